@@ -1,0 +1,125 @@
+"""Summaries of behaviour over many agents or people, in memory that does not grow with them."""
+
+import functools
+import math
+import operator
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from reward_lab.engine.dataset import Dataset, tiled
+from reward_lab.engine.model import Model
+from reward_lab.engine.numerics import Array
+from reward_lab.engine.runs import BLOCK_TRIALS, agent_blocks, behave, draw
+from reward_lab.engine.settings import Setup
+from reward_lab.engine.work import in_parallel
+
+# A group of this many trials is simulated within a key press.
+LIVE_TRIALS = 130_000
+
+
+class Estimate(NamedTuple):
+    mean: float
+    error: float  # standard error over agents or people
+
+
+@dataclass(frozen=True, eq=False)
+class Summary:
+    """Each measure is a sum over a count. Summaries of separate groups add up."""
+
+    model: Model
+    size: int
+    sums: Array
+    counts: Array
+    products: Array  # Σ vvᵀ over people, where v is their sums then counts of `_reported` measures
+
+    def __add__(self, other: "Summary") -> "Summary":
+        return Summary(
+            self.model,
+            self.size + other.size,
+            self.sums + other.sums,
+            self.counts + other.counts,
+            self.products + other.products,
+        )
+
+    @functools.cached_property
+    def means(self) -> dict[str, float]:
+        """NaN for a measure with no trials."""
+        pairs = zip(self.model.measures, self.sums.tolist(), self.counts.tolist(), strict=True)
+        return {name: total / count if count else math.nan for name, total, count in pairs}
+
+    def outcome(self, name: str) -> Estimate:
+        weights = self.model.outcomes[name].weights
+        mean = sum(weight * self.means[measure] for measure, weight in weights.items())
+        if self.size < 2 or math.isnan(mean):
+            return Estimate(mean, math.nan)
+        # The delta method: how the outcome moves with each person's sums and counts.
+        reported = _reported(self.model)
+        slope = np.zeros((2, len(reported)))
+        for measure, weight in weights.items():
+            index = self.model.measures.index(measure)
+            share = weight / self.counts[index]
+            slope[:, reported.index(index)] = share, -share * self.means[measure]
+        variance = slope.ravel() @ self.products @ slope.ravel() * self.size / (self.size - 1)
+        return Estimate(mean, math.sqrt(variance) if variance > 1e-14 * mean**2 else 0.0)
+
+
+@functools.cache
+def _reported(model: Model) -> list[int]:
+    names = {name for outcome in model.outcomes.values() for name in outcome.weights}
+    return sorted(map(model.measures.index, names))
+
+
+def tally(model: Model, data: Dataset, pooled: bool) -> Summary:
+    """Agents share parameters, so their trials are pooled. People each count once."""
+    sums, counts = np.zeros((2, len(data.people), len(model.measures)))
+    model.tally.for_size(len(data.rows))(data.rows, data.starts, data.scale.midpoint, sums, counts)
+    if not pooled:
+        sums, counts = sums / np.maximum(counts, 1), np.minimum(counts, 1)
+    both = np.hstack([sums[:, _reported(model)], counts[:, _reported(model)]])
+    return Summary(model, len(data.people), sums.sum(axis=0), counts.sum(axis=0), both.T @ both)
+
+
+def of_people(model: Model, data: Dataset) -> Summary:
+    parts = (tally(model, block, pooled=False) for block in data.blocks(BLOCK_TRIALS))
+    return functools.reduce(operator.add, parts)
+
+
+def of_agents(setup: Setup, agents: int, jobs: int | None = None) -> Summary:
+    def summarise(block: range) -> Summary:
+        return acted(setup, draw(setup, block))
+
+    blocks = agent_blocks(setup.trials, agents)
+    return functools.reduce(operator.add, in_parallel(summarise, blocks, len(blocks), jobs))
+
+
+def acted(setup: Setup, drawn: Dataset) -> Summary:
+    behave(setup, drawn)
+    return tally(setup.model, drawn, pooled=True)
+
+
+def live_agents(setup: Setup) -> int:
+    agents = min(max(LIVE_TRIALS // setup.trials, 2), 1000)
+    return round(agents, 1 - len(str(agents)))
+
+
+_last_draws: tuple[Setup, list[Dataset]] | None = None
+
+
+def of_live_group(setup: Setup) -> Summary:
+    """The group that the app, `check` and lessons show. A slider reuses the last draws."""
+    global _last_draws
+    design, last = replace(setup, values={}), _last_draws
+    if last is None or last[0] != design:
+        blocks = agent_blocks(setup.trials, live_agents(setup))
+        last = _last_draws = design, [draw(setup, block) for block in blocks]
+    copies = (replace(d, rows=tiled(d.rows)) for d in last[1])
+    return functools.reduce(operator.add, (acted(setup, drawn) for drawn in copies))
+
+
+def like_data(setup: Setup, data: Dataset | None) -> Setup:
+    """The task on the data's reward scale, so that agents and people can be compared."""
+    if data is None or data.scale == setup.scale():
+        return setup
+    return replace(setup, task=setup.model.rescaled(setup.task, data.scale))

@@ -1,0 +1,1 @@
+"""Reading trial tables, and saying how they were read."""

@@ -1,0 +1,85 @@
+"""Trials of one or more people or simulated agents, in the model's own coding."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from reward_lab.engine.errors import unknown
+from reward_lab.engine.numerics import Array
+
+
+class Scale(NamedTuple):
+    """The lowest and highest reward."""
+
+    low: float = 0.0
+    high: float = 1.0
+
+    @property
+    def midpoint(self) -> float:
+        return (self.low + self.high) / 2
+
+    @property
+    def span(self) -> float:
+        return self.high - self.low
+
+    def __str__(self) -> str:
+        return f"{self.low:g} to {self.high:g}"
+
+
+def record(**fields: object) -> np.dtype[np.void]:
+    """A record type with named fields. Kernels and screens both read it by name."""
+    return np.dtype(list(fields.items()), align=True)
+
+
+def blank_rows(shape: int | tuple[int, ...], dtype: np.dtype[np.void]) -> Array:
+    """Rows in which nothing is known yet: −1 for a code, NaN for a number."""
+    blank: Array = np.zeros(1, dtype)
+    for name in dtype.names or ():
+        if name not in ("trial", "missed"):
+            blank[name] = np.nan if dtype[name].base.kind == "f" else -1
+    return tiled(blank, int(np.prod(shape))).reshape(shape)
+
+
+def tiled(rows: Array, copies: int = 1) -> Array:
+    """Copies of the rows, end to end. Made as bytes, many times faster than field by field."""
+    return np.tile(np.ascontiguousarray(rows).view(np.uint8), copies).view(rows.dtype)
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    rows: Array  # one record per trial, each person's together and in order
+    starts: Array  # person i has rows[starts[i]:starts[i + 1]]
+    people: Sequence[str]
+    scale: Scale
+    notes: tuple[str, ...] = ()  # how the files were read
+
+    def rows_of(self, person: int) -> Array:
+        return self.rows[self.starts[person] : self.starts[person + 1]]
+
+    def between(self, first: int, stop: int) -> "Dataset":
+        starts = self.starts[first : stop + 1]
+        rows = self.rows[starts[0] : starts[-1]]
+        return replace(self, rows=rows, starts=starts - starts[0], people=self.people[first:stop])
+
+    def only(self, person: int) -> "Dataset":
+        return self.between(person, person + 1)
+
+    def index(self, participant: str) -> int:
+        if participant not in self.people:
+            raise unknown("participant", participant, self.people)
+        return self.people.index(participant)
+
+    def blocks(self, trials: int) -> Iterator["Dataset"]:
+        """Whole people, about this many trials at a time."""
+        first = 0
+        while first < len(self.people):
+            stop = int(np.searchsorted(self.starts, self.starts[first] + trials))
+            stop = min(stop, len(self.people))
+            yield self.between(first, stop)
+            first = stop
+
+    def per_person(self, values: Array) -> Array:
+        """Each person's sum of a per-trial quantity."""
+        return np.add.reduceat(values.astype(float), self.starts[:-1])

@@ -1,0 +1,43 @@
+"""The one error that users see, and the wording that its messages share."""
+
+import difflib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+
+class InputError(ValueError):
+    """Something the user gave cannot be used. The message says where, what and what is allowed."""
+
+
+@contextmanager
+def located(place: object) -> Iterator[None]:
+    """Put a file, key or option in front of any InputError raised inside."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None
+
+
+def unknown(kind: str, found: object, allowed: Iterable[str]) -> InputError:
+    """The error for a name that does not exist, with the nearest one that does."""
+    names = list(allowed)
+    close = difflib.get_close_matches(str(found).lower(), names, n=1, cutoff=0.5)
+    hint = f" Did you mean '{close[0]}'?" if close else ""
+    choices = f"Allowed: {listed(names, 20)}." if names else "There are none."
+    return InputError(f"unknown {kind} {shown(found)}.{hint} {choices}")
+
+
+def shown(value: object) -> str:
+    """A user's value, quoted and cut to a length that fits in a message."""
+    text = repr(value)
+    return text if len(text) <= 60 else f"{text[:57]}..."
+
+
+def listed(names: Iterable[str], most: int = 8) -> str:
+    items = list(names)
+    rest = f" and {len(items) - most:,} more" if len(items) > most else ""
+    return ", ".join(items[:most]) + rest
+
+
+def counted(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"

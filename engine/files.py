@@ -1,0 +1,95 @@
+"""Reading text, writing atomically, and finding folders that only this user can change."""
+
+import io
+import os
+import secrets
+import stat
+import sys
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import TextIO
+
+from reward_lab.engine.errors import InputError
+
+
+def read_bytes(path: Path, most: int) -> bytes:
+    try:
+        with path.open("rb") as file:
+            size = os.fstat(file.fileno()).st_size
+            content = b"" if size > most else file.read(size or most + 1)  # a pipe has no size
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read: {error.strerror}.") from None
+    if max(size, len(content)) > most:
+        raise InputError(f"{path}: is larger than the limit of {most / 1e6:,.0f} MB.")
+    return content
+
+
+def as_text(content: bytes, source: object) -> TextIO:
+    """Decode what Excel, R, MATLAB or Notepad saved, with line ends made uniform."""
+    from charset_normalizer import from_bytes
+
+    match = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
+    if match is None:
+        raise InputError(f"{source}: is not a text file. Save it as plain text (CSV) in UTF-8.")
+    encoding = "utf-8-sig" if match.encoding == "utf_8" else match.encoding
+    return io.TextIOWrapper(io.BytesIO(content), encoding=encoding, errors="replace")
+
+
+def check_destination(path: Path, overwrite: bool) -> None:
+    try:
+        if path.exists() and not path.is_file():
+            raise InputError(f"{path}: is not an ordinary file. Give the name of a file to write.")
+        if path.exists() and not overwrite:
+            raise InputError(f"{path}: already exists. Choose another name, or add --force.")
+        if not path.parent.is_dir():
+            raise InputError(f"{path}: cannot be written: there is no folder {path.parent}.")
+    except OSError as error:
+        raise InputError(f"{path}: cannot be written: {error.strerror}.") from None
+
+
+def write_text(path: Path, pieces: Iterable[str], overwrite: bool = False) -> None:
+    """Write all of the text or none of it."""
+    check_destination(path, overwrite)
+    target = path.resolve()
+    draft = target.with_name(f".reward-lab-{secrets.token_hex(6)}.part")
+    try:
+        with draft.open("x", encoding="utf-8", errors="replace", newline="") as file:
+            if target.exists():
+                draft.chmod(stat.S_IMODE(target.stat().st_mode))
+            file.writelines(pieces)
+            file.flush()
+            os.fsync(file.fileno())
+        check_destination(path, overwrite)  # long work leaves time for the file to appear
+        draft.replace(target)
+    except OSError as error:
+        raise InputError(f"{path}: cannot be written: {error.strerror}.") from None
+    finally:
+        with suppress(OSError):
+            draft.unlink()
+
+
+def private_folder(folder: Path) -> Path | None:
+    """Create the folder for this user alone. None if that fails or someone else could swap it."""
+    if not folder.is_absolute():  # no home: "~" was left as it is
+        return None
+    try:
+        folder = folder.resolve()
+        for step in (*reversed(folder.parents), folder):
+            if not step.exists():
+                step.mkdir(mode=0o700, exist_ok=True)
+            if not _is_safe(step.stat(), is_last=step == folder):
+                return None
+    except OSError:
+        return None
+    return folder
+
+
+def _is_safe(info: os.stat_result, is_last: bool) -> bool:
+    if sys.platform == "win32":
+        return True
+    if is_last:
+        return info.st_uid == os.getuid() and not info.st_mode & 0o022
+    # In a sticky folder, nobody can replace what another user owns.
+    is_open = info.st_mode & 0o022 and not info.st_mode & stat.S_ISVTX
+    return info.st_uid in (0, os.getuid()) and not is_open

@@ -1,0 +1,1 @@
+"""Fitting people one at a time, and judging how far the result can be trusted."""

@@ -1,0 +1,140 @@
+"""What a fit may vary, and the map from the optimiser's unit cube to parameter values."""
+
+import functools
+import itertools
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from reward_lab.engine.dataset import Scale
+from reward_lab.engine.errors import InputError
+from reward_lab.engine.model import Model, Variant
+from reward_lab.engine.numerics import Array
+from reward_lab.engine.parameters import Parameter, Range, Values
+from reward_lab.engine.priors import Prior
+from reward_lab.engine.settings import Setup
+
+SCREENED_PER_START = 16
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    model: Model
+    variant: Variant
+    free: tuple[Parameter, ...]
+    bounds: Mapping[str, Range]
+    values: Values  # of every parameter; those of the free ones do not matter
+    inert: frozenset[str]
+    priors: Mapping[str, Prior]  # empty for maximum likelihood
+    usual: Mapping[str, Range]  # where optima tend to be, for aiming starts
+
+    @functools.cached_property
+    def _map(self) -> tuple[Array, Array, Array]:
+        """theta = offset + width × point[source], for tied parameters too."""
+        names = [parameter.name for parameter in self.free]
+        offset, width = self.model.theta(self.values), np.zeros(len(self.model.parameters))
+        source = np.zeros(len(offset), int)
+        for index, parameter in enumerate(self.model.parameters):
+            leader = self.variant.tied.get(parameter.name, parameter.name)
+            if leader in names:
+                low, high = self.bounds[leader]
+                offset[index], width[index], source[index] = low, high - low, names.index(leader)
+        return offset[:, None], width[:, None], source
+
+    def thetas(self, points: Array) -> Array:
+        offset, width, source = self._map
+        return np.asarray(offset + width * points[source] if self.free else offset, order="C")
+
+    def nll(self, rows: Array, points: Array) -> Array:
+        """At each column of `points`."""
+        thetas = self.thetas(points)
+        nll = np.empty(thetas.shape[1])
+        self.model.fittable().likelihood(rows, thetas, nll)
+        return nll
+
+    def objective(self, rows: Array, points: Array) -> Array:
+        total = self.nll(rows, points)
+        for parameter, point in zip(self.free, points, strict=True) if self.priors else ():
+            total += self.priors[parameter.name].penalty(self.value(parameter, point))
+        return total
+
+    def value(self, parameter: Parameter, coordinates: Array) -> Array:
+        low, high = self.bounds[parameter.name]
+        values: Array = np.clip(low + (high - low) * coordinates, low, high)
+        return np.rint(values) if parameter.integer else values
+
+    def values_at(self, point: Array) -> dict[str, float]:
+        values = dict(self.values)
+        for parameter, coordinate in zip(self.free, point, strict=True):
+            values[parameter.name] = float(self.value(parameter, coordinate))
+        return values | {name: values[leader] for name, leader in self.variant.tied.items()}
+
+    @functools.cached_property
+    def integers(self) -> Array:
+        return np.array([parameter.integer for parameter in self.free], bool)
+
+    def levels(self, parameter: Parameter) -> Array:
+        """The coordinates of an integer parameter's values."""
+        low, high = self.bounds[parameter.name]
+        return np.linspace(0, 1, int(high - low) + 1)
+
+    @functools.cached_property
+    def candidates(self) -> Array:
+        """Points to start from, as (integer combination, point, coordinate). The same for all.
+
+        They take turns: from the usual region, from it with some coordinates anywhere, and from it
+        with some at a bound, where the optima of weakly determined parameters lie.
+        """
+        combinations = list(itertools.product(*(self.levels(p) for p in self.free if p.integer)))
+        each = SCREENED_PER_START * math.ceil(self.model.fittable().starts / len(combinations))
+        rng = np.random.default_rng(0)
+        points, anywhere, stray = rng.random((3, len(combinations), each, len(self.free)))
+        for index, parameter in enumerate(self.free):
+            (low, high), (first, last) = self.bounds[parameter.name], self.usual[parameter.name]
+            points[..., index] = (first + points[..., index] * (last - first) - low) / (high - low)
+        anywhere[:, 2::3] = np.rint(anywhere[:, 2::3])
+        stray[:, ::3] = 1
+        points = np.where(stray < 0.6, anywhere, points).clip(0, 1)
+        points[..., self.integers] = np.array(combinations)[:, None]
+        return points
+
+
+def pose(setup: Setup, scale: Scale, variant: Variant, fixed: Values, prior: bool) -> Problem:
+    """`fixed` is what the user holds still, on top of what the variant does."""
+    model, held = setup.model, dict(variant.fixed)
+    bounds = {p.name: setup.bounds_of(p, scale) for p in model.parameters}
+    for name, value in fixed.items():
+        leader = variant.tied.get(name, name)
+        if held.setdefault(leader, value) != value:
+            raise InputError(
+                f"{name} is set to {value:g}, but the variant {variant.name} holds it at "
+                f"{held[leader]:g}. Choose another variant, or leave {name} unset."
+            )
+    held = {name: low for name, (low, high) in bounds.items() if low == high} | held
+    held |= {name: held[leader] for name, leader in variant.tied.items() if leader in held}
+    inert = set(model.inert(held)) - set(held)
+    # A tied pair matters as long as either of them does.
+    for follower, leader in variant.tied.items():
+        if not {follower, leader} <= inert:
+            inert -= {follower, leader}
+    free = tuple(p for p in model.parameters if p.fitted and p.name not in {*held, *inert, *variant.tied})
+    return Problem(
+        model,
+        variant,
+        free,
+        bounds,
+        setup.resolved(scale) | held,
+        frozenset(inert),
+        {p.name: setup.prior_of(p, scale) for p in free if prior},
+        {p.name: plausible_range(p, bounds[p.name], scale) for p in free},
+    )
+
+
+def plausible_range(parameter: Parameter, bounds: Range, scale: Scale) -> Range:
+    if parameter.plausible is None:
+        return bounds
+    low, high = (end * scale.span**parameter.reward_power for end in parameter.plausible)
+    low, high = max(low, bounds[0]), min(high, bounds[1])
+    return (low, high) if low < high else bounds

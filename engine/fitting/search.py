@@ -1,0 +1,101 @@
+"""Finding one person's best parameters, and how the fit worsens away from them."""
+
+import functools
+from dataclasses import dataclass
+
+import numpy as np
+
+from reward_lab.engine.fitting.optimiser import minimise
+from reward_lab.engine.fitting.problem import Problem
+from reward_lab.engine.numerics import Array
+from reward_lab.engine.parameters import Range
+
+# Half the 95% point of χ² with one degree of freedom.
+INTERVAL_DROP = 1.920729410347062
+PROFILE_POINTS = 21
+ROUGH, CLOSE, EXACT = 3e-3, 1e-4, 1e-9  # tolerances, in units of nll
+
+
+@dataclass(frozen=True, eq=False)
+class Optimum:
+    problem: Problem
+    rows: Array
+    point: Array
+    value: float  # of the objective, so with any prior
+
+    def holding(self, indices: Array, coordinates: Array, starts: Array, tolerance: float) -> Array:
+        """The best value with coordinate indices[i] held at coordinates[i], from starts[i]."""
+        starts, each = starts.copy(), np.arange(len(indices))
+        frozen = np.tile(self.problem.integers, (len(indices), 1))
+        starts[each, indices], frozen[each, indices] = coordinates, True
+        objective = functools.partial(self.problem.objective, self.rows)
+        return minimise(objective, starts, frozen, tolerance)[1]
+
+    def profile(self, indices: Array, coordinates: Array) -> Array:
+        """How much worse the best fit is with each coordinate held there."""
+        # Another optimum can take over away from the best, so each point gets several starts.
+        candidates = self.problem.candidates
+        if len(candidates) > 1:
+            starts = np.where(self.problem.integers, candidates[:, 0], self.point)
+        else:
+            starts = np.vstack([self.point, candidates[0, :5]])
+        values = self.holding(
+            indices.repeat(len(starts)),
+            coordinates.repeat(len(starts)),
+            np.tile(starts, (len(indices), 1)),
+            CLOSE,
+        )
+        return np.maximum(values.reshape(len(indices), -1).min(axis=1) - self.value, 0)
+
+    def profile_of(self, index: int) -> tuple[Array, Array]:
+        """Coordinates across one parameter's bounds, the optimum among them, and the profile."""
+        parameter = self.problem.free[index]
+        if parameter.integer:
+            grid = self.problem.levels(parameter)
+        else:
+            grid = np.union1d(np.linspace(0, 1, PROFILE_POINTS), self.point[index])
+        return grid, self.profile(np.full(len(grid), index), grid)
+
+    def interval(self, index: int) -> Range:
+        """The 95% profile-likelihood interval, within the bounds."""
+        parameter = self.problem.free[index]
+        grid, worse = self.profile_of(index)
+        first, last = np.flatnonzero(worse <= max(INTERVAL_DROP, worse.min()))[[0, -1]]
+        inside, outside = grid[[first, last]], grid[[max(first - 1, 0), min(last + 1, len(grid) - 1)]]
+        for _ in range(0 if parameter.integer else 9):
+            middle = (inside + outside) / 2
+            fits = self.profile(np.full(2, index), middle) <= INTERVAL_DROP
+            inside, outside = np.where(fits, middle, inside), np.where(fits, outside, middle)
+        low, high = self.problem.value(parameter, inside)
+        return float(low), float(high)
+
+    def unidentified(self) -> list[int]:
+        """The parameters that fit about as well at both of their bounds as at the optimum."""
+        suspects = np.arange(len(self.point))
+        far = (self.point < 0.5).astype(float)
+        for ends in far, 1 - far:
+            starts = np.tile(self.point, (len(suspects), 1))
+            values = self.holding(suspects, ends[suspects], starts, ROUGH)
+            suspects = suspects[values - self.value <= INTERVAL_DROP]
+        return [int(index) for index in suspects]
+
+
+def best(problem: Problem, rows: Array) -> Optimum:
+    """Screen many points, descend from the best and from a spread of others, then polish."""
+    objective = functools.partial(problem.objective, rows)
+    if not problem.free:
+        return Optimum(problem, rows, np.zeros(0), float(objective(np.zeros((0, 1)))[0]))
+    candidates = problem.candidates
+    combinations, screened, size = candidates.shape
+    each = max(1, problem.model.fittable().starts // combinations)
+    scores = objective(candidates.reshape(-1, size).T).reshape(combinations, screened)
+    # The best-screened points crowd into one basin, so only a quarter are picked by score.
+    by_score = -(-each // 4)
+    picks = np.hstack(
+        [scores.argsort(axis=1)[:, :by_score], np.tile(np.arange(each - by_score), (combinations, 1))]
+    )
+    starts = np.take_along_axis(candidates, picks[..., None], axis=1).reshape(-1, size)
+    points, values = minimise(objective, starts, problem.integers, CLOSE)
+    leaders = np.argsort(values, kind="stable")[:3]
+    points, values = minimise(objective, points[leaders], problem.integers, EXACT)
+    return Optimum(problem, rows, points[values.argmin()], float(values.min()))

@@ -1,0 +1,13 @@
+"""The registry. A new model is one package here and one entry below."""
+
+from reward_lab.engine.errors import unknown
+from reward_lab.engine.model import Model
+from reward_lab.engine.models import daw, rules, set_size, two_step
+
+MODELS = {module.MODEL.name: module.MODEL for module in (rules, two_step, daw, set_size)}
+
+
+def model_named(name: str) -> Model:
+    if name not in MODELS:
+        raise unknown("model", name, MODELS)
+    return MODELS[name]

@@ -1,0 +1,82 @@
+"""The stochastic two-step task."""
+
+import math
+
+import numpy as np
+
+from reward_lab.engine.errors import InputError
+from reward_lab.engine.model import Choices, Model, Outcome, Setting, Task
+from reward_lab.engine.models import two_stage
+from reward_lab.engine.models.daw import kernels, reading
+from reward_lab.engine.numerics import Array
+from reward_lab.engine.parameters import Parameter
+from reward_lab.engine.schedules import MAX_TRIALS, drifting
+
+TRANSITION = Parameter(
+    "transition_probability", "T", "how often a choice leads to its usual state. The learner knows it.",
+    0.7, (0.5, 1), label="common", aliases=("common",), fitted=False,
+)  # fmt: skip
+
+
+def _length(task: Task) -> int:
+    if task["low"] >= task["high"]:
+        raise InputError(f"low is {task['low']:g} and high is {task['high']:g}; high must be larger.")
+    return int(task["trials"])
+
+
+def _draw(task: Task, rng: np.random.Generator, rows: Array) -> None:
+    chance_rng, luck_rng = rng.spawn(2)
+    chances = drifting(chance_rng, (*rows.shape, 4), task["drift"], (task["low"], task["high"]))
+    for index, name in enumerate(reading.CHANCES):
+        rows[name] = chances[..., index]
+    rows["luck"] = luck_rng.random((*rows.shape, 4))
+
+
+def _stay(*weights: float) -> dict[str, float]:
+    return dict(zip(kernels.MEASURES[:4], weights, strict=True))
+
+
+MODEL = Model(
+    name="daw",
+    title="stochastic two-step task",
+    parameters=(
+        two_stage.inverse_temperature(default=5, highest=20, plausible=(2, 10)),
+        *two_stage.LEARNING,
+        two_stage.Q_INIT,
+        TRANSITION,
+    ),
+    settings={
+        "trials": Setting(200, (1, MAX_TRIALS)),
+        "low": Setting(0.25, (0, 1), integer=False),
+        "high": Setting(0.75, (0, 1), integer=False),
+        "drift": Setting(0.025, (0, 1), integer=False),
+    },
+    row=kernels.ROW,
+    columns=("action", "s2", "action2", "reward", *reading.CHANCES),
+    terms=kernels.TERMS,
+    length=_length,
+    draw=_draw,
+    loop=kernels.loop,
+    tally=kernels.tally,
+    measures=kernels.MEASURES,
+    outcomes={
+        "reward_above_chance": Outcome("Reward above chance", {"reward_above_chance": 1}),
+        "reward_effect": Outcome("Stay effect of reward", _stay(0.5, 0.5, -0.5, -0.5)),
+        "interaction": Outcome("Reward × transition effect", _stay(0.5, -0.5, -0.5, 0.5)),
+    },
+    layout=reading.LAYOUT,
+    decode=reading.decode,
+    # Values learned from payouts of 0 and 1 are about a quarter apart.
+    findings=lambda values, _, scale: two_stage.findings(values, scale, 0.25),
+    inert=two_stage.inert,
+    choices=Choices(
+        likelihood=kernels.likelihood,
+        variants=two_stage.VARIANTS,
+        guessing_nll=2 * math.log(2),
+        responses=("action", "action2"),
+        payouts=reading.CHANCES,
+        starts=32,
+        humans=_stay(0.763, 0.694, 0.634, 0.706),
+        credit="90 people, Kool et al. 2016",
+    ),
+)

@@ -1,0 +1,161 @@
+"""The hybrid learner of Kool, Cushman & Gershman (2016), in the form of Smid et al. (2022)."""
+
+import math
+
+import numpy as np
+
+from reward_lab.engine.dataset import record
+from reward_lab.engine.jit import Kernel, inlined, rule
+from reward_lab.engine.models.two_stage import TRIALS_PER_LOG, hybrid_value, sarsa_update
+from reward_lab.engine.numerics import LANES, Array, add_surprise, logistic, surprise, take_logs, wins
+
+ROW = record(
+    trial="i8", missed="?", s1="i1", stimuli_first="i1", action="i1", s2="i1", position="i1",
+    observed="i1", reward="f8", reward_0="f8", reward_1="f8", luck="f8",
+)  # fmt: skip
+_PER_ACTION = ("mb_value", "mf_value", "choice_bonus", "response_bonus", "value")
+TERMS = record(
+    **{f"{term}_{action}": "f8" for term in _PER_ACTION for action in (0, 1)},
+    policy_1="f8", stage1_prediction_error="f8", stage2_prediction_error="f8",
+    q_mf_0="f8", q_mf_1="f8", q_mf_2="f8", q_mf_3="f8", q2_0="f8", q2_1="f8", nll="f8",
+)  # fmt: skip
+MEASURES = (
+    "stay_same_low", "stay_same_high", "stay_different_low", "stay_different_high",
+    "reward_above_chance",
+)  # fmt: skip
+# What the learner carries between trials: Q_MF by (start, action), Q2, and the last response.
+Q2, LAST_START, LAST_ACTION, LAST_POSITION, MEMORY_SIZE = 4, 6, 7, 8, 9
+
+
+@rule
+def fresh_memory(q_init: float) -> Array:
+    memory = np.full(MEMORY_SIZE, -1.0)
+    memory[:LAST_START] = q_init
+    return memory
+
+
+@rule
+def respond(row: Array, action: int) -> None:
+    """The task's answer to an action."""
+    row["action"] = row["observed"] = action
+    row["s2"] = 1 - action
+    row["position"] = row["stimuli_first"] ^ action
+    row["reward"] = action * row["reward_0"] + (1 - action) * row["reward_1"]  # no branch to guess
+
+
+@rule
+def repeats(
+    action: int, start: int, left: int, last: tuple[float, float, float]
+) -> tuple[float, float]:
+    """M and R: whether the action repeats the last choice, and the last response's side."""
+    last_start, last_action, last_position = last
+    same_choice = (start == last_start) & (action == last_action)
+    return 1.0 * same_choice, 1.0 * (left ^ action == last_position)
+
+
+@inlined
+def trial(row: Array, memory: Array, theta: Array, generate: bool, tracing: bool, term: Array) -> None:
+    beta, alpha, trace, w, pi, rho = theta[0], theta[1], theta[2], theta[3], theta[4], theta[5]
+    start, left = int(row["s1"]), int(row["stimuli_first"])
+    last = memory[LAST_START], memory[LAST_ACTION], memory[LAST_POSITION]
+    (m0, r0), (m1, r1) = repeats(0, start, left, last), repeats(1, start, left, last)
+    mb0, mb1, mf0, mf1 = memory[Q2 + 1], memory[Q2], memory[2 * start], memory[2 * start + 1]
+    value0 = hybrid_value(w, mb0, mf0) + pi * m0 + rho * r0
+    value1 = hybrid_value(w, mb1, mf1) + pi * m1 + rho * r1
+    log_odds = beta * (value1 - value0)
+    if generate:
+        respond(row, int(wins(log_odds, row["luck"])))
+
+    first, second = 2 * start + int(row["action"]), Q2 + int(row["s2"])
+    error1, error2, memory[first], memory[second] = sarsa_update(
+        memory[first], memory[second], row["reward"], alpha, trace
+    )
+    memory[LAST_START], memory[LAST_ACTION] = start, row["action"]
+    memory[LAST_POSITION] = row["position"]
+    if not tracing:
+        return
+
+    term["mb_value_0"], term["mb_value_1"] = mb0, mb1
+    term["mf_value_0"], term["mf_value_1"] = mf0, mf1
+    term["choice_bonus_0"], term["choice_bonus_1"] = pi * m0, pi * m1
+    term["response_bonus_0"], term["response_bonus_1"] = rho * r0, rho * r1
+    term["value_0"], term["value_1"], term["policy_1"] = value0, value1, logistic(log_odds)
+    term["stage1_prediction_error"], term["stage2_prediction_error"] = error1, error2
+    term["nll"] = surprise(log_odds if row["observed"] else -log_odds)
+
+
+@rule
+def record_values(memory: Array, term: Array) -> None:
+    term["q_mf_0"], term["q_mf_1"] = memory[0], memory[1]
+    term["q_mf_2"], term["q_mf_3"] = memory[2], memory[3]
+    term["q2_0"], term["q2_1"] = memory[Q2], memory[Q2 + 1]
+
+
+@Kernel
+def loop(rows: Array, starts: Array, theta: Array, generate: bool, terms: Array) -> None:
+    tracing = len(terms) == len(rows)
+    for person in range(len(starts) - 1):
+        memory = fresh_memory(theta[6])
+        for t in range(starts[person], starts[person + 1]):
+            row, term = rows[t], terms[min(t, len(terms) - 1)]
+            if not row["missed"]:
+                trial(row, memory, theta, generate, tracing, term)
+            if tracing:
+                record_values(memory, term)
+
+
+@Kernel
+def likelihood(rows: Array, thetas: Array, nll: Array) -> None:
+    """Parameter sets are the inner loop, which vectorises. A running product saves the logs."""
+    # One array with constant offsets lets the compiler see that its parts do not overlap.
+    lanes = np.empty(15 * LANES)
+    beta, alpha, trace, w, pi, rho = 0, LANES, 2 * LANES, 3 * LANES, 4 * LANES, 5 * LANES
+    q_mf, q2, total, product, odds = 6 * LANES, 10 * LANES, 12 * LANES, 13 * LANES, 14 * LANES
+    for first in range(0, len(nll), LANES):
+        count = min(LANES, len(nll) - first)
+        for k in range(12):
+            for i in range(count):
+                lanes[k * LANES + i] = thetas[min(k, 6), first + i]
+        for i in range(count):
+            lanes[total + i], lanes[product + i] = 0.0, 1.0
+        last = (-1.0, -1.0, -1.0)
+        for t in range(len(rows)):
+            row = rows[t]
+            if not row["missed"]:
+                start, left, reward = int(row["s1"]), int(row["stimuli_first"]), row["reward"]
+                (m0, r0), (m1, r1) = repeats(0, start, left, last), repeats(1, start, left, last)
+                sign = 1.0 if row["observed"] else -1.0
+                mf = lanes[q_mf + 2 * start * LANES :]
+                for i in range(count):
+                    mb_gap = lanes[q2 + i] - lanes[q2 + LANES + i]
+                    gap = hybrid_value(lanes[w + i], mb_gap, mf[LANES + i] - mf[i])
+                    gap += lanes[pi + i] * (m1 - m0) + lanes[rho + i] * (r1 - r0)
+                    lanes[odds + i] = sign * lanes[beta + i] * gap
+                add_surprise(lanes, odds, total, product, count)
+                chosen, reached = mf[row["action"] * LANES :], lanes[q2 + row["s2"] * LANES :]
+                for i in range(count):
+                    _, _, chosen[i], reached[i] = sarsa_update(
+                        chosen[i], reached[i], reward, lanes[alpha + i], lanes[trace + i]
+                    )
+                last = (float(start), float(row["action"]), float(row["position"]))
+            if (t + 1) % TRIALS_PER_LOG == 0 or t + 1 == len(rows):
+                take_logs(lanes, total, product, count)
+        for i in range(count):
+            nll[first + i] = lanes[total + i]
+
+
+@Kernel
+def tally(rows: Array, starts: Array, midpoint: float, sums: Array, counts: Array) -> None:
+    for person in range(len(starts) - 1):
+        for t in range(starts[person], starts[person + 1]):
+            row, last = rows[t], rows[t - 1]
+            if row["missed"]:
+                continue
+            chance = (row["reward_0"] + row["reward_1"]) / 2
+            if not math.isnan(chance):
+                sums[person, 4] += row["reward"] - chance
+                counts[person, 4] += 1
+            if t > starts[person] and not last["missed"]:
+                cell = 2 * int(row["s1"] != last["s1"]) + int(last["reward"] > midpoint)
+                sums[person, cell] += row["s2"] == last["s2"]
+                counts[person, cell] += 1

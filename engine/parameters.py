@@ -1,0 +1,96 @@
+"""One declaration per parameter drives its slider, validation, `--set`, help and fitting."""
+
+import math
+import numbers
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import TypeAlias
+
+from reward_lab.engine.errors import InputError, shown, unknown
+from reward_lab.engine.priors import Prior
+
+Range: TypeAlias = tuple[float, float]
+Values: TypeAlias = Mapping[str, float]
+
+# Stands in for "any number": products of three such numbers still cannot overflow.
+HUGE = 1e12
+UNIFORM = Prior("uniform")
+
+
+@dataclass(frozen=True)
+class Parameter:
+    name: str
+    symbol: str
+    help: str
+    default: float | None  # None: the midpoint of the reward scale
+    valid: Range = (0, 1)
+    bounds: Range | None = None  # of sliders and fits; None: all that is valid
+    step: float = 0.05
+    label: str = ""  # a word beside the symbol on a slider
+    aliases: tuple[str, ...] = ()
+    group: str = ""  # the learner it belongs to, where a model has several
+    integer: bool = False
+    fitted: bool = True
+    prior: Prior = UNIFORM  # for rewards of 0 to 1
+    plausible: Range | None = None  # where `recover` draws from, for rewards of 0 to 1
+    reward_power: int = 0  # its unit is reward to this power
+
+    def checked(self, value: object) -> float:
+        return checked_number(value, self.valid, self.integer)
+
+    def stepped(self, value: float, steps: int, limits: Range) -> float:
+        """Decimal arithmetic, so that steps up and down cancel exactly."""
+        moved = float(Decimal(repr(value)) + steps * Decimal(repr(self.step)))
+        return min(max(moved, limits[0]), limits[1])
+
+
+def checked_number(value: object, valid: Range, integer: bool = False) -> float:
+    low, high = valid
+    is_number = isinstance(value, numbers.Real) and not isinstance(value, bool)
+    if is_number and low <= value <= high and not (integer and value % 1):  # type: ignore[operator]
+        return float(value)  # type: ignore[arg-type]
+    kind = "a whole number" if integer else "a number"
+    found = f"{value:.15g}" if isinstance(value, float) else shown(value)
+    raise InputError(f"found {found}; allowed is {kind} from {_limit(low)} to {_limit(high)}.")
+
+
+def _limit(number: float) -> str:
+    return f"{number:g}" if abs(number) >= HUGE else f"{number:,.10g}"
+
+
+def typed_number(text: str) -> float:
+    """A number as people type it, with a decimal point or comma."""
+    try:
+        number = float(text.replace(",", ".").replace("−", "-"))
+    except ValueError:
+        number = math.nan
+    if not math.isfinite(number):
+        raise InputError(f"found {shown(text)}; allowed is a number, such as 0.5.")
+    if "," in text and len(text.partition(",")[2].strip()) == 3 and abs(number) >= 1:
+        raise InputError(f"found {shown(text)}, which reads two ways. Write it with no comma.")
+    return number
+
+
+def _spelling(name: str) -> str:
+    return name.strip().lower().replace(".", "_").replace("-", "_")
+
+
+def lookup(parameters: Sequence[Parameter], name: str) -> Parameter | None:
+    """Find a parameter by its name, an alias, or a symbol that no other shares."""
+    wanted = _spelling(name)
+    matches = [
+        parameter
+        for parameter in parameters
+        if wanted in map(_spelling, (parameter.name, parameter.symbol, *parameter.aliases))
+    ]
+    return matches[0] if len(matches) == 1 else None
+
+
+def find(parameters: Sequence[Parameter], name: str) -> Parameter:
+    parameter = lookup(parameters, name)
+    if parameter is None:
+        names = [known.name for known in parameters]
+        aliases = [alias for known in parameters for alias in known.aliases]
+        raise unknown("parameter", name, names + aliases)
+    return parameter

@@ -1,0 +1,130 @@
+"""Running a model: on fresh draws from the seed, or on people's trials."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from reward_lab.engine.dataset import Dataset, blank_rows, tiled
+from reward_lab.engine.errors import InputError, located
+from reward_lab.engine.numerics import Array
+from reward_lab.engine.parameters import Values, checked_number
+from reward_lab.engine.settings import Setup
+from reward_lab.engine.work import refuse_if_too_large
+
+# Agents are drawn about this many trials at a time, each block from a stream of its own. So an
+# agent's luck depends on neither the number of agents nor the number of threads.
+BLOCK_TRIALS = 32_768
+MAX_AGENTS = 10_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """Trials, with every term of every update."""
+
+    setup: Setup
+    values: Values
+    data: Dataset
+    terms: Array
+
+    @property
+    def rows(self) -> Array:
+        return self.data.rows
+
+    def nll(self) -> Array:
+        """Each person's negative log-likelihood."""
+        return self.data.per_person(np.where(self.rows["missed"], 0, self.terms["nll"]))
+
+    def index_of(self, trial: int) -> int:
+        numbers = self.rows["trial"]
+        index = int(np.searchsorted(numbers, min(max(trial, -(2**62)), 2**62)))
+        if index == len(numbers) or numbers[index] != trial:
+            raise InputError(f"there is no trial {trial}; they run from {numbers[0]} to {numbers[-1]}.")
+        return index
+
+    def columns(self) -> dict[str, Array]:
+        """What is exported, by name. Integer codes are −1 and numbers NaN where there is none."""
+        model = self.setup.model
+        table = {"trial": self.rows["trial"], "missed": self.rows["missed"].astype(int)}
+        table |= {name: self.rows[name] for name in model.columns}
+        table |= {n: self.terms[n] for n in model.terms.names or () if self.terms[n].ndim == 1}
+        return table
+
+
+def agent_blocks(trials: int, agents: int) -> list[range]:
+    with located("agents"):
+        checked_number(agents, (1, MAX_AGENTS), integer=True)
+    refuse_if_too_large(agents * trials, f"{agents:,} agents × {trials:,} trials")
+    size = max(1, BLOCK_TRIALS // trials)
+    return [range(first, min(first + size, agents)) for first in range(0, agents, size)]
+
+
+def draw(setup: Setup, block: range) -> Dataset:
+    """The task's side of the trials, and the luck, for one of `agent_blocks`."""
+    rows = blank_rows((len(block), setup.trials), setup.model.row)
+    rows["trial"] = np.arange(setup.trials)
+    setup.model.draw(setup.task, np.random.default_rng([setup.seed, block.start]), rows)
+    starts = np.arange(len(block) + 1) * setup.trials
+    return Dataset(rows.ravel(), starts, [str(agent + 1) for agent in block], setup.scale())
+
+
+def stand_ins(setup: Setup, data: Dataset, agents: int) -> Iterator[Dataset]:
+    """Each person's trials with fresh luck, for agents to choose in that person's place."""
+    needed = setup.model.fittable().payouts
+    for name in needed:
+        payouts = data.rows[name][~data.rows["missed"]]
+        if (np.isnan(payouts) if payouts.dtype.kind == "f" else payouts < 0).any():
+            raise InputError(
+                f"generating choices needs to know what every choice would have paid "
+                f"({', '.join(needed)}), and the data lack {name} on some or all trials."
+            )
+    refuse_if_too_large(agents * len(data.rows), f"{agents:,} agents × {len(data.rows):,} trials")
+
+    def blocks() -> Iterator[Dataset]:
+        for person, name in enumerate(data.people):
+            own = data.rows_of(person)
+            rng = np.random.default_rng([setup.seed, *name.encode(errors="replace")])
+            for block in agent_blocks(len(own), agents):
+                rows = tiled(own, len(block))
+                rows["luck"] = rng.random(rows["luck"].shape)
+                names = [name] if agents == 1 else [f"{name}/{agent + 1}" for agent in block]
+                yield Dataset(rows, np.arange(len(block) + 1) * len(own), names, data.scale)
+
+    return blocks()
+
+
+def traced(setup: Setup, data: Dataset, generate: bool, compiled: bool | None = None) -> Run:
+    model, values = setup.model, setup.resolved(data.scale)
+    data = replace(data, rows=tiled(data.rows))
+    terms = blank_rows(len(data.rows), model.terms)
+    loop = model.loop.for_size(len(terms), compiled)
+    loop(data.rows, data.starts, model.theta(values), generate, terms)
+    return Run(setup, values, data, terms)
+
+
+def behave(setup: Setup, data: Dataset, compiled: bool | None = None) -> None:
+    """Let the model act on drawn trials, in place and with no trace."""
+    model = setup.model
+    theta = model.theta(setup.resolved(data.scale))
+    loop = model.loop.for_size(len(data.rows), compiled)
+    loop(data.rows, data.starts, theta, True, np.zeros(1, model.terms))
+
+
+def run_one(setup: Setup, person: Dataset | None = None) -> Run:
+    """Replay one person, or simulate the first agent."""
+    return traced(setup, person or draw(setup, range(1)), generate=person is None)
+
+
+def run_all(
+    setup: Setup,
+    data: Dataset | None = None,
+    agents: int = 1,
+    generate: bool = False,
+    compiled: bool | None = None,
+) -> Iterator[Run]:
+    """Every agent or person, a block at a time."""
+    if data is None:
+        blocks = agent_blocks(setup.trials, agents)
+        return (traced(setup, draw(setup, block), True, compiled) for block in blocks)
+    people = stand_ins(setup, data, agents) if generate else data.blocks(BLOCK_TRIALS)
+    return (traced(setup, block, generate, compiled) for block in people)
