@@ -11,7 +11,7 @@ import numpy as np
 from reward_lab.engine.dataset import Dataset, tiled
 from reward_lab.engine.model import Model
 from reward_lab.engine.numerics import Array
-from reward_lab.engine.runs import BLOCK_TRIALS, agent_blocks, behave, draw
+from reward_lab.engine.runs import BLOCK_TRIALS, agent_blocks, behave, draw, run_all
 from reward_lab.engine.settings import Setup
 from reward_lab.engine.work import in_parallel
 
@@ -49,6 +49,14 @@ class Summary:
         pairs = zip(self.model.measures, self.sums.tolist(), self.counts.tolist(), strict=True)
         return {name: total / count if count else math.nan for name, total, count in pairs}
 
+    def columns(self) -> dict[str, Array]:
+        """The measures that had trials, then the outcomes, which have a standard error."""
+        rows = {name: Estimate(mean, math.nan) for name, mean in self.means.items()}
+        rows |= {name: self.outcome(name) for name in self.model.outcomes}
+        rows = {name: row for name, row in rows.items() if not math.isnan(row.mean)}
+        means, errors = np.array(list(rows.values())).reshape(-1, 2).T
+        return {"measure": np.array(list(rows), object), "mean": means, "se": errors}
+
     def outcome(self, name: str) -> Estimate:
         weights = self.model.outcomes[name].weights
         mean = sum(weight * self.means[measure] for measure, weight in weights.items())
@@ -81,9 +89,11 @@ def tally(model: Model, data: Dataset, pooled: bool) -> Summary:
     return Summary(model, len(data.people), sums.sum(axis=0), counts.sum(axis=0), both.T @ both)
 
 
-def of_people(model: Model, data: Dataset) -> Summary:
-    parts = (tally(model, block, pooled=False) for block in data.blocks(BLOCK_TRIALS))
-    return functools.reduce(operator.add, parts)
+def of_people(setup: Setup, data: Dataset) -> Summary:
+    blocks = data.blocks(BLOCK_TRIALS)
+    if not setup.model.choices:  # the data hold only rewards, and the behaviour is the model's
+        blocks = (run.data for run in run_all(setup, data))
+    return functools.reduce(operator.add, (tally(setup.model, b, pooled=False) for b in blocks))
 
 
 def of_agents(setup: Setup, agents: int, jobs: int | None = None) -> Summary:

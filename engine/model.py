@@ -1,6 +1,6 @@
 """The model interface: all that `run`, `check`, `sweep`, `fit` and `recover` know of a model."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, TypeAlias
 
@@ -8,10 +8,10 @@ import numpy as np
 
 from reward_lab.engine.data.table import Column, Table
 from reward_lab.engine.dataset import Scale
-from reward_lab.engine.errors import InputError, unknown
+from reward_lab.engine.errors import InputError, shown, unknown
 from reward_lab.engine.jit import Kernel
-from reward_lab.engine.numerics import Array
-from reward_lab.engine.parameters import Parameter, Values
+from reward_lab.engine.numerics import Array, Record
+from reward_lab.engine.parameters import Parameter, Values, checked_number
 
 # A task's settings by name, and its schedule under "phases" if the model takes one.
 Task: TypeAlias = Mapping[str, Any]
@@ -32,6 +32,24 @@ class Setting(NamedTuple):
     default: float | tuple[int, ...]
     valid: tuple[float, float]
     integer: bool = True
+
+    def checked(self, value: object) -> object:
+        def number(item: object) -> float:
+            checked = checked_number(item, self.valid, self.integer)
+            return int(checked) if self.integer else checked
+
+        if isinstance(self.default, bool):
+            if value not in (True, False):
+                raise InputError(f"found {shown(value)}; allowed is true or false.")
+            return bool(value)
+        if not isinstance(self.default, tuple):
+            return number(value)
+        items = value if isinstance(value, list | tuple) else [value]
+        if not items:
+            raise InputError(
+                f"found an empty list; allowed is a list such as {list(self.default)}."
+            )
+        return tuple(map(number, items))
 
 
 class Outcome(NamedTuple):
@@ -58,6 +76,9 @@ class Choices:
     variants: tuple[Variant, ...]  # the first is the default
     guessing_nll: float  # per answered trial
     responses: tuple[str, ...]  # the columns that show whether a person varied their answers
+    moves: tuple[str, ...]  # the choices within one trial, in order
+    # respond(row, choices so far, values): the task's answer to the latest, when a person plays.
+    respond: Callable[[Record, Sequence[int], Values], None]
     payouts: tuple[str, ...]  # the columns that generating choices needs
     starts: int  # how many starts a fit needs in order to find the best optimum
     humans: Values  # published means of the measures
@@ -99,6 +120,10 @@ class Model:
     @property
     def groups(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(p.group for p in self.parameters if p.group))
+
+    @property
+    def defaults(self) -> dict[str, float]:
+        return {p.name: float(p.default) for p in self.parameters if p.default is not None}
 
     def theta(self, values: Values) -> Array:
         """Values in the order in which kernels unpack them."""

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from reward_lab.engine.jit import fused_rule, inlined, rule
 
 Array: TypeAlias = NDArray[Any]
+Record: TypeAlias = Any  # one row of an array with named fields
 
 # Parameter sets that a likelihood kernel holds at once: few enough to stay in the fastest cache.
 LANES = 256

@@ -35,20 +35,37 @@ class Run:
         """Each person's negative log-likelihood."""
         return self.data.per_person(np.where(self.rows["missed"], 0, self.terms["nll"]))
 
-    def index_of(self, trial: int) -> int:
+    def nearest(self, trial: int | None) -> int:
+        """The index of that trial or the next that exists. None stands for trial 0."""
         numbers = self.rows["trial"]
-        index = int(np.searchsorted(numbers, min(max(trial, -(2**62)), 2**62)))
-        if index == len(numbers) or numbers[index] != trial:
-            raise InputError(f"there is no trial {trial}; they run from {numbers[0]} to {numbers[-1]}.")
+        return int(
+            np.searchsorted(numbers, min(max(trial or 0, int(numbers[0])), int(numbers[-1])))
+        )
+
+    def index_of(self, trial: int) -> int:
+        numbers, index = self.rows["trial"], self.nearest(trial)
+        if int(numbers[index]) != trial:
+            raise InputError(
+                f"there is no trial {trial}; they run from {numbers[0]} to {numbers[-1]}."
+            )
         return index
 
-    def columns(self) -> dict[str, Array]:
+    def columns(self, anonymous: bool = False) -> dict[str, Array]:
         """What is exported, by name. Integer codes are −1 and numbers NaN where there is none."""
         model = self.setup.model
-        table = {"trial": self.rows["trial"], "missed": self.rows["missed"].astype(int)}
+        people = np.array(self.data.people, object).repeat(np.diff(self.data.starts))
+        table = {"participant": people, "trial": self.rows["trial"]}
+        table["missed"] = self.rows["missed"].astype(int)
         table |= {name: self.rows[name] for name in model.columns}
         table |= {n: self.terms[n] for n in model.terms.names or () if self.terms[n].ndim == 1}
+        if anonymous:
+            del table["participant"], table["missed"]
         return table
+
+
+def is_anonymous(setup: Setup, data: Dataset | None, agents: int) -> bool:
+    """One learner that makes no choices needs no columns for who it is and what it missed."""
+    return not setup.model.choices and (len(data.people) if data else agents) == 1
 
 
 def agent_blocks(trials: int, agents: int) -> list[range]:

@@ -1,14 +1,14 @@
 """The immutable value that every computation starts from."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from reward_lab.engine.dataset import Dataset, Scale
-from reward_lab.engine.errors import InputError, located, shown
-from reward_lab.engine.model import Model, Setting, Task
+from reward_lab.engine.errors import InputError, located, unknown
+from reward_lab.engine.model import Model, Task
 from reward_lab.engine.parameters import Parameter, Range, Values, checked_number, find
 from reward_lab.engine.priors import Prior
-from reward_lab.engine.schedules import MAX_TRIALS
+from reward_lab.engine.schedules import MAX_TRIALS, Phase
 
 SEEDS = (0, 2**32 - 1)
 
@@ -17,7 +17,7 @@ SEEDS = (0, 2**32 - 1)
 class Setup:
     model: Model
     task: Task
-    values: Values = field(default_factory=dict)  # only those that were set
+    values: Values  # without those that are left to follow the reward scale
     seed: int = 1
     bounds: Mapping[str, Range] = field(default_factory=dict)
     priors: Mapping[str, Prior] = field(default_factory=dict)
@@ -35,11 +35,18 @@ class Setup:
         return data.scale if data else self.model.scale(self.task)
 
     def resolved(self, scale: Scale) -> dict[str, float]:
-        """Every parameter's value, with defaults for those that were not set."""
-        return {
-            p.name: float(self.values.get(p.name, scale.midpoint if p.default is None else p.default))
+        """Every parameter's value."""
+        return {p.name: self.values.get(p.name, scale.midpoint) for p in self.model.parameters}
+
+    def notes(self, data: Dataset | None) -> list[str]:
+        """Which value was used for each parameter that belongs on the reward scale."""
+        scale = self.scale(data)
+        return [
+            f"{p.name} is {self.resolved(scale)[p.name]:g} "
+            f"({'as set' if p.name in self.values else f'the midpoint of {scale}'})."
             for p in self.model.parameters
-        }
+            if p.default is None
+        ]
 
     def bounds_of(self, parameter: Parameter, scale: Scale) -> Range:
         usual = tuple(scale) if parameter.default is None else parameter.bounds or parameter.valid
@@ -56,8 +63,10 @@ class Setup:
     def with_task(self, changes: Mapping[str, object]) -> "Setup":
         checked = {}
         for name, value in changes.items():
+            if name not in self.model.settings:
+                raise unknown("task setting", name, self.model.settings)
             with located(name):
-                checked[name] = _checked_setting(self.model.settings[name], value)
+                checked[name] = self.model.settings[name].checked(value)
         return replace(self, task={**self.task, **checked})
 
     def with_seed(self, seed: object) -> "Setup":
@@ -65,8 +74,11 @@ class Setup:
             return replace(self, seed=int(checked_number(seed, SEEDS, integer=True)))
 
 
-def default_task(model: Model) -> dict[str, object]:
-    return {name: setting.default for name, setting in model.settings.items()}
+def default_setup(model: Model, phases: Sequence[Phase] = ()) -> Setup:
+    task: dict[str, object] = {name: setting.default for name, setting in model.settings.items()}
+    if model.scheduled:
+        task["phases"] = tuple(phases)
+    return Setup(model, task, model.defaults)
 
 
 def checked_values(model: Model, given: Mapping[str, object]) -> dict[str, float]:
@@ -77,20 +89,3 @@ def checked_values(model: Model, given: Mapping[str, object]) -> dict[str, float
         with located(name):
             values[parameter.name] = parameter.checked(value)
     return values
-
-
-def _checked_setting(setting: Setting, value: object) -> object:
-    def number(item: object) -> float:
-        checked = checked_number(item, setting.valid, setting.integer)
-        return int(checked) if setting.integer else checked
-
-    if isinstance(setting.default, bool):
-        if value not in (True, False):
-            raise InputError(f"found {shown(value)}; allowed is true or false.")
-        return bool(value)
-    if not isinstance(setting.default, tuple):
-        return number(value)
-    items = value if isinstance(value, list | tuple) else [value]
-    if not items:
-        raise InputError(f"found an empty list; allowed is a list such as {list(setting.default)}.")
-    return tuple(map(number, items))

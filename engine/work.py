@@ -50,7 +50,9 @@ def in_parallel(
     threads = default_jobs() if jobs is None else int(checked_number(jobs, (1, MAX_JOBS), True))
     report = on_progress.get()
     report(0, total)
-    results = map(function, items) if min(threads, total) <= 1 else _pooled(function, items, threads)
+    results = (
+        map(function, items) if min(threads, total) <= 1 else _pooled(function, items, threads)
+    )
     for done, result in enumerate(results, 1):
         report(done, total)
         yield result

@@ -66,7 +66,9 @@ def _rows(
             if not "".join(row).strip() or row == header.headings:  # joined files repeat it
                 continue
             if has_row_names is None:  # R's write.table gives them no heading
-                has_row_names = header.separator != "," and len(row) == width + 1 > 2 and row[-1] != ""
+                has_row_names = (
+                    header.separator != "," and len(row) == width + 1 > 2 and row[-1] != ""
+                )
             if has_row_names:
                 del row[0]
             if len(row) < needed or (len(row) > width and "".join(row[width:]).strip()):

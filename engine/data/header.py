@@ -79,7 +79,9 @@ def missing(positions: Mapping[str, int], columns: Sequence[Column], generate: b
 def check_header(header: Header, mapping: Mapping[str, str]) -> None:
     for name, heading in mapping.items():
         if name not in header.positions:
-            raise InputError(f"{name} is mapped to an {unknown('column', heading, header.headings)}")
+            raise InputError(
+                f"{name} is mapped to an {unknown('column', heading, header.headings)}"
+            )
     spelt = [spelling(heading) for heading in header.headings]
     for position in header.positions.values():
         if spelt.count(spelt[position]) > 1:

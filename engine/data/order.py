@@ -49,7 +49,12 @@ def _identify(table: Table, file_name: str) -> None:
 
 def _sort(table: Table) -> list[str]:
     """Sort by the fewest columns that tell all of a person's rows apart."""
-    for keys in (["trial"], ["block", "trial"], ["session", "trial"], ["session", "block", "trial"]):
+    for keys in (
+        ["trial"],
+        ["block", "trial"],
+        ["session", "trial"],
+        ["session", "block", "trial"],
+    ):
         if not all(key in table for key in keys):
             continue
         for key in keys:

@@ -56,7 +56,9 @@ def read_files(
             raise InputError(f"{path}: is a workbook, archive or MAT-file. Save it as CSV.")
         lines += max(content.count(b"\n"), content.count(b"\r"))
         if lines > MAX_ROWS + len(paths):
-            raise InputError(f"{path}: brings the data to {lines:,} rows; the limit is {MAX_ROWS:,}.")
+            raise InputError(
+                f"{path}: brings the data to {lines:,} rows; the limit is {MAX_ROWS:,}."
+            )
         text = as_text(content, path)
         parts.append(read_text(setup.model, text, str(path), mapping, generate))
     return joined(setup, parts)

@@ -39,7 +39,9 @@ def minimise(
     values, pause = np.empty(0), on_pause.get()
     for _ in range(MAX_ROUNDS):
         pause()
-        count, used = _advance(values, active[:count], vectors, numbers, curvatures, probes, tolerance)
+        count, used = _advance(
+            values, active[:count], vectors, numbers, curvatures, probes, tolerance
+        )
         if not count:
             break
         values = objective(probes[:, :used])

@@ -98,7 +98,7 @@ class Problem:
         stray[:, ::3] = 1
         points = np.where(stray < 0.6, anywhere, points).clip(0, 1)
         points[..., self.integers] = np.array(combinations)[:, None]
-        return points
+        return np.asarray(points)
 
 
 def pose(setup: Setup, scale: Scale, variant: Variant, fixed: Values, prior: bool) -> Problem:
@@ -119,7 +119,9 @@ def pose(setup: Setup, scale: Scale, variant: Variant, fixed: Values, prior: boo
     for follower, leader in variant.tied.items():
         if not {follower, leader} <= inert:
             inert -= {follower, leader}
-    free = tuple(p for p in model.parameters if p.fitted and p.name not in {*held, *inert, *variant.tied})
+    free = tuple(
+        p for p in model.parameters if p.fitted and p.name not in {*held, *inert, *variant.tied}
+    )
     return Problem(
         model,
         variant,

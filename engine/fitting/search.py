@@ -1,6 +1,7 @@
 """Finding one person's best parameters, and how the fit worsens away from them."""
 
 import functools
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,7 +14,8 @@ from reward_lab.engine.parameters import Range
 # Half the 95% point of χ² with one degree of freedom.
 INTERVAL_DROP = 1.920729410347062
 PROFILE_POINTS = 21
-ROUGH, CLOSE, EXACT = 3e-3, 1e-4, 1e-9  # tolerances, in units of nll
+SCAN = np.linspace(0, 1, 24) ** 2  # finer near the lower bound, where rates change most
+ROUGH, CLOSE, EXACT = 1e-2, 1e-4, 1e-9  # tolerances, in units of nll
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +47,7 @@ class Optimum:
             np.tile(starts, (len(indices), 1)),
             CLOSE,
         )
-        return np.maximum(values.reshape(len(indices), -1).min(axis=1) - self.value, 0)
+        return np.asarray(values.reshape(len(indices), -1).min(axis=1) - self.value).clip(0)
 
     def profile_of(self, index: int) -> tuple[Array, Array]:
         """Coordinates across one parameter's bounds, the optimum among them, and the profile."""
@@ -61,7 +63,10 @@ class Optimum:
         parameter = self.problem.free[index]
         grid, worse = self.profile_of(index)
         first, last = np.flatnonzero(worse <= max(INTERVAL_DROP, worse.min()))[[0, -1]]
-        inside, outside = grid[[first, last]], grid[[max(first - 1, 0), min(last + 1, len(grid) - 1)]]
+        inside, outside = (
+            grid[[first, last]],
+            grid[[max(first - 1, 0), min(last + 1, len(grid) - 1)]],
+        )
         for _ in range(0 if parameter.integer else 9):
             middle = (inside + outside) / 2
             fits = self.profile(np.full(2, index), middle) <= INTERVAL_DROP
@@ -92,10 +97,32 @@ def best(problem: Problem, rows: Array) -> Optimum:
     # The best-screened points crowd into one basin, so only a quarter are picked by score.
     by_score = -(-each // 4)
     picks = np.hstack(
-        [scores.argsort(axis=1)[:, :by_score], np.tile(np.arange(each - by_score), (combinations, 1))]
+        [
+            scores.argsort(axis=1)[:, :by_score],
+            np.tile(np.arange(each - by_score), (combinations, 1)),
+        ]
     )
     starts = np.take_along_axis(candidates, picks[..., None], axis=1).reshape(-1, size)
+    points, values = minimise(objective, starts, problem.integers, ROUGH)
+    leaders = points[np.argsort(values, kind="stable")[:2]]
+    starts = np.vstack([leaders, *_hops(Optimum(problem, rows, leaders[0], values.min()))])
     points, values = minimise(objective, starts, problem.integers, CLOSE)
-    leaders = np.argsort(values, kind="stable")[:3]
-    points, values = minimise(objective, points[leaders], problem.integers, EXACT)
-    return Optimum(problem, rows, points[values.argmin()], float(values.min()))
+    points, values = minimise(objective, points[[values.argmin()]], problem.integers, EXACT)
+    return Optimum(problem, rows, points[0], float(values[0]))
+
+
+def _hops(near: Optimum) -> Iterator[Array]:
+    """Starts in neighbouring basins: an integer moved by one, or another dip along one axis."""
+    problem = near.problem
+    for index, parameter in enumerate(problem.free):
+        axis = problem.levels(parameter) if parameter.integer else SCAN
+        line = np.tile(near.point, (len(axis), 1))
+        line[:, index] = axis
+        distance = np.abs(np.arange(len(axis)) - np.abs(axis - near.point[index]).argmin())
+        if parameter.integer:
+            yield line[distance == 1]
+            continue
+        values = problem.objective(near.rows, line.T)
+        walls = np.concatenate([[np.inf], values, [np.inf]])
+        dips = (values < walls[:-2]) & (values < walls[2:])
+        yield line[dips & (distance > 1) & (values < near.value + 5)]

@@ -4,7 +4,7 @@ from reward_lab.engine.errors import unknown
 from reward_lab.engine.model import Model
 from reward_lab.engine.models import daw, rules, set_size, two_step
 
-MODELS = {module.MODEL.name: module.MODEL for module in (rules, two_step, daw, set_size)}
+MODELS = {model.name: model for model in (rules.MODEL, two_step.MODEL, daw.MODEL, set_size.MODEL)}
 
 
 def model_named(name: str) -> Model:

@@ -43,7 +43,9 @@ def _share(
     )  # fmt: skip
 
 
-def inverse_temperature(default: float, highest: float, plausible: tuple[float, float]) -> Parameter:
+def inverse_temperature(
+    default: float, highest: float, plausible: tuple[float, float]
+) -> Parameter:
     return Parameter(
         "inv_temperature", "β", "how firmly the better-looking action is chosen. At 0, a coin toss.",
         default, (0, HUGE), (0, highest), step=0.1 if highest <= 5 else 0.5, label="greed", aliases=("beta",),
@@ -80,7 +82,9 @@ def inert(values: Values) -> dict[str, str]:
     if values.get("learning_rate") == 0:
         return dict.fromkeys(_VALUE_PARAMETERS, "α is 0, so no value ever changes")
     if values.get("mb_weight") == 1:
-        return {"eligibility_trace": "w is 1, so the model-free values that λ shapes are never used"}
+        return {
+            "eligibility_trace": "w is 1, so the model-free values that λ shapes are never used"
+        }
     return {}
 
 

@@ -1,6 +1,7 @@
 """The stochastic two-step task."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -8,8 +9,8 @@ from reward_lab.engine.errors import InputError
 from reward_lab.engine.model import Choices, Model, Outcome, Setting, Task
 from reward_lab.engine.models import two_stage
 from reward_lab.engine.models.daw import kernels, reading
-from reward_lab.engine.numerics import Array
-from reward_lab.engine.parameters import Parameter
+from reward_lab.engine.numerics import Array, Record
+from reward_lab.engine.parameters import Parameter, Values
 from reward_lab.engine.schedules import MAX_TRIALS, drifting
 
 TRANSITION = Parameter(
@@ -20,7 +21,9 @@ TRANSITION = Parameter(
 
 def _length(task: Task) -> int:
     if task["low"] >= task["high"]:
-        raise InputError(f"low is {task['low']:g} and high is {task['high']:g}; high must be larger.")
+        raise InputError(
+            f"low is {task['low']:g} and high is {task['high']:g}; high must be larger."
+        )
     return int(task["trials"])
 
 
@@ -30,6 +33,13 @@ def _draw(task: Task, rng: np.random.Generator, rows: Array) -> None:
     for index, name in enumerate(reading.CHANCES):
         rows[name] = chances[..., index]
     rows["luck"] = luck_rng.random((*rows.shape, 4))
+
+
+def _respond(row: Record, moves: Sequence[int], values: Values) -> None:
+    if len(moves) == 1:
+        kernels.travel(row, moves[0], values[TRANSITION.name])
+    else:
+        kernels.pay(row, moves[1])
 
 
 def _stay(*weights: float) -> dict[str, float]:
@@ -74,6 +84,8 @@ MODEL = Model(
         variants=two_stage.VARIANTS,
         guessing_nll=2 * math.log(2),
         responses=("action", "action2"),
+        moves=("action", "action2"),
+        respond=_respond,
         payouts=reading.CHANCES,
         starts=32,
         humans=_stay(0.763, 0.694, 0.634, 0.706),

@@ -7,7 +7,15 @@ import numpy as np
 from reward_lab.engine.dataset import record
 from reward_lab.engine.jit import Kernel, rule
 from reward_lab.engine.models.two_stage import TRIALS_PER_LOG, hybrid_value, sarsa_update
-from reward_lab.engine.numerics import LANES, Array, add_surprise, logistic, surprise, take_logs
+from reward_lab.engine.numerics import (
+    LANES,
+    Array,
+    Record,
+    add_surprise,
+    logistic,
+    surprise,
+    take_logs,
+)
 
 # Chances and Q2 are numbered 2 × state + second action.
 ROW = record(
@@ -34,14 +42,14 @@ def planned_value(common: float, likely_best: float, other_best: float) -> float
 
 
 @rule
-def travel(row: Array, action: int, common: float) -> None:
+def travel(row: Record, action: int, common: float) -> None:
     """The task's answer to a first choice."""
     row["action"] = action
     row["s2"] = action if row["luck"][TRANSITION] < common else 1 - action
 
 
 @rule
-def pay(row: Array, action2: int) -> None:
+def pay(row: Record, action2: int) -> None:
     """The task's answer to a second choice."""
     row["action2"] = action2
     chances = (row["chance_0"], row["chance_1"], row["chance_2"], row["chance_3"])
@@ -85,7 +93,9 @@ def loop(rows: Array, starts: Array, theta: Array, generate: bool, terms: Array)
                 term["stage1_prediction_error"], term["stage2_prediction_error"] = error1, error2
                 if len(terms) == len(rows):
                     first_nll = surprise(first_odds if last else -first_odds)
-                    term["nll"] = first_nll + surprise(second_odds if row["action2"] else -second_odds)
+                    term["nll"] = first_nll + surprise(
+                        second_odds if row["action2"] else -second_odds
+                    )
             term["q_mf_0"], term["q_mf_1"] = q_mf[0], q_mf[1]
             term["q2_0"], term["q2_1"], term["q2_2"], term["q2_3"] = q2[0], q2[1], q2[2], q2[3]
 
@@ -114,7 +124,9 @@ def likelihood(rows: Array, thetas: Array, nll: Array) -> None:
                     best0 = max(lanes[q2 + i], lanes[q2 + LANES + i])
                     best1 = max(lanes[q2 + 2 * LANES + i], lanes[q2 + 3 * LANES + i])
                     mb_gap = planned_value(lanes[common + i], best1 - best0, best0 - best1)
-                    gap = hybrid_value(lanes[w + i], mb_gap, lanes[q_mf + LANES + i] - lanes[q_mf + i])
+                    gap = hybrid_value(
+                        lanes[w + i], mb_gap, lanes[q_mf + LANES + i] - lanes[q_mf + i]
+                    )
                     gap += lanes[pi + i] * last_sign
                     lanes[odds + i] = sign * lanes[beta + i] * gap
                 add_surprise(lanes, odds, total, product, count)

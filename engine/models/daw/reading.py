@@ -51,7 +51,9 @@ def _swapped(table: Table, straight: Array, answered: Array) -> Array:
     lead = np.bincount(table.person, answered * (2.0 * straight - 1), len(table.people))
     overall = bool(lead.sum() <= -FILE_MARGIN)
     departs = (lead if overall else -lead) >= PERSON_MARGIN
-    note = f"Mapping: the first option commonly leads to the {'second' if overall else 'first'} state"
+    note = (
+        f"Mapping: the first option commonly leads to the {'second' if overall else 'first'} state"
+    )
     if departs.any():
         names = listed(table.people[person] for person in np.flatnonzero(departs))
         note += f", except for {names}, whose trials clearly show the reverse"

@@ -23,17 +23,19 @@ PARAMETERS = (
     _parameter("wm.alpha_neg", "α₋", 0.1, 0.02, "how far one omission moves working memory."),
     _parameter("wm.phi", "φ", 0.1, 0.02, "forgetting: the pull back to 0.5 on every trial."),
     _parameter("rl.alpha", "α", 0.1, 0.02, "the share of each surprise that RL takes in."),
-    _parameter("rl.bias", "bias", 1, 0.05, "how much an omission counts, next to a reward."),
+    _parameter("rl.bias", "bias", 1, 0.05, "how much an omission counts (1 = fully)."),
     _parameter("habit.alpha", "α", 0.1, 0.02, "how fast the habit builds."),
-    _parameter("habit.bias", "bias", 0.1, 0.05, "how much an omission counts, next to a reward."),
-    _parameter("habit.r0", "r0", 1, 0.05, "what an omission is worth: 0 is RL, 1 a pure habit."),
+    _parameter("habit.bias", "bias", 0.1, 0.05, "how much an omission counts (1 = fully)."),
+    _parameter("habit.r0", "r0", 1, 0.05, "what an omission is worth (0 in plain RL)."),
 )
 
 
 def _draw(task: Task, rng: np.random.Generator, rows: Array) -> None:
     phases = task["phases"]
     rows["trial"] += task["first_trial"]
-    for phase, start, stream in zip(phases, phase_starts(phases), rng.spawn(len(phases)), strict=False):
+    for phase, start, stream in zip(
+        phases, phase_starts(phases), rng.spawn(len(phases)), strict=False
+    ):
         part = rows[:, start : start + phase.trials]
         part["reward"], part["expected"] = phase.draw(stream, len(rows))
 

@@ -80,7 +80,9 @@ def _levels(learner: str, values: Values, phases: Sequence[Phase]) -> Finding:
     for phase in phases:
         if phase.kind == "probability":
             chance, size = phase.numbers
-            regimes.setdefault((chance, size), f"with a reward of {size:g} on {chance:.0%} of trials")
+            regimes.setdefault(
+                (chance, size), f"with a reward of {size:g} on {chance:.0%} of trials"
+            )
         elif phase.kind == "reward" and 0 < phase.numbers[0] < 1:
             regimes[1.0, phase.numbers[0]] = f"with a constant reward of {phase.numbers[0]:g}"
     sentences = [

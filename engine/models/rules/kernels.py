@@ -62,7 +62,10 @@ def loop(rows: Array, starts: Array, theta: Array, generate: bool, terms: Array)
                 term["rl_change"] = rate * (reward - rl)
                 rl = delta_rule(rl, rate, reward)
 
-                rate, target = biased_rate(reward, habit_alpha, habit_bias), habit_target(reward, r0)
+                rate, target = (
+                    biased_rate(reward, habit_alpha, habit_bias),
+                    habit_target(reward, r0),
+                )
                 term["habit_before"], term["habit_rate"], term["habit_target"] = habit, rate, target
                 term["habit_error"], term["habit_change"] = target - habit, rate * (target - habit)
                 habit = delta_rule(habit, rate, target)

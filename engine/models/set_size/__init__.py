@@ -13,7 +13,7 @@ from reward_lab.engine.priors import Prior
 _LOW, _MIDDLE, _HIGH = (Prior("beta", shape) for shape in ((1.2, 4), (2, 2), (4, 1.2)))
 PARAMETERS = (
     Parameter("learning_rate", "α", "how fast the slow process learns.", 0.05,
-              step=0.01, aliases=("alpha",), prior=_LOW, plausible=(0.02, 0.2)),
+              step=0.01, label="slow", aliases=("alpha",), prior=_LOW, plausible=(0.02, 0.2)),
     Parameter("stickiness", "sticky", "a bonus for the last action, whatever the stimulus.", 0,
               (-1, 1), step=0.01, prior=Prior("normal", (0, 0.1)), plausible=(-0.03, 0.05)),
     Parameter("wm_weight", "wm weight", "reliance on working memory while the set fits in it.", 0.97,
@@ -98,6 +98,8 @@ MODEL = Model(
         variants=VARIANTS,
         guessing_nll=math.log(kernels.ACTIONS),
         responses=("action",),
+        moves=("action",),
+        respond=lambda row, moves, _: kernels.respond(row, moves[0]),
         payouts=("correct_action",),
         starts=8,
         humans=humans.MEANS,

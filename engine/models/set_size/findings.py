@@ -13,7 +13,7 @@ def inert(values: Values) -> dict[str, str]:
     if values.get("lapse") == 1:
         rest = (*_SLOW, *_WM, "stickiness", "wm_weight")
         return dict.fromkeys(rest, "lapse is 1, so every choice is a guess")
-    reasons = {}
+    reasons: dict[str, str] = {}
     if values.get("wm_weight") == 0:
         reasons |= dict.fromkeys(_WM, "wm_weight is 0, so working memory is never consulted")
     if values.get("slow_bias") == 0:

@@ -6,7 +6,7 @@ import numpy as np
 
 from reward_lab.engine.dataset import record
 from reward_lab.engine.jit import Kernel, rule
-from reward_lab.engine.numerics import LANES, Array, delta_rule, vector_exp
+from reward_lab.engine.numerics import LANES, Array, Record, delta_rule, vector_exp
 
 ACTIONS = 3
 START = 1 / ACTIONS
@@ -70,7 +70,7 @@ def softmax(values: Array, stickiness: float, last: int) -> tuple[float, float, 
 
 
 @rule
-def respond(row: Array, action: int) -> None:
+def respond(row: Record, action: int) -> None:
     """The task's answer to an action."""
     row["action"], row["reward"] = action, action == row["correct_action"]
 

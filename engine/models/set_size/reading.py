@@ -59,13 +59,15 @@ def _blocks(table: Table, rows: Array) -> Array:
         resumed = begins.copy()
         resumed[np.unique(visit, return_index=True)[1]] = False
         table.refuse(resumed, "block", "that block has already ended. Sort the rows by trial")
-    return np.cumsum(begins) - 1
+    return np.asarray(np.cumsum(begins) - 1)
 
 
 def _set_sizes(table: Table, block: Array, answered: Array) -> Array:
     sizes = table["set_size"]
     valid = np.isin(sizes, np.arange(1, MAX_SET_SIZE + 1))
-    table.refuse(answered & ~valid, "set_size", f"allowed is a whole number from 1 to {MAX_SET_SIZE}")
+    table.refuse(
+        answered & ~valid, "set_size", f"allowed is a whole number from 1 to {MAX_SET_SIZE}"
+    )
     votes = np.zeros((block[-1] + 1, MAX_SET_SIZE), int)
     np.add.at(votes, (block[valid], sizes[valid].astype(int) - 1), 1)
     size: Array = votes.argmax(axis=1)[block] + 1

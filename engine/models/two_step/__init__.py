@@ -20,7 +20,9 @@ def _scale(task: Task) -> Scale:
 
 def _length(task: Task) -> int:
     if task["high"] - task["low"] < 1e-6:
-        raise InputError(f"low is {task['low']:g} and high is {task['high']:g}; high must be larger.")
+        raise InputError(
+            f"low is {task['low']:g} and high is {task['high']:g}; high must be larger."
+        )
     if task["whole_points"] and (task["low"] % 1 or task["high"] % 1):
         raise InputError("with whole_points, low and high must be whole numbers.")
     return int(task["trials"])
@@ -34,7 +36,9 @@ def _rescaled(task: Task, scale: Scale) -> Task:
 
 def _draw(task: Task, rng: np.random.Generator, rows: Array) -> None:
     payout_rng, screen_rng, luck_rng = rng.spawn(3)
-    payouts = drifting(payout_rng, (*rows.shape, 2), task["drift"], _scale(task), task["whole_points"])
+    payouts = drifting(
+        payout_rng, (*rows.shape, 2), task["drift"], _scale(task), task["whole_points"]
+    )
     rows["reward_0"], rows["reward_1"] = payouts[..., 0], payouts[..., 1]
     screens = screen_rng.integers(4, size=rows.shape)
     rows["s1"], rows["stimuli_first"] = screens & 1, screens >> 1
@@ -91,6 +95,8 @@ MODEL = Model(
         variants=two_stage.VARIANTS,
         guessing_nll=math.log(2),
         responses=("action", "position"),
+        moves=("action",),
+        respond=lambda row, moves, _: kernels.respond(row, moves[0]),
         payouts=("reward_0", "reward_1"),
         starts=32,
         humans={

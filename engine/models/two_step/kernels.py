@@ -7,11 +7,20 @@ import numpy as np
 from reward_lab.engine.dataset import record
 from reward_lab.engine.jit import Kernel, inlined, rule
 from reward_lab.engine.models.two_stage import TRIALS_PER_LOG, hybrid_value, sarsa_update
-from reward_lab.engine.numerics import LANES, Array, add_surprise, logistic, surprise, take_logs, wins
+from reward_lab.engine.numerics import (
+    LANES,
+    Array,
+    Record,
+    add_surprise,
+    logistic,
+    surprise,
+    take_logs,
+    wins,
+)
 
 ROW = record(
     trial="i8", missed="?", s1="i1", stimuli_first="i1", action="i1", s2="i1", position="i1",
-    observed="i1", reward="f8", reward_0="f8", reward_1="f8", luck="f8",
+    observed="i1", renumbered="i1", reward="f8", reward_0="f8", reward_1="f8", luck="f8",
 )  # fmt: skip
 _PER_ACTION = ("mb_value", "mf_value", "choice_bonus", "response_bonus", "value")
 TERMS = record(
@@ -35,7 +44,7 @@ def fresh_memory(q_init: float) -> Array:
 
 
 @rule
-def respond(row: Array, action: int) -> None:
+def respond(row: Record, action: int) -> None:
     """The task's answer to an action."""
     row["action"] = row["observed"] = action
     row["s2"] = 1 - action
@@ -54,7 +63,9 @@ def repeats(
 
 
 @inlined
-def trial(row: Array, memory: Array, theta: Array, generate: bool, tracing: bool, term: Array) -> None:
+def trial(
+    row: Record, memory: Array, theta: Array, generate: bool, tracing: bool, term: Record
+) -> None:
     beta, alpha, trace, w, pi, rho = theta[0], theta[1], theta[2], theta[3], theta[4], theta[5]
     start, left = int(row["s1"]), int(row["stimuli_first"])
     last = memory[LAST_START], memory[LAST_ACTION], memory[LAST_POSITION]
@@ -85,7 +96,7 @@ def trial(row: Array, memory: Array, theta: Array, generate: bool, tracing: bool
 
 
 @rule
-def record_values(memory: Array, term: Array) -> None:
+def record_values(memory: Array, term: Record) -> None:
     term["q_mf_0"], term["q_mf_1"] = memory[0], memory[1]
     term["q_mf_2"], term["q_mf_3"] = memory[2], memory[3]
     term["q2_0"], term["q2_1"] = memory[Q2], memory[Q2 + 1]

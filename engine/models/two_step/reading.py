@@ -51,6 +51,7 @@ def decode(table: Table, rows: Array) -> None:
     swap = _swapped(table, start, action, state, answered)
     decoded = {
         "action": action ^ swap,
+        "renumbered": swap,
         "s2": state,
         "stimuli_first": left ^ swap,
         "observed": options.get("observed", action) ^ swap,

@@ -1,0 +1,144 @@
+"""The two-step learner behind the constructor that users of the cpm toolbox know."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from reward_lab.engine.dataset import blank_rows
+from reward_lab.engine.errors import InputError, located
+from reward_lab.engine.frames import from_frame, to_frame
+from reward_lab.engine.models.two_step import MODEL, kernels
+from reward_lab.engine.numerics import Array
+from reward_lab.engine.parameters import HUGE, checked_number
+from reward_lab.engine.runs import run_all
+from reward_lab.engine.settings import Setup, default_setup
+
+_FITTED = [parameter for parameter in MODEL.parameters if parameter.fitted]
+
+
+class _Unset(float):
+    """Tells the default of 0.5 from a 0.5 that the caller meant."""
+
+
+_HALF = _Unset(0.5)
+
+
+class HybridMBMF:
+    """The hybrid model-based and model-free learner on the deterministic two-step task.
+
+    `parameters_settings` is six `[value, lower, upper]` lists: β, α, λ, w, π, ρ. If `q_init` is not
+    given and rewards go beyond 0 to 1, the middle of their scale is used. `notes` says how the
+    data were read. Set `seed` for other generated choices.
+    """
+
+    def __init__(
+        self,
+        data: pd.DataFrame | None = None,
+        parameters_settings: Sequence[Sequence[float]] | None = None,
+        q_init: float = _HALF,
+        generate: bool = False,
+    ) -> None:
+        setup = default_setup(MODEL).with_values(_values(parameters_settings))
+        if q_init is not _HALF:
+            setup = setup.with_values({"q_init": q_init})
+        self._data = None if data is None else from_frame(setup, pd.DataFrame(data), {}, generate)
+        values = setup.resolved(setup.scale(self._data))
+        self.generate, self.seed = generate, setup.seed
+        self.notes = [*(self._data.notes if self._data else ()), f"q_init is {values['q_init']:g}."]
+        self.parameters: dict[str, Any] = values | _state(kernels.fresh_memory(values["q_init"]))
+        self.dependent: Array = np.zeros((0, 1))
+        self._table: pd.DataFrame | None = None
+        self._rng = np.random.default_rng(self.seed)
+
+    def _setup(self, parameters: Mapping[str, Any]) -> Setup:
+        values = {p.name: parameters[p.name] for p in MODEL.parameters if p.name in parameters}
+        return default_setup(MODEL).with_values(values).with_seed(self.seed)
+
+    def run(self, compiled: bool | None = None) -> None:
+        """Run every trial from the starting values, whatever has been run before."""
+        if self._data is None and not self.generate:
+            raise InputError("there are no data to replay. Pass data, or generate=True.")
+        runs = list(run_all(self._setup(self.parameters), self._data, 1, self.generate, compiled))
+        table = to_frame(run.columns() for run in runs)
+        # P(action 1) as the caller's data number the actions, even if they were renumbered.
+        renumbered = np.concatenate([run.rows["renumbered"] for run in runs]) == 1
+        flipped = renumbered & (not self.generate)
+        table["dependent"] = np.where(flipped, 1 - table["policy_1"], table["policy_1"])
+        self._table, self.dependent = table, table[["dependent"]].to_numpy()
+
+    def export(self) -> pd.DataFrame:
+        """One row per trial, with every term."""
+        if self._table is None:
+            raise InputError("there is nothing to export yet. Call run() first.")
+        return self._table.copy()
+
+    def model(self, parameters: Mapping[str, Any], trial: Mapping[str, Any]) -> dict[str, Any]:
+        """One trial, coded 0 and 1, from the state in `parameters`. The result has the new state."""
+        setup = self._setup(parameters)
+        row, term = self._row(trial), blank_rows(1, MODEL.terms)[0]
+        memory = np.concatenate([np.ravel(parameters["q_mf"]), parameters["q2"], [-1.0] * 3])
+        if np.any(parameters["m"]):
+            memory[[kernels.LAST_START, kernels.LAST_ACTION]] = np.argwhere(parameters["m"])[0]
+        if np.any(parameters["r"]):
+            memory[kernels.LAST_POSITION] = np.argmax(parameters["r"])
+        theta = MODEL.theta(setup.resolved(setup.scale()))
+        kernels.trial(row, memory, theta, self.generate, True, term)
+        policy = float(term["policy_1"])
+        return {
+            **{name: row[name].item() for name in ("action", "s2", "reward", "position")},
+            **{n: term[n].item() for n in ("stage1_prediction_error", "stage2_prediction_error")},
+            **_state(memory),
+            "policy": np.array([1 - policy, policy]),
+            "dependent": np.array([policy]),
+        }
+
+    def _row(self, trial: Mapping[str, Any]) -> Any:
+        row = blank_rows(1, MODEL.row)[0]
+        outcome = ("reward_0", "reward_1") if self.generate else ("action", "s2", "reward")
+        if absent := [name for name in ("s1", *outcome) if name not in trial]:
+            raise InputError(f"the trial has no {', '.join(absent)}.")
+        row["stimuli_first"] = 0
+        for name in ("s1", "stimuli_first", *outcome, "position", "observed"):
+            if name in trial:
+                is_code = not name.startswith("reward")
+                with located(name):
+                    row[name] = checked_number(
+                        trial[name], (0, 1) if is_code else (-HUGE, HUGE), is_code
+                    )
+        if self.generate:
+            row["luck"] = self._rng.random()
+            return row
+        if row["s2"] == row["action"]:
+            raise InputError("s2: action 0 leads to state 1, and action 1 to state 0.")
+        if "position" not in trial:
+            row["position"] = row["stimuli_first"] ^ row["action"]
+        if "observed" not in trial:
+            row["observed"] = row["action"]
+        return row
+
+
+def _values(settings: Sequence[Sequence[float]] | None) -> dict[str, float]:
+    if settings is None:
+        return {}
+    if len(settings) != len(_FITTED) or any(np.shape(triple) != (3,) for triple in settings):
+        names = ", ".join(parameter.name for parameter in _FITTED)
+        raise InputError(f"parameters_settings must be six [value, lower, upper] lists: {names}.")
+    for parameter, (_, lower, upper) in zip(_FITTED, settings, strict=True):
+        if not lower <= upper:
+            raise InputError(
+                f"{parameter.name}: the lower bound {lower} is above the upper, {upper}."
+            )
+    return {parameter.name: triple[0] for parameter, triple in zip(_FITTED, settings, strict=True)}
+
+
+def _state(memory: Array) -> dict[str, Array]:
+    start, action, position = memory[kernels.LAST_START :]
+    options = np.arange(2)
+    return {
+        "q_mf": memory[: kernels.Q2].reshape(2, 2),
+        "q2": memory[kernels.Q2 : kernels.LAST_START],
+        "m": np.outer(options == start, options == action).astype(float),
+        "r": (options == position).astype(float),
+    }

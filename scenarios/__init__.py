@@ -1,0 +1,1 @@
+"""What users keep in files: scenarios, lessons and played games."""

@@ -1,0 +1,1 @@
+"""Guided lessons: their format, their numbers, and the proof that they hold."""

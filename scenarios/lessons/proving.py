@@ -1,0 +1,100 @@
+"""Filling a step with the engine's numbers, and proving that what a lesson says is so."""
+
+import math
+from dataclasses import replace
+
+from reward_lab.engine.errors import InputError
+from reward_lab.engine.model import Finding
+from reward_lab.scenarios.lessons.expressions import evaluate, fill
+from reward_lab.scenarios.lessons.lesson import Choice, Lesson, Mistake, Question, Step
+from reward_lab.scenarios.lessons.quantities import Quantities
+from reward_lab.scenarios.scenario import Scenario
+
+
+def filled(step: Step) -> Step:
+    """The step with numbers in its texts and answers. A goal's `explain` is of its solution."""
+    now = Quantities(step.scenario)
+    question, goal = step.question, step.goal
+    if question:
+        question = Question(
+            fill(question.ask, now),
+            fill(question.explain, now),
+            tuple(
+                Choice(fill(c.text, now), fill(c.feedback, now), c.correct)
+                for c in question.choices
+            ),
+            question.answer and repr(evaluate(question.answer, now)),
+            question.tolerance,
+            tuple(
+                Mistake(repr(evaluate(mistake.answer, now)), fill(mistake.feedback, now))
+                for mistake in question.mistakes
+            ),
+        )
+    if goal:
+        explain = fill(goal.explain, now.changed(goal.solution))
+        goal = replace(goal, ask=fill(goal.ask, now), hint=fill(goal.hint, now), explain=explain)
+    return replace(step, text=fill(step.text, now), question=question, goal=goal)
+
+
+def goal_met(step: Step, scenario: Scenario) -> str | None:
+    """If these settings meet the step's goal, its closing words with their numbers."""
+    now = Quantities(scenario)
+    return fill(step.goal.explain, now) if step.goal and _holds(step.goal.test, now) else None
+
+
+def verdict(question: Question, answer: float) -> tuple[bool, str]:
+    """Whether a choice's index, or a number, answers a filled question, and the feedback."""
+    if question.choices:
+        choice = question.choices[int(answer)]
+        return choice.correct, choice.feedback
+
+    def near(target: str) -> bool:
+        return abs(answer - float(target)) <= question.tolerance + 1e-12
+
+    if near(question.answer):
+        return True, ""
+    otherwise = f"{answer:g} is too {'high' if answer > float(question.answer) else 'low'}."
+    return False, next((m.feedback for m in question.mistakes if near(m.answer)), otherwise)
+
+
+def prove(lesson: Lesson) -> list[Finding]:
+    found = []
+    for number, step in enumerate(lesson.steps, 1):
+        try:
+            faults = _faults(step)
+        except InputError as error:
+            faults = [("it cannot be worked out", str(error))]
+        found += [Finding("problem", f"Step {number}: {title}", reason) for title, reason in faults]
+    claims = sum(len(step.claims) for step in lesson.steps)
+    goals = sum(bool(step.goal) for step in lesson.steps)
+    reason = f"Steps: {len(lesson.steps)}. Claims proved: {claims}. Goals reached: {goals}."
+    return found or [Finding("note", "The lesson runs to its end", reason)]
+
+
+def _holds(expression: str, quantities: Quantities) -> bool:
+    value = evaluate(expression, quantities)
+    return bool(value) and not math.isnan(value)
+
+
+def _faults(step: Step) -> list[tuple[str, str]]:
+    now, question = Quantities(step.scenario), filled(step).question
+    now.named("trial")
+    faults = [("a claim is false", claim) for claim in step.claims if not _holds(claim, now)]
+    if question and question.answer:
+        if not math.isfinite(float(question.answer)):
+            faults.append(("the answer is not a number", question.answer))
+        faults += [
+            ("a mistake would count as right", f"{mistake.answer} is within the tolerance.")
+            for mistake in question.mistakes
+            if verdict(question, float(mistake.answer))[0]
+        ]
+    if goal := step.goal:
+        if _holds(goal.test, now):
+            faults.append(("the goal is met before anything is done", goal.test))
+        if not _holds(goal.test, now.changed(goal.solution)):
+            faults.append(("the solution does not meet the goal", goal.test))
+        if absent := set(goal.solution) - set(step.sliders or goal.solution):
+            faults.append(
+                ("the solution needs a slider that is not out", ", ".join(sorted(absent)))
+            )
+    return faults

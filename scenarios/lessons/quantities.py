@@ -1,0 +1,97 @@
+"""The engine's numbers for one scenario, by name, each computed only if a lesson asks."""
+
+import functools
+from collections.abc import Mapping
+from dataclasses import replace
+
+from reward_lab.engine.behaviour import Summary, like_data, of_live_group
+from reward_lab.engine.dataset import Dataset
+from reward_lab.engine.errors import InputError, unknown
+from reward_lab.engine.fitting.fit import Fit, fit_one
+from reward_lab.engine.fitting.problem import pose
+from reward_lab.engine.parameters import checked_number, find, lookup
+from reward_lab.engine.runs import Run, run_one
+from reward_lab.scenarios.loading import load
+from reward_lab.scenarios.scenario import Scenario
+
+
+class Quantities:
+    def __init__(self, scenario: Scenario) -> None:
+        self.scenario = scenario
+        self._variations: dict[str, Quantities] = {}
+
+    @functools.cached_property
+    def person(self) -> Dataset | None:
+        data = self.scenario.read_data()
+        return data and self.scenario.person(data)
+
+    @functools.cached_property
+    def run(self) -> Run:
+        return run_one(self.scenario.setup, self.person)
+
+    @functools.cached_property
+    def group(self) -> Summary:
+        return of_live_group(like_data(self.scenario.setup, self.person))
+
+    @functools.cached_property
+    def fit(self) -> Fit:
+        variant = self.scenario.model.variant(self.scenario.view.variant or None)
+        problem = pose(self.scenario.setup, self.run.data.scale, variant, {}, prior=False)
+        return fit_one(problem, "", self.run.rows, intervals=True)
+
+    def changed(self, changes: Mapping[str, object]) -> "Quantities":
+        if repr(changes) not in self._variations:
+            rest, scenario = dict(changes), self.scenario
+            if "scenario" in rest:
+                scenario = load(str(rest.pop("scenario")))
+            if "trial" in rest:
+                trial = checked_number(rest.pop("trial"), (-1e15, 1e15), integer=True)
+                scenario = scenario.with_view(trial=int(trial))
+            if "seed" in rest:
+                scenario = replace(scenario, setup=scenario.setup.with_seed(rest.pop("seed")))
+            preset = str(rest.pop("preset", ""))
+            self._variations[repr(changes)] = Quantities(scenario.adjusted(preset, rest, None)[0])
+        return self._variations[repr(changes)]
+
+    def named(self, name: str) -> float:
+        model, setup = self.scenario.model, self.scenario.setup
+        values = setup.resolved(setup.scale(self.person))
+        forms = {"trials": setup.trials, **model.closed_forms(values)}
+        if name in forms:
+            return float(forms[name])
+        if name in model.outcomes:
+            return self.group.outcome(name).mean
+        if name in model.measures:
+            return self.group.means[name]
+        if parameter := lookup(model.parameters, name):
+            return values[parameter.name]
+        if name == "total_nll" and model.choices:
+            return float(self.run.nll()[0])
+        columns = self.run.columns(anonymous=True)
+        if name not in columns:
+            raise unknown(
+                "name", name, [*values, *columns, *forms, *model.outcomes, *model.measures]
+            )
+        trial = self.scenario.view.trial
+        return float(
+            columns[name][self.run.nearest(None) if trial is None else self.run.index_of(trial)]
+        )
+
+    def about(self, function: str, name: str) -> float:
+        """`error` of an outcome, what `people` score, or a parameter's fit or truth."""
+        model = self.scenario.model
+        if function == "error":
+            if name not in model.outcomes:
+                raise unknown("outcome", name, model.outcomes)
+            return self.group.outcome(name).error
+        if function == "people":
+            if name not in model.fittable().humans:
+                raise unknown("human figure", name, model.fittable().humans)
+            return model.fittable().humans[name]
+        name = find(model.parameters, name).name
+        if function == "true":
+            return (self.scenario.source.simulated or {}).get(name, self.named(name))
+        if name not in self.fit.intervals:
+            raise InputError(f"{name} is not estimated in this fit.")
+        low, high = self.fit.intervals[name]
+        return {"fitted": self.fit.values[name], "low": low, "high": high}[function]

@@ -1,0 +1,130 @@
+"""The commands and their options."""
+
+import argparse
+from typing import Any, NoReturn
+
+from reward_lab.engine.errors import InputError, unknown
+
+_REPEATED: dict[str, Any] = {"action": "append", "default": []}
+_FLAG: dict[str, Any] = {"action": "store_true"}
+_WHOLE: dict[str, Any] = {"type": int, "metavar": "N"}
+OPTIONS: dict[str, dict[str, Any]] = {
+    "--set": {**_REPEATED, "metavar": "NAME=VALUE", "help": "a parameter or task setting"},
+    "--preset": {"metavar": "NAME", "help": "one of the scenario's presets"},
+    "--seed": {**_WHOLE, "help": "for the random draws"},
+    "--data": {"nargs": "+", "action": "extend", "metavar": "FILE", "help": "people's trials"},
+    "--participant": {"metavar": "ID", "help": "one person"},
+    "--column": {**_REPEATED, "metavar": "NAME=HEADING", "help": "your file's name for a column"},
+    "--agents": {**_WHOLE, "help": "how many to simulate"},
+    "--trials": {**_WHOLE, "help": "short for --set trials=N"},
+    "--jobs": {**_WHOLE, "help": "threads (default: 2, or up to 4 on a large server)"},
+    "--format": {"choices": ("text", "csv", "json"), "help": "default: text, or as -o ends"},
+    "-o": {"dest": "output", "metavar": "FILE", "help": "write to a file"},
+    "--force": {**_FLAG, "help": "let -o replace a file"},
+    "--ascii": {**_FLAG, "help": "draw with ASCII only"},
+    "--generate": {**_FLAG, "help": "with --data: sample choices on its payouts"},
+    "--summary": {**_FLAG, "help": "as CSV or JSON, give the summary and not every trial"},
+    "--trial": {**_WHOLE, "help": "the trial to show"},
+    "--vary": {**_REPEATED, "metavar": "NAME=LOW:HIGH:STEPS", "help": "give one or two"},
+    "--outcome": {"metavar": "NAME", "help": "the one to draw; CSV and JSON hold them all"},
+    "--variant": {**_REPEATED, "metavar": "NAME", "help": "repeat it to compare, or give all"},
+    "--prior": {**_FLAG, "help": "MAP estimates under weak priors"},
+    "--intervals": {**_FLAG, "help": "95%% profile-likelihood intervals"},
+    "--view": {**_REPEATED, "metavar": "KEY=VALUE", "help": "a key of a scenario's [view]"},
+    "--simulated": {
+        **_REPEATED,
+        "metavar": "NAME=VALUE",
+        "help": "replay an agent with this value",
+    },
+    "--projector": {**_FLAG, "help": "start in the projector view"},
+    "--step": {**_WHOLE, "help": "the step to start at (default: where you left off)"},
+    "--handout": {**_FLAG, "help": "print the lesson as Markdown"},
+    "--answers": {**_FLAG, "help": "print the handout with its answers"},
+}
+_SETTINGS, _DATA = "--set --preset --seed", "--data --participant --column"
+_OUTPUT = "--format -o --force"
+COMMANDS = {
+    "list": ("scenarios, presets and lessons", _OUTPUT),
+    "run": (
+        "simulate, or replay people's trials",
+        f"{_SETTINGS} --trials {_DATA} --generate --agents --summary --jobs {_OUTPUT}",
+    ),
+    "explain": ("one trial's arithmetic", f"--trial {_SETTINGS} {_DATA} {_OUTPUT}"),
+    "check": ("are these settings, data or this lesson sound?", f"{_SETTINGS} {_DATA} {_OUTPUT}"),
+    "sweep": (
+        "an outcome across one or two parameters",
+        f"--vary --outcome {_SETTINGS} --trials {_DATA} --agents --jobs {_OUTPUT}",
+    ),
+    "fit": (
+        "estimate each person's parameters; --set holds one fixed",
+        f"{_DATA} --variant --prior --intervals {_SETTINGS} --jobs {_OUTPUT}",
+    ),
+    "recover": (
+        "could this design recover the parameters?",
+        f"--trials --agents --variant --prior {_SETTINGS} --jobs {_OUTPUT}",
+    ),
+    "learn": ("guided lessons", "--step --projector --handout --answers -o --force"),
+    "play": ("do a task yourself, then see your fit", "--participant --trials --set --seed -o"),
+}
+_APP = f"{_SETTINGS} --trials {_DATA} --trial --view --simulated --projector"
+_SCENARIO = "a built-in's name (see `reward-lab list`) or a TOML file"
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message}. See `{self.prog} --help`.")
+
+
+def parse(words: list[str]) -> argparse.Namespace:
+    command = words[0] if words and words[0] in COMMANDS else ""
+    parser = _command_parser(command) if command else _app_parser(words)
+    names = [*(COMMANDS[command][1] if command else _APP).split(), "--ascii"]
+    for name in names:
+        parser.add_argument(name, **OPTIONS[name])
+    # Every option exists for every command, so that shared code need not ask which it has.
+    absent = {
+        settings.get("dest", name[2:]): settings.get("default")
+        for name, settings in OPTIONS.items()
+        if name not in names
+    }
+    parser.set_defaults(module={"": "app", "list": "listing"}.get(command, command), **absent)
+    options, rest = parser.parse_known_args(words[bool(command) :])
+    if rest and rest[0].startswith("-"):
+        raise unknown("option", rest[0].partition("=")[0], names)
+    if rest:
+        parser.error(f"'{rest[0]}' was not expected here")
+    return options
+
+
+def _command_parser(command: str) -> _Parser:
+    parser = _Parser(f"reward-lab {command}", description=COMMANDS[command][0], allow_abbrev=False)
+    if command == "learn":
+        parser.add_argument("lesson", nargs="?", help="a lesson's number, name or TOML file")
+    elif command != "list":
+        parser.add_argument("scenario", help=_SCENARIO)
+    return parser
+
+
+def _app_parser(words: list[str]) -> _Parser:
+    if words and words[0].isalpha():  # a mistyped command must not be taken for a scenario
+        from reward_lab.scenarios.loading import builtin_names, locate
+
+        try:
+            locate(words[0])
+        except InputError:
+            raise unknown("command or scenario", words[0], [*COMMANDS, *builtin_names()]) from None
+    commands = "\n".join(f"  {name:<9}{about}" for name, (about, _) in COMMANDS.items())
+    parser = _Parser(
+        "reward-lab",
+        usage="reward-lab [SCENARIO] [options]\n       reward-lab COMMAND ...",
+        description="Learn, teach and sanity-check models of reward learning.\n"
+        f"With no command it opens the app. New here? Try: reward-lab learn\n\ncommands:\n{commands}",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    parser.add_argument("scenario", nargs="?", default="step", help=_SCENARIO)
+    if "--version" in words:
+        from importlib.metadata import version
+
+        parser.add_argument("--version", action="version", version=version("reward-lab"))
+    return parser

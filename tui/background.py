@@ -1,0 +1,122 @@
+"""Asking the worker process for results without waiting for them."""
+
+import asyncio
+import itertools
+import pickle
+import subprocess
+import sys
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass
+from threading import Thread
+from typing import IO, Any, Generic, TypeVar
+
+Result = TypeVar("Result")
+
+
+@dataclass
+class Job(Generic[Result]):
+    ticket: int
+    request: object
+    latest: Result | None = None  # until it is done, the lane's previous result
+    done: bool = False
+    error: str = ""
+    progress: float | None = None
+
+    @property
+    def result(self) -> Result | None:
+        return self.latest if self.done else None
+
+
+class Background:
+    """Drawing code asks on every redraw; only a changed request starts new work."""
+
+    def __init__(self, on_news: Callable[[], object]) -> None:
+        self._on_news = on_news
+        self._jobs: dict[str, Job[Any]] = {}
+        self._asked: set[str] = set()
+        self._tickets = itertools.count()
+        self._process: subprocess.Popen[bytes] | None = None
+        self._sender = ThreadPoolExecutor(1)  # a large request must not hold up the screen
+
+    def ask(self, lane: str, function: Callable[..., Result], *arguments: object) -> Job[Result]:
+        self._asked.add(lane)
+        job = self._jobs.get(lane)
+        if job is None or job.request != (function, arguments):
+            job = Job(next(self._tickets), (function, arguments), job.latest if job else None)
+            self._jobs[lane] = job
+            self._send(lane, job.ticket, function, arguments)
+        return job
+
+    @property
+    def busy(self) -> bool:
+        return any(not job.done for job in self._jobs.values())
+
+    def drop_unwanted(self) -> None:
+        """Cancel unfinished work that nothing has asked for since the last call."""
+        for lane, job in list(self._jobs.items()):
+            if lane not in self._asked and not job.done:
+                self._send(lane, -1, None, ())
+                del self._jobs[lane]
+        self._asked.clear()
+
+    def forget(self) -> None:
+        """Drop old results, which must not stand in for those of another model or task."""
+        self._asked.clear()
+        self.drop_unwanted()
+        self._jobs.clear()
+
+    def close(self) -> None:
+        if process := self._process:
+            self._process = None
+            process.kill()
+            process.wait()
+        self._sender.shutdown(wait=False, cancel_futures=True)
+
+    def _send(self, *message: object) -> None:
+        if self._process is None:
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", "-m", "reward_lab.tui.worker"],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.DEVNULL,
+            )
+            listening = (self._process, asyncio.get_running_loop())
+            Thread(target=self._listen, args=listening, daemon=True).start()
+        assert self._process.stdin
+        self._sender.submit(_write, self._process.stdin, message)
+
+    def _listen(self, process: subprocess.Popen[bytes], loop: asyncio.AbstractEventLoop) -> None:
+        assert process.stdout and process.stdin
+        with suppress(RuntimeError):  # the app has closed
+            with suppress(EOFError, OSError, pickle.UnpicklingError), process.stdout, process.stdin:
+                while True:
+                    loop.call_soon_threadsafe(self._receive, *pickle.load(process.stdout))
+            loop.call_soon_threadsafe(self._lost, process)
+
+    def _receive(self, ticket: int, kind: str, content: Any) -> None:
+        for job in self._jobs.values():
+            if job.ticket == ticket:
+                if kind == "progress":
+                    job.progress = content
+                else:
+                    job.done = True
+                    job.latest, job.error = (content, "") if kind == "result" else (None, content)
+                self._on_news()
+
+    def _lost(self, process: subprocess.Popen[bytes]) -> None:
+        if process is self._process:
+            self._process = None
+            process.kill()
+            process.wait()
+            for job in self._jobs.values():
+                if not job.done:
+                    self._receive(
+                        job.ticket, "error", "The work was stopped. Move a slider to retry."
+                    )
+
+
+def _write(pipe: IO[bytes], message: object) -> None:
+    pipe.write(pickle.dumps(message, pickle.HIGHEST_PROTOCOL))
+    pipe.flush()

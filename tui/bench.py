@@ -1,0 +1,125 @@
+"""The scenario on screen, and everything computed from it."""
+
+from dataclasses import replace
+
+from reward_lab.engine.dataset import Dataset, Scale
+from reward_lab.engine.model import Model
+from reward_lab.engine.parameters import Parameter, Range, Values
+from reward_lab.engine.runs import Run, run_one
+from reward_lab.engine.settings import Setup
+from reward_lab.scenarios.scenario import Scenario
+from reward_lab.tui.background import Background
+from reward_lab.tui.drawing.look import Pen
+from reward_lab.tui.views import view_of
+from reward_lab.tui.views.view import ModelView, Scene
+
+# Up to this many trials run here in plain Python, so that the first chart waits for nothing.
+INLINE_TRIALS = 1500
+
+
+class Bench:
+    def __init__(self, scenario: Scenario, data: Dataset | None, background: Background) -> None:
+        self.background = background
+        self.data = data
+        self.person = data and scenario.person(data)
+        self.scenario = scenario
+        self.on_offer: tuple[str, ...] | None = None  # the sliders that a lesson leaves out
+        self._reach: dict[str, Range] = {}
+        self._runs: dict[str, tuple[Dataset | None, Run]] = {}
+
+    def show(self, scenario: Scenario) -> None:
+        """If its data cannot be read, InputError is raised and nothing changes."""
+        old = self.scenario
+        data = self.data if _data_key(scenario) == _data_key(old) else scenario.read_data()
+        if data is not self.data or scenario.source.participant != old.source.participant:
+            self.person = data and scenario.person(data)
+        if data is not self.data or (scenario.model, scenario.setup.task) != (
+            old.model,
+            old.setup.task,
+        ):
+            self.background.forget()
+            self._reach.clear()
+        self.scenario, self.data = scenario, data
+
+    @property
+    def setup(self) -> Setup:
+        return self.scenario.setup
+
+    @property
+    def model(self) -> Model:
+        return self.scenario.model
+
+    @property
+    def view(self) -> ModelView:
+        return view_of(self.model)
+
+    @property
+    def scale(self) -> Scale:
+        return self.setup.scale(self.data)
+
+    @property
+    def values(self) -> Values:
+        return self.setup.resolved(self.scale)
+
+    @property
+    def sliders(self) -> list[Parameter]:
+        return [p for p in self.model.parameters if p.name in (self.on_offer or (p.name,))]
+
+    @property
+    def slider(self) -> Parameter:
+        """The one in focus."""
+        return next(
+            (p for p in self.sliders if p.name == self.scenario.view.slider), self.sliders[0]
+        )
+
+    def reach(self, parameter: Parameter) -> Range:
+        """A slider's ends: its bounds, widened to any value that it has been given."""
+        value = self.values[parameter.name]
+        low, high = self._reach.get(parameter.name, (value, value))
+        self._reach[parameter.name] = low, high = min(low, value), max(high, value)
+        bounds = self.setup.bounds_of(parameter, self.scale)
+        return min(low, bounds[0]), max(high, bounds[1])
+
+    def ignoring(self, *parameters: Parameter) -> Setup:
+        """The setup for work that these sliders have no say in, so that they do not restart it."""
+        usual = {p.name: p.valid[0] for p in parameters}
+        return replace(self.setup, values={**self.setup.values, **usual})
+
+    @property
+    def pinned(self) -> Setup | None:
+        values = self.scenario.view.pinned
+        return None if values is None else replace(self.setup, values=values)
+
+    def run(self) -> Run | None:
+        """None until a long run first arrives. After that it may lag a moment behind."""
+        return self._run("run", self.setup)
+
+    def scene(self, pen: Pen) -> Scene | None:
+        run, view = self.run(), self.scenario.view
+        if run is None:
+            return None
+        pinned = self._run("pinned run", self.pinned) if self.pinned else None
+        if pinned and len(pinned.rows) != len(run.rows):  # one of them is still the last person's
+            pinned = None
+        return Scene(run, run.nearest(view.trial), pinned, view.hidden, view.zoom, pen)
+
+    def _run(self, lane: str, setup: Setup) -> Run | None:
+        if (len(self.person.rows) if self.person else setup.trials) > INLINE_TRIALS:
+            return self.background.ask(lane, run_one, setup, self.person).latest
+        kept = self._runs.get(lane)
+        if kept is None or kept[0] is not self.person or kept[1].setup != setup:
+            kept = self._runs[lane] = self.person, run_one(setup, self.person)
+        return kept[1]
+
+
+def _data_key(scenario: Scenario) -> object:
+    """All that `read_data` depends on."""
+    source, setup = scenario.source, scenario.setup
+    seed = None if source.simulated is None else setup.seed
+    return (
+        setup.model,
+        setup.scale(),
+        seed,
+        seed is None or setup.task,
+        replace(source, participant=""),
+    )

@@ -1,0 +1,45 @@
+"""The `reward-lab` command. It imports a command's module only to run it, so `--help` is instant."""
+
+import importlib
+import io
+import os
+import signal
+import sys
+from collections.abc import Sequence
+
+from reward_lab.engine.errors import InputError
+from reward_lab.tui.arguments import parse
+
+BAD_INPUT = 2
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    # numpy would otherwise start a thread for every core of a shared server.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace")
+    words = list(sys.argv[1:] if argv is None else argv)
+    try:
+        options = parse(words)
+        command = importlib.import_module(f"reward_lab.tui.commands.{options.module}")
+        status: int = command.main(options) or 0
+        sys.stdout.flush()
+    except InputError as error:
+        return _complain(str(error), "--ascii" in words)
+    except KeyboardInterrupt:
+        print("\nCancelled.", file=sys.stderr)
+        return 128 + signal.SIGINT
+    except OSError as error:
+        # Python flushes standard output once more on its way out, which must not fail again.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if isinstance(error, BrokenPipeError):  # the reader, such as `head`, has had enough
+            return 0
+        return _complain(f"{error.filename or 'the output'}: {error.strerror}.", False)
+    return status
+
+
+def _complain(message: str, ascii: bool) -> int:
+    from reward_lab.tui.commands.output import notice
+
+    notice(f"reward-lab: {message}", ascii)
+    return BAD_INPUT

@@ -1,0 +1,51 @@
+"""`reward-lab [SCENARIO]`."""
+
+from argparse import Namespace
+from dataclasses import replace
+from typing import Any
+
+from reward_lab.engine.errors import located
+from reward_lab.engine.parameters import typed_number
+from reward_lab.engine.settings import checked_values
+from reward_lab.scenarios.document import Section
+from reward_lab.scenarios.loading import VIEW_KEYS, read_view
+from reward_lab.scenarios.scenario import Scenario
+from reward_lab.tui.commands.output import notice
+from reward_lab.tui.commands.request import adjusted, pairs, settings, with_participant
+from reward_lab.tui.terminal import launch, require_terminal
+
+
+def main(options: Namespace) -> int:
+    scenario = requested(options)
+    data = scenario.read_data()
+    if data:
+        scenario.person(data)
+    require_terminal(f"reward-lab run {options.scenario}")
+    for note in (*data.notes, *scenario.setup.notes(data)) if data else ():
+        notice(note, options.ascii)
+
+    from reward_lab.tui.screens.lab import LabScreen
+
+    return launch(lambda: LabScreen(scenario, data), options)
+
+
+def requested(options: Namespace) -> Scenario:
+    scenario = with_participant(adjusted(options)[0], options)
+    if options.simulated:
+        truth = checked_values(
+            scenario.model, settings(scenario.model, "--simulated", options.simulated)
+        )
+        scenario = scenario.with_source(files=(), participant="", simulated=truth)
+    content: dict[str, Any] = {} if options.trial is None else {"trial": options.trial}
+    for key, text in pairs("--view", options.view, "KEY=VALUE").items():
+        with located(f"--view {key}"):
+            if key.startswith("pinned."):
+                content.setdefault("pinned", {})[key.removeprefix("pinned.")] = typed_number(text)
+            elif key == "hidden":
+                content[key] = list(filter(None, text.split(",")))
+            else:
+                is_number = key in ("trial", "zoom")
+                content[key] = typed_number(text) if is_number else text != "false" and text
+    table = Section("--view", "", (), content)
+    table.allow(*VIEW_KEYS)
+    return replace(scenario, view=read_view(scenario.setup, table, scenario.view))

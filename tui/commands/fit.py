@@ -1,0 +1,105 @@
+"""`reward-lab fit`."""
+
+from argparse import Namespace
+from collections.abc import Sequence
+
+import numpy as np
+
+from reward_lab.engine.behaviour import of_people
+from reward_lab.engine.errors import InputError
+from reward_lab.engine.export import as_csv, as_json
+from reward_lab.engine.fitting import report
+from reward_lab.engine.fitting.fit import Fit, fit_all, problems
+from reward_lab.engine.fitting.problem import Problem
+from reward_lab.tui.commands.output import Output
+from reward_lab.tui.commands.request import request
+from reward_lab.tui.drawing.text import Lines, bold, dim, line, number, table, wrapped
+from reward_lab.tui.pages import group
+from reward_lab.tui.pages.check import findings_lines
+from reward_lab.tui.views import view_of
+
+KEY = "Flags: * at a bound, ? not identified, ~ no better than chance."
+
+
+def main(options: Namespace) -> None:
+    output = Output(options)
+    asked = request(options, output)
+    model, data = asked.setup.model, asked.data
+    model.fittable()
+    if data is None:
+        raise InputError("there is nothing to fit. Add --data FILE.")
+    posed = problems(asked.setup, data, options.variant, asked.given, options.prior)
+    priors = {name: prior for problem in posed for name, prior in problem.priors.items()}
+    if priors:
+        output.notice(f"Priors: {'; '.join(f'{name} {prior}' for name, prior in priors.items())}.")
+    with output.progress("Fitting"):
+        fits = fit_all(posed, data, options.intervals, options.jobs)
+    by_variant = [fits[first :: len(posed)] for first in range(len(posed))]
+    warnings = {own[0].variant: report.warnings(own, options.prior) for own in by_variant}
+    columns = report.fit_columns(model, fits)
+    if output.format != "text":
+        output.notice(*(f"{name}: {w.title}." for name, found in warnings.items() for w in found))
+    if output.format == "csv":
+        return output.write(as_csv([columns]))
+    if output.format == "json":
+        head = asked.head() | {"parameters": asked.given, "comparison": report.compare(fits)}
+        return output.write(as_json(head | {"warnings": warnings}, "fits", [columns]))
+    lines: Lines = []
+    for problem, own in zip(posed, by_variant, strict=True):
+        lines += [*_heading(problem, output.width), *_people(problem, own), line(dim(KEY)), []]
+        lines += [*findings_lines(warnings[problem.variant.name], output.width), []]
+    if len(posed) > 1:
+        lines += _comparison(posed, fits)
+    else:
+        series = [
+            group.people(of_people(asked.setup, data))._replace(fill="█"),
+            group.published(model),
+        ]
+        lines += view_of(model).group(series, (output.width, 18), output.look.pen)
+    return output.show(lines)
+
+
+def _heading(problem: Problem, width: int) -> Lines:
+    free, tied = {p.name for p in problem.free}, problem.variant.tied
+    held = [
+        f"{name} has no effect"
+        if name in problem.inert
+        else f"{name} = {tied.get(name) or f'{value:g}'}"
+        for name, value in problem.values.items()
+        if name not in free
+    ]
+    method = "MAP" if problem.priors else "maximum likelihood"
+    title = line(bold(problem.variant.name), dim(f"  {method}, {len(free)} free parameters"))
+    return [title, *wrapped(", ".join(held), width, "dim")]
+
+
+def _people(problem: Problem, fits: Sequence[Fit]) -> Lines:
+    def cell(fit: Fit, name: str) -> str:
+        flag = "?" if name in fit.unidentified else "*" if name in fit.at_bound else " "
+        return number(fit.values.get(name, np.nan), 2) + flag
+
+    names, rows = [p.name for p in problem.free], []
+    for fit in fits:
+        nll = number(fit.nll, 2) + ("~" if fit.at_chance else " ")
+        rows.append([fit.participant, str(fit.trials), *(cell(fit, name) for name in names), nll])
+        for end, label in enumerate(("  95% from", "  to") if fit.intervals else ()):
+            rows.append(
+                [label, "", *(number(fit.intervals[name][end], 2) + " " for name in names), ""]
+            )
+    if len(fitted := [fit for fit in fits if not fit.failure]) > 1:
+        medians = np.median(
+            [[*(fit.values[name] for name in names), fit.nll] for fit in fitted], axis=0
+        )
+        rows.append(["median", "", *(number(median, 2) + " " for median in medians)])
+    symbols = [f"{p.symbol.removeprefix('wm ')} " for p in problem.free]
+    return table(["participant", "trials", *symbols, "nll "], rows)
+
+
+def _comparison(posed: Sequence[Problem], fits: Sequence[Fit]) -> Lines:
+    rows = [
+        [s.variant, str(len(problem.free)), *(number(x, 1) for x in s[2:6]), *map(str, s[6:])]
+        for problem, s in zip(posed, report.compare(fits), strict=False)
+    ]
+    header = ["variant", "free", "AIC", "BIC", "ΔAIC", "ΔBIC", "best by AIC", "best by BIC"]
+    title = line(bold("Comparison"), dim("  means per person, and how many each fits best"))
+    return [title, *table(header, rows)]

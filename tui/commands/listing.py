@@ -1,0 +1,36 @@
+"""`reward-lab list`."""
+
+from argparse import Namespace
+
+import numpy as np
+
+from reward_lab.engine.export import as_csv, as_json
+from reward_lab.scenarios.lessons.loading import outline
+from reward_lab.scenarios.loading import builtin_names, load
+from reward_lab.tui.commands.output import Output
+from reward_lab.tui.drawing.text import Span, bold, dim, line, wrapped
+
+
+def main(options: Namespace) -> None:
+    output = Output(options)
+    scenarios = [
+        {"name": name, "model": s.model.name, "title": s.title, "presets": list(s.presets)}
+        for name in builtin_names()
+        for s in [load(name)]
+    ]
+    lessons = [{"name": name, "title": title} for name, title, _, _ in outline()]
+    if output.format == "json":
+        return output.write(as_json({"scenarios": scenarios, "lessons": lessons}))
+    if output.format == "csv":
+        rows = [("scenario", s["name"], s["title"], " ".join(s["presets"])) for s in scenarios]
+        rows += [("lesson", lesson["name"], lesson["title"], "") for lesson in lessons]
+        columns = zip(("kind", "name", "title", "presets"), np.array(rows, object).T, strict=True)
+        return output.write(as_csv([dict(columns)]))
+    lines = [line(bold("Scenarios"), dim("   reward-lab NAME"))]
+    for entry in scenarios:
+        lines.append(line(Span(f"  {entry['name']:<18}", "accent"), str(entry["title"])))
+        lines += wrapped(", ".join(entry["presets"]), output.width, "dim", dim(f"{'':20}presets: "))
+    lines += [[], line(bold("Lessons"), dim("   reward-lab learn NUMBER"))]
+    for number, lesson in enumerate(lessons, 1):
+        lines.append(line(Span(f"{number:>4} {lesson['name']:<15}", "accent"), lesson["title"]))
+    return output.show(lines)

@@ -1,0 +1,46 @@
+"""`reward-lab play`."""
+
+import getpass
+import re
+from argparse import Namespace
+from dataclasses import replace
+from pathlib import Path
+
+from reward_lab.engine.errors import InputError
+from reward_lab.engine.files import check_destination
+from reward_lab.scenarios.games import Game
+from reward_lab.scenarios.loading import builtin_names, load
+from reward_lab.tui.commands.output import notice
+from reward_lab.tui.commands.request import adjusted, pairs
+from reward_lab.tui.terminal import launch, require_terminal
+from reward_lab.tui.views import view_of
+
+
+def main(options: Namespace) -> int:
+    scenario, _ = adjusted(options)
+    if view_of(scenario.model).game is None:
+        playable = [name for name in builtin_names() if view_of(load(name).model).game]
+        raise InputError(f"{options.scenario} has no choices to make. Play {', '.join(playable)}.")
+    given = {*pairs("--set", options.set), *(["trials"] if options.trials is not None else [])}
+    scenario = replace(scenario, game={k: v for k, v in scenario.game.items() if k not in given})
+    name = (options.participant or "").strip() or _login()
+    stem = re.sub(r"[^\w-]", "_", f"{Path(scenario.origin).stem}-{name}")
+    path = Path(options.output or f"{stem}.csv")
+    check_destination(path, overwrite=True)  # an existing file is resumed, or refused by the game
+    game = Game(scenario, name, path)
+    require_terminal(f"reward-lab run {options.scenario}")
+
+    from reward_lab.tui.screens.play import PlayScreen
+
+    status = launch(lambda: PlayScreen(game), options)
+    if game.done:
+        after = "" if game.finished else " Run the same command to carry on."
+        notice(f"Your trials are in {path}.{after}", options.ascii)
+    return status
+
+
+def _login() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError):  # a user with no name, as in some containers
+        return "player"

@@ -1,0 +1,106 @@
+"""`reward-lab run`."""
+
+import functools
+import operator
+from argparse import Namespace
+from collections.abc import Iterator
+
+import numpy as np
+
+from reward_lab.engine import behaviour
+from reward_lab.engine.behaviour import Summary
+from reward_lab.engine.errors import InputError, counted
+from reward_lab.engine.export import Columns, as_csv, as_json, records
+from reward_lab.engine.runs import Run, is_anonymous, run_all
+from reward_lab.engine.work import on_progress, refuse_if_too_large
+from reward_lab.tui.commands.output import Output
+from reward_lab.tui.commands.request import Request, request
+from reward_lab.tui.drawing.text import Lines, dim, line, number, table
+from reward_lab.tui.pages import group
+from reward_lab.tui.views import view_of
+from reward_lab.tui.views.view import Scene
+
+MAX_ROWS_WRITTEN = 50_000_000
+CHART_ROWS = 17
+
+
+def main(options: Namespace) -> None:
+    output = Output(options)
+    asked = request(options, output)
+    setup, data = asked.setup, asked.data
+    agents, generate = 1 if options.agents is None else options.agents, options.generate
+    if data and agents != 1 and not generate:
+        raise InputError("--agents with --data needs --generate: a replay has one outcome.")
+    total = agents * (len(data.rows) if data else setup.trials)
+
+    def runs() -> Iterator[Run]:
+        done, report = 0, on_progress.get()
+        for run in run_all(setup, data, agents, generate):
+            report(done := done + len(run.rows), total)
+            yield run
+
+    every_trial = output.format != "text" and not options.summary
+    if every_trial:
+        refuse_if_too_large(total, "a table of every trial (see --summary)", MAX_ROWS_WRITTEN)
+    tables = (run.columns(is_anonymous(setup, data, agents)) for run in runs())
+    with output.progress("Running"):
+        if every_trial and output.format == "csv":
+            return output.write(as_csv(tables))
+        if data and generate:
+            parts = (behaviour.tally(setup.model, run.data, pooled=True) for run in runs())
+            summary = functools.reduce(operator.add, parts)
+        elif data:
+            summary = behaviour.of_people(setup, data)
+        else:
+            summary = behaviour.of_agents(setup, agents, options.jobs)
+        scores = _scores(runs()) if data and setup.model.choices and not generate else None
+        if output.format == "json":
+            head = asked.head() | {"summary": records(summary.columns())}
+            head |= {"participants": records(scores)} if scores else {}
+            return output.write(as_json(head, "trials" if every_trial else "", tables))
+    if output.format == "csv":
+        return output.write(as_csv([scores or summary.columns()]))
+    return output.show(_text(asked, next(runs()), summary, scores, output))
+
+
+def _scores(runs: Iterator[Run]) -> Columns:
+    parts = []
+    for run in runs:
+        missed = run.data.per_person(run.rows["missed"]).astype(int)
+        people = np.array(run.data.people, object)
+        parts.append((people, np.diff(run.data.starts) - missed, missed, run.nll()))
+    columns = map(np.concatenate, zip(*parts, strict=True))
+    return dict(zip(("participant", "trials", "missed", "nll"), columns, strict=True))
+
+
+def _text(
+    asked: Request, run: Run, summary: Summary, scores: Columns | None, output: Output
+) -> Lines:
+    model, width, pen = asked.setup.model, output.width, output.look.pen
+    view, first = view_of(model), run.data.only(0)
+    lines = asked.heading(width)
+    if asked.data or summary.size > 1:
+        lines.append(line(dim(f"{'Participant' if asked.data else 'Agent'} {first.people[0]}:")))
+    alone = Run(run.setup, run.values, first, run.terms[: len(first.rows)])
+    lines += [*view.trials(Scene(alone, None, pen=pen), (width, CHART_ROWS)), []]
+    if model.choices:
+        series = [group.people(summary)._replace(fill="█") if scores else group.agents(summary)]
+        lines += [*view.group([*series, group.published(model)], (width, CHART_ROWS + 3), pen), []]
+    who = counted(summary.size, *(("person", "people") if scores else ("run",)))
+    rows = [
+        [outcome.label, *map(number, estimate)]
+        for name, outcome in model.outcomes.items()
+        if not np.isnan((estimate := summary.outcome(name)).mean)
+    ]
+    kept = 3 if summary.size > 1 else 2
+    lines += table([who, "mean", "± SE"][:kept], [row[:kept] for row in rows])
+    if scores:
+        rows = [
+            [name, str(n), str(m), number(nll, 4)]
+            for name, n, m, nll in zip(*scores.values(), strict=True)
+        ]
+        lines += [[], *table(list(scores), rows)]
+        lines += [line(dim(f"total nll {scores['nll'].sum():.4f}"))] * (len(rows) > 1)
+    elif model.choices and summary.size == 1:
+        lines.append(line(dim("One agent is mostly luck. Add --agents 1000 for a group.")))
+    return lines

@@ -1,0 +1,54 @@
+"""`reward-lab sweep`."""
+
+from argparse import Namespace
+
+from reward_lab.engine import sweep as sweeping
+from reward_lab.engine.errors import InputError, located, shown
+from reward_lab.engine.export import as_csv, as_json
+from reward_lab.engine.model import Model
+from reward_lab.engine.parameters import typed_number
+from reward_lab.tui.commands.output import Output
+from reward_lab.tui.commands.request import request
+from reward_lab.tui.drawing.text import number, table
+from reward_lab.tui.pages.sweep import picture
+
+FORM = "NAME=LOW:HIGH:STEPS, such as w=0:1:11"
+MOST_ROWS_LISTED = 25
+
+
+def main(options: Namespace) -> None:
+    output = Output(options)
+    if not options.vary:
+        raise InputError(f"say what to vary: --vary {FORM}.")
+    asked = request(options, output)
+    model = asked.setup.model
+    with located("--vary"):
+        axes = [_axis(model, text) for text in options.vary]
+    outcome = sweeping.chosen_outcome(model, axes[0].parameter, bool(asked.data), options.outcome)
+    agents = sweeping.AGENTS if options.agents is None else options.agents
+    with output.progress("Sweeping"):
+        result = sweeping.sweep(asked.setup, axes, asked.data, agents, options.jobs)
+    if output.format == "csv":
+        return output.write(as_csv([result.columns()]))
+    if output.format == "json":
+        return output.write(
+            as_json(asked.head() | {"size": result.size}, "cells", [result.columns()])
+        )
+    names = [axis.parameter.name for axis in axes]
+    lines = asked.heading(output.width, names) + picture(
+        result, outcome, (output.width, 20), output.look.pen
+    )
+    if len(axes) == 1 and len(axes[0].values) <= MOST_ROWS_LISTED:
+        cells = zip(axes[0].values, result.means[outcome], result.errors[outcome], strict=True)
+        rows = [[f"{value:g}", number(mean, 4), number(error, 4)] for value, mean, error in cells]
+        lines += [[], *table([names[0], outcome, "± SE"], rows)]
+    if others := [name for name in result.labels if name != outcome]:
+        output.notice(f"--outcome can also be {', '.join(others)}.")
+    return output.show(lines)
+
+
+def _axis(model: Model, text: str) -> sweeping.Axis:
+    name, _, span = text.partition("=")
+    if span.count(":") != 2:
+        raise InputError(f"found {shown(text)}; allowed is {FORM}.")
+    return sweeping.axis(model, name, *map(typed_number, span.split(":")))

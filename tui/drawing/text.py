@@ -1,0 +1,122 @@
+"""Lines of styled text. They are never parsed as markup, so users' words stay words."""
+
+import math
+import textwrap
+from collections.abc import Iterable, Sequence
+from itertools import zip_longest
+from typing import NamedTuple, TypeAlias
+
+from rich.cells import cell_len, set_cell_size
+
+from reward_lab.engine.export import harmless
+
+
+class Span(NamedTuple):
+    text: str
+    style: str = ""  # names from the palette, separated by spaces
+    key: str = ""  # what a click on it presses
+
+
+Line: TypeAlias = list[Span]
+Lines: TypeAlias = list[Line]
+
+
+def line(*parts: str | Span) -> Line:
+    return [Span(part) if isinstance(part, str) else part for part in parts]
+
+
+def dim(text: str) -> Span:
+    return Span(text, "dim")
+
+
+def bold(text: str) -> Span:
+    return Span(text, "bold")
+
+
+def length(spans: Line) -> int:
+    return sum(cell_len(harmless(span.text)) for span in spans)
+
+
+def fitted(spans: Line, width: int, fill: str = "") -> Line:
+    """Exactly `width` cells: padded, or cut with an ellipsis."""
+    result: Line = []
+    room = max(width, 0)
+    for span in spans:
+        text = harmless(span.text)
+        size = cell_len(text)
+        if size > room:
+            cut = set_cell_size(text, room - 1) + "…" if room else ""
+            return [*result, span._replace(text=cut)]
+        result.append(span if text == span.text else span._replace(text=text))
+        room -= size
+    return [*result, Span(" " * room, fill)] if room else result
+
+
+def justified(left: Line, right: Line, width: int, fill: str = "") -> Line:
+    return fitted(left, width - length(right), fill) + right
+
+
+def centred(spans: Line, width: int) -> Line:
+    return [Span(" " * max((width - length(spans)) // 2, 0)), *spans]
+
+
+def indented(lines: Iterable[Line], by: int = 1) -> Lines:
+    return [[Span(" " * by), *spans] for spans in lines]
+
+
+def beside(left: Lines, width: int, right: Lines) -> Lines:
+    return [fitted(a, width) + b for a, b in zip_longest(left, right, fillvalue=list[Span]())]
+
+
+def wrapped(text: str, width: int, style: str = "", lead: Span | None = None) -> Lines:
+    """A paragraph. Its later lines are indented to clear `lead`."""
+    margin = length([lead]) if lead else 0
+    rows = textwrap.wrap(text, max(width - margin, 8), break_on_hyphens=False)
+    key = lead.key if lead else ""
+    return [
+        [lead if lead and not number else Span(" " * margin), Span(row, style, key)]
+        for number, row in enumerate(rows)
+    ]
+
+
+def table(
+    header: Sequence[str], rows: Iterable[Sequence[str]], left: Sequence[int] = (0,)
+) -> Lines:
+    """Columns are aligned right, except those in `left`."""
+    cells = [list(map(harmless, row)) for row in (header, *rows)]
+    widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
+
+    def padded(column: int, cell: str) -> str:
+        space = " " * (widths[column] - cell_len(cell))
+        return cell + space if column in left else space + cell
+
+    texts = ["  ".join(padded(*cell) for cell in enumerate(row)).rstrip() for row in cells]
+    return [[dim(texts[0])], *(line(text) for text in texts[1:])]
+
+
+def key_hints(*hints: tuple[str, str, str]) -> Line:
+    """From (what is shown, what it does, the key that a click presses)."""
+    return [
+        span
+        for shown, meaning, key in hints
+        for span in (Span(f" {shown}", "accent bold", key), Span(f" {meaning} ", "dim", key))
+    ]
+
+
+def number(value: float, places: int = 3, signed: bool = False) -> str:
+    if math.isnan(value):
+        return "–"
+    sign = "+" if signed else ""
+    if abs(value) >= 1e7:
+        return f"{value:{sign}.2g}".replace("-", "−")
+    return f"{round(value, places) + 0.0:{sign}.{places}f}".replace("-", "−")
+
+
+def brief(value: float) -> str:
+    """A parameter or reward, with no more digits than it needs."""
+    return f"{value + 0.0:.3g}".replace("-", "−") if abs(value) < 100 else number(value, 0)
+
+
+def factor(text: str) -> str:
+    """A number that follows an operator: in brackets if it is negative."""
+    return f"({text})" if text.startswith("−") else text

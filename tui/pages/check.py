@@ -1,0 +1,46 @@
+"""Findings, each with its reason and remedy."""
+
+from collections.abc import Sequence
+
+from reward_lab.engine import checks
+from reward_lab.engine.model import Finding
+from reward_lab.tui.bench import Bench
+from reward_lab.tui.drawing.look import Pen
+from reward_lab.tui.drawing.text import Lines, Span, indented, line, wrapped
+from reward_lab.tui.pages import group
+
+MARKS = {
+    "problem": Span("✗ ", "bad bold"),
+    "caution": Span("! ", "warn bold"),
+    "note": Span("· ", "dim"),
+}
+
+
+def findings_lines(findings: Sequence[Finding], width: int) -> Lines:
+    lines: Lines = []
+    for finding in findings:
+        mark = MARKS[finding.level]
+        lines += wrapped(
+            finding.title, width, "bold" if finding.level == "note" else mark.style, mark
+        )
+        for paragraph in finding.reason.split("\n"):
+            lines += indented(wrapped(paragraph, width - 2), 2)
+        lines += wrapped(finding.remedy, width, lead=Span("  → ", "accent"))
+    return lines
+
+
+def report(findings: Sequence[Finding], width: int) -> Lines:
+    sound = not any(finding.level == "problem" for finding in findings)
+    head = [line(Span("✓ No problems found.", "good bold"))] if sound else []
+    return head + findings_lines(findings, width)
+
+
+def draw(bench: Bench, size: tuple[int, int], pen: Pen) -> Lines:
+    found = checks.of_settings(bench.setup, bench.data)
+    if bench.data:
+        found += (
+            bench.background.ask("data check", checks.of_data, bench.model, bench.data).latest or []
+        )
+    if bench.model.choices and (agents := group.live(bench).latest):
+        found += checks.of_group(agents, bench.scale.span)
+    return indented(report(checks.ranked(found), size[0] - 2))

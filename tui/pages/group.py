@@ -1,0 +1,59 @@
+"""Many agents at the sliders' values, beside people."""
+
+from dataclasses import replace
+
+from reward_lab.engine.behaviour import Summary, like_data, of_live_group, of_people
+from reward_lab.engine.errors import counted
+from reward_lab.engine.model import Model
+from reward_lab.tui.background import Job
+from reward_lab.tui.bench import Bench
+from reward_lab.tui.drawing.bars import Series
+from reward_lab.tui.drawing.look import Pen
+from reward_lab.tui.drawing.text import Line, Lines, dim, line, number
+from reward_lab.tui.pages.waiting import waiting
+
+
+def agents(group: Summary) -> Series:
+    return Series(counted(group.size, "agent"), group.means, "accent", "█")
+
+
+def people(group: Summary) -> Series:
+    return Series(counted(group.size, "person", "people"), group.means, "dim", "▒")
+
+
+def person(group: Summary, label: str) -> Series:
+    return Series(label, group.means, "warn", "▓")
+
+
+def published(model: Model) -> Series:
+    return Series(model.fittable().credit, model.fittable().humans, "dim", "▒")
+
+
+def live(bench: Bench) -> Job[Summary]:
+    return bench.background.ask("group", of_live_group, like_data(bench.setup, bench.data))
+
+
+def draw(bench: Bench, size: tuple[int, int], pen: Pen) -> Lines:
+    ask, job = bench.background.ask, live(bench)
+    if job.latest is None:
+        return waiting(job, "Simulating a group", size[0])
+    series, design = [agents(job.latest)], replace(bench.setup, values={})
+    if bench.pinned:
+        pinned = ask("pinned group", of_live_group, like_data(bench.pinned, bench.data)).latest
+        series += [Series("pinned", pinned.means, "purple", "░")] if pinned else []
+    if bench.person and (own := ask("person", of_people, design, bench.person).latest):
+        series.append(person(own, "this person"))
+    if not bench.data or len(bench.data.people) == 1:
+        series.append(published(bench.model))
+    elif everyone := ask("people", of_people, design, bench.data).latest:
+        series.append(people(everyone))
+    return bench.view.group(series, size, pen)
+
+
+def caption(bench: Bench) -> Lines:
+    group = live(bench).latest
+    earned: Line = []
+    if group:
+        mean, error = group.outcome("reward_above_chance")
+        earned = line(dim("Reward above chance: "), f"{number(mean)} ± {number(error)} a trial")
+    return [line(dim(bench.view.group_note)), earned]

@@ -1,0 +1,82 @@
+"""True against recovered parameters, and which variant wins."""
+
+import numpy as np
+
+from reward_lab.engine.behaviour import like_data
+from reward_lab.engine.recover import Recovery, recover
+from reward_lab.tui.background import Job
+from reward_lab.tui.bench import Bench
+from reward_lab.tui.drawing.chart import Curve, axis, dotted, plot
+from reward_lab.tui.drawing.grid import GUTTER, rounded_out
+from reward_lab.tui.drawing.look import Pen
+from reward_lab.tui.drawing.text import Lines, bold, dim, indented, line, number, table
+from reward_lab.tui.pages.waiting import waiting
+
+AGENTS = 40
+
+
+def summary(result: Recovery, names: dict[str, str] | None = None) -> Lines:
+    rows = [
+        [
+            (names or {}).get(row.parameter, row.parameter),
+            number(row.correlation, 2),
+            number(row.bias, 2, signed=True),
+            number(row.rmse, 2),
+            row.verdict,
+        ]
+        for row in result.summary()
+    ]
+    return table(["", "r", "bias", "rmse", ""], rows, left=(0, 4))
+
+
+def scatter(result: Recovery, name: str, size: tuple[int, int], pen: Pen) -> Lines:
+    true, found = result.true[name], result.recovered[name]
+    x_limits = rounded_out(*result.ranges[name])
+    y_limits = rounded_out(min(x_limits[0], found.min()), max(x_limits[1], found.max()))
+    diagonal = np.array(x_limits)
+    # Single braille dots are too faint to count.
+    points = [dotted(diagonal, diagonal, dots=12), Curve(true, found, "accent", joined=False)]
+    return [
+        line(" " * GUTTER, bold(name)),
+        *plot(
+            points, (size[0], size[1] - 2), "hd" if pen == "braille" else pen, x_limits, y_limits
+        ),
+        axis(x_limits, size[0], "true"),
+    ]
+
+
+def confusions(result: Recovery) -> Lines:
+    lines = [
+        line(bold("Can the variants be told apart?")),
+        line(dim("Each row's agents came from that variant.")),
+    ]
+    numbers = [str(number + 1) for number in range(len(result.variants))]
+    for criterion, matrix in result.confusion.items():
+        rows = [
+            [f"{number} {name}", *(f"{count / result.agents:.0%}" for count in counts)]
+            for number, name, counts in zip(numbers, result.variants, matrix, strict=True)
+        ]
+        lines += table([f"best by {criterion.upper()} →", *numbers], rows)
+    return lines
+
+
+def _recovery(bench: Bench) -> Job[Recovery]:
+    setup = like_data(bench.ignoring(*(p for p in bench.model.parameters if p.fitted)), bench.data)
+    return bench.background.ask("recover", recover, setup, (), {}, AGENTS)
+
+
+def draw(bench: Bench, size: tuple[int, int], pen: Pen) -> Lines:
+    """The confusion matrices come below, to be scrolled to."""
+    job = _recovery(bench)
+    if (result := job.result) is None:
+        return waiting(job, f"Simulating and fitting {AGENTS} agents of each variant", size[0])
+    head = line(
+        " ", bold(result.variants[0]), dim(f": {result.agents} agents, {result.trials} trials each")
+    )
+    names = {p.name: f"{p.symbol} {p.label}".strip() for p in bench.model.parameters}
+    lines = [head, *indented(summary(result, names))]
+    if bench.slider.name in result.true:
+        lines += scatter(
+            result, bench.slider.name, (size[0], min(size[1] - len(lines) - 1, 14)), pen
+        )
+    return lines + indented(confusions(result))

@@ -1,0 +1,20 @@
+"""What a page shows until its result arrives."""
+
+from typing import Any
+
+from reward_lab.tui.background import Job
+from reward_lab.tui.drawing.text import Lines, Span, dim, indented, line, wrapped
+
+
+def waiting(job: Job[Any], doing: str, width: int) -> Lines:
+    if job.error:
+        return [[], *indented(wrapped(job.error, width - 2, "bad"))]
+    lines = [[], line(f" {doing}…"), []]
+    if job.progress is None:
+        lines.append(line(dim(" The first time takes a few seconds.")))
+    else:
+        done = round(job.progress * 30)
+        lines.append(
+            line(" ", Span("█" * done, "accent"), dim("░" * (30 - done)), f" {job.progress:.0%}")
+        )
+    return [*lines, line(dim(" Leaving this page (1) cancels it."))]

@@ -1,0 +1,151 @@
+"""Keys that open, save and export, and reloading a scenario file when it is edited."""
+
+import textwrap
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from reward_lab.engine.errors import InputError
+from reward_lab.engine.export import as_csv
+from reward_lab.engine.files import write_text
+from reward_lab.engine.runs import is_anonymous, run_one
+from reward_lab.scenarios import memory, saving
+from reward_lab.scenarios.loading import builtin_names, load
+from reward_lab.scenarios.scenario import Scenario
+from reward_lab.tui.drawing.text import Lines, bold, dim, line
+from reward_lab.tui.reproduce import app_command, text_command
+from reward_lab.tui.widgets.dialogs import Menu, Option, Prompt, Reader
+
+if TYPE_CHECKING:
+    from reward_lab.tui.screens.lab import LabScreen
+
+
+class Watch:
+    """The open scenario's file, if it has one."""
+
+    def __init__(self, scenario: Scenario) -> None:
+        is_file = scenario.origin and scenario.origin not in builtin_names()
+        self.path = Path(scenario.origin) if is_file else None
+        self.fault = ""
+        self._stamp = self._look()
+        try:
+            self.content = load(self.path) if self.path else None
+        except InputError:
+            self.content = None
+
+    def _look(self) -> object:
+        try:
+            info = self.path and self.path.stat()
+        except OSError:
+            return None
+        return info and (info.st_mtime_ns, info.st_size, info.st_ino)
+
+    def was_edited(self) -> bool:
+        before, self._stamp = self._stamp, self._look()
+        return before != self._stamp
+
+
+def reload_if_edited(lab: "LabScreen") -> None:
+    watch = lab.watch_file
+    if lab.guide or not (watch.path and watch.was_edited()):
+        return
+    try:
+        edited, before = load(watch.path), watch.content
+        # The place on screen and the data stay, unless the edit is to them.
+        if before and edited.model is lab.bench.model:
+            edited = replace(
+                edited,
+                view=lab.scenario.view if edited.view == before.view else edited.view,
+                source=lab.scenario.source if edited.source == before.source else edited.source,
+            )
+        lab.open(edited)
+        lab.say(f"Reloaded {watch.path}")
+    except InputError as error:
+        watch.fault = str(error)
+        lab.say("")
+    lab.redraw()
+
+
+def choose_scenario(lab: "LabScreen") -> None:
+    def show(scenario: Scenario) -> None:
+        source = lab.scenario.source
+        keeps_data = (
+            scenario.model is lab.bench.model and source.files and not scenario.source.files
+        )
+        lab.open(replace(scenario, source=source) if keeps_data else scenario)
+
+    def option(scenario: Scenario) -> Option:
+        return Option(scenario.title, lambda: show(scenario), scenario.origin, scenario.description)
+
+    def ask() -> None:
+        lab.dialog = Prompt("Open a scenario", "TOML file:", lambda text: show(load(text)))
+
+    names = builtin_names()
+    options = [*(option(load(name)) for name in names), Option("A file…", ask)]
+    origin = lab.scenario.origin
+    lab.dialog = Menu("Scenarios", options, names.index(origin) if origin in names else 0)
+
+
+def save(lab: "LabScreen") -> None:
+    def write(path: Path, overwrite: bool) -> None:
+        scenario = replace(lab.scenario, origin=str(path))
+        saving.save(scenario, path, overwrite)
+        if not lab.guide:
+            lab.open(scenario)
+
+    own = lab.watch_file.path
+    lab.ask_file(
+        "Save as a scenario", own.stem if own else f"my-{lab.scenario.origin}", ".toml", write
+    )
+
+
+def export(lab: "LabScreen") -> None:
+    def write(path: Path, overwrite: bool) -> None:
+        setup, person, run = lab.bench.setup, lab.bench.person, lab.bench.run()
+        run = run if run and not lab.lab_app.background.busy else run_one(setup, person)
+        write_text(path, as_csv([run.columns(is_anonymous(setup, person, 1))]), overwrite)
+
+    options = [
+        Option(
+            "Trials, with every term, as CSV",
+            lambda: lab.ask_file("Export CSV", "trials", ".csv", write),
+        ),
+        Option("Screen as SVG, for slides", lab.save_picture, "i"),
+        Option("Command that reproduces this screen", lambda: show_command(lab), "k"),
+    ]
+    lab.dialog = Menu("Export", options)
+
+
+def show_command(lab: "LabScreen") -> None:
+    commands = {"This screen": app_command(lab.scenario, lab.lab_app.projector)}
+    if lab.guide:
+        commands["This step"] = lab.guide.command()
+    if as_text := text_command(lab.bench):
+        commands["As text"] = as_text
+
+    def text(width: int) -> Lines:
+        lines: Lines = []
+        for purpose, command in commands.items():
+            rows = textwrap.wrap(command, width - 2, break_on_hyphens=False)
+            lines += [line(dim(purpose)), *(line(bold(f"{row} \\")) for row in rows[:-1])]
+            lines.append(line(bold(rows[-1])))
+        return lines
+
+    lab.lab_app.parting_words = commands["This screen"]
+    lab.dialog = Reader("Reproduce (printed again when you quit)", text)
+
+
+def restore(lab: "LabScreen") -> None:
+    if scenario := lab.unsaved:
+        lab.unsaved, saved = None, lab.saved
+        lab.open(scenario)
+        lab.saved = saved
+        lab.say("Restored. s saves it as a scenario.")
+
+
+def quit(lab: "LabScreen") -> None:
+    """Quitting on purpose leaves nothing to offer next time."""
+    lab.saved = lab.scenario
+    if lab.unsaved:
+        memory.keep_unsaved(None)
+    lab.app.exit()

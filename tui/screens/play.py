@@ -1,0 +1,164 @@
+"""A person does the task, and then sees their own behaviour and fit."""
+
+from textual.app import ComposeResult
+from textual.timer import Timer
+
+from reward_lab.engine.behaviour import of_people
+from reward_lab.engine.dataset import Dataset
+from reward_lab.engine.fitting.person import Portrait, portray
+from reward_lab.scenarios.games import Game
+from reward_lab.tui.background import Job
+from reward_lab.tui.drawing.text import (
+    Line,
+    Lines,
+    bold,
+    centred,
+    dim,
+    indented,
+    key_hints,
+    line,
+    wrapped,
+)
+from reward_lab.tui.pages import fit, group
+from reward_lab.tui.pages.waiting import waiting
+from reward_lab.tui.screens.lab import LabScreen
+from reward_lab.tui.screens.stage import Stage
+from reward_lab.tui.views import view_of
+from reward_lab.tui.widgets.pane import Pane
+
+OUTCOME_SECONDS = 1.1
+TEXT_WIDTH = 64
+HONESTY = (
+    "Each interval holds the values that explain your choices about as well as the best one. A "
+    "short game leaves them wide. They describe this game under this model, not you."
+)
+
+
+class PlayScreen(Stage):
+    def __init__(self, game: Game) -> None:
+        super().__init__()
+        view = view_of(game.scenario.model).game
+        assert view
+        self.game, self.rules = game, view
+        self._scenario = game.scenario.with_files([game.path])
+        self._keys = ("left", "right") if view.options == 2 else tuple("123"[: view.options])
+        start = f"First come {game.practice} practice trials, then {len(game.rows) - game.practice} real ones."
+        place = "You will carry on where you stopped." if game.done else start
+        self._words: tuple[str, ...] = () if game.finished else (*view.instructions, place)
+        self._outcome: Timer | None = None
+        self._data: Dataset | None = None
+        self._results_page = 0
+        self._pane = Pane("body")
+
+    def panes(self) -> ComposeResult:
+        yield self._pane
+
+    def handle(self, key: str) -> None:
+        game = self.game
+        if key == "q":
+            self.app.exit()
+        elif self._outcome or self._words:
+            if key in ("space", "enter"):
+                self._carry_on()
+        elif game.finished:
+            if key in ("space", "enter"):
+                self._next_result()
+            elif key == "b":
+                self._results_page = 0
+        elif key == "?":
+            self._words = self.rules.instructions
+        elif key in self._keys:
+            choices = self.rules.offer(game.rows[game.done], game.moves)[1]
+            game.move(choices[self._keys.index(key)])
+            if not game.moves:
+                self._outcome = self.set_timer(OUTCOME_SECONDS, self._carry_on)
+
+    def _carry_on(self) -> None:
+        game, self._words = self.game, ()
+        if self._outcome and not game.finished:
+            news = self.rules.interlude(game.rows[game.done], game.rows[game.done - 1])
+            over = "Practice is over. From here on, it counts." * (game.done == game.practice)
+            self._words = tuple(filter(None, (over, news)))
+        if self._outcome:
+            self._outcome.stop()
+        self._outcome = None
+        self.redraw()
+
+    def _own_data(self) -> Dataset:
+        self._data = self._data or self.game.as_data()
+        return self._data
+
+    def _portrait(self) -> Job[Portrait]:
+        return self.lab_app.background.ask("fit", portray, self._scenario.setup, self._own_data())
+
+    def _next_result(self) -> None:
+        if self._results_page == 0:
+            self._results_page = 1
+        elif (job := self._portrait()).done:
+            values = job.result.fit.values if job.result else {}
+            scenario = self._scenario.with_values({n: round(v, 4) for n, v in values.items()})
+            words = "These are your own trials, at your fitted values. n steps through them."
+            self.lab_app.go_to(LabScreen(scenario, self._own_data(), lambda lab: lab.say(words)))
+
+    def draw(self) -> None:
+        game, (width, height) = self.game, self.app.size
+        notice = indented(wrapped(self.notice.text, width - 2, self.notice.style))
+        room = height - 2 - len(notice)
+        if game.finished and not self._outcome:
+            body, hints = self._results(width, room)
+            progress = "results"
+        else:
+            scene, hints = self._scene()
+            body = [[]] * ((room - len(scene)) // 3) + [centred(spans, width) for spans in scene]
+            number = game.done + (not self._outcome)
+            progress = f"trial {number - game.practice}/{len(game.rows) - game.practice}"
+            progress = f"practice {number}/{game.practice}" if number <= game.practice else progress
+        hints += key_hints(("q", "quit; every answered trial is saved", "q"))
+        lines = [
+            *self.banner(game.scenario.title, progress),
+            *(body + [[]] * room)[:room],
+            *notice,
+            hints,
+        ]
+        self._pane.show(lines, self.lab_app.look)
+
+    def _scene(self) -> tuple[Lines, Line]:
+        game, carry_on = self.game, key_hints(("space", "continue", "space"))
+        if self._outcome:
+            return self.rules.outcome(
+                game.rows[game.done - 1], self._scenario.setup.scale()
+            ), carry_on
+        if self._words:
+            paragraphs = [
+                spans for words in self._words for spans in (*wrapped(words, TEXT_WIDTH), [])
+            ]
+            return [*paragraphs, line(bold("Press space to begin."))], carry_on
+        shown = "← →" if self.rules.options == 2 else " ".join(self._keys)
+        hints = key_hints((shown, "choose", ""), ("?", "instructions", "?"))
+        return self.rules.offer(game.rows[game.done], game.moves)[0], hints
+
+    def _results(self, width: int, height: int) -> tuple[Lines, Line]:
+        model, job = self._scenario.model, self._portrait()
+        if self._results_page == 0:
+            view, own = view_of(model), of_people(self._scenario.setup, self._own_data())
+            series = [group.person(own, "you"), group.published(model)]
+            chart = view.group(series, (min(width - 2, 100), height - 2), self.lab_app.look.pen)
+            return [*chart, [], line(dim(f" {view.group_note}"))], key_hints(
+                ("space", "your fit", "space")
+            )
+        hints = key_hints(("space", "replay your trials", "space"), ("b", "back", "b"))
+        if job.result is None:
+            return waiting(job, "Fitting the model to your choices", width)[:-1], hints
+        result = job.result.fit
+        lines = [
+            line(bold(f"The {result.variant} model, fitted to your {result.trials} trials")),
+            [],
+        ]
+        lines += [*fit.estimates(model, result), [], *wrapped(HONESTY, width - 4)]
+        doubts = "Unclear: the choices do not pin it down. At bound: the fit wanted to go further."
+        lines += wrapped(doubts * bool(result.unidentified or result.at_bound), width - 4, "dim")
+        chance = "Guessing explains your choices about as well, so read nothing into these values."
+        return [
+            [],
+            *indented(lines + wrapped(chance * result.at_chance, width - 4, "warn"), 2),
+        ], hints

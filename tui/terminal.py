@@ -1,0 +1,38 @@
+"""Starting the app, if there is a terminal that can show it."""
+
+import os
+import sys
+from argparse import Namespace
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from reward_lab.engine.errors import InputError
+from reward_lab.engine.export import harmless
+from reward_lab.tui.drawing.look import locale_is_unicode
+
+if TYPE_CHECKING:
+    from reward_lab.tui.screens.stage import Stage
+
+
+def require_terminal(instead: str) -> None:
+    # Textual reads standard input and paints on standard error.
+    if not all(stream and stream.isatty() for stream in (sys.stdin, sys.stdout, sys.stderr)):
+        fault = "there is none here"
+    elif sys.platform != "win32" and os.environ.get("TERM", "") in ("", "dumb", "unknown"):
+        fault = f"TERM is '{os.environ.get('TERM', '')}'"
+    else:
+        return
+    raise InputError(
+        f"the app needs an interactive terminal, and {fault}. Over SSH, connect with `ssh -t`. "
+        f"For plain text, use `{instead}`."
+    )
+
+
+def launch(first_screen: Callable[[], "Stage"], options: Namespace) -> int:
+    from reward_lab.tui.app import RewardLab
+
+    app = RewardLab(first_screen, options.ascii or not locale_is_unicode(), bool(options.projector))
+    app.run()
+    if app.parting_words:
+        print(harmless(app.parting_words))
+    return app.return_code or 0

@@ -1,0 +1,300 @@
+"""The set-size task: both tables, the mixture's arithmetic, curves, error bars and game."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from reward_lab.engine.dataset import Scale
+from reward_lab.engine.models.set_size.kernels import ACTIONS, MAX_PRESENTATION, SIZES
+from reward_lab.engine.numerics import Array, Record
+from reward_lab.engine.runs import Run
+from reward_lab.tui.drawing.bars import Series, bars, legend
+from reward_lab.tui.drawing.chart import Curve, axis, dotted, plot
+from reward_lab.tui.drawing.grid import GUTTER
+from reward_lab.tui.drawing.look import Pen
+from reward_lab.tui.drawing.text import Line, Lines, Span, beside, bold, brief, dim, line, number
+from reward_lab.tui.views.view import GameView, ModelView, Scene, stage
+
+WM, SLOW = "blue", "green"
+SIZE_STYLES = ("", "orange", "yellow", "purple", "dim")
+WORDS = [
+    "APPLE",
+    "BADGER",
+    "CANDLE",
+    "DRUM",
+    "EAGLE",
+    "FERN",
+    "GLOVE",
+    "HARP",
+    "IGLOO",
+    "JACKET",
+    "KETTLE",
+    "LEMON",
+    "MAPLE",
+    "NEEDLE",
+    "OYSTER",
+    "PIANO",
+    "QUILT",
+    "ROBOT",
+    "SADDLE",
+    "TIGER",
+    "UMBRELLA",
+    "VIOLIN",
+    "WAGON",
+    "YACHT",
+    "ZEBRA",
+    "ANCHOR",
+    "BRIDGE",
+    "CASTLE",
+    "DAISY",
+    "ENGINE",
+    "FOREST",
+    "GARLIC",
+    "HELMET",
+    "ISLAND",
+    "JUNGLE",
+    "KAYAK",
+    "LADDER",
+    "MAGNET",
+    "NUTMEG",
+    "ORCHID",
+    "PEPPER",
+    "RABBIT",
+    "SPIDER",
+    "TUNNEL",
+    "WALNUT",
+]
+
+
+def _block(scene: Scene) -> slice:
+    blocks, index = scene.run.rows["block"], scene.index or 0
+    edges = np.concatenate([[0], np.flatnonzero(np.diff(blocks)) + 1, [len(blocks)]])
+    place = int(np.searchsorted(edges, index, side="right"))
+    return slice(int(edges[place - 1]), int(edges[place]))
+
+
+def _tables(run: Run, index: int, most: int) -> Lines:
+    row, term = run.rows[index], run.terms[index]
+    size, shown = int(row["set_size"]), int(row["stimulus"])
+
+    def cells(name: str, stimulus: int, style: str) -> Line:
+        return [
+            Span(
+                f" {value:.2f} ",
+                f"{style} chosen" if (stimulus, a) == (shown, row["action"]) else style,
+            )
+            for a, value in enumerate(term[name][stimulus].tolist())
+        ]
+
+    first = min(max(shown - most + 1, 0), max(size - most, 0))
+    actions = "".join(f"  a{a}  " for a in range(ACTIONS))
+    return [
+        line(
+            " " * 10,
+            Span("Working memory".center(18), f"{WM} bold"),
+            "   ",
+            Span("Slow process".center(18), f"{SLOW} bold"),
+        ),
+        line(dim(f" stimulus {actions}   {actions}")),
+        *(
+            [
+                Span(f"    ▸ {s}   ", "accent bold") if s == shown else dim(f"      {s}   "),
+                *cells("wm_table", s, WM),
+                Span("   "),
+                *cells("slow_table", s, SLOW),
+            ]
+            for s in range(first, min(first + most, size))
+        ),
+    ]
+
+
+def _trials(scene: Scene, size: tuple[int, int]) -> Lines:
+    window, (width, height) = _block(scene), size
+    index = window.stop - 1 if scene.index is None else scene.index
+    x, limits = scene.run.rows["trial"][window].astype(float), scene.limits(window)
+
+    def correct(run: Run) -> Array:
+        answers, terms = run.rows["correct_action"][window], run.terms[window]
+        policies = [terms[f"policy_{action}"] for action in range(ACTIONS)]
+        return np.where(answers >= 0, np.choose(np.maximum(answers, 0), policies), np.nan)
+
+    tables = _tables(scene.run, index, most=max(height - 7, 1))
+    curves = [dotted(x, correct(scene.pinned), dots=width)] if scene.pinned else []
+    curves.append(Curve(x, correct(scene.run), ""))
+    return [
+        *tables,
+        line(" " * GUTTER, dim("P(correct action) through this block")),
+        *plot(curves, (width, height - len(tables) - 2), scene.pen, limits, (0, 1), scene.cursor),
+        axis(limits, width, "trial", whole=True),
+    ]
+
+
+def _side(run: Run, index: int) -> Lines:
+    row = run.rows[index]
+    lines = [line(dim(f"block {row['block']}, set size {row['set_size']}"))]
+    if not row["missed"]:
+        verdict = Span("✓ pays 1", "good bold") if row["reward"] else Span("✗ pays 0", "bad bold")
+        lines.append(line(f"chose a{row['action']}  ", verdict))
+    if row["correct_action"] >= 0:
+        lines.append(line(dim(f"the correct one is a{row['correct_action']}")))
+    return lines
+
+
+def _arithmetic(run: Run, index: int) -> list[Lines]:
+    row, term = run.rows[index], run.terms[index]
+    given = {name: brief(value) for name, value in run.values.items()}
+    action, weight = int(row["action"]), term["weight"]
+
+    def policy(name: str, style: str) -> Span:
+        return Span(" ".join(number(term[f"{name}_{a}"], 2) for a in range(ACTIONS)), style)
+
+    def update(before: str, rate: str, target: str, after: str, style: str) -> list[str | Span]:
+        x = number(term[before])
+        return [
+            f"{x} + {rate}×({target} − {x})",
+            Span(f" = {number(term[after])}", f"{style} bold"),
+        ]
+
+    slow_rate = given["learning_rate"] + ("" if row["reward"] else f"×{given['slow_bias']}")
+    wm_p, slow_p = (number(term[f"{name}_policy_{action}"]) for name in ("wm", "slow"))
+    return [
+        stage(
+            "1 policy",
+            [
+                dim("softmax(25×row):  WM "),
+                policy("wm_policy", WM),
+                dim("   slow "),
+                policy("slow_policy", SLOW),
+            ],
+        ),
+        stage(
+            "2 mix",
+            [
+                f"weight = {given['wm_weight']}×min(1, {given['capacity']}/{row['set_size']})",
+                bold(f" = {number(weight)}"),
+                dim("   P "),
+                policy("policy", "bold"),
+            ],
+            [
+                f"P(a{action}) = {given['lapse']}/3 + {brief(1 - run.values['lapse'])}×"
+                f"({number(weight)}×{wm_p} + {number(1 - weight)}×{slow_p})",
+                bold(f" = {number(term[f'policy_{action}'])}"),
+            ],
+        ),
+        stage(
+            "3 decay",
+            [
+                dim("WM   "),
+                *update("wm_before", given["wm_decay"], "1/3", "wm_decayed", WM),
+                dim("   as does every cell"),
+            ],
+        ),
+        stage(
+            "4 update",
+            [
+                dim("WM   "),
+                *update("wm_decayed", brief(term["wm_rate"]), brief(row["reward"]), "wm_after", WM),
+            ],
+            [
+                dim("slow "),
+                *update("slow_before", slow_rate, brief(term["slow_target"]), "slow_after", SLOW),
+            ],
+        ),
+    ]
+
+
+def _curves(one: Series, sizes: Sequence[int], last: int, size: tuple[int, int], pen: Pen) -> Lines:
+    x = np.arange(1.0, last + 1)
+    curves = [
+        Curve(
+            x,
+            np.array([one.means.get(f"accuracy_{n}_{k}", math.nan) for k in range(1, last + 1)]),
+            SIZE_STYLES[n % len(SIZE_STYLES)],
+            str(n) if n in (sizes[0], sizes[-1]) else "",
+        )
+        for n in sizes
+    ]
+    low = 0.25 if all(np.all(curve.y[curve.y >= 0] >= 0.25) for curve in curves) else 0
+    return [
+        line(" " * GUTTER, Span(one.label.partition(",")[0], one.style)),
+        *plot(curves, (size[0], size[1] - 2), pen, (1, last), (low, 1)),
+        axis((1, last), size[0], "seen", whole=True),
+    ]
+
+
+def _group(series: Sequence[Series], size: tuple[int, int], pen: Pen) -> Lines:
+    (width, height), first = size, series[0].means
+    sizes = [n for n in SIZES if first.get(f"accuracy_{n}_1", math.nan) >= 0] or [2, 6]
+    seen = [
+        k for k in range(2, MAX_PRESENTATION + 1) if first.get(f"accuracy_{sizes[0]}_{k}", -1) >= 0
+    ]
+    last, key = min(max(seen, default=2), 9), legend(series, width)
+    upper = (height - len(key) - 2) // 2
+    charts = [_curves(one, sizes, last, (width // 2, upper), pen) for one in series[:2]]
+    ends = sorted({min((n for n in sizes if n > 1), default=sizes[0]), sizes[-1]})
+    groups = [(f"{error}_error_{n}", error) for n in ends for error in ("same", "other")]
+    counts = [one.means.get(measure, math.nan) for one in series for measure, _ in groups]
+    top = max([1.5, *(math.ceil(2 * count) / 2 for count in counts if count >= 0)])
+    room = width, height - upper - len(key) - 2
+    return [
+        line(" ", bold("Accuracy"), dim(f" at set sizes {sizes[0]} to {sizes[-1]}")),
+        *beside(charts[0], width // 2, charts[1] if len(charts) > 1 else []),
+        line(" ", bold("Repeated errors"), dim(": past picks per error")),
+        *key,
+        *bars(series, groups, [f"set size {n}" for n in ends], room, top),
+    ]
+
+
+def _word(row: Record) -> Span:
+    return bold(WORDS[(int(row["block"]) * len(SIZES) + int(row["stimulus"])) % len(WORDS)])
+
+
+def _offer(row: Record, moves: Sequence[int]) -> tuple[Lines, Sequence[int]]:
+    keys = [
+        Span(f"  [ {action + 1} ]  ", "accent bold", str(action + 1)) for action in range(ACTIONS)
+    ]
+    return [line(_word(row)), [], [], keys], range(ACTIONS)
+
+
+def _outcome(row: Record, scale: Scale) -> Lines:
+    verdict = Span("✓ Correct", "good bold") if row["reward"] else Span("✗ Wrong", "bad bold")
+    return [line(_word(row)), [], line(f"{row['action'] + 1}: ", verdict)]
+
+
+VIEW = ModelView(
+    about=(
+        "A block shows a set of stimuli in turn. For each, one of three actions pays 1. Two tables "
+        "learn at once: working memory (WM) is quick but fades, and the slow process lasts. Both "
+        "are shown as they stood when the choice was made.",
+        "Each table's row for the stimulus gives a policy, with stickiness added to the last "
+        "action. Working memory's weight in the mixture falls once the set outgrows its capacity.",
+        "After an error the slow process moves towards r0: down at 0, as RL does, or up at 1, as a "
+        "habit does. Repeated errors count, on each error, how often that same wrong action and "
+        "the other wrong action had been picked before for that stimulus.",
+    ),
+    trials=_trials,
+    arithmetic=_arithmetic,
+    arithmetic_rows=6,
+    window=_block,
+    side=_side,
+    group_title="Curves",
+    group=_group,
+    group_note="Past errors are being avoided where 'same' is below 'other'.",
+    game=GameView(
+        instructions=(
+            "You will see words, one at a time. For each word, one of the keys 1, 2 and 3 is "
+            "correct, and it stays correct. Find out which by trying.",
+            "Several words can share a key. Each block has new words. Answer quickly, and do not "
+            "write anything down.",
+        ),
+        options=ACTIONS,
+        offer=_offer,
+        outcome=_outcome,
+        interlude=lambda row, before: (
+            f"A new block, with {row['set_size']} new words."
+            if row["block"] != before["block"]
+            else ""
+        ),
+    ),
+)

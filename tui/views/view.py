@@ -1,0 +1,89 @@
+"""What a model's view provides, and what it is given. Views show traced terms; they compute none."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from reward_lab.engine.dataset import Scale
+from reward_lab.engine.numerics import Record
+from reward_lab.engine.parameters import Parameter, Range, Values
+from reward_lab.engine.runs import Run
+from reward_lab.tui.drawing.bars import Series
+from reward_lab.tui.drawing.look import Pen
+from reward_lab.tui.drawing.text import Lines, Span, dim, line
+
+FEWEST_ON_SHOW = 8
+
+
+@dataclass(frozen=True)
+class Scene:
+    run: Run
+    index: int | None  # the cursor's row
+    pinned: Run | None = None
+    hidden: tuple[str, ...] = ()
+    zoom: int = 0
+    pen: Pen = "braille"
+
+    @property
+    def cursor(self) -> float | None:
+        return None if self.index is None else float(self.run.rows["trial"][self.index])
+
+    def limits(self, window: slice) -> Range:
+        trials = self.run.rows["trial"][window]
+        return float(trials[0]), float(trials[-1])
+
+
+def zoomed(scene: Scene) -> slice:
+    """The rows on show. The window turns like a page, so that a step seldom moves the chart."""
+    total = len(scene.run.rows)
+    size = min(max(total >> scene.zoom, FEWEST_ON_SHOW), total)
+    first = min((scene.index or 0) // size * size, total - size)
+    return slice(first, first + size)
+
+
+class Learner(NamedTuple):
+    title: str
+    style: str
+
+
+@dataclass(frozen=True)
+class GameView:
+    instructions: tuple[str, ...]
+    options: int  # the keys are ← → for two, and 1 2 3 for three
+    # offer(row, moves so far): what the player sees, and the choice behind each key.
+    offer: Callable[[Record, Sequence[int]], tuple[Lines, Sequence[int]]]
+    outcome: Callable[[Record, Scale], Lines]
+    # What to say before this row, given the row before.
+    interlude: Callable[[Record, Record], str] = lambda row, before: ""
+
+
+@dataclass(frozen=True)
+class ModelView:
+    about: tuple[str, ...]  # paragraphs for the help
+    trials: Callable[[Scene, tuple[int, int]], Lines]
+    # The stages of an answered trial's arithmetic. They always total `arithmetic_rows` lines.
+    arithmetic: Callable[[Run, int], list[Lines]]
+    arithmetic_rows: int
+    window: Callable[[Scene], slice] = zoomed
+    side: Callable[[Run, int], Lines] = lambda run, index: []  # below the sliders, 24 cells wide
+    hint: Callable[[Parameter, Values], str] = lambda parameter, values: ""
+    learners: Mapping[str, Learner] = field(default_factory=dict)
+    group_title: str = ""
+    group: Callable[[Sequence[Series], tuple[int, int], Pen], Lines] = lambda *_: []
+    group_note: str = ""  # how to read the group's chart
+    game: GameView | None = None
+
+    def stages(self, run: Run, index: int) -> list[Lines]:
+        if not run.rows["missed"][index]:
+            return self.arithmetic(run, index)
+        trial = run.rows["trial"][index]
+        return [
+            [line(f"Trial {trial} was missed. ", dim("Nothing is learned, and it is not scored."))]
+        ]
+
+
+def stage(name: str, *rows: Sequence[str | Span]) -> Lines:
+    return [
+        line(Span(("" if number else name).ljust(9), "accent"), *row)
+        for number, row in enumerate(rows)
+    ]

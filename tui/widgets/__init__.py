@@ -1,0 +1,1 @@
+"""The widgets, and the dialogs that open over them."""
