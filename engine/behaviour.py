@@ -16,7 +16,7 @@ from reward_lab.engine.settings import Setup
 from reward_lab.engine.work import in_parallel
 
 # A group of this many trials is simulated within a key press.
-LIVE_TRIALS = 130_000
+LIVE_TRIALS = 75_000
 
 
 class Estimate(NamedTuple):

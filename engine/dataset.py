@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from reward_lab.engine.errors import unknown
+from reward_lab.engine.errors import InputError, unknown
 from reward_lab.engine.numerics import Array
 
 
@@ -70,6 +70,28 @@ class Dataset:
         if participant not in self.people:
             raise unknown("participant", participant, self.people)
         return self.people.index(participant)
+
+    def nearest(self, trial: int | None) -> int:
+        """The index of that trial or the next that exists. None stands for trial 0."""
+        numbers = self.rows["trial"]
+        return int(
+            np.searchsorted(numbers, min(max(trial or 0, int(numbers[0])), int(numbers[-1])))
+        )
+
+    def index_of(self, trial: int) -> int:
+        numbers, index = self.rows["trial"], self.nearest(trial)
+        if int(numbers[index]) != trial:
+            raise InputError(
+                f"there is no trial {trial}; they run from {numbers[0]} to {numbers[-1]}."
+            )
+        return index
+
+    def stretch(self, column: str, index: int) -> slice:
+        """The rows around `index` that share its value in a column."""
+        changes = np.flatnonzero(np.diff(self.rows[column])) + 1
+        edges = np.concatenate([[0], changes, [len(self.rows)]])
+        place = int(np.searchsorted(edges, index, side="right"))
+        return slice(int(edges[place - 1]), int(edges[place]))
 
     def blocks(self, trials: int) -> Iterator["Dataset"]:
         """Whole people, about this many trials at a time."""

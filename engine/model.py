@@ -114,6 +114,7 @@ class Model:
     scale: Callable[[Task], Scale] = lambda _: Scale()
     rescaled: Callable[[Task, Scale], Task] = lambda task, _: task  # the task on another scale
     closed_forms: Callable[[Values], dict[str, float]] = lambda _: {}  # for lessons to quote
+    restarts: str = ""  # a column at whose every change the learner starts afresh
     scheduled: bool = False  # whether scenarios give it [[phases]]
     choices: Choices | None = None
 

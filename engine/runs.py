@@ -7,6 +7,7 @@ import numpy as np
 
 from reward_lab.engine.dataset import Dataset, blank_rows, tiled
 from reward_lab.engine.errors import InputError, located
+from reward_lab.engine.jit import PLAIN_TRIALS
 from reward_lab.engine.numerics import Array
 from reward_lab.engine.parameters import Values, checked_number
 from reward_lab.engine.settings import Setup
@@ -34,21 +35,6 @@ class Run:
     def nll(self) -> Array:
         """Each person's negative log-likelihood."""
         return self.data.per_person(np.where(self.rows["missed"], 0, self.terms["nll"]))
-
-    def nearest(self, trial: int | None) -> int:
-        """The index of that trial or the next that exists. None stands for trial 0."""
-        numbers = self.rows["trial"]
-        return int(
-            np.searchsorted(numbers, min(max(trial or 0, int(numbers[0])), int(numbers[-1])))
-        )
-
-    def index_of(self, trial: int) -> int:
-        numbers, index = self.rows["trial"], self.nearest(trial)
-        if int(numbers[index]) != trial:
-            raise InputError(
-                f"there is no trial {trial}; they run from {numbers[0]} to {numbers[-1]}."
-            )
-        return index
 
     def columns(self, anonymous: bool = False) -> dict[str, Array]:
         """What is exported, by name. Integer codes are −1 and numbers NaN where there is none."""
@@ -114,9 +100,19 @@ def traced(setup: Setup, data: Dataset, generate: bool, compiled: bool | None = 
     model, values = setup.model, setup.resolved(data.scale)
     data = replace(data, rows=tiled(data.rows))
     terms = blank_rows(len(data.rows), model.terms)
-    loop = model.loop.for_size(len(terms), compiled)
-    loop(data.rows, data.starts, model.theta(values), generate, terms)
+    loop, theta = model.loop.for_size(len(terms), compiled), model.theta(values)
+    if loop is model.loop or len(terms) > PLAIN_TRIALS:
+        loop(data.rows, data.starts, theta, generate, terms)
+    else:  # plain Python is twice as fast on dicts as on numpy's records, and a slider waits on it
+        rows, fields = _as_dicts(data.rows), _as_dicts(terms)
+        loop(rows, data.starts.tolist(), theta.tolist(), generate, fields)
+        data.rows[:], terms[:] = ([tuple(d.values()) for d in dicts] for dicts in (rows, fields))
     return Run(setup, values, data, terms)
+
+
+def _as_dicts(records: Array) -> list[dict[str, object]]:
+    names = records.dtype.names or ()
+    return [dict(zip(names, record, strict=True)) for record in records.tolist()]
 
 
 def behave(setup: Setup, data: Dataset, compiled: bool | None = None) -> None:

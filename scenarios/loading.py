@@ -21,7 +21,17 @@ VIEW_KEYS = ("page", "trial", "zoom", "hidden", "pinned", "slider", "against", "
 
 
 def builtin_names() -> list[str]:
-    return sorted((path.stem for path in BUILTIN.glob("*.toml")), key=lambda n: (n != DEFAULT, n))
+    return sorted(path.stem for path in BUILTIN.glob("*.toml"))
+
+
+def builtins() -> list[Scenario]:
+    """Grouped by model, with each model's plainest scenario first."""
+
+    def order(scenario: Scenario) -> tuple[int, bool]:
+        plainest = scenario.origin in (DEFAULT, scenario.model.name)
+        return list(MODELS).index(scenario.model.name), not plainest
+
+    return sorted(map(load, builtin_names()), key=order)
 
 
 def locate(name: str, folder: Path = Path()) -> Path:

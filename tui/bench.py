@@ -2,10 +2,12 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from reward_lab.engine.dataset import Dataset, Scale
 from reward_lab.engine.model import Model
 from reward_lab.engine.parameters import Parameter, Range, Values
-from reward_lab.engine.runs import Run, run_one
+from reward_lab.engine.runs import Run, draw, run_one, traced
 from reward_lab.engine.settings import Setup
 from reward_lab.scenarios.scenario import Scenario
 from reward_lab.tui.background import Background
@@ -25,7 +27,8 @@ class Bench:
         self.scenario = scenario
         self.on_offer: tuple[str, ...] | None = None  # the sliders that a lesson leaves out
         self._reach: dict[str, Range] = {}
-        self._runs: dict[str, tuple[Dataset | None, Run]] = {}
+        self._runs: dict[str, tuple[object, Run]] = {}
+        self._drawn: tuple[Setup, Dataset] | None = None
 
     def show(self, scenario: Scenario) -> None:
         """If its data cannot be read, InputError is raised and nothing changes."""
@@ -90,8 +93,25 @@ class Bench:
         values = self.scenario.view.pinned
         return None if values is None else replace(self.setup, values=values)
 
+    @property
+    def trials(self) -> Dataset:
+        """The person's trials, or else the task as it was drawn for the agent."""
+        if self.person:
+            return self.person
+        design = replace(self.setup, values={})
+        if self._drawn is None or self._drawn[0] != design:
+            self._drawn = design, draw(design, range(1))
+        return self._drawn[1]
+
+    @property
+    def cursor(self) -> int:
+        return self.trials.nearest(self.scenario.view.trial)
+
     def run(self) -> Run | None:
-        """None until a long run first arrives. After that it may lag a moment behind."""
+        """The cursor's trial and all that bears on it.
+
+        None until a long run first arrives; after that it may lag a moment behind the sliders.
+        """
         return self._run("run", self.setup)
 
     def scene(self, pen: Pen) -> Scene | None:
@@ -101,15 +121,19 @@ class Bench:
         pinned = self._run("pinned run", self.pinned) if self.pinned else None
         if pinned and len(pinned.rows) != len(run.rows):  # one of them is still the last person's
             pinned = None
-        return Scene(run, run.nearest(view.trial), pinned, view.hidden, view.zoom, pen)
+        return Scene(run, run.data.nearest(view.trial), pinned, view.hidden, view.zoom, pen)
 
     def _run(self, lane: str, setup: Setup) -> Run | None:
-        if (len(self.person.rows) if self.person else setup.trials) > INLINE_TRIALS:
+        trials, restarts = self.trials, self.model.restarts
+        part = trials.stretch(restarts, self.cursor) if restarts else slice(0, len(trials.rows))
+        if part.stop - part.start > INLINE_TRIALS:
             return self.background.ask(lane, run_one, setup, self.person).latest
-        kept = self._runs.get(lane)
-        if kept is None or kept[0] is not self.person or kept[1].setup != setup:
-            kept = self._runs[lane] = self.person, run_one(setup, self.person)
-        return kept[1]
+        key = setup, trials, part
+        if lane not in self._runs or self._runs[lane][0] != key:
+            rows = trials.rows[part]
+            data = replace(trials, rows=rows, starts=np.array([0, len(rows)]))
+            self._runs[lane] = key, traced(setup, data, generate=self.person is None)
+        return self._runs[lane][1]
 
 
 def _data_key(scenario: Scenario) -> object:

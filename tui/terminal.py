@@ -1,5 +1,6 @@
 """Starting the app, if there is a terminal that can show it."""
 
+import gc
 import os
 import sys
 from argparse import Namespace
@@ -32,6 +33,7 @@ def launch(first_screen: Callable[[], "Stage"], options: Namespace) -> int:
     from reward_lab.tui.app import RewardLab
 
     app = RewardLab(first_screen, options.ascii or not locale_is_unicode(), bool(options.projector))
+    gc.freeze()  # what is loaded by now lives on, and scanning it would delay key presses
     app.run()
     if app.parting_words:
         print(harmless(app.parting_words))

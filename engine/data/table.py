@@ -69,7 +69,7 @@ class Table:
 
         An empty cell marks one, and so does −1 in the columns of `codes`.
         """
-        signs = {f"{self.headings[n]} is 1": self.flag(n) for n in MISS_FLAGS if n in self}
+        signs = {f"'{self.headings[n]}' is 1": self.flag(n) for n in MISS_FLAGS if n in self}
         for name in (*codes, *numbers):
             if name in self:
                 signs[f"{self.headings[name]} is empty"] = np.isnan(self[name])

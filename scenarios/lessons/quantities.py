@@ -74,7 +74,9 @@ class Quantities:
             )
         trial = self.scenario.view.trial
         return float(
-            columns[name][self.run.nearest(None) if trial is None else self.run.index_of(trial)]
+            columns[name][
+                self.run.data.nearest(None) if trial is None else self.run.data.index_of(trial)
+            ]
         )
 
     def about(self, function: str, name: str) -> float:

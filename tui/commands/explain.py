@@ -16,9 +16,9 @@ def main(options: Namespace) -> None:
     person = asked.data and asked.scenario.person(asked.data)
     run = run_one(asked.setup, person)
     index = (
-        run.nearest(asked.scenario.view.trial)
+        run.data.nearest(asked.scenario.view.trial)
         if options.trial is None
-        else run.index_of(options.trial)
+        else run.data.index_of(options.trial)
     )
     columns = run.columns(is_anonymous(asked.setup, person, 1))
     row = {name: values[index : index + 1] for name, values in columns.items()}

@@ -46,8 +46,10 @@ def main(options: Namespace) -> None:
         return output.write(as_json(head | {"warnings": warnings}, "fits", [columns]))
     lines: Lines = []
     for problem, own in zip(posed, by_variant, strict=True):
-        lines += [*_heading(problem, output.width), *_people(problem, own), line(dim(KEY)), []]
-        lines += [*findings_lines(warnings[problem.variant.name], output.width), []]
+        key = [line(dim(KEY))] * any(fit.flags for fit in own)
+        lines += [*_heading(problem, output.width), *_people(problem, own), *key, []]
+        lines += [*findings_lines(warnings[problem.variant.name], output.width)]
+        lines += [[]] * bool(lines[-1])
     if len(posed) > 1:
         lines += _comparison(posed, fits)
     else:

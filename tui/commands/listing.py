@@ -6,7 +6,7 @@ import numpy as np
 
 from reward_lab.engine.export import as_csv, as_json
 from reward_lab.scenarios.lessons.loading import outline
-from reward_lab.scenarios.loading import builtin_names, load
+from reward_lab.scenarios.loading import builtins
 from reward_lab.tui.commands.output import Output
 from reward_lab.tui.drawing.text import Span, bold, dim, line, wrapped
 
@@ -14,9 +14,8 @@ from reward_lab.tui.drawing.text import Span, bold, dim, line, wrapped
 def main(options: Namespace) -> None:
     output = Output(options)
     scenarios = [
-        {"name": name, "model": s.model.name, "title": s.title, "presets": list(s.presets)}
-        for name in builtin_names()
-        for s in [load(name)]
+        {"name": s.origin, "model": s.model.name, "title": s.title, "presets": list(s.presets)}
+        for s in builtins()
     ]
     lessons = [{"name": name, "title": title} for name, title, _, _ in outline()]
     if output.format == "json":

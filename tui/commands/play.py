@@ -9,7 +9,7 @@ from pathlib import Path
 from reward_lab.engine.errors import InputError
 from reward_lab.engine.files import check_destination
 from reward_lab.scenarios.games import Game
-from reward_lab.scenarios.loading import builtin_names, load
+from reward_lab.scenarios.loading import builtins
 from reward_lab.tui.commands.output import notice
 from reward_lab.tui.commands.request import adjusted, pairs
 from reward_lab.tui.terminal import launch, require_terminal
@@ -19,7 +19,7 @@ from reward_lab.tui.views import view_of
 def main(options: Namespace) -> int:
     scenario, _ = adjusted(options)
     if view_of(scenario.model).game is None:
-        playable = [name for name in builtin_names() if view_of(load(name).model).game]
+        playable = [known.origin for known in builtins() if view_of(known.model).game]
         raise InputError(f"{options.scenario} has no choices to make. Play {', '.join(playable)}.")
     given = {*pairs("--set", options.set), *(["trials"] if options.trials is not None else [])}
     scenario = replace(scenario, game={k: v for k, v in scenario.game.items() if k not in given})

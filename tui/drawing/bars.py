@@ -40,6 +40,7 @@ def bars(
     slot, rows = grid.width // len(groups), grid.height - 1  # the top row is kept for values
     pitch = max(min((slot - 1) // len(series), 8), 1)
     thickness = pitch - 1 if pitch > 3 else pitch
+    values = []
     for group, (measure, _) in enumerate(groups):
         for order, one in enumerate(series):
             left = group * slot + (slot - pitch * len(series) + 1) // 2 + order * pitch
@@ -51,8 +52,17 @@ def bars(
                 grid.put(rows - row, left, one.fill * thickness, f"{one.style} solid")
             if part:
                 grid.put(rows - full, left, EIGHTHS[part] * thickness, one.style)
-            text = _value(value, thickness)
-            grid.put(rows - full - bool(part), left + (thickness - len(text)) // 2, text, one.style)
+            text = _value(value, max(thickness, 3))
+            values.append(
+                (rows - full - bool(part), left + (thickness - len(text)) // 2, text, one)
+            )
+    for lowest, start, text, one in values:  # each rises until it is clear of its neighbours
+        clear = (row for row in range(lowest, -1, -1) if grid.is_free(row, start, len(text)))
+        row = next(clear, lowest)
+        touches = grid.cells[row][start - 1][0].isdigit() and grid.is_free(
+            row - 1, start, len(text)
+        )
+        grid.put(row - touches, start, text, one.style)
     marks = [
         (group * slot + slot // 2 - 1, f" {label} ") for group, (_, label) in enumerate(groups)
     ]

@@ -32,11 +32,12 @@ class Curve(NamedTuple):
     style: str
     label: str = ""
     joined: bool = True
+    mark: str = ""  # drawn in place of the pen's own marks
 
 
 def dotted(x: Array, y: Array, style: str = "dim", label: str = "", dots: int = 40) -> Curve:
     """A line drawn as spaced dots: a pinned run, or a level to compare with."""
-    places = np.linspace(x[0], x[-1], dots)
+    places = np.linspace(x[0], x[-1], max(dots, 2))
     return Curve(places, np.interp(places, x, y), style, label, joined=False)
 
 
@@ -70,7 +71,7 @@ def plot(
             for values, (low, high) in ((curve.x, x_limits), (curve.y, y_limits))
         )
         cells = rasterise(x, y, curve.joined, (grid.width, grid.height), pen)
-        mark = _ASCII_MARKS.get(curve.style, "*") if pen == "ascii" else ""
+        mark = curve.mark or (_ASCII_MARKS.get(curve.style, "*") if pen == "ascii" else "")
         for row, column, char in cells:
             # Where two named curves coincide they take turns, so that neither vanishes.
             if not (column % 2 and curve.label and named.get((row, column)) == char):
@@ -81,9 +82,7 @@ def plot(
     for order, (curve, cells) in enumerate(drawn):
         _label(grid, curve, cells, grid.width * (order + 1) // (len(drawn) + 1))
     values = y_limits if name or grid.height < 5 else ticks(y_limits, (grid.height - 1) // 2)
-    labels = {
-        row_of(v, y_limits, grid.height): dim(tick_text(v)) for v in values
-    }
+    labels = {row_of(v, y_limits, grid.height): dim(tick_text(v)) for v in values}
     if name:
         labels[(grid.height - 1) // 2] = name
     return with_y_axis(grid, labels)
@@ -111,4 +110,6 @@ def _label(grid: Grid, curve: Curve, cells: Cells, wanted: int) -> None:
                 if grid.is_free(row + side, start, size) and (clear or not alone):
                     grid.put(row + side, start, curve.label, f"{curve.style} bold")
                     return
-    grid.put(nearest[0][0], nearest[0][1], curve.label, f"{curve.style} bold")
+    grid.put(
+        nearest[0][0], min(nearest[0][1], grid.width - size), curve.label, f"{curve.style} bold"
+    )

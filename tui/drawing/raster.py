@@ -2,7 +2,7 @@
 
 import functools
 import re
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -27,51 +27,70 @@ def rasterise(x: Array, y: Array, joined: bool, size: tuple[int, int], pen: Pen)
     stretch = np.cumsum(~known)[known]  # points joined by a line share a number
     columns = _dots((x[known] * (width - 1) + 0.5) / width, width * across)
     rows = _dots(y[known], height * down)
-    if joined:
-        points = _outline(columns, rows, stretch, width * across)
-    else:
-        columns, rows = np.divmod(np.unique(columns * height * down + rows), height * down)
-        points = np.column_stack([columns, rows, np.arange(len(rows))])
-    return _plotted(points.astype(np.int64).tobytes(), width, height, pen)
+    if len(columns) > width * across:
+        columns, rows, stretch = (_extremes if joined else _distinct)(columns, rows, stretch)
+    return _plotted(np.column_stack([columns, rows, stretch]).tobytes(), joined, width, height, pen)
 
 
 def _dots(shares: Array, dots: int) -> Array:
     return np.asarray(np.clip(shares * dots - 1e-9, 0, dots - 1), dtype=int)
 
 
-def _outline(columns: Array, rows: Array, stretch: Array, room: int) -> Array:
-    """The few points that draw the same line: each column's extremes, and no flat middles."""
-    if len(columns) > room:
-        firsts = np.flatnonzero(np.diff(columns, prepend=-1))
-        low, high = np.minimum.reduceat(rows, firsts), np.maximum.reduceat(rows, firsts)
-        rising = rows[firsts] <= rows[np.append(firsts[1:], len(rows)) - 1]
-        rows = np.column_stack([np.where(rising, low, high), np.where(rising, high, low)]).ravel()
-        columns = columns[firsts].repeat(2)
-        stretch = np.cumsum(np.diff(columns, prepend=columns[0]) > 1)
-    points = np.column_stack([columns, rows, stretch])
+def _extremes(columns: Array, rows: Array, _: Array) -> tuple[Array, Array, Array]:
+    """Each column's lowest and highest point, in the order that keeps the line's direction."""
+    firsts = np.flatnonzero(np.append(True, columns[1:] != columns[:-1]))
+    low, high = np.minimum.reduceat(rows, firsts), np.maximum.reduceat(rows, firsts)
+    rising = rows[firsts] <= rows[np.append(firsts[1:], len(rows)) - 1]
+    rows = np.column_stack([np.where(rising, low, high), np.where(rising, high, low)]).ravel()
+    columns = columns[firsts].repeat(2)
+    return columns, rows, np.append(0, np.cumsum(columns[1:] - columns[:-1] > 1))
+
+
+def _distinct(columns: Array, rows: Array, _: Array) -> tuple[Array, Array, Array]:
+    taken = np.zeros((columns.max() + 1, rows.max() + 1), bool)
+    taken[columns, rows] = True
+    columns, rows = np.nonzero(taken)
+    return columns, rows, np.zeros_like(rows)
+
+
+def _corners(points: Array) -> Array:
+    """The few points that draw the same line. plotext takes its time over each."""
     points = points[np.append(True, np.diff(points, axis=0).any(axis=1))]
-    level = ~np.diff(points[:, 1:], axis=0).any(axis=1)
-    return np.asarray(points[~(np.append(False, level) & np.append(level, False))])
+    # Every other point may go if the line between its neighbours passes within half a dot.
+    for _ in range(3):
+        before, middle, after = points[:-2:2], points[1:-1:2], points[2::2]
+        (run, rise, gaps), (along, up, _) = (after - before).T, (middle - before).T
+        is_spare = (2 * np.abs(up * run - along * rise) <= run) & (run > 0) & (gaps == 0)
+        points = np.delete(points, 2 * np.flatnonzero(is_spare) + 1, axis=0)
+    return np.asarray(points)
+
+
+@functools.cache
+def _figure() -> Any:
+    """A bare canvas: axes and labels are drawn around it."""
+    import plotext
+
+    plotext.terminal.limit(False, False)
+    plotext.figure.axes(False)
+    plotext.figure.ruler("both").ticks([]).alignment(lim="edge")
+    return plotext.figure
 
 
 @functools.lru_cache(maxsize=48)
-def _plotted(packed: bytes, width: int, height: int, pen: Pen) -> Cells:
+def _plotted(packed: bytes, joined: bool, width: int, height: int, pen: Pen) -> Cells:
     """One curve at a time, so that a slider redraws only the curves that it moved."""
     import plotext
 
-    points = np.frombuffer(packed, np.int64).reshape(-1, 3)
-    figure = plotext.figure
-    plotext.terminal.limit(False, False)
-    figure.clear()
+    points = np.frombuffer(packed, int).reshape(-1, 3)
+    figure = _figure()
+    figure.clear.data()
     figure.plot_size(width, height)
-    figure.axes(False)
     for axis, cells, each in zip("xy", (width, height), DOTS[pen], strict=True):
-        figure.ruler(axis).lim(0, cells * each).ticks([]).alignment(lim="edge")
+        figure.ruler(axis).lim(0, cells * each)
+    points = _corners(points) if joined else points
     marker = plotext.marker("#" if pen == "ascii" else pen)
-    signal = figure.signal(
-        (points[:, 0] + 0.5).tolist(), (points[:, 1] + 0.5).tolist(), marker=marker
-    )
-    for index in np.flatnonzero(np.diff(points[:, 2]) == 0).tolist():
+    signal = figure.signal(*(points[:, :2].T + 0.5).tolist(), marker=marker)
+    for index in np.flatnonzero(np.diff(points[:, 2]) == 0).tolist() if joined else ():
         signal.line(index + 1, True)
     figure.draw(signal)
     rows = figure.build().string(colorless=True).splitlines()

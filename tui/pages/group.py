@@ -9,7 +9,7 @@ from reward_lab.tui.background import Job
 from reward_lab.tui.bench import Bench
 from reward_lab.tui.drawing.bars import Series
 from reward_lab.tui.drawing.look import Pen
-from reward_lab.tui.drawing.text import Line, Lines, dim, line, number
+from reward_lab.tui.drawing.text import Lines, dim, line, number, wrapped
 from reward_lab.tui.pages.waiting import waiting
 
 
@@ -50,10 +50,10 @@ def draw(bench: Bench, size: tuple[int, int], pen: Pen) -> Lines:
     return bench.view.group(series, size, pen)
 
 
-def caption(bench: Bench) -> Lines:
+def caption(bench: Bench, width: int) -> Lines:
     group = live(bench).latest
-    earned: Line = []
-    if group:
-        mean, error = group.outcome("reward_above_chance")
-        earned = line(dim("Reward above chance: "), f"{number(mean)} ± {number(error)} a trial")
-    return [line(dim(bench.view.group_note)), earned]
+    if group is None:
+        return []
+    mean, error = group.outcome("reward_above_chance")
+    earned = [line(dim("Reward above chance")), line(f"{number(mean)} ± {number(error)} a trial")]
+    return [*wrapped(bench.view.group_note, width, "dim"), [], *earned]

@@ -6,7 +6,7 @@ from reward_lab.engine.behaviour import like_data
 from reward_lab.engine.recover import Recovery, recover
 from reward_lab.tui.background import Job
 from reward_lab.tui.bench import Bench
-from reward_lab.tui.drawing.chart import Curve, axis, dotted, plot
+from reward_lab.tui.drawing.chart import Curve, axis, plot
 from reward_lab.tui.drawing.grid import GUTTER, rounded_out
 from reward_lab.tui.drawing.look import Pen
 from reward_lab.tui.drawing.text import Lines, bold, dim, indented, line, number, table
@@ -35,9 +35,12 @@ def scatter(result: Recovery, name: str, size: tuple[int, int], pen: Pen) -> Lin
     y_limits = rounded_out(min(x_limits[0], found.min()), max(x_limits[1], found.max()))
     diagonal = np.array(x_limits)
     # Single braille dots are too faint to count.
-    points = [dotted(diagonal, diagonal, dots=12), Curve(true, found, "accent", joined=False)]
+    points = [
+        Curve(diagonal, diagonal, "dim", mark="."),
+        Curve(true, found, "accent", joined=False),
+    ]
     return [
-        line(" " * GUTTER, bold(name)),
+        line(" " * GUTTER, bold(name), dim(" as fitted")),
         *plot(
             points, (size[0], size[1] - 2), "hd" if pen == "braille" else pen, x_limits, y_limits
         ),

@@ -44,8 +44,11 @@ def picture(
     x = np.array(first.values)
     curves = [dotted(x, means + side * errors) for side in (-2, 2) if typical]
     curves.append(Curve(x, means, "accent"))
-    # From zero, so that noise around a flat line does not pass for an effect.
-    y_limits = limits_of(curves, None if outcome == "nll" else (0, 1e-9))
+    # From zero, so that noise around a flat line does not pass for an effect, unless that would
+    # flatten a real one.
+    low, high = np.nanmin(means), np.nanmax(means)
+    is_slight = high - low > 10 * typical and high - low < 0.2 * abs(high)
+    y_limits = limits_of(curves, None if outcome == "nll" or is_slight else (0, 1e-9))
     cursor = here[first.parameter.name] if here else None
     return [
         [*title, dim(f" by {first.parameter.name}")],

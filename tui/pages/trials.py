@@ -6,7 +6,7 @@ from reward_lab.tui.drawing.look import Pen
 from reward_lab.tui.drawing.text import Lines, beside, dim, line
 from reward_lab.tui.pages import group
 
-NARROWEST, GROUP_WIDTH = 52, 40
+NARROWEST, GROUP_WIDTH = 49, 44
 
 
 def chart_width(bench: Bench, width: int, alone: bool) -> int:

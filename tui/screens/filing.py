@@ -10,7 +10,7 @@ from reward_lab.engine.export import as_csv
 from reward_lab.engine.files import write_text
 from reward_lab.engine.runs import is_anonymous, run_one
 from reward_lab.scenarios import memory, saving
-from reward_lab.scenarios.loading import builtin_names, load
+from reward_lab.scenarios.loading import builtin_names, builtins, load
 from reward_lab.scenarios.scenario import Scenario
 from reward_lab.tui.drawing.text import Lines, bold, dim, line
 from reward_lab.tui.reproduce import app_command, text_command
@@ -80,8 +80,9 @@ def choose_scenario(lab: "LabScreen") -> None:
     def ask() -> None:
         lab.dialog = Prompt("Open a scenario", "TOML file:", lambda text: show(load(text)))
 
-    names = builtin_names()
-    options = [*(option(load(name)) for name in names), Option("A file…", ask)]
+    scenarios = builtins()
+    names = [scenario.origin for scenario in scenarios]
+    options = [*map(option, scenarios), Option("A file…", ask)]
     origin = lab.scenario.origin
     lab.dialog = Menu("Scenarios", options, names.index(origin) if origin in names else 0)
 
@@ -101,9 +102,9 @@ def save(lab: "LabScreen") -> None:
 
 def export(lab: "LabScreen") -> None:
     def write(path: Path, overwrite: bool) -> None:
-        setup, person, run = lab.bench.setup, lab.bench.person, lab.bench.run()
-        run = run if run and not lab.lab_app.background.busy else run_one(setup, person)
-        write_text(path, as_csv([run.columns(is_anonymous(setup, person, 1))]), overwrite)
+        setup, person = lab.bench.setup, lab.bench.person
+        columns = run_one(setup, person).columns(is_anonymous(setup, person, 1))
+        write_text(path, as_csv([columns]), overwrite)
 
     options = [
         Option(

@@ -62,17 +62,19 @@ def title(lab: "LabScreen") -> tuple[str, str, Line]:
     facts = []
     if bench.data and bench.person and lab.scenario.source.files:
         who = bench.person.people[0]
-        facts.append(f"[ {who[:14]} ] {bench.data.index(who) + 1}/{len(bench.data.people)}")
+        facts.append(f"person {who[:14]} ({bench.data.index(who) + 1}/{len(bench.data.people)})")
     elif bench.person:
         facts.append("frozen agent")
     if view.pinned is not None:
         facts.append("pinned")
-    if view.page == "trials" and (run := bench.run()):
-        numbers = run.rows["trial"]
-        facts.append(f"trial {numbers[run.nearest(view.trial)]}/{numbers[-1]}")
+    if view.page == "trials":
+        numbers = bench.trials.rows["trial"]
+        facts.append(f"trial {numbers[bench.cursor]}/{numbers[-1]}")
     if lab.lab_app.projector:
         facts.append("v exits")
-    opener = [Span("  o", "band accent bold", "o"), Span(" opens another", "band dim", "o")]
+    has_people = bench.data is not None and len(bench.data.people) > 1
+    key, does = ("]", "next person") if has_people else ("o", "other tasks")
+    opener = [Span(f"   {key}", "band accent bold", key), Span(f" {does}", "band dim", key)]
     return name, "   ".join(facts), [] if is_plain(lab) else opener
 
 
@@ -114,21 +116,23 @@ def body(lab: "LabScreen", size: tuple[int, int], pen: Pen) -> Lines:
     return [*lines[lab.scrolled : lab.scrolled + height - 1], hint]
 
 
-def side(lab: "LabScreen") -> Lines:
-    run = lab.scenario.view.page == "trials" and not _is_veiled(lab) and lab.bench.run()
-    return lab.bench.view.side(run, run.nearest(lab.scenario.view.trial)) if run else []
+def side(lab: "LabScreen", width: int) -> Lines:
+    """What goes below the sliders."""
+    bench, view = lab.bench, lab.scenario.view
+    if view.page == "group" and not lab.guide:
+        return group.caption(bench, width)
+    run = view.page == "trials" and not _is_veiled(lab) and bench.run()
+    return bench.view.side(run, run.data.nearest(view.trial)) if run else []
 
 
 def detail(lab: "LabScreen") -> Lines:
     bench, view = lab.bench, lab.scenario.view
     if _is_veiled(lab) or (lab.guide and not lab.guide.step.arithmetic):
         return []
-    if view.page == "group":
-        return group.caption(bench)[lab.guide is not None :]
     if view.page != "trials":
         return []
     run = bench.run()
-    stages = bench.view.stages(run, run.nearest(view.trial)) if run else []
+    stages = bench.view.stages(run, run.data.nearest(view.trial)) if run else []
     lines = [spans for stage in stages[: lab.stages_shown] for spans in stage]
     return lines + [[]] * (bench.view.arithmetic_rows - len(lines))
 

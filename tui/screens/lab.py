@@ -108,8 +108,10 @@ class LabScreen(Stage):
     def draw(self) -> None:
         look, (width, height) = self.lab_app.look, self.app.size
         moving.follow_fit(self)
-        self.set_class(look.heavy, "projector")
-        self._sliders.styles.width = side = width if look.heavy else min(max(width // 5, 26), 36)
+        side = width if look.heavy else min(max(width // 5, 26), 36)
+        if side != self._sliders.size.width:
+            self.set_class(look.heavy, "projector")
+            self._sliders.styles.width = side
         parts = {
             self._top: self.banner(*frame.title(self)) + frame.tabs(self, width),
             self._detail: indented(frame.detail(self)),
@@ -128,6 +130,6 @@ class LabScreen(Stage):
         if len(rows) > height:  # keep the focused slider in view
             focused = next(y for y, row in enumerate(rows) if row[0].key == self.bench.slider.name)
             return rows[max(focused - height + 1, 0) :]
-        side = [] if projector else indented(frame.side(self), 2)
+        side = [] if projector else indented(frame.side(self, width - 3), 2)
         spare = height - len(rows) - len(side)
         return rows + [[]] * min(spare, 1) + side if spare >= 0 else rows

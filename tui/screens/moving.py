@@ -84,10 +84,10 @@ def step(lab: "LabScreen", by: int) -> None:
     """Through the trials, or through a page too long to show."""
     if lab.scenario.view.page != "trials" and lab.overflows:
         lab.scrolled = max(lab.scrolled + by * SCROLL_LINES, 0)
-    elif run := lab.bench.run():
-        index = min(max(run.nearest(lab.scenario.view.trial) + by, 0), len(run.rows) - 1)
-        lab.stages_shown = None
-        look_at(lab, page="trials", trial=int(run.rows["trial"][index]))
+    else:
+        numbers, lab.stages_shown = lab.bench.trials.rows["trial"], None
+        index = min(max(lab.bench.cursor + by, 0), len(numbers) - 1)
+        look_at(lab, page="trials", trial=int(numbers[index]))
 
 
 def wheel(lab: "LabScreen", by: int) -> None:
@@ -99,7 +99,7 @@ def step_stage(lab: "LabScreen", by: int) -> None:
     """Reveal the trial's arithmetic one stage at a time, and then go on to the next trial."""
     look_at(lab, page="trials")
     if run := lab.bench.run():
-        total = len(lab.bench.view.stages(run, run.nearest(lab.scenario.view.trial)))
+        total = len(lab.bench.view.stages(run, run.data.nearest(lab.scenario.view.trial)))
         shown = (total if lab.stages_shown is None else lab.stages_shown) + by
         if lab.stages_shown is None and by > 0:
             lab.stages_shown = 1
@@ -111,20 +111,18 @@ def step_stage(lab: "LabScreen", by: int) -> None:
 
 
 def go_to_trial(lab: "LabScreen") -> None:
-    if run := lab.bench.run():
-        ends = int(run.rows["trial"][0]), int(run.rows["trial"][-1])
+    first, last = lab.bench.trials.rows["trial"][[0, -1]].tolist()
 
-        def accept(text: str) -> None:
-            trial = checked_number(typed_number(text), ends, integer=True)
-            look_at(lab, page="trials", trial=int(trial))
+    def accept(text: str) -> None:
+        trial = checked_number(typed_number(text), (first, last), integer=True)
+        look_at(lab, page="trials", trial=int(trial))
 
-        lab.dialog = Prompt("Go to a trial", f"From {ends[0]} to {ends[1]}:", accept)
+    lab.dialog = Prompt("Go to a trial", f"From {first} to {last}:", accept)
 
 
 def play(lab: "LabScreen") -> None:
     def at_end() -> bool:
-        run = lab.bench.run()
-        return run is not None and run.nearest(lab.scenario.view.trial) == len(run.rows) - 1
+        return lab.bench.cursor == len(lab.bench.trials.rows) - 1
 
     def tick() -> None:
         if lab.scenario.view.page != "trials" or lab.dialog or at_end():
@@ -141,8 +139,7 @@ def play(lab: "LabScreen") -> None:
 
 
 def zoom(lab: "LabScreen", by: int) -> None:
-    trials = len(lab.bench.person.rows) if lab.bench.person else lab.bench.setup.trials
-    closest = (trials // (FEWEST_ON_SHOW + 1)).bit_length()
+    closest = (len(lab.bench.trials.rows) // (FEWEST_ON_SHOW + 1)).bit_length()
     look_at(
         lab, page="trials", zoom=min(max(min(lab.scenario.view.zoom, closest) + by, 0), closest)
     )

@@ -11,7 +11,7 @@ from textual.screen import Screen
 
 from reward_lab.engine.errors import InputError
 from reward_lab.engine.files import write_text
-from reward_lab.tui.drawing.text import Line, Lines, Span, centred, justified, length, line, wrapped
+from reward_lab.tui.drawing.text import Lines, Span, centred, justified, length, wrapped
 from reward_lab.tui.widgets.dialogs import Dialog, Menu, Option, Prompt
 from reward_lab.tui.widgets.pane import Pane
 
@@ -20,7 +20,6 @@ if TYPE_CHECKING:
 
 # A row or two under 24 still works: tmux and screen keep some for themselves.
 SMALLEST = (80, 22)
-DIALOG_WIDTH = 76
 
 
 class Stage(Screen[None]):
@@ -117,9 +116,8 @@ class Stage(Screen[None]):
             return
         self.draw()
         self.lab_app.background.drop_unwanted()
-        self._dialog_pane.styles.width = DIALOG_WIDTH
         self._dialog_pane.fit(
-            self.dialog.lines(DIALOG_WIDTH, height - 2) if self.dialog else [], look
+            self.dialog.lines(SMALLEST[0], height - 2) if self.dialog else [], look
         )
 
     def banner(self, title: str, right: str, if_room: Sequence[Span] = ()) -> Lines:

@@ -84,7 +84,11 @@ def _phase_labels(run: Run, limits: Range, width: int) -> Line:
     columns = [cell_of(start, limits, width) if start <= limits[1] else width for start in starts]
     columns[0], spans = 0, line(" " * GUTTER)
     for phase, first, stop in zip(phases, columns, columns[1:], strict=False):
-        label = f"{'┊' * (first > 0)}{harmless(phase.label)}" if phase.label and stop - first > 3 else ""
+        label = (
+            f"{'┊' * (first > 0)}{harmless(phase.label)}"
+            if phase.label and stop - first > 3
+            else ""
+        )
         spans += fitted([dim(label)], stop - first) if stop > first else []
     return spans
 

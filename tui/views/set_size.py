@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from reward_lab.engine.dataset import Scale
-from reward_lab.engine.models.set_size.kernels import ACTIONS, MAX_PRESENTATION, SIZES
+from reward_lab.engine.models.set_size.kernels import ACTIONS, SIZES
 from reward_lab.engine.numerics import Array, Record
 from reward_lab.engine.runs import Run
 from reward_lab.tui.drawing.bars import Series, bars, legend
@@ -17,7 +17,7 @@ from reward_lab.tui.drawing.text import Line, Lines, Span, beside, bold, brief, 
 from reward_lab.tui.views.view import GameView, ModelView, Scene, stage
 
 WM, SLOW = "blue", "green"
-SIZE_STYLES = ("", "orange", "yellow", "purple", "dim")
+CURVE_LENGTH = 9  # presentations; every block of Collins' task has this many
 WORDS = [
     "APPLE",
     "BADGER",
@@ -68,10 +68,7 @@ WORDS = [
 
 
 def _block(scene: Scene) -> slice:
-    blocks, index = scene.run.rows["block"], scene.index or 0
-    edges = np.concatenate([[0], np.flatnonzero(np.diff(blocks)) + 1, [len(blocks)]])
-    place = int(np.searchsorted(edges, index, side="right"))
-    return slice(int(edges[place - 1]), int(edges[place]))
+    return scene.run.data.stretch("block", scene.index or 0)
 
 
 def _tables(run: Run, index: int, most: int) -> Lines:
@@ -204,42 +201,44 @@ def _arithmetic(run: Run, index: int) -> list[Lines]:
     ]
 
 
-def _curves(one: Series, sizes: Sequence[int], last: int, size: tuple[int, int], pen: Pen) -> Lines:
-    x = np.arange(1.0, last + 1)
-    curves = [
-        Curve(
-            x,
-            np.array([one.means.get(f"accuracy_{n}_{k}", math.nan) for k in range(1, last + 1)]),
-            SIZE_STYLES[n % len(SIZE_STYLES)],
-            str(n) if n in (sizes[0], sizes[-1]) else "",
-        )
-        for n in sizes
+def _accuracy(one: Series, size: int, presentations: int) -> tuple[Array, Array]:
+    shown = np.arange(1, presentations + 1)
+    return shown, np.array([one.means.get(f"accuracy_{size}_{k}", math.nan) for k in shown])
+
+
+def _curves(
+    one: Series, pinned: Series | None, sizes: Sequence[int], size: tuple[int, int], pen: Pen
+) -> Lines:
+    ends = {sizes[0]: "yellow", sizes[-1]: "orange"}
+    curves = [Curve(*_accuracy(one, n, CURVE_LENGTH), "dim") for n in sizes[1:-1]]
+    if pinned:
+        curves = [dotted(*_accuracy(pinned, n, CURVE_LENGTH), pinned.style, dots=17) for n in ends]
+    curves += [
+        Curve(*_accuracy(one, n, CURVE_LENGTH), ends[n], "size " * (size[0] > 24) + str(n))
+        for n in ends
     ]
-    low = 0.25 if all(np.all(curve.y[curve.y >= 0] >= 0.25) for curve in curves) else 0
+    low = 0 if any((curve.y < 0.25).any() for curve in curves) else 0.25
     return [
-        line(" " * GUTTER, Span(one.label.partition(",")[0], one.style)),
-        *plot(curves, (size[0], size[1] - 2), pen, (1, last), (low, 1)),
-        axis((1, last), size[0], "seen", whole=True),
+        line(" ", bold("Accuracy "), Span(one.label.partition(",")[0], one.style)),
+        *plot(curves, (size[0], size[1] - 2), pen, (1, CURVE_LENGTH), (low, 1)),
+        axis((1, CURVE_LENGTH), size[0], "seen", whole=True),
     ]
 
 
 def _group(series: Sequence[Series], size: tuple[int, int], pen: Pen) -> Lines:
-    (width, height), first = size, series[0].means
-    sizes = [n for n in SIZES if first.get(f"accuracy_{n}_1", math.nan) >= 0] or [2, 6]
-    seen = [
-        k for k in range(2, MAX_PRESENTATION + 1) if first.get(f"accuracy_{sizes[0]}_{k}", -1) >= 0
-    ]
-    last, key = min(max(seen, default=2), 9), legend(series, width)
-    upper = (height - len(key) - 2) // 2
-    charts = [_curves(one, sizes, last, (width // 2, upper), pen) for one in series[:2]]
+    (width, height), key = size, legend(series, size[0])
+    sizes = [n for n in SIZES if series[0].means.get(f"accuracy_{n}_1", math.nan) >= 0] or [2, 6]
+    pinned = next((one for one in series if one.label == "pinned"), None)
+    half = width // 2, (height - len(key) - 1) // 2
+    left = _curves(series[0], pinned, sizes, half, pen)
+    right = _curves(series[-1], None, sizes, half, pen) if len(series) > 1 else []
     ends = sorted({min((n for n in sizes if n > 1), default=sizes[0]), sizes[-1]})
     groups = [(f"{error}_error_{n}", error) for n in ends for error in ("same", "other")]
     counts = [one.means.get(measure, math.nan) for one in series for measure, _ in groups]
-    top = max([1.5, *(math.ceil(2 * count) / 2 for count in counts if count >= 0)])
-    room = width, height - upper - len(key) - 2
+    top = max([1.6, *(math.ceil(2 * count) / 2 for count in counts if count > 1.6)])
+    room = width, height - half[1] - len(key) - 1
     return [
-        line(" ", bold("Accuracy"), dim(f" at set sizes {sizes[0]} to {sizes[-1]}")),
-        *beside(charts[0], width // 2, charts[1] if len(charts) > 1 else []),
+        *beside(left, half[0], right),
         line(" ", bold("Repeated errors"), dim(": past picks per error")),
         *key,
         *bars(series, groups, [f"set size {n}" for n in ends], room, top),

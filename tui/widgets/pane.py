@@ -31,8 +31,8 @@ class Pane(Widget):
 
     def show(self, lines: Lines, look: Look) -> None:
         width, height = self.size
-        new = [fitted(spans, width) for spans in (lines + [[]] * height)[:height]]
-        old, self._lines = self._lines, new
+        old, new = self._lines, (lines + [[]] * height)[:height]
+        self._lines = new
         if look != self._look or len(old) != len(new):
             self._look = look
             self.refresh()
@@ -51,7 +51,9 @@ class Pane(Widget):
     def render_line(self, y: int) -> Strip:
         look, width = self._look, self.size.width
         spans = fitted(self._lines[y] if y < len(self._lines) else [], width)
-        return Strip([Segment(look.glyphs(s.text, s.style), look.style(s.style)) for s in spans], width)
+        return Strip(
+            [Segment(look.glyphs(s.text, s.style), look.style(s.style)) for s in spans], width
+        )
 
     def key_at(self, x: int, y: int) -> str:
         for span in self._lines[y] if 0 <= y < len(self._lines) else ():
@@ -71,7 +73,8 @@ def _change(y: int, old: Line, new: Line, width: int) -> Region | None:
     if old == new:
         return None
     before, after = (
-        [(char, span.style) for span in spans for char in span.text] for spans in (old, new)
+        [(char, span.style) for span in fitted(spans, width) for char in span.text]
+        for spans in (old, new)
     )
     if not len(before) == len(after) == width:  # wide characters
         return Region(0, y, width, 1)

@@ -31,7 +31,7 @@ class Sliders(Pane):
             p.name: p.name if only_focused else f"{p.symbol} {p.label}".strip() for p in shown
         }
         start = 3 + max(map(len, labels.values()))
-        self._track = range(start, max(width - VALUE_WIDTH - 1, start + 2))
+        self._track = range(start, max(width - VALUE_WIDTH - 2, start + 2))
         lines: Lines = []
         for before, parameter in zip([None, *shown], shown, strict=False):
             learner = bench.view.learners.get(parameter.group)
@@ -61,7 +61,7 @@ class Sliders(Pane):
             ),
             Span("━" * knob + "●", style, key),
             Span("─" * (len(self._track) - knob - 1), "dim", key),
-            Span(" " * (VALUE_WIDTH - len(text)), "", key),
+            Span(" " * (VALUE_WIDTH + 1 - len(text)), "", key),
             Span(text, "bold chosen" * focused, key),
         ]
 

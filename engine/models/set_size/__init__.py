@@ -67,6 +67,7 @@ MODEL = Model(
         "repeats": Setting(3, (1, 10_000)),
         "presentations": Setting(12, (1, 1_000)),
     },
+    restarts="block",
     row=kernels.ROW,
     columns=("block", "set_size", "stimulus", "correct_action", "action", "reward"),
     terms=kernels.TERMS,

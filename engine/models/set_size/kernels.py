@@ -86,7 +86,9 @@ def loop(rows: Array, starts: Array, theta: Array, generate: bool, terms: Array)
             if t == starts[person] or row["block"] != rows[t - 1]["block"]:
                 wm[:], slow[:], last = START, START, -1
             if len(terms) == len(rows):
-                term["wm_table"][:], term["slow_table"][:] = wm, slow
+                # Copies. Assigning to a slice instead takes numba several seconds to compile.
+                np.positive(wm, term["wm_table"])
+                np.positive(slow, term["slow_table"])
             if row["missed"]:
                 continue
             shown, size = int(row["stimulus"]), int(row["set_size"])

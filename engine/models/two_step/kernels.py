@@ -48,7 +48,7 @@ def respond(row: Record, action: int) -> None:
     """The task's answer to an action."""
     row["action"] = row["observed"] = action
     row["s2"] = 1 - action
-    row["position"] = row["stimuli_first"] ^ action
+    row["position"] = int(row["stimuli_first"]) ^ action
     row["reward"] = action * row["reward_0"] + (1 - action) * row["reward_1"]  # no branch to guess
 
 
@@ -59,7 +59,7 @@ def repeats(
     """M and R: whether the action repeats the last choice, and the last response's side."""
     last_start, last_action, last_position = last
     same_choice = (start == last_start) & (action == last_action)
-    return 1.0 * same_choice, 1.0 * (left ^ action == last_position)
+    return 1.0 if same_choice else 0.0, 1.0 if left ^ action == last_position else 0.0
 
 
 @inlined
