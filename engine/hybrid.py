@@ -75,7 +75,7 @@ class HybridMBMF:
         return self._table.copy()
 
     def model(self, parameters: Mapping[str, Any], trial: Mapping[str, Any]) -> dict[str, Any]:
-        """One trial, coded 0 and 1, from the state in `parameters`. The result has the new state."""
+        """One trial, coded 0 and 1, from the state in `parameters`. Returns the new state too."""
         setup = self._setup(parameters)
         row, term = self._row(trial), blank_rows(1, MODEL.terms)[0]
         memory = np.concatenate([np.ravel(parameters["q_mf"]), parameters["q2"], [-1.0] * 3])

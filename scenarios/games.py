@@ -100,6 +100,7 @@ class Game:
             pass
         if self._saved != text:
             raise InputError(
-                f"{self.path}: exists, and is not this game as '{self.participant}' left it. It was "
-                "not changed. Resume with the same scenario, name and seed, or use -o for a new file."
+                f"{self.path}: exists, and is not this game as '{self.participant}' left it. "
+                "It was not changed. Resume with the same scenario, name and seed, or use -o for "
+                "a new file."
             )

@@ -118,7 +118,8 @@ def _app_parser(words: list[str]) -> _Parser:
         "reward-lab",
         usage="reward-lab [SCENARIO] [options]\n       reward-lab COMMAND ...",
         description="Learn, teach and sanity-check models of reward learning.\n"
-        f"With no command it opens the app. New here? Try: reward-lab learn\n\ncommands:\n{commands}",
+        "With no command it opens the app. New here? Try: reward-lab learn\n\n"
+        f"commands:\n{commands}",
         formatter_class=argparse.RawDescriptionHelpFormatter,
         allow_abbrev=False,
     )

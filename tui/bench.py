@@ -12,6 +12,7 @@ from reward_lab.engine.settings import Setup
 from reward_lab.scenarios.scenario import Scenario
 from reward_lab.tui.background import Background
 from reward_lab.tui.drawing.look import Pen
+from reward_lab.tui.drawing.text import Lines
 from reward_lab.tui.views import view_of
 from reward_lab.tui.views.view import ModelView, Scene
 
@@ -113,6 +114,11 @@ class Bench:
         None until a long run first arrives; after that it may lag a moment behind the sliders.
         """
         return self._run("run", self.setup)
+
+    def stages(self) -> list[Lines]:
+        """The arithmetic of the cursor's trial."""
+        run, view = self.run(), self.scenario.view
+        return self.view.stages(run, run.data.nearest(view.trial), view.hidden) if run else []
 
     def scene(self, pen: Pen) -> Scene | None:
         run, view = self.run(), self.scenario.view

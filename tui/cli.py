@@ -1,4 +1,4 @@
-"""The `reward-lab` command. It imports a command's module only to run it, so `--help` is instant."""
+"""The `reward-lab` command. A command's module loads only when run, so `--help` is instant."""
 
 import importlib
 import io

@@ -119,16 +119,14 @@ def _reached(index: int, step: Step, scenario: Scenario) -> tuple[int, str | Non
 
 
 def _feedback(question: Question, answer: float | None, width: int) -> Lines:
-    right = next((c.text for c in question.choices if c.correct), None)
+    right = next((c.text.rstrip(".") for c in question.choices if c.correct), None)
     right = right or f"{float(question.answer):.3g}".replace("-", "−")
     if answer is None:
-        head = wrapped(f"The answer: {right}", width, "bold")
+        head = wrapped(f"The answer: {right}.", width, "bold")
     elif (result := verdict(question, answer))[0]:
-        head = wrapped(
-            f"Yes: {right.rstrip('.')}. {result[1]}", width, "good", Span("✓ ", "good bold")
-        )
+        head = wrapped(f"Yes: {right}. {result[1]}", width, "good", Span("✓ ", "good bold"))
     else:
-        head = wrapped(f"{result[1]} The answer: {right}", width, "warn", Span("✗ ", "warn bold"))
+        head = wrapped(f"{result[1]} The answer: {right}.", width, "warn", Span("✗ ", "warn bold"))
     return head + wrapped(question.explain, width)
 
 

@@ -4,7 +4,7 @@ from reward_lab.engine.dataset import Scale
 from reward_lab.engine.jit import rule
 from reward_lab.engine.model import Finding, Variant
 from reward_lab.engine.numerics import logistic
-from reward_lab.engine.parameters import HUGE, Parameter, Values
+from reward_lab.engine.parameters import HUGE, Parameter, Range, Values
 from reward_lab.engine.priors import Prior
 
 # A product of this many factors of at most 2 cannot overflow, even at two a trial.
@@ -35,7 +35,7 @@ def stickiness(name: str, symbol: str, label: str, alias: str, help: str) -> Par
 
 
 def _share(
-    name: str, symbol: str, label: str, alias: str, plausible: tuple[float, float], help: str
+    name: str, symbol: str, label: str, alias: str, plausible: Range, help: str
 ) -> Parameter:
     return Parameter(
         name, symbol, help, 0.5, label=label, aliases=(alias,),
@@ -43,12 +43,10 @@ def _share(
     )  # fmt: skip
 
 
-def inverse_temperature(
-    default: float, highest: float, plausible: tuple[float, float]
-) -> Parameter:
+def inverse_temperature(default: float, highest: float, step: float, plausible: Range) -> Parameter:
     return Parameter(
-        "inv_temperature", "β", "how firmly the better-looking action is chosen. At 0, a coin toss.",
-        default, (0, HUGE), (0, highest), step=0.1 if highest <= 5 else 0.5, label="greed", aliases=("beta",),
+        "inv_temperature", "β", "how firmly the better-looking action is chosen. 0 is a coin toss.",
+        default, (0, HUGE), (0, highest), step, label="greed", aliases=("beta",),
         prior=Prior("gamma", (2, 3)), plausible=plausible, reward_power=-1,
     )  # fmt: skip
 

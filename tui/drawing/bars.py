@@ -38,7 +38,7 @@ def bars(
     """`groups` are (measure, label), and each of `pairs` names two of them."""
     grid = Grid(size[0] - GUTTER, size[1] - 2)
     slot, rows = grid.width // len(groups), grid.height - 1  # the top row is kept for values
-    pitch = max(min((slot - 1) // len(series), 8), 1)
+    pitch = max(min((slot - max(slot // 6, 1)) // len(series), 8), 1)
     thickness = pitch - 1 if pitch > 3 else pitch
     values = []
     for group, (measure, _) in enumerate(groups):

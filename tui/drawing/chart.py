@@ -32,6 +32,7 @@ class Curve(NamedTuple):
     style: str
     label: str = ""
     joined: bool = True
+    label_at: float | None = None  # an x at which the label sits on the curve, not beside it
     mark: str = ""  # drawn in place of the pen's own marks
 
 
@@ -80,7 +81,12 @@ def plot(
             drawn.append((curve, cells))
             named |= {(row, column): char for row, column, char in cells}
     for order, (curve, cells) in enumerate(drawn):
-        _label(grid, curve, cells, grid.width * (order + 1) // (len(drawn) + 1))
+        if curve.label_at is None:
+            _label(grid, curve, cells, grid.width * (order + 1) // (len(drawn) + 1))
+            continue
+        wanted = cell_of(curve.label_at, x_limits, grid.width)
+        row, column, _ = min(cells, key=lambda cell: abs(cell[1] - wanted))
+        grid.put(row, column - len(curve.label) // 2, curve.label, f"{curve.style} bold")
     values = y_limits if name or grid.height < 5 else ticks(y_limits, (grid.height - 1) // 2)
     labels = {row_of(v, y_limits, grid.height): dim(tick_text(v)) for v in values}
     if name:

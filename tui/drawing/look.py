@@ -17,7 +17,7 @@ _NAMES = "text paper dim band accent good warn bad blue orange green purple yell
 _PALETTES = {
     "dark": (253, 233, 246, 236, 117, 78, 221, 210, 75, 214, 43, 176, 228),
     "light": (16, 231, 240, 254, 25, 22, 94, 124, 26, 166, 29, 126, 94),
-    "dark16": (15, 0, 7, 4, 14, 10, 11, 9, 14, 11, 10, 13, 15),
+    "dark16": (15, 0, 7, 4, 14, 10, 11, 9, 14, 11, 10, 13, 11),
     "light16": (0, 15, 0, 7, 4, 2, 5, 1, 4, 1, 2, 5, 0),
     # For printed output, on a background that may be light or dark.
     "inline": (None, None, 244, None, 32, 35, 166, 160, 32, 166, 35, 133, 136),
@@ -68,6 +68,10 @@ class Look:
         if style.endswith("solid") and self.palette != "none":  # hatching is for want of colour
             text = text.translate(_SOLID)
         return in_ascii(text) if self.ascii and not text.isascii() else text
+
+    def spelled(self, text: str) -> str:
+        """Arrow keys by name, where ^v and <> would read as other keys. This changes the width."""
+        return text.replace("↑↓", "Up/Dn").replace("←→", "Lt/Rt") if self.ascii else text
 
     def style(self, names: str) -> Style:
         return _style(self.palette, names)

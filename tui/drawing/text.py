@@ -71,7 +71,9 @@ def beside(left: Lines, width: int, right: Lines) -> Lines:
 def wrapped(text: str, width: int, style: str = "", lead: Span | None = None) -> Lines:
     """A paragraph. Its later lines are indented to clear `lead`."""
     margin = length([lead]) if lead else 0
-    rows = textwrap.wrap(text, max(width - margin, 8), break_on_hyphens=False)
+    glued = text.replace(" = ", "\xa0=\xa0")  # x = 0.5 stays on one line
+    rows = textwrap.wrap(glued, max(width - margin, 8), break_on_hyphens=False)
+    rows = [row.replace("\xa0", " ") for row in rows]
     key = lead.key if lead else ""
     return [
         [lead if lead and not number else Span(" " * margin), Span(row, style, key)]

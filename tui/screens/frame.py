@@ -64,7 +64,7 @@ def title(lab: "LabScreen") -> tuple[str, str, Line]:
         who = bench.person.people[0]
         facts.append(f"person {who[:14]} ({bench.data.index(who) + 1}/{len(bench.data.people)})")
     elif bench.person:
-        facts.append("frozen agent")
+        facts.append("simulated person")
     if view.pinned is not None:
         facts.append("pinned")
     if view.page == "trials":
@@ -131,10 +131,9 @@ def detail(lab: "LabScreen") -> Lines:
         return []
     if view.page != "trials":
         return []
-    run = bench.run()
-    stages = bench.view.stages(run, run.data.nearest(view.trial)) if run else []
+    stages = bench.stages()
     lines = [spans for stage in stages[: lab.stages_shown] for spans in stage]
-    return lines + [[]] * (bench.view.arithmetic_rows - len(lines))
+    return lines + [[]] * (sum(map(len, stages)) - len(lines))
 
 
 def bottom(lab: "LabScreen", width: int) -> Lines:

@@ -42,6 +42,7 @@ class LabScreen(Stage):
         self.unsaved = None if begin else memory.unsaved()
         self._kept: Scenario | None = None
         self._begin = begin
+        self._layout_for = 0, False
         names = ("top", "body", "detail", "lesson", "bottom")
         self._top, self._body, self._detail, self._lesson, self._bottom = map(Pane, names)
         self._sliders = Sliders("sliders")
@@ -109,7 +110,8 @@ class LabScreen(Stage):
         look, (width, height) = self.lab_app.look, self.app.size
         moving.follow_fit(self)
         side = width if look.heavy else min(max(width // 5, 26), 36)
-        if side != self._sliders.size.width:
+        if self._layout_for != (side, look.heavy):
+            self._layout_for = side, look.heavy
             self.set_class(look.heavy, "projector")
             self._sliders.styles.width = side
         parts = {

@@ -98,16 +98,15 @@ def wheel(lab: "LabScreen", by: int) -> None:
 def step_stage(lab: "LabScreen", by: int) -> None:
     """Reveal the trial's arithmetic one stage at a time, and then go on to the next trial."""
     look_at(lab, page="trials")
-    if run := lab.bench.run():
-        total = len(lab.bench.view.stages(run, run.data.nearest(lab.scenario.view.trial)))
-        shown = (total if lab.stages_shown is None else lab.stages_shown) + by
-        if lab.stages_shown is None and by > 0:
-            lab.stages_shown = 1
-        elif 1 <= shown <= total:
-            lab.stages_shown = shown
-        else:
-            step(lab, by)
-            lab.stages_shown = 1 if by > 0 else None
+    total = len(lab.bench.stages())
+    shown = (total if lab.stages_shown is None else lab.stages_shown) + by
+    if lab.stages_shown is None and by > 0:
+        lab.stages_shown = 1
+    elif 1 <= shown <= total:
+        lab.stages_shown = shown
+    else:
+        step(lab, by)
+        lab.stages_shown = 1 if by > 0 else None
 
 
 def go_to_trial(lab: "LabScreen") -> None:

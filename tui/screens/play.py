@@ -42,7 +42,8 @@ class PlayScreen(Stage):
         self.game, self.rules = game, view
         self._scenario = game.scenario.with_files([game.path])
         self._keys = ("left", "right") if view.options == 2 else tuple("123"[: view.options])
-        start = f"First come {game.practice} practice trials, then {len(game.rows) - game.practice} real ones."
+        real = len(game.rows) - game.practice
+        start = f"First come {game.practice} practice trials, then {real} real ones."
         place = "You will carry on where you stopped." if game.done else start
         self._words: tuple[str, ...] = () if game.finished else (*view.instructions, place)
         self._outcome: Timer | None = None
@@ -54,7 +55,7 @@ class PlayScreen(Stage):
         yield self._pane
 
     def handle(self, key: str) -> None:
-        game = self.game
+        game, key = self.game, {"<": "left", ">": "right"}.get(key, key)  # as ASCII shows them
         if key == "q":
             self.app.exit()
         elif self._outcome or self._words:

@@ -110,7 +110,7 @@ class Stage(Screen[None]):
         (width, height), look = self.app.size, self.lab_app.look
         self._too_small.display = self._is_too_small()
         if self._too_small.display:
-            words = f"The window is too small: {width}×{height}. Enlarge it to 80×24, or press q to quit."
+            words = f"The window is too small ({width}×{height}). Make it 80×24, or press q."
             lines = [centred(spans, width) for spans in wrapped(words, width)]
             self._too_small.show([[]] * ((height - len(lines)) // 2) + lines, look)
             return

@@ -10,7 +10,7 @@ from reward_lab.engine.runs import Run
 from reward_lab.tui.drawing.text import Lines, Span, bold, brief, dim, factor, line, number
 from reward_lab.tui.views import two_stage
 from reward_lab.tui.views.two_stage import PLANETS, STATE_STYLES, path
-from reward_lab.tui.views.view import GameView, ModelView, Scene, stage
+from reward_lab.tui.views.view import GameView, ModelView, Scene, Stage, stage
 
 SHIPS = ("COMET", "FALCON")
 MINES = (("CAVE", "CRATER"), ("DUNE", "RIDGE"))  # by state and second action
@@ -33,7 +33,7 @@ def _trials(scene: Scene, size: tuple[int, int]) -> Lines:
     return two_stage.stacked_charts(scene, size, key, _best_value, _best_chance)
 
 
-def _arithmetic(run: Run, index: int) -> list[Lines]:
+def _arithmetic(run: Run, index: int) -> list[Stage]:
     row, term, values = run.rows[index], run.terms[index], run.values
     action, state, second = int(row["action"]), int(row["s2"]), int(row["action2"])
     usual = values["transition_probability"]
@@ -136,8 +136,8 @@ VIEW = ModelView(
     group_note="Model-free: reward alone matters. Planning: a rare transition reverses it.",
     game=GameView(
         instructions=(
-            "You hunt for treasure on two planets. First pick a ship with ← or →. Each ship usually "
-            "flies to its own planet, but sometimes lands on the other. That never changes.",
+            "You hunt for treasure on two planets. First pick a ship with ← or →. Each ship "
+            "usually flies to its own planet, but sometimes lands on the other. That never changes.",
             "Then pick one of two places to dig. Each has its own chance of treasure, and those "
             "chances change slowly, so keep track of which is best now.",
         ),

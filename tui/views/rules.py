@@ -24,7 +24,7 @@ from reward_lab.tui.drawing.text import (
     line,
     number,
 )
-from reward_lab.tui.views.view import Learner, ModelView, Scene, zoomed
+from reward_lab.tui.views.view import Learner, ModelView, Scene, Stage, zoomed
 
 STYLES = {"wm": "blue", "rl": "orange", "habit": "green"}
 SHORT = {"wm": "WM", "rl": "RL", "habit": "Habit"}
@@ -93,7 +93,7 @@ def _phase_labels(run: Run, limits: Range, width: int) -> Line:
     return spans
 
 
-def _arithmetic(run: Run, index: int) -> list[Lines]:
+def _arithmetic(run: Run, index: int) -> list[Stage]:
     row, term, values = run.rows[index], run.terms[index], run.values
     rewarded, r = term["rewarded"], brief(row["reward"])
 
@@ -122,16 +122,15 @@ def _arithmetic(run: Run, index: int) -> list[Lines]:
 
     forgetting = f" + {brief(values['wm.phi'])} × (0.5 − {factor(number(term['wm_before']))})"
     kind = "rewarded" if rewarded else "an omission"
+    working_memory = [
+        line(name("wm"), dim(f"x + α{'₊' if rewarded else '₋'}(r − x) + φ(0.5 − x)")),
+        line(dim("      = "), filled("wm", brief(term["wm_rate"]), r), forgetting, result("wm")),
+    ]
     return [
-        [line(bold(f"Trial {row['trial']}: {kind}, r = {r}"))],
-        [
-            line(name("wm"), dim(f"x + α{'₊' if rewarded else '₋'}(r − x) + φ(0.5 − x)")),
-            line(
-                dim("      = "), filled("wm", brief(term["wm_rate"]), r), forgetting, result("wm")
-            ),
-        ],
-        biased("rl", "r", r),
-        biased("habit", "r0", brief(term["habit_target"])),
+        Stage([line(bold(f"Trial {row['trial']}: {kind}, r = {r}"))]),
+        Stage(working_memory, "wm"),
+        Stage(biased("rl", "r", r), "rl"),
+        Stage(biased("habit", "r0", brief(term["habit_target"])), "habit"),
     ]
 
 

@@ -14,7 +14,7 @@ from reward_lab.tui.drawing.chart import Curve, axis, dotted, plot
 from reward_lab.tui.drawing.grid import GUTTER
 from reward_lab.tui.drawing.look import Pen
 from reward_lab.tui.drawing.text import Line, Lines, Span, beside, bold, brief, dim, line, number
-from reward_lab.tui.views.view import GameView, ModelView, Scene, stage
+from reward_lab.tui.views.view import GameView, ModelView, Scene, Stage, stage
 
 WM, SLOW = "blue", "green"
 CURVE_LENGTH = 9  # presentations; every block of Collins' task has this many
@@ -138,7 +138,7 @@ def _side(run: Run, index: int) -> Lines:
     return lines
 
 
-def _arithmetic(run: Run, index: int) -> list[Lines]:
+def _arithmetic(run: Run, index: int) -> list[Stage]:
     row, term = run.rows[index], run.terms[index]
     given = {name: brief(value) for name, value in run.values.items()}
     action, weight = int(row["action"]), term["weight"]
@@ -213,10 +213,7 @@ def _curves(
     curves = [Curve(*_accuracy(one, n, CURVE_LENGTH), "dim") for n in sizes[1:-1]]
     if pinned:
         curves = [dotted(*_accuracy(pinned, n, CURVE_LENGTH), pinned.style, dots=17) for n in ends]
-    curves += [
-        Curve(*_accuracy(one, n, CURVE_LENGTH), ends[n], "size " * (size[0] > 24) + str(n))
-        for n in ends
-    ]
+    curves += [Curve(*_accuracy(one, n, CURVE_LENGTH), ends[n], f"n={n}", label_at=3) for n in ends]
     low = 0 if any((curve.y < 0.25).any() for curve in curves) else 0.25
     return [
         line(" ", bold("Accuracy "), Span(one.label.partition(",")[0], one.style)),
@@ -279,7 +276,7 @@ VIEW = ModelView(
     side=_side,
     group_title="Curves",
     group=_group,
-    group_note="Past errors are being avoided where 'same' is below 'other'.",
+    group_note="n is the set size. Past errors are avoided where 'same' is below 'other'.",
     game=GameView(
         instructions=(
             "You will see words, one at a time. For each word, one of the keys 1, 2 and 3 is "

@@ -9,7 +9,7 @@ from reward_lab.tui.drawing.bars import Series, bars, legend
 from reward_lab.tui.drawing.chart import Curve, axis, dotted, limits_of, plot
 from reward_lab.tui.drawing.grid import GUTTER
 from reward_lab.tui.drawing.text import Lines, Span, bold, brief, dim, factor, line, number
-from reward_lab.tui.views.view import Scene, stage, zoomed
+from reward_lab.tui.views.view import Scene, Stage, stage, zoomed
 
 STATE_STYLES = ("purple", "yellow")
 PLANETS = ("PURPLE PLANET", "YELLOW PLANET")
@@ -78,7 +78,7 @@ def learning(
     values: Values,
     q2: float,
     after: tuple[float, float],
-) -> list[Lines]:
+) -> list[Stage]:
     """The errors and the update. `q2` is the value reached, and `after` the new MF and Q2."""
     mf, reached = number(term[f"mf_value_{row['action']}"]), number(q2)
     d1, d2 = number(term["stage1_prediction_error"]), number(term["stage2_prediction_error"])

@@ -10,7 +10,7 @@ from reward_lab.engine.runs import Run
 from reward_lab.tui.drawing.text import Lines, Span, bold, brief, dim, line
 from reward_lab.tui.views import two_stage
 from reward_lab.tui.views.two_stage import PLANETS, STATE_STYLES, path
-from reward_lab.tui.views.view import GameView, ModelView, Scene, stage
+from reward_lab.tui.views.view import GameView, ModelView, Scene, Stage, stage
 
 SHIPS = (("COMET", "FALCON"), ("OTTER", "ZEPHYR"))  # by start and action
 
@@ -26,7 +26,7 @@ def _trials(scene: Scene, size: tuple[int, int]) -> Lines:
     return two_stage.stacked_charts(scene, size, key, lambda run, s: run.terms[f"q2_{s}"], _payouts)
 
 
-def _arithmetic(run: Run, index: int) -> list[Lines]:
+def _arithmetic(run: Run, index: int) -> list[Stage]:
     row, term, values = run.rows[index], run.terms[index], run.values
     action, state = int(row["action"]), int(row["s2"])
     bonuses = {"choice_bonus": "π", "response_bonus": "ρ"}

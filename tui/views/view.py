@@ -1,4 +1,4 @@
-"""What a model's view provides, and what it is given. Views show traced terms; they compute none."""
+"""What a model's view provides and is given. Views show traced terms; they compute none."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -41,6 +41,11 @@ def zoomed(scene: Scene) -> slice:
     return slice(first, first + size)
 
 
+class Stage(NamedTuple):
+    lines: Lines
+    learner: str = ""
+
+
 class Learner(NamedTuple):
     title: str
     style: str
@@ -61,9 +66,9 @@ class GameView:
 class ModelView:
     about: tuple[str, ...]  # paragraphs for the help
     trials: Callable[[Scene, tuple[int, int]], Lines]
-    # The stages of an answered trial's arithmetic. They always total `arithmetic_rows` lines.
-    arithmetic: Callable[[Run, int], list[Lines]]
-    arithmetic_rows: int
+    # The stages of an answered trial's arithmetic, each with the learner it concerns, if any.
+    arithmetic: Callable[[Run, int], list[Stage]]
+    arithmetic_rows: int  # in all stages together
     window: Callable[[Scene], slice] = zoomed
     side: Callable[[Run, int], Lines] = lambda run, index: []  # below the sliders, 24 cells wide
     hint: Callable[[Parameter, Values], str] = lambda parameter, values: ""
@@ -73,17 +78,18 @@ class ModelView:
     group_note: str = ""  # how to read the group's chart
     game: GameView | None = None
 
-    def stages(self, run: Run, index: int) -> list[Lines]:
+    def stages(self, run: Run, index: int, hidden: Sequence[str] = ()) -> list[Lines]:
         if not run.rows["missed"][index]:
-            return self.arithmetic(run, index)
-        trial = run.rows["trial"][index]
-        return [
-            [line(f"Trial {trial} was missed. ", dim("Nothing is learned, and it is not scored."))]
-        ]
+            return [
+                lines for lines, learner in self.arithmetic(run, index) if learner not in hidden
+            ]
+        missed = f"Trial {run.rows['trial'][index]} was missed. "
+        words = line(missed, dim("Nothing is learned, and it is not scored."))
+        return [[words, *[line()] * (self.arithmetic_rows - 1)]]
 
 
-def stage(name: str, *rows: Sequence[str | Span]) -> Lines:
-    return [
-        line(Span(("" if number else name).ljust(9), "accent"), *row)
-        for number, row in enumerate(rows)
-    ]
+def stage(name: str, *rows: Sequence[str | Span]) -> Stage:
+    names = [name, *[""] * (len(rows) - 1)]
+    return Stage(
+        [line(Span(n.ljust(9), "accent"), *row) for n, row in zip(names, rows, strict=True)]
+    )

@@ -134,7 +134,7 @@ class Menu(Dialog):
                 [*fitted([label], width - len(option.aside)), Span(option.aside, "dim", key)]
             )
         return rows + about, key_hints(
-            ("↑↓", "pick", "down"), ("Enter", "choose", "enter"), ("q", "back", "q")
+            ("Up/Down", "pick", "down"), ("Enter", "choose", "enter"), ("q", "back", "q")
         )
 
 
@@ -155,7 +155,7 @@ class Reader(Dialog):
         if len(lines) > height:
             below = len(lines) - height - self.top
             hints += [
-                *key_hints(("↑↓ space", "scroll", "space")),
+                *key_hints(("Up/Down, space", "scroll", "space")),
                 dim(f" {below} more lines ▾ " * (below > 0)),
             ]
         return lines[self.top : self.top + height], hints

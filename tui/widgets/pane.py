@@ -31,6 +31,8 @@ class Pane(Widget):
 
     def show(self, lines: Lines, look: Look) -> None:
         width, height = self.size
+        if look.ascii:
+            lines = [[s._replace(text=look.spelled(s.text)) for s in spans] for spans in lines]
         old, new = self._lines, (lines + [[]] * height)[:height]
         self._lines = new
         if look != self._look or len(old) != len(new):

@@ -14,9 +14,15 @@ from reward_lab.engine.parameters import Parameter, Values
 from reward_lab.engine.schedules import MAX_TRIALS, drifting
 
 TRANSITION = Parameter(
-    "transition_probability", "T", "how often a choice leads to its usual state. The learner knows it.",
-    0.7, (0.5, 1), label="common", aliases=("common",), fitted=False,
-)  # fmt: skip
+    "transition_probability",
+    "T",
+    "how often a choice leads to its usual state, as the learner knows.",
+    0.7,
+    (0.5, 1),
+    label="common",
+    aliases=("common",),
+    fitted=False,
+)
 
 
 def _length(task: Task) -> int:
@@ -50,7 +56,7 @@ MODEL = Model(
     name="daw",
     title="stochastic two-step task",
     parameters=(
-        two_stage.inverse_temperature(default=5, highest=20, plausible=(2, 10)),
+        two_stage.inverse_temperature(default=5, highest=20, step=0.5, plausible=(2, 10)),
         *two_stage.LEARNING,
         two_stage.Q_INIT,
         TRANSITION,

@@ -16,7 +16,7 @@ PARAMETERS = (
               step=0.01, label="slow", aliases=("alpha",), prior=_LOW, plausible=(0.02, 0.2)),
     Parameter("stickiness", "sticky", "a bonus for the last action, whatever the stimulus.", 0,
               (-1, 1), step=0.01, prior=Prior("normal", (0, 0.1)), plausible=(-0.03, 0.05)),
-    Parameter("wm_weight", "wm weight", "reliance on working memory while the set fits in it.", 0.97,
+    Parameter("wm_weight", "wm weight", "reliance on working memory when the set fits.", 0.97,
               step=0.01, prior=_HIGH, plausible=(0.7, 1)),
     Parameter("wm_decay", "wm decay", "how much of working memory fades on every trial.", 0.14,
               step=0.01, aliases=("decay", "phi"), prior=_LOW, plausible=(0.02, 0.3)),

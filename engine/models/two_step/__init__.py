@@ -49,7 +49,7 @@ MODEL = Model(
     name="two-step",
     title="deterministic two-step task",
     parameters=(
-        two_stage.inverse_temperature(default=2, highest=5, plausible=(1, 5)),
+        two_stage.inverse_temperature(default=2, highest=5, step=0.1, plausible=(1, 5)),
         *two_stage.LEARNING,
         two_stage.stickiness(
             "response_stickiness", "ρ", "side", "rho", "a bonus for pressing the same side again."

@@ -73,7 +73,7 @@ def _option(table: Table, name: str, start: Array, answered: Array, usual: int) 
     table.refuse(
         answered & ~fits[first],
         name,
-        f"the first start offers {first} and {first + 1}, and the second {first + 2} and {first + 3}",
+        f"the first start offers {first}–{first + 1}, and the second {first + 2}–{first + 3}",
     )
     table.notes.append(f"Coding: {table.headings[name]} {first}–{first + 3} (two per start)")
     return np.where(fits[first], values - first - 2 * start, -1).astype(int)
