@@ -90,6 +90,18 @@ def _is_safe(info: os.stat_result, is_last: bool) -> bool:
         return True
     if is_last:
         return info.st_uid == os.getuid() and not info.st_mode & 0o022
+    writers = stat.S_IWOTH if _is_own_group(info.st_gid) else stat.S_IWOTH | stat.S_IWGRP
     # In a sticky folder, nobody can replace what another user owns.
-    is_open = info.st_mode & 0o022 and not info.st_mode & stat.S_ISVTX
+    is_open = info.st_mode & writers and not info.st_mode & stat.S_ISVTX
     return info.st_uid in (0, os.getuid()) and not is_open
+
+
+def _is_own_group(group: int) -> bool:
+    """Many systems give each user a group of their own, and make folders writable by it."""
+    import grp
+    import pwd
+
+    try:
+        return grp.getgrgid(group).gr_name == pwd.getpwuid(os.getuid()).pw_name
+    except KeyError:
+        return False

@@ -2,6 +2,7 @@
 
 import functools
 import hashlib
+import pickle
 import sys
 import threading
 from collections.abc import Callable
@@ -47,11 +48,12 @@ class Kernel:
     def __call__(self, *arguments: object) -> Any:
         if self._compiled is None:
             with _lock:
-                self._compiled = self._compiled or _compile(self.plain)
+                self._compiled = self._compiled or _compile(self.plain, cached=True)
         try:
             return self._compiled(*arguments)
-        except OSError:
-            # The disk is full. numba keeps the compiled code although it could not cache it.
+        except (OSError, EOFError, pickle.UnpicklingError):  # a full disk, or a damaged cache
+            with _lock:
+                self._compiled = _compile(self.plain, cached=False)
             return self._compiled(*arguments)
 
     def for_size(self, trials: int, compiled: bool | None = None) -> Callable[..., Any]:
@@ -61,7 +63,7 @@ class Kernel:
         return self if compiled else self.plain
 
 
-def _compile(function: Callable[..., Any]) -> Callable[..., Any]:
+def _compile(function: Callable[..., Any], cached: bool) -> Callable[..., Any]:
     import numba
     from numba.extending import register_jitable
 
@@ -69,7 +71,7 @@ def _compile(function: Callable[..., Any]) -> Callable[..., Any]:
         helper, options = _unregistered.pop()
         register_jitable(error_model="numpy", forceinline=True, **options)(helper)
     kernel: Any = numba.njit(nogil=True, error_model="numpy")(function)
-    folder = cache_folder()
+    folder = cache_folder() if cached else None
     if folder is not None and not numba.config.DISABLE_JIT:
         # Restored afterwards, for programs that use numba themselves. With one locator named,
         # numba cannot fall back on a folder inside a shared install.

@@ -18,7 +18,7 @@ from reward_lab.engine.settings import Setup
 from reward_lab.engine.work import in_parallel
 
 AGENTS = 100
-VERDICTS = ((0.9, "well recovered"), (0.7, "roughly recovered"), (0.5, "poorly recovered"))
+VERDICTS = ((0.9, "well recovered"), (0.7, "roughly recovered"), (0.4, "poorly recovered"))
 
 
 class Recovered(NamedTuple):

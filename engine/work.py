@@ -7,7 +7,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextvars import ContextVar, copy_context
 from typing import TypeVar
 
-from reward_lab.engine.errors import InputError
+from reward_lab.engine.errors import InputError, located
 from reward_lab.engine.parameters import checked_number
 
 Item = TypeVar("Item")
@@ -47,7 +47,8 @@ def in_parallel(
     function: Callable[[Item], Result], items: Iterable[Item], total: int, jobs: int | None
 ) -> Iterator[Result]:
     """Results in the items' order, with few in memory at once."""
-    threads = default_jobs() if jobs is None else int(checked_number(jobs, (1, MAX_JOBS), True))
+    with located("jobs"):
+        threads = default_jobs() if jobs is None else int(checked_number(jobs, (1, MAX_JOBS), True))
     report = on_progress.get()
     report(0, total)
     results = (

@@ -27,7 +27,8 @@ def split(lines: Iterable[str], separator: str) -> Iterator[list[str]]:
 
 
 def spelling(heading: str) -> str:
-    return re.sub(r"[\W_]", "", heading.lower())
+    """Letters and digits. Separators stay, so that a line split the wrong way matches nothing."""
+    return re.sub(r"[^\w,;\t|]|_", "", heading.lower())
 
 
 def match(

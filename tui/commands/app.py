@@ -35,6 +35,7 @@ def requested(options: Namespace) -> Scenario:
         truth = checked_values(
             scenario.model, settings(scenario.model, "--simulated", options.simulated)
         )
+        truth = {**scenario.model.defaults, **truth}
         scenario = scenario.with_source(files=(), participant="", simulated=truth)
     content: dict[str, Any] = {} if options.trial is None else {"trial": options.trial}
     for key, text in pairs("--view", options.view, "KEY=VALUE").items():

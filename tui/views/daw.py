@@ -137,7 +137,8 @@ VIEW = ModelView(
     game=GameView(
         instructions=(
             "You hunt for treasure on two planets. First pick a ship with ← or →. Each ship "
-            "usually flies to its own planet, but sometimes lands on the other. That never changes.",
+            "usually flies to its own planet, but sometimes lands on the other. That never "
+            "changes.",
             "Then pick one of two places to dig. Each has its own chance of treasure, and those "
             "chances change slowly, so keep track of which is best now.",
         ),

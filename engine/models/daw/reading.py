@@ -3,7 +3,7 @@
 import numpy as np
 
 from reward_lab.engine.data.table import Column, Table
-from reward_lab.engine.errors import InputError, listed
+from reward_lab.engine.errors import listed
 from reward_lab.engine.numerics import Array
 
 CHANCES = ("chance_0", "chance_1", "chance_2", "chance_3")
@@ -38,12 +38,6 @@ def decode(table: Table, rows: Array) -> None:
     for name in CHANCES:
         if name in table:
             rows[name] = table.bounded(name, 0, 1, ~np.isnan(table[name]))
-    common = (action == state)[answered]
-    if len(common) >= 40 and common.all() and np.ptp(action2[answered]) == 0:
-        raise InputError(
-            f"{table.source}: has no rare transitions and no real second choice, so it is from "
-            "the deterministic task. Use the scenario 'two-step'."
-        )
 
 
 def _swapped(table: Table, straight: Array, answered: Array) -> Array:

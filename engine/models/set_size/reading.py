@@ -30,13 +30,14 @@ def decode(table: Table, rows: Array) -> None:
     block = _blocks(table, rows)
     size = _set_sizes(table, block, answered)
     stimulus = _stimuli(table, block, size, answered)
-    action = table.codes("action", ACTIONS, answered, unless_shown=1)
+    usual = int(not ("correct_action" in table and (table["correct_action"] == 0).any()))
+    action = table.codes("action", ACTIONS, answered, usual)
     table.refuse(answered & ~np.isin(table["reward"], (0, 1)), "reward", "allowed are 0 and 1")
     rows["set_size"], rows["stimulus"] = size, stimulus
     rows["action"] = np.where(answered, action, -1)
     rows["reward"] = np.where(answered, table["reward"], np.nan)
     if "correct_action" in table:
-        first = table.first_code("action", ACTIONS, answered, unless_shown=1)
+        first = table.first_code("action", ACTIONS, answered, usual)
         given = table["correct_action"] >= 0
         rows["correct_action"] = table.codes("correct_action", ACTIONS, given, first)
         return

@@ -30,10 +30,15 @@ def decode(table: Table, rows: Array) -> None:
     usual = int(any((table[n][answered] == 2).any() for n in ("s1", "s2", "action") if n in table))
     start = table.codes("s1", 2, answered, usual)
     rows["s1"] = start
-    for name in ("reward", "reward_0", "reward_1"):
-        if name in table:
-            needed = answered if name == "reward" else ~np.isnan(table[name])
-            rows[name] = table.bounded(name, -HUGE, HUGE, needed)
+    if "reward" in table:
+        rows["reward"] = table.bounded("reward", -HUGE, HUGE, answered)
+    payouts = [name for name in ("reward_0", "reward_1") if name in table]
+    if len(payouts) == 1:  # reward_1 may well be the first of reward_1 and reward_2
+        table.notes.append(
+            f"{table.headings[payouts[0]]} is not used, as payouts need both states."
+        )
+    for name in payouts if len(payouts) == 2 else ():
+        rows[name] = table.bounded(name, -HUGE, HUGE, ~np.isnan(table[name]))
 
     options = {
         name: _option(table, name, start, answered, usual)

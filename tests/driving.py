@@ -1,0 +1,199 @@
+"""Driving the app: in Textual's pilot, and in a real terminal."""
+
+import asyncio
+import codecs
+import fcntl
+import os
+import pty
+import re
+import select
+import struct
+import subprocess
+import termios
+import time
+from contextlib import asynccontextmanager, suppress
+from pathlib import Path
+
+import pyte
+from textual import events
+
+from reward_lab.tui.app import RewardLab
+from reward_lab.tui.arguments import parse
+from reward_lab.tui.commands.app import requested
+from reward_lab.tui.screens.lab import LabScreen
+
+CHART = "(?:[\u2801-\u28ff][^\u2801-\u28ff]*){20}"
+ARROWS = {"up": "\x1b[A", "down": "\x1b[B", "right": "\x1b[C", "left": "\x1b[D"}
+PATIENCE = 90  # seconds: a guard against hanging, not a measure of speed
+
+
+class User:
+    def __init__(self, pilot):
+        self.pilot, self.app = pilot, pilot.app
+
+    @property
+    def lab(self):
+        return self.app.screen
+
+    @property
+    def values(self):
+        return self.lab.bench.values
+
+    @property
+    def text(self):
+        return "\n".join(s.text.rstrip() for s in self.app.screen._compositor.render_strips())
+
+    async def press(self, keys):
+        """All at once, as they arrive over a slow connection."""
+        for key in keys.split():
+            self.app.post_message(events.Key(key, key if len(key) == 1 else None))
+        await self.settle()
+
+    async def type(self, text):
+        await self.press(" ".join([*(c.replace(" ", "space") for c in text), "enter"]))
+
+    async def settle(self):
+        for _ in range(2):
+            await self.pilot.pause(0)
+        while getattr(self.lab, "_redraw_due", False):
+            await self.pilot.pause(0.001)
+
+    async def until(self, condition):
+        """Wait for some text on screen, or for a function to return true."""
+        test = condition if callable(condition) else lambda: condition in self.text
+        deadline = time.monotonic() + PATIENCE
+        while not test():
+            assert time.monotonic() < deadline, f"{condition} never came:\n{self.text}"
+            await asyncio.sleep(0.01)
+        await self.settle()
+
+    async def finish_work(self):
+        await self.until(lambda: not self.app.background.busy and not self.lab._redraw_due)
+
+
+@asynccontextmanager
+async def running(first_screen, size=(80, 24), ascii=False):
+    async with RewardLab(first_screen, ascii).run_test(size=size) as pilot:
+        user = User(pilot)
+        await user.until("reward-lab")
+        await pilot.pause()
+        yield user
+
+
+def lab(words="step", size=(80, 24), ascii=False):
+    scenario = requested(parse(words.split() if isinstance(words, str) else words))
+    return running(lambda: LabScreen(scenario, scenario.read_data()), size, ascii)
+
+
+class Terminal:
+    def __init__(self, command, size=(80, 24), env=None, controlling=True, **popen):
+        self.screen = pyte.Screen(*size)
+        self.output = b""
+        self._stream = pyte.Stream(self.screen)
+        self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
+        self.master, self.slave = pty.openpty()
+        self.resize(*size)
+        self.modes_before = termios.tcgetattr(self.slave)
+        environment = {
+            **os.environ,
+            "COLUMNS": None,
+            "LINES": None,
+            "COLORTERM": None,
+            **(env or {}),
+        }
+        self.process = subprocess.Popen(
+            command,
+            stdin=self.slave,
+            stdout=self.slave,
+            stderr=self.slave,
+            env={name: value for name, value in environment.items() if value is not None},
+            start_new_session=True,
+            preexec_fn=(lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0)) if controlling else None,
+            **popen,
+        )
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.process.kill()
+        self.process.wait()
+        self.hang_up()
+
+    def hang_up(self):
+        for descriptor in {self.master, self.slave} - {None}:
+            os.close(descriptor)
+        self.master = self.slave = None
+
+    @property
+    def text(self):
+        return "\n".join(self.screen.display)
+
+    def resize(self, columns, rows):
+        self.screen.resize(rows, columns)
+        fcntl.ioctl(self.master, termios.TIOCSWINSZ, struct.pack("4H", rows, columns, 0, 0))
+
+    def send(self, text):
+        os.write(self.master, text.encode())
+
+    def read(self, seconds):
+        data = b""
+        with suppress(OSError):
+            if select.select([self.master], [], [], seconds)[0]:
+                data = os.read(self.master, 1 << 16)
+        self.output += data
+        # pyte would print the keyboard protocol's sequences as text.
+        self._stream.feed(re.sub(r"\x1b\[([<>=][\d;]*u|\?\d*\$p)", "", self._decoder.decode(data)))
+        return data
+
+    def until(self, condition):
+        test = condition if callable(condition) else lambda: re.search(condition, self.text)
+        deadline = time.monotonic() + PATIENCE
+        while not test():
+            assert time.monotonic() < deadline, f"{condition} never came:\n{self.text}"
+            self.read(0.02)
+
+    def status(self):
+        self.until(lambda: self.process.poll() is not None)
+        while self.read(0.05):
+            pass
+        return self.process.returncode
+
+    def is_restored(self):
+        out = self.output
+        return (
+            termios.tcgetattr(self.slave) == self.modes_before
+            and out.rfind(b"\x1b[?1049l") > out.rfind(b"\x1b[?1049h") >= 0  # the main screen
+            and out.rfind(b"\x1b[?25h") > out.rfind(b"\x1b[?25l")  # the cursor
+            and out.rfind(b"\x1b[?1000l") > out.rfind(b"\x1b[?1000h")  # mouse reports
+        )
+
+
+def family(pid):
+    """A process and its descendants."""
+    children = []
+    for stat in Path("/proc").glob("[0-9]*/stat"):
+        with suppress(OSError):
+            if int(stat.read_text().rpartition(")")[2].split()[1]) == pid:
+                children.append(int(stat.parent.name))
+    return [pid, *(member for child in children for member in family(child))]
+
+
+def is_alive(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
+    except OSError:
+        return False
+
+
+def megabytes(pid):
+    """Resident memory of a process and its descendants."""
+    pages = sum(int(Path(f"/proc/{p}/statm").read_text().split()[1]) for p in family(pid))
+    return pages * os.sysconf("SC_PAGE_SIZE") / 1e6
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + PATIENCE
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)

@@ -1,0 +1,80 @@
+"""What every registered model must do. A new model is tested here without being named."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from reward_lab import api
+from reward_lab.engine.models import MODELS
+from reward_lab.engine.runs import run_one, traced
+from reward_lab.scenarios.loading import builtins
+
+SCENARIOS = [next(s for s in builtins() if s.model is model) for model in MODELS.values()]
+every_model = pytest.mark.parametrize("scenario", SCENARIOS, ids=lambda s: s.origin)
+choice_models = pytest.mark.parametrize(
+    "scenario", [s for s in SCENARIOS if s.model.choices], ids=lambda s: s.origin
+)
+
+
+@every_model
+def test_compiled_and_plain_agree(scenario):
+    plain, compiled = (api.run(scenario.origin, agents=2, compiled=flag) for flag in (False, True))
+    pd.testing.assert_frame_equal(plain, compiled, rtol=0, atol=1e-12)
+
+
+@every_model
+def test_replaying_generated_trials_gives_the_same_terms(scenario):
+    generated = api.run(scenario.origin, agents=3)
+    pd.testing.assert_frame_equal(api.run(scenario.origin, generated), generated)
+
+
+@every_model
+def test_an_agents_draws_do_not_depend_on_how_many_follow(scenario):
+    few, many = (api.run(scenario.origin, agents=agents) for agents in (2, 5))
+    pd.testing.assert_frame_equal(few, many[: len(few)])
+
+
+@choice_models
+@given(data=st.data())
+def test_the_batch_likelihood_equals_the_traced_loop(scenario, data):
+    setup, model = scenario.setup, scenario.model
+    person = run_one(setup.with_seed(data.draw(st.integers(0, 99)))).data
+    person.rows["missed"][data.draw(st.lists(st.integers(0, 139), max_size=9))] = True
+    values = {}
+    for p in model.parameters:
+        low, high = setup.bounds_of(p, person.scale)
+        values[p.name] = data.draw(
+            st.integers(int(low), int(high)) if p.integer else st.floats(low, high)
+        )
+    thetas = np.tile(model.theta(values)[:, None], 263)  # more than one batch of lanes
+    nll = np.empty(263)
+    model.choices.likelihood(person.rows, thetas, nll)
+    expected = traced(setup.with_values(values), person, generate=False, compiled=True).nll()[0]
+    np.testing.assert_allclose(nll, expected, rtol=0, atol=1e-9)
+
+
+@pytest.mark.parametrize("name", ["two-step", "daw"])
+def test_the_batch_likelihood_survives_long_data_and_extreme_beta(name):
+    data = api.run(name, parameters={"trials": 5000, "beta": 0})
+    swept = api.sweep(name, {"beta": (0, 1e6, 2)}, data)
+    expected = [api.run(name, data, parameters={"beta": beta}).nll.sum() for beta in (0, 1e6)]
+    assert list(swept.nll) == pytest.approx(expected, rel=1e-11)
+
+
+@choice_models
+def test_parameters_said_to_have_no_effect_have_none(scenario):
+    model, person, proved = scenario.model, run_one(scenario.setup).data, 0
+    for held in model.parameters:
+        for end in scenario.setup.bounds_of(held, person.scale):
+            setup = scenario.setup.with_values({held.name: end})
+            for p in model.parameters:
+                if p.name in model.inert({held.name: end}):
+                    low, high = (
+                        traced(setup.with_values({p.name: value}), person, False).nll()[0]
+                        for value in setup.bounds_of(p, person.scale)
+                    )
+                    assert low == pytest.approx(high, abs=1e-9), (held.name, end, p.name)
+                    proved += 1
+    assert proved

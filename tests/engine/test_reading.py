@@ -1,0 +1,231 @@
+import csv
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from support import CLEAN, frame, write
+
+from reward_lab import api
+from reward_lab.api import InputError
+from reward_lab.engine.data import reading
+
+HEADER, *ROWS = CLEAN.splitlines()
+
+
+def lines(*parts):
+    return "\n".join(parts) + "\n"
+
+
+def notes(run):
+    return "\n".join(run.attrs["notes"])
+
+
+MESSY = {
+    "semicolons and decimal commas": CLEAN.replace(",", ";").replace(".", ","),
+    "excel's separator line": "sep=;\n" + CLEAN.replace(",", ";"),
+    "tabs": CLEAN.replace(",", "\t"),
+    "quoted decimal commas": re.sub(r"0\.(\d+)", r'"0,\1"', CLEAN),
+    "crlf": CLEAN.replace("\n", "\r\n"),
+    "cr": CLEAN.replace("\n", "\r"),
+    "header case and spaces": lines(
+        " Participant , TRIAL,S1,Stimuli First,Action,S2,Reward ", *ROWS
+    ),
+    "title rows": lines("Reward and action study,,,", "", "# trial data, by participant", CLEAN),
+    "empty rows": lines("", HEADER, ",,,,,,", *ROWS[:2], "", "  ", *ROWS[2:], ",,,,,,"),
+    "index column": lines(f",{HEADER}", *(f"{n},{row}" for n, row in enumerate(ROWS))),
+    "empty last column": CLEAN.replace("\n", ",\n"),
+    "1.0 for 1": re.sub(r",([01])(?=,)", r",\1.0", CLEAN),
+    "NA": CLEAN.replace(",,,", ",NA,NA,NA"),
+    "NaN": CLEAN.replace(",,,", ",NaN,NaN,NaN"),
+    "minus one": CLEAN.replace(",,,", ",-1,-1,0"),
+    "spaces after commas": CLEAN.replace(",", ", "),
+    "joined files": lines(HEADER, *ROWS[:3], HEADER, *ROWS[3:]),
+    "rows out of order": lines(HEADER, *(ROWS[n] for n in (2, 5, 0, 4, 3, 1))),
+    "r's write.table": lines(
+        " ".join(f'"{name}"' for name in HEADER.split(",")),
+        *(
+            f'"{n}" ' + row.replace(",,,", ",NA,NA,NA").replace(",", " ")
+            for n, row in enumerate(ROWS, 1)
+        ),
+    ),
+    "practice rows": lines(
+        f"{HEADER},practice", "007,0,1,1,1,0,1,TRUE", *(f"{r},FALSE" for r in ROWS)
+    ),
+}
+
+
+@pytest.fixture
+def clean():
+    return api.run("two-step", write("clean.csv", CLEAN))
+
+
+def test_the_clean_file(clean):
+    assert list(clean.participant) == ["007"] * 3 + ["Zoë"] * 3
+    assert list(clean.policy_1[:4]) == pytest.approx(
+        [0.5, 0.52497918747894, 0.5744425168116589, 0.5]
+    )
+    assert "2 people, 6 trials, 1 missed" in notes(clean)
+
+
+@pytest.mark.parametrize("form", MESSY)
+def test_a_messy_file_gives_the_clean_result(clean, form):
+    pd.testing.assert_frame_equal(api.run("two-step", write("messy.csv", MESSY[form])), clean)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_encodings(clean, encoding):
+    pd.testing.assert_frame_equal(api.run("two-step", write("messy.csv", CLEAN, encoding)), clean)
+
+
+def test_sorting_is_never_silent():
+    assert "out of order" in notes(api.run("two-step", write("a.csv", MESSY["rows out of order"])))
+
+
+def test_other_codings_and_a_counterbalanced_mapping(clean):
+    data = frame(CLEAN)
+    mirror = data.participant == "Zoë"
+    for name in ("action", "stimuli_first"):
+        data[name] = np.where(mirror, 1 - data[name], data[name])
+    from_one = data.assign(**{n: data[n] + 1 for n in ("s1", "s2", "action", "stimuli_first")})
+    ships = from_one.assign(**{n: from_one[n] + 2 * data.s1 for n in ("action", "stimuli_first")})
+    for coded in data, from_one, ships:
+        result = api.run("two-step", coded)
+        pd.testing.assert_frame_equal(result, clean)
+        assert "leads to the first state for 1 person (Zoë)" in notes(result)
+
+
+def test_a_timeout_with_a_valid_choice_is_missed():
+    run = api.run("two-step", frame(CLEAN).assign(timeout_2=[0, 1, 0, 0, 0, 0]))
+    assert list(run.missed) == [0, 1, 0, 0, 1, 0]
+
+
+def test_unused_and_misspelt_columns_are_named():
+    data = frame(CLEAN).rename(columns={"stimuli_first": "stimuli_frist"}).assign(age=30)
+    assert "not used: stimuli_frist (a misspelling of stimuli_first?), age." in notes(
+        api.run("two-step", data)
+    )
+
+
+def test_columns_can_be_mapped_by_option_or_scenario(clean):
+    path = write("lab.csv", CLEAN.replace("reward", "Gold won").replace("participant", "who"))
+    with pytest.raises(InputError, match=r"no column for reward.*--column reward=NAME"):
+        api.run("two-step", path)
+    write(
+        "lab.toml",
+        'format = 1\nmodel = "two-step"\n[columns]\nreward = "gold won"\nparticipant = "who"',
+    )
+    pd.testing.assert_frame_equal(api.run("lab.toml", path), clean)
+    mapping = {"reward": "Gold won", "participant": "who"}
+    pd.testing.assert_frame_equal(api.run("two-step", path, columns=mapping), clean)
+
+
+def test_one_file_per_person_and_repeated_ids():
+    anonymous = frame(CLEAN)[:3].drop(columns="participant").to_csv(index=False)
+    files = [write("03187.csv", anonymous), write("a.csv", CLEAN), write("b.csv", CLEAN), "./a.csv"]
+    people = api.run("two-step", files).participant.unique()
+    assert list(people) == ["03187", "007 (a.csv)", "Zoë (a.csv)", "007 (b.csv)", "Zoë (b.csv)"]
+
+
+def test_trial_numbers_may_restart_with_each_block():
+    data = frame(CLEAN)[:3].assign(block=[1, 1, 2], trial=[1, 2, 1])
+    assert list(api.run("two-step", data[::-1]).reward) == [0.7, 0.2, 0.4]
+
+
+def test_the_reward_scale_sets_q_init():
+    run = api.run("two-step", frame(CLEAN).assign(reward=[-4, 0, 5, 1, None, 2]))
+    assert "Reward scale: -4 to 5" in notes(run)
+    assert run.mb_value_0[0] == 0.5
+    assert (
+        api.run("two-step", frame(CLEAN).assign(reward=[0, 0, 9, 1, None, 2])).mb_value_0[0] == 4.5
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (
+            CLEAN.replace("1,1,1,0,1,0.2", "1,1,1,7,1,0.2"),
+            r"row 3, column 'action': found 7; .*0–1",
+        ),
+        (CLEAN.replace("0,0,0,1,0.4", "0,0,0,1,lots"), r"row 4, column 'reward': found 'lots'"),
+        (CLEAN.replace("0.4", "inf"), r"row 4, column 'reward': found 'inf'"),
+        (CLEAN.replace("0.4", '"1,234"'), "decimals or thousands"),
+        (CLEAN.replace("0.4", "0,4"), "row 4: found 8 cells"),
+        (CLEAN.replace("007,1,1,", "007,1,0.5,"), "row 3, column 's1'"),
+        (CLEAN.replace("007,2,", "007,1,"), "rows 3 and 4.*duplicated"),
+        (CLEAN.replace("007,2,", ",2,"), "row 4, column 'participant'"),
+        (CLEAN + "007,3,0,0,0,1,1\n007,4,0,0,0,0,1\n", "row 9, column 's2'.*other state"),
+        (CLEAN + "Zoë,3,1", "row 8: found 3 cells"),
+        (CLEAN.replace("s2", "reward"), "two columns are named 'reward'"),
+        (HEADER, "no rows"),
+        ("", "is empty"),
+        ("PK\x03\x04", "workbook"),
+        ("action,s2,action2,reward\n0,0,1,1\n", "Use the scenario 'daw'"),
+    ],
+)
+def test_refusals_name_the_place_and_the_cause(text, message):
+    with pytest.raises(InputError, match=f"bad.csv.*{message}"):
+        api.run("two-step", write("bad.csv", text))
+
+
+def test_each_two_step_task_refuses_the_others_data():
+    with pytest.raises(InputError, match="Use the scenario 'two-step'"):
+        api.run("daw", frame(CLEAN))
+    with pytest.raises(InputError, match="use the scenario 'daw'"):
+        api.run("two-step", api.run("daw")[["action", "s2", "reward"]].assign(s1=0))
+
+
+def test_too_many_rows_are_refused_before_they_are_parsed():
+    assert reading.MAX_ROWS >= 5_000_000
+    with pytest.raises(InputError, match="the limit is 6,000,000"):
+        api.run("step", write("big.csv", "reward\n" + "x\n" * (reading.MAX_ROWS + 1)))
+
+
+CELLS = st.sampled_from(
+    [
+        "",
+        "0",
+        "1",
+        "2",
+        "3",
+        "4",
+        "-1",
+        "0.5",
+        "1e400",
+        "1e300",
+        "nan",
+        "x",
+        '"',
+        "\x00",
+        "9" * 30,
+        "²",
+    ]
+)
+
+
+@pytest.mark.parametrize("scenario", ["step", "two-step", "daw", "set-size"])
+@settings(max_examples=120)
+@given(data=st.data())
+def test_damaged_files_give_a_result_or_a_clear_error(scenario, data):
+    table = list(csv.reader(api.run(scenario)[:7].iloc[:, :12].to_csv(index=False).splitlines()))
+    for _ in range(data.draw(st.integers(1, 4))):
+        column, cell = data.draw(st.integers(0, len(table[0]) - 1)), data.draw(CELLS)
+        for row in data.draw(st.sampled_from([table[1:], *([row] for row in table)])):
+            row[column] = cell
+    path = write("fuzzed.csv", lines(*map(",".join, table)))
+    try:
+        run = api.run(scenario, path, compiled=False)  # where a bad index would raise
+    except InputError as error:
+        assert "fuzzed.csv" in str(error)
+    else:
+        assert "nll" not in run or np.isfinite(run.nll[run.missed == 0]).all()
+
+
+@given(st.binary(max_size=200))
+def test_arbitrary_bytes_give_a_clear_error(content):
+    write("noise.csv", "").write_bytes(content)
+    with pytest.raises(InputError, match=r"noise\.csv"):
+        api.run("two-step", "noise.csv")

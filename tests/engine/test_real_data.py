@@ -1,0 +1,71 @@
+"""Published data and the best fits known for them. They are not part of this repository."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from support import SHARED, needs_real_data
+
+from reward_lab import api
+from reward_lab.engine.models import MODELS
+from reward_lab.engine.runs import run_one
+from reward_lab.scenarios.loading import load
+
+pytestmark = needs_real_data
+COLLINS = SHARED / "data" / "collins_cf12.csv"
+
+
+def table(path):
+    return pd.read_csv(SHARED / path, dtype={"participant": str})
+
+
+@pytest.mark.parametrize("name", ["smid2022_adults", "kool2016_deterministic"])
+def test_two_step_fits_reach_the_best_known(name):
+    best = table(f"reference/{name}_best.csv").set_index("participant")
+    fits = api.fit("two-step", SHARED / "data" / f"{name}.csv").set_index("participant")
+    assert fits.trials.to_dict() == best.trials.to_dict()
+    worse = fits.nll - best.nll
+    assert (worse < 0.01).mean() >= 0.97
+    assert worse.between(-0.5, 0.5).all()
+
+
+def test_a_run_at_a_participants_parameters_gives_their_nll(cli):
+    best = table("reference/smid2022_adults_best.csv").iloc[0]
+    values = " ".join(f"--set {name}={best[name]}" for name in best.index[2:-1])
+    _, out, err = cli(
+        f"run two-step {values} --participant 100 --data", SHARED / "data/smid2022_adults.csv"
+    )
+    assert f"{best.nll:.4f}" in out
+    assert "24 people, 3,360 trials, 93 missed" in err
+
+
+def test_daw_likelihoods():
+    values = {"beta": 4, "alpha": 0.4, "lambda": 0.6, "w": 0.5, "pi": 0.2}
+    run = api.run("daw", SHARED / "data/kool2016_stochastic.csv", parameters=values)
+    nll = run.groupby("participant").nll.sum()
+    assert list(nll[["1", "2"]]) == pytest.approx([106.95112312035202, 216.270020812488], abs=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("scenario", "name"),
+    [("two-step", "smid2022_adults"), ("daw", "kool2016_stochastic"), ("set-size", "collins_cf12")],
+)
+def test_the_shipped_human_figures_are_those_of_the_data(scenario, name):
+    means = api.summary(scenario, SHARED / "data" / f"{name}.csv").set_index("measure")["mean"]
+    for measure, figure in MODELS[scenario].choices.humans.items():
+        assert means[measure] == pytest.approx(figure, abs=0.00051)
+
+
+def test_collins_likelihoods_at_her_parameters():
+    scenario = load("set-size").with_files([COLLINS])
+    data = scenario.read_data()
+    for _, hers in table("data/collins_cf12_fits.csv").iterrows():
+        setup = scenario.setup.with_values(hers[2:-1].to_dict())
+        run = run_one(setup, data.only(data.index(hers.participant)))
+        assert run.nll()[0] == pytest.approx(hers.nll, abs=1e-6)
+
+
+def test_collins_model_comparison():
+    fits = api.fit("set-size", COLLINS, variants=["all"])
+    both = fits.merge(table("data/collins_cf12_fits.csv"), on=["participant", "variant"])
+    assert ((both.nll_x - both.nll_y < 0.05).groupby(both.variant).mean() >= 0.97).all()
+    np.testing.assert_allclose(api.compare(fits).delta_aic, [0, 1.5, 2.4, 4.1, 16.1], atol=0.5)

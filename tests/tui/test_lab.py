@@ -1,0 +1,251 @@
+import os
+import re
+import shlex
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+from driving import CHART, lab
+from support import CLEAN, frame, write
+
+from reward_lab.scenarios import memory
+from reward_lab.scenarios.loading import BUILTIN, load
+from reward_lab.tui.arguments import parse
+from reward_lab.tui.commands.app import requested
+
+SNAPSHOTS = Path(__file__).parent / "snapshots"
+
+
+@pytest.mark.parametrize("name", ["step", "two-step", "daw", "set-size"])
+async def test_the_first_screen(name):
+    """After a change that is meant, look at the screen, then run with UPDATE_SNAPSHOTS=1."""
+    async with lab(name) as user:
+        await user.press("n n n")
+        if os.environ.get("UPDATE_SNAPSHOTS"):
+            (SNAPSHOTS / f"{name}.txt").write_text(user.text + "\n", "utf-8")
+        assert user.text + "\n" == (SNAPSHOTS / f"{name}.txt").read_text("utf-8")
+        assert "…" not in user.text
+
+
+async def test_sliders_step_exactly_and_take_typed_values():
+    async with lab() as user:
+        first = user.text
+        await user.press("right " * 10)
+        assert user.values["wm.alpha_pos"] == 0.3
+        assert "0.250 + 0.3 × (1 − 0.250) + 0.1 × (0.5 − 0.250) = 0.500" in user.text
+        await user.press("left " * 10)
+        assert user.text == first
+        await user.press("down down enter 3 enter")
+        assert "found 3; allowed is a number from 0 to 1" in user.text
+        await user.type("0,95")
+        assert user.values["wm.phi"] == 0.95
+        assert "Working memory overshoots" in user.text
+        await user.press("r")
+        assert user.values["wm.phi"] == 0.1
+
+
+async def test_a_value_beyond_the_bounds_widens_the_slider():
+    async with lab("two-step --set beta=8") as user:
+        await user.press("left left right right right")
+        assert user.values["inv_temperature"] == 8
+
+
+async def test_stepping_jumping_stages_and_playing():
+    async with lab() as user:
+        await user.press("n n b")
+        assert "Trial 1: rewarded" in user.text
+        await user.press("g 1 0 0 enter")
+        assert "Trial 100: an omission" in user.text
+        await user.press(". .")
+        assert ("x + α₋(r − x)" in user.text, "α·bias" in user.text) == (True, False)
+        await user.press("g 1 9 7 enter space")
+        await user.until("trial 199/199")
+
+
+async def test_pinning_hiding_presets_and_draws():
+    async with lab("extinction") as user:
+        bench, first = user.lab.bench, user.text
+        await user.press("p t enter")
+        scene = bench.scene("braille")
+        assert (scene.run.values["wm.phi"], scene.pinned.values["wm.phi"]) == (0.4, 0.1)
+        assert list(scene.run.rows["reward"]) == list(scene.pinned.rows["reward"])
+        await user.press("h")
+        assert "WM" not in user.text
+        await user.press("p r n b")
+        assert user.text == first
+        await user.press("d")
+        assert user.text.splitlines()[3] != first.splitlines()[3]
+        await user.press("o up up up up up up up enter")
+        assert "Two-step task" in user.text
+
+
+async def test_the_mouse():
+    async with lab() as user:
+        await user.pilot.click("#sliders", (17, 5))
+        await user.pilot.click("#body", (53, 5))
+        await user.settle()
+        assert (user.values["rl.alpha"], "trial 199/199" in user.text) == (1, True)
+        await user.pilot.click("#top", (13, 1))
+        await user.until("No problems found")
+
+
+async def test_saving_reopens_identically_and_asks_before_replacing():
+    write("people.csv", CLEAN)
+    async with lab("two-step --data people.csv") as user:
+        await user.press("] right p down right n + s")
+        await user.type("mine")
+        await user.press("down up")
+        shown = user.text
+        await user.press("right s enter")
+        assert "Replace it?" in user.text
+        await user.press("q q")
+    async with lab("mine.toml") as user:
+        await user.press("down up")
+        assert user.text == shown
+
+
+async def test_an_edited_file_reloads_and_a_broken_edit_changes_nothing():
+    text = (BUILTIN / "step.toml").read_text()
+    write("mine.toml", text)
+    async with lab("mine.toml") as user:
+        await user.press("n")
+        write("mine.toml", text + "[parameters]\nwm.phi = 0.3\n")
+        await user.until("Reloaded")
+        assert (user.values["wm.phi"], "trial 1/199" in user.text) == (0.3, True)
+        write("mine.toml", text + "[parameters]\nwm.phy = 0.55\n")
+        await user.until("Not reloaded")
+        assert "Did you mean 'wm.phi'?" in " ".join(user.text.split())
+        assert user.values["wm.phi"] == 0.3
+        assert re.search(CHART, user.text)
+
+
+async def test_exports_and_markup_in_a_title():
+    write(
+        "odd.toml", (BUILTIN / "step.toml").read_text().replace("Step change", r"[red]<b>\u001b[2J")
+    )
+    async with lab("odd.toml") as user:
+        assert "[red]<b>?[2J" in user.text
+        await user.press("e enter enter e down enter enter")
+    assert frame(Path("trials.csv").read_text()).rl[0] == 0.45
+    words = "".join(ElementTree.parse("screen.svg").getroot().itertext()).replace("\xa0", " ")
+    assert ("[red]<b>" in words, "Trial 0" in words, "Screen as SVG" in words) == (
+        True,
+        True,
+        False,
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "keys"),
+    [
+        ("step", "right p down right h d n + 3 a m"),
+        ("two-step", "right f 1 left 6 a"),
+        ("daw", "p 2"),
+    ],
+)
+async def test_the_shown_command_reproduces_the_screen(name, keys):
+    async with lab(name) as user:
+        await user.press(f"{keys} k")
+        assert "reward-lab" in user.text.partition("Reproduce")[2]
+        assert requested(parse(shlex.split(user.app.parting_words)[1:])) == user.lab.scenario
+
+
+async def test_people_can_be_stepped_through_and_switched():
+    write("people.csv", CLEAN)
+    async with lab("two-step --data people.csv") as user:
+        assert "2 people, 6 trials, 1 missed" in user.text
+        await user.press("n n")
+        assert "= 0.574, chose 0 → state 1, r = 0.4" in user.text
+        await user.press("] b")
+        assert ("person Zoë (2/2)" in user.text, "Trial 1 was missed" in user.text) == (True, True)
+        await user.press("w up enter 3")
+        await user.until("How the data were read")
+        await user.press("2")
+        await user.until("this person")
+        assert "none" in user.text or "–" in user.text  # a stay cell with no trials
+
+
+async def test_group_bars_move_with_the_sliders_and_every_page_arrives():
+    async with lab("two-step --preset model-free") as user:
+        await user.press("2")
+        await user.until("500 agents")
+        assert re.search(r"(?s)Smid et al.*0\.(68|69|70)", user.text)
+        await user.press("down down down enter 1 enter")
+        await user.until(lambda: user.text.count("0.85") + user.text.count("0.84") == 2)
+        assert "eligibility_trace has no effect" in user.text
+        for keys, words in (
+            ("4", "by mb_weight"),
+            ("a", "(up) by"),
+            ("7", "rmse"),
+            ("n n", "best by BIC"),
+        ):
+            await user.press(keys)
+            await user.until(words)
+
+
+async def test_fitting_moves_the_sliders_to_the_estimate(cli):
+    cli("run two-step --set beta=4 -o one.csv")
+    expected = frame(cli("fit two-step --data one.csv --format csv")[1]).iloc[0]
+    async with lab("two-step --data one.csv") as user:
+        await user.press("f")
+        await user.until("The sliders are at the best fit")
+        assert user.values["learning_rate"] == pytest.approx(expected.learning_rate, abs=1e-6)
+        assert ("Profile of β" in user.text, f"nll {expected.nll:.2f}" in user.text) == (True, True)
+        await user.press("6")
+        await user.until("or worse")
+
+
+async def test_long_work_never_blocks_and_is_cancelled_by_leaving():
+    async with lab("set-size") as user:
+        await user.press("7 right")
+        assert (user.values["learning_rate"], user.app.background.busy) == (0.06, True)
+        await user.until("%")
+        await user.press("1")
+        assert not user.app.background.busy
+
+
+async def test_a_hundred_thousand_trials_zoom_to_single_ones():
+    write(
+        "long.toml", 'format = 1\nmodel = "rules"\n[[phases]]\ntrials = 100000\nprobability = 0.5'
+    )
+    async with lab("long.toml") as user:
+        await user.press("g 5 4 3 2 1 enter right " + "+ " * 20)
+        await user.until("Trial 54321")
+        assert re.search("─543[12]\\d─+543[12]\\d─", user.text)
+        await user.until("+ 0.12 × (" if "rewarded" in user.text else "0.12")
+
+
+async def test_the_projector_view():
+    async with lab() as user:
+        await user.press("v down")
+        assert user.app.look.palette.startswith("light")
+        assert ("wm.alpha_neg" in user.text, "Trial 0" in user.text, "▀" in user.text) == (
+            True,
+            True,
+            True,
+        )
+        assert ("bias" in user.text, "quit" in user.text) == (False, False)
+
+
+async def test_help_explains_the_screen_and_a_small_window_says_so():
+    async with lab() as user:
+        await user.press("?")
+        assert "Three learners see the same rewards" in user.text
+        await user.press("q")
+        first = user.text
+        await user.pilot.resize_terminal(60, 15)
+        await user.until("too small")
+        await user.pilot.resize_terminal(80, 24)
+        await user.until(lambda: user.text == first)
+
+
+async def test_unsaved_settings_are_offered_unless_quit_on_purpose():
+    async with lab("daw") as user:
+        await user.press("right ctrl+c")
+    async with lab() as user:
+        assert "restores unsaved settings" in user.text
+        await user.press("u")
+        assert user.lab.scenario.setup == load("daw").setup.with_values({"beta": 5.5})
+        await user.until(lambda: user.lab._kept)
+        await user.press("q")
+    assert memory.unsaved() is None
