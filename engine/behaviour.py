@@ -11,9 +11,9 @@ import numpy as np
 from reward_lab.engine.dataset import Dataset, tiled
 from reward_lab.engine.model import Model
 from reward_lab.engine.numerics import Array
-from reward_lab.engine.runs import BLOCK_TRIALS, agent_blocks, behave, draw, run_all
+from reward_lab.engine.runs import BLOCK_TRIALS, agent_blocks, behave, draw, run_all, stand_ins
 from reward_lab.engine.settings import Setup
-from reward_lab.engine.work import in_parallel
+from reward_lab.engine.work import in_parallel, on_progress
 
 # A group of this many trials is simulated within a key press.
 LIVE_TRIALS = 75_000
@@ -102,6 +102,19 @@ def of_agents(setup: Setup, agents: int, jobs: int | None = None) -> Summary:
 
     blocks = agent_blocks(setup.trials, agents)
     return functools.reduce(operator.add, in_parallel(summarise, blocks, len(blocks), jobs))
+
+
+def of_stand_ins(setup: Setup, data: Dataset, agents: int) -> Summary:
+    """Agents who choose in each person's place, on that person's payouts."""
+    report, parts = (
+        on_progress.get(),
+        (acted(setup, block) for block in stand_ins(setup, data, agents)),
+    )
+    group = next(parts)
+    for part in parts:
+        group += part
+        report(group.size, agents * len(data.people))
+    return group
 
 
 def acted(setup: Setup, drawn: Dataset) -> Summary:

@@ -84,7 +84,7 @@ class HybridMBMF:
         if np.any(parameters["r"]):
             memory[kernels.LAST_POSITION] = np.argmax(parameters["r"])
         theta = MODEL.theta(setup.resolved(setup.scale()))
-        kernels.trial(row, memory, theta, self.generate, True, term)
+        kernels.trial(row, memory, theta, self.generate, term)
         policy = float(term["policy_1"])
         return {
             **{name: row[name].item() for name in ("action", "s2", "reward", "position")},

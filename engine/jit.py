@@ -43,6 +43,7 @@ class Kernel:
 
     def __init__(self, function: Callable[..., Any]) -> None:
         self.plain = function
+        self._trials_seen = 0
         self._compiled: Callable[..., Any] | None = None
 
     def __call__(self, *arguments: object) -> Any:
@@ -57,9 +58,10 @@ class Kernel:
             return self._compiled(*arguments)
 
     def for_size(self, trials: int, compiled: bool | None = None) -> Callable[..., Any]:
-        """The form asked for, or else the one that will finish first."""
+        """The form asked for, or else plain Python until its trials add up to a large job."""
         if compiled is None:
-            compiled = self._compiled is not None or trials > PLAIN_TRIALS
+            self._trials_seen += trials
+            compiled = self._compiled is not None or self._trials_seen > PLAIN_TRIALS
         return self if compiled else self.plain
 
 

@@ -114,6 +114,9 @@ class Model:
     scale: Callable[[Task], Scale] = lambda _: Scale()
     rescaled: Callable[[Task, Scale], Task] = lambda task, _: task  # the task on another scale
     closed_forms: Callable[[Values], dict[str, float]] = lambda _: {}  # for lessons to quote
+    # crowd(rows, starts, theta): a faster `loop` for generating with no trace. Its agents all have
+    # the same number of trials, and miss the same ones.
+    crowd: Kernel | None = None
     restarts: str = ""  # a column at whose every change the learner starts afresh
     scheduled: bool = False  # whether scenarios give it [[phases]]
     choices: Choices | None = None

@@ -28,12 +28,6 @@ def logistic(log_odds: float) -> float:
 
 
 @rule
-def wins(log_odds: float, luck: float) -> bool:
-    """luck < logistic(log_odds), arranged so that the slow part need not wait for the odds."""
-    return luck == 0 or math.log(luck / (1 - luck)) < log_odds
-
-
-@rule
 def surprise(log_odds: float) -> float:
     """−log(logistic(log_odds)), exact however extreme the odds."""
     return max(-log_odds, 0.0) + math.log1p(math.exp(-abs(log_odds)))

@@ -36,6 +36,16 @@ class Parameter:
     plausible: Range | None = None  # where `recover` draws from, for rewards of 0 to 1
     reward_power: int = 0  # its unit is reward to this power
 
+    @property
+    def short(self) -> str:
+        """As on its slider."""
+        return f"{self.symbol} {self.label}".strip()
+
+    @property
+    def long(self) -> str:
+        is_spelt_out = self.symbol.isascii() and len(self.symbol) > 1
+        return self.name if is_spelt_out else f"{self.symbol} ({self.name})"
+
     def checked(self, value: object) -> float:
         return checked_number(value, self.valid, self.integer)
 
@@ -60,10 +70,11 @@ def _limit(number: float) -> str:
 
 
 def typed_number(text: str) -> float:
-    """A number as people type it, with a decimal point or comma."""
+    """A number as people type it: with a decimal point or comma, or as a fraction."""
+    top, slash, bottom = text.replace(",", ".").replace("−", "-").partition("/")
     try:
-        number = float(text.replace(",", ".").replace("−", "-"))
-    except ValueError:
+        number = float(top) / float(bottom) if slash else float(top)
+    except (ValueError, ZeroDivisionError):
         number = math.nan
     if not math.isfinite(number):
         raise InputError(f"found {shown(text)}; allowed is a number, such as 0.5.")

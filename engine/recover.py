@@ -18,7 +18,7 @@ from reward_lab.engine.settings import Setup
 from reward_lab.engine.work import in_parallel
 
 AGENTS = 100
-VERDICTS = ((0.9, "well recovered"), (0.7, "roughly recovered"), (0.4, "poorly recovered"))
+VERDICTS = ((0.9, "good"), (0.7, "rough"), (0.4, "poor"))
 
 
 class Recovered(NamedTuple):
@@ -29,9 +29,7 @@ class Recovered(NamedTuple):
 
     @property
     def verdict(self) -> str:
-        return next(
-            (words for least, words in VERDICTS if self.correlation >= least), "not recovered"
-        )
+        return next((words for least, words in VERDICTS if self.correlation >= least), "none")
 
 
 @dataclass(frozen=True, eq=False)

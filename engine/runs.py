@@ -15,7 +15,7 @@ from reward_lab.engine.work import refuse_if_too_large
 
 # Agents are drawn about this many trials at a time, each block from a stream of its own. So an
 # agent's luck depends on neither the number of agents nor the number of threads.
-BLOCK_TRIALS = 32_768
+BLOCK_TRIALS = 80_000
 MAX_AGENTS = 10_000_000
 
 
@@ -120,7 +120,10 @@ def behave(setup: Setup, data: Dataset, compiled: bool | None = None) -> None:
     model = setup.model
     theta = model.theta(setup.resolved(data.scale))
     loop = model.loop.for_size(len(data.rows), compiled)
-    loop(data.rows, data.starts, theta, True, np.zeros(1, model.terms))
+    if model.crowd and loop is model.loop and len(data.people) > 1:
+        model.crowd(data.rows, data.starts, theta)
+    else:
+        loop(data.rows, data.starts, theta, True, np.zeros(1, model.terms))
 
 
 def run_one(setup: Setup, person: Dataset | None = None) -> Run:

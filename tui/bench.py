@@ -138,7 +138,7 @@ class Bench:
         if lane not in self._runs or self._runs[lane][0] != key:
             rows = trials.rows[part]
             data = replace(trials, rows=rows, starts=np.array([0, len(rows)]))
-            self._runs[lane] = key, traced(setup, data, generate=self.person is None)
+            self._runs[lane] = key, traced(setup, data, self.person is None, compiled=False)
         return self._runs[lane][1]
 
 

@@ -4,8 +4,7 @@ import shlex
 
 from reward_lab.engine.model import Finding
 from reward_lab.scenarios.lessons.lesson import Goal, Lesson, Question, Step
-from reward_lab.scenarios.lessons.proving import filled, goal_met, verdict
-from reward_lab.scenarios.scenario import Scenario
+from reward_lab.scenarios.lessons.proving import Progress, filled, progress_to_goal, verdict
 from reward_lab.tui.bench import Bench
 from reward_lab.tui.drawing.text import (
     Line,
@@ -58,15 +57,21 @@ class Guide:
                 rule,
                 *indented(wrapped(job.error or "Working out the numbers…", width - 2, "dim")),
             ]
-        reached = None
+        progress = Progress(False, "")
         if self.step.goal:
-            check = bench.background.ask(
-                "goal", _reached, self.index, self.step, bench.scenario
-            ).latest
-            reached = check[1] if check and check[0] == self.index else None
-        return [rule, *indented(self.words(job.result, min(width - 2, 100), reached))]
+            ask = bench.background.ask
+            progress = (
+                ask(
+                    f"goal {self.lesson.name} {self.index}",
+                    progress_to_goal,
+                    self.step,
+                    bench.scenario,
+                ).latest
+                or progress
+            )
+        return [rule, *indented(self.words(job.result, min(width - 2, 100), progress))]
 
-    def words(self, step: Step, width: int, reached: str | None = None) -> Lines:
+    def words(self, step: Step, width: int, progress: Progress) -> Lines:
         if step.question and not self.is_asking:
             return _feedback(step.question, self.answers[self.index], width)
         lines = wrapped(step.text, width)
@@ -77,26 +82,24 @@ class Guide:
                     f" {' ▸'[index == self.highlighted]}{index + 1} ", "accent bold", str(index + 1)
                 )
                 lines += wrapped(choice.text, width, lead=marker)
-        return self._goal(step.goal, lines, width, reached) if step.goal else lines
+        return self._goal(step.goal, lines, width, progress) if step.goal else lines
 
-    def _goal(self, goal: Goal, text: Lines, width: int, reached: str | None) -> Lines:
+    def _goal(self, goal: Goal, text: Lines, width: int, progress: Progress) -> Lines:
         ask = wrapped(goal.ask, width, "bold", Span("Goal: ", "warn bold"))
-        pending = (
-            text + ask + (wrapped(goal.hint, width, lead=dim("Hint: ")) if self.hinted else [])
-        )
-        done = ask + wrapped(f"Reached. {reached or ''}", width, lead=Span("✓ ", "good bold"))
-        # The same height either way, so that the chart does not jump as the slider passes by.
-        shown = pending if reached is None else done
+        now = wrapped(progress.words * (not progress.reached) or "…", width, lead=dim("Now:  "))
+        hint = wrapped(goal.hint * self.hinted, width, lead=dim("Hint: "))
+        pending = text + ask + (now if goal.now else []) + hint
+        done = ask + wrapped(f"Reached. {progress.words}", width, lead=Span("✓ ", "good bold"))
+        # No shorter when reached, so that the chart does not jump as the slider passes by.
+        shown = done if progress.reached else pending
         return shown + [[]] * (len(pending) - len(shown))
 
     def hints(self, page: str) -> Line:
         question, hints = self.step.question, []
         if question and self.is_asking:
-            keys = f"1-{len(question.choices)}" if question.choices else "Enter"
-            hints = [
-                (keys, "answer" if question.choices else "type a number", "enter"),
-                ("c", "skip", "c"),
-            ]
+            hints = [(f"1-{len(question.choices)}", "answer", "enter"), ("c", "skip", "c")]
+            if not question.choices:
+                hints[0] = ("0-9", "type your answer", "enter")
         else:
             hints = [
                 ("c", "finish" if self.is_last else "continue", "c"),
@@ -114,17 +117,13 @@ class Guide:
         )
 
 
-def _reached(index: int, step: Step, scenario: Scenario) -> tuple[int, str | None]:
-    return index, goal_met(step, scenario)
-
-
 def _feedback(question: Question, answer: float | None, width: int) -> Lines:
     right = next((c.text.rstrip(".") for c in question.choices if c.correct), None)
     right = right or f"{float(question.answer):.3g}".replace("-", "−")
     if answer is None:
         head = wrapped(f"The answer: {right}.", width, "bold")
     elif (result := verdict(question, answer))[0]:
-        head = wrapped(f"Yes: {right}. {result[1]}", width, "good", Span("✓ ", "good bold"))
+        head = wrapped(f"Correct: {right}. {result[1]}", width, "good", Span("✓ ", "good bold"))
     else:
         head = wrapped(f"{result[1]} The answer: {right}.", width, "warn", Span("✗ ", "warn bold"))
     return head + wrapped(question.explain, width)
@@ -139,10 +138,12 @@ def crowded_steps(lesson: Lesson) -> list[Finding]:
         room = ROOM
         if step.arithmetic and step.scenario.view.page == "trials":
             room -= view_of(step.scenario.model).arithmetic_rows
-        panels = [
-            guide.words(step, 78),
-            guide.words(step, 78, step.goal.explain if step.goal else None),
-        ]
+        goal = step.goal
+        states = (
+            Progress(False, goal.now if goal else ""),
+            Progress(True, goal.explain if goal else ""),
+        )
+        panels = [guide.words(step, 78, state) for state in states]
         excess = max(map(len, panels)) + 1 - (ROOM + 4 if step.question else room)
         if question := step.question:
             answers = [*range(len(question.choices)), *(float(m.answer) for m in question.mistakes)]

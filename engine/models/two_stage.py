@@ -132,6 +132,6 @@ def _temperature(beta: float, scale: Scale, gap: float) -> list[Finding]:
             f"Choices are near {kind}: β = {beta:g} with rewards of {scale}",
             f"Values typically differ by {gap:.2g}, so the better option is chosen {better:.1%} of "
             "the time. Such choices say little about the other parameters.",
-            f"On this reward scale, try β from {0.5 / gap:.2g} to {3 / gap:.2g}.",
+            f"On this reward scale, try β from {0.5 / gap:.2g} to {1.65 / gap:.2g}.",
         )
     ]

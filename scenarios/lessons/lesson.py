@@ -38,6 +38,7 @@ class Goal:
     solution: Values
     hint: str
     explain: str
+    now: str  # a live reading of what the goal is about
 
 
 @dataclass(frozen=True)

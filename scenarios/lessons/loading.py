@@ -152,8 +152,8 @@ def _question(table: Section) -> Question:
 
 
 def _goal(table: Section, scenario: Scenario) -> Goal:
-    table.allow("ask", "test", "solution", "hint", "explain")
+    table.allow("ask", "test", "solution", "hint", "explain", "now")
     table.require("ask", "test", "solution")
     solution = scenarios.read_values(scenario.model, table.section("solution"))
-    hint, explain = _prose(table, "hint"), _prose(table, "explain")
-    return Goal(_prose(table, "ask"), _expression(table, "test"), solution, hint, explain)
+    hint, explain, now = (_prose(table, key) for key in ("hint", "explain", "now"))
+    return Goal(_prose(table, "ask"), _expression(table, "test"), solution, hint, explain, now)

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from typing import NamedTuple
 
 from reward_lab.engine.errors import InputError
 from reward_lab.engine.model import Finding
@@ -31,15 +32,22 @@ def filled(step: Step) -> Step:
             ),
         )
     if goal:
+        ask, hint, reading = (fill(text, now) for text in (goal.ask, goal.hint, goal.now))
         explain = fill(goal.explain, now.changed(goal.solution))
-        goal = replace(goal, ask=fill(goal.ask, now), hint=fill(goal.hint, now), explain=explain)
+        goal = replace(goal, ask=ask, hint=hint, now=reading, explain=explain)
     return replace(step, text=fill(step.text, now), question=question, goal=goal)
 
 
-def goal_met(step: Step, scenario: Scenario) -> str | None:
-    """If these settings meet the step's goal, its closing words with their numbers."""
+class Progress(NamedTuple):
+    reached: bool
+    words: str  # the goal's `explain` if it is reached, or else its `now`
+
+
+def progress_to_goal(step: Step, scenario: Scenario) -> Progress:
+    assert step.goal
     now = Quantities(scenario)
-    return fill(step.goal.explain, now) if step.goal and _holds(step.goal.test, now) else None
+    reached = _holds(step.goal.test, now)
+    return Progress(reached, fill(step.goal.explain if reached else step.goal.now, now))
 
 
 def verdict(question: Question, answer: float) -> tuple[bool, str]:

@@ -97,7 +97,7 @@ def simulation():
 
     def theirs():
         for _ in range(200):
-            peer.reset()
+            peer.reset(parameters=[2, 0.5, 0.5, 0.5, 0, 0])  # its fastest way to a new agent
             peer.run()
 
     def ours():
@@ -223,13 +223,13 @@ def set_size():
 def cores():
     os.sched_setaffinity(0, CORES[:2])
     setup = load("two-step").setup
-    axes = [sweep.axis(setup.model, "w", 0, 1, 21), sweep.axis(setup.model, "beta", 0, 5, 21)]
+    axes = [sweep.axis(setup.model, "w", 0, 1, 31), sweep.axis(setup.model, "beta", 0, 5, 31)]
     sweep.sweep(setup, axes, agents=200)
     one, two = race(
-        *(lambda j=j: sweep.sweep(setup, axes, None, 2000, j) for j in (1, 2)), rounds=5
+        *(lambda j=j: sweep.sweep(setup, axes, None, 4000, j) for j in (1, 2)), rounds=3
     )
     print(
-        f"sweep of 441 cells × 2,000 agents: {one:.2f} s, two cores {two:.2f} s: {one / two:.2f}×"
+        f"sweep of 961 cells × 4,000 agents: {one:.2f} s, two cores {two:.2f} s: {one / two:.2f}×"
     )
 
 

@@ -6,6 +6,7 @@ import pytest
 
 from reward_lab import api
 from reward_lab.engine import work
+from reward_lab.engine.jit import PLAIN_TRIALS, Kernel
 from reward_lab.scenarios.loading import builtin_names
 
 
@@ -88,6 +89,12 @@ def test_the_error_of_a_stay_effect_matches_its_spread_over_seeds():
 def test_a_sweep_does_not_depend_on_threads():
     one, two = (api.sweep("daw", {"w": (0, 1, 140)}, agents=200, jobs=jobs) for jobs in (1, 2))
     pd.testing.assert_frame_equal(one, two, check_exact=True)
+
+
+def test_many_small_pieces_of_work_add_up_to_compiling():
+    kernel = Kernel(lambda: None)
+    forms = [kernel.for_size(PLAIN_TRIALS // 2) for _ in range(3)]
+    assert forms == [kernel.plain, kernel.plain, kernel]
 
 
 def test_an_integer_parameter_takes_whole_values():

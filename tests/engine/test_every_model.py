@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from reward_lab import api
 from reward_lab.engine.models import MODELS
-from reward_lab.engine.runs import run_one, traced
+from reward_lab.engine.runs import behave, draw, run_one, stand_ins, traced
 from reward_lab.scenarios.loading import builtins
 
 SCENARIOS = [next(s for s in builtins() if s.model is model) for model in MODELS.values()]
@@ -34,6 +34,25 @@ def test_replaying_generated_trials_gives_the_same_terms(scenario):
 def test_an_agents_draws_do_not_depend_on_how_many_follow(scenario):
     few, many = (api.run(scenario.origin, agents=agents) for agents in (2, 5))
     pd.testing.assert_frame_equal(few, many[: len(few)])
+
+
+@choice_models
+@pytest.mark.parametrize("seed", range(4))
+def test_untraced_agents_do_what_traced_ones_do(scenario, seed):
+    rng, scale = np.random.default_rng(seed), scenario.setup.scale()
+    ranges = {
+        p: p.plausible or scenario.setup.bounds_of(p, scale) for p in scenario.model.parameters
+    }
+    setup = scenario.setup.with_values(
+        {p.name: rng.uniform(*r) for p, r in ranges.items() if not p.integer}
+    )
+    person = run_one(setup).data
+    person.rows["missed"][[0, 7, 8]] = True
+    for agents in draw(setup, range(45)), next(stand_ins(setup, person, 45)):
+        expected = traced(setup, agents, generate=True, compiled=True).rows
+        behave(setup, agents, compiled=True)
+        for name in scenario.model.columns:
+            np.testing.assert_array_equal(agents.rows[name], expected[name])
 
 
 @choice_models

@@ -55,7 +55,7 @@ async def test_stepping_jumping_stages_and_playing():
         await user.press("n n b")
         assert "Trial 1: rewarded" in user.text
         await user.press("g 1 0 0 enter")
-        assert "Trial 100: an omission" in user.text
+        assert "Trial 100: not rewarded" in user.text
         await user.press(". .")
         assert ("x + α₋(r − x)" in user.text, "α·bias" in user.text) == (True, False)
         await user.press("g 1 9 7 enter space")
@@ -174,8 +174,8 @@ async def test_group_bars_move_with_the_sliders_and_every_page_arrives():
         await user.until(lambda: user.text.count("0.85") + user.text.count("0.84") == 2)
         assert "eligibility_trace has no effect" in user.text
         for keys, words in (
-            ("4", "by mb_weight"),
-            ("a", "(up) by"),
+            ("4", "by w (mb_weight)"),
+            ("a", "mb_weight across"),
             ("7", "rmse"),
             ("n n", "best by BIC"),
         ):
@@ -212,7 +212,7 @@ async def test_a_hundred_thousand_trials_zoom_to_single_ones():
         await user.press("g 5 4 3 2 1 enter right " + "+ " * 20)
         await user.until("Trial 54321")
         assert re.search("─543[12]\\d─+543[12]\\d─", user.text)
-        await user.until("+ 0.12 × (" if "rewarded" in user.text else "0.12")
+        await user.until("+ 0.12 × (" if ": rewarded" in user.text else "0.12")
 
 
 async def test_the_projector_view():

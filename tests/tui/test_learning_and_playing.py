@@ -29,7 +29,7 @@ async def test_a_student_can_finish_the_lesson(name):
                     if right
                     else user.type(f"{float(filled(step).question.answer):.4f}")
                 )
-                await user.until("✓ Yes")
+                await user.until("✓ Correct")
             await user.finish_work()
             if step.goal:
                 assert "Reached" not in user.text

@@ -3,6 +3,7 @@
 import os
 import shutil
 import sys
+import threading
 import time
 from argparse import Namespace
 from collections.abc import Iterable, Iterator
@@ -65,20 +66,34 @@ class Output:
         live = sys.stderr.isatty() and os.environ.get("TERM") != "dumb"
         due, shown = time.monotonic() + (0.3 if live else 3), ""
 
-        def report(done: int, total: int) -> None:
-            nonlocal due, shown
-            if time.monotonic() >= due:
-                due, shown = (
-                    time.monotonic() + (0.1 if live else 10),
-                    f"{doing}: {done / total:.0%}",
-                )
-                shown += " (Ctrl-C cancels)" * live
-                print(shown, end="\r" if live else "\n", file=sys.stderr, flush=True)
+        def say(text: str) -> None:
+            nonlocal shown
+            print(
+                text.ljust(len(shown) * live),
+                end="\r" if live else "\n",
+                file=sys.stderr,
+                flush=True,
+            )
+            shown = text
 
+        def report(done: int, total: int) -> None:
+            nonlocal due
+            if done:
+                silence.cancel()
+            if done and time.monotonic() >= due:
+                due = time.monotonic() + (0.1 if live else 10)
+                say(f"{doing}: {done / total:.0%}" + " (Ctrl-C cancels)" * live)
+
+        silence = threading.Timer(
+            2, say, [f"{doing}: starting. A first run compiles for a few seconds."]
+        )
+        if live:
+            silence.start()
         token = on_progress.set(report)
         try:
             yield
         finally:
+            silence.cancel()
             on_progress.reset(token)
             if live and shown:
                 print(" " * len(shown), end="\r", file=sys.stderr)

@@ -2,6 +2,8 @@
 
 import getpass
 import re
+import shlex
+import sys
 from argparse import Namespace
 from dataclasses import replace
 from pathlib import Path
@@ -32,7 +34,7 @@ def main(options: Namespace) -> int:
 
     from reward_lab.tui.screens.play import PlayScreen
 
-    status = launch(lambda: PlayScreen(game), options)
+    status = launch(lambda: PlayScreen(game, shlex.join(["reward-lab", *sys.argv[1:]])), options)
     if game.done:
         after = "" if game.finished else " Run the same command to carry on."
         notice(f"Your trials are in {path}.{after}", options.ascii)

@@ -1,7 +1,5 @@
 """`reward-lab run`."""
 
-import functools
-import operator
 from argparse import Namespace
 from collections.abc import Iterator
 
@@ -47,8 +45,7 @@ def main(options: Namespace) -> None:
         if every_trial and output.format == "csv":
             return output.write(as_csv(tables))
         if data and generate:
-            parts = (behaviour.tally(setup.model, run.data, pooled=True) for run in runs())
-            summary = functools.reduce(operator.add, parts)
+            summary = behaviour.of_stand_ins(setup, data, agents)
         elif data:
             summary = behaviour.of_people(setup, data)
         else:

@@ -1,8 +1,10 @@
 """Findings, each with its reason and remedy."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from reward_lab.engine import checks
+from reward_lab.engine.errors import counted
 from reward_lab.engine.model import Finding
 from reward_lab.tui.bench import Bench
 from reward_lab.tui.drawing.look import Pen
@@ -30,8 +32,9 @@ def findings_lines(findings: Sequence[Finding], width: int) -> Lines:
 
 
 def report(findings: Sequence[Finding], width: int) -> Lines:
-    sound = not any(finding.level == "problem" for finding in findings)
-    head = [line(Span("✓ No problems found.", "good bold"))] if sound else []
+    levels = Counter(finding.level for finding in findings)
+    cautions = f", but {counted(levels['caution'], 'caution')}" * bool(levels["caution"])
+    head = [] if levels["problem"] else [line(Span(f"✓ No problems found{cautions}.", "good bold"))]
     return head + findings_lines(findings, width)
 
 

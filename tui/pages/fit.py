@@ -36,13 +36,13 @@ NO_PERSON = (
 )
 
 
-def estimates(model: Model, fit: Fit, truth: Values | None = None, short: bool = False) -> Lines:
+def estimates(model: Model, fit: Fit, truth: Values | None = None) -> Lines:
     def doubt(name: str) -> str:
         return "unclear" if name in fit.unidentified else "at bound" if name in fit.at_bound else ""
 
     rows = [
         [
-            f"{p.symbol} {p.label}".strip() if short else p.name,
+            p.short,
             *([number(truth[p.name], 2)] if truth else []),
             number(fit.values[p.name], 2),
             " to ".join(number(end, 2) for end in fit.intervals[p.name]),
@@ -75,7 +75,7 @@ def draw(bench: Bench, size: tuple[int, int], pen: Pen, shows_truth: bool = True
         Span(" no better than chance", "warn bold") if fit.at_chance else dim(f" AIC {fit.aic:.1f}")
     )
     head = line(" ", bold(fit.variant), dim(f" {fit.trials} trials, nll {fit.nll:.2f},"), doubt)
-    rows = estimates(bench.model, fit, truth, short=True)
+    rows = estimates(bench.model, fit, truth)
     names = [p.name for p in bench.model.parameters if p.name in fit.intervals]
     on_offer = {p.name for p in bench.sliders}
     kept = [row for name, row in zip(names, rows[1:], strict=True) if name in on_offer]
@@ -127,7 +127,7 @@ def draw_landscape(bench: Bench, size: tuple[int, int], pen: Pen) -> Lines:
     shares = 1 - np.sqrt((nll - nll.min()) / LANDSCAPE_DEPTH)
     here = bench.values[pair[0].name], bench.values[pair[1].name]
     return [
-        line(" ", bold(f"nll: {pair[1].name} (up) by {pair[0].name}")),
+        line(" ", bold(f"nll by {pair[0].short} (across) and {pair[1].short} (up)")),
         *heat_map(shares, axes[0].values, axes[1].values, (size[0], size[1] - 3), here),
         heat_key(f"{nll.min() + LANDSCAPE_DEPTH * 49 / 64:.0f} or worse", f"best, {nll.min():.1f}"),
         line(dim(" ◆ is where the sliders are. The rest are held.")),

@@ -25,8 +25,9 @@ def summary(result: Recovery, names: dict[str, str] | None = None) -> Lines:
             row.verdict,
         ]
         for row in result.summary()
+        if names is None or row.parameter in names
     ]
-    return table(["", "r", "bias", "rmse", ""], rows, left=(0, 4))
+    return table(["", "correlation", "bias", "rmse", "recovery"], rows, left=(0, 4))
 
 
 def scatter(result: Recovery, name: str, size: tuple[int, int], pen: Pen) -> Lines:
@@ -76,10 +77,10 @@ def draw(bench: Bench, size: tuple[int, int], pen: Pen) -> Lines:
     head = line(
         " ", bold(result.variants[0]), dim(f": {result.agents} agents, {result.trials} trials each")
     )
-    names = {p.name: f"{p.symbol} {p.label}".strip() for p in bench.model.parameters}
+    names = {p.name: p.short for p in bench.sliders}
     lines = [head, *indented(summary(result, names))]
     if bench.slider.name in result.true:
         lines += scatter(
             result, bench.slider.name, (size[0], min(size[1] - len(lines) - 1, 14)), pen
         )
-    return lines + indented(confusions(result))
+    return lines if bench.on_offer else lines + indented(confusions(result))

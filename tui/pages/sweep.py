@@ -25,21 +25,21 @@ def picture(
     if not np.isfinite(means).any():
         return [title, line(dim(" No trial of this design measures it."))]
     typical = float(np.median(errors[np.isfinite(errors)])) if np.isfinite(errors).any() else 0
-    who = counted(result.size, *(("person", "people") if outcome == "nll" else ("run",)))
-    spread = f"standard error {typical:.2g}" if typical else "no sampling error"
-    basis = line(
-        dim(f" {who} a point" + ("" if outcome == "nll" and not typical else f"; {spread}"))
-    )
+    if outcome == "nll":
+        basis = f" Summed over {counted(result.size, 'person', 'people')}; lower is better"
+    else:
+        basis = f" Mean of {counted(result.size, 'run')}"
+    basis += f"; SE {typical:.2g}" if typical else ""
     if len(result.axes) == 2:
         second, low, high = result.axes[1], np.nanmin(means), np.nanmax(means)
         marker = (here[first.parameter.name], here[second.parameter.name]) if here else None
         shares = (means - low) / (high - low or 1)
         return [
             title,
-            line(dim(f" {second.parameter.name} (up) by {first.parameter.name}")),
+            line(dim(f" {second.parameter.name} up, {first.parameter.name} across")),
             *heat_map(shares, first.values, second.values, (width, height - 4), marker),
             heat_key(brief(low), brief(high)),
-            basis,
+            line(dim(basis)),
         ]
     x = np.array(first.values)
     curves = [dotted(x, means + side * errors) for side in (-2, 2) if typical]
@@ -51,10 +51,10 @@ def picture(
     y_limits = limits_of(curves, None if outcome == "nll" or is_slight else (0, 1e-9))
     cursor = here[first.parameter.name] if here else None
     return [
-        [*title, dim(f" by {first.parameter.name}")],
+        [*title, dim(f" by {first.parameter.long}")],
         *plot(curves, (width, height - 3), pen, (x[0], x[-1]), y_limits, cursor),
         axis((x[0], x[-1]), width, first.parameter.symbol, first.parameter.integer),
-        [*basis, dim("; dots ±2 SE" if typical else "")],
+        line(dim(basis + "; dots ±2 SE" * bool(typical))),
     ]
 
 

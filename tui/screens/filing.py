@@ -1,6 +1,5 @@
 """Keys that open, save and export, and reloading a scenario file when it is edited."""
 
-import textwrap
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,9 +11,8 @@ from reward_lab.engine.runs import is_anonymous, run_one
 from reward_lab.scenarios import memory, saving
 from reward_lab.scenarios.loading import builtin_names, builtins, load
 from reward_lab.scenarios.scenario import Scenario
-from reward_lab.tui.drawing.text import Lines, bold, dim, line
 from reward_lab.tui.reproduce import app_command, text_command
-from reward_lab.tui.widgets.dialogs import Menu, Option, Prompt, Reader
+from reward_lab.tui.widgets.dialogs import Menu, Option, Prompt
 
 if TYPE_CHECKING:
     from reward_lab.tui.screens.lab import LabScreen
@@ -123,17 +121,7 @@ def show_command(lab: "LabScreen") -> None:
         commands["This step"] = lab.guide.command()
     if as_text := text_command(lab.bench):
         commands["As text"] = as_text
-
-    def text(width: int) -> Lines:
-        lines: Lines = []
-        for purpose, command in commands.items():
-            rows = textwrap.wrap(command, width - 2, break_on_hyphens=False)
-            lines += [line(dim(purpose)), *(line(bold(f"{row} \\")) for row in rows[:-1])]
-            lines.append(line(bold(rows[-1])))
-        return lines
-
-    lab.lab_app.parting_words = commands["This screen"]
-    lab.dialog = Reader("Reproduce (printed again when you quit)", text)
+    lab.show_commands(commands)
 
 
 def restore(lab: "LabScreen") -> None:

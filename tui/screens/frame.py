@@ -165,7 +165,7 @@ def _status(lab: "LabScreen", width: int) -> Lines:
     if not found:
         return []
     mark, key = check.MARKS[found[0].level], page_key(lab.bench, "check")[-1]
-    more = f"+{len(found) - 1} more" if len(found) > 1 else "why"
+    more = f"shows all {len(found)}" if len(found) > 1 else "says why"
     return [
         justified(
             line(" ", mark, Span(found[0].title, mark.style)), key_hints((key, more, key)), width

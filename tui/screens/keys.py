@@ -27,15 +27,15 @@ PAGE_HELP = {
     "would go further if it could.",
     "landscape": "How well each pair of values predicts this person, with the other sliders held. "
     "Bright is better. A long ridge means that the two parameters trade off.",
-    "recover": "Agents with known parameters do the task and are fitted. r is the correlation of "
-    "true and recovered values, and rmse the typical miss. The scatter shows the slider in focus.",
+    "recover": "Agents with known parameters do the task and are fitted. Bias is the mean of "
+    "fitted minus true values, and rmse the typical miss. The scatter shows the slider in focus.",
 }
 
 
 class Key(NamedTuple):
     shown: str
     help: str
-    actions: dict[str, Action]
+    actions: dict[str, Action]  # empty for the keys that every screen has
 
 
 def _pair(
@@ -87,7 +87,7 @@ KEYS = (
     Key("i", "save an image of the screen (SVG)", {}),
     Key("k", "show the command that reproduces the screen", {"k": filing.show_command}),
     Key("u", "restore unsaved settings, when offered", {"u": filing.restore}),
-    Key("v", "projector view", {"v": moving.projector}),
+    Key("v", "projector view", {}),
     Key("l", "lessons", {"l": learning.choose}),
     Key("?", "this help", {"?": show_help}),
     Key("q", "quit", {"q": filing.quit}),

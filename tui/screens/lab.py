@@ -128,6 +128,8 @@ class LabScreen(Stage):
         self._sliders.show(self._side(side, room, look.heavy), look)
 
     def _side(self, width: int, height: int, projector: bool) -> Lines:
+        if self.guide and self.guide.is_asking:  # a slider's value could be the answer
+            return []
         rows = self._sliders.rows(self.bench, width, only_focused=projector)
         if len(rows) > height:  # keep the focused slider in view
             focused = next(y for y, row in enumerate(rows) if row[0].key == self.bench.slider.name)

@@ -19,7 +19,7 @@ KEYS = (
     ("l", "leave to explore freely, and later return"),
 )
 # While a prediction is awaited, other keys would give the answer away or change the question.
-_WHILE_ASKING = ("q", "?", "l", "v", "k")
+_WHILE_ASKING = ("q", "?", "l", "k")
 
 
 def choose(lab: "LabScreen") -> None:
@@ -63,14 +63,14 @@ def _go(lab: "LabScreen", guide: Guide, index: int) -> None:
 
 
 def _leave(lab: "LabScreen") -> None:
-    lab.open(lab.scenario)
+    lab.open(lab.scenario.with_view(slider=lab.bench.slider.name))
     lab.say("Explore freely. l takes you back to the lesson.")
 
 
 def _finish(lab: "LabScreen", guide: Guide) -> None:
     memory.keep_lesson_place(guide.lesson.name, len(guide.lesson.steps))
     names = list(builtin_lessons())
-    lab.open(lab.scenario)
+    lab.open(lab.scenario.with_view(slider=lab.bench.slider.name))
     lab.last_guide = None
     choose(lab)
     if isinstance(lab.dialog, Menu) and guide.lesson.name in names[:-1]:

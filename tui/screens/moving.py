@@ -272,7 +272,3 @@ def follow_fit(lab: "LabScreen") -> None:
 
     stop(lab)
     lab.motion = Motion(lab.set_interval(GLIDE_INTERVAL, tick), ends)
-
-
-def projector(lab: "LabScreen") -> None:
-    lab.lab_app.projector = not lab.lab_app.projector

@@ -1,9 +1,11 @@
 """A person does the task, and then sees their own behaviour and fit."""
 
+import functools
+
 from textual.app import ComposeResult
 from textual.timer import Timer
 
-from reward_lab.engine.behaviour import of_people
+from reward_lab.engine.behaviour import Summary, of_people
 from reward_lab.engine.dataset import Dataset
 from reward_lab.engine.fitting.person import Portrait, portray
 from reward_lab.scenarios.games import Game
@@ -29,17 +31,18 @@ from reward_lab.tui.widgets.pane import Pane
 OUTCOME_SECONDS = 1.1
 TEXT_WIDTH = 64
 HONESTY = (
-    "Each interval holds the values that explain your choices about as well as the best one. A "
-    "short game leaves them wide. They describe this game under this model, not you."
+    "Any value in an interval explains your choices about as well as the best. 'Unclear' means "
+    "that they all do. A short game leaves intervals wide, and they describe this game, not you."
 )
+AT_CHANCE = "These choices are too few, or too like guessing, to trust any of these values."
 
 
 class PlayScreen(Stage):
-    def __init__(self, game: Game) -> None:
+    def __init__(self, game: Game, command: str = "reward-lab play") -> None:
         super().__init__()
         view = view_of(game.scenario.model).game
         assert view
-        self.game, self.rules = game, view
+        self.game, self.rules, self._command = game, view, command
         self._scenario = game.scenario.with_files([game.path])
         self._keys = ("left", "right") if view.options == 2 else tuple("123"[: view.options])
         real = len(game.rows) - game.practice
@@ -47,7 +50,6 @@ class PlayScreen(Stage):
         place = "You will carry on where you stopped." if game.done else start
         self._words: tuple[str, ...] = () if game.finished else (*view.instructions, place)
         self._outcome: Timer | None = None
-        self._data: Dataset | None = None
         self._results_page = 0
         self._pane = Pane("body")
 
@@ -58,6 +60,8 @@ class PlayScreen(Stage):
         game, key = self.game, {"<": "left", ">": "right"}.get(key, key)  # as ASCII shows them
         if key == "q":
             self.app.exit()
+        elif key == "k":
+            self.show_commands({"This game": self._command})
         elif self._outcome or self._words:
             if key in ("space", "enter"):
                 self._carry_on()
@@ -85,12 +89,16 @@ class PlayScreen(Stage):
         self._outcome = None
         self.redraw()
 
-    def _own_data(self) -> Dataset:
-        self._data = self._data or self.game.as_data()
-        return self._data
+    @functools.cached_property
+    def _data(self) -> Dataset:
+        return self.game.as_data()
+
+    @functools.cached_property
+    def _behaviour(self) -> Summary:
+        return of_people(self._scenario.setup, self._data)
 
     def _portrait(self) -> Job[Portrait]:
-        return self.lab_app.background.ask("fit", portray, self._scenario.setup, self._own_data())
+        return self.lab_app.background.ask("fit", portray, self._scenario.setup, self._data)
 
     def _next_result(self) -> None:
         if self._results_page == 0:
@@ -98,8 +106,8 @@ class PlayScreen(Stage):
         elif (job := self._portrait()).done:
             values = job.result.fit.values if job.result else {}
             scenario = self._scenario.with_values({n: round(v, 4) for n, v in values.items()})
-            words = "These are your own trials, at your fitted values. n steps through them."
-            self.lab_app.go_to(LabScreen(scenario, self._own_data(), lambda lab: lab.say(words)))
+            words = f"Your own trials, counted from 0: press n to step. {self.rules.names}"
+            self.lab_app.go_to(LabScreen(scenario, self._data, lambda lab: lab.say(words)))
 
     def draw(self) -> None:
         game, (width, height) = self.game, self.app.size
@@ -141,7 +149,7 @@ class PlayScreen(Stage):
     def _results(self, width: int, height: int) -> tuple[Lines, Line]:
         model, job = self._scenario.model, self._portrait()
         if self._results_page == 0:
-            view, own = view_of(model), of_people(self._scenario.setup, self._own_data())
+            view, own = view_of(model), self._behaviour
             series = [group.person(own, "you"), group.published(model)]
             chart = view.group(series, (min(width - 2, 100), height - 2), self.lab_app.look.pen)
             return [*chart, [], line(dim(f" {view.group_note}"))], key_hints(
@@ -151,15 +159,14 @@ class PlayScreen(Stage):
         if job.result is None:
             return waiting(job, "Fitting the model to your choices", width)[:-1], hints
         result = job.result.fit
-        lines = [
-            line(bold(f"The {result.variant} model, fitted to your {result.trials} trials")),
-            [],
+        lines = [line(bold(f"The {result.variant} model, fitted to your {result.trials} trials"))]
+        lines += [*fit.estimates(model, result), []]
+        lines += [
+            line(p.symbol, dim(f": {p.help}")) for p in model.parameters if p.name in result.free
         ]
-        lines += [*fit.estimates(model, result), [], *wrapped(HONESTY, width - 4)]
-        doubts = "Unclear: the choices do not pin it down. At bound: the fit wanted to go further."
-        lines += wrapped(doubts * bool(result.unidentified or result.at_bound), width - 4, "dim")
-        chance = "Guessing explains your choices about as well, so read nothing into these values."
-        return [
-            [],
-            *indented(lines + wrapped(chance * result.at_chance, width - 4, "warn"), 2),
-        ], hints
+        verdict = (
+            wrapped(AT_CHANCE, width - 2, "warn")
+            if result.at_chance
+            else wrapped(HONESTY, width - 2)
+        )
+        return indented([*lines, [], *verdict]), hints

@@ -1,7 +1,8 @@
 """What every screen has: one queue of keys, dialogs, notices, and redraws that coalesce."""
 
 import re
-from collections.abc import Callable, Sequence
+import textwrap
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
@@ -11,8 +12,18 @@ from textual.screen import Screen
 
 from reward_lab.engine.errors import InputError
 from reward_lab.engine.files import write_text
-from reward_lab.tui.drawing.text import Lines, Span, centred, justified, length, wrapped
-from reward_lab.tui.widgets.dialogs import Dialog, Menu, Option, Prompt
+from reward_lab.tui.drawing.text import (
+    Lines,
+    Span,
+    bold,
+    centred,
+    dim,
+    justified,
+    length,
+    line,
+    wrapped,
+)
+from reward_lab.tui.widgets.dialogs import Dialog, Menu, Option, Prompt, Reader
 from reward_lab.tui.widgets.pane import Pane
 
 if TYPE_CHECKING:
@@ -81,9 +92,14 @@ class Stage(Screen[None]):
             if key == "ctrl+c":
                 self.app.exit()
             elif self._is_too_small():
-                self.handle("q") if key == "q" else None
+                if key == "q":
+                    self.handle(key)
+            elif dialog is None and key == "i":
+                self.save_picture()
+            elif dialog is None and key == "v":
+                self.lab_app.projector = not self.lab_app.projector
             elif dialog is None:
-                self.save_picture() if key == "i" else self.handle(key)
+                self.handle(key)
             elif dialog.press(key) and self.dialog is dialog:  # it may have opened another
                 self.dialog = None
         except InputError as error:
@@ -155,6 +171,20 @@ class Stage(Screen[None]):
 
         stem = re.sub(r"\W+", "-", stem.lower()).strip("-")[:40] or "reward-lab"
         self.dialog = Prompt(title, "File name:", accept, stem + ending)
+
+    def show_commands(self, commands: Mapping[str, str]) -> None:
+        """The first is printed again on the way out, where it can be copied."""
+
+        def text(width: int) -> Lines:
+            lines: Lines = []
+            for purpose, command in commands.items():
+                rows = textwrap.wrap(command, width - 2, break_on_hyphens=False)
+                lines += [line(dim(purpose)), *(line(bold(f"{row} \\")) for row in rows[:-1])]
+                lines.append(line(bold(rows[-1])))
+            return lines
+
+        self.lab_app.parting_words = next(iter(commands.values()))
+        self.dialog = Reader("Reproduce (printed again when you quit)", text)
 
     def save_picture(self) -> None:
         # Taken now, so that the prompt is not in it.

@@ -142,6 +142,8 @@ VIEW = ModelView(
             "Then pick one of two places to dig. Each has its own chance of treasure, and those "
             "chances change slowly, so keep track of which is best now.",
         ),
+        names="COMET and FALCON are actions 0 and 1. The purple planet is state 0, and the yellow "
+        "one state 1.",
         options=2,
         offer=_offer,
         outcome=_outcome,

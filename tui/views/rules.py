@@ -40,13 +40,14 @@ def _trials(scene: Scene, size: tuple[int, int]) -> Lines:
 
     x = with_start(trials, trials[0] - 1).astype(float)
     limits, learners = (x[0], x[-1]), [name for name in LEARNERS if name not in scene.hidden]
-    curves = [
-        dotted(
-            x, with_start(scene.pinned.rows[name], START), STYLES[name], dots=(width - GUTTER) // 2
-        )
-        for name in learners
-        if scene.pinned
-    ]
+    curves, expected = [], scene.run.rows["expected"][window]
+    if (expected != scene.run.rows["reward"][window])[~scene.run.rows["missed"][window]].any():
+        curves.append(Curve(x[1:], expected, "dim", "true mean", joined=False, mark="-"))
+    if pinned := scene.pinned:
+        dots = (width - GUTTER) // 2
+        curves += [
+            dotted(x, with_start(pinned.rows[n], START), STYLES[n], dots=dots) for n in learners
+        ]
     curves += [
         Curve(x, with_start(scene.run.rows[name], START), STYLES[name], SHORT[name])
         for name in learners
@@ -109,8 +110,10 @@ def _arithmetic(run: Run, index: int) -> list[Stage]:
 
     def biased(learner: str, target_symbol: str, target: str) -> Lines:
         rate = brief(values[f"{learner}.alpha"])
-        symbols = "x + α(r − x)" if rewarded else f"x + α·bias·({target_symbol} − x)"
-        rate += "" if rewarded else f" × {brief(values[f'{learner}.bias'])}"
+        bias = values[f"{learner}.bias"]
+        is_plain = rewarded or (bias == 1 and learner == "rl")  # Rescorla–Wagner, nothing added
+        symbols = "x + α(r − x)" if is_plain else f"x + α·bias·({target_symbol} − x)"
+        rate += "" if is_plain else f" × {brief(bias)}"
         return [
             line(
                 name(learner),
@@ -121,7 +124,7 @@ def _arithmetic(run: Run, index: int) -> list[Stage]:
         ]
 
     forgetting = f" + {brief(values['wm.phi'])} × (0.5 − {factor(number(term['wm_before']))})"
-    kind = "rewarded" if rewarded else "an omission"
+    kind = "rewarded" if rewarded else "not rewarded (an omission)"
     working_memory = [
         line(name("wm"), dim(f"x + α{'₊' if rewarded else '₋'}(r − x) + φ(0.5 − x)")),
         line(dim("      = "), filled("wm", brief(term["wm_rate"]), r), forgetting, result("wm")),

@@ -213,10 +213,10 @@ def _curves(
     curves = [Curve(*_accuracy(one, n, CURVE_LENGTH), "dim") for n in sizes[1:-1]]
     if pinned:
         curves = [dotted(*_accuracy(pinned, n, CURVE_LENGTH), pinned.style, dots=17) for n in ends]
-    curves += [Curve(*_accuracy(one, n, CURVE_LENGTH), ends[n], f"n={n}", label_at=3) for n in ends]
+    curves += [Curve(*_accuracy(one, n, CURVE_LENGTH), ends[n], f"n={n}", label_at=5) for n in ends]
     low = 0 if any((curve.y < 0.25).any() for curve in curves) else 0.25
     return [
-        line(" ", bold("Accuracy "), Span(one.label.partition(",")[0], one.style)),
+        line(" ", bold("Accuracy "), Span(one.label.partition(", ")[0], one.style)),
         *plot(curves, (size[0], size[1] - 2), pen, (1, CURVE_LENGTH), (low, 1)),
         axis((1, CURVE_LENGTH), size[0], "seen", whole=True),
     ]
@@ -284,6 +284,7 @@ VIEW = ModelView(
             "Several words can share a key. Each block has new words. Answer quickly, and do not "
             "write anything down.",
         ),
+        names="Each word is a numbered stimulus, and keys 1, 2 and 3 are a0, a1 and a2.",
         options=ACTIONS,
         offer=_offer,
         outcome=_outcome,

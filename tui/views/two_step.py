@@ -128,6 +128,8 @@ VIEW = ModelView(
             "A ship always flies to the same planet, whichever side it is shown on. How much "
             "treasure a planet gives changes gradually, so keep track of which is better now.",
         ),
+        names="Spaceports A and B are starts 0 and 1. The purple planet is state 0, and the yellow "
+        "one state 1.",
         options=2,
         offer=_offer,
         outcome=_outcome,

@@ -54,6 +54,7 @@ class Learner(NamedTuple):
 @dataclass(frozen=True)
 class GameView:
     instructions: tuple[str, ...]
+    names: str  # what the replay calls the things in the game
     options: int  # the keys are ← → for two, and 1 2 3 for three
     # offer(row, moves so far): what the player sees, and the choice behind each key.
     offer: Callable[[Record, Sequence[int]], tuple[Lines, Sequence[int]]]

@@ -27,9 +27,7 @@ class Sliders(Pane):
 
     def rows(self, bench: Bench, width: int, only_focused: bool) -> Lines:
         shown = [bench.slider] if only_focused else bench.sliders
-        labels = {
-            p.name: p.name if only_focused else f"{p.symbol} {p.label}".strip() for p in shown
-        }
+        labels = {p.name: p.long if only_focused else p.short for p in shown}
         start = 3 + max(map(len, labels.values()))
         self._track = range(start, max(width - VALUE_WIDTH - 2, start + 2))
         lines: Lines = []

@@ -102,7 +102,7 @@ def loop(rows: Array, starts: Array, theta: Array, generate: bool, terms: Array)
 
 @Kernel
 def likelihood(rows: Array, thetas: Array, nll: Array) -> None:
-    """Laid out as the deterministic task's is, and for the same reasons."""
+    """Parameter sets are the inner loop, as in the deterministic task's batches."""
     lanes = np.empty(16 * LANES)
     beta, alpha, trace, w, pi, common = 0, LANES, 2 * LANES, 3 * LANES, 4 * LANES, 6 * LANES
     q_mf, q2, total, product, odds = 7 * LANES, 9 * LANES, 13 * LANES, 14 * LANES, 15 * LANES

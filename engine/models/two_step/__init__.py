@@ -8,7 +8,7 @@ from reward_lab.engine.dataset import Scale
 from reward_lab.engine.errors import InputError
 from reward_lab.engine.model import Choices, Model, Outcome, Setting, Task
 from reward_lab.engine.models import two_stage
-from reward_lab.engine.models.two_step import kernels, reading
+from reward_lab.engine.models.two_step import batches, kernels, reading
 from reward_lab.engine.numerics import Array
 from reward_lab.engine.parameters import HUGE
 from reward_lab.engine.schedules import MAX_TRIALS, drifting
@@ -74,6 +74,7 @@ MODEL = Model(
     rescaled=_rescaled,
     draw=_draw,
     loop=kernels.loop,
+    crowd=batches.crowd,
     tally=kernels.tally,
     measures=kernels.MEASURES,
     outcomes={
@@ -91,7 +92,7 @@ MODEL = Model(
     findings=lambda values, _, scale: two_stage.findings(values, scale, scale.span / 3),
     inert=two_stage.inert,
     choices=Choices(
-        likelihood=kernels.likelihood,
+        likelihood=batches.likelihood,
         variants=two_stage.VARIANTS,
         guessing_nll=math.log(2),
         responses=("action", "position"),

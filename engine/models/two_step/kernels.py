@@ -5,17 +5,13 @@ import math
 import numpy as np
 
 from reward_lab.engine.dataset import record
-from reward_lab.engine.jit import Kernel, inlined, rule
-from reward_lab.engine.models.two_stage import TRIALS_PER_LOG, hybrid_value, sarsa_update
+from reward_lab.engine.jit import Kernel, rule
+from reward_lab.engine.models.two_stage import hybrid_value, sarsa_update
 from reward_lab.engine.numerics import (
-    LANES,
     Array,
     Record,
-    add_surprise,
     logistic,
     surprise,
-    take_logs,
-    wins,
 )
 
 ROW = record(
@@ -44,28 +40,32 @@ def fresh_memory(q_init: float) -> Array:
 
 
 @rule
+def payout(action: float, state_0: float, state_1: float) -> float:
+    """Action 1 leads to state 0. Multiplied out, so that there is no branch to guess."""
+    return action * state_0 + (1 - action) * state_1
+
+
+@rule
 def respond(row: Record, action: int) -> None:
     """The task's answer to an action."""
     row["action"] = row["observed"] = action
     row["s2"] = 1 - action
     row["position"] = int(row["stimuli_first"]) ^ action
-    row["reward"] = action * row["reward_0"] + (1 - action) * row["reward_1"]  # no branch to guess
+    row["reward"] = payout(action, row["reward_0"], row["reward_1"])
 
 
 @rule
 def repeats(
-    action: int, start: int, left: int, last: tuple[float, float, float]
+    action: float, start: float, left: float, last: tuple[float, float, float]
 ) -> tuple[float, float]:
     """M and R: whether the action repeats the last choice, and the last response's side."""
     last_start, last_action, last_position = last
     same_choice = (start == last_start) & (action == last_action)
-    return 1.0 if same_choice else 0.0, 1.0 if left ^ action == last_position else 0.0
+    return 1.0 if same_choice else 0.0, 1.0 if (left != action) == last_position else 0.0
 
 
-@inlined
-def trial(
-    row: Record, memory: Array, theta: Array, generate: bool, tracing: bool, term: Record
-) -> None:
+@rule
+def trial(row: Record, memory: Array, theta: Array, generate: bool, term: Record) -> None:
     beta, alpha, trace, w, pi, rho = theta[0], theta[1], theta[2], theta[3], theta[4], theta[5]
     start, left = int(row["s1"]), int(row["stimuli_first"])
     last = memory[LAST_START], memory[LAST_ACTION], memory[LAST_POSITION]
@@ -74,8 +74,9 @@ def trial(
     value0 = hybrid_value(w, mb0, mf0) + pi * m0 + rho * r0
     value1 = hybrid_value(w, mb1, mf1) + pi * m1 + rho * r1
     log_odds = beta * (value1 - value0)
+    policy = logistic(log_odds)
     if generate:
-        respond(row, int(wins(log_odds, row["luck"])))
+        respond(row, int(row["luck"] < policy))
 
     first, second = 2 * start + int(row["action"]), Q2 + int(row["s2"])
     error1, error2, memory[first], memory[second] = sarsa_update(
@@ -83,14 +84,12 @@ def trial(
     )
     memory[LAST_START], memory[LAST_ACTION] = start, row["action"]
     memory[LAST_POSITION] = row["position"]
-    if not tracing:
-        return
 
     term["mb_value_0"], term["mb_value_1"] = mb0, mb1
     term["mf_value_0"], term["mf_value_1"] = mf0, mf1
     term["choice_bonus_0"], term["choice_bonus_1"] = pi * m0, pi * m1
     term["response_bonus_0"], term["response_bonus_1"] = rho * r0, rho * r1
-    term["value_0"], term["value_1"], term["policy_1"] = value0, value1, logistic(log_odds)
+    term["value_0"], term["value_1"], term["policy_1"] = value0, value1, policy
     term["stage1_prediction_error"], term["stage2_prediction_error"] = error1, error2
     term["nll"] = surprise(log_odds if row["observed"] else -log_odds)
 
@@ -104,55 +103,13 @@ def record_values(memory: Array, term: Record) -> None:
 
 @Kernel
 def loop(rows: Array, starts: Array, theta: Array, generate: bool, terms: Array) -> None:
-    tracing = len(terms) == len(rows)
     for person in range(len(starts) - 1):
         memory = fresh_memory(theta[6])
         for t in range(starts[person], starts[person + 1]):
             row, term = rows[t], terms[min(t, len(terms) - 1)]
             if not row["missed"]:
-                trial(row, memory, theta, generate, tracing, term)
-            if tracing:
-                record_values(memory, term)
-
-
-@Kernel
-def likelihood(rows: Array, thetas: Array, nll: Array) -> None:
-    """Parameter sets are the inner loop, which vectorises. A running product saves the logs."""
-    # One array with constant offsets lets the compiler see that its parts do not overlap.
-    lanes = np.empty(15 * LANES)
-    beta, alpha, trace, w, pi, rho = 0, LANES, 2 * LANES, 3 * LANES, 4 * LANES, 5 * LANES
-    q_mf, q2, total, product, odds = 6 * LANES, 10 * LANES, 12 * LANES, 13 * LANES, 14 * LANES
-    for first in range(0, len(nll), LANES):
-        count = min(LANES, len(nll) - first)
-        for k in range(12):
-            for i in range(count):
-                lanes[k * LANES + i] = thetas[min(k, 6), first + i]
-        for i in range(count):
-            lanes[total + i], lanes[product + i] = 0.0, 1.0
-        last = (-1.0, -1.0, -1.0)
-        for t in range(len(rows)):
-            row = rows[t]
-            if not row["missed"]:
-                start, left, reward = int(row["s1"]), int(row["stimuli_first"]), row["reward"]
-                (m0, r0), (m1, r1) = repeats(0, start, left, last), repeats(1, start, left, last)
-                sign = 1.0 if row["observed"] else -1.0
-                mf = lanes[q_mf + 2 * start * LANES :]
-                for i in range(count):
-                    mb_gap = lanes[q2 + i] - lanes[q2 + LANES + i]
-                    gap = hybrid_value(lanes[w + i], mb_gap, mf[LANES + i] - mf[i])
-                    gap += lanes[pi + i] * (m1 - m0) + lanes[rho + i] * (r1 - r0)
-                    lanes[odds + i] = sign * lanes[beta + i] * gap
-                add_surprise(lanes, odds, total, product, count)
-                chosen, reached = mf[row["action"] * LANES :], lanes[q2 + row["s2"] * LANES :]
-                for i in range(count):
-                    _, _, chosen[i], reached[i] = sarsa_update(
-                        chosen[i], reached[i], reward, lanes[alpha + i], lanes[trace + i]
-                    )
-                last = (float(start), float(row["action"]), float(row["position"]))
-            if (t + 1) % TRIALS_PER_LOG == 0 or t + 1 == len(rows):
-                take_logs(lanes, total, product, count)
-        for i in range(count):
-            nll[first + i] = lanes[total + i]
+                trial(row, memory, theta, generate, term)
+            record_values(memory, term)
 
 
 @Kernel
