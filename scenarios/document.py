@@ -16,6 +16,7 @@ from reward_lab.engine.parameters import HUGE, Range, checked_number
 FORMAT = 1
 MAX_BYTES = 32_000_000  # room for a list of a million rewards
 _SYNTAX_HINTS = {
+    "\xa0": "The line has a non-breaking space. Type it again.",
     r"=\s*-?\d+,\d": "Write decimals with a point, as in 0.5.",
     r"[=\[,]\s*-?\.\d": "Put a 0 before the point, as in 0.5.",
     "[“”‘’]": 'Use straight quotation marks (").',

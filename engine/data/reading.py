@@ -115,6 +115,11 @@ def joined(setup: Setup, parts: Sequence[Part]) -> Dataset:
     if not any(part.people for part in parts):
         raise InputError(f"{listed(part.source for part in parts)}: there are only practice rows.")
     rows = parts[0].rows if len(parts) == 1 else np.concatenate([part.rows for part in parts])
+    if rows["missed"].all():
+        why = [note for part in parts for note in part.notes if "missed" in note]
+        raise InputError(
+            f"{listed(part.source for part in parts)}: every trial is missed. {why[0]}"
+        )
     starts = np.cumsum(np.concatenate([[0], *(part.sizes for part in parts)]))
     files = Counter(name for part in parts for name in part.people)
     people = [

@@ -161,6 +161,7 @@ def test_the_reward_scale_sets_q_init():
         (CLEAN + "Zoë,3,1", "row 8: found 3 cells"),
         (CLEAN.replace("s2", "reward"), "two columns are named 'reward'"),
         (HEADER, "no rows"),
+        (f"{HEADER}\n1,0,0,0,1,0,NA", "every trial is missed.*reward is empty"),
         ("", "is empty"),
         ("PK\x03\x04", "workbook"),
         ("action,s2,action2,reward\n0,0,1,1\n", "Use the scenario 'daw'"),

@@ -50,7 +50,7 @@ async def mash(user, seed, rounds, keys=KEYS):
     ],
 )
 async def test_random_keys_in_the_lab(words):
-    write("one.csv", "reward\nNaN\n")
+    write("one.csv", "reward\nNaN\n1\n")
     write("odd.csv", CLEAN.replace("0.7", "1e12") + "nobody,0,0,0,,,\n")
     async with lab(words, ascii=words == "daw") as user:
         await mash(user, words, rounds=24)

@@ -1,0 +1,65 @@
+"""The commands, code and files that the docs show all work."""
+
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+from support import ROOT, write
+
+from reward_lab.scenarios.games import Game
+from reward_lab.scenarios.loading import load
+from reward_lab.tui.screens.keys import KEYS
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(language):
+    return [
+        pytest.param(block, id=f"{page.stem}-{number}")
+        for page in PAGES
+        for number, block in enumerate(
+            re.findall(f"```{language}\n(.*?)```", page.read_text("utf-8"), re.S)
+        )
+    ]
+
+
+@pytest.mark.parametrize("block", blocks("sh"))
+def test_commands(cli, block):
+    Path("class").mkdir()
+    game = Game(load("two-step"), "ana", Path("class/ana.csv"))
+    while game.done < 20:
+        game.move(game.done % 2)
+    for line in block.splitlines():
+        program, *words = shlex.split(line.replace("*", "ana"), comments=True)
+        status, _, err = cli("", *words)
+        # The app's commands get as far as looking for a terminal.
+        assert program == "reward-lab"
+        assert status == 0 or "needs an interactive terminal" in err, f"{line}\n{err}"
+
+
+@pytest.mark.parametrize("block", blocks("python"))
+def test_python(block, capsys):
+    exec(block, {})
+    assert capsys.readouterr().out
+
+
+@pytest.mark.parametrize("block", blocks("toml"))
+def test_files(cli, block):
+    assert cli("check", write("shown.toml", block))[0] == 0
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+def test_links(page):
+    for target, anchor in re.findall(r"\]\(([^)#]+)#?([^)]*)\)", page.read_text("utf-8")):
+        assert (page.parent / target).exists()
+        if anchor:
+            heading = anchor.replace("-", " ")
+            assert re.search(f"(?im)^#+ {heading}$", (page.parent / target).read_text("utf-8"))
+
+
+def test_every_letter_key_is_documented():
+    page = (ROOT / "docs" / "keys.md").read_text("utf-8")
+    assert [
+        k for key in KEYS for k in key.shown.split() if len(k) == 1 and f"`{k}`" not in page
+    ] == []
