@@ -2,6 +2,7 @@
 
 import asyncio
 import itertools
+import os
 import pickle
 import subprocess
 import sys
@@ -81,6 +82,7 @@ class Background:
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.DEVNULL,
+                env={**os.environ, "MALLOC_ARENA_MAX": "1"},  # or each thread keeps its own heap
             )
             listening = (self._process, asyncio.get_running_loop())
             Thread(target=self._listen, args=listening, daemon=True).start()

@@ -16,6 +16,8 @@ BAD_INPUT = 2
 def main(argv: Sequence[str] | None = None) -> int:
     # numpy would otherwise start a thread for every core of a shared server.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # At Textual's usual 60, a group chart waits most of a frame after it is ready.
+    os.environ.setdefault("TEXTUAL_FPS", "120")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")
     words = list(sys.argv[1:] if argv is None else argv)
