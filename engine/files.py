@@ -29,7 +29,10 @@ def as_text(content: bytes, source: object) -> TextIO:
     """Decode what Excel, R, MATLAB or Notepad saved, with line ends made uniform."""
     from charset_normalizer import from_bytes
 
-    match = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
+    # Of the encodings that fit, the strictest: its own guess goes wrong on a short list of names.
+    encodings = ["utf_8", "utf_16", "cp1252"]
+    matches = from_bytes(content, cp_isolation=encodings, threshold=100, preemptive_behaviour=False)
+    match = min(matches, key=lambda match: match.encoding == "cp1252", default=None)
     if match is None:
         raise InputError(f"{source}: is not a text file. Save it as plain text (CSV) in UTF-8.")
     encoding = "utf-8-sig" if match.encoding == "utf_8" else match.encoding

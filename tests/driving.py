@@ -67,8 +67,12 @@ class User:
             await asyncio.sleep(0.01)
         await self.settle()
 
+    @property
+    def is_waiting(self):
+        return any(not job.done for job in self.app.background._jobs.values())
+
     async def finish_work(self):
-        await self.until(lambda: not self.app.background.busy and not self.lab._redraw_due)
+        await self.until(lambda: not self.is_waiting and not self.lab._redraw_due)
 
 
 @asynccontextmanager

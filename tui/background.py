@@ -15,6 +15,13 @@ from typing import IO, Any, Generic, TypeVar
 
 Result = TypeVar("Result")
 
+# glibc would otherwise keep a heap for each thread, and hold on to large arrays once freed.
+_FRUGAL_HEAP = {
+    "MALLOC_ARENA_MAX": "1",
+    "MALLOC_MMAP_THRESHOLD_": "8000000",
+    "MALLOC_TRIM_THRESHOLD_": "16000000",
+}
+
 
 @dataclass
 class Job(Generic[Result]):
@@ -50,10 +57,6 @@ class Background:
             self._send(lane, job.ticket, function, arguments)
         return job
 
-    @property
-    def busy(self) -> bool:
-        return any(not job.done for job in self._jobs.values())
-
     def drop_unwanted(self) -> None:
         """Cancel unfinished work that nothing has asked for since the last call."""
         for lane, job in list(self._jobs.items()):
@@ -82,7 +85,7 @@ class Background:
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.DEVNULL,
-                env={**os.environ, "MALLOC_ARENA_MAX": "1"},  # or each thread keeps its own heap
+                env={**os.environ, **_FRUGAL_HEAP},
             )
             listening = (self._process, asyncio.get_running_loop())
             Thread(target=self._listen, args=listening, daemon=True).start()

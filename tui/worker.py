@@ -23,9 +23,8 @@ _writing = threading.Lock()
 
 
 def _reply(ticket: int, kind: str, content: object) -> None:
-    packed = pickle.dumps((ticket, kind, content), pickle.HIGHEST_PROTOCOL)
     with _writing:
-        sys.stdout.buffer.write(packed)
+        pickle.dump((ticket, kind, content), sys.stdout.buffer, pickle.HIGHEST_PROTOCOL)
         sys.stdout.buffer.flush()
 
 

@@ -102,9 +102,8 @@ def long_schedule():
     with Terminal([COMMAND, path]) as terminal:
         terminal.until(CHART)
         slider, trial = typical(terminal, [RIGHT] * 9), typical(terminal, "n" * 9)
-        print(
-            f"100,000 trials: slider {slider}; trial {trial}; {megabytes(terminal.process.pid):.0f} MB"
-        )
+        memory = megabytes(terminal.process.pid)
+        print(f"100,000 trials: slider {slider}; trial {trial}; {memory:.0f} MB")
 
 
 if __name__ == "__main__":

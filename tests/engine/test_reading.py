@@ -80,6 +80,13 @@ def test_encodings(clean, encoding):
     pd.testing.assert_frame_equal(api.run("two-step", write("messy.csv", CLEAN, encoding)), clean)
 
 
+@pytest.mark.parametrize(("name", "encoding"), [("Иван", "utf-8"), ("€", "utf-8"), ("ü", "cp1252")])
+@pytest.mark.parametrize("rows", [1, 300])
+def test_names_survive_in_files_of_any_length(name, encoding, rows):
+    path = write("a.csv", "participant,reward\n" + f"{name},1\n" * rows + "b,1\n", encoding)
+    assert api.run("step", path).participant[0] == name
+
+
 def test_sorting_is_never_silent():
     assert "out of order" in notes(api.run("two-step", write("a.csv", MESSY["rows out of order"])))
 

@@ -78,11 +78,27 @@ def test_a_file_from_notepad_is_the_same_scenario(encoding, text):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("trials = 5", "trails = 5", "line 10, phases[2].trails: unknown key 'trails'. Did you mean 'trials'?"),
-        ("habit.r0", "habit.ro", "line 14, parameters.habit.ro: unknown parameter 'habit.ro'. Did you mean 'habit.r0'?"),
-        ("phi = 0.4", "phi = 4", "line 17, presets.forgetful.wm.phi: found 4; allowed is a number from 0 to 1"),
+        (
+            "trials = 5",
+            "trails = 5",
+            "line 10, phases[2].trails: unknown key 'trails'. Did you mean 'trials'?",
+        ),
+        (
+            "habit.r0",
+            "habit.ro",
+            "line 14, parameters.habit.ro: unknown parameter 'habit.ro'. Did you mean 'habit.r0'?",
+        ),
+        (
+            "phi = 0.4",
+            "phi = 4",
+            "line 17, presets.forgetful.wm.phi: found 4; allowed is a number from 0 to 1",
+        ),
         ('"rules"', '"rule"', "line 3, model: unknown model 'rule'. Did you mean 'rules'?"),
-        ("[parameters]", "[paramters]", "line 13, paramters: unknown key 'paramters'. Did you mean 'parameters'?"),
+        (
+            "[parameters]",
+            "[paramters]",
+            "line 13, paramters: unknown key 'paramters'. Did you mean 'parameters'?",
+        ),
         ("r0 = 0.5", 'r0 = "0.5"', "found '0.5'; allowed is a number"),
         ("r0 = 0.5", "r0 = nan", "found nan"),
         ("r0 = 0.5", "r0 = true", "found True"),
@@ -96,7 +112,7 @@ def test_a_file_from_notepad_is_the_same_scenario(encoding, text):
         ('"rules"', '"daw"', "takes a [task] table"),
         ("[parameters]", "[bounds]\nwm.phi = [1, 0]\n[parameters]", "the lower end comes first"),
     ],
-)  # fmt: skip
+)
 def test_a_mistake_gets_its_place_and_a_way_out(old, new, message):
     with pytest.raises(InputError, match=f"^bad.toml.*{re.escape(message)}"):
         load(write("bad.toml", GOOD.replace(old, new)))

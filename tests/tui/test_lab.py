@@ -198,10 +198,10 @@ async def test_fitting_moves_the_sliders_to_the_estimate(cli):
 async def test_long_work_never_blocks_and_is_cancelled_by_leaving():
     async with lab("set-size") as user:
         await user.press("7 right")
-        assert (user.values["learning_rate"], user.app.background.busy) == (0.06, True)
+        assert (user.values["learning_rate"], user.is_waiting) == (0.06, True)
         await user.until("%")
         await user.press("1")
-        assert not user.app.background.busy
+        assert not user.is_waiting
 
 
 async def test_a_hundred_thousand_trials_zoom_to_single_ones():

@@ -17,11 +17,10 @@ from reward_lab.tui.drawing.chart import Curve, axis, limits_of, plot
 from reward_lab.tui.drawing.text import length
 from reward_lab.tui.screens.play import PlayScreen
 
-KEYS = (
-    "up down left right " * 4
-    + "enter escape " * 4
-    + "< > n b N B . , g space + - 0 1 2 3 4 5 6 7 9 tab p h t r d [ ] w f a m o s e k u v l ? c x j backspace é"
-).split()
+KEYS = [
+    *["up", "down", "left", "right", "enter", "escape"] * 4,
+    *["space", "tab", "backspace", *"<>nbNB.,g+-012345679phtrd[]wfamosekuvl?cxjé"],
+]
 SIZES = [(80, 24), (80, 22), (97, 31), (160, 50), (30, 8), (1, 1)]
 
 

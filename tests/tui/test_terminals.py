@@ -156,7 +156,8 @@ def ssh(tmp_path):
         kept = [
             f"{name}={os.environ[name]}" for name in ("XDG_STATE_HOME", "XDG_CACHE_HOME", "LC_ALL")
         ]
-        remote = f"cd {shlex.quote(str(tmp_path))}; {shlex.join(['env', *kept, COMMAND, *words.split()])}"
+        command = shlex.join(["env", *kept, COMMAND, *words.split()])
+        remote = f"cd {shlex.quote(str(tmp_path))}; {command}"
         trust = [
             "-F",
             os.devnull,

@@ -92,10 +92,8 @@ def save(lab: "LabScreen") -> None:
         if not lab.guide:
             lab.open(scenario)
 
-    own = lab.watch_file.path
-    lab.ask_file(
-        "Save as a scenario", own.stem if own else f"my-{lab.scenario.origin}", ".toml", write
-    )
+    own = lab.watch_file.path or f"my-{lab.scenario.origin or 'scenario'}.toml"
+    lab.ask_file("Save as a scenario", str(own), write)
 
 
 def export(lab: "LabScreen") -> None:
@@ -107,7 +105,7 @@ def export(lab: "LabScreen") -> None:
     options = [
         Option(
             "Trials, with every term, as CSV",
-            lambda: lab.ask_file("Export CSV", "trials", ".csv", write),
+            lambda: lab.ask_file("Export CSV", "trials.csv", write),
         ),
         Option("Screen as SVG, for slides", lab.save_picture, "i"),
         Option("Command that reproduces this screen", lambda: show_command(lab), "k"),

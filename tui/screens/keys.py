@@ -5,7 +5,7 @@ from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from reward_lab.tui.drawing.text import Lines, Span, bold, line, wrapped
-from reward_lab.tui.screens import filing, learning, moving
+from reward_lab.tui.screens import adjusting, filing, learning, motion, moving
 from reward_lab.tui.widgets.dialogs import Reader
 
 if TYPE_CHECKING:
@@ -59,26 +59,26 @@ def show_help(lab: "LabScreen") -> None:
 
 
 KEYS = (
-    _pair("↑ ↓", "pick a slider", moving.pick, "up", "down"),
-    _pair("← →", "adjust it", moving.adjust, "left", "right"),
-    _pair("< >", "adjust it by five steps", moving.adjust, "<", ">", by=5),
-    Key("Enter", "type an exact value", {"enter": moving.type_value}),
+    _pair("↑ ↓", "pick a slider", adjusting.pick, "up", "down"),
+    _pair("← →", "adjust it", adjusting.adjust, "left", "right"),
+    _pair("< >", "adjust it by five steps", adjusting.adjust, "<", ">", by=5),
+    Key("Enter", "type an exact value", {"enter": adjusting.type_value}),
     _pair("n b", "next trial, and back; or scroll a long page", moving.step, "b", "n"),
     _pair("N B", "ten trials on, and back", moving.step, "B", "N", by=10),
     _pair(". ,", "through a trial's arithmetic, stage by stage", moving.step_stage, ",", "."),
     Key("g", "go to a trial", {"g": moving.go_to_trial}),
-    Key("space", "play or pause", {"space": moving.play}),
+    Key("space", "play or pause", {"space": motion.play}),
     _pair("+ -", "zoom in and out", moving.zoom, "-", "+"),
     Key("1 to 7", "go to a page", {str(n): partial(moving.turn_to, number=n) for n in range(1, 8)}),
     _pair("Tab", "the next page", moving.turn, "shift+tab", "tab"),
-    Key("p", "pin this run to compare against, or unpin", {"p": moving.pin}),
-    Key("h", "hide or show the focused slider's learner", {"h": moving.hide}),
-    Key("t", "try a preset", {"t": moving.choose_preset}),
-    Key("r", "reset", {"r": moving.reset}),
-    Key("d", "new random draws", {"d": moving.reseed}),
+    Key("p", "pin this run to compare against, or unpin", {"p": adjusting.pin}),
+    Key("h", "hide or show the focused slider's learner", {"h": adjusting.hide}),
+    Key("t", "try a preset", {"t": adjusting.choose_preset}),
+    Key("r", "reset", {"r": adjusting.reset}),
+    Key("d", "new random draws", {"d": adjusting.reseed}),
     _pair("[ ]", "previous and next participant", moving.switch_person, "[", "]"),
     Key("w", "who: pick a participant", {"w": moving.choose_person}),
-    Key("f", "fit the person or agent on screen", {"f": moving.fit_person}),
+    Key("f", "fit the person or agent on screen", {"f": motion.fit_person}),
     Key("a", "Sweep and Landscape: another second parameter", {"a": moving.second_parameter}),
     Key("m", "Sweep: another outcome. Fit: another variant", {"m": moving.measure_or_variant}),
     Key("o", "open a scenario", {"o": filing.choose_scenario}),
@@ -103,6 +103,6 @@ _ACTIONS = {name: action for key in KEYS for name, action in key.actions.items()
 
 
 def press(lab: "LabScreen", key: str) -> None:
-    moving.finish_glide(lab)
+    motion.finish_glide(lab)
     if action := _ACTIONS.get("+" if key == "=" else key):
         action(lab)

@@ -6,13 +6,14 @@ from textual.app import ComposeResult
 from textual.containers import Container
 
 from reward_lab.engine.dataset import Dataset
+from reward_lab.engine.errors import InputError
 from reward_lab.scenarios import memory
 from reward_lab.scenarios.scenario import Scenario
 from reward_lab.tui.bench import Bench
 from reward_lab.tui.drawing.text import Lines, indented
 from reward_lab.tui.guide import Guide
 from reward_lab.tui.pages import trials
-from reward_lab.tui.screens import filing, frame, keys, learning, moving
+from reward_lab.tui.screens import adjusting, filing, frame, keys, learning, motion
 from reward_lab.tui.screens.stage import Stage
 from reward_lab.tui.widgets.pane import Pane
 from reward_lab.tui.widgets.sliders import Sliders
@@ -34,7 +35,7 @@ class LabScreen(Stage):
         self.watch_file = filing.Watch(scenario)
         self.guide: Guide | None = None
         self.last_guide: Guide | None = None  # to return to after wandering off
-        self.motion: moving.Motion | None = None
+        self.motion: motion.Motion | None = None
         self.wants_fit = False
         self.stages_shown: int | None = None  # None: all of the trial's arithmetic
         self.scrolled = 0
@@ -60,8 +61,11 @@ class LabScreen(Stage):
         if self.bench.data:
             read = self.bench.data.notes[0].rpartition(": ")[2]
             self.say(f"{read} {frame.page_key(self.bench, 'check')} says how they were read.")
-        if self._begin:
-            self._begin(self)
+        try:
+            if self._begin:
+                self._begin(self)
+        except InputError as error:
+            self.say(str(error), "bad")
         self.set_interval(TICK, self._tick)
         self.redraw()
 
@@ -77,7 +81,7 @@ class LabScreen(Stage):
         self.opened = self.saved = scenario
         self.guide, self.bench.on_offer, self.stages_shown = None, None, None
         self.watch_file = filing.Watch(scenario)
-        moving.stop(self)
+        motion.stop(self)
 
     def handle(self, key: str) -> None:
         if not (self.guide and learning.handle(self, self.guide, key)):
@@ -85,7 +89,7 @@ class LabScreen(Stage):
 
     def on_sliders_moved(self, message: Sliders.Moved) -> None:
         if not self.dialog and not (self.guide and self.guide.is_asking):
-            moving.drag(self, message.name, message.share)
+            adjusting.drag(self, message.name, message.share)
 
     def on_pane_clicked(self, message: Pane.Clicked) -> None:
         if message.pane is self._body and self.scenario.view.page == "trials" and not self.dialog:
@@ -108,7 +112,7 @@ class LabScreen(Stage):
 
     def draw(self) -> None:
         look, (width, height) = self.lab_app.look, self.app.size
-        moving.follow_fit(self)
+        motion.follow_fit(self)
         side = width if look.heavy else min(max(width // 5, 26), 36)
         if self._layout_for != (side, look.heavy):
             self._layout_for = side, look.heavy

@@ -1,6 +1,5 @@
 """What every screen has: one queue of keys, dialogs, notices, and redraws that coalesce."""
 
-import re
 import textwrap
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -143,9 +142,7 @@ class Stage(Screen[None]):
             left += if_room
         return [justified(left, end, width, "band")]
 
-    def ask_file(
-        self, title: str, stem: str, ending: str, write: Callable[[Path, bool], object]
-    ) -> None:
+    def ask_file(self, title: str, suggestion: str, write: Callable[[Path, bool], object]) -> None:
         """`write` takes the path and whether it may replace a file, which the user is asked."""
 
         def finish(path: Path, overwrite: bool) -> None:
@@ -154,14 +151,16 @@ class Stage(Screen[None]):
 
         def accept(text: str) -> None:
             try:
-                path = Path(text if Path(text).suffix else text + ending).expanduser()
+                path = Path(
+                    text if Path(text).suffix else text + Path(suggestion).suffix
+                ).expanduser()
                 taken = path.is_file()
             except (OSError, RuntimeError, ValueError):
                 raise InputError(f"{text}: is not a name that a file can have here.") from None
             if not taken:
                 return finish(path, False)
             again = Option(
-                "No, choose another name", lambda: self.ask_file(title, stem, ending, write)
+                "No, choose another name", lambda: self.ask_file(title, suggestion, write)
             )
             self.dialog = Menu(
                 f"{path} exists. Replace it?",
@@ -169,8 +168,7 @@ class Stage(Screen[None]):
             )
             return None
 
-        stem = re.sub(r"\W+", "-", stem.lower()).strip("-")[:40] or "reward-lab"
-        self.dialog = Prompt(title, "File name:", accept, stem + ending)
+        self.dialog = Prompt(title, "File name:", accept, suggestion)
 
     def show_commands(self, commands: Mapping[str, str]) -> None:
         """The first is printed again on the way out, where it can be copied."""
@@ -194,7 +192,6 @@ class Stage(Screen[None]):
         picture = self.app.export_screenshot(title="reward-lab", simplify=True)
         self.ask_file(
             "Save the screen as SVG",
-            "screen",
-            ".svg",
+            "screen.svg",
             lambda path, replace: write_text(path, [picture], replace),
         )

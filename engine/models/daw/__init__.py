@@ -8,7 +8,7 @@ import numpy as np
 from reward_lab.engine.errors import InputError
 from reward_lab.engine.model import Choices, Model, Outcome, Setting, Task
 from reward_lab.engine.models import two_stage
-from reward_lab.engine.models.daw import kernels, reading
+from reward_lab.engine.models.daw import batches, kernels, reading
 from reward_lab.engine.numerics import Array, Record
 from reward_lab.engine.parameters import Parameter, Values
 from reward_lab.engine.schedules import MAX_TRIALS, drifting
@@ -86,7 +86,7 @@ MODEL = Model(
     findings=lambda values, _, scale: two_stage.findings(values, scale, 0.25),
     inert=two_stage.inert,
     choices=Choices(
-        likelihood=kernels.likelihood,
+        likelihood=batches.likelihood,
         variants=two_stage.VARIANTS,
         guessing_nll=2 * math.log(2),
         responses=("action", "action2"),

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from reward_lab.engine.model import Choices, Model, Outcome, Setting, Task, Variant
-from reward_lab.engine.models.set_size import findings, humans, kernels, reading
+from reward_lab.engine.models.set_size import batches, findings, humans, kernels, reading
 from reward_lab.engine.numerics import Array
 from reward_lab.engine.parameters import Parameter
 from reward_lab.engine.priors import Prior
@@ -95,7 +95,7 @@ MODEL = Model(
     findings=findings.findings,
     inert=findings.inert,
     choices=Choices(
-        likelihood=kernels.likelihood,
+        likelihood=batches.likelihood,
         variants=VARIANTS,
         guessing_nll=math.log(kernels.ACTIONS),
         responses=("action",),
