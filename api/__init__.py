@@ -15,7 +15,7 @@ from reward_lab.engine import recover as recovering
 from reward_lab.engine import sweep as sweeping
 from reward_lab.engine.data.reading import checked_mapping
 from reward_lab.engine.dataset import Dataset
-from reward_lab.engine.errors import InputError
+from reward_lab.engine.errors import InputError, shown
 from reward_lab.engine.fitting import fit as fitting
 from reward_lab.engine.fitting import report
 from reward_lab.engine.frames import from_frame, to_frame
@@ -112,6 +112,9 @@ def sweep(
 ) -> pd.DataFrame:
     """Each outcome and its standard error, over one or two `name: (low, high, steps)`."""
     setup, _, people = _prepare(scenario, data, parameters, preset, seed, columns)
+    for name, span in vary.items():
+        if not isinstance(span, tuple | list) or len(span) != 3:
+            raise InputError(f"{name}: found {shown(span)}; allowed is (low, high, steps).")
     axes = [sweeping.axis(setup.model, name, *span) for name, span in vary.items()]
     result = sweeping.sweep(setup, axes, people, agents, jobs)
     return _noted(to_frame([result.columns()]), setup, people)
@@ -139,6 +142,10 @@ def fit(
 
 def compare(fits: pd.DataFrame) -> pd.DataFrame:
     """From the result of `fit`: each variant's mean AIC and BIC, and how many it fits best."""
+    if fits.duplicated(["participant", "variant"]).any():
+        raise InputError(
+            "a person has two fits of one variant. Give each fit its own variant name."
+        )
     scores = fits.pivot(index="participant", columns="variant", values=["nll", "aic", "bic"])
     variants = list(fits["variant"].unique())
     by_variant = [scores.xs(name, axis=1, level="variant").to_numpy() for name in variants]
@@ -182,13 +189,18 @@ def _prepare(
     scenario, given = load(name).adjusted(preset, parameters or {}, seed)
     mapping = {**scenario.source.columns, **checked_mapping(scenario.model, columns or {})}
     if isinstance(data, pd.DataFrame):
-        return scenario.setup, given, from_frame(scenario.setup, data, mapping, generate)
+        return scenario.setup, given, from_frame(scenario.setup, data, mapping, generate)[0]
     scenario = scenario.with_source(columns=mapping)
     if data is not None:
-        scenario = scenario.with_files([data] if isinstance(data, str | Path) else data)
+        files = [data] if isinstance(data, str | Path) else list(data)
+        if not all(isinstance(file, str | Path) for file in files):
+            raise InputError(
+                "data must be one DataFrame (see pd.concat), a file, or a list of files."
+            )
+        scenario = scenario.with_files(files)
     return scenario.setup, given, scenario.narrowed(scenario.read_data(generate))
 
 
 def _noted(frame: pd.DataFrame, setup: Setup, data: Dataset | None) -> pd.DataFrame:
-    frame.attrs["notes"] = [*(data.notes if data else ()), *setup.notes(data)]
+    frame.attrs["notes"] = checks.notices(setup, data)
     return frame

@@ -6,7 +6,7 @@ from reward_lab.engine.behaviour import Summary, like_data, of_live_group
 from reward_lab.engine.dataset import Dataset
 from reward_lab.engine.errors import counted, listed
 from reward_lab.engine.export import harmless
-from reward_lab.engine.model import Finding, Model
+from reward_lab.engine.model import Finding
 from reward_lab.engine.settings import Setup
 
 MANY_MISSES = 0.2
@@ -20,8 +20,15 @@ def check(setup: Setup, data: Dataset | None = None) -> list[Finding]:
     if setup.model.choices:
         found += of_group(of_live_group(like_data(setup, data)), setup.scale(data).span)
     if data:
-        found += of_data(setup.model, data)
+        found += of_data(setup, data)
     return ranked(found)
+
+
+def notices(setup: Setup, data: Dataset | None) -> list[str]:
+    """What goes with every result: how the data were read, and any problem in them."""
+    problems = [f for f in of_data(setup, data) if f.level == "problem"] if data else []
+    warnings = [f"Problem: {f.title}. {f.reason} {f.remedy}" for f in problems]
+    return [*(data.notes if data else ()), *setup.notes(data), *warnings]
 
 
 def ranked(findings: list[Finding]) -> list[Finding]:
@@ -55,9 +62,12 @@ def of_group(group: Summary, span: float) -> list[Finding]:
     return [Finding("caution", "Agents earn no more than chance", figure, remedy)]
 
 
-def of_data(model: Model, data: Dataset) -> list[Finding]:
+def of_data(setup: Setup, data: Dataset) -> list[Finding]:
+    model = setup.model
     found = [Finding("note", "How the data were read", "\n".join(map(harmless, data.notes)))]
     answered = ~data.rows["missed"]
+    if answered.any():
+        found += model.data_findings(setup.resolved(data.scale), data.rows[answered])
     answers = data.per_person(answered)
     misses = 1 - answers / np.diff(data.starts)
 

@@ -9,21 +9,24 @@ from reward_lab.engine.data.reading import MAX_ROWS, joined, read_text
 from reward_lab.engine.dataset import Dataset
 from reward_lab.engine.errors import InputError
 from reward_lab.engine.export import Columns, is_absent
+from reward_lab.engine.numerics import Array
 from reward_lab.engine.settings import Setup
 
 
 def from_frame(
     setup: Setup, frame: pd.DataFrame, mapping: Mapping[str, str], generate: bool = False
-) -> Dataset:
-    """Read as a file is, with the same checks. Messages count rows from 0, as `iloc` does."""
+) -> tuple[Dataset, Array]:
+    """Read as a file is, with the same checks. Messages count rows from 0, as `iloc` does.
+
+    Also returns where in the frame each of the dataset's rows came from.
+    """
     if len(frame) > MAX_ROWS:
         raise InputError(f"the data have {len(frame):,} rows; the limit is {MAX_ROWS:,}.")
     # The index keeps a row of nothing but NaN from looking like an empty line.
     labels = ["" if name is None or name in frame else str(name) for name in frame.index.names]
     text = io.StringIO(frame.to_csv(index_label=labels, lineterminator="\n"))
-    return joined(
-        setup, [read_text(setup.model, text, "data", mapping, generate, header_number=-1)]
-    )
+    part = read_text(setup, text, "data", mapping, generate, header_number=-1)
+    return joined(setup, [part]), part.lines
 
 
 def to_frame(tables: Iterable[Columns]) -> pd.DataFrame:

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from reward_lab.engine.dataset import blank_rows
+from reward_lab.engine.checks import notices
+from reward_lab.engine.dataset import Dataset, blank_rows
 from reward_lab.engine.errors import InputError, located
 from reward_lab.engine.frames import from_frame, to_frame
 from reward_lab.engine.models.two_step import MODEL, kernels
@@ -43,10 +44,13 @@ class HybridMBMF:
         setup = default_setup(MODEL).with_values(_values(parameters_settings))
         if q_init is not _HALF:
             setup = setup.with_values({"q_init": q_init})
-        self._data = None if data is None else from_frame(setup, pd.DataFrame(data), {}, generate)
+        self._data: Dataset | None = None
+        self._places: Array | None = None
+        if data is not None:
+            self._data, self._places = from_frame(setup, pd.DataFrame(data), {}, generate)
         values = setup.resolved(setup.scale(self._data))
         self.generate, self.seed = generate, setup.seed
-        self.notes = [*(self._data.notes if self._data else ()), f"q_init is {values['q_init']:g}."]
+        self.notes = notices(setup, self._data)
         self.parameters: dict[str, Any] = values | _state(kernels.fresh_memory(values["q_init"]))
         self.dependent: Array = np.zeros((0, 1))
         self._table: pd.DataFrame | None = None
@@ -66,6 +70,8 @@ class HybridMBMF:
         renumbered = np.concatenate([run.rows["renumbered"] for run in runs]) == 1
         flipped = renumbered & (not self.generate)
         table["dependent"] = np.where(flipped, 1 - table["policy_1"], table["policy_1"])
+        if self._places is not None:  # in the caller's order, so that rows can be set side by side
+            table = table.iloc[np.argsort(self._places)].reset_index(drop=True)
         self._table, self.dependent = table, table[["dependent"]].to_numpy()
 
     def export(self) -> pd.DataFrame:

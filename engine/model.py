@@ -26,6 +26,16 @@ class Finding(NamedTuple):
     remedy: str = ""
 
 
+def contradiction(trials: Array, column: str, other: str) -> list[Finding]:
+    """A finding if a data column disagrees with the rest on any of these trials."""
+    if not trials.any():
+        return []
+    reason = f"It differs from {other} on {trials.sum():,} of {len(trials):,} answered trials."
+    remedy = "Check that each column holds what its name says."
+    level: Literal["problem", "caution"] = "problem" if trials.mean() > 0.05 else "caution"
+    return [Finding(level, f"The data's {column} contradicts its other columns", reason, remedy)]
+
+
 class Setting(NamedTuple):
     """A key of a scenario's [task] table. A tuple as its default makes it a list."""
 
@@ -111,6 +121,8 @@ class Model:
     findings: Callable[[Values, Task, Scale], list[Finding]]
     # Which parameters have no effect once these values are set, and why.
     inert: Callable[[Values], dict[str, str]]
+    # What is wrong with these answered trials, taken together.
+    data_findings: Callable[[Values, Array], list[Finding]] = lambda values, rows: []
     scale: Callable[[Task], Scale] = lambda _: Scale()
     rescaled: Callable[[Task, Scale], Task] = lambda task, _: task  # the task on another scale
     closed_forms: Callable[[Values], dict[str, float]] = lambda _: {}  # for lessons to quote

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from reward_lab.engine.errors import located
+from reward_lab.engine.errors import InputError, located
 from reward_lab.engine.fitting.fit import refuse_if_too_many
 from reward_lab.engine.fitting.problem import Problem, pose
 from reward_lab.engine.fitting.search import best
@@ -81,6 +81,13 @@ def recover(
         chosen = agreeing or list(every)
     posed = [pose(setup, setup.scale(), variant, fixed, prior) for variant in chosen]
     refuse_if_too_many(agents * setup.trials, agents, len(posed) ** 2)
+    for name, (low, high) in setup.ranges.items():
+        lowest, highest = posed[0].bounds[name]
+        if low < lowest or high > highest:
+            raise InputError(
+                f"[recover] draws {name} from {low:g} to {high:g}, but a fit is bounded by "
+                f"{lowest:g} to {highest:g}. Widen [bounds], or narrow the range."
+            )
     sizes = np.array([len(problem.free) for problem in posed])
 
     def work(item: tuple[int, int]) -> tuple[Values, Values, Array]:

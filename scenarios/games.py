@@ -67,7 +67,7 @@ class Game:
     def as_data(self) -> Dataset:
         """The saved trials, read as `--data` would read them."""
         setup = self.scenario.setup
-        return joined(setup, [read_text(setup.model, io.StringIO(self._saved), str(self.path), {})])
+        return joined(setup, [read_text(setup, io.StringIO(self._saved), str(self.path), {})])
 
     def _respond(self, moves: list[int]) -> None:
         self.choices.respond(self.rows[self.done], moves, self.scenario.setup.values)

@@ -145,7 +145,10 @@ def _priors(model: Model, table: Section) -> dict[str, Prior]:
         low, high = {"beta": (0, 1), "gamma": (0, HUGE)}.get(distribution, (-HUGE, HUGE))
         if parameter.valid[0] < low or parameter.valid[1] > high:
             with entry.at("distribution"):
-                raise InputError(f"{parameter.name} takes values that it cannot. Use normal.")
+                others = "gamma or normal" if parameter.valid[0] >= 0 else "normal"
+                raise InputError(
+                    f"{parameter.name} ranges beyond what {distribution} covers. Use {others}."
+                )
         priors[parameter.name] = Prior(distribution, arguments)
     return priors
 

@@ -90,6 +90,10 @@ class Bench:
         return replace(self.setup, values={**self.setup.values, **usual})
 
     @property
+    def unfitted(self) -> Setup:
+        return self.ignoring(*(p for p in self.model.parameters if p.fitted))
+
+    @property
     def pinned(self) -> Setup | None:
         values = self.scenario.view.pinned
         return None if values is None else replace(self.setup, values=values)

@@ -109,6 +109,9 @@ def describe(header: Header, columns: Sequence[Column]) -> list[str]:
     for position, heading in enumerate(header.headings):
         if heading and position not in header.positions.values():
             close = difflib.get_close_matches(heading.lower(), absent, n=1, cutoff=0.85)
+            close = [
+                name for name in close if name[:-1] != heading.lower()[:-1] or name[-1].isalpha()
+            ]
             unused.append(f"{heading} (a misspelling of {close[0]}?)" if close else heading)
     if unused:
         notes.append(f"Columns not used: {listed(unused, 40)}.")

@@ -1,5 +1,7 @@
 """Putting a table's rows in order: by person, and by trial within a person."""
 
+import re
+
 import numpy as np
 
 from reward_lab.engine.data.table import Table
@@ -10,10 +12,15 @@ from reward_lab.engine.numerics import Array
 def arrange(table: Table, file_name: str) -> Array:
     """Drop practice rows, sort the rest, and return trial numbers that rise within each person."""
     _identify(table, file_name)
+    for name in "session", "block":
+        if name in table:
+            _number_labels(table, name)
     practice = table.flag("practice")
     if practice.any():
         table.notes.append("Practice rows were left out.")
         table.keep(~practice)
+    if (np.diff(table.person) < 0).any():
+        table.notes.append("People's rows were interleaved. Results are grouped by person.")
     if "trial" not in table:
         table.notes.append("There is no trial column, so rows are taken in the file's order.")
         table.keep(np.argsort(table.person, kind="stable"))
@@ -45,6 +52,26 @@ def _identify(table: Table, file_name: str) -> None:
             f"{table.source}: column '{table.headings['participant']}' differs on every row, so it "
             "does not name people. Rename it, or map another with --column participant=NAME."
         )
+
+
+def _number_labels(table: Table, name: str) -> None:
+    """Sessions and blocks that have names are numbered from 1, as each person met them."""
+    labels, given = table.labels.pop(name), ~np.isnan(table[name])
+    label = table[name][given].astype(int)
+    if all(re.fullmatch(r"-?\d{1,15}", text) for text in labels):
+        table[name][given] = np.array(labels, float)[label]
+        return
+    person = table.person[given]
+    _, firsts, visit = np.unique(
+        person * len(labels) + label, return_index=True, return_inverse=True
+    )
+    order = np.lexsort((firsts, person[firsts]))
+    numbers = np.empty(len(order))
+    numbers[order] = _counted_from_zero(person[firsts][order]) + 1
+    table[name][given] = numbers[visit]
+    table.notes.append(
+        f"{table.headings[name]} has names, taken in the order that they first appear."
+    )
 
 
 def _sort(table: Table) -> list[str]:

@@ -31,6 +31,7 @@ class Part(NamedTuple):
     rows: Array
     people: list[str]
     sizes: Array
+    lines: Array  # each row's number in the file
     notes: list[str]
 
 
@@ -60,12 +61,12 @@ def read_files(
                 f"{path}: brings the data to {lines:,} rows; the limit is {MAX_ROWS:,}."
             )
         text = as_text(content, path)
-        parts.append(read_text(setup.model, text, str(path), mapping, generate))
+        parts.append(read_text(setup, text, str(path), mapping, generate))
     return joined(setup, parts)
 
 
 def read_text(
-    model: Model,
+    setup: Setup,
     text: TextIO,
     source: str,
     mapping: Mapping[str, str],
@@ -73,6 +74,7 @@ def read_text(
     header_number: int = 1,
 ) -> Part:
     """`header_number` is what messages call the text's first line."""
+    model = setup.model
     columns = columns_of(model)
     top = list(itertools.islice(text, headers.HEADER_SEARCH_LINES))
     if not "".join(top).strip():
@@ -84,6 +86,7 @@ def read_text(
             raise _wrong_layout(model, top, header, absent)
     below = itertools.chain(top[header.line + 1 :], text)
     table = read_cells(source, below, header, columns, header_number + header.line + 1)
+    table.expected = setup.scale()
     trials = arrange(table, Path(source).stem)
     rows = blank_rows(len(trials), model.row)
     rows["trial"] = trials
@@ -91,7 +94,9 @@ def read_text(
         model.decode(table, rows)
     present, sizes = np.unique(table.person, return_counts=True)
     people = [table.people[person] for person in present]
-    return Part(source, rows, people, sizes, table.notes + headers.describe(header, columns))
+    return Part(
+        source, rows, people, sizes, table.lines, table.notes + headers.describe(header, columns)
+    )
 
 
 def _wrong_layout(
@@ -139,7 +144,22 @@ def joined(setup: Setup, parts: Sequence[Part]) -> Dataset:
         notes.append(f"IDs in more than one file count as separate people: {listed(repeats)}.")
     if empty := [part.source for part in parts if not part.people]:
         notes.append(f"Left out, with only practice rows: {listed(empty)}.")
-    return Dataset(rows, starts, people, scale, tuple(notes))
+    data = Dataset(rows, starts, people, scale, tuple(notes))
+    _refuse_mixed_scales(data, source)
+    return data
+
+
+def _refuse_mixed_scales(data: Dataset, source: str) -> None:
+    """Some people paid in fractions of 1, and others in points, can share no q_init."""
+    rewards = np.nan_to_num(data.rows["reward"])
+    beyond = data.per_person((rewards < 0) | (rewards > 1)) / np.diff(data.starts)
+    groups = (data.per_person(rewards % 1 != 0) >= 20) & (beyond == 0), beyond > 0.5
+    if data.scale.span > 3 and all(group.any() for group in groups):
+        small, large = (listed(np.array(data.people)[group].tolist(), 3) for group in groups)
+        raise InputError(
+            f"{source}: rewards are on two scales: 0 to 1 for {small}, and {data.scale} for "
+            f"{large}. Put them on one scale, or read the groups separately."
+        )
 
 
 def _merged_notes(parts: Sequence[Part]) -> list[str]:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from reward_lab.engine.dataset import Scale
 from reward_lab.engine.errors import InputError, shown
 from reward_lab.engine.numerics import Array
 
@@ -26,6 +27,7 @@ class Table:
     lines: Array  # each row's number in the file
     cells: dict[str, Array]  # NaN where empty. A text column holds positions in `labels`.
     labels: dict[str, list[str]]
+    expected: Scale = Scale()  # the scenario's rewards  # noqa: RUF009
     notes: list[str] = field(default_factory=list)
     person: Array = field(default_factory=lambda: np.zeros(0, int))
     people: list[str] = field(default_factory=list)
@@ -74,6 +76,7 @@ class Table:
             if name in self:
                 signs[f"{self.headings[name]} is empty"] = np.isnan(self[name])
                 if name in codes:
+                    self._refuse_signs(name)
                     signs[f"{self.headings[name]} is −1"] = self[name] == -1
         missed = np.zeros(len(self.lines), bool)
         reasons = []
@@ -84,6 +87,29 @@ class Table:
         if reasons:
             self.notes.append(f"A trial is missed when {' or '.join(reasons)}.")
         return missed
+
+    def _refuse_signs(self, name: str) -> None:
+        """Choices coded −1 and +1 would otherwise pass for one response and many misses."""
+        minus, known = self[name] == -1, ~np.isnan(self[name])
+        if minus.sum() > max(0.2 * len(minus), 5) and set(np.unique(self[name][known])) == {-1, 1}:
+            self.refuse(minus, name, "−1 marks a missed trial. Code the options 0–1 or 1–2")
+
+    def refuse_strays(self, name: str, rows: Array) -> None:
+        """One 999 among rewards of 0 to 1 would otherwise set the scale for everyone."""
+        values = np.sort(self[name][rows])
+        if len(values) < 20:
+            return
+        trimmed = len(values) // 10
+        low, high = values[trimmed], values[-1 - trimmed]
+        reach = 5 * (high - low) or np.inf
+        far = (self[name] < min(low - reach, self.expected.low)) | (
+            self[name] > max(high + reach, self.expected.high)
+        )
+        distinct = np.unique(values)
+        if len(distinct) > 3 and distinct[0] == -1 < self.expected.low and distinct[1] >= 0:
+            far |= self[name] == -1  # the only negative value, and the usual mark of a miss
+        allowed = f"most lie from {low:g} to {high:g}. Empty the cell if it marks a miss; "
+        self.refuse(rows & far, name, allowed + "if it is real, set low and high in a scenario")
 
     def first_code(self, name: str, options: int, rows: Array, unless_shown: int = 0) -> int:
         """Whether a column counts from 0 or from 1: whichever leaves fewer impossible cells."""
@@ -117,8 +143,8 @@ COMMON_COLUMNS = (
         text=True,
     ),
     Column("trial", ("trial_number", "trial_num", "trial_no", "trial_nr", "trial_index")),
-    Column("session"),
-    Column("block"),
+    Column("session", text=True),
+    Column("block", text=True),
     Column("practice"),
     *(Column(name) for name in MISS_FLAGS),
 )

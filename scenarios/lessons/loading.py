@@ -1,9 +1,10 @@
 """Finding a lesson and reading it. Each step starts from the one before."""
 
+import ast
 from dataclasses import replace
 from pathlib import Path
 
-from reward_lab.engine.errors import InputError, unknown
+from reward_lab.engine.errors import InputError, shown, unknown
 from reward_lab.engine.parameters import HUGE, find
 from reward_lab.engine.settings import SEEDS
 from reward_lab.scenarios import loading as scenarios
@@ -82,7 +83,8 @@ def _step(table: Section, before: Step | None, folder: Path) -> Step:
             raise InputError("a step has a question or a goal, not both.")
     with table.at("claims"):
         for claim in (claims := table.texts("claims")):
-            parse(claim)
+            if not isinstance(parse(claim), ast.Compare | ast.BoolOp | ast.UnaryOp):
+                raise InputError(f"found {shown(claim)}; a claim compares things, as in wm < 0.7.")
     return Step(
         scenario,
         _prose(table, "text"),

@@ -135,6 +135,12 @@ def test_one_bad_participant_does_not_lose_the_others(group, monkeypatch):
     ]
 
 
+def test_true_values_that_no_fit_could_reach_are_refused():
+    write("high.toml", 'format = 1\nmodel = "two-step"\n[recover]\nbeta = [6, 10]')
+    with pytest.raises(api.InputError, match="bounded by 0 to 5"):
+        api.recover("high.toml")
+
+
 def test_more_trials_recover_w_better():
     short, long = (api.recover("two-step", parameters={"trials": n}, agents=20) for n in (40, 2500))
     short_w, long_w = (r.parameters.set_index("parameter").loc["mb_weight"] for r in (short, long))

@@ -186,6 +186,55 @@ def test_each_two_step_task_refuses_the_others_data():
         api.run("two-step", api.run("daw")[["action", "s2", "reward"]].assign(s1=0))
 
 
+def test_a_stray_reward_cannot_set_everyones_scale():
+    data = api.run("two-step", agents=2)[["participant", "s1", "action", "s2", "reward"]]
+    stray = data.assign(reward=data.reward.mask(data.index == 7, 999))
+    with pytest.raises(InputError, match="row 7, column 'reward': found 999"):
+        api.run("two-step", stray)
+    for marker in 999, -1:
+        with pytest.raises(InputError, match=f"found {marker};.*Rows with this fault: 14"):
+            api.run("two-step", data.assign(reward=data.reward.mask(data.index % 20 == 0, marker)))
+    assert api.run("two-step", stray, parameters={"high": 999}).reward[7] == 999
+    with pytest.raises(InputError, match="two scales: 0 to 1 for 1, and"):
+        api.run(
+            "two-step", data.assign(reward=data.reward * np.where(data.participant == "2", 9, 1))
+        )
+
+
+def test_choices_coded_as_signs_are_not_taken_for_misses():
+    data = api.run("daw")
+    with pytest.raises(InputError, match=r"column 'action2'.*Code the options"):
+        api.run("daw", data.assign(action2=2 * data.action2 - 1))
+
+
+@pytest.mark.parametrize(
+    ("scenario", "column", "problem"),
+    [
+        ("two-step", "position", "position contradicts"),
+        ("two-step", "reward", "reward contradicts"),
+        ("set-size", "reward", "reward contradicts"),
+    ],
+)
+def test_columns_that_contradict_each_other_are_reported_with_any_result(scenario, column, problem):
+    data = api.run(scenario)
+    assert "Problem" not in notes(api.run(scenario, data))
+    assert problem in notes(api.run(scenario, data.assign(**{column: 1 - data[column]})))
+
+
+def test_a_transition_rate_that_the_model_does_not_assume_is_reported():
+    data = api.run("daw", parameters={"common": 1})
+    assert "100% of transitions are common" in notes(api.run("daw", data))
+    assert "Problem" not in notes(api.run("daw", data, parameters={"common": 1}))
+
+
+@pytest.mark.parametrize("sessions", [(1, 2), ("pre", "post")])
+def test_blocks_and_trials_may_restart_with_each_session(sessions):
+    block = api.run("set-size", parameters={"set_sizes": [3], "repeats": 1})
+    run = api.run("set-size", pd.concat([block.assign(session=name) for name in sessions]))
+    assert list(run.nll) == list(block.nll) * 2
+    assert list(api.run("set-size", run).nll) == list(run.nll)
+
+
 def test_too_many_rows_are_refused_before_they_are_parsed():
     assert reading.MAX_ROWS >= 5_000_000
     with pytest.raises(InputError, match="the limit is 6,000,000"):

@@ -135,6 +135,16 @@ def test_hybrid_predicts_action_1_as_the_caller_numbers_it():
     np.testing.assert_allclose(model.dependent[:, 0], 1 - rows.policy_1, 0, 1e-12)
 
 
+def test_hybrid_answers_in_the_order_of_the_callers_rows():
+    rows, _ = case("sticky")
+    both = pd.concat([rows[TASK].assign(participant=name) for name in "ab"]).sort_index(
+        kind="stable"
+    )
+    model = hybrid("sticky", both)
+    model.run()
+    np.testing.assert_allclose(model.dependent[:, 0], rows.policy_1.repeat(2), 0, 1e-12)
+
+
 def test_hybrid_does_not_start_points_at_one_half_unless_told():
     points = pd.DataFrame({"s1": [0, 1], "action": [0, 1], "s2": [1, 0], "reward": [0, 9]})
     assert HybridMBMF(points).parameters["q_init"] == 4.5

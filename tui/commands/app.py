@@ -4,6 +4,7 @@ from argparse import Namespace
 from dataclasses import replace
 from typing import Any
 
+from reward_lab.engine.checks import notices
 from reward_lab.engine.errors import located
 from reward_lab.engine.parameters import typed_number
 from reward_lab.engine.settings import checked_values
@@ -21,7 +22,7 @@ def main(options: Namespace) -> int:
     if data:
         scenario.person(data)
     require_terminal(f"reward-lab run {options.scenario}")
-    for note in (*data.notes, *scenario.setup.notes(data)) if data else ():
+    for note in notices(scenario.setup, data) if data else ():
         notice(note, options.ascii)
 
     from reward_lab.tui.screens.lab import LabScreen

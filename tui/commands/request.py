@@ -4,6 +4,7 @@ from argparse import Namespace
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from reward_lab.engine.checks import notices
 from reward_lab.engine.data.reading import checked_mapping
 from reward_lab.engine.dataset import Dataset
 from reward_lab.engine.errors import InputError, located, shown
@@ -31,7 +32,7 @@ class Request(NamedTuple):
 
     @property
     def notes(self) -> list[str]:
-        return [*(self.data.notes if self.data else ()), *self.setup.notes(self.data)]
+        return notices(self.setup, self.data)
 
     def heading(self, width: int, leave_out: Sequence[str] = ()) -> Lines:
         values = " ".join(f"{n}={v:g}" for n, v in self.values.items() if n not in leave_out)

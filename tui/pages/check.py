@@ -42,7 +42,8 @@ def draw(bench: Bench, size: tuple[int, int], pen: Pen) -> Lines:
     found = checks.of_settings(bench.setup, bench.data)
     if bench.data:
         found += (
-            bench.background.ask("data check", checks.of_data, bench.model, bench.data).latest or []
+            bench.background.ask("data check", checks.of_data, bench.unfitted, bench.data).latest
+            or []
         )
     if bench.model.choices and (agents := group.live(bench).latest):
         found += checks.of_group(agents, bench.scale.span)

@@ -56,7 +56,7 @@ def estimates(model: Model, fit: Fit, truth: Values | None = None) -> Lines:
 
 
 def portrait(bench: Bench) -> Job[Portrait]:
-    setup = bench.ignoring(*(p for p in bench.model.parameters if p.fitted))
+    setup = bench.unfitted
     return bench.background.ask(
         "fit", portray, setup, bench.person, bench.scenario.view.variant or None
     )

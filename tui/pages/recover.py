@@ -65,7 +65,7 @@ def confusions(result: Recovery) -> Lines:
 
 
 def _recovery(bench: Bench) -> Job[Recovery]:
-    setup = like_data(bench.ignoring(*(p for p in bench.model.parameters if p.fitted)), bench.data)
+    setup = like_data(bench.unfitted, bench.data)
     return bench.background.ask("recover", recover, setup, (), {}, AGENTS)
 
 

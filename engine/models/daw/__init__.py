@@ -82,6 +82,7 @@ MODEL = Model(
     },
     layout=reading.LAYOUT,
     decode=reading.decode,
+    data_findings=reading.findings,
     # Values learned from payouts of 0 and 1 are about a quarter apart.
     findings=lambda values, _, scale: two_stage.findings(values, scale, 0.25),
     inert=two_stage.inert,

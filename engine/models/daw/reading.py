@@ -4,7 +4,9 @@ import numpy as np
 
 from reward_lab.engine.data.table import Column, Table
 from reward_lab.engine.errors import listed
+from reward_lab.engine.model import Finding
 from reward_lab.engine.numerics import Array
+from reward_lab.engine.parameters import Values
 
 CHANCES = ("chance_0", "chance_1", "chance_2", "chance_3")
 LAYOUT = (
@@ -53,3 +55,18 @@ def _swapped(table: Table, straight: Array, answered: Array) -> Array:
         note += f", except for {names}, whose trials clearly show the reverse"
     table.notes.append(f"{note}. Actions are numbered here so that action 0 leads to state 0.")
     return np.asarray((departs ^ overall)[table.person], dtype=int)
+
+
+def findings(values: Values, rows: Array) -> list[Finding]:
+    seen, assumed = (rows["action"] == rows["s2"]).mean(), values["transition_probability"]
+    if abs(seen - assumed) <= max(0.03, 4 * (assumed * (1 - assumed) / len(rows)) ** 0.5):
+        return []
+    return [
+        Finding(
+            "problem",
+            f"{seen:.0%} of transitions are common, and the model assumes {assumed:.0%}",
+            "Model-based values, and so w, rest on that assumption.",
+            "Check that s2 holds the state reached, or set transition_probability. With no rare "
+            "transitions, the task may be 'two-step'.",
+        )
+    ]

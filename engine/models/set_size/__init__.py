@@ -92,6 +92,7 @@ MODEL = Model(
     },
     layout=reading.LAYOUT,
     decode=reading.decode,
+    data_findings=reading.findings,
     findings=findings.findings,
     inert=findings.inert,
     choices=Choices(

@@ -3,13 +3,14 @@
 import numpy as np
 
 from reward_lab.engine.data.table import Column, Table
+from reward_lab.engine.model import Finding, contradiction
 from reward_lab.engine.models.set_size.kernels import ACTIONS, MAX_SET_SIZE
 from reward_lab.engine.numerics import Array
+from reward_lab.engine.parameters import Values
 
-FASTEST_RESPONSE = 0.15  # seconds; Collins leaves out anything quicker
 LAYOUT = (
     Column("trial", ("time", "trial_number", "trial_num", "trial_index")),
-    Column("block", required=True),
+    Column("block", required=True, text=True),
     Column("set_size", ("ns",), required=True),
     Column("stimulus", ("stimseq", "stim"), required=True, text=True),
     Column("action", ("choice",), required=True),
@@ -21,10 +22,10 @@ LAYOUT = (
 
 
 def decode(table: Table, rows: Array) -> None:
-    hasty = {}
+    hasty = {}  # Collins leaves these out
     if "rt" in table and not np.isnan(table["rt"]).all():
-        reason = f"{table.headings['rt']} is empty or at most {FASTEST_RESPONSE} s"
-        hasty[reason] = ~(table["rt"] > FASTEST_RESPONSE)
+        unit, least = ("ms", 150) if np.nanmedian(table["rt"]) > 30 else ("s", 0.15)
+        hasty[f"{table.headings['rt']} is empty or at most {least} {unit}"] = ~(table["rt"] > least)
     rows["missed"] = table.missed(("action",), ("reward",), **hasty)
     answered = ~rows["missed"]
     block = _blocks(table, rows)
@@ -53,14 +54,20 @@ def _blocks(table: Table, rows: Array) -> Array:
     numbers = table["block"]
     valid = (numbers >= 0) & (numbers < 2**31) & (numbers % 1 == 0)
     table.refuse(~valid, "block", "allowed is a whole number from 0 up")
-    rows["block"] = numbers
     visit = table.person * 2**31 + numbers.astype(int)
     begins = np.append(True, np.diff(visit) != 0)
+    if "session" in table:
+        begins[1:] |= np.diff(np.nan_to_num(table["session"])) != 0
+    resumed = begins.copy()
+    resumed[np.unique(visit, return_index=True)[1]] = False
+    block: Array = np.cumsum(begins) - 1
+    rows["block"] = numbers
     if "session" not in table:
-        resumed = begins.copy()
-        resumed[np.unique(visit, return_index=True)[1]] = False
         table.refuse(resumed, "block", "that block has already ended. Sort the rows by trial")
-    return np.asarray(np.cumsum(begins) - 1)
+    elif resumed.any():
+        table.notes.append("Block numbers restart with each session, so they are recounted from 1.")
+        rows["block"] = block - block[np.searchsorted(table.person, table.person)] + 1
+    return block
 
 
 def _set_sizes(table: Table, block: Array, answered: Array) -> Array:
@@ -98,3 +105,9 @@ def _stimuli(table: Table, block: Array, size: Array, answered: Array) -> Array:
     table.refuse(stimulus >= size, "stimulus", "its block has more stimuli than its set size")
     table.notes.append(f"Coding: {heading} as names")
     return stimulus
+
+
+def findings(values: Values, rows: Array) -> list[Finding]:
+    right = rows["action"] == rows["correct_action"]
+    wrongly_paid = (rows["correct_action"] >= 0) & (right != rows["reward"])
+    return contradiction(wrongly_paid, "reward", "whether the action was the correct one")

@@ -4,8 +4,9 @@ import numpy as np
 
 from reward_lab.engine.data.table import Column, Table
 from reward_lab.engine.errors import counted, listed
+from reward_lab.engine.model import Finding, contradiction
 from reward_lab.engine.numerics import Array
-from reward_lab.engine.parameters import HUGE
+from reward_lab.engine.parameters import HUGE, Values
 
 LAYOUT = (
     Column("s1", ("state1",), required=True),
@@ -32,6 +33,7 @@ def decode(table: Table, rows: Array) -> None:
     rows["s1"] = start
     if "reward" in table:
         rows["reward"] = table.bounded("reward", -HUGE, HUGE, answered)
+        table.refuse_strays("reward", answered)
     payouts = [name for name in ("reward_0", "reward_1") if name in table]
     if len(payouts) == 1:  # reward_1 may well be the first of reward_1 and reward_2
         table.notes.append(
@@ -39,6 +41,7 @@ def decode(table: Table, rows: Array) -> None:
         )
     for name in payouts if len(payouts) == 2 else ():
         rows[name] = table.bounded(name, -HUGE, HUGE, ~np.isnan(table[name]))
+        table.refuse_strays(name, ~np.isnan(table[name]))
 
     options = {
         name: _option(table, name, start, answered, usual)
@@ -115,3 +118,13 @@ def _swapped(table: Table, start: Array, action: Array, state: Array, answered: 
             "that action 0 leads to state 1."
         )
     return np.asarray(swapped[group], dtype=int)
+
+
+def findings(values: Values, rows: Array) -> list[Finding]:
+    sides = rows["position"] != rows["stimuli_first"] ^ rows["action"]
+    due = np.where(rows["s2"] == 0, rows["reward_0"], rows["reward_1"])
+    unpaid = np.abs(rows["reward"] - due) > 1e-3 * (1 + np.abs(due))
+    return [
+        *contradiction(sides, "position", "the side that stimuli_first and action give"),
+        *contradiction(unpaid, "reward", "the payout of the state reached"),
+    ]
