@@ -72,7 +72,10 @@ def draw(setup: Setup, block: range) -> Dataset:
 
 
 def stand_ins(setup: Setup, data: Dataset, agents: int) -> Iterator[Dataset]:
-    """Each person's trials with fresh luck, for agents to choose in that person's place."""
+    """Each person's trials with fresh luck, for agents to choose in that person's place.
+
+    A block's rows are reused for the next, so copy what must be kept.
+    """
     needed = setup.model.fittable().payouts
     for name in needed:
         payouts = data.rows[name][~data.rows["missed"]]
@@ -87,8 +90,10 @@ def stand_ins(setup: Setup, data: Dataset, agents: int) -> Iterator[Dataset]:
         for person, name in enumerate(data.people):
             own = data.rows_of(person)
             rng = np.random.default_rng([setup.seed, *name.encode(errors="replace")])
-            for block in agent_blocks(len(own), agents):
-                rows = tiled(own, len(block))
+            groups = agent_blocks(len(own), agents)
+            copies = tiled(own, len(groups[0]))
+            for block in groups:
+                rows = copies[: len(block) * len(own)]
                 rows["luck"] = rng.random(rows["luck"].shape)
                 names = [name] if agents == 1 else [f"{name}/{agent + 1}" for agent in block]
                 yield Dataset(rows, np.arange(len(block) + 1) * len(own), names, data.scale)

@@ -34,8 +34,8 @@ class Game:
         own = zlib.crc32(participant.encode(errors="replace"))
         setup = setup.with_seed((setup.seed + own) % (SEEDS[1] + 1))
         practice = draw(setup, range(1, 2)).rows[:PRACTICE_TRIALS]
-        if "block" in scenario.model.columns:
-            practice["block"] = 0  # so that it shows other stimuli than the first real block
+        if restarts := scenario.model.restarts:
+            practice[restarts] = 0  # so that it is told apart from the first real one
         self.practice = len(practice)
         self.rows: Array = np.concatenate([practice, draw(setup, range(1)).rows])
         self.done = 0

@@ -61,7 +61,8 @@ def idle_share(terminal, seconds=10):
 
 
 def screens():
-    sweeping = ([RIGHT] * 8 + [LEFT] * 8) * 2
+    # No value comes twice: a curve that was drawn before is cached.
+    rising, falling = [RIGHT] * 9, [ARROWS["up"], *[LEFT] * 9]
     for name in SCENARIOS:
         pairs = [
             (
@@ -74,12 +75,12 @@ def screens():
         print(f"{name}: first chart {own:.2f} s, {own / floor:.1f}× the smallest app")
         with Terminal([COMMAND, name]) as terminal:
             terminal.until(CHART)
-            terminal.send(ARROWS["down"])
-            print(f"  slider {typical(terminal, sweeping)}; trial {typical(terminal, 'n' * 31)}")
+            terminal.send(ARROWS["down"] if name != "set-size" else ARROWS["down"] * 3)
+            print(f"  slider {typical(terminal, rising)}; trial {typical(terminal, 'n' * 31)}")
             if name != "step":
                 terminal.send("2")
                 terminal.until("agents")
-                print(f"  slider on the group page {typical(terminal, sweeping)}")
+                print(f"  slider on the group page {typical(terminal, falling)}")
                 terminal.send("f7")
                 terminal.until("rmse")
             press(terminal, "1", quiet=1)

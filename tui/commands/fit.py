@@ -84,7 +84,7 @@ def _people(problem: Problem, fits: Sequence[Fit]) -> Lines:
     for fit in fits:
         nll = number(fit.nll, 2) + ("~" if fit.at_chance else " ")
         rows.append([fit.participant, str(fit.trials), *(cell(fit, name) for name in names), nll])
-        for end, label in enumerate(("  95% from", "  to") if fit.intervals else ()):
+        for end, label in enumerate(("  from", "  to") if fit.intervals else ()):
             rows.append(
                 [label, "", *(number(fit.intervals[name][end], 2) + " " for name in names), ""]
             )
@@ -93,8 +93,13 @@ def _people(problem: Problem, fits: Sequence[Fit]) -> Lines:
             [[*(fit.values[name] for name in names), fit.nll] for fit in fitted], axis=0
         )
         rows.append(["median", "", *(number(median, 2) + " " for median in medians)])
-    symbols = [f"{p.symbol.removeprefix('wm ')} " for p in problem.free]
-    return table(["participant", "trials", *symbols, "nll "], rows)
+    # A two-word symbol takes two rows, so that seven parameters fit in 80 columns.
+    words = [p.symbol.rpartition(" ") for p in problem.free]
+    lower = ["person", "n", *(f"{last} " for _, _, last in words), "nll "]
+    upper, names_row, *body = table(
+        ["", "", *(f"{first} " for first, _, _ in words), ""], [lower, *rows]
+    )
+    return [upper] * bool(upper[0].text) + [[dim(names_row[0].text)], *body]
 
 
 def _comparison(posed: Sequence[Problem], fits: Sequence[Fit]) -> Lines:
