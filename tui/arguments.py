@@ -41,32 +41,32 @@ OPTIONS: dict[str, dict[str, Any]] = {
     "--handout": {**_FLAG, "help": "print the lesson as Markdown"},
     "--answers": {**_FLAG, "help": "print the handout with its answers"},
 }
-_SETTINGS, _DATA = "--set --preset --seed", "--data --participant --column"
+_SETTINGS, _DATA = "--set --preset --seed --trials", "--data --participant --column"
 _OUTPUT = "--format -o --force"
 COMMANDS = {
     "list": ("scenarios, presets and lessons", _OUTPUT),
     "run": (
         "simulate, or replay people's trials",
-        f"{_SETTINGS} --trials {_DATA} --generate --agents --summary --jobs {_OUTPUT}",
+        f"{_SETTINGS} {_DATA} --generate --agents --summary --jobs {_OUTPUT}",
     ),
     "explain": ("one trial's arithmetic", f"--trial {_SETTINGS} {_DATA} {_OUTPUT}"),
     "check": ("are these settings, data or this lesson sound?", f"{_SETTINGS} {_DATA} {_OUTPUT}"),
     "sweep": (
         "an outcome across one or two parameters",
-        f"--vary --outcome {_SETTINGS} --trials {_DATA} --agents --jobs {_OUTPUT}",
+        f"--vary --outcome {_SETTINGS} {_DATA} --agents --jobs {_OUTPUT}",
     ),
     "fit": (
         "estimate each person's parameters; --set holds one fixed",
-        f"{_DATA} --variant --prior --intervals {_SETTINGS} --jobs {_OUTPUT}",
+        f"{_DATA} --variant --prior --intervals --set --preset --seed --jobs {_OUTPUT}",
     ),
     "recover": (
         "could this design recover the parameters?",
-        f"--trials --agents --variant --prior {_SETTINGS} --jobs {_OUTPUT}",
+        f"--agents --variant --prior {_SETTINGS} --jobs {_OUTPUT}",
     ),
     "learn": ("guided lessons", "--step --projector --handout --answers -o --force"),
     "play": ("do a task yourself, then see your fit", "--participant --trials --set --seed -o"),
 }
-_APP = f"{_SETTINGS} --trials {_DATA} --trial --view --simulated --projector"
+_APP = f"{_SETTINGS} {_DATA} --trial --view --simulated --projector"
 _SCENARIO = "a built-in's name (see `reward-lab list`) or a TOML file"
 
 

@@ -69,7 +69,8 @@ async def test_wrong_answers_going_back_wandering_and_resuming():
         ("set-size", {"set_sizes": (2, 2), "presentations": 2, "repeats": 1}, "2"),
     ],
 )
-async def test_a_game_from_instructions_to_replay(task, short, trial):
+async def test_a_game_from_instructions_to_replay(task, short, trial, monkeypatch):
+    monkeypatch.setattr("reward_lab.tui.screens.play.OUTCOME_SECONDS", 600)  # only space moves on
     game = Game(replace(load(task), game=short), "ana", Path("ana.csv"))
     async with running(lambda: PlayScreen(game)) as user:
         assert "5 practice trials, then 8 real ones" in user.text

@@ -52,7 +52,7 @@ class Output:
         system = ColorSystem.EIGHT_BIT if rich else ColorSystem.STANDARD
 
         def painted(text: str, style: str) -> str:
-            text = self.look.glyphs(harmless(text), style)
+            text = self.look.glyphs(self.look.spelled(harmless(text)), style)
             plain = self.look.palette == "none"
             return text if plain else self.look.style(style).render(text, color_system=system)
 

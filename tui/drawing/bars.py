@@ -53,9 +53,13 @@ def bars(
             if part:
                 grid.put(rows - full, left, EIGHTHS[part] * thickness, one.style)
             text = _value(value, max(thickness, 3))
-            values.append(
-                (rows - full - bool(part), left + (thickness - len(text)) // 2, text, one)
+            # A value wider than its bar spills outwards, away from its neighbours.
+            spill = (
+                0
+                if order == len(series) - 1 and len(text) > thickness
+                else (thickness - len(text)) // 2
             )
+            values.append((rows - full - bool(part), left + spill, text, one))
     for lowest, start, text, one in values:  # each rises until it is clear of its neighbours
         clear = (row for row in range(lowest, -1, -1) if grid.is_free(row, start, len(text)))
         row = next(clear, lowest)

@@ -17,14 +17,15 @@ _NAMES = "text paper dim band accent good warn bad blue orange green purple yell
 _PALETTES = {
     "dark": (253, 233, 246, 236, 117, 78, 221, 210, 75, 214, 43, 176, 228),
     "light": (16, 231, 240, 254, 25, 22, 94, 124, 26, 166, 29, 126, 94),
-    "dark16": (15, 0, 7, 4, 14, 10, 11, 9, 14, 11, 10, 13, 11),
-    "light16": (0, 15, 0, 7, 4, 2, 5, 1, 4, 1, 2, 5, 0),
+    "dark16": (15, 0, 7, 4, 14, 10, 11, 9, 14, 11, 13, 13, 11),
+    "light16": (0, 15, 0, 7, 4, 2, 5, 1, 4, 1, 0, 5, 0),
     # For printed output, on a background that may be light or dark.
     "inline": (None, None, 244, None, 32, 35, 166, 160, 32, 166, 35, 133, 136),
 }
 _HEAT = (17, 60, 24, 30, 36, 71, 149, 226)
 HEAT_GLYPHS = ".:-=+*#@"
 
+_SPELLED = {"↑↓": "Up/Dn", "←→": "Lt/Rt", "±": "+/-"}
 _SOLID = str.maketrans("▓▒░", "███")
 _ASCII = str.maketrans(
     "αβλφπρδσΔχ₊₋₀×·−–—→←↑↓▸▶▾▴●○◆✓✗±≤≥…“”‘’─━│┃┊┤├└┘┌┐┴┬┏┓┗┛┣┫┳┻╳╲╱▁▂▃▄▅▆▇█▓▒░",
@@ -70,8 +71,10 @@ class Look:
         return in_ascii(text) if self.ascii and not text.isascii() else text
 
     def spelled(self, text: str) -> str:
-        """Arrow keys by name, where ^v and <> would read as other keys. This changes the width."""
-        return text.replace("↑↓", "Up/Dn").replace("←→", "Lt/Rt") if self.ascii else text
+        """Words for the signs that no single character can stand for. This changes the width."""
+        for sign, word in _SPELLED.items() if self.ascii else ():
+            text = text.replace(sign, word)
+        return text
 
     def style(self, names: str) -> Style:
         return _style(self.palette, names)
