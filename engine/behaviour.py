@@ -133,7 +133,7 @@ _last_draws: tuple[Setup, list[Dataset]] | None = None
 def of_live_group(setup: Setup) -> Summary:
     """The group that the app, `check` and lessons show. A slider reuses the last draws."""
     global _last_draws
-    design, last = replace(setup, values={}), _last_draws
+    design, last = setup.design, _last_draws
     if last is None or last[0] != design:
         blocks = agent_blocks(setup.trials, live_agents(setup))
         last = _last_draws = design, [draw(setup, block) for block in blocks]

@@ -2,7 +2,7 @@
 
 import math
 import numbers
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import TypeAlias
@@ -98,10 +98,11 @@ def lookup(parameters: Sequence[Parameter], name: str) -> Parameter | None:
     return matches[0] if len(matches) == 1 else None
 
 
-def find(parameters: Sequence[Parameter], name: str) -> Parameter:
+def find(parameters: Sequence[Parameter], name: str, others: Iterable[str] = ()) -> Parameter:
+    """`others` are further names that the user may have meant."""
     parameter = lookup(parameters, name)
     if parameter is None:
         names = [known.name for known in parameters]
         aliases = [alias for known in parameters for alias in known.aliases]
-        raise unknown("parameter", name, names + aliases)
+        raise unknown("parameter", name, [*names, *aliases, *others])
     return parameter

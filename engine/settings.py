@@ -31,6 +31,11 @@ class Setup:
     def trials(self) -> int:
         return self.model.length(self.task)
 
+    @property
+    def design(self) -> "Setup":
+        """All that decides the random draws: everything but the parameters' values."""
+        return replace(self, values={})
+
     def scale(self, data: Dataset | None = None) -> Scale:
         return data.scale if data else self.model.scale(self.task)
 

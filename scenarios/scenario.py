@@ -8,7 +8,7 @@ from reward_lab.engine.data.reading import read_files
 from reward_lab.engine.dataset import Dataset
 from reward_lab.engine.errors import InputError, unknown
 from reward_lab.engine.model import Model, Task
-from reward_lab.engine.parameters import Values, find, lookup
+from reward_lab.engine.parameters import Values, find
 from reward_lab.engine.runs import run_one
 from reward_lab.engine.settings import Setup
 
@@ -57,6 +57,12 @@ class Scenario:
     def model(self) -> Model:
         return self.setup.model
 
+    @property
+    def truth(self) -> Values | None:
+        """The simulated person's parameters. They owe nothing to the sliders."""
+        simulated = self.source.simulated
+        return None if simulated is None else {**self.model.defaults, **simulated}
+
     def preset(self, name: str) -> Values:
         if name.lower() not in self.presets:
             raise unknown("preset", name, self.presets)
@@ -85,10 +91,7 @@ class Scenario:
         values: dict[str, object] = dict(self.preset(preset)) if preset else {}
         for name, value in settings.items():
             if name not in task:
-                if lookup(model.parameters, name) is None:
-                    aliases = [a for p in model.parameters for a in (p.name, *p.aliases)]
-                    raise unknown("parameter", name, [*aliases, *model.settings])
-                values[find(model.parameters, name).name] = value
+                values[find(model.parameters, name, model.settings).name] = value
         setup = setup.with_task(task).with_values(values)
         setup = setup if seed is None else setup.with_seed(seed)
         return replace(self, setup=setup), {name: setup.values[name] for name in values}
@@ -97,9 +100,8 @@ class Scenario:
         """Everyone in the scenario's files, or its simulated person."""
         if self.source.files:
             return read_files(self.setup, self.source.files, self.source.columns, generate)
-        if self.source.simulated is None:
+        if (truth := self.truth) is None:
             return None
-        truth = {**self.model.defaults, **self.source.simulated}
         agent = run_one(replace(self.setup, values=truth)).data
         return replace(agent, people=["simulated"], notes=("The data are one simulated agent's.",))
 

@@ -26,7 +26,7 @@ class Bench:
         self.data = data
         self.person = data and scenario.person(data)
         self.scenario = scenario
-        self.on_offer: tuple[str, ...] | None = None  # the sliders that a lesson leaves out
+        self.on_offer: tuple[str, ...] | None = None  # in a lesson, the only sliders to show
         self._reach: dict[str, Range] = {}
         self._runs: dict[str, tuple[object, Run]] = {}
         self._drawn: tuple[Setup, Dataset] | None = None
@@ -103,7 +103,7 @@ class Bench:
         """The person's trials, or else the task as it was drawn for the agent."""
         if self.person:
             return self.person
-        design = replace(self.setup, values={})
+        design = self.setup.design
         if self._drawn is None or self._drawn[0] != design:
             self._drawn = design, draw(design, range(1))
         return self._drawn[1]

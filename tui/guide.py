@@ -13,6 +13,7 @@ from reward_lab.tui.drawing.text import (
     dim,
     indented,
     key_hints,
+    length,
     line,
     wrapped,
 )
@@ -50,7 +51,7 @@ class Guide:
         rule = line(
             dim("─"), Span(f" Step {self.index + 1} of {len(self.lesson.steps)} ", "accent bold")
         )
-        rule.append(dim("─" * (width - sum(len(span.text) for span in rule))))
+        rule.append(dim("─" * (width - length(rule))))
         job = bench.background.ask("lesson", filled, self.step)
         if job.result is None:
             return [
@@ -59,16 +60,9 @@ class Guide:
             ]
         progress = Progress(False, "")
         if self.step.goal:
-            ask = bench.background.ask
-            progress = (
-                ask(
-                    f"goal {self.lesson.name} {self.index}",
-                    progress_to_goal,
-                    self.step,
-                    bench.scenario,
-                ).latest
-                or progress
-            )
+            lane = f"goal {self.lesson.name} {self.index}"  # so that no other goal's result lingers
+            check = bench.background.ask(lane, progress_to_goal, self.step, bench.scenario)
+            progress = check.latest or progress
         return [rule, *indented(self.words(job.result, min(width - 2, 100), progress))]
 
     def words(self, step: Step, width: int, progress: Progress) -> Lines:

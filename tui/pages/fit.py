@@ -1,18 +1,19 @@
 """The person on screen: estimates with intervals, a likelihood profile, and a landscape."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from reward_lab.engine import sweep as sweeping
 from reward_lab.engine.fitting.fit import Fit
 from reward_lab.engine.fitting.person import Portrait, portray
 from reward_lab.engine.fitting.search import INTERVAL_DROP
-from reward_lab.engine.model import Model
 from reward_lab.engine.numerics import Array
 from reward_lab.engine.parameters import Parameter, Values
 from reward_lab.tui.background import Job
 from reward_lab.tui.bench import Bench
 from reward_lab.tui.drawing.chart import Curve, axis, dotted, plot
-from reward_lab.tui.drawing.heat import heat_key, heat_map
+from reward_lab.tui.drawing.heat import LEVELS, heat_key, heat_map
 from reward_lab.tui.drawing.look import Pen
 from reward_lab.tui.drawing.text import (
     Lines,
@@ -36,7 +37,7 @@ NO_PERSON = (
 )
 
 
-def estimates(model: Model, fit: Fit, truth: Values | None = None) -> Lines:
+def estimates(parameters: Sequence[Parameter], fit: Fit, truth: Values | None = None) -> Lines:
     def doubt(name: str) -> str:
         return "unclear" if name in fit.unidentified else "at bound" if name in fit.at_bound else ""
 
@@ -48,7 +49,7 @@ def estimates(model: Model, fit: Fit, truth: Values | None = None) -> Lines:
             " to ".join(number(end, 2) for end in fit.intervals[p.name]),
             doubt(p.name),
         ]
-        for p in model.parameters
+        for p in parameters
         if p.name in fit.intervals
     ]
     header = ["", *(["true"] if truth else []), "best", "95% interval", ""]
@@ -69,17 +70,12 @@ def draw(bench: Bench, size: tuple[int, int], pen: Pen, shows_truth: bool = True
     job = portrait(bench)
     if job.result is None:
         return waiting(job, "Fitting", width)
-    fit, simulated = job.result.fit, bench.scenario.source.simulated
-    truth = {**bench.model.defaults, **simulated} if shows_truth and simulated is not None else None
+    fit, truth = job.result.fit, bench.scenario.truth if shows_truth else None
     doubt = (
         Span(" no better than chance", "warn bold") if fit.at_chance else dim(f" AIC {fit.aic:.1f}")
     )
     head = line(" ", bold(fit.variant), dim(f" {fit.trials} trials, nll {fit.nll:.2f},"), doubt)
-    rows = estimates(bench.model, fit, truth)
-    names = [p.name for p in bench.model.parameters if p.name in fit.intervals]
-    on_offer = {p.name for p in bench.sliders}
-    kept = [row for name, row in zip(names, rows[1:], strict=True) if name in on_offer]
-    lines = [head, *indented([rows[0], *kept])]
+    lines = [head, *indented(estimates(bench.sliders, fit, truth))]
     if parameter.name not in job.result.profiles:
         return [*lines, [], line(dim(f" {parameter.name} is not estimated by {fit.variant}."))]
     x, worse = job.result.profiles[parameter.name]
@@ -125,10 +121,11 @@ def draw_landscape(bench: Bench, size: tuple[int, int], pen: Pen) -> Lines:
     nll = job.latest.means["nll"]
     # A root scale spends the colours near the best fit, where the shape matters.
     shares = 1 - np.sqrt((nll - nll.min()) / LANDSCAPE_DEPTH)
+    darkest = LANDSCAPE_DEPTH * (1 - 1 / LEVELS) ** 2
     here = bench.values[pair[0].name], bench.values[pair[1].name]
     return [
         line(" ", bold(f"nll by {pair[0].short} (across) and {pair[1].short} (up)")),
         *heat_map(shares, axes[0].values, axes[1].values, (size[0], size[1] - 3), here),
-        heat_key(f"{nll.min() + LANDSCAPE_DEPTH * 49 / 64:.0f} or worse", f"best, {nll.min():.1f}"),
+        heat_key(f"{nll.min() + darkest:.0f} or worse", f"best, {nll.min():.1f}"),
         line(dim(" ◆ is where the sliders are. The rest are held.")),
     ]

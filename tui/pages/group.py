@@ -1,7 +1,5 @@
 """Many agents at the sliders' values, beside people."""
 
-from dataclasses import replace
-
 from reward_lab.engine.behaviour import Summary, like_data, of_live_group, of_people
 from reward_lab.engine.errors import counted
 from reward_lab.engine.model import Model
@@ -37,7 +35,7 @@ def draw(bench: Bench, size: tuple[int, int], pen: Pen) -> Lines:
     ask, job = bench.background.ask, live(bench)
     if job.latest is None:
         return waiting(job, "Simulating a group", size[0])
-    series, design = [agents(job.latest)], replace(bench.setup, values={})
+    series, design = [agents(job.latest)], bench.setup.design
     if bench.pinned:
         pinned = ask("pinned group", of_live_group, like_data(bench.pinned, bench.data)).latest
         series += [Series("pinned", pinned.means, "purple", "░")] if pinned else []

@@ -26,7 +26,7 @@ def choose(lab: "LabScreen") -> None:
     places, entries = memory.lesson_places(), outline()
     last = lab.last_guide
     if last:
-        places[last.lesson.name] = max(last.index, places.get(last.lesson.name, 0) * last.is_last)
+        places[last.lesson.name] = last.index  # known even where nothing can be stored
 
     def option(number: int, name: str, title: str, corrects: str, steps: int) -> Option:
         place = places.get(name, 0)

@@ -160,7 +160,7 @@ class PlayScreen(Stage):
             return waiting(job, "Fitting the model to your choices", width)[:-1], hints
         result = job.result.fit
         lines = [line(bold(f"The {result.variant} model, fitted to your {result.trials} trials"))]
-        lines += [*fit.estimates(model, result), []]
+        lines += [*fit.estimates(model.parameters, result), []]
         lines += [
             line(p.symbol, dim(f": {p.help}")) for p in model.parameters if p.name in result.free
         ]

@@ -22,7 +22,7 @@ from reward_lab.tui.drawing.text import (
     line,
     wrapped,
 )
-from reward_lab.tui.widgets.dialogs import Dialog, Menu, Option, Prompt, Reader
+from reward_lab.tui.widgets.dialogs import MAX_TYPED, Dialog, Menu, Option, Prompt, Reader
 from reward_lab.tui.widgets.pane import Pane
 
 if TYPE_CHECKING:
@@ -72,7 +72,7 @@ class Stage(Screen[None]):
         self.press(event.character if printable and event.character else event.key)
 
     def on_paste(self, event: events.Paste) -> None:
-        for char in event.text.strip()[:400] if isinstance(self.dialog, Prompt) else ():
+        for char in event.text.strip()[:MAX_TYPED] if isinstance(self.dialog, Prompt) else ():
             self.press(char)
 
     def on_pane_clicked(self, message: Pane.Clicked) -> None:

@@ -1,7 +1,5 @@
 """The same rules with parameter sets in the inner loop, which then vectorises."""
 
-import math
-
 import numpy as np
 
 from reward_lab.engine.jit import Kernel
@@ -15,7 +13,7 @@ from reward_lab.engine.models.set_size.kernels import (
     slow_step,
     wm_rate,
 )
-from reward_lab.engine.numerics import LANES, Array, delta_rule, vector_exp
+from reward_lab.engine.numerics import LANES, Array, delta_rule, take_logs, vector_exp
 
 # Each probability exceeds exp(−51), so a product of this many cannot underflow.
 TRIALS_PER_LOG = 12
@@ -81,8 +79,6 @@ def likelihood(rows: Array, thetas: Array, nll: Array) -> None:
                     slow[a, i] = delta_rule(slow[a, i], rate, target)
                 last = action
             if (t + 1) % TRIALS_PER_LOG == 0 or t + 1 == len(rows):
-                for i in range(count):
-                    lanes[total + i] -= math.log(lanes[product + i])
-                    lanes[product + i] = 1.0
+                take_logs(lanes, total, product, count)
         for i in range(count):
-            nll[first + i] = lanes[total + i]
+            nll[first + i] = -lanes[total + i]
