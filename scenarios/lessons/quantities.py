@@ -92,7 +92,7 @@ class Quantities:
             return model.fittable().humans[name]
         name = find(model.parameters, name).name
         if function == "true":
-            return (self.scenario.source.simulated or {}).get(name, self.named(name))
+            return (self.scenario.truth or {}).get(name, self.named(name))
         if name not in self.fit.intervals:
             raise InputError(f"{name} is not estimated in this fit.")
         low, high = self.fit.intervals[name]

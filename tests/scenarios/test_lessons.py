@@ -86,6 +86,11 @@ def test_an_expression_cannot_run_code_or_crash(text):
         evaluate(text, Quantities(load("step")))
 
 
+def test_a_true_value_is_the_simulated_persons_and_not_the_sliders():
+    scenario = load("two-step").with_source(simulated={"mb_weight": 0.9}).with_values({"beta": 4})
+    assert [evaluate(f"true({name})", Quantities(scenario)) for name in ("w", "beta")] == [0.9, 2]
+
+
 def test_a_handout_with_and_without_answers(cli):
     _, blank, _ = cli("learn --handout", OWN)
     _, solved, _ = cli("learn --answers", OWN)
