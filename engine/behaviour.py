@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from reward_lab.engine.dataset import Dataset, tiled
-from reward_lab.engine.model import Model
+from reward_lab.engine.experiment import Experiment
 from reward_lab.engine.numerics import Array
 from reward_lab.engine.runs import BLOCK_TRIALS, agent_blocks, behave, draw, run_all, stand_ins
-from reward_lab.engine.settings import Setup
+from reward_lab.engine.task import Task
 from reward_lab.engine.work import in_parallel, on_progress
 
 # A group of this many trials is simulated within a key press.
@@ -28,7 +28,7 @@ class Estimate(NamedTuple):
 class Summary:
     """Each measure is a sum over a count. Summaries of separate groups add up."""
 
-    model: Model
+    task: Task
     size: int
     sums: Array
     counts: Array
@@ -36,7 +36,7 @@ class Summary:
 
     def __add__(self, other: "Summary") -> "Summary":
         return Summary(
-            self.model,
+            self.task,
             self.size + other.size,
             self.sums + other.sums,
             self.counts + other.counts,
@@ -46,27 +46,27 @@ class Summary:
     @functools.cached_property
     def means(self) -> dict[str, float]:
         """NaN for a measure with no trials."""
-        pairs = zip(self.model.measures, self.sums.tolist(), self.counts.tolist(), strict=True)
+        pairs = zip(self.task.measures, self.sums.tolist(), self.counts.tolist(), strict=True)
         return {name: total / count if count else math.nan for name, total, count in pairs}
 
     def columns(self) -> dict[str, Array]:
         """The measures that had trials, then the outcomes, which have a standard error."""
         rows = {name: Estimate(mean, math.nan) for name, mean in self.means.items()}
-        rows |= {name: self.outcome(name) for name in self.model.outcomes}
+        rows |= {name: self.outcome(name) for name in self.task.outcomes}
         rows = {name: row for name, row in rows.items() if not math.isnan(row.mean)}
         means, errors = np.array(list(rows.values())).reshape(-1, 2).T
         return {"measure": np.array(list(rows), object), "mean": means, "se": errors}
 
     def outcome(self, name: str) -> Estimate:
-        weights = self.model.outcomes[name].weights
+        weights = self.task.outcomes[name].weights
         mean = sum(weight * self.means[measure] for measure, weight in weights.items())
         if self.size < 2 or math.isnan(mean):
             return Estimate(mean, math.nan)
         # The delta method: how the outcome moves with each person's sums and counts.
-        reported = _reported(self.model)
+        reported = _reported(self.task)
         slope = np.zeros((2, len(reported)))
         for measure, weight in weights.items():
-            index = self.model.measures.index(measure)
+            index = self.task.measures.index(measure)
             share = weight / self.counts[index]
             slope[:, reported.index(index)] = share, -share * self.means[measure]
         variance = slope.ravel() @ self.products @ slope.ravel() * self.size / (self.size - 1)
@@ -74,41 +74,41 @@ class Summary:
 
 
 @functools.cache
-def _reported(model: Model) -> list[int]:
-    names = {name for outcome in model.outcomes.values() for name in outcome.weights}
-    return sorted(map(model.measures.index, names))
+def _reported(task: Task) -> list[int]:
+    names = {name for outcome in task.outcomes.values() for name in outcome.weights}
+    return sorted(map(task.measures.index, names))
 
 
-def tally(model: Model, data: Dataset, pooled: bool) -> Summary:
+def tally(task: Task, data: Dataset, pooled: bool) -> Summary:
     """Agents share parameters, so their trials are pooled. People each count once."""
-    sums, counts = np.zeros((2, len(data.people), len(model.measures)))
-    model.tally.for_size(len(data.rows))(data.rows, data.starts, data.scale.midpoint, sums, counts)
+    sums, counts = np.zeros((2, len(data.people), len(task.measures)))
+    task.tally.for_size(len(data.rows))(data.rows, data.starts, data.scale.midpoint, sums, counts)
     if not pooled:
         sums, counts = sums / np.maximum(counts, 1), np.minimum(counts, 1)
-    both = np.hstack([sums[:, _reported(model)], counts[:, _reported(model)]])
-    return Summary(model, len(data.people), sums.sum(axis=0), counts.sum(axis=0), both.T @ both)
+    both = np.hstack([sums[:, _reported(task)], counts[:, _reported(task)]])
+    return Summary(task, len(data.people), sums.sum(axis=0), counts.sum(axis=0), both.T @ both)
 
 
-def of_people(setup: Setup, data: Dataset) -> Summary:
+def of_people(experiment: Experiment, data: Dataset) -> Summary:
     blocks = data.blocks(BLOCK_TRIALS)
-    if not setup.model.choices:  # the data hold only rewards, and the behaviour is the model's
-        blocks = (run.data for run in run_all(setup, data))
-    return functools.reduce(operator.add, (tally(setup.model, b, pooled=False) for b in blocks))
+    if not experiment.task.moves:  # the data hold only rewards, and the behaviour is the model's
+        blocks = (run.data for run in run_all(experiment, data))
+    return functools.reduce(operator.add, (tally(experiment.task, b, pooled=False) for b in blocks))
 
 
-def of_agents(setup: Setup, agents: int, jobs: int | None = None) -> Summary:
+def of_agents(experiment: Experiment, agents: int, jobs: int | None = None) -> Summary:
     def summarise(block: range) -> Summary:
-        return acted(setup, draw(setup, block))
+        return acted(experiment, draw(experiment, block))
 
-    blocks = agent_blocks(setup.trials, agents)
+    blocks = agent_blocks(experiment.trials, agents)
     return functools.reduce(operator.add, in_parallel(summarise, blocks, len(blocks), jobs))
 
 
-def of_stand_ins(setup: Setup, data: Dataset, agents: int) -> Summary:
+def of_stand_ins(experiment: Experiment, data: Dataset, agents: int) -> Summary:
     """Agents who choose in each person's place, on that person's payouts."""
     report, parts = (
         on_progress.get(),
-        (acted(setup, block) for block in stand_ins(setup, data, agents)),
+        (acted(experiment, block) for block in stand_ins(experiment, data, agents)),
     )
     group = next(parts)
     for part in parts:
@@ -117,32 +117,32 @@ def of_stand_ins(setup: Setup, data: Dataset, agents: int) -> Summary:
     return group
 
 
-def acted(setup: Setup, drawn: Dataset) -> Summary:
-    behave(setup, drawn)
-    return tally(setup.model, drawn, pooled=True)
+def acted(experiment: Experiment, drawn: Dataset) -> Summary:
+    behave(experiment, drawn)
+    return tally(experiment.task, drawn, pooled=True)
 
 
-def live_agents(setup: Setup) -> int:
-    agents = min(max(LIVE_TRIALS // setup.trials, 2), 1000)
+def live_agents(experiment: Experiment) -> int:
+    agents = min(max(LIVE_TRIALS // experiment.trials, 2), 1000)
     return round(agents, 1 - len(str(agents)))
 
 
-_last_draws: tuple[Setup, list[Dataset]] | None = None
+_last_draws: tuple[Experiment, list[Dataset]] | None = None
 
 
-def of_live_group(setup: Setup) -> Summary:
+def of_live_group(experiment: Experiment) -> Summary:
     """The group that the app, `check` and lessons show. A slider reuses the last draws."""
     global _last_draws
-    design, last = setup.design, _last_draws
+    design, last = experiment.design, _last_draws
     if last is None or last[0] != design:
-        blocks = agent_blocks(setup.trials, live_agents(setup))
-        last = _last_draws = design, [draw(setup, block) for block in blocks]
+        blocks = agent_blocks(experiment.trials, live_agents(experiment))
+        last = _last_draws = design, [draw(experiment, block) for block in blocks]
     copies = (replace(d, rows=tiled(d.rows)) for d in last[1])
-    return functools.reduce(operator.add, (acted(setup, drawn) for drawn in copies))
+    return functools.reduce(operator.add, (acted(experiment, drawn) for drawn in copies))
 
 
-def like_data(setup: Setup, data: Dataset | None) -> Setup:
+def like_data(experiment: Experiment, data: Dataset | None) -> Experiment:
     """The task on the data's reward scale, so that agents and people can be compared."""
-    if data is None or data.scale == setup.scale():
-        return setup
-    return replace(setup, task=setup.model.rescaled(setup.task, data.scale))
+    if data is None or data.scale == experiment.scale():
+        return experiment
+    return replace(experiment, settings=experiment.task.rescaled(experiment.settings, data.scale))

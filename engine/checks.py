@@ -5,43 +5,43 @@ import numpy as np
 from reward_lab.engine.behaviour import Summary, like_data, of_live_group
 from reward_lab.engine.dataset import Dataset
 from reward_lab.engine.errors import counted, listed
+from reward_lab.engine.experiment import Experiment
 from reward_lab.engine.export import harmless
-from reward_lab.engine.model import Finding
-from reward_lab.engine.settings import Setup
+from reward_lab.engine.findings import Finding
 
 MANY_MISSES = 0.2
 FEW_TRIALS = 30
 _SEVERITY = ("problem", "caution", "note")
 
 
-def check(setup: Setup, data: Dataset | None = None) -> list[Finding]:
+def check(experiment: Experiment, data: Dataset | None = None) -> list[Finding]:
     """Every finding, the most serious first."""
-    found = of_settings(setup, data)
-    if setup.model.choices:
-        found += of_group(of_live_group(like_data(setup, data)), setup.scale(data).span)
+    found = of_settings(experiment, data)
+    if experiment.task.moves:
+        found += of_group(of_live_group(like_data(experiment, data)), experiment.scale(data).span)
     if data:
-        found += of_data(setup, data)
+        found += of_data(experiment, data)
     return ranked(found)
 
 
-def notices(setup: Setup, data: Dataset | None) -> list[str]:
+def notices(experiment: Experiment, data: Dataset | None) -> list[str]:
     """What goes with every result: how the data were read, and any problem in them."""
-    problems = [f for f in of_data(setup, data) if f.level == "problem"] if data else []
+    problems = [f for f in of_data(experiment, data) if f.level == "problem"] if data else []
     warnings = [f"Problem: {f.title}. {f.reason} {f.remedy}" for f in problems]
-    return [*(data.notes if data else ()), *setup.notes(data), *warnings]
+    return [*(data.notes if data else ()), *experiment.notes(data), *warnings]
 
 
 def ranked(findings: list[Finding]) -> list[Finding]:
     return sorted(findings, key=lambda finding: _SEVERITY.index(finding.level))
 
 
-def of_settings(setup: Setup, data: Dataset | None = None) -> list[Finding]:
+def of_settings(experiment: Experiment, data: Dataset | None = None) -> list[Finding]:
     """The findings that need no simulation."""
-    scale, model = setup.scale(data), setup.model
-    values = setup.resolved(scale)
-    found = model.findings(values, setup.task, scale)
+    scale, task = experiment.scale(data), experiment.task
+    values = experiment.resolved(scale)
+    found = task.findings(values, experiment.settings, scale)
     inert: dict[str, list[str]] = {}
-    for name, reason in model.inert(values).items():
+    for name, reason in task.inert(values).items():
         if name in values:
             inert.setdefault(reason, []).append(name)
     for reason, names in inert.items():
@@ -62,12 +62,12 @@ def of_group(group: Summary, span: float) -> list[Finding]:
     return [Finding("caution", "Agents earn no more than chance", figure, remedy)]
 
 
-def of_data(setup: Setup, data: Dataset) -> list[Finding]:
-    model = setup.model
+def of_data(experiment: Experiment, data: Dataset) -> list[Finding]:
+    task = experiment.task
     found = [Finding("note", "How the data were read", "\n".join(map(harmless, data.notes)))]
     answered = ~data.rows["missed"]
     if answered.any():
-        found += model.data_findings(setup.resolved(data.scale), data.rows[answered])
+        found += task.data_findings(experiment.resolved(data.scale), data.rows[answered])
     answers = data.per_person(answered)
     misses = 1 - answers / np.diff(data.starts)
 
@@ -84,7 +84,7 @@ def of_data(setup: Setup, data: Dataset) -> list[Finding]:
                 "Decide on an exclusion rule before fitting.",
             )
         )
-    for name in model.choices.responses if model.choices else ():
+    for name in task.choices.responses if task.choices else ():
         codes, firsts = data.rows[name], data.starts[:-1]
         highest = np.maximum.reduceat(np.where(answered, codes, -1), firsts)
         lowest = np.minimum.reduceat(np.where(answered, codes, 127), firsts)
@@ -98,7 +98,7 @@ def of_data(setup: Setup, data: Dataset) -> list[Finding]:
                     "Exclude them, or check that the column holds what it should.",
                 )
             )
-    if model.choices and (brief := np.flatnonzero(answers < FEW_TRIALS).tolist()):
+    if task.moves and (brief := np.flatnonzero(answers < FEW_TRIALS).tolist()):
         found.append(
             Finding(
                 "caution",

@@ -33,11 +33,16 @@ def record(**fields: object) -> np.dtype[np.void]:
     return np.dtype(list(fields.items()), align=True)
 
 
+def input_field(name: str) -> str:
+    """Where rows keep one of a learner's [inputs]. No task's field has such a name."""
+    return f"[{name}]"
+
+
 def blank_rows(shape: int | tuple[int, ...], dtype: np.dtype[np.void]) -> Array:
     """Rows in which nothing is known yet: −1 for a code, NaN for a number."""
     blank: Array = np.zeros(1, dtype)
     for name in dtype.names or ():
-        if name not in ("trial", "missed"):
+        if name not in ("trial", "missed", "fresh"):
             blank[name] = np.nan if dtype[name].base.kind == "f" else -1
     return tiled(blank, int(np.prod(shape))).reshape(shape)
 
@@ -54,6 +59,7 @@ class Dataset:
     people: Sequence[str]
     scale: Scale
     notes: tuple[str, ...] = ()  # how the files were read
+    options: int = 0  # actions to choose among, or cues; 0 where the task fixes it
 
     def rows_of(self, person: int) -> Array:
         return self.rows[self.starts[person] : self.starts[person + 1]]

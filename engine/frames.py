@@ -8,13 +8,13 @@ import pandas as pd
 from reward_lab.engine.data.reading import MAX_ROWS, joined, read_text
 from reward_lab.engine.dataset import Dataset
 from reward_lab.engine.errors import InputError
+from reward_lab.engine.experiment import Experiment
 from reward_lab.engine.export import Columns, is_absent
 from reward_lab.engine.numerics import Array
-from reward_lab.engine.settings import Setup
 
 
 def from_frame(
-    setup: Setup, frame: pd.DataFrame, mapping: Mapping[str, str], generate: bool = False
+    experiment: Experiment, frame: pd.DataFrame, mapping: Mapping[str, str], generate: bool = False
 ) -> tuple[Dataset, Array]:
     """Read as a file is, with the same checks. Messages count rows from 0, as `iloc` does.
 
@@ -25,8 +25,8 @@ def from_frame(
     # The index keeps a row of nothing but NaN from looking like an empty line.
     labels = ["" if name is None or name in frame else str(name) for name in frame.index.names]
     text = io.StringIO(frame.to_csv(index_label=labels, lineterminator="\n"))
-    part = read_text(setup, text, "data", mapping, generate, header_number=-1)
-    return joined(setup, [part]), part.lines
+    part = read_text(experiment, text, "data", mapping, generate, header_number=-1)
+    return joined(experiment, [part]), part.lines
 
 
 def to_frame(tables: Iterable[Columns]) -> pd.DataFrame:

@@ -9,14 +9,14 @@ import pandas as pd
 from reward_lab.engine.checks import notices
 from reward_lab.engine.dataset import Dataset, blank_rows
 from reward_lab.engine.errors import InputError, located
+from reward_lab.engine.experiment import Experiment, default_experiment
 from reward_lab.engine.frames import from_frame, to_frame
-from reward_lab.engine.models.two_step import MODEL, kernels
 from reward_lab.engine.numerics import Array
 from reward_lab.engine.parameters import HUGE, checked_number
 from reward_lab.engine.runs import run_all
-from reward_lab.engine.settings import Setup, default_setup
+from reward_lab.engine.tasks.two_step import TASK, kernels
 
-_FITTED = [parameter for parameter in MODEL.parameters if parameter.fitted]
+_FITTED = [parameter for parameter in TASK.parameters if parameter.fitted]
 
 
 class _Unset(float):
@@ -41,30 +41,32 @@ class HybridMBMF:
         q_init: float = _HALF,
         generate: bool = False,
     ) -> None:
-        setup = default_setup(MODEL).with_values(_values(parameters_settings))
+        experiment = default_experiment(TASK).with_values(_values(parameters_settings))
         if q_init is not _HALF:
-            setup = setup.with_values({"q_init": q_init})
+            experiment = experiment.with_values({"q_init": q_init})
         self._data: Dataset | None = None
         self._places: Array | None = None
         if data is not None:
-            self._data, self._places = from_frame(setup, pd.DataFrame(data), {}, generate)
-        values = setup.resolved(setup.scale(self._data))
-        self.generate, self.seed = generate, setup.seed
-        self.notes = notices(setup, self._data)
+            self._data, self._places = from_frame(experiment, pd.DataFrame(data), {}, generate)
+        values = experiment.resolved(experiment.scale(self._data))
+        self.generate, self.seed = generate, experiment.seed
+        self.notes = notices(experiment, self._data)
         self.parameters: dict[str, Any] = values | _state(kernels.fresh_memory(values["q_init"]))
         self.dependent: Array = np.zeros((0, 1))
         self._table: pd.DataFrame | None = None
         self._rng = np.random.default_rng(self.seed)
 
-    def _setup(self, parameters: Mapping[str, Any]) -> Setup:
-        values = {p.name: parameters[p.name] for p in MODEL.parameters if p.name in parameters}
-        return default_setup(MODEL).with_values(values).with_seed(self.seed)
+    def _experiment(self, parameters: Mapping[str, Any]) -> Experiment:
+        values = {p.name: parameters[p.name] for p in TASK.parameters if p.name in parameters}
+        return default_experiment(TASK).with_values(values).with_seed(self.seed)
 
     def run(self, compiled: bool | None = None) -> None:
         """Run every trial from the starting values, whatever has been run before."""
         if self._data is None and not self.generate:
             raise InputError("there are no data to replay. Pass data, or generate=True.")
-        runs = list(run_all(self._setup(self.parameters), self._data, 1, self.generate, compiled))
+        runs = list(
+            run_all(self._experiment(self.parameters), self._data, 1, self.generate, compiled)
+        )
         table = to_frame(run.columns() for run in runs)
         # P(action 1) as the caller's data number the actions, even if they were renumbered.
         renumbered = np.concatenate([run.rows["renumbered"] for run in runs]) == 1
@@ -82,14 +84,14 @@ class HybridMBMF:
 
     def model(self, parameters: Mapping[str, Any], trial: Mapping[str, Any]) -> dict[str, Any]:
         """One trial, coded 0 and 1, from the state in `parameters`. Returns the new state too."""
-        setup = self._setup(parameters)
-        row, term = self._row(trial), blank_rows(1, MODEL.terms)[0]
+        experiment = self._experiment(parameters)
+        row, term = self._row(trial), blank_rows(1, TASK.terms)[0]
         memory = np.concatenate([np.ravel(parameters["q_mf"]), parameters["q2"], [-1.0] * 3])
         if np.any(parameters["m"]):
             memory[[kernels.LAST_START, kernels.LAST_ACTION]] = np.argwhere(parameters["m"])[0]
         if np.any(parameters["r"]):
             memory[kernels.LAST_POSITION] = np.argmax(parameters["r"])
-        theta = MODEL.theta(setup.resolved(setup.scale()))
+        theta = experiment.model().theta(experiment.resolved(experiment.scale()))
         kernels.trial(row, memory, theta, self.generate, term)
         policy = float(term["policy_1"])
         return {
@@ -101,7 +103,7 @@ class HybridMBMF:
         }
 
     def _row(self, trial: Mapping[str, Any]) -> Any:
-        row = blank_rows(1, MODEL.row)[0]
+        row = blank_rows(1, TASK.row)[0]
         outcome = ("reward_0", "reward_1") if self.generate else ("action", "s2", "reward")
         if absent := [name for name in ("s1", *outcome) if name not in trial]:
             raise InputError(f"the trial has no {', '.join(absent)}.")

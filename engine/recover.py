@@ -8,13 +8,13 @@ from typing import NamedTuple
 import numpy as np
 
 from reward_lab.engine.errors import InputError, located
+from reward_lab.engine.experiment import Experiment
 from reward_lab.engine.fitting.fit import refuse_if_too_many
 from reward_lab.engine.fitting.problem import Problem, pose
 from reward_lab.engine.fitting.search import best
 from reward_lab.engine.numerics import Array
 from reward_lab.engine.parameters import Range, Values, checked_number
 from reward_lab.engine.runs import MAX_AGENTS, behave, draw
-from reward_lab.engine.settings import Setup
 from reward_lab.engine.work import in_parallel
 
 AGENTS = 100
@@ -62,7 +62,7 @@ class Recovery:
 
 
 def recover(
-    setup: Setup,
+    experiment: Experiment,
     variants: Sequence[str] = (),
     fixed: Values | None = None,
     agents: int = AGENTS,
@@ -72,16 +72,17 @@ def recover(
     """With no variant named, every one that agrees with `fixed` takes part."""
     with located("agents"):
         checked_number(agents, (3, MAX_AGENTS), integer=True)
-    model, fixed = setup.model, fixed or {}
+    experiment.task.require_choices()
+    fixed = fixed or {}
     if variants and "all" not in variants:
-        chosen = [model.variant(name) for name in dict.fromkeys(variants)]
+        chosen = [experiment.variant(name) for name in dict.fromkeys(variants)]
     else:
-        every = model.fittable().variants
+        every = experiment.learner.variants
         agreeing = [v for v in every if all(v.fixed.get(n, x) == x for n, x in fixed.items())]
         chosen = agreeing or list(every)
-    posed = [pose(setup, setup.scale(), variant, fixed, prior) for variant in chosen]
-    refuse_if_too_many(agents * setup.trials, agents, len(posed) ** 2)
-    for name, (low, high) in setup.ranges.items():
+    posed = [pose(experiment, None, variant, fixed, prior) for variant in chosen]
+    refuse_if_too_many(agents * experiment.trials, agents, len(posed) ** 2)
+    for name, (low, high) in experiment.ranges.items():
         lowest, highest = posed[0].bounds[name]
         if low < lowest or high > highest:
             raise InputError(
@@ -92,10 +93,12 @@ def recover(
 
     def work(item: tuple[int, int]) -> tuple[Values, Values, Array]:
         source, agent = item
-        truth = _truth(setup, posed[source], np.random.default_rng([setup.seed, source, agent, 1]))
+        truth = _truth(
+            experiment, posed[source], np.random.default_rng([experiment.seed, source, agent, 1])
+        )
         number = source * agents + agent
-        drawn = draw(setup, range(number, number + 1))
-        behave(replace(setup, values=truth), drawn, compiled=True)
+        drawn = draw(experiment, range(number, number + 1))
+        behave(replace(experiment, values=truth), drawn, compiled=True)
         optima = [best(problem, drawn.rows) for problem in posed]
         nll = [found.problem.nll(drawn.rows, found.point[:, None])[0] for found in optima]
         return truth, posed[source].values_at(optima[source].point), np.array(nll)
@@ -103,25 +106,25 @@ def recover(
     items = [(source, agent) for source in range(len(posed)) for agent in range(agents)]
     truths, estimates, nlls = zip(*in_parallel(work, items, len(items), jobs), strict=True)
     confusion = {}
-    for criterion, price in ("aic", 2), ("bic", math.log(setup.trials)):
+    for criterion, price in ("aic", 2), ("bic", math.log(experiment.trials)):
         winners = (2 * np.array(nlls) + price * sizes).argmin(axis=1).reshape(len(posed), agents)
         confusion[criterion] = np.array([np.bincount(row, minlength=len(posed)) for row in winners])
     names = [parameter.name for parameter in posed[0].free]
     return Recovery(
         tuple(variant.name for variant in chosen),
-        setup.trials,
+        experiment.trials,
         agents,
-        {name: setup.ranges.get(name, posed[0].usual[name]) for name in names},
+        {name: experiment.ranges.get(name, posed[0].usual[name]) for name in names},
         {name: np.array([values[name] for values in truths[:agents]]) for name in names},
         {name: np.array([values[name] for values in estimates[:agents]]) for name in names},
         confusion,
     )
 
 
-def _truth(setup: Setup, problem: Problem, rng: np.random.Generator) -> Values:
+def _truth(experiment: Experiment, problem: Problem, rng: np.random.Generator) -> Values:
     values = dict(problem.values)
     for parameter in problem.free:
-        low, high = setup.ranges.get(parameter.name, problem.usual[parameter.name])
+        low, high = experiment.ranges.get(parameter.name, problem.usual[parameter.name])
         drawn = (
             rng.integers(int(low), int(high) + 1) if parameter.integer else rng.uniform(low, high)
         )

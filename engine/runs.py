@@ -7,10 +7,10 @@ import numpy as np
 
 from reward_lab.engine.dataset import Dataset, blank_rows, tiled
 from reward_lab.engine.errors import InputError, located
+from reward_lab.engine.experiment import Experiment
 from reward_lab.engine.jit import PLAIN_TRIALS
 from reward_lab.engine.numerics import Array
 from reward_lab.engine.parameters import Values, checked_number
-from reward_lab.engine.settings import Setup
 from reward_lab.engine.work import refuse_if_too_large
 
 # Agents are drawn about this many trials at a time, each block from a stream of its own. So an
@@ -23,7 +23,7 @@ MAX_AGENTS = 10_000_000
 class Run:
     """Trials, with every term of every update."""
 
-    setup: Setup
+    experiment: Experiment
     values: Values
     data: Dataset
     terms: Array
@@ -38,20 +38,20 @@ class Run:
 
     def columns(self, anonymous: bool = False) -> dict[str, Array]:
         """What is exported, by name. Integer codes are −1 and numbers NaN where there is none."""
-        model = self.setup.model
+        task = self.experiment.task
         people = np.array(self.data.people, object).repeat(np.diff(self.data.starts))
         table = {"participant": people, "trial": self.rows["trial"]}
         table["missed"] = self.rows["missed"].astype(int)
-        table |= {name: self.rows[name] for name in model.columns}
-        table |= {n: self.terms[n] for n in model.terms.names or () if self.terms[n].ndim == 1}
+        table |= {name: self.rows[name] for name in task.columns}
+        table |= {n: self.terms[n] for n in task.terms.names or () if self.terms[n].ndim == 1}
         if anonymous:
             del table["participant"], table["missed"]
         return table
 
 
-def is_anonymous(setup: Setup, data: Dataset | None, agents: int) -> bool:
+def is_anonymous(experiment: Experiment, data: Dataset | None, agents: int) -> bool:
     """One learner that makes no choices needs no columns for who it is and what it missed."""
-    return not setup.model.choices and (len(data.people) if data else agents) == 1
+    return not experiment.task.moves and (len(data.people) if data else agents) == 1
 
 
 def agent_blocks(trials: int, agents: int) -> list[range]:
@@ -62,21 +62,23 @@ def agent_blocks(trials: int, agents: int) -> list[range]:
     return [range(first, min(first + size, agents)) for first in range(0, agents, size)]
 
 
-def draw(setup: Setup, block: range) -> Dataset:
+def draw(experiment: Experiment, block: range) -> Dataset:
     """The task's side of the trials, and the luck, for one of `agent_blocks`."""
-    rows = blank_rows((len(block), setup.trials), setup.model.row)
-    rows["trial"] = np.arange(setup.trials)
-    setup.model.draw(setup.task, np.random.default_rng([setup.seed, block.start]), rows)
-    starts = np.arange(len(block) + 1) * setup.trials
-    return Dataset(rows.ravel(), starts, [str(agent + 1) for agent in block], setup.scale())
+    rows = blank_rows((len(block), experiment.trials), experiment.task.row)
+    rows["trial"] = np.arange(experiment.trials)
+    experiment.task.draw(
+        experiment.settings, np.random.default_rng([experiment.seed, block.start]), rows
+    )
+    starts = np.arange(len(block) + 1) * experiment.trials
+    return Dataset(rows.ravel(), starts, [str(agent + 1) for agent in block], experiment.scale())
 
 
-def stand_ins(setup: Setup, data: Dataset, agents: int) -> Iterator[Dataset]:
+def stand_ins(experiment: Experiment, data: Dataset, agents: int) -> Iterator[Dataset]:
     """Each person's trials with fresh luck, for agents to choose in that person's place.
 
     A block's rows are reused for the next, so copy what must be kept.
     """
-    needed = setup.model.fittable().payouts
+    needed = experiment.task.payouts
     for name in needed:
         payouts = data.rows[name][~data.rows["missed"]]
         if (np.isnan(payouts) if payouts.dtype.kind == "f" else payouts < 0).any():
@@ -89,7 +91,7 @@ def stand_ins(setup: Setup, data: Dataset, agents: int) -> Iterator[Dataset]:
     def blocks() -> Iterator[Dataset]:
         for person, name in enumerate(data.people):
             own = data.rows_of(person)
-            rng = np.random.default_rng([setup.seed, *name.encode(errors="replace")])
+            rng = np.random.default_rng([experiment.seed, *name.encode(errors="replace")])
             groups = agent_blocks(len(own), agents)
             copies = tiled(own, len(groups[0]))
             for block in groups:
@@ -101,18 +103,20 @@ def stand_ins(setup: Setup, data: Dataset, agents: int) -> Iterator[Dataset]:
     return blocks()
 
 
-def traced(setup: Setup, data: Dataset, generate: bool, compiled: bool | None = None) -> Run:
-    model, values = setup.model, setup.resolved(data.scale)
+def traced(
+    experiment: Experiment, data: Dataset, generate: bool, compiled: bool | None = None
+) -> Run:
+    task, values = experiment.task, experiment.resolved(data.scale)
     data = replace(data, rows=tiled(data.rows))
-    terms = blank_rows(len(data.rows), model.terms)
-    loop, theta = model.loop.for_size(len(terms), compiled), model.theta(values)
-    if loop is model.loop or len(terms) > PLAIN_TRIALS:
+    terms = blank_rows(len(data.rows), task.terms)
+    loop, theta = task.loop.for_size(len(terms), compiled), experiment.model(data).theta(values)
+    if loop is task.loop or len(terms) > PLAIN_TRIALS:
         loop(data.rows, data.starts, theta, generate, terms)
     else:  # plain Python is twice as fast on dicts as on numpy's records, and a slider waits on it
         rows, fields = _as_dicts(data.rows), _as_dicts(terms)
         loop(rows, data.starts.tolist(), theta.tolist(), generate, fields)
         data.rows[:], terms[:] = ([tuple(d.values()) for d in dicts] for dicts in (rows, fields))
-    return Run(setup, values, data, terms)
+    return Run(experiment, values, data, terms)
 
 
 def _as_dicts(records: Array) -> list[dict[str, object]]:
@@ -120,24 +124,24 @@ def _as_dicts(records: Array) -> list[dict[str, object]]:
     return [dict(zip(names, record, strict=True)) for record in records.tolist()]
 
 
-def behave(setup: Setup, data: Dataset, compiled: bool | None = None) -> None:
+def behave(experiment: Experiment, data: Dataset, compiled: bool | None = None) -> None:
     """Let the model act on drawn trials, in place and with no trace."""
-    model = setup.model
-    theta = model.theta(setup.resolved(data.scale))
-    loop = model.loop.for_size(len(data.rows), compiled)
-    if model.crowd and loop is model.loop and len(data.people) > 1:
-        model.crowd(data.rows, data.starts, theta)
+    task = experiment.task
+    theta = experiment.model(data).theta(experiment.resolved(data.scale))
+    loop = task.loop.for_size(len(data.rows), compiled)
+    if task.crowd and loop is task.loop and len(data.people) > 1:
+        task.crowd(data.rows, data.starts, theta)
     else:
-        loop(data.rows, data.starts, theta, True, np.zeros(1, model.terms))
+        loop(data.rows, data.starts, theta, True, np.zeros(1, task.terms))
 
 
-def run_one(setup: Setup, person: Dataset | None = None) -> Run:
+def run_one(experiment: Experiment, person: Dataset | None = None) -> Run:
     """Replay one person, or simulate the first agent."""
-    return traced(setup, person or draw(setup, range(1)), generate=person is None)
+    return traced(experiment, person or draw(experiment, range(1)), generate=person is None)
 
 
 def run_all(
-    setup: Setup,
+    experiment: Experiment,
     data: Dataset | None = None,
     agents: int = 1,
     generate: bool = False,
@@ -145,7 +149,7 @@ def run_all(
 ) -> Iterator[Run]:
     """Every agent or person, a block at a time."""
     if data is None:
-        blocks = agent_blocks(setup.trials, agents)
-        return (traced(setup, draw(setup, block), True, compiled) for block in blocks)
-    people = stand_ins(setup, data, agents) if generate else data.blocks(BLOCK_TRIALS)
-    return (traced(setup, block, generate, compiled) for block in people)
+        blocks = agent_blocks(experiment.trials, agents)
+        return (traced(experiment, draw(experiment, block), True, compiled) for block in blocks)
+    people = stand_ins(experiment, data, agents) if generate else data.blocks(BLOCK_TRIALS)
+    return (traced(experiment, block, generate, compiled) for block in people)

@@ -11,11 +11,10 @@ import numpy as np
 from reward_lab.engine.behaviour import Summary, acted
 from reward_lab.engine.dataset import Dataset, tiled
 from reward_lab.engine.errors import InputError, located, unknown
-from reward_lab.engine.model import Model
+from reward_lab.engine.experiment import Experiment
 from reward_lab.engine.numerics import Array
 from reward_lab.engine.parameters import Parameter, checked_number, find
 from reward_lab.engine.runs import BLOCK_TRIALS, agent_blocks, draw
-from reward_lab.engine.settings import Setup
 from reward_lab.engine.work import in_parallel, on_pause, refuse_if_too_large
 
 MAX_CELLS = 40_000
@@ -44,8 +43,8 @@ class Sweep:
         return table
 
 
-def axis(model: Model, name: str, low: float, high: float, steps: float) -> Axis:
-    parameter = find(model.parameters, name)
+def axis(experiment: Experiment, name: str, low: float, high: float, steps: float) -> Axis:
+    parameter = find(experiment.parameters, name)
     with located(name):
         low, high = parameter.checked(low), parameter.checked(high)
         if low >= high:
@@ -56,15 +55,19 @@ def axis(model: Model, name: str, low: float, high: float, steps: float) -> Axis
     return Axis(parameter, tuple(np.unique(values).tolist()))
 
 
-def outcome_names(model: Model, varied: Parameter, with_data: bool) -> list[str]:
+def outcome_names(experiment: Experiment, varied: Parameter, with_data: bool) -> list[str]:
     """What a sweep reports, beginning with what `varied` bears on."""
-    if with_data and model.choices:
+    if with_data and experiment.task.moves:
         return ["nll"]
-    return sorted(model.outcomes, key=lambda name: model.outcomes[name].group != varied.group)
+    return sorted(
+        experiment.outcomes, key=lambda name: experiment.outcomes[name].group != varied.group
+    )
 
 
-def chosen_outcome(model: Model, varied: Parameter, with_data: bool, name: str | None) -> str:
-    names = outcome_names(model, varied, with_data)
+def chosen_outcome(
+    experiment: Experiment, varied: Parameter, with_data: bool, name: str | None
+) -> str:
+    names = outcome_names(experiment, varied, with_data)
     for candidate in name or names[0], f"{varied.group}_{name}":
         if candidate in names:
             return candidate
@@ -72,7 +75,7 @@ def chosen_outcome(model: Model, varied: Parameter, with_data: bool, name: str |
 
 
 def sweep(
-    setup: Setup,
+    experiment: Experiment,
     axes: Sequence[Axis],
     data: Dataset | None = None,
     agents: int = AGENTS,
@@ -87,40 +90,42 @@ def sweep(
     if (cells := math.prod(shape)) > MAX_CELLS:
         raise InputError(f"too large to finish: {cells:,} cells, and the limit is {MAX_CELLS:,}.")
     size = len(data.people) if data else agents
-    trials = len(data.rows) if data else agents * setup.trials
+    trials = len(data.rows) if data else agents * experiment.trials
     refuse_if_too_large(cells * trials, f"{cells:,} cells × {trials:,} trials each")
-    setups = [
-        replace(setup, values={**setup.values, **dict(zip(names, values, strict=True))})
+    experiments = [
+        replace(experiment, values={**experiment.values, **dict(zip(names, values, strict=True))})
         for values in itertools.product(*(axis.values for axis in axes))
     ]
-    if data and setup.model.choices:
+    if data and experiment.task.moves:
         labels = {"nll": "Negative log-likelihood"}
-        results = {"nll": _likelihoods(setups, data, jobs)}
+        results = {"nll": _likelihoods(experiments, data, jobs)}
     else:
-        labels = {name: outcome.label for name, outcome in setup.model.outcomes.items()}
-        groups = _groups(setups, data, agents, jobs)
+        labels = {name: outcome.label for name, outcome in experiment.outcomes.items()}
+        groups = _groups(experiments, data, agents, jobs)
         results = {name: np.array([group.outcome(name) for group in groups]).T for name in labels}
     means, errors = ({n: both[k].reshape(shape) for n, both in results.items()} for k in (0, 1))
     return Sweep(tuple(axes), size, labels, means, errors)
 
 
 def _groups(
-    setups: list[Setup], data: Dataset | None, agents: int, jobs: int | None
+    experiments: list[Experiment], data: Dataset | None, agents: int, jobs: int | None
 ) -> list[Summary]:
     blocks: Sequence[Dataset | range]
-    blocks = list(data.blocks(BLOCK_TRIALS)) if data else agent_blocks(setups[0].trials, agents)
-    firsts = range(0, len(setups), CELLS_PER_DRAW)
+    blocks = (
+        list(data.blocks(BLOCK_TRIALS)) if data else agent_blocks(experiments[0].trials, agents)
+    )
+    firsts = range(0, len(experiments), CELLS_PER_DRAW)
 
     def work(item: tuple[Dataset | range, int]) -> list[Summary]:
         block, first = item
         if isinstance(block, range):
-            drawn = draw(setups[0], block)
+            drawn = draw(experiments[0], block)
         else:
             drawn = replace(block, rows=tiled(block.rows))
         pause, parts = on_pause.get(), []
-        for setup in setups[first : first + CELLS_PER_DRAW]:
+        for experiment in experiments[first : first + CELLS_PER_DRAW]:
             pause()
-            parts.append(acted(setup, drawn))
+            parts.append(acted(experiment, drawn))
         return parts
 
     groups: dict[int, Summary] = {}
@@ -131,17 +136,17 @@ def _groups(
     return list(groups.values())
 
 
-def _likelihoods(setups: list[Setup], data: Dataset, jobs: int | None) -> Array:
+def _likelihoods(experiments: list[Experiment], data: Dataset, jobs: int | None) -> Array:
     """The sum over people, and its standard error if people are a sample."""
-    model, people = setups[0].model, len(data.people)
-    thetas = np.column_stack([model.theta(setup.resolved(data.scale)) for setup in setups])
+    model, people = experiments[0].model(data), len(data.people)
+    thetas = np.column_stack(
+        [model.theta(experiment.resolved(data.scale)) for experiment in experiments]
+    )
 
     def work(person: int) -> Array:
-        nll = np.empty(len(setups))
-        model.fittable().likelihood(data.rows_of(person), thetas, nll)
-        return nll
+        return model.nll(data.rows_of(person), thetas)
 
-    total, squares = np.zeros((2, len(setups)))
+    total, squares = np.zeros((2, len(experiments)))
     for nll in in_parallel(work, range(people), people, jobs):
         total, squares = total + nll, squares + nll**2
     spread = np.maximum(people * squares - total**2, 0)

@@ -11,11 +11,11 @@ import numpy as np
 from reward_lab.engine.data.reading import joined, read_text
 from reward_lab.engine.dataset import Dataset
 from reward_lab.engine.errors import InputError
+from reward_lab.engine.experiment import SEEDS
 from reward_lab.engine.export import as_csv
 from reward_lab.engine.files import as_text, read_bytes, write_text
 from reward_lab.engine.numerics import Array
 from reward_lab.engine.runs import draw
-from reward_lab.engine.settings import SEEDS
 from reward_lab.scenarios.scenario import Scenario
 
 PRACTICE_TRIALS = 5
@@ -24,20 +24,25 @@ MAX_TRIALS = 5_000  # the file is rewritten whole after each, so that it is neve
 
 class Game:
     def __init__(self, scenario: Scenario, participant: str, path: Path) -> None:
-        self.choices = scenario.model.fittable()
+        scenario.task.require_choices()
+        self.task = scenario.task
         self.participant, self.path = participant, path
-        self.scenario = replace(scenario, setup=scenario.setup.with_task(scenario.game))
-        setup = self.scenario.setup
-        if setup.trials > MAX_TRIALS:
-            raise InputError(f"the game has {setup.trials:,} trials; the limit is {MAX_TRIALS:,}.")
+        self.scenario = replace(
+            scenario, experiment=scenario.experiment.with_settings(scenario.game)
+        )
+        experiment = self.scenario.experiment
+        if experiment.trials > MAX_TRIALS:
+            raise InputError(
+                f"the game has {experiment.trials:,} trials; the limit is {MAX_TRIALS:,}."
+            )
         # Each name gets its own draws, and the same ones when it resumes.
         own = zlib.crc32(participant.encode(errors="replace"))
-        setup = setup.with_seed((setup.seed + own) % (SEEDS[1] + 1))
-        practice = draw(setup, range(1, 2)).rows[:PRACTICE_TRIALS]
-        if restarts := scenario.model.restarts:
+        experiment = experiment.with_seed((experiment.seed + own) % (SEEDS[1] + 1))
+        practice = draw(experiment, range(1, 2)).rows[:PRACTICE_TRIALS]
+        if restarts := scenario.task.restarts:
             practice[restarts] = 0  # so that it is told apart from the first real one
         self.practice = len(practice)
-        self.rows: Array = np.concatenate([practice, draw(setup, range(1)).rows])
+        self.rows: Array = np.concatenate([practice, draw(experiment, range(1)).rows])
         self.done = 0
         self.moves: list[int] = []  # made so far in the current trial
         self._saved = ""
@@ -55,7 +60,7 @@ class Game:
         """
         moves = [*self.moves, choice]
         self._respond(moves)
-        if len(moves) < len(self.choices.moves):
+        if len(moves) < len(self.task.moves):
             self.moves = moves
             return
         if self._on_disk() != self._saved:
@@ -66,11 +71,13 @@ class Game:
 
     def as_data(self) -> Dataset:
         """The saved trials, read as `--data` would read them."""
-        setup = self.scenario.setup
-        return joined(setup, [read_text(setup, io.StringIO(self._saved), str(self.path), {})])
+        experiment = self.scenario.experiment
+        return joined(
+            experiment, [read_text(experiment, io.StringIO(self._saved), str(self.path), {})]
+        )
 
     def _respond(self, moves: list[int]) -> None:
-        self.choices.respond(self.rows[self.done], moves, self.scenario.setup.values)
+        self.task.respond(self.rows[self.done], moves, self.scenario.experiment.values)
 
     def _line(self) -> str:
         row = self.rows[self.done : self.done + 1]
@@ -78,7 +85,7 @@ class Game:
             "participant": np.array([self.participant], object),
             "trial": row["trial"],
             "practice": np.array([int(self.done < self.practice)]),
-        } | {name: row[name] for name in self.scenario.model.columns}
+        } | {name: row[name] for name in self.scenario.task.columns}
         return "".join(as_csv([table], header=self.done == 0))
 
     def _on_disk(self) -> str:
@@ -91,7 +98,7 @@ class Game:
         text = self._on_disk()
         try:
             for saved in csv.DictReader(text.splitlines()):
-                moves = [("0", "1", "2").index(saved[name]) for name in self.choices.moves]
+                moves = [("0", "1", "2").index(saved[move.column]) for move in self.task.moves]
                 for made in range(len(moves)):
                     self._respond(moves[: made + 1])
                 self._saved += self._line()

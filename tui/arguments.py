@@ -15,6 +15,17 @@ OPTIONS: dict[str, dict[str, Any]] = {
     "--data": {"nargs": "+", "action": "extend", "metavar": "FILE", "help": "people's trials"},
     "--participant": {"metavar": "ID", "help": "one person"},
     "--column": {**_REPEATED, "metavar": "NAME=HEADING", "help": "your file's name for a column"},
+    "--missing": {**_REPEATED, "metavar": "COLUMN=VALUE", "help": "a code that marks a miss"},
+    "--where": {**_REPEATED, "metavar": "HEADING=VALUE", "help": "read only these rows"},
+    "--learner": {**_REPEATED, "metavar": "NAME|FILE", "help": "repeat it to compare learners"},
+    "--group": {**_FLAG, "help": "a hierarchical fit of the whole group"},
+    "--by": {"metavar": "COLUMN", "help": "with --group: 'file', or a column of groups or numbers"},
+    "--people": {"metavar": "TABLE", "help": "one row per person, with columns for --by"},
+    "--draws": {"metavar": "FILE", "help": "with --group: save the draws, for ArviZ"},
+    "--minutes": {"type": float, "metavar": "N", "help": "with --group: the time limit"},
+    "--fits": {"metavar": "FILE", "help": "people's estimates, as `fit` writes them"},
+    "--report": {**_FLAG, "help": "write your answers, to hand in"},
+    "--names": {**_FLAG, "help": "show the students' names"},
     "--agents": {**_WHOLE, "help": "how many to simulate"},
     "--trials": {**_WHOLE, "help": "short for --set trials=N"},
     "--jobs": {**_WHOLE, "help": "threads (default: 2, or up to 4 on a large server)"},
@@ -41,13 +52,16 @@ OPTIONS: dict[str, dict[str, Any]] = {
     "--handout": {**_FLAG, "help": "print the lesson as Markdown"},
     "--answers": {**_FLAG, "help": "print the handout with its answers"},
 }
-_SETTINGS, _DATA = "--set --preset --seed --trials", "--data --participant --column"
+_SETTINGS, _DATA = (
+    "--learner --set --preset --seed --trials",
+    "--data --participant --column --missing --where",
+)
 _OUTPUT = "--format -o --force"
 COMMANDS = {
     "list": ("scenarios, presets and lessons", _OUTPUT),
     "run": (
         "simulate, or replay people's trials",
-        f"{_SETTINGS} {_DATA} --generate --agents --summary --jobs {_OUTPUT}",
+        f"{_SETTINGS} {_DATA} --generate --fits --agents --summary --jobs {_OUTPUT}",
     ),
     "explain": ("one trial's arithmetic", f"--trial {_SETTINGS} {_DATA} {_OUTPUT}"),
     "check": ("are these settings, data or this lesson sound?", f"{_SETTINGS} {_DATA} {_OUTPUT}"),
@@ -57,14 +71,22 @@ COMMANDS = {
     ),
     "fit": (
         "estimate each person's parameters; --set holds one fixed",
-        f"{_DATA} --variant --prior --intervals --set --preset --seed --jobs {_OUTPUT}",
+        f"{_DATA} --learner --variant --prior --intervals --group --by --people --draws --minutes "
+        f"--summary --set --preset --seed --jobs {_OUTPUT}",
     ),
     "recover": (
         "could this design recover the parameters?",
-        f"--agents --variant --prior {_SETTINGS} --jobs {_OUTPUT}",
+        f"--agents --variant --prior --fits --group {_SETTINGS} --jobs {_OUTPUT}",
     ),
-    "learn": ("guided lessons", "--step --projector --handout --answers -o --force"),
-    "play": ("do a task yourself, then see your fit", "--participant --trials --set --seed -o"),
+    "learn": (
+        "guided lessons",
+        "--step --projector --handout --answers --report --participant -o --force",
+    ),
+    "play": (
+        "do a task yourself, then see your fit",
+        "--participant --trials --learner --set --seed -o",
+    ),
+    "class": ("what a class answered and played", f"--names --projector --jobs {_OUTPUT}"),
 }
 _APP = f"{_SETTINGS} {_DATA} --trial --view --simulated --projector"
 _SCENARIO = "a built-in's name (see `reward-lab list`) or a TOML file"
@@ -87,7 +109,9 @@ def parse(words: list[str]) -> argparse.Namespace:
         for name, settings in OPTIONS.items()
         if name not in names
     }
-    parser.set_defaults(module={"": "app", "list": "listing"}.get(command, command), **absent)
+    parser.set_defaults(
+        module={"": "app", "list": "listing", "class": "classroom"}.get(command, command), **absent
+    )
     options, rest = parser.parse_known_args(words[bool(command) :])
     if rest and rest[0].startswith("-"):
         raise unknown("option", rest[0].partition("=")[0], names)
@@ -100,6 +124,8 @@ def _command_parser(command: str) -> _Parser:
     parser = _Parser(f"reward-lab {command}", description=COMMANDS[command][0], allow_abbrev=False)
     if command == "learn":
         parser.add_argument("lesson", nargs="?", help="a lesson's number, name or TOML file")
+    elif command == "class":
+        parser.add_argument("files", nargs="+", help="reports and games, or folders of them")
     elif command != "list":
         parser.add_argument("scenario", help=_SCENARIO)
     return parser

@@ -2,7 +2,7 @@
 
 import shlex
 
-from reward_lab.engine.model import Finding
+from reward_lab.engine.findings import Finding
 from reward_lab.scenarios.lessons.lesson import Goal, Lesson, Question, Step
 from reward_lab.scenarios.lessons.proving import Progress, filled, progress_to_goal, verdict
 from reward_lab.tui.bench import Bench
@@ -131,7 +131,7 @@ def crowded_steps(lesson: Lesson) -> list[Finding]:
         guide.hinted = True
         room = ROOM
         if step.arithmetic and step.scenario.view.page == "trials":
-            room -= view_of(step.scenario.model).arithmetic_rows
+            room -= view_of(step.scenario.task).arithmetic_rows
         goal = step.goal
         states = (
             Progress(False, goal.now if goal else ""),

@@ -17,14 +17,14 @@ def app_command(scenario: Scenario, projector: bool) -> str:
     words = ["reward-lab", scenario.origin, *_settings(scenario, base), *_data(scenario, base)]
     if scenario.source.simulated not in (None, base.source.simulated):
         words += _changes(
-            "--simulated", "", scenario.source.simulated or {}, scenario.model.defaults
+            "--simulated", "", scenario.source.simulated or {}, scenario.experiment.defaults
         )
     usual = asdict(base.view)
     for key, value in asdict(view).items():
         if key != "pinned" and value != usual[key]:
             words += ["--view", f"{key}={_text(value)}"]
     if view.pinned is not None:
-        words += _changes("--view", "pinned.", view.pinned, scenario.setup.values)
+        words += _changes("--view", "pinned.", view.pinned, scenario.experiment.values)
     elif base.view.pinned is not None:
         words += ["--view", "pinned=false"]
     return shlex.join(words + ["--projector"] * projector)
@@ -37,13 +37,15 @@ def text_command(bench: Bench) -> str:
         return ""
     base = _base(scenario)
     # To `fit` and `recover`, --set would mean holding a parameter fixed.
-    estimated = [p.name for p in bench.model.parameters if p.fitted and page in ("fit", "recover")]
+    estimated = [
+        p.name for p in bench.experiment.parameters if p.fitted and page in ("fit", "recover")
+    ]
     words = [scenario.origin, *_settings(scenario, base, estimated)]
     if page != "recover":
         words += _data(scenario, base)
     if bench.person and page in ("sweep", "landscape", "fit") and "--participant" not in words:
         words += ["--participant", bench.person.people[0]]
-    agents = [] if bench.person else ["--agents", str(live_agents(bench.setup))]
+    agents = [] if bench.person else ["--agents", str(live_agents(bench.experiment))]
     if page in ("sweep", "landscape"):
         for parameter, values in sweep.axes(bench):
             words += ["--vary", f"{parameter.name}={values[0]:g}:{values[-1]:g}:{len(values)}"]
@@ -85,12 +87,14 @@ def _changes(option: str, prefix: str, values: Values, usual: Values) -> list[st
 
 
 def _settings(scenario: Scenario, base: Scenario, leave_out: list[str] | None = None) -> list[str]:
-    now, before = ({**s.setup.task, **s.setup.values} for s in (scenario, base))
+    now, before = ({**s.experiment.settings, **s.experiment.values} for s in (scenario, base))
     changed = [
         name for name in now if now[name] != before.get(name) and name not in (leave_out or ())
     ]
     words = [word for name in changed for word in ("--set", f"{name}={_text(now[name])}")]
-    return words + ["--seed", str(scenario.setup.seed)] * (scenario.setup.seed != base.setup.seed)
+    return words + ["--seed", str(scenario.experiment.seed)] * (
+        scenario.experiment.seed != base.experiment.seed
+    )
 
 
 def _data(scenario: Scenario, base: Scenario) -> list[str]:

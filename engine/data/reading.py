@@ -14,11 +14,11 @@ from reward_lab.engine.data.order import arrange
 from reward_lab.engine.data.table import COMMON_COLUMNS, Column
 from reward_lab.engine.dataset import Dataset, Scale, blank_rows
 from reward_lab.engine.errors import InputError, counted, listed, located, unknown
+from reward_lab.engine.experiment import Experiment
 from reward_lab.engine.files import as_text, read_bytes
-from reward_lab.engine.model import Model
-from reward_lab.engine.models import MODELS
 from reward_lab.engine.numerics import Array
-from reward_lab.engine.settings import Setup
+from reward_lab.engine.task import Task
+from reward_lab.engine.tasks import TASKS
 
 MAX_ROWS = 6_000_000
 MAX_BYTES = 2_000_000_000
@@ -35,12 +35,12 @@ class Part(NamedTuple):
     notes: list[str]
 
 
-def columns_of(model: Model) -> list[Column]:
-    return list({column.name: column for column in (*COMMON_COLUMNS, *model.layout)}.values())
+def columns_of(task: Task) -> list[Column]:
+    return list({column.name: column for column in (*COMMON_COLUMNS, *task.layout)}.values())
 
 
-def checked_mapping(model: Model, mapping: Mapping[str, str]) -> dict[str, str]:
-    names = [column.name for column in columns_of(model)]
+def checked_mapping(task: Task, mapping: Mapping[str, str]) -> dict[str, str]:
+    names = [column.name for column in columns_of(task)]
     for name in mapping:
         if name not in names:
             raise unknown("column", name, names)
@@ -48,7 +48,10 @@ def checked_mapping(model: Model, mapping: Mapping[str, str]) -> dict[str, str]:
 
 
 def read_files(
-    setup: Setup, paths: Sequence[Path], mapping: Mapping[str, str], generate: bool = False
+    experiment: Experiment,
+    paths: Sequence[Path],
+    mapping: Mapping[str, str],
+    generate: bool = False,
 ) -> Dataset:
     parts, lines = [], 0
     for path in {path.resolve(): path for path in paths}.values():
@@ -61,12 +64,12 @@ def read_files(
                 f"{path}: brings the data to {lines:,} rows; the limit is {MAX_ROWS:,}."
             )
         text = as_text(content, path)
-        parts.append(read_text(setup, text, str(path), mapping, generate))
-    return joined(setup, parts)
+        parts.append(read_text(experiment, text, str(path), mapping, generate))
+    return joined(experiment, parts)
 
 
 def read_text(
-    setup: Setup,
+    experiment: Experiment,
     text: TextIO,
     source: str,
     mapping: Mapping[str, str],
@@ -74,8 +77,8 @@ def read_text(
     header_number: int = 1,
 ) -> Part:
     """`header_number` is what messages call the text's first line."""
-    model = setup.model
-    columns = columns_of(model)
+    task = experiment.task
+    columns = columns_of(task)
     top = list(itertools.islice(text, headers.HEADER_SEARCH_LINES))
     if not "".join(top).strip():
         raise InputError(f"{source}: is empty. Allowed is a header row, then one row per trial.")
@@ -83,15 +86,15 @@ def read_text(
     with located(source):
         headers.check_header(header, mapping)
         if absent := headers.missing(header.positions, columns, generate):
-            raise _wrong_layout(model, top, header, absent)
+            raise _wrong_layout(task, top, header, absent)
     below = itertools.chain(top[header.line + 1 :], text)
     table = read_cells(source, below, header, columns, header_number + header.line + 1)
-    table.expected = setup.scale()
+    table.expected = experiment.scale()
     trials = arrange(table, Path(source).stem)
-    rows = blank_rows(len(trials), model.row)
+    rows = blank_rows(len(trials), task.row)
     rows["trial"] = trials
     if len(rows):
-        model.decode(table, rows)
+        task.decode(table, rows)
     present, sizes = np.unique(table.person, return_counts=True)
     people = [table.people[person] for person in present]
     return Part(
@@ -100,14 +103,14 @@ def read_text(
 
 
 def _wrong_layout(
-    model: Model, top: list[str], header: headers.Header, absent: list[str]
+    task: Task, top: list[str], header: headers.Header, absent: list[str]
 ) -> InputError:
-    for other in MODELS.values():
+    for other in TASKS.values():
         columns = columns_of(other)
         found = headers.find_header(top, columns, {}).positions
-        if other.choices and not headers.missing(found, columns, generate=False):
+        if other.moves and not headers.missing(found, columns, generate=False):
             return InputError(
-                f"these are data from the {other.title}, not for the {model.title}. "
+                f"these are data from the {other.title}, not for the {task.title}. "
                 f"Use the scenario '{other.name}'."
             )
     return InputError(
@@ -116,7 +119,7 @@ def _wrong_layout(
     )
 
 
-def joined(setup: Setup, parts: Sequence[Part]) -> Dataset:
+def joined(experiment: Experiment, parts: Sequence[Part]) -> Dataset:
     if not any(part.people for part in parts):
         raise InputError(f"{listed(part.source for part in parts)}: there are only practice rows.")
     rows = parts[0].rows if len(parts) == 1 else np.concatenate([part.rows for part in parts])
@@ -133,7 +136,7 @@ def joined(setup: Setup, parts: Sequence[Part]) -> Dataset:
         for name in part.people
     ]
     source = parts[0].source if len(parts) == 1 else counted(len(parts), "file")
-    scale, reason = _scale(setup, rows)
+    scale, reason = _scale(experiment, rows)
     notes = [
         f"Read {source}: {counted(len(people), 'person', 'people')}, "
         f"{counted(len(rows), 'trial')}, {rows['missed'].sum():,} missed.",
@@ -176,13 +179,16 @@ def _merged_notes(parts: Sequence[Part]) -> list[str]:
     ]
 
 
-def _scale(setup: Setup, rows: Array) -> tuple[Scale, str]:
+def _scale(experiment: Experiment, rows: Array) -> tuple[Scale, str]:
     answered = ~rows["missed"]
-    names = [name for name in setup.model.columns if name.partition("_")[0] == "reward"]
+    names = [name for name in experiment.task.columns if name.partition("_")[0] == "reward"]
     rewards = np.concatenate([rows[name][answered] for name in names])
     rewards = rewards[~np.isnan(rewards)]
-    low, high = (float(rewards.min()), float(rewards.max())) if len(rewards) else setup.scale()
-    for scale, reason in (Scale(), "all rewards lie within it"), (setup.scale(), "the scenario's"):
+    low, high = (float(rewards.min()), float(rewards.max())) if len(rewards) else experiment.scale()
+    for scale, reason in (
+        (Scale(), "all rewards lie within it"),
+        (experiment.scale(), "the scenario's"),
+    ):
         if scale.low <= low and high <= scale.high:
             return scale, reason
     if low == high:

@@ -8,11 +8,11 @@ import numpy as np
 
 from reward_lab.engine.dataset import Dataset
 from reward_lab.engine.errors import counted
+from reward_lab.engine.experiment import Experiment
 from reward_lab.engine.fitting.problem import Problem, pose
 from reward_lab.engine.fitting.search import Optimum, best
 from reward_lab.engine.numerics import Array
 from reward_lab.engine.parameters import Range, Values
-from reward_lab.engine.settings import Setup
 from reward_lab.engine.work import in_parallel, refuse_if_too_large
 
 MAX_FITTED_TRIALS = 40_000_000  # over all variants
@@ -53,13 +53,13 @@ class Fit:
 
 
 def problems(
-    setup: Setup, data: Dataset, variants: Sequence[str], fixed: Values, prior: bool
+    experiment: Experiment, data: Dataset, variants: Sequence[str], fixed: Values, prior: bool
 ) -> list[Problem]:
     """No variant named means the default; "all" means each of them."""
-    model = setup.model
-    every = [variant.name for variant in model.fittable().variants]
+    experiment.task.require_choices()
+    every = [variant.name for variant in experiment.learner.variants]
     names = every if "all" in variants else list(dict.fromkeys(variants)) or every[:1]
-    return [pose(setup, data.scale, model.variant(name), fixed, prior) for name in names]
+    return [pose(experiment, data, experiment.variant(name), fixed, prior) for name in names]
 
 
 def refuse_if_too_many(trials: int, people: int, fits_each: int) -> None:
@@ -104,7 +104,7 @@ def judged(optimum: Optimum, participant: str, intervals: bool) -> Fit:
     else:
         unidentified = [free[index] for index in optimum.unidentified()]
     at_bound = (np.minimum(optimum.point, 1 - optimum.point) < AT_BOUND) & ~problem.integers
-    guessing = trials * problem.model.fittable().guessing_nll
+    guessing = trials * problem.model.guessing_nll
     return Fit(
         participant,
         problem.variant.name,

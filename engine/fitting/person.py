@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 from reward_lab.engine.dataset import Dataset
 from reward_lab.engine.errors import InputError
+from reward_lab.engine.experiment import Experiment
 from reward_lab.engine.fitting.fit import Fit, judged, refuse_if_too_many
 from reward_lab.engine.fitting.problem import pose
 from reward_lab.engine.fitting.search import best
 from reward_lab.engine.numerics import Array
-from reward_lab.engine.settings import Setup
 from reward_lab.engine.work import on_progress
 
 
@@ -17,11 +17,11 @@ class Portrait(NamedTuple):
     profiles: dict[str, tuple[Array, Array]]  # values, and how much worse the best fit is at each
 
 
-def portray(setup: Setup, person: Dataset, variant: str | None = None) -> Portrait:
+def portray(experiment: Experiment, person: Dataset, variant: str | None = None) -> Portrait:
     if person.rows["missed"].all():
         raise InputError(f"participant {person.people[0]} answered no trials.")
     refuse_if_too_many(len(person.rows), 1, 40)
-    problem = pose(setup, person.scale, setup.model.variant(variant), {}, prior=False)
+    problem = pose(experiment, person, experiment.variant(variant), {}, prior=False)
     report, total = on_progress.get(), len(problem.free) + 1
     optimum, profiles = best(problem, person.rows), {}
     for index, parameter in enumerate(problem.free):

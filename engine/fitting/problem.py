@@ -8,13 +8,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reward_lab.engine.dataset import Scale
+from reward_lab.engine.dataset import Dataset, Scale
 from reward_lab.engine.errors import InputError
-from reward_lab.engine.model import Model, Variant
+from reward_lab.engine.experiment import Experiment
+from reward_lab.engine.learner import Variant
+from reward_lab.engine.model import Model
 from reward_lab.engine.numerics import Array
 from reward_lab.engine.parameters import Parameter, Range, Values
 from reward_lab.engine.priors import Prior
-from reward_lab.engine.settings import Setup
+from reward_lab.engine.probing import idle
 
 SCREENED_PER_START = 16
 
@@ -49,10 +51,7 @@ class Problem:
 
     def nll(self, rows: Array, points: Array) -> Array:
         """At each column of `points`."""
-        thetas = self.thetas(points)
-        nll = np.empty(thetas.shape[1])
-        self.model.fittable().likelihood(rows, thetas, nll)
-        return nll
+        return self.model.nll(rows, self.thetas(points))
 
     def objective(self, rows: Array, points: Array) -> Array:
         total = self.nll(rows, points)
@@ -88,7 +87,7 @@ class Problem:
         with some at a bound, where the optima of weakly determined parameters lie.
         """
         combinations = list(itertools.product(*(self.levels(p) for p in self.free if p.integer)))
-        each = SCREENED_PER_START * math.ceil(self.model.fittable().starts / len(combinations))
+        each = SCREENED_PER_START * math.ceil(self.model.learner.starts / len(combinations))
         rng = np.random.default_rng(0)
         points, anywhere, stray = rng.random((3, len(combinations), each, len(self.free)))
         for index, parameter in enumerate(self.free):
@@ -101,10 +100,12 @@ class Problem:
         return np.asarray(points)
 
 
-def pose(setup: Setup, scale: Scale, variant: Variant, fixed: Values, prior: bool) -> Problem:
+def pose(
+    experiment: Experiment, data: Dataset | None, variant: Variant, fixed: Values, prior: bool
+) -> Problem:
     """`fixed` is what the user holds still, on top of what the variant does."""
-    model, held = setup.model, dict(variant.fixed)
-    bounds = {p.name: setup.bounds_of(p, scale) for p in model.parameters}
+    model, scale, held = experiment.model(data), experiment.scale(data), dict(variant.fixed)
+    bounds = {p.name: experiment.bounds_of(p, scale) for p in model.parameters}
     for name, value in fixed.items():
         leader = variant.tied.get(name, name)
         if held.setdefault(leader, value) != value:
@@ -114,7 +115,7 @@ def pose(setup: Setup, scale: Scale, variant: Variant, fixed: Values, prior: boo
             )
     held = {name: low for name, (low, high) in bounds.items() if low == high} | held
     held |= {name: held[leader] for name, leader in variant.tied.items() if leader in held}
-    inert = set(model.inert(held)) - set(held)
+    inert = idle(experiment, held)
     # A tied pair matters as long as either of them does.
     for follower, leader in variant.tied.items():
         if not {follower, leader} <= inert:
@@ -127,9 +128,9 @@ def pose(setup: Setup, scale: Scale, variant: Variant, fixed: Values, prior: boo
         variant,
         free,
         bounds,
-        setup.resolved(scale) | held,
+        experiment.resolved(scale) | held,
         frozenset(inert),
-        {p.name: setup.prior_of(p, scale) for p in free if prior},
+        {p.name: experiment.prior_of(p, scale) for p in free if prior},
         {p.name: plausible_range(p, bounds[p.name], scale) for p in free},
     )
 

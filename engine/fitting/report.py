@@ -8,8 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from reward_lab.engine.errors import counted, listed
+from reward_lab.engine.experiment import Experiment
+from reward_lab.engine.findings import Finding
 from reward_lab.engine.fitting.fit import Fit
-from reward_lab.engine.model import Finding, Model
 from reward_lab.engine.numerics import Array
 
 
@@ -26,13 +27,13 @@ class Standing(NamedTuple):
     best_by_bic: int
 
 
-def fit_columns(model: Model, fits: Sequence[Fit]) -> dict[str, Array]:
+def fit_columns(experiment: Experiment, fits: Sequence[Fit]) -> dict[str, Array]:
     table = {
         "participant": np.array([fit.participant for fit in fits], object),
         "variant": np.array([fit.variant for fit in fits], object),
         "trials": np.array([fit.trials for fit in fits]),
     }
-    for parameter in model.parameters:
+    for parameter in experiment.parameters:
         table[parameter.name] = np.array([fit.values.get(parameter.name, math.nan) for fit in fits])
     for name in ("nll", "aic", "bic"):
         table[name] = np.array([getattr(fit, name) for fit in fits])

@@ -92,7 +92,7 @@ def best(problem: Problem, rows: Array) -> Optimum:
         return Optimum(problem, rows, np.zeros(0), float(objective(np.zeros((0, 1)))[0]))
     candidates = problem.candidates
     combinations, screened, size = candidates.shape
-    each = max(1, problem.model.fittable().starts // combinations)
+    each = max(1, problem.model.learner.starts // combinations)
     scores = objective(candidates.reshape(-1, size).T).reshape(combinations, screened)
     # The best-screened points crowd into one basin, so only a quarter are picked by score.
     by_score = -(-each // 4)

@@ -28,7 +28,7 @@ def handout(lesson: Lesson, answers: bool) -> str:
 
 
 def _settings(step: Step) -> str:
-    values = step.scenario.setup.values
+    values = step.scenario.experiment.values
     shown = [f"{name} = {values[name]:g}" for name in step.sliders or () if name in values]
     return ", ".join([step.scenario.title, *shown])
 

@@ -5,13 +5,15 @@ from dataclasses import replace
 from pathlib import Path
 
 from reward_lab.engine.errors import InputError, shown, unknown
+from reward_lab.engine.experiment import SEEDS
 from reward_lab.engine.parameters import HUGE, find
-from reward_lab.engine.settings import SEEDS
 from reward_lab.scenarios import loading as scenarios
 from reward_lab.scenarios.document import Section, read_document
 from reward_lab.scenarios.lessons.expressions import check_template, parse
 from reward_lab.scenarios.lessons.lesson import Choice, Goal, Lesson, Mistake, Question, Step
 from reward_lab.scenarios.scenario import Scenario
+from reward_lab.scenarios.values import read_values
+from reward_lab.scenarios.view import VIEW_KEYS, read_view
 
 BUILTIN = Path(__file__).parent / "builtin"
 MAX_STEPS = 200
@@ -64,7 +66,7 @@ def load_lesson(name: str) -> Lesson:
 def _step(table: Section, before: Step | None, folder: Path) -> Step:
     table.allow(
         *("text", "scenario", "preset", "set", "task", "seed", "simulated", "sliders"),
-        *("arithmetic", "claims", "question", "goal", *scenarios.VIEW_KEYS),
+        *("arithmetic", "claims", "question", "goal", *VIEW_KEYS),
     )
     if before is None or "scenario" in table:
         table.require("scenario")
@@ -77,7 +79,9 @@ def _step(table: Section, before: Step | None, folder: Path) -> Step:
     if "sliders" in table:
         names = table.texts("sliders")
         with table.at("sliders"):
-            sliders = tuple(find(scenario.model.parameters, name).name for name in names) or None
+            sliders = (
+                tuple(find(scenario.experiment.parameters, name).name for name in names) or None
+            )
     if "question" in table and "goal" in table:
         with table.at("goal"):
             raise InputError("a step has a question or a goal, not both.")
@@ -97,19 +101,20 @@ def _step(table: Section, before: Step | None, folder: Path) -> Step:
 
 
 def _overlaid(scenario: Scenario, table: Section) -> Scenario:
-    model = scenario.model
     if preset := table.text("preset"):
         with table.at("preset"):
             scenario = scenario.with_values(scenario.preset(preset))
-    setup = scenarios.with_task(scenario.setup, table.section("task"))
-    setup = setup.with_values(scenarios.read_values(model, table.section("set")))
-    setup = setup.with_seed(table.number("seed", SEEDS, setup.seed, integer=True))
+    experiment = scenarios.with_settings(scenario.experiment, table.section("task"))
+    experiment = experiment.with_values(read_values(experiment, table.section("set")))
+    experiment = experiment.with_seed(table.number("seed", SEEDS, experiment.seed, integer=True))
     if "simulated" in table:
-        truth = scenarios.read_values(model, table.section("simulated"))
+        truth = read_values(experiment, table.section("simulated"))
         scenario = scenario.with_source(
-            files=(), participant="", simulated={**setup.values, **truth}
+            files=(), participant="", simulated={**experiment.values, **truth}
         )
-    return replace(scenario, setup=setup, view=scenarios.read_view(setup, table, scenario.view))
+    return replace(
+        scenario, experiment=experiment, view=read_view(experiment, table, scenario.view)
+    )
 
 
 def _prose(table: Section, key: str) -> str:
@@ -156,6 +161,6 @@ def _question(table: Section) -> Question:
 def _goal(table: Section, scenario: Scenario) -> Goal:
     table.allow("ask", "test", "solution", "hint", "explain", "now")
     table.require("ask", "test", "solution")
-    solution = scenarios.read_values(scenario.model, table.section("solution"))
+    solution = read_values(scenario.experiment, table.section("solution"))
     hint, explain, now = (_prose(table, key) for key in ("hint", "explain", "now"))
     return Goal(_prose(table, "ask"), _expression(table, "test"), solution, hint, explain, now)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from reward_lab.engine.errors import InputError
-from reward_lab.engine.model import Finding
+from reward_lab.engine.findings import Finding
 from reward_lab.scenarios.lessons.expressions import evaluate, fill
 from reward_lab.scenarios.lessons.lesson import Choice, Lesson, Mistake, Question, Step
 from reward_lab.scenarios.lessons.quantities import Quantities

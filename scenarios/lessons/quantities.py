@@ -10,6 +10,7 @@ from reward_lab.engine.errors import InputError, unknown
 from reward_lab.engine.fitting.fit import Fit, fit_one
 from reward_lab.engine.fitting.problem import pose
 from reward_lab.engine.parameters import checked_number, find, lookup
+from reward_lab.engine.probing import long_run_forms
 from reward_lab.engine.runs import Run, run_one
 from reward_lab.scenarios.loading import load
 from reward_lab.scenarios.scenario import Scenario
@@ -27,16 +28,16 @@ class Quantities:
 
     @functools.cached_property
     def run(self) -> Run:
-        return run_one(self.scenario.setup, self.person)
+        return run_one(self.scenario.experiment, self.person)
 
     @functools.cached_property
     def group(self) -> Summary:
-        return of_live_group(like_data(self.scenario.setup, self.person))
+        return of_live_group(like_data(self.scenario.experiment, self.person))
 
     @functools.cached_property
     def fit(self) -> Fit:
-        variant = self.scenario.model.variant(self.scenario.view.variant or None)
-        problem = pose(self.scenario.setup, self.run.data.scale, variant, {}, prior=False)
+        variant = self.scenario.experiment.variant(self.scenario.view.variant or None)
+        problem = pose(self.scenario.experiment, self.run.data, variant, {}, prior=False)
         return fit_one(problem, "", self.run.rows, intervals=True)
 
     def changed(self, changes: Mapping[str, object]) -> "Quantities":
@@ -48,29 +49,33 @@ class Quantities:
                 trial = checked_number(rest.pop("trial"), (-1e15, 1e15), integer=True)
                 scenario = scenario.with_view(trial=int(trial))
             if "seed" in rest:
-                scenario = replace(scenario, setup=scenario.setup.with_seed(rest.pop("seed")))
+                scenario = replace(
+                    scenario, experiment=scenario.experiment.with_seed(rest.pop("seed"))
+                )
             preset = str(rest.pop("preset", ""))
             self._variations[repr(changes)] = Quantities(scenario.adjusted(preset, rest, None)[0])
         return self._variations[repr(changes)]
 
     def named(self, name: str) -> float:
-        model, setup = self.scenario.model, self.scenario.setup
-        values = setup.resolved(setup.scale(self.person))
-        forms = {"trials": setup.trials, **model.closed_forms(values)}
+        task, experiment = self.scenario.task, self.scenario.experiment
+        values = experiment.resolved(experiment.scale(self.person))
+        forms = {"trials": experiment.trials, **long_run_forms(experiment, values)}
         if name in forms:
             return float(forms[name])
-        if name in model.outcomes:
+        if name in experiment.outcomes:
             return self.group.outcome(name).mean
-        if name in model.measures:
+        if name in experiment.measures:
             return self.group.means[name]
-        if parameter := lookup(model.parameters, name):
+        if parameter := lookup(experiment.parameters, name):
             return values[parameter.name]
-        if name == "total_nll" and model.choices:
+        if name == "total_nll" and task.moves:
             return float(self.run.nll()[0])
         columns = self.run.columns(anonymous=True)
         if name not in columns:
             raise unknown(
-                "name", name, [*values, *columns, *forms, *model.outcomes, *model.measures]
+                "name",
+                name,
+                [*values, *columns, *forms, *experiment.outcomes, *experiment.measures],
             )
         trial = self.scenario.view.trial
         return float(
@@ -81,16 +86,16 @@ class Quantities:
 
     def about(self, function: str, name: str) -> float:
         """`error` of an outcome, what `people` score, or a parameter's fit or truth."""
-        model = self.scenario.model
+        task, experiment = self.scenario.task, self.scenario.experiment
         if function == "error":
-            if name not in model.outcomes:
-                raise unknown("outcome", name, model.outcomes)
+            if name not in experiment.outcomes:
+                raise unknown("outcome", name, experiment.outcomes)
             return self.group.outcome(name).error
         if function == "people":
-            if name not in model.fittable().humans:
-                raise unknown("human figure", name, model.fittable().humans)
-            return model.fittable().humans[name]
-        name = find(model.parameters, name).name
+            if name not in task.humans:
+                raise unknown("human figure", name, task.humans)
+            return task.humans[name]
+        name = find(experiment.parameters, name).name
         if function == "true":
             return (self.scenario.truth or {}).get(name, self.named(name))
         if name not in self.fit.intervals:

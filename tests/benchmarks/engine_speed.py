@@ -46,24 +46,24 @@ def race(*contenders, rounds):
 
 def opened(name, file):
     scenario = load(name).with_files([FOLDER / file])
-    return scenario.setup, scenario.read_data()
+    return scenario.experiment, scenario.read_data()
 
 
-def for_cpm(setup, data):
-    table = to_frame(run.columns() for run in runs.run_all(setup, data)).query("missed == 0")
+def for_cpm(experiment, data):
+    table = to_frame(run.columns() for run in runs.run_all(experiment, data)).query("missed == 0")
     codes = ["s1", "stimuli_first", "action", "s2", "observed"]
     table = table[["participant", *codes, "reward", "reward_0", "reward_1"]]
     return table.astype(dict.fromkeys(codes, int)).reset_index(drop=True)
 
 
 def one_adult():
-    setup, data = opened("two-step", "smid2022_adults.csv")
-    return setup, data.only(data.index("106"))  # no missed trials
+    experiment, data = opened("two-step", "smid2022_adults.csv")
+    return experiment, data.only(data.index("106"))  # no missed trials
 
 
 def likelihood():
-    setup, person = one_adult()
-    problem, table = problems(setup, person, [], {}, False)[0], for_cpm(setup, person)
+    experiment, person = one_adult()
+    problem, table = problems(experiment, person, [], {}, False)[0], for_cpm(experiment, person)
     points = np.random.default_rng(0).random((6, 4096))
     thetas, nll = problem.thetas(points), np.empty(4096)
     peer, sets, observed = HybridMBMF(table), thetas[:6, :200].T, table[["observed"]].to_numpy()
@@ -77,13 +77,13 @@ def likelihood():
 
     def ours():
         for _ in range(10):
-            setup.model.choices.likelihood(person.rows, thetas, nll)
+            experiment.model.choices.likelihood(person.rows, thetas, nll)
 
     ours(), theirs(True)
     own, whole, bare = race(ours, lambda: theirs(True), lambda: theirs(False), rounds=31)
     own, whole, bare = (1e9 * s / 140 / n for s, n in ((own, 40960), (whole, 200), (bare, 200)))
     traced = [
-        runs.run_one(setup.with_values(problem.values_at(point)), person).nll()[0]
+        runs.run_one(experiment.with_values(problem.values_at(point)), person).nll()[0]
         for point in points.T
     ]
     print(f"likelihood: {own:.2f} ns a trial; cpm {whole:.0f} ns: {whole / own:.0f}×")
@@ -92,8 +92,8 @@ def likelihood():
 
 
 def simulation():
-    setup, person = one_adult()
-    peer = HybridMBMF(for_cpm(setup, person), generate=True)
+    experiment, person = one_adult()
+    peer = HybridMBMF(for_cpm(experiment, person), generate=True)
 
     def theirs():
         for _ in range(200):
@@ -101,11 +101,11 @@ def simulation():
             peer.run()
 
     def ours():
-        for block in runs.stand_ins(setup, person, 4000):
-            runs.behave(setup, block, compiled=True)
+        for block in runs.stand_ins(experiment, person, 4000):
+            runs.behave(experiment, block, compiled=True)
 
     def with_trace():
-        for _ in runs.run_all(setup, person, 4000, generate=True, compiled=True):
+        for _ in runs.run_all(experiment, person, 4000, generate=True, compiled=True):
             pass
 
     ours(), theirs()
@@ -118,8 +118,8 @@ def simulation():
 
 
 def fitting():
-    setup, data = opened("two-step", "smid2022_adults.csv")
-    posed, table = problems(setup, data, [], {}, False), for_cpm(setup, data)
+    experiment, data = opened("two-step", "smid2022_adults.csv")
+    posed, table = problems(experiment, data, [], {}, False), for_cpm(experiment, data)
     model, found = HybridMBMF(table[:100]), {}
     model.run()
     fit_all(posed, data.only(0))
@@ -193,8 +193,8 @@ def _scalar_set_size(free, capacity, block, size, stimulus, action, reward):
 
 
 def set_size():
-    setup, data = opened("set-size", "collins_cf12.csv")
-    posed, found = problems(setup, data, [], {}, False), {}
+    experiment, data = opened("set-size", "collins_cf12.csv")
+    posed, found = problems(experiment, data, [], {}, False), {}
     bounds = [(0, 1), (-1, 1), *[(0, 1)] * 4]
     starts = [(0.05, 0, 0.97, 0.14, 0.02, 0.44), (0.3, 0, 0.7, 0.3, 0.1, 0.8)]
 
@@ -222,11 +222,14 @@ def set_size():
 
 def cores():
     os.sched_setaffinity(0, CORES[:2])
-    setup = load("two-step").setup
-    axes = [sweep.axis(setup.model, "w", 0, 1, 31), sweep.axis(setup.model, "beta", 0, 5, 31)]
-    sweep.sweep(setup, axes, agents=200)
+    experiment = load("two-step").experiment
+    axes = [
+        sweep.axis(experiment.model, "w", 0, 1, 31),
+        sweep.axis(experiment.model, "beta", 0, 5, 31),
+    ]
+    sweep.sweep(experiment, axes, agents=200)
     one, two = race(
-        *(lambda j=j: sweep.sweep(setup, axes, None, 4000, j) for j in (1, 2)), rounds=3
+        *(lambda j=j: sweep.sweep(experiment, axes, None, 4000, j) for j in (1, 2)), rounds=3
     )
     print(
         f"sweep of 961 cells × 4,000 agents: {one:.2f} s, two cores {two:.2f} s: {one / two:.2f}×"
@@ -239,7 +242,7 @@ def reading():
         for agents in 3572, 35715:
             path = Path(folder, f"{agents}.csv")
             names = "participant", "trial", "s1", "stimuli_first", "action", "s2", "reward"
-            tables = (run.columns() for run in runs.run_all(scenario.setup, agents=agents))
+            tables = (run.columns() for run in runs.run_all(scenario.experiment, agents=agents))
             write_text(path, as_csv({name: table[name] for name in names} for table in tables))
             (seconds,) = race(scenario.with_files([path]).read_data, rounds=1)
             print(f"reading {agents * 140:,} rows: {seconds:.1f} s")

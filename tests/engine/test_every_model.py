@@ -7,14 +7,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from reward_lab import api
-from reward_lab.engine.models import MODELS
 from reward_lab.engine.runs import behave, draw, run_one, stand_ins, traced
+from reward_lab.engine.tasks import TASKS
 from reward_lab.scenarios.loading import builtins
 
-SCENARIOS = [next(s for s in builtins() if s.model is model) for model in MODELS.values()]
+SCENARIOS = [next(s for s in builtins() if s.task is task) for task in TASKS.values()]
 every_model = pytest.mark.parametrize("scenario", SCENARIOS, ids=lambda s: s.origin)
 choice_models = pytest.mark.parametrize(
-    "scenario", [s for s in SCENARIOS if s.model.choices], ids=lambda s: s.origin
+    "scenario", [s for s in SCENARIOS if s.task.moves], ids=lambda s: s.origin
 )
 
 
@@ -39,38 +39,41 @@ def test_an_agents_draws_do_not_depend_on_how_many_follow(scenario):
 @choice_models
 @pytest.mark.parametrize("seed", range(4))
 def test_untraced_agents_do_what_traced_ones_do(scenario, seed):
-    rng, scale = np.random.default_rng(seed), scenario.setup.scale()
+    rng, scale = np.random.default_rng(seed), scenario.experiment.scale()
     ranges = {
-        p: p.plausible or scenario.setup.bounds_of(p, scale) for p in scenario.model.parameters
+        p: p.plausible or scenario.experiment.bounds_of(p, scale)
+        for p in scenario.experiment.parameters
     }
-    setup = scenario.setup.with_values(
+    experiment = scenario.experiment.with_values(
         {p.name: rng.uniform(*r) for p, r in ranges.items() if not p.integer}
     )
-    person = run_one(setup).data
+    person = run_one(experiment).data
     person.rows["missed"][[0, 7, 8]] = True
-    for agents in draw(setup, range(45)), next(stand_ins(setup, person, 45)):
-        expected = traced(setup, agents, generate=True, compiled=True).rows
-        behave(setup, agents, compiled=True)
-        for name in scenario.model.columns:
+    for agents in draw(experiment, range(45)), next(stand_ins(experiment, person, 45)):
+        expected = traced(experiment, agents, generate=True, compiled=True).rows
+        behave(experiment, agents, compiled=True)
+        for name in scenario.task.columns:
             np.testing.assert_array_equal(agents.rows[name], expected[name])
 
 
 @choice_models
 @given(data=st.data())
 def test_the_batch_likelihood_equals_the_traced_loop(scenario, data):
-    setup, model = scenario.setup, scenario.model
-    person = run_one(setup.with_seed(data.draw(st.integers(0, 99)))).data
+    experiment, task = scenario.experiment, scenario.task
+    person = run_one(experiment.with_seed(data.draw(st.integers(0, 99)))).data
     person.rows["missed"][data.draw(st.lists(st.integers(0, 139), max_size=9))] = True
     values = {}
-    for p in model.parameters:
-        low, high = setup.bounds_of(p, person.scale)
+    for p in task.parameters:
+        low, high = experiment.bounds_of(p, person.scale)
         values[p.name] = data.draw(
             st.integers(int(low), int(high)) if p.integer else st.floats(low, high)
         )
-    thetas = np.tile(model.theta(values)[:, None], 263)  # more than one batch of lanes
+    thetas = np.tile(experiment.model().theta(values)[:, None], 263)  # more than one batch of lanes
     nll = np.empty(263)
-    model.choices.likelihood(person.rows, thetas, nll)
-    expected = traced(setup.with_values(values), person, generate=False, compiled=True).nll()[0]
+    task.choices.likelihood(person.rows, thetas, nll)
+    expected = traced(experiment.with_values(values), person, generate=False, compiled=True).nll()[
+        0
+    ]
     np.testing.assert_allclose(nll, expected, rtol=0, atol=1e-9)
 
 
@@ -84,15 +87,15 @@ def test_the_batch_likelihood_survives_long_data_and_extreme_beta(name):
 
 @choice_models
 def test_parameters_said_to_have_no_effect_have_none(scenario):
-    model, person, proved = scenario.model, run_one(scenario.setup).data, 0
-    for held in model.parameters:
-        for end in scenario.setup.bounds_of(held, person.scale):
-            setup = scenario.setup.with_values({held.name: end})
-            for p in model.parameters:
-                if p.name in model.inert({held.name: end}):
+    task, person, proved = scenario.task, run_one(scenario.experiment).data, 0
+    for held in task.parameters:
+        for end in scenario.experiment.bounds_of(held, person.scale):
+            experiment = scenario.experiment.with_values({held.name: end})
+            for p in task.parameters:
+                if p.name in task.inert({held.name: end}):
                     low, high = (
-                        traced(setup.with_values({p.name: value}), person, False).nll()[0]
-                        for value in setup.bounds_of(p, person.scale)
+                        traced(experiment.with_values({p.name: value}), person, False).nll()[0]
+                        for value in experiment.bounds_of(p, person.scale)
                     )
                     assert low == pytest.approx(high, abs=1e-9), (held.name, end, p.name)
                     proved += 1

@@ -6,8 +6,8 @@ import pytest
 from support import SHARED, needs_real_data
 
 from reward_lab import api
-from reward_lab.engine.models import MODELS
 from reward_lab.engine.runs import run_one
+from reward_lab.engine.tasks import TASKS
 from reward_lab.scenarios.loading import load
 
 pytestmark = needs_real_data
@@ -51,7 +51,7 @@ def test_daw_likelihoods():
 )
 def test_the_shipped_human_figures_are_those_of_the_data(scenario, name):
     means = api.summary(scenario, SHARED / "data" / f"{name}.csv").set_index("measure")["mean"]
-    for measure, figure in MODELS[scenario].choices.humans.items():
+    for measure, figure in TASKS[scenario].choices.humans.items():
         assert means[measure] == pytest.approx(figure, abs=0.00051)
 
 
@@ -59,8 +59,8 @@ def test_collins_likelihoods_at_her_parameters():
     scenario = load("set-size").with_files([COLLINS])
     data = scenario.read_data()
     for _, hers in table("data/collins_cf12_fits.csv").iterrows():
-        setup = scenario.setup.with_values(hers[2:-1].to_dict())
-        run = run_one(setup, data.only(data.index(hers.participant)))
+        experiment = scenario.experiment.with_values(hers[2:-1].to_dict())
+        run = run_one(experiment, data.only(data.index(hers.participant)))
         assert run.nll()[0] == pytest.approx(hers.nll, abs=1e-6)
 
 

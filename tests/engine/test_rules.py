@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from support import SHARED, write
 
 from reward_lab import api
-from reward_lab.engine.models.rules import PARAMETERS
-from reward_lab.engine.models.rules.findings import long_run
+from reward_lab.engine.tasks.rules import PARAMETERS
+from reward_lab.engine.tasks.rules.findings import long_run
 
 NAMES = [parameter.name for parameter in PARAMETERS]
 CASES = {

@@ -47,11 +47,14 @@ def test_a_saved_scenario_reopens_identically(name):
 
 def test_format_1_opens_whole():
     scenario = load(RELEASED / "scenario-1.toml")
-    setup = scenario.setup
-    assert (setup.seed, setup.trials, setup.scale()) == (7, 60, (0, 9))
-    assert (setup.values["mb_weight"], setup.values["q_init"]) == (0.25, 3)
-    assert (setup.bounds, setup.ranges) == ({"inv_temperature": (0, 2)}, {"mb_weight": (0.2, 0.8)})
-    assert str(setup.priors["inv_temperature"]) == "gamma(shape 2, scale 0.3)"
+    experiment = scenario.experiment
+    assert (experiment.seed, experiment.trials, experiment.scale()) == (7, 60, (0, 9))
+    assert (experiment.values["mb_weight"], experiment.values["q_init"]) == (0.25, 3)
+    assert (experiment.bounds, experiment.ranges) == (
+        {"inv_temperature": (0, 2)},
+        {"mb_weight": (0.2, 0.8)},
+    )
+    assert str(experiment.priors["inv_temperature"]) == "gamma(shape 2, scale 0.3)"
     assert (scenario.presets, scenario.game) == ({"planner": {"mb_weight": 1}}, {"trials": 20})
     assert (scenario.source.columns, scenario.source.simulated) == (
         {"reward": "gold"},
@@ -159,7 +162,7 @@ def test_any_value_anywhere_gives_a_scenario_or_a_clear_error(source, data):
     except InputError as error:
         assert str(error).startswith("odd.toml")
     else:
-        assert len(run_one(scenario.setup).rows) == scenario.setup.trials
+        assert len(run_one(scenario.experiment).rows) == scenario.experiment.trials
 
 
 @given(st.integers(0, 500), st.sampled_from([0.01, 0.02, 0.05]))

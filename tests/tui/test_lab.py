@@ -245,7 +245,7 @@ async def test_unsaved_settings_are_offered_unless_quit_on_purpose():
     async with lab() as user:
         assert "restores unsaved settings" in user.text
         await user.press("u")
-        assert user.lab.scenario.setup == load("daw").setup.with_values({"beta": 5.5})
+        assert user.lab.scenario.experiment == load("daw").experiment.with_values({"beta": 5.5})
         await user.until(lambda: user.lab._kept)
         await user.press("q")
     assert memory.unsaved() is None

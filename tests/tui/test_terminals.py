@@ -49,7 +49,7 @@ def test_losing_the_terminal_ends_every_process_and_keeps_the_sliders(signalled)
         processes = family(terminal.process.pid)
         terminal.hang_up()
         wait_until(lambda: not any(map(is_alive, processes)))
-    assert memory.unsaved().setup.values["inv_temperature"] == 2.1
+    assert memory.unsaved().experiment.values["inv_temperature"] == 2.1
 
 
 def test_without_a_usable_terminal_it_says_what_to_do():

@@ -6,13 +6,14 @@ from typing import Any
 
 from reward_lab.engine.checks import notices
 from reward_lab.engine.errors import located
+from reward_lab.engine.experiment import checked_values
 from reward_lab.engine.parameters import typed_number
-from reward_lab.engine.settings import checked_values
 from reward_lab.scenarios.document import Section
-from reward_lab.scenarios.loading import VIEW_KEYS, read_view
 from reward_lab.scenarios.scenario import Scenario
+from reward_lab.scenarios.view import VIEW_KEYS, read_view
 from reward_lab.tui.commands.output import notice
-from reward_lab.tui.commands.request import adjusted, pairs, settings, with_participant
+from reward_lab.tui.commands.pairs import pairs
+from reward_lab.tui.commands.request import adjusted, settings, with_participant
 from reward_lab.tui.terminal import launch, require_terminal
 
 
@@ -22,7 +23,7 @@ def main(options: Namespace) -> int:
     if data:
         scenario.person(data)
     require_terminal(f"reward-lab run {options.scenario}")
-    for note in notices(scenario.setup, data) if data else ():
+    for note in notices(scenario.experiment, data) if data else ():
         notice(note, options.ascii)
 
     from reward_lab.tui.screens.lab import LabScreen
@@ -34,9 +35,9 @@ def requested(options: Namespace) -> Scenario:
     scenario = with_participant(adjusted(options)[0], options)
     if options.simulated:
         truth = checked_values(
-            scenario.model, settings(scenario.model, "--simulated", options.simulated)
+            scenario.experiment, settings(scenario.task, "--simulated", options.simulated)
         )
-        truth = {**scenario.model.defaults, **truth}
+        truth = {**scenario.experiment.defaults, **truth}
         scenario = scenario.with_source(files=(), participant="", simulated=truth)
     content: dict[str, Any] = {} if options.trial is None else {"trial": options.trial}
     for key, text in pairs("--view", options.view, "KEY=VALUE").items():
@@ -50,4 +51,4 @@ def requested(options: Namespace) -> Scenario:
                 content[key] = typed_number(text) if is_number else text != "false" and text
     table = Section("--view", "", (), content)
     table.allow(*VIEW_KEYS)
-    return replace(scenario, view=read_view(scenario.setup, table, scenario.view))
+    return replace(scenario, view=read_view(scenario.experiment, table, scenario.view))

@@ -6,7 +6,7 @@ import numpy as np
 
 from reward_lab.engine.checks import check
 from reward_lab.engine.export import as_csv, as_json
-from reward_lab.engine.model import Finding
+from reward_lab.engine.findings import Finding
 from reward_lab.scenarios.lessons.loading import is_lesson, load_lesson
 from reward_lab.scenarios.lessons.proving import prove
 from reward_lab.tui.commands.output import Output
@@ -27,8 +27,8 @@ def main(options: Namespace) -> int:
         head, heading = {"lesson": lesson.title}, [line(bold(lesson.title)), []]
     else:
         asked = request(options, None)
-        output.notice(*asked.setup.notes(asked.data))
-        findings = check(asked.setup, asked.data)
+        output.notice(*asked.experiment.notes(asked.data))
+        findings = check(asked.experiment, asked.data)
         head, heading = asked.head(), asked.heading(output.width)
     if output.format == "json":
         output.write(as_json(head | {"findings": findings}))

@@ -14,19 +14,19 @@ def main(options: Namespace) -> None:
     output = Output(options)
     asked = request(options, output)
     person = asked.data and asked.scenario.person(asked.data)
-    run = run_one(asked.setup, person)
+    run = run_one(asked.experiment, person)
     index = (
         run.data.nearest(asked.scenario.view.trial)
         if options.trial is None
         else run.data.index_of(options.trial)
     )
-    columns = run.columns(is_anonymous(asked.setup, person, 1))
+    columns = run.columns(is_anonymous(asked.experiment, person, 1))
     row = {name: values[index : index + 1] for name, values in columns.items()}
     if output.format == "csv":
         return output.write(as_csv([row]))
     if output.format == "json":
         return output.write(as_json(asked.head() | {"trial": records(row)[0]}))
-    view, lines = view_of(run.setup.model), asked.heading(output.width)
+    view, lines = view_of(run.experiment.task), asked.heading(output.width)
     side = view.side(run, index)
     if person or side:
         whose = f" of participant {person.people[0]}" if person else ""

@@ -24,11 +24,11 @@ KEY = "Flags: * at a bound, ? not identified, ~ no better than chance."
 def main(options: Namespace) -> None:
     output = Output(options)
     asked = request(options, output)
-    model, data = asked.setup.model, asked.data
-    model.fittable()
+    task, data = asked.experiment.task, asked.data
+    task.require_choices()
     if data is None:
         raise InputError("there is nothing to fit. Add --data FILE.")
-    posed = problems(asked.setup, data, options.variant, asked.given, options.prior)
+    posed = problems(asked.experiment, data, options.variant, asked.given, options.prior)
     priors = {name: prior for problem in posed for name, prior in problem.priors.items()}
     if priors:
         output.notice(f"Priors: {'; '.join(f'{name} {prior}' for name, prior in priors.items())}.")
@@ -36,7 +36,7 @@ def main(options: Namespace) -> None:
         fits = fit_all(posed, data, options.intervals, options.jobs)
     by_variant = [fits[first :: len(posed)] for first in range(len(posed))]
     warnings = {own[0].variant: report.warnings(own, options.prior) for own in by_variant}
-    columns = report.fit_columns(model, fits)
+    columns = report.fit_columns(asked.experiment, fits)
     if output.format != "text":
         output.notice(*(f"{name}: {w.title}." for name, found in warnings.items() for w in found))
     if output.format == "csv":
@@ -54,10 +54,10 @@ def main(options: Namespace) -> None:
         lines += _comparison(posed, fits)
     else:
         series = [
-            group.people(of_people(asked.setup, data))._replace(fill="█"),
-            group.published(model),
+            group.people(of_people(asked.experiment, data))._replace(fill="█"),
+            group.published(task),
         ]
-        lines += view_of(model).group(series, (output.width, 18), output.look.pen)
+        lines += view_of(task).group(series, (output.width, 18), output.look.pen)
     return output.show(lines)
 
 

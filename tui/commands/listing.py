@@ -14,7 +14,7 @@ from reward_lab.tui.drawing.text import Span, bold, dim, line, wrapped
 def main(options: Namespace) -> None:
     output = Output(options)
     scenarios = [
-        {"name": s.origin, "model": s.model.name, "title": s.title, "presets": list(s.presets)}
+        {"name": s.origin, "model": s.task.name, "title": s.title, "presets": list(s.presets)}
         for s in builtins()
     ]
     lessons = [{"name": name, "title": title} for name, title, _, _ in outline()]

@@ -13,15 +13,16 @@ from reward_lab.engine.files import check_destination
 from reward_lab.scenarios.games import Game
 from reward_lab.scenarios.loading import builtins
 from reward_lab.tui.commands.output import notice
-from reward_lab.tui.commands.request import adjusted, pairs
+from reward_lab.tui.commands.pairs import pairs
+from reward_lab.tui.commands.request import adjusted
 from reward_lab.tui.terminal import launch, require_terminal
 from reward_lab.tui.views import view_of
 
 
 def main(options: Namespace) -> int:
     scenario, _ = adjusted(options)
-    if view_of(scenario.model).game is None:
-        playable = [known.origin for known in builtins() if view_of(known.model).game]
+    if view_of(scenario.task).game is None:
+        playable = [known.origin for known in builtins() if view_of(known.task).game]
         raise InputError(f"{options.scenario} has no choices to make. Play {', '.join(playable)}.")
     given = {*pairs("--set", options.set), *(["trials"] if options.trials is not None else [])}
     scenario = replace(scenario, game={k: v for k, v in scenario.game.items() if k not in given})

@@ -17,7 +17,7 @@ def main(options: Namespace) -> None:
     agents = AGENTS if options.agents is None else options.agents
     with output.progress("Simulating and fitting"):
         result = recover(
-            asked.setup, options.variant, asked.given, agents, options.prior, options.jobs
+            asked.experiment, options.variant, asked.given, agents, options.prior, options.jobs
         )
     if output.format == "csv":
         return output.write(as_csv([result.columns()]))

@@ -5,15 +5,16 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from reward_lab.engine.checks import notices
-from reward_lab.engine.data.reading import checked_mapping
 from reward_lab.engine.dataset import Dataset
-from reward_lab.engine.errors import InputError, located, shown
-from reward_lab.engine.model import Model
+from reward_lab.engine.errors import InputError, located
+from reward_lab.engine.experiment import Experiment
 from reward_lab.engine.parameters import Values, typed_number
-from reward_lab.engine.settings import Setup
+from reward_lab.engine.task import Task
 from reward_lab.scenarios.loading import load
 from reward_lab.scenarios.scenario import Scenario
+from reward_lab.tui.commands.data_options import with_data
 from reward_lab.tui.commands.output import Output
+from reward_lab.tui.commands.pairs import pairs
 from reward_lab.tui.drawing.text import Lines, bold, dim, line, wrapped
 
 
@@ -23,40 +24,39 @@ class Request(NamedTuple):
     data: Dataset | None
 
     @property
-    def setup(self) -> Setup:
-        return self.scenario.setup
+    def experiment(self) -> Experiment:
+        return self.scenario.experiment
 
     @property
     def values(self) -> Values:
-        return self.setup.resolved(self.setup.scale(self.data))
+        return self.experiment.resolved(self.experiment.scale(self.data))
 
     @property
     def notes(self) -> list[str]:
-        return notices(self.setup, self.data)
+        return notices(self.experiment, self.data)
 
     def heading(self, width: int, leave_out: Sequence[str] = ()) -> Lines:
         values = " ".join(f"{n}={v:g}" for n, v in self.values.items() if n not in leave_out)
-        title = line(bold(self.scenario.title), dim(f"  seed {self.setup.seed}"))
+        title = line(bold(self.scenario.title), dim(f"  seed {self.experiment.seed}"))
         return [title, *wrapped(values, width, "dim"), []]
 
     def head(self) -> dict[str, object]:
         """What every JSON result begins with."""
-        about = {"scenario": self.scenario.title, "model": self.setup.model.name}
-        return about | {"seed": self.setup.seed, "parameters": self.values, "notes": self.notes}
+        about = {"scenario": self.scenario.title, "model": self.experiment.task.name}
+        return about | {
+            "seed": self.experiment.seed,
+            "parameters": self.values,
+            "notes": self.notes,
+        }
 
 
-def pairs(option: str, texts: Sequence[str], form: str = "NAME=VALUE") -> dict[str, str]:
-    for text in texts:
-        if "=" not in text:
-            raise InputError(f"{option}: found {shown(text)}; allowed is {form}.")
-    return {name.strip(): value.strip() for name, value in (text.split("=", 1) for text in texts)}
-
-
-def settings(model: Model, option: str, texts: Sequence[str]) -> dict[str, object]:
+def settings(task: Task, option: str, texts: Sequence[str]) -> dict[str, object]:
     typed: dict[str, object] = {}
     for name, text in pairs(option, texts).items():
         with located(f"{option} {name}"):
-            if name in model.settings and isinstance(model.settings[name].default, tuple):
+            if name in task.settings and task.settings[name].words:
+                typed[name] = text
+            elif name in task.settings and isinstance(task.settings[name].default, tuple):
                 typed[name] = [typed_number(item) for item in text.strip("[]").split(",")]
             else:
                 truth = {"true": True, "false": False}.get(text.lower())
@@ -66,18 +66,15 @@ def settings(model: Model, option: str, texts: Sequence[str]) -> dict[str, objec
 
 def adjusted(options: Namespace) -> tuple[Scenario, Values]:
     scenario = load(options.scenario)
-    typed = settings(scenario.model, "--set", options.set)
+    typed = settings(scenario.task, "--set", options.set)
     if options.trials is not None:
-        if "trials" not in scenario.model.settings:
-            others = ", ".join(scenario.model.settings)
-            how = "its phases" if scenario.model.scheduled else f"{others} (use --set)"
+        if "trials" not in scenario.task.settings:
+            others = ", ".join(scenario.task.settings)
+            how = "its phases" if scenario.task.scheduled else f"{others} (use --set)"
             raise InputError(f"--trials: this task's length comes from {how}.")
         typed["trials"] = options.trials
     scenario, given = scenario.adjusted(options.preset, typed, options.seed)
-    mapping = checked_mapping(scenario.model, pairs("--column", options.column, "NAME=HEADING"))
-    scenario = scenario.with_source(columns={**scenario.source.columns, **mapping})
-    if options.data:
-        scenario = scenario.with_files(options.data)
+    scenario = with_data(scenario, options)
     return scenario, given
 
 

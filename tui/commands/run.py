@@ -25,32 +25,32 @@ CHART_ROWS = 17
 def main(options: Namespace) -> None:
     output = Output(options)
     asked = request(options, output)
-    setup, data = asked.setup, asked.data
+    experiment, data = asked.experiment, asked.data
     agents, generate = 1 if options.agents is None else options.agents, options.generate
     if data and agents != 1 and not generate:
         raise InputError("--agents with --data needs --generate: a replay has one outcome.")
-    total = agents * (len(data.rows) if data else setup.trials)
+    total = agents * (len(data.rows) if data else experiment.trials)
 
     def runs() -> Iterator[Run]:
         done, report = 0, on_progress.get()
-        for run in run_all(setup, data, agents, generate):
+        for run in run_all(experiment, data, agents, generate):
             report(done := done + len(run.rows), total)
             yield run
 
     every_trial = output.format != "text" and not options.summary
     if every_trial:
         refuse_if_too_large(total, "a table of every trial (see --summary)", MAX_ROWS_WRITTEN)
-    tables = (run.columns(is_anonymous(setup, data, agents)) for run in runs())
+    tables = (run.columns(is_anonymous(experiment, data, agents)) for run in runs())
     with output.progress("Running"):
         if every_trial and output.format == "csv":
             return output.write(as_csv(tables))
         if data and generate:
-            summary = behaviour.of_stand_ins(setup, data, agents)
+            summary = behaviour.of_stand_ins(experiment, data, agents)
         elif data:
-            summary = behaviour.of_people(setup, data)
+            summary = behaviour.of_people(experiment, data)
         else:
-            summary = behaviour.of_agents(setup, agents, options.jobs)
-        scores = _scores(runs()) if data and setup.model.choices and not generate else None
+            summary = behaviour.of_agents(experiment, agents, options.jobs)
+        scores = _scores(runs()) if data and experiment.task.moves and not generate else None
         if output.format == "json":
             head = asked.head() | {"summary": records(summary.columns())}
             head |= {"participants": records(scores)} if scores else {}
@@ -73,20 +73,20 @@ def _scores(runs: Iterator[Run]) -> Columns:
 def _text(
     asked: Request, run: Run, summary: Summary, scores: Columns | None, output: Output
 ) -> Lines:
-    model, width, pen = asked.setup.model, output.width, output.look.pen
-    view, first = view_of(model), run.data.only(0)
+    task, width, pen = asked.experiment.task, output.width, output.look.pen
+    view, first = view_of(task), run.data.only(0)
     lines = asked.heading(width)
     if asked.data or summary.size > 1:
         lines.append(line(dim(f"{'Participant' if asked.data else 'Agent'} {first.people[0]}:")))
-    alone = Run(run.setup, run.values, first, run.terms[: len(first.rows)])
+    alone = Run(run.experiment, run.values, first, run.terms[: len(first.rows)])
     lines += [*view.trials(Scene(alone, None, pen=pen), (width, CHART_ROWS)), []]
-    if model.choices:
+    if task.moves:
         series = [group.people(summary)._replace(fill="█") if scores else group.agents(summary)]
-        lines += [*view.group([*series, group.published(model)], (width, CHART_ROWS + 3), pen), []]
+        lines += [*view.group([*series, group.published(task)], (width, CHART_ROWS + 3), pen), []]
     who = counted(summary.size, *(("person", "people") if scores else ("run",)))
     rows = [
         [outcome.label, *map(number, estimate)]
-        for name, outcome in model.outcomes.items()
+        for name, outcome in asked.experiment.outcomes.items()
         if not np.isnan((estimate := summary.outcome(name)).mean)
     ]
     kept = 3 if summary.size > 1 else 2
@@ -98,6 +98,6 @@ def _text(
         ]
         lines += [[], *table(list(scores), rows)]
         lines += [line(dim(f"total nll {scores['nll'].sum():.4f}"))] * (len(rows) > 1)
-    elif model.choices and summary.size == 1:
+    elif task.moves and summary.size == 1:
         lines.append(line(dim("One agent is mostly luck. Add --agents 1000 for a group.")))
     return lines

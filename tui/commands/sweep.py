@@ -4,8 +4,8 @@ from argparse import Namespace
 
 from reward_lab.engine import sweep as sweeping
 from reward_lab.engine.errors import InputError, located, shown
+from reward_lab.engine.experiment import Experiment
 from reward_lab.engine.export import as_csv, as_json
-from reward_lab.engine.model import Model
 from reward_lab.engine.parameters import typed_number
 from reward_lab.tui.commands.output import Output
 from reward_lab.tui.commands.request import request
@@ -21,13 +21,15 @@ def main(options: Namespace) -> None:
     if not options.vary:
         raise InputError(f"say what to vary: --vary {FORM}.")
     asked = request(options, output)
-    model = asked.setup.model
+    experiment = asked.experiment
     with located("--vary"):
-        axes = [_axis(model, text) for text in options.vary]
-    outcome = sweeping.chosen_outcome(model, axes[0].parameter, bool(asked.data), options.outcome)
+        axes = [_axis(experiment, text) for text in options.vary]
+    outcome = sweeping.chosen_outcome(
+        experiment, axes[0].parameter, bool(asked.data), options.outcome
+    )
     agents = sweeping.AGENTS if options.agents is None else options.agents
     with output.progress("Sweeping"):
-        result = sweeping.sweep(asked.setup, axes, asked.data, agents, options.jobs)
+        result = sweeping.sweep(asked.experiment, axes, asked.data, agents, options.jobs)
     if output.format == "csv":
         return output.write(as_csv([result.columns()]))
     if output.format == "json":
@@ -47,8 +49,8 @@ def main(options: Namespace) -> None:
     return output.show(lines)
 
 
-def _axis(model: Model, text: str) -> sweeping.Axis:
+def _axis(experiment: Experiment, text: str) -> sweeping.Axis:
     name, _, span = text.partition("=")
     if span.count(":") != 2:
         raise InputError(f"found {shown(text)}; allowed is {FORM}.")
-    return sweeping.axis(model, name, *map(typed_number, span.split(":")))
+    return sweeping.axis(experiment, name, *map(typed_number, span.split(":")))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from reward_lab.engine import checks
 from reward_lab.engine.errors import counted
-from reward_lab.engine.model import Finding
+from reward_lab.engine.findings import Finding
 from reward_lab.tui.bench import Bench
 from reward_lab.tui.drawing.look import Pen
 from reward_lab.tui.drawing.text import Lines, Span, indented, line, wrapped
@@ -39,12 +39,12 @@ def report(findings: Sequence[Finding], width: int) -> Lines:
 
 
 def draw(bench: Bench, size: tuple[int, int], pen: Pen) -> Lines:
-    found = checks.of_settings(bench.setup, bench.data)
+    found = checks.of_settings(bench.experiment, bench.data)
     if bench.data:
         found += (
             bench.background.ask("data check", checks.of_data, bench.unfitted, bench.data).latest
             or []
         )
-    if bench.model.choices and (agents := group.live(bench).latest):
+    if bench.task.moves and (agents := group.live(bench).latest):
         found += checks.of_group(agents, bench.scale.span)
     return indented(report(checks.ranked(found), size[0] - 2))

@@ -57,9 +57,9 @@ def estimates(parameters: Sequence[Parameter], fit: Fit, truth: Values | None = 
 
 
 def portrait(bench: Bench) -> Job[Portrait]:
-    setup = bench.unfitted
+    experiment = bench.unfitted
     return bench.background.ask(
-        "fit", portray, setup, bench.person, bench.scenario.view.variant or None
+        "fit", portray, experiment, bench.person, bench.scenario.view.variant or None
     )
 
 
@@ -101,7 +101,7 @@ def _clipped(x: Array, worse: Array) -> tuple[Array, Array]:
 
 
 def landscape_pair(bench: Bench) -> list[Parameter]:
-    other = next(p for p in bench.model.parameters if p is not bench.slider)
+    other = next(p for p in bench.experiment.parameters if p is not bench.slider)
     return [*sweep.varied(bench), other][:2]
 
 
@@ -110,7 +110,7 @@ def draw_landscape(bench: Bench, size: tuple[int, int], pen: Pen) -> Lines:
         return draw(bench, size, pen)
     pair = landscape_pair(bench)
     axes = [
-        sweeping.axis(bench.model, p.name, *sweep.span(bench, p), min(max(cells, 2), 60))
+        sweeping.axis(bench.experiment, p.name, *sweep.span(bench, p), min(max(cells, 2), 60))
         for p, cells in zip(pair, (size[0] // 2, size[1] - 4), strict=True)
     ]
     job = bench.background.ask(

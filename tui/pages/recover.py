@@ -65,8 +65,8 @@ def confusions(result: Recovery) -> Lines:
 
 
 def _recovery(bench: Bench) -> Job[Recovery]:
-    setup = like_data(bench.unfitted, bench.data)
-    return bench.background.ask("recover", recover, setup, (), {}, AGENTS)
+    experiment = like_data(bench.unfitted, bench.data)
+    return bench.background.ask("recover", recover, experiment, (), {}, AGENTS)
 
 
 def draw(bench: Bench, size: tuple[int, int], pen: Pen) -> Lines:

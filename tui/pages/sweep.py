@@ -62,7 +62,7 @@ def varied(bench: Bench) -> list[Parameter]:
     against = bench.scenario.view.against
     return [
         bench.slider,
-        *(p for p in bench.model.parameters if against == p.name != bench.slider.name),
+        *(p for p in bench.experiment.parameters if against == p.name != bench.slider.name),
     ]
 
 
@@ -74,11 +74,11 @@ def span(bench: Bench, parameter: Parameter) -> Range:
 def axes(bench: Bench) -> list[Axis]:
     parameters = varied(bench)
     steps = LINE_STEPS if len(parameters) == 1 else MAP_STEPS
-    return [sweeping.axis(bench.model, p.name, *span(bench, p), steps) for p in parameters]
+    return [sweeping.axis(bench.experiment, p.name, *span(bench, p), steps) for p in parameters]
 
 
 def outcomes(bench: Bench) -> list[str]:
-    return sweeping.outcome_names(bench.model, bench.slider, bench.person is not None)
+    return sweeping.outcome_names(bench.experiment, bench.slider, bench.person is not None)
 
 
 def outcome(bench: Bench) -> str:
@@ -87,9 +87,9 @@ def outcome(bench: Bench) -> str:
 
 
 def draw(bench: Bench, size: tuple[int, int], pen: Pen) -> Lines:
-    setup, wanted = like_data(bench.ignoring(*varied(bench)), bench.data), axes(bench)
+    experiment, wanted = like_data(bench.ignoring(*varied(bench)), bench.data), axes(bench)
     job = bench.background.ask(
-        "sweep", sweeping.sweep, setup, wanted, bench.person, live_agents(setup)
+        "sweep", sweeping.sweep, experiment, wanted, bench.person, live_agents(experiment)
     )
     if job.latest is None or list(job.latest.axes) != wanted:
         return waiting(job, "Sweeping", size[0])

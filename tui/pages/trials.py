@@ -10,7 +10,7 @@ NARROWEST, GROUP_WIDTH = 49, 44
 
 
 def chart_width(bench: Bench, width: int, alone: bool) -> int:
-    if alone or not bench.model.choices or width <= NARROWEST + GROUP_WIDTH:
+    if alone or not bench.task.moves or width <= NARROWEST + GROUP_WIDTH:
         return width
     return min(width * 3 // 5, width - GROUP_WIDTH - 1)
 

@@ -4,8 +4,8 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from reward_lab.engine.errors import InputError
+from reward_lab.engine.experiment import SEEDS
 from reward_lab.engine.parameters import find, typed_number
-from reward_lab.engine.settings import SEEDS
 from reward_lab.tui.screens.motion import stop
 from reward_lab.tui.screens.moving import after, look_at
 from reward_lab.tui.widgets.dialogs import Menu, Option, Prompt
@@ -27,7 +27,7 @@ def adjust(lab: "LabScreen", steps: int) -> None:
 def drag(lab: "LabScreen", name: str, share: float | None) -> None:
     look_at(lab, slider=name)
     if share is not None:
-        parameter = find(lab.bench.model.parameters, name)
+        parameter = find(lab.bench.experiment.parameters, name)
         low, high = lab.bench.reach(parameter)
         value = parameter.stepped(low, round(share * (high - low) / parameter.step), (low, high))
         lab.change(lab.scenario.with_values({name: value}))
@@ -57,13 +57,19 @@ def hide(lab: "LabScreen") -> None:
     learner, hidden = lab.bench.slider.group, lab.scenario.view.hidden
     if not learner:
         raise InputError("This model has one learner, so there is none to hide.")
-    look_at(lab, hidden=tuple(g for g in lab.bench.model.groups if (g in hidden) != (g == learner)))
+    look_at(
+        lab, hidden=tuple(g for g in lab.bench.experiment.groups if (g in hidden) != (g == learner))
+    )
 
 
 def reseed(lab: "LabScreen") -> None:
-    setup = lab.bench.setup
-    lab.change(replace(lab.scenario, setup=setup.with_seed((setup.seed + 1) % (SEEDS[1] + 1))))
-    lab.say(f"New random draws: seed {lab.bench.setup.seed}.")
+    experiment = lab.bench.experiment
+    lab.change(
+        replace(
+            lab.scenario, experiment=experiment.with_seed((experiment.seed + 1) % (SEEDS[1] + 1))
+        )
+    )
+    lab.say(f"New random draws: seed {lab.bench.experiment.seed}.")
 
 
 def reset(lab: "LabScreen") -> None:
@@ -79,9 +85,13 @@ def reset(lab: "LabScreen") -> None:
 def choose_preset(lab: "LabScreen") -> None:
     def option(name: str) -> Option:
         values = lab.scenario.presets[name]
-        setup = replace(lab.bench.setup, values={**lab.opened.setup.values, **values})
+        experiment = replace(
+            lab.bench.experiment, values={**lab.opened.experiment.values, **values}
+        )
         about = ", ".join(f"{key} = {value:g}" for key, value in values.items())
-        return Option(name, lambda: lab.change(replace(lab.scenario, setup=setup)), about=about)
+        return Option(
+            name, lambda: lab.change(replace(lab.scenario, experiment=experiment)), about=about
+        )
 
     if not lab.scenario.presets:
         raise InputError("This scenario has no presets.")

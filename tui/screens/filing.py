@@ -50,7 +50,7 @@ def reload_if_edited(lab: "LabScreen") -> None:
     try:
         edited, before = load(watch.path), watch.content
         # The place on screen and the data stay, unless the edit is to them.
-        if before and edited.model is lab.bench.model:
+        if before and edited.task is lab.bench.task:
             edited = replace(
                 edited,
                 view=lab.scenario.view if edited.view == before.view else edited.view,
@@ -67,9 +67,7 @@ def reload_if_edited(lab: "LabScreen") -> None:
 def choose_scenario(lab: "LabScreen") -> None:
     def show(scenario: Scenario) -> None:
         source = lab.scenario.source
-        keeps_data = (
-            scenario.model is lab.bench.model and source.files and not scenario.source.files
-        )
+        keeps_data = scenario.task is lab.bench.task and source.files and not scenario.source.files
         lab.open(replace(scenario, source=source) if keeps_data else scenario)
 
     def option(scenario: Scenario) -> Option:
@@ -98,8 +96,8 @@ def save(lab: "LabScreen") -> None:
 
 def export(lab: "LabScreen") -> None:
     def write(path: Path, overwrite: bool) -> None:
-        setup, person = lab.bench.setup, lab.bench.person
-        columns = run_one(setup, person).columns(is_anonymous(setup, person, 1))
+        experiment, person = lab.bench.experiment, lab.bench.person
+        columns = run_one(experiment, person).columns(is_anonymous(experiment, person, 1))
         write_text(path, as_csv([columns]), overwrite)
 
     options = [

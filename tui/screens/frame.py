@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from reward_lab.engine import checks
-from reward_lab.scenarios.scenario import pages_of
+from reward_lab.scenarios.view import pages_of
 from reward_lab.tui.bench import Bench
 from reward_lab.tui.drawing.look import Pen
 from reward_lab.tui.drawing.text import (
@@ -44,7 +44,7 @@ _ALWAYS = (("s", "save", "s"), ("?", "help", "?"), ("q", "quit", "q"))
 
 
 def page_key(bench: Bench, page: str) -> str:
-    return f"Page {pages_of(bench.model).index(page) + 1}"
+    return f"Page {pages_of(bench.task).index(page) + 1}"
 
 
 def is_plain(lab: "LabScreen") -> bool:
@@ -82,7 +82,7 @@ def tabs(lab: "LabScreen", width: int) -> Lines:
     if is_plain(lab):
         return []
     spans: Line = []
-    for number, page in enumerate(pages_of(lab.bench.model), 1):
+    for number, page in enumerate(pages_of(lab.bench.task), 1):
         name = lab.bench.view.group_title if page == "group" else page.capitalize()
         if page == lab.scenario.view.page:
             spans.append(Span(f" {number} {name} ", "bold chosen"))
@@ -161,7 +161,9 @@ def _status(lab: "LabScreen", width: int) -> Lines:
     if lab.unsaved:
         offer = f"restores unsaved settings from last time: {lab.unsaved.title}"
         return [line(Span(" u", "accent bold", "u"), Span(f" {offer}", "warn", "u"))]
-    found = [f for f in checks.of_settings(lab.bench.setup, lab.bench.data) if f.level != "note"]
+    found = [
+        f for f in checks.of_settings(lab.bench.experiment, lab.bench.data) if f.level != "note"
+    ]
     if not found:
         return []
     mark, key = check.MARKS[found[0].level], page_key(lab.bench, "check")[-1]

@@ -102,8 +102,8 @@ class LabScreen(Stage):
         self.keep_work()
 
     def keep_work(self) -> None:
-        changed = self.guide is None and self.scenario.setup != self.saved.setup
-        if changed and self.scenario.setup != (self._kept and self._kept.setup):
+        changed = self.guide is None and self.scenario.experiment != self.saved.experiment
+        if changed and self.scenario.experiment != (self._kept and self._kept.experiment):
             self._kept = self.scenario
             memory.keep_unsaved(self.scenario)
         elif self._kept and not changed:

@@ -53,7 +53,7 @@ def play(lab: "LabScreen") -> None:
 
 
 def fit_person(lab: "LabScreen") -> None:
-    lab.bench.model.fittable()
+    lab.bench.task.require_choices()
     if lab.bench.person is None:
         lab.change(lab.scenario.with_source(simulated=lab.bench.values))
     if lab.scenario.view.page != "landscape":
@@ -67,7 +67,9 @@ def follow_fit(lab: "LabScreen") -> None:
         return
     lab.wants_fit, start = False, lab.bench.values
     frames_left = iter(range(GLIDE_FRAMES - 1, 0, -1))
-    moved = [p for p in lab.bench.model.parameters if p.fitted and p.name in portrait.fit.values]
+    moved = [
+        p for p in lab.bench.experiment.parameters if p.fitted and p.name in portrait.fit.values
+    ]
     ends = {p.name: round(portrait.fit.values[p.name], 6) for p in moved}
 
     def tick() -> None:

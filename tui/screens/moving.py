@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from reward_lab.engine.errors import InputError
 from reward_lab.engine.parameters import checked_number, typed_number
-from reward_lab.scenarios.scenario import pages_of
+from reward_lab.scenarios.view import pages_of
 from reward_lab.tui.pages import fit, sweep
 from reward_lab.tui.views.view import FEWEST_ON_SHOW
 from reward_lab.tui.widgets.dialogs import Menu, Option, Prompt
@@ -73,13 +73,13 @@ def zoom(lab: "LabScreen", by: int) -> None:
 
 
 def turn_to(lab: "LabScreen", number: int) -> None:
-    pages = pages_of(lab.bench.model)
+    pages = pages_of(lab.bench.task)
     if number <= len(pages):
         look_at(lab, page=pages[number - 1])
 
 
 def turn(lab: "LabScreen", by: int) -> None:
-    look_at(lab, page=after(pages_of(lab.bench.model), lab.scenario.view.page, by))
+    look_at(lab, page=after(pages_of(lab.bench.task), lab.scenario.view.page, by))
 
 
 def _people(lab: "LabScreen") -> tuple[Sequence[str], str]:
@@ -103,7 +103,7 @@ def choose_person(lab: "LabScreen") -> None:
 
 def second_parameter(lab: "LabScreen") -> None:
     bench, view = lab.bench, lab.scenario.view
-    others = [p.name for p in bench.model.parameters if p is not bench.slider]
+    others = [p.name for p in bench.experiment.parameters if p is not bench.slider]
     if view.page == "landscape":
         look_at(lab, against=after(others, fit.landscape_pair(bench)[1].name))
     else:
@@ -113,7 +113,7 @@ def second_parameter(lab: "LabScreen") -> None:
 def measure_or_variant(lab: "LabScreen") -> None:
     bench, page = lab.bench, lab.scenario.view.page
     if page == "fit":
-        names = [variant.name for variant in bench.model.fittable().variants]
+        names = [variant.name for variant in bench.experiment.learner.variants]
         look_at(lab, variant=after(names, lab.scenario.view.variant or names[0]))
     elif page == "sweep" and len(sweep.outcomes(bench)) > 1:
         look_at(lab, outcome=after(sweep.outcomes(bench), sweep.outcome(bench)))

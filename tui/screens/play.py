@@ -40,7 +40,7 @@ AT_CHANCE = "These choices are too few, or too like guessing, to trust any of th
 class PlayScreen(Stage):
     def __init__(self, game: Game, command: str = "reward-lab play") -> None:
         super().__init__()
-        view = view_of(game.scenario.model).game
+        view = view_of(game.scenario.task).game
         assert view
         self.game, self.rules, self._command = game, view, command
         self._scenario = game.scenario.with_files([game.path])
@@ -95,10 +95,10 @@ class PlayScreen(Stage):
 
     @functools.cached_property
     def _behaviour(self) -> Summary:
-        return of_people(self._scenario.setup, self._data)
+        return of_people(self._scenario.experiment, self._data)
 
     def _portrait(self) -> Job[Portrait]:
-        return self.lab_app.background.ask("fit", portray, self._scenario.setup, self._data)
+        return self.lab_app.background.ask("fit", portray, self._scenario.experiment, self._data)
 
     def _next_result(self) -> None:
         if self._results_page == 0:
@@ -135,7 +135,7 @@ class PlayScreen(Stage):
         game, carry_on = self.game, key_hints(("space", "continue", "space"))
         if self._outcome:
             return self.rules.outcome(
-                game.rows[game.done - 1], self._scenario.setup.scale()
+                game.rows[game.done - 1], self._scenario.experiment.scale()
             ), carry_on
         if self._words:
             paragraphs = [
@@ -147,10 +147,10 @@ class PlayScreen(Stage):
         return self.rules.offer(game.rows[game.done], game.moves)[0], hints
 
     def _results(self, width: int, height: int) -> tuple[Lines, Line]:
-        model, job = self._scenario.model, self._portrait()
+        task, job = self._scenario.task, self._portrait()
         if self._results_page == 0:
-            view, own = view_of(model), self._behaviour
-            series = [group.person(own, "you"), group.published(model)]
+            view, own = view_of(task), self._behaviour
+            series = [group.person(own, "you"), group.published(task)]
             chart = view.group(series, (min(width - 2, 100), height - 2), self.lab_app.look.pen)
             return [*chart, [], line(dim(f" {view.group_note}"))], key_hints(
                 ("space", "your fit", "space")
@@ -160,9 +160,11 @@ class PlayScreen(Stage):
             return waiting(job, "Fitting the model to your choices", width)[:-1], hints
         result = job.result.fit
         lines = [line(bold(f"The {result.variant} model, fitted to your {result.trials} trials"))]
-        lines += [*fit.estimates(model.parameters, result), []]
+        lines += [*fit.estimates(self._scenario.experiment.parameters, result), []]
         lines += [
-            line(p.symbol, dim(f": {p.help}")) for p in model.parameters if p.name in result.free
+            line(p.symbol, dim(f": {p.help}"))
+            for p in self._scenario.experiment.parameters
+            if p.name in result.free
         ]
         verdict = (
             wrapped(AT_CHANCE, width - 2, "warn")

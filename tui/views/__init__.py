@@ -2,10 +2,10 @@
 
 import importlib
 
-from reward_lab.engine.model import Model
-from reward_lab.tui.views.view import ModelView
+from reward_lab.engine.task import Task
+from reward_lab.tui.views.view import TaskDisplay
 
 
-def view_of(model: Model) -> ModelView:
-    view: ModelView = importlib.import_module(f"{__name__}.{model.name.replace('-', '_')}").VIEW
+def view_of(task: Task) -> TaskDisplay:
+    view: TaskDisplay = importlib.import_module(f"{__name__}.{task.name.replace('-', '_')}").VIEW
     return view

@@ -10,7 +10,7 @@ from reward_lab.engine.runs import Run
 from reward_lab.tui.drawing.text import Lines, Span, bold, brief, dim, factor, line, number
 from reward_lab.tui.views import two_stage
 from reward_lab.tui.views.two_stage import PLANETS, STATE_STYLES, path
-from reward_lab.tui.views.view import GameView, ModelView, Scene, Stage, stage
+from reward_lab.tui.views.view import GameView, Scene, Stage, TaskDisplay, stage
 
 SHIPS = ("COMET", "FALCON")
 MINES = (("CAVE", "CRATER"), ("DUNE", "RIDGE"))  # by state and second action
@@ -112,7 +112,7 @@ def _outcome(row: Record, scale: Scale) -> Lines:
     ]
 
 
-VIEW = ModelView(
+VIEW = TaskDisplay(
     about=(
         "A trial has two choices. The first action usually leads to the state with its number (a "
         "common transition), and sometimes to the other (rare). There a second choice pays 1 or 0, "

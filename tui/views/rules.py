@@ -3,12 +3,12 @@
 import numpy as np
 
 from reward_lab.engine.export import harmless
-from reward_lab.engine.models.rules.findings import NAMES, long_run
-from reward_lab.engine.models.rules.kernels import LEARNERS, START
 from reward_lab.engine.numerics import Array
 from reward_lab.engine.parameters import Parameter, Range, Values
 from reward_lab.engine.runs import Run
 from reward_lab.engine.schedules import phase_starts
+from reward_lab.engine.tasks.rules.findings import NAMES, long_run
+from reward_lab.engine.tasks.rules.kernels import LEARNERS, START
 from reward_lab.tui.drawing.bars import EIGHTHS
 from reward_lab.tui.drawing.chart import Curve, axis, dotted, limits_of, plot
 from reward_lab.tui.drawing.grid import GUTTER, cell_of
@@ -24,7 +24,7 @@ from reward_lab.tui.drawing.text import (
     line,
     number,
 )
-from reward_lab.tui.views.view import Learner, ModelView, Scene, Stage, zoomed
+from reward_lab.tui.views.view import Learner, Scene, Stage, TaskDisplay, zoomed
 
 STYLES = {"wm": "blue", "rl": "orange", "habit": "green"}
 SHORT = {"wm": "WM", "rl": "RL", "habit": "Habit"}
@@ -80,7 +80,7 @@ def _reward_strip(rows: Array, limits: Range, width: int) -> Line:
 def _phase_labels(run: Run, limits: Range, width: int) -> Line:
     if run.data.notes:  # the rewards came from a file, not from the phases
         return []
-    phases = run.setup.task["phases"]
+    phases = run.experiment.settings["phases"]
     starts = [run.rows["trial"][0] + start for start in phase_starts(phases)]
     columns = [cell_of(start, limits, width) if start <= limits[1] else width for start in starts]
     columns[0], spans = 0, line(" " * GUTTER)
@@ -145,7 +145,7 @@ def _hint(parameter: Parameter, values: Values) -> str:
     return f"{'Unrewarded, it nears' if on_omissions else 'It levels off at'} {level:.2f}."
 
 
-VIEW = ModelView(
+VIEW = TaskDisplay(
     about=(
         "Three learners see the same rewards, shown in the strip above the chart. Each keeps one "
         "value, x, which starts at 0.5. A reward above 0.5 counts as rewarded, and anything else "

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from reward_lab.engine.dataset import Scale
-from reward_lab.engine.models.set_size.kernels import ACTIONS, SIZES
 from reward_lab.engine.numerics import Array, Record
 from reward_lab.engine.runs import Run
+from reward_lab.engine.tasks.set_size.kernels import ACTIONS, SIZES
 from reward_lab.tui.drawing.chart import Curve, axis, dotted, plot
 from reward_lab.tui.drawing.grid import GUTTER
 from reward_lab.tui.drawing.text import Line, Lines, Span, bold, brief, dim, line, number
 from reward_lab.tui.views.set_size_group import group
-from reward_lab.tui.views.view import GameView, ModelView, Scene, Stage, stage
+from reward_lab.tui.views.view import GameView, Scene, Stage, TaskDisplay, stage
 
 WM, SLOW = "blue", "green"
 WORDS = [
@@ -214,7 +214,7 @@ def _outcome(row: Record, scale: Scale) -> Lines:
     return [line(_word(row)), [], line(f"{row['action'] + 1}: ", verdict)]
 
 
-VIEW = ModelView(
+VIEW = TaskDisplay(
     about=(
         "A block shows a set of stimuli in turn. For each, one of three actions pays 1. Two tables "
         "learn at once: working memory (WM) is quick but fades, and the slow process lasts. Both "

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from reward_lab.engine.models.set_size.kernels import SIZES
 from reward_lab.engine.numerics import Array
+from reward_lab.engine.tasks.set_size.kernels import SIZES
 from reward_lab.tui.drawing.bars import Series, bars, legend
 from reward_lab.tui.drawing.chart import Curve, axis, dotted, plot
 from reward_lab.tui.drawing.look import Pen

@@ -10,7 +10,7 @@ from reward_lab.engine.runs import Run
 from reward_lab.tui.drawing.text import Lines, Span, bold, brief, dim, line
 from reward_lab.tui.views import two_stage
 from reward_lab.tui.views.two_stage import PLANETS, STATE_STYLES, path
-from reward_lab.tui.views.view import GameView, ModelView, Scene, Stage, stage
+from reward_lab.tui.views.view import GameView, Scene, Stage, TaskDisplay, stage
 
 SHIPS = (("COMET", "FALCON"), ("OTTER", "ZEPHYR"))  # by start and action
 
@@ -96,7 +96,7 @@ def _outcome(row: Record, scale: Scale) -> Lines:
     ]
 
 
-VIEW = ModelView(
+VIEW = TaskDisplay(
     about=(
         "A trial begins in one of two starts. From either, action 0 leads to state 1 and action 1 "
         "to state 0. Each state pays a reward that drifts. The map lights the path taken.",

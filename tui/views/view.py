@@ -64,7 +64,7 @@ class GameView:
 
 
 @dataclass(frozen=True)
-class ModelView:
+class TaskDisplay:
     about: tuple[str, ...]  # paragraphs for the help
     trials: Callable[[Scene, tuple[int, int]], Lines]
     # The stages of an answered trial's arithmetic, each with the learner it concerns, if any.

@@ -3,14 +3,14 @@
 import numpy as np
 
 from reward_lab.engine.jit import Kernel
-from reward_lab.engine.models.daw.kernels import planned_value
-from reward_lab.engine.models.two_stage import TRIALS_PER_LOG, hybrid_value, sarsa_update
 from reward_lab.engine.numerics import (
     LANES,
     Array,
     add_surprise,
     take_logs,
 )
+from reward_lab.engine.tasks.daw.kernels import planned_value
+from reward_lab.engine.tasks.two_stage import TRIALS_PER_LOG, hybrid_value, sarsa_update
 
 
 @Kernel

@@ -3,7 +3,8 @@
 import numpy as np
 
 from reward_lab.engine.jit import Kernel
-from reward_lab.engine.models.set_size.kernels import (
+from reward_lab.engine.numerics import LANES, Array, delta_rule, take_logs, vector_exp
+from reward_lab.engine.tasks.set_size.kernels import (
     ACTIONS,
     GAIN,
     MAX_SET_SIZE,
@@ -13,7 +14,6 @@ from reward_lab.engine.models.set_size.kernels import (
     slow_step,
     wm_rate,
 )
-from reward_lab.engine.numerics import LANES, Array, delta_rule, take_logs, vector_exp
 
 # Each probability exceeds exp(−51), so a product of this many cannot underflow.
 TRIALS_PER_LOG = 12

@@ -6,17 +6,17 @@ import numpy as np
 
 from reward_lab.engine.dataset import record
 from reward_lab.engine.jit import Kernel, rule
-from reward_lab.engine.models.two_stage import hybrid_value, sarsa_update
 from reward_lab.engine.numerics import (
     Array,
     Record,
     logistic,
     surprise,
 )
+from reward_lab.engine.tasks.two_stage import hybrid_value, sarsa_update
 
 # Chances and Q2 are numbered 2 × state + second action.
 ROW = record(
-    trial="i8", missed="?", action="i1", s2="i1", action2="i1", reward="f8",
+    trial="i8", missed="?", fresh="?", action="i1", s2="i1", action2="i1", reward="f8",
     chance_0="f8", chance_1="f8", chance_2="f8", chance_3="f8", luck=("f8", (4,)),
 )  # fmt: skip
 FIRST_CHOICE, TRANSITION, SECOND_CHOICE, PAYOUT = range(4)  # what each number in `luck` decides

@@ -7,7 +7,7 @@ from reward_lab.engine.numerics import Array, delta_rule
 START = 0.5
 LEARNERS = ("wm", "rl", "habit")
 ROW = record(
-    trial="i8", missed="?", reward="f8", expected="f8", wm="f8", rl="f8", habit="f8"
+    trial="i8", missed="?", fresh="?", reward="f8", expected="f8", wm="f8", rl="f8", habit="f8"
 )  # fmt: skip
 TERMS = record(
     rewarded="i1",

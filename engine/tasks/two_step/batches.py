@@ -7,9 +7,9 @@ do not overlap. Tests hold both to the traced loop.
 import numpy as np
 
 from reward_lab.engine.jit import Kernel
-from reward_lab.engine.models.two_stage import TRIALS_PER_LOG, hybrid_value, sarsa_update
-from reward_lab.engine.models.two_step.kernels import payout, repeats, respond
 from reward_lab.engine.numerics import LANES, Array, add_surprise, take_logs, vector_exp
+from reward_lab.engine.tasks.two_stage import TRIALS_PER_LOG, hybrid_value, sarsa_update
+from reward_lab.engine.tasks.two_step.kernels import payout, repeats, respond
 
 AGENTS = 32  # at a time: each reads its own stretch of memory
 

@@ -3,10 +3,10 @@
 import numpy as np
 
 from reward_lab.engine.data.table import Column, Table
-from reward_lab.engine.model import Finding, contradiction
-from reward_lab.engine.models.set_size.kernels import ACTIONS, MAX_SET_SIZE
+from reward_lab.engine.findings import Finding, contradiction
 from reward_lab.engine.numerics import Array
 from reward_lab.engine.parameters import Values
+from reward_lab.engine.tasks.set_size.kernels import ACTIONS, MAX_SET_SIZE
 
 LAYOUT = (
     Column("trial", ("time", "trial_number", "trial_num", "trial_index")),

@@ -1,9 +1,10 @@
 """What the set-size model's settings imply."""
 
 from reward_lab.engine.dataset import Scale
-from reward_lab.engine.model import Finding, Task
-from reward_lab.engine.models.set_size.kernels import GAIN, START, load_weight
+from reward_lab.engine.findings import Finding
 from reward_lab.engine.parameters import Values
+from reward_lab.engine.task import Settings
+from reward_lab.engine.tasks.set_size.kernels import GAIN, START, load_weight
 
 _SLOW = ("learning_rate", "slow_bias", "r0")
 _WM = ("wm_decay", "wm_bias", "capacity")
@@ -23,7 +24,7 @@ def inert(values: Values) -> dict[str, str]:
     return reasons
 
 
-def findings(values: Values, task: Task, scale: Scale) -> list[Finding]:
+def findings(values: Values, settings: Settings, scale: Scale) -> list[Finding]:
     found = []
     if values["lapse"] > 0.75:
         found.append(
@@ -44,7 +45,7 @@ def findings(values: Values, task: Task, scale: Scale) -> list[Finding]:
                 "Fits to people put stickiness within ±0.1.",
             )
         )
-    largest = max(task["set_sizes"])
+    largest = max(settings["set_sizes"])
     weight = load_weight(values["wm_weight"], values["capacity"], largest)
     if weight > 0.95:
         found.append(

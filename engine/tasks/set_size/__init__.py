@@ -4,11 +4,12 @@ import math
 
 import numpy as np
 
-from reward_lab.engine.model import Choices, Model, Outcome, Setting, Task, Variant
-from reward_lab.engine.models.set_size import batches, findings, humans, kernels, reading
+from reward_lab.engine.learner import Variant
 from reward_lab.engine.numerics import Array
 from reward_lab.engine.parameters import Parameter
 from reward_lab.engine.priors import Prior
+from reward_lab.engine.task import Choices, Outcome, Settings, Task, TaskSetting
+from reward_lab.engine.tasks.set_size import batches, findings, humans, kernels, reading
 
 _LOW, _MIDDLE, _HIGH = (Prior("beta", shape) for shape in ((1.2, 4), (2, 2), (4, 1.2)))
 PARAMETERS = (
@@ -42,11 +43,11 @@ VARIANTS = (
 )
 
 
-def _draw(task: Task, rng: np.random.Generator, rows: Array) -> None:
-    agents, start, presentations = len(rows), 0, task["presentations"]
+def _draw(settings: Settings, rng: np.random.Generator, rows: Array) -> None:
+    agents, start, presentations = len(rows), 0, settings["presentations"]
     draws = rng.random((*rows.shape, 3))
     rows["luck"] = draws[..., 0]
-    for block, size in enumerate(task["set_sizes"] * task["repeats"]):
+    for block, size in enumerate(settings["set_sizes"] * settings["repeats"]):
         trials = slice(start, start + size * presentations)
         # Every stimulus comes up once, in a fresh order, before any comes up again.
         order = draws[:, trials, 1].reshape(agents, presentations, size).argsort(axis=2)
@@ -58,20 +59,22 @@ def _draw(task: Task, rng: np.random.Generator, rows: Array) -> None:
         start = trials.stop
 
 
-MODEL = Model(
+TASK = Task(
     name="set-size",
     title="set-size task",
     parameters=PARAMETERS,
     settings={
-        "set_sizes": Setting((6, 2, 4, 3, 5), (1, kernels.MAX_SET_SIZE)),
-        "repeats": Setting(3, (1, 10_000)),
-        "presentations": Setting(12, (1, 1_000)),
+        "set_sizes": TaskSetting((6, 2, 4, 3, 5), (1, kernels.MAX_SET_SIZE)),
+        "repeats": TaskSetting(3, (1, 10_000)),
+        "presentations": TaskSetting(12, (1, 1_000)),
     },
     restarts="block",
     row=kernels.ROW,
     columns=("block", "set_size", "stimulus", "correct_action", "action", "reward"),
     terms=kernels.TERMS,
-    length=lambda task: sum(task["set_sizes"]) * task["repeats"] * task["presentations"],
+    length=lambda settings: (
+        sum(settings["set_sizes"]) * settings["repeats"] * settings["presentations"]
+    ),
     draw=_draw,
     loop=kernels.loop,
     tally=kernels.tally,

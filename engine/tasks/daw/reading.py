@@ -4,7 +4,7 @@ import numpy as np
 
 from reward_lab.engine.data.table import Column, Table
 from reward_lab.engine.errors import listed
-from reward_lab.engine.model import Finding
+from reward_lab.engine.findings import Finding
 from reward_lab.engine.numerics import Array
 from reward_lab.engine.parameters import Values
 

@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from reward_lab.engine.data.table import Column, Table
-from reward_lab.engine.model import Model, Outcome, Setting, Task
-from reward_lab.engine.models.rules import findings, kernels
 from reward_lab.engine.numerics import Array
 from reward_lab.engine.parameters import Parameter
 from reward_lab.engine.schedules import phase_starts
+from reward_lab.engine.task import RESTART, Outcome, Settings, Task, TaskSetting
+from reward_lab.engine.tasks.rules import findings, kernels
 
 
 def _parameter(name: str, symbol: str, default: float, step: float, help: str) -> Parameter:
@@ -30,9 +30,9 @@ PARAMETERS = (
 )
 
 
-def _draw(task: Task, rng: np.random.Generator, rows: Array) -> None:
-    phases = task["phases"]
-    rows["trial"] += task["first_trial"]
+def _draw(settings: Settings, rng: np.random.Generator, rows: Array) -> None:
+    phases = settings["phases"]
+    rows["trial"] += settings["first_trial"]
     for phase, start, stream in zip(
         phases, phase_starts(phases), rng.spawn(len(phases)), strict=False
     ):
@@ -45,16 +45,16 @@ def _decode(table: Table, rows: Array) -> None:
     rows["reward"] = rows["expected"] = table.bounded("reward", 0, 1, ~rows["missed"])
 
 
-MODEL = Model(
+TASK = Task(
     name="rules",
     title="three update rules",
     parameters=PARAMETERS,
-    settings={"first_trial": Setting(0, (-1e9, 1e9))},
+    settings={"first_trial": TaskSetting(0, (-1e9, 1e9)), "restart": RESTART},
     scheduled=True,
     row=kernels.ROW,
     columns=("reward", *kernels.LEARNERS),
     terms=kernels.TERMS,
-    length=lambda task: sum(phase.trials for phase in task["phases"]),
+    length=lambda settings: sum(phase.trials for phase in settings["phases"]),
     draw=_draw,
     loop=kernels.loop,
     tally=kernels.tally,

@@ -6,16 +6,17 @@ import numpy as np
 
 from reward_lab.engine.dataset import record
 from reward_lab.engine.jit import Kernel, rule
-from reward_lab.engine.models.two_stage import hybrid_value, sarsa_update
 from reward_lab.engine.numerics import (
     Array,
     Record,
     logistic,
     surprise,
 )
+from reward_lab.engine.tasks.two_stage import hybrid_value, sarsa_update
 
 ROW = record(
-    trial="i8", missed="?", s1="i1", stimuli_first="i1", action="i1", s2="i1", position="i1",
+    trial="i8", missed="?", fresh="?", s1="i1", stimuli_first="i1", action="i1", s2="i1",
+    position="i1",
     observed="i1", renumbered="i1", reward="f8", reward_0="f8", reward_1="f8", luck="f8",
 )  # fmt: skip
 _PER_ACTION = ("mb_value", "mf_value", "choice_bonus", "response_bonus", "value")

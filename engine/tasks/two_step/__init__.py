@@ -6,38 +6,38 @@ import numpy as np
 
 from reward_lab.engine.dataset import Scale
 from reward_lab.engine.errors import InputError
-from reward_lab.engine.model import Choices, Model, Outcome, Setting, Task
-from reward_lab.engine.models import two_stage
-from reward_lab.engine.models.two_step import batches, kernels, reading
 from reward_lab.engine.numerics import Array
 from reward_lab.engine.parameters import HUGE
 from reward_lab.engine.schedules import MAX_TRIALS, drifting
+from reward_lab.engine.task import RESTART, Choices, Outcome, Settings, Task, TaskSetting
+from reward_lab.engine.tasks import two_stage
+from reward_lab.engine.tasks.two_step import batches, kernels, reading
 
 
-def _scale(task: Task) -> Scale:
-    return Scale(task["low"], task["high"])
+def _scale(settings: Settings) -> Scale:
+    return Scale(settings["low"], settings["high"])
 
 
-def _length(task: Task) -> int:
-    if task["high"] - task["low"] < 1e-6:
+def _length(settings: Settings) -> int:
+    if settings["high"] - settings["low"] < 1e-6:
         raise InputError(
-            f"low is {task['low']:g} and high is {task['high']:g}; high must be larger."
+            f"low is {settings['low']:g} and high is {settings['high']:g}; high must be larger."
         )
-    if task["whole_points"] and (task["low"] % 1 or task["high"] % 1):
+    if settings["whole_points"] and (settings["low"] % 1 or settings["high"] % 1):
         raise InputError("with whole_points, low and high must be whole numbers.")
-    return int(task["trials"])
+    return int(settings["trials"])
 
 
-def _rescaled(task: Task, scale: Scale) -> Task:
-    drift = task["drift"] * scale.span / _scale(task).span
+def _rescaled(settings: Settings, scale: Scale) -> Settings:
+    drift = settings["drift"] * scale.span / _scale(settings).span
     whole = scale.span >= 5 and not (scale.low % 1 or scale.high % 1)
-    return {**task, "low": scale.low, "high": scale.high, "drift": drift, "whole_points": whole}
+    return {**settings, "low": scale.low, "high": scale.high, "drift": drift, "whole_points": whole}
 
 
-def _draw(task: Task, rng: np.random.Generator, rows: Array) -> None:
+def _draw(settings: Settings, rng: np.random.Generator, rows: Array) -> None:
     payout_rng, screen_rng, luck_rng = rng.spawn(3)
     payouts = drifting(
-        payout_rng, (*rows.shape, 2), task["drift"], _scale(task), task["whole_points"]
+        payout_rng, (*rows.shape, 2), settings["drift"], _scale(settings), settings["whole_points"]
     )
     rows["reward_0"], rows["reward_1"] = payouts[..., 0], payouts[..., 1]
     screens = screen_rng.integers(4, size=rows.shape)
@@ -45,7 +45,7 @@ def _draw(task: Task, rng: np.random.Generator, rows: Array) -> None:
     rows["luck"] = luck_rng.random(rows.shape)
 
 
-MODEL = Model(
+TASK = Task(
     name="two-step",
     title="deterministic two-step task",
     parameters=(
@@ -57,11 +57,12 @@ MODEL = Model(
         two_stage.Q_INIT,
     ),
     settings={
-        "trials": Setting(140, (1, MAX_TRIALS)),
-        "low": Setting(0, (-HUGE, HUGE), integer=False),
-        "high": Setting(1, (-HUGE, HUGE), integer=False),
-        "drift": Setting(0.2, (0, HUGE), integer=False),
-        "whole_points": Setting(False, (0, 1)),
+        "trials": TaskSetting(140, (1, MAX_TRIALS)),
+        "low": TaskSetting(0, (-HUGE, HUGE), integer=False),
+        "high": TaskSetting(1, (-HUGE, HUGE), integer=False),
+        "drift": TaskSetting(0.2, (0, HUGE), integer=False),
+        "whole_points": TaskSetting(False, (0, 1)),
+        "restart": RESTART,
     },
     row=kernels.ROW,
     columns=(

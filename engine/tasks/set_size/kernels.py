@@ -15,7 +15,8 @@ MAX_SET_SIZE = 9
 MAX_PRESENTATION = 15  # the length of a learning curve
 
 ROW = record(
-    trial="i8", missed="?", set_size="i1", stimulus="i1", action="i1", correct_action="i1",
+    trial="i8", missed="?", fresh="?", set_size="i1", stimulus="i1", action="i1",
+    correct_action="i1",
     block="i4", reward="f8", luck="f8",
 )  # fmt: skip
 _PER_ACTION = ("wm_policy", "slow_policy", "policy")

@@ -1,8 +1,9 @@
 """What the two two-step tasks share: the learner's rules, its parameters and its checks."""
 
 from reward_lab.engine.dataset import Scale
+from reward_lab.engine.findings import Finding
 from reward_lab.engine.jit import rule
-from reward_lab.engine.model import Finding, Variant
+from reward_lab.engine.learner import Variant
 from reward_lab.engine.numerics import logistic
 from reward_lab.engine.parameters import HUGE, Parameter, Range, Values
 from reward_lab.engine.priors import Prior

@@ -6,12 +6,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from reward_lab.engine.errors import InputError
-from reward_lab.engine.model import Choices, Model, Outcome, Setting, Task
-from reward_lab.engine.models import two_stage
-from reward_lab.engine.models.daw import batches, kernels, reading
 from reward_lab.engine.numerics import Array, Record
 from reward_lab.engine.parameters import Parameter, Values
 from reward_lab.engine.schedules import MAX_TRIALS, drifting
+from reward_lab.engine.task import RESTART, Choices, Outcome, Settings, Task, TaskSetting
+from reward_lab.engine.tasks import two_stage
+from reward_lab.engine.tasks.daw import batches, kernels, reading
 
 TRANSITION = Parameter(
     "transition_probability",
@@ -25,17 +25,19 @@ TRANSITION = Parameter(
 )
 
 
-def _length(task: Task) -> int:
-    if task["low"] >= task["high"]:
+def _length(settings: Settings) -> int:
+    if settings["low"] >= settings["high"]:
         raise InputError(
-            f"low is {task['low']:g} and high is {task['high']:g}; high must be larger."
+            f"low is {settings['low']:g} and high is {settings['high']:g}; high must be larger."
         )
-    return int(task["trials"])
+    return int(settings["trials"])
 
 
-def _draw(task: Task, rng: np.random.Generator, rows: Array) -> None:
+def _draw(settings: Settings, rng: np.random.Generator, rows: Array) -> None:
     chance_rng, luck_rng = rng.spawn(2)
-    chances = drifting(chance_rng, (*rows.shape, 4), task["drift"], (task["low"], task["high"]))
+    chances = drifting(
+        chance_rng, (*rows.shape, 4), settings["drift"], (settings["low"], settings["high"])
+    )
     for index, name in enumerate(reading.CHANCES):
         rows[name] = chances[..., index]
     rows["luck"] = luck_rng.random((*rows.shape, 4))
@@ -52,7 +54,7 @@ def _stay(*weights: float) -> dict[str, float]:
     return dict(zip(kernels.MEASURES[:4], weights, strict=True))
 
 
-MODEL = Model(
+TASK = Task(
     name="daw",
     title="stochastic two-step task",
     parameters=(
@@ -62,10 +64,11 @@ MODEL = Model(
         TRANSITION,
     ),
     settings={
-        "trials": Setting(200, (1, MAX_TRIALS)),
-        "low": Setting(0.25, (0, 1), integer=False),
-        "high": Setting(0.75, (0, 1), integer=False),
-        "drift": Setting(0.025, (0, 1), integer=False),
+        "trials": TaskSetting(200, (1, MAX_TRIALS)),
+        "low": TaskSetting(0.25, (0, 1), integer=False),
+        "high": TaskSetting(0.75, (0, 1), integer=False),
+        "drift": TaskSetting(0.025, (0, 1), integer=False),
+        "restart": RESTART,
     },
     row=kernels.ROW,
     columns=("action", "s2", "action2", "reward", *reading.CHANCES),

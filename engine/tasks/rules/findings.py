@@ -5,16 +5,17 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from reward_lab.engine.dataset import Scale
-from reward_lab.engine.model import Finding, Task
-from reward_lab.engine.models.rules.kernels import (
+from reward_lab.engine.findings import Finding
+from reward_lab.engine.parameters import Values
+from reward_lab.engine.schedules import Phase
+from reward_lab.engine.task import Settings
+from reward_lab.engine.tasks.rules.kernels import (
     LEARNERS,
     START,
     biased_rate,
     habit_target,
     wm_rate,
 )
-from reward_lab.engine.parameters import Values
-from reward_lab.engine.schedules import Phase
 
 NAMES = {"wm": "Working memory", "rl": "RL", "habit": "Habit"}
 
@@ -48,8 +49,10 @@ def closed_forms(values: Values) -> dict[str, float]:
     return forms
 
 
-def findings(values: Values, task: Task, scale: Scale) -> list[Finding]:
-    return _instability(values) + [_levels(learner, values, task["phases"]) for learner in LEARNERS]
+def findings(values: Values, settings: Settings, scale: Scale) -> list[Finding]:
+    return _instability(values) + [
+        _levels(learner, values, settings["phases"]) for learner in LEARNERS
+    ]
 
 
 def _instability(values: Values) -> list[Finding]:

@@ -1,0 +1,86 @@
+"""Running, checking and sweeping."""
+
+from collections.abc import Mapping
+
+import pandas as pd
+
+from reward_lab.api.request import Data, Headings, Name, Parameters, noted, prepare
+from reward_lab.engine import behaviour, checks, runs
+from reward_lab.engine import sweep as sweeping
+from reward_lab.engine.errors import InputError, shown
+from reward_lab.engine.frames import to_frame
+
+
+def run(
+    scenario: Name,
+    data: Data = None,
+    *,
+    parameters: Parameters = None,
+    preset: str | None = None,
+    seed: int | None = None,
+    agents: int = 1,
+    generate: bool = False,
+    columns: Headings = None,
+    compiled: bool | None = None,
+) -> pd.DataFrame:
+    """One row per trial, with every term. With data, replay it, or `generate` on its payouts."""
+    experiment, _, people = prepare(scenario, data, parameters, preset, seed, columns, generate)
+    anonymous = runs.is_anonymous(experiment, people, agents)
+    results = runs.run_all(experiment, people, agents, generate, compiled)
+    return noted(to_frame(result.columns(anonymous) for result in results), experiment, people)
+
+
+def summary(
+    scenario: Name,
+    data: Data = None,
+    *,
+    parameters: Parameters = None,
+    preset: str | None = None,
+    seed: int | None = None,
+    agents: int = 1000,
+    columns: Headings = None,
+    jobs: int | None = None,
+) -> pd.DataFrame:
+    """Stay probabilities, learning curves and outcomes: of the people in `data`, or of agents."""
+    experiment, _, people = prepare(scenario, data, parameters, preset, seed, columns)
+    group = (
+        behaviour.of_people(experiment, people)
+        if people
+        else behaviour.of_agents(experiment, agents, jobs)
+    )
+    return noted(to_frame([group.columns()]), experiment, people)
+
+
+def check(
+    scenario: Name,
+    data: Data = None,
+    *,
+    parameters: Parameters = None,
+    preset: str | None = None,
+    columns: Headings = None,
+) -> pd.DataFrame:
+    """Findings: level, title, reason and remedy."""
+    experiment, _, people = prepare(scenario, data, parameters, preset, None, columns)
+    return noted(pd.DataFrame(checks.check(experiment, people)), experiment, people)
+
+
+def sweep(
+    scenario: Name,
+    vary: Mapping[str, tuple[float, float, int]],
+    data: Data = None,
+    *,
+    parameters: Parameters = None,
+    preset: str | None = None,
+    seed: int | None = None,
+    agents: int = sweeping.AGENTS,
+    columns: Headings = None,
+    jobs: int | None = None,
+) -> pd.DataFrame:
+    """Each outcome and its standard error, over one or two `name: (low, high, steps)`."""
+    experiment, _, people = prepare(scenario, data, parameters, preset, seed, columns)
+    for name, span in vary.items():
+        if not isinstance(span, tuple | list) or len(span) != 3:
+            raise InputError(f"{name}: found {shown(span)}; allowed is (low, high, steps).")
+    axes = [sweeping.axis(experiment, name, *span) for name, span in vary.items()]
+    result = sweeping.sweep(experiment, axes, people, agents, jobs)
+    return noted(to_frame([result.columns()]), experiment, people)
