@@ -5,15 +5,21 @@ import os
 import secrets
 import stat
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
+from contextvars import ContextVar
 from pathlib import Path
 from typing import TextIO
 
 from reward_lab.engine.errors import InputError
 
+# Told of each file about to be read, so that a command can refuse to write over its own input.
+on_read: ContextVar[Callable[[Path], None]] = ContextVar("on_read", default=lambda path: None)
+
 
 def read_bytes(path: Path, most: int) -> bytes:
+    check_name(path)
+    on_read.get()(path)
     try:
         with path.open("rb") as file:
             size = os.fstat(file.fileno()).st_size
@@ -39,7 +45,13 @@ def as_text(content: bytes, source: object) -> TextIO:
     return io.TextIOWrapper(io.BytesIO(content), encoding=encoding, errors="replace")
 
 
+def check_name(path: Path) -> None:
+    if "\0" in str(path):
+        raise InputError(f"{str(path)!r}: a file's name cannot hold the character \\u0000.")
+
+
 def check_destination(path: Path, overwrite: bool) -> None:
+    check_name(path)
     try:
         if path.exists() and not path.is_file():
             raise InputError(f"{path}: is not an ordinary file. Give the name of a file to write.")
@@ -52,12 +64,16 @@ def check_destination(path: Path, overwrite: bool) -> None:
 
 
 def write_text(path: Path, pieces: Iterable[str], overwrite: bool = False) -> None:
-    """Write all of the text or none of it."""
+    write_bytes(path, (piece.encode(errors="replace") for piece in pieces), overwrite)
+
+
+def write_bytes(path: Path, pieces: Iterable[bytes], overwrite: bool = False) -> None:
+    """Write all of it or none of it."""
     check_destination(path, overwrite)
     target = path.resolve()
     draft = target.with_name(f".reward-lab-{secrets.token_hex(6)}.part")
     try:
-        with draft.open("x", encoding="utf-8", errors="replace", newline="") as file:
+        with draft.open("xb") as file:
             if target.exists():
                 draft.chmod(stat.S_IMODE(target.stat().st_mode))
             file.writelines(pieces)

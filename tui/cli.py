@@ -6,6 +6,7 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
+from contextvars import copy_context
 
 from reward_lab.engine.errors import InputError
 from reward_lab.tui.arguments import parse
@@ -24,7 +25,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         options = parse(words)
         command = importlib.import_module(f"reward_lab.tui.commands.{options.module}")
-        status: int = command.main(options) or 0
+        status: int = copy_context().run(command.main, options) or 0
         sys.stdout.flush()
     except InputError as error:
         return _complain(str(error), "--ascii" in words)

@@ -12,11 +12,12 @@ from reward_lab.tui.terminal import launch, require_terminal
 
 
 def main(options: Namespace) -> int:
+    output = Output(options)
     lesson = load_lesson(options.lesson) if options.lesson else None
     if options.handout or options.answers or options.output:
         if lesson is None:
             raise InputError("name the lesson to print, as in: reward-lab learn 1 --handout")
-        Output(options).write([handout(lesson, options.answers)])
+        output.write([handout(lesson, options.answers)])
         return 0
     if lesson and options.step is not None:
         with located("--step"):

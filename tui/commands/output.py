@@ -3,20 +3,21 @@
 import os
 import shutil
 import sys
-import threading
-import time
 from argparse import Namespace
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
+from contextlib import AbstractContextManager
 from pathlib import Path
 
 from rich.color import ColorSystem
 
+from reward_lab.engine.errors import InputError
 from reward_lab.engine.export import harmless
-from reward_lab.engine.files import check_destination, write_text
-from reward_lab.engine.work import on_progress
+from reward_lab.tui.commands.destination import Destination
+from reward_lab.tui.commands.progress import showing
 from reward_lab.tui.drawing.look import Look, locale_is_unicode
 from reward_lab.tui.drawing.text import Lines
+
+FIGURES = ("png", "svg", "pdf")
 
 
 def notice(text: str, ascii: bool = False) -> None:
@@ -24,13 +25,19 @@ def notice(text: str, ascii: bool = False) -> None:
 
 
 class Output:
-    def __init__(self, options: Namespace) -> None:
+    """Make it before reading any input. `format` is text, csv, json or one of FIGURES."""
+
+    def __init__(self, options: Namespace, figures: bool = False) -> None:
         self.path = Path(options.output) if options.output else None
         self._force = options.force
-        if self.path:
-            check_destination(self.path, self._force)  # before any long work
         ending = self.path.suffix.lower()[1:] if self.path else ""
-        self.format = options.format or (ending if ending in ("csv", "json") else "text")
+        self.is_figure = ending in FIGURES
+        if self.is_figure and not figures:
+            raise InputError(f"{self.path}: this command draws no figure. Choose another ending.")
+        if self.is_figure and options.format:
+            raise InputError(f"{self.path}: a figure cannot be {options.format}. Drop --format.")
+        self._file = Destination(self.path, self._force) if self.path else None
+        self.format = options.format or (ending if ending in ("csv", "json", *FIGURES) else "text")
         on_screen = sys.stdout.isatty() and not self.path
         coloured = on_screen and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
         self.look = Look("inline" if coloured else "none", options.ascii or not locale_is_unicode())
@@ -40,12 +47,23 @@ class Output:
         for text in texts:
             notice(text, self.look.ascii)
 
+    def also(self, name: str) -> Destination:
+        """A second file, such as the draws, under the same rules."""
+        second = Destination(Path(name), self._force)
+        if self.path and self.path.resolve() == second.path.resolve():
+            raise InputError(f"{name}: is already the file for -o. Choose another name.")
+        return second
+
     def write(self, pieces: Iterable[str]) -> None:
-        if self.path:
-            write_text(self.path, pieces, self._force)
-            self.notice(f"Wrote {self.path}.")
+        if self._file:
+            self.write_bytes(piece.encode(errors="replace") for piece in pieces)
         else:
             sys.stdout.writelines(pieces)
+
+    def write_bytes(self, pieces: Iterable[bytes]) -> None:
+        assert self._file
+        self._file.write(pieces)
+        self.notice(f"Wrote {self.path}.")
 
     def show(self, lines: Lines) -> None:
         rich = "256" in os.environ.get("TERM", "") or "COLORTERM" in os.environ
@@ -60,40 +78,7 @@ class Output:
             "".join(painted(s.text, s.style) for s in spans).rstrip() + "\n" for spans in lines
         )
 
-    @contextmanager
-    def progress(self, doing: str) -> Iterator[None]:
-        """One line that updates on a terminal, and a line now and then in a log."""
-        live = sys.stderr.isatty() and os.environ.get("TERM") != "dumb"
-        due, shown = time.monotonic() + (0.3 if live else 3), ""
-
-        def say(text: str) -> None:
-            nonlocal shown
-            print(
-                text.ljust(len(shown) * live),
-                end="\r" if live else "\n",
-                file=sys.stderr,
-                flush=True,
-            )
-            shown = text
-
-        def report(done: int, total: int) -> None:
-            nonlocal due
-            if done:
-                silence.cancel()
-            if done and time.monotonic() >= due:
-                due = time.monotonic() + (0.1 if live else 10)
-                say(f"{doing}: {done / total:.0%}" + " (Ctrl-C cancels)" * live)
-
-        silence = threading.Timer(
-            2, say, [f"{doing}: starting. A first run compiles for a few seconds."]
-        )
-        if live:
-            silence.start()
-        token = on_progress.set(report)
-        try:
-            yield
-        finally:
-            silence.cancel()
-            on_progress.reset(token)
-            if live and shown:
-                print(" " * len(shown), end="\r", file=sys.stderr)
+    def progress(self, doing: str) -> AbstractContextManager[None]:
+        # A table may stream to the same terminal while the work goes on.
+        shares_screen = self.format != "text" and not self.path and sys.stdout.isatty()
+        return showing(doing, self.look.ascii, may_animate=not shares_screen)
