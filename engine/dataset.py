@@ -1,12 +1,13 @@
 """Trials of one or more people or simulated agents, in the model's own coding."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from reward_lab.engine.errors import InputError, unknown
+from reward_lab.engine.findings import Finding
 from reward_lab.engine.numerics import Array
 
 
@@ -26,6 +27,25 @@ class Scale(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.low:g} to {self.high:g}"
+
+
+class Fact(NamedTuple):
+    """One line of the account of how data were read."""
+
+    topic: str
+    text: str
+    doubtful: bool = False  # the file did not prove it
+
+    def __str__(self) -> str:
+        return f"{self.topic}: {self.text}."
+
+
+class Origin(NamedTuple):
+    """Where one person's trials came from."""
+
+    id: str  # as the file has it
+    file: str  # empty unless there were several
+    traits: Mapping[str, str]  # by heading, each column that holds one value for this person
 
 
 def record(**fields: object) -> np.dtype[np.void]:
@@ -58,8 +78,22 @@ class Dataset:
     starts: Array  # person i has rows[starts[i]:starts[i + 1]]
     people: Sequence[str]
     scale: Scale
-    notes: tuple[str, ...] = ()  # how the files were read
+    account: tuple[Fact, ...] = ()  # how the files were read
     options: int = 0  # actions to choose among, or cues; 0 where the task fixes it
+    origins: Mapping[str, Origin] = field(default_factory=dict)  # by person, if read from files
+    findings: tuple[Finding, ...] = ()  # what is wrong with the files, found while reading them
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        return tuple(map(str, self.account))
+
+    def identities(self, people: Sequence[str] | None = None) -> dict[str, Array]:
+        """The columns that say who is who in an export: `participant`, and `file` if several."""
+        people = self.people if people is None else people
+        columns = {"participant": np.array(people, object)}
+        if self.origins and next(iter(self.origins.values())).file:
+            columns["file"] = np.array([self.origins[name].file for name in people], object)
+        return columns
 
     def rows_of(self, person: int) -> Array:
         return self.rows[self.starts[person] : self.starts[person + 1]]

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from reward_lab.engine.dataset import Dataset
+from reward_lab.engine.dataset import Dataset, Fact
 from reward_lab.engine.errors import InputError, unknown
 from reward_lab.engine.experiment import Experiment
 from reward_lab.engine.parameters import Values, find
@@ -77,7 +77,9 @@ class Scenario:
         if (truth := self.truth) is None:
             return None
         agent = run_one(replace(self.experiment, values=truth)).data
-        return replace(agent, people=["simulated"], notes=("The data are one simulated agent's.",))
+        return replace(
+            agent, people=["simulated"], account=(Fact("Data", "one simulated agent's"),)
+        )
 
     def person(self, data: Dataset) -> Dataset:
         """The chosen participant, or else the first."""

@@ -12,7 +12,7 @@ from reward_lab.engine.data import header as headers
 from reward_lab.engine.data.cells import read_cells
 from reward_lab.engine.data.order import arrange
 from reward_lab.engine.data.table import COMMON_COLUMNS, Column
-from reward_lab.engine.dataset import Dataset, Scale, blank_rows
+from reward_lab.engine.dataset import Dataset, Fact, Scale, blank_rows
 from reward_lab.engine.errors import InputError, counted, listed, located, unknown
 from reward_lab.engine.experiment import Experiment
 from reward_lab.engine.files import as_text, read_bytes
@@ -147,7 +147,7 @@ def joined(experiment: Experiment, parts: Sequence[Part]) -> Dataset:
         notes.append(f"IDs in more than one file count as separate people: {listed(repeats)}.")
     if empty := [part.source for part in parts if not part.people]:
         notes.append(f"Left out, with only practice rows: {listed(empty)}.")
-    data = Dataset(rows, starts, people, scale, tuple(notes))
+    data = Dataset(rows, starts, people, scale, tuple(Fact("Read", n[:-1]) for n in notes))
     _refuse_mixed_scales(data, source)
     return data
 
