@@ -1,9 +1,10 @@
 """Reading a TOML file key by key, so that every complaint says where."""
 
+import itertools
 import re
 import tomllib
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -15,6 +16,16 @@ from reward_lab.engine.parameters import HUGE, Range, checked_number
 
 FORMAT = 1
 MAX_BYTES = 32_000_000  # room for a list of a million rewards
+MAX_KEY_PARTS = 16  # tomllib's memory grows with the square of this
+MAX_ENTRIES = 300_000  # keys, tables and lists, each of which can take it a kilobyte
+_KEY_PART = r"""[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+"""
+_TOO_LARGE = {
+    rf"\.(?:{_KEY_PART}\.){{{MAX_KEY_PARTS - 2}}}{_KEY_PART}[.=\]]": (
+        f"a key of more than {MAX_KEY_PARTS - 1} dotted parts"
+    ),
+    r"\b(?:0[xob]\w{200}|\d[\d_]{300})": "a number too long to read",
+}
+_CAPTIONS = ("title", "description", "label", "text")
 _SYNTAX_HINTS = {
     "\xa0": "The line has a non-breaking space. Type it again.",
     r"=\s*-?\d+,\d": "Write decimals with a point, as in 0.5.",
@@ -71,7 +82,14 @@ class Section:
         return value
 
     def text(self, key: str, default: str = "") -> str:
-        return str(self._typed(key, str, default, "text in quotation marks"))
+        return self._whole(key, self._typed(key, str, default, "text in quotation marks"))
+
+    def _whole(self, key: str, text: str) -> str:
+        """Any text but a caption may name a file, and no file's name holds a null."""
+        if "\0" in text and key not in _CAPTIONS:
+            with self.at(key):
+                raise InputError("has the character \\u0000. Take it out.")
+        return text
 
     def flag(self, key: str, default: bool) -> bool:
         return bool(self._typed(key, bool, default, "true or false"))
@@ -105,7 +123,7 @@ class Section:
                 raise InputError(
                     f'found {shown(items)}; allowed is a list of texts, such as ["a"].'
                 )
-        return tuple(items)
+        return tuple(self._whole(key, item) for item in items)
 
     def section(self, key: str) -> "Section":
         return self._below((key,), self._typed(key, dict, {}, f"a table, such as [{key}]"))
@@ -135,13 +153,20 @@ class Section:
 
 
 def read_document(path: Path) -> Section:
-    text = as_text(read_bytes(path, MAX_BYTES), path).read()
+    return parse_document(as_text(read_bytes(path, MAX_BYTES), path).read(), str(path))
+
+
+def parse_document(text: str, path: str, loads: Callable[[str], Any] = tomllib.loads) -> Section:
+    _refuse_if_too_large(text, path)
     try:
-        top = Section(str(path), text, (), {})._below((), tomllib.loads(text))
+        content = loads(text)
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{path}: {_syntax_message(str(error), text)}") from None
     except (RecursionError, ValueError):
-        raise InputError(f"{path}: has a value too long or too deeply nested to read.") from None
+        content = None
+    if not isinstance(content, dict):
+        raise InputError(f"{path}: has a value that is damaged, too long or too deeply nested.")
+    top = Section(path, text, (), {})._below((), content)
     with top.at("format"):
         if "format" not in top:
             raise InputError(f"is missing. Begin the file with the line: format = {FORMAT}")
@@ -149,6 +174,16 @@ def read_document(path: Path) -> Section:
             found = shown(top.content["format"])
             raise InputError(f"found {found}; this release of reward-lab reads format {FORMAT}.")
     return top
+
+
+def _refuse_if_too_large(text: str, path: str) -> None:
+    for pattern, fault in _TOO_LARGE.items():
+        if found := re.search(pattern, text):
+            line = text.count("\n", 0, found.start()) + 1
+            raise InputError(f"{path}, line {line}: has {fault}.")
+    entries = re.finditer(rf"[=\[{{]|\.(?={_KEY_PART}[.=\]])", text)
+    if next(itertools.islice(entries, MAX_ENTRIES, None), None):
+        raise InputError(f"{path}: has more than {MAX_ENTRIES:,} keys, tables and lists.")
 
 
 def _syntax_message(error: str, text: str) -> str:

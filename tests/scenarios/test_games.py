@@ -1,11 +1,13 @@
 from pathlib import Path
 
+import numpy as np
 import pytest
-from support import write
+from support import frame, write
 
 from reward_lab import api
 from reward_lab.engine import InputError
 from reward_lab.scenarios.games import Game
+from reward_lab.scenarios.games.saved import read_game, text_of
 from reward_lab.scenarios.loading import load
 
 RELEASED = Path(__file__).parent / "released"
@@ -60,3 +62,52 @@ def test_a_class_is_fitted_together(cli):
     status, out, err = cli("fit two-step --data", *Path("class").glob("*.csv"))
     assert (status, "=ben" in out, "2 people" in out) == (0, True, True)
     assert "only practice rows: class/late.csv" in err
+
+
+def change_the_streams(monkeypatch):
+    monkeypatch.setattr(
+        np.random, "default_rng", lambda seed: np.random.Generator(np.random.Philox(seed))
+    )
+
+
+@pytest.mark.parametrize("task", TASKS)
+@pytest.mark.parametrize("released", [False, True])
+def test_a_game_survives_new_random_streams(task, released, monkeypatch):
+    path = Path("game.csv")
+    if released:
+        write(path, (RELEASED / f"game-1-{task}.csv").read_text())
+    old = play(Game(load(task), "ana", path), 0 if released else 32)
+    before = path.read_text()
+    change_the_streams(monkeypatch)
+    game = Game(load(task), "ana", path)
+    assert game.done == old.done
+    assert not np.array_equal(game.rows["luck"], old.rows["luck"])
+    play(game, len(game.rows) - game.done)
+    assert path.read_text().startswith(before)
+    real = frame(path.read_text()).query("practice == 0")
+    if task == "set-size":
+        each = real.groupby(["block", "stimulus"]).correct_action
+        assert (set(each.nunique()), set(each.size())) == ({1}, {9})
+    elif task == "daw":  # steps have an sd of 0.025, and a fresh start would be anywhere
+        assert real.filter(like="chance").diff().abs().max().max() < 0.11
+
+
+@pytest.mark.parametrize("trials", [1, 7, 40, 41, 153, 400])
+def test_a_set_size_game_of_any_length_resumes_from_its_file_alone(trials):
+    path = Path("ana.csv")
+    first = play(Game(load("set-size").adjusted(None, {}, 7)[0], "=ana", path, trials), 3)
+    saved = read_game(text_of(path), path)
+    game = Game(saved.design.scenario, saved.participant, path, saved.design.trials)
+    assert (len(game.rows) - game.practice, game.done) == (trials, 3)
+    assert np.array_equal(game.rows["stimulus"], first.rows["stimulus"])
+    assert trials < 40 or {2, 6} <= set(game.rows["set_size"])
+
+
+def test_other_settings_are_not_taken_for_the_same_game():
+    play(Game(load("two-step"), "ana", Path("new.csv")), 6)
+    write("old.csv", (RELEASED / "game-1-two-step.csv").read_text())
+    for name in "new.csv", "old.csv":
+        with pytest.raises(InputError, match="is not this game"):
+            Game(load("two-step-points"), "ana", Path(name))
+    with pytest.raises(InputError, match=r"reward-lab play new\.csv"):
+        Game(load("two-step"), "ana", Path("new.csv"), 40)

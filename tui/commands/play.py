@@ -11,7 +11,9 @@ from pathlib import Path
 from reward_lab.engine.errors import InputError
 from reward_lab.engine.files import check_destination
 from reward_lab.scenarios.games import Game
+from reward_lab.scenarios.games.saved import read_game, text_of
 from reward_lab.scenarios.loading import builtins
+from reward_lab.tui.commands.destination import check_writable
 from reward_lab.tui.commands.output import notice
 from reward_lab.tui.commands.pairs import pairs
 from reward_lab.tui.commands.request import adjusted
@@ -20,18 +22,11 @@ from reward_lab.tui.views import view_of
 
 
 def main(options: Namespace) -> int:
-    scenario, _ = adjusted(options)
-    if view_of(scenario.task).game is None:
-        playable = [known.origin for known in builtins() if view_of(known.task).game]
-        raise InputError(f"{options.scenario} has no choices to make. Play {', '.join(playable)}.")
-    given = {*pairs("--set", options.set), *(["trials"] if options.trials is not None else [])}
-    scenario = replace(scenario, game={k: v for k, v in scenario.game.items() if k not in given})
-    name = (options.participant or "").strip() or _login()
-    stem = re.sub(r"[^\w-]", "_", f"{Path(scenario.origin).stem}-{name}")
-    path = Path(options.output or f"{stem}.csv")
-    check_destination(path, overwrite=True)  # an existing file is resumed, or refused by the game
-    game = Game(scenario, name, path)
-    require_terminal(f"reward-lab run {options.scenario}")
+    game = _saved_game(options) if options.scenario.lower().endswith(".csv") else _game(options)
+    path = game.path
+    if not game.finished:
+        check_writable(path)
+    require_terminal(f"reward-lab run {game.scenario.origin or game.task.name}")
 
     from reward_lab.tui.screens.play import PlayScreen
 
@@ -42,7 +37,35 @@ def main(options: Namespace) -> int:
     return status
 
 
-def _login() -> str:
+def _game(options: Namespace) -> Game:
+    scenario, _ = adjusted(Namespace(**vars(options) | {"trials": None}))
+    if view_of(scenario.task).game is None:
+        playable = [known.origin for known in builtins() if view_of(known.task).game]
+        raise InputError(f"{options.scenario} has no choices to make. Play {', '.join(playable)}.")
+    given = pairs("--set", options.set)
+    scenario = replace(scenario, game={k: v for k, v in scenario.game.items() if k not in given})
+    name = (options.participant or "").strip() or login()
+    stem = re.sub(r"[^\w-]", "_", f"{Path(scenario.origin).stem}-{name}")
+    path = Path(options.output or f"{stem}.csv")
+    check_destination(path, overwrite=True)  # an existing file is resumed, or refused by the game
+    return Game(scenario, name, path, options.trials)
+
+
+def _saved_game(options: Namespace) -> Game:
+    path = Path(options.scenario)
+    for option in "participant", "trials", "set", "seed", "output":
+        if getattr(options, option) not in (None, []):
+            name = "-o" if option == "output" else f"--{option}"
+            raise InputError(f"{path}: is a saved game, which has its own settings. Drop {name}.")
+    saved = read_game(text_of(path), path)
+    if saved.design is None:
+        raise InputError(
+            f"{path}: does not hold its settings. Resume it with the command that started it."
+        )
+    return Game(saved.design.scenario, saved.participant, path, saved.design.trials)
+
+
+def login() -> str:
     try:
         return getpass.getuser()
     except (KeyError, OSError):  # a user with no name, as in some containers
