@@ -17,8 +17,8 @@ from reward_lab.tui.commands.destination import check_writable
 from reward_lab.tui.commands.output import notice
 from reward_lab.tui.commands.pairs import pairs
 from reward_lab.tui.commands.request import adjusted
+from reward_lab.tui.games import GAMES
 from reward_lab.tui.terminal import launch, require_terminal
-from reward_lab.tui.views import view_of
 
 
 def main(options: Namespace) -> int:
@@ -39,8 +39,8 @@ def main(options: Namespace) -> int:
 
 def _game(options: Namespace) -> Game:
     scenario, _ = adjusted(Namespace(**vars(options) | {"trials": None}))
-    if view_of(scenario.task).game is None:
-        playable = [known.origin for known in builtins() if view_of(known.task).game]
+    if scenario.task.name not in GAMES:
+        playable = [known.origin for known in builtins() if known.task.name in GAMES]
         raise InputError(f"{options.scenario} has no choices to make. Play {', '.join(playable)}.")
     given = pairs("--set", options.set)
     scenario = replace(scenario, game={k: v for k, v in scenario.game.items() if k not in given})

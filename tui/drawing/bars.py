@@ -1,78 +1,99 @@
-"""Grouped bars with their values. Without colour, each series has a fill of its own."""
+"""Grouped bars with their values. Without colour, each series has a fill of its own.
+
+They are not plotext's, whose bars end on a half row at best. At 80×24 that is 0.04 of a stay
+probability, and people's effects are about 0.06. These end on an eighth.
+"""
 
 import math
-from collections.abc import Sequence
-from typing import NamedTuple
 
-from reward_lab.engine.parameters import Values
-from reward_lab.tui.drawing.grid import GUTTER, Grid, tick_text, with_y_axis, x_axis
-from reward_lab.tui.drawing.text import Line, Lines, Span, dim, length
+from reward_lab.charts.chart import Bars
+from reward_lab.charts.chart import Series as Series
+from reward_lab.charts.text import Line, Lines, Span, dim, line
+from reward_lab.tui.drawing.grid import GUTTER, Grid, heading, tick_text, with_y_axis
 
 EIGHTHS = " ▁▂▃▄▅▆▇█"
+THICKEST = 8
 
 
-class Series(NamedTuple):
-    label: str
-    means: Values  # by measure
-    style: str
-    fill: str
+def draw_bars(bars: Bars, size: tuple[int, int]) -> Lines:
+    width = max(size[0] - GUTTER, 1)
+    above = heading(bars.title, [_entry(one) for one in bars.series], size[0])
+    above += [_remarks(bars, width)] * any(group.lit and group.remark for group in bars.groups)
+    below = _names(bars, width)
+    grid = Grid(width, max(size[1] - len(above) - len(below), 3))
+    _paint(bars, grid)
+    labels = {1: dim(tick_text(bars.top)), grid.height - 1: dim("0")}
+    return [*above, *with_y_axis(grid, labels), *below]
 
 
-def legend(series: Sequence[Series], width: int) -> Lines:
-    lines: Lines = [[]]
-    for one in series:
-        entry = [Span(f" {one.fill}", f"{one.style} solid"), Span(f" {one.label} ")]
-        if lines[-1] and length(lines[-1] + entry) > width:
-            lines.append([])
-        lines[-1] += entry
+def _entry(one: Series) -> Line:
+    swatch = Span(str(one.pin), f"{one.style} chosen") if one.pin else Span(one.fill, _solid(one))
+    return line(swatch, " ", Span(one.label, "bold chosen" * one.lit))
+
+
+def _solid(one: Series) -> str:
+    """Pins stay hatched even in colour, as they share the colour of the agents."""
+    return one.style if one.pin else f"{one.style} solid"
+
+
+def _remarks(bars: Bars, width: int) -> Line:
+    slot, row = width // len(bars.groups), Grid(width, 1)
+    for place, group in enumerate(bars.groups):
+        size = len(group.remark)
+        start = max(min(place * slot + (slot - size) // 2, width - size), 0)
+        row.write(0, start, group.remark * group.lit, "warn bold")
+    return [Span(" " * GUTTER), *row.lines()[0]]
+
+
+def _names(bars: Bars, width: int) -> Lines:
+    slot, rule = width // max(len(bars.groups), 1), Grid(width, 1)
+    rule.put(0, 0, "─" * width, "dim")
+    for place, group in enumerate(bars.groups):
+        name = f" {group.label} " if len(group.label) + 2 < slot else group.label[: slot - 1]
+        style = "warn bold chosen" if group.lit else "dim"
+        rule.write(0, place * slot + (slot - len(name)) // 2, name, style)
+    lines = [[dim("└".rjust(GUTTER)), *rule.lines()[0]]]
+    if bars.pairs:
+        each = slot * len(bars.groups) // len(bars.pairs)
+        lines.append(line(" " * GUTTER + "".join(name.center(each) for name in bars.pairs)))
     return lines
 
 
-def bars(
-    series: Sequence[Series],
-    groups: Sequence[tuple[str, str]],
-    pairs: Sequence[str],
-    size: tuple[int, int],
-    top: float,
-) -> Lines:
-    """`groups` are (measure, label), and each of `pairs` names two of them."""
-    grid = Grid(size[0] - GUTTER, size[1] - 2)
-    slot, rows = grid.width // len(groups), grid.height - 1  # the top row is kept for values
-    pitch = max(min((slot - max(slot // 6, 1)) // len(series), 8), 1)
+def _paint(bars: Bars, grid: Grid) -> None:
+    slot, rows = grid.width // max(len(bars.groups), 1), grid.height - 1  # one is kept for values
+    count, top = max(len(bars.series), 1), bars.top
+    pitch = max(min((slot - max(slot // 6, 1)) // count, THICKEST), 1)
     thickness = pitch - 1 if pitch > 3 else pitch
     values = []
-    for group, (measure, _) in enumerate(groups):
-        for order, one in enumerate(series):
-            left = group * slot + (slot - pitch * len(series) + 1) // 2 + order * pitch
-            value = one.means.get(measure, math.nan)
-            full, part = divmod(
-                0 if math.isnan(value) else round(min(value / top, 1) * rows * 8), 8
-            )
+    for place, group in enumerate(bars.groups):
+        for order, one in enumerate(bars.series):
+            left = place * slot + (slot - pitch * count + 1) // 2 + order * pitch
+            value = one.means.get(group.key, math.nan)
+            eighths = 0 if math.isnan(value) else round(min(max(value / top, 0), 1) * rows * 8)
+            full, part = divmod(eighths, 8)
             for row in range(full):
-                grid.put(rows - row, left, one.fill * thickness, f"{one.style} solid")
+                grid.put(rows - row, left, one.fill * thickness, _solid(one))
             if part:
                 grid.put(rows - full, left, EIGHTHS[part] * thickness, one.style)
-            text = _value(value, max(thickness, 3))
+            if one.pin and full:
+                grid.put(rows, left, str(one.pin).center(thickness), f"{one.style} chosen")
+            text = _value(value, max(thickness, 3)) if pitch > 1 else ""
             # A value wider than its bar spills outwards, away from its neighbours.
-            spill = (
-                0
-                if order == len(series) - 1 and len(text) > thickness
-                else (thickness - len(text)) // 2
-            )
-            values.append((rows - full - bool(part), left + spill, text, one))
-    for lowest, start, text, one in values:  # each rises until it is clear of its neighbours
-        clear = (row for row in range(lowest, -1, -1) if grid.is_free(row, start, len(text)))
-        row = next(clear, lowest)
-        touches = grid.cells[row][start - 1][0].isdigit() and grid.is_free(
-            row - 1, start, len(text)
-        )
-        grid.put(row - touches, start, text, one.style)
-    marks = [
-        (group * slot + slot // 2 - 1, f" {label} ") for group, (_, label) in enumerate(groups)
-    ]
-    below: Line = [Span(" " * GUTTER + "".join(name.center(2 * slot) for name in pairs))]
-    labels = {1: dim(tick_text(top)), rows: dim("0")}
-    return [*with_y_axis(grid, labels), x_axis(marks, grid.width), below]
+            is_last = order == count - 1 and len(text) > thickness
+            start = left + (0 if is_last else (thickness - len(text)) // 2)
+            style = one.style + " bold chosen" * (group.lit or one.lit)
+            values.append((rows - full - bool(part), start, text, style))
+    for lowest, start, text, style in values:
+        _above(grid, lowest, start, text, style)
+
+
+def _above(grid: Grid, lowest: int, start: int, text: str, style: str) -> None:
+    """A value rises until it is clear of its neighbours."""
+    clear = (row for row in range(lowest, -1, -1) if grid.is_free(row, start, len(text)))
+    row = next(clear, lowest)
+    before = grid.cells[row][min(max(start - 1, 0), grid.width - 1)][0]
+    touches = before.isdigit() and grid.is_free(row - 1, start, len(text))
+    grid.put(row - touches, start, text, style)
 
 
 def _value(value: float, room: int) -> str:

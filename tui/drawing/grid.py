@@ -4,8 +4,14 @@ import itertools
 import math
 from collections.abc import Iterable
 
+from rich.cells import cell_len
+
+from reward_lab.charts.chart import Axis
+from reward_lab.charts.scales import rounded_out as rounded_out
+from reward_lab.charts.scales import ticks as ticks
+from reward_lab.engine.export import harmless
 from reward_lab.engine.parameters import Range
-from reward_lab.tui.drawing.text import Line, Lines, Span, dim
+from reward_lab.tui.drawing.text import Line, Lines, Span, bold, centred, dim, fitted, length
 
 GUTTER = 7  # cells left of every chart, so that stacked charts line up
 _BLANK = (" ", "")
@@ -19,6 +25,14 @@ class Grid:
     def put(self, row: int, column: int, text: str, style: str = "") -> None:
         if 0 <= row < self.height:
             for place, char in enumerate(text, column):
+                if 0 <= place < self.width:
+                    self.cells[row][place] = char, style
+
+    def write(self, row: int, column: int, text: str, style: str = "") -> None:
+        """Words that may be a user's. A wide letter takes two cells, the second left empty."""
+        cells = [part for char in harmless(text) for part in (char, "")[: cell_len(char)]]
+        if 0 <= row < self.height:
+            for place, char in enumerate(cells, column):
                 if 0 <= place < self.width:
                     self.cells[row][place] = char, style
 
@@ -49,48 +63,57 @@ def row_of(value: float, limits: Range, rows: int) -> int:
     return rows - 1 - min(max(int(share(value, limits) * rows - 1e-9), 0), rows - 1)
 
 
-def round_step(span: float, most: int) -> float:
-    """The smallest round step that cuts the span into at most that many parts."""
-    rough = span / max(most, 1) if 1e-12 < span < math.inf else 1
-    unit = 10.0 ** math.floor(math.log10(rough))
-    sizes = (1, 2, 2.5, 5, 10) if unit != 1 else (1, 2, 5, 10)
-    return next(size * unit for size in sizes if size * unit >= rough * (1 - 1e-9))
-
-
-def ticks(limits: Range, most: int, least_step: float = 0) -> list[float]:
-    step = max(round_step(limits[1] - limits[0], most), least_step)
-    first, last = math.ceil(limits[0] / step - 1e-9), math.floor(limits[1] / step + 1e-9)
-    return [count * step for count in range(first, min(last, first + 50) + 1)]
-
-
-def rounded_out(low: float, high: float) -> Range:
-    """Round limits that hold the range."""
-    if not high - low > 1e-9 * max(abs(low), 1):
-        low, high = (low - 0.5, low + 0.5) if math.isfinite(low) else (0, 1)
-    step = round_step(high - low, 8)
-    return math.floor(low / step + 1e-9) * step, math.ceil(high / step - 1e-9) * step
-
-
 def tick_text(value: float, room: int = GUTTER - 1) -> str:
     options = (f"{round(value, 10) + 0.0:.{digits}g}" for digits in (9, 4, 3, 2, 1))
     return next((text for text in options if len(text) <= room), "…").replace("-", "−")
 
 
-def with_y_axis(grid: Grid, labels: dict[int, Span]) -> Lines:
+def with_y_axis(grid: Grid, labels: dict[int, Span], gutter: int = GUTTER) -> Lines:
     """Labels by row. A dim one is a tick; any other names the chart."""
     lines = []
     for row, spans in enumerate(grid.lines()):
         label = labels.get(row, Span(""))
         edge = dim("┤" if label.style == "dim" else "│")
-        lines.append([label._replace(text=label.text.rjust(GUTTER - 1)), edge, *spans])
+        lines.append([*flush_right(label, gutter - 1), edge, *spans])
     return lines
 
 
-def x_axis(marks: Iterable[tuple[int, str]], width: int, name: str = "") -> Line:
+def flush_right(label: Span, width: int) -> Line:
+    return fitted([Span(" " * max(width - length([label]), 0)), label], width)
+
+
+def x_axis(
+    marks: Iterable[tuple[int, str]], width: int, name: str = "", gutter: int = GUTTER
+) -> Line:
     """A rule with each label set into it at its column."""
     rule, taken = ["─"] * width, -1
     for column, text in marks:
         start = min(max(column - (len(text) - 1) // 2, 0), width - len(text))
-        if start > taken:
+        if start > taken and start >= 0:
             rule[start : start + len(text)], taken = text, start + len(text)
-    return [dim(f"{name[: GUTTER - 2]} ".rjust(GUTTER - 1) + "└" + "".join(rule))]
+    return [dim(f"{name[: gutter - 2]} ".rjust(gutter - 1) + "└" + "".join(rule))]
+
+
+def axis_lines(axis: Axis, limits: Range, width: int, gutter: int = GUTTER) -> Lines:
+    """The x axis. A title too long for the corner gets a row of its own."""
+    digits = 5 + min(int(math.log10(max(*map(abs, limits), 1))), 6)
+    names = axis.names
+    if names is None:
+        names = {x: tick_text(x, 9) for x in ticks(limits, width // digits, axis.whole)}
+    marks = [(cell_of(x, limits, width), harmless(name)) for x, name in names.items()]
+    corner = axis.short or (axis.title if len(axis.title) <= gutter - 2 else "")
+    rule = x_axis(marks, width, corner, gutter)
+    if corner or not axis.title:
+        return [rule]
+    return [rule, [Span(" " * gutter), *centred([dim(axis.title)], width)]]
+
+
+def heading(title: str, key: Lines, width: int) -> Lines:
+    """The title and the key's entries, on as few rows as hold them."""
+    lines: Lines = []
+    for entry in [[bold(title)]] * bool(title) + key:
+        if lines and length(lines[-1] + entry) + 2 <= width:
+            lines[-1] += [Span("  "), *entry]
+        else:
+            lines.append([Span(" "), *entry])
+    return lines

@@ -2,11 +2,13 @@
 
 import functools
 import re
+from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from reward_lab.engine.numerics import Array
+from reward_lab.engine.parameters import Range
 from reward_lab.tui.drawing.look import Pen
 
 Cells: TypeAlias = tuple[tuple[int, int, str], ...]  # row, column, character
@@ -72,21 +74,27 @@ def _figure() -> Any:
 
     plotext.terminal.limit(False, False)
     plotext.figure.axes(False)
-    plotext.figure.ruler("both").ticks([]).alignment(lim="edge")
+    plotext.figure.ruler("both").ticks([])
     return plotext.figure
 
 
-@functools.lru_cache(maxsize=48)
+def _cleared(width: int, height: int, x: Range, y: Range, limits_at: str) -> Any:
+    figure = _figure()
+    figure.clear.data()
+    figure.plot_size(width, height)
+    for axis, limits in ("x", x), ("y", y):
+        figure.ruler(axis).lim(*limits).alignment(lim=limits_at)
+    return figure
+
+
+@functools.lru_cache(maxsize=96)
 def _plotted(packed: bytes, joined: bool, width: int, height: int, pen: Pen) -> Cells:
     """One curve at a time, so that a slider redraws only the curves that it moved."""
     import plotext
 
     points = np.frombuffer(packed, int).reshape(-1, 3)
-    figure = _figure()
-    figure.clear.data()
-    figure.plot_size(width, height)
-    for axis, cells, each in zip("xy", (width, height), DOTS[pen], strict=True):
-        figure.ruler(axis).lim(0, cells * each)
+    across, down = DOTS[pen]
+    figure = _cleared(width, height, (0, width * across), (0, height * down), "edge")
     points = _corners(points) if joined else points
     marker = plotext.marker("#" if pen == "ascii" else pen)
     signal = figure.signal(*(points[:, :2].T + 0.5).tolist(), marker=marker)
@@ -99,3 +107,30 @@ def _plotted(packed: bytes, joined: bool, width: int, height: int, pen: Pen) -> 
         for row, text in enumerate(rows)
         for mark in re.finditer(r"[^ \u2800]", text)
     )
+
+
+def heat(levels: Array, size: tuple[int, int]) -> Sequence[Sequence[int]]:
+    """Bytes `levels[across, up]`, spread over the cells, by row from the top."""
+    return _spread(levels.T.tobytes(), len(levels), *size)
+
+
+@functools.lru_cache(maxsize=4)
+def _spread(packed: bytes, across: int, width: int, height: int) -> Sequence[Sequence[int]]:
+    """Each level travels through plotext as a shade of red, so that the palette stays ours."""
+    levels = np.frombuffer(packed, np.uint8).reshape(-1, across)
+    # plotext spreads each colour right and up to the next point. A point at every half step
+    # centres it on its value.
+    rows, columns = (
+        (np.linspace(0, steps - 1, min(2 * steps - 1, cells)) + 0.5).astype(int)
+        for steps, cells in zip(levels.shape, (height, width), strict=True)
+    )
+    colours = [
+        [(level, 1, 2) for level in row] for row in levels[np.ix_(rows[::-1], columns)].tolist()
+    ]
+    figure = _cleared(width, height, (0, len(columns) - 1), (0, len(rows) - 1), "center")
+    figure.draw(figure.heatmap(colours, fill=len(rows) < height or len(columns) < width))
+    runs = (
+        re.findall(r"38;2;(\d+);1;2[;m][^█]*(█+)", text)
+        for text in figure.build().string().splitlines()
+    )
+    return [[int(level) for level, blocks in row for _ in blocks] for row in runs]

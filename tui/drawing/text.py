@@ -1,36 +1,21 @@
-"""Lines of styled text. They are never parsed as markup, so users' words stay words."""
+"""Fitting styled text to a terminal's cells."""
 
-import math
 import textwrap
 from collections.abc import Iterable, Sequence
 from itertools import zip_longest
-from typing import NamedTuple, TypeAlias
 
 from rich.cells import cell_len, set_cell_size
 
+from reward_lab.charts.text import Line as Line
+from reward_lab.charts.text import Lines as Lines
+from reward_lab.charts.text import Span as Span
+from reward_lab.charts.text import bold as bold
+from reward_lab.charts.text import brief as brief
+from reward_lab.charts.text import dim as dim
+from reward_lab.charts.text import factor as factor
+from reward_lab.charts.text import line as line
+from reward_lab.charts.text import number as number
 from reward_lab.engine.export import harmless
-
-
-class Span(NamedTuple):
-    text: str
-    style: str = ""  # names from the palette, separated by spaces
-    key: str = ""  # what a click on it presses
-
-
-Line: TypeAlias = list[Span]
-Lines: TypeAlias = list[Line]
-
-
-def line(*parts: str | Span) -> Line:
-    return [Span(part) if isinstance(part, str) else part for part in parts]
-
-
-def dim(text: str) -> Span:
-    return Span(text, "dim")
-
-
-def bold(text: str) -> Span:
-    return Span(text, "bold")
 
 
 def length(spans: Line) -> int:
@@ -103,22 +88,3 @@ def key_hints(*hints: tuple[str, str, str]) -> Line:
         for shown, meaning, key in hints
         for span in (Span(f" {shown}", "accent bold", key), Span(f" {meaning} ", "dim", key))
     ]
-
-
-def number(value: float, places: int = 3, signed: bool = False) -> str:
-    if math.isnan(value):
-        return "–"
-    sign = "+" if signed else ""
-    if abs(value) >= 1e7:
-        return f"{value:{sign}.2g}".replace("-", "−")
-    return f"{round(value, places) + 0.0:{sign}.{places}f}".replace("-", "−")
-
-
-def brief(value: float) -> str:
-    """A parameter or reward, with no more digits than it needs."""
-    return f"{value + 0.0:.3g}".replace("-", "−") if abs(value) < 100 else number(value, 0)
-
-
-def factor(text: str) -> str:
-    """A number that follows an operator: in brackets if it is negative."""
-    return f"({text})" if text.startswith("−") else text

@@ -21,6 +21,7 @@ from reward_lab.tui.drawing.text import (
     line,
     wrapped,
 )
+from reward_lab.tui.games import GAMES
 from reward_lab.tui.pages import fit, group
 from reward_lab.tui.pages.waiting import waiting
 from reward_lab.tui.screens.lab import LabScreen
@@ -40,8 +41,7 @@ AT_CHANCE = "These choices are too few, or too like guessing, to trust any of th
 class PlayScreen(Stage):
     def __init__(self, game: Game, command: str = "reward-lab play") -> None:
         super().__init__()
-        view = view_of(game.scenario.task).game
-        assert view
+        view = GAMES[game.scenario.task.name]
         self.game, self.rules, self._command = game, view, command
         self._scenario = game.scenario.with_files([game.path])
         self._keys = ("left", "right") if view.options == 2 else tuple("123"[: view.options])

@@ -1,19 +1,13 @@
 """The stochastic two-step task: charts, map, arithmetic, stay bars and game."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
-from reward_lab.engine.dataset import Scale
-from reward_lab.engine.numerics import Array, Record
+from reward_lab.engine.numerics import Array
 from reward_lab.engine.runs import Run
 from reward_lab.tui.drawing.text import Lines, Span, bold, brief, dim, factor, line, number
 from reward_lab.tui.views import two_stage
-from reward_lab.tui.views.two_stage import PLANETS, STATE_STYLES, path
-from reward_lab.tui.views.view import GameView, Scene, Stage, TaskDisplay, stage
-
-SHIPS = ("COMET", "FALCON")
-MINES = (("CAVE", "CRATER"), ("DUNE", "RIDGE"))  # by state and second action
+from reward_lab.tui.views.two_stage import STATE_STYLES, path
+from reward_lab.tui.views.view import Scene, Stage, TaskDisplay, stage
 
 
 def _best_value(run: Run, state: int) -> Array:
@@ -93,25 +87,6 @@ def _map(run: Run, index: int) -> Lines:
     ]
 
 
-def _offer(row: Record, moves: Sequence[int]) -> tuple[Lines, Sequence[int]]:
-    if not moves:
-        return [line(bold("Spaceport")), line("Pick a ship."), [], *two_stage.cards(SHIPS)], (0, 1)
-    style = f"{STATE_STYLES[row['s2']]} bold"
-    head = [line(Span(PLANETS[row["s2"]], style)), line("Pick a place to dig."), []]
-    return head + two_stage.cards(MINES[row["s2"]], style), (0, 1)
-
-
-def _outcome(row: Record, scale: Scale) -> Lines:
-    found = Span("◆ TREASURE ◆", "good bold") if row["reward"] else Span("Nothing", "bad bold")
-    planet = Span(PLANETS[row["s2"]], f"{STATE_STYLES[row['s2']]} bold")
-    return [
-        line(planet),
-        line(f"You dig in the {MINES[row['s2']][row['action2']]}."),
-        [],
-        line(found),
-    ]
-
-
 VIEW = TaskDisplay(
     about=(
         "A trial has two choices. The first action usually leads to the state with its number (a "
@@ -134,18 +109,4 @@ VIEW = TaskDisplay(
         ("reward", "no reward"),
     ),
     group_note="Model-free: reward alone matters. Planning: a rare transition reverses it.",
-    game=GameView(
-        instructions=(
-            "You hunt for treasure on two planets. First pick a ship with ← or →. Each ship "
-            "usually flies to its own planet, but sometimes lands on the other. That never "
-            "changes.",
-            "Then pick one of two places to dig. Each has its own chance of treasure, and those "
-            "chances change slowly, so keep track of which is best now.",
-        ),
-        names="COMET and FALCON are actions 0 and 1. The purple planet is state 0, and the yellow "
-        "one state 1.",
-        options=2,
-        offer=_offer,
-        outcome=_outcome,
-    ),
 )

@@ -1,67 +1,17 @@
 """The set-size task: both tables, the mixture's arithmetic, and the game."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
-from reward_lab.engine.dataset import Scale
-from reward_lab.engine.numerics import Array, Record
+from reward_lab.engine.numerics import Array
 from reward_lab.engine.runs import Run
-from reward_lab.engine.tasks.set_size.kernels import ACTIONS, SIZES
+from reward_lab.engine.tasks.set_size.kernels import ACTIONS
 from reward_lab.tui.drawing.chart import Curve, axis, dotted, plot
 from reward_lab.tui.drawing.grid import GUTTER
 from reward_lab.tui.drawing.text import Line, Lines, Span, bold, brief, dim, line, number
 from reward_lab.tui.views.set_size_group import group
-from reward_lab.tui.views.view import GameView, Scene, Stage, TaskDisplay, stage
+from reward_lab.tui.views.view import Scene, Stage, TaskDisplay, stage
 
 WM, SLOW = "blue", "green"
-WORDS = [
-    "APPLE",
-    "BADGER",
-    "CANDLE",
-    "DRUM",
-    "EAGLE",
-    "FERN",
-    "GLOVE",
-    "HARP",
-    "IGLOO",
-    "JACKET",
-    "KETTLE",
-    "LEMON",
-    "MAPLE",
-    "NEEDLE",
-    "OYSTER",
-    "PIANO",
-    "QUILT",
-    "ROBOT",
-    "SADDLE",
-    "TIGER",
-    "UMBRELLA",
-    "VIOLIN",
-    "WAGON",
-    "YACHT",
-    "ZEBRA",
-    "ANCHOR",
-    "BRIDGE",
-    "CASTLE",
-    "DAISY",
-    "ENGINE",
-    "FOREST",
-    "GARLIC",
-    "HELMET",
-    "ISLAND",
-    "JUNGLE",
-    "KAYAK",
-    "LADDER",
-    "MAGNET",
-    "NUTMEG",
-    "ORCHID",
-    "PEPPER",
-    "RABBIT",
-    "SPIDER",
-    "TUNNEL",
-    "WALNUT",
-]
 
 
 def _block(scene: Scene) -> slice:
@@ -198,22 +148,6 @@ def _arithmetic(run: Run, index: int) -> list[Stage]:
     ]
 
 
-def _word(row: Record) -> Span:
-    return bold(WORDS[(int(row["block"]) * len(SIZES) + int(row["stimulus"])) % len(WORDS)])
-
-
-def _offer(row: Record, moves: Sequence[int]) -> tuple[Lines, Sequence[int]]:
-    keys = [
-        Span(f"  [ {action + 1} ]  ", "accent bold", str(action + 1)) for action in range(ACTIONS)
-    ]
-    return [line(_word(row)), [], [], keys], range(ACTIONS)
-
-
-def _outcome(row: Record, scale: Scale) -> Lines:
-    verdict = Span("✓ Correct", "good bold") if row["reward"] else Span("✗ Wrong", "bad bold")
-    return [line(_word(row)), [], line(f"{row['action'] + 1}: ", verdict)]
-
-
 VIEW = TaskDisplay(
     about=(
         "A block shows a set of stimuli in turn. For each, one of three actions pays 1. Two tables "
@@ -233,21 +167,4 @@ VIEW = TaskDisplay(
     group_title="Curves",
     group=group,
     group_note="n is the set size. Past errors are avoided where 'same' is below 'other'.",
-    game=GameView(
-        instructions=(
-            "You will see words, one at a time. For each word, one of the keys 1, 2 and 3 is "
-            "correct, and it stays correct. Find out which by trying.",
-            "Several words can share a key. Each block has new words. Answer quickly, and do not "
-            "write anything down.",
-        ),
-        names="Each word is a numbered stimulus, and keys 1, 2 and 3 are a0, a1 and a2.",
-        options=ACTIONS,
-        offer=_offer,
-        outcome=_outcome,
-        interlude=lambda row, before: (
-            f"A new block, with {row['set_size']} new words."
-            if row["block"] != before["block"]
-            else ""
-        ),
-    ),
 )

@@ -5,12 +5,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from reward_lab.charts.chart import Axis, BarGroup, Bars, Series
 from reward_lab.engine.numerics import Array
 from reward_lab.engine.tasks.set_size.kernels import SIZES
-from reward_lab.tui.drawing.bars import Series, bars, legend
+from reward_lab.tui.drawing.bars import draw_bars
 from reward_lab.tui.drawing.chart import Curve, axis, dotted, plot
 from reward_lab.tui.drawing.look import Pen
-from reward_lab.tui.drawing.text import Lines, Span, beside, bold, dim, line
+from reward_lab.tui.drawing.text import Lines, Span, beside, bold, line
 
 CURVE_LENGTH = 9  # presentations; every block of Collins' task has this many
 
@@ -37,7 +38,7 @@ def _curves(
 
 
 def group(series: Sequence[Series], size: tuple[int, int], pen: Pen) -> Lines:
-    (width, height), key = size, legend(series, size[0])
+    (width, height), key = size, [0]
     sizes = [n for n in SIZES if series[0].means.get(f"accuracy_{n}_1", math.nan) >= 0] or [2, 6]
     pinned = next((one for one in series if one.label == "pinned"), None)
     half = width // 2, (height - len(key) - 1) // 2
@@ -50,7 +51,14 @@ def group(series: Sequence[Series], size: tuple[int, int], pen: Pen) -> Lines:
     room = width, height - half[1] - len(key) - 1
     return [
         *beside(left, half[0], right),
-        line(" ", bold("Repeated errors"), dim(": past picks per error")),
-        *key,
-        *bars(series, groups, [f"set size {n}" for n in ends], room, top),
+        *draw_bars(
+            Bars(
+                series,
+                [BarGroup(*g) for g in groups],
+                [f"set size {n}" for n in ends],
+                "Repeated errors",
+                Axis("", (0, top)),
+            ),
+            (room[0], room[1] + 2),
+        ),
     ]

@@ -2,17 +2,17 @@
 
 from collections.abc import Callable, Sequence
 
+from reward_lab.charts.chart import Axis, BarGroup, Bars, Series
 from reward_lab.engine.numerics import Array, Record
 from reward_lab.engine.parameters import Values
 from reward_lab.engine.runs import Run
-from reward_lab.tui.drawing.bars import Series, bars, legend
+from reward_lab.tui.drawing.bars import draw_bars
 from reward_lab.tui.drawing.chart import Curve, axis, dotted, limits_of, plot
 from reward_lab.tui.drawing.grid import GUTTER
 from reward_lab.tui.drawing.text import Lines, Span, bold, brief, dim, factor, line, number
 from reward_lab.tui.views.view import Scene, Stage, stage, zoomed
 
 STATE_STYLES = ("purple", "yellow")
-PLANETS = ("PURPLE PLANET", "YELLOW PLANET")
 
 
 def stacked_charts(
@@ -116,28 +116,8 @@ def stay_bars(
     title: str, groups: Sequence[tuple[str, str]], pairs: Sequence[str]
 ) -> Callable[[Sequence[Series], tuple[int, int], str], Lines]:
     def draw(series: Sequence[Series], size: tuple[int, int], pen: str) -> Lines:
-        head = [line(" ", bold(title)), *legend(series, size[0])]
-        return head + bars(series, groups, pairs, (size[0], size[1] - len(head)), top=1)
+        return draw_bars(
+            Bars(series, [BarGroup(*g) for g in groups], pairs, title, Axis("", (0, 1))), size
+        )
 
     return draw
-
-
-def cards(names: Sequence[str], style: str = "bold") -> Lines:
-    """Things to choose between, side by side."""
-    rows = [
-        ["┌" + "─" * 16 + "┐" for _ in names],
-        [f"│{name:^16}│" for name in names],
-        ["└" + "─" * 16 + "┘" for _ in names],
-    ]
-    arrows = line(
-        Span("←".center(18), "accent bold", "left"),
-        " " * 6,
-        Span("→".center(18), "accent bold", "right"),
-    )
-    return [
-        *(
-            line(Span(left, style, "left"), " " * 6, Span(right, style, "right"))
-            for left, right in rows
-        ),
-        arrows,
-    ]

@@ -1,18 +1,13 @@
 """The deterministic two-step task: charts, map, arithmetic, stay bars and game."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
-from reward_lab.engine.dataset import Scale
-from reward_lab.engine.numerics import Array, Record
+from reward_lab.engine.numerics import Array
 from reward_lab.engine.runs import Run
-from reward_lab.tui.drawing.text import Lines, Span, bold, brief, dim, line
+from reward_lab.tui.drawing.text import Lines, Span, brief, dim, line
 from reward_lab.tui.views import two_stage
-from reward_lab.tui.views.two_stage import PLANETS, STATE_STYLES, path
-from reward_lab.tui.views.view import GameView, Scene, Stage, TaskDisplay, stage
-
-SHIPS = (("COMET", "FALCON"), ("OTTER", "ZEPHYR"))  # by start and action
+from reward_lab.tui.views.two_stage import STATE_STYLES, path
+from reward_lab.tui.views.view import Scene, Stage, TaskDisplay, stage
 
 
 def _payouts(run: Run, state: int) -> Array:
@@ -72,30 +67,6 @@ def _map(run: Run, index: int) -> Lines:
     ]
 
 
-def _offer(row: Record, moves: Sequence[int]) -> tuple[Lines, Sequence[int]]:
-    actions = int(row["stimuli_first"]), 1 - int(row["stimuli_first"])
-    names = [SHIPS[row["s1"]][action] for action in actions]
-    return [
-        line(bold(f"Spaceport {'AB'[row['s1']]}")),
-        line("Pick a ship."),
-        [],
-        *two_stage.cards(names),
-    ], actions
-
-
-def _outcome(row: Record, scale: Scale) -> Lines:
-    state, filled = int(row["s2"]), round(20 * (row["reward"] - scale.low) / scale.span)
-    return [
-        line(f"{SHIPS[row['s1']][row['action']]} flies to the"),
-        line(Span(PLANETS[state], f"{STATE_STYLES[state]} bold")),
-        [],
-        line(Span("█" * filled, STATE_STYLES[state]), dim("░" * (20 - filled))),
-        line(
-            bold(f"Treasure: {brief(round(row['reward'], 2))}"), dim(f" out of {brief(scale.high)}")
-        ),
-    ]
-
-
 VIEW = TaskDisplay(
     about=(
         "A trial begins in one of two starts. From either, action 0 leads to state 1 and action 1 "
@@ -121,17 +92,4 @@ VIEW = TaskDisplay(
         ("same start", "different start"),
     ),
     group_note="Planning makes the low-to-high step the same after either start.",
-    game=GameView(
-        instructions=(
-            "You collect treasure from two planets. Each trip begins at one of two spaceports, "
-            "where you pick a ship with ← or →.",
-            "A ship always flies to the same planet, whichever side it is shown on. How much "
-            "treasure a planet gives changes gradually, so keep track of which is better now.",
-        ),
-        names="Spaceports A and B are starts 0 and 1. The purple planet is state 0, and the yellow "
-        "one state 1.",
-        options=2,
-        offer=_offer,
-        outcome=_outcome,
-    ),
 )

@@ -4,8 +4,6 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from reward_lab.engine.dataset import Scale
-from reward_lab.engine.numerics import Record
 from reward_lab.engine.parameters import Parameter, Range, Values
 from reward_lab.engine.runs import Run
 from reward_lab.tui.drawing.bars import Series
@@ -52,18 +50,6 @@ class Learner(NamedTuple):
 
 
 @dataclass(frozen=True)
-class GameView:
-    instructions: tuple[str, ...]
-    names: str  # what the replay calls the things in the game
-    options: int  # the keys are ← → for two, and 1 2 3 for three
-    # offer(row, moves so far): what the player sees, and the choice behind each key.
-    offer: Callable[[Record, Sequence[int]], tuple[Lines, Sequence[int]]]
-    outcome: Callable[[Record, Scale], Lines]
-    # What to say before this row, given the row before.
-    interlude: Callable[[Record, Record], str] = lambda row, before: ""
-
-
-@dataclass(frozen=True)
 class TaskDisplay:
     about: tuple[str, ...]  # paragraphs for the help
     trials: Callable[[Scene, tuple[int, int]], Lines]
@@ -77,7 +63,6 @@ class TaskDisplay:
     group_title: str = ""
     group: Callable[[Sequence[Series], tuple[int, int], Pen], Lines] = lambda *_: []
     group_note: str = ""  # how to read the group's chart
-    game: GameView | None = None
 
     def stages(self, run: Run, index: int, hidden: Sequence[str] = ()) -> list[Lines]:
         if not run.rows["missed"][index]:

@@ -1,0 +1,5 @@
+"""How each task looks as a game."""
+
+from reward_lab.tui.games import daw, set_size, two_step
+
+GAMES = {"two-step": two_step.GAME, "daw": daw.GAME, "set-size": set_size.GAME}
