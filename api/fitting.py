@@ -3,20 +3,24 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from reward_lab.api.request import Data, Headings, Name, Parameters, noted, prepare
 from reward_lab.engine import recover as recovering
-from reward_lab.engine.errors import InputError
+from reward_lab.engine.errors import InputError, listed, unknown
+from reward_lab.engine.fitting import comparison, report
 from reward_lab.engine.fitting import fit as fitting
-from reward_lab.engine.fitting import report
+from reward_lab.engine.fitting.problem import problems
 from reward_lab.engine.frames import to_frame
 
 
 class Recovery(NamedTuple):
     parameters: pd.DataFrame  # correlation, bias, rmse and verdict
     agents: pd.DataFrame  # true and recovered values
-    confusion: pd.DataFrame  # agents by the variant simulated (rows) and best by AIC (columns)
+    confusion: (
+        pd.DataFrame
+    )  # agents by the variant simulated (rows) and the one that wins (columns)
 
 
 def fit(
@@ -34,21 +38,27 @@ def fit(
     experiment, fixed, people = prepare(scenario, data, parameters, None, None, columns)
     if people is None:
         raise InputError("there is nothing to fit. Pass data.")
-    posed = fitting.problems(experiment, people, _several(variants), fixed, prior)
+    posed = problems(experiment, people, _several(variants), fixed, prior)
     fits = fitting.fit_all(posed, people, intervals, jobs)
-    return noted(to_frame([report.fit_columns(experiment, fits)]), experiment, people)
+    return noted(to_frame([report.fit_columns(posed, people, fits)]), experiment, people)
 
 
 def compare(fits: pd.DataFrame) -> pd.DataFrame:
-    """From the result of `fit`: each variant's mean AIC and BIC, and how many it fits best."""
-    if fits.duplicated(["participant", "variant"]).any():
+    """From the result of `fit`: one row for each variant. `attrs["verdict"]` is a sentence."""
+    if absent := {"participant", "variant", *comparison.SCORES} - set(fits):
+        raise InputError(f"the fits have no column {listed(sorted(absent))}. Pass what `fit` gave.")
+    person = [name for name in ("participant", "file") if name in fits]
+    if fits.duplicated([*person, "variant"]).any():
         raise InputError(
             "a person has two fits of one variant. Give each fit its own variant name."
         )
-    scores = fits.pivot(index="participant", columns="variant", values=["nll", "aic", "bic"])
+    scores = fits.pivot(index=person, columns="variant", values=list(comparison.SCORES))
     variants = list(fits["variant"].unique())
-    by_variant = [scores.xs(name, axis=1, level="variant").to_numpy() for name in variants]
-    return pd.DataFrame(report.standings(variants, by_variant))
+    by_variant = [scores.xs(name, axis=1, level="variant").to_numpy(float) for name in variants]
+    found = comparison.standings(variants, np.stack(by_variant, axis=1))
+    frame = pd.DataFrame(found, columns=comparison.Standing._fields)
+    frame.attrs["verdict"] = comparison.verdict(found)
+    return frame
 
 
 def recover(
@@ -59,16 +69,19 @@ def recover(
     seed: int | None = None,
     agents: int = recovering.AGENTS,
     prior: bool = False,
+    criterion: str = "evidence",
     jobs: int | None = None,
 ) -> Recovery:
     """Simulate `agents` from each variant on the scenario's design, and fit them."""
+    if criterion not in recovering.CRITERIA:
+        raise unknown("criterion", criterion, recovering.CRITERIA)
     experiment, fixed, _ = prepare(scenario, None, parameters, None, seed, None)
     result = recovering.recover(experiment, _several(variants), fixed, agents, prior, jobs)
-    rows, names = result.summary(), list(result.variants)
+    rows, names, counts = result.summary(), list(result.variants), result.confusion[criterion]
     return Recovery(
         pd.DataFrame(rows).assign(verdict=[row.verdict for row in rows]),
         to_frame([result.columns()]),
-        pd.DataFrame(result.confusion["aic"], index=names, columns=names),
+        pd.DataFrame(counts, names, [*names, comparison.TOO_CLOSE][: counts.shape[1]]),
     )
 
 

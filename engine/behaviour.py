@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from reward_lab.engine.dataset import Dataset, tiled
+from reward_lab.engine.dataset import Dataset, Scale, tiled
 from reward_lab.engine.experiment import Experiment
 from reward_lab.engine.numerics import Array
 from reward_lab.engine.runs import BLOCK_TRIALS, agent_blocks, behave, draw, run_all, stand_ins
@@ -143,6 +143,10 @@ def of_live_group(experiment: Experiment) -> Summary:
 
 def like_data(experiment: Experiment, data: Dataset | None) -> Experiment:
     """The task on the data's reward scale, so that agents and people can be compared."""
-    if data is None or data.scale == experiment.scale():
+    return on_scale(experiment, experiment.scale(data))
+
+
+def on_scale(experiment: Experiment, scale: Scale) -> Experiment:
+    if scale == experiment.scale():
         return experiment
-    return replace(experiment, settings=experiment.task.rescaled(experiment.settings, data.scale))
+    return replace(experiment, settings=experiment.task.rescaled(experiment.settings, scale))

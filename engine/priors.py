@@ -1,4 +1,4 @@
-"""Prior distributions for MAP estimates."""
+"""Prior distributions, for MAP estimates and for the evidence."""
 
 from dataclasses import dataclass
 
@@ -22,17 +22,38 @@ class Prior:
     arguments: tuple[float, ...] = ()
 
     def penalty(self, values: Array) -> Array:
-        """The negative log density, up to a constant."""
+        """The negative log density, up to a constant. It is the same in any unit."""
         if self.distribution == "uniform":
             return np.zeros_like(values)
         first, second = self.arguments
         if self.distribution == "normal":
             return np.square((values - first) / second) / 2
+        if self.distribution == "gamma":
+            values = values / second
         rising: Array = (1 - first) * np.log(np.maximum(values, _TINY))
         if self.distribution == "gamma":
-            return rising + values / second
+            return np.asarray(rising + values)
         falling: Array = (1 - second) * np.log(np.maximum(1 - values, _TINY))
         return rising + falling
+
+    def quantiles(self, shares: Array, low: float, high: float) -> Array:
+        """Of the part of the distribution that lies from `low` to `high`."""
+        from scipy import special
+
+        ends = np.array([low, high])
+        if self.distribution == "uniform":
+            return low + (high - low) * shares
+        first, second = self.arguments
+        if self.distribution == "normal":
+            below, above = special.ndtr((ends - first) / second)
+            values = first + second * special.ndtri(below + (above - below) * shares)
+        elif self.distribution == "gamma":
+            below, above = special.gammainc(first, ends.clip(0) / second)
+            values = second * special.gammaincinv(first, below + (above - below) * shares)
+        else:
+            below, above = special.betainc(first, second, ends.clip(0, 1))
+            values = special.betaincinv(first, second, below + (above - below) * shares)
+        return np.asarray(values).clip(low, high)
 
     def scaled(self, factor: float) -> "Prior":
         """The same belief about a parameter whose unit is `factor` times larger."""

@@ -1,5 +1,6 @@
 """Fitting every person under every variant, with flags for what cannot be trusted."""
 
+import itertools
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -8,8 +9,9 @@ import numpy as np
 
 from reward_lab.engine.dataset import Dataset
 from reward_lab.engine.errors import counted
-from reward_lab.engine.experiment import Experiment
-from reward_lab.engine.fitting.problem import Problem, pose
+from reward_lab.engine.fitting.chance import ChanceTest
+from reward_lab.engine.fitting.evidence import log_evidence
+from reward_lab.engine.fitting.problem import NO_LEARNING, Problem
 from reward_lab.engine.fitting.search import Optimum, best
 from reward_lab.engine.numerics import Array
 from reward_lab.engine.parameters import Range, Values
@@ -29,6 +31,7 @@ class Fit:
     free: tuple[str, ...]
     values: Values = field(default_factory=dict)  # without parameters that have no effect
     nll: float = math.nan
+    log_evidence: float = math.nan
     intervals: Mapping[str, Range] = field(default_factory=dict)
     at_bound: tuple[str, ...] = ()
     unidentified: tuple[str, ...] = ()
@@ -52,16 +55,6 @@ class Fit:
         return "; ".join(flags)
 
 
-def problems(
-    experiment: Experiment, data: Dataset, variants: Sequence[str], fixed: Values, prior: bool
-) -> list[Problem]:
-    """No variant named means the default; "all" means each of them."""
-    experiment.task.require_choices()
-    every = [variant.name for variant in experiment.learner.variants]
-    names = every if "all" in variants else list(dict.fromkeys(variants)) or every[:1]
-    return [pose(experiment, data, experiment.variant(name), fixed, prior) for name in names]
-
-
 def refuse_if_too_many(trials: int, people: int, fits_each: int) -> None:
     size = max(trials, people * MIN_FIT_COST) * fits_each
     request = f"{counted(people, 'person', 'people')} × {counted(fits_each, 'fit')} each"
@@ -73,55 +66,52 @@ def fit_all(
 ) -> list[Fit]:
     people = len(data.people)
     refuse_if_too_many(len(data.rows), people, len(posed) * (INTERVAL_COST if intervals else 1))
-    pairs = [(person, problem) for person in range(people) for problem in posed]
+    tests = [ChanceTest(problem) for problem in posed]
+    pairs = list(itertools.product(range(people), range(len(posed))))
 
-    def fit(pair: tuple[int, Problem]) -> Fit:
-        person, problem = pair
-        return fit_one(problem, data.people[person], data.rows_of(person), intervals)
+    def fit(pair: tuple[int, int]) -> Fit:
+        person, which = pair
+        name, rows = data.people[person], data.rows_of(person)
+        return fit_one(posed[which], name, rows, intervals, tests[which])
 
     return list(in_parallel(fit, pairs, len(pairs), jobs))
 
 
-def fit_one(problem: Problem, participant: str, rows: Array, intervals: bool = False) -> Fit:
-    free, trials = tuple(p.name for p in problem.free), int((~rows["missed"]).sum())
+def fit_one(
+    problem: Problem,
+    participant: str,
+    rows: Array,
+    intervals: bool = False,
+    test: ChanceTest | None = None,
+) -> Fit:
+    """With no `test` it is quicker, and gives neither the evidence nor `at_chance`."""
+    trials = int((~rows["missed"]).sum())
     if not trials:
-        return Fit(participant, problem.variant.name, 0, free, failure="no answered trials")
+        return Fit(participant, problem.name, 0, problem.names, failure="no answered trials")
     try:
-        return judged(best(problem, rows), participant, intervals)
+        return judged(best(problem, rows), participant, intervals, test)
     except (ArithmeticError, ValueError, IndexError) as error:  # the others' results must survive
-        return Fit(participant, problem.variant.name, trials, free, failure=str(error))
+        return Fit(participant, problem.name, trials, problem.names, failure=str(error))
 
 
-def judged(optimum: Optimum, participant: str, intervals: bool) -> Fit:
+def judged(optimum: Optimum, participant: str, intervals: bool, test: ChanceTest | None) -> Fit:
     problem, rows = optimum.problem, optimum.rows
-    free, trials = tuple(p.name for p in problem.free), int((~rows["missed"]).sum())
-    nll = float(problem.nll(rows, optimum.point[:, None])[0])
+    free, trials, nll = problem.names, int((~rows["missed"]).sum()), optimum.nll
     if not math.isfinite(nll):
         raise ArithmeticError("the likelihood is not finite")
-    ranges = {name: optimum.interval(index) for index, name in enumerate(free) if intervals}
-    if intervals:
-        unidentified = [name for name in free if np.allclose(ranges[name], problem.bounds[name])]
-    else:
-        unidentified = [free[index] for index in optimum.unidentified()]
+    # What the data can tell is judged on the data alone.
+    plain = best(problem.unpenalised, rows) if problem.penalised else optimum
     at_bound = (np.minimum(optimum.point, 1 - optimum.point) < AT_BOUND) & ~problem.integers
-    guessing = trials * problem.model.guessing_nll
     return Fit(
         participant,
-        problem.variant.name,
+        problem.name,
         trials,
         free,
         {n: v for n, v in problem.values_at(optimum.point).items() if n not in problem.inert},
         nll,
-        ranges,
+        log_evidence(plain) if test else math.nan,
+        {name: optimum.interval(index) for index, name in enumerate(free) if intervals},
         tuple(free[index] for index in np.flatnonzero(at_bound)),
-        tuple(unidentified),
-        at_chance=2 * (guessing - nll) <= _chi_square_95(len(free)),
+        tuple(free[index] for index in plain.unidentified()),
+        at_chance=bool(test and problem.name != NO_LEARNING and not test.passes(plain, trials)),
     )
-
-
-def _chi_square_95(freedom: int) -> float:
-    """Wilson & Hilferty's approximation, within 0.1 of the exact point."""
-    if not freedom:
-        return 1e-9
-    spread = 2 / (9 * freedom)
-    return freedom * (1 - spread + 1.6448536 * math.sqrt(spread)) ** 3

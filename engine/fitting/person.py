@@ -2,11 +2,15 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from reward_lab.engine.dataset import Dataset
 from reward_lab.engine.errors import InputError
 from reward_lab.engine.experiment import Experiment
+from reward_lab.engine.fitting.chance import ChanceTest
+from reward_lab.engine.fitting.comparison import Standing, scored, standings
 from reward_lab.engine.fitting.fit import Fit, judged, refuse_if_too_many
-from reward_lab.engine.fitting.problem import pose
+from reward_lab.engine.fitting.problem import problems
 from reward_lab.engine.fitting.search import best
 from reward_lab.engine.numerics import Array
 from reward_lab.engine.work import on_progress
@@ -15,17 +19,21 @@ from reward_lab.engine.work import on_progress
 class Portrait(NamedTuple):
     fit: Fit
     profiles: dict[str, tuple[Array, Array]]  # values, and how much worse the best fit is at each
+    standings: list[Standing]  # of every variant or learner, and `no-learning`
 
 
 def portray(experiment: Experiment, person: Dataset, variant: str | None = None) -> Portrait:
     if person.rows["missed"].all():
         raise InputError(f"participant {person.people[0]} answered no trials.")
     refuse_if_too_many(len(person.rows), 1, 40)
-    problem = pose(experiment, person, experiment.variant(variant), {}, prior=False)
+    problem = problems(experiment, person, [variant] if variant else [], {}, prior=False)[0]
+    rivals = problems(experiment, person, ["all"], {}, prior=False)
     report, total = on_progress.get(), len(problem.free) + 1
     optimum, profiles = best(problem, person.rows), {}
     for index, parameter in enumerate(problem.free):
         report(index, total)
         grid, worse = optimum.profile_of(index)
         profiles[parameter.name] = problem.value(parameter, grid), worse
-    return Portrait(judged(optimum, person.people[0], intervals=True), profiles)
+    fit = judged(optimum, person.people[0], True, ChanceTest(problem))
+    scores = [scored(best(rival, person.rows)) for rival in rivals]
+    return Portrait(fit, profiles, standings([p.name for p in rivals], np.array([scores])))

@@ -3,13 +3,13 @@
 import functools
 import itertools
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from reward_lab.engine.dataset import Dataset, Scale
-from reward_lab.engine.errors import InputError
+from reward_lab.engine.errors import InputError, unknown
 from reward_lab.engine.experiment import Experiment
 from reward_lab.engine.learner import Variant
 from reward_lab.engine.model import Model
@@ -19,23 +19,63 @@ from reward_lab.engine.priors import Prior
 from reward_lab.engine.probing import idle
 
 SCREENED_PER_START = 16
+NO_LEARNING = "no-learning"
 
 
 @dataclass(frozen=True, eq=False)
 class Problem:
+    experiment: Experiment  # with one learner
     model: Model
     variant: Variant
+    fixed: Values  # by the user
     free: tuple[Parameter, ...]
     bounds: Mapping[str, Range]
     values: Values  # of every parameter; those of the free ones do not matter
     inert: frozenset[str]
-    priors: Mapping[str, Prior]  # empty for maximum likelihood
+    priors: Mapping[str, Prior]
+    penalised: bool  # whether the priors count in the estimates, which are then MAP
     usual: Mapping[str, Range]  # where optima tend to be, for aiming starts
+
+    @property
+    def name(self) -> str:
+        return self.variant.name
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """Of the free parameters."""
+        return tuple(parameter.name for parameter in self.free)
+
+    @functools.cached_property
+    def unpenalised(self) -> "Problem":
+        return replace(self, penalised=False) if self.penalised else self
+
+    @functools.cached_property
+    def baseline(self) -> "Problem":
+        """`no-learning`, on the same rewards and options."""
+        experiment = self.experiment
+        variant = Variant(
+            NO_LEARNING,
+            {"learning_rate": 0}
+            | (
+                {
+                    "wm_weight": 0,
+                    "wm_decay": 0,
+                    "lapse": 0,
+                    "wm_bias": 0,
+                    "slow_bias": 0,
+                    "r0": 0,
+                    "capacity": 2,
+                }
+                if experiment.task.name == "set-size"
+                else {}
+            ),
+        )
+        return _posed(experiment, self.model, variant, {}, False)
 
     @functools.cached_property
     def _map(self) -> tuple[Array, Array, Array]:
         """theta = offset + width × point[source], for tied parameters too."""
-        names = [parameter.name for parameter in self.free]
+        names = self.names
         offset, width = self.model.theta(self.values), np.zeros(len(self.model.parameters))
         source = np.zeros(len(offset), int)
         for index, parameter in enumerate(self.model.parameters):
@@ -55,7 +95,7 @@ class Problem:
 
     def objective(self, rows: Array, points: Array) -> Array:
         total = self.nll(rows, points)
-        for parameter, point in zip(self.free, points, strict=True) if self.priors else ():
+        for parameter, point in zip(self.free, points, strict=True) if self.penalised else ():
             total += self.priors[parameter.name].penalty(self.value(parameter, point))
         return total
 
@@ -65,9 +105,12 @@ class Problem:
         return np.rint(values) if parameter.integer else values
 
     def values_at(self, point: Array) -> dict[str, float]:
-        values = dict(self.values)
-        for parameter, coordinate in zip(self.free, point, strict=True):
-            values[parameter.name] = float(self.value(parameter, coordinate))
+        pairs = zip(self.free, point, strict=True)
+        return self.completed({p.name: float(self.value(p, coordinate)) for p, coordinate in pairs})
+
+    def completed(self, free: Values) -> dict[str, float]:
+        """Every parameter's value, from those of the free ones."""
+        values = {**self.values, **free}
         return values | {name: values[leader] for name, leader in self.variant.tied.items()}
 
     @functools.cached_property
@@ -100,11 +143,54 @@ class Problem:
         return np.asarray(points)
 
 
+def problems(
+    experiment: Experiment,
+    data: Dataset | None,
+    variants: Sequence[str],
+    fixed: Values,
+    prior: bool,
+) -> list[Problem]:
+    """One for each variant named, or else for each learner. A comparison gains `no-learning`."""
+    experiment.task.require_choices()
+    learners = experiment.apart()
+    offered = [variant.name for one in learners for variant in one.learner.variants]
+    for name in variants:
+        if name not in (*offered, "all", NO_LEARNING):
+            raise unknown("variant", name, dict.fromkeys([*offered, NO_LEARNING, "all"]))
+    posed, only_baseline = [], set(variants) == {NO_LEARNING}
+    for one in learners:
+        own = [variant.name for variant in one.learner.variants]
+        names = own if "all" in variants else [n for n in dict.fromkeys(variants) if n in own]
+        for name in names or own[:1]:
+            variant = one.variant(name)
+            if offered.count(name) > 1:
+                variant = replace(variant, name=f"{one.learner.name}.{name}")
+            posed.append(pose(one, data, variant, _own(fixed, one), prior))
+    baseline = replace(posed[0].baseline, penalised=prior)
+    if only_baseline and len(learners) == 1:
+        return [baseline]
+    is_comparison = len(posed) > 1 or "all" in variants or NO_LEARNING in variants
+    return [p for p in posed if p.name != NO_LEARNING] + [baseline] if is_comparison else posed
+
+
+def _own(values: Values, one: Experiment) -> Values:
+    """Those of one learner among several, without its prefix."""
+    names = {parameter.name for parameter in one.parameters}
+    plain = {name.removeprefix(f"{one.learner.name}."): value for name, value in values.items()}
+    return {name: value for name, value in plain.items() if name in names}
+
+
 def pose(
     experiment: Experiment, data: Dataset | None, variant: Variant, fixed: Values, prior: bool
 ) -> Problem:
     """`fixed` is what the user holds still, on top of what the variant does."""
-    model, scale, held = experiment.model(data), experiment.scale(data), dict(variant.fixed)
+    return _posed(experiment, experiment.model(data), variant, fixed, prior)
+
+
+def _posed(
+    experiment: Experiment, model: Model, variant: Variant, fixed: Values, prior: bool
+) -> Problem:
+    scale, held = model.scale, dict(variant.fixed)
     bounds = {p.name: experiment.bounds_of(p, scale) for p in model.parameters}
     for name, value in fixed.items():
         leader = variant.tied.get(name, name)
@@ -124,13 +210,16 @@ def pose(
         p for p in model.parameters if p.fitted and p.name not in {*held, *inert, *variant.tied}
     )
     return Problem(
+        experiment,
         model,
         variant,
+        fixed,
         free,
         bounds,
         experiment.resolved(scale) | held,
         frozenset(inert),
-        {p.name: experiment.prior_of(p, scale) for p in free if prior},
+        {p.name: experiment.prior_of(p, scale) for p in free},
+        prior,
         {p.name: plausible_range(p, bounds[p.name], scale) for p in free},
     )
 

@@ -16,6 +16,7 @@ INTERVAL_DROP = 1.920729410347062
 PROFILE_POINTS = 21
 SCAN = np.linspace(0, 1, 24) ** 2  # finer near the lower bound, where rates change most
 ROUGH, CLOSE, EXACT = 1e-2, 1e-4, 1e-9  # tolerances, in units of nll
+RIVALRY = 6  # an optimum that is worse by more than this holds next to none of the posterior
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +25,11 @@ class Optimum:
     rows: Array
     point: Array
     value: float  # of the objective, so with any prior
+    rivals: Array | None = None  # where the search's other good starts ended, best first
+
+    @property
+    def nll(self) -> float:
+        return float(self.problem.nll(self.rows, self.point[:, None])[0])
 
     def holding(self, indices: Array, coordinates: Array, starts: Array, tolerance: float) -> Array:
         """The best value with coordinate indices[i] held at coordinates[i], from starts[i]."""
@@ -80,8 +86,11 @@ class Optimum:
         far = (self.point < 0.5).astype(float)
         for ends in far, 1 - far:
             starts = np.tile(self.point, (len(suspects), 1))
-            values = self.holding(suspects, ends[suspects], starts, ROUGH)
-            suspects = suspects[values - self.value <= INTERVAL_DROP]
+            worse = self.holding(suspects, ends[suspects], starts, ROUGH) - self.value
+            # One start can stop short, so a near miss gets the several starts of a profile.
+            if len(near := np.flatnonzero((worse > INTERVAL_DROP) & (worse < 2 * INTERVAL_DROP))):
+                worse[near] = self.profile(suspects[near], ends[suspects[near]])
+            suspects = suspects[worse <= INTERVAL_DROP]
         return [int(index) for index in suspects]
 
 
@@ -104,11 +113,12 @@ def best(problem: Problem, rows: Array) -> Optimum:
     )
     starts = np.take_along_axis(candidates, picks[..., None], axis=1).reshape(-1, size)
     points, values = minimise(objective, starts, problem.integers, ROUGH)
-    leaders = points[np.argsort(values, kind="stable")[:2]]
+    order = np.argsort(values, kind="stable")
+    leaders, rivals = points[order[:2]], points[order[values[order] < values.min() + RIVALRY]]
     starts = np.vstack([leaders, *_hops(Optimum(problem, rows, leaders[0], values.min()))])
     points, values = minimise(objective, starts, problem.integers, CLOSE)
     points, values = minimise(objective, points[[values.argmin()]], problem.integers, EXACT)
-    return Optimum(problem, rows, points[0], float(values[0]))
+    return Optimum(problem, rows, points[0], float(values[0]), rivals)
 
 
 def _hops(near: Optimum) -> Iterator[Array]:

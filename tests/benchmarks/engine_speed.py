@@ -25,7 +25,8 @@ from scipy.optimize import minimize
 from reward_lab.engine import runs, sweep
 from reward_lab.engine.export import as_csv
 from reward_lab.engine.files import write_text
-from reward_lab.engine.fitting.fit import fit_all, problems
+from reward_lab.engine.fitting.fit import fit_all
+from reward_lab.engine.fitting.problem import problems
 from reward_lab.engine.frames import to_frame
 from reward_lab.scenarios.loading import load
 

@@ -49,24 +49,22 @@ def test_estimate_interval_and_criteria_of_a_binomial():
     # With α = 0, λ and w have no effect: one parameter counts, and theirs are left empty.
     assert (fit.aic, fit.bic) == pytest.approx((2 * fit.nll + 2, 2 * fit.nll + math.log(41)))
     assert math.isnan(fit.mb_weight)
-    assert fit["flags"] == ""
+    assert fit["flags"] == "no better than chance"  # a side bias is not learning
 
 
 def test_a_scenario_sets_bounds_and_priors():
     head = 'format = 1\nmodel = "two-step"\n'
     write("bounded.toml", head + "[bounds]\nrho = [0, 0.5]")
     fit = api.fit("bounded.toml", side_repeats(30, 10), parameters=ONLY_RHO).iloc[0]
-    assert (fit.response_stickiness, fit["flags"]) == (0.5, "at bound: response_stickiness")
+    assert (fit.response_stickiness, fit["flags"]) == (
+        0.5,
+        "no better than chance; at bound: response_stickiness",
+    )
     write("prior.toml", head + '[priors]\nrho = { distribution = "normal", mean = 0, sd = 0.5 }')
     rho = api.fit(
         "prior.toml", side_repeats(30, 10), parameters=ONLY_RHO, prior=True
     ).response_stickiness[0]
     assert 30 - 40 / (1 + math.exp(-rho)) == pytest.approx(rho / 0.25, abs=1e-3)
-
-
-def test_guessing_is_flagged():
-    flags = api.fit("two-step", side_repeats(21, 19), parameters=ONLY_RHO)["flags"][0]
-    assert flags == "no better than chance"
 
 
 def test_a_parameter_without_a_trace_in_the_data_is_flagged():
@@ -90,9 +88,9 @@ def test_variants_are_nested_and_counted(group):
     assert (nll.hybrid <= nll.min(axis=1) + 1e-6).all()
     assert list((fits.aic - 2 * fits.nll)[:3] / 2) == pytest.approx([6, 4, 5])
     comparison = api.compare(fits)
-    assert list(comparison.variant) == ["hybrid", "model-based", "model-free"]
+    assert list(comparison.variant) == ["hybrid", "model-based", "model-free", "no-learning"]
     assert comparison.best_by_aic.sum() == 4
-    assert comparison.aic[0] == pytest.approx(fits.aic[::3].mean())
+    assert comparison.aic[0] == pytest.approx(fits.aic[::4].mean())
 
 
 def test_default_priors_keep_estimates_off_the_bounds(group):
@@ -142,10 +140,19 @@ def test_true_values_that_no_fit_could_reach_are_refused():
 
 
 def test_more_trials_recover_w_better():
-    short, long = (api.recover("two-step", parameters={"trials": n}, agents=20) for n in (40, 2500))
+    short, long = (
+        api.recover("two-step", variants="hybrid", parameters={"trials": n}, agents=20)
+        for n in (40, 2500)
+    )
     short_w, long_w = (r.parameters.set_index("parameter").loc["mb_weight"] for r in (short, long))
     assert short_w.correlation < 0.6 < 0.75 < long_w.correlation
     misses = long.agents.mb_weight_recovered - long.agents.mb_weight_true
     assert long_w.bias == pytest.approx(misses.mean())
-    assert list(long.confusion.sum(axis=1)) == [20] * 3
-    assert long.confusion.loc["model-free", "model-free"] >= 14
+
+
+def test_recovery_counts_only_clear_wins_by_evidence():
+    found = api.recover("two-step", parameters={"trials": 400, "beta": 5, "alpha": 0.6}, agents=6)
+    assert list(found.confusion.columns[-2:]) == ["no-learning", "too close to call"]
+    assert list(found.confusion.sum(axis=1)) == [6] * 4
+    assert found.confusion.loc["model-free", "model-based"] == 0
+    assert found.confusion.loc["no-learning", "no-learning"] >= 4

@@ -9,13 +9,15 @@ from reward_lab.engine.behaviour import of_people
 from reward_lab.engine.errors import InputError
 from reward_lab.engine.export import as_csv, as_json
 from reward_lab.engine.fitting import report
-from reward_lab.engine.fitting.fit import Fit, fit_all, problems
-from reward_lab.engine.fitting.problem import Problem
+from reward_lab.engine.fitting.comparison import compare, verdict
+from reward_lab.engine.fitting.fit import Fit, fit_all
+from reward_lab.engine.fitting.problem import Problem, problems
 from reward_lab.tui.commands.output import Output
 from reward_lab.tui.commands.request import request
 from reward_lab.tui.drawing.text import Lines, bold, dim, line, number, table, wrapped
 from reward_lab.tui.pages import group
 from reward_lab.tui.pages.check import findings_lines
+from reward_lab.tui.pages.comparison import comparison_lines
 from reward_lab.tui.views import view_of
 
 KEY = "Flags: * at a bound, ? not identified, ~ no better than chance."
@@ -30,29 +32,29 @@ def main(options: Namespace) -> None:
         raise InputError("there is nothing to fit. Add --data FILE.")
     posed = problems(asked.experiment, data, options.variant, asked.given, options.prior)
     priors = {name: prior for problem in posed for name, prior in problem.priors.items()}
-    if priors:
+    if options.prior:
         output.notice(f"Priors: {'; '.join(f'{name} {prior}' for name, prior in priors.items())}.")
     with output.progress("Fitting"):
         fits = fit_all(posed, data, options.intervals, options.jobs)
     by_variant = [fits[first :: len(posed)] for first in range(len(posed))]
-    warnings = {own[0].variant: report.warnings(own, options.prior) for own in by_variant}
-    columns = report.fit_columns(asked.experiment, fits)
+    warnings = {own[0].variant: report.warnings(own) for own in by_variant}
+    columns, standings = report.fit_columns(posed, data, fits), compare(fits)
+    lines = [*comparison_lines(standings, output.width), []] if len(posed) > 1 else []
+    output.tell(lines)
     if output.format != "text":
         output.notice(*(f"{name}: {w.title}." for name, found in warnings.items() for w in found))
     if output.format == "csv":
         return output.write(as_csv([columns]))
     if output.format == "json":
-        head = asked.head() | {"parameters": asked.given, "comparison": report.compare(fits)}
+        head = asked.head() | {"parameters": asked.given, "comparison": standings}
+        head |= {"verdict": verdict(standings)} if len(posed) > 1 else {}
         return output.write(as_json(head | {"warnings": warnings}, "fits", [columns]))
-    lines: Lines = []
     for problem, own in zip(posed, by_variant, strict=True):
         key = [line(dim(KEY))] * any(fit.flags for fit in own)
         lines += [*_heading(problem, output.width), *_people(problem, own), *key, []]
         lines += [*findings_lines(warnings[problem.variant.name], output.width)]
         lines += [[]] * bool(lines[-1])
-    if len(posed) > 1:
-        lines += _comparison(posed, fits)
-    else:
+    if len(posed) == 1:
         series = [
             group.people(of_people(asked.experiment, data))._replace(fill="█"),
             group.published(task),
@@ -70,7 +72,7 @@ def _heading(problem: Problem, width: int) -> Lines:
         for name, value in problem.values.items()
         if name not in free
     ]
-    method = "MAP" if problem.priors else "maximum likelihood"
+    method = "MAP" if problem.penalised else "maximum likelihood"
     title = line(bold(problem.variant.name), dim(f"  {method}, {len(free)} free parameters"))
     return [title, *wrapped(", ".join(held), width, "dim")]
 
@@ -100,13 +102,3 @@ def _people(problem: Problem, fits: Sequence[Fit]) -> Lines:
         ["", "", *(f"{first} " for first, _, _ in words), ""], [lower, *rows]
     )
     return [upper] * bool(upper[0].text) + [[dim(names_row[0].text)], *body]
-
-
-def _comparison(posed: Sequence[Problem], fits: Sequence[Fit]) -> Lines:
-    rows = [
-        [s.variant, str(len(problem.free)), *(number(x, 1) for x in s[2:6]), *map(str, s[6:])]
-        for problem, s in zip(posed, report.compare(fits), strict=False)
-    ]
-    header = ["variant", "free", "AIC", "BIC", "ΔAIC", "ΔBIC", "best by AIC", "best by BIC"]
-    title = line(bold("Comparison"), dim("  means per person, and how many each fits best"))
-    return [title, *table(header, rows)]

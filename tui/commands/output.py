@@ -47,6 +47,13 @@ class Output:
         for text in texts:
             notice(text, self.look.ascii)
 
+    def tell(self, lines: Lines) -> None:
+        """What the user must see, even when the result goes to a file or is a table."""
+        if self.path:
+            sys.stdout.writelines(self._painted(lines))
+        elif self.format != "text":
+            sys.stderr.writelines(self._painted(lines))
+
     def also(self, name: str) -> Destination:
         """A second file, such as the draws, under the same rules."""
         second = Destination(Path(name), self._force)
@@ -66,6 +73,9 @@ class Output:
         self.notice(f"Wrote {self.path}.")
 
     def show(self, lines: Lines) -> None:
+        self.write(self._painted(lines))
+
+    def _painted(self, lines: Lines) -> Iterable[str]:
         rich = "256" in os.environ.get("TERM", "") or "COLORTERM" in os.environ
         system = ColorSystem.EIGHT_BIT if rich else ColorSystem.STANDARD
 
@@ -74,9 +84,7 @@ class Output:
             plain = self.look.palette == "none"
             return text if plain else self.look.style(style).render(text, color_system=system)
 
-        self.write(
-            "".join(painted(s.text, s.style) for s in spans).rstrip() + "\n" for spans in lines
-        )
+        return ("".join(painted(s.text, s.style) for s in spans).rstrip() + "\n" for spans in lines)
 
     def progress(self, doing: str) -> AbstractContextManager[None]:
         # A table may stream to the same terminal while the work goes on.

@@ -60,7 +60,12 @@ def confusions(result: Recovery) -> Lines:
             [f"{number} {name}", *(f"{count / result.agents:.0%}" for count in counts)]
             for number, name, counts in zip(numbers, result.variants, matrix, strict=True)
         ]
-        lines += table([f"best by {criterion.upper()} →", *numbers], rows)
+        lines += table(
+            ["wins by evidence →", *numbers, "too close"]
+            if criterion == "evidence"
+            else [f"best by {criterion.upper()} →", *numbers],
+            rows,
+        )
     return lines
 
 

@@ -1,0 +1,132 @@
+import math
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import special, stats
+from support import SHARED, needs_real_data, write
+
+from reward_lab import api
+from reward_lab.engine.fitting import comparison
+from reward_lab.engine.fitting.chance import ChanceTest
+from reward_lab.engine.fitting.evidence import log_evidence
+from reward_lab.engine.fitting.problem import problems
+from reward_lab.engine.fitting.search import best
+from reward_lab.engine.fitting.simulated import agent
+from reward_lab.scenarios.loading import load
+
+TRUTH = {"beta": 4, "alpha": 0.7, "lambda": 0.3, "w": 0.8, "pi": 0.1, "rho": -0.05}
+
+
+def average_likelihood(problem, rows, values, weights=None):
+    """Over columns of the free parameters' values, with no use of the optimiser's cube."""
+    named = problem.completed(dict(zip(problem.names, values, strict=True)))
+    thetas = np.array(np.broadcast_arrays(*(named[p.name] for p in problem.model.parameters)))
+    weights = np.ones(thetas.shape[1]) if weights is None else weights
+    return special.logsumexp(-problem.model.nll(rows, thetas), b=weights / weights.sum())
+
+
+@pytest.mark.parametrize("trials", [20, 3000])
+def test_the_evidence_agrees_with_quadrature(trials):
+    experiment = load("two-step").experiment.with_settings({"trials": trials}).with_values(TRUTH)
+    rows = agent(experiment, {}, 0).rows
+    held = {n: v for n, v in experiment.values.items() if n not in ("inv_temperature", "mb_weight")}
+    problem = problems(experiment, None, [], held, False)[0]
+    middles = (np.arange(120) + 0.5) / 120
+    beta, w = np.reshape(
+        np.meshgrid(problem.bounds["inv_temperature"][1] * middles, middles), (2, -1)
+    )
+    prior = stats.gamma(2, scale=3).pdf(beta) * stats.beta(2, 2).pdf(w)
+    exact = average_likelihood(problem, rows, [beta, w], prior)
+    assert log_evidence(best(problem, rows)) == pytest.approx(exact, abs=0.06)
+
+
+def test_the_evidence_sums_over_a_whole_number():
+    experiment = load("set-size").experiment.with_settings({"repeats": 1})
+    rows, free = agent(experiment, {}, 0).rows, ("wm_weight", "capacity")
+    held = {n: v for n, v in experiment.values.items() if n not in free}
+    problem = problems(experiment, None, [], held, False)[0]
+    grid = np.reshape(np.meshgrid((np.arange(300) + 0.5) / 300, [2, 3, 4, 5]), (2, -1))
+    exact = average_likelihood(problem, rows, grid, stats.beta(4, 1.2).pdf(grid[0]))
+    assert log_evidence(best(problem, rows)) == pytest.approx(exact, abs=0.06)
+
+
+@needs_real_data
+def test_the_evidence_of_real_people_agrees_with_brute_force():
+    scenario = load("two-step").with_files([SHARED / "data" / "smid2022_adults.csv"])
+    data = scenario.read_data()
+    problem = problems(scenario.experiment, data, ["model-based"], {}, False)[0]
+    priors = [stats.gamma(2, scale=3), stats.beta(2, 2), stats.norm(), stats.norm()]
+    # Stickiness is drawn near 0, where the likelihood is, and weighted back.
+    near = stats.t(3, scale=0.15)
+    points = stats.qmc.Sobol(4, seed=0).random_base2(17).T
+    values = np.array([d.ppf(u) for d, u in zip([*priors[:2], near, near], points, strict=True)])
+    weights = (priors[2].pdf(values[2:]) / near.pdf(values[2:])).prod(axis=0)
+    weights *= values[0] <= problem.bounds["inv_temperature"][1]
+    for rows in map(data.rows_of, range(0, 24, 3)):
+        exact = average_likelihood(problem, rows, values, weights)
+        assert log_evidence(best(problem, rows)) == pytest.approx(exact, abs=0.1)
+
+
+@pytest.mark.parametrize(
+    ("truth", "winner"), [({"mb_weight": 0}, "model-free"), ({"inv_temperature": 0}, "no-learning")]
+)
+def test_the_comparison_finds_the_truth_and_not_the_smallest_model(truth, winner):
+    experiment = load("two-step").experiment
+    posed = problems(experiment, None, ["model-based", "model-free"], {}, False)
+    people = [agent(experiment, truth, number).rows for number in range(50)]
+    scores = [[comparison.scored(best(p, rows), 150) for p in posed] for rows in people]
+    found = comparison.standings([p.name for p in posed], np.array(scores))
+    assert comparison.verdict(found).startswith(f"The evidence favours {winner}")
+    assert found[0].best_by_evidence <= 2
+
+
+def test_totals_wins_and_errors_by_hand():
+    evidence = np.array([[-10, -12], [-10, -11], [-13, -10], [-10, -16], [np.nan, -1]])
+    scores = np.stack([evidence, *[np.ones((5, 2))] * 3], axis=2)
+    first, second = comparison.standings(["a", "b"], scores)
+    assert (first.log_evidence, first.best_by_evidence, first.too_close) == (-43, 2, 1)
+    assert (second.delta_log_evidence, second.best_by_evidence) == (6, 1)
+    assert second.delta_se == pytest.approx(2 * math.sqrt(41 / 3))  # of 2, 1, −3 and 6
+    assert comparison.verdict([first, second]).startswith("Too close to call: a leads b by 6.0")
+
+
+def test_random_effects_when_everyone_is_certain():
+    """Then the shares are Dirichlet(1 + counts), and both hypotheses have closed forms."""
+    shares, exceedances = comparison.random_effects(np.array([[0, -99.0]] * 9 + [[-99, 0]] * 3))
+    risk = 0.5**12 / (0.5**12 + special.beta(10, 4))
+    assert shares == pytest.approx([10 / 14, 4 / 14])
+    assert exceedances[0] == pytest.approx(
+        (1 - risk) * stats.beta(10, 4).sf(0.5) + risk / 2, abs=1e-3
+    )
+    assert comparison.random_effects(np.zeros((30, 3)))[1] == pytest.approx([1 / 3] * 3)
+
+
+def test_one_non_learner_in_twenty_passes_for_a_learner_whatever_their_bias():
+    experiment = load("two-step").experiment.with_settings({"trials": 64}).with_seed(7)
+    problem = problems(experiment, None, ["model-based"], {}, False)[0]
+    test = ChanceTest(problem)
+    biased = {"learning_rate": 0, "response_stickiness": 0.5, "choice_stickiness": 0.2}
+    people = [agent(experiment, biased, number).rows for number in range(400)]
+    assert 10 <= sum(test.passes(best(problem, rows), 64) for rows in people) <= 34
+
+
+def test_flags_and_evidence_depend_on_the_data_alone():
+    agents = api.run("two-step", agents=4, parameters={"beta": 6, "w": 0.95})
+
+    def judged(**options):
+        fits = api.fit("two-step", agents, **options)
+        return [*fits["flags"].str.findall(r"not identified: \w+|chance"), *fits.log_evidence]
+
+    assert "not identified" in str(judged())
+    assert judged() == judged(prior=True) == judged(intervals=True)
+
+
+def test_the_comparison_is_printed_first_and_also_with_a_file(cli):
+    write("a.csv", api.run("two-step", agents=3, parameters=TRUTH).to_csv(index=False))
+    line = "fit two-step --data a.csv --variant hybrid --variant model-free"
+    shown, beside_file = cli(line)[1], cli(f"{line} -o fits.csv")[1]
+    assert "in log evidence" in shown.splitlines()[0]
+    assert "no-learning" in beside_file
+    assert shown.startswith(beside_file)
+    assert pd.read_csv("fits.csv").log_evidence.notna().sum() == 9
