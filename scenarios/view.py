@@ -1,9 +1,10 @@
 """What of a scenario is on screen: its [view] table."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
-from reward_lab.engine.errors import unknown
+from reward_lab.engine.dataset import Scale
+from reward_lab.engine.errors import InputError, unknown
 from reward_lab.engine.experiment import Experiment
 from reward_lab.engine.parameters import Values, find
 from reward_lab.engine.task import Task
@@ -11,7 +12,11 @@ from reward_lab.scenarios.document import Section
 from reward_lab.scenarios.values import nested, read_values
 
 MAX_ZOOM = 20
-VIEW_KEYS = ("page", "trial", "zoom", "hidden", "pinned", "slider", "against", "outcome", "variant")
+MAX_PINS = 4
+VIEW_KEYS = (
+    *("page", "trial", "zoom", "chart", "hidden", "pinned"),
+    *("slider", "against", "outcome", "variant"),
+)
 PAGES = ("trials", "group", "check", "sweep", "fit", "landscape", "recover")
 
 
@@ -20,20 +25,35 @@ def pages_of(task: Task) -> tuple[str, ...]:
 
 
 @dataclass(frozen=True)
+class Pin:
+    """A run to compare with, on the same draws."""
+
+    values: Values
+    label: str = ""  # in place of what differs
+
+    def applied(self, experiment: Experiment) -> Experiment:
+        return replace(experiment, values=self.values)
+
+    def holds(self, experiment: Experiment, scale: Scale) -> bool:
+        return self.applied(experiment).resolved(scale) == experiment.resolved(scale)
+
+
+@dataclass(frozen=True)
 class View:
     page: str = "trials"
     trial: int | None = None  # None: trial 0 if there is one, or else the first
     zoom: int = 0  # each step halves the trials on show
     hidden: tuple[str, ...] = ()  # learners
-    pinned: Values | None = None
+    pins: tuple[Pin, ...] = ()
     slider: str = ""  # the one in focus
     against: str = ""  # the second parameter of a sweep or landscape
     outcome: str = ""
     variant: str = ""
+    chart: str = ""  # which of the Trials page's charts
 
 
 def read_view(experiment: Experiment, table: Section, view: View) -> View:
-    """The keys that are there, laid over `view`. A pin lists what differs from the setup."""
+    """The keys that are there, laid over `view`. A pin lists what differs from the sliders."""
     task = experiment.task
 
     def parameter(key: str, unless_given: str) -> str:
@@ -46,28 +66,43 @@ def read_view(experiment: Experiment, table: Section, view: View) -> View:
         if learner not in experiment.groups:
             with table.at("hidden"):
                 raise unknown("learner", learner, experiment.groups)
-    pinned = view.pinned
-    if "pinned" in table:
-        pinned = None
-        if table.content["pinned"] is not False:
-            pinned = {**experiment.values, **read_values(experiment, table.section("pinned"))}
     variants = [variant.name for variant in experiment.learner.variants]
     return View(
         table.choice("page", pages_of(task), view.page),
         int(table.number("trial", (-1e15, 1e15), integer=True)) if "trial" in table else view.trial,
         int(table.number("zoom", (0, MAX_ZOOM), view.zoom, integer=True)),
         hidden,
-        pinned,
+        _read_pins(experiment, table) if "pinned" in table else view.pins,
         parameter("slider", view.slider),
         parameter("against", view.against),
         table.choice("outcome", list(experiment.outcomes), view.outcome),
         table.choice("variant", variants, view.variant),
+        table.text("chart", view.chart),
     )
 
 
+def _read_pins(experiment: Experiment, table: Section) -> tuple[Pin, ...]:
+    """`pinned` is false, one table, or a list of them."""
+    content = table.content["pinned"]
+    if content is False:
+        return ()
+    entries = table.sections("pinned") if isinstance(content, list) else [table.section("pinned")]
+    if len(entries) > MAX_PINS:
+        with table.at("pinned"):
+            raise InputError(f"found {len(entries)} pins; allowed are {MAX_PINS}.")
+    return tuple(_read_pin(experiment, entry) for entry in entries)
+
+
+def _read_pin(experiment: Experiment, entry: Section) -> Pin:
+    rest = replace(entry, content={k: v for k, v in entry.content.items() if k != "label"})
+    return Pin({**experiment.values, **read_values(experiment, rest)}, entry.text("label", ""))
+
+
 def view_table(view: View) -> dict[str, Any]:
-    usual = asdict(View())
-    table = {key: value for key, value in asdict(view).items() if value != usual[key]}
-    if "pinned" in table:
-        table["pinned"] = nested(table["pinned"])
+    """The keys that differ from their defaults."""
+    usual = vars(View())
+    table = {key: value for key, value in vars(view).items() if value != usual[key]}
+    if table.pop("pins", None):
+        pins = [nested(p.values) | ({"label": p.label} if p.label else {}) for p in view.pins]
+        table["pinned"] = pins if len(pins) > 1 else pins[0]
     return table

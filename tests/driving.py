@@ -15,12 +15,11 @@ from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
 import pyte
-from textual import events
 
 from reward_lab.tui.app import RewardLab
 from reward_lab.tui.arguments import parse
 from reward_lab.tui.commands.app import requested
-from reward_lab.tui.screens.lab import LabScreen
+from reward_lab.tui.screens.lab import LabScreen, arrival
 
 CHART = "(?:[\u2801-\u28ff][^\u2801-\u28ff]*){20}"
 ARROWS = {"up": "\x1b[A", "down": "\x1b[B", "right": "\x1b[C", "left": "\x1b[D"}
@@ -33,30 +32,44 @@ class User:
 
     @property
     def lab(self):
-        return self.app.screen
+        return self.app.screen_stack[1]
+
+    @property
+    def state(self):
+        return self.lab.state
 
     @property
     def values(self):
-        return self.lab.bench.values
+        return self.state.values
 
     @property
     def text(self):
-        return "\n".join(s.text.rstrip() for s in self.app.screen._compositor.render_strips())
+        with self.app._context():
+            strips = self.app.screen._compositor.render_strips()
+        return "\n".join(strip.text.rstrip() for strip in strips)
 
     async def press(self, keys):
         """All at once, as they arrive over a slow connection."""
         for key in keys.split():
-            self.app.post_message(events.Key(key, key if len(key) == 1 else None))
+            self.app.press(key)
         await self.settle()
 
     async def type(self, text):
         await self.press(" ".join([*(c.replace(" ", "space") for c in text), "enter"]))
 
     async def settle(self):
-        for _ in range(2):
-            await self.pilot.pause(0)
-        while getattr(self.lab, "_redraw_due", False):
-            await self.pilot.pause(0.001)
+        await self.pilot.pause(0)
+        deadline = time.monotonic() + PATIENCE
+        while self.app.is_running and not self.app._exit and self._is_unsettled:
+            assert time.monotonic() < deadline, "the app never came to rest"
+            await asyncio.sleep(0.001)
+        await self.pilot.pause(0)
+
+    @property
+    def _is_unsettled(self):
+        return self.app.typed._unfinished_tasks or any(
+            getattr(screen, "redraw_due", False) for screen in self.app.screen_stack
+        )
 
     async def until(self, condition):
         """Wait for some text on screen, or for a function to return true."""
@@ -69,10 +82,10 @@ class User:
 
     @property
     def is_waiting(self):
-        return any(not job.done for job in self.app.background._jobs.values())
+        return self.app.jobs.busy
 
     async def finish_work(self):
-        await self.until(lambda: not self.is_waiting and not self.lab._redraw_due)
+        await self.until(lambda: not self.is_waiting and not self._is_unsettled)
 
 
 @asynccontextmanager
@@ -86,7 +99,7 @@ async def running(first_screen, size=(80, 24), ascii=False):
 
 def lab(words="step", size=(80, 24), ascii=False):
     scenario = requested(parse(words.split() if isinstance(words, str) else words))
-    return running(lambda: LabScreen(scenario, scenario.read_data()), size, ascii)
+    return running(lambda: LabScreen(arrival(scenario, scenario.read_data())), size, ascii)
 
 
 class Terminal:

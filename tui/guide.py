@@ -5,7 +5,6 @@ import shlex
 from reward_lab.engine.findings import Finding
 from reward_lab.scenarios.lessons.lesson import Goal, Lesson, Question, Step
 from reward_lab.scenarios.lessons.proving import Progress, filled, progress_to_goal, verdict
-from reward_lab.tui.bench import Bench
 from reward_lab.tui.drawing.text import (
     Line,
     Lines,
@@ -17,6 +16,8 @@ from reward_lab.tui.drawing.text import (
     line,
     wrapped,
 )
+from reward_lab.tui.jobs import Jobs
+from reward_lab.tui.state.state import State
 from reward_lab.tui.views import view_of
 
 # At 80×24, the rows that a step's words and arithmetic may take and still leave a legible chart.
@@ -47,12 +48,12 @@ class Guide:
     def command(self) -> str:
         return shlex.join(["reward-lab", "learn", self.lesson.name, "--step", str(self.index + 1)])
 
-    def lines(self, bench: Bench, width: int) -> Lines:
+    def lines(self, state: State, jobs: Jobs, width: int) -> Lines:
         rule = line(
             dim("─"), Span(f" Step {self.index + 1} of {len(self.lesson.steps)} ", "accent bold")
         )
         rule.append(dim("─" * (width - length(rule))))
-        job = bench.background.ask("lesson", filled, self.step)
+        job = jobs.ask("lesson", filled, self.step)
         if job.result is None:
             return [
                 rule,
@@ -61,7 +62,7 @@ class Guide:
         progress = Progress(False, "")
         if self.step.goal:
             lane = f"goal {self.lesson.name} {self.index}"  # so that no other goal's result lingers
-            check = bench.background.ask(lane, progress_to_goal, self.step, bench.scenario)
+            check = jobs.ask(lane, progress_to_goal, self.step, state.scenario)
             progress = check.latest or progress
         return [rule, *indented(self.words(job.result, min(width - 2, 100), progress))]
 

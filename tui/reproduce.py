@@ -1,55 +1,60 @@
 """The command lines that give what is on screen."""
 
 import shlex
-from dataclasses import asdict
 
 from reward_lab.engine.behaviour import live_agents
 from reward_lab.engine.errors import InputError
 from reward_lab.engine.parameters import Values
 from reward_lab.scenarios.loading import load
 from reward_lab.scenarios.scenario import Scenario
-from reward_lab.tui.bench import Bench
 from reward_lab.tui.pages import recover, sweep
+from reward_lab.tui.quoting import option, path_word
+from reward_lab.tui.state.state import State
 
 
 def app_command(scenario: Scenario, projector: bool) -> str:
     base, view = _base(scenario), scenario.view
-    words = ["reward-lab", scenario.origin, *_settings(scenario, base), *_data(scenario, base)]
+    words = [
+        "reward-lab",
+        path_word(scenario.origin),
+        *_settings(scenario, base),
+        *_data(scenario, base),
+    ]
     if scenario.source.simulated not in (None, base.source.simulated):
         words += _changes(
             "--simulated", "", scenario.source.simulated or {}, scenario.experiment.defaults
         )
-    usual = asdict(base.view)
-    for key, value in asdict(view).items():
-        if key != "pinned" and value != usual[key]:
+    for key, value in vars(view).items():
+        if key != "pins" and value != getattr(base.view, key):
             words += ["--view", f"{key}={_text(value)}"]
-    if view.pinned is not None:
-        words += _changes("--view", "pinned.", view.pinned, scenario.experiment.values)
-    elif base.view.pinned is not None:
-        words += ["--view", "pinned=false"]
+    if view.pins != base.view.pins:
+        for place, pin in enumerate(view.pins, 1):
+            prefix = f"pinned{place if place > 1 else ''}."
+            words += _changes("--view", prefix, pin.values, scenario.experiment.values)
+        words += ["--view", "pinned=false"] * (not view.pins)
     return shlex.join(words + ["--projector"] * projector)
 
 
-def text_command(bench: Bench) -> str:
+def text_command(state: State) -> str:
     """The command for the page's result. A frozen agent has none."""
-    scenario, page = bench.scenario, bench.scenario.view.page
+    scenario, page = state.scenario, state.view.page
     if scenario.source.simulated is not None:
         return ""
     base = _base(scenario)
     # To `fit` and `recover`, --set would mean holding a parameter fixed.
     estimated = [
-        p.name for p in bench.experiment.parameters if p.fitted and page in ("fit", "recover")
+        p.name for p in state.experiment.parameters if p.fitted and page in ("fit", "recover")
     ]
-    words = [scenario.origin, *_settings(scenario, base, estimated)]
+    words = [path_word(scenario.origin), *_settings(scenario, base, estimated)]
     if page != "recover":
         words += _data(scenario, base)
-    if bench.person and page in ("sweep", "landscape", "fit") and "--participant" not in words:
-        words += ["--participant", bench.person.people[0]]
-    agents = [] if bench.person else ["--agents", str(live_agents(bench.experiment))]
+    if state.person and page in ("sweep", "landscape", "fit") and not scenario.source.participant:
+        words += option("--participant", state.person.people[0])
+    agents = [] if state.person else ["--agents", str(live_agents(state.experiment))]
     if page in ("sweep", "landscape"):
-        for parameter, values in sweep.axes(bench):
+        for parameter, values in sweep.axes(state):
             words += ["--vary", f"{parameter.name}={values[0]:g}:{values[-1]:g}:{len(values)}"]
-        words += ["--outcome", sweep.outcome(bench), *agents]
+        words += ["--outcome", sweep.outcome(state), *agents]
     variant = ["--variant", scenario.view.variant] * bool(scenario.view.variant)
     command, extra = {
         "trials": (
@@ -63,7 +68,7 @@ def text_command(bench: Bench) -> str:
     }.get(page, (page, []))
     return (
         ""
-        if page == "fit" and not bench.person
+        if page == "fit" and not state.person
         else shlex.join(["reward-lab", command, *words, *extra])
     )
 
@@ -100,8 +105,10 @@ def _settings(scenario: Scenario, base: Scenario, leave_out: list[str] | None = 
 def _data(scenario: Scenario, base: Scenario) -> list[str]:
     source = scenario.source
     words = (
-        ["--data", *map(str, source.files)] if source.files not in ((), base.source.files) else []
+        ["--data", *map(path_word, source.files)]
+        if source.files not in ((), base.source.files)
+        else []
     )
     for name, heading in source.columns.items():
         words += ["--column", f"{name}={heading}"] * (base.source.columns.get(name) != heading)
-    return words + ["--participant", source.participant] * bool(source.participant)
+    return words + option("--participant", source.participant) * bool(source.participant)

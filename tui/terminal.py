@@ -12,7 +12,7 @@ from reward_lab.engine.export import harmless
 from reward_lab.tui.drawing.look import locale_is_unicode
 
 if TYPE_CHECKING:
-    from reward_lab.tui.screens.stage import Stage
+    from reward_lab.tui.screens.base import BaseScreen
 
 
 def require_terminal(instead: str) -> None:
@@ -29,7 +29,7 @@ def require_terminal(instead: str) -> None:
     )
 
 
-def launch(first_screen: Callable[[], "Stage"], options: Namespace) -> int:
+def launch(first_screen: Callable[[], "BaseScreen"], options: Namespace) -> int:
     from reward_lab.tui.app import RewardLab
 
     app = RewardLab(first_screen, options.ascii or not locale_is_unicode(), bool(options.projector))

@@ -61,7 +61,12 @@ def test_format_1_opens_whole():
         {"mb_weight": 0.9},
     )
     view = scenario.view
-    assert (view.page, view.trial, view.zoom, view.pinned["mb_weight"]) == ("sweep", 12, 1, 0)
+    assert (view.page, view.trial, view.zoom, view.pins[0].values["mb_weight"]) == (
+        "sweep",
+        12,
+        1,
+        0,
+    )
     assert (view.slider, view.against, view.variant) == ("mb_weight", "learning_rate", "model-free")
 
 

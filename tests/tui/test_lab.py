@@ -10,6 +10,7 @@ from support import CLEAN, frame, write
 
 from reward_lab.scenarios import memory
 from reward_lab.scenarios.loading import BUILTIN, load
+from reward_lab.tui import tracing
 from reward_lab.tui.arguments import parse
 from reward_lab.tui.commands.app import requested
 
@@ -64,14 +65,14 @@ async def test_stepping_jumping_stages_and_playing():
 
 async def test_pinning_hiding_presets_and_draws():
     async with lab("extinction") as user:
-        bench, first = user.lab.bench, user.text
+        first = user.text
         await user.press("p t enter")
-        scene = bench.scene("braille")
+        scene = tracing.scene(user.state, user.app.jobs, "braille")
         assert (scene.run.values["wm.phi"], scene.pinned.values["wm.phi"]) == (0.4, 0.1)
         assert list(scene.run.rows["reward"]) == list(scene.pinned.rows["reward"])
         await user.press("h")
         assert "WM" not in user.text
-        await user.press("p r n b")
+        await user.press("P r n b")
         assert user.text == first
         await user.press("d")
         assert user.text.splitlines()[3] != first.splitlines()[3]
@@ -138,7 +139,7 @@ async def test_exports_and_markup_in_a_title():
 @pytest.mark.parametrize(
     ("name", "keys"),
     [
-        ("step", "right p down right h d n + 3 a m"),
+        ("step", "right p down right h d n + 3 a m p"),
         ("two-step", "right f 1 left 6 a"),
         ("daw", "p 2"),
     ],
@@ -147,7 +148,7 @@ async def test_the_shown_command_reproduces_the_screen(name, keys):
     async with lab(name) as user:
         await user.press(f"{keys} k")
         assert "reward-lab" in user.text.partition("Reproduce")[2]
-        assert requested(parse(shlex.split(user.app.parting_words)[1:])) == user.lab.scenario
+        assert requested(parse(shlex.split(user.app.parting_words)[1:])) == user.state.scenario
 
 
 async def test_people_can_be_stepped_through_and_switched():
@@ -243,9 +244,9 @@ async def test_unsaved_settings_are_offered_unless_quit_on_purpose():
     async with lab("daw") as user:
         await user.press("right ctrl+c")
     async with lab() as user:
-        assert "restores unsaved settings" in user.text
+        assert "Unsaved work from last time" in user.text
         await user.press("u")
-        assert user.lab.scenario.experiment == load("daw").experiment.with_values({"beta": 5.5})
+        assert user.state.scenario.experiment == load("daw").experiment.with_values({"beta": 5.5})
         await user.until(lambda: user.lab._kept)
         await user.press("q")
     assert memory.unsaved() is None

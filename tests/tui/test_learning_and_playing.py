@@ -17,7 +17,7 @@ from reward_lab.tui.screens.play import PlayScreen
 async def test_a_student_can_finish_the_lesson(name):
     lesson = load_lesson(name)
     async with lab() as user:
-        learning.start(user.lab, lesson)
+        user.lab.call_later(user.lab.attempt, lambda: learning.start(lesson))
         for step in lesson.steps:
             await user.settle()
             if step.question:

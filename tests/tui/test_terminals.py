@@ -23,7 +23,7 @@ SSHD = shutil.which("sshd", path=f"{os.environ.get('PATH', '')}:/usr/sbin")
 CRASHING = """
 from reward_lab.tui import cli
 from reward_lab.tui.screens import keys
-keys.press = lambda *_: 1 / 0
+keys.ACTIONS["n"] = lambda *_: 1 / 0
 raise SystemExit(cli.main([]))
 """
 

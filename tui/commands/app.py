@@ -1,5 +1,6 @@
 """`reward-lab [SCENARIO]`."""
 
+import re
 from argparse import Namespace
 from dataclasses import replace
 from typing import Any
@@ -26,9 +27,9 @@ def main(options: Namespace) -> int:
     for note in notices(scenario.experiment, data) if data else ():
         notice(note, options.ascii)
 
-    from reward_lab.tui.screens.lab import LabScreen
+    from reward_lab.tui.screens.lab import LabScreen, arrival
 
-    return launch(lambda: LabScreen(scenario, data), options)
+    return launch(lambda: LabScreen(arrival(scenario, data)), options)
 
 
 def requested(options: Namespace) -> Scenario:
@@ -40,15 +41,18 @@ def requested(options: Namespace) -> Scenario:
         truth = {**scenario.experiment.defaults, **truth}
         scenario = scenario.with_source(files=(), participant="", simulated=truth)
     content: dict[str, Any] = {} if options.trial is None else {"trial": options.trial}
+    pins: dict[str, dict[str, object]] = {}
     for key, text in pairs("--view", options.view, "KEY=VALUE").items():
         with located(f"--view {key}"):
-            if key.startswith("pinned."):
-                content.setdefault("pinned", {})[key.removeprefix("pinned.")] = typed_number(text)
+            if pin := re.fullmatch(r"pinned(\d?)\.(.+)", key):
+                pins.setdefault(pin[1] or "1", {})[pin[2]] = typed_number(text)
             elif key == "hidden":
                 content[key] = list(filter(None, text.split(",")))
             else:
                 is_number = key in ("trial", "zoom")
                 content[key] = typed_number(text) if is_number else text != "false" and text
+    if pins:
+        content["pinned"] = [pins[place] for place in sorted(pins)]
     table = Section("--view", "", (), content)
     table.allow(*VIEW_KEYS)
     return replace(scenario, view=read_view(scenario.experiment, table, scenario.view))

@@ -25,12 +25,8 @@ def main(options: Namespace) -> int:
     require_terminal(f"reward-lab learn {options.lesson or 1} --handout` or `reward-lab run step")
 
     from reward_lab.tui.screens import learning
-    from reward_lab.tui.screens.lab import LabScreen
+    from reward_lab.tui.state.state import State
 
-    def begin(lab: LabScreen) -> None:
-        if lesson:
-            learning.start(lab, lesson, options.step and options.step - 1)
-        else:
-            learning.choose(lab)
-
-    return launch(lambda: LabScreen(load(DEFAULT), None, begin), options)
+    if lesson:
+        return launch(lambda: learning.start(lesson, options.step and options.step - 1), options)
+    return launch(lambda: learning.MenuScreen(State.of(load(DEFAULT), None)), options)

@@ -6,10 +6,12 @@ from collections.abc import Sequence
 from reward_lab.engine import checks
 from reward_lab.engine.errors import counted
 from reward_lab.engine.findings import Finding
-from reward_lab.tui.bench import Bench
 from reward_lab.tui.drawing.look import Pen
 from reward_lab.tui.drawing.text import Lines, Span, indented, line, wrapped
+from reward_lab.tui.jobs import Jobs
 from reward_lab.tui.pages import group
+from reward_lab.tui.pages.page import Page
+from reward_lab.tui.state.state import State
 
 MARKS = {
     "problem": Span("✗ ", "bad bold"),
@@ -38,13 +40,19 @@ def report(findings: Sequence[Finding], width: int) -> Lines:
     return head + findings_lines(findings, width)
 
 
-def draw(bench: Bench, size: tuple[int, int], pen: Pen) -> Lines:
-    found = checks.of_settings(bench.experiment, bench.data)
-    if bench.data:
-        found += (
-            bench.background.ask("data check", checks.of_data, bench.unfitted, bench.data).latest
-            or []
-        )
-    if bench.task.moves and (agents := group.live(bench).latest):
-        found += checks.of_group(agents, bench.scale.span)
+def draw(state: State, jobs: Jobs, size: tuple[int, int], pen: Pen) -> Lines:
+    found = checks.of_settings(state.experiment, state.data)
+    if state.data:
+        found += jobs.ask("data check", checks.of_data, state.unfitted, state.data).latest or []
+    if state.task.moves and (agents := group.live(state, jobs).latest):
+        found += checks.of_group(agents, state.scale.span)
     return indented(report(checks.ranked(found), size[0] - 2))
+
+
+PAGE = Page(
+    "Check",
+    draw,
+    "Findings about the settings and any data, each with its reason and remedy. ✗ is a problem, "
+    "and ! a caution.",
+    (("Enter", "type", "enter"), ("t", "preset", "t"), ("r", "reset", "r")),
+)

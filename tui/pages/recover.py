@@ -4,13 +4,14 @@ import numpy as np
 
 from reward_lab.engine.behaviour import like_data
 from reward_lab.engine.recover import Recovery, recover
-from reward_lab.tui.background import Job
-from reward_lab.tui.bench import Bench
 from reward_lab.tui.drawing.chart import Curve, axis, plot
 from reward_lab.tui.drawing.grid import GUTTER, rounded_out
 from reward_lab.tui.drawing.look import Pen
 from reward_lab.tui.drawing.text import Lines, bold, dim, indented, line, number, table
+from reward_lab.tui.jobs import Job, Jobs
+from reward_lab.tui.pages.page import Page
 from reward_lab.tui.pages.waiting import waiting
+from reward_lab.tui.state.state import State
 
 AGENTS = 40
 
@@ -69,23 +70,32 @@ def confusions(result: Recovery) -> Lines:
     return lines
 
 
-def _recovery(bench: Bench) -> Job[Recovery]:
-    experiment = like_data(bench.unfitted, bench.data)
-    return bench.background.ask("recover", recover, experiment, (), {}, AGENTS)
+def _recovery(state: State, jobs: Jobs) -> Job[Recovery]:
+    experiment = like_data(state.unfitted, state.data)
+    return jobs.ask("recover", recover, experiment, (), {}, AGENTS)
 
 
-def draw(bench: Bench, size: tuple[int, int], pen: Pen) -> Lines:
+def draw(state: State, jobs: Jobs, size: tuple[int, int], pen: Pen) -> Lines:
     """The confusion matrices come below, to be scrolled to."""
-    job = _recovery(bench)
+    job = _recovery(state, jobs)
     if (result := job.result) is None:
         return waiting(job, f"Simulating and fitting {AGENTS} agents of each variant", size[0])
     head = line(
         " ", bold(result.variants[0]), dim(f": {result.agents} agents, {result.trials} trials each")
     )
-    names = {p.name: p.short for p in bench.sliders}
+    names = {p.name: p.short for p in state.sliders}
     lines = [head, *indented(summary(result, names))]
-    if bench.slider.name in result.true:
+    if state.slider.name in result.true:
         lines += scatter(
-            result, bench.slider.name, (size[0], min(size[1] - len(lines) - 1, 14)), pen
+            result, state.slider.name, (size[0], min(size[1] - len(lines) - 1, 14)), pen
         )
-    return lines if bench.on_offer else lines + indented(confusions(result))
+    return lines if state.framing else lines + indented(confusions(result))
+
+
+PAGE = Page(
+    "Recover",
+    draw,
+    "Agents with known parameters do the task and are fitted. Bias is the mean of fitted minus "
+    "true values, and rmse the typical miss. The scatter shows the slider in focus.",
+    (("n/b", "scroll", "n"), ("d", "new draws", "d")),
+)

@@ -7,12 +7,15 @@ from reward_lab.engine.behaviour import like_data, live_agents
 from reward_lab.engine.errors import counted
 from reward_lab.engine.parameters import Parameter, Range, Values
 from reward_lab.engine.sweep import Axis, Sweep
-from reward_lab.tui.bench import Bench
 from reward_lab.tui.drawing.chart import Curve, axis, dotted, limits_of, plot
 from reward_lab.tui.drawing.heat import heat_key, heat_map
 from reward_lab.tui.drawing.look import Pen
 from reward_lab.tui.drawing.text import Lines, bold, brief, dim, line
+from reward_lab.tui.jobs import Jobs
+from reward_lab.tui.pages.page import Page
 from reward_lab.tui.pages.waiting import waiting
+from reward_lab.tui.state.navigating import after
+from reward_lab.tui.state.state import State
 
 LINE_STEPS, MAP_STEPS = 21, 11
 
@@ -58,39 +61,59 @@ def picture(
     ]
 
 
-def varied(bench: Bench) -> list[Parameter]:
-    against = bench.scenario.view.against
+def varied(state: State) -> list[Parameter]:
+    against = state.view.against
     return [
-        bench.slider,
-        *(p for p in bench.experiment.parameters if against == p.name != bench.slider.name),
+        state.slider,
+        *(p for p in state.experiment.parameters if against == p.name != state.slider.name),
     ]
 
 
-def span(bench: Bench, parameter: Parameter) -> Range:
-    low, high = bench.reach(parameter)
+def span(state: State, parameter: Parameter) -> Range:
+    low, high = state.reach(parameter)
     return (low, high) if low < high else parameter.bounds or parameter.valid
 
 
-def axes(bench: Bench) -> list[Axis]:
-    parameters = varied(bench)
+def axes(state: State) -> list[Axis]:
+    parameters = varied(state)
     steps = LINE_STEPS if len(parameters) == 1 else MAP_STEPS
-    return [sweeping.axis(bench.experiment, p.name, *span(bench, p), steps) for p in parameters]
+    return [sweeping.axis(state.experiment, p.name, *span(state, p), steps) for p in parameters]
 
 
-def outcomes(bench: Bench) -> list[str]:
-    return sweeping.outcome_names(bench.experiment, bench.slider, bench.person is not None)
+def outcomes(state: State) -> list[str]:
+    return sweeping.outcome_names(state.experiment, state.slider, state.person is not None)
 
 
-def outcome(bench: Bench) -> str:
-    chosen = bench.scenario.view.outcome
-    return chosen if chosen in outcomes(bench) else outcomes(bench)[0]
+def outcome(state: State) -> str:
+    chosen = state.view.outcome
+    return chosen if chosen in outcomes(state) else outcomes(state)[0]
 
 
-def draw(bench: Bench, size: tuple[int, int], pen: Pen) -> Lines:
-    experiment, wanted = like_data(bench.ignoring(*varied(bench)), bench.data), axes(bench)
-    job = bench.background.ask(
-        "sweep", sweeping.sweep, experiment, wanted, bench.person, live_agents(experiment)
+def draw(state: State, jobs: Jobs, size: tuple[int, int], pen: Pen) -> Lines:
+    experiment, wanted = like_data(state.ignoring(*varied(state)), state.data), axes(state)
+    job = jobs.ask(
+        "sweep", sweeping.sweep, experiment, wanted, state.person, live_agents(experiment)
     )
     if job.latest is None or list(job.latest.axes) != wanted:
         return waiting(job, "Sweeping", size[0])
-    return picture(job.latest, outcome(bench), size, pen, bench.values)
+    return picture(job.latest, outcome(state), size, pen, state.values)
+
+
+def next_partner(state: State, jobs: Jobs) -> State:
+    others = [p.name for p in state.experiment.parameters if p.name != state.slider.name]
+    return state.with_view(against=after(["", *others], state.view.against))
+
+
+def next_outcome(state: State, jobs: Jobs) -> State:
+    names = outcomes(state)
+    return state.with_view(outcome=after(names, outcome(state))) if len(names) > 1 else state
+
+
+PAGE = Page(
+    "Sweep",
+    draw,
+    "The slider in focus is varied from end to end, with the others held. Every point has the "
+    "same random draws. With data, the outcome is how badly this person is predicted.",
+    (("a", "2nd parameter", "a"), ("m", "outcome", "m")),
+    {"a": next_partner, "m": next_outcome},
+)

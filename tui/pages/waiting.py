@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from reward_lab.tui.background import Job
 from reward_lab.tui.drawing.text import Lines, Span, dim, indented, line, wrapped
+from reward_lab.tui.jobs import Job
 
 
 def waiting(job: Job[Any], doing: str, width: int) -> Lines:

@@ -1,10 +1,11 @@
-"""The lines that make up the main screen."""
+"""The lab's screen as lines: a function of the state and the size."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from typing import NamedTuple
 
 from reward_lab.engine import checks
+from reward_lab.engine.errors import InputError
 from reward_lab.scenarios.view import pages_of
-from reward_lab.tui.bench import Bench
 from reward_lab.tui.drawing.look import Pen
 from reward_lab.tui.drawing.text import (
     Line,
@@ -15,161 +16,174 @@ from reward_lab.tui.drawing.text import (
     indented,
     justified,
     key_hints,
+    length,
     line,
     wrapped,
 )
-from reward_lab.tui.pages import check, fit, group, recover, sweep, trials
+from reward_lab.tui.jobs import Jobs
+from reward_lab.tui.notice import Notice
+from reward_lab.tui.pages.catalogue import PAGES
+from reward_lab.tui.pages.page import Page, Size
+from reward_lab.tui.state.navigating import page_key
+from reward_lab.tui.state.state import State
+from reward_lab.tui.widgets.bars import banner, notice_lines
+from reward_lab.tui.widgets.sliders import SLIDER, slider_rows
 
-if TYPE_CHECKING:
-    from reward_lab.tui.screens.lab import LabScreen
-
-_PAGES = {
-    "group": group.draw,
-    "check": check.draw,
-    "sweep": sweep.draw,
-    "landscape": fit.draw_landscape,
-    "recover": recover.draw,
-}
 _SLIDE = (("↑↓", "pick", "down"), ("←→", "adjust", "right"))
-_PAGE_HINTS = {
-    "trials": (("n/b", "trial", "n"), ("space", "play", "space"), ("p", "pin", "p")),
-    "group": (("Enter", "type", "enter"), ("t", "preset", "t"), ("p", "pin", "p")),
-    "check": (("Enter", "type", "enter"), ("t", "preset", "t"), ("r", "reset", "r")),
-    "sweep": (("a", "2nd parameter", "a"), ("m", "outcome", "m")),
-    "fit": (("f", "go to the fit", "f"), ("m", "variant", "m")),
-    "landscape": (("a", "2nd parameter", "a"), ("f", "fit", "f")),
-    "recover": (("n/b", "scroll", "n"), ("d", "new draws", "d")),
-}
 _ALWAYS = (("s", "save", "s"), ("?", "help", "?"), ("q", "quit", "q"))
 
 
-def page_key(bench: Bench, page: str) -> str:
-    return f"Page {pages_of(bench.task).index(page) + 1}"
+class Frame(NamedTuple):
+    top: Lines
+    body: Lines
+    side: Lines
+    detail: Lines
+    bottom: Lines
+    body_size: Size
+    side_width: int
+    overflow: int  # how far the page can be scrolled
 
 
-def is_plain(lab: "LabScreen") -> bool:
-    """Lessons and the projector show one thing at a time."""
-    return lab.guide is not None or lab.lab_app.projector
+def page_of(state: State) -> Page:
+    return PAGES[state.view.page]
 
 
-def _is_veiled(lab: "LabScreen") -> bool:
-    return lab.guide is not None and lab.guide.is_asking
+def frame(state: State, jobs: Jobs, size: Size, pen: Pen, hints: Line, taken: Size) -> Frame:
+    """`taken` is the columns and rows that a lesson's text and the editor have."""
+    width, inner = size[0], size[0] - taken[0]
+    top = [_title(state, width), *([] if state.plain else [_tabs(state, width)])]
+    bottom, detail = _bottom(state, width, hints), _detail(state, jobs, inner)
+    room = size[1] - taken[1] - len(top) - len(bottom) - len(detail)
+    side_width = inner if state.projector else min(max(inner // 5, 26), 36)
+    across, down = (inner - 1, room - 1) if state.projector else (inner - side_width, room)
+    body_size = across, max(down, 4)
+    body, overflow = _body(state, jobs, body_size, pen)
+    side = _side(state, jobs, (side_width, room))
+    return Frame(top, body, side, detail, bottom, body_size, side_width, overflow)
 
 
-def title(lab: "LabScreen") -> tuple[str, str, Line]:
-    bench, view = lab.bench, lab.scenario.view
-    name = lab.guide.lesson.title if lab.guide else lab.scenario.title
+def usual_hints(state: State) -> Line:
+    return [] if state.projector else key_hints(*_SLIDE, *page_of(state).hints, *_ALWAYS)
+
+
+def _title(state: State, width: int) -> Line:
     facts = []
-    if bench.data and bench.person and lab.scenario.source.files:
-        who = bench.person.people[0]
-        facts.append(f"person {who[:14]} ({bench.data.index(who) + 1}/{len(bench.data.people)})")
-    elif bench.person:
+    if state.data and state.person and state.scenario.source.files:
+        who = state.person.people[0]
+        facts.append(f"person {who[:14]} ({state.data.index(who) + 1}/{len(state.data.people)})")
+    elif state.person:
         facts.append("simulated person")
-    if view.pinned is not None:
-        facts.append("pinned")
-    if view.page == "trials":
-        numbers = bench.trials.rows["trial"]
-        facts.append(f"trial {numbers[bench.cursor]}/{numbers[-1]}")
-    if lab.lab_app.projector:
+    if state.view.pins:
+        facts.append(f"{len(state.view.pins)} pinned")
+    if state.view.page == "trials":
+        numbers = state.trials.rows["trial"]
+        facts.append(f"trial {numbers[state.cursor]}/{numbers[-1]}")
+    if state.projector:
         facts.append("v exits")
-    has_people = bench.data is not None and len(bench.data.people) > 1
+    has_people = state.data is not None and len(state.data.people) > 1
     key, does = ("]", "next person") if has_people else ("o", "other tasks")
     opener = [Span(f"   {key}", "band accent bold", key), Span(f" {does}", "band dim", key)]
-    return name, "   ".join(facts), [] if is_plain(lab) else opener
+    name = state.framing.title if state.framing else state.scenario.title
+    return banner(name, "   ".join(facts), width, [] if state.plain else opener)
 
 
-def tabs(lab: "LabScreen", width: int) -> Lines:
-    if is_plain(lab):
-        return []
-    spans: Line = []
-    for number, page in enumerate(pages_of(lab.bench.task), 1):
-        name = lab.bench.view.group_title if page == "group" else page.capitalize()
-        if page == lab.scenario.view.page:
-            spans.append(Span(f" {number} {name} ", "bold chosen"))
-        else:
-            spans += key_hints((str(number), name, str(number)))
-    return [
-        justified(spans, [Span(" l", "accent bold", "l"), Span(" Lessons ", "bold", "l")], width)
-    ]
+def _tabs(state: State, width: int) -> Line:
+    def tabs(gap: str) -> Line:
+        spans: Line = []
+        for key, page in enumerate(pages_of(state.task), 1):
+            name = PAGES[page].title or state.display.group_title
+            if page == state.view.page:
+                spans += [Span(" " * (not gap)), Span(f"{gap}{key} {name}{gap}", "bold chosen")]
+            else:
+                spans += [Span(f" {key}", "accent bold", str(key))]
+                spans += [Span(f" {name}{gap}", "dim", str(key))]
+        return spans
+
+    lessons = [Span(" l", "accent bold", "l"), Span(" Lessons ", "bold", "l")]
+    for left, right in (tabs(" "), lessons), (tabs(""), lessons):
+        if length(left + right) <= width:
+            return justified(left, right, width)
+    return tabs("")
 
 
-def body(lab: "LabScreen", size: tuple[int, int], pen: Pen) -> Lines:
-    bench, page, height = lab.bench, lab.scenario.view.page, size[1]
-    if _is_veiled(lab):
-        return [[]] * (height // 2) + [
-            line(dim("Predict first. Then the chart appears.".center(size[0])))
-        ]
-    if page == "trials":
-        lines = trials.draw(bench, size, pen, alone=is_plain(lab))
-    elif page == "fit":
-        lines = fit.draw(bench, size, pen, shows_truth=lab.guide is None)
-    else:
-        lines = _PAGES[page](bench, size, pen)
-    lab.overflows = len(lines) > height and page != "trials"
-    if not lab.overflows:
-        return lines
-    lab.scrolled = min(lab.scrolled, len(lines) - height + 1)
-    below = len(lines) - lab.scrolled - height + 1
+def _body(state: State, jobs: Jobs, size: Size, pen: Pen) -> tuple[Lines, int]:
+    width, height = size
+    if state.veils("chart"):
+        words = "Predict first. Then the chart appears.".center(width)
+        return [*[line()] * (height // 2), line(dim(words))], 0
+    try:
+        lines = page_of(state).draw(state, jobs, size, pen)
+    except InputError as error:  # such as a rule that breaks down at these values
+        lines = [[], *indented(wrapped(str(error), width - 2, "bad"))]
+    if len(lines) <= height or state.view.page == "trials":
+        return lines, 0
+    overflow = len(lines) - height + 1
+    first = min(state.scrolled, overflow)
     hint = (
-        key_hints(("n", f"{below} more lines ▾", "n")) if below else key_hints(("b", "back ▴", "b"))
+        ("n", f"{overflow - first} more lines ▾", "n") if first < overflow else ("b", "back ▴", "b")
     )
-    return [*lines[lab.scrolled : lab.scrolled + height - 1], hint]
+    return [*lines[first : first + height - 1], key_hints(hint)], overflow
 
 
-def side(lab: "LabScreen", width: int) -> Lines:
-    """What goes below the sliders."""
-    bench, view = lab.bench, lab.scenario.view
-    if view.page == "group" and not lab.guide:
-        return group.caption(bench, width)
-    run = view.page == "trials" and not _is_veiled(lab) and bench.run()
-    return bench.view.side(run, run.data.nearest(view.trial)) if run else []
-
-
-def detail(lab: "LabScreen") -> Lines:
-    bench, view = lab.bench, lab.scenario.view
-    if _is_veiled(lab) or (lab.guide and not lab.guide.step.arithmetic):
+def _part(draw: Callable[[State, Jobs, int], Lines], state: State, jobs: Jobs, width: int) -> Lines:
+    try:
+        return draw(state, jobs, width)
+    except InputError:  # the body reports it
         return []
-    if view.page != "trials":
+
+
+def _side(state: State, jobs: Jobs, size: Size) -> Lines:
+    if state.veils("sliders"):
         return []
-    stages = bench.stages()
-    lines = [spans for stage in stages[: lab.stages_shown] for spans in stage]
-    return lines + [[]] * (sum(map(len, stages)) - len(lines))
+    (width, height), focus = size, SLIDER + state.slider.name
+    rows = slider_rows(state, width)
+    if state.projector:
+        return rows
+    if len(rows) > height:  # keep the focused slider in view
+        focused = next(y for y, row in enumerate(rows) if row[0].key == focus)
+        return rows[max(focused - height + 1, 0) :]
+    below = [] if state.veils("chart") else _part(page_of(state).side, state, jobs, width - 3)
+    spare = height - len(rows) - len(below)
+    return rows + [[]] * min(spare, 1) + indented(below, 2) if spare >= 0 else rows
 
 
-def bottom(lab: "LabScreen", width: int) -> Lines:
-    bench, status = lab.bench, _status(lab, width)
-    if lab.guide:
-        return [*status, lab.guide.hints(lab.scenario.view.page)]
-    if lab.lab_app.projector:
-        return status
-    parameter = bench.slider
-    extra = bench.view.hint(parameter, bench.values)
-    hint = line(" ", bold(parameter.symbol), f": {parameter.help} ", dim(extra))
-    hints = key_hints(*_SLIDE, *_PAGE_HINTS[lab.scenario.view.page], *_ALWAYS)
-    # A long notice takes the hint's row before it takes one from the chart.
-    return [*(status if len(status) > 1 else [*(status or [[]]), hint]), hints]
+def _detail(state: State, jobs: Jobs, width: int) -> Lines:
+    if (
+        state.editing
+        or state.veils("arithmetic")
+        or (state.framing and not state.framing.arithmetic)
+    ):
+        return []
+    return indented(_part(page_of(state).detail, state, jobs, width - 1))
 
 
-def _status(lab: "LabScreen", width: int) -> Lines:
+def _bottom(state: State, width: int, hints: Line) -> Lines:
+    status = notice_lines(_status(state), width)
+    if state.plain:
+        return [*status, hints] if hints else status
+    parameter = state.slider
+    extra = state.display.hint(parameter, state.values)
+    about = line(" ", bold(parameter.symbol), f": {parameter.help} ", dim(extra))
+    # A long notice takes the slider's row before it takes one from the chart.
+    return [*(status if len(status) > 1 else [*(status or [[]]), about]), hints]
+
+
+def _status(state: State) -> Notice | None:
     """The one most pressing thing: a notice, a broken file, an offer, or a finding."""
-    if lab.notice.text:
-        return indented(wrapped(lab.notice.text, width - 2, lab.notice.style)[:4])
-    if lab.watch_file.fault:
-        return indented(wrapped(f"Not reloaded. {lab.watch_file.fault}", width - 2, "bad")[:4])
-    if is_plain(lab):
-        return []
-    if lab.unsaved:
-        offer = f"restores unsaved settings from last time: {lab.unsaved.title}"
-        return [line(Span(" u", "accent bold", "u"), Span(f" {offer}", "warn", "u"))]
-    found = [
-        f for f in checks.of_settings(lab.bench.experiment, lab.bench.data) if f.level != "note"
-    ]
-    if not found:
-        return []
-    mark, key = check.MARKS[found[0].level], page_key(lab.bench, "check")[-1]
-    more = f"shows all {len(found)}" if len(found) > 1 else "says why"
-    return [
-        justified(
-            line(" ", mark, Span(found[0].title, mark.style)), key_hints((key, more, key)), width
+    if state.notice:
+        return state.notice
+    if state.file_fault:
+        return Notice(f"Not reloaded. {state.file_fault}", "bad")
+    if state.plain:
+        return None
+    if state.offer:
+        return Notice(
+            f"Unsaved work from last time: {state.offer.title}", "warn", "u", "restores it"
         )
-    ]
+    found = [f for f in checks.of_settings(state.experiment, state.data) if f.level != "note"]
+    if not found:
+        return None
+    more = f"shows all {len(found)}" if len(found) > 1 else "says why"
+    if found[0].level == "problem":
+        return Notice(f"✗ {found[0].title}", "bad", page_key(state, "check"), more)
+    return Notice(f"! {found[0].title}", "warn", page_key(state, "check"), more)

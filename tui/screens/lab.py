@@ -1,143 +1,242 @@
-"""The main screen: a page, the sliders, the arithmetic, and a lesson if one is running."""
+"""The lab. It holds the state, hands it to actions, and shows the frame that is drawn from it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import ClassVar
 
+from textual import events
 from textual.app import ComposeResult
+from textual.binding import BindingType
 from textual.containers import Container
+from textual.timer import Timer
 
 from reward_lab.engine.dataset import Dataset
-from reward_lab.engine.errors import InputError
+from reward_lab.engine.errors import counted
+from reward_lab.engine.experiment import Experiment
 from reward_lab.scenarios import memory
 from reward_lab.scenarios.scenario import Scenario
-from reward_lab.tui.bench import Bench
-from reward_lab.tui.drawing.text import Lines, indented
-from reward_lab.tui.guide import Guide
-from reward_lab.tui.pages import trials
-from reward_lab.tui.screens import adjusting, filing, frame, keys, learning, motion
-from reward_lab.tui.screens.stage import Stage
+from reward_lab.tui.drawing.text import Line, Lines, Span, bold, line, wrapped
+from reward_lab.tui.notice import Notice
+from reward_lab.tui.pages import fit
+from reward_lab.tui.reproduce import app_command, text_command
+from reward_lab.tui.screens import filing, keys
+from reward_lab.tui.screens.base import BaseScreen
+from reward_lab.tui.screens.frame import Frame, frame, page_of, usual_hints
+from reward_lab.tui.screens.palette import LabCommands
+from reward_lab.tui.screens.watching import Watch
+from reward_lab.tui.state import adjusting, animation, navigating
+from reward_lab.tui.state.state import State
+from reward_lab.tui.widgets.dialogs import Menu, Option, Reader
 from reward_lab.tui.widgets.pane import Pane
 from reward_lab.tui.widgets.sliders import Sliders
 
-TICK = 0.5  # seconds between looks at an open scenario file
+LOOK_AT_FILES, PLAY_INTERVAL, GLIDE_INTERVAL = 0.5, 0.25, 0.06  # seconds
+SCROLL_LINES = 8
+COLUMN_FROM, COLUMN_WIDTH = 124, 44  # a lesson's text gets a column in a terminal this wide
 
 
-class LabScreen(Stage):
-    def __init__(
-        self,
-        scenario: Scenario,
-        data: Dataset | None,
-        begin: Callable[["LabScreen"], object] | None = None,
-    ) -> None:
+def arrival(scenario: Scenario, data: Dataset | None) -> State:
+    """The state to start in."""
+    state = replace(State.of(scenario, data), offer=memory.unsaved())
+    if data is None or not scenario.source.files:
+        return state
+    people, trials = counted(len(data.people), "person", "people"), counted(len(data.rows), "trial")
+    words = f"{people}, {trials}, {data.rows['missed'].sum():,} missed."
+    return state.saying(words, "good", navigating.page_key(state, "check"), "how they were read")
+
+
+class LabScreen(BaseScreen):
+    BINDINGS: ClassVar[list[BindingType]] = keys.bindings()
+    COMMANDS = {LabCommands}  # noqa: RUF012
+
+    def __init__(self, state: State) -> None:
         super().__init__()
-        self.bench = Bench(scenario, data, self.lab_app.background)
-        self.opened = scenario  # what reset goes back to
-        self.saved = scenario  # what there is no need to keep for the next start
-        self.watch_file = filing.Watch(scenario)
-        self.guide: Guide | None = None
-        self.last_guide: Guide | None = None  # to return to after wandering off
-        self.motion: motion.Motion | None = None
-        self.wants_fit = False
-        self.stages_shown: int | None = None  # None: all of the trial's arithmetic
-        self.scrolled = 0
-        self.overflows = False
-        self.unsaved = None if begin else memory.unsaved()
-        self._kept: Scenario | None = None
-        self._begin = begin
-        self._layout_for = 0, False
-        names = ("top", "body", "detail", "lesson", "bottom")
-        self._top, self._body, self._detail, self._lesson, self._bottom = map(Pane, names)
+        self.state = replace(state, projector=self.shell.projector)
+        self._watch = Watch(state.opened)
+        self._kept: Experiment | None = None
+        self._beat: Timer | None = None
+        names = ("top", "body", "detail", "strip", "column", "bottom")
+        self._panes = {name: Pane(name) for name in names}
         self._sliders = Sliders("sliders")
 
-    @property
-    def scenario(self) -> Scenario:
-        return self.bench.scenario
+    # What a lesson overrides.
 
-    def panes(self) -> ComposeResult:
-        yield self._top
-        yield Container(self._body, self._sliders, id="main")
-        yield from (self._detail, self._lesson, self._bottom)
+    def panel(self, width: int) -> Lines:
+        """Text that goes below the lab, or beside it in a large terminal."""
+        return []
 
-    def on_mount(self) -> None:
-        if self.bench.data:
-            read = self.bench.data.notes[0].rpartition(": ")[2]
-            self.say(f"{read} {frame.page_key(self.bench, 'check')} says how they were read.")
-        try:
-            if self._begin:
-                self._begin(self)
-        except InputError as error:
-            self.say(str(error), "bad")
-        self.set_interval(TICK, self._tick)
-        self.redraw()
+    def hints(self) -> Line:
+        return usual_hints(self.state)
 
-    def change(self, scenario: Scenario) -> None:
-        if scenario.view.page != self.scenario.view.page:
-            self.scrolled, self.wants_fit = 0, False
-        self.bench.show(scenario)
-        self.redraw()
+    def help_text(self) -> tuple[Sequence[str], Iterable[tuple[str, str]]]:
+        """Paragraphs, and keys with what they do."""
+        paragraphs = [page_of(self.state).help, *self.state.display.about]
+        return paragraphs, [(key.shown, key.help) for key in keys.KEYS]
 
-    def open(self, scenario: Scenario) -> None:
-        """Start afresh from a scenario, outside any lesson."""
-        self.change(scenario)
-        self.opened = self.saved = scenario
-        self.guide, self.bench.on_offer, self.stages_shown = None, None, None
-        self.watch_file = filing.Watch(scenario)
-        motion.stop(self)
+    def commands(self) -> dict[str, str]:
+        state = self.state
+        commands = {"This screen": app_command(state.scenario, state.projector)}
+        return commands | ({"As text": text} if (text := text_command(state)) else {})
 
-    def handle(self, key: str) -> None:
-        if not (self.guide and learning.handle(self, self.guide, key)):
-            keys.press(self, key)
+    # From one state to the next.
+
+    def take(self, result: object) -> None:
+        if isinstance(result, Notice):
+            result = replace(self.state, notice=result)
+        if not isinstance(result, State):
+            return super().take(result)
+        old, self.state = self.state, result
+        if result.subject != old.subject:
+            self.shell.jobs.forget()
+        if result.opened is not old.opened:
+            self._watch = Watch(result.opened)
+        self.shell.set_projector(result.projector)
+        if (result.playing, result.glide is None) != (old.playing, old.glide is None):
+            self._keep_time()
+        return self.redraw()
+
+    def _keep_time(self) -> None:
+        if self._beat:
+            self._beat.stop()
+        if self.state.glide:
+            self._beat = self.set_interval(GLIDE_INTERVAL, partial(self._move, animation.glide_on))
+        elif self.state.playing:
+            self._beat = self.set_interval(PLAY_INTERVAL, partial(self._move, animation.play_on))
+
+    def _move(self, action: Callable[[State], State]) -> None:
+        """A change that no key made. It waits for any dialog, which holds the state that it saw."""
+        if self.is_active and (state := action(self.state)) is not self.state:
+            self.take(state)
+
+    def hear_news(self) -> None:
+        state = self.state
+        if state.wants_fit and state.person:
+            portrait = fit.portrait(state, self.shell.jobs).result
+            if portrait:
+                self._move(partial(animation.glide_to, estimates=portrait.fit.values))
+        super().hear_news()
+
+    def on_key(self, event: events.Key) -> None:
+        if self.state.notice or self.state.glide:
+            self.take(animation.finish_glide(replace(self.state, notice=None)))
+        key = event.character if event.is_printable and event.key != "space" else event.key
+        action = page_of(self.state).keys.get(key or "")
+        if action and not self.focused and self.check_action("act", (key,)):
+            event.stop()
+            self.attempt(lambda: action(self.state, self.shell.jobs))
+
+    def action_act(self, key: str) -> None:
+        action = keys.ACTIONS[key]
+        assert not isinstance(action, str)
+        self.attempt(lambda: action(self.state))
+        self.hear_news()  # a fit that was asked for may be there already
+
+    def action_step(self, by: int) -> None:
+        """Through the trials, or through a page too long to show."""
+        if self.state.view.page != "trials" and (most := self._frame()[0].overflow):
+            self.take(navigating.scroll(self.state, by * SCROLL_LINES, most))
+        else:
+            self.take(navigating.step(self.state, by))
+
+    def on_mouse_scroll_down(self) -> None:
+        self._wheel(1)
+
+    def on_mouse_scroll_up(self) -> None:
+        self._wheel(-1)
+
+    def _wheel(self, by: int) -> None:
+        is_allowed = self.check_action("step", (by,))
+        if is_allowed and (self.state.view.page == "trials" or self._frame()[0].overflow):
+            self.action_step(by)
 
     def on_sliders_moved(self, message: Sliders.Moved) -> None:
-        if not self.dialog and not (self.guide and self.guide.is_asking):
-            adjusting.drag(self, message.name, message.share)
+        if self.check_action("act", ("right",)):
+            self.attempt(lambda: adjusting.drag(self.state, message.name, message.share))
 
     def on_pane_clicked(self, message: Pane.Clicked) -> None:
-        if message.pane is self._body and self.scenario.view.page == "trials" and not self.dialog:
-            width = trials.chart_width(self.bench, self._body.size.width, frame.is_plain(self))
-            if (trial := trials.trial_at(self.bench, message.column, width)) is not None:
-                self.change(self.scenario.with_view(trial=trial))
+        if message.pane.id == "body" and not message.key and self.check_action("step", (0,)):
+            size, click = self._frame()[0].body_size, page_of(self.state).click
+            self.attempt(lambda: click(self.state, self.shell.jobs, size, message.place))
 
-    def _tick(self) -> None:
-        filing.reload_if_edited(self)
+    def action_export(self) -> None:
+        options = [
+            Option("Trials, with every term, as CSV", lambda: filing.export_trials(self.state)),
+            Option("Screen as SVG, for slides", lambda: self.shell.press("i"), "i"),
+            Option("Command that reproduces this screen", self.action_commands, "k"),
+        ]
+        self.open(Menu("Export", options))
+
+    def action_commands(self) -> None:
+        self.attempt(lambda: self.show_commands(self.commands()))
+
+    def action_help(self) -> None:
+        paragraphs, meanings = self.help_text()
+
+        def text(width: int) -> Lines:
+            lines = [row for words in paragraphs if words for row in (*wrapped(words, width), [])]
+            lines.append(line(bold("Keys")))
+            for shown, meaning in meanings:
+                lines += wrapped(meaning, width, lead=Span(f"{shown:<9}", "accent bold"))
+            return lines
+
+        self.open(Reader(self.state.scenario.title, text))
+
+    def action_quit(self) -> None:
+        """Quitting on purpose leaves nothing to offer next time."""
+        if self.state.offer:
+            memory.keep_unsaved(None)
+        self.take(replace(self.state, saved=self.state.scenario))
+        self.app.exit()
+
+    # Files.
+
+    def on_mount(self) -> None:
+        self.set_interval(LOOK_AT_FILES, self._look_at_files)
+
+    def _look_at_files(self) -> None:
+        if not self.state.framing:
+            self._move(self._watch.reloaded)
         self.keep_work()
 
     def keep_work(self) -> None:
-        changed = self.guide is None and self.scenario.experiment != self.saved.experiment
-        if changed and self.scenario.experiment != (self._kept and self._kept.experiment):
-            self._kept = self.scenario
-            memory.keep_unsaved(self.scenario)
-        elif self._kept and not changed:
-            self._kept = None
-            memory.keep_unsaved(None)
+        state = self.state
+        is_unsaved = not state.framing and state.experiment != state.saved.experiment
+        wanted = state.experiment if is_unsaved else None
+        if wanted != self._kept:
+            self._kept = wanted
+            memory.keep_unsaved(state.scenario if is_unsaved else None)
+
+    # Drawing.
+
+    def panes(self) -> ComposeResult:
+        panes = self._panes
+        yield panes["top"]
+        with Container(id="middle"):
+            with Container(id="work"):
+                yield Container(panes["body"], self._sliders, id="main")
+                yield from (panes["detail"], panes["strip"])
+            yield panes["column"]
+        yield panes["bottom"]
+
+    def _frame(self) -> tuple[Frame, Lines, Lines]:
+        """With the panel as a strip and as a column, of which one is empty."""
+        width, height = self.app.size
+        is_wide = width >= COLUMN_FROM
+        panel = self.panel(COLUMN_WIDTH if is_wide else width)
+        strip, column = ([], panel) if is_wide else (panel, [])
+        taken = COLUMN_WIDTH * bool(column), len(strip)
+        pen, jobs = self.shell.look.pen, self.shell.jobs
+        return frame(self.state, jobs, (width, height), pen, self.hints(), taken), strip, column
 
     def draw(self) -> None:
-        look, (width, height) = self.lab_app.look, self.app.size
-        motion.follow_fit(self)
-        side = width if look.heavy else min(max(width // 5, 26), 36)
-        if self._layout_for != (side, look.heavy):
-            self._layout_for = side, look.heavy
-            self.set_class(look.heavy, "projector")
-            self._sliders.styles.width = side
-        parts = {
-            self._top: self.banner(*frame.title(self)) + frame.tabs(self, width),
-            self._detail: indented(frame.detail(self)),
-            self._lesson: self.guide.lines(self.bench, width) if self.guide else [],
-            self._bottom: frame.bottom(self, width),
-        }
-        room = height - sum(map(len, parts.values()))
-        for pane, lines in parts.items():
-            pane.fit(lines, look)
-        size = (width - 1, room - 1) if look.heavy else (width - side, room)
-        self._body.show(frame.body(self, (size[0], max(size[1], 4)), look.pen), look)
-        self._sliders.show(self._side(side, room, look.heavy), look)
-
-    def _side(self, width: int, height: int, projector: bool) -> Lines:
-        if self.guide and self.guide.is_asking:  # a slider's value could be the answer
-            return []
-        rows = self._sliders.rows(self.bench, width, only_focused=projector)
-        if len(rows) > height:  # keep the focused slider in view
-            focused = next(y for y, row in enumerate(rows) if row[0].key == self.bench.slider.name)
-            return rows[max(focused - height + 1, 0) :]
-        side = [] if projector else indented(frame.side(self, width - 3), 2)
-        spare = height - len(rows) - len(side)
-        return rows + [[]] * min(spare, 1) + side if spare >= 0 else rows
+        (drawn, strip, column), look, panes = self._frame(), self.shell.look, self._panes
+        self.set_class(self.state.projector, "projector")
+        self._sliders.styles.width = drawn.side_width
+        self._sliders.show(drawn.side, look)
+        panes["body"].show(drawn.body, look)
+        panes["column"].display, panes["column"].styles.width = bool(column), COLUMN_WIDTH
+        panes["column"].show(column, look)
+        rows = {"top": drawn.top, "detail": drawn.detail, "strip": strip, "bottom": drawn.bottom}
+        for name, lines in rows.items():
+            panes[name].fit(lines, look)

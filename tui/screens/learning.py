@@ -1,16 +1,22 @@
-"""Keys that choose a lesson and move through it."""
+"""A lesson on the lab's screen, and the menu that chooses one."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import ClassVar
+
+from textual import events
+from textual.binding import Binding, BindingType
 
 from reward_lab.engine.parameters import typed_number
 from reward_lab.scenarios import memory
 from reward_lab.scenarios.lessons.lesson import Lesson
 from reward_lab.scenarios.lessons.loading import builtin_lessons, load_lesson, outline
+from reward_lab.tui.drawing.text import Line, Lines
 from reward_lab.tui.guide import Guide
+from reward_lab.tui.screens.lab import LabScreen
+from reward_lab.tui.state.state import Framing, State
 from reward_lab.tui.widgets.dialogs import Menu, Option, Prompt
-
-if TYPE_CHECKING:
-    from reward_lab.tui.screens.lab import LabScreen
 
 KEYS = (
     ("c x", "continue to the lesson's next step, and go back"),
@@ -19,12 +25,21 @@ KEYS = (
     ("l", "leave to explore freely, and later return"),
 )
 # While a prediction is awaited, other keys would give the answer away or change the question.
-_WHILE_ASKING = ("q", "?", "l", "k")
+_WHILE_ASKING = ("quit", "help", "commands", "go_on", "go_back")
+_EVERYTHING = frozenset({"chart", "sliders", "arithmetic"})
 
 
-def choose(lab: "LabScreen") -> None:
-    places, entries = memory.lesson_places(), outline()
-    last = lab.last_guide
+@dataclass
+class Bookmark:
+    """The lesson to return to after wandering off."""
+
+    guide: Guide | None = None
+
+
+def choose(lab: LabScreen, bookmark: Bookmark, index: int | None = None) -> Menu:
+    if isinstance(lab, LessonScreen):
+        bookmark.guide = lab.guide
+    places, entries, last = memory.lesson_places(), outline(), bookmark.guide
     if last:
         places[last.lesson.name] = last.index  # known even where nothing can be stored
 
@@ -32,87 +47,125 @@ def choose(lab: "LabScreen") -> None:
         place = places.get(name, 0)
         aside = "✓ done" if place >= steps else f"at step {place + 1}/{steps}" if place else ""
         about = corrects if place >= steps else ""
-        return Option(f"{number:>2}  {title}", lambda: start(lab, load_lesson(name)), aside, about)
+        return Option(f"{number:>2}  {title}", lambda: start(load_lesson(name)), aside, about)
 
     options = [option(number, *entry) for number, entry in enumerate(entries, 1)]
-    if lab.guide:
-        options.insert(
-            0, Option("Leave the lesson, and explore these settings", lambda: _leave(lab))
-        )
+    if isinstance(lab, LessonScreen):
+        options.insert(0, Option("Leave the lesson, and explore these settings", lab.leave))
     elif last:
         label = f"Return to step {last.index + 1} of: {last.lesson.title}"
-        options.insert(0, Option(label, lambda: _go(lab, last, last.index)))
+        options.insert(0, Option(label, partial(LessonScreen, last)))
     unfinished = [i for i, entry in enumerate(entries) if places.get(entry[0], 0) < entry[3]]
-    lab.dialog = Menu(
-        "Lessons, about ten minutes each", options, 0 if last else min(unfinished, default=0)
-    )
+    first = 0 if last else min(unfinished, default=0)
+    return Menu("Lessons, about ten minutes each", options, first if index is None else index)
 
 
-def start(lab: "LabScreen", lesson: Lesson, index: int | None = None) -> None:
+def start(lesson: Lesson, index: int | None = None) -> "LessonScreen":
     place = memory.lesson_places().get(lesson.name, 0) if index is None else index
-    _go(lab, Guide(lesson), place if place < len(lesson.steps) else 0)
+    guide = Guide(lesson)
+    guide.go(place if place < len(lesson.steps) else 0)
+    return LessonScreen(guide)
 
 
-def _go(lab: "LabScreen", guide: Guide, index: int) -> None:
-    step = guide.lesson.steps[index]
-    lab.open(step.scenario)
-    guide.go(index)
-    lab.guide = lab.last_guide = guide
-    lab.bench.on_offer = step.sliders
-    memory.keep_lesson_place(guide.lesson.name, index)
+class MenuScreen(LabScreen):
+    """The lab with the menu of lessons open."""
+
+    def __init__(self, state: State, index: int | None = None) -> None:
+        super().__init__(state)
+        self._index = index
+
+    def on_mount(self) -> None:
+        self.open(choose(self, Bookmark(), self._index))
 
 
-def _leave(lab: "LabScreen") -> None:
-    lab.open(lab.scenario.with_view(slider=lab.bench.slider.name))
-    lab.say("Explore freely. l takes you back to the lesson.")
+class LessonScreen(LabScreen):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("c", "go_on", "continue"),
+        Binding("x", "go_back", "back"),
+        Binding("j", "hint", "hint"),
+    ]
 
+    def __init__(self, guide: Guide) -> None:
+        self.guide, scenario = guide, guide.step.scenario
+        super().__init__(self._framed(State.of(scenario, scenario.read_data())))
+        memory.keep_lesson_place(guide.lesson.name, guide.index)
 
-def _finish(lab: "LabScreen", guide: Guide) -> None:
-    memory.keep_lesson_place(guide.lesson.name, len(guide.lesson.steps))
-    names = list(builtin_lessons())
-    lab.open(lab.scenario.with_view(slider=lab.bench.slider.name))
-    lab.last_guide = None
-    choose(lab)
-    if isinstance(lab.dialog, Menu) and guide.lesson.name in names[:-1]:
-        lab.dialog.index = names.index(guide.lesson.name) + 1
-    lab.say(f"Lesson finished. {guide.lesson.corrects}")
+    def _framed(self, state: State) -> State:
+        guide, step = self.guide, self.guide.step
+        veiled = _EVERYTHING if guide.is_asking else frozenset()
+        framing = Framing(guide.lesson.title, step.sliders, step.arithmetic, veiled)
+        return replace(state, framing=framing)
 
+    def panel(self, width: int) -> Lines:
+        return self.guide.lines(self.state, self.shell.jobs, width)
 
-def handle(lab: "LabScreen", guide: Guide, key: str) -> bool:
-    """Whether the lesson took the key."""
-    question, goal = guide.step.question, guide.step.goal
-    if key == "x":
-        _go(lab, guide, max(guide.index - 1, 0))
-    elif key == "c" and guide.is_asking:
-        guide.answers[guide.index] = None
-    elif key == "c":
-        _finish(lab, guide) if guide.is_last else _go(lab, guide, guide.index + 1)
-    elif key == "j" and goal:
-        if guide.hinted or not goal.hint:
-            lab.change(lab.opened.with_values(goal.solution))
-        guide.hinted = True
-    elif question and guide.is_asking and key not in _WHILE_ASKING:
-        _answer(lab, guide, key)
-    else:
-        return False
-    return True
+    def hints(self) -> Line:
+        return self.guide.hints(self.state.view.page)
 
+    def help_text(self) -> tuple[Sequence[str], Iterable[tuple[str, str]]]:
+        paragraphs, keys = super().help_text()
+        return paragraphs, (*KEYS, *keys)
 
-def _answer(lab: "LabScreen", guide: Guide, key: str) -> None:
-    question = guide.step.question
-    assert question
+    def commands(self) -> dict[str, str]:
+        return super().commands() | {"This step": self.guide.command()}
 
-    def accept(text: str) -> None:
-        guide.answers[guide.index] = typed_number(text)
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        is_free = not self.guide.is_asking or action in _WHILE_ASKING
+        return is_free and super().check_action(action, parameters)
 
-    if question.choices:
-        if key in map(str, range(1, len(question.choices) + 1)):
-            guide.answers[guide.index] = int(key) - 1
-        elif key == "enter":
-            guide.answers[guide.index] = guide.highlighted
-        moves = {"up": -1, "down": 1}
-        guide.highlighted = (guide.highlighted + moves.get(key, 0)) % len(question.choices)
-    elif key == "enter" or (len(key) == 1 and key in "0123456789.-"):
-        lab.dialog = Prompt("Your prediction", "Type a number:", accept)
-        if key != "enter":
-            lab.dialog.press(key)
+    def _explored(self) -> State:
+        return self.state.opening(self.state.scenario.with_view(slider=self.state.slider.name))
+
+    def leave(self) -> LabScreen:
+        return LabScreen(self._explored().saying("Explore freely. l takes you back to the lesson."))
+
+    def _go(self, index: int) -> None:
+        self.guide.go(index)
+        memory.keep_lesson_place(self.guide.lesson.name, index)
+        self.attempt(lambda: self._framed(self.state.opening(self.guide.step.scenario)))
+
+    def action_go_back(self) -> None:
+        self._go(max(self.guide.index - 1, 0))
+
+    def action_go_on(self) -> None:
+        guide, names = self.guide, list(builtin_lessons())
+        if guide.is_asking:
+            self.take(self._answer(None))
+        elif not guide.is_last:
+            self._go(guide.index + 1)
+        else:
+            name = guide.lesson.name
+            memory.keep_lesson_place(name, len(guide.lesson.steps))
+            state = self._explored().saying(f"Lesson finished. {guide.lesson.corrects}")
+            self.take(MenuScreen(state, names.index(name) + 1 if name in names[:-1] else None))
+
+    def action_hint(self) -> None:
+        guide, state = self.guide, self.state
+        if goal := guide.step.goal:
+            if guide.hinted or not goal.hint:
+                self.take(state.showing(state.opened.with_values(goal.solution)))
+            guide.hinted = True
+            self.redraw()
+
+    def _answer(self, answer: float | None) -> State:
+        self.guide.answers[self.guide.index] = answer
+        return self._framed(self.state)
+
+    def on_key(self, event: events.Key) -> None:
+        guide, question, key = self.guide, self.guide.step.question, event.character or ""
+        if not (question and guide.is_asking):
+            return
+        if question.choices:
+            if key in map(str, range(1, len(question.choices) + 1)):
+                self.take(self._answer(int(key) - 1))
+            elif event.key == "enter":
+                self.take(self._answer(guide.highlighted))
+            move = {"up": -1, "down": 1}.get(event.key, 0)
+            guide.highlighted = (guide.highlighted + move) % len(question.choices)
+            self.redraw()
+        elif event.key == "enter" or (key and key in "0123456789.-"):
+            accept = lambda text: self._answer(typed_number(text))  # noqa: E731
+            self.open(Prompt("Your prediction", "Type a number:", accept, key.strip(), "", False))
+        if not guide.is_asking or not self.is_active:
+            event.stop()
+            event.prevent_default()

@@ -2,6 +2,7 @@
 
 import functools
 
+from textual import events
 from textual.app import ComposeResult
 from textual.timer import Timer
 
@@ -9,7 +10,6 @@ from reward_lab.engine.behaviour import Summary, of_people
 from reward_lab.engine.dataset import Dataset
 from reward_lab.engine.fitting.person import Portrait, portray
 from reward_lab.scenarios.games import Game
-from reward_lab.tui.background import Job
 from reward_lab.tui.drawing.text import (
     Line,
     Lines,
@@ -22,11 +22,14 @@ from reward_lab.tui.drawing.text import (
     wrapped,
 )
 from reward_lab.tui.games import GAMES
+from reward_lab.tui.jobs import Job
 from reward_lab.tui.pages import fit, group
 from reward_lab.tui.pages.waiting import waiting
+from reward_lab.tui.screens.base import BaseScreen
 from reward_lab.tui.screens.lab import LabScreen
-from reward_lab.tui.screens.stage import Stage
+from reward_lab.tui.state.state import State
 from reward_lab.tui.views import view_of
+from reward_lab.tui.widgets.bars import notice_lines
 from reward_lab.tui.widgets.pane import Pane
 
 OUTCOME_SECONDS = 1.1
@@ -38,7 +41,7 @@ HONESTY = (
 AT_CHANCE = "These choices are too few, or too like guessing, to trust any of these values."
 
 
-class PlayScreen(Stage):
+class PlayScreen(BaseScreen):
     def __init__(self, game: Game, command: str = "reward-lab play") -> None:
         super().__init__()
         view = GAMES[game.scenario.task.name]
@@ -56,11 +59,14 @@ class PlayScreen(Stage):
     def panes(self) -> ComposeResult:
         yield self._pane
 
-    def handle(self, key: str) -> None:
+    def on_key(self, event: events.Key) -> None:
+        key = event.character if event.is_printable and event.key != "space" else event.key
+        if not self.is_too_small:
+            self.attempt(lambda: self._handle(key or ""))
+
+    def _handle(self, key: str) -> None:
         game, key = self.game, {"<": "left", ">": "right"}.get(key, key)  # as ASCII shows them
-        if key == "q":
-            self.app.exit()
-        elif key == "k":
+        if key == "k":
             self.show_commands({"This game": self._command})
         elif self._outcome or self._words:
             if key in ("space", "enter"):
@@ -98,7 +104,7 @@ class PlayScreen(Stage):
         return of_people(self._scenario.experiment, self._data)
 
     def _portrait(self) -> Job[Portrait]:
-        return self.lab_app.background.ask("fit", portray, self._scenario.experiment, self._data)
+        return self.shell.jobs.ask("fit", portray, self._scenario.experiment, self._data)
 
     def _next_result(self) -> None:
         if self._results_page == 0:
@@ -107,11 +113,11 @@ class PlayScreen(Stage):
             values = job.result.fit.values if job.result else {}
             scenario = self._scenario.with_values({n: round(v, 4) for n, v in values.items()})
             words = f"Your own trials, counted from 0: press n to step. {self.rules.names}"
-            self.lab_app.go_to(LabScreen(scenario, self._data, lambda lab: lab.say(words)))
+            self.shell.go_to(LabScreen(State.of(scenario, self._data).saying(words)))
 
     def draw(self) -> None:
         game, (width, height) = self.game, self.app.size
-        notice = indented(wrapped(self.notice.text, width - 2, self.notice.style))
+        notice = notice_lines(self.notice, width)
         room = height - 2 - len(notice)
         if game.finished and not self._outcome:
             body, hints = self._results(width, room)
@@ -129,7 +135,7 @@ class PlayScreen(Stage):
             *notice,
             hints,
         ]
-        self._pane.show(lines, self.lab_app.look)
+        self._pane.show(lines, self.shell.look)
 
     def _scene(self) -> tuple[Lines, Line]:
         game, carry_on = self.game, key_hints(("space", "continue", "space"))
@@ -151,7 +157,7 @@ class PlayScreen(Stage):
         if self._results_page == 0:
             view, own = view_of(task), self._behaviour
             series = [group.person(own, "you"), group.published(task)]
-            chart = view.group(series, (min(width - 2, 100), height - 2), self.lab_app.look.pen)
+            chart = view.group(series, (min(width - 2, 100), height - 2), self.shell.look.pen)
             return [*chart, [], line(dim(f" {view.group_note}"))], key_hints(
                 ("space", "your fit", "space")
             )

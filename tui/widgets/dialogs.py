@@ -1,161 +1,169 @@
-"""Prompts, menus and pages of text.
+"""Prompts, menus and pages of text. Each dims the screen, and lays its key bar over the screen's.
 
-They are state, not Textual screens: a screen takes a moment to mount, and keys that arrive
-together over a slow connection would go to whatever lies beneath it.
+A dialog closes with the act that was chosen, and the screen beneath carries it out.
 """
 
-from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple, TypeAlias, cast
+
+from rich.text import Text
+from textual import events, on
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Vertical, VerticalScroll
+from textual.content import Content
+from textual.screen import ModalScreen
+from textual.widgets import Input, OptionList, Static, option_list
 
 from reward_lab.engine.errors import InputError
-from reward_lab.tui.drawing.text import (
-    Line,
-    Lines,
-    Span,
-    dim,
-    fitted,
-    key_hints,
-    length,
-    line,
-    wrapped,
-)
+from reward_lab.engine.export import harmless
+from reward_lab.tui.drawing.text import Lines, key_hints
+from reward_lab.tui.shell import Shell
+from reward_lab.tui.widgets.pane import Pane
+
+Act: TypeAlias = Callable[[], object]  # its result is for `BaseScreen.take`
 
 MAX_TYPED = 400
-CLOSE_KEYS = ("escape", "q")
+INNER_WIDTH = 71  # of the box in app.tcss, less its border, padding and scroll bar
 
 
-@dataclass
-class Dialog(ABC):
-    title: str
+class Dialog(ModalScreen[Act | None]):
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape,q", "close", "back")]
+    HINTS: ClassVar[tuple[tuple[str, str, str], ...]] = ()
 
-    @abstractmethod
-    def press(self, key: str) -> bool:
-        """Whether the dialog is finished."""
+    def __init__(self, heading: str) -> None:
+        super().__init__()
+        self.heading = heading
 
-    @abstractmethod
-    def content(self, width: int, height: int) -> tuple[Lines, Line]:
-        """The body, and the key hints."""
+    @property
+    def shell(self) -> Shell:
+        return cast(Shell, self.app)
 
-    def lines(self, width: int, height: int) -> Lines:
-        body, hints = self.content(width - 4, height - 2)
+    def content(self) -> ComposeResult:
+        raise NotImplementedError
 
-        def edge(left: str, spans: Line, right: str) -> Line:
-            rule = Span("─" * (width - 3 - length(spans)), "accent")
-            return [
-                Span(f"{left}─", "accent"),
-                *fitted([*spans, rule], width - 3),
-                Span(right, "accent"),
-            ]
+    def compose(self) -> ComposeResult:
+        with Vertical(id="box") as box:
+            box.border_title = Content(harmless(self.heading))
+            yield from self.content()
+        yield Pane("keys", [key_hints(*self.HINTS)], self.shell.look)
 
-        wall = Span("│", "accent")
-        return [
-            edge("┌", [Span(f" {self.title} ", "bold")], "┐"),
-            *([wall, Span(" "), *fitted(spans, width - 3), wall] for spans in body),
-            edge("└", hints, "┘"),
-        ]
+    def finish(self, act: Act | None) -> None:
+        if self.is_active:  # a double click sends its choice twice
+            self.dismiss(act)
+
+    def action_close(self) -> None:
+        self.finish(None)
+
+    def on_pane_clicked(self, message: Pane.Clicked) -> None:
+        if message.key:
+            self.shell.press(message.key)
 
 
-@dataclass
 class Prompt(Dialog):
-    question: str
-    accept: Callable[[str], object]  # raises InputError to ask again
-    text: str = ""  # a suggestion, which typing replaces
-    _typing: bool = False
-    _error: str = ""
+    HINTS = (("Enter", "accept", "enter"), ("Esc", "or an empty line cancels", "escape"))
 
-    def press(self, key: str) -> bool:
-        if key == "escape" or (key == "enter" and not self.text.strip()):
-            return True
-        if key == "enter":
+    def __init__(
+        self,
+        heading: str,
+        question: str,
+        accept: Callable[[str], object],  # raises InputError to ask again
+        text: str = "",
+        fault: str = "",
+        suggested: bool = True,  # so that typing replaces the text
+    ) -> None:
+        super().__init__(heading)
+        self._question, self._accept, self._fault = question, accept, fault
+        self._field = Input(harmless(text), max_length=MAX_TYPED, select_on_focus=suggested)
+        self._field.cursor_blink = False
+
+    def content(self) -> ComposeResult:
+        yield Static(harmless(self._question), markup=False)
+        yield self._field
+        if self._fault:
+            yield Static(harmless(self._fault), markup=False, id="fault")
+
+    def on_input_submitted(self, message: Input.Submitted) -> None:
+        def answer() -> object:
             try:
-                self.accept(self.text.strip())
+                return self._accept(text)
             except InputError as error:
-                self._error, self._typing = str(error), False
-                return False
-            return True
-        if key == "backspace":
-            self.text = self.text[:-1] if self._typing else ""
-        elif len(key) == 1 or key == "space":
-            typed = " " if key == "space" else key
-            self.text = (self.text * self._typing + typed)[:MAX_TYPED]
-        self._typing = True
-        return False
+                return Prompt(self.heading, self._question, self._accept, text, str(error))
 
-    def content(self, width: int, height: int) -> tuple[Lines, Line]:
-        entry = line(
-            Span("▸ ", "accent"),
-            Span(self.text[4 - width :], "bold" if self._typing else "bold chosen"),
-            Span("_", "accent"),
-        )
-        body = [*wrapped(self.question, width), entry, *wrapped(self._error, width, "bad")]
-        return body, key_hints(
-            ("Enter", "accept", "enter"), ("Esc", "or an empty line cancels", "escape")
-        )
+        text = message.value.strip()
+        self.finish(answer if text else None)
 
 
 class Option(NamedTuple):
     label: str
-    act: Callable[[], object]
+    act: Act
     aside: str = ""  # at the end of its row
     about: str = ""  # below the list, while it is highlighted
 
 
-@dataclass
 class Menu(Dialog):
-    options: Sequence[Option]
-    index: int = 0
+    HINTS = (("↑↓", "pick", "down"), ("Enter", "choose", "enter"), ("q", "back", "q"))
 
-    def press(self, key: str) -> bool:
-        if key.startswith("option "):
-            self.index, key = int(key.split()[1]), "enter"
-        if key == "enter":
-            self.options[self.index].act()
-            return True
-        self.index = (self.index + {"up": -1, "down": 1}.get(key, 0)) % len(self.options)
-        if len(key) == 1 and key != "q":  # jump to the next label that starts with it
-            order = [*range(self.index + 1, len(self.options)), *range(self.index + 1)]
-            labels = (i for i in order if self.options[i].label.strip().lower().startswith(key))
-            self.index = next(labels, self.index)
-        return key in CLOSE_KEYS
+    def __init__(self, heading: str, options: Sequence[Option], index: int = 0) -> None:
+        super().__init__(heading)
+        self.options, self._start = options, index
+        self._list, self._about = OptionList(), Static(markup=False, id="about")
 
-    def content(self, width: int, height: int) -> tuple[Lines, Line]:
-        about: Lines = []
+    def content(self) -> ComposeResult:
+        self.list_options(self.options, self._start)
+        yield self._list
         if any(option.about for option in self.options):
-            about = ([[], *wrapped(self.options[self.index].about, width, "dim"), [], []])[:3]
-        room = max(height - len(about), 1)
-        first = min(max(self.index - room // 2, 0), max(len(self.options) - room, 0))
-        rows = []
-        for index, option in enumerate(self.options[first : first + room], first):
-            chosen, key = index == self.index, f"option {index}"
-            label = Span(f"{'▸' if chosen else ' '} {option.label} ", "bold chosen" * chosen, key)
-            rows.append(
-                [*fitted([label], width - len(option.aside)), Span(option.aside, "dim", key)]
-            )
-        return rows + about, key_hints(
-            ("Up/Down", "pick", "down"), ("Enter", "choose", "enter"), ("q", "back", "q")
-        )
+            yield self._about
+
+    def list_options(self, options: Sequence[Option], index: int = 0) -> None:
+        self._listed = options
+        self._list.set_options([option_list.Option(self._row(option)) for option in options])
+        self._list.highlighted = index if options else None
+
+    def _row(self, option: Option) -> Text:
+        aside = Text(harmless(option.aside)[: INNER_WIDTH // 2])
+        row = Text(f" {harmless(option.label)}", no_wrap=True)
+        row.truncate(INNER_WIDTH - aside.cell_len - 2, overflow="ellipsis", pad=True)
+        return row + " " + aside
+
+    def on_mount(self) -> None:
+        self.call_after_refresh(self._list.scroll_to_highlight)
+
+    @on(OptionList.OptionHighlighted)
+    def _describe(self) -> None:
+        index = self._list.highlighted
+        self._about.update("" if index is None else harmless(self._listed[index].about))
+
+    def on_option_list_option_selected(self, message: OptionList.OptionSelected) -> None:
+        self.finish(self._listed[message.option_index].act)
+
+    def on_key(self, event: events.Key) -> None:
+        """Jump to the next label that starts with the letter."""
+        if event.is_printable and event.character and event.key != "q":
+            here, count = self._list.highlighted or 0, len(self._listed)
+            for index in (*range(here + 1, count), *range(min(here + 1, count))):
+                if self._listed[index].label.strip().lower().startswith(event.character):
+                    self._list.highlighted = index
+                    break
 
 
-@dataclass
 class Reader(Dialog):
-    text: Callable[[int], Lines]  # given the width
-    top: int = 0
+    HINTS = (("↑↓", "scroll", "down"), ("space", "more", "space"), ("q", "back", "q"))
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("enter,question_mark", "close", "back"),
+        Binding("space,n", "turn(1)", "more"),
+        Binding("b", "turn(-1)", "less"),
+    ]
 
-    def press(self, key: str) -> bool:
-        moves = {"up": -1, "down": 1, "b": -15, "n": 15, "space": 15, "pageup": -15, "pagedown": 15}
-        self.top = max(self.top + moves.get(key, 0), 0)
-        return key in (*CLOSE_KEYS, "enter", "?")
+    def __init__(self, heading: str, text: Callable[[int], Lines]) -> None:
+        """`text` is given the width."""
+        super().__init__(heading)
+        self._lines = text(INNER_WIDTH)
 
-    def content(self, width: int, height: int) -> tuple[Lines, Line]:
-        lines = self.text(width)
-        self.top = min(self.top, max(len(lines) - height, 0))
-        hints = key_hints(("q", "back", "q"))
-        if len(lines) > height:
-            below = len(lines) - height - self.top
-            hints += [
-                *key_hints(("Up/Down, space", "scroll", "space")),
-                dim(f" {below} more lines ▾ " * (below > 0)),
-            ]
-        return lines[self.top : self.top + height], hints
+    def content(self) -> ComposeResult:
+        with VerticalScroll():
+            yield Pane("text", self._lines, self.shell.look)
+
+    def action_turn(self, by: int) -> None:
+        scroller = self.query_one(VerticalScroll)
+        scroller.scroll_relative(y=by * (scroller.size.height - 1), animate=False, immediate=True)

@@ -1,6 +1,7 @@
 """A widget that shows lines of spans, and repaints only the cells that changed."""
 
 from dataclasses import dataclass
+from itertools import zip_longest
 
 from rich.cells import cell_len
 from rich.segment import Segment
@@ -11,7 +12,7 @@ from textual.strip import Strip
 from textual.widget import Widget
 
 from reward_lab.tui.drawing.look import Look
-from reward_lab.tui.drawing.text import Line, Lines, fitted
+from reward_lab.tui.drawing.text import Line, Lines, Span, fitted
 
 
 class Pane(Widget):
@@ -19,34 +20,30 @@ class Pane(Widget):
     class Clicked(Message):
         pane: "Pane"
         key: str  # of the span under the pointer, if it has one
-        column: int
+        place: tuple[int, int]
 
-    class Resized(Message):
-        pass
-
-    def __init__(self, id: str) -> None:
+    def __init__(self, id: str, lines: Lines | None = None, look: Look | None = None) -> None:
         super().__init__(id=id)
-        self._lines: Lines = []
-        self._look = Look()
+        self._look = look or Look()
+        self._lines = _spelled(lines or [], self._look)
+        if lines:
+            self.styles.height = len(lines)
 
     def show(self, lines: Lines, look: Look) -> None:
-        width, height = self.size
-        if look.ascii:
-            lines = [[s._replace(text=look.spelled(s.text)) for s in spans] for spans in lines]
-        old, new = self._lines, (lines + [[]] * height)[:height]
-        self._lines = new
-        if look != self._look or len(old) != len(new):
+        old, self._lines = self._lines, _spelled(lines, look)
+        if look != self._look:
             self._look = look
             self.refresh()
             return
-        changes = [_change(y, *pair, width) for y, pair in enumerate(zip(old, new, strict=True))]
+        pairs = zip_longest(old, self._lines, fillvalue=list[Span]())
+        changes = [_change(y, *pair, self.size.width) for y, pair in enumerate(pairs)]
         if regions := [region for region in changes if region]:
             self.refresh(*regions)
 
     def fit(self, lines: Lines, look: Look) -> None:
         """Show the lines, and be as tall as they are."""
         self.display = bool(lines)
-        if lines and self.size.height != len(lines):
+        if lines and len(lines) != len(self._lines):
             self.styles.height = len(lines)
         self.show(lines, look)
 
@@ -64,11 +61,14 @@ class Pane(Widget):
                 return span.key
         return ""
 
-    def on_resize(self) -> None:
-        self.post_message(self.Resized())
-
     def on_click(self, event: events.Click) -> None:
-        self.post_message(self.Clicked(self, self.key_at(event.x, event.y), event.x))
+        self.post_message(self.Clicked(self, self.key_at(event.x, event.y), (event.x, event.y)))
+
+
+def _spelled(lines: Lines, look: Look) -> Lines:
+    if not look.ascii:
+        return lines
+    return [[span._replace(text=look.spelled(span.text)) for span in spans] for spans in lines]
 
 
 def _change(y: int, old: Line, new: Line, width: int) -> Region | None:

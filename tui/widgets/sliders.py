@@ -6,12 +6,52 @@ from textual import events
 from textual.message import Message
 
 from reward_lab.engine.parameters import Parameter
-from reward_lab.tui.bench import Bench
 from reward_lab.tui.drawing.grid import cell_of
-from reward_lab.tui.drawing.text import Line, Lines, Span, brief, dim, line, number
+from reward_lab.tui.drawing.text import Line, Lines, Span, brief, fitted, length, line, number
+from reward_lab.tui.state.state import State
 from reward_lab.tui.widgets.pane import Pane
 
 VALUE_WIDTH = 6
+SLIDER = "slider "  # and its name, as the key of its spans
+
+
+def slider_rows(state: State, width: int) -> Lines:
+    """The projector view has the focused one alone."""
+    shown = [state.slider] if state.projector else state.sliders
+    labels = {p.name: p.long if state.projector else p.short for p in shown}
+    label_width = min(3 + max(map(len, labels.values())), width - VALUE_WIDTH - 6)
+    lines: Lines = []
+    for before, parameter in zip([None, *shown], shown, strict=False):
+        learner = state.display.learners.get(parameter.group)
+        title, style = learner or (parameter.group, "accent")
+        is_first = before is None or before.group != parameter.group
+        if parameter not in state.focusable:
+            hidden = line(Span(f" {title} ", "dim", "H"), Span("H", "accent bold", "H"))
+            lines += [[*hidden, Span(" shows", "dim", "H")]] * is_first
+            continue
+        if title and is_first and not state.projector:
+            lines.append(line(Span(f" {title}", f"{style} bold")))
+        label = f"{' ▸' if parameter == state.slider else '  '}{labels[parameter.name]}"
+        lines.append(_row(state, parameter, label, style, (label_width, width)))
+    return lines
+
+
+def _row(
+    state: State, parameter: Parameter, label: str, style: str, widths: tuple[int, int]
+) -> Line:
+    value, focused = state.values[parameter.name], parameter == state.slider
+    track, key = max(widths[1] - widths[0] - VALUE_WIDTH - 2, 2), SLIDER + parameter.name
+    knob = cell_of(value, state.reach(parameter), track)
+    text = number(value, 0 if parameter.integer else 2 if value == round(value, 2) else 3)
+    text = text if len(text) <= VALUE_WIDTH else brief(value)
+    name = "".join(span.text for span in fitted(line(label), widths[0] - 1))
+    return [
+        Span(f"{name} ", "bold" * focused, key),
+        Span("━" * knob + "●", style, key),
+        Span("─" * (track - knob - 1), "dim", key),
+        Span(" " * (VALUE_WIDTH + 1 - len(text)), "", key),
+        Span(text, "bold chosen" * focused, key),
+    ]
 
 
 class Sliders(Pane):
@@ -20,68 +60,31 @@ class Sliders(Pane):
         name: str
         share: float | None  # how far along the track; None if only picked
 
-    def __init__(self, id: str) -> None:
-        super().__init__(id)
-        self._track = range(0)
-        self._dragging = ""
-
-    def rows(self, bench: Bench, width: int, only_focused: bool) -> Lines:
-        shown = [bench.slider] if only_focused else bench.sliders
-        labels = {p.name: p.long if only_focused else p.short for p in shown}
-        start = 3 + max(map(len, labels.values()))
-        self._track = range(start, max(width - VALUE_WIDTH - 2, start + 2))
-        lines: Lines = []
-        for before, parameter in zip([None, *shown], shown, strict=False):
-            learner = bench.view.learners.get(parameter.group)
-            is_hidden = parameter.group in bench.scenario.view.hidden
-            style = "dim" if is_hidden else learner.style if learner else "accent"
-            if learner and not only_focused and (before is None or before.group != parameter.group):
-                lines.append(
-                    line(Span(f" {learner.title}", f"{style} bold"), dim(" (hidden)" * is_hidden))
-                )
-            lines.append(self._row(bench, parameter, labels[parameter.name], style))
-        return lines
-
-    def _row(self, bench: Bench, parameter: Parameter, label: str, style: str) -> Line:
-        value, focused, key = (
-            bench.values[parameter.name],
-            parameter is bench.slider,
-            parameter.name,
-        )
-        knob = cell_of(value, bench.reach(parameter), len(self._track))
-        text = number(value, 0 if parameter.integer else 2 if value == round(value, 2) else 3)
-        text = text if len(text) <= VALUE_WIDTH else brief(value)
-        return [
-            Span(
-                f"{' ▸' if focused else '  '}{label}".ljust(self._track.start),
-                "bold" * focused,
-                key,
-            ),
-            Span("━" * knob + "●", style, key),
-            Span("─" * (len(self._track) - knob - 1), "dim", key),
-            Span(" " * (VALUE_WIDTH + 1 - len(text)), "", key),
-            Span(text, "bold chosen" * focused, key),
-        ]
+    _dragging: tuple[str, range] | None = None
 
     def on_click(self, event: events.Click) -> None:
-        event.prevent_default()  # the press has dealt with it
+        if self.key_at(event.x, event.y).startswith(SLIDER):
+            event.prevent_default()  # the press has dealt with it
 
     def on_mouse_down(self, event: events.MouseDown) -> None:
-        if name := self.key_at(event.x, event.y):
-            self.post_message(
-                self.Moved(name, self._share(event.x) if event.x in self._track else None)
-            )
-            if event.x in self._track:
-                self._dragging = name
-                self.capture_mouse()
+        key = self.key_at(event.x, event.y)
+        if not key.startswith(SLIDER):
+            return
+        name, row = key.removeprefix(SLIDER), self._lines[event.y]
+        track = range(length(row[:1]), length(row[:3]))
+        self.post_message(self.Moved(name, _share(event.x, track) if event.x in track else None))
+        if event.x in track:
+            self._dragging = name, track
+            self.capture_mouse()
 
     def on_mouse_move(self, event: events.MouseMove) -> None:
         if self._dragging:
-            self.post_message(self.Moved(self._dragging, self._share(event.x)))
+            self.post_message(self.Moved(self._dragging[0], _share(event.x, self._dragging[1])))
 
     def on_mouse_up(self) -> None:
-        self._dragging = ""
+        self._dragging = None
         self.release_mouse()
 
-    def _share(self, x: int) -> float:
-        return min(max((x - self._track.start) / (len(self._track) - 1), 0), 1)
+
+def _share(x: int, track: range) -> float:
+    return min(max((x - track.start) / (len(track) - 1), 0), 1)

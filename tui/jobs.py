@@ -1,4 +1,4 @@
-"""Asking the worker process for results without waiting for them."""
+"""Results by request: remembered, and if slow, computed by the worker process."""
 
 import asyncio
 import itertools
@@ -15,6 +15,8 @@ from typing import IO, Any, Generic, TypeVar
 
 Result = TypeVar("Result")
 
+STOPPED = "The work was stopped from outside, twice. Press any key to try again."
+
 # glibc would otherwise keep a heap for each thread, and hold on to large arrays once freed.
 _FRUGAL_HEAP = {
     "MALLOC_ARENA_MAX": "1",
@@ -26,23 +28,25 @@ _FRUGAL_HEAP = {
 @dataclass
 class Job(Generic[Result]):
     ticket: int
-    request: object
+    request: tuple[Callable[..., Result], tuple[object, ...]]
     latest: Result | None = None  # until it is done, the lane's previous result
     done: bool = False
     error: str = ""
     progress: float | None = None
+    losses: int = 0  # times that the worker died with it
 
     @property
     def result(self) -> Result | None:
         return self.latest if self.done else None
 
 
-class Background:
+class Jobs:
     """Drawing code asks on every redraw; only a changed request starts new work."""
 
     def __init__(self, on_news: Callable[[], object]) -> None:
         self._on_news = on_news
         self._jobs: dict[str, Job[Any]] = {}
+        self._at_once: dict[str, tuple[object, Any]] = {}
         self._asked: set[str] = set()
         self._tickets = itertools.count()
         self._process: subprocess.Popen[bytes] | None = None
@@ -56,6 +60,24 @@ class Background:
             self._jobs[lane] = job
             self._send(lane, job.ticket, function, arguments)
         return job
+
+    def now(self, lane: str, function: Callable[..., Result], *arguments: object) -> Result:
+        """For quick work, which is done here unless it was the lane's last request."""
+        if lane not in self._at_once or self._at_once[lane][0] != (function, arguments):
+            self._at_once[lane] = (function, arguments), function(*arguments)
+        result: Result = self._at_once[lane][1]
+        return result
+
+    @property
+    def busy(self) -> bool:
+        return any(not job.done for job in self._jobs.values())
+
+    def retry(self) -> None:
+        """Let work that was given up be asked for again."""
+        if lost := [lane for lane, job in self._jobs.items() if job.losses > 1]:
+            for lane in lost:
+                del self._jobs[lane]
+            self._on_news()
 
     def drop_unwanted(self) -> None:
         """Cancel unfinished work that nothing has asked for since the last call."""
@@ -115,11 +137,13 @@ class Background:
             self._process = None
             process.kill()
             process.wait()
-            for job in self._jobs.values():
+            for lane, job in self._jobs.items():
                 if not job.done:
-                    self._receive(
-                        job.ticket, "error", "The work was stopped. Move a slider to retry."
-                    )
+                    job.losses += 1
+                    if job.losses > 1:  # the work itself may be what kills it
+                        self._receive(job.ticket, "error", STOPPED)
+                    else:
+                        self._send(lane, job.ticket, *job.request)
 
 
 def _write(pipe: IO[bytes], message: object) -> None:

@@ -1,0 +1,33 @@
+"""What a page provides."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import TypeAlias
+
+from reward_lab.tui.drawing.look import Pen
+from reward_lab.tui.drawing.text import Lines
+from reward_lab.tui.jobs import Jobs
+from reward_lab.tui.state.state import State
+
+Size: TypeAlias = tuple[int, int]
+Hint: TypeAlias = tuple[str, str, str]  # what is shown, what it does, the key that a click presses
+
+
+def _nothing(state: State, jobs: Jobs, width: int) -> Lines:
+    return []
+
+
+@dataclass(frozen=True)
+class Page:
+    """Its functions read the state, ask `jobs` for results, and change nothing."""
+
+    title: str  # on its tab; if empty, the task names it
+    draw: Callable[[State, Jobs, Size, Pen], Lines]  # what is too long is scrolled
+    help: str = ""
+    hints: tuple[Hint, ...] = ()
+    # Its own keys, which come before the lab's.
+    keys: Mapping[str, Callable[[State, Jobs], State]] = field(default_factory=dict)
+    side: Callable[[State, Jobs, int], Lines] = _nothing  # below the sliders, given the width
+    detail: Callable[[State, Jobs, int], Lines] = _nothing  # below both
+    # A click, given the size that was drawn and the column and row.
+    click: Callable[[State, Jobs, Size, tuple[int, int]], State] = lambda state, *_: state

@@ -1,0 +1,201 @@
+"""All that the lab shows, as one value."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+from reward_lab.engine.dataset import Dataset, Scale
+from reward_lab.engine.experiment import Experiment
+from reward_lab.engine.parameters import Parameter, Range, Values
+from reward_lab.engine.runs import draw
+from reward_lab.engine.task import Task
+from reward_lab.scenarios.scenario import Scenario
+from reward_lab.scenarios.view import View
+from reward_lab.tui.notice import Notice, Tone
+from reward_lab.tui.state.labels import differences
+from reward_lab.tui.views import view_of
+from reward_lab.tui.views.view import TaskDisplay
+
+
+@dataclass(frozen=True)
+class Framing:
+    """How a lesson narrows the lab."""
+
+    title: str
+    sliders: tuple[str, ...] | None = None  # None: all of them
+    arithmetic: bool = True
+    veiled: frozenset[str] = frozenset()  # until a prediction is made: chart, sliders, arithmetic
+
+
+class Glide(NamedTuple):
+    """The sliders on their way to a fit."""
+
+    start: Values
+    end: Values
+    frame: int = 0
+
+
+class Pinned(NamedTuple):
+    label: str  # what differs
+    experiment: Experiment
+
+
+@dataclass(frozen=True)
+class State:
+    scenario: Scenario
+    data: Dataset | None
+    person: Dataset | None
+    trials: Dataset  # the person's, or else the task as it was drawn for the agent
+    opened: Scenario  # what a reset goes back to
+    saved: Scenario  # what there is no need to keep for the next start
+    offer: Scenario | None = None  # left unsaved last time
+    notice: Notice | None = None  # until the next key
+    file_fault: str = ""  # why the edited scenario file was not reloaded
+    visited: Mapping[str, Range] = field(default_factory=dict)  # each slider's extremes so far
+    stage: int | None = None  # of the trial's arithmetic, once the user steps through it
+    whole: bool = False  # all of the arithmetic at once
+    scrolled: int = 0
+    playing: bool = False
+    wants_fit: bool = False  # glide to the fit when it arrives
+    glide: Glide | None = None
+    projector: bool = False
+    framing: Framing | None = None
+    editing: bool = False
+
+    @classmethod
+    def of(cls, scenario: Scenario, data: Dataset | None) -> "State":
+        person = data and scenario.person(data)
+        trials = person or draw(scenario.experiment.design, range(1))
+        return cls(scenario, data, person, trials, scenario, scenario)
+
+    def showing(self, scenario: Scenario) -> "State":
+        """Raises InputError if the scenario's data cannot be read."""
+        old, person, trials = self.scenario, self.person, self.trials
+        data = self.data if _data_key(scenario) == _data_key(old) else scenario.read_data()
+        if data is not self.data or scenario.source.participant != old.source.participant:
+            person = data and scenario.person(data)
+        if self.person or scenario.experiment.design != old.experiment.design or person:
+            trials = person or draw(scenario.experiment.design, range(1))
+        new = replace(self, scenario=scenario, data=data, person=person, trials=trials)
+        if scenario.view.page != old.view.page:
+            new = replace(new, scrolled=0, wants_fit=False)
+        visited = {p.name: self.reach(p) for p in self.sliders}
+        return replace(new, visited=visited if new.subject == self.subject else {})
+
+    def opening(self, scenario: Scenario, data: Dataset | None = None) -> "State":
+        """Start afresh from a scenario. Its data are read, unless they are given or at hand."""
+        if data is None:
+            is_at_hand = _data_key(scenario) == _data_key(self.scenario)
+            data = self.data if is_at_hand else scenario.read_data()
+        return replace(State.of(scenario, data), offer=self.offer, projector=self.projector)
+
+    def with_view(self, **changes: object) -> "State":
+        return self.showing(self.scenario.with_view(**changes))
+
+    def with_values(self, values: Values) -> "State":
+        return self.showing(self.scenario.with_values(values))
+
+    def with_experiment(self, experiment: Experiment) -> "State":
+        return self.showing(replace(self.scenario, experiment=experiment))
+
+    def saying(self, text: str, tone: Tone = "good", key: str = "", key_does: str = "") -> "State":
+        return replace(self, notice=Notice(text, tone, key, key_does))
+
+    @property
+    def subject(self) -> object:
+        """When this changes, no earlier result can stand in while a new one is computed."""
+        return self.data, self.task, self.experiment.settings, self.experiment.learners
+
+    @property
+    def experiment(self) -> Experiment:
+        return self.scenario.experiment
+
+    @property
+    def task(self) -> Task:
+        return self.scenario.task
+
+    @property
+    def view(self) -> View:
+        return self.scenario.view
+
+    @property
+    def display(self) -> TaskDisplay:
+        return view_of(self.task)
+
+    @property
+    def scale(self) -> Scale:
+        return self.experiment.scale(self.data)
+
+    @property
+    def values(self) -> Values:
+        return self.experiment.resolved(self.scale)
+
+    @property
+    def cursor(self) -> int:
+        return self.trials.nearest(self.view.trial)
+
+    @property
+    def plain(self) -> bool:
+        """Lessons and the projector show one thing at a time."""
+        return self.projector or self.framing is not None
+
+    def veils(self, part: str) -> bool:
+        return self.framing is not None and part in self.framing.veiled
+
+    @property
+    def sliders(self) -> list[Parameter]:
+        """Those on offer, a hidden learner's among them."""
+        parameters = self.experiment.parameters
+        names = self.framing and self.framing.sliders
+        return [p for p in parameters if not names or p.name in names] or list(parameters)
+
+    @property
+    def focusable(self) -> list[Parameter]:
+        return [p for p in self.sliders if p.group not in self.view.hidden] or self.sliders
+
+    @property
+    def slider(self) -> Parameter:
+        """The one in focus."""
+        return next((p for p in self.focusable if p.name == self.view.slider), self.focusable[0])
+
+    def reach(self, parameter: Parameter) -> Range:
+        """A slider's ends: its bounds, widened to any value that it has been given."""
+        ends = (
+            self.values[parameter.name],
+            *self.experiment.bounds_of(parameter, self.scale),
+            *self.visited.get(parameter.name, ()),
+        )
+        return min(ends), max(ends)
+
+    def ignoring(self, *parameters: Parameter) -> Experiment:
+        """The experiment for work that these sliders have no say in, and so must not restart."""
+        usual = {p.name: p.valid[0] for p in parameters}
+        return replace(self.experiment, values={**self.experiment.values, **usual})
+
+    @property
+    def unfitted(self) -> Experiment:
+        return self.ignoring(*(p for p in self.experiment.parameters if p.fitted))
+
+    @property
+    def pins(self) -> list[Pinned]:
+        experiments = [pin.applied(self.experiment) for pin in self.view.pins]
+        labels = differences(experiments, self.experiment, self.scale)
+        return [
+            Pinned(pin.label or label, experiment)
+            for pin, label, experiment in zip(self.view.pins, labels, experiments, strict=True)
+        ]
+
+
+def _data_key(scenario: Scenario) -> object:
+    """All that `read_data` depends on."""
+    source, experiment = scenario.source, scenario.experiment
+    seed = None if source.simulated is None else experiment.seed
+    return (
+        experiment.task,
+        experiment.scale(),
+        experiment.inputs,
+        experiment.settings.get("restart"),
+        seed,
+        seed is None or experiment.settings,
+        replace(source, participant=""),
+    )

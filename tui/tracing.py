@@ -1,0 +1,55 @@
+"""The runs that the trial views draw."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from reward_lab.engine.dataset import Dataset
+from reward_lab.engine.experiment import Experiment
+from reward_lab.engine.runs import Run, run_one, traced
+from reward_lab.tui.drawing.look import Pen
+from reward_lab.tui.jobs import Jobs
+from reward_lab.tui.state.state import State
+from reward_lab.tui.views.view import Scene
+
+# Up to this many trials run here in plain Python, so that the first chart waits for nothing.
+INLINE_TRIALS = 1500
+
+
+def current_run(state: State, jobs: Jobs) -> Run | None:
+    """The cursor's trial and all that bears on it.
+
+    None until a long run first arrives; after that it may lag a moment behind the sliders.
+    """
+    return _run(state, jobs, "run", state.experiment)
+
+
+def pinned_runs(state: State, jobs: Jobs, run: Run) -> list[tuple[str, Run]]:
+    """With their labels. A long one is left out while it is still the last person's."""
+    pins = [
+        (pin.label, _run(state, jobs, f"pinned run {place}", pin.experiment))
+        for place, pin in enumerate(state.pins)
+    ]
+    return [(label, pin) for label, pin in pins if pin and len(pin.rows) == len(run.rows)]
+
+
+def scene(state: State, jobs: Jobs, pen: Pen) -> Scene | None:
+    run, view = current_run(state, jobs), state.view
+    if run is None:
+        return None
+    pinned = next((pin for _, pin in pinned_runs(state, jobs, run)), None)
+    return Scene(run, run.data.nearest(view.trial), pinned, view.hidden, view.zoom, pen)
+
+
+def _run(state: State, jobs: Jobs, lane: str, experiment: Experiment) -> Run | None:
+    trials, restarts = state.trials, state.task.restarts
+    part = trials.stretch(restarts, state.cursor) if restarts else slice(0, len(trials.rows))
+    if part.stop - part.start > INLINE_TRIALS:
+        return jobs.ask(lane, run_one, experiment, state.person).latest
+    return jobs.now(lane, _trace, experiment, trials, part, state.person is None)
+
+
+def _trace(experiment: Experiment, trials: Dataset, part: slice, generate: bool) -> Run:
+    rows = trials.rows[part]
+    data = replace(trials, rows=rows, starts=np.array([0, len(rows)]))
+    return traced(experiment, data, generate, compiled=False)

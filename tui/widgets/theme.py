@@ -1,0 +1,30 @@
+"""The look, for Textual's own widgets."""
+
+from rich.color import ANSI_COLOR_NAMES
+from rich.color import Color as RichColor
+from rich.segment import Segment
+from textual.color import Color
+from textual.filter import LineFilter
+
+from reward_lab.tui.drawing.look import Look, in_ascii
+
+
+def css_variables(look: Look) -> dict[str, str]:
+    inks = {f"lab-{name}": look.style(name).color for name in ("text", "dim", "accent", "bad")}
+    papers = {"lab-paper": look.style("").bgcolor, "lab-band": look.style("band").bgcolor}
+    variables = {name: _css(colour) for name, colour in (inks | papers).items()}
+    paper = papers["lab-paper"]
+    return variables | {"lab-shade": paper.get_truecolor().hex if paper else "transparent"}
+
+
+def _css(colour: RichColor | None) -> str:
+    if colour is None or colour.number is None:
+        return "ansi_default"
+    if colour.number < 16:  # the terminal's own
+        return next(f"ansi_{name}" for name, n in ANSI_COLOR_NAMES.items() if n == colour.number)
+    return colour.get_truecolor().hex
+
+
+class AsciiOnly(LineFilter):
+    def apply(self, segments: list[Segment], background: Color) -> list[Segment]:
+        return [s if s.text.isascii() else s._replace(text=in_ascii(s.text)) for s in segments]
