@@ -23,7 +23,9 @@ from reward_lab.tui.screens.lab import LabScreen, arrival
 
 CHART = "(?:[\u2801-\u28ff][^\u2801-\u28ff]*){20}"
 ARROWS = {"up": "\x1b[A", "down": "\x1b[B", "right": "\x1b[C", "left": "\x1b[D"}
-PATIENCE = 90  # seconds: a guard against hanging, not a measure of speed
+PATIENCE = float(
+    os.environ.get("PATIENCE", 90)
+)  # seconds: a guard against hanging, not a measure of speed
 
 
 class User:

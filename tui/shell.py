@@ -80,7 +80,7 @@ class Shell(App[None]):
     def _spread_news(self) -> None:
         for screen in self.screen_stack:
             if isinstance(screen, Attentive):
-                screen.hear_news()
+                screen.call_later(screen.hear_news)
 
     def on_mount(self) -> None:
         self.run_worker(self._deliver_keys())

@@ -49,7 +49,7 @@ async def test_wrong_answers_going_back_wandering_and_resuming():
         await user.press("x")
         await user.until("Step 2 of")
         await user.press("c l enter right right")
-        assert ("Step" in user.text.partition("\n")[2], "r0" in user.text) == (False, True)
+        assert ("Step" in user.text.partition("\n")[2], "H shows" in user.text) == (False, True)
         await user.press("l enter")
         await user.until("Step 3 of")
         assert user.values["rl.alpha"] == 0.2

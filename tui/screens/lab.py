@@ -162,7 +162,7 @@ class LabScreen(BaseScreen):
     def action_export(self) -> None:
         options = [
             Option("Trials, with every term, as CSV", lambda: filing.export_trials(self.state)),
-            Option("Screen as SVG, for slides", lambda: self.shell.press("i"), "i"),
+            Option("Screen as SVG, for slides", self.action_picture, "i"),
             Option("Command that reproduces this screen", self.action_commands, "k"),
         ]
         self.open(Menu("Export", options))

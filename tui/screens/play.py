@@ -63,6 +63,8 @@ class PlayScreen(BaseScreen):
         key = event.character if event.is_printable and event.key != "space" else event.key
         if not self.is_too_small:
             self.attempt(lambda: self._handle(key or ""))
+        if self.app.screen is not self:  # the key must not act on the next screen too
+            event.stop()
 
     def _handle(self, key: str) -> None:
         game, key = self.game, {"<": "left", ">": "right"}.get(key, key)  # as ASCII shows them
