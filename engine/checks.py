@@ -62,9 +62,13 @@ def of_group(group: Summary, span: float) -> list[Finding]:
     return [Finding("caution", "Agents earn no more than chance", figure, remedy)]
 
 
+def account_note(data: Dataset) -> Finding:
+    return Finding("note", "How the data were read", "\n".join(map(harmless, data.notes)))
+
+
 def of_data(experiment: Experiment, data: Dataset) -> list[Finding]:
     task = experiment.task
-    found = [Finding("note", "How the data were read", "\n".join(map(harmless, data.notes)))]
+    found = [account_note(data)]
     answered = ~data.rows["missed"]
     if answered.any():
         found += task.data_findings(experiment.resolved(data.scale), data.rows[answered])

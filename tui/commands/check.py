@@ -19,6 +19,7 @@ from reward_lab.tui.pages.check import report
 def main(options: Namespace) -> int:
     output = Output(options)
     head: dict[str, object]
+    data = None
     if is_lesson(options.scenario):
         lesson = load_lesson(options.scenario)
         findings = prove(lesson)
@@ -28,7 +29,7 @@ def main(options: Namespace) -> int:
     else:
         asked = request(options, None)
         output.notice(*asked.experiment.notes(asked.data))
-        findings = check(asked.experiment, asked.data)
+        findings, data = check(asked.experiment, asked.data), asked.data
         head, heading = asked.head(), asked.heading(output.width)
     if output.format == "json":
         output.write(as_json(head | {"findings": findings}))
@@ -37,5 +38,5 @@ def main(options: Namespace) -> int:
             as_csv([dict(zip(Finding._fields, np.array(findings, object).T, strict=True))])
         )
     else:
-        output.show(heading + report(findings, output.width))
+        output.show(heading + report(findings, output.width, data))
     return int(any(finding.level == "problem" for finding in findings))

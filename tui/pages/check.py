@@ -1,18 +1,32 @@
-"""Findings, each with its reason and remedy."""
+"""A verdict, how the data were read, and findings with their reasons and remedies."""
 
 from collections import Counter
 from collections.abc import Sequence
+from typing import Any
 
 from reward_lab.engine import checks
+from reward_lab.engine.dataset import Dataset, Fact
 from reward_lab.engine.errors import counted
 from reward_lab.engine.findings import Finding
 from reward_lab.tui.drawing.look import Pen
-from reward_lab.tui.drawing.text import Lines, Span, indented, line, wrapped
-from reward_lab.tui.jobs import Jobs
+from reward_lab.tui.drawing.text import (
+    Line,
+    Lines,
+    Span,
+    bold,
+    dim,
+    fitted,
+    indented,
+    length,
+    line,
+    wrapped,
+)
+from reward_lab.tui.jobs import Job, Jobs
 from reward_lab.tui.pages import group
 from reward_lab.tui.pages.page import Page
 from reward_lab.tui.state.state import State
 
+WIDEST = 96
 MARKS = {
     "problem": Span("✗ ", "bad bold"),
     "caution": Span("! ", "warn bold"),
@@ -33,20 +47,57 @@ def findings_lines(findings: Sequence[Finding], width: int) -> Lines:
     return lines
 
 
-def report(findings: Sequence[Finding], width: int) -> Lines:
+def verdict(findings: Sequence[Finding]) -> Line:
     levels = Counter(finding.level for finding in findings)
-    cautions = f", but {counted(levels['caution'], 'caution')}" * bool(levels["caution"])
-    head = [] if levels["problem"] else [line(Span(f"✓ No problems found{cautions}.", "good bold"))]
-    return head + findings_lines(findings, width)
+    cautions = counted(levels["caution"], "caution") if levels["caution"] else ""
+    if levels["problem"]:
+        words = " and ".join(filter(None, (counted(levels["problem"], "problem"), cautions)))
+        return line(Span(f"✗ {words}.", "bad bold"), " Don't trust a result yet.")
+    return line(Span(f"✓ No problems found{cautions and f', but {cautions}'}.", "good bold"))
+
+
+def account_table(account: Sequence[Fact], width: int) -> Lines:
+    """How the data were read. What the file did not prove is marked."""
+    topics = min(max(length(line(fact.topic)) for fact in account), width // 3)
+    lines = [line(bold("How the data were read"))]
+    for topic, text, doubtful in account:
+        mark = Span("? ", "warn bold") if doubtful else Span("  ")
+        for at, row in enumerate(wrapped(text, width - topics - 4, "warn" * doubtful)):
+            lead = [Span("  ")] if at else [mark, dim(topic)]
+            lines.append([*fitted(lead, topics + 2), dim(" │"), Span(" "), *row[1:]])
+    if any(fact.doubtful for fact in account):
+        lines.append(line(Span("? ", "warn bold"), dim("was assumed: the file does not prove it.")))
+    return lines
+
+
+def report(findings: Sequence[Finding], width: int, data: Dataset | None = None) -> Lines:
+    """The verdict, how any data were read, and then each finding."""
+    width = min(width, WIDEST)
+    if data is None or not data.account:
+        return [verdict(findings), *findings_lines(findings, width)]
+    others = [finding for finding in findings if finding != checks.account_note(data)]
+    return [
+        verdict(findings),
+        *account_table(data.account, width),
+        [],
+        *findings_lines(others, width),
+    ]
 
 
 def draw(state: State, jobs: Jobs, size: tuple[int, int], pen: Pen) -> Lines:
     found = checks.of_settings(state.experiment, state.data)
+    asked: list[Job[Any]] = []
     if state.data:
-        found += jobs.ask("data check", checks.of_data, state.unfitted, state.data).latest or []
-    if state.task.moves and (agents := group.live(state, jobs).latest):
-        found += checks.of_group(agents, state.scale.span)
-    return indented(report(checks.ranked(found), size[0] - 2))
+        asked.append(jobs.ask("data check", checks.of_data, state.unfitted, state.data))
+        found += asked[-1].latest or []
+    if state.task.moves:
+        asked.append(group.live(state, jobs))
+        found += checks.of_group(asked[-1].latest, state.scale.span) if asked[-1].latest else []
+    found += [Finding("problem", "A check could not be made", j.error) for j in asked if j.error]
+    lines = report(checks.ranked(found), size[0] - 2, state.data)
+    if any(job.latest is None and not job.done for job in asked):
+        lines[0] = line(dim("Checking…"))
+    return indented(lines)
 
 
 PAGE = Page(

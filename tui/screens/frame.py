@@ -29,6 +29,7 @@ from reward_lab.tui.state.state import State
 from reward_lab.tui.widgets.bars import banner, notice_lines
 from reward_lab.tui.widgets.sliders import SLIDER, slider_rows
 
+NARROW_SIDE, WIDE_SIDE = 26, 40
 _SLIDE = (("↑↓", "pick", "down"), ("←→", "adjust", "right"))
 _ALWAYS = (("s", "save", "s"), ("?", "help", "?"), ("q", "quit", "q"))
 
@@ -54,7 +55,7 @@ def frame(state: State, jobs: Jobs, size: Size, pen: Pen, hints: Line, taken: Si
     top = [_title(state, width), *([] if state.plain else [_tabs(state, width)])]
     bottom, detail = _bottom(state, width, hints), _detail(state, jobs, inner)
     room = size[1] - taken[1] - len(top) - len(bottom) - len(detail)
-    side_width = inner if state.projector else min(max(inner // 5, 26), 36)
+    side_width = inner if state.projector else min(max(inner // 4 - 2, NARROW_SIDE), WIDE_SIDE)
     across, down = (inner - 1, room - 1) if state.projector else (inner - side_width, room)
     body_size = across, max(down, 4)
     body, overflow = _body(state, jobs, body_size, pen)
@@ -143,8 +144,21 @@ def _side(state: State, jobs: Jobs, size: Size) -> Lines:
         focused = next(y for y, row in enumerate(rows) if row[0].key == focus)
         return rows[max(focused - height + 1, 0) :]
     below = [] if state.veils("chart") else _part(page_of(state).side, state, jobs, width - 3)
+    if not (below or state.plain) and width > NARROW_SIDE:
+        below = _glossary(state, width - 3)
     spare = height - len(rows) - len(below)
     return rows + [[]] * min(spare, 1) + indented(below, 2) if spare >= 0 else rows
+
+
+def _glossary(state: State, width: int) -> Lines:
+    """A large terminal has room to say what each slider means."""
+    margin = max(len(p.symbol) for p in state.focusable) + 1
+    return [
+        row
+        for p in state.focusable
+        if p.help and p.group == state.slider.group
+        for row in wrapped(p.help, width, "dim", Span(p.symbol.ljust(margin), "bold"))
+    ]
 
 
 def _detail(state: State, jobs: Jobs, width: int) -> Lines:

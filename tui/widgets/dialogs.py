@@ -99,6 +99,7 @@ class Option(NamedTuple):
     act: Act
     aside: str = ""  # at the end of its row
     about: str = ""  # below the list, while it is highlighted
+    name: str = ""  # typed in full, it puts this first in a finder
 
 
 class Menu(Dialog):
