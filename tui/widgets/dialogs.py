@@ -22,6 +22,7 @@ from reward_lab.tui.shell import Shell
 from reward_lab.tui.widgets.pane import Pane
 
 Act: TypeAlias = Callable[[], object]  # its result is for `BaseScreen.take`
+Hints: TypeAlias = tuple[tuple[str, str, str], ...]  # for `key_hints`
 
 MAX_TYPED = 400
 INNER_WIDTH = 71  # of the box in app.tcss, less its border, padding and scroll bar
@@ -29,7 +30,7 @@ INNER_WIDTH = 71  # of the box in app.tcss, less its border, padding and scroll 
 
 class Dialog(ModalScreen[Act | None]):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape,q", "close", "back")]
-    HINTS: ClassVar[tuple[tuple[str, str, str], ...]] = ()
+    HINTS: ClassVar[Hints] = ()
 
     def __init__(self, heading: str) -> None:
         super().__init__()
@@ -103,7 +104,11 @@ class Option(NamedTuple):
 
 
 class Menu(Dialog):
-    HINTS = (("↑↓", "pick", "down"), ("Enter", "choose", "enter"), ("q", "back", "q"))
+    HINTS: ClassVar[Hints] = (
+        ("↑↓", "pick", "down"),
+        ("Enter", "choose", "enter"),
+        ("q", "back", "q"),
+    )
 
     def __init__(self, heading: str, options: Sequence[Option], index: int = 0) -> None:
         super().__init__(heading)
