@@ -5,6 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from reward_lab.charts.behaviour import behaviour_picture
+from reward_lab.charts.behaviour import series as groups
 from reward_lab.engine.behaviour import of_people
 from reward_lab.engine.errors import InputError
 from reward_lab.engine.export import as_csv, as_json
@@ -14,11 +16,10 @@ from reward_lab.engine.fitting.fit import Fit, fit_all
 from reward_lab.engine.fitting.problem import Problem, problems
 from reward_lab.tui.commands.output import Output
 from reward_lab.tui.commands.request import request
+from reward_lab.tui.drawing.picture import to_lines
 from reward_lab.tui.drawing.text import Lines, bold, dim, line, number, table, wrapped
-from reward_lab.tui.pages import group
 from reward_lab.tui.pages.check import findings_lines
 from reward_lab.tui.pages.comparison import comparison_lines
-from reward_lab.tui.views import view_of
 
 KEY = "Flags: * at a bound, ? not identified, ~ no better than chance."
 
@@ -56,10 +57,10 @@ def main(options: Namespace) -> None:
         lines += [[]] * bool(lines[-1])
     if len(posed) == 1:
         series = [
-            group.people(of_people(asked.experiment, data))._replace(fill="█"),
-            group.published(task),
+            groups.people(of_people(asked.experiment, data))._replace(fill="█"),
+            *groups.published(task),
         ]
-        lines += view_of(task).group(series, (output.width, 18), output.look.pen)
+        lines += to_lines(behaviour_picture(task, series), (output.width, 18), output.look.pen)
     return output.show(lines)
 
 

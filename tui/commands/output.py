@@ -10,6 +10,7 @@ from pathlib import Path
 
 from rich.color import ColorSystem
 
+from reward_lab.charts.picture import Picture
 from reward_lab.engine.errors import InputError
 from reward_lab.engine.export import harmless
 from reward_lab.tui.commands.destination import Destination
@@ -71,6 +72,12 @@ class Output:
         assert self._file
         self._file.write(pieces)
         self.notice(f"Wrote {self.path}.")
+
+    def draw(self, picture: Picture, title: str = "") -> None:
+        """Write the figure that `is_figure` asks for."""
+        from reward_lab.charts.figure import render
+
+        self.write_bytes([render(picture, self.format, title)])
 
     def show(self, lines: Lines) -> None:
         self.write(self._painted(lines))

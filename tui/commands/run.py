@@ -5,6 +5,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from reward_lab.charts.behaviour import behaviour_picture
+from reward_lab.charts.behaviour import series as groups
 from reward_lab.engine import behaviour
 from reward_lab.engine.behaviour import Summary
 from reward_lab.engine.errors import InputError, counted
@@ -13,8 +15,8 @@ from reward_lab.engine.runs import Run, is_anonymous, run_all
 from reward_lab.engine.work import on_progress, refuse_if_too_large
 from reward_lab.tui.commands.output import Output
 from reward_lab.tui.commands.request import Request, request
+from reward_lab.tui.drawing.picture import to_lines
 from reward_lab.tui.drawing.text import Lines, dim, line, number, table
-from reward_lab.tui.pages import group
 from reward_lab.tui.views import view_of
 from reward_lab.tui.views.view import Scene
 
@@ -81,8 +83,15 @@ def _text(
     alone = Run(run.experiment, run.values, first, run.terms[: len(first.rows)])
     lines += [*view.trials(Scene(alone, None, pen=pen), (width, CHART_ROWS)), []]
     if task.moves:
-        series = [group.people(summary)._replace(fill="█") if scores else group.agents(summary)]
-        lines += [*view.group([*series, group.published(task)], (width, CHART_ROWS + 3), pen), []]
+        series = [groups.people(summary)._replace(fill="█") if scores else groups.agents(summary)]
+        lines += [
+            *to_lines(
+                behaviour_picture(task, [*series, *groups.published(task)]),
+                (width, CHART_ROWS + 3),
+                pen,
+            ),
+            [],
+        ]
     who = counted(summary.size, *(("person", "people") if scores else ("run",)))
     rows = [
         [outcome.label, *map(number, estimate)]

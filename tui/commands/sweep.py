@@ -2,6 +2,7 @@
 
 from argparse import Namespace
 
+from reward_lab.charts.sweeps import sweep_picture
 from reward_lab.engine import sweep as sweeping
 from reward_lab.engine.errors import InputError, located, shown
 from reward_lab.engine.experiment import Experiment
@@ -9,15 +10,15 @@ from reward_lab.engine.export import as_csv, as_json
 from reward_lab.engine.parameters import typed_number
 from reward_lab.tui.commands.output import Output
 from reward_lab.tui.commands.request import request
+from reward_lab.tui.drawing.picture import to_lines
 from reward_lab.tui.drawing.text import number, table
-from reward_lab.tui.pages.sweep import picture
 
 FORM = "NAME=LOW:HIGH:STEPS, such as w=0:1:11"
 MOST_ROWS_LISTED = 25
 
 
 def main(options: Namespace) -> None:
-    output = Output(options)
+    output = Output(options, figures=True)
     if not options.vary:
         raise InputError(f"say what to vary: --vary {FORM}.")
     asked = request(options, output)
@@ -36,10 +37,12 @@ def main(options: Namespace) -> None:
         return output.write(
             as_json(asked.head() | {"size": result.size}, "cells", [result.columns()])
         )
+    picture = sweep_picture(result, outcome)
+    if output.is_figure:
+        return output.draw(picture, asked.scenario.title)
     names = [axis.parameter.name for axis in axes]
-    lines = asked.heading(output.width, names) + picture(
-        result, outcome, (output.width, 20), output.look.pen
-    )
+    lines = asked.heading(output.width, names)
+    lines += to_lines(picture, (output.width, 20), output.look.pen)
     if len(axes) == 1 and len(axes[0].values) <= MOST_ROWS_LISTED:
         cells = zip(axes[0].values, result.means[outcome], result.errors[outcome], strict=True)
         rows = [[f"{value:g}", number(mean, 4), number(error, 4)] for value, mean, error in cells]

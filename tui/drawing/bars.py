@@ -6,8 +6,7 @@ probability, and people's effects are about 0.06. These end on an eighth.
 
 import math
 
-from reward_lab.charts.chart import Bars
-from reward_lab.charts.chart import Series as Series
+from reward_lab.charts.chart import Bars, Series
 from reward_lab.charts.text import Line, Lines, Span, dim, line
 from reward_lab.tui.drawing.grid import GUTTER, Grid, heading, tick_text, with_y_axis
 

@@ -8,7 +8,6 @@ from reward_lab.engine import checks
 from reward_lab.engine.dataset import Dataset, Fact
 from reward_lab.engine.errors import counted
 from reward_lab.engine.findings import Finding
-from reward_lab.tui.drawing.look import Pen
 from reward_lab.tui.drawing.text import (
     Line,
     Lines,
@@ -84,7 +83,7 @@ def report(findings: Sequence[Finding], width: int, data: Dataset | None = None)
     ]
 
 
-def draw(state: State, jobs: Jobs, size: tuple[int, int], pen: Pen) -> Lines:
+def draw(state: State, jobs: Jobs, size: tuple[int, int]) -> Lines:
     found = checks.of_settings(state.experiment, state.data)
     asked: list[Job[Any]] = []
     if state.data:

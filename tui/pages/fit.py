@@ -63,7 +63,7 @@ def portrait(state: State, jobs: Jobs) -> Job[Portrait]:
     return jobs.ask("fit", portray, experiment, state.person, state.view.variant or None)
 
 
-def draw(state: State, jobs: Jobs, size: tuple[int, int], pen: Pen) -> Lines:
+def draw(state: State, jobs: Jobs, size: tuple[int, int], pen: Pen = "braille") -> Lines:
     (width, height), parameter = size, state.slider
     if state.person is None:
         return [[], *indented(wrapped(NO_PERSON, width - 2))]
@@ -105,7 +105,7 @@ def landscape_pair(state: State) -> list[Parameter]:
     return [*sweep.varied(state), other][:2]
 
 
-def draw_landscape(state: State, jobs: Jobs, size: tuple[int, int], pen: Pen) -> Lines:
+def draw_landscape(state: State, jobs: Jobs, size: tuple[int, int], pen: Pen = "braille") -> Lines:
     if state.person is None:
         return draw(state, jobs, size, pen)
     pair = landscape_pair(state)

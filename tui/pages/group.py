@@ -1,68 +1,97 @@
 """Many agents at the sliders' values, beside people."""
 
+from reward_lab.charts.behaviour import PORTRAYALS, behaviour_picture, series
+from reward_lab.charts.chart import Series
+from reward_lab.charts.picture import Picture
+from reward_lab.charts.text import Lines, dim, line, number
 from reward_lab.engine.behaviour import Summary, like_data, of_live_group, of_people
-from reward_lab.engine.errors import counted
-from reward_lab.engine.task import Task
-from reward_lab.tui.drawing.bars import Series
-from reward_lab.tui.drawing.look import Pen
-from reward_lab.tui.drawing.text import Lines, dim, line, number, wrapped
+from reward_lab.engine.dataset import Dataset
+from reward_lab.engine.experiment import Experiment
+from reward_lab.engine.fitting.problem import problems
+from reward_lab.engine.fitting.search import best
+from reward_lab.tui.drawing.text import key_hints, wrapped
 from reward_lab.tui.jobs import Job, Jobs
-from reward_lab.tui.pages.page import Page
+from reward_lab.tui.pages.page import Page, Size
 from reward_lab.tui.pages.waiting import waiting
+from reward_lab.tui.state.navigating import after
 from reward_lab.tui.state.state import State
 
-
-def agents(group: Summary) -> Series:
-    return Series(counted(group.size, "agent"), group.means, "accent", "█")
-
-
-def people(group: Summary) -> Series:
-    return Series(counted(group.size, "person", "people"), group.means, "dim", "▒")
-
-
-def person(group: Summary, label: str) -> Series:
-    return Series(label, group.means, "warn", "▓")
-
-
-def published(task: Task) -> Series:
-    return Series(task.credit, task.humans, "dim", "▒")
+WIDE = 90  # columns in which a person's fit has bars of its own
 
 
 def live(state: State, jobs: Jobs) -> Job[Summary]:
     return jobs.ask("group", of_live_group, like_data(state.experiment, state.data))
 
 
-def draw(state: State, jobs: Jobs, size: tuple[int, int], pen: Pen) -> Lines:
-    ask, job = jobs.ask, live(state, jobs)
+def of_own_fit(experiment: Experiment, person: Dataset, variant: str) -> Summary:
+    """Agents with the values that fit this person best."""
+    problem = problems(experiment, person, [variant] if variant else [], {}, prior=False)[0]
+    values = problem.values_at(best(problem, person.rows).point)
+    return of_live_group(like_data(experiment.with_values(values), person))
+
+
+def _others(state: State, jobs: Jobs, with_fit: bool) -> list[Series]:
+    """Each joins the chart when it arrives."""
+    ask, design, others = jobs.ask, state.experiment.design, []
+    for place, pin in enumerate(state.pins, 1):
+        asked = ask(f"pinned group {place}", of_live_group, like_data(pin.experiment, state.data))
+        others += [series.pinned(asked.latest, pin.label, place)] if asked.latest else []
+    if state.person and (own := ask("person", of_people, design, state.person).latest):
+        others.append(series.person(own))
+        if with_fit and not state.person.rows["missed"].all():
+            job = ask("own fit", of_own_fit, state.unfitted, state.person, state.view.variant)
+            others += [series.fitted(job.result)] if job.result else []
+    if not state.data or len(state.data.people) == 1:
+        others += series.published(state.task)
+    elif everyone := ask("people", of_people, design, state.data).latest:
+        others.append(series.people(everyone))
+    return others
+
+
+def picture(
+    state: State, jobs: Jobs, size: Size, chart: str = "", with_fit: bool = False
+) -> Picture:
+    job = live(state, jobs)
     if job.latest is None:
         return waiting(job, "Simulating a group", size[0])
-    series, design = [agents(job.latest)], state.experiment.design
-    for pin in state.pins[:1]:
-        pinned = ask("pinned group", of_live_group, like_data(pin.experiment, state.data)).latest
-        series += [Series("pinned", pinned.means, "purple", "░")] if pinned else []
-    if state.person and (own := ask("person", of_people, design, state.person).latest):
-        series.append(person(own, "this person"))
-    if not state.data or len(state.data.people) == 1:
-        series.append(published(state.task))
-    elif everyone := ask("people", of_people, design, state.data).latest:
-        series.append(people(everyone))
-    return state.display.group(series, size, pen)
+    groups = [series.agents(job.latest), *_others(state, jobs, with_fit)]
+    return behaviour_picture(state.task, groups, size, chart)
 
 
-def caption(state: State, jobs: Jobs, width: int) -> Lines:
-    group = live(state, jobs).latest
+def draw(state: State, jobs: Jobs, size: Size) -> Picture:
+    with_fit = not state.framing and (PORTRAYALS[state.task.name].has_fit or size[0] >= WIDE)
+    return picture(state, jobs, size, state.view.chart, with_fit)
+
+
+def _following(state: State) -> str:
+    """The chart that `m` turns to. After the last comes the first, with all else that fits."""
+    return after(["", *PORTRAYALS[state.task.name].charts[1:]], _current(state))
+
+
+def _current(state: State) -> str:
+    return state.view.chart if state.view.chart in PORTRAYALS[state.task.name].charts[1:] else ""
+
+
+def _caption(state: State, jobs: Jobs, width: int) -> Lines:
+    group, portrayal = live(state, jobs).latest, PORTRAYALS[state.task.name]
     if group is None or state.framing:
         return []
     mean, error = group.outcome("reward_above_chance")
-    earned = [line(dim("Reward above chance")), line(f"{number(mean)} ± {number(error)} a trial")]
-    return [*wrapped(state.display.group_note, width, "dim"), [], *earned]
+    lines = [line(dim("Reward above chance")), line(f"{number(mean)} ± {number(error)} a trial")]
+    if portrayal.charts:
+        shows = _following(state) or portrayal.charts[0]
+        lines = [key_hints(("m", f"shows the {shows}", "m")), [], *lines]
+    if portrayal.charts and not _current(state):
+        return lines
+    return [*wrapped(portrayal.note, width, "dim"), [], *lines]
 
 
 PAGE = Page(
     "",
     draw,
     "Many simulated agents share the sliders' values. Their behaviour is shown beside people's, "
-    "and moves as the sliders do.",
+    "and moves as the sliders do. 'Their fit' is agents with the values that fit this person best.",
     (("Enter", "type", "enter"), ("t", "preset", "t"), ("p", "pin", "p")),
-    side=caption,
+    {"m": lambda state, jobs: state.with_view(chart=_following(state))},
+    side=_caption,
 )

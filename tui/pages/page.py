@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
-from reward_lab.tui.drawing.look import Pen
+from reward_lab.charts.picture import Picture
 from reward_lab.tui.drawing.text import Lines
 from reward_lab.tui.jobs import Jobs
 from reward_lab.tui.state.state import State
@@ -22,7 +22,7 @@ class Page:
     """Its functions read the state, ask `jobs` for results, and change nothing."""
 
     title: str  # on its tab; if empty, the task names it
-    draw: Callable[[State, Jobs, Size, Pen], Lines]  # what is too long is scrolled
+    draw: Callable[[State, Jobs, Size], Picture]  # what is too long is scrolled
     help: str = ""
     hints: tuple[Hint, ...] = ()
     # Its own keys, which come before the lab's.

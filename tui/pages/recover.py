@@ -75,7 +75,7 @@ def _recovery(state: State, jobs: Jobs) -> Job[Recovery]:
     return jobs.ask("recover", recover, experiment, (), {}, AGENTS)
 
 
-def draw(state: State, jobs: Jobs, size: tuple[int, int], pen: Pen) -> Lines:
+def draw(state: State, jobs: Jobs, size: tuple[int, int], pen: Pen = "braille") -> Lines:
     """The confusion matrices come below, to be scrolled to."""
     job = _recovery(state, jobs)
     if (result := job.result) is None:

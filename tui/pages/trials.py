@@ -5,6 +5,7 @@ from functools import partial
 from reward_lab.tui import tracing
 from reward_lab.tui.drawing.grid import GUTTER
 from reward_lab.tui.drawing.look import Pen
+from reward_lab.tui.drawing.picture import to_lines
 from reward_lab.tui.drawing.text import Lines, beside, dim, line
 from reward_lab.tui.jobs import Jobs
 from reward_lab.tui.pages import group
@@ -21,7 +22,7 @@ def _chart_width(state: State, width: int) -> int:
     return min(width * 3 // 5, width - GROUP_WIDTH - 1)
 
 
-def draw(state: State, jobs: Jobs, size: Size, pen: Pen) -> Lines:
+def draw(state: State, jobs: Jobs, size: Size, pen: Pen = "braille") -> Lines:
     scene = tracing.scene(state, jobs, pen)
     if scene is None:
         return [[], line(dim(" Running a long schedule…"))]
@@ -29,7 +30,15 @@ def draw(state: State, jobs: Jobs, size: Size, pen: Pen) -> Lines:
     lines = state.display.trials(scene, (own, size[1]))
     if own == size[0]:
         return lines
-    return beside(lines, own + 1, group.draw(state, jobs, (size[0] - own - 1, size[1]), pen))
+    return beside(
+        lines,
+        own + 1,
+        to_lines(
+            group.picture(state, jobs, (size[0] - own - 1, size[1])),
+            (size[0] - own - 1, size[1]),
+            pen,
+        ),
+    )
 
 
 def _side(state: State, jobs: Jobs, width: int) -> Lines:

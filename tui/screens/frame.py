@@ -3,10 +3,12 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+from reward_lab.charts.behaviour import PORTRAYALS
 from reward_lab.engine import checks
 from reward_lab.engine.errors import InputError
 from reward_lab.scenarios.view import pages_of
 from reward_lab.tui.drawing.look import Pen
+from reward_lab.tui.drawing.picture import to_lines
 from reward_lab.tui.drawing.text import (
     Line,
     Lines,
@@ -92,7 +94,7 @@ def _tabs(state: State, width: int) -> Line:
     def tabs(gap: str) -> Line:
         spans: Line = []
         for key, page in enumerate(pages_of(state.task), 1):
-            name = PAGES[page].title or state.display.group_title
+            name = PAGES[page].title or PORTRAYALS[state.task.name].title
             if page == state.view.page:
                 spans += [Span(" " * (not gap)), Span(f"{gap}{key} {name}{gap}", "bold chosen")]
             else:
@@ -113,7 +115,7 @@ def _body(state: State, jobs: Jobs, size: Size, pen: Pen) -> tuple[Lines, int]:
         words = "Predict first. Then the chart appears.".center(width)
         return [*[line()] * (height // 2), line(dim(words))], 0
     try:
-        lines = page_of(state).draw(state, jobs, size, pen)
+        lines = to_lines(page_of(state).draw(state, jobs, size), size, pen)
     except InputError as error:  # such as a rule that breaks down at these values
         lines = [[], *indented(wrapped(str(error), width - 2, "bad"))]
     if len(lines) <= height or state.view.page == "trials":

@@ -6,10 +6,13 @@ from textual import events
 from textual.app import ComposeResult
 from textual.timer import Timer
 
+from reward_lab.charts.behaviour import PORTRAYALS, behaviour_picture
+from reward_lab.charts.behaviour import series as groups
 from reward_lab.engine.behaviour import Summary, of_people
 from reward_lab.engine.dataset import Dataset
 from reward_lab.engine.fitting.person import Portrait, portray
 from reward_lab.scenarios.games import Game
+from reward_lab.tui.drawing.picture import to_lines
 from reward_lab.tui.drawing.text import (
     Line,
     Lines,
@@ -23,12 +26,11 @@ from reward_lab.tui.drawing.text import (
 )
 from reward_lab.tui.games import GAMES
 from reward_lab.tui.jobs import Job
-from reward_lab.tui.pages import fit, group
+from reward_lab.tui.pages import fit
 from reward_lab.tui.pages.waiting import waiting
 from reward_lab.tui.screens.base import BaseScreen
 from reward_lab.tui.screens.lab import LabScreen
 from reward_lab.tui.state.state import State
-from reward_lab.tui.views import view_of
 from reward_lab.tui.widgets.bars import notice_lines
 from reward_lab.tui.widgets.pane import Pane
 
@@ -157,10 +159,10 @@ class PlayScreen(BaseScreen):
     def _results(self, width: int, height: int) -> tuple[Lines, Line]:
         task, job = self._scenario.task, self._portrait()
         if self._results_page == 0:
-            view, own = view_of(task), self._behaviour
-            series = [group.person(own, "you"), group.published(task)]
-            chart = view.group(series, (min(width - 2, 100), height - 2), self.shell.look.pen)
-            return [*chart, [], line(dim(f" {view.group_note}"))], key_hints(
+            own, room = self._behaviour, (min(width - 2, 100), height - 2)
+            series = [groups.person(own, "you"), *groups.published(task)]
+            chart = to_lines(behaviour_picture(task, series, room), room, self.shell.look.pen)
+            return [*chart, [], line(dim(f" {PORTRAYALS[task.name].note}"))], key_hints(
                 ("space", "your fit", "space")
             )
         hints = key_hints(("space", "replay your trials", "space"), ("b", "back", "b"))

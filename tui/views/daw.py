@@ -102,11 +102,4 @@ VIEW = TaskDisplay(
     arithmetic=_arithmetic,
     arithmetic_rows=8,
     side=_map,
-    group_title="Stay",
-    group=two_stage.stay_bars(
-        "P(same first choice again), by last trial",
-        [(f"stay_{last}_{way}", way) for last in ("reward", "none") for way in ("common", "rare")],
-        ("reward", "no reward"),
-    ),
-    group_note="Model-free: reward alone matters. Planning: a rare transition reverses it.",
 )

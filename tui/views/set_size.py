@@ -8,7 +8,6 @@ from reward_lab.engine.tasks.set_size.kernels import ACTIONS
 from reward_lab.tui.drawing.chart import Curve, axis, dotted, plot
 from reward_lab.tui.drawing.grid import GUTTER
 from reward_lab.tui.drawing.text import Line, Lines, Span, bold, brief, dim, line, number
-from reward_lab.tui.views.set_size_group import group
 from reward_lab.tui.views.view import Scene, Stage, TaskDisplay, stage
 
 WM, SLOW = "blue", "green"
@@ -164,7 +163,4 @@ VIEW = TaskDisplay(
     arithmetic_rows=6,
     window=_block,
     side=_side,
-    group_title="Curves",
-    group=group,
-    group_note="n is the set size. Past errors are avoided where 'same' is below 'other'.",
 )

@@ -1,12 +1,10 @@
 """What the views of the two two-step tasks share."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
-from reward_lab.charts.chart import Axis, BarGroup, Bars, Series
 from reward_lab.engine.numerics import Array, Record
 from reward_lab.engine.parameters import Values
 from reward_lab.engine.runs import Run
-from reward_lab.tui.drawing.bars import draw_bars
 from reward_lab.tui.drawing.chart import Curve, axis, dotted, limits_of, plot
 from reward_lab.tui.drawing.grid import GUTTER
 from reward_lab.tui.drawing.text import Lines, Span, bold, brief, dim, factor, line, number
@@ -110,14 +108,3 @@ def learning(
 def path(heavy: str, light: str, taken: bool) -> Span:
     """A piece of the map: heavy where the trial went."""
     return Span(heavy, "accent bold") if taken else dim(light)
-
-
-def stay_bars(
-    title: str, groups: Sequence[tuple[str, str]], pairs: Sequence[str]
-) -> Callable[[Sequence[Series], tuple[int, int], str], Lines]:
-    def draw(series: Sequence[Series], size: tuple[int, int], pen: str) -> Lines:
-        return draw_bars(
-            Bars(series, [BarGroup(*g) for g in groups], pairs, title, Axis("", (0, 1))), size
-        )
-
-    return draw

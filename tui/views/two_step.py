@@ -81,15 +81,4 @@ VIEW = TaskDisplay(
     arithmetic=_arithmetic,
     arithmetic_rows=6,
     side=_map,
-    group_title="Stay",
-    group=two_stage.stay_bars(
-        "P(same state again), by last reward",
-        [
-            (f"stay_{start}_{last}", last)
-            for start in ("same", "different")
-            for last in ("low", "high")
-        ],
-        ("same start", "different start"),
-    ),
-    group_note="Planning makes the low-to-high step the same after either start.",
 )

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from reward_lab.engine.parameters import Parameter, Range, Values
 from reward_lab.engine.runs import Run
-from reward_lab.tui.drawing.bars import Series
 from reward_lab.tui.drawing.look import Pen
 from reward_lab.tui.drawing.text import Lines, Span, dim, line
 
@@ -60,9 +59,6 @@ class TaskDisplay:
     side: Callable[[Run, int], Lines] = lambda run, index: []  # below the sliders, 24 cells wide
     hint: Callable[[Parameter, Values], str] = lambda parameter, values: ""
     learners: Mapping[str, Learner] = field(default_factory=dict)
-    group_title: str = ""
-    group: Callable[[Sequence[Series], tuple[int, int], Pen], Lines] = lambda *_: []
-    group_note: str = ""  # how to read the group's chart
 
     def stages(self, run: Run, index: int, hidden: Sequence[str] = ()) -> list[Lines]:
         if not run.rows["missed"][index]:

@@ -1,0 +1,17 @@
+"""What groups of people and agents do, as each task's papers draw it."""
+
+from collections.abc import Sequence
+
+from reward_lab.charts.behaviour import set_size, stay
+from reward_lab.charts.chart import Series
+from reward_lab.charts.picture import Picture
+from reward_lab.engine.task import Task
+
+PORTRAYALS = {"two-step": stay.TWO_STEP, "daw": stay.DAW, "set-size": set_size.PORTRAYAL}
+ROOMY = (110, 34)  # cells enough for everything, as in a figure
+
+
+def behaviour_picture(
+    task: Task, series: Sequence[Series], size: tuple[int, int] = ROOMY, chart: str = ""
+) -> Picture:
+    return PORTRAYALS[task.name].draw(series, size, chart)

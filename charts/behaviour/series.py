@@ -1,0 +1,31 @@
+"""Groups whose behaviour is compared, each with its own colour and fill everywhere."""
+
+from reward_lab.charts.chart import Series
+from reward_lab.engine.behaviour import Summary
+from reward_lab.engine.errors import counted
+from reward_lab.engine.task import Task
+
+
+def agents(group: Summary) -> Series:
+    return Series(counted(group.size, "agent"), group.means, "accent", "█", "agents")
+
+
+def pinned(group: Summary, label: str, pin: int) -> Series:
+    return Series(label, group.means, "accent", "░", f"agents@{pin}", pin=pin)
+
+
+def person(group: Summary, label: str = "this person") -> Series:
+    return Series(label, group.means, "warn", "▓", "person")
+
+
+def fitted(group: Summary) -> Series:
+    return Series("their fit", group.means, "purple", "░", "fit")
+
+
+def people(group: Summary) -> Series:
+    return Series(counted(group.size, "person", "people"), group.means, "dim", "▒", "people")
+
+
+def published(task: Task) -> list[Series]:
+    """The task's published people, if it has any."""
+    return [Series(task.credit, task.humans, "dim", "▒", "people")] if task.humans else []

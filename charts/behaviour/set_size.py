@@ -1,0 +1,94 @@
+"""The set-size task's learning curves and repeated errors."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from reward_lab.charts.behaviour.portrayal import Portrayal
+from reward_lab.charts.chart import Axis, BarGroup, Bars, Chart, Curve, Series
+from reward_lab.charts.picture import Picture, Row, Stack
+from reward_lab.charts.text import bold, dim, line
+from reward_lab.engine.numerics import Array
+from reward_lab.engine.parameters import Values
+
+SEEN = np.arange(1, 10)  # every block of Collins' task shows each word this often
+NARROWEST_PANEL = 26
+_STYLES = ("orange", "blue", "green", "yellow", "purple")  # by set size, round and round
+
+
+def _accuracy(values: Values, size: int) -> Array:
+    return np.array([values.get(f"accuracy_{size}_{seen}", math.nan) for seen in SEEN])
+
+
+def _sizes(series: Sequence[Series]) -> list[int]:
+    """Those of the group on screen, which the published people may not share."""
+    subject = next((one for one in series if one.key == "person"), series[0])
+    return [n for n in range(1, 10) if np.isfinite(_accuracy(subject.means, n)).any()] or [2, 6]
+
+
+def _curve(one: Series, size: int) -> Curve:
+    key = f"accuracy_{size}" + f"@{one.pin}" * bool(one.pin)
+    label, style = one.label if one.pin else f"n={size}", _STYLES[(size - 1) % len(_STYLES)]
+    return Curve(SEEN, _accuracy(one.means, size), style, label, key, pin=one.pin)
+
+
+def _panels(series: Sequence[Series], most: int) -> list[Chart]:
+    """With a person, they and their fit come first, and the sliders are laid over the fit."""
+    order = {"person": 0, "fit": 1} if any(one.key == "fit" for one in series) else {}
+    shown = sorted((one for one in series if not one.pin), key=lambda one: order.get(one.key, 2))
+    sizes, shown = _sizes(series), shown[:most]
+    ends = sorted({sizes[0], sizes[-1]})
+    model = next((one for one in shown if one.key == "agents"), None)
+    over = [_curve(one, n) for one in series if one.pin for n in ends]
+    if model is None and order:
+        model = shown[-1]
+        over += [
+            replace(_curve(one, n), kind="dashed", style="dim", label="sliders", key=f"sliders_{n}")
+            for one in series
+            if one.key == "agents"
+            for n in ends
+        ]
+    curves = [[*over * (one is model), *(_curve(one, n) for n in sizes[::-1])] for one in shown]
+    is_low = any((curve.y < 0.25).any() for own in curves for curve in own)
+    x = Axis("times the word has been seen", (1, len(SEEN)), whole=True, short="seen")
+    y = Axis("share correct", (0 if is_low else 0.25, 1))
+    return [
+        Chart(own, x, y, one.label.partition(", ")[0], margin=4, key=one.key)
+        for one, own in zip(shown, curves, strict=True)
+    ]
+
+
+def _errors(series: Sequence[Series]) -> Bars:
+    sizes = _sizes(series)
+    ends = sorted({min((n for n in sizes if n > 1), default=sizes[0]), sizes[-1]})
+    groups = [BarGroup(f"{error}_error_{n}", error) for n in ends for error in ("same", "other")]
+    counts = [one.means.get(group.key, math.nan) for one in series for group in groups]
+    top = max([1.6, *(math.ceil(2 * count) / 2 for count in counts if count > 1.6)])
+    return Bars(
+        series,
+        groups,
+        [f"set size {n}" for n in ends],
+        "On an error: past picks of each wrong key",
+        Axis("past picks per error", (0, top)),
+        "the wrong key that was pressed, and the other",
+        "errors",
+    )
+
+
+def _draw(series: Sequence[Series], size: tuple[int, int], chart: str) -> Picture:
+    if chart == "errors":
+        return _errors(series)
+    panels = Row(_panels(series, max((size[0] + 1) // (NARROWEST_PANEL + 1), 1)))
+    curves = Stack([[line(" ", bold("Share correct"), dim(" at each set size, n"))], panels])
+    return curves if chart == "curves" or size[1] < 26 else Stack([curves, _errors(series)])
+
+
+PORTRAYAL = Portrayal(
+    "Curves",
+    "Past errors are avoided where 'same' is below 'other'.",
+    _draw,
+    ("curves", "errors"),
+    has_fit=True,
+)
