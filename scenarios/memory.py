@@ -15,14 +15,14 @@ from reward_lab.scenarios.saving import save
 from reward_lab.scenarios.scenario import Scenario
 
 
-def _file(name: str) -> Path | None:
+def state_file(name: str) -> Path | None:
     folder = private_folder(user_state_path("reward-lab"))
     return folder and folder / name
 
 
 def keep_unsaved(scenario: Scenario | None) -> None:
     """Keep settings for the next start, or with None forget them."""
-    if path := _file("unsaved.toml"):
+    if path := state_file("unsaved.toml"):
         with suppress(InputError, OSError):
             if scenario is None:
                 path.unlink()
@@ -31,7 +31,7 @@ def keep_unsaved(scenario: Scenario | None) -> None:
 
 
 def unsaved() -> Scenario | None:
-    if (path := _file("unsaved.toml")) and path.exists():
+    if (path := state_file("unsaved.toml")) and path.exists():
         with suppress(InputError):
             return replace(load(path), origin="")
     return None
@@ -39,7 +39,7 @@ def unsaved() -> Scenario | None:
 
 def lesson_places() -> dict[str, int]:
     """The step reached in each lesson, counted from 0. A finished one has its number of steps."""
-    if (path := _file("lessons.toml")) and path.exists():
+    if (path := state_file("lessons.toml")) and path.exists():
         with suppress(InputError):
             entries = read_document(path).sections("lessons")
             return {entry.text("name"): int(entry.number("step", (0, 1e6))) for entry in entries}
@@ -47,7 +47,7 @@ def lesson_places() -> dict[str, int]:
 
 
 def keep_lesson_place(lesson: str, step: int) -> None:
-    if path := _file("lessons.toml"):
+    if path := state_file("lessons.toml"):
         places = lesson_places() | {lesson: step}
         entries = [{"name": name, "step": place} for name, place in places.items()]
         with suppress(InputError):

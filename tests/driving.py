@@ -46,9 +46,15 @@ class User:
 
     @property
     def text(self):
+        return "\n".join(strip.text.rstrip() for strip in self._strips)
+
+    @property
+    def _strips(self):
         with self.app._context():
-            strips = self.app.screen._compositor.render_strips()
-        return "\n".join(strip.text.rstrip() for strip in strips)
+            return self.app.screen._compositor.render_strips()
+
+    def style_at(self, x, y):
+        return next(iter(self._strips[y].crop(x, x + 1))).style
 
     async def press(self, keys):
         """All at once, as they arrive over a slow connection."""

@@ -13,6 +13,8 @@ from dataclasses import dataclass
 from threading import Thread
 from typing import IO, Any, Generic, TypeVar
 
+from reward_lab.engine.errors import InputError
+
 Result = TypeVar("Result")
 
 STOPPED = "The work was stopped from outside, twice. Press any key to try again."
@@ -48,13 +50,19 @@ class Jobs:
         self._jobs: dict[str, Job[Any]] = {}
         self._at_once: dict[str, tuple[object, Any]] = {}
         self._asked: set[str] = set()
+        self._aside = ""  # while `completed` is asking, what sets its lanes apart
+        self._held: set[str] = set()  # those lanes
         self._tickets = itertools.count()
         self._process: subprocess.Popen[bytes] | None = None
         self._sender = ThreadPoolExecutor(1)  # a large request must not hold up the screen
 
     def ask(self, lane: str, function: Callable[..., Result], *arguments: object) -> Job[Result]:
-        self._asked.add(lane)
         job = self._jobs.get(lane)
+        if self._aside and not (job and job.done and job.request == (function, arguments)):
+            lane = f"{self._aside} {lane}"
+            job = self._jobs.get(lane)
+            self._held.add(lane)
+        self._asked.add(lane)
         if job is None or job.request != (function, arguments):
             job = Job(next(self._tickets), (function, arguments), job.latest if job else None)
             self._jobs[lane] = job
@@ -68,13 +76,41 @@ class Jobs:
         result: Result = self._at_once[lane][1]
         return result
 
+    async def completed(self, build: Callable[[], Result]) -> Result:
+        """What `build` returns once all that it asks for is done, whatever the screen does."""
+        name = f"aside {next(self._tickets)}:"
+
+        def own() -> list[str]:
+            return [lane for lane in self._held if lane.startswith(name)]
+
+        try:
+            while True:
+                self._aside = name
+                try:
+                    result = build()
+                finally:
+                    self._aside = ""
+                jobs = [self._jobs[lane] for lane in own()]
+                if error := next((job.error for job in jobs if job.error), ""):
+                    raise InputError(error)
+                if all(job.done for job in jobs):
+                    return result
+                while not all(job.done for job in jobs):
+                    await asyncio.sleep(0.05)
+        finally:
+            for lane in own():
+                self._held.remove(lane)
+                del self._jobs[lane]
+
     @property
     def busy(self) -> bool:
         return any(not job.done for job in self._jobs.values())
 
     def retry(self) -> None:
         """Let work that was given up be asked for again."""
-        if lost := [lane for lane, job in self._jobs.items() if job.losses > 1]:
+        if lost := [
+            lane for lane, job in self._jobs.items() if job.losses > 1 and lane not in self._held
+        ]:
             for lane in lost:
                 del self._jobs[lane]
             self._on_news()
@@ -82,7 +118,7 @@ class Jobs:
     def drop_unwanted(self) -> None:
         """Cancel unfinished work that nothing has asked for since the last call."""
         for lane, job in list(self._jobs.items()):
-            if lane not in self._asked and not job.done:
+            if lane not in self._asked | self._held and not job.done:
                 self._send(lane, -1, None, ())
                 del self._jobs[lane]
         self._asked.clear()
@@ -91,7 +127,7 @@ class Jobs:
         """Drop old results, which must not stand in for those of another model or task."""
         self._asked.clear()
         self.drop_unwanted()
-        self._jobs.clear()
+        self._jobs = {lane: self._jobs[lane] for lane in self._held}
 
     def close(self) -> None:
         if process := self._process:

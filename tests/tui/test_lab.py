@@ -76,7 +76,8 @@ async def test_pinning_hiding_presets_and_draws():
         assert user.text == first
         await user.press("d")
         assert user.text.splitlines()[3] != first.splitlines()[3]
-        await user.press("o up up up up up up up enter")
+        await user.press("o")
+        await user.type("two-step")
         assert "Two-step task" in user.text
 
 
@@ -126,10 +127,12 @@ async def test_exports_and_markup_in_a_title():
     )
     async with lab("odd.toml") as user:
         assert "[red]<b>?[2J" in user.text
-        await user.press("e enter enter e down enter enter")
+        await user.press("e enter enter e down enter")
+        await user.type("screen.svg")
+        await user.until("Saved screen.svg")
     assert frame(Path("trials.csv").read_text()).rl[0] == 0.45
     words = "".join(ElementTree.parse("screen.svg").getroot().itertext()).replace("\xa0", " ")
-    assert ("[red]<b>" in words, "Trial 0" in words, "Screen as SVG" in words) == (
+    assert ("[red]<b>" in words, "trial" in words, "quit" in words) == (
         True,
         True,
         False,

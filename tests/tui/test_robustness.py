@@ -92,7 +92,7 @@ def test_a_single_spike_survives_reduction_and_a_gap_stays_a_gap():
 
 async def test_key_presses_do_not_grow_memory():
     async def round_of_keys():
-        for keys in ["right n"] * 20 + ["left b"] * 20 + ["? q", "o q", "p p", "v", "v"]:
+        for keys in ["right n"] * 20 + ["left b"] * 20 + ["? q", "o escape", "p p", "v", "v"]:
             await user.press(keys)
         gc.collect()
         return len(gc.get_objects())

@@ -1,35 +1,25 @@
-"""Actions that open, save and export."""
+"""Actions that save and export."""
 
+from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
+from reward_lab.engine.errors import InputError
 from reward_lab.engine.export import as_csv
-from reward_lab.engine.files import write_text
+from reward_lab.engine.files import check_destination, write_bytes, write_text
 from reward_lab.engine.runs import is_anonymous, run_one
 from reward_lab.scenarios import saving
-from reward_lab.scenarios.loading import builtins, load
-from reward_lab.scenarios.scenario import Scenario
+from reward_lab.tui.commands.output import FIGURES
+from reward_lab.tui.figures import figure_bytes
+from reward_lab.tui.jobs import Jobs
+from reward_lab.tui.notice import Notice
+from reward_lab.tui.screens.frame import picture_of
 from reward_lab.tui.screens.watching import own_file
 from reward_lab.tui.state.state import State
-from reward_lab.tui.widgets.dialogs import Menu, Option, Prompt
+from reward_lab.tui.widgets.dialogs import Prompt
 from reward_lab.tui.widgets.filing import file_prompt
 
-
-def choose_scenario(state: State) -> Menu:
-    def show(scenario: Scenario) -> State:
-        source = state.scenario.source
-        keeps_data = scenario.task is state.task and source.files and not scenario.source.files
-        return state.opening(replace(scenario, source=source) if keeps_data else scenario)
-
-    def ask() -> Prompt:
-        return Prompt("Open a scenario", "TOML file:", lambda text: show(load(text)))
-
-    scenarios = builtins()
-    names, origin = [scenario.origin for scenario in scenarios], state.scenario.origin
-    options = [Option(s.title, partial(show, s), s.origin, s.description) for s in scenarios]
-    options.append(Option("A file…", ask))
-    return Menu("Scenarios", options, names.index(origin) if origin in names else 0)
+FIGURE_ROOM = 110, 34
 
 
 def save(state: State) -> Prompt:
@@ -50,3 +40,34 @@ def export_trials(state: State) -> Prompt:
         write_text(path, as_csv([columns]), overwrite)
 
     return file_prompt("Export CSV", "trials.csv", write)
+
+
+def export_figure(state: State, start: Callable[[Path, bool], object]) -> Prompt:
+    def write(path: Path, overwrite: bool) -> Notice:
+        if _format(path) not in FIGURES:
+            raise InputError(f"{path}: a figure's name ends in .png, .svg or .pdf.")
+        check_destination(path, overwrite)
+        start(path, overwrite)
+        return Notice(f"Drawing {path}…")
+
+    if state.veils("chart"):
+        raise InputError("Make your prediction first.")
+    name = f"{Path(state.scenario.origin).stem or 'figure'}-{state.view.page}.png"
+    return file_prompt("Save this page as a figure: .png, .svg or .pdf", name, write)
+
+
+async def write_figure(state: State, jobs: Jobs, path: Path, overwrite: bool) -> Notice:
+    """The page's own picture, as it would be with plenty of room."""
+    roomy = replace(state, projector=True, editing=False)
+    try:
+        picture = await jobs.completed(lambda: picture_of(roomy, jobs, FIGURE_ROOM))
+        arguments = picture, _format(path), state.scenario.title
+        job = await jobs.completed(lambda: jobs.ask("figure", figure_bytes, *arguments))
+        write_bytes(path, [job.result or b""], overwrite)
+    except InputError as error:
+        return Notice(f"Not saved. {error}", "bad")
+    return Notice(f"Saved {path}")
+
+
+def _format(path: Path) -> str:
+    return path.suffix.lower().removeprefix(".")

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from reward_lab.charts.behaviour import PORTRAYALS
+from reward_lab.charts.picture import Picture
 from reward_lab.engine import checks
 from reward_lab.engine.errors import InputError
 from reward_lab.scenarios.view import pages_of
@@ -49,6 +50,11 @@ class Frame(NamedTuple):
 
 def page_of(state: State) -> Page:
     return PAGES[state.view.page]
+
+
+def picture_of(state: State, jobs: Jobs, size: Size) -> Picture:
+    """For the terminal and for a figure alike."""
+    return page_of(state).draw(state, jobs, size)
 
 
 def frame(state: State, jobs: Jobs, size: Size, pen: Pen, hints: Line, taken: Size) -> Frame:
@@ -115,7 +121,7 @@ def _body(state: State, jobs: Jobs, size: Size, pen: Pen) -> tuple[Lines, int]:
         words = "Predict first. Then the chart appears.".center(width)
         return [*[line()] * (height // 2), line(dim(words))], 0
     try:
-        lines = to_lines(page_of(state).draw(state, jobs, size), size, pen)
+        lines = to_lines(picture_of(state, jobs, size), size, pen)
     except InputError as error:  # such as a rule that breaks down at these values
         lines = [[], *indented(wrapped(str(error), width - 2, "bad"))]
     if len(lines) <= height or state.view.page == "trials":

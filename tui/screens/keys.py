@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeAlias
 from textual.binding import Binding, BindingType
 
 from reward_lab.scenarios.view import PAGES
-from reward_lab.tui.screens import asking, filing
+from reward_lab.tui.screens import asking, filing, opening
 from reward_lab.tui.shell import key_name
 from reward_lab.tui.state import adjusting, animation, navigating
 from reward_lab.tui.state.state import State
@@ -65,7 +65,7 @@ KEYS = (
     _one("f", "fit the person or agent on screen", animation.ask_for_fit),
     Key("a", "Trials: all the arithmetic. Sweep, Landscape: another 2nd parameter", {}),
     Key("m", "Trials: another chart. Sweep: another outcome. Fit: another variant", {}),
-    _one("o", "open a scenario, a learner or a data file", filing.choose_scenario),
+    _one("o", "open a scenario, a learner or a data file", opening.finder),
     _one("s", "save as a scenario", filing.save),
     _one("e", "export: a figure, CSV or the command", "export"),
     _one("i", "save this page as a figure (PNG, SVG or PDF)", "picture"),

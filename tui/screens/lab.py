@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import ClassVar
 
 from textual import events
@@ -12,7 +13,6 @@ from textual.containers import Container
 from textual.timer import Timer
 
 from reward_lab.engine.dataset import Dataset
-from reward_lab.engine.errors import counted
 from reward_lab.engine.experiment import Experiment
 from reward_lab.scenarios import memory
 from reward_lab.scenarios.scenario import Scenario
@@ -38,12 +38,7 @@ COLUMN_FROM, COLUMN_WIDTH = 124, 44  # a lesson's text gets a column in a termin
 
 def arrival(scenario: Scenario, data: Dataset | None) -> State:
     """The state to start in."""
-    state = replace(State.of(scenario, data), offer=memory.unsaved())
-    if data is None or not scenario.source.files:
-        return state
-    people, trials = counted(len(data.people), "person", "people"), counted(len(data.rows), "trial")
-    words = f"{people}, {trials}, {data.rows['missed'].sum():,} missed."
-    return state.saying(words, "good", navigating.page_key(state, "check"), "how they were read")
+    return navigating.arriving(replace(State.of(scenario, data), offer=memory.unsaved()))
 
 
 class LabScreen(BaseScreen):
@@ -162,10 +157,17 @@ class LabScreen(BaseScreen):
     def action_export(self) -> None:
         options = [
             Option("Trials, with every term, as CSV", lambda: filing.export_trials(self.state)),
-            Option("Screen as SVG, for slides", self.action_picture, "i"),
+            Option("This page as a figure: PNG, SVG or PDF", self.action_picture, "i"),
             Option("Command that reproduces this screen", self.action_commands, "k"),
         ]
         self.open(Menu("Export", options))
+
+    def action_picture(self) -> None:
+        async def write(path: Path, overwrite: bool) -> None:
+            self.take(await filing.write_figure(state, self.shell.jobs, path, overwrite))
+
+        state = self.state
+        self.attempt(lambda: filing.export_figure(state, lambda *to: self.run_worker(write(*to))))
 
     def action_commands(self) -> None:
         self.attempt(lambda: self.show_commands(self.commands()))

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TypeVar
 
-from reward_lab.engine.errors import InputError
+from reward_lab.engine.errors import InputError, counted
 from reward_lab.scenarios.view import pages_of
+from reward_lab.tui.notice import Tone
 from reward_lab.tui.state.state import State
 from reward_lab.tui.views.view import FEWEST_ON_SHOW
 
@@ -71,3 +72,14 @@ def show_person(state: State, name: str) -> State:
 
 def switch_person(state: State, by: int) -> State:
     return show_person(state, after(*people(state), by))
+
+
+def arriving(state: State) -> State:
+    """With a word on any data that have just been read."""
+    data = state.data
+    if data is None or not state.scenario.source.files:
+        return state
+    who, trials = counted(len(data.people), "person", "people"), counted(len(data.rows), "trial")
+    words = f"{who}, {trials}, {data.rows['missed'].sum():,} missed."
+    tone: Tone = "warn" if any(fact.doubtful for fact in data.account) else "good"
+    return state.saying(words, tone, page_key(state, "check"), "how they were read")

@@ -25,7 +25,7 @@ Act: TypeAlias = Callable[[], object]  # its result is for `BaseScreen.take`
 Hints: TypeAlias = tuple[tuple[str, str, str], ...]  # for `key_hints`
 
 MAX_TYPED = 400
-INNER_WIDTH = 71  # of the box in app.tcss, less its border, padding and scroll bar
+INNER_WIDTH = 75  # of the box in app.tcss, less its border, padding and scroll bar
 
 
 class Dialog(ModalScreen[Act | None]):

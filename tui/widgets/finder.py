@@ -22,7 +22,7 @@ class Finder(Menu):
         ("type", "to find", ""),
         ("↑↓", "pick", "down"),
         ("Enter", "open", "enter"),
-        ("Tab", "or Esc, back", "tab"),
+        ("Tab/Esc", "back", "tab"),
     )
     AUTO_FOCUS = "Input"
     BINDINGS: ClassVar[list[BindingType]] = [

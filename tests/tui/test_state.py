@@ -1,0 +1,53 @@
+"""Actions are functions from state to state."""
+
+import shlex
+import subprocess
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from reward_lab.scenarios.loading import load
+from reward_lab.scenarios.saving import save
+from reward_lab.tui.quoting import continued
+from reward_lab.tui.state import adjusting
+from reward_lab.tui.state.state import State
+
+
+def opened(name):
+    return State.of(load(name), None)
+
+
+def test_pins_are_named_by_what_differs_and_the_fifth_replaces_the_oldest(tmp_path):
+    state = opened("two-step")
+    for rate in 0.1, 0.2, 0.3, 0.4, 0.6:
+        state = adjusting.pin(state.with_values({"learning_rate": rate}))
+    assert [pin.label for pin in state.pins] == ["α = 0.2", "α = 0.3", "α = 0.4", "pinned"]
+    state = state.with_values({"learning_rate": 0.3, "mb_weight": 0.9})
+    assert [pin.label for pin in state.pins][:2] == ["α = 0.2, w = 0.5", "w = 0.5"]
+    save(state.scenario, tmp_path / "pins.toml")
+    assert load(tmp_path / "pins.toml").view == state.view
+    state = adjusting.pin(state.with_values({"mb_weight": 0.5}))
+    assert [pin.label for pin in state.pins] == ["α = 0.2", "α = 0.4", "α = 0.6"]
+
+
+def test_a_hidden_learners_slider_never_has_the_focus():
+    state = adjusting.hide(opened("step"))
+    focused = {adjusting.pick(state, by).slider.group for by in range(12)}
+    assert (state.view.hidden, focused) == (("wm",), {"rl", "habit"})
+    assert adjusting.hide(adjusting.hide(state)).view.hidden == ()
+
+
+def test_an_action_leaves_the_old_state_as_it_was():
+    state = opened("two-step")
+    moved = adjusting.adjust(state, 2)
+    assert (state.values["inv_temperature"], moved.values["inv_temperature"]) == (2, 2.5)
+    with pytest.raises(AttributeError):
+        state.playing = True
+
+
+@given(st.lists(st.text("ab -'\"\\$é", max_size=60), min_size=1, max_size=4), st.integers(24, 75))
+def test_a_wrapped_command_gives_the_shell_the_same_words(words, width):
+    rows = continued(shlex.join(["printf", "%s|", *words]), width)
+    printed = subprocess.run(["sh", "-c", "\n".join(rows)], capture_output=True, text=True).stdout
+    assert (printed, max(map(len, rows)) <= width) == ("|".join(words) + "|", True)

@@ -1,0 +1,95 @@
+"""Finding something to open: a scenario, a learner or data."""
+
+import os
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import cache, partial
+from itertools import islice
+from pathlib import Path
+
+from reward_lab.engine.errors import InputError
+from reward_lab.scenarios.document import read_document
+from reward_lab.scenarios.loading import builtins, load
+from reward_lab.scenarios.scenario import Scenario
+from reward_lab.tui.state.navigating import arriving
+from reward_lab.tui.state.state import State
+from reward_lab.tui.widgets.dialogs import Option
+from reward_lab.tui.widgets.finder import Finder, matching
+
+ENDINGS = (".csv", ".tsv", ".txt", ".dat", ".json", ".mat", ".xlsx", ".xlsm", ".xls", ".ods")
+MOST_ENTRIES, MOST_LISTED = 20_000, 300  # of one folder
+LARGEST_PEEK = 100_000  # bytes of TOML that are read just to say what a file is
+
+
+def finder(state: State, text: str = "") -> Finder:
+    scenarios = builtins()
+    own = [
+        Option(s.title, partial(_show, state, s), f"scenario {s.origin}", s.description, s.origin)
+        for s in scenarios
+    ]
+    listing = cache(partial(_listing, state))
+    names, origin = [scenario.origin for scenario in scenarios], state.scenario.origin
+    index = names.index(origin) if origin in names and not text else 0
+    placeholder = "a scenario, a learner, a data file, or a path"
+    return Finder("Open", partial(_found, state, own, listing), placeholder, index, text)
+
+
+def _found(
+    state: State, own: Sequence[Option], listing: Callable[[str], list[Option]], text: str
+) -> list[Option]:
+    folder, slash, rest = text.strip().rpartition("/")
+    found = matching([*([] if slash else own), *listing(folder + slash)], rest)[:MOST_LISTED]
+    typed = Path(os.path.expanduser(text.strip()))  # noqa: PTH111 (it never raises)
+    if slash and not rest:
+        everything = partial(_open_data, state, typed)
+        return [Option("All the data files in this folder", everything, "data"), *found]
+    if not found and text.strip():  # it may be hidden, or end unusually
+        return [Option(text.strip(), partial(_open, state, typed), "file")]
+    return found
+
+
+def _listing(state: State, folder: str) -> list[Option]:
+    """Files that can be opened, and then folders."""
+    place, folders = Path(os.path.expanduser(folder)), []  # noqa: PTH111
+    files: list[Option] = []
+    with suppress(OSError, ValueError), os.scandir(place) as entries:
+        for entry in sorted(islice(entries, MOST_ENTRIES), key=lambda entry: entry.name.lower()):
+            name, path = entry.name, place / entry.name
+            if name.startswith((".", "__")):
+                continue
+            if entry.is_dir():
+                inside = partial(finder, state, f"{folder}{name}/")
+                folders.append(Option(f"{name}/", inside, "folder", name=name))
+            elif entry.is_file() and (kind := _kind(path, len(files) < MOST_LISTED)):
+                files.append(Option(name, partial(_open, state, path), kind, name=name))
+    return files + folders
+
+
+def _kind(path: Path, may_read: bool = True) -> str:
+    """Empty if it is nothing of ours."""
+    if path.suffix.lower() != ".toml":
+        return "data" if path.suffix.lower() in ENDINGS else ""
+    with suppress(InputError, OSError, ValueError):
+        if may_read and path.stat().st_size < LARGEST_PEEK:
+            top = read_document(path)
+            kinds = {"steps": "lesson", "model": "scenario", "trial": "learner"}
+            return next((kind for key, kind in kinds.items() if key in top), "")
+    return "TOML file"
+
+
+def _open(state: State, path: Path) -> object:
+    if path.suffix.lower() != ".toml":
+        return _open_data(state, path)
+    return _show(state, load(path))
+
+
+def _show(state: State, scenario: Scenario) -> State:
+    source = state.scenario.source
+    keeps_data = scenario.task is state.task and source.files and not scenario.source.files
+    return arriving(state.opening(replace(scenario, source=source) if keeps_data else scenario))
+
+
+def _open_data(state: State, path: Path) -> object:
+    scenario = state.scenario.with_files([path]).with_view(trial=None)
+    return arriving(replace(state.opening(scenario), saved=state.saved))

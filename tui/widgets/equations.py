@@ -1,0 +1,146 @@
+"""A text area for equations: highlighted, with a note beside each line."""
+
+import keyword
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple, TypeAlias
+
+from rich.cells import cell_len
+from rich.segment import Segment
+from rich.style import Style
+from rich.text import Text
+from textual import events
+from textual.message import Message
+from textual.strip import Strip
+from textual.widgets import TextArea
+
+from reward_lab.engine.export import harmless
+from reward_lab.tui.drawing.look import Look
+from reward_lab.tui.drawing.text import Line, fitted, length
+
+# A line's code, and how many like it come before. A note finds its line by this while others
+# are added above it.
+LineKey: TypeAlias = tuple[str, int]
+
+_TOKEN = re.compile(r"#.*|\d[\w.]*|\w+")
+_UNDERLINE = Style(underline=True)
+
+
+class Mistake(NamedTuple):
+    line: int  # from 1
+    column: int
+
+
+@dataclass(frozen=True)
+class Markings:
+    look: Look = field(default_factory=Look)
+    names: Mapping[str, str] = field(default_factory=dict)  # each one's style
+    notes: Mapping[LineKey, Sequence[Line]] = field(default_factory=dict)  # the fullest first
+    mistake: Mistake | None = None
+
+
+def code_of(text: str) -> str:
+    return text.partition("#")[0].rstrip()
+
+
+def line_keys(lines: Sequence[str]) -> list[LineKey]:
+    seen, keys = Counter[str](), []
+    for code in map(code_of, lines):
+        keys.append((code, seen[code]))
+        seen[code] += 1
+    return keys
+
+
+class EquationArea(TextArea):
+    @dataclass
+    class Left(Message):
+        """The cursor ran off the top or the bottom."""
+
+        upwards: bool
+
+    class AskedForNames(Message):
+        pass
+
+    def __init__(self, id: str) -> None:
+        self.markings = Markings()
+        super().__init__(id=id, soft_wrap=False, compact=True, highlight_cursor_line=False)
+        self.cursor_blink = False
+
+    def mark(self, markings: Markings) -> None:
+        if markings != self.markings:
+            self.markings = markings
+            self.notify_style_update()  # so that it highlights its lines again
+            self.refresh()
+
+    def on_key(self, event: events.Key) -> None:
+        row, column = self.cursor_location
+        before = self.document[row][:column]
+        if event.character == "?" and "#" not in before:  # it means nothing in an equation
+            self.post_message(self.AskedForNames())
+        elif event.key == "enter":
+            indent = len(before) - len(before.lstrip()) + 4 * code_of(before).endswith(":")
+            self.replace("\n" + " " * indent, *self.selection, maintain_selection_offset=False)
+        elif event.key == "up" and row == 0:
+            self.post_message(self.Left(upwards=True))
+        elif event.key == "down" and row == self.document.line_count - 1 and self.id == "start":
+            self.post_message(self.Left(upwards=False))
+        else:
+            return
+        event.stop()
+        event.prevent_default()
+
+    def get_line(self, line_index: int) -> Text:
+        look, mistake = self.markings.look, self.markings.mistake
+        plain = harmless(self.document[line_index].replace("\t", " "))
+        text = Text(plain, end="", no_wrap=True)
+        for token in _TOKEN.finditer(plain):
+            style = self.markings.names.get(token[0], "")
+            style = (
+                "dim" if token[0][0] == "#" else "accent" if keyword.iskeyword(token[0]) else style
+            )
+            if style:
+                text.stylize(_ink(look, style), *token.span())
+        if mistake and mistake.line == line_index + 1:
+            first = max(min(mistake.column, len(code_of(plain))) - 1, 0)
+            word = re.match(r"\w+|.?", plain[first:])
+            text.stylize(
+                _ink(look, "bad bold") + _UNDERLINE, first, first + len(word[0] if word else "")
+            )
+        return text
+
+    def note(self, row: int) -> tuple[int, Line, bool]:
+        """The column where a line's note begins, the fullest form that fits, and if any was cut."""
+        lines, width = self.document.lines, self.scrollable_content_region.width
+        forms = self.markings.notes.get(line_keys(lines[: row + 1])[-1], ())
+        has_cursor = self.has_focus and row == self.cursor_location[0]
+        code = code_of(lines[row])
+        # A comment gives way to the note, unless the cursor is in it.
+        in_comment = has_cursor and self.cursor_location[1] > len(code)
+        taken = cell_len(lines[row] if in_comment else code) + 2
+        longest = max(cell_len(code_of(text)) for text in lines) + 3
+        aligned = max(min(max(longest, width * 2 // 5), width * 11 // 20), taken)
+        for form in forms:
+            if taken + length(form) <= width:
+                return min(aligned, width - length(form)), form, form is not forms[0]
+        return width, [], bool(forms)
+
+    def render_line(self, y: int) -> Strip:
+        strip, row, look = super().render_line(y), y + self.scroll_offset.y, self.markings.look
+        if row >= self.document.line_count or self.scroll_offset.x:
+            return strip
+        column, note, _ = self.note(row)
+        if not note:
+            return strip
+        text, width = self.document[row], self.scrollable_content_region.width
+        kept = column - 1 if cell_len(text) < column else cell_len(code_of(text)) + 1
+        spans = fitted([note[0]._replace(text=" " * (column - kept)), *note], width - kept)
+        segments = [Segment(look.glyphs(span.text), look.style(span.style)) for span in spans]
+        return Strip.join([strip.crop(0, kept), Strip(segments)])
+
+
+def _ink(look: Look, names: str) -> Style:
+    """With no background, which would cover the selection's."""
+    style = look.style(names)
+    return Style(color=style.color, bold=style.bold)
