@@ -19,7 +19,7 @@ class Axis(NamedTuple):
     title: str = ""  # a terminal leaves out the y axis's, so let the chart's title say it too
     limits: Range | None = None  # None: whatever holds the data
     whole: bool = False  # ticks at whole numbers only
-    names: Mapping[float, str] | None = None  # in place of numbered ticks
+    names: Mapping[float, str] | None = None  # in place of numbered ticks; {} for none
     short: str = ""  # up to five letters that save a terminal the title's row
 
 

@@ -5,13 +5,17 @@ from reward_lab.engine.behaviour import Summary
 from reward_lab.engine.errors import counted
 from reward_lab.engine.task import Task
 
+_PIN_STYLES = ("green", "orange", "", "purple")
+
 
 def agents(group: Summary) -> Series:
     return Series(counted(group.size, "agent"), group.means, "accent", "█", "agents")
 
 
 def pinned(group: Summary, label: str, pin: int) -> Series:
-    return Series(label, group.means, "accent", "░", f"agents@{pin}", pin=pin)
+    return Series(
+        label, group.means, _PIN_STYLES[pin - 1], "░▓"[pin % 2 == 0], f"agents@{pin}", pin=pin
+    )
 
 
 def person(group: Summary, label: str = "this person") -> Series:

@@ -8,13 +8,13 @@ import numpy as np
 
 from reward_lab.charts.behaviour.portrayal import Portrayal
 from reward_lab.charts.chart import Axis, BarGroup, Bars, Chart, Curve, Series
-from reward_lab.charts.picture import Picture, Row, Stack
+from reward_lab.charts.picture import Picture, Row, Sized, Stack
 from reward_lab.charts.text import bold, dim, line
 from reward_lab.engine.numerics import Array
 from reward_lab.engine.parameters import Values
 
 SEEN = np.arange(1, 10)  # every block of Collins' task shows each word this often
-NARROWEST_PANEL = 26
+NARROWEST_PANEL = 22
 _STYLES = ("orange", "blue", "green", "yellow", "purple")  # by set size, round and round
 
 
@@ -31,10 +31,11 @@ def _sizes(series: Sequence[Series]) -> list[int]:
 def _curve(one: Series, size: int) -> Curve:
     key = f"accuracy_{size}" + f"@{one.pin}" * bool(one.pin)
     label, style = one.label if one.pin else f"n={size}", _STYLES[(size - 1) % len(_STYLES)]
-    return Curve(SEEN, _accuracy(one.means, size), style, label, key, pin=one.pin)
+    errors = _accuracy(one.errors, size) if one.errors else None
+    return Curve(SEEN, _accuracy(one.means, size), style, label, key, pin=one.pin, errors=errors)
 
 
-def _panels(series: Sequence[Series], most: int) -> list[Chart]:
+def _panels(series: Sequence[Series], most: int) -> Row:
     """With a person, they and their fit come first, and the sliders are laid over the fit."""
     order = {"person": 0, "fit": 1} if any(one.key == "fit" for one in series) else {}
     shown = sorted((one for one in series if not one.pin), key=lambda one: order.get(one.key, 2))
@@ -45,19 +46,32 @@ def _panels(series: Sequence[Series], most: int) -> list[Chart]:
     if model is None and order:
         model = shown[-1]
         over += [
-            replace(_curve(one, n), kind="dashed", style="dim", label="sliders", key=f"sliders_{n}")
+            replace(_curve(one, n), kind="dots", glyph="○", label="sliders", key=f"sliders_{n}")
             for one in series
             if one.key == "agents"
             for n in ends
         ]
+    if over or any(one.errors for one in shown):  # the sizes between would hide the comparison
+        sizes = ends
     curves = [[*over * (one is model), *(_curve(one, n) for n in sizes[::-1])] for one in shown]
     is_low = any((curve.y < 0.25).any() for own in curves for curve in own)
-    x = Axis("times the word has been seen", (1, len(SEEN)), whole=True, short="seen")
+    ticks = {float(seen): str(seen) for seen in SEEN[::2]}
+    x = Axis("times the word has been seen", (1, len(SEEN)), names=ticks, short="seen")
     y = Axis("share correct", (0 if is_low else 0.25, 1))
-    return [
-        Chart(own, x, y, one.label.partition(", ")[0], margin=4, key=one.key)
-        for one, own in zip(shown, curves, strict=True)
-    ]
+    panels = []
+    for place, (one, own) in enumerate(zip(shown, curves, strict=True)):
+        title, is_last = one.label.partition(", ")[0], place == len(shown) - 1
+        own = [c if is_last or c in over else replace(c, label="") for c in own]
+        chart = Chart(
+            own,
+            x,
+            y._replace(title="", names={}) if place else y,
+            title,
+            margin=4 * is_last,
+            key=one.key,
+        )
+        panels.append(Sized(chart, 1 + 0.28 * (place == 0) + 0.18 * is_last))
+    return Row(panels)
 
 
 def _errors(series: Sequence[Series]) -> Bars:
@@ -80,7 +94,7 @@ def _errors(series: Sequence[Series]) -> Bars:
 def _draw(series: Sequence[Series], size: tuple[int, int], chart: str) -> Picture:
     if chart == "errors":
         return _errors(series)
-    panels = Row(_panels(series, max((size[0] + 1) // (NARROWEST_PANEL + 1), 1)))
+    panels = _panels(series, max((size[0] - 10) // NARROWEST_PANEL, 2))
     curves = Stack([[line(" ", bold("Share correct"), dim(" at each set size, n"))], panels])
     return curves if chart == "curves" or size[1] < 26 else Stack([curves, _errors(series)])
 

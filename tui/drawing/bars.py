@@ -26,13 +26,12 @@ def draw_bars(bars: Bars, size: tuple[int, int]) -> Lines:
 
 
 def _entry(one: Series) -> Line:
-    swatch = Span(str(one.pin), f"{one.style} chosen") if one.pin else Span(one.fill, _solid(one))
+    swatch = (
+        Span(str(one.pin), f"{one.style} chosen")
+        if one.pin
+        else Span(one.fill, f"{one.style} solid")
+    )
     return line(swatch, " ", Span(one.label, "bold chosen" * one.lit))
-
-
-def _solid(one: Series) -> str:
-    """Pins stay hatched even in colour, as they share the colour of the agents."""
-    return one.style if one.pin else f"{one.style} solid"
 
 
 def _remarks(bars: Bars, width: int) -> Line:
@@ -71,11 +70,15 @@ def _paint(bars: Bars, grid: Grid) -> None:
             eighths = 0 if math.isnan(value) else round(min(max(value / top, 0), 1) * rows * 8)
             full, part = divmod(eighths, 8)
             for row in range(full):
-                grid.put(rows - row, left, one.fill * thickness, _solid(one))
+                grid.put(rows - row, left, one.fill * thickness, f"{one.style} solid")
             if part:
                 grid.put(rows - full, left, EIGHTHS[part] * thickness, one.style)
             if one.pin and full:
                 grid.put(rows, left, str(one.pin).center(thickness), f"{one.style} chosen")
+            reach = (one.errors or {}).get(group.key, math.nan) / top * rows
+            if reach > 0 and not math.isnan(value):
+                highest = _whisker(grid, left + (thickness - 1) // 2, eighths / 8, reach, one)
+                full, part = (highest + 1, 0) if highest >= full + bool(part) else (full, part)
             text = _value(value, max(thickness, 3)) if pitch > 1 else ""
             # A value wider than its bar spills outwards, away from its neighbours.
             is_last = order == count - 1 and len(text) > thickness
@@ -84,6 +87,15 @@ def _paint(bars: Bars, grid: Grid) -> None:
             values.append((rows - full - bool(part), start, text, style))
     for lowest, start, text, style in values:
         _above(grid, lowest, start, text, style)
+
+
+def _whisker(grid: Grid, column: int, height: float, reach: float, one: Series) -> int:
+    """An interval about a bar's top, in rows from the floor. Returns the highest that it takes."""
+    low, high = (min(max(int(end), 0), grid.height - 2) for end in (height - reach, height + reach))
+    for row in range(low, high + 1) if high > low else ():
+        glyph = "┴" if row == low else "┬" if row == high else "│"
+        grid.put(grid.height - 1 - row, column, glyph, one.style + " chosen" * (row + 0.5 < height))
+    return high
 
 
 def _above(grid: Grid, lowest: int, start: int, text: str, style: str) -> None:

@@ -1,6 +1,5 @@
 """A rectangle of cells to draw on, and axes with round ticks."""
 
-import itertools
 import math
 from collections.abc import Iterable
 
@@ -41,13 +40,25 @@ class Grid:
         return inside and all(cell is _BLANK for cell in self.cells[row][column : column + size])
 
     def lines(self) -> Lines:
-        return [
-            [
-                Span("".join([char for char, _ in run]), style)
-                for style, run in itertools.groupby(row, key=lambda cell: cell[1])
-            ]
-            for row in self.cells
-        ]
+        return [_spans(row) for row in self.cells]
+
+
+def _spans(cells: list[tuple[str, str]]) -> Line:
+    """A space joins the span before it where that looks the same. Each span costs 20 bytes."""
+    texts: list[str] = []
+    styles: list[str] = []
+    for char, style in cells:
+        is_neutral = char == " " and not style and styles and not _has_ground(styles[-1])
+        if is_neutral or (styles and style == styles[-1]):
+            texts[-1] += char
+        else:
+            texts.append(char)
+            styles.append(style)
+    return list(map(Span, texts, styles))
+
+
+def _has_ground(style: str) -> bool:
+    return "chosen" in style or "heat" in style
 
 
 def share(value: float, limits: Range) -> float:
@@ -91,7 +102,7 @@ def x_axis(
         start = min(max(column - (len(text) - 1) // 2, 0), width - len(text))
         if start > taken and start >= 0:
             rule[start : start + len(text)], taken = text, start + len(text)
-    return [dim(f"{name[: gutter - 2]} ".rjust(gutter - 1) + "└" + "".join(rule))]
+    return [dim(f"{name[: gutter - 2]} ".rjust(gutter - 1)[: gutter - 1] + "└" + "".join(rule))]
 
 
 def axis_lines(axis: Axis, limits: Range, width: int, gutter: int = GUTTER) -> Lines:

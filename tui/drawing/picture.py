@@ -9,7 +9,7 @@ from reward_lab.charts.text import Lines
 from reward_lab.tui.drawing.bars import draw_bars
 from reward_lab.tui.drawing.heat import draw_cells
 from reward_lab.tui.drawing.look import Pen
-from reward_lab.tui.drawing.plot import draw_chart, x_under
+from reward_lab.tui.drawing.plot import draw_chart, heading_rows, x_under
 from reward_lab.tui.drawing.text import beside, indented, wrapped
 
 FEWEST_ROWS = 5  # of a chart. A picture that needs more room than it has comes out too tall
@@ -62,8 +62,11 @@ def _placed(picture: Picture, left: int, top: int, width: int, height: int) -> I
     if isinstance(picture, Sized):
         yield from _placed(picture.part, left, top, width, height)
     elif isinstance(picture, Row):
-        for part, own in zip(picture.parts, _widths(picture, width), strict=True):
-            yield from _placed(part, left, top, own, height)
+        widths = _widths(picture, width)
+        heads = list(map(_heading_rows, picture.parts, widths))
+        for part, own, head in zip(picture.parts, widths, heads, strict=True):
+            drop = max(heads) - head if head else 0  # so that neighbours' axes line up
+            yield from _placed(part, left, top + drop, own, height - drop)
             left += own + 1
     elif isinstance(picture, Stack):
         for part, own in zip(picture.parts, _heights(picture, width, height), strict=True):
@@ -71,6 +74,12 @@ def _placed(picture: Picture, left: int, top: int, width: int, height: int) -> I
             top += own
     else:
         yield Placed(picture, left, top, width, height)
+
+
+def _heading_rows(part: Picture, width: int) -> int:
+    if isinstance(part, Sized):
+        return _heading_rows(part.part, width)
+    return heading_rows(part, width) if isinstance(part, Chart) else 0
 
 
 def _is_fixed(part: Picture) -> bool:

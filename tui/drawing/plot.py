@@ -47,6 +47,10 @@ def draw_chart(chart: Chart, size: tuple[int, int], pen: Pen) -> Lines:
     return [*above, *with_y_axis(canvas.grid, _y_labels(chart.y, canvas), gutter), *below]
 
 
+def heading_rows(chart: Chart, width: int) -> int:
+    return len(heading(chart.title, _key(chart, "braille"), width))
+
+
 def x_under(chart: Chart, width: int, column: int) -> float | None:
     gutter, (low, high) = _gutter(chart, width), chart.x_limits
     last = max(width - gutter - chart.margin, 2) - 1
@@ -54,6 +58,8 @@ def x_under(chart: Chart, width: int, column: int) -> float | None:
 
 
 def _gutter(chart: Chart, width: int) -> int:
+    if chart.y.names == {}:  # it shares the axis of the chart on its left
+        return 1
     names = (chart.y.names or {}).values()
     return max(GUTTER, min(max(map(cell_len, names), default=0) + 2, width // 2))
 
