@@ -1,6 +1,6 @@
 """Trials of one or more people or simulated agents, in the model's own coding."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -102,6 +102,12 @@ class Dataset:
         starts = self.starts[first : stop + 1]
         rows = self.rows[starts[0] : starts[-1]]
         return replace(self, rows=rows, starts=starts - starts[0], people=self.people[first:stop])
+
+    def picked(self, people: Iterable[int]) -> "Dataset":
+        parts = {self.people[person]: self.rows_of(person) for person in people}
+        rows = np.concatenate([own.view(np.uint8) for own in parts.values()]).view(self.rows.dtype)
+        starts = np.cumsum([0, *map(len, parts.values())])
+        return replace(self, rows=rows, starts=starts, people=list(parts))
 
     def only(self, person: int) -> "Dataset":
         return self.between(person, person + 1)

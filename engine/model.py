@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reward_lab.engine.dataset import Scale
+from reward_lab.engine.dataset import Dataset, Scale
 from reward_lab.engine.learner import Learner
 from reward_lab.engine.numerics import Array
 from reward_lab.engine.parameters import Parameter, Values
@@ -36,3 +36,7 @@ class Model:
         nll = np.empty(thetas.shape[1])
         self.task.require_choices().likelihood(rows, np.ascontiguousarray(thetas), nll)
         return nll
+
+    def nll_each(self, data: Dataset, thetas: Array) -> Array:
+        """[person, set], from [parameter, person, set]."""
+        return np.array([self.nll(data.rows_of(i), thetas[:, i]) for i in range(len(data.people))])

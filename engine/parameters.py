@@ -34,6 +34,7 @@ class Parameter:
     fitted: bool = True
     prior: Prior = UNIFORM  # for rewards of 0 to 1
     plausible: Range | None = None  # where `recover` draws from, for rewards of 0 to 1
+    group_prior: tuple[float, float] | None = None  # a group fit's m and s, for rewards of 0 to 1
     reward_power: int = 0  # its unit is reward to this power
 
     @property

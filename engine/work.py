@@ -35,6 +35,11 @@ def default_jobs() -> int:
     return min(cores or 1, max(2, (cores or 1) // 4), 4)
 
 
+def threads_for(jobs: int | None) -> int:
+    with located("jobs"):
+        return default_jobs() if jobs is None else int(checked_number(jobs, (1, MAX_JOBS), True))
+
+
 def refuse_if_too_large(size: int, request: str, limit: int = MAX_WORK) -> None:
     if size > limit:
         raise InputError(
@@ -47,9 +52,7 @@ def in_parallel(
     function: Callable[[Item], Result], items: Iterable[Item], total: int, jobs: int | None
 ) -> Iterator[Result]:
     """Results in the items' order, with few in memory at once."""
-    with located("jobs"):
-        threads = default_jobs() if jobs is None else int(checked_number(jobs, (1, MAX_JOBS), True))
-    report = on_progress.get()
+    threads, report = threads_for(jobs), on_progress.get()
     report(0, total)
     results = (
         map(function, items) if min(threads, total) <= 1 else _pooled(function, items, threads)

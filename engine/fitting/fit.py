@@ -36,6 +36,7 @@ class Fit:
     at_bound: tuple[str, ...] = ()
     unidentified: tuple[str, ...] = ()
     at_chance: bool = False
+    unsettled: tuple[str, ...] = ()  # in a group fit that did not converge
     failure: str = ""
 
     @property
@@ -49,6 +50,7 @@ class Fit:
     @property
     def flags(self) -> str:
         flags = [f"not fitted: {self.failure}"] if self.failure else []
+        flags += [f"not converged: {name}" for name in self.unsettled]
         flags += ["no better than chance"] * self.at_chance
         flags += [f"at bound: {name}" for name in self.at_bound]
         flags += [f"not identified: {name}" for name in self.unidentified]

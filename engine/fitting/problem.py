@@ -113,6 +113,11 @@ class Problem:
         values = {**self.values, **free}
         return values | {name: values[leader] for name, leader in self.variant.tied.items()}
 
+    def whole(self, values: Values) -> dict[str, float]:
+        """With whole numbers rounded, as a mean may not be one."""
+        integers = {p.name for p in self.model.parameters if p.integer}
+        return {name: float(round(x)) if name in integers else x for name, x in values.items()}
+
     @functools.cached_property
     def integers(self) -> Array:
         return np.array([parameter.integer for parameter in self.free], bool)

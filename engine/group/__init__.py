@@ -1,0 +1,1 @@
+"""A group of people, fitted together: the hierarchical posterior."""

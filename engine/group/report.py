@@ -1,0 +1,126 @@
+"""A group fit in words and tables."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from reward_lab.engine.dataset import Dataset
+from reward_lab.engine.errors import counted, listed
+from reward_lab.engine.findings import Finding
+from reward_lab.engine.fitting.fit import Fit
+from reward_lab.engine.fitting.problem import Problem
+from reward_lab.engine.group.posterior import ENDS, MAX_RHAT, MIN_ESS, GroupFit, Key, Term
+from reward_lab.engine.numerics import Array
+
+
+def figures(mean: float, low: float, high: float) -> list[str]:
+    """To two places, or more where the interval is too narrow to show in two."""
+    places = min(max(2, math.ceil(-math.log10(max(high - low, 1e-300) / 5))), 12)
+    return [f"{round(x, places) + 0.0:.{places}f}".replace("-", "−") for x in (mean, low, high)]
+
+
+def sentences(fit: GroupFit) -> list[str]:
+    """The differences or slopes, clear ones first; or with neither, the centres."""
+    kind = "centre" if fit.by is None else "slope" if fit.by.is_number else "difference"
+    terms = [t for t in fit.terms if t.term == kind and t.parameter not in fit.unsettled]
+    if fit.by:
+        terms.sort(key=lambda term: term.low <= 0 <= term.high)
+    return [_sentence(fit, term) for term in terms]
+
+
+def _sentence(fit: GroupFit, term: Term) -> str:
+    parameter = next(p for p in fit.parameters if p.name == term.parameter)
+    symbol, (mean, low, high) = parameter.symbol, (term.mean, term.low, term.high)
+    if term.term == "centre":
+        who = "The mean" if parameter.integer else "The median person's"
+        doubt = ", which is mostly the prior" * (term.parameter in fit.mostly_prior)
+        return "{} {} is {} (95%: {} to {}){}.".format(
+            who, symbol, *figures(mean, low, high), doubt
+        )
+    if term.term == "slope" and fit.by:
+        link, slope = fit.links[term.parameter], fit.draws[Key(*term[:3])]
+        centre = link.z(fit.draws[Key(term.group, term.parameter, "centre")])
+        change = link.value(centre + slope / 2) - link.value(centre - slope / 2)
+        mean, (low, high) = change.mean(), np.quantile(change, ENDS)
+        where = f"for each {fit.cohorts[0].x_sd:.3g} more in {fit.by.name}"
+    else:
+        where = f"in {term.group}" + f" than in {fit.cohorts[0].name}" * (len(fit.cohorts) > 2)
+    way, numbers = ("higher", (mean, low, high)) if mean >= 0 else ("lower", (-mean, -high, -low))
+    size, first, last = figures(*numbers)
+    doubt = ", so it may not differ" * bool(low <= 0 <= high)
+    return f"{symbol} is {size} {way} {where} (95%: {first} to {last}){doubt}."
+
+
+def findings(fit: GroupFit) -> list[Finding]:
+    """A failure to converge comes first."""
+    found = []
+
+    def named(names: Iterable[str]) -> str:
+        return ", ".join(p.long for p in fit.parameters if p.name in set(names))
+
+    if unsettled := fit.unsettled:
+        found.append(
+            Finding(
+                "problem",
+                f"The sampler did not converge for {named(unsettled)}",
+                f"At the time limit, R-hat is up to {max(t.rhat for t in fit.terms):.3f} (at most "
+                f"{MAX_RHAT} is needed) and the effective sample size as low as "
+                f"{min(t.ess for t in fit.terms):.0f} (at least {MIN_ESS}). Trust none of it.",
+                f"Allow more than {fit.minutes:g} with --minutes, or hold a parameter with --set.",
+            )
+        )
+    if led := [name for name in fit.mostly_prior if name not in unsettled]:
+        groups = [
+            c.name
+            for c in fit.cohorts
+            if any(Key(c.name, n, "centre") in fit.prior_led for n in led)
+        ]
+        found.append(
+            Finding(
+                "caution",
+                f"The answer for {named(led)} is mostly the prior",
+                f"The choices{f' of {listed(groups)}' * (len(fit.cohorts) > 1)} say too little "
+                "about it to halve the prior's variance.",
+                "Do not report that value as a finding.",
+            )
+        )
+    if left_out := fit.left_out:
+        why = f", or no value for {fit.by.name}" if fit.by else ""
+        title = f"{counted(len(left_out), 'person was', 'people were')} left out"
+        found.append(Finding("caution", title, f"{listed(left_out)}: no answered trials{why}."))
+    return found
+
+
+def summary_columns(fits: Sequence[GroupFit]) -> dict[str, Array]:
+    rows = [(fit.variant, *term) for fit in fits for term in fit.terms]
+    columns = zip(("variant", *Term._fields), zip(*rows, strict=True), strict=True)
+    return {
+        name: np.array(own, object if isinstance(own[0], str) else float) for name, own in columns
+    }
+
+
+def as_fits(fit: GroupFit, problem: Problem, data: Dataset, alone: Sequence[Fit]) -> list[Fit]:
+    """Each person's fit with their posterior means and intervals in place of their own best."""
+    means, lows, highs, left_out = fit.means, fit.lows, fit.highs, set(fit.left_out)
+    fits = []
+    for person, own in enumerate(alone):
+        if own.participant in left_out:
+            failure = own.failure or f"no value for {fit.by.name if fit.by else ''}"
+            fits.append(Fit(own.participant, own.variant, own.trials, own.free, failure=failure))
+            continue
+        values = problem.completed({name: float(means[name][person]) for name in means})
+        theta = problem.model.theta(problem.whole(values))
+        fits.append(
+            replace(
+                own,
+                values={n: v for n, v in values.items() if n not in problem.inert},
+                nll=float(problem.model.nll(data.rows_of(person), theta[:, None])[0]),
+                intervals={n: (float(lows[n][person]), float(highs[n][person])) for n in means},
+                at_bound=(),
+                unidentified=(),
+                unsettled=fit.unsettled,
+            )
+        )
+    return fits
