@@ -14,7 +14,7 @@ from reward_lab.scenarios.values import nested, read_values
 MAX_ZOOM = 20
 MAX_PINS = 4
 VIEW_KEYS = (
-    *("page", "trial", "zoom", "chart", "hidden", "pinned"),
+    *("page", "trial", "zoom", "window", "chart", "hidden", "pinned"),
     *("slider", "against", "outcome", "variant"),
 )
 PAGES = ("trials", "group", "check", "sweep", "fit", "landscape", "recover")
@@ -50,6 +50,7 @@ class View:
     outcome: str = ""
     variant: str = ""
     chart: str = ""  # which of the Trials page's charts
+    window: tuple[int, int] | None = None  # the first and last trials on show, in place of a zoom
 
 
 def read_view(experiment: Experiment, table: Section, view: View) -> View:
@@ -78,7 +79,18 @@ def read_view(experiment: Experiment, table: Section, view: View) -> View:
         table.choice("outcome", list(experiment.outcomes), view.outcome),
         table.choice("variant", variants, view.variant),
         table.text("chart", view.chart),
+        _window(table) if "window" in table else view.window,
     )
+
+
+def _window(table: Section) -> tuple[int, int] | None:
+    if table.content["window"] is False:
+        return None
+    first, last = table.numbers("window", (-1e15, 1e15), count=2)
+    if int(first) >= int(last):
+        with table.at("window"):
+            raise InputError(f"found {first:g} then {last:g}; the earlier trial comes first.")
+    return int(first), int(last)
 
 
 def _read_pins(experiment: Experiment, table: Section) -> tuple[Pin, ...]:

@@ -5,8 +5,10 @@ from typing import Any
 
 from textual.screen import Screen
 
-from reward_lab.tui.screens import learning
+from reward_lab.scenarios.lessons.progress import Journal
+from reward_lab.tui.course.guide import Guide
 from reward_lab.tui.screens.lab import LabScreen
+from reward_lab.tui.screens.learning import HomeScreen, LessonScreen
 from reward_lab.tui.shell import Shell
 
 
@@ -16,11 +18,17 @@ class RewardLab(Shell):
     ) -> None:
         super().__init__(ascii, projector)
         self._first_screen = first_screen
-        self._bookmark = learning.Bookmark()
+        self._guide: Guide | None = None  # the lesson to return to after wandering off
 
     def on_mount(self) -> None:
         self.push_screen(self._first_screen())
 
+    def go_to(self, screen: Screen[Any]) -> None:
+        if isinstance(self.screen, LessonScreen):
+            self._guide = self.screen.guide
+        super().go_to(screen)
+
     def action_lessons(self) -> None:
         if isinstance(lab := self.screen, LabScreen):
-            lab.attempt(lambda: learning.choose(lab, self._bookmark))
+            guide = self._guide
+            lab.attempt(lambda: HomeScreen(guide.journal if guide else Journal(), lab.state, guide))

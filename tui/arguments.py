@@ -13,7 +13,7 @@ OPTIONS: dict[str, dict[str, Any]] = {
     "--preset": {"metavar": "NAME", "help": "one of the scenario's presets"},
     "--seed": {**_WHOLE, "help": "for the random draws"},
     "--data": {"nargs": "+", "action": "extend", "metavar": "FILE", "help": "people's trials"},
-    "--participant": {"metavar": "ID", "help": "one person"},
+    "--participant": {"metavar": "ID", "help": "one person; in play and a report, your name"},
     "--column": {**_REPEATED, "metavar": "NAME=HEADING", "help": "your file's name for a column"},
     "--missing": {**_REPEATED, "metavar": "COLUMN=VALUE", "help": "a code that marks a miss"},
     "--where": {**_REPEATED, "metavar": "HEADING=VALUE", "help": "read only these rows"},

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import numpy as np
 
-from reward_lab.engine.dataset import Dataset
 from reward_lab.engine.errors import InputError
 from reward_lab.engine.experiment import SEEDS
 from reward_lab.engine.export import as_csv, harmless
@@ -13,6 +12,7 @@ from reward_lab.engine.files import write_text
 from reward_lab.engine.numerics import Array
 from reward_lab.engine.runs import draw
 from reward_lab.scenarios.games.design import design_of
+from reward_lab.scenarios.games.results import Played, as_data
 from reward_lab.scenarios.games.saved import DESIGN, Saved, read_game, text_of
 from reward_lab.scenarios.games.splicing import splice
 from reward_lab.scenarios.scenario import Scenario
@@ -49,6 +49,10 @@ class Game:
         return self.done == len(self.rows)
 
     @property
+    def options(self) -> int:
+        return 3 if self.task.name == "set-size" else 2
+
+    @property
     def played(self) -> Array:
         """The answered trials that count."""
         return self.rows[self.practice : self.done]
@@ -69,11 +73,11 @@ class Game:
         write_text(self.path, [text], overwrite=True)
         self._saved, self.done, self.moves = text, self.done + 1, []
 
-    def as_data(self) -> Dataset:
-        """The saved trials, read as `--data` would read them."""
-        data = self.scenario.with_files([self.path]).read_data()
-        assert data
-        return data
+    def result(self) -> Played:
+        """From the file, as `--data` would read it."""
+        experiment = self.scenario.experiment
+        data = as_data(experiment, self.path)
+        return Played(self.participant, experiment, data, self.practice, self._design.trials)
 
     def _line(self) -> str:
         row = self.rows[self.done : self.done + 1]

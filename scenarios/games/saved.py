@@ -21,6 +21,7 @@ DESIGN = "game"  # the last column, filled on the first row. The first release's
 
 
 class Saved(NamedTuple):
+    path: Path
     text: str
     task: Task
     participant: str
@@ -60,7 +61,7 @@ def read_game(text: str, path: Path) -> Saved:
     if any((rows[move.column] < 0).any() for move in task.moves) or np.isnan(rows["reward"]).any():
         raise InputError(f"{path}: is damaged: a trial lacks its choice or its reward.")
     practice = np.array(cells["practice"]) == "1"
-    return Saved(text, task, records[0][0].removeprefix("'"), columns, rows, practice, design)
+    return Saved(path, text, task, records[0][0].removeprefix("'"), columns, rows, practice, design)
 
 
 def _task(columns: tuple[str, ...], design: Design | None, path: Path) -> Task:

@@ -3,35 +3,26 @@
 import ast
 from dataclasses import replace
 from pathlib import Path
+from typing import Literal
 
 from reward_lab.engine.errors import InputError, shown, unknown
-from reward_lab.engine.experiment import SEEDS
+from reward_lab.engine.experiment import SEEDS, Experiment
 from reward_lab.engine.parameters import HUGE, find
 from reward_lab.scenarios import loading as scenarios
 from reward_lab.scenarios.document import Section, read_document
+from reward_lab.scenarios.lessons.course import builtin_lessons
 from reward_lab.scenarios.lessons.expressions import check_template, parse
-from reward_lab.scenarios.lessons.lesson import Choice, Goal, Lesson, Mistake, Question, Step
+from reward_lab.scenarios.lessons.lesson import Choice, Goal, Lesson, Mark, Mistake, Question, Step
 from reward_lab.scenarios.scenario import Scenario
 from reward_lab.scenarios.values import read_values
-from reward_lab.scenarios.view import VIEW_KEYS, read_view
+from reward_lab.scenarios.view import MAX_PINS, VIEW_KEYS, read_view
 
-BUILTIN = Path(__file__).parent / "builtin"
 MAX_STEPS = 200
 MAX_CHOICES = 5
-
-
-def builtin_lessons() -> dict[str, Path]:
-    """In teaching order, which their file names give."""
-    return {path.stem.partition("-")[2]: path for path in sorted(BUILTIN.glob("*.toml"))}
-
-
-def outline() -> list[tuple[str, str, str, int]]:
-    """Each built-in lesson's name, title, point and number of steps."""
-    tops = {name: read_document(path) for name, path in builtin_lessons().items()}
-    return [
-        (name, top.text("title"), top.text("corrects"), len(top.sections("steps")))
-        for name, top in tops.items()
-    ]
+# Each kind of mark, with the keys of its heights.
+_MARKS: dict[Literal["point", "gap", "level", "curve", "line"], tuple[str, ...]] = {
+    "point": (), "gap": ("from", "to"), "level": ("y",), "curve": (), "line": (),
+}  # fmt: skip
 
 
 def is_lesson(name: str) -> bool:
@@ -44,14 +35,14 @@ def is_lesson(name: str) -> bool:
 def load_lesson(name: str) -> Lesson:
     """By a built-in's name or number, or a file's path."""
     builtin = builtin_lessons()
-    numbered = {str(number): known for number, known in enumerate(builtin, 1)}
+    numbered = {str(int(path.stem.partition("-")[0])): known for known, path in builtin.items()}
     name = numbered.get(name, name)
     if name not in builtin and "." not in name and "/" not in name:
         raise unknown("lesson", name, builtin)
     path = builtin.get(name, Path(name))
     top = read_document(path)
     top.require("steps")
-    top.allow("format", "title", "corrects", "steps")
+    top.allow("format", "title", "about", "corrects", "terms", "steps")
     tables = top.sections("steps")
     if not 1 <= len(tables) <= MAX_STEPS:
         with top.at("steps"):
@@ -60,23 +51,42 @@ def load_lesson(name: str) -> Lesson:
     for table in tables:
         steps.append(_step(table, steps[-1] if steps else None, path.parent))
     name = name if name in builtin else str(path.resolve())
-    return Lesson(name, top.text("title", path.stem), top.text("corrects"), tuple(steps))
+    terms = top.section("terms")
+    return Lesson(
+        name,
+        top.text("title", path.stem),
+        top.text("corrects"),
+        tuple(steps),
+        {term: " ".join(terms.text(term).split()) for term in terms.content},
+    )
 
 
 def _step(table: Section, before: Step | None, folder: Path) -> Step:
     table.allow(
         *("text", "scenario", "preset", "set", "task", "seed", "simulated", "sliders"),
-        *("arithmetic", "claims", "question", "goal", *VIEW_KEYS),
+        *(
+            "arithmetic",
+            "claims",
+            "question",
+            "goal",
+            "marks",
+            "lines",
+            "without",
+            "beside",
+            *VIEW_KEYS,
+        ),
     )
     if before is None or "scenario" in table:
         table.require("scenario")
         name = table.text("scenario")
         with table.at("scenario"):
-            scenario, sliders = scenarios.load(name, folder), None
+            scenario, sliders, without = scenarios.load(name, folder), None, tuple[str, ...]()
     else:
-        scenario, sliders = before.scenario, before.sliders
+        scenario, sliders, without = before.scenario, before.sliders, before.without
     scenario = _overlaid(scenario, table)
-    if "sliders" in table:
+    if table.content.get("sliders") is False:
+        sliders = ()
+    elif "sliders" in table:
         names = table.texts("sliders")
         with table.at("sliders"):
             sliders = (
@@ -97,6 +107,10 @@ def _step(table: Section, before: Step | None, folder: Path) -> Step:
         claims,
         _question(table.section("question")) if "question" in table else None,
         _goal(table.section("goal"), scenario) if "goal" in table else None,
+        _marks(table),
+        table.texts("lines"),
+        table.texts("without") if "without" in table else without,
+        _beside(table, scenario, folder),
     )
 
 
@@ -117,6 +131,24 @@ def _overlaid(scenario: Scenario, table: Section) -> Scenario:
     )
 
 
+def _beside(table: Section, scenario: Scenario, folder: Path) -> tuple[tuple[str, Experiment], ...]:
+    found = []
+    for entry in table.sections("beside"):
+        entry.allow("label", "scenario", "preset", "set", "task")
+        entry.require("label")
+        with entry.at("scenario"):
+            other = (
+                scenarios.load(entry.text("scenario"), folder) if "scenario" in entry else scenario
+            )
+            if other.task is not scenario.task:
+                raise InputError(f"is not a scenario of the {scenario.task.title}.")
+        found.append((entry.text("label"), _overlaid(other, entry).experiment))
+    if len(found) + len(scenario.view.pins) > MAX_PINS:
+        with table.at("beside"):
+            raise InputError(f"with the pins, allowed are {MAX_PINS}.")
+    return tuple(found)
+
+
 def _prose(table: Section, key: str) -> str:
     text = " ".join(table.text(key).split())
     with table.at(key):
@@ -133,18 +165,44 @@ def _expression(table: Section, key: str) -> str:
     return text
 
 
+def _marks(table: Section) -> tuple[Mark, ...]:
+    marks = []
+    for entry in table.sections("marks"):
+        kinds = [kind for kind in _MARKS if kind in entry]
+        if len(kinds) != 1:
+            with entry.at():
+                raise InputError(f"a mark has exactly one of the keys {', '.join(_MARKS)}.")
+        kind, heights = kinds[0], _MARKS[kinds[0]]
+        entry.allow(kind, "label", *heights, *(["x"] if kind in ("point", "gap") else []))
+        x = _expression(entry, "x") if "x" in entry else ""
+        ends = tuple(_expression(entry, key) for key in heights)
+        marks.append(Mark(kind, entry.text(kind), _prose(entry, "label"), x, ends))
+    return tuple(marks)
+
+
 def _question(table: Section) -> Question:
     table.require("ask")
-    ask, explain = _prose(table, "ask"), _prose(table, "explain")
+    common = ("ask", "explain", "choices", "hide", "hide_from", "marks")
+    question = Question(
+        _prose(table, "ask"),
+        _prose(table, "explain"),
+        hide=table.texts("hide") if "hide" in table else None,
+        hide_from=table.number("hide_from") if "hide_from" in table else None,
+        marks=_marks(table),
+    )
     if "choices" not in table:
-        table.allow("ask", "explain", "answer", "tolerance", "mistakes", "choices")
+        table.allow(*common, "answer", "tolerance", "mistakes")
         mistakes = []
         for entry in table.sections("mistakes"):
             entry.allow("answer", "feedback")
             mistakes.append(Mistake(_expression(entry, "answer"), _prose(entry, "feedback")))
-        tolerance = table.number("tolerance", (0, HUGE), Question.tolerance)
-        return Question(ask, explain, (), _expression(table, "answer"), tolerance, tuple(mistakes))
-    table.allow("ask", "explain", "choices")
+        return replace(
+            question,
+            answer=_expression(table, "answer"),
+            tolerance=table.number("tolerance", (0, HUGE), Question.tolerance),
+            mistakes=tuple(mistakes),
+        )
+    table.allow(*common)
     choices = []
     for entry in table.sections("choices"):
         entry.allow("text", "feedback", "correct")
@@ -155,7 +213,7 @@ def _question(table: Section) -> Question:
     if not 2 <= len(choices) <= MAX_CHOICES or sum(choice.correct for choice in choices) != 1:
         with table.at("choices"):
             raise InputError(f"allowed are 2 to {MAX_CHOICES} choices, one with correct = true.")
-    return Question(ask, explain, tuple(choices))
+    return replace(question, choices=tuple(choices))
 
 
 def _goal(table: Section, scenario: Scenario) -> Goal:

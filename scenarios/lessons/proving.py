@@ -1,15 +1,20 @@
 """Filling a step with the engine's numbers, and proving that what a lesson says is so."""
 
 import math
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 from reward_lab.engine.errors import InputError
 from reward_lab.engine.findings import Finding
 from reward_lab.scenarios.lessons.expressions import evaluate, fill
-from reward_lab.scenarios.lessons.lesson import Choice, Lesson, Mistake, Question, Step
+from reward_lab.scenarios.lessons.lesson import Choice, Lesson, Mark, Mistake, Question, Step
 from reward_lab.scenarios.lessons.quantities import Quantities
 from reward_lab.scenarios.scenario import Scenario
+
+FEWEST_CHOICES = 3
+MOST_IN_ONE_PLACE = 0.4
 
 
 def filled(step: Step) -> Step:
@@ -17,25 +22,49 @@ def filled(step: Step) -> Step:
     now = Quantities(step.scenario)
     question, goal = step.question, step.goal
     if question:
-        question = Question(
-            fill(question.ask, now),
-            fill(question.explain, now),
-            tuple(
+        question = replace(
+            question,
+            ask=fill(question.ask, now),
+            explain=fill(question.explain, now),
+            choices=tuple(
                 Choice(fill(c.text, now), fill(c.feedback, now), c.correct)
                 for c in question.choices
             ),
-            question.answer and repr(evaluate(question.answer, now)),
-            question.tolerance,
-            tuple(
+            answer=question.answer and repr(evaluate(question.answer, now)),
+            mistakes=tuple(
                 Mistake(repr(evaluate(mistake.answer, now)), fill(mistake.feedback, now))
                 for mistake in question.mistakes
             ),
+            marks=_placed(question.marks, now),
         )
     if goal:
         ask, hint, reading = (fill(text, now) for text in (goal.ask, goal.hint, goal.now))
-        explain = fill(goal.explain, now.changed(goal.solution))
+        explain = fill(goal.explain, now.of(solved(step)))
         goal = replace(goal, ask=ask, hint=hint, now=reading, explain=explain)
-    return replace(step, text=fill(step.text, now), question=question, goal=goal)
+    marks = _placed(step.marks, now)
+    return replace(step, text=fill(step.text, now), question=question, goal=goal, marks=marks)
+
+
+def solved(step: Step) -> Scenario:
+    assert step.goal
+    return step.scenario.with_values(step.goal.solution)
+
+
+def placed(marks: Sequence[Mark], scenario: Scenario) -> tuple[Mark, ...]:
+    """With numbers for their expressions. Marks follow the sliders, as the curves do."""
+    return _placed(marks, Quantities(scenario))
+
+
+def _placed(marks: Sequence[Mark], now: Quantities) -> tuple[Mark, ...]:
+    return tuple(
+        replace(
+            mark,
+            label=fill(mark.label, now),
+            x=mark.x and repr(evaluate(mark.x, now)),
+            heights=tuple(repr(evaluate(height, now)) for height in mark.heights),
+        )
+        for mark in marks
+    )
 
 
 class Progress(NamedTuple):
@@ -79,6 +108,31 @@ def prove(lesson: Lesson) -> list[Finding]:
     return found or [Finding("note", "The lesson runs to its end", reason)]
 
 
+def guessable(lesson: Lesson) -> list[Finding]:
+    """What would let a student through without understanding."""
+    found, places = [], Counter[int]()
+    for number, step in enumerate(lesson.steps, 1):
+        choices = step.question.choices if step.question else ()
+        places.update(place for place, choice in enumerate(choices, 1) if choice.correct)
+        if 0 < len(choices) < FEWEST_CHOICES:
+            reason = "A guess is right half the time, and a second try always is."
+            title = f"Step {number} has only two choices"
+            found.append(
+                Finding("caution", title, reason, "Add a third that a student might pick.")
+            )
+    for place, count in places.items():
+        if count > max(1, MOST_IN_ONE_PLACE * places.total()):
+            found.append(
+                Finding(
+                    "caution",
+                    f"Choice {place} is right too often",
+                    f"Always pressing {place} gets {count} of {places.total()} questions right.",
+                    f"Reorder them, so that no position holds more than {MOST_IN_ONE_PLACE:.0%}.",
+                )
+            )
+    return found
+
+
 def _holds(expression: str, quantities: Quantities) -> bool:
     value = evaluate(expression, quantities)
     return bool(value) and not math.isnan(value)
@@ -99,9 +153,11 @@ def _faults(step: Step) -> list[tuple[str, str]]:
     if goal := step.goal:
         if _holds(goal.test, now):
             faults.append(("the goal is met before anything is done", goal.test))
-        if not _holds(goal.test, now.changed(goal.solution)):
+        if not _holds(goal.test, now.of(solved(step))):
             faults.append(("the solution does not meet the goal", goal.test))
-        if absent := set(goal.solution) - set(step.sliders or goal.solution):
+        if absent := set(goal.solution) - set(
+            goal.solution if step.sliders is None else step.sliders
+        ):
             faults.append(
                 ("the solution needs a slider that is not out", ", ".join(sorted(absent)))
             )

@@ -15,20 +15,38 @@ from reward_lab.engine.runs import Run, run_one
 from reward_lab.scenarios.loading import load
 from reward_lab.scenarios.scenario import Scenario
 
+KEPT_TRIALS = 200_000
+
 
 class Quantities:
     def __init__(self, scenario: Scenario) -> None:
         self.scenario = scenario
         self._variations: dict[str, Quantities] = {}
+        # Shared with every variation, and bounded: a step may ask about many long runs.
+        self._runs: dict[Quantities, tuple[Dataset | None, Run]] = {}
 
-    @functools.cached_property
+    def of(self, scenario: Scenario) -> "Quantities":
+        other = Quantities(scenario)
+        other._runs = self._runs
+        return other
+
+    def _traced(self) -> tuple[Dataset | None, Run]:
+        if self not in self._runs:
+            while sum(len(run.rows) for _, run in self._runs.values()) > KEPT_TRIALS:
+                del self._runs[next(iter(self._runs))]
+            data = self.scenario.read_data()
+            person = data and self.scenario.person(data)
+            self._runs[self] = person, run_one(self.scenario.experiment, person)
+        return self._runs[self]
+
+    @property
     def person(self) -> Dataset | None:
-        data = self.scenario.read_data()
-        return data and self.scenario.person(data)
+        source = self.scenario.source
+        return self._traced()[0] if source.files or source.simulated is not None else None
 
-    @functools.cached_property
+    @property
     def run(self) -> Run:
-        return run_one(self.scenario.experiment, self.person)
+        return self._traced()[1]
 
     @functools.cached_property
     def group(self) -> Summary:
@@ -53,7 +71,7 @@ class Quantities:
                     scenario, experiment=scenario.experiment.with_seed(rest.pop("seed"))
                 )
             preset = str(rest.pop("preset", ""))
-            self._variations[repr(changes)] = Quantities(scenario.adjusted(preset, rest, None)[0])
+            self._variations[repr(changes)] = self.of(scenario.adjusted(preset, rest, None)[0])
         return self._variations[repr(changes)]
 
     def named(self, name: str) -> float:

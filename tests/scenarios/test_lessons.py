@@ -4,8 +4,9 @@ import pytest
 from support import write
 
 from reward_lab.engine import InputError
+from reward_lab.scenarios.lessons.course import builtin_lessons
 from reward_lab.scenarios.lessons.expressions import evaluate
-from reward_lab.scenarios.lessons.loading import builtin_lessons, load_lesson
+from reward_lab.scenarios.lessons.loading import load_lesson
 from reward_lab.scenarios.lessons.proving import filled, prove, verdict
 from reward_lab.scenarios.lessons.quantities import Quantities
 from reward_lab.scenarios.loading import builtin_names, load

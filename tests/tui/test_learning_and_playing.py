@@ -6,7 +6,8 @@ from driving import lab, running
 
 from reward_lab.scenarios import memory
 from reward_lab.scenarios.games import Game
-from reward_lab.scenarios.lessons.loading import builtin_lessons, load_lesson
+from reward_lab.scenarios.lessons.course import builtin_lessons
+from reward_lab.scenarios.lessons.loading import load_lesson
 from reward_lab.scenarios.lessons.proving import filled
 from reward_lab.scenarios.loading import load
 from reward_lab.tui.screens import learning

@@ -46,6 +46,9 @@ def requested(options: Namespace) -> Scenario:
         with located(f"--view {key}"):
             if pin := re.fullmatch(r"pinned(\d?)\.(.+)", key):
                 pins.setdefault(pin[1] or "1", {})[pin[2]] = typed_number(text)
+            elif key == "window":
+                is_off = text.lower() in ("false", "none")
+                content[key] = not is_off and [typed_number(end) for end in text.split(",")]
             elif key == "hidden":
                 content[key] = list(filter(None, text.split(",")))
             else:

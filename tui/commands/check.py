@@ -8,11 +8,11 @@ from reward_lab.engine.checks import check
 from reward_lab.engine.export import as_csv, as_json
 from reward_lab.engine.findings import Finding
 from reward_lab.scenarios.lessons.loading import is_lesson, load_lesson
-from reward_lab.scenarios.lessons.proving import prove
+from reward_lab.scenarios.lessons.proving import guessable, prove
 from reward_lab.tui.commands.output import Output
 from reward_lab.tui.commands.request import request
+from reward_lab.tui.course.crowding import crowded_steps
 from reward_lab.tui.drawing.text import bold, line
-from reward_lab.tui.guide import crowded_steps
 from reward_lab.tui.pages.check import report
 
 
@@ -24,7 +24,7 @@ def main(options: Namespace) -> int:
         lesson = load_lesson(options.scenario)
         findings = prove(lesson)
         if all(finding.level == "note" for finding in findings):
-            findings = crowded_steps(lesson) + findings
+            findings = guessable(lesson) + crowded_steps(lesson) + findings
         head, heading = {"lesson": lesson.title}, [line(bold(lesson.title)), []]
     else:
         asked = request(options, None)

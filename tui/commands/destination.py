@@ -23,8 +23,9 @@ class Destination:
         def guard(source: Path) -> None:
             earlier(source)
             with suppress(OSError):
-                self._is_input |= source.samefile(path)
-            self._refuse_an_input()
+                if source.samefile(path):
+                    self._is_input = True
+                    self._refuse_an_input()
 
         on_read.set(guard)
 
@@ -35,14 +36,10 @@ class Destination:
 
     def _refuse_an_input(self) -> None:
         if self._is_input:
-            raise OwnInputError(
+            raise InputError(
                 f"{self.path}: is one of this command's inputs, so not even --force replaces it. "
                 "Choose another name."
             )
-
-
-class OwnInputError(InputError):
-    """The command would write over a file that it reads."""
 
 
 def check_writable(path: Path) -> None:

@@ -5,7 +5,7 @@ from argparse import Namespace
 import numpy as np
 
 from reward_lab.engine.export import as_csv, as_json
-from reward_lab.scenarios.lessons.loading import outline
+from reward_lab.scenarios.lessons.course import outline
 from reward_lab.scenarios.loading import builtins
 from reward_lab.tui.commands.output import Output
 from reward_lab.tui.drawing.text import Span, bold, dim, line, wrapped
@@ -17,10 +17,11 @@ def main(options: Namespace) -> None:
         {"name": s.origin, "model": s.task.name, "title": s.title, "presets": list(s.presets)}
         for s in builtins()
     ]
-    lessons = [{"name": name, "title": title} for name, title, _, _ in outline()]
+    lessons = [{"number": e.number, "name": e.name, "title": e.title} for e in sorted(outline())]
     if output.format == "json":
         return output.write(as_json({"scenarios": scenarios, "lessons": lessons}))
     if output.format == "csv":
+        rows: list[tuple[object, ...]]
         rows = [("scenario", s["name"], s["title"], " ".join(s["presets"])) for s in scenarios]
         rows += [("lesson", lesson["name"], lesson["title"], "") for lesson in lessons]
         columns = zip(("kind", "name", "title", "presets"), np.array(rows, object).T, strict=True)
@@ -30,6 +31,6 @@ def main(options: Namespace) -> None:
         lines.append(line(Span(f"  {entry['name']:<18}", "accent"), str(entry["title"])))
         lines += wrapped(", ".join(entry["presets"]), output.width, "dim", dim(f"{'':20}presets: "))
     lines += [[], line(bold("Lessons"), dim("   reward-lab learn NUMBER"))]
-    for number, lesson in enumerate(lessons, 1):
-        lines.append(line(Span(f"{number:>4} {lesson['name']:<15}", "accent"), lesson["title"]))
+    for each in outline():
+        lines.append(line(Span(f"{each.number:>4} {each.name:<15}", "accent"), each.title))
     return output.show(lines)

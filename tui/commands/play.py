@@ -1,6 +1,5 @@
 """`reward-lab play`."""
 
-import getpass
 import re
 import shlex
 import sys
@@ -13,6 +12,7 @@ from reward_lab.engine.files import check_destination
 from reward_lab.scenarios.games import Game
 from reward_lab.scenarios.games.saved import read_game, text_of
 from reward_lab.scenarios.loading import builtins
+from reward_lab.scenarios.memory import login
 from reward_lab.tui.commands.destination import check_writable
 from reward_lab.tui.commands.output import notice
 from reward_lab.tui.commands.pairs import pairs
@@ -63,10 +63,3 @@ def _saved_game(options: Namespace) -> Game:
             f"{path}: does not hold its settings. Resume it with the command that started it."
         )
     return Game(saved.design.scenario, saved.participant, path, saved.design.trials)
-
-
-def login() -> str:
-    try:
-        return getpass.getuser()
-    except (KeyError, OSError):  # a user with no name, as in some containers
-        return "player"

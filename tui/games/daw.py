@@ -1,35 +1,42 @@
 """The stochastic two-step task as a game."""
 
-from collections.abc import Sequence
+from reward_lab.charts.names import MINES, PLANET_STYLES, SHIPS
+from reward_lab.tui.drawing.grid import Grid
+from reward_lab.tui.drawing.text import Lines
+from reward_lab.tui.games import space
+from reward_lab.tui.games.game import GameView, Moment
 
-from reward_lab.charts.names import MINES, PLANET_STYLES, PLANETS, SHIPS
-from reward_lab.engine.dataset import Scale
-from reward_lab.engine.numerics import Record
-from reward_lab.tui.drawing.text import Lines, Span, bold, line
-from reward_lab.tui.games.game import GameView, cards
-
-
-def _offer(row: Record, moves: Sequence[int]) -> tuple[Lines, Sequence[int]]:
-    if not moves:
-        return [line(bold("Spaceport")), line("Pick a ship."), [], *cards(SHIPS)], (0, 1)
-    style = f"{PLANET_STYLES[row['s2']]} bold"
-    head = [
-        line(Span(f"{PLANETS[row['s2']]} planet".upper(), style)),
-        line("Pick a place to dig."),
-        [],
-    ]
-    return head + cards(MINES[row["s2"]], style), (0, 1)
+_MINE = ("╭───╮", "│   │", "━━━┻━━━┻━━━")
 
 
-def _outcome(row: Record, scale: Scale) -> Lines:
-    found = Span("◆ TREASURE ◆", "good bold") if row["reward"] else Span("Nothing", "bad bold")
-    planet = Span(f"{PLANETS[row['s2']]} planet".upper(), f"{PLANET_STYLES[row['s2']]} bold")
-    return [
-        line(planet),
-        line(f"You dig in the {MINES[row['s2']][row['action2']]}."),
-        [],
-        line(found),
-    ]
+def _landed(moment: Moment, flown: float) -> Grid:
+    row = moment.row
+    grid = space.flight(SHIPS[row["action"]], row["action"], row["s2"], flown)
+    for column, mine in zip(space.SIDES, MINES[row["s2"]], strict=True):
+        art = [*_MINE, mine] if flown == 1 else []
+        space.stamp(grid, space.PAD + 1, column, art, f"{PLANET_STYLES[row['s2']]} bold")
+    return grid
+
+
+def _offer(moment: Moment) -> Lines:
+    if not moment.moves:
+        return space.port("Spaceport", SHIPS)
+    grid = _landed(moment, moment.shown)
+    space.stamp(grid, 8, space.MIDDLE, ["Pick a place to dig."] * (moment.shown == 1))
+    return space.with_arrows(grid)
+
+
+def _outcome(moment: Moment) -> Lines:
+    grid, column = _landed(moment, 1), space.SIDES[moment.row["action2"]]
+    if moment.shown < 1:
+        inside, words, style = ("." * round(3 * moment.shown)).ljust(3), "", "bold"
+    elif moment.row["reward"] > moment.scale.midpoint:
+        inside, words, style = "◆◆◆", "◆ TREASURE ◆", "good bold"
+    else:
+        inside, words, style = " ✗ ", "Nothing", "bad bold"
+    space.stamp(grid, space.PAD + 2, column, [inside], style)
+    space.stamp(grid, space.PAD - 1, column, [words], style)
+    return grid.lines()
 
 
 GAME = GameView(
@@ -40,9 +47,8 @@ GAME = GameView(
         "Then pick one of two places to dig. Each has its own chance of treasure, and those "
         "chances change slowly, so keep track of which is best now.",
     ),
-    names="COMET and FALCON are actions 0 and 1. The purple planet is state 0, and the yellow "
-    "one state 1.",
-    options=2,
+    score="treasure",
+    flies=True,
     offer=_offer,
     outcome=_outcome,
 )

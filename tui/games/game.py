@@ -2,40 +2,33 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from reward_lab.engine.dataset import Scale
 from reward_lab.engine.numerics import Record
-from reward_lab.tui.drawing.text import Lines, Span, line
+from reward_lab.tui.drawing.text import Lines
+
+
+class Moment(NamedTuple):
+    row: Record
+    moves: Sequence[int]  # made so far in this trial
+    shown: float  # how far the last move's animation has run, from 0 to 1
+    scale: Scale
+    options: int
 
 
 @dataclass(frozen=True)
 class GameView:
     instructions: tuple[str, ...]
-    names: str  # what the replay calls the things in the game
-    options: int  # the keys are ← → for two, and 1 2 3 for three
-    # offer(row, moves so far): what the player sees, and the choice behind each key.
-    offer: Callable[[Record, Sequence[int]], tuple[Lines, Sequence[int]]]
-    outcome: Callable[[Record, Scale], Lines]
+    score: str  # what is collected
+    offer: Callable[[Moment], Lines]
+    outcome: Callable[[Moment], Lines]
+    # The choice behind each key. The keys are ← → for two, and digits for more.
+    choices: Callable[[Moment], Sequence[int]] = lambda moment: range(moment.options)
+    flies: bool = False  # whether a move takes a moment to play out
     # What to say before this row, given the row before.
     interlude: Callable[[Record, Record], str] = lambda row, before: ""
 
 
-def cards(names: Sequence[str], style: str = "bold") -> Lines:
-    """Things to choose between, side by side."""
-    rows = [
-        ["┌" + "─" * 16 + "┐" for _ in names],
-        [f"│{name:^16}│" for name in names],
-        ["└" + "─" * 16 + "┘" for _ in names],
-    ]
-    arrows = line(
-        Span("←".center(18), "accent bold", "left"),
-        " " * 6,
-        Span("→".center(18), "accent bold", "right"),
-    )
-    return [
-        *(
-            line(Span(left, style, "left"), " " * 6, Span(right, style, "right"))
-            for left, right in rows
-        ),
-        arrows,
-    ]
+def keys_for(options: int) -> tuple[str, ...]:
+    return ("left", "right") if options == 2 else tuple(map(str, range(1, options + 1)))

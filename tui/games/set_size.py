@@ -1,29 +1,37 @@
 """The set-size task as a game."""
 
-from collections.abc import Sequence
-
 from reward_lab.charts.names import WORDS
-from reward_lab.engine.dataset import Scale
-from reward_lab.engine.numerics import Record
-from reward_lab.engine.tasks.set_size.kernels import ACTIONS, SIZES
 from reward_lab.tui.drawing.text import Lines, Span, bold, line
-from reward_lab.tui.games.game import GameView
+from reward_lab.tui.games.game import GameView, Moment
+
+WORDS_APART = 9  # between one block's first word and the next's
 
 
-def _word(row: Record) -> Span:
-    return bold(WORDS[(int(row["block"]) * len(SIZES) + int(row["stimulus"])) % len(WORDS)])
-
-
-def _offer(row: Record, moves: Sequence[int]) -> tuple[Lines, Sequence[int]]:
-    keys = [
-        Span(f"  [ {action + 1} ]  ", "accent bold", str(action + 1)) for action in range(ACTIONS)
+def _card(moment: Moment) -> Lines:
+    row = moment.row
+    word = WORDS[(int(row["block"]) * WORDS_APART + int(row["stimulus"])) % len(WORDS)]
+    blank = line("│", " " * 20, "│")
+    return [
+        *(line("╭", "─" * 20, "╮"), blank, line("│", bold(word.center(20)), "│")),
+        *(blank, line("╰", "─" * 20, "╯"), []),
     ]
-    return [line(_word(row)), [], [], keys], range(ACTIONS)
 
 
-def _outcome(row: Record, scale: Scale) -> Lines:
-    verdict = Span("✓ Correct", "good bold") if row["reward"] else Span("✗ Wrong", "bad bold")
-    return [line(_word(row)), [], line(f"{row['action'] + 1}: ", verdict)]
+def _keys(moment: Moment, pressed: int = -1) -> list[Span]:
+    return [
+        Span(f"  [ {key + 1} ]  ", "accent bold" if pressed in (key, -1) else "dim", str(key + 1))
+        for key in range(moment.options)
+    ]
+
+
+def _offer(moment: Moment) -> Lines:
+    return [*_card(moment), _keys(moment), [], []]
+
+
+def _outcome(moment: Moment) -> Lines:
+    won = moment.row["reward"] > moment.scale.midpoint
+    verdict = Span("✓ Correct", "good bold") if won else Span("✗ Wrong", "bad bold")
+    return [*_card(moment), _keys(moment, int(moment.row["action"])), [], line(verdict)]
 
 
 GAME = GameView(
@@ -33,8 +41,7 @@ GAME = GameView(
         "Several words can share a key. Each block has new words. Answer quickly, and do not "
         "write anything down.",
     ),
-    names="Each word is a numbered stimulus, and keys 1, 2 and 3 are a0, a1 and a2.",
-    options=ACTIONS,
+    score="points",
     offer=_offer,
     outcome=_outcome,
     interlude=lambda row, before: (

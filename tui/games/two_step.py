@@ -1,48 +1,45 @@
 """The deterministic two-step task as a game."""
 
-from collections.abc import Sequence
+from reward_lab.charts.names import PLANET_STYLES, PORT_SHIPS, PORTS
+from reward_lab.tui.drawing.text import Lines, brief
+from reward_lab.tui.games import space
+from reward_lab.tui.games.game import GameView, Moment
 
-from reward_lab.charts.names import PLANET_STYLES, PLANETS, PORT_SHIPS
-from reward_lab.engine.dataset import Scale
-from reward_lab.engine.numerics import Record
-from reward_lab.tui.drawing.text import Lines, Span, bold, brief, dim, line
-from reward_lab.tui.games.game import GameView, cards
-
-
-def _offer(row: Record, moves: Sequence[int]) -> tuple[Lines, Sequence[int]]:
-    actions = int(row["stimuli_first"]), 1 - int(row["stimuli_first"])
-    names = [PORT_SHIPS[row["s1"]][action] for action in actions]
-    return [
-        line(bold(f"Spaceport {'AB'[row['s1']]}")),
-        line("Pick a ship."),
-        [],
-        *cards(names),
-    ], actions
+GEMS = 10
 
 
-def _outcome(row: Record, scale: Scale) -> Lines:
-    state, filled = int(row["s2"]), round(20 * (row["reward"] - scale.low) / scale.span)
-    return [
-        line(f"{PORT_SHIPS[row['s1']][row['action']]} flies to the"),
-        line(Span(f"{PLANETS[state]} planet".upper(), f"{PLANET_STYLES[state]} bold")),
-        [],
-        line(Span("█" * filled, PLANET_STYLES[state]), dim("░" * (20 - filled))),
-        line(
-            bold(f"Treasure: {brief(round(row['reward'], 2))}"), dim(f" out of {brief(scale.high)}")
-        ),
-    ]
+def _choices(moment: Moment) -> tuple[int, int]:
+    return int(moment.row["stimuli_first"]), 1 - int(moment.row["stimuli_first"])
+
+
+def _offer(moment: Moment) -> Lines:
+    start = moment.row["s1"]
+    return space.port(PORTS[start], [PORT_SHIPS[start][action] for action in _choices(moment)])
+
+
+def _outcome(moment: Moment) -> Lines:
+    row, scale = moment.row, moment.scale
+    ship = PORT_SHIPS[row["s1"]][row["action"]]
+    grid = space.flight(ship, row["position"], row["s2"], moment.shown)
+    if moment.shown == 1:
+        found = round(GEMS * (row["reward"] - scale.low) / scale.span)
+        space.stamp(grid, 9, space.MIDDLE, ["· " * GEMS], "dim")
+        grid.put(9, space.MIDDLE - GEMS, "◆ " * found, f"{PLANET_STYLES[row['s2']]} bold")
+        words = f"Treasure: {brief(round(row['reward'], 2))} out of {brief(scale.high)}"
+        space.stamp(grid, 11, space.MIDDLE, [words], "bold")
+    return grid.lines()
 
 
 GAME = GameView(
     instructions=(
-        "You collect treasure from two planets. Each trip begins at one of two spaceports, "
+        "You collect treasure from two planets. Each trip begins at one of two ports, "
         "where you pick a ship with ← or →.",
         "A ship always flies to the same planet, whichever side it is shown on. How much "
         "treasure a planet gives changes gradually, so keep track of which is better now.",
     ),
-    names="Spaceports A and B are starts 0 and 1. The purple planet is state 0, and the yellow "
-    "one state 1.",
-    options=2,
+    score="treasure",
     offer=_offer,
     outcome=_outcome,
+    choices=_choices,
+    flies=True,
 )

@@ -54,7 +54,7 @@ def page_of(state: State) -> Page:
 
 def picture_of(state: State, jobs: Jobs, size: Size) -> Picture:
     """For the terminal and for a figure alike."""
-    return page_of(state).draw(state, jobs, size)
+    return dressed(page_of(state).draw(state, jobs, size), state, jobs)
 
 
 def frame(state: State, jobs: Jobs, size: Size, pen: Pen, hints: Line, taken: Size) -> Frame:
@@ -64,6 +64,8 @@ def frame(state: State, jobs: Jobs, size: Size, pen: Pen, hints: Line, taken: Si
     bottom, detail = _bottom(state, width, hints), _detail(state, jobs, inner)
     room = size[1] - taken[1] - len(top) - len(bottom) - len(detail)
     side_width = inner if state.projector else min(max(inner // 4 - 2, NARROW_SIDE), WIDE_SIDE)
+    if state.veils("sliders") and not state.projector:
+        side_width = 1
     across, down = (inner - 1, room - 1) if state.projector else (inner - side_width, room)
     body_size = across, max(down, 4)
     body, overflow = _body(state, jobs, body_size, pen)

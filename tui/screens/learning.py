@@ -1,81 +1,163 @@
-"""A lesson on the lab's screen, and the menu that chooses one."""
+"""The course's home screen, and a lesson on the lab's screen. Each leads to the other."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import replace
+from pathlib import Path
 from typing import ClassVar
 
+from rich.text import Text
 from textual import events
+from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
+from textual.widgets import OptionList, option_list
 
-from reward_lab.engine.parameters import typed_number
-from reward_lab.scenarios import memory
-from reward_lab.scenarios.lessons.lesson import Lesson
-from reward_lab.scenarios.lessons.loading import builtin_lessons, load_lesson, outline
-from reward_lab.tui.drawing.text import Line, Lines
-from reward_lab.tui.guide import Guide
-from reward_lab.tui.screens.lab import LabScreen
-from reward_lab.tui.state.state import Framing, State
-from reward_lab.tui.widgets.dialogs import Menu, Option, Prompt
+from reward_lab.engine.export import harmless
+from reward_lab.engine.files import write_text
+from reward_lab.scenarios.lessons.course import outline
+from reward_lab.scenarios.lessons.glossary import terms_in
+from reward_lab.scenarios.lessons.lesson import Lesson, Step
+from reward_lab.scenarios.lessons.loading import load_lesson
+from reward_lab.scenarios.lessons.progress import Attempt, Journal
+from reward_lab.scenarios.lessons.proving import Progress, filled, progress_to_goal, solved
+from reward_lab.scenarios.lessons.report import report_of, written
+from reward_lab.scenarios.loading import DEFAULT, load
+from reward_lab.scenarios.memory import login
+from reward_lab.tui.course import answering, home, panel
+from reward_lab.tui.course.guide import Guide
+from reward_lab.tui.drawing.text import (
+    Line,
+    Lines,
+    Span,
+    bold,
+    dim,
+    indented,
+    key_hints,
+    line,
+    wrapped,
+)
+from reward_lab.tui.jobs import Job
+from reward_lab.tui.notice import Notice
+from reward_lab.tui.screens.base import BaseScreen
+from reward_lab.tui.screens.lab import COLUMN_WIDTH, LabScreen
+from reward_lab.tui.state.state import State
+from reward_lab.tui.widgets.bars import notice_lines
+from reward_lab.tui.widgets.dialogs import Menu, Option, Reader
+from reward_lab.tui.widgets.pane import Pane
 
 KEYS = (
-    ("c x", "continue to the lesson's next step, and go back"),
-    ("j", "a hint for a goal; again for its solution"),
+    ("Enter c", "continue. Before a question is answered or a goal is met, c skips it"),
+    ("x", "go back a step"),
+    ("j", "a goal's hint, then its solution; or a question's answer. Those count as skipping"),
     ("r", "put the step back as it was"),
-    ("l", "leave to explore freely, and later return"),
+    ("l", "leave to explore freely, or go to the list of lessons"),
 )
 # While a prediction is awaited, other keys would give the answer away or change the question.
-_WHILE_ASKING = ("quit", "help", "commands", "go_on", "go_back")
-_EVERYTHING = frozenset({"chart", "sliders", "arithmetic"})
+_WHILE_ASKING = ("quit", "help", "commands", "picture", "go_on", "go_back", "hint", "leave")
+_SLIDING = ("left", "right", "up", "down", "<", ">", "enter")
 
 
-@dataclass
-class Bookmark:
-    """The lesson to return to after wandering off."""
-
-    guide: Guide | None = None
+def start(lesson: Lesson, journal: Journal, index: int | None = None) -> "LessonScreen":
+    return LessonScreen(Guide(lesson, journal, index))
 
 
-def choose(lab: LabScreen, bookmark: Bookmark, index: int | None = None) -> Menu:
-    if isinstance(lab, LessonScreen):
-        bookmark.guide = lab.guide
-    places, entries, last = memory.lesson_places(), outline(), bookmark.guide
-    if last:
-        places[last.lesson.name] = last.index  # known even where nothing can be stored
+class HomeScreen(BaseScreen):
+    AUTO_FOCUS = "OptionList"
+    DEFAULT_CSS = "HomeScreen OptionList { height: 1fr; max-height: 100%; }"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("l,escape", "lab", "the lab"),
+        Binding("r", "report", "report"),
+    ]
 
-    def option(number: int, name: str, title: str, corrects: str, steps: int) -> Option:
-        place = places.get(name, 0)
-        aside = "✓ done" if place >= steps else f"at step {place + 1}/{steps}" if place else ""
-        about = corrects if place >= steps else ""
-        return Option(f"{number:>2}  {title}", lambda: start(load_lesson(name)), aside, about)
+    def __init__(
+        self, journal: Journal, lab: State | None = None, guide: Guide | None = None
+    ) -> None:
+        """`guide` is a lesson that was left, or has just ended."""
+        super().__init__()
+        self._journal, self._lab, self._guide = journal, lab, guide
+        self._entries, self._records = outline(), journal.records()
+        self._top, self._list, self._bottom = Pane("top"), OptionList(), Pane("bottom")
+        self._listed_as: object = None
+        last = guide.lesson.name if guide else ""
+        record = self._records.get(last)
+        self._is_paused = bool(record and record.place < record.steps)
+        self._next = (
+            last if self._is_paused else home.next_lesson(self._entries, self._records, last)
+        )
+        if guide and record and not self._is_paused:
+            skipped = (
+                f"That is the end, with {len(record.left)} skipped. Open it again to do those."
+            )
+            done = f"✓ Lesson done. {guide.lesson.corrects}"
+            self.notice = Notice(done, "good") if record.done else Notice(skipped, "warn")
 
-    options = [option(number, *entry) for number, entry in enumerate(entries, 1)]
-    if isinstance(lab, LessonScreen):
-        options.insert(0, Option("Leave the lesson, and explore these settings", lab.leave))
-    elif last:
-        label = f"Return to step {last.index + 1} of: {last.lesson.title}"
-        options.insert(0, Option(label, partial(LessonScreen, last)))
-    unfinished = [i for i, entry in enumerate(entries) if places.get(entry[0], 0) < entry[3]]
-    first = 0 if last else min(unfinished, default=0)
-    return Menu("Lessons, about ten minutes each", options, first if index is None else index)
+    def panes(self) -> ComposeResult:
+        yield from (self._top, self._list, self._bottom)
 
+    def _options(self) -> list[option_list.Option]:
+        def option(spans: Line, name: str | None = None) -> option_list.Option:
+            look = self.shell.look
+            # The highlight has its own colours, against which these would not show.
+            is_lit = name == self._chosen
+            text = Text(no_wrap=True, overflow="ellipsis")
+            for span in spans:
+                style = look.style(span.style).without_color if is_lit else look.style(span.style)
+                text.append(harmless(span.text), style)
+            return option_list.Option(text, name, disabled=name is None)
 
-def start(lesson: Lesson, index: int | None = None) -> "LessonScreen":
-    place = memory.lesson_places().get(lesson.name, 0) if index is None else index
-    guide = Guide(lesson)
-    guide.go(place if place < len(lesson.steps) else 0)
-    return LessonScreen(guide)
+        options, part = [], ""
+        if self._guide and self._is_paused and self._next not in {e.name for e in self._entries}:
+            options.append(option(line(f"  Return to: {self._guide.lesson.title}"), self._next))
+        for entry in self._entries:
+            if entry.part != part:
+                gap = [option([])] * (bool(part) and self.app.size.height > 23)
+                options += [*gap, option(line(Span(f" {entry.part}", "accent bold")))]
+            part, record = entry.part, self._records.get(entry.name)
+            options.append(option(home.row(entry, record, entry.name == self._next), entry.name))
+        return options
 
+    @property
+    def _chosen(self) -> str:
+        option = self._list.highlighted_option
+        return option.id if option and option.id else self._next
 
-class MenuScreen(LabScreen):
-    """The lab with the menu of lessons open."""
+    def draw(self) -> None:
+        width, look, chosen = self.app.size.width, self.shell.look, self._chosen
+        if self._listed_as != (listed_as := (look, self.app.size.height, chosen)):
+            self._listed_as = listed_as
+            self._list.set_options(self._options())
+            self._list.highlighted = self._list.get_option_index(chosen)
+        done = sum(self._records[e.name].done for e in self._entries if e.name in self._records)
+        title = "Lessons, about ten minutes each"
+        self._top.fit(self.banner(title, f"{done} of {len(self._entries)} done"), look)
+        about = next((entry.about for entry in self._entries if entry.name == chosen), "")
+        status = notice_lines(self.notice, width) or indented(wrapped(about, width - 2))
+        keys = key_hints(
+            *(("↑↓", "pick", "down"), ("Enter", "open", "enter"), ("r", "report to hand in", "r")),
+            *(("l", "the lab", "l"), ("q", "quit", "q")),
+        )
+        self._bottom.fit(
+            [[dim("─" * width)], *[*status, [], []][: max(len(status), 2)], keys], look
+        )
 
-    def __init__(self, state: State, index: int | None = None) -> None:
-        super().__init__(state)
-        self._index = index
+    def on_option_list_option_highlighted(self) -> None:
+        self.redraw()
 
-    def on_mount(self) -> None:
-        self.open(choose(self, Bookmark(), self._index))
+    def on_option_list_option_selected(self, message: OptionList.OptionSelected) -> None:
+        name, guide = str(message.option.id), self._guide
+        if guide and self._is_paused and guide.lesson.name == name:
+            self.attempt(lambda: LessonScreen(guide))
+        else:
+            self.attempt(lambda: start(load_lesson(name), self._journal))
+
+    def action_lab(self) -> None:
+        self.attempt(lambda: LabScreen(self._lab or State.of(load(DEFAULT), None)))
+
+    def action_report(self) -> None:
+        def write(path: Path, overwrite: bool) -> None:
+            report = report_of(self._journal.records(), path.stem, self._journal.key())
+            write_text(path, written(report), overwrite)
+
+        self.ask_file("Save your first answers, in a file with your name", f"{login()}.csv", write)
 
 
 class LessonScreen(LabScreen):
@@ -83,89 +165,184 @@ class LessonScreen(LabScreen):
         Binding("c", "go_on", "continue"),
         Binding("x", "go_back", "back"),
         Binding("j", "hint", "hint"),
+        Binding("l", "leave", "leave"),
+        Binding("r", "restart", "reset"),
     ]
 
     def __init__(self, guide: Guide) -> None:
         self.guide, scenario = guide, guide.step.scenario
-        super().__init__(self._framed(State.of(scenario, scenario.read_data())))
-        memory.keep_lesson_place(guide.lesson.name, guide.index)
+        self._held: list[str] = []  # keys that came before the numbers that they need
+        super().__init__(replace(State.of(scenario, scenario.read_data()), framing=guide.framing()))
 
-    def _framed(self, state: State) -> State:
-        guide, step = self.guide, self.guide.step
-        veiled = _EVERYTHING if guide.is_asking else frozenset()
-        framing = Framing(guide.lesson.title, step.sliders, step.arithmetic, veiled)
-        return replace(state, framing=framing)
+    # What is worked out elsewhere.
+
+    def _filled(self) -> Job[Step]:
+        return self.shell.jobs.ask("lesson", filled, self.guide.step)
+
+    def _check(self) -> Job[Progress] | None:
+        guide, scenario = self.guide, self.state.scenario
+        lane = f"goal {guide.index}"  # so that no other goal's result lingers
+        ask = self.shell.jobs.ask
+        return ask(lane, progress_to_goal, guide.step, scenario) if guide.step.goal else None
+
+    @property
+    def _is_ready(self) -> bool:
+        check = self._check()
+        return self._filled().done and (check is None or check.done)
+
+    def _note_goal(self) -> None:
+        guide, check, step = self.guide, self._check(), self._filled().result
+        if check and check.result and check.result.reached and guide.is_open and step and step.goal:
+            guide.effort.right = True
+            guide.note(Attempt("right", step.goal.ask))
+
+    def hear_news(self) -> None:
+        self._note_goal()
+        if self._is_ready:
+            held, self._held = self._held, []
+            for key in held:
+                self.shell.press(key)
+        super().hear_news()
+
+    # Drawing.
 
     def panel(self, width: int) -> Lines:
-        return self.guide.lines(self.state, self.shell.jobs, width)
+        job, check = self._filled(), self._check()
+        if job.result is None:
+            body = wrapped(job.error or "Working out the numbers…", width - 2, "dim")
+        else:
+            progress = Progress(False, check.error if check else "")
+            progress = check.latest or progress if check else progress
+            roomy = width == COLUMN_WIDTH
+            body = panel.words(job.result, self.guide.effort, progress, min(width - 2, 100), roomy)
+        return [panel.rule(self.guide, width), *indented(body)]
 
     def hints(self) -> Line:
-        return self.guide.hints(self.state.view.page)
+        sliders = 0 if self.state.veils("sliders") else len(self.state.focusable)
+        return panel.hints(self.guide, sliders)
 
     def help_text(self) -> tuple[Sequence[str], Iterable[tuple[str, str]]]:
-        paragraphs, keys = super().help_text()
-        return paragraphs, (*KEYS, *keys)
+        return (), (*KEYS, *super().help_text()[1])
+
+    def action_help(self) -> None:
+        state, (drawn, strip, column) = self.state, self._frame()
+        rows = *strip, *column, *drawn.detail, *drawn.body, *drawn.side
+        seen = "\n".join("".join(span.text for span in spans) for spans in rows)
+        terms = terms_in(seen, self.guide.lesson.terms)
+        for parameter in state.experiment.parameters:
+            if parameter.help and not state.veils("sliders") and parameter in state.focusable:
+                terms.setdefault(parameter.symbol, parameter.help)
+
+        def text(width: int) -> Lines:
+            lines: Lines = []
+            for term, meaning in terms.items():
+                lines += wrapped(meaning, width, lead=Span(f"{term:<17} ", "warn bold"))
+            lines += [*[line()] * bool(lines), line(bold("Keys"))]
+            for shown, meaning in self.help_text()[1]:
+                lines += wrapped(meaning, width, lead=Span(f"{shown:<9}", "accent bold"))
+            return lines
+
+        self.open(Reader("The terms on this screen", text))
 
     def commands(self) -> dict[str, str]:
-        return super().commands() | {"This step": self.guide.command()}
+        return {"This step": self.guide.command()} | super().commands()
+
+    # Keys.
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        is_free = not self.guide.is_asking or action in _WHILE_ASKING
+        key = parameters[0] if action == "act" else None
+        if self.state.veils("sliders") and key in _SLIDING:
+            return False
+        is_free = not self.guide.is_asking or action in _WHILE_ASKING or key == "v"
         return is_free and super().check_action(action, parameters)
 
-    def _explored(self) -> State:
-        return self.state.opening(self.state.scenario.with_view(slider=self.state.slider.name))
+    def on_key(self, event: events.Key) -> None:
+        if self.is_too_small or self.focused:
+            return
+        guide = self.guide
+        key = event.character if event.is_printable and event.key != "space" else event.key
+        question = guide.step.question
+        is_judged = answering.takes(question, key or "") if question else key in ("enter", "c")
+        if key != "q" and (self._held or (guide.is_open and is_judged and not self._is_ready)):
+            self._held.append(key or "")
+        elif not self._take_key(key or ""):
+            return
+        event.stop()
+        event.prevent_default()
 
-    def leave(self) -> LabScreen:
-        return LabScreen(self._explored().saying("Explore freely. l takes you back to the lesson."))
+    def _take_key(self, key: str) -> bool:
+        guide, step = self.guide, self._filled().result
+        self._note_goal()
+        if key == "enter" and not guide.is_open:
+            self.action_go_on()
+            return True
+        if not (guide.is_asking and step and step.question):
+            return False
+        question = step.question
+        if not answering.takes(question, key):
+            return False
+
+        def press() -> State:
+            if (answer := answering.press(question, guide.effort, key)) is not None:
+                guide.answer(question, answer)
+            return replace(self.state, framing=guide.framing(), notice=None)
+
+        self.attempt(press)
+        return True
 
     def _go(self, index: int) -> None:
         self.guide.go(index)
-        memory.keep_lesson_place(self.guide.lesson.name, index)
-        self.attempt(lambda: self._framed(self.state.opening(self.guide.step.scenario)))
+        scenario, framing = self.guide.step.scenario, self.guide.framing()
+        self.attempt(lambda: replace(self.state.opening(scenario), framing=framing))
+
+    def action_restart(self) -> None:
+        self._go(self.guide.index)
 
     def action_go_back(self) -> None:
         self._go(max(self.guide.index - 1, 0))
 
+    def _skip(self) -> None:
+        step = self._filled().result
+        asked = step and (step.question or step.goal)
+        self.guide.note(Attempt("skipped", asked.ask if asked else ""))
+
     def action_go_on(self) -> None:
-        guide, names = self.guide, list(builtin_lessons())
-        if guide.is_asking:
-            self.take(self._answer(None))
-        elif not guide.is_last:
-            self._go(guide.index + 1)
+        guide = self.guide
+        if guide.is_open:
+            self._skip()
+        if guide.is_last:
+            guide.finish()
+            self.attempt(self._home)
         else:
-            name = guide.lesson.name
-            memory.keep_lesson_place(name, len(guide.lesson.steps))
-            state = self._explored().saying(f"Lesson finished. {guide.lesson.corrects}")
-            self.take(MenuScreen(state, names.index(name) + 1 if name in names[:-1] else None))
+            self._go(guide.index + 1)
 
     def action_hint(self) -> None:
-        guide, state = self.guide, self.state
-        if goal := guide.step.goal:
-            if guide.hinted or not goal.hint:
-                self.take(state.showing(state.opened.with_values(goal.solution)))
-            guide.hinted = True
-            self.redraw()
+        guide, effort, goal = self.guide, self.guide.effort, self.guide.step.goal
+        if goal and goal.hint and not effort.hinted:
+            effort.hinted = True
+        elif goal or guide.is_asking:
+            if guide.is_open:
+                self._skip()
+            effort.shown = True
+            state = self.state.showing(solved(guide.step)) if goal else self.state
+            self.take(replace(state, framing=guide.framing()))
+        self.redraw()
 
-    def _answer(self, answer: float | None) -> State:
-        self.guide.answers[self.guide.index] = answer
-        return self._framed(self.state)
+    def _explored(self) -> State:
+        view = {"slider": self.state.slider.name, "window": None, "chart": ""}
+        return self.state.opening(self.state.scenario.with_view(**view))
 
-    def on_key(self, event: events.Key) -> None:
-        guide, question, key = self.guide, self.guide.step.question, event.character or ""
-        if not (question and guide.is_asking):
-            return
-        if question.choices:
-            if key in map(str, range(1, len(question.choices) + 1)):
-                self.take(self._answer(int(key) - 1))
-            elif event.key == "enter":
-                self.take(self._answer(guide.highlighted))
-            move = {"up": -1, "down": 1}.get(event.key, 0)
-            guide.highlighted = (guide.highlighted + move) % len(question.choices)
-            self.redraw()
-        elif event.key == "enter" or (key and key in "0123456789.-"):
-            accept = lambda text: self._answer(typed_number(text))  # noqa: E731
-            self.open(Prompt("Your prediction", "Type a number:", accept, key.strip(), "", False))
-        if not guide.is_asking or not self.is_active:
-            event.stop()
-            event.prevent_default()
+    def _home(self) -> HomeScreen:
+        return HomeScreen(self.guide.journal, self._explored(), self.guide)
+
+    def action_leave(self) -> None:
+        def explore() -> LabScreen:
+            return LabScreen(
+                self._explored().saying("Explore freely. l takes you back to the lesson.")
+            )
+
+        options = [
+            Option("Leave the lesson, and explore these settings", explore),
+            Option("Go to the list of lessons", self._home),
+        ]
+        self.open(Menu("Your place is kept", options))

@@ -1,4 +1,4 @@
-"""A person does the task, and then sees their own behaviour and fit."""
+"""A person does the task, and then sees what they did."""
 
 import functools
 
@@ -6,27 +6,28 @@ from textual import events
 from textual.app import ComposeResult
 from textual.timer import Timer
 
-from reward_lab.charts.behaviour import PORTRAYALS, behaviour_picture
-from reward_lab.charts.behaviour import series as groups
-from reward_lab.engine.behaviour import Summary, of_people
-from reward_lab.engine.dataset import Dataset
+from reward_lab.charts.picture import Picture
+from reward_lab.engine.errors import InputError
 from reward_lab.engine.fitting.person import Portrait, portray
 from reward_lab.scenarios.games import Game
+from reward_lab.scenarios.games.results import Played
 from reward_lab.tui.drawing.picture import to_lines
 from reward_lab.tui.drawing.text import (
     Line,
     Lines,
+    Span,
     bold,
     centred,
     dim,
     indented,
+    justified,
     key_hints,
     line,
     wrapped,
 )
-from reward_lab.tui.games import GAMES
+from reward_lab.tui.games import GAMES, results
+from reward_lab.tui.games.game import Moment, keys_for
 from reward_lab.tui.jobs import Job
-from reward_lab.tui.pages import fit
 from reward_lab.tui.pages.waiting import waiting
 from reward_lab.tui.screens.base import BaseScreen
 from reward_lab.tui.screens.lab import LabScreen
@@ -34,28 +35,23 @@ from reward_lab.tui.state.state import State
 from reward_lab.tui.widgets.bars import notice_lines
 from reward_lab.tui.widgets.pane import Pane
 
-OUTCOME_SECONDS = 1.1
-TEXT_WIDTH = 64
-HONESTY = (
-    "Any value in an interval explains your choices about as well as the best. 'Unclear' means "
-    "that they all do. A short game leaves intervals wide, and they describe this game, not you."
-)
-AT_CHANCE = "These choices are too few, or too like guessing, to trust any of these values."
+FRAMES, FRAME_SECONDS, OUTCOME_SECONDS = 6, 0.07, 1.0
+TEXT_WIDTH, RESULTS_WIDTH = 64, 100
+RESULTS = ("what you did", "you among others", "a model of you", "replay your trials")
 
 
 class PlayScreen(BaseScreen):
     def __init__(self, game: Game, command: str = "reward-lab play") -> None:
         super().__init__()
-        view = GAMES[game.scenario.task.name]
-        self.game, self.rules, self._command = game, view, command
-        self._scenario = game.scenario.with_files([game.path])
-        self._keys = ("left", "right") if view.options == 2 else tuple("123"[: view.options])
+        self.game, self.rules, self._command = game, GAMES[game.task.name], command
+        self._keys = keys_for(game.options)
         real = len(game.rows) - game.practice
         start = f"First come {game.practice} practice trials, then {real} real ones."
         place = "You will carry on where you stopped." if game.done else start
-        self._words: tuple[str, ...] = () if game.finished else (*view.instructions, place)
-        self._outcome: Timer | None = None
-        self._results_page = 0
+        self._words: tuple[str, ...] = () if game.finished else (*self.rules.instructions, place)
+        self._is_outcome, self._frame = False, FRAMES
+        self._timer: Timer | None = None
+        self._page, self._scrolled = 0, 0
         self._pane = Pane("body")
 
     def panes(self) -> ComposeResult:
@@ -72,113 +68,125 @@ class PlayScreen(BaseScreen):
         game, key = self.game, {"<": "left", ">": "right"}.get(key, key)  # as ASCII shows them
         if key == "k":
             self.show_commands({"This game": self._command})
-        elif self._outcome or self._words:
+        elif self._is_outcome or self._words:
             if key in ("space", "enter"):
                 self._carry_on()
         elif game.finished:
-            if key in ("space", "enter"):
-                self._next_result()
-            elif key == "b":
-                self._results_page = 0
+            self._turn(key)
         elif key == "?":
             self._words = self.rules.instructions
         elif key in self._keys:
-            choices = self.rules.offer(game.rows[game.done], game.moves)[1]
-            game.move(choices[self._keys.index(key)])
-            if not game.moves:
-                self._outcome = self.set_timer(OUTCOME_SECONDS, self._carry_on)
+            game.move(self.rules.choices(self._moment)[self._keys.index(key)])
+            self._is_outcome = not game.moves
+            self._animate(0 if self.rules.flies else FRAMES)
+
+    def _animate(self, frame: int) -> None:
+        if self._timer:
+            self._timer.stop()
+        self._frame = frame
+        if frame < FRAMES:
+            self._timer = self.set_timer(FRAME_SECONDS, functools.partial(self._animate, frame + 1))
+        elif self._is_outcome:
+            self._timer = self.set_timer(OUTCOME_SECONDS, self._carry_on)
+        self.redraw()
 
     def _carry_on(self) -> None:
         game, self._words = self.game, ()
-        if self._outcome and not game.finished:
+        if self._is_outcome and not game.finished:
             news = self.rules.interlude(game.rows[game.done], game.rows[game.done - 1])
             over = "Practice is over. From here on, it counts." * (game.done == game.practice)
             self._words = tuple(filter(None, (over, news)))
-        if self._outcome:
-            self._outcome.stop()
-        self._outcome = None
-        self.redraw()
+        self._is_outcome = False
+        self._animate(FRAMES)
+
+    @property
+    def _moment(self) -> Moment:
+        game = self.game
+        row, scale = game.rows[game.done - self._is_outcome], game.scenario.experiment.scale()
+        return Moment(row, game.moves, self._frame / FRAMES, scale, game.options)
 
     @functools.cached_property
-    def _data(self) -> Dataset:
-        return self.game.as_data()
-
-    @functools.cached_property
-    def _behaviour(self) -> Summary:
-        return of_people(self._scenario.experiment, self._data)
+    def _played(self) -> Played:
+        return self.game.result()
 
     def _portrait(self) -> Job[Portrait]:
-        return self.shell.jobs.ask("fit", portray, self._scenario.experiment, self._data)
+        return self.shell.jobs.ask("fit", portray, self._played.experiment, self._played.data)
 
-    def _next_result(self) -> None:
-        if self._results_page == 0:
-            self._results_page = 1
-        elif (job := self._portrait()).done:
+    def _turn(self, key: str) -> None:
+        if key in ("up", "down"):
+            self._scrolled = max(self._scrolled + (2 if key == "down" else -2), 0)
+        elif key == "b":
+            self._page, self._scrolled = max(self._page - 1, 0), 0
+        elif key in ("space", "enter") and self._page < 2:
+            self._page += 1
+        elif key in ("space", "enter") and (job := self._portrait()).done:
             values = job.result.fit.values if job.result else {}
-            scenario = self._scenario.with_values({n: round(v, 4) for n, v in values.items()})
-            words = f"Your own trials, counted from 0: press n to step. {self.rules.names}"
-            self.shell.go_to(LabScreen(State.of(scenario, self._data).saying(words)))
+            scenario = self.game.scenario.with_files([self.game.path])
+            scenario = scenario.with_values({n: round(v, 4) for n, v in values.items()})
+            words = "Your own trials, counted from 0, with the fitted values. Press n to step."
+            self.shell.go_to(LabScreen(State.of(scenario, self._played.data).saying(words)))
 
     def draw(self) -> None:
         game, (width, height) = self.game, self.app.size
         notice = notice_lines(self.notice, width)
         room = height - 2 - len(notice)
-        if game.finished and not self._outcome:
-            body, hints = self._results(width, room)
-            progress = "results"
+        if game.finished and not self._is_outcome:
+            progress, (body, hints) = RESULTS[self._page], self._results(width, room)
         else:
             scene, hints = self._scene()
-            body = [[]] * ((room - len(scene)) // 3) + [centred(spans, width) for spans in scene]
-            number = game.done + (not self._outcome)
+            above = [self._score(width), *[line()] * ((room - 1 - len(scene)) // 2)]
+            body = above + [centred(spans, width) for spans in scene]
+            number = game.done + (not self._is_outcome)
             progress = f"trial {number - game.practice}/{len(game.rows) - game.practice}"
             progress = f"practice {number}/{game.practice}" if number <= game.practice else progress
-        hints += key_hints(("q", "quit; every answered trial is saved", "q"))
-        lines = [
-            *self.banner(game.scenario.title, progress),
-            *(body + [[]] * room)[:room],
-            *notice,
-            hints,
-        ]
-        self._pane.show(lines, self.shell.look)
+        hints += key_hints(("q", "quit" if game.finished else "quit; every trial is saved", "q"))
+        lines = [*self.banner(game.scenario.title, progress), *(body + [[]] * room)[:room]]
+        self._pane.show([*lines, *notice, hints], self.shell.look)
+
+    def _score(self, width: int) -> Line:
+        """It rises when the ship lands, and not before."""
+        game, is_landing = self.game, self._is_outcome and self._frame < FRAMES
+        first = 0 if game.done + (not self._is_outcome) <= game.practice else game.practice
+        total = float(game.rows["reward"][first : game.done - is_landing].sum())
+        score = line(
+            f" {self.rules.score.capitalize()}: ", Span(results.score_text(total), "warn bold")
+        )
+        done = round(20 * len(game.played) / (len(game.rows) - game.practice))
+        return justified(score, [Span("━" * done, "accent"), dim("─" * (20 - done) + " ")], width)
 
     def _scene(self) -> tuple[Lines, Line]:
-        game, carry_on = self.game, key_hints(("space", "continue", "space"))
-        if self._outcome:
-            return self.rules.outcome(
-                game.rows[game.done - 1], self._scenario.experiment.scale()
-            ), carry_on
+        carry_on = key_hints(("space", "continue", "space"))
+        if self._is_outcome:
+            return self.rules.outcome(self._moment), carry_on
         if self._words:
-            paragraphs = [
-                spans for words in self._words for spans in (*wrapped(words, TEXT_WIDTH), [])
-            ]
+            paragraphs = [s for words in self._words for s in (*wrapped(words, TEXT_WIDTH), [])]
             return [*paragraphs, line(bold("Press space to begin."))], carry_on
-        shown = "← →" if self.rules.options == 2 else " ".join(self._keys)
+        shown = "← →" if self.game.options == 2 else " ".join(self._keys)
         hints = key_hints((shown, "choose", ""), ("?", "instructions", "?"))
-        return self.rules.offer(game.rows[game.done], game.moves)[0], hints
+        return self.rules.offer(self._moment), hints
 
     def _results(self, width: int, height: int) -> tuple[Lines, Line]:
-        task, job = self._scenario.task, self._portrait()
-        if self._results_page == 0:
-            own, room = self._behaviour, (min(width - 2, 100), height - 2)
-            series = [groups.person(own, "you"), *groups.published(task)]
-            chart = to_lines(behaviour_picture(task, series, room), room, self.shell.look.pen)
-            return [*chart, [], line(dim(f" {PORTRAYALS[task.name].note}"))], key_hints(
-                ("space", "your fit", "space")
-            )
-        hints = key_hints(("space", "replay your trials", "space"), ("b", "back", "b"))
-        if job.result is None:
-            return waiting(job, "Fitting the model to your choices", width)[:-1], hints
-        result = job.result.fit
-        lines = [line(bold(f"The {result.variant} model, fitted to your {result.trials} trials"))]
-        lines += [*fit.estimates(self._scenario.experiment.parameters, result), []]
-        lines += [
-            line(p.symbol, dim(f": {p.help}"))
-            for p in self._scenario.experiment.parameters
-            if p.name in result.free
+        width = min(width, RESULTS_WIDTH)
+        try:
+            lines = to_lines(self._result(width), (width - 1, height), self.shell.look.pen)
+        except InputError as error:  # the file has gone, or was changed
+            lines = [[], *indented(wrapped(str(error), width - 2, "bad"))]
+        hints = [
+            ("space", RESULTS[self._page + 1], "space"),
+            *[("b", "back", "b")] * bool(self._page),
         ]
-        verdict = (
-            wrapped(AT_CHANCE, width - 2, "warn")
-            if result.at_chance
-            else wrapped(HONESTY, width - 2)
-        )
-        return indented([*lines, [], *verdict]), hints
+        overflow = max(len(lines) - height, 0)
+        hints += [("↑↓", "more", "down")] * bool(overflow)
+        return lines[min(self._scrolled, overflow) :], key_hints(*hints)
+
+    def _result(self, width: int) -> Picture:
+        game, job = self._played, self._portrait()  # it is fitted while the first pages are read
+        if self._page == 0:
+            return results.story(game, self.rules.score, width - 8)
+        if self._page == 1:
+            return results.among_people(game, width)
+        if job.result is None:
+            return waiting(job, "Fitting the model to your choices", width)[
+                : None if job.error else -1
+            ]
+        return results.estimates(game, job.result, width)

@@ -43,7 +43,7 @@ def scroll(state: State, by: int, most: int) -> State:
 def zoom(state: State, by: int) -> State:
     closest = (len(state.trials.rows) // (FEWEST_ON_SHOW + 1)).bit_length()
     level = min(max(min(state.view.zoom, closest) + by, 0), closest)
-    return state.with_view(page="trials", zoom=level)
+    return state.with_view(page="trials", zoom=level, window=None)
 
 
 def turn_to(state: State, number: int) -> State:

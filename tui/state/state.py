@@ -9,12 +9,18 @@ from reward_lab.engine.experiment import Experiment
 from reward_lab.engine.parameters import Parameter, Range, Values
 from reward_lab.engine.runs import draw
 from reward_lab.engine.task import Task
+from reward_lab.scenarios.lessons.lesson import Mark
 from reward_lab.scenarios.scenario import Scenario
 from reward_lab.scenarios.view import View
 from reward_lab.tui.notice import Notice, Tone
 from reward_lab.tui.state.labels import differences
 from reward_lab.tui.views import view_of
 from reward_lab.tui.views.view import TaskDisplay
+
+
+class Pinned(NamedTuple):
+    label: str  # what differs
+    experiment: Experiment
 
 
 @dataclass(frozen=True)
@@ -24,7 +30,13 @@ class Framing:
     title: str
     sliders: tuple[str, ...] | None = None  # None: all of them
     arithmetic: bool = True
-    veiled: frozenset[str] = frozenset()  # until a prediction is made: chart, sliders, arithmetic
+    # Until a prediction is made: "chart", "sliders", "arithmetic", or the keys of things in them.
+    veiled: frozenset[str] = frozenset()
+    veiled_from: float | None = None  # the trial from which curves are hidden
+    marks: tuple[Mark, ...] = ()
+    lines: tuple[str, ...] = ()  # only the arithmetic that assigns these names
+    without: tuple[str, ...] = ()  # the keys of things that the lesson has not come to
+    beside: tuple[Pinned, ...] = ()  # drawn as pins are, but free to differ in their task
 
 
 class Glide(NamedTuple):
@@ -33,11 +45,6 @@ class Glide(NamedTuple):
     start: Values
     end: Values
     frame: int = 0
-
-
-class Pinned(NamedTuple):
-    label: str  # what differs
-    experiment: Experiment
 
 
 @dataclass(frozen=True)
@@ -183,7 +190,7 @@ class State:
         return [
             Pinned(pin.label or label, experiment)
             for pin, label, experiment in zip(self.view.pins, labels, experiments, strict=True)
-        ]
+        ] + list(self.framing.beside if self.framing else ())
 
 
 def _data_key(scenario: Scenario) -> object:

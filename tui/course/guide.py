@@ -1,0 +1,114 @@
+"""One sitting of a lesson. What a student does in it goes into their journal."""
+
+import shlex
+from collections import defaultdict
+from dataclasses import dataclass, field, replace
+
+from reward_lab.scenarios.lessons.lesson import Exercise, Lesson, Question, Step
+from reward_lab.scenarios.lessons.progress import Attempt, Journal
+from reward_lab.scenarios.lessons.proving import verdict
+from reward_lab.tui.course.marking import LEARNERS
+from reward_lab.tui.state.state import Framing, Pinned
+
+
+@dataclass
+class Effort:
+    """At one step's question or goal."""
+
+    wrong: list[float] = field(default_factory=list)  # choices' indices, or numbers
+    right: bool = False
+    hinted: bool = False
+    shown: bool = False  # the answer or solution was asked for
+    highlighted: int | None = None  # none at first, so that a stray Enter is not an answer
+    typed: str = ""
+    cursor: int = 0
+
+
+class Guide:
+    def __init__(self, lesson: Lesson, journal: Journal, index: int | None = None) -> None:
+        self.lesson, self.journal = lesson, journal
+        self._efforts: defaultdict[int, Effort] = defaultdict(Effort)
+        self._exercises = {exercise.step - 1: exercise for exercise in lesson.exercises}
+        journal.begin(lesson)
+        self.record = journal.records()[lesson.name]
+        place = self.record.next_step if index is None else index
+        self.go(place if place < len(lesson.steps) else 0)
+
+    def go(self, index: int) -> None:
+        self.index = index
+        self.journal.reach(self.lesson, index)
+        if self.step.goal:  # its sliders start again, and so may the student
+            self.effort.shown = False
+
+    @property
+    def step(self) -> Step:
+        return self.lesson.steps[self.index]
+
+    @property
+    def effort(self) -> Effort:
+        return self._efforts[self.index]
+
+    @property
+    def exercise(self) -> Exercise | None:
+        return self._exercises.get(self.index)
+
+    @property
+    def is_last(self) -> bool:
+        return self.index == len(self.lesson.steps) - 1
+
+    @property
+    def is_asking(self) -> bool:
+        return self.step.question is not None and not (self.effort.right or self.effort.shown)
+
+    @property
+    def is_open(self) -> bool:
+        """Whether going on now would be skipping."""
+        return self.exercise is not None and not (self.effort.right or self.effort.shown)
+
+    def state_at(self, index: int) -> str:
+        """done, skipped or open; empty for a step with nothing to do."""
+        exercise = self._exercises.get(index)
+        return self.record.state_of(exercise) if exercise else ""
+
+    def answer(self, question: Question, answer: float) -> None:
+        """`question` is filled."""
+        is_right, feedback = verdict(question, answer)
+        text = question.choices[int(answer)].text if question.choices else f"{answer:g}"
+        self.effort.right = is_right
+        self.effort.wrong += [] if is_right else [answer]
+        self.note(Attempt("right" if is_right else "wrong", question.ask, text, feedback))
+
+    def note(self, attempt: Attempt) -> None:
+        assert self.exercise
+        self.journal.attempt(self.lesson, self.exercise, attempt)
+        self.record = self.journal.records()[self.lesson.name]
+
+    def finish(self) -> None:
+        self.journal.reach(self.lesson, len(self.lesson.steps))
+        self.record = self.journal.records()[self.lesson.name]
+
+    def framing(self) -> Framing:
+        step, question = self.step, self.step.question
+        framing = Framing(
+            self.lesson.title,
+            step.sliders,
+            step.arithmetic,
+            frozenset(["sliders"] if step.sliders == () else []),
+            marks=step.marks,
+            lines=step.lines,
+            without=step.without,
+            beside=tuple(Pinned(*entry) for entry in step.beside),
+        )
+        if question is None:
+            return framing
+        if not self.is_asking:
+            return replace(framing, marks=step.marks + question.marks)
+        hide = question.hide
+        if hide is None:
+            # These pages print their results as well as drawing them.
+            has_text = step.scenario.view.page not in ("trials", "group", "sweep")
+            hide = ("sliders", "arithmetic", "chart" if has_text else LEARNERS)
+        return replace(framing, veiled=framing.veiled | set(hide), veiled_from=question.hide_from)
+
+    def command(self) -> str:
+        return shlex.join(["reward-lab", "learn", self.lesson.name, "--step", str(self.index + 1)])

@@ -1,0 +1,175 @@
+"""A lesson's marks laid over a picture, and its answer taken out. Views know nothing of either."""
+
+import math
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from fnmatch import fnmatchcase
+from typing import NamedTuple
+
+import numpy as np
+
+from reward_lab.charts.chart import Bars, Cells, Chart, Curve, Gap, Level, Point, Series
+from reward_lab.charts.picture import Leaf, Note, Picture, has_chart, leaves, mapped
+from reward_lab.charts.text import Lines, Span
+from reward_lab.scenarios.lessons.lesson import Mark
+
+LEARNERS = "learners"  # among things to hide: all but what is given
+_GIVEN = ("reward*", "chance*", "expected*", "people", "person", "*@*")
+
+
+class Veil(NamedTuple):
+    names: Collection[str] = ()  # keys, in which * stands for anything
+    first: float | None = None  # the x from which curves are hidden
+    without: Collection[str] = ()  # left out, with no question mark in their place
+
+    def omits(self, key: str) -> bool:
+        return any(_is(key, name) for name in self.without)
+
+    def covers(self, key: str) -> bool:
+        if LEARNERS in self.names and key:
+            is_given = any(fnmatchcase(key, given) for given in _GIVEN)
+            return not is_given or key == "reward_above_chance"
+        return any(_is(key, name) for name in self.names)
+
+
+def _is(key: str, name: str) -> bool:
+    """A pin's copy answers only to a name that has its @."""
+    return bool(key) and fnmatchcase(key, name) and ("@" in key) == ("@" in name)
+
+
+def annotated(picture: Picture, marks: Sequence[Mark], veil: Veil) -> Picture:
+    """The marks have numbers for their expressions."""
+    is_chart = has_chart(picture)
+
+    def change(leaf: Leaf) -> Picture:
+        if isinstance(leaf, Chart):
+            return [] if veil.omits(leaf.key) else _veiled(_marked(_pared(leaf, veil), marks), veil)
+        if isinstance(leaf, Bars):
+            return [] if veil.omits(leaf.key) else _bars(leaf, marks, veil)
+        if isinstance(leaf, Note):  # the lesson's own words take a caption's place
+            return [] if is_chart else leaf
+        return leaf if isinstance(leaf, Cells) else _lines(leaf, marks, veil)
+
+    return mapped(picture, change)
+
+
+def keys_of(picture: Picture) -> list[str]:
+    """All that a lesson can point at."""
+    keys: list[str] = []
+    for leaf in leaves(picture):
+        if isinstance(leaf, Chart):
+            keys += [leaf.key, *(part.key for part in (*leaf.curves, *leaf.marks, *leaf.strips))]
+        elif isinstance(leaf, Bars):
+            keys += [leaf.key, *(one.key for one in leaf.series), *(g.key for g in leaf.groups)]
+        elif isinstance(leaf, list):
+            keys += [span.key for spans in leaf for span in spans]
+    return list(dict.fromkeys(filter(None, keys)))
+
+
+def matches(name: str, keys: Collection[str]) -> bool:
+    return any(_is(key, name) for key in keys)
+
+
+def _mark_for(key: str, marks: Sequence[Mark]) -> Mark | None:
+    return next((mark for mark in marks if mark.kind == "curve" and _is(key, mark.of)), None)
+
+
+def _pared(chart: Chart, veil: Veil) -> Chart:
+    return replace(
+        chart,
+        curves=[curve for curve in chart.curves if not veil.omits(curve.key)],
+        marks=[mark for mark in chart.marks if not veil.omits(mark.key)],
+        strips=[strip for strip in chart.strips if not veil.omits(strip.key)],
+        cursor=None if veil.omits("cursor") else chart.cursor,
+    )
+
+
+def _marked(chart: Chart, marks: Sequence[Mark]) -> Chart:
+    curves = [
+        replace(curve, lit=True, label=mark.label or curve.label)
+        if (mark := _mark_for(curve.key, marks))
+        else curve
+        for curve in chart.curves
+    ]
+    drawn = [
+        own._replace(lit=True, label=mark.label or own.label)
+        if (mark := _mark_for(own.key, marks))
+        else own
+        for own in chart.marks
+    ]
+    strips = [s._replace(lit=True) if _mark_for(s.key, marks) else s for s in chart.strips]
+    for mark in marks:
+        curve = next((curve for curve in curves if _is(curve.key, mark.of)), None)
+        if curve is None and not _is(chart.key, mark.of):
+            continue
+        x = float(mark.x) if mark.x else math.nan if chart.cursor is None else chart.cursor
+        heights = [float(height) for height in mark.heights]
+        if mark.kind == "point" and curve:
+            drawn.append(Point(x, curve.at(x), mark.label, key=curve.key))
+        elif mark.kind == "gap":
+            drawn.append(Gap(x, heights[0], heights[1], mark.label))
+        elif mark.kind == "level":
+            drawn.append(Level(heights[0], mark.label, "warn"))
+    return replace(chart, curves=curves, marks=drawn, strips=strips)
+
+
+def _veiled(chart: Chart, veil: Veil) -> Chart:
+    def hides(key: str) -> bool:
+        return veil.covers(key) or (chart.key in veil.names and "@" not in key)
+
+    hidden = [curve for curve in chart.curves if hides(curve.key)]
+    marks = [mark for mark in chart.marks if not hides(mark.key)]
+    if not hidden and len(marks) == len(chart.marks):
+        return chart
+    (left, right), (low, high) = chart.x_limits, chart.y_limits
+    first = left if veil.first is None else max(veil.first, left)
+    curves = [_cut(curve, veil.first) if curve in hidden else curve for curve in chart.curves]
+    if hidden:  # half-way up, wherever the answer lies
+        at = chart.cursor if veil.first is not None and chart.cursor is not None else None
+        at = (first + right) / 2 if at is None or at < first else at
+        marks.append(Point(at, (low + high) / 2, glyph="?"))
+    return replace(
+        chart,
+        curves=[curve for curve in curves if len(curve.x)],
+        marks=marks,
+        strips=[strip for strip in chart.strips if not hides(strip.key)],
+        x=chart.x._replace(limits=(left, right)),
+        y=chart.y._replace(limits=(low, high)),
+    )
+
+
+def _cut(curve: Curve, first: float | None) -> Curve:
+    kept = np.zeros(len(curve.x), bool) if first is None else curve.x < first
+    return replace(curve, x=curve.x[kept], y=curve.y[kept], errors=None)
+
+
+def _bars(bars: Bars, marks: Sequence[Mark], veil: Veil) -> Bars:
+    gone = {group.key for group in bars.groups if veil.covers(group.key)}
+
+    def series(one: Series) -> Series:
+        if mark := _mark_for(one.key, marks):
+            one = one._replace(lit=True, label=mark.label or one.label)
+        is_given = any(fnmatchcase(one.key, given) for given in _GIVEN)
+        lost = set(one.means) if veil.covers(one.key) else set() if is_given else gone
+        return one._replace(means={k: math.nan if k in lost else v for k, v in one.means.items()})
+
+    groups = []
+    for group in bars.groups:
+        mark = _mark_for(group.key, marks)
+        remark = "?" if group.key in gone else mark.label if mark else ""
+        groups.append(group._replace(lit=True, remark=remark) if mark or remark else group)
+    shown = [series(one) for one in bars.series if not veil.omits(one.key)]
+    return replace(bars, series=shown, groups=groups, y=bars.y._replace(limits=(0, bars.top)))
+
+
+def _lines(lines: Lines, marks: Sequence[Mark], veil: Veil) -> Lines:
+    def changed(span: Span) -> Span:
+        if veil.omits(span.key):
+            return span._replace(text=" " * len(span.text))
+        if veil.covers(span.key):
+            return span._replace(text="?".center(len(span.text)), style="warn bold")
+        return (
+            span._replace(style=f"{span.style} bold chosen") if _mark_for(span.key, marks) else span
+        )
+
+    return [[changed(span) for span in spans] for spans in lines]
