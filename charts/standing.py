@@ -23,7 +23,9 @@ def _people(quantiles: Sequence[float]) -> list[Mark]:
 
 def _axis(values: Sequence[float]) -> Axis:
     least = min([-0.25, *(value for value in values if not math.isnan(value))])
-    return Axis("difference", (math.floor(least * 4) / 4, 1))
+    first = math.floor(least * 4)
+    names = {q / 4: f"{25 * q:+}%".replace("-", "−") if q else "same" for q in range(first, 5)}
+    return Axis("how much more often", (first / 4, 1), names=names)
 
 
 def one_among(title: str, quantiles: Sequence[float], value: float, interval: Range) -> Chart:
@@ -32,7 +34,7 @@ def one_among(title: str, quantiles: Sequence[float], value: float, interval: Ra
         marks: list[Mark] = [Point(0.3, 1, "too few trials to tell", glyph="?")]
     else:
         marks = [own]
-    y = Axis("who", (-0.5, 1.5), names={0: "people", 1: "you"})
+    y = Axis("who", (-0.5, 1.5), names={0: " people", 1: "you"})
     return Chart([], _axis([interval[0]]), y, title, [*_people(quantiles), *marks], 0)
 
 
@@ -49,5 +51,5 @@ def class_among(
     labels = [
         Point(a, b, name, glyph="●") for a, b, name in zip(dots.x, dots.y, names, strict=False)
     ]
-    y = Axis("who", (-0.5, top + 0.5), names={0: "people", 1: "class"})
+    y = Axis("who", (-0.5, top + 0.5), names={0: " people", 1: "class"})
     return Chart([dots], _axis(values), y, title, [*_people(quantiles), *labels], 0)

@@ -88,9 +88,9 @@ class Class:
         return sorted(groups.values(), key=len, reverse=True)
 
 
-def labels(people: Sequence[str], names: bool) -> list[str]:
+def labels(people: Sequence[str], names: bool, noun: str = "student") -> list[str]:
     if not names:
-        return [f"student {number}" for number in range(1, len(people) + 1)]
+        return [f"{noun} {number}" for number in range(1, len(people) + 1)]
     total, seen = Counter(people), Counter[str]()
     result = []
     for name in people:

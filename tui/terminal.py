@@ -15,13 +15,21 @@ if TYPE_CHECKING:
     from reward_lab.tui.screens.base import BaseScreen
 
 
-def require_terminal(instead: str) -> None:
+def _fault() -> str:
     # Textual reads standard input and paints on standard error.
     if not all(stream and stream.isatty() for stream in (sys.stdin, sys.stdout, sys.stderr)):
-        fault = "there is none here"
-    elif sys.platform != "win32" and os.environ.get("TERM", "") in ("", "dumb", "unknown"):
-        fault = f"TERM is '{os.environ.get('TERM', '')}'"
-    else:
+        return "there is none here"
+    if sys.platform != "win32" and os.environ.get("TERM", "") in ("", "dumb", "unknown"):
+        return f"TERM is '{os.environ.get('TERM', '')}'"
+    return ""
+
+
+def has_terminal() -> bool:
+    return not _fault()
+
+
+def require_terminal(instead: str) -> None:
+    if not (fault := _fault()):
         return
     raise InputError(
         f"the app needs an interactive terminal, and {fault}. Over SSH, connect with `ssh -t`. "

@@ -102,7 +102,7 @@ def _two_step(rows: Array, midpoint: float) -> list[Contrast]:
             "Going back after a good reward, from the other port",
             "From the other port, where it takes another ship, you went back {} after a good "
             "reward, and {} after a poor one.",
-            "So you followed the planets. Planners do that as strongly as from the same port.",
+            "So you followed the planets. A planner does that equally from either port.",
             *_counts(stayed, ~same, good),
         ),
     ]

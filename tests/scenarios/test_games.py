@@ -2,11 +2,14 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import frame, write
+from support import SHARED, frame, needs_real_data, write
 
 from reward_lab import api
 from reward_lab.engine import InputError
+from reward_lab.engine.dataset import blank_rows
 from reward_lab.scenarios.games import Game
+from reward_lab.scenarios.games.contrasts import CONTRASTS, Contrast, Count
+from reward_lab.scenarios.games.published import PUBLISHED, QUANTILES
 from reward_lab.scenarios.games.saved import read_game, text_of
 from reward_lab.scenarios.loading import load
 
@@ -111,3 +114,41 @@ def test_other_settings_are_not_taken_for_the_same_game():
             Game(load("two-step-points"), "ana", Path(name))
     with pytest.raises(InputError, match=r"reward-lab play new\.csv"):
         Game(load("two-step"), "ana", Path("new.csv"), 40)
+
+
+def test_a_players_counts_by_hand():
+    rows = blank_rows(7, load("two-step").task.row)
+    rows["s1"] = 0, 0, 0, 1, 0, 0, 1
+    rows["s2"] = 1, 1, 0, 0, 0, 1, 0
+    rows["reward"] = 0.9, 0.2, 0.8, 0.7, 0.6, 0.1, 1
+    same, other = CONTRASTS["two-step"](rows, 0.5)
+    assert (same.first, same.second, other.first, other.second) == ((1, 2), (0, 1), (2, 2), (0, 1))
+    assert "1 time in 2 after a good reward" in same.sentence
+    assert other.verdict(0.33) == "Too few trials to tell."
+
+
+def test_a_contrasts_interval_is_newcombes():
+    # By hand: Wilson gives 0.6918 to 0.8770 for the first share, and 0.4905 to 0.7004 for the second.
+    contrast = Contrast("", "", "", "Clear.", Count(56, 70), Count(48, 80))
+    assert contrast.interval == pytest.approx((0.0524, 0.3339), abs=1e-4)
+    assert contrast.verdict(0.3) == "Clear."
+
+
+@needs_real_data
+@pytest.mark.parametrize(
+    ("task", "file", "trials"),
+    [
+        ("two-step", "smid2022_adults", 80),
+        ("daw", "kool2016_stochastic", 80),
+        ("set-size", "collins_cf12", None),
+    ],
+)
+def test_the_published_quantiles_are_those_of_the_data(task, file, trials):
+    data = load(task).with_files([SHARED / "data" / f"{file}.csv"]).read_data()
+    people = [data.rows_of(person)[:trials] for person in range(len(data.people))]
+    each = [
+        {c.name: c.value for c in CONTRASTS[task](rows, data.scale.midpoint)} for rows in people
+    ]
+    for name, quantiles in PUBLISHED[task].quantiles.items():
+        found = np.nanquantile([own[name] for own in each], QUANTILES)
+        assert found == pytest.approx(quantiles, abs=0.0051)

@@ -48,21 +48,20 @@ def story(game: Played, noun: str, width: int) -> Lines:
 def among_people(game: Played, width: int) -> Picture:
     published = PUBLISHED[game.experiment.task.name]
     charts = [
-        Stack(
-            [
-                [[]],
-                Sized(
-                    one_among(c.label, published.quantiles[c.name], c.value, c.interval), cells=6
-                ),
-            ]
-        )
+        Sized(one_among(c.label, published.quantiles[c.name], c.value, c.interval), cells=7)
         for c in game.contrasts
     ]
     words = (
         f"People: {published.credit}. The bar holds the middle half of them, and the line 8 in "
         "10. Your line is a 95% interval: where it crosses 0, there were too few trials to tell."
     )
-    return Stack([*charts, [[]], indented(wrapped(words, width - 2, "dim"))])
+    return Stack(
+        [
+            *(part for chart in charts for part in ([line()], chart)),
+            [[]],
+            indented(wrapped(words, width - 2, "dim")),
+        ]
+    )
 
 
 def estimates(game: Played, portrait: Portrait, width: int) -> Lines:

@@ -8,6 +8,7 @@ from reward_lab.charts.picture import Picture
 from reward_lab.engine import checks
 from reward_lab.engine.errors import InputError
 from reward_lab.scenarios.view import pages_of
+from reward_lab.tui.course.dressing import dressed
 from reward_lab.tui.drawing.look import Pen
 from reward_lab.tui.drawing.picture import to_lines
 from reward_lab.tui.drawing.text import (

@@ -78,14 +78,16 @@ class PlayScreen(BaseScreen):
         elif key in self._keys:
             game.move(self.rules.choices(self._moment)[self._keys.index(key)])
             self._is_outcome = not game.moves
-            self._animate(0 if self.rules.flies else FRAMES)
+            self._play_from(0 if self.rules.flies else FRAMES)
 
-    def _animate(self, frame: int) -> None:
+    def _play_from(self, frame: int) -> None:
         if self._timer:
             self._timer.stop()
         self._frame = frame
         if frame < FRAMES:
-            self._timer = self.set_timer(FRAME_SECONDS, functools.partial(self._animate, frame + 1))
+            self._timer = self.set_timer(
+                FRAME_SECONDS, functools.partial(self._play_from, frame + 1)
+            )
         elif self._is_outcome:
             self._timer = self.set_timer(OUTCOME_SECONDS, self._carry_on)
         self.redraw()
@@ -97,7 +99,7 @@ class PlayScreen(BaseScreen):
             over = "Practice is over. From here on, it counts." * (game.done == game.practice)
             self._words = tuple(filter(None, (over, news)))
         self._is_outcome = False
-        self._animate(FRAMES)
+        self._play_from(FRAMES)
 
     @property
     def _moment(self) -> Moment:

@@ -1,0 +1,92 @@
+import csv
+import io
+import shutil
+from pathlib import Path
+
+import pytest
+from driving import running
+from support import ROOT, frame, write
+
+from reward_lab.scenarios.classroom import read_class
+from reward_lab.scenarios.games import Game
+from reward_lab.scenarios.lessons.report import read_report, written
+from reward_lab.scenarios.loading import load
+from reward_lab.tui.screens.classroom import ClassScreen
+
+RELEASED = ROOT / "tests/scenarios/released"
+REPORT = (RELEASED / "report-1.csv").read_text("utf-8")
+
+
+@pytest.fixture
+def room():
+    """On step 3, three of four err, two of them in the same way. On step 5, one does."""
+    write("class/ana.csv", REPORT)
+    write("class/benedikt.csv", REPORT.replace(",ana,", ",benedikt,").replace(",0.4,", ",0.40,"))
+    cleo = REPORT.replace(",ana,", ",cleo,").replace('0.4,"You added', '1,"Not so. You added')
+    write("class/deeper/cleo.csv", cleo.replace("hand,done", "hand,started"))
+    dara = REPORT.replace(",ana,", ",=dara,").replace("wrong,0.4", "right,0.36")
+    write("class/dara.csv", dara.replace("right,'-0.2", "wrong,0.2"))
+    write("class/cut.csv", REPORT.replace(",ana,", ",eve,")[:500])
+    Path("class/noise.csv").write_bytes(bytes(range(256)))
+    return Path("class")
+
+
+def test_a_released_report_is_read_whole():
+    assert "".join(written(read_report(REPORT, "ana.csv"))) == REPORT
+
+
+def test_a_report_that_a_spreadsheet_saved_again_is_the_same():
+    again = io.StringIO()
+    rows = list(csv.reader(io.StringIO(REPORT)))
+    rows[0] = [heading.upper() for heading in rows[0]]
+    csv.writer(again, delimiter=";").writerows([["My answers"], [], *rows, [""] * 13])
+    path = write("again.csv", again.getvalue(), "utf-16")
+    assert read_class([path]).reports == [read_report(REPORT, "ana.csv")]
+
+
+def test_the_hardest_question_comes_first_with_its_commonest_mistake(cli, room):
+    shutil.copy("class/ana.csv", "class/again.csv")
+    status, out, err = cli("class class --format csv")
+    rows = frame(out).query("section == 'question'").fillna("")
+    assert rows[["step", "count", "out_of", "mistaken", "skipped"]].values.tolist() == [
+        [3, 1, 4, 2, 0],
+        [5, 3, 4, 1, 0],
+        [1, 0, 0, 0, 4],
+    ]
+    assert list(frame(out).query("section == 'lesson'")["count"]) == [3, 0]
+    assert status == 0
+    for words in "cut.csv", "noise.csv", "the same student":
+        assert words in err
+    assert "2 said: 0.4" in cli("class class")[1]
+
+
+@pytest.mark.parametrize("form", ["text", "csv", "json"])
+def test_names_are_shown_only_when_asked_for(cli, room, form):
+    assert "benedikt" not in cli(f"class class --format {form}")[1]
+    assert "benedikt" in cli(f"class class --names --format {form}")[1]
+
+
+def test_a_report_is_never_replaced_by_the_summary(cli, room):
+    assert cli("class class --force -o class/ana.csv")[0] == 2
+    assert Path("class/ana.csv").read_text("utf-8") == REPORT
+
+
+async def test_a_class_on_the_projector(room, cli):
+    for name, trials in ("ana", 45), ("benedikt", 60), ("late", 2):
+        game = Game(load("two-step"), name, room / f"game-{name}.csv", 55)
+        while game.done < trials:
+            game.move(game.done * 7 // len(name) % 2)
+    shutil.copy(RELEASED / "game-1-two-step.csv", room)
+    async with running(lambda: ClassScreen(read_class([room]))) as user:
+        assert " 25% " in user.text
+        await user.press("2")
+        assert ("3 done, 1 begun" in user.text, "benedikt" in user.text) == (True, False)
+        await user.press("3")
+        assert ("3 players" in user.text, "benedikt" in user.text) == (True, False)
+        await user.press("w 2")
+        assert "benedikt" in user.text
+        await user.press("4")
+        assert "game-late.csv: has only practice trials" in user.text
+    assert cli("class class -o class.svg")[0] == 0
+    figure = Path("class.svg").read_text("utf-8")
+    assert ("The hardest questions" in figure, "benedikt" in figure) == (True, False)

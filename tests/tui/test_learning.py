@@ -1,0 +1,94 @@
+from pathlib import Path
+
+from driving import lab, running
+from support import ROOT, frame, write
+
+from reward_lab.scenarios.lessons.loading import load_lesson
+from reward_lab.scenarios.lessons.progress import Attempt, Journal
+from reward_lab.tui.screens.learning import HomeScreen, start
+
+OWN = str(ROOT / "tests/scenarios/released/lesson-1.toml")
+
+
+def lesson(name, index=None, **options):
+    return running(lambda: start(load_lesson(name), Journal(), index), **options)
+
+
+async def test_a_released_lesson_takes_understanding_and_keeps_first_answers(cli):
+    async with lesson(OWN) as user:
+        await user.press("0 enter")  # ahead of the numbers, as over a slow connection
+        await user.until("Not 0. Only half-way. Try again.")
+        assert "0.25" not in user.text
+        await user.press("2 backspace . 5 left 2 enter")
+        await user.until("✓ Correct: 0.25")
+        await user.press("enter")
+        await user.until("Does it rise?")
+        await user.press("enter 1")  # a stray Enter is no answer
+        await user.until("There is no reward. Try again.")
+        await user.press("up enter enter")
+        await user.until("Goal:")
+        await user.press("j j")
+        await user.until("Solved for you")
+        await user.press("enter")
+        await user.until("with 1 skipped")
+    assert Journal().records()[OWN].state == "skipped"
+    async with lesson(OWN) as user:
+        await user.until("Goal:")  # straight to what is left
+        await user.press("enter 0 . 9 enter")
+        await user.until("✓ Reached")
+        await user.press("enter")
+        await user.until("Lesson done. Rates are shares.")
+    cli("learn --report -o ana.csv")
+    rows = frame(Path("ana.csv").read_text()).fillna("")
+    assert set(rows.student) == {"ana"}
+    assert rows[["kind", "lesson", "state", "first", "first_answer", "tries"]].values.tolist() == [
+        ["lesson", "lesson-1.toml", "done", "", "", ""],
+        ["question", "lesson-1.toml", "done", "wrong", "0", 2],
+        ["question", "lesson-1.toml", "done", "wrong", "Yes", 2],
+        ["goal", "lesson-1.toml", "done", "skipped", "", 1],
+        ["end", "", "", "", "", ""],
+    ]
+
+
+async def test_skipping_through_is_not_finishing():
+    async with lesson("surprise") as user:
+        await user.press("c " * (len(load_lesson("surprise").steps) + 4))
+        await user.until("skipped")
+        assert "✓ done" not in user.text
+        assert "0 of " in user.text
+
+
+async def test_wandering_off_and_returning():
+    async with lab() as user:
+        await user.press("l enter")
+        await user.until("Step 1 of")
+        await user.press("enter l enter")
+        await user.until("Explore freely")
+        assert user.state.framing is None
+        await user.press("l")
+        await user.until("at step 2/")
+        await user.press("enter")
+        await user.until("Step 2 of")
+        await user.finish_work()
+        await user.press("?")
+        assert "One round" in user.text
+
+
+def test_two_open_copies_keep_each_others_work():
+    own, first, second = load_lesson(OWN), Journal(), Journal()
+    first.begin(own), second.begin(own)
+    for exercise in own.exercises:
+        first.attempt(own, exercise, Attempt("right"))
+    second.attempt(own, own.exercises[0], Attempt("wrong", answer="7"))
+    second.reach(own, 1)
+    record = Journal().records()[OWN]
+    assert (record.done, record.attempts[own.exercises[0].key][0].result) == (True, "right")
+
+
+async def test_the_first_releases_progress_still_counts():
+    places = {"surprise": 8, "habit": 3}
+    entries = "".join(f'[[lessons]]\nname = "{n}"\nstep = {s}\n' for n, s in places.items())
+    write("state/reward-lab/lessons.toml", f"format = 1\n{entries}").parent.chmod(0o700)
+    async with running(lambda: HomeScreen(Journal())) as user:
+        rows = {row[2:4].strip(): row for row in user.text.splitlines()}
+        assert ("✓ done" in rows["1"], "at step 4/" in rows["4"]) == (True, True)

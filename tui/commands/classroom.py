@@ -1,0 +1,48 @@
+"""`reward-lab class`."""
+
+from argparse import Namespace
+from pathlib import Path
+
+from reward_lab.charts.picture import Picture, Stack
+from reward_lab.engine.errors import counted
+from reward_lab.engine.export import as_csv, as_json
+from reward_lab.scenarios.classroom import Class, read_class
+from reward_lab.tui.commands.output import Output
+from reward_lab.tui.course import class_pages as pages
+from reward_lab.tui.course.class_table import class_table
+from reward_lab.tui.drawing.picture import to_lines
+from reward_lab.tui.terminal import has_terminal, launch
+
+GAME_ROWS = 22
+
+
+def main(options: Namespace) -> int:
+    output = Output(options, figures=True)
+    room = read_class([Path(name) for name in options.files])
+    read = f"Read {counted(len(room.reports), 'report')} and {counted(len(room.games), 'game')}."
+    if not (options.output or options.format) and has_terminal():
+        from reward_lab.tui.screens.classroom import ClassScreen
+
+        status = launch(lambda: ClassScreen(room, options.names), options)
+        output.notice(*(f"Skipped {why}" for why in room.left_out))
+        return status
+    output.notice(read, *(f"Skipped {why}" for why in room.left_out))
+    _write(room, options, output)
+    return 0
+
+
+def _write(room: Class, options: Namespace, output: Output) -> None:
+    width, names = output.width, options.names
+    if output.format == "csv":
+        return output.write(as_csv([class_table(room, names)]))
+    if output.format == "json":
+        head = {"reports": len(room.reports), "games": len(room.games)}
+        return output.write(as_json(head, "rows", [class_table(room, names)]))
+    games: list[Picture] = [pages.players(own, names, width) for own in room.by_game()]
+    if output.is_figure:
+        return output.draw(Stack([*pages.overview(room), *games]), "The class")
+    parts = (
+        [pages.questions(room, width), pages.finished(room, names, width)] if room.reports else []
+    )
+    parts += [to_lines(game, (width, GAME_ROWS), output.look.pen) for game in games]
+    return output.show([spans for part in parts for spans in (*part, [])][:-1])
