@@ -128,7 +128,7 @@ def test_a_players_counts_by_hand():
 
 
 def test_a_contrasts_interval_is_newcombes():
-    # By hand: Wilson gives 0.6918 to 0.8770 for the first share, and 0.4905 to 0.7004 for the second.
+    # By hand, from Wilson intervals of 0.6918 to 0.8770, and 0.4905 to 0.7004.
     contrast = Contrast("", "", "", "Clear.", Count(56, 70), Count(48, 80))
     assert contrast.interval == pytest.approx((0.0524, 0.3339), abs=1e-4)
     assert contrast.verdict(0.3) == "Clear."

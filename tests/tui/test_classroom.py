@@ -47,7 +47,7 @@ def test_a_report_that_a_spreadsheet_saved_again_is_the_same():
 def test_the_hardest_question_comes_first_with_its_commonest_mistake(cli, room):
     shutil.copy("class/ana.csv", "class/again.csv")
     status, out, err = cli("class class --format csv")
-    rows = frame(out).query("section == 'question'").fillna("")
+    rows = frame(out).query("section == 'question'").astype(object).fillna("")
     assert rows[["step", "count", "out_of", "mistaken", "skipped"]].values.tolist() == [
         [3, 1, 4, 2, 0],
         [5, 3, 4, 1, 0],

@@ -39,7 +39,7 @@ async def test_a_released_lesson_takes_understanding_and_keeps_first_answers(cli
         await user.press("enter")
         await user.until("Lesson done. Rates are shares.")
     cli("learn --report -o ana.csv")
-    rows = frame(Path("ana.csv").read_text()).fillna("")
+    rows = frame(Path("ana.csv").read_text()).astype(object).fillna("")
     assert set(rows.student) == {"ana"}
     assert rows[["kind", "lesson", "state", "first", "first_answer", "tries"]].values.tolist() == [
         ["lesson", "lesson-1.toml", "done", "", "", ""],
