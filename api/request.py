@@ -2,16 +2,17 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TypeAlias
+from typing import Literal, TypeAlias
 
 import pandas as pd
 
 from reward_lab.engine import checks
-from reward_lab.engine.data.reading import checked_mapping
+from reward_lab.engine.data.cells import written
+from reward_lab.engine.data.questions import Option, column
+from reward_lab.engine.data.reading import Reader
 from reward_lab.engine.dataset import Dataset
 from reward_lab.engine.errors import InputError
 from reward_lab.engine.experiment import Experiment
-from reward_lab.engine.frames import from_frame
 from reward_lab.engine.parameters import Values
 from reward_lab.scenarios.loading import load
 
@@ -19,6 +20,7 @@ Name: TypeAlias = str | Path
 Data: TypeAlias = pd.DataFrame | Name | Sequence[Name] | None
 Parameters: TypeAlias = Mapping[str, object] | None
 Headings: TypeAlias = Mapping[str, str] | None
+Codes: TypeAlias = Mapping[str, object] | None  # for each column, a value or a list of them
 
 
 def prepare(
@@ -29,16 +31,20 @@ def prepare(
     seed: int | None,
     columns: Headings,
     generate: bool = False,
+    missing: Codes = None,
+    where: Codes = None,
 ) -> tuple[Experiment, Values, Dataset | None]:
     scenario, given = load(name).adjusted(preset, parameters or {}, seed)
-    mapping = {**scenario.source.columns, **checked_mapping(scenario.task, columns or {})}
+    scenario = scenario.answered(
+        [
+            *(column(key, str(heading)) for key, heading in (columns or {}).items()),
+            *_options("missing", missing),
+            *_options("where", where),
+        ]
+    )
     if isinstance(data, pd.DataFrame):
-        return (
-            scenario.experiment,
-            given,
-            from_frame(scenario.experiment, data, mapping, generate)[0],
-        )
-    scenario = scenario.with_source(columns=mapping)
+        reader = Reader(scenario.experiment, scenario.source.guide, generate)
+        return scenario.experiment, given, reader.frame(data)[0]
     if data is not None:
         files = [data] if isinstance(data, str | Path) else list(data)
         if not all(isinstance(file, str | Path) for file in files):
@@ -47,6 +53,14 @@ def prepare(
             )
         scenario = scenario.with_files(files)
     return scenario.experiment, given, scenario.narrowed(scenario.read_data(generate))
+
+
+def _options(kind: Literal["missing", "where"], codes: Codes) -> list[Option]:
+    return [
+        Option(kind, written(value), name)
+        for name, values in (codes or {}).items()
+        for value in (values if isinstance(values, list | tuple | set) else [values])
+    ]
 
 
 def noted(frame: pd.DataFrame, experiment: Experiment, data: Dataset | None) -> pd.DataFrame:

@@ -8,6 +8,9 @@ from contextlib import contextmanager
 class InputError(ValueError):
     """Something the user gave cannot be used. The message says where, what and what is allowed."""
 
+    def at(self, place: object) -> "InputError":
+        return InputError(f"{place}: {self}")
+
 
 @contextmanager
 def located(place: object) -> Iterator[None]:
@@ -15,15 +18,15 @@ def located(place: object) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise InputError(f"{place}: {error}") from None
+        raise error.at(place) from None
 
 
-def unknown(kind: str, found: object, allowed: Iterable[str]) -> InputError:
+def unknown(kind: str, found: object, allowed: Iterable[str], most: int = 20) -> InputError:
     """The error for a name that does not exist, with the nearest one that does."""
     names = list(allowed)
     close = difflib.get_close_matches(str(found).lower(), names, n=1, cutoff=0.5)
     hint = f" Did you mean '{close[0]}'?" if close else ""
-    choices = f"Allowed: {listed(names, 20)}." if names else "There are none."
+    choices = f"Allowed: {listed(names, most)}." if names else "There are none."
     return InputError(f"unknown {kind} {shown(found)}.{hint} {choices}")
 
 

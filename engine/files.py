@@ -1,6 +1,5 @@
 """Reading text, writing atomically, and finding folders that only this user can change."""
 
-import io
 import os
 import secrets
 import stat
@@ -9,10 +8,14 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from contextvars import ContextVar
 from pathlib import Path
-from typing import TextIO
 
 from reward_lab.engine.errors import InputError
 
+# Unicode, and what Windows and Excel for Mac otherwise save. Rarer ones would steal short tables.
+ENCODINGS = (
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "mac-roman", "cp932", "cp949", "gb18030", "big5"),
+    *(f"cp125{digit}" for digit in range(7)),
+)
 # Told of each file about to be read, so that a command can refuse to write over its own input.
 on_read: ContextVar[Callable[[Path], None]] = ContextVar("on_read", default=lambda path: None)
 
@@ -31,18 +34,16 @@ def read_bytes(path: Path, most: int) -> bytes:
     return content
 
 
-def as_text(content: bytes, source: object) -> TextIO:
+def as_text(content: bytes, source: object) -> str:
     """Decode what Excel, R, MATLAB or Notepad saved, with line ends made uniform."""
-    from charset_normalizer import from_bytes
+    import chardet
 
-    # Of the encodings that fit, the strictest: its own guess goes wrong on a short list of names.
-    encodings = ["utf_8", "utf_16", "cp1252"]
-    matches = from_bytes(content, cp_isolation=encodings, threshold=100, preemptive_behaviour=False)
-    match = min(matches, key=lambda match: match.encoding == "cp1252", default=None)
-    if match is None:
+    found = chardet.detect(content, max_bytes=len(content) + 1, include_encodings=ENCODINGS)
+    # It names no encoding for a short file with control codes in it, which may still be text.
+    text = content.decode(found["encoding"] or "utf-8", errors="replace")
+    if "\0" in text:
         raise InputError(f"{source}: is not a text file. Save it as plain text (CSV) in UTF-8.")
-    encoding = "utf-8-sig" if match.encoding == "utf_8" else match.encoding
-    return io.TextIOWrapper(io.BytesIO(content), encoding=encoding, errors="replace")
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
 def check_name(path: Path) -> None:

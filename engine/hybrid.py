@@ -7,10 +7,12 @@ import numpy as np
 import pandas as pd
 
 from reward_lab.engine.checks import notices
+from reward_lab.engine.data.questions import Guide
+from reward_lab.engine.data.reading import Reader
 from reward_lab.engine.dataset import Dataset, blank_rows
 from reward_lab.engine.errors import InputError, located
 from reward_lab.engine.experiment import Experiment, default_experiment
-from reward_lab.engine.frames import from_frame, to_frame
+from reward_lab.engine.frames import to_frame
 from reward_lab.engine.numerics import Array
 from reward_lab.engine.parameters import HUGE, checked_number
 from reward_lab.engine.runs import run_all
@@ -47,7 +49,9 @@ class HybridMBMF:
         self._data: Dataset | None = None
         self._places: Array | None = None
         if data is not None:
-            self._data, self._places = from_frame(experiment, pd.DataFrame(data), {}, generate)
+            self._data, self._places = Reader(experiment, Guide(), generate).frame(
+                pd.DataFrame(data)
+            )
         values = experiment.resolved(experiment.scale(self._data))
         self.generate, self.seed = generate, experiment.seed
         self.notes = notices(experiment, self._data)

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from reward_lab.engine.data.table import Column, Table
+from reward_lab.engine.data.columns import Column
+from reward_lab.engine.data.table import Table
 from reward_lab.engine.dataset import Scale
 from reward_lab.engine.errors import InputError, shown
 from reward_lab.engine.findings import Finding

@@ -153,7 +153,7 @@ class Section:
 
 
 def read_document(path: Path) -> Section:
-    return parse_document(as_text(read_bytes(path, MAX_BYTES), path).read(), str(path))
+    return parse_document(as_text(read_bytes(path, MAX_BYTES), path), str(path))
 
 
 def parse_document(text: str, path: str, loads: Callable[[str], Any] = tomllib.loads) -> Section:

@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from reward_lab.engine.data.questions import Option
+from reward_lab.engine.data.reading import check_column_name
 from reward_lab.engine.dataset import Dataset, Fact
 from reward_lab.engine.errors import InputError, unknown
 from reward_lab.engine.experiment import Experiment
@@ -53,6 +55,17 @@ class Scenario:
         if not files:
             raise InputError("the list of data files is empty.")
         return self.with_source(files=tuple(map(Path, files)), participant="", simulated=None)
+
+    def answered(self, options: Sequence[Option]) -> "Scenario":
+        """With these options for reading its data, as a command or a question gives them."""
+        settings: dict[str, object] = {}
+        for kind, value, name in options:
+            if kind == "column":
+                check_column_name(self.experiment, name)
+            elif kind == "set":
+                settings[name] = value if self.task.settings[name].words else float(value)
+        answered = self.with_source(guide=self.source.guide.given(options))
+        return replace(answered, experiment=self.experiment.with_settings(settings))
 
     def adjusted(
         self, preset: str | None, given: Mapping[str, object], seed: int | None

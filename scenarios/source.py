@@ -1,19 +1,21 @@
 """Whose trials a scenario replays, and how their files are read."""
 
 import os
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from reward_lab.engine.data.reading import checked_mapping, read_files
+from reward_lab.engine.data.cells import written
+from reward_lab.engine.data.questions import ID_RULES, Guide
+from reward_lab.engine.data.reading import Reader, check_column_name
 from reward_lab.engine.dataset import Dataset
+from reward_lab.engine.errors import InputError, shown
 from reward_lab.engine.experiment import Experiment
 from reward_lab.engine.parameters import Values
 from reward_lab.scenarios.document import Section
 from reward_lab.scenarios.values import nested, read_values
 
-SOURCE_KEYS = ("columns", "data")
+SOURCE_KEYS = ("columns", "missing", "where", "where_not", "data")
 
 
 @dataclass(frozen=True)
@@ -21,27 +23,48 @@ class Source:
     """Whose trials are replayed. With neither files nor `simulated`, the model acts freely."""
 
     files: tuple[Path, ...] = ()
-    columns: Mapping[str, str] = field(default_factory=dict)
+    guide: Guide = field(default_factory=Guide)
     participant: str = ""
     simulated: Values | None = None  # the true parameters of an agent who stands in for a person
 
     def read(self, experiment: Experiment, generate: bool = False) -> Dataset:
-        return read_files(experiment, self.files, self.columns, generate)
+        return Reader(experiment, self.guide, generate).files(self.files)
 
 
 def read_source(experiment: Experiment, top: Section, folder: Path) -> Source:
     data, columns = top.section("data"), top.section("columns")
-    data.allow("files", "participant", "simulated")
-    mapping = {key: columns.text(key) for key in columns.content}
-    for key, heading in mapping.items():
+    data.allow("files", "participant", "simulated", "table", "ids")
+    for key in columns.content:
         with columns.at(key):
-            checked_mapping(experiment.task, {key: heading})
+            check_column_name(experiment, key)
+    left_out = {f"{key}!": values for key, values in _lists(top.section("where_not")).items()}
+    guide = Guide(
+        {key: columns.text(key) for key in columns.content},
+        _lists(top.section("missing")),
+        _lists(top.section("where")) | left_out,
+        data.text("table"),
+        data.choice("ids", ID_RULES),
+    )
     return Source(
         tuple(folder / name for name in data.texts("files")),
-        mapping,
+        guide,
         data.text("participant"),
         read_values(experiment, data.section("simulated")) if "simulated" in data else None,
     )
+
+
+def _lists(table: Section) -> dict[str, tuple[str, ...]]:
+    """For each key, one cell's value or a list of them."""
+    lists = {}
+    for key, given in table.flat().content.items():
+        values = given if isinstance(given, list) else [given]
+        if not values or not all(isinstance(value, str | int | float) for value in values):
+            with table.at(key):
+                raise InputError(
+                    f"found {shown(given)}; allowed is a number, text, or a list of them."
+                )
+        lists[key] = tuple(map(written, values))
+    return lists
 
 
 def source_tables(source: Source, folder: Path) -> dict[str, Any]:
@@ -53,4 +76,12 @@ def source_tables(source: Source, folder: Path) -> dict[str, Any]:
         data["participant"] = source.participant
     if source.simulated is not None:
         data["simulated"] = nested(source.simulated)
-    return {"columns": source.columns, "data": data}
+    guide = source.guide
+    data |= {key: value for key, value in (("table", guide.table), ("ids", guide.ids)) if value}
+    return {
+        "columns": guide.columns,
+        "missing": guide.missing,
+        "where": {key: values for key, values in guide.where.items() if not key.endswith("!")},
+        "where_not": {key[:-1]: values for key, values in guide.where.items() if key.endswith("!")},
+        "data": data,
+    }

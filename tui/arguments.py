@@ -12,11 +12,13 @@ OPTIONS: dict[str, dict[str, Any]] = {
     "--set": {**_REPEATED, "metavar": "NAME=VALUE", "help": "a parameter or task setting"},
     "--preset": {"metavar": "NAME", "help": "one of the scenario's presets"},
     "--seed": {**_WHOLE, "help": "for the random draws"},
-    "--data": {"nargs": "+", "action": "extend", "metavar": "FILE", "help": "people's trials"},
     "--participant": {"metavar": "ID", "help": "one person; in play and a report, your name"},
+    "--data": {"nargs": "+", "action": "extend", "metavar": "FILE", "help": "files or folders"},
     "--column": {**_REPEATED, "metavar": "NAME=HEADING", "help": "your file's name for a column"},
     "--missing": {**_REPEATED, "metavar": "COLUMN=VALUE", "help": "a code that marks a miss"},
-    "--where": {**_REPEATED, "metavar": "HEADING=VALUE", "help": "read only these rows"},
+    "--where": {**_REPEATED, "metavar": "HEADING=VALUE", "help": "only these rows; != leaves out"},
+    "--table": {"metavar": "NAME", "help": "a workbook's sheet or a MAT-file's variable, or all"},
+    "--ids": {"choices": ("same", "different"), "help": "IDs that differ only in case or spaces"},
     "--learner": {**_REPEATED, "metavar": "NAME|FILE", "help": "repeat it to compare learners"},
     "--group": {**_FLAG, "help": "a hierarchical fit of the whole group"},
     "--by": {"metavar": "COLUMN", "help": "with --group: 'file', or a column of groups or numbers"},
@@ -54,7 +56,7 @@ OPTIONS: dict[str, dict[str, Any]] = {
 }
 _SETTINGS, _DATA = (
     "--learner --set --preset --seed --trials",
-    "--data --participant --column --missing --where",
+    "--data --participant --column --missing --where --table --ids",
 )
 _OUTPUT = "--format -o --force"
 COMMANDS = {

@@ -28,7 +28,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         status: int = copy_context().run(command.main, options) or 0
         sys.stdout.flush()
     except InputError as error:
-        return _complain(str(error), "--ascii" in words)
+        return _complain(error, words)
     except KeyboardInterrupt:
         print("\nCancelled.", file=sys.stderr)
         return 128 + signal.SIGINT
@@ -37,12 +37,14 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         if isinstance(error, BrokenPipeError):  # the reader, such as `head`, has had enough
             return 0
-        return _complain(f"{error.filename or 'the output'}: {error.strerror}.", False)
+        return _complain(InputError(f"{error.filename or 'the output'}: {error.strerror}."), words)
     return status
 
 
-def _complain(message: str, ascii: bool) -> int:
+def _complain(error: InputError, words: list[str]) -> int:
     from reward_lab.tui.commands.output import notice
+    from reward_lab.tui.commands.remedies import complaint
 
-    notice(f"reward-lab: {message}", ascii)
+    for line in complaint(error, words):
+        notice(line, "--ascii" in words)
     return BAD_INPUT

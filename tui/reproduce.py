@@ -109,6 +109,6 @@ def _data(scenario: Scenario, base: Scenario) -> list[str]:
         if source.files not in ((), base.source.files)
         else []
     )
-    for name, heading in source.columns.items():
-        words += ["--column", f"{name}={heading}"] * (base.source.columns.get(name) != heading)
+    for given in source.guide.options:
+        words += given.words * (given not in base.source.guide.options)
     return words + option("--participant", source.participant) * bool(source.participant)

@@ -1,123 +1,139 @@
-"""Turning the rows below a header into arrays, a chunk at a time."""
+"""One column of a file, whatever its format, as numbers or as labels."""
 
-import csv
-import itertools
 import math
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from reward_lab.engine.data.header import Header, split
-from reward_lab.engine.data.table import Column, Table
-from reward_lab.engine.errors import InputError, shown
 from reward_lab.engine.numerics import Array
 
-CHUNK_ROWS = 512  # few enough that they are freed before the garbage collector looks at them
-EMPTY = {"", "na", "nan", "n/a", "#n/a", "<na>", "null", "none", "."}
+EMPTY = {"", "na", "nan", "n/a", "#n/a", "<na>", "null", "none", "undefined", ".", "[]"}
 WORDS = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0} | dict.fromkeys(EMPTY, math.nan)
 FORMULA_STARTS = ("=", "+", "-", "@")
+TWO_WAYS = re.compile(r"-?[1-9]\d{0,2},\d{3}")  # decimals, or thousands
 
 
-def read_cells(
-    source: str, lines: Iterable[str], header: Header, columns: Sequence[Column], first_line: int
-) -> Table:
-    """`lines` follow the header, and the first of them has the number `first_line`."""
-    labels: dict[str, dict[str, int]] = {
-        column.name: {} for column in columns if column.text and column.name in header.positions
-    }
-    parts: dict[str, list[Array]] = {name: [] for name in header.positions}
-    numbers: list[Array] = []
-    rows = _rows(source, lines, header, first_line)
-    while chunk := list(itertools.islice(rows, CHUNK_ROWS)):
-        places, records = zip(*chunk, strict=True)
-        numbers.append(np.array(places))
-        for name, position in header.positions.items():
-            cells = [record[position] for record in records]
-            if name in labels:
-                parts[name].append(_positions(cells, labels[name]))
-                continue
-            try:
-                parts[name].append(_numbers(cells, header.separator))
-            except _NotANumber as fault:
-                cell, allowed = fault.args
-                raise InputError(
-                    f"{source}, row {places[cells.index(cell)]}, column "
-                    f"'{header.headings[position]}': found {shown(cell)}; {allowed}."
-                ) from None
-    if not numbers:
-        raise InputError(f"{source}: has a header but no rows below it.")
-    return Table(
-        source,
-        {name: header.headings[position] for name, position in header.positions.items()},
-        np.concatenate(numbers),
-        {name: np.concatenate(parts.pop(name)) for name in header.positions},
-        {name: list(known) for name, known in labels.items()},
-    )
+@dataclass(frozen=True, eq=False)
+class Cells:
+    """Numbers, with NaN where there is none; or positions in `texts`."""
+
+    values: Array
+    texts: Sequence[str] | None = None
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def take(self, rows: Array | slice) -> "Cells":
+        return Cells(self.values[rows], self.texts)
+
+    def text(self, row: int) -> str:
+        value = self.values[row]
+        return written(value) if self.texts is None else self.texts[value]
+
+    def retyped(self, change: Callable[[str], str]) -> "Cells":
+        return self if self.texts is None else Cells(self.values, list(map(change, self.texts)))
+
+    def numbers(self) -> Array:
+        """NaN for an empty cell, and infinity for one that holds no number."""
+        if self.texts is None:
+            return self.values.astype(float)
+        return np.asarray(np.array([number(text) for text in self.texts], float)[self.values])
+
+    def empty(self) -> Array:
+        if self.texts is None:
+            return np.asarray(self.values != self.values)
+        return self.matching(lambda text: text.lower() in EMPTY)
+
+    def matching(self, test: Callable[[str], object]) -> Array:
+        cells = self.as_text()
+        return np.asarray(np.array([bool(test(t)) for t in cells.texts or ()], bool)[cells.values])
+
+    def holding(self, code: str) -> Array:
+        if self.texts is None:
+            return np.asarray(self.values == number(code))
+        return self.matching(lambda text: as_code(text) == code)
+
+    def as_text(self) -> "Cells":
+        return self if self.texts is not None else _factorised(self.values)
+
+    def labelled(self, tidy: Callable[[str], str]) -> tuple[Array, list[str]]:
+        """Each cell's position among the distinct labels, or −1 where `tidy` leaves nothing."""
+        cells = self.as_text()
+        labels: dict[str, int] = {}
+        tidied = map(tidy, cells.texts or ())
+        places = [labels.setdefault(label, len(labels)) if label else -1 for label in tidied]
+        return np.array(places, np.int32)[cells.values], list(labels)
 
 
-def _rows(
-    source: str, lines: Iterable[str], header: Header, first_line: int
-) -> Iterator[tuple[int, list[str]]]:
-    width, needed = len(header.headings), max(header.positions.values()) + 1
-    number, has_row_names = first_line - 1, None
-    try:
-        for number, row in enumerate(split(lines, header.separator), first_line):
-            if not "".join(row).strip() or row == header.headings:  # joined files repeat it
-                continue
-            if has_row_names is None:  # R's write.table gives them no heading
-                has_row_names = (
-                    header.separator != "," and len(row) == width + 1 > 2 and row[-1] != ""
-                )
-            if has_row_names:
-                del row[0]
-            if len(row) < needed or (len(row) > width and "".join(row[width:]).strip()):
-                raise InputError(
-                    f"{source}, row {number}: found {len(row)} cells, starting {shown(row[:3])}; "
-                    f"the header has {width}. Is the row cut short, a note rather than a trial, "
-                    "or split by a decimal comma?"
-                )
-            yield number, row
-    except csv.Error:
-        raise InputError(f"{source}, row {number + 1}: a quotation mark is never closed.") from None
+def cells_of(column: Any) -> Cells:
+    """From an array, a list, or a pandas column of any type."""
+    if isinstance(column, list):
+        column = np.fromiter(column, object, len(column))
+    if isinstance(column.dtype, np.dtype) and column.dtype.kind in "fiub":
+        values = np.asarray(column)
+        return Cells(values.view(np.uint8) if values.dtype == bool else values)
+    return _factorised(column)
 
 
-class _NotANumber(Exception):
-    pass
+def _factorised(column: Any) -> Cells:
+    import pandas as pd
+
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        places, distinct = column.array.codes, column.array.categories
+    else:
+        try:
+            places, distinct = pd.factorize(column)
+        except TypeError:  # cells that hold lists
+            places, distinct = pd.factorize(np.array([written(cell) for cell in column], object))
+    return Cells(places, [*map(written, distinct.tolist()), ""])  # pandas' −1 picks the last
 
 
-def _numbers(cells: list[str], separator: str) -> Array:
-    try:
-        values = np.array(cells, dtype=float)
-        if not np.isinf(values).any():
-            return values
-    except ValueError:
-        pass
-    known = {cell: _number(cell, separator) for cell in dict.fromkeys(cells)}
-    return np.array([known[cell] for cell in cells])
+def written(value: object) -> str:
+    """A cell as its owner would type it."""
+    if isinstance(value, float | np.floating):
+        return "" if math.isnan(value) else repr(float(value)).removesuffix(".0")
+    if isinstance(value, np.ndarray):
+        value = value.tolist()
+    return "" if value is None else str(value).strip().lstrip("\ufeff")
 
 
-def _number(cell: str, separator: str) -> float:
-    text = cell.strip().lower().replace("−", "-")
+def number(text: str) -> float:
+    text = text.lower().replace("−", "-").removeprefix("'")
     if text in WORDS:
         return WORDS[text]
-    if separator != ";" and re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", text):
-        raise _NotANumber(cell, "that comma could mark decimals or thousands. Save it without")
+    if TWO_WAYS.fullmatch(text) or "_" in text:
+        return math.inf
     try:
-        value = float(text.replace(",", "."))
+        return float(text.replace(",", "."))
     except ValueError:
-        value = math.inf
-    if math.isinf(value):
-        raise _NotANumber(cell, "allowed is a finite number, or an empty cell")
-    return value
+        return math.inf
 
 
-def _positions(cells: list[str], labels: dict[str, int]) -> Array:
-    known = {}
-    for cell in dict.fromkeys(cells):
-        label = re.sub(r"^(-?\d+)[.,]0+$", r"\1", cell.strip())
-        if label.startswith("'") and label[1:].startswith(FORMULA_STARTS):
-            label = label[1:]  # an export's guard against spreadsheet formulas
-        is_empty = label in ("", "NA", "NaN", "nan", "#N/A")
-        known[cell] = math.nan if is_empty else labels.setdefault(label, len(labels))
-    return np.array([known[cell] for cell in cells], dtype=float)
+def as_name(text: str) -> str:
+    """An ID or another name. `007` keeps its zeros, and NA may be someone's initials."""
+    if text.startswith("'") and text[1:].startswith(FORMULA_STARTS):
+        return text[1:]  # an export's guard against spreadsheet formulas
+    return "" if text in ("NaN", "nan", "#N/A") else re.sub(r"^(-?\d+)[.,]0+$", r"\1", text)
+
+
+def as_code(text: str) -> str:
+    """One spelling for each state or choice: `1.0` is `1`, and `Left` is `left`."""
+    value = number(text)
+    if math.isnan(value):
+        return ""
+    if math.isinf(value) or text.lower() in ("yes", "no"):
+        return " ".join(text.casefold().split())
+    return written(value + 0.0)
+
+
+def natural(label: str) -> tuple[float, list[tuple[int, str]]]:
+    """A sort key: numbers by value, then names, with `ship2` before `ship10`."""
+    value = number(label)
+    parts = re.findall(r"[0-9]+|[^0-9]+", label)
+    return (
+        value if math.isfinite(value) else math.inf,
+        [(len(part) if part.isdigit() else 0, part) for part in parts],
+    )

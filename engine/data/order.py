@@ -1,89 +1,87 @@
-"""Putting a table's rows in order: by person, and by trial within a person."""
+"""Putting each person's trials in order, and marking where their learning starts afresh."""
 
 import re
 
 import numpy as np
 
+from reward_lab.engine.data.cells import as_name
+from reward_lab.engine.data.questions import NONE, Answer, Option, Question, answer, column
+from reward_lab.engine.data.sheet import spelling
 from reward_lab.engine.data.table import Table
-from reward_lab.engine.errors import InputError, counted
+from reward_lab.engine.errors import counted, shown
 from reward_lab.engine.numerics import Array
 
+SHORTEST_SITTING = 5  # rows, on average, for a column with another name to be sessions or blocks
+_KEYS = (["trial"], ["block", "trial"], ["session", "trial"], ["session", "block", "trial"])
 
-def arrange(table: Table, file_name: str) -> Array:
-    """Drop practice rows, sort the rest, and return trial numbers that rise within each person."""
-    _identify(table, file_name)
+
+def arrange(table: Table) -> Array:
+    """Sort the rows, and return trial numbers that rise within each person."""
+    if (np.diff(table.person) < 0).any():
+        table.note("Order", "people's rows were interleaved; results are grouped by person")
+        table.keep(np.argsort(table.person, kind="stable"))
     for name in "session", "block":
         if name in table:
             _number_labels(table, name)
-    practice = table.flag("practice")
-    if practice.any():
-        table.notes.append("Practice rows were left out.")
-        table.keep(~practice)
-    if (np.diff(table.person) < 0).any():
-        table.notes.append("People's rows were interleaved. Results are grouped by person.")
     if "trial" not in table:
-        table.notes.append("There is no trial column, so rows are taken in the file's order.")
-        table.keep(np.argsort(table.person, kind="stable"))
-        return _counted_from_zero(table.person)
-    whole = (table["trial"] % 1 == 0) & (np.abs(table["trial"]) < 1e15)
+        table.note("Order", "there is no trial column, so rows are taken in the file's order")
+        return counted_from_zero(table.person)
+    trials = table["trial"]
+    whole = (np.floor(trials) == trials) & (np.abs(trials) < 1e15)
     table.refuse(~whole, "trial", "allowed is a whole number")
-    keys = _sort(table)
-    steps = np.diff(table["trial"])[np.diff(table.person) == 0]
-    if gaps := int((steps > 1).sum()):
-        table.notes.append(
-            f"Trial numbers skip in {counted(gaps, 'place')}; the rows on either side are taken "
-            "as consecutive."
+    restarting = _sort(table)
+    gaps = int(((np.diff(table["trial"]) > 1) & (np.diff(table.person) == 0)).sum())
+    if gaps and spelling(table.heading("trial")) != "trialindex":  # that counts every screen
+        table.note(
+            "Order",
+            f"trial numbers skip in {counted(gaps, 'place')}; the rows on either side are taken "
+            "as consecutive",
         )
-    if keys == ["trial"]:
+    if not restarting:
         return table["trial"].astype(int)
-    table.notes.append(f"Trial numbers restart with each {keys[-2]}, so they are recounted from 0.")
-    return _counted_from_zero(table.person)
+    table.note("Order", f"trial numbers restart {restarting}, so they are recounted from 0")
+    return counted_from_zero(table.person)
 
 
-def _identify(table: Table, file_name: str) -> None:
-    if "participant" not in table:
-        table.notes.append("There is no participant column, so a file is one person, named for it.")
-        table.person, table.people = np.zeros(len(table.lines), int), [file_name]
-        return
-    table.refuse(np.isnan(table["participant"]), "participant", "every row needs an ID")
-    table.person, table.people = table["participant"].astype(int), table.labels["participant"]
-    if len(table.people) == len(table.lines) > 5:
-        raise InputError(
-            f"{table.source}: column '{table.headings['participant']}' differs on every row, so it "
-            "does not name people. Rename it, or map another with --column participant=NAME."
-        )
+def counted_from_zero(group: Array) -> Array:
+    """Each row's place within its run of equal values."""
+    firsts = np.flatnonzero(np.append(True, group[1:] != group[:-1]))
+    return np.arange(len(group)) - np.repeat(firsts, np.diff(np.append(firsts, len(group))))
 
 
 def _number_labels(table: Table, name: str) -> None:
     """Sessions and blocks that have names are numbered from 1, as each person met them."""
-    labels, given = table.labels.pop(name), ~np.isnan(table[name])
-    label = table[name][given].astype(int)
-    if all(re.fullmatch(r"-?\d{1,15}", text) for text in labels):
-        table[name][given] = np.array(labels, float)[label]
-        return
-    person = table.person[given]
-    _, firsts, visit = np.unique(
-        person * len(labels) + label, return_index=True, return_inverse=True
-    )
-    order = np.lexsort((firsts, person[firsts]))
-    numbers = np.empty(len(order))
-    numbers[order] = _counted_from_zero(person[firsts][order]) + 1
-    table[name][given] = numbers[visit]
-    table.notes.append(
-        f"{table.headings[name]} has names, taken in the order that they first appear."
-    )
+    labels, given = table.labels.pop(name), table[name] >= 0
+    label, numbers = table[name][given], np.full(len(table), np.nan)
+    used = [labels[place] for place in np.flatnonzero(np.bincount(label))]
+    if all(re.fullmatch(r"-?[0-9]{1,15}", text) for text in used):
+        values = dict(zip(used, map(float, used), strict=True))
+        numbers[given] = np.array([values.get(text, 0) for text in labels])[label]
+    else:
+        person = table.person[given]
+        _, firsts, visit = np.unique(
+            person * len(labels) + label, return_index=True, return_inverse=True
+        )
+        is_dated = all(re.match(r"\d{4}-\d\d-\d\d", text) for text in used)
+        rank = np.argsort(np.argsort(labels))[label[firsts]] if is_dated else firsts
+        order = np.lexsort((rank, person[firsts]))
+        counts = np.empty(len(order))
+        counts[order] = counted_from_zero(person[firsts][order]) + 1
+        numbers[given] = counts[visit]
+        how = "dates, taken in order" if is_dated else "names, taken in the order that they appear"
+        table.note("Order", f"{table.heading(name)} has {how}")
+    table.cells[name] = numbers
 
 
-def _sort(table: Table) -> list[str]:
-    """Sort by the fewest columns that tell all of a person's rows apart."""
-    for keys in (
-        ["trial"],
-        ["block", "trial"],
-        ["session", "trial"],
-        ["session", "block", "trial"],
-    ):
-        if not all(key in table for key in keys):
-            continue
+def _sort(table: Table) -> str:
+    """Sort by the fewest columns that tell a person's rows apart. Says how trials restart."""
+    usable = [keys for keys in _KEYS if all(key in table for key in keys)]
+    for keys in usable:
+        if _rises(table, keys):
+            return f"with each {keys[-2]}" if len(keys) > 1 else ""
+    if "session" in table:  # an order that would interleave two sessions is none
+        usable.sort(key=lambda keys: "session" not in keys and _interleaves(table, keys))
+    for keys in usable:
         for key in keys:
             table.refuse(np.isnan(table[key]), key, "it is needed to put the trials in order")
         columns = [table.person, *(table[key] for key in keys)]
@@ -91,17 +89,165 @@ def _sort(table: Table) -> list[str]:
         repeated = np.logical_and.reduce([np.diff(column[order]) == 0 for column in columns])
         if not repeated.any():
             table.keep(order)
-            if (np.diff(table.lines)[np.diff(table.person) == 0] < 0).any():
-                table.notes.append(f"Rows were out of order, and were sorted by {', '.join(keys)}.")
-            return keys
-    first, second = order[np.argmax(repeated) :][:2]
-    raise InputError(
+            table.note("Order", f"rows were out of order, and were sorted by {', '.join(keys)}")
+            return f"with each {keys[-2]}" if len(keys) > 1 else ""
+    return _keep_restarts(table, *order[np.argmax(repeated) :][:2])
+
+
+def _rises(table: Table, keys: list[str]) -> bool:
+    later = np.zeros(len(table) - 1, bool)
+    for values in (*(table[key] for key in reversed(keys)), table.person):
+        later = (values[1:] > values[:-1]) | ((values[1:] == values[:-1]) & later)
+    return bool(later.all())
+
+
+def _interleaves(table: Table, keys: list[str]) -> bool:
+    order = np.lexsort([*(table[key] for key in reversed(keys)), table.person])
+    return bool(((np.diff(table["session"][order]) < 0) & (np.diff(table.person) == 0)).any())
+
+
+def _keep_restarts(table: Table, first: int, second: int) -> str:
+    """Trial numbers repeat, and no known column says why. `first` and `second` share one."""
+    trials, same = table["trial"], np.diff(table.person) == 0
+    falls = np.append(False, same & (np.diff(trials) <= 0))
+    opening = trials[np.searchsorted(table.person, table.person)]
+    is_restart = (
+        falls.any()
+        and (trials[falls] <= np.maximum(opening[falls], 1)).all()
+        and (np.diff(trials)[falls[1:]] < 0).all()
+    )
+    restart = table.settings.get("restart")
+    if is_restart and (restart or restart is None) and _restarts_are_settled(table, falls):
+        runs = np.cumsum(falls)
+        table.cells["run"] = runs - runs[np.searchsorted(table.person, table.person)]
+        return "within the file's order, which is kept"
+    who = shown(table.people[table.person[first]])
+    answers = _telling_columns(table)
+    if is_restart and restart is not None:
+        who = shown(table.people[table.person[table.first(falls)]])
+        raise table.ask(
+            f"the trial numbers of participant {who} start again, and no known column says why.",
+            *answers,
+            answer("learning carries on, in the file's order", Option("set", "never", "restart")),
+            answer("learning starts afresh there", Option("set", "session", "restart")),
+            row=table.first(falls),
+        )
+    problem = (
         f"{table.source}, rows {table.lines[first]} and {table.lines[second]}, column "
-        f"'{table.headings['trial']}': trial {table['trial'][first]:.0f} of participant "
-        f"'{table.people[table.person[first]]}' is duplicated. Remove the repeat, or name the "
-        "column that tells the rows apart: --column participant=NAME, session=NAME or block=NAME."
+        f"'{table.heading('trial')}': trial {trials[first]:.0f} of participant {who} is duplicated."
+    )
+    unnumbered = answer("each row is a trial, in the file's order", column("trial", NONE))
+    raise Question(
+        table.source, f"{problem} If a row is a repeat, remove it.", [*answers, unnumbered]
     )
 
 
-def _counted_from_zero(person: Array) -> Array:
-    return np.arange(len(person)) - np.searchsorted(person, person)
+def _restarts_are_settled(table: Table, falls: Array) -> bool:
+    """With `restart` set the user has said; a task without it restarts in every block anyway."""
+    if "restart" in table.settings:
+        return True
+    return "block" in table and bool((np.diff(table["block"])[falls[1:]] != 0).all())
+
+
+def _telling_columns(table: Table) -> list[Answer]:
+    """Unused columns that would tell apart the rows that share a trial number."""
+    keys = [table.person, *(table[n] for n in ("session", "block", "trial") if n in table)]
+    same = np.diff(table.person) == 0
+    found = []
+    for heading, cells in table.unused():
+        label = cells.labelled(as_name)[0]
+        if ((np.diff(label) != 0) & same).sum() > len(table) / 3:
+            continue
+        if len(np.unique(np.nan_to_num(np.stack([label, *keys])), axis=1).T) == len(table):
+            names = [name for name in ("session", "block") if name not in table]
+            for name in sorted(names, key=lambda n: -table.layout[n].hinted(heading))[:1]:
+                found.append((-table.layout[name].hinted(heading), heading, name))
+    return [
+        answer(f"'{heading}' is the {name}", column(name, heading))
+        for _, heading, name in sorted(found)[:2]
+    ]
+
+
+def changes(table: Table, *names: str) -> Array:
+    """The rows, after a person's first, on which one of these columns takes a new value."""
+    changed = np.zeros(len(table), bool)
+    for name in names:
+        if name in table:
+            given = np.flatnonzero(~np.isnan(table[name]))
+            steps = (np.diff(table[name][given]) != 0) & (np.diff(table.person[given]) == 0)
+            changed[given[1:][steps]] = True
+    return changed
+
+
+def restarts(table: Table) -> Array:
+    """The rows on which learning starts afresh, as the task's `restart` setting has it."""
+    restart, by_block = table.settings["restart"], table.layout["block"].new_problem
+    sessions = changes(table, "session", "run")
+    blocks = sessions | changes(table, "block")
+    if restart != "never":
+        for name in ("session", "block") if by_block or restart == "block" else ("session",):
+            _ask_for_column(table, name, restart)
+    if not restart:
+        if by_block and (blocks & ~sessions).any():
+            _ask(table, "block", blocks & ~sessions, ["block", *["session"] * bool(sessions.any())])
+        if sessions.any():
+            _ask(table, "session", sessions, ["session"])
+        return sessions
+    fresh = {"session": sessions, "block": blocks}.get(restart, np.zeros(len(table), bool))
+    if restart == "never":
+        table.note("Learning", "carries on through each person's sessions and blocks")
+    else:
+        table.note("Learning", f"starts afresh with each {restart}")
+        if not fresh.any():
+            table.note("Learning", f"nobody has more than one {restart}")
+    return fresh
+
+
+def _restart_answers(choices: list[str], *more: Option) -> list[Answer]:
+    return [
+        *(
+            answer(f"learning starts afresh in each {name}", *more, Option("set", name, "restart"))
+            for name in choices
+        ),
+        answer("learning carries on", Option("set", "never", "restart")),
+    ]
+
+
+def _ask(table: Table, name: str, rows: Array, choices: list[str]) -> None:
+    row = table.first(rows)
+    raise table.ask(
+        f"participant {shown(table.people[table.person[row]])} begins another {name} here "
+        f"('{table.heading(name)}' is {table.text(name, row)}), and the file cannot say whether "
+        "what was learned carries over.",
+        *_restart_answers(choices),
+        row=row,
+    )
+
+
+def _ask_for_column(table: Table, name: str, restart: str) -> None:
+    """Ask about an unused column that looks like sessions or blocks, by its heading and runs."""
+    if name in table or name in table.guide.columns or "run" in table:
+        return
+    for heading, cells in table.unused():
+        if not table.layout[name].hinted(heading):
+            continue
+        label = cells.labelled(as_name)[0].astype(int)
+        steps = np.append(False, (np.diff(label) != 0) & (np.diff(table.person) == 0))
+        runs = steps.sum() + len(table.people)
+        is_sitting = len(np.unique(table.person * (label.max() + 2) + label)) == runs
+        if (
+            steps.any()
+            and is_sitting
+            and label.min() >= 0
+            and len(table) >= SHORTEST_SITTING * runs
+        ):
+            use = column(name, heading)
+            answers = (
+                [answer(f"it is the {name}", use)] if restart else _restart_answers([name], use)
+            )
+            raise table.ask(
+                f"'{heading}' changes here within one person's trials, as a {name} would.",
+                *answers,
+                *[answer("it is something else", column(name, NONE))] * bool(restart),
+                row=table.first(steps),
+            )

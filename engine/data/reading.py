@@ -1,196 +1,313 @@
 """From files to a dataset, with an account of every decision taken on the way."""
 
-import itertools
-from collections import Counter
-from collections.abc import Mapping, Sequence
+import difflib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import NamedTuple, TextIO
 
 import numpy as np
 
-from reward_lab.engine.data import header as headers
-from reward_lab.engine.data.cells import read_cells
-from reward_lab.engine.data.order import arrange
-from reward_lab.engine.data.table import COMMON_COLUMNS, Column
-from reward_lab.engine.dataset import Dataset, Fact, Scale, blank_rows
-from reward_lab.engine.errors import InputError, counted, listed, located, unknown
+from reward_lab.engine.data import guessing, order, people
+from reward_lab.engine.data.columns import (
+    COMMON_COLUMNS,
+    Column,
+    absent,
+    check_match,
+    match,
+    vocabulary,
+)
+from reward_lab.engine.data.joining import Part, joined
+from reward_lab.engine.data.opening import data_files, frame_sheet, open_sheets
+from reward_lab.engine.data.questions import Answer, Guide, Option, Question, answer, column
+from reward_lab.engine.data.rewards import from_total
+from reward_lab.engine.data.selecting import trial_rows
+from reward_lab.engine.data.sheet import MAX_ROWS, Sheet, spelling
+from reward_lab.engine.data.table import Table
+from reward_lab.engine.dataset import Dataset, Fact, blank_rows, input_field
+from reward_lab.engine.errors import InputError, listed, unknown
 from reward_lab.engine.experiment import Experiment
-from reward_lab.engine.files import as_text, read_bytes
 from reward_lab.engine.numerics import Array
+from reward_lab.engine.parameters import HUGE
 from reward_lab.engine.task import Task
 from reward_lab.engine.tasks import TASKS
 
-MAX_ROWS = 6_000_000
-MAX_BYTES = 2_000_000_000
+ALL_TABLES = "all"
 
 
-class Part(NamedTuple):
-    """What one file gave."""
-
-    source: str
-    rows: Array
-    people: list[str]
-    sizes: Array
-    lines: Array  # each row's number in the file
-    notes: list[str]
+def columns_of(task: Task, inputs: Sequence[str] = ()) -> list[Column]:
+    columns = {wanted.name: wanted for wanted in (*COMMON_COLUMNS, *task.layout)}
+    for name in inputs:
+        own = columns.get(name, Column(name, about="an input of the learner", hints=name.lower()))
+        columns[name] = own._replace(required=True, generated=False, unless=())
+    return list(columns.values())
 
 
-def columns_of(task: Task) -> list[Column]:
-    return list({column.name: column for column in (*COMMON_COLUMNS, *task.layout)}.values())
+def check_column_name(experiment: Experiment, name: str) -> None:
+    names = [wanted.name for wanted in columns_of(experiment.task, experiment.inputs)]
+    if name not in names:
+        raise unknown("column", name, names, most=len(names))
 
 
-def checked_mapping(task: Task, mapping: Mapping[str, str]) -> dict[str, str]:
-    names = [column.name for column in columns_of(task)]
-    for name in mapping:
-        if name not in names:
-            raise unknown("column", name, names)
-    return dict(mapping)
-
-
-def read_files(
-    experiment: Experiment,
-    paths: Sequence[Path],
-    mapping: Mapping[str, str],
-    generate: bool = False,
-) -> Dataset:
-    parts, lines = [], 0
-    for path in {path.resolve(): path for path in paths}.values():
-        content = read_bytes(path, MAX_BYTES)
-        if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"MATLAB ", b"\x1f\x8b")):
-            raise InputError(f"{path}: is a workbook, archive or MAT-file. Save it as CSV.")
-        lines += max(content.count(b"\n"), content.count(b"\r"))
-        if lines > MAX_ROWS + len(paths):
-            raise InputError(
-                f"{path}: brings the data to {lines:,} rows; the limit is {MAX_ROWS:,}."
-            )
-        text = as_text(content, path)
-        parts.append(read_text(experiment, text, str(path), mapping, generate))
-    return joined(experiment, parts)
-
-
-def read_text(
-    experiment: Experiment,
-    text: TextIO,
-    source: str,
-    mapping: Mapping[str, str],
-    generate: bool = False,
-    header_number: int = 1,
-) -> Part:
-    """`header_number` is what messages call the text's first line."""
-    task = experiment.task
-    columns = columns_of(task)
-    top = list(itertools.islice(text, headers.HEADER_SEARCH_LINES))
-    if not "".join(top).strip():
-        raise InputError(f"{source}: is empty. Allowed is a header row, then one row per trial.")
-    header = headers.find_header(top, columns, mapping)
-    with located(source):
-        headers.check_header(header, mapping)
-        if absent := headers.missing(header.positions, columns, generate):
-            raise _wrong_layout(task, top, header, absent)
-    below = itertools.chain(top[header.line + 1 :], text)
-    table = read_cells(source, below, header, columns, header_number + header.line + 1)
-    table.expected = experiment.scale()
-    trials = arrange(table, Path(source).stem)
-    rows = blank_rows(len(trials), task.row)
-    rows["trial"] = trials
-    if len(rows):
-        task.decode(table, rows)
-    present, sizes = np.unique(table.person, return_counts=True)
-    people = [table.people[person] for person in present]
-    return Part(
-        source, rows, people, sizes, table.lines, table.notes + headers.describe(header, columns)
-    )
-
-
-def _wrong_layout(
-    task: Task, top: list[str], header: headers.Header, absent: list[str]
-) -> InputError:
-    for other in TASKS.values():
-        columns = columns_of(other)
-        found = headers.find_header(top, columns, {}).positions
-        if other.moves and not headers.missing(found, columns, generate=False):
-            return InputError(
-                f"these are data from the {other.title}, not for the {task.title}. "
-                f"Use the scenario '{other.name}'."
-            )
-    return InputError(
-        f"has no column for {', '.join(absent)}. Its columns are: {listed(header.headings, 20)}. "
-        f"Map yours with --column {absent[0]}=NAME, or under [columns] in a scenario."
-    )
-
-
-def joined(experiment: Experiment, parts: Sequence[Part]) -> Dataset:
-    if not any(part.people for part in parts):
-        raise InputError(f"{listed(part.source for part in parts)}: there are only practice rows.")
-    rows = parts[0].rows if len(parts) == 1 else np.concatenate([part.rows for part in parts])
-    if rows["missed"].all():
-        why = [note for part in parts for note in part.notes if "missed" in note]
-        raise InputError(
-            f"{listed(part.source for part in parts)}: every trial is missed. {why[0]}"
-        )
-    starts = np.cumsum(np.concatenate([[0], *(part.sizes for part in parts)]))
-    files = Counter(name for part in parts for name in part.people)
-    people = [
-        name if files[name] == 1 else f"{name} ({part.source})"
-        for part in parts
-        for name in part.people
+def sheets_in(path: Path, guide: Guide, inputs: Sequence[str] = ()) -> list[Sheet]:
+    """A file's tables. Every task's names count, so that another task's header is found too."""
+    columns = [wanted for task in TASKS.values() for wanted in columns_of(task, inputs)]
+    known = vocabulary(columns, guide.columns.values())
+    texts = [
+        h for name, h in guide.columns.items() if any(c.text and c.name == name for c in columns)
     ]
-    source = parts[0].source if len(parts) == 1 else counted(len(parts), "file")
-    scale, reason = _scale(experiment, rows)
-    notes = [
-        f"Read {source}: {counted(len(people), 'person', 'people')}, "
-        f"{counted(len(rows), 'trial')}, {rows['missed'].sum():,} missed.",
-        *_merged_notes(parts),
-        f"Reward scale: {scale} ({reason}).",
+    text = vocabulary(columns, [*texts, *guide.where]).text
+    return [_without_game(sheet) for sheet in open_sheets(path, known._replace(text=text))]
+
+
+def _without_game(sheet: Sheet) -> Sheet:
+    """A played game's last column holds what is needed to resume it."""
+    if sheet.headings[-1] == "game" and len(sheet.lines) and sheet.columns[-1].text(0)[:1] == "{":
+        return replace(sheet, headings=sheet.headings[:-1], columns=sheet.columns[:-1])
+    return sheet
+
+
+def fitting_tasks(sheet: Sheet) -> list[Task]:
+    """The tasks whose every required column is there by name, the most particular first."""
+    fitting = [
+        task
+        for task in TASKS.values()
+        if task.layout and not absent(match(sheet, columns_of(task), {}), columns_of(task), False)
     ]
-    if repeats := [name for name, count in files.items() if count > 1]:
-        notes.append(f"IDs in more than one file count as separate people: {listed(repeats)}.")
-    if empty := [part.source for part in parts if not part.people]:
-        notes.append(f"Left out, with only practice rows: {listed(empty)}.")
-    data = Dataset(rows, starts, people, scale, tuple(Fact("Read", n[:-1]) for n in notes))
-    _refuse_mixed_scales(data, source)
-    return data
+    return sorted(fitting, key=lambda task: -_particulars(task))
 
 
-def _refuse_mixed_scales(data: Dataset, source: str) -> None:
-    """Some people paid in fractions of 1, and others in points, can share no q_init."""
-    rewards = np.nan_to_num(data.rows["reward"])
-    beyond = data.per_person((rewards < 0) | (rewards > 1)) / np.diff(data.starts)
-    groups = (data.per_person(rewards % 1 != 0) >= 20) & (beyond == 0), beyond > 0.5
-    if data.scale.span > 3 and all(group.any() for group in groups):
-        small, large = (listed(np.array(data.people)[group].tolist(), 3) for group in groups)
-        raise InputError(
-            f"{source}: rewards are on two scales: 0 to 1 for {small}, and {data.scale} for "
-            f"{large}. Put them on one scale, or read the groups separately."
+def _particulars(task: Task) -> int:
+    return sum(wanted.required for wanted in task.layout)
+
+
+@dataclass(frozen=True)
+class Reader:
+    experiment: Experiment
+    guide: Guide
+    generate: bool = False
+
+    @property
+    def layout(self) -> list[Column]:
+        return columns_of(self.experiment.task, self.experiment.inputs)
+
+    def files(self, paths: Sequence[Path]) -> Dataset:
+        parts: list[Part] = []
+        others: list[Path] = []
+        for path in data_files(paths):
+            if sheets := self._sheets(path, is_named=path in paths):
+                parts += map(self.part, self.chosen(sheets))
+            else:
+                others.append(path)
+            if (count := sum(len(part.rows) for part in parts)) > MAX_ROWS:
+                raise InputError(
+                    f"{path}: brings the data to {count:,} rows; the limit is {MAX_ROWS:,}."
+                )
+        if not parts:  # then the largest is the likeliest to be trials under other headings
+            return self.files([max(others, key=lambda path: path.stat().st_size)])
+        names = listed(path.name for path in others)
+        facts = [Fact("Left out", f"files with no column of a trial: {names}")] if others else []
+        return joined(self.experiment, self.guide, parts, facts)
+
+    def _sheets(self, path: Path, is_named: bool) -> list[Sheet]:
+        """Nothing for a file in a folder that is notes, or a table of something else."""
+        try:
+            sheets = sheets_in(path, self.guide, self.experiment.inputs)
+        except InputError:
+            if is_named or path.suffix.lower() not in (".txt", ".json"):
+                raise
+            return []
+        return sheets if is_named or any(map(self._holds_trials, sheets)) else []
+
+    def frame(self, frame: object) -> tuple[Dataset, Array]:
+        """Also returns where in the DataFrame each of the dataset's rows came from."""
+        part = self.part(frame_sheet(frame))
+        return joined(self.experiment, self.guide, [part]), part.lines
+
+    def places(self, sheet: Sheet) -> dict[str, int]:
+        return match(sheet, self.layout, self.guide.columns)
+
+    def lacking(self, sheet: Sheet) -> list[Column]:
+        return absent(self.places(sheet), self.layout, self.generate)
+
+    def _holds_trials(self, sheet: Sheet) -> bool:
+        places = self.places(sheet)
+        own = [c for c in self.layout if c.name in places and (c.required or c.stands_in)]
+        mapped = [name for name, heading in self.guide.columns.items() if heading.isdigit()]
+        # Positions match any table, so they count only in one that has no header.
+        return any(not sheet.headed or wanted.name not in mapped for wanted in own) and (
+            sheet.headed or not self.lacking(sheet)
         )
 
+    def chosen(self, sheets: list[Sheet]) -> list[Sheet]:
+        """Of a file's tables, the one that --table names, or else the only one that fits."""
+        if len(sheets) == 1:
+            return sheets
+        source, wanted = sheets[0].source, self.guide.table
+        fitting = [sheet for sheet in sheets if len(sheet.lines) and not self.lacking(sheet)]
+        named = [sheet for sheet in sheets if (sheet.name or "top").lower() == wanted.lower()]
+        if named or (len(fitting) == 1 and wanted in ("", ALL_TABLES)):
+            sheet = (named or fitting)[0]
+            return [replace(sheet, facts=(Fact("Table", sheet.name or "top"), *sheet.facts))]
+        likely = fitting or sorted(
+            sheets, key=lambda s: (len(self.lacking(s)), -len(s.lines) * len(s.headings))
+        )
+        if wanted == ALL_TABLES:
+            alike = [s for s in likely if fitting or s.headings == likely[0].headings]
+            return [replace(s, source=f"{source} [{s.name}]", tag=s.name) for s in alike]
+        if wanted:
+            raise InputError(f"{source}: {unknown('table', wanted, [s.name for s in sheets], 100)}")
+        answers = []
+        for sheet in likely[:5]:
+            options = self._proposal(sheet) if sheet is likely[0] and not fitting else []
+            meaning = f"the trials are in '{sheet.name or 'top'}' ({len(sheet.lines):,} rows)"
+            answers.append(answer(meaning, Option("table", sheet.name or "top"), *options))
+        if len(fitting) > 1:
+            everyone = answer("each holds different people", Option("table", ALL_TABLES))
+            answers.insert(0 if len(fitting) > 2 else len(answers), everyone)
+        names = listed((sheet.name or "top" for sheet in likely), 30)
+        raise Question(source, f"{source}: holds several tables: {names}.", answers)
 
-def _merged_notes(parts: Sequence[Part]) -> list[str]:
-    """Each note once, naming its files unless it holds for all."""
-    sources: dict[str, list[str]] = {}
-    for part in parts:
-        codings = [n.removeprefix("Coding: ") for n in part.notes if n.startswith("Coding: ")]
-        others = [note for note in part.notes if not note.startswith("Coding: ")]
-        for note in [f"Coding: {', '.join(codings)}."] * bool(codings) + others:
-            sources.setdefault(note, []).append(part.source)
-    return [
-        note if len(files) == len(parts) else f"{note} ({listed(files, 3)})"
-        for note, files in sources.items()
+    def part(self, sheet: Sheet) -> Part:
+        places = self.places(sheet)
+        check_match(sheet, places, self.guide.columns)
+        if not self.experiment.task.layout:
+            raise InputError(f"{sheet.source}: the {self.experiment.task.title} reads no data.")
+        if self.lacking(sheet):
+            raise self._which_columns(sheet)
+        self._ask_if_another_task(sheet)
+        if not len(sheet.lines):
+            raise InputError(f"{sheet.source}: has a header but no rows below it.")
+        name = sheet.tag or Path(sheet.source).stem
+        trials, facts = trial_rows(sheet, places, self.layout, self.guide, name)
+        experiment = self.experiment
+        layout = {wanted.name: wanted for wanted in self.layout}
+        trials, practice = _without_practice(trials, places)
+        table = Table(trials, layout, places, self.guide, experiment.settings, experiment.scale())
+        table.facts += [*sheet.facts, *facts, *practice]
+        table.flag("practice")
+        if not len(table):
+            return Part.empty(sheet, experiment.row, table.facts)
+        people.identify(table, name)
+        numbers = order.arrange(table)
+        rows = blank_rows(len(table), experiment.row)
+        rows["trial"] = numbers
+        if "restart" in experiment.settings:
+            rows["fresh"] = order.restarts(table)
+        if "total" in table:
+            from_total(table)
+        experiment.task.decode(table, rows)
+        for wanted in experiment.inputs:
+            table.cells[wanted] = table.numbers(wanted)
+            table.labels.pop(wanted, None)
+            rows[input_field(wanted)] = table.bounded(wanted, -HUGE, HUGE, ~rows["missed"])
+        starts = np.searchsorted(table.person, np.arange(len(table.people) + 1))
+        return Part(
+            *(sheet.source, sheet.tag, rows, table.people, starts, table.lines),
+            [*_columns_read(table), *table.facts, *_columns_unused(table)],
+            *(table.findings, people.traits(table, starts), table.options, table.payouts_agree),
+            tuple(table.strays.items()),
+        )
+
+    def _proposal(self, sheet: Sheet) -> list[Option]:
+        def attempt(sample: Sheet, options: Sequence[Option]) -> Part:
+            return replace(self, guide=self.guide.given(options)).part(sample)
+
+        places, lacking = self.places(sheet), self.lacking(sheet)
+        options = guessing.propose(sheet, places, lacking, attempt)
+        if (
+            options
+            and not sheet.headed
+            and not {"participant"} & {*places, *(o.name for o in options)}
+        ):
+            taken = [sheet.find(option.value) or 0 for option in options]
+            if 0 not in taken and len(np.unique(sheet.columns[0].as_text().values)) == 1:
+                options.insert(0, column("participant", "1"))
+        return options
+
+    def _which_columns(self, sheet: Sheet) -> InputError:
+        task, lacking, source = self.experiment.task, self.lacking(sheet), sheet.source
+        others = [other for other in fitting_tasks(sheet) if other.moves and other is not task]
+        found = _particulars(task) - len(lacking)
+        if others and not self.guide.columns and _particulars(others[0]) > max(found, 2):
+            return self._another_task(sheet, others[0])
+        names = ", ".join(wanted.name for wanted in lacking)
+        if sheet.headed:
+            headings = ", ".join(heading for heading in sheet.headings if heading)
+            problem = f"{source}: has no column for {names}. Its columns are: {headings}."
+        else:
+            problem = (
+                f"{source}: has no header, so give the columns for {names} by position, from 1 to "
+                f"{len(sheet.headings)}."
+            )
+        answers = []
+        if options := self._proposal(sheet):
+            meaning = listed((f"{name} is '{heading}'" for _, heading, name in options), 12)
+            answers.append(answer(meaning, *options))
+        if options and len(lacking) == 1:
+            ranks = guessing.ranked(sheet, lacking[0], list(self.places(sheet).values()))
+            for heading in (
+                sheet.name_of(n) for score, n in ranks[:3] if score > 0.6 * ranks[0][0]
+            ):
+                if heading != options[0].value:
+                    own = column(lacking[0].name, heading)
+                    answers.append(answer(f"{own.name} is '{heading}'", own, *options[1:]))
+        answers += [_use(other) for other in others[:1]]
+        if not options:
+            problem += f" Name one with --column {lacking[0].name}=HEADING."
+        return Question(source, problem, answers)
+
+    def _another_task(self, sheet: Sheet, other: Task, *answers: Answer) -> Question:
+        title = self.experiment.task.title
+        problem = (
+            f"{sheet.source}: these look like data from the {other.title}, not the {title}. "
+            f"Use the scenario '{other.name}'."
+        )
+        return Question(sheet.source, problem, [_use(other), *answers])
+
+    def _ask_if_another_task(self, sheet: Sheet) -> None:
+        """Any choice task's file has what a simpler one needs."""
+        task, places = self.experiment.task, self.places(sheet)
+        if task.moves and "action" in places and "action" not in self.guide.columns:
+            for other in fitting_tasks(sheet)[:1]:
+                if _particulars(other) > _particulars(task) + 1:
+                    own = column("action", sheet.name_of(places["action"]))
+                    raise self._another_task(sheet, other, answer("this task is meant", own))
+
+
+def _use(task: Task) -> Answer:
+    return answer(f"they are from the {task.title}", Option("scenario", task.name))
+
+
+def _without_practice(sheet: Sheet, places: dict[str, int]) -> tuple[Sheet, list[Fact]]:
+    if "practice" not in places:
+        return sheet, []
+    cells = sheet.columns[places["practice"]]
+    if cells.texts and any(text.lower().startswith("practi") for text in cells.texts):
+        del places["practice"]  # it names the rows, and those are gone already
+        return sheet, []
+    practice = cells.numbers() == 1
+    facts = [Fact("Left out", "practice rows")] if practice.any() else []
+    return sheet.take(~practice) if facts else sheet, facts
+
+
+def _columns_read(table: Table) -> Iterator[Fact]:
+    renamed = [
+        f"{table.heading(name)} as {name}"
+        for name in table.places
+        if spelling(table.heading(name)) != spelling(name)
     ]
+    if renamed:
+        yield Fact("Columns read", ", ".join(renamed))
 
 
-def _scale(experiment: Experiment, rows: Array) -> tuple[Scale, str]:
-    answered = ~rows["missed"]
-    names = [name for name in experiment.task.columns if name.partition("_")[0] == "reward"]
-    rewards = np.concatenate([rows[name][answered] for name in names])
-    rewards = rewards[~np.isnan(rewards)]
-    low, high = (float(rewards.min()), float(rewards.max())) if len(rewards) else experiment.scale()
-    for scale, reason in (
-        (Scale(), "all rewards lie within it"),
-        (experiment.scale(), "the scenario's"),
-    ):
-        if scale.low <= low and high <= scale.high:
-            return scale, reason
-    if low == high:
-        return Scale(min(low, 0), max(high, 0)), "from 0 to the only reward in the data"
-    return Scale(low, high), "the lowest and highest reward in the data"
+def _columns_unused(table: Table) -> Iterator[Fact]:
+    lacking = [name for name in table.layout if name not in table and not table.layout[name].asked]
+    unused, is_doubtful = [], False
+    for heading, _ in table.unused():
+        close = difflib.get_close_matches(heading.lower(), lacking, n=1, cutoff=0.85)
+        close = [name for name in close if name[:-1] != heading.lower()[:-1] or name[-1].isalpha()]
+        close = [name for name in close if name != heading.lower()]
+        unused.append(f"{heading} (a misspelling of {close[0]}?)" if close else heading)
+        is_doubtful |= bool(close)
+    if unused:
+        yield Fact("Columns not used", listed(unused, 40), is_doubtful)

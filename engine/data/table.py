@@ -1,36 +1,95 @@
-"""One file's columns as arrays, with the means to decode them or refuse a cell."""
+"""One file's trials as arrays, with the means to refuse a cell or to ask about it."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 
-from reward_lab.engine.dataset import Scale
-from reward_lab.engine.errors import InputError, shown
+from reward_lab.engine.data.cells import EMPTY, TWO_WAYS, Cells, as_code, as_name
+from reward_lab.engine.data.columns import MISS_FLAGS, Column
+from reward_lab.engine.data.questions import NONE, Answer, Guide, Option, Question, answer, column
+from reward_lab.engine.data.sheet import Sheet, spelling
+from reward_lab.engine.dataset import Fact, Scale
+from reward_lab.engine.errors import InputError, listed, shown
+from reward_lab.engine.findings import Finding
 from reward_lab.engine.numerics import Array
-
-
-class Column(NamedTuple):
-    name: str
-    aliases: tuple[str, ...] = ()  # in order of preference
-    required: bool = False
-    text: bool = False  # labels, not numbers
-    generated: bool = False  # not required when the model makes the choices
-    replaced_by: str = ""  # not required when that column is there
 
 
 @dataclass
 class Table:
-    source: str
-    headings: dict[str, str]  # the file's name for each column that was found
-    lines: Array  # each row's number in the file
-    cells: dict[str, Array]  # NaN where empty. A text column holds positions in `labels`.
-    labels: dict[str, list[str]]
-    expected: Scale = Scale()  # the scenario's rewards  # noqa: RUF009
-    notes: list[str] = field(default_factory=list)
+    sheet: Sheet
+    layout: Mapping[str, Column]
+    places: dict[str, int]  # where in the sheet each column that was found is
+    guide: Guide
+    settings: Mapping[str, Any]
+    expected: Scale  # the scenario's rewards
+    facts: list[Fact] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+    # Numbers, with NaN for none; or for names and codes, positions in `labels`, with −1 for none.
+    cells: dict[str, Array] = field(default_factory=dict)
+    labels: dict[str, list[str]] = field(default_factory=dict)
+    marked: dict[str, Array] = field(default_factory=dict)  # rows that --missing marks, by reason
     person: Array = field(default_factory=lambda: np.zeros(0, int))
     people: list[str] = field(default_factory=list)
+    options: list[str] = field(
+        default_factory=list
+    )  # the codes of the actions, if the file decides
+    payouts_agree: bool = True  # if not, they say nothing of the rewards' scale
+    strays: dict[float, InputError] = field(default_factory=dict)  # rewards that may be codes
+
+    def __post_init__(self) -> None:
+        blanked = self._mark_missing()
+        for name, place in self.places.items():
+            cells, wanted = self.sheet.columns[place], self.layout[name]
+            if wanted.text or wanted.options:
+                tidy = as_code if wanted.options else as_name if name == "participant" else _name
+                self.cells[name], self.labels[name] = cells.labelled(tidy)
+            else:
+                self.cells[name] = cells.numbers()
+            if place in blanked:
+                self.cells[name][blanked[place]] = -1 if name in self.labels else np.nan
+            if name not in self.labels:
+                self._refuse_text(name)
+
+    def _mark_missing(self) -> dict[int, Array]:
+        blanked: dict[int, Array] = {}
+        for name, values in self.guide.missing.items():
+            place = self.places.get(name, self.sheet.find(name))
+            if place is None and name not in self.layout:
+                raise InputError(
+                    f"{self.source}: --missing names {shown(name)}, and there is no such column. "
+                    f"Its columns are: {listed(self.sheet.headings, len(self.sheet.headings))}."
+                )
+            for value in values if place is not None else ():
+                if place is not None and (code := as_code(value)):
+                    rows = self.sheet.columns[place].holding(code)
+                    self.marked[f"{self.sheet.headings[place]} is {value}"] = rows
+                    blanked[place] = blanked.get(place, False) | rows
+        return blanked
+
+    def _refuse_text(self, name: str) -> None:
+        bad = np.isinf(self[name])
+        if not bad.any():
+            return
+        text = self.text(name, int(np.argmax(bad)))
+        if TWO_WAYS.fullmatch(text):
+            self.refuse(bad, name, "that comma could mark decimals or thousands. Save it without")
+        is_code = self.layout[name].required and not bad.all() and not any(map(str.isdigit, text))
+        answers = [self.a_miss(name, text)] if is_code else []
+        self.refuse(bad, name, "allowed is a finite number, or an empty cell", *answers)
+
+    @property
+    def source(self) -> str:
+        return self.sheet.source
+
+    @property
+    def lines(self) -> Array:
+        return self.sheet.lines
+
+    def __len__(self) -> int:
+        return len(self.lines)
 
     def __contains__(self, name: str) -> bool:
         return name in self.cells
@@ -38,113 +97,149 @@ class Table:
     def __getitem__(self, name: str) -> Array:
         return self.cells[name]
 
-    def keep(self, rows: Array) -> None:
-        self.lines, self.person = self.lines[rows], self.person[rows]
-        self.cells = {name: values[rows] for name, values in self.cells.items()}
+    def heading(self, name: str) -> str:
+        return self.sheet.name_of(self.places[name])
 
-    def refuse(self, bad: Array, name: str, allowed: str) -> None:
+    def text(self, name: str, row: int) -> str:
+        return self.sheet.columns[self.places[name]].text(row)
+
+    def empty(self, name: str) -> Array:
+        return self[name] < 0 if name in self.labels else np.isnan(self[name])
+
+    def numbers(self, name: str) -> Array:
+        """Also of names and codes: NaN where empty, and infinity where not a number."""
+        if name not in self.labels:
+            return self[name]
+        return Cells(self[name], [*self.labels[name], ""]).numbers()
+
+    def unused(self) -> Iterator[tuple[str, Cells]]:
+        for place, cells in enumerate(self.sheet.columns):
+            if place not in self.places.values() and self.sheet.headings[place]:
+                yield self.sheet.name_of(place), cells
+
+    def keep(self, rows: Array) -> None:
+        self.sheet, self.person = self.sheet.take(rows), self.person[rows]
+        self.cells = {name: values[rows] for name, values in self.cells.items()}
+        self.marked = {reason: marks[rows] for reason, marks in self.marked.items()}
+
+    def drop(self, name: str) -> None:
+        """Leave a column unused after all."""
+        del self.cells[name], self.places[name]
+
+    def note(self, topic: str, text: str, doubtful: bool = False) -> None:
+        self.facts.append(Fact(topic, text, doubtful))
+
+    def is_literal(self, name: str) -> bool:
+        """Whether the user said that no code in this column marks a miss."""
+        own = {name, spelling(self.heading(name))}
+        said = (v for key, v in self.guide.missing.items() if own & {key, spelling(key)})
+        return any(value.lower() == NONE for values in said for value in values)
+
+    def a_miss(self, name: str, *codes: str) -> Answer:
+        options = (Option("missing", code, name) for code in codes)
+        return answer(f"{' or '.join(codes)} marks a missed trial", *options)
+
+    def ask(self, problem: str, *answers: Answer, row: int | None = None) -> Question:
+        place = self.source if row is None else f"{self.source}, row {self.lines[row]}"
+        return Question(self.source, f"{place}: {problem}", answers)
+
+    def first(self, rows: Array) -> int:
+        """Of these rows, the one that comes first in the file."""
+        return int(np.flatnonzero(rows)[np.argmin(self.lines[rows])])
+
+    def refuse(self, bad: Array, name: str, allowed: str, *answers: Answer) -> None:
         """Raise for the first bad cell, if there is one."""
-        if not bad.any():
-            return
-        row = int(np.flatnonzero(bad)[np.argmin(self.lines[bad])])
-        value = self.cells[name][row]
-        if np.isnan(value):
-            found = "nothing"
-        else:
-            found = shown(self.labels[name][int(value)]) if name in self.labels else f"{value:.15g}"
+        if bad.any():
+            raise self.fault(bad, name, allowed, *answers)
+
+    def fault(self, bad: Array, name: str, allowed: str, *answers: Answer) -> InputError:
+        row = self.first(bad)
+        text = self.text(name, row)
+        is_number = as_code(text) == text and math.isfinite(self.numbers(name)[row])
+        found = text if is_number else shown(text) if text else "nothing"
         others = f" Rows with this fault: {bad.sum():,}." if bad.sum() > 1 else ""
-        raise InputError(
-            f"{self.source}, row {self.lines[row]}, column '{self.headings[name]}': "
+        problem = (
+            f"{self.source}, row {self.lines[row]}, column '{self.heading(name)}': "
             f"found {found}; {allowed}.{others}"
         )
+        if not self.layout[name].required and name not in self.guide.columns:
+            answers += (answer(f"'{self.heading(name)}' holds something else", column(name, NONE)),)
+        return Question(self.source, problem, answers) if answers else InputError(problem)
 
     def flag(self, name: str) -> Array:
         """A yes-or-no column. Absent or empty is no."""
         if name not in self:
-            return np.zeros(len(self.lines), bool)
-        values = np.nan_to_num(self[name])
-        self.refuse((values != 0) & (values != 1), name, "allowed are 0 and 1")
+            return np.zeros(len(self), bool)
+        values = self.numbers(name)
+        self.refuse((values != 0) & (values != 1) & ~np.isnan(values), name, "allowed are 0 and 1")
         return np.asarray(values == 1)
+
+    def bounded(self, name: str, low: float, high: float, rows: Array) -> Array:
+        """A column of numbers. Only `rows` must be within the limits; others may be NaN."""
+        valid = (self[name] >= low) & (self[name] <= high)
+        self.refuse(rows & ~valid, name, f"allowed is a number from {low:g} to {high:g}")
+        return self[name] if valid.all() else np.where(valid, self[name], np.nan)
 
     def missed(self, codes: Sequence[str], numbers: Sequence[str], **others: Array) -> Array:
         """Which trials were missed, with a note of what showed it.
 
         An empty cell marks one, and so does −1 in the columns of `codes`.
         """
-        signs = {f"'{self.headings[n]}' is 1": self.flag(n) for n in MISS_FLAGS if n in self}
+        flags = [name for name in MISS_FLAGS if name in self]
+        signs = {f"'{self.heading(name)}' is 1": self.flag(name) for name in flags}
+        signs |= self.marked | others
+        empties = {}
         for name in (*codes, *numbers):
             if name in self:
-                signs[f"{self.headings[name]} is empty"] = np.isnan(self[name])
-                if name in codes:
-                    self._refuse_signs(name)
-                    signs[f"{self.headings[name]} is −1"] = self[name] == -1
-        missed = np.zeros(len(self.lines), bool)
-        reasons = []
-        for reason, rows in (signs | others).items():
+                empties[name] = self.empty(name)
+                if name in codes and "-1" in self.labels[name] and self._minus_is_a_miss(name):
+                    signs[f"{self.heading(name)} is −1"] = self[name] == self.labels[name].index(
+                        "-1"
+                    )
+        missed = np.zeros(len(self), bool)
+        reasons, doubts = [], []
+        for reason, rows in signs.items():
             if (rows & ~missed).any():
                 reasons.append(reason)
-            missed |= rows
+                missed |= rows
+        for name, rows in empties.items():
+            if (rows := rows & ~missed).any():
+                reasons.append(f"{self.heading(name)} is empty")
+                missed |= rows
+                if flags:
+                    where = listed(map(str, np.sort(self.lines[rows]).tolist()))
+                    doubts.append(
+                        f"{self.heading(name)} is empty on row {where}, though "
+                        f"'{self.heading(flags[0])}' marks no miss there; that counts as one too"
+                    )
         if reasons:
-            self.notes.append(f"A trial is missed when {' or '.join(reasons)}.")
+            self.note("Missed trials", f"where {' or '.join(reasons)}")
+        for doubt in doubts:
+            self.note("Missed trials", doubt, doubtful=True)
         return missed
 
-    def _refuse_signs(self, name: str) -> None:
+    def _minus_is_a_miss(self, name: str) -> bool:
         """Choices coded −1 and +1 would otherwise pass for one response and many misses."""
-        minus, known = self[name] == -1, ~np.isnan(self[name])
-        if minus.sum() > max(0.2 * len(minus), 5) and set(np.unique(self[name][known])) == {-1, 1}:
-            self.refuse(minus, name, "−1 marks a missed trial. Code the options 0–1 or 1–2")
-
-    def refuse_strays(self, name: str, rows: Array) -> None:
-        """One 999 among rewards of 0 to 1 would otherwise set the scale for everyone."""
-        values = np.sort(self[name][rows])
-        if len(values) < 20:
-            return
-        trimmed = len(values) // 10
-        low, high = values[trimmed], values[-1 - trimmed]
-        reach = 5 * (high - low) or np.inf
-        far = (self[name] < min(low - reach, self.expected.low)) | (
-            self[name] > max(high + reach, self.expected.high)
-        )
-        distinct = np.unique(values)
-        if len(distinct) > 3 and distinct[0] == -1 < self.expected.low and distinct[1] >= 0:
-            far |= self[name] == -1  # the only negative value, and the usual mark of a miss
-        allowed = f"most lie from {low:g} to {high:g}. Empty the cell if it marks a miss; "
-        self.refuse(rows & far, name, allowed + "if it is real, set low and high in a scenario")
-
-    def first_code(self, name: str, options: int, rows: Array, unless_shown: int = 0) -> int:
-        """Whether a column counts from 0 or from 1: whichever leaves fewer impossible cells."""
-        zeros, tops = ((self[name][rows] == end).sum() for end in (0, options))
-        return unless_shown if zeros == tops == 0 else int(tops > zeros)
-
-    def codes(self, name: str, options: int, rows: Array, unless_shown: int = 0) -> Array:
-        """A column of options, counted from 0. Only `rows` must be valid; others may be −1."""
-        first = self.first_code(name, options, rows, unless_shown)
-        valid = np.isin(self[name], np.arange(first, first + options))
-        allowed = f"{first}–{first + options - 1}"
-        self.refuse(rows & ~valid, name, f"this column is coded {allowed}")
-        self.notes.append(f"Coding: {self.headings[name]} {allowed}")
-        return np.where(valid, self[name] - first, -1).astype(int)
-
-    def bounded(self, name: str, low: float, high: float, rows: Array) -> Array:
-        """A column of numbers. Only `rows` must be within the limits; others may be NaN."""
-        valid = (self[name] >= low) & (self[name] <= high)
-        self.refuse(rows & ~valid, name, f"allowed is a number from {low:g} to {high:g}")
-        return np.where(valid, self[name], np.nan)
+        if self.is_literal(name):
+            return False
+        if not set(self.labels[name]) <= {"-1", "1"} | ({"0"} if self.marked else set()):
+            return True
+        minus = self[name] == self.labels[name].index("-1")
+        if "0" in self.labels[name] and (self[name] == self.labels[name].index("0")).any():
+            return True
+        paid = self["reward"][minus] if "reward" in self else np.zeros(0)
+        if len(np.unique(paid[~np.isnan(paid)])) > 1:
+            return False  # a missed trial is not paid now one thing and now another
+        if minus.sum() > max(0.2 * len(self), 5) and "1" in self.labels[name]:
+            self.refuse(
+                minus,
+                name,
+                "that is the usual mark of a miss, but the only other code here is 1",
+                answer("−1 is one of the options", Option("missing", NONE, name)),
+                self.a_miss(name, "-1"),
+            )
+        return True
 
 
-MISS_FLAGS = ("missed", "timeout", "timeout_1", "timeout_2")
-COMMON_COLUMNS = (
-    Column(
-        "participant",
-        (
-            *("participant_id", "ppt", "subject", "subject_id", "subject_nr", "subjid"),
-            *("subno", "subj", "sub", "pid", "id"),
-        ),
-        text=True,
-    ),
-    Column("trial", ("trial_number", "trial_num", "trial_no", "trial_nr", "trial_index")),
-    Column("session", text=True),
-    Column("block", text=True),
-    Column("practice"),
-    *(Column(name) for name in MISS_FLAGS),
-)
+def _name(text: str) -> str:
+    return "" if text.lower() in EMPTY else as_name(text)

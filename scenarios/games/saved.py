@@ -32,7 +32,7 @@ class Saved(NamedTuple):
 
 
 def text_of(path: Path) -> str:
-    return as_text(read_bytes(path, MAX_BYTES), path).read()
+    return as_text(read_bytes(path, MAX_BYTES), path)
 
 
 def is_game(text: str) -> bool:

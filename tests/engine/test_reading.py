@@ -118,7 +118,7 @@ def test_unused_and_misspelt_columns_are_named():
 
 def test_columns_can_be_mapped_by_option_or_scenario(clean):
     path = write("lab.csv", CLEAN.replace("reward", "Gold won").replace("participant", "who"))
-    with pytest.raises(InputError, match=r"no column for reward.*--column reward=NAME"):
+    with pytest.raises(InputError, match=r"no column for reward.*\n.*--column .reward=Gold won"):
         api.run("two-step", path)
     write(
         "lab.toml",
@@ -133,7 +133,7 @@ def test_one_file_per_person_and_repeated_ids():
     anonymous = frame(CLEAN)[:3].drop(columns="participant").to_csv(index=False)
     files = [write("03187.csv", anonymous), write("a.csv", CLEAN), write("b.csv", CLEAN), "./a.csv"]
     people = api.run("two-step", files).participant.unique()
-    assert list(people) == ["03187", "007 (a.csv)", "Zoë (a.csv)", "007 (b.csv)", "Zoë (b.csv)"]
+    assert list(people) == ["03187", "007 (a)", "Zoë (a)", "007 (b)", "Zoë (b)"]
 
 
 def test_trial_numbers_may_restart_with_each_block():
@@ -195,7 +195,7 @@ def test_a_stray_reward_cannot_set_everyones_scale():
         with pytest.raises(InputError, match=f"found {marker};.*Rows with this fault: 14"):
             api.run("two-step", data.assign(reward=data.reward.mask(data.index % 20 == 0, marker)))
     assert api.run("two-step", stray, parameters={"high": 999}).reward[7] == 999
-    with pytest.raises(InputError, match="two scales: 0 to 1 for 1, and"):
+    with pytest.raises(InputError, match="two scales: .* for participant '2'"):
         api.run(
             "two-step", data.assign(reward=data.reward * np.where(data.participant == "2", 9, 1))
         )
@@ -203,8 +203,7 @@ def test_a_stray_reward_cannot_set_everyones_scale():
 
 def test_choices_coded_as_signs_are_not_taken_for_misses():
     data = api.run("daw")
-    with pytest.raises(InputError, match=r"column 'action2'.*Code the options"):
-        api.run("daw", data.assign(action2=2 * data.action2 - 1))
+    assert list(api.run("daw", data.assign(action2=2 * data.action2 - 1)).nll) == list(data.nll)
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from reward_lab.engine.data.table import Column, Table
+from reward_lab.engine.data.columns import REWARD
+from reward_lab.engine.data.table import Table
 from reward_lab.engine.numerics import Array
 from reward_lab.engine.parameters import Parameter
 from reward_lab.engine.schedules import phase_starts
@@ -42,7 +43,8 @@ def _draw(settings: Settings, rng: np.random.Generator, rows: Array) -> None:
 
 def _decode(table: Table, rows: Array) -> None:
     rows["missed"] = table.missed(codes=(), numbers=("reward",))
-    rows["reward"] = rows["expected"] = table.bounded("reward", 0, 1, ~rows["missed"])
+    rewards = table.bounded("reward", 0, 1, ~rows["missed"])
+    rows["reward"] = rows["expected"] = np.where(rows["missed"], np.nan, rewards)
 
 
 TASK = Task(
@@ -66,7 +68,7 @@ TASK = Task(
         for measure in ("tracking_error", "final_value")
         for learner, name in findings.NAMES.items()
     },
-    layout=(Column("reward", required=True),),
+    layout=(REWARD._replace(generated=False, unless=()),),
     decode=_decode,
     findings=findings.findings,
     inert=findings.inert,

@@ -95,7 +95,6 @@ TASK = Task(
     },
     layout=reading.LAYOUT,
     decode=reading.decode,
-    data_findings=reading.findings,
     findings=findings.findings,
     inert=findings.inert,
     choices=Choices(

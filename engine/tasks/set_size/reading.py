@@ -2,82 +2,151 @@
 
 import numpy as np
 
-from reward_lab.engine.data.table import Column, Table
-from reward_lab.engine.findings import Finding, contradiction
+from reward_lab.engine.data.cells import natural
+from reward_lab.engine.data.codes import codes, tally
+from reward_lab.engine.data.columns import BLOCK, REWARD, TRIAL, Column
+from reward_lab.engine.data.order import changes, counted_from_zero
+from reward_lab.engine.data.questions import answer, column
+from reward_lab.engine.data.table import Table
+from reward_lab.engine.findings import contradiction
 from reward_lab.engine.numerics import Array
-from reward_lab.engine.parameters import Values
 from reward_lab.engine.tasks.set_size.kernels import ACTIONS, MAX_SET_SIZE
 
 LAYOUT = (
-    Column("trial", ("time", "trial_number", "trial_num", "trial_index")),
-    Column("block", required=True, text=True),
-    Column("set_size", ("ns",), required=True),
-    Column("stimulus", ("stimseq", "stim"), required=True, text=True),
-    Column("action", ("choice",), required=True),
-    # In Collins' files the model learns from `cor`, which can differ from the points in `rew`.
-    Column("reward", ("cor",), required=True),
-    Column("correct_action", ("corAseq",)),
+    TRIAL._replace(aliases=("time", *TRIAL.aliases)),
+    BLOCK._replace(required=True, given=True),
+    Column("set_size", ("ns", "n_stim", "num_stim"), required=True, given=True, steady=True,
+           about="how many stimuli the block has", hints="set size ss ns load n"),
+    Column("stimulus", ("stimseq", "stim", "stim_id"), required=True, text=True,
+           about="the stimulus shown", hints="stim image img pic item cue state"),
+    Column("action", ("choice", "response"), required=True, options=ACTIONS,
+           about="the key pressed", hints="choice chose act resp key press button"),
+    REWARD._replace(aliases=("rew",), generated=False, unless=("correct",),
+                    hints=f"{REWARD.hints} corr acc"),
+    Column("correct", ("cor", "corr", "acc", "accuracy"), stands_in=True,
+           about="1 if the key was the right one"),
+    Column("correct_action", ("corAseq", "correct_key", "correct_response", "corr_ans"),
+           options=ACTIONS, about="the right key"),
     Column("rt"),
-)
+)  # fmt: skip
+_KEYS = ("action", "correct_action")
 
 
 def decode(table: Table, rows: Array) -> None:
     hasty = {}  # Collins leaves these out
     if "rt" in table and not np.isnan(table["rt"]).all():
         unit, least = ("ms", 150) if np.nanmedian(table["rt"]) > 30 else ("s", 0.15)
-        hasty[f"{table.headings['rt']} is empty or at most {least} {unit}"] = ~(table["rt"] > least)
-    rows["missed"] = table.missed(("action",), ("reward",), **hasty)
-    answered = ~rows["missed"]
+        hasty[f"{table.heading('rt')} is empty or at most {least} {unit}"] = ~(table["rt"] > least)
+    if "reward" in table and "correct" in table and table.empty("reward").all():
+        table.drop("reward")
+    missed = table.missed(("action",), ("reward" if "reward" in table else "correct",), **hasty)
+    answered = ~missed
     block = _blocks(table, rows)
     size = _set_sizes(table, block, answered)
     stimulus = _stimuli(table, block, size, answered)
-    usual = int(not ("correct_action" in table and (table["correct_action"] == 0).any()))
-    action = table.codes("action", ACTIONS, answered, usual)
-    table.refuse(answered & ~np.isin(table["reward"], (0, 1)), "reward", "allowed are 0 and 1")
-    rows["set_size"], rows["stimulus"] = size, stimulus
-    rows["action"] = np.where(answered, action, -1)
-    rows["reward"] = np.where(answered, table["reward"], np.nan)
+    action = codes(table, "action", ACTIONS, answered, 1, _KEYS)
+    reward = _feedback(table, answered)
+    rows["missed"], rows["set_size"], rows["stimulus"] = missed, size, stimulus
+    rows["action"] = np.where(answered, action, np.int8(-1))
+    rows["reward"] = np.where(answered, reward, np.nan)
+    right = table["correct"] == 1 if "correct" in table else reward == 1
     if "correct_action" in table:
-        first = table.first_code("action", ACTIONS, answered, usual)
-        given = table["correct_action"] >= 0
-        rows["correct_action"] = table.codes("correct_action", ACTIONS, given, first)
-        return
-    # A rewarded trial shows which action was correct.
-    pair, rewarded = block * MAX_SET_SIZE + stimulus, rows["reward"] == 1
-    correct = np.full((block[-1] + 1) * MAX_SET_SIZE, -1)
-    correct[pair[rewarded]] = action[rewarded]
-    rows["correct_action"] = np.where(stimulus >= 0, correct[pair], -1)
+        given = answered & ~table.empty("correct_action")
+        correct = codes(table, "correct_action", ACTIONS, given, 1, _KEYS)
+    else:  # it is the action that was most often right
+        pair = block * MAX_SET_SIZE + stimulus
+        hits = (pair * ACTIONS + action)[answered & right]
+        votes = np.bincount(hits, minlength=(block[-1] + 1) * MAX_SET_SIZE * ACTIONS)
+        votes = votes.reshape(-1, ACTIONS)
+        best = np.where(votes.any(axis=1), votes.argmax(axis=1), -1)
+        correct = np.where(stimulus >= 0, best[pair], -1)
+    rows["correct_action"] = correct
+    if "correct" in table or table.settings.get("reliability", 1) == 1:
+        wrong = (correct >= 0) & ((action == correct) != right)
+        name = table.heading("correct") if "correct" in table else "reward"
+        table.findings += contradiction(
+            wrong[answered], name, "whether the action was the correct one"
+        )
+
+
+def _feedback(table: Table, answered: Array) -> Array:
+    """What the person saw, as 0 or 1. Where that has more values, whether they were right."""
+    if "correct" in table:
+        unknown = answered & ~np.isin(table["correct"], (0, 1)) & ~table.empty("correct")
+        table.refuse(unknown, "correct", "allowed are 0 and 1")
+    levels = np.unique(table["reward"][answered]) if "reward" in table else np.zeros(0)
+    if "correct" in table and not 0 < len(levels) <= 2:
+        if len(levels):
+            table.note(
+                "Rewards",
+                f"'{table.heading('reward')}' has more than two values, so "
+                f"'{table.heading('correct')}' is what is learned from",
+            )
+        table.refuse(answered & table.empty("correct"), "correct", "allowed are 0 and 1")
+        return table["correct"]
+    reward = table["reward"]
+    if "correct" in table and (reward != table["correct"])[answered].any():
+        seen, scored = table.heading("reward"), table.heading("correct")
+        table.note("Rewards", f"'{seen}' is learned from, and '{scored}' gives accuracy")
+    if set(levels.tolist()) <= {0, 1}:
+        return reward
+    if len(levels) == 2 and levels[0] <= 0 and levels[1] not in (99, 999):
+        table.note("Rewards", f"{levels[0]:g} and {levels[1]:g} are read as 0 and 1")
+        return np.where(reward == levels[1], 1.0, 0.0)
+    extra = next(level for level in levels if level not in (0, 1))
+    others = [h for h, cells in table.unused() if np.isin(cells.numbers()[answered], (0, 1)).all()]
+    others.sort(key=lambda heading: -table.layout["reward"].hinted(heading))
+    table.refuse(
+        answered & ~np.isin(reward, (0, 1)),
+        "reward",
+        "allowed are 0 and 1",
+        *(
+            answer(f"'{h}' says whether the key was right", column("correct", h))
+            for h in others[:1]
+        ),
+        table.a_miss("reward", f"{extra:g}"),
+    )
+    return reward
 
 
 def _blocks(table: Table, rows: Array) -> Array:
     """Number the blocks of the whole table from 0."""
     numbers = table["block"]
-    valid = (numbers >= 0) & (numbers < 2**31) & (numbers % 1 == 0)
-    table.refuse(~valid, "block", "allowed is a whole number from 0 up")
-    visit = table.person * 2**31 + numbers.astype(int)
-    begins = np.append(True, np.diff(visit) != 0)
-    if "session" in table:
-        begins[1:] |= np.diff(np.nan_to_num(table["session"])) != 0
+    valid = (numbers >= 0) & (numbers < 2**31)
+    table.refuse(~valid, "block", "allowed is a name, or a whole number from 0 up")
+    rows["fresh"] = fresh = changes(table, "session", "block")
+    begins = fresh | (np.diff(table.person, prepend=-1) != 0)
+    firsts = np.flatnonzero(begins)
+    visits = table.person[firsts] * 2**31 + numbers[firsts].astype(int)
     resumed = begins.copy()
-    resumed[np.unique(visit, return_index=True)[1]] = False
+    resumed[firsts[np.unique(visits, return_index=True)[1]]] = False
     block: Array = np.cumsum(begins) - 1
     rows["block"] = numbers
-    if "session" not in table:
-        table.refuse(resumed, "block", "that block has already ended. Sort the rows by trial")
+    if "session" not in table and resumed.any():
+        others = (h for h, _ in table.unused() if table.layout["session"].hinted(h))
+        table.refuse(
+            resumed,
+            "block",
+            "that block has already ended. Sort the rows by trial, or name the sessions' column",
+            *(
+                answer(f"'{heading}' is the session", column("session", heading))
+                for heading in others
+            ),
+        )
     elif resumed.any():
-        table.notes.append("Block numbers restart with each session, so they are recounted from 1.")
-        rows["block"] = block - block[np.searchsorted(table.person, table.person)] + 1
+        table.note("Order", "block numbers restart with each session, so they are recounted from 1")
+        rows["block"] = (counted_from_zero(table.person[firsts]) + 1)[block]
     return block
 
 
 def _set_sizes(table: Table, block: Array, answered: Array) -> Array:
     sizes = table["set_size"]
-    valid = np.isin(sizes, np.arange(1, MAX_SET_SIZE + 1))
+    valid = (sizes >= 1) & (sizes <= MAX_SET_SIZE) & (np.floor(sizes) == sizes)
     table.refuse(
         answered & ~valid, "set_size", f"allowed is a whole number from 1 to {MAX_SET_SIZE}"
     )
-    votes = np.zeros((block[-1] + 1, MAX_SET_SIZE), int)
-    np.add.at(votes, (block[valid], sizes[valid].astype(int) - 1), 1)
+    cast = block[valid] * MAX_SET_SIZE + sizes[valid].astype(int) - 1
+    votes = np.bincount(cast, minlength=(block[-1] + 1) * MAX_SET_SIZE).reshape(-1, MAX_SET_SIZE)
     size: Array = votes.argmax(axis=1)[block] + 1
     table.refuse(valid & (sizes != size), "set_size", "the rest of its block has another set size")
     return size
@@ -85,29 +154,26 @@ def _set_sizes(table: Table, block: Array, answered: Array) -> Array:
 
 def _stimuli(table: Table, block: Array, size: Array, answered: Array) -> Array:
     """Stimuli counted from 0 in each block, whether the file counts them or names them."""
-    given = ~np.isnan(table["stimulus"])
+    labels, label = table.labels["stimulus"], table["stimulus"]
+    given = label >= 0
     table.refuse(answered & ~given, "stimulus", "an answered trial needs a stimulus")
-    labels, label = table.labels["stimulus"], np.nan_to_num(table["stimulus"]).astype(int)
     counts = [int(text) if text.isdecimal() and len(text) < 9 else -1 for text in labels]
     numbers = np.array([*counts, -1])[label]
-    fits = {first: given & (numbers >= first) & (numbers < size + first) for first in (1, 0)}
+    fits = {first: (numbers >= first) & (numbers < size + first) for first in (1, 0)}
     first = max(fits, key=lambda first: fits[first].sum())
-    heading = table.headings["stimulus"]
+    heading = table.heading("stimulus")
     if (fits[first] & answered).sum() >= 0.9 * answered.sum():
         allowed = f"stimuli are counted from {first}, and the set size does not allow that many"
         table.refuse(answered & ~fits[first], "stimulus", allowed)
-        table.notes.append(f"Coding: {heading} from {first} in each block")
+        table.note("Coding", f"{heading} from {first} in each block")
         return np.where(fits[first], numbers - first, -1)
-    pairs, pair = np.unique(block[given] * len(labels) + label[given], return_inverse=True)
-    owners = pairs // len(labels)
+    ranks = {
+        text: rank for rank, text in enumerate(sorted(tally(table, "stimulus", given), key=natural))
+    }
+    rank = np.array([ranks.get(text, 0) for text in labels])[label[given]]
+    pairs, pair = np.unique(block[given] * len(labels) + rank, return_inverse=True)
     stimulus = np.full(len(block), -1)
-    stimulus[given] = (np.arange(len(pairs)) - np.searchsorted(owners, owners))[pair]
+    stimulus[given] = counted_from_zero(pairs // len(labels))[pair]
     table.refuse(stimulus >= size, "stimulus", "its block has more stimuli than its set size")
-    table.notes.append(f"Coding: {heading} as names")
+    table.note("Coding", f"{heading} as names")
     return stimulus
-
-
-def findings(values: Values, rows: Array) -> list[Finding]:
-    right = rows["action"] == rows["correct_action"]
-    wrongly_paid = (rows["correct_action"] >= 0) & (right != rows["reward"])
-    return contradiction(wrongly_paid, "reward", "whether the action was the correct one")

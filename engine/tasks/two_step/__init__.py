@@ -89,7 +89,6 @@ TASK = Task(
     },
     layout=reading.LAYOUT,
     decode=reading.decode,
-    data_findings=reading.findings,
     # Two independent payouts, each uniform on the scale, are a third of it apart on average.
     findings=lambda values, _, scale: two_stage.findings(values, scale, scale.span / 3),
     inert=two_stage.inert,

@@ -1,0 +1,115 @@
+"""Proposing columns for those that a file lacks by name. Nothing here is used unasked."""
+
+import difflib
+from collections.abc import Callable, Mapping, Sequence
+
+import numpy as np
+
+from reward_lab.engine.data.cells import Cells, as_code
+from reward_lab.engine.data.columns import Column, words_of
+from reward_lab.engine.data.questions import NONE, Option, Question, column
+from reward_lab.engine.data.sheet import Sheet, spelling
+from reward_lab.engine.errors import InputError
+
+SAMPLE_ROWS = 3000
+TRIES = 24
+FOLLOWING = {"participant", "session", "block", "stimuli_first", "stimuli_second", "position"}
+# Words of a heading that show it to be about something other than this trial's events.
+ELSEWHERE = {"rt", "time", "onset", "duration", "prev", "previous", "last", "started", "stopped"}
+
+
+def likelihood(wanted: Column, heading: str, cells: Cells) -> float:
+    """How well a column's heading and values suit. 0 if its values rule it out."""
+    label, labels = cells.labelled(as_code)
+    label = label[label >= 0]
+    if not len(label):
+        return 0
+    present = [labels[place] for place in np.unique(label)]
+    count = len(set(present) - {"-1"}) + (set(present) == {"-1", "1"})
+    changing = float((np.diff(label) != 0).mean()) if len(label) > 1 else 0.5
+    numbers = Cells(label, labels).numbers()
+    is_numeric = bool(np.isfinite(numbers).mean() > 0.9)
+    is_counter = (
+        is_numeric
+        and len(label) > 5
+        and (np.diff(np.nan_to_num(numbers, posinf=0)) == 1).mean() > 0.8
+    )
+    if wanted.options:
+        suits = count <= wanted.options + 1 and (changing > 0.03 or len(label) < 20)
+        score = suits * (1 if count in (2, wanted.options) else 0.6 if count > 1 else 0.1)
+    elif wanted.steady:
+        score = (changing < 0.5) * (1 if count > 1 else 0.4) * (wanted.text or is_numeric)
+    elif wanted.text:
+        score = (count > 1) * (1 if changing > 0.3 and 2 * count <= len(label) else 0.3)
+    else:
+        score = is_numeric * (1 if count > 1 else 0.1) * (1 + 0.1 * (count > 2))
+    if not score or is_counter:
+        return score / 20
+    nearest = max(
+        difflib.SequenceMatcher(None, spelling(heading), s).ratio() for s in wanted.spellings
+    )
+    score += min(wanted.hinted(heading), 3) + 2 * nearest * (nearest > 0.6)
+    return score / 5 if ELSEWHERE & set(words_of(heading)) else score
+
+
+def ranked(sheet: Sheet, wanted: Column, taken: Sequence[int] = ()) -> list[tuple[float, int]]:
+    """The score and position of each column that could be the wanted one, the likeliest first."""
+    scores = (
+        (likelihood(wanted, heading if sheet.headed else "", cells.take(slice(SAMPLE_ROWS))), place)
+        for place, (heading, cells) in enumerate(zip(sheet.headings, sheet.columns, strict=True))
+        if place not in taken and heading
+    )
+    return sorted((pair for pair in scores if pair[0] > 0), key=lambda pair: -pair[0])
+
+
+def propose(
+    sheet: Sheet,
+    places: Mapping[str, int],
+    lacking: Sequence[Column],
+    attempt: Callable[[Sheet, Sequence[Option]], object],
+) -> list[Option]:
+    """The likeliest columns with which `attempt` can read the first rows. Empty if none suit."""
+    beam: list[tuple[float, tuple[int, ...]]] = [(0, ())]
+    for wanted in lacking:
+        candidates = ranked(sheet, wanted, list(places.values()))[:8]
+        # Other things equal, a file's columns come in the order that things happen.
+        beam = sorted(
+            (
+                (total + score + 0.2 * (not chosen or place > chosen[-1]), (*chosen, place))
+                for total, chosen in beam
+                for score, place in candidates
+                if place not in chosen
+            ),
+            key=lambda pair: -pair[0],
+        )[:200]
+    proposals = [
+        [column(wanted.name, sheet.name_of(n)) for wanted, n in zip(lacking, chosen, strict=True)]
+        for score, chosen in beam[:TRIES]
+        if score > beam[0][0] - 1
+    ]
+    sample = sheet.take(slice(SAMPLE_ROWS))
+    outcomes = []
+    for options in proposals:
+        outcomes.append(_follow(sample, options, attempt))
+        if not outcomes[-1][0]:
+            break
+    return min(outcomes, key=lambda outcome: outcome[0], default=(0, []))[1]
+
+
+def _follow(
+    sheet: Sheet, options: list[Option], attempt: Callable[[Sheet, Sequence[Option]], object]
+) -> tuple[int, list[Option]]:
+    """How badly these options do, and themselves with any further columns that they call for."""
+    try:
+        attempt(sheet, options)
+    except Question as question:
+        more = question.answers[0].options if question.answers else ()
+        kinds, named = {option.kind for option in more}, {option.name for option in options}
+        if kinds == {"column"} and all(
+            o.name in FOLLOWING - named and o.value != NONE for o in more
+        ):
+            return _follow(sheet, [*options, *more], attempt)
+        return (0 if kinds & {"set", "ids", "where"} else 1 if kinds == {"missing"} else 2), options
+    except InputError:
+        return 3, options
+    return 0, options

@@ -1,0 +1,180 @@
+"""From each file's trials to one dataset."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from reward_lab.engine.data.cells import natural
+from reward_lab.engine.data.questions import NONE, Guide, Option, Question, answer
+from reward_lab.engine.data.rewards import as_they_are, scale_of, strays, unlike_the_rest
+from reward_lab.engine.data.roster import file_tags
+from reward_lab.engine.data.sheet import Sheet
+from reward_lab.engine.dataset import Dataset, Fact, Origin, Scale
+from reward_lab.engine.errors import InputError, counted, listed, shown
+from reward_lab.engine.experiment import Experiment
+from reward_lab.engine.findings import Finding
+from reward_lab.engine.numerics import Array
+
+
+class Part(NamedTuple):
+    """What one table gave."""
+
+    source: str
+    tag: str  # its name, if it is one of several in its file
+    rows: Array
+    people: list[str]
+    starts: Array
+    lines: Array  # each row's number in the file
+    facts: list[Fact]
+    findings: list[Finding]
+    traits: Mapping[str, list[str]]
+    options: list[str]  # the codes of its actions, where the data decide how many there are
+    payouts_agree: bool = True
+    strays: tuple[tuple[float, InputError], ...] = ()
+
+    @classmethod
+    def empty(cls, sheet: Sheet, row: np.dtype[np.void], facts: list[Fact]) -> "Part":
+        nothing = np.zeros(1, int)
+        return cls(
+            sheet.source, sheet.tag, np.zeros(0, row), [], nothing, nothing, facts, [], {}, []
+        )
+
+
+def joined(
+    experiment: Experiment, guide: Guide, given: Sequence[Part], facts: Sequence[Fact] = ()
+) -> Dataset:
+    parts = [part for part in given if part.people]
+    sources = listed(part.source for part in given)
+    if not parts:
+        why = dict.fromkeys(f.text for part in given for f in part.facts if f.topic == "Left out")
+        raise InputError(f"{sources}: no trial remains without {listed(why)}.")
+    options = _shared_options(parts)
+    rows = parts[0].rows if len(parts) == 1 else np.concatenate([part.rows for part in parts])
+    missed = int(rows["missed"].sum())
+    if missed == len(rows):
+        why = dict.fromkeys(f.text for p in parts for f in p.facts if f.topic == "Missed trials")
+        raise InputError(f"{sources}: every trial is missed, as it is {listed(why)}.")
+    starts = np.cumsum(np.concatenate([[0], *(np.diff(part.starts) for part in parts)]))
+    origins = _origins(parts, several=len(given) > 1)
+    rewards = np.ascontiguousarray(rows["reward"])
+    names = [name for name in ("reward_0", "reward_1") if name in (rows.dtype.names or ())]
+    payouts = [np.ascontiguousarray(rows[name]) for name in names]
+    if not all(part.payouts_agree for part in parts):
+        payouts = []
+    if suspects := [pair for part in parts for pair in part.strays]:
+        pooled = (
+            strays(values[~np.isnan(values)])
+            for values in (rewards, *payouts)
+            if not np.isnan(values).all()
+        )
+        odd = {value for values in pooled for value in values}
+        for value, question in suspects:
+            if value in odd or len(parts) == 1:
+                raise question
+    scale, reason = scale_of([rewards, *payouts], len(rows) - missed, experiment.scale())
+    if not experiment.task.moves:
+        scale, reason = experiment.scale(), "the task's"
+    source = given[0].source if len(given) == 1 else counted(len(given), "file")
+    size = f"{counted(len(origins), 'person', 'people')}, {counted(len(rows), 'trial')}"
+    account = [
+        Fact(f"Read {source}", f"{size}, {missed:,} missed"),
+        *_merged_facts(parts),
+        *facts,
+        Fact("Reward scale", f"{scale} ({reason})"),
+    ]
+    if repeats := dict.fromkeys(o.id for name, o in origins.items() if name != o.id):
+        account.append(
+            Fact("People", f"IDs in several files are separate people: {listed(repeats)}")
+        )
+    if empty := [part.source for part in given if not part.people]:
+        account.append(Fact("Left out", f"files in which no trial remains: {listed(empty)}"))
+    findings = tuple({f.title: f for part in reversed(parts) for f in part.findings}.values())
+    data = Dataset(rows, starts, list(origins), scale, tuple(account), options, origins, findings)
+    if experiment.task.moves and NONE not in map(str.lower, guide.missing.get("reward", ())):
+        _ask_about_units(experiment, data, rewards, parts)
+    return data
+
+
+def _origins(parts: Sequence[Part], several: bool) -> dict[str, Origin]:
+    """By each person's name, which is their ID unless another file has it too."""
+    paths = [Path(part.source).absolute().parts for part in parts]
+    depth = next((n for n in range(1, 64) if len({path[-n:] for path in paths}) == len(paths)), 64)
+    files = ["/".join(path[-depth:]) for path in paths]
+    tags = file_tags(files)
+    counts = Counter(name for part in parts for name in part.people)
+    origins: dict[str, Origin] = {}
+    for part, file in zip(parts, files, strict=True):
+        for person, id in enumerate(part.people):
+            name = id if counts[id] == 1 else f"{id} ({part.tag or tags[file]})"
+            while name in origins:
+                name += "+"
+            traits = {heading: texts[person] for heading, texts in part.traits.items()}
+            origins[name] = Origin(id, file if several else "", traits)
+    return origins
+
+
+def _shared_options(parts: Sequence[Part]) -> int:
+    """Number the actions alike in every file, though someone may never have tried one."""
+    codes = sorted({code for part in parts for code in part.options}, key=natural)
+    fullest = max(parts, key=lambda part: len(part.options))
+    for part in parts:
+        if not set(part.options) <= set(fullest.options):
+            raise InputError(
+                f"{part.source}: its choices are coded {'/'.join(part.options)}, and those of "
+                f"{fullest.source} are coded {'/'.join(fullest.options)}. Code them alike, or read "
+                "the files separately."
+            )
+        if part.options != codes:
+            places = np.array([*map(codes.index, part.options), -1])
+            part.rows["action"] = places[part.rows["action"]]
+    return max(len(codes), 2) if codes else 0
+
+
+def _ask_about_units(
+    experiment: Experiment, data: Dataset, rewards: Array, parts: Sequence[Part]
+) -> None:
+    """People paid in different units can share no scale."""
+    sizes = np.nan_to_num(np.fmax.reduceat(np.abs(rewards), data.starts[:-1]))
+    odd = unlike_the_rest(sizes, data.per_person(~np.isnan(rewards)))
+    expected = experiment.scale()
+    if not len(odd) or (data.scale == expected != Scale() and expected.span > 1):
+        return
+    own = np.repeat(np.isin(np.arange(len(sizes)), odd), np.diff(data.starts))
+    theirs, others = (Scale(np.nanmin(rewards[r]), np.nanmax(rewards[r])) for r in (own, ~own))
+    names = [data.people[person] for person in odd]
+    places = [(part, row) for part in parts for row in part.starts[:-1]]
+    part, row = places[odd[0]]
+    left_out = (Option("where", data.origins[name].id, "participant!") for name in names)
+    literal = answer("the rewards are right as they are", Option("missing", NONE, "reward"))
+    wider = as_they_are(literal.meaning, experiment.settings, data.scale, expected)
+    raise Question(
+        part.source,
+        f"{part.source}, row {part.lines[row]}: rewards are on two scales: {theirs} for "
+        f"participant {listed(map(shown, names), 3)}, and {others} for the rest. "
+        "If the units differ, put them on one scale, or read the groups separately.",
+        [
+            *[answer(f"{listed(names, 3)} should be left out", *left_out)] * (len(odd) <= 8),
+            wider if wider.options and data.scale.span > 1 else literal,
+        ],
+    )
+
+
+def _merged_facts(parts: Sequence[Part]) -> list[Fact]:
+    """Each fact once, naming its files unless it holds for all."""
+    sources: dict[Fact, list[str]] = {}
+    for part in parts:
+        codings = [fact.text for fact in part.facts if fact.topic == "Coding"]
+        merged = (
+            Fact("Coding", ", ".join(codings)) if f.topic == "Coding" else f for f in part.facts
+        )
+        for fact in dict.fromkeys(merged):
+            sources.setdefault(fact, []).append(Path(part.source).name)
+    return [
+        fact
+        if len(files) == len(parts)
+        else fact._replace(text=f"{fact.text} ({listed(files, 3)})")
+        for fact, files in sources.items()
+    ]

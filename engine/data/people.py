@@ -1,0 +1,152 @@
+"""Who did each trial, and what else a file says of each person."""
+
+import re
+
+import numpy as np
+
+from reward_lab.engine.data.cells import Cells, as_name
+from reward_lab.engine.data.columns import PARTICIPANT
+from reward_lab.engine.data.questions import NONE, Option, answer, column
+from reward_lab.engine.data.table import Table
+from reward_lab.engine.errors import counted, listed, shown
+from reward_lab.engine.numerics import Array
+
+LONG_RUN = 20  # rows: enough to be someone's trials
+MAX_TRAIT_LENGTH = 200
+
+
+def identify(table: Table, file_name: str) -> None:
+    """Number the people from 0, in the order that they first appear."""
+    if "participant" not in table:
+        if "participant" not in table.guide.columns:
+            _ask_for_ids(table)
+        table.note(
+            "People", "there is no participant column, so a file is one person, named for it"
+        )
+        table.person, table.people = np.zeros(len(table), int), [file_name]
+        return
+    table.refuse(table.empty("participant"), "participant", "every row needs an ID")
+    _number(table, table["participant"], table.labels["participant"])
+    _refuse_absent_ids(table)
+    _merge_spellings(table)
+    if len(table.people) == len(table) > 5:
+        heading = table.heading("participant")
+        others = (answer(f"'{h}' names them", column("participant", h)) for h in _id_columns(table))
+        raise table.ask(
+            f"column '{heading}' differs on every row, so it does not name people.",
+            *others,
+            answer("the file is one person's", column("participant", NONE)),
+        )
+
+
+def _number(table: Table, label: Array, labels: list[str]) -> None:
+    heads = label[np.append(True, label[1:] != label[:-1])]
+    present, firsts = np.unique(heads, return_index=True)
+    order = present[np.argsort(firsts)]
+    numbers = np.zeros(len(labels), int)
+    numbers[order] = np.arange(len(order))
+    table.person, table.people = numbers[label], [labels[place] for place in order]
+
+
+def _refuse_absent_ids(table: Table) -> None:
+    """NA is someone's initials, unless it stands among numbers or interrupts a person's rows."""
+    if "NA" not in table.people or len(table.people) == 1:
+        return
+    own = table.person == table.people.index("NA")
+    runs = table.person[np.append(True, np.diff(table.person) != 0)]
+    places = np.flatnonzero(runs[1:-1] == table.people.index("NA"))
+    interrupts = (runs[places] == runs[places + 2]).any() and 4 * own.sum() < len(own) / len(
+        table.people
+    )
+    if interrupts or (own.sum() == 1 < len(own) / len(table.people) - 1):
+        table.refuse(own, "participant", "every row needs an ID")
+
+
+def _merge_spellings(table: Table) -> None:
+    if table.guide.ids == "different":
+        return
+    firsts: dict[str, int] = {}
+    same = [
+        firsts.setdefault("".join(name.casefold().split()), person)
+        for person, name in enumerate(table.people)
+    ]
+    twins = [(first, person) for person, first in enumerate(same) if first != person]
+    if not twins:
+        return
+    pairs = listed((f"{shown(table.people[a])} and {shown(table.people[b])}" for a, b in twins), 3)
+    if table.guide.ids != "same":
+        raise table.ask(
+            f"some IDs differ only in letter case or spaces: {pairs}.",
+            answer("those are the same person", Option("ids", "same")),
+            answer("they are different people", Option("ids", "different")),
+            row=table.first(table.person == twins[0][1]),
+        )
+    table.note("People", f"taken as one person: {pairs}")
+    _number(table, np.array(same)[table.person], table.people)
+
+
+def _ask_for_ids(table: Table) -> None:
+    if headings := _id_columns(table):
+        cells = dict(table.unused())[headings[0]]
+        label, _ = cells.labelled(as_name)
+        raise table.ask(
+            f"there is no participant column, but '{headings[0]}' may be one: it has "
+            f"{counted(len(np.unique(label)), 'value')}, and first changes here.",
+            *(answer(f"'{h}' says who did each trial", column("participant", h)) for h in headings),
+            answer("the file is one person's", column("participant", NONE)),
+            row=int(np.argmax(label != label[0])),
+        )
+
+
+def _id_columns(table: Table) -> list[str]:
+    """Unused columns that divide the rows as people would, the likeliest first."""
+    counters = [table.numbers(name) for name in ("session", "block", "trial") if name in table]
+    counters = [np.nan_to_num(values, posinf=0) for values in counters]
+    is_ordered = "trial" in table and len(np.unique(np.stack(counters), axis=1).T) == len(table)
+    ranked = []
+    for heading, cells in table.unused():
+        label = cells.labelled(as_name)[0]
+        count = len(np.unique(label))
+        if label.min() < 0 or not 1 < count <= len(table) / 2:
+            continue
+        changes = np.diff(label) != 0
+        is_named = PARTICIPANT.hinted(heading) > 0
+        in_runs = changes.sum() == count - 1
+        restarts = bool(counters) and (np.diff(counters[0])[changes] < 0).mean() > 0.5
+        if is_ordered:  # then no two people share a trial number, which is rare
+            fits = is_named and in_runs
+        elif "trial" in table and not in_runs:
+            fits = is_named and len(np.unique(np.stack([label, *counters]), axis=1).T) == len(table)
+        else:
+            is_long = len(table) / count >= LONG_RUN and not counters
+            fits = in_runs and (is_named or restarts or is_long or not table.sheet.headed)
+        is_other = any(table.layout[n].hinted(heading) for n in ("block", "session"))
+        if fits and (is_named or not is_other):
+            ranked.append((not is_named, -count, heading))
+    return [heading for *_, heading in sorted(ranked)[:3]]
+
+
+def traits(table: Table, starts: Array) -> dict[str, list[str]]:
+    """Each column that holds at most one value for each person, and those values."""
+    groupings = (name for name in ("session", "block") if name in table.places)
+    columns = [(table.heading(name), table.sheet.columns[table.places[name]]) for name in groupings]
+    found = {}
+    for heading, cells in (*table.unused(), *columns):
+        if not _is_constant(cells.take(slice(1000)), table.person[:1000]):
+            continue
+        given = np.flatnonzero(~cells.empty() | cells.matching(re.compile("[Nn]one").fullmatch))
+        if len(given) and _is_constant(cells, table.person):
+            rows = given[np.minimum(np.searchsorted(given, starts[:-1]), len(given) - 1)]
+            texts = [
+                as_name(cells.text(row)) if first <= row < stop else ""
+                for row, first, stop in zip(rows, starts[:-1], starts[1:], strict=True)
+            ]
+            if max(map(len, texts)) <= MAX_TRAIT_LENGTH:
+                found[heading] = texts
+    return found
+
+
+def _is_constant(cells: Cells, person: Array) -> bool:
+    given = ~cells.empty()
+    label = cells.values[given] if cells.texts is None else cells.labelled(as_name)[0][given]
+    return not ((label[1:] != label[:-1]) & (np.diff(person[given]) == 0)).any()

@@ -1,0 +1,177 @@
+"""Which of a sheet's rows are trials."""
+
+import re
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from reward_lab.engine.data.cells import Cells, as_code, as_name, number
+from reward_lab.engine.data.columns import MISS_FLAGS, Column
+from reward_lab.engine.data.questions import Guide, Option, Question, answer
+from reward_lab.engine.data.sheet import Sheet, spelling
+from reward_lab.engine.dataset import Fact
+from reward_lab.engine.errors import InputError, counted, listed, shown, unknown
+from reward_lab.engine.numerics import Array
+
+# Headings that only jsPsych, PsychoPy and lab.js write.
+LOG_SIGNS = {"timeelapsed", "internalnodeid", "psychopyversion", "framerate", "expname", "senderid"}
+SCREEN_HEADINGS = re.compile(
+    r"trialtype|sender|task|(screen|event|display|routine|zone)(name|type|id)?"
+    r"|(trial|test|exp|task)?(part|phase|stage)|trial(name|id|tag)"
+)
+PRACTICE = re.compile(
+    r"(?<!no)(?<!non.)(?<!not.)(?<!post.)practi[cs]e|^prac$|tutorial|warm.?up", re.I
+)
+MAX_KINDS = 30
+
+
+def trial_rows(
+    sheet: Sheet, places: Mapping[str, int], layout: Sequence[Column], guide: Guide, name: str
+) -> tuple[Sheet, list[Fact]]:
+    """Without the rows that --where rejects, other screens and practice. `name` is the file's."""
+    facts = []
+
+    def leave_out(rows: Array, what: str) -> None:
+        nonlocal sheet
+        if rows.any():
+            facts.append(Fact("Left out", what))
+            sheet = sheet.take(~rows)
+
+    chosen = set()
+    for key, values in guide.where.items():
+        heading = key.removesuffix("!").strip()
+        place = sheet.find(heading) if heading not in places else places[heading]
+        if place is not None:
+            cells = sheet.columns[place]
+            chosen.add(place)
+        elif heading == "participant":
+            cells = Cells(np.zeros(len(sheet.lines), int), [name])
+        else:
+            error = unknown("column", heading, sheet.headings, most=len(sheet.headings))
+            raise InputError(f"{sheet.source}: --where names an {error}")
+        is_id = place == places.get("participant")
+        rows = _holding(cells, values, is_id) == key.endswith("!")
+        verb = "is" if key.endswith("!") else "is not"
+        leave_out(rows, f"rows where {heading} {verb} {' or '.join(values) or 'empty'}")
+    own = [places[c.name] for c in layout if c.name in places and (c.required or c.stands_in)]
+    leave_out(
+        _other_screens(sheet, places, layout, own), "rows of other screens, which hold no trial"
+    )
+    _refuse_short_rows(sheet, max(places.values(), default=0))
+    for place, cells in enumerate(sheet.columns):
+        is_free = place not in chosen and (
+            place not in places.values() or _is_grouping(place, places)
+        )
+        if is_free and cells.texts and any(_is_practice(text) for text in cells.texts):
+            rows = sheet.columns[place].matching(_is_practice)
+            if not rows.all() or _is_grouping(place, places) or _is_screen(sheet.headings[place]):
+                leave_out(rows, f"practice rows, as '{sheet.headings[place]}' names them")
+    _ask_which_screens(sheet, places, own, chosen)
+    return sheet, facts
+
+
+def _holding(cells: Cells, values: Sequence[str], exactly: bool) -> Array:
+    tidy = as_name if exactly else as_code
+    wanted = set(map(tidy, values))
+    return cells.matching(lambda text: tidy(text) in wanted)
+
+
+def _is_practice(text: str) -> bool:
+    return len(text) < 40 and bool(PRACTICE.search(text))
+
+
+def _is_grouping(place: int, places: Mapping[str, int]) -> bool:
+    return place in (places.get(name) for name in ("block", "session", "practice"))
+
+
+def _is_screen(heading: str) -> bool:
+    return bool(SCREEN_HEADINGS.fullmatch(spelling(heading)))
+
+
+def is_log(sheet: Sheet) -> bool:
+    spelt = list(map(spelling, sheet.headings))
+    return bool(LOG_SIGNS & set(spelt)) or any(name.endswith("thisn") for name in spelt)
+
+
+def _screens(sheet: Sheet, places: Mapping[str, int]) -> list[int]:
+    """The columns that say what kind of screen a row is."""
+    return [
+        place
+        for place, heading in enumerate(sheet.headings)
+        if _is_screen(heading) and place not in places.values() and sheet.columns[place].texts
+    ]
+
+
+def _other_screens(
+    sheet: Sheet, places: Mapping[str, int], layout: Sequence[Column], own: Sequence[int]
+) -> Array:
+    """A row that lacks part of a trial is a miss, unless something shows that it is no trial."""
+    others = np.zeros(len(sheet.lines), bool)
+    required = [places[c.name] for c in layout if c.name in places and c.required] or own
+    empty = {place: sheet.columns[place].empty() for place in own}
+    whole = ~np.logical_or.reduce([others, *(empty[place] for place in required)])
+    if whole.all() or not whole.any():
+        return others
+    for place in _screens(sheet, places):
+        kinds, labels = sheet.columns[place].labelled(lambda text: text or " ")
+        others |= np.bincount(kinds[whole], minlength=len(labels))[kinds] == 0
+    numbered = "trial" in places and spelling(sheet.headings[places["trial"]]) != "trialindex"
+    marks = [c.name for c in layout if c.required and c.given and c.name in places]
+    marks += ["trial"] * numbered
+    unmarked = np.logical_and.reduce([~whole, *(sheet.columns[places[n]].empty() for n in marks)])
+    if is_log(sheet):
+        others |= unmarked
+    elif numbered or "block" in marks:
+        others |= unmarked & np.logical_and.reduce(
+            [empty[place] for place in own if place != places.get("stimulus")]
+        )
+    if sheet.widths is not None and len(sheet.headings) > 2:
+        others |= ~whole & (sheet.widths == 1) & (0 not in own)  # a note below the table
+    for name in MISS_FLAGS:
+        if name in places:
+            others &= ~sheet.columns[places[name]].matching(lambda text: number(text) == 1)
+    return others
+
+
+def _refuse_short_rows(sheet: Sheet, last_needed: int) -> None:
+    if sheet.widths is None:
+        return
+    for row in np.flatnonzero(sheet.widths <= last_needed)[:1]:
+        count = int(sheet.widths[row])
+        start = [cells.text(row) for cells in sheet.columns[: min(count, 3)]]
+        raise InputError(
+            f"{sheet.source}, row {sheet.lines[row]}: found {counted(count, 'cell')}, starting "
+            f"{shown(start)}; the header has {len(sheet.headings)}. Is the row cut short, or a "
+            "note rather than a trial?"
+        )
+
+
+def _ask_which_screens(
+    sheet: Sheet, places: Mapping[str, int], own: Sequence[int], chosen: set[int]
+) -> None:
+    """Several kinds of screen may each hold what looks like a trial, or the same trial twice."""
+    for place in _screens(sheet, places):
+        kinds, labels = sheet.columns[place].labelled(lambda text: text or " ")
+        counts = np.bincount(kinds, minlength=len(labels))
+        present = [labels[n].strip() for n in np.argsort(-counts, kind="stable") if counts[n]]
+        if place in chosen or not 1 < len(present) <= MAX_KINDS:
+            continue
+        compared = [*own, places["trial"]] if "trial" in places and not is_log(sheet) else own
+        echoes = np.diff(kinds) != 0
+        for other in compared[-1:] if len(compared) > len(own) else compared:
+            echoes &= np.diff(sheet.columns[other].as_text().values) == 0
+        if is_log(sheet) or echoes.sum() >= 0.9 * len(kinds) / 2:
+            heading = sheet.name_of(place)
+            options = [Option("where", kind, heading) for kind in present]
+            raise Question(
+                sheet.source,
+                f"{sheet.source}, row {sheet.lines[np.argmax(kinds != kinds[0])]}: rows of several "
+                f"kinds hold a trial's columns: '{heading}' is {listed(present)}.",
+                [
+                    *(
+                        answer(f"only {o.value or 'unnamed'} rows are trials", o)
+                        for o in options[:4]
+                    ),
+                    answer("all of them are trials", *options),
+                ],
+            )
