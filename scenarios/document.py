@@ -153,7 +153,10 @@ class Section:
 
 
 def read_document(path: Path) -> Section:
-    return parse_document(as_text(read_bytes(path, MAX_BYTES), path), str(path))
+    content = read_bytes(path, MAX_BYTES)
+    # A built-in's encoding is known, and the first chart should not wait for the detector to load.
+    is_builtin = path.is_relative_to(Path(__file__).parent)
+    return parse_document(content.decode() if is_builtin else as_text(content, path), str(path))
 
 
 def parse_document(text: str, path: str, loads: Callable[[str], Any] = tomllib.loads) -> Section:

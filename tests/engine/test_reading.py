@@ -80,7 +80,10 @@ def test_encodings(clean, encoding):
     pd.testing.assert_frame_equal(api.run("two-step", write("messy.csv", CLEAN, encoding)), clean)
 
 
-@pytest.mark.parametrize(("name", "encoding"), [("Иван", "utf-8"), ("€", "utf-8"), ("ü", "cp1252")])
+@pytest.mark.parametrize(
+    ("name", "encoding"),
+    [("Иван", "utf-8"), ("€", "utf-8"), ("Müller", "cp1252"), ("Łukasz", "cp1250")],
+)
 @pytest.mark.parametrize("rows", [1, 300])
 def test_names_survive_in_files_of_any_length(name, encoding, rows):
     path = write("a.csv", "participant,reward\n" + f"{name},1\n" * rows + "b,1\n", encoding)
@@ -195,7 +198,7 @@ def test_a_stray_reward_cannot_set_everyones_scale():
         with pytest.raises(InputError, match=f"found {marker};.*Rows with this fault: 14"):
             api.run("two-step", data.assign(reward=data.reward.mask(data.index % 20 == 0, marker)))
     assert api.run("two-step", stray, parameters={"high": 999}).reward[7] == 999
-    with pytest.raises(InputError, match="two scales: .* for participant '2'"):
+    with pytest.raises(InputError, match=r"two scales: .* for participant '2'"):
         api.run(
             "two-step", data.assign(reward=data.reward * np.where(data.participant == "2", 9, 1))
         )

@@ -64,7 +64,7 @@ def test_a_class_is_fitted_together(cli):
         play(Game(load("two-step"), name, Path(f"class/{name}.csv")), trials)
     status, out, err = cli("fit two-step --data", *Path("class").glob("*.csv"))
     assert (status, "=ben" in out, "2 people" in out) == (0, True, True)
-    assert "only practice rows: class/late.csv" in err
+    assert "no trial remains: class/late.csv" in err
 
 
 def change_the_streams(monkeypatch):

@@ -56,7 +56,7 @@ def test_format_1_opens_whole():
     )
     assert str(experiment.priors["inv_temperature"]) == "gamma(shape 2, scale 0.3)"
     assert (scenario.presets, scenario.game) == ({"planner": {"mb_weight": 1}}, {"trials": 20})
-    assert (scenario.source.columns, scenario.source.simulated) == (
+    assert (scenario.source.guide.columns, scenario.source.simulated) == (
         {"reward": "gold"},
         {"mb_weight": 0.9},
     )
