@@ -10,10 +10,15 @@ import numpy as np
 from reward_lab.engine.dataset import Dataset
 from reward_lab.engine.errors import InputError
 from reward_lab.engine.experiment import Experiment
+from reward_lab.engine.fitting.problem import problems
+from reward_lab.engine.group.fit import fit_group
+from reward_lab.engine.group.posterior import GroupFit
 from reward_lab.scenarios.games.contrasts import CONTRASTS, Contrast
 from reward_lab.scenarios.games.saved import Saved
 from reward_lab.scenarios.loading import builtins
 from reward_lab.scenarios.scenario import Scenario
+
+GROUP_MINUTES = 2  # a class is waiting
 
 
 class Played(NamedTuple):
@@ -55,11 +60,18 @@ def _likeliest(saved: Saved) -> Experiment:
     raise InputError(f"{saved.path}: has rewards on a scale of its own. Use `reward-lab fit`.")
 
 
-def together(games: Sequence[Played], names: Sequence[str]) -> Dataset:
-    rows = [game.data.rows for game in games]
-    starts = np.cumsum([0, *map(len, rows)])
-    options = max(game.data.options for game in games)
-    return Dataset(np.concatenate(rows), starts, names, games[0].data.scale, options=options)
+def group_estimate(games: Sequence[Played], jobs: int | None = None) -> GroupFit:
+    """Of two or more games of one task, with the task's own learner."""
+    rows, first = [game.data.rows for game in games], games[0]
+    data = Dataset(
+        np.concatenate(rows),
+        np.cumsum([0, *map(len, rows)]),
+        [str(place) for place in range(len(games))],
+        first.data.scale,
+        options=max(game.data.options for game in games),
+    )
+    problem = problems(first.experiment, data, [], {}, prior=False)[0]
+    return fit_group(problem, data, minutes=GROUP_MINUTES, jobs=jobs)
 
 
 def as_data(experiment: Experiment, path: Path) -> Dataset:

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import Any
 
 from reward_lab.engine.errors import InputError, shown, unknown
-from reward_lab.scenarios.lessons.quantities import Quantities
+from reward_lab.scenarios.lessons.quantities import DIFFERENCES, OF_A_STUDY, Quantities
 
 MAX_LENGTH = 400
 _SLOT = re.compile(r"\{([^{}:]+)(?::(\+?\.\d[f%]|g))?\}")
@@ -20,7 +20,7 @@ _OPERATORS: dict[type, Callable[..., Any]] = {
     ast.NotEq: lambda left, right: not math.isclose(left, right, abs_tol=1e-12),
 }  # fmt: skip
 _MATHS: dict[str, Callable[..., float]] = {"abs": abs, "min": min, "max": max}
-_OF_A_NAME = ("error", "people", "fitted", "low", "high", "true")
+_OF_A_NAME = ("error", "people", "fitted", "low", "high", "true", *OF_A_STUDY, *DIFFERENCES)
 _NODES = (
     ast.Expression, ast.Constant, ast.Name, ast.Attribute, ast.Load, ast.BinOp, ast.UnaryOp,
     ast.Compare, ast.BoolOp, ast.And, ast.Or, ast.Call, ast.keyword, *_OPERATORS,

@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 
 from reward_lab.engine.experiment import Experiment
 from reward_lab.engine.parameters import Values
+from reward_lab.scenarios.lessons.study import Study
 from reward_lab.scenarios.scenario import Scenario
 
 
@@ -75,6 +76,7 @@ class Step:
     lines: tuple[str, ...] = ()  # only the arithmetic that assigns these names; empty for all
     without: tuple[str, ...] = ()  # the keys of curves and bars to leave out
     beside: tuple[tuple[str, Experiment], ...] = ()  # labelled runs to compare with
+    study: Study | None = None  # drawn in place of the page
     own_rule: bool = False  # whether the student's last equations stand in for the step's
 
 

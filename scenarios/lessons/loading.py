@@ -13,6 +13,8 @@ from reward_lab.scenarios.document import Section, read_document
 from reward_lab.scenarios.lessons.course import builtin_lessons
 from reward_lab.scenarios.lessons.expressions import check_template, parse
 from reward_lab.scenarios.lessons.lesson import Choice, Goal, Lesson, Mark, Mistake, Question, Step
+from reward_lab.scenarios.lessons.study import Study
+from reward_lab.scenarios.lessons.study_table import read_study
 from reward_lab.scenarios.scenario import Scenario
 from reward_lab.scenarios.values import read_values
 from reward_lab.scenarios.view import MAX_PINS, VIEW_KEYS, read_view
@@ -72,6 +74,7 @@ def _step(table: Section, before: Step | None, folder: Path) -> Step:
             "marks",
             "lines",
             "without",
+            "study",
             "beside",
             *VIEW_KEYS,
         ),
@@ -111,6 +114,7 @@ def _step(table: Section, before: Step | None, folder: Path) -> Step:
         table.texts("lines"),
         table.texts("without") if "without" in table else without,
         _beside(table, scenario, folder),
+        _study(table, scenario, None if before is None or "scenario" in table else before.study),
     )
 
 
@@ -147,6 +151,14 @@ def _beside(table: Section, scenario: Scenario, folder: Path) -> tuple[tuple[str
         with table.at("beside"):
             raise InputError(f"with the pins, allowed are {MAX_PINS}.")
     return tuple(found)
+
+
+def _study(table: Section, scenario: Scenario, before: Study | None) -> Study | None:
+    if "study" not in table:
+        return before
+    if table.content["study"] is False:
+        return None
+    return read_study(table.section("study"), scenario.experiment, None)
 
 
 def _prose(table: Section, key: str) -> str:

@@ -11,6 +11,7 @@ from reward_lab.engine.findings import Finding
 from reward_lab.scenarios.lessons.expressions import evaluate, fill
 from reward_lab.scenarios.lessons.lesson import Choice, Lesson, Mark, Mistake, Question, Step
 from reward_lab.scenarios.lessons.quantities import Quantities
+from reward_lab.scenarios.lessons.study import Study
 from reward_lab.scenarios.scenario import Scenario
 
 FEWEST_CHOICES = 3
@@ -19,7 +20,7 @@ MOST_IN_ONE_PLACE = 0.4
 
 def filled(step: Step) -> Step:
     """The step with numbers in its texts and answers. A goal's `explain` is of its solution."""
-    now = Quantities(step.scenario)
+    now = Quantities(step.scenario, step.study)
     question, goal = step.question, step.goal
     if question:
         question = replace(
@@ -50,9 +51,9 @@ def solved(step: Step) -> Scenario:
     return step.scenario.with_values(step.goal.solution)
 
 
-def placed(marks: Sequence[Mark], scenario: Scenario) -> tuple[Mark, ...]:
+def placed(marks: Sequence[Mark], scenario: Scenario, study: Study | None) -> tuple[Mark, ...]:
     """With numbers for their expressions. Marks follow the sliders, as the curves do."""
-    return _placed(marks, Quantities(scenario))
+    return _placed(marks, Quantities(scenario, study))
 
 
 def _placed(marks: Sequence[Mark], now: Quantities) -> tuple[Mark, ...]:
@@ -74,7 +75,7 @@ class Progress(NamedTuple):
 
 def progress_to_goal(step: Step, scenario: Scenario) -> Progress:
     assert step.goal
-    now = Quantities(scenario)
+    now = Quantities(scenario, step.study)
     reached = _holds(step.goal.test, now)
     return Progress(reached, fill(step.goal.explain if reached else step.goal.now, now))
 
@@ -139,7 +140,7 @@ def _holds(expression: str, quantities: Quantities) -> bool:
 
 
 def _faults(step: Step) -> list[tuple[str, str]]:
-    now, question = Quantities(step.scenario), filled(step).question
+    now, question = Quantities(step.scenario, step.study), filled(step).question
     now.named("trial")
     faults = [("a claim is false", claim) for claim in step.claims if not _holds(claim, now)]
     if question and question.answer:

@@ -4,6 +4,8 @@ import functools
 from collections.abc import Mapping
 from dataclasses import replace
 
+import numpy as np
+
 from reward_lab.engine.behaviour import Summary, like_data, of_live_group
 from reward_lab.engine.dataset import Dataset
 from reward_lab.engine.errors import InputError, unknown
@@ -12,21 +14,35 @@ from reward_lab.engine.fitting.problem import pose
 from reward_lab.engine.parameters import checked_number, find, lookup
 from reward_lab.engine.probing import long_run_forms
 from reward_lab.engine.runs import Run, run_one
+from reward_lab.scenarios.lessons.remembering import remembered
+from reward_lab.scenarios.lessons.study import Study, alone, contest, together
 from reward_lab.scenarios.loading import load
 from reward_lab.scenarios.scenario import Scenario
+from reward_lab.scenarios.view import View
 
 KEPT_TRIALS = 200_000
 
 
+OF_A_STUDY = ("piled", "median", "centre", "miss_alone", "miss_in_group", "wins")
+DIFFERENCES = {"difference": "mean", "difference_low": "low", "difference_high": "high"}
+
+
+@remembered
+def _fitted(scenario: Scenario) -> Fit:
+    experiment, data = scenario.experiment, Quantities(scenario).run.data
+    problem = pose(experiment, data, experiment.variant(scenario.view.variant or None), {}, False)
+    return fit_one(problem, "", data.rows, intervals=True)
+
+
 class Quantities:
-    def __init__(self, scenario: Scenario) -> None:
-        self.scenario = scenario
+    def __init__(self, scenario: Scenario, study: Study | None = None) -> None:
+        self.scenario, self.study = scenario, study
         self._variations: dict[str, Quantities] = {}
         # Shared with every variation, and bounded: a step may ask about many long runs.
         self._runs: dict[Quantities, tuple[Dataset | None, Run]] = {}
 
     def of(self, scenario: Scenario) -> "Quantities":
-        other = Quantities(scenario)
+        other = Quantities(scenario, self.study)
         other._runs = self._runs
         return other
 
@@ -54,9 +70,8 @@ class Quantities:
 
     @functools.cached_property
     def fit(self) -> Fit:
-        variant = self.scenario.experiment.variant(self.scenario.view.variant or None)
-        problem = pose(self.scenario.experiment, self.run.data, variant, {}, prior=False)
-        return fit_one(problem, "", self.run.rows, intervals=True)
+        scenario = self.scenario
+        return _fitted(replace(scenario, view=View(variant=scenario.view.variant)))
 
     def changed(self, changes: Mapping[str, object]) -> "Quantities":
         if repr(changes) not in self._variations:
@@ -105,6 +120,8 @@ class Quantities:
     def about(self, function: str, name: str) -> float:
         """`error` of an outcome, what `people` score, or a parameter's fit or truth."""
         task, experiment = self.scenario.task, self.scenario.experiment
+        if function in (*OF_A_STUDY, *DIFFERENCES):
+            return self._of_study(function, name)
         if function == "error":
             if name not in experiment.outcomes:
                 raise unknown("outcome", name, experiment.outcomes)
@@ -120,3 +137,27 @@ class Quantities:
             raise InputError(f"{name} is not estimated in this fit.")
         low, high = self.fit.intervals[name]
         return {"fitted": self.fit.values[name], "low": low, "high": high}[function]
+
+    def _of_study(self, function: str, name: str) -> float:
+        """`name` is a group, or `everyone`."""
+        study, experiment = self.study, self.scenario.experiment
+        if study is None:
+            raise InputError(f"{function}() needs a [steps.study].")
+        if function == "wins":
+            if name not in (wins := contest(study, experiment)):
+                raise unknown("winner", name, wins)
+            return wins[name]
+        among = study.among("" if name == "everyone" else name)
+        if function in DIFFERENCES:
+            if (difference := together(study, experiment).difference) is None:
+                raise InputError(f"{function}() needs two groups.")
+            return float(getattr(difference, DIFFERENCES[function]))
+        if function == "centre":
+            return together(study, experiment).centres[str(study.names[among][0])].mean
+        own = alone(study, experiment)
+        if function == "piled":
+            return float(own.at_bound[among].sum())
+        if function == "median":
+            return float(np.median(own.fitted[among]))
+        fitted = own.fitted if function == "miss_alone" else together(study, experiment).fitted
+        return float(np.abs(fitted - own.true)[among].mean())

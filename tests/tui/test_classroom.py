@@ -86,6 +86,8 @@ async def test_a_class_on_the_projector(room, cli):
         await user.press("w 2")
         assert "benedikt" in user.text
         await user.press("4")
+        await user.until("The class's estimate")
+        await user.press("5")
         assert "game-late.csv: has only practice trials" in user.text
     assert cli("class class -o class.svg")[0] == 0
     figure = Path("class.svg").read_text("utf-8")

@@ -7,6 +7,7 @@ from reward_lab.charts.picture import Picture, Stack
 from reward_lab.engine.errors import counted
 from reward_lab.engine.export import as_csv, as_json
 from reward_lab.scenarios.classroom import Class, read_class
+from reward_lab.scenarios.games.results import group_estimate
 from reward_lab.tui.commands.output import Output
 from reward_lab.tui.course import class_pages as pages
 from reward_lab.tui.course.class_table import class_table
@@ -33,12 +34,20 @@ def main(options: Namespace) -> int:
 
 def _write(room: Class, options: Namespace, output: Output) -> None:
     width, names = output.width, options.names
+    played = room.by_game()
+    with output.progress("Fitting the class"):
+        fits = [group_estimate(own, options.jobs) if len(own) > 1 else None for own in played]
     if output.format == "csv":
-        return output.write(as_csv([class_table(room, names)]))
+        return output.write(as_csv([class_table(room, names, fits)]))
     if output.format == "json":
         head = {"reports": len(room.reports), "games": len(room.games)}
-        return output.write(as_json(head, "rows", [class_table(room, names)]))
-    games: list[Picture] = [pages.players(own, names, width) for own in room.by_game()]
+        return output.write(as_json(head, "rows", [class_table(room, names, fits)]))
+    games: list[Picture] = []
+    for own, fit in zip(played, fits, strict=True):
+        games += [
+            pages.players(own, names, width),
+            *([pages.estimate(own, fit, width)] if fit else []),
+        ]
     if output.is_figure:
         return output.draw(Stack([*pages.overview(room), *games]), "The class")
     parts = (

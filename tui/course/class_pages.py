@@ -3,10 +3,14 @@
 import math
 from collections.abc import Sequence
 
-from reward_lab.charts.chart import Axis, Chart, Interval
-from reward_lab.charts.picture import Picture, Sized, Stack
+import numpy as np
+
+from reward_lab.charts.chart import Axis, Chart, Curve, Interval
+from reward_lab.charts.picture import Note, Picture, Sized, Stack, tiled
 from reward_lab.charts.standing import class_among
 from reward_lab.engine.errors import counted
+from reward_lab.engine.group.posterior import GroupFit
+from reward_lab.engine.group.report import figures
 from reward_lab.scenarios.classroom import Asked, Class, Taken, labels
 from reward_lab.scenarios.games.published import PUBLISHED
 from reward_lab.scenarios.games.results import Played
@@ -122,6 +126,34 @@ def players(games: Sequence[Played], names: bool, width: int) -> Picture:
     return Stack(
         [[line(" ", bold(game_title(games)))], *charts, indented(wrapped(words, width - 2, "dim"))]
     )
+
+
+def estimate(games: Sequence[Played], fit: GroupFit, width: int) -> Picture:
+    """For each parameter, a dot for each student above the interval of the class's centre."""
+    rows: list[Picture] = [[line(" ", bold(f"The class's estimate. {game_title(games)}"))]]
+    if fit.unsettled:
+        words = "The sampler did not settle in time, so there is no estimate of: "
+        unsettled = ", ".join(p.symbol for p in fit.parameters if p.name in fit.unsettled)
+        rows.append(
+            Note(f"{words}{unsettled}. `reward-lab fit --group` can run for longer.", "bad")
+        )
+    charts: list[Picture] = []
+    for parameter in (p for p in fit.parameters if p.name not in fit.unsettled):
+        term, own = fit.term(parameter.name), fit.means[parameter.name]
+        title = "{} {} ({} to {})".format(
+            parameter.symbol, *figures(term.mean, term.low, term.high)
+        )
+        title += ", mostly the prior" * (parameter.name in fit.mostly_prior)
+        limits = parameter.valid if parameter.valid[1] - parameter.valid[0] <= 10 else None
+        centre = Interval(term.low, term.high, 0, term.mean, solid=True)
+        dots = Curve(own, np.ones(len(own)), "warn", kind="dots")
+        y = Axis("who", (-0.5, 1.5), names={0: "class", 1: "each"})
+        x = Axis(parameter.long, limits, short=" ")
+        charts.append(Chart([dots], x, y, title, [centre]))
+    words = "Each dot is a student. The bar is the 95% interval for the class's median student."
+    columns = 2 if len(charts) <= 6 or width < 100 else 3
+    tiles = [Sized(row, cells=5) for row in tiled(charts, columns).parts]
+    return Stack([*rows, *tiles, Note(words)])
 
 
 def left_out(room: Class, width: int) -> Lines:

@@ -1,19 +1,21 @@
 """All that `class` shows, as one table. `section` says what each row is."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from reward_lab.engine.export import Columns
+from reward_lab.engine.group.posterior import GroupFit
 from reward_lab.scenarios.classroom import Class, labels
 
 _TEXTS = ("section", "name", "step", "student", "item", "state", "mistake")
 _NUMBERS = ("count", "out_of", "value", "low", "high", "skipped", "mistaken")
 
 
-def class_table(room: Class, names: bool) -> Columns:
-    rows = list(_rows(room, names))
+def class_table(room: Class, names: bool, estimates: Sequence[GroupFit | None]) -> Columns:
+    """`estimates` go with `room.by_game()`."""
+    rows = [*_rows(room, names), *_estimates(room, estimates)]
     texts = {key: np.array([str(row.get(key, "")) for row in rows], object) for key in _TEXTS}
     return texts | {
         key: np.array([row.get(key, math.nan) for row in rows], float) for key in _NUMBERS
@@ -50,3 +52,22 @@ def _rows(room: Class, names: bool) -> Iterator[dict[str, object]]:
                     **{"count": len(game.data.rows), "out_of": game.planned or math.nan},
                     **{"value": contrast.value, "low": low, "high": high},
                 }
+
+
+def _estimates(room: Class, estimates: Sequence[GroupFit | None]) -> Iterator[dict[str, object]]:
+    for games, fit in zip(room.by_game(), estimates, strict=True):
+        for parameter in fit.parameters if fit else ():
+            assert fit
+            name, term = parameter.name, fit.term(parameter.name)
+            row = {"section": "estimate", "name": games[0].experiment.task.name, "item": name}
+            if name in fit.unsettled:
+                yield {**row, "count": len(games), "state": "not converged"}
+                continue
+            yield {
+                **{
+                    **row,
+                    "count": len(games),
+                    "state": "mostly the prior" * (name in fit.mostly_prior),
+                },
+                **{"value": term.mean, "low": term.low, "high": term.high},
+            }

@@ -97,6 +97,7 @@ class Guide:
             marks=step.marks,
             lines=step.lines,
             without=step.without,
+            study=step.study,
             beside=tuple(Pinned(*entry) for entry in step.beside),
         )
         if question is None:

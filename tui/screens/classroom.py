@@ -10,9 +10,11 @@ from textual.binding import Binding, BindingType
 from reward_lab.charts.picture import Picture
 from reward_lab.engine.errors import counted
 from reward_lab.scenarios.classroom import Class
+from reward_lab.scenarios.games.results import Played, group_estimate
 from reward_lab.tui.course import class_pages as pages
 from reward_lab.tui.drawing.picture import to_lines
 from reward_lab.tui.drawing.text import Line, Lines, Span, key_hints
+from reward_lab.tui.pages.waiting import waiting
 from reward_lab.tui.screens.base import BaseScreen
 from reward_lab.tui.widgets.bars import notice_lines
 from reward_lab.tui.widgets.pane import Pane
@@ -48,9 +50,17 @@ class ClassScreen(BaseScreen):
             found.append(("Finished", partial(pages.finished, room, names)))
         for games in room.by_game():
             found.append((games[0].experiment.task.name, partial(pages.players, games, names)))
+            found += [("its fit", partial(self._estimate, games))] * (len(games) > 1)
         if room.left_out:  # on a page of their own, as files' names are often students'
             found.append((f"{len(room.left_out)} skipped", partial(pages.left_out, room)))
         return found
+
+    def _estimate(self, games: list[Played], width: int) -> Picture:
+        lane = f"estimate {self._page}"
+        job = self.shell.jobs.ask(lane, group_estimate, games)
+        if job.result is None:
+            return waiting(job, "Fitting the whole class", width)
+        return pages.estimate(games, job.result, width)
 
     def _body(self) -> tuple[Lines, int]:
         """And the rows that there are for it."""

@@ -55,7 +55,7 @@ def page_of(state: State) -> Page:
 
 def picture_of(state: State, jobs: Jobs, size: Size) -> Picture:
     """For the terminal and for a figure alike."""
-    return dressed(page_of(state).draw(state, jobs, size), state, jobs)
+    return dressed(page_of(state), state, jobs, size)
 
 
 def frame(state: State, jobs: Jobs, size: Size, pen: Pen, hints: Line, taken: Size) -> Frame:

@@ -10,6 +10,7 @@ from reward_lab.engine.parameters import Parameter, Range, Values
 from reward_lab.engine.runs import draw
 from reward_lab.engine.task import Task
 from reward_lab.scenarios.lessons.lesson import Mark
+from reward_lab.scenarios.lessons.study import Study
 from reward_lab.scenarios.scenario import Scenario
 from reward_lab.scenarios.view import View
 from reward_lab.tui.notice import Notice, Tone
@@ -37,6 +38,7 @@ class Framing:
     lines: tuple[str, ...] = ()  # only the arithmetic that assigns these names
     without: tuple[str, ...] = ()  # the keys of things that the lesson has not come to
     beside: tuple[Pinned, ...] = ()  # drawn as pins are, but free to differ in their task
+    study: Study | None = None  # drawn in place of the page
 
 
 class Glide(NamedTuple):

@@ -1,0 +1,74 @@
+"""A lesson's simulated study: estimates against the truth, or which of two learners won."""
+
+import numpy as np
+
+from reward_lab.charts.chart import Axis, BarGroup, Bars, Chart, Curve, Level, Series
+from reward_lab.charts.picture import Picture, Row
+from reward_lab.engine.parameters import find
+from reward_lab.scenarios.lessons.study import (
+    Alone,
+    Group,
+    Study,
+    Together,
+    alone,
+    contest,
+    together,
+)
+from reward_lab.tui.drawing.text import number
+from reward_lab.tui.jobs import Jobs
+from reward_lab.tui.pages.waiting import waiting
+from reward_lab.tui.state.state import State
+
+
+def study_picture(study: Study, state: State, jobs: Jobs, width: int) -> Picture:
+    assert state.framing
+    experiment = state.experiment
+    if study.rival:
+        wins = jobs.ask("contest", contest, study, experiment)
+        if wins.latest is None:
+            return waiting(wins, "Fitting both rules to each person", width)[:-1]
+        return _contest(study, wins.latest)
+    own = jobs.ask(f"alone {study.groups}", alone, study, experiment)
+    if own.latest is None:
+        return waiting(own, "Fitting each person", width)[:-1]
+    pooled = None
+    if "group" not in state.framing.without:
+        job = jobs.ask("together", together, study, experiment)
+        if (pooled := job.result) is None:
+            return waiting(job, "Fitting the whole group", width)[:-1]
+    return Row([_scatter(study, group, state, own.latest, pooled) for group in study.groups])
+
+
+def _scatter(
+    study: Study, group: Group, state: State, own: Alone, pooled: Together | None
+) -> Chart:
+    parameter, among = find(state.experiment.parameters, study.shows), study.among(group.name)
+    limits, symbol = state.experiment.bounds_of(parameter, state.scale), parameter.symbol
+    true, is_one = own.true[among], len(study.groups) == 1
+    across = (float(true.min()), float(true.max())) if np.ptp(true) else limits
+    margin = (across[1] - across[0]) / 20
+    curves = [
+        Curve(np.array(across), np.array(across), "dim", "truth" * is_one, "truth", "dashed"),
+        Curve(true, own.fitted[among], "orange", "alone", "alone", "dots", glyph="○"),
+    ]
+    middle = float(np.median(own.fitted[among]))
+    marks = [Level(middle, f"median {number(middle, 2)}", "orange", "median")]
+    if pooled:
+        centre = pooled.centres[group.name].mean
+        curves.append(Curve(true, pooled.fitted[among], "blue", "in the group", "group", "dots"))
+        marks.append(Level(centre, f"centre {number(centre, 2)}", "blue", "centre"))
+    x = Axis(f"true {symbol}", (across[0] - margin, across[1] + margin))
+    title = f"Fitted {symbol}" if is_one else f"{group.name}: fitted {symbol}"
+    return Chart(curves, x, Axis(f"fitted {symbol}", limits), title, marks, key=group.name)
+
+
+def _contest(study: Study, wins: dict[str, int]) -> Bars:
+    names = {"own": "the new rule", "neither": "too close to call", "rival": "the old rule"}
+    people = len(study.names)
+    return Bars(
+        [Series(f"{people} people who follow the new rule", wins, "accent", "█", "wins")],
+        [BarGroup(key, label) for key, label in names.items()],
+        title="Which rule does the fit pick?",
+        y=Axis("people", (0, people), whole=True),
+        x_title="the rule that the evidence favours",
+    )
