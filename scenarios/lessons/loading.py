@@ -102,6 +102,9 @@ def _step(table: Section, before: Step | None, folder: Path) -> Step:
         for claim in (claims := table.texts("claims")):
             if not isinstance(parse(claim), ast.Compare | ast.BoolOp | ast.UnaryOp):
                 raise InputError(f"found {shown(claim)}; a claim compares things, as in wm < 0.7.")
+    study = _study(table, scenario, None if before is None or "scenario" in table else before.study)
+    if study:  # it has no one trial, so it cannot stand on the page that steps through them
+        scenario = scenario.with_view(page="sweep")
     return Step(
         scenario,
         _prose(table, "text"),
@@ -114,7 +117,7 @@ def _step(table: Section, before: Step | None, folder: Path) -> Step:
         table.texts("lines"),
         table.texts("without") if "without" in table else without,
         _beside(table, scenario, folder),
-        _study(table, scenario, None if before is None or "scenario" in table else before.study),
+        study,
     )
 
 
