@@ -151,7 +151,7 @@ def _app_parser(words: list[str]) -> _Parser:
         formatter_class=argparse.RawDescriptionHelpFormatter,
         allow_abbrev=False,
     )
-    parser.add_argument("scenario", nargs="?", default="step", help=_SCENARIO)
+    parser.add_argument("scenario", nargs="?", help=f"{_SCENARIO}; --data can do without")
     if "--version" in words:
         from importlib.metadata import version
 

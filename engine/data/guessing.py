@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 import numpy as np
 
 from reward_lab.engine.data.cells import Cells, as_code
-from reward_lab.engine.data.columns import Column, words_of
+from reward_lab.engine.data.columns import Column, absent, match, words_of
 from reward_lab.engine.data.questions import NONE, Option, Question, column
 from reward_lab.engine.data.sheet import Sheet, spelling
 from reward_lab.engine.errors import InputError
@@ -60,6 +60,19 @@ def ranked(sheet: Sheet, wanted: Column, taken: Sequence[int] = ()) -> list[tupl
         if place not in taken and heading
     )
     return sorted((pair for pair in scores if pair[0] > 0), key=lambda pair: -pair[0])
+
+
+def suitability(sheet: Sheet, layout: Sequence[Column]) -> float:
+    """How well a task's columns fit: each needed one counts, less so if it has to be guessed."""
+    places = match(sheet, layout, {})
+    lacking = absent(places, layout, generate=False)
+    score = float(sum(wanted.required for wanted in layout) - len(lacking))
+    taken = list(places.values())
+    for wanted in lacking:
+        likeliest, place = next(iter(ranked(sheet, wanted, taken)), (0, -1))
+        score += 0.7 if likeliest >= 2 else 0.1 if likeliest > 0.5 and not sheet.headed else -1
+        taken.append(place)
+    return score
 
 
 def propose(

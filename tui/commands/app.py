@@ -1,29 +1,43 @@
 """`reward-lab [SCENARIO]`."""
 
 import re
+import shlex
 from argparse import Namespace
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from reward_lab.engine.checks import notices
+from reward_lab.engine.data.questions import Question
 from reward_lab.engine.errors import located
 from reward_lab.engine.experiment import checked_values
 from reward_lab.engine.parameters import typed_number
 from reward_lab.scenarios.document import Section
+from reward_lab.scenarios.importing import likeliest_task, plain_scenario
+from reward_lab.scenarios.loading import DEFAULT
 from reward_lab.scenarios.scenario import Scenario
 from reward_lab.scenarios.view import VIEW_KEYS, read_view
 from reward_lab.tui.commands.output import notice
 from reward_lab.tui.commands.pairs import pairs
 from reward_lab.tui.commands.request import adjusted, settings, with_participant
-from reward_lab.tui.terminal import launch, require_terminal
+from reward_lab.tui.terminal import has_terminal, launch, require_terminal
 
 
 def main(options: Namespace) -> int:
+    is_proposed = not options.scenario and bool(options.data)
     scenario = requested(options)
-    data = scenario.read_data()
+    try:
+        data = scenario.read_data()
+    except Question:
+        if not has_terminal():
+            raise
+        return _importing(scenario, options)
     if data:
         scenario.person(data)
-    require_terminal(f"reward-lab run {options.scenario}")
+    files = ["--data", *options.data] if options.data else []
+    require_terminal(shlex.join(["reward-lab", "run", options.scenario, *files]))
+    if is_proposed and scenario.origin != DEFAULT:
+        return _importing(scenario, options)
     for note in notices(scenario.experiment, data) if data else ():
         notice(note, options.ascii)
 
@@ -32,7 +46,18 @@ def main(options: Namespace) -> int:
     return launch(lambda: LabScreen(arrival(scenario, data)), options)
 
 
+def _importing(scenario: Scenario, options: Namespace) -> int:
+    from reward_lab.tui.screens.importing import ImportScreen
+    from reward_lab.tui.screens.lab import LabScreen, arrival
+
+    return launch(lambda: ImportScreen(scenario, lambda *read: LabScreen(arrival(*read))), options)
+
+
 def requested(options: Namespace) -> Scenario:
+    if not options.scenario and options.data:
+        task = likeliest_task([Path(name) for name in options.data])
+        options.scenario = plain_scenario(task.name).origin
+    options.scenario = options.scenario or DEFAULT
     scenario = with_participant(adjusted(options)[0], options)
     if options.simulated:
         truth = checked_values(

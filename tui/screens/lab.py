@@ -23,6 +23,8 @@ from reward_lab.tui.reproduce import app_command, text_command
 from reward_lab.tui.screens import filing, keys
 from reward_lab.tui.screens.base import BaseScreen
 from reward_lab.tui.screens.frame import Frame, frame, page_of, usual_hints
+from reward_lab.tui.screens.importing import ImportScreen
+from reward_lab.tui.screens.opening import Unread
 from reward_lab.tui.screens.palette import LabCommands
 from reward_lab.tui.screens.watching import Watch
 from reward_lab.tui.state import adjusting, animation, navigating
@@ -79,6 +81,11 @@ class LabScreen(BaseScreen):
     def take(self, result: object) -> None:
         if isinstance(result, Notice):
             result = replace(self.state, notice=result)
+        if isinstance(result, Unread):
+            left = self.state
+            result = ImportScreen(
+                result.scenario, lambda *read: LabScreen(arrival(*read)), lambda: LabScreen(left)
+            )
         if not isinstance(result, State):
             return super().take(result)
         old, self.state = self.state, result

@@ -7,9 +7,13 @@ from dataclasses import replace
 from functools import cache, partial
 from itertools import islice
 from pathlib import Path
+from typing import NamedTuple
 
+from reward_lab.engine.data.opening import ENDINGS
+from reward_lab.engine.data.questions import Question
 from reward_lab.engine.errors import InputError
 from reward_lab.scenarios.document import read_document
+from reward_lab.scenarios.importing import likeliest_task, plain_scenario
 from reward_lab.scenarios.loading import builtins, load
 from reward_lab.scenarios.scenario import Scenario
 from reward_lab.tui.state.navigating import arriving
@@ -17,9 +21,14 @@ from reward_lab.tui.state.state import State
 from reward_lab.tui.widgets.dialogs import Option
 from reward_lab.tui.widgets.finder import Finder, matching
 
-ENDINGS = (".csv", ".tsv", ".txt", ".dat", ".json", ".mat", ".xlsx", ".xlsm", ".xls", ".ods")
 MOST_ENTRIES, MOST_LISTED = 20_000, 300  # of one folder
 LARGEST_PEEK = 100_000  # bytes of TOML that are read just to say what a file is
+
+
+class Unread(NamedTuple):
+    """Its files need an answer first."""
+
+    scenario: Scenario
 
 
 def finder(state: State, text: str = "") -> Finder:
@@ -84,12 +93,21 @@ def _open(state: State, path: Path) -> object:
     return _show(state, load(path))
 
 
-def _show(state: State, scenario: Scenario) -> State:
+def _show(state: State, scenario: Scenario) -> State | Unread:
     source = state.scenario.source
     keeps_data = scenario.task is state.task and source.files and not scenario.source.files
-    return arriving(state.opening(replace(scenario, source=source) if keeps_data else scenario))
+    scenario = replace(scenario, source=source) if keeps_data else scenario
+    try:
+        return arriving(state.opening(scenario))
+    except Question:
+        return Unread(scenario)
 
 
 def _open_data(state: State, path: Path) -> object:
     scenario = state.scenario.with_files([path]).with_view(trial=None)
-    return arriving(replace(state.opening(scenario), saved=state.saved))
+    if not state.task.moves and (task := likeliest_task([path])).moves:  # not just rewards, then
+        return Unread(plain_scenario(task.name).with_files([path]))
+    try:
+        return arriving(replace(state.opening(scenario), saved=state.saved))
+    except Question:
+        return Unread(scenario)
