@@ -80,6 +80,7 @@ def _paint(bars: Bars, grid: Grid) -> None:
                 highest = _whisker(grid, left + (thickness - 1) // 2, eighths / 8, reach, one)
                 full, part = (highest + 1, 0) if highest >= full + bool(part) else (full, part)
             text = _value(value, max(thickness, 3)) if pitch > 1 else ""
+            text = text if group.key in one.means else "?"  # a lesson is asking for it
             # A value wider than its bar spills outwards, away from its neighbours.
             is_last = order == count - 1 and len(text) > thickness
             start = left + (0 if is_last else (thickness - len(text)) // 2)
