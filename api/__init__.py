@@ -4,16 +4,22 @@
 `parameters` is what `--set` takes. How data were read is in a result's `attrs["notes"]`.
 """
 
-from reward_lab.api.fitting import Recovery, compare, fit, recover
+from reward_lab.api.fitting import check_fits, compare, fit, plot_fit
+from reward_lab.api.groups import Group, fit_group
+from reward_lab.api.recovering import Recovery, recover
 from reward_lab.api.running import check, run, summary, sweep
 from reward_lab.engine.errors import InputError
 
 __all__ = [
+    "Group",
     "InputError",
     "Recovery",
     "check",
+    "check_fits",
     "compare",
     "fit",
+    "fit_group",
+    "plot_fit",
     "recover",
     "run",
     "summary",

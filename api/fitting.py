@@ -1,26 +1,28 @@
-"""Fitting, comparing and recovering."""
+"""Fitting people one by one, and comparing variants."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
-from reward_lab.api.request import Data, Headings, Name, Parameters, noted, prepare
-from reward_lab.engine import recover as recovering
-from reward_lab.engine.errors import InputError, listed, unknown
-from reward_lab.engine.fitting import comparison, report
-from reward_lab.engine.fitting import fit as fitting
-from reward_lab.engine.fitting.problem import problems
+from reward_lab.api.request import Codes, Data, Headings, Name, Parameters, Table, noted, prepare
+from reward_lab.charts.fits import estimates_picture
+from reward_lab.charts.picture import Picture
+from reward_lab.charts.studies import fit_picture
+from reward_lab.engine.dataset import Dataset
+from reward_lab.engine.errors import InputError, listed
+from reward_lab.engine.experiment import Experiment
+from reward_lab.engine.fitting.comparison import SCORES, Standing, standings, verdict
+from reward_lab.engine.fitting.estimates import Estimates
+from reward_lab.engine.fitting.predictive import Likeness, likeness, likeness_columns
+from reward_lab.engine.fitting.problem import NO_LEARNING, problems
 from reward_lab.engine.frames import to_frame
+from reward_lab.engine.parameters import Values
+from reward_lab.engine.study import one_by_one
 
-
-class Recovery(NamedTuple):
-    parameters: pd.DataFrame  # correlation, bias, rmse and verdict
-    agents: pd.DataFrame  # true and recovered values
-    confusion: (
-        pd.DataFrame
-    )  # agents by the variant simulated (rows) and the one that wins (columns)
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 def fit(
@@ -32,58 +34,105 @@ def fit(
     prior: bool = False,
     intervals: bool = False,
     columns: Headings = None,
+    missing: Codes = None,
+    where: Codes = None,
     jobs: int | None = None,
 ) -> pd.DataFrame:
     """One row per person and variant. `parameters` are held fixed."""
-    experiment, fixed, people = prepare(scenario, data, parameters, None, None, columns)
-    if people is None:
-        raise InputError("there is nothing to fit. Pass data.")
-    posed = problems(experiment, people, _several(variants), fixed, prior)
-    fits = fitting.fit_all(posed, people, intervals, jobs)
-    return noted(to_frame([report.fit_columns(posed, people, fits)]), experiment, people)
+    experiment, fixed, people = with_people(
+        scenario, data, parameters, None, columns, missing, where
+    )
+    posed = problems(experiment, people, several(variants), fixed, prior)
+    study = one_by_one(posed, people, intervals, jobs)
+    return noted(to_frame([study.columns()]), experiment, people)
 
 
 def compare(fits: pd.DataFrame) -> pd.DataFrame:
     """From the result of `fit`: one row for each variant. `attrs["verdict"]` is a sentence."""
-    if absent := {"participant", "variant", *comparison.SCORES} - set(fits):
+    return comparison_frame(_standings(fits))
+
+
+def comparison_frame(standings: Sequence[Standing]) -> pd.DataFrame:
+    frame = pd.DataFrame(standings, columns=Standing._fields)
+    frame.attrs["verdict"] = verdict(standings) if len(standings) != 1 else ""
+    return frame
+
+
+def _standings(fits: pd.DataFrame) -> list[Standing]:
+    if absent := {"participant", "variant", *SCORES} - set(fits):
         raise InputError(f"the fits have no column {listed(sorted(absent))}. Pass what `fit` gave.")
     person = [name for name in ("participant", "file") if name in fits]
     if fits.duplicated([*person, "variant"]).any():
         raise InputError(
             "a person has two fits of one variant. Give each fit its own variant name."
         )
-    scores = fits.pivot(index=person, columns="variant", values=list(comparison.SCORES))
+    scores = fits.pivot(index=person, columns="variant", values=list(SCORES))
     variants = list(fits["variant"].unique())
     by_variant = [scores.xs(name, axis=1, level="variant").to_numpy(float) for name in variants]
-    found = comparison.standings(variants, np.stack(by_variant, axis=1))
-    frame = pd.DataFrame(found, columns=comparison.Standing._fields)
-    frame.attrs["verdict"] = comparison.verdict(found)
-    return frame
+    return standings(variants, np.stack(by_variant, axis=1))
 
 
-def recover(
+def check_fits(
     scenario: Name,
+    data: Data,
+    fits: Table,
     *,
-    variants: Sequence[str] = (),
-    parameters: Parameters = None,
-    seed: int | None = None,
-    agents: int = recovering.AGENTS,
-    prior: bool = False,
-    criterion: str = "evidence",
-    jobs: int | None = None,
-) -> Recovery:
-    """Simulate `agents` from each variant on the scenario's design, and fit them."""
-    if criterion not in recovering.CRITERIA:
-        raise unknown("criterion", criterion, recovering.CRITERIA)
-    experiment, fixed, _ = prepare(scenario, None, parameters, None, seed, None)
-    result = recovering.recover(experiment, _several(variants), fixed, agents, prior, jobs)
-    rows, names, counts = result.summary(), list(result.variants), result.confusion[criterion]
-    return Recovery(
-        pd.DataFrame(rows).assign(verdict=[row.verdict for row in rows]),
-        to_frame([result.columns()]),
-        pd.DataFrame(counts, names, [*names, comparison.TOO_CLOSE][: counts.shape[1]]),
+    columns: Headings = None,
+    missing: Codes = None,
+    where: Codes = None,
+) -> pd.DataFrame:
+    """People's measures beside those of each variant in `fits`, and whether it misses them."""
+    experiment, _, people = with_people(scenario, data, None, None, columns, missing, where)
+    return to_frame([likeness_columns(_likenesses(experiment, people, Estimates.read(fits)))])
+
+
+def plot_fit(
+    scenario: Name,
+    data: Data,
+    fits: pd.DataFrame,
+    *,
+    columns: Headings = None,
+    missing: Codes = None,
+    where: Codes = None,
+) -> "Figure":
+    """From the result of `fit`: any comparison, the estimates, and the model beside the people."""
+    experiment, _, people = with_people(scenario, data, None, None, columns, missing, where)
+    estimates = Estimates.read(fits)
+    first = estimates.posed(experiment, people, None, {})
+    dots = estimates_picture(first, estimates.of_people(first, people))
+    found = _likenesses(experiment, people, estimates)
+    return figure(fit_picture(experiment.task, _standings(fits), first.name, dots, found))
+
+
+def _likenesses(experiment: Experiment, people: Dataset, estimates: Estimates) -> list[Likeness]:
+    names = [name for name in estimates.variants if name != NO_LEARNING]
+    posed = [estimates.posed(experiment, people, name, {}) for name in names or [""]]
+    found = (likeness(problem, people, estimates.of_people(problem, people)) for problem in posed)
+    return [one for one in found if one]
+
+
+def with_people(
+    scenario: Name,
+    data: Data,
+    parameters: Parameters,
+    seed: int | None,
+    columns: Headings,
+    missing: Codes,
+    where: Codes,
+) -> tuple[Experiment, Values, Dataset]:
+    experiment, fixed, people = prepare(
+        scenario, data, parameters, None, seed, columns, missing=missing, where=where
     )
+    if people is None:
+        raise InputError("there is nothing to fit. Pass data.")
+    return experiment, fixed, people
 
 
-def _several(names: Sequence[str]) -> Sequence[str]:
+def several(names: Sequence[str]) -> Sequence[str]:
     return [names] if isinstance(names, str) else names
+
+
+def figure(picture: Picture) -> "Figure":
+    from reward_lab.charts import figure as drawing  # it imports matplotlib
+
+    return drawing.figure(picture)

@@ -18,6 +18,7 @@ from reward_lab.scenarios.loading import load
 
 Name: TypeAlias = str | Path
 Data: TypeAlias = pd.DataFrame | Name | Sequence[Name] | None
+Table: TypeAlias = pd.DataFrame | Name
 Parameters: TypeAlias = Mapping[str, object] | None
 Headings: TypeAlias = Mapping[str, str] | None
 Codes: TypeAlias = Mapping[str, object] | None  # for each column, a value or a list of them

@@ -79,10 +79,21 @@ def _reported(task: Task) -> list[int]:
     return sorted(map(task.measures.index, names))
 
 
-def tally(task: Task, data: Dataset, pooled: bool) -> Summary:
-    """Agents share parameters, so their trials are pooled. People each count once."""
+def _sums_and_counts(task: Task, data: Dataset) -> tuple[Array, Array]:
     sums, counts = np.zeros((2, len(data.people), len(task.measures)))
     task.tally.for_size(len(data.rows))(data.rows, data.starts, data.scale.midpoint, sums, counts)
+    return sums, counts
+
+
+def each_person(experiment: Experiment, data: Dataset) -> Array:
+    """[person, measure], with NaN where someone had no such trial."""
+    sums, counts = _sums_and_counts(experiment.task, data)
+    return np.where(counts > 0, sums / np.maximum(counts, 1), np.nan)
+
+
+def tally(task: Task, data: Dataset, pooled: bool) -> Summary:
+    """Agents share parameters, so their trials are pooled. People each count once."""
+    sums, counts = _sums_and_counts(task, data)
     if not pooled:
         sums, counts = sums / np.maximum(counts, 1), np.minimum(counts, 1)
     both = np.hstack([sums[:, _reported(task)], counts[:, _reported(task)]])

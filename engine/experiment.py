@@ -10,7 +10,7 @@ from reward_lab.engine.errors import InputError, located, unknown
 from reward_lab.engine.learner import Learner, Variant
 from reward_lab.engine.model import Model
 from reward_lab.engine.parameters import Parameter, Range, Values, checked_number, find
-from reward_lab.engine.priors import Prior
+from reward_lab.engine.priors import Exponential, Prior
 from reward_lab.engine.schedules import MAX_TRIALS, Phase
 from reward_lab.engine.task import Outcome, Settings, Task
 
@@ -25,7 +25,7 @@ class Experiment:
     seed: int = 1
     bounds: Mapping[str, Range] = field(default_factory=dict)
     priors: Mapping[str, Prior] = field(default_factory=dict)
-    ranges: Mapping[str, Range] = field(default_factory=dict)  # what `recover` draws from
+    ranges: Mapping[str, Range | Exponential] = field(default_factory=dict)  # for `recover`
 
     def __post_init__(self) -> None:
         if self.trials > MAX_TRIALS:

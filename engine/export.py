@@ -5,7 +5,7 @@ import io
 import json
 import math
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -80,6 +80,14 @@ def as_json(
             yield separator + json.dumps(dict(zip(piece, row, strict=True)))
             separator = ",\n    "
     yield "\n  ]\n}\n"
+
+
+def as_columns(names: Sequence[str], rows: Sequence[Sequence[object]]) -> dict[str, Array]:
+    columns = {name: [row[place] for row in rows] for place, name in enumerate(names)}
+    return {
+        name: np.array(own, object if own and isinstance(own[0], str) else None)
+        for name, own in columns.items()
+    }
 
 
 def records(table: Columns) -> list[dict[str, object]]:

@@ -17,6 +17,14 @@ _TINY = 1e-9  # keeps the penalty finite at the edge of a distribution's support
 
 
 @dataclass(frozen=True)
+class Exponential:
+    """What `recover` can draw from in place of a range: `least` plus an exponential variable."""
+
+    least: float
+    mean: float
+
+
+@dataclass(frozen=True)
 class Prior:
     distribution: str
     arguments: tuple[float, ...] = ()

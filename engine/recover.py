@@ -9,13 +9,18 @@ import numpy as np
 
 from reward_lab.engine.errors import InputError, located
 from reward_lab.engine.experiment import Experiment
+from reward_lab.engine.export import as_columns
 from reward_lab.engine.fitting.comparison import SCORES, clear_wins, scored
+from reward_lab.engine.fitting.estimates import Estimates
 from reward_lab.engine.fitting.fit import refuse_if_too_many
-from reward_lab.engine.fitting.problem import NO_LEARNING, Problem, problems
+from reward_lab.engine.fitting.problem import NO_LEARNING, problems
 from reward_lab.engine.fitting.search import best
-from reward_lab.engine.fitting.simulated import agent
+from reward_lab.engine.fitting.simulated import agent, simulate
+from reward_lab.engine.fitting.truths import extent, origin, true_values
+from reward_lab.engine.group.fit import fit_group
+from reward_lab.engine.group.posterior import GroupFit
 from reward_lab.engine.numerics import Array
-from reward_lab.engine.parameters import Range, Values, checked_number
+from reward_lab.engine.parameters import Parameter, Range, Values, checked_number
 from reward_lab.engine.runs import MAX_AGENTS
 from reward_lab.engine.work import in_parallel
 
@@ -41,29 +46,43 @@ class Recovery:
     """Parameters are those of the first variant, fitted by that variant."""
 
     variants: tuple[str, ...]
+    parameters: tuple[Parameter, ...]
     trials: int
     agents: int  # simulated from each variant
     ranges: dict[str, Range]
+    origin: str  # how the true values were drawn, in words
     true: dict[str, Array]
     recovered: dict[str, Array]
     # By criterion: agents [simulated from, best fitted by]. By evidence, a last column counts those
     # too close to call.
     confusion: dict[str, Array]
+    group: GroupFit | None = None  # of the same agents
 
-    def summary(self) -> list[Recovered]:
+    def summary(self, in_group: bool = False) -> list[Recovered]:
         rows = []
-        for name, true in self.true.items():
-            found = self.recovered[name]
+        for name, found in (
+            self.group.means if in_group and self.group else self.recovered
+        ).items():
+            true = self.true[name]
             varies = np.ptp(true) > 0 and np.ptp(found) > 0
             correlation = float(np.corrcoef(true, found)[0, 1]) if varies else math.nan
             misses = found - true
             rows.append(Recovered(name, correlation, misses.mean(), math.sqrt((misses**2).mean())))
         return rows
 
+    def summary_columns(self) -> dict[str, Array]:
+        names = (*Recovered._fields, "verdict")
+        table = as_columns(names, [(*row, row.verdict) for row in self.summary()])
+        if self.group:
+            pooled = as_columns(names, [(*row, row.verdict) for row in self.summary(in_group=True)])
+            table |= {f"group_{name}": pooled[name] for name in names[1:]}
+        return table
+
     def columns(self) -> dict[str, Array]:
         table = {"agent": np.arange(self.agents) + 1}
         for name, true in self.true.items():
             table |= {f"{name}_true": true, f"{name}_recovered": self.recovered[name]}
+            table |= {f"{name}_group": self.group.means[name]} if self.group else {}
         return table
 
 
@@ -74,40 +93,55 @@ def recover(
     agents: int = AGENTS,
     prior: bool = False,
     jobs: int | None = None,
+    real: Estimates | None = None,
+    group: bool = False,
 ) -> Recovery:
-    """With no variant named, every one that agrees with `fixed` takes part."""
+    """With no variant named, every one that agrees with `fixed` takes part.
+
+    True values are those of `real` people, if given. `group` also fits the agents together.
+    """
     with located("agents"):
         checked_number(agents, (3, MAX_AGENTS), integer=True)
     fixed = fixed or {}
     posed = problems(experiment, None, variants or _agreeing(experiment, fixed), fixed, prior)
+    if real and not variants:  # those that were fitted come first, and the first is reported
+        leader = real.posed(experiment, None, None, fixed).name
+        posed.sort(key=lambda problem: problem.name != leader)
+    first = posed[0]
+    if not first.free:
+        raise InputError(f"{first.name} has no free parameter, so there is nothing to recover.")
     refuse_if_too_many(agents * experiment.trials, agents, len(posed) ** 2)
-    for name, (low, high) in posed[0].experiment.ranges.items():
-        lowest, highest = posed[0].bounds[name]
-        if low < lowest or high > highest:
-            raise InputError(
-                f"[recover] draws {name} from {low:g} to {high:g}, but a fit is bounded by "
-                f"{lowest:g} to {highest:g}. Widen [bounds], or narrow the range."
-            )
+    truths = [
+        true_values(problem, source, agents, real, first) for source, problem in enumerate(posed)
+    ]
 
-    def work(item: tuple[int, int]) -> tuple[Values, Values, Array]:
+    def work(item: tuple[int, int]) -> tuple[Values, Array]:
         source, number = item
-        truth = _truth(posed[source], np.random.default_rng([experiment.seed, source, number, 1]))
-        rows = agent(posed[source].experiment, truth, source * agents + number).rows
+        rows = agent(
+            posed[source].experiment, truths[source][number], source * agents + number
+        ).rows
         optima = [best(problem, rows) for problem in posed]
         scores = [scored(optimum, EFFECTIVE_DRAWS) for optimum in optima if len(posed) > 1]
-        return truth, posed[source].values_at(optima[source].point), np.array(scores)
+        return posed[source].values_at(optima[source].point), np.array(scores)
 
     items = [(source, number) for source in range(len(posed)) for number in range(agents)]
-    truths, estimates, scores = zip(*in_parallel(work, items, len(items), jobs), strict=True)
-    first = posed[0]
+    estimates, scores = zip(*in_parallel(work, items, len(items), jobs), strict=True)
+    true = {name: np.array([values[name] for values in truths[0]]) for name in first.names}
+    together = None
+    if group:
+        people = simulate(first.experiment, truths[0])
+        together = fit_group(first, people, seed=experiment.seed, jobs=jobs)
     return Recovery(
         tuple(problem.name for problem in posed),
+        first.free,
         experiment.trials,
         agents,
-        {name: first.experiment.ranges.get(name, first.usual[name]) for name in first.names},
-        {name: np.array([values[name] for values in truths[:agents]]) for name in first.names},
+        {name: extent(first, name, own, real) for name, own in true.items()},
+        origin(first, real),
+        true,
         {name: np.array([values[name] for values in estimates[:agents]]) for name in first.names},
         _confusion(np.array(scores), len(posed), agents),
+        together,
     )
 
 
@@ -129,14 +163,3 @@ def _confusion(scores: Array, variants: int, agents: int) -> dict[str, Array]:
         winners = by_source[..., SCORES.index(criterion)].argmin(axis=2)
         confusion[criterion] = np.array([np.bincount(row, minlength=variants) for row in winners])
     return confusion
-
-
-def _truth(problem: Problem, rng: np.random.Generator) -> Values:
-    values = {}
-    for parameter in problem.free:
-        low, high = problem.experiment.ranges.get(parameter.name, problem.usual[parameter.name])
-        drawn = (
-            rng.integers(int(low), int(high) + 1) if parameter.integer else rng.uniform(low, high)
-        )
-        values[parameter.name] = float(drawn)
-    return problem.completed(values)

@@ -73,19 +73,26 @@ def draw(experiment: Experiment, block: range) -> Dataset:
     return Dataset(rows.ravel(), starts, [str(agent + 1) for agent in block], experiment.scale())
 
 
+def lacking_payouts(experiment: Experiment, data: Dataset) -> list[str]:
+    answered = {name: data.rows[name][~data.rows["missed"]] for name in experiment.task.payouts}
+    return [
+        name
+        for name, payouts in answered.items()
+        if (np.isnan(payouts) if payouts.dtype.kind == "f" else payouts < 0).any()
+    ]
+
+
 def stand_ins(experiment: Experiment, data: Dataset, agents: int) -> Iterator[Dataset]:
     """Each person's trials with fresh luck, for agents to choose in that person's place.
 
     A block's rows are reused for the next, so copy what must be kept.
     """
-    needed = experiment.task.payouts
-    for name in needed:
-        payouts = data.rows[name][~data.rows["missed"]]
-        if (np.isnan(payouts) if payouts.dtype.kind == "f" else payouts < 0).any():
-            raise InputError(
-                f"generating choices needs to know what every choice would have paid "
-                f"({', '.join(needed)}), and the data lack {name} on some or all trials."
-            )
+    for name in lacking_payouts(experiment, data):
+        raise InputError(
+            f"generating choices needs to know what every choice would have paid "
+            f"({', '.join(experiment.task.payouts)}), and the data lack {name} "
+            "on some or all trials."
+        )
     refuse_if_too_large(agents * len(data.rows), f"{agents:,} agents × {len(data.rows):,} trials")
 
     def blocks() -> Iterator[Dataset]:

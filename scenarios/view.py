@@ -17,7 +17,7 @@ VIEW_KEYS = (
     *("page", "trial", "zoom", "window", "chart", "hidden", "pinned"),
     *("slider", "against", "outcome", "variant"),
 )
-PAGES = ("trials", "group", "check", "sweep", "fit", "landscape", "recover")
+PAGES = ("trials", "group", "check", "sweep", "fit", "landscape", "recover", "people")
 
 
 def pages_of(task: Task) -> tuple[str, ...]:

@@ -116,13 +116,17 @@ def random_effects(evidence: Array) -> tuple[Array, Array]:
     return counts / counts.sum(), (1 - risk) * exceedances / exceedances.sum() + risk / variants
 
 
+def ranked(found: Sequence[Standing]) -> tuple[Standing, list[Standing]]:
+    """The leader, and those that it fails to beat by ln 3 and by two standard errors."""
+    first, *rest = sorted(found, key=lambda standing: standing.delta_log_evidence)
+    return first, [s for s in rest if s.delta_log_evidence < np.fmax(CLEAR_WIN, 2 * s.delta_se)]
+
+
 def verdict(found: Sequence[Standing]) -> str:
-    """A winner must be clear of the rest by ln 3, and by two standard errors."""
     if len(found) < 2:
         return "No one was fitted by every variant, so there is nothing to compare."
-    first, *rest = sorted(found, key=lambda standing: standing.delta_log_evidence)
-    close = [s for s in rest if s.delta_log_evidence < np.fmax(CLEAR_WIN, 2 * s.delta_se)]
-    second = (close or rest)[0]
+    first, close = ranked(found)
+    second = min(close or (s for s in found if s is not first), key=lambda s: s.delta_log_evidence)
     error = "" if math.isnan(second.delta_se) else f" ± {second.delta_se:.1f}"
     lead = f"by {second.delta_log_evidence:.1f}{error} in log evidence"
     if close:

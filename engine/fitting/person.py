@@ -10,7 +10,7 @@ from reward_lab.engine.experiment import Experiment
 from reward_lab.engine.fitting.chance import ChanceTest
 from reward_lab.engine.fitting.comparison import Standing, scored, standings
 from reward_lab.engine.fitting.fit import Fit, judged, refuse_if_too_many
-from reward_lab.engine.fitting.problem import problems
+from reward_lab.engine.fitting.problem import named, problems
 from reward_lab.engine.fitting.search import best
 from reward_lab.engine.numerics import Array
 from reward_lab.engine.work import on_progress
@@ -26,14 +26,14 @@ def portray(experiment: Experiment, person: Dataset, variant: str | None = None)
     if person.rows["missed"].all():
         raise InputError(f"participant {person.people[0]} answered no trials.")
     refuse_if_too_many(len(person.rows), 1, 40)
-    problem = problems(experiment, person, [variant] if variant else [], {}, prior=False)[0]
+    problem = named(experiment, person, variant, {})
     rivals = problems(experiment, person, ["all"], {}, prior=False)
     report, total = on_progress.get(), len(problem.free) + 1
     optimum, profiles = best(problem, person.rows), {}
-    for index, parameter in enumerate(problem.free):
-        report(index, total)
-        grid, worse = optimum.profile_of(index)
-        profiles[parameter.name] = problem.value(parameter, grid), worse
     fit = judged(optimum, person.people[0], True, ChanceTest(problem))
+    for index, parameter in enumerate(problem.free):
+        report(index + 1, total)
+        grid, worse = optimum.profile_of(index, around=fit.intervals[parameter.name])
+        profiles[parameter.name] = problem.value(parameter, grid), worse
     scores = [scored(best(rival, person.rows)) for rival in rivals]
     return Portrait(fit, profiles, standings([p.name for p in rivals], np.array([scores])))

@@ -3,6 +3,7 @@
 import functools
 import itertools
 import math
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -157,25 +158,44 @@ def problems(
 ) -> list[Problem]:
     """One for each variant named, or else for each learner. A comparison gains `no-learning`."""
     experiment.task.require_choices()
-    learners = experiment.apart()
-    offered = [variant.name for one in learners for variant in one.learner.variants]
+    offered, learners = _offered(experiment), experiment.apart()
     for name in variants:
         if name not in (*offered, "all", NO_LEARNING):
             raise unknown("variant", name, dict.fromkeys([*offered, NO_LEARNING, "all"]))
-    posed, only_baseline = [], set(variants) == {NO_LEARNING}
-    for one in learners:
-        own = [variant.name for variant in one.learner.variants]
+    posed = []
+    for place, one in enumerate(learners):
+        own = [name for name, (owner, _) in offered.items() if owner == place]
         names = own if "all" in variants else [n for n in dict.fromkeys(variants) if n in own]
-        for name in names or own[:1]:
-            variant = one.variant(name)
-            if offered.count(name) > 1:
-                variant = replace(variant, name=f"{one.learner.name}.{name}")
-            posed.append(pose(one, data, variant, _own(fixed, one), prior))
+        posed += [pose(one, data, offered[n][1], _own(fixed, one), prior) for n in names or own[:1]]
     baseline = replace(posed[0].baseline, penalised=prior)
-    if only_baseline and len(learners) == 1:
+    if set(variants) == {NO_LEARNING} and len(learners) == 1:
         return [baseline]
     is_comparison = len(posed) > 1 or "all" in variants or NO_LEARNING in variants
     return [p for p in posed if p.name != NO_LEARNING] + [baseline] if is_comparison else posed
+
+
+def named(experiment: Experiment, data: Dataset | None, name: str | None, fixed: Values) -> Problem:
+    """That variant, of whichever learner has it. With no name, the first."""
+    posed = problems(experiment, data, [name] if name else [], fixed, prior=False)
+    return next(problem for problem in posed if name in (None, "", problem.name))
+
+
+def variant_names(experiment: Experiment) -> list[str]:
+    return list(_offered(experiment))
+
+
+def learner_of(experiment: Experiment, variant: str) -> Experiment:
+    return experiment.apart()[_offered(experiment).get(variant, (0,))[0]]
+
+
+def _offered(experiment: Experiment) -> dict[str, tuple[int, Variant]]:
+    """Each variant and its learner's place. A name that two learners share gets a prefix."""
+    pairs = [(i, v) for i, learner in enumerate(experiment.learners) for v in learner.variants]
+    counts, offered = Counter(variant.name for _, variant in pairs), {}
+    for place, variant in pairs:
+        prefix = f"{experiment.learners[place].name}." * (counts[variant.name] > 1)
+        offered[prefix + variant.name] = place, replace(variant, name=prefix + variant.name)
+    return offered
 
 
 def _own(values: Values, one: Experiment) -> Values:

@@ -32,7 +32,7 @@ def fit_columns(posed: Sequence[Problem], data: Dataset, fits: Sequence[Fit]) ->
     return table | {REWARD_RANGE: np.full(len(fits), data.scale.span)}
 
 
-def warnings(fits: Sequence[Fit]) -> list[Finding]:
+def warnings(fits: Sequence[Fit], in_group: bool = False) -> list[Finding]:
     """Why one variant's estimates may not be trusted, and what to try."""
     found = []
     fitted = [fit for fit in fits if not fit.failure]
@@ -81,7 +81,9 @@ def warnings(fits: Sequence[Fit]) -> list[Finding]:
                 "caution",
                 f"{has(len(guessers))} a fit no better than chance",
                 f"{listed(guessers)}. Biases with no learning explain those choices about as well.",
-                "Read nothing into those parameters.",
+                "Their estimates are mostly the group's."
+                if in_group
+                else "Read nothing into those parameters.",
             )
         )
     return found

@@ -55,13 +55,20 @@ class Optimum:
         )
         return np.asarray(values.reshape(len(indices), -1).min(axis=1) - self.value).clip(0)
 
-    def profile_of(self, index: int) -> tuple[Array, Array]:
-        """Coordinates across one parameter's bounds, the optimum among them, and the profile."""
+    def profile_of(self, index: int, around: Range | None = None) -> tuple[Array, Array]:
+        """Coordinates across one parameter's bounds, the optimum among them, and the profile.
+
+        They are closer together `around` an interval of its values.
+        """
         parameter = self.problem.free[index]
         if parameter.integer:
             grid = self.problem.levels(parameter)
         else:
             grid = np.union1d(np.linspace(0, 1, PROFILE_POINTS), self.point[index])
+        if around and not parameter.integer:
+            low, high = self.problem.bounds[parameter.name]
+            near = around[0] + (around[1] - around[0]) * np.linspace(-1, 2, 19)
+            grid = np.union1d(grid, ((near - low) / (high - low)).clip(0, 1))
         return grid, self.profile(np.full(len(grid), index), grid)
 
     def interval(self, index: int) -> Range:

@@ -38,8 +38,7 @@ def fit_group(
     minutes: float = MINUTES,
     jobs: int | None = None,
 ) -> GroupFit:
-    with located("minutes"):
-        deadline = time.monotonic() + 60 * checked_number(minutes, (0, 10_080))
+    deadline = time.monotonic() + 60 * checked_minutes(minutes)
     groups, linked = checked_cohorts(data, by), links(problem)
     if not linked:
         raise InputError(f"{problem.name} has no free parameter, so there is nothing to estimate.")
@@ -66,8 +65,12 @@ def fit_group(
         draws,
         _own_draws(samplers, groups, len(data.people), problem.names),
         frozenset(key for pair in zip(samplers, groups, strict=True) for key in _prior_led(*pair)),
-        minutes,
     )
+
+
+def checked_minutes(minutes: float) -> float:
+    with located("minutes"):
+        return checked_number(minutes, (0, 10_080))
 
 
 def checked_cohorts(data: Dataset, by: By | None) -> list[Cohort]:

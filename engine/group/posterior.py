@@ -1,5 +1,6 @@
 """The result of a group fit."""
 
+import functools
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -56,12 +57,17 @@ class GroupFit:
     draws: Mapping[Key, Array]  # [chain, draw]
     own_draws: Mapping[str, Array]  # by parameter: [chain, draw, person], NaN if left out
     prior_led: frozenset[Key]  # where the answer is mostly the prior
-    minutes: float  # the limit
 
     def term(self, parameter: str, term: str = "centre", group: str | None = None) -> Term:
         """Of the first group that has it, unless one is named."""
         wanted = (t for t in self.terms if (t.parameter, t.term) == (parameter, term))
         return next(t for t in wanted if group in (None, t.group))
+
+    def centre_at(self, parameter: str, x: Array) -> Array:
+        """[x, draw]: the median person at these standardised values of the covariate."""
+        link, group = self.links[parameter], self.cohorts[0].name
+        centre, slope = (self.draws[Key(group, parameter, t)].ravel() for t in ("centre", "slope"))
+        return link.value(link.z(centre) + np.outer(x, slope))
 
     @property
     def unsettled(self) -> tuple[str, ...]:
@@ -79,7 +85,7 @@ class GroupFit:
         fitted = set(np.concatenate([cohort.people for cohort in self.cohorts]).tolist())
         return [name for place, name in enumerate(self.people) if place not in fitted]
 
-    @property
+    @functools.cached_property
     def means(self) -> dict[str, Array]:
         return {name: draws.mean(axis=(0, 1)) for name, draws in self.own_draws.items()}
 

@@ -1,13 +1,14 @@
 """A group fit in words and tables."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from reward_lab.engine.dataset import Dataset
 from reward_lab.engine.errors import counted, listed
+from reward_lab.engine.export import as_columns
 from reward_lab.engine.findings import Finding
 from reward_lab.engine.fitting.fit import Fit
 from reward_lab.engine.fitting.problem import Problem
@@ -40,9 +41,7 @@ def _sentence(fit: GroupFit, term: Term) -> str:
             who, symbol, *figures(mean, low, high), doubt
         )
     if term.term == "slope" and fit.by:
-        link, slope = fit.links[term.parameter], fit.draws[Key(*term[:3])]
-        centre = link.z(fit.draws[Key(term.group, term.parameter, "centre")])
-        change = link.value(centre + slope / 2) - link.value(centre - slope / 2)
+        change = np.diff(fit.centre_at(term.parameter, np.array([-0.5, 0.5])), axis=0)
         mean, (low, high) = change.mean(), np.quantile(change, ENDS)
         where = f"for each {fit.cohorts[0].x_sd:.3g} more in {fit.by.name}"
     else:
@@ -68,7 +67,7 @@ def findings(fit: GroupFit) -> list[Finding]:
                 f"At the time limit, R-hat is up to {max(t.rhat for t in fit.terms):.3f} (at most "
                 f"{MAX_RHAT} is needed) and the effective sample size as low as "
                 f"{min(t.ess for t in fit.terms):.0f} (at least {MIN_ESS}). Trust none of it.",
-                f"Allow more than {fit.minutes:g} with --minutes, or hold a parameter with --set.",
+                "Allow longer with --minutes, or hold a parameter with --set.",
             )
         )
     if led := [name for name in fit.mostly_prior if name not in unsettled]:
@@ -95,10 +94,14 @@ def findings(fit: GroupFit) -> list[Finding]:
 
 def summary_columns(fits: Sequence[GroupFit]) -> dict[str, Array]:
     rows = [(fit.variant, *term) for fit in fits for term in fit.terms]
-    columns = zip(("variant", *Term._fields), zip(*rows, strict=True), strict=True)
-    return {
-        name: np.array(own, object if isinstance(own[0], str) else float) for name, own in columns
-    }
+    return as_columns(("variant", *Term._fields), rows)
+
+
+def draw_columns(fit: GroupFit) -> Iterator[dict[str, Array]]:
+    for key, draws in fit.draws.items():
+        chain, draw = np.indices(draws.shape).reshape(2, -1)
+        names = {name: np.full(draws.size, text, object) for name, text in key._asdict().items()}
+        yield {"chain": chain, "draw": draw, **names, "value": draws.ravel()}
 
 
 def as_fits(fit: GroupFit, problem: Problem, data: Dataset, alone: Sequence[Fit]) -> list[Fit]:

@@ -1,105 +1,86 @@
 """`reward-lab fit`."""
 
 from argparse import Namespace
-from collections.abc import Sequence
 
-import numpy as np
-
-from reward_lab.charts.behaviour import behaviour_picture
-from reward_lab.charts.behaviour import series as groups
-from reward_lab.engine.behaviour import of_people
+from reward_lab.charts.studies import study_picture
 from reward_lab.engine.errors import InputError
-from reward_lab.engine.export import as_csv, as_json
-from reward_lab.engine.fitting import report
-from reward_lab.engine.fitting.comparison import compare, verdict
-from reward_lab.engine.fitting.fit import Fit, fit_all
-from reward_lab.engine.fitting.problem import Problem, problems
+from reward_lab.engine.export import as_columns, as_csv, as_json, records
+from reward_lab.engine.fitting.comparison import Standing, verdict
+from reward_lab.engine.fitting.predictive import likeness_columns
+from reward_lab.engine.fitting.problem import problems
+from reward_lab.engine.group.fit import MINUTES
+from reward_lab.engine.group.netcdf import as_netcdf
+from reward_lab.engine.group.report import sentences, summary_columns
+from reward_lab.engine.study import Study, as_group, one_by_one, relating
+from reward_lab.tui.commands import fit_text
 from reward_lab.tui.commands.output import Output
-from reward_lab.tui.commands.request import request
-from reward_lab.tui.drawing.picture import to_lines
-from reward_lab.tui.drawing.text import Lines, bold, dim, line, number, table, wrapped
-from reward_lab.tui.pages.check import findings_lines
-from reward_lab.tui.pages.comparison import comparison_lines
-
-KEY = "Flags: * at a bound, ? not identified, ~ no better than chance."
+from reward_lab.tui.commands.request import Request, request
 
 
 def main(options: Namespace) -> None:
-    output = Output(options)
+    output = Output(options, figures=True)
+    _check_options(options)
+    draws = output.also(options.draws) if options.draws else None
     asked = request(options, output)
-    task, data = asked.experiment.task, asked.data
-    task.require_choices()
-    if data is None:
+    asked.experiment.task.require_choices()
+    if (data := asked.data) is None:
         raise InputError("there is nothing to fit. Add --data FILE.")
     posed = problems(asked.experiment, data, options.variant, asked.given, options.prior)
-    priors = {name: prior for problem in posed for name, prior in problem.priors.items()}
+    if len(posed) > 1 and draws:
+        raise InputError("--draws saves one variant's draws. Name one --variant or --learner.")
+    if options.summary and len(posed) == 1 and not options.group:
+        raise InputError("--summary sums up a --group or a comparison. Add one, or --variant all.")
     if options.prior:
+        priors = {name: prior for problem in posed for name, prior in problem.priors.items()}
         output.notice(f"Priors: {'; '.join(f'{name} {prior}' for name, prior in priors.items())}.")
+    by = relating(data, options.by, options.people)
     with output.progress("Fitting"):
-        fits = fit_all(posed, data, options.intervals, options.jobs)
-    by_variant = [fits[first :: len(posed)] for first in range(len(posed))]
-    warnings = {own[0].variant: report.warnings(own) for own in by_variant}
-    columns, standings = report.fit_columns(posed, data, fits), compare(fits)
-    lines = [*comparison_lines(standings, output.width), []] if len(posed) > 1 else []
+        if options.group:
+            minutes = MINUTES if options.minutes is None else options.minutes
+            study = as_group(posed, data, by, minutes, options.jobs)
+        else:
+            study = one_by_one(posed, data, options.intervals, options.jobs)
+    _report(study, asked, options.summary, output)
+    if draws:
+        draws.write([as_netcdf(study.groups[0])])
+        output.notice(f"Wrote {draws.path}.")
+
+
+def _check_options(options: Namespace) -> None:
+    for name in "by", "people", "draws", "minutes":
+        if getattr(options, name) is not None and not options.group:
+            raise InputError(f"--{name} is for a group fit. Add --group.")
+    if options.group and options.prior:
+        raise InputError("--group has priors of its own. Leave out --prior.")
+    if options.draws and not options.draws.lower().endswith(".nc"):
+        raise InputError(f"--draws {options.draws}: is written as netCDF. End its name in .nc.")
+
+
+def _report(study: Study, asked: Request, summary: bool, output: Output) -> None:
+    lines = fit_text.headline(study, output.width)
     output.tell(lines)
+    warnings = {one.problem.name: one.findings() for one in study.variants}
     if output.format != "text":
         output.notice(*(f"{name}: {w.title}." for name, found in warnings.items() for w in found))
+    if output.format == "csv" and not summary:
+        return output.write(as_csv([study.columns()]))
     if output.format == "csv":
-        return output.write(as_csv([columns]))
+        standings = as_columns(Standing._fields, study.standings)
+        return output.write(as_csv([summary_columns(study.groups) if study.groups else standings]))
+    with output.progress("Simulating"):
+        likenesses = study.likenesses()
+    if output.is_figure:
+        return output.draw(study_picture(study, likenesses), asked.scenario.title)
     if output.format == "json":
-        head = asked.head() | {"parameters": asked.given, "comparison": standings}
-        head |= {"verdict": verdict(standings)} if len(posed) > 1 else {}
-        return output.write(as_json(head | {"warnings": warnings}, "fits", [columns]))
-    for problem, own in zip(posed, by_variant, strict=True):
-        key = [line(dim(KEY))] * any(fit.flags for fit in own)
-        lines += [*_heading(problem, output.width), *_people(problem, own), *key, []]
-        lines += [*findings_lines(warnings[problem.variant.name], output.width)]
-        lines += [[]] * bool(lines[-1])
-    if len(posed) == 1:
-        series = [
-            groups.people(of_people(asked.experiment, data))._replace(fill="█"),
-            *groups.published(task),
-        ]
-        lines += to_lines(behaviour_picture(task, series), (output.width, 18), output.look.pen)
-    return output.show(lines)
-
-
-def _heading(problem: Problem, width: int) -> Lines:
-    free, tied = {p.name for p in problem.free}, problem.variant.tied
-    held = [
-        f"{name} has no effect"
-        if name in problem.inert
-        else f"{name} = {tied.get(name) or f'{value:g}'}"
-        for name, value in problem.values.items()
-        if name not in free
-    ]
-    method = "MAP" if problem.penalised else "maximum likelihood"
-    title = line(bold(problem.variant.name), dim(f"  {method}, {len(free)} free parameters"))
-    return [title, *wrapped(", ".join(held), width, "dim")]
-
-
-def _people(problem: Problem, fits: Sequence[Fit]) -> Lines:
-    def cell(fit: Fit, name: str) -> str:
-        flag = "?" if name in fit.unidentified else "*" if name in fit.at_bound else " "
-        return number(fit.values.get(name, np.nan), 2) + flag
-
-    names, rows = [p.name for p in problem.free], []
-    for fit in fits:
-        nll = number(fit.nll, 2) + ("~" if fit.at_chance else " ")
-        rows.append([fit.participant, str(fit.trials), *(cell(fit, name) for name in names), nll])
-        for end, label in enumerate(("  from", "  to") if fit.intervals else ()):
-            rows.append(
-                [label, "", *(number(fit.intervals[name][end], 2) + " " for name in names), ""]
-            )
-    if len(fitted := [fit for fit in fits if not fit.failure]) > 1:
-        medians = np.median(
-            [[*(fit.values[name] for name in names), fit.nll] for fit in fitted], axis=0
-        )
-        rows.append(["median", "", *(number(median, 2) + " " for median in medians)])
-    # A two-word symbol takes two rows, so that seven parameters fit in 80 columns.
-    words = [p.symbol.rpartition(" ") for p in problem.free]
-    lower = ["person", "n", *(f"{last} " for _, _, last in words), "nll "]
-    upper, names_row, *body = table(
-        ["", "", *(f"{first} " for first, _, _ in words), ""], [lower, *rows]
+        head = asked.head() | {"parameters": asked.given, "comparison": study.standings}
+        head |= {"verdict": verdict(study.standings)} if len(study.variants) > 1 else {}
+        if study.groups:
+            head["sentences"] = {group.variant: sentences(group) for group in study.groups}
+            head["summary"] = records(summary_columns(study.groups))
+        head |= {"behaviour": records(likeness_columns(likenesses)), "warnings": warnings}
+        return output.write(as_json(head, "" if summary else "fits", [study.columns()]))
+    for one in study.learners if study.groups else study.variants:
+        lines += fit_text.variant_lines(one, output.width)
+    return output.show(
+        lines + fit_text.likeness_lines(study, likenesses, output.width, output.look.pen)
     )
-    return [upper] * bool(upper[0].text) + [[dim(names_row[0].text)], *body]

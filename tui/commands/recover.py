@@ -2,23 +2,44 @@
 
 from argparse import Namespace
 
-from reward_lab.engine.export import as_csv, as_json
-from reward_lab.engine.recover import AGENTS, recover
+from reward_lab.charts.picture import tiled
+from reward_lab.charts.recovery import recovery_picture, scatter_chart
+from reward_lab.engine.export import as_csv, as_json, records
+from reward_lab.engine.fitting.estimates import Estimates
+from reward_lab.engine.group.report import findings
+from reward_lab.engine.recover import AGENTS, Recovery, recover
 from reward_lab.tui.commands.output import Output
 from reward_lab.tui.commands.request import Request, adjusted
-from reward_lab.tui.drawing.text import beside, bold, dim, line, wrapped
+from reward_lab.tui.drawing.picture import to_lines
+from reward_lab.tui.drawing.text import Lines, bold, dim, line, wrapped
 from reward_lab.tui.pages import recover as page
+from reward_lab.tui.pages.check import findings_lines
+
+CHART_ROWS = 11
 
 
 def main(options: Namespace) -> None:
-    output = Output(options)
+    output = Output(options, figures=True)
     asked = Request(*adjusted(options), data=None)
     output.notice(*asked.notes)
+    real = Estimates.read(options.fits) if options.fits else None
     agents = AGENTS if options.agents is None else options.agents
     with output.progress("Simulating and fitting"):
         result = recover(
-            asked.experiment, options.variant, asked.given, agents, options.prior, options.jobs
+            asked.experiment,
+            options.variant,
+            asked.given,
+            agents,
+            options.prior,
+            options.jobs,
+            real,
+            options.group,
         )
+    failures = [f for f in findings(result.group) if f.level == "problem"] if result.group else []
+    lines = findings_lines(failures, output.width) + page.confusions(result)
+    output.tell(lines)
+    if output.is_figure:
+        return output.draw(recovery_picture(result), asked.scenario.title)
     if output.format == "csv":
         return output.write(as_csv([result.columns()]))
     if output.format == "json":
@@ -26,30 +47,22 @@ def main(options: Namespace) -> None:
             "parameters": asked.given,
             "trials": result.trials,
             "ranges": result.ranges,
-            "recovery": [row._asdict() | {"verdict": row.verdict} for row in result.summary()],
+            "recovery": records(result.summary_columns()),
             "variants": result.variants,
             "confusion": result.confusion,
         }
         return output.write(as_json(head, "agents", [result.columns()]))
-    half = output.width // 2
-    ranges = ", ".join(
-        f"{name} {low:.3g} to {high:.3g}" for name, (low, high) in result.ranges.items()
-    )
-    lines = [
-        line(
-            bold(asked.scenario.title),
-            dim(f"  {result.agents} {result.variants[0]} agents, {result.trials} trials each"),
-        ),
-        *wrapped(f"True values are drawn evenly from: {ranges}.", output.width, "dim"),
-        [],
-        line(bold("Recovered (up) against true")),
-    ]
-    charts = [page.scatter(result, name, (half - 1, 10), output.look.pen) for name in result.true]
-    for first in range(0, len(charts), 2):
-        lines += beside(
-            charts[first], half, [spans for c in charts[first + 1 : first + 2] for spans in c]
-        )
-    lines += [[], *page.summary(result)]
-    if len(result.variants) > 1:
-        lines += [[], *page.confusions(result)]
-    return output.show(lines)
+    about = dim(f"  {result.agents} {result.variants[0]} agents, {result.trials} trials each")
+    lines += [[]] * bool(lines) + [line(bold(asked.scenario.title), about)]
+    return output.show(lines + _parameters(result, output))
+
+
+def _parameters(result: Recovery, output: Output) -> Lines:
+    charts = tiled([scatter_chart(result, parameter) for parameter in result.parameters], 2)
+    size, names = (output.width, CHART_ROWS * len(charts.parts)), {n: n for n in result.true}
+    lines = [*wrapped(result.origin, output.width, "dim"), []]
+    lines += [*to_lines(charts, size, output.look.pen), []]
+    if result.group is None:
+        return lines + page.summary(result, names)
+    lines += [line(bold("○ Fitted one by one")), *page.summary(result, names), []]
+    return [*lines, line(bold("● Fitted as a group")), *page.summary(result, names, in_group=True)]

@@ -33,6 +33,10 @@ def to_lines(picture: Picture, size: tuple[int, int], pen: Pen) -> Lines:
     return lines
 
 
+def placed(picture: Picture, size: tuple[int, int]) -> list[Placed]:
+    return list(_placed(picture, 0, 0, *size))
+
+
 def x_at(
     picture: Picture, size: tuple[int, int], column: int, row: int
 ) -> tuple[Chart, float] | None:

@@ -1,6 +1,6 @@
 """Every page, by the name that a scenario stores. `scenarios.view.pages_of` gives the order."""
 
-from reward_lab.tui.pages import check, fit, group, recover, sweep, trials
+from reward_lab.tui.pages import check, fit, group, people, recover, sweep, trials
 
 PAGES = {
     "trials": trials.PAGE,
@@ -10,4 +10,5 @@ PAGES = {
     "fit": fit.PAGE,
     "landscape": fit.LANDSCAPE,
     "recover": recover.PAGE,
+    "people": people.PAGE,
 }

@@ -4,34 +4,38 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from reward_lab.charts.chart import Cells, Point
+from reward_lab.charts.fits import profile_chart
+from reward_lab.charts.picture import Note, Picture, Row, Sized, Stack, tiled
+from reward_lab.charts.sweeps import parameter_axis
 from reward_lab.engine import sweep as sweeping
+from reward_lab.engine.fitting.comparison import ranked
 from reward_lab.engine.fitting.fit import Fit
 from reward_lab.engine.fitting.person import Portrait, portray
-from reward_lab.engine.fitting.search import INTERVAL_DROP
-from reward_lab.engine.numerics import Array
+from reward_lab.engine.fitting.problem import learner_of, variant_names
 from reward_lab.engine.parameters import Parameter, Values
-from reward_lab.tui.drawing.chart import Curve, axis, dotted, plot
-from reward_lab.tui.drawing.heat import LEVELS, heat_key, heat_map
-from reward_lab.tui.drawing.look import Pen
+from reward_lab.tui.drawing.heat import LEVELS
 from reward_lab.tui.drawing.text import (
+    Line,
     Lines,
     Span,
     bold,
     dim,
     indented,
+    length,
     line,
     number,
     table,
-    wrapped,
 )
 from reward_lab.tui.jobs import Job, Jobs
 from reward_lab.tui.pages import sweep
-from reward_lab.tui.pages.page import Page
+from reward_lab.tui.pages.comparison import comparison_lines
+from reward_lab.tui.pages.page import Page, Size
 from reward_lab.tui.pages.waiting import waiting
 from reward_lab.tui.state.navigating import after
 from reward_lab.tui.state.state import State
 
-WORST_SHOWN = 8  # of a profile, in units of nll
+ROOMY = (90, 28)  # from this size, every parameter gets its profile
 LANDSCAPE_DEPTH = 32
 NO_PERSON = (
     "There is no one to fit yet. Press f to freeze the choices of the agent on screen and fit "
@@ -63,41 +67,59 @@ def portrait(state: State, jobs: Jobs) -> Job[Portrait]:
     return jobs.ask("fit", portray, experiment, state.person, state.view.variant or None)
 
 
-def draw(state: State, jobs: Jobs, size: tuple[int, int], pen: Pen = "braille") -> Lines:
-    (width, height), parameter = size, state.slider
+def draw(state: State, jobs: Jobs, size: Size) -> Picture:
     if state.person is None:
-        return [[], *indented(wrapped(NO_PERSON, width - 2))]
+        return Stack([[[]], Note(NO_PERSON, "")])
     job = portrait(state, jobs)
-    if job.result is None:
-        return waiting(job, "Fitting", width)
-    fit, truth = job.result.fit, None if state.framing else state.scenario.truth
-    doubt = (
-        Span(" no better than chance", "warn bold") if fit.at_chance else dim(f" AIC {fit.aic:.1f}")
-    )
-    head = line(" ", bold(fit.variant), dim(f" {fit.trials} trials, nll {fit.nll:.2f},"), doubt)
-    lines = [head, *indented(estimates(state.sliders, fit, truth))]
-    if parameter.name not in job.result.profiles:
-        return [*lines, [], line(dim(f" {parameter.name} is not estimated by {fit.variant}."))]
-    x, worse = job.result.profiles[parameter.name]
-    curves = [
-        dotted(x, np.full(len(x), INTERVAL_DROP), label="95%"),
-        Curve(*_clipped(x, worse), "accent"),
-    ]
-    limits, room = (x[0], x[-1]), (width, height - len(lines) - 2)
-    return [
-        *lines,
-        line(" ", bold(f"Profile of {parameter.symbol}"), dim(": nll above the best fit")),
-        *plot(curves, room, pen, limits, (0, WORST_SHOWN), state.values[parameter.name]),
-        axis(limits, width, parameter.symbol, parameter.integer),
-    ]
+    if (result := job.result) is None:
+        return waiting(job, "Fitting", size[0])
+    fit, truth = result.fit, None if state.framing else state.scenario.truth
+    own = _own(state, fit)
+    sliders = [own[p.name] for p in state.sliders if p.name in own]
+    truth = truth if truth and all(p.name in truth for p in sliders) else None
+    head = line(" ", bold(fit.variant), dim(f" {fit.trials} trials"))
+    head += [] if state.framing else [dim(f", nll {fit.nll:.2f}")]
+    head += [Span("  no better than chance", "warn bold")] * fit.at_chance
+    numbers = [head, *indented(estimates(sliders, fit, truth))]
+    here = {parameter.name: state.values[name] for name, parameter in own.items()}
+    if size[0] >= ROOMY[0] and size[1] >= ROOMY[1] and len(sliders) > 1 and not state.projector:
+        width = max(map(length, numbers)) + 3
+        compared = [] if state.framing else comparison_lines(result.standings, size[0] - width - 2)
+        charts = [profile_chart(result, p, p.short, here[p.name]) for p in sliders]
+        return Stack(
+            [
+                Row([Sized(numbers, cells=width), compared]),
+                [[], line(" ", bold("Profiles"), dim(": nll above the best fit, at each value"))],
+                tiled(charts, min(len(charts), 3) if len(charts) != 4 else 2),
+            ]
+        )
+    parts: list[Picture] = [numbers] if state.framing else [[_evidence(result)], numbers]
+    if (parameter := own.get(state.slider.name)) is None:
+        return Stack(
+            [*parts, [[]], Note(f"{state.slider.name} is not estimated by {fit.variant}.")]
+        )
+    title = f"Profile of {parameter.symbol}: nll above the best fit"
+    return Stack([*parts, profile_chart(result, parameter, title, here[parameter.name])])
 
 
-def _clipped(x: Array, worse: Array) -> tuple[Array, Array]:
-    """The profile where it is on the chart, rather than flattened against the top."""
-    fine = np.union1d(np.linspace(x[0], x[-1], 90), x)
-    values = np.interp(fine, x, worse)
-    visible = np.convolve(values <= WORST_SHOWN, np.ones(3), "same") > 0
-    return fine, np.where(visible, values, np.nan)
+def _own(state: State, fit: Fit) -> dict[str, Parameter]:
+    """The fit's free parameters by their sliders' names, which have a prefix among learners."""
+    learner = learner_of(state.experiment, fit.variant).learner
+    prefix = f"{learner.name}." * (len(state.experiment.learners) > 1)
+    return {prefix + p.name: p for p in learner.parameters if p.name in fit.intervals}
+
+
+def slider_values(state: State, fit: Fit) -> Values:
+    return {name: fit.values[parameter.name] for name, parameter in _own(state, fit).items()}
+
+
+def _evidence(result: Portrait) -> Line:
+    if len(result.standings) < 2:
+        return []
+    first, close = ranked(result.standings)
+    if close:
+        return line(dim(" Evidence: "), f"{first.variant} and {close[0].variant} too close")
+    return line(dim(" Evidence favours "), Span(first.variant, "good bold"))
 
 
 def landscape_pair(state: State) -> list[Parameter]:
@@ -105,9 +127,11 @@ def landscape_pair(state: State) -> list[Parameter]:
     return [*sweep.varied(state), other][:2]
 
 
-def draw_landscape(state: State, jobs: Jobs, size: tuple[int, int], pen: Pen = "braille") -> Lines:
+def draw_landscape(state: State, jobs: Jobs, size: Size) -> Picture:
     if state.person is None:
-        return draw(state, jobs, size, pen)
+        return draw(state, jobs, size)
+    if len(state.experiment.parameters) < 2:
+        return Note("A landscape needs two parameters, and this learner has one.")
     pair = landscape_pair(state)
     axes = [
         sweeping.axis(state.experiment, p.name, *sweep.span(state, p), min(max(cells, 2), 60))
@@ -120,21 +144,28 @@ def draw_landscape(state: State, jobs: Jobs, size: tuple[int, int], pen: Pen = "
     # A root scale spends the colours near the best fit, where the shape matters.
     shares = 1 - np.sqrt((nll - nll.min()) / LANDSCAPE_DEPTH)
     darkest = LANDSCAPE_DEPTH * (1 - 1 / LEVELS) ** 2
-    here = state.values[pair[0].name], state.values[pair[1].name]
-    return [
-        line(" ", bold(f"nll by {pair[0].short} (across) and {pair[1].short} (up)")),
-        *heat_map(shares, axes[0].values, axes[1].values, (size[0], size[1] - 3), here),
-        heat_key(f"{nll.min() + darkest:.0f} or worse", f"best, {nll.min():.1f}"),
-        line(dim(" ◆ is where the sliders are. The rest are held.")),
-    ]
+    cells = Cells(
+        np.nan_to_num(shares, neginf=0),
+        axes[0].values,
+        axes[1].values,
+        parameter_axis(pair[0]),
+        parameter_axis(pair[1]),
+        (f"{nll.min() + darkest:.0f} or worse", f"best, {nll.min():.1f}"),
+        f"nll by {pair[0].short} (across) and {pair[1].short} (up)",
+        [Point(state.values[pair[0].name], state.values[pair[1].name])],
+        "landscape",
+    )
+    return Stack([cells, Note("◆ is where the sliders are. The rest are held.")])
 
 
 def next_variant(state: State, jobs: Jobs) -> State:
-    names = [variant.name for variant in state.experiment.learner.variants]
+    names = variant_names(state.experiment)
     return state.with_view(variant=after(names, state.view.variant or names[0]))
 
 
 def next_partner(state: State, jobs: Jobs) -> State:
+    if len(state.experiment.parameters) < 2:
+        return state
     others = [p.name for p in state.experiment.parameters if p.name != state.slider.name]
     return state.with_view(against=after(others, landscape_pair(state)[1].name))
 
@@ -144,9 +175,10 @@ PAGE = Page(
     draw,
     "The values that make this person's choices most likely. nll is the negative log-likelihood: "
     "lower is better. The profile shows how much worse the best fit gets with the focused "
-    "parameter held at each value; where it is below the dots is the 95% interval. 'Unclear' means "
-    "that both ends of the range fit about as well, and 'at bound' that the fit would go further "
-    "if it could.",
+    "parameter held at each value; the bar across it is the 95% interval. "
+    "The evidence is the likelihood averaged over the priors: a variant must win by ln 3. "
+    "'Unclear' means that both ends of the range fit about as well, and 'at bound' that the fit "
+    "would go further if it could.",
     (("f", "go to the fit", "f"), ("m", "variant", "m")),
     {"m": next_variant},
 )

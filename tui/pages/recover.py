@@ -1,101 +1,89 @@
 """True against recovered parameters, and which variant wins."""
 
-import numpy as np
+from collections.abc import Sequence
 
+from reward_lab.charts.picture import Note, Picture, Row, Sized, Stack, tiled
+from reward_lab.charts.recovery import scatter_chart
 from reward_lab.engine.behaviour import like_data
-from reward_lab.engine.recover import Recovery, recover
-from reward_lab.tui.drawing.chart import Curve, axis, plot
-from reward_lab.tui.drawing.grid import GUTTER, rounded_out
-from reward_lab.tui.drawing.look import Pen
-from reward_lab.tui.drawing.text import Lines, bold, dim, indented, line, number, table
-from reward_lab.tui.jobs import Job, Jobs
-from reward_lab.tui.pages.page import Page
+from reward_lab.engine.recover import CRITERIA, Recovery, recover
+from reward_lab.tui.drawing.text import Lines, bold, dim, indented, length, line, number, table
+from reward_lab.tui.jobs import Jobs
+from reward_lab.tui.pages.fit import ROOMY
+from reward_lab.tui.pages.page import Page, Size
 from reward_lab.tui.pages.waiting import waiting
 from reward_lab.tui.state.state import State
 
 AGENTS = 40
 
 
-def summary(result: Recovery, names: dict[str, str] | None = None) -> Lines:
+def summary(result: Recovery, names: dict[str, str], in_group: bool = False) -> Lines:
     rows = [
         [
-            (names or {}).get(row.parameter, row.parameter),
+            names[row.parameter],
             number(row.correlation, 2),
             number(row.bias, 2, signed=True),
             number(row.rmse, 2),
             row.verdict,
         ]
-        for row in result.summary()
-        if names is None or row.parameter in names
+        for row in result.summary(in_group)
+        if row.parameter in names
     ]
     return table(["", "correlation", "bias", "rmse", "recovery"], rows, left=(0, 4))
 
 
-def scatter(result: Recovery, name: str, size: tuple[int, int], pen: Pen) -> Lines:
-    true, found = result.true[name], result.recovered[name]
-    x_limits = rounded_out(*result.ranges[name])
-    y_limits = rounded_out(min(x_limits[0], found.min()), max(x_limits[1], found.max()))
-    diagonal = np.array(x_limits)
-    # Single braille dots are too faint to count.
-    points = [
-        Curve(diagonal, diagonal, "dim", mark="."),
-        Curve(true, found, "accent", joined=False),
-    ]
-    return [
-        line(" " * GUTTER, bold(name), dim(" as fitted")),
-        *plot(
-            points, (size[0], size[1] - 2), "hd" if pen == "braille" else pen, x_limits, y_limits
-        ),
-        axis(x_limits, size[0], "true"),
-    ]
-
-
-def confusions(result: Recovery) -> Lines:
+def confusions(result: Recovery, criteria: Sequence[str] = CRITERIA) -> Lines:
+    if len(result.variants) < 2:
+        return []
     lines = [
         line(bold("Can the variants be told apart?")),
         line(dim("Each row's agents came from that variant.")),
     ]
     numbers = [str(number + 1) for number in range(len(result.variants))]
-    for criterion, matrix in result.confusion.items():
+    for criterion in criteria:
+        matrix = result.confusion[criterion]
         rows = [
             [f"{number} {name}", *(f"{count / result.agents:.0%}" for count in counts)]
             for number, name, counts in zip(numbers, result.variants, matrix, strict=True)
         ]
-        lines += table(
-            ["wins by evidence →", *numbers, "too close"]
-            if criterion == "evidence"
-            else [f"best by {criterion.upper()} →", *numbers],
-            rows,
-        )
+        if criterion == "evidence":
+            lines += table(["by evidence →", *numbers, "too close"], rows)
+        else:
+            lines += [[], *table([f"by {criterion.upper()} →", *numbers], rows)]
     return lines
 
 
-def _recovery(state: State, jobs: Jobs) -> Job[Recovery]:
+def draw(state: State, jobs: Jobs, size: Size) -> Picture:
+    """In a small terminal the confusion matrices come below, to be scrolled to."""
     experiment = like_data(state.unfitted, state.data)
-    return jobs.ask("recover", recover, experiment, (), {}, AGENTS)
-
-
-def draw(state: State, jobs: Jobs, size: tuple[int, int], pen: Pen = "braille") -> Lines:
-    """The confusion matrices come below, to be scrolled to."""
-    job = _recovery(state, jobs)
+    job = jobs.ask("recover", recover, experiment, (), {}, AGENTS)
     if (result := job.result) is None:
         return waiting(job, f"Simulating and fitting {AGENTS} agents of each variant", size[0])
+    prefix = f"{experiment.learner.name}." * (len(experiment.learners) > 1)
+    offered = {parameter.name for parameter in state.sliders}
+    own = {prefix + p.name: p for p in result.parameters if prefix + p.name in offered}
     head = line(
         " ", bold(result.variants[0]), dim(f": {result.agents} agents, {result.trials} trials each")
     )
-    names = {p.name: p.short for p in state.sliders}
-    lines = [head, *indented(summary(result, names))]
-    if state.slider.name in result.true:
-        lines += scatter(
-            result, state.slider.name, (size[0], min(size[1] - len(lines) - 1, 14)), pen
-        )
-    return lines if state.framing else lines + indented(confusions(result))
+    numbers = [head, *indented(summary(result, {p.name: p.short for p in own.values()}))]
+    if size[0] >= ROOMY[0] and size[1] >= ROOMY[1] and len(own) > 1 and not state.projector:
+        told = [] if state.framing else confusions(result, CRITERIA[:1])
+        charts = [scatter_chart(result, parameter) for parameter in own.values()]
+        top = Row([Sized(numbers, cells=max(map(length, numbers)) + 3), told])
+        return Stack([top, Note(result.origin), tiled(charts, min(len(charts), 3))])
+    parts: list[Picture] = [numbers]
+    if parameter := own.get(state.slider.name):
+        rows = max(min(size[1] - len(numbers) - 1, 16), 6)
+        parts.append(Sized(scatter_chart(result, parameter), cells=rows))
+    if not state.framing:
+        parts += [indented(confusions(result)), [[]], Note(result.origin)]
+    return Stack(parts)
 
 
 PAGE = Page(
     "Recover",
     draw,
     "Agents with known parameters do the task and are fitted. Bias is the mean of fitted minus "
-    "true values, and rmse the typical miss. The scatter shows the slider in focus.",
+    "true values, rmse the typical miss, and r the correlation. An agent counts for a variant "
+    "only if its evidence wins by ln 3; the rest are too close to call.",
     (("n/b", "scroll", "n"), ("d", "new draws", "d")),
 )

@@ -116,7 +116,9 @@ class LabScreen(BaseScreen):
         if state.wants_fit and state.person:
             portrait = fit.portrait(state, self.shell.jobs).result
             if portrait:
-                self._move(partial(animation.glide_to, estimates=portrait.fit.values))
+                self._move(
+                    partial(animation.glide_to, estimates=fit.slider_values(state, portrait.fit))
+                )
         super().hear_news()
 
     def on_key(self, event: events.Key) -> None:

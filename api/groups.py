@@ -1,0 +1,91 @@
+"""Fitting people as a group."""
+
+import functools
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from reward_lab.api.fitting import comparison_frame, figure, several, with_people
+from reward_lab.api.request import Codes, Data, Headings, Name, Parameters, Table, noted
+from reward_lab.charts.studies import study_picture
+from reward_lab.engine.export import as_columns
+from reward_lab.engine.files import write_bytes
+from reward_lab.engine.findings import Finding
+from reward_lab.engine.fitting.predictive import Likeness, likeness_columns
+from reward_lab.engine.fitting.problem import problems
+from reward_lab.engine.frames import to_frame
+from reward_lab.engine.group.fit import MINUTES
+from reward_lab.engine.group.netcdf import as_netcdf
+from reward_lab.engine.group.report import draw_columns, findings, sentences, summary_columns
+from reward_lab.engine.study import Study, as_group, relating
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+class Group:
+    """What `fit --group` finds. The sentences, draws and dots are of the first variant."""
+
+    def __init__(self, study: Study) -> None:
+        self._study, self._first = study, study.groups[0]
+        experiment = study.variants[0].problem.experiment
+        self.summary = to_frame([summary_columns(study.groups)])
+        self.people = noted(to_frame([study.columns()]), experiment, study.data)
+        self.comparison = comparison_frame(study.standings)
+        self.sentences = sentences(self._first)
+        self.converged = not any(group.unsettled for group in study.groups)
+        rows = [(one.problem.name, *found) for one in study.variants for found in one.findings()]
+        self.warnings = to_frame([as_columns(("variant", *Finding._fields), rows)])
+
+    def __repr__(self) -> str:
+        return "\n".join([*(f"{found.title}." for found in findings(self._first)), *self.sentences])
+
+    @property
+    def draws(self) -> pd.DataFrame:
+        """One row for each chain, draw, group, parameter and term."""
+        return to_frame(draw_columns(self._first))
+
+    @functools.cached_property
+    def _likenesses(self) -> list[Likeness]:
+        return self._study.likenesses()
+
+    @property
+    def behaviour(self) -> pd.DataFrame:
+        """As `check_fits` gives it."""
+        return to_frame([likeness_columns(self._likenesses)])
+
+    def figure(self) -> "Figure":
+        return figure(study_picture(self._study, self._likenesses))
+
+    def save_draws(self, file: Name, overwrite: bool = False) -> None:
+        """As netCDF, for `arviz.from_netcdf`."""
+        write_bytes(Path(file), [as_netcdf(self._first)], overwrite)
+
+
+def fit_group(
+    scenario: Name,
+    data: Data,
+    *,
+    by: str | None = None,
+    people: Table | None = None,
+    variants: Sequence[str] = (),
+    parameters: Parameters = None,
+    seed: int | None = None,
+    minutes: float = MINUTES,
+    columns: Headings = None,
+    missing: Codes = None,
+    where: Codes = None,
+    jobs: int | None = None,
+) -> Group:
+    """`by` is "file", or a column of the data or of `people`, which has one row for each person."""
+    experiment, fixed, trials = with_people(
+        scenario, data, parameters, seed, columns, missing, where
+    )
+    posed = problems(experiment, trials, several(variants), fixed, prior=False)
+    result = Group(as_group(posed, trials, relating(trials, by, people), minutes, jobs))
+    if not result.converged:
+        warnings.warn("The sampler did not converge: see the result's `warnings`.", stacklevel=2)
+    return result

@@ -1,0 +1,112 @@
+"""Fits as pictures: a person's profiles, everyone's estimates, and the model beside people."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from reward_lab.charts.behaviour import ROOMY, behaviour_picture
+from reward_lab.charts.chart import Axis, Chart, Curve, Interval, Level, Point, Series
+from reward_lab.charts.picture import Note, Picture, Sized, Stack, tiled
+from reward_lab.charts.sweeps import parameter_axis
+from reward_lab.engine.errors import counted
+from reward_lab.engine.fitting.comparison import Standing, verdict
+from reward_lab.engine.fitting.person import Portrait
+from reward_lab.engine.fitting.predictive import Likeness
+from reward_lab.engine.fitting.problem import Problem
+from reward_lab.engine.fitting.search import INTERVAL_DROP
+from reward_lab.engine.parameters import Parameter, Values
+from reward_lab.engine.task import Task
+
+WORST_SHOWN = 8  # of a profile, in units of nll
+_MODELS = (("accent", "█"), ("purple", "░"), ("orange", "▓"))
+
+
+def profile_chart(
+    portrait: Portrait, parameter: Parameter, title: str, here: float | None = None
+) -> Chart:
+    """`here` is where the slider is."""
+    name, fit = parameter.name, portrait.fit
+    x, worse = portrait.profiles[name]
+    (low, high), best = fit.intervals[name], fit.values[name]
+    # A narrow interval would be a spike on the whole range, so the chart closes in on it.
+    margin = (high - low) * 1.2 + parameter.integer * len(x)
+    first, last = max(x[0], low - margin), min(x[-1], high + margin)
+    fine = np.union1d(np.linspace(x[0], x[-1], 90), np.linspace(first, last, 90))
+    heights = np.interp(fine, x, worse)
+    # Where it is off the chart, it is left out rather than flattened against the top.
+    visible = np.convolve(heights <= WORST_SHOWN, np.ones(3), "same") > 0
+    return Chart(
+        [Curve(fine, np.where(visible, heights, np.nan), "accent", key=name)],
+        parameter_axis(parameter)._replace(limits=(first, last) if first < last else (x[0], x[-1])),
+        Axis("nll above the best fit", (0, WORST_SHOWN)),
+        title,
+        [
+            Level(INTERVAL_DROP, key="threshold"),
+            Interval(low, high, INTERVAL_DROP, label="95%", style="warn", key="interval"),
+            Point(best, 0, style="warn", key="best"),
+        ],
+        cursor=here if here is not None and first <= here <= last else None,
+        key=name,
+    )
+
+
+def comparison_picture(standings: Sequence[Standing]) -> Picture:
+    ranked = sorted(standings, key=lambda standing: -standing.delta_log_evidence)
+    marks = [
+        Interval(behind - reach, behind + reach, place, behind, key=s.variant)
+        for place, s in enumerate(ranked)
+        for behind, reach in [(s.delta_log_evidence, np.nan_to_num(1.96 * s.delta_se))]
+    ]
+    names = {float(place): s.variant for place, s in enumerate(ranked)}
+    chart = Chart(
+        x=Axis("log evidence behind the best, in total, with its 95% interval"),
+        y=Axis("variant", (-0.5, len(ranked) - 0.5), names=names),
+        title="Which variant?",
+        marks=marks,
+        key="comparison",
+    )
+    return Stack([Sized(chart, cells=len(ranked) + 4), Note(verdict(standings), "")])
+
+
+def estimates_chart(problem: Problem, parameter: Parameter, people: Sequence[Values]) -> Chart:
+    values = np.sort([own[parameter.name] for own in people])
+    ranks = np.arange(len(values)) + 1
+    at_bound = np.isclose(values[:, None], problem.bounds[parameter.name], atol=0).any(axis=1)
+    at_bound &= not parameter.integer
+    curves = [
+        Curve(values[which], ranks[which], style, label, kind="dots", glyph=glyph)
+        for which, style, label, glyph in (
+            (~at_bound, "accent", "estimate", "●"),
+            (at_bound, "warn", "at a bound", "×"),
+        )
+        if which.any()
+    ]
+    y = Axis("people, in order", (0, len(values) + 1), whole=True)
+    return Chart(curves, parameter_axis(parameter), y, parameter.short, key=parameter.name)
+
+
+def estimates_picture(problem: Problem, people: Sequence[Values | None]) -> Picture:
+    fitted = [own for own in people if own]
+    return tiled([estimates_chart(problem, p, fitted) for p in problem.free if fitted], 3)
+
+
+def likeness_picture(
+    task: Task, found: Sequence[Likeness], size: tuple[int, int] = ROOMY
+) -> Picture:
+    """The people, and up to three variants."""
+    rows = found[0].measures
+    series = [
+        Series(
+            counted(found[0].people, "person", "people"),
+            {row.measure: row.people for row in rows},
+            "dim",
+            "▒",
+            "people",
+            {row.measure: row.people_error for row in rows},
+        )
+    ]
+    for one, (style, fill) in zip(found, _MODELS, strict=False):
+        means = {row.measure: row.model for row in one.measures}
+        errors = {row.measure: row.model_error for row in one.measures}
+        series.append(Series(one.variant, means, style, fill, one.variant, errors))
+    return behaviour_picture(task, series, size)

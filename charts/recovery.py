@@ -1,0 +1,68 @@
+"""True against recovered parameters, and which variant wins."""
+
+import numpy as np
+
+from reward_lab.charts.chart import Axis, Cells, Chart, Curve, Point
+from reward_lab.charts.picture import Note, Picture, Stack, tiled
+from reward_lab.charts.scales import holding
+from reward_lab.charts.text import number
+from reward_lab.engine.parameters import Parameter
+from reward_lab.engine.recover import Recovery
+
+
+def scatter_chart(result: Recovery, parameter: Parameter, labelled: bool = False) -> Chart:
+    name = parameter.name
+    true, found = result.true[name], result.recovered[name]
+    across = holding([result.ranges[name]])
+    diagonal = np.array(across)
+    curves = [Curve(diagonal, diagonal, "dim", "exact" * labelled, "diagonal", "dashed")]
+    if result.group:
+        curves += [
+            Curve(true, found, "", "alone" * labelled, name, "dots", glyph="○"),
+            Curve(true, result.group.means[name], "accent", "group" * labelled, "group", "dots"),
+        ]
+    else:
+        curves.append(Curve(true, found, "accent", "agent" * labelled, name, "dots"))
+    correlations = [
+        number(row.correlation, 2)
+        for in_group in (False, True)[: 1 + bool(result.group)]
+        for row in result.summary(in_group)
+        if row.parameter == name
+    ]
+    return Chart(
+        curves,
+        Axis(f"true {parameter.symbol}", across, parameter.integer, short="true"),
+        Axis(f"fitted {parameter.symbol}", whole=parameter.integer),
+        f"{parameter.short} as fitted, r = {' → '.join(correlations)}",
+        key=name,
+    )
+
+
+def confusion_cells(result: Recovery) -> Cells:
+    shares = result.confusion["evidence"] / result.agents
+    names, count = [*result.variants, "too close"], len(result.variants)
+    return Cells(
+        shares[::-1].T,
+        range(count + 1),
+        range(count),
+        Axis("the variant that wins by evidence", names=dict(enumerate(names))),
+        Axis("the true variant", names=dict(enumerate(result.variants[::-1]))),
+        ("no agent", "every agent"),
+        "Can the variants be told apart?",
+        [
+            Point(across, count - 1 - row, f"{share:.0%}", glyph="")
+            for (row, across), share in np.ndenumerate(shares)
+        ],
+        "confusion",
+    )
+
+
+def recovery_picture(result: Recovery) -> Picture:
+    charts = [
+        scatter_chart(result, p, labelled=p is result.parameters[0]) for p in result.parameters
+    ]
+    head = (
+        f"{result.agents} {result.variants[0]} agents, {result.trials} trials each. {result.origin}"
+    )
+    confusion = [confusion_cells(result)] if len(result.variants) > 1 else []
+    return Stack([Note(head), tiled(charts, min(len(charts), 3)), *confusion])

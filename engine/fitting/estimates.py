@@ -1,0 +1,104 @@
+"""People's estimates, read back from a table such as `fit` writes."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from reward_lab.engine.data.roster import Roster, read_roster
+from reward_lab.engine.dataset import Dataset
+from reward_lab.engine.errors import InputError, listed, located, shown
+from reward_lab.engine.experiment import Experiment
+from reward_lab.engine.fitting.problem import NO_LEARNING, Problem, named, variant_names
+from reward_lab.engine.fitting.report import REWARD_RANGE
+from reward_lab.engine.parameters import Values, lookup
+
+
+@dataclass(frozen=True, eq=False)
+class Estimates:
+    roster: Roster
+    labels: Sequence[str]  # each row's variant; empty if the table does not say
+
+    @classmethod
+    def read(cls, table: object) -> "Estimates":
+        """From a file's name or a DataFrame."""
+        roster = read_roster(table)
+        return cls(
+            roster, roster.texts("variant") if "variant" in roster else [""] * len(roster.ids)
+        )
+
+    @property
+    def variants(self) -> list[str]:
+        return [name for name in dict.fromkeys(self.labels) if name]
+
+    def posed(
+        self, experiment: Experiment, data: Dataset | None, variant: str | None, fixed: Values
+    ) -> Problem:
+        """The variant named, or else the table's first."""
+        every = [*variant_names(experiment), NO_LEARNING]
+        name = variant or next(iter(self.variants), every[0])
+        if name not in every and name in self.variants:
+            raise InputError(
+                f"{self.roster.source}: holds fits of {shown(name)}, which is not among "
+                f"{listed(every)}. Add the --learner that was fitted."
+            )
+        if self.variants and name not in self.variants:
+            raise InputError(
+                f"{self.roster.source}: has no fits of {shown(name)}, "
+                f"only of {listed(self.variants)}."
+            )
+        return named(experiment, data, name, fixed)
+
+    def by_row(self, problem: Problem) -> dict[int, Values]:
+        """That variant's fitted rows, in the problem's unit of reward. Fixed values stay."""
+        roster, parameters, span = self.roster, problem.model.parameters, problem.model.scale.span
+        headings = {p.name: h for h in roster.headings if (p := lookup(parameters, h))}
+        if lacking := [name for name in problem.names if name not in headings]:
+            raise InputError(
+                f"{roster.source}: has no column for {listed(lacking)}. Give a table that `fit` "
+                "wrote for this task and learner, or hold what it lacks with --set."
+            )
+        spans = (
+            roster.numbers(REWARD_RANGE) if REWARD_RANGE in roster else [span] * len(self.labels)
+        )
+        columns = {name: roster.numbers(heading) for name, heading in headings.items()}
+        rows: dict[int, Values] = {}
+        for row, label in enumerate(self.labels):
+            given = {
+                name: float(own[row]) for name, own in columns.items() if np.isfinite(own[row])
+            }
+            if (
+                label not in ("", problem.name)
+                or not given
+                or given.keys().isdisjoint(problem.names or given)
+            ):
+                continue
+            ratio, values = span / spans[row] if spans[row] > 0 else 1, {}
+            for p in parameters:
+                # A value on the reward scale itself, such as q_init, cannot move to another.
+                moves = p.default is not None or math.isclose(ratio, 1)
+                if p.name in given and p.name not in problem.fixed and moves:
+                    value = given[p.name] * ratio**p.reward_power
+                    with located(f"{roster.source}, row {roster.lines[row]}, {headings[p.name]}"):
+                        values[p.name] = p.checked(round(value) if p.integer else value)
+            rows[row] = problem.completed(values)
+        return rows
+
+    def required(self, problem: Problem) -> dict[int, Values]:
+        if not (rows := self.by_row(problem)):
+            raise InputError(f"{self.roster.source}: has no one's estimates for {problem.name}.")
+        return rows
+
+    def of_people(self, problem: Problem, data: Dataset) -> list[Values | None]:
+        """None for someone whom the table lists, but who could not be fitted."""
+        rows, found = self.required(problem), []
+        for person, own in zip(data.people, self.roster.rows_of(data), strict=True):
+            own = [row for row in own if self.labels[row] in ("", problem.name)]
+            if len(own) != 1:
+                raise InputError(
+                    f"{self.roster.source}: has {len(own) or 'no'} rows for participant "
+                    f"{shown(person)} under {problem.name}; each person in the data needs one."
+                )
+            found.append(rows.get(own[0]))
+        return found

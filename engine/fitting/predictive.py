@@ -1,0 +1,141 @@
+"""Does the model behave like the people? Each is simulated from their own estimates."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from statistics import NormalDist
+from typing import NamedTuple
+
+import numpy as np
+
+from reward_lab.engine.behaviour import each_person, like_data
+from reward_lab.engine.dataset import Dataset
+from reward_lab.engine.errors import listed
+from reward_lab.engine.export import as_columns
+from reward_lab.engine.findings import Finding
+from reward_lab.engine.fitting.problem import Problem
+from reward_lab.engine.numerics import Array
+from reward_lab.engine.parameters import Values
+from reward_lab.engine.runs import behave, draw, lacking_payouts, stand_ins
+from reward_lab.engine.work import on_progress
+
+SIMULATED_TRIALS = 1_000_000  # in all, within these limits on the runs for each person
+FEWEST_RUNS, MOST_RUNS = 10, 200
+LEVEL = 0.05  # of a false miss among the outcomes, and again among the measures
+
+
+class Compared(NamedTuple):
+    """Means over people, each with how far its 95% interval reaches either way."""
+
+    measure: str
+    people: float
+    people_error: float
+    model: float
+    model_error: float
+    missed: bool
+
+
+@dataclass(frozen=True)
+class Likeness:
+    variant: str
+    people: int
+    outcomes: Sequence[Compared]
+    measures: Sequence[Compared]
+    labels: dict[str, str]  # of the outcomes
+    on_own_trials: bool  # or else on the scenario's task, for want of the payouts
+
+    def findings(self) -> list[Finding]:
+        missed = [row for row in self.outcomes if row.missed]
+        finer = [row for row in self.measures if row.missed]
+        if not missed and not finer:
+            return []
+        finer.sort(key=lambda row: -abs(row.people - row.model))
+        reasons = [
+            f"{self.labels[row.measure]}: {row.model:.2g}, where people show {row.people:.2g}."
+            for row in missed
+        ]
+        if finer:
+            names = listed((row.measure for row in finer), 4)
+            reasons.append(f"Of {len(self.measures)} single measures, it misses {names}.")
+        if not self.on_own_trials:
+            reasons.append(
+                "The scenario's task may differ from theirs, which can cause a miss too."
+            )
+        title = f"{self.variant} misses some of what people do"
+        return [
+            Finding("caution" if missed else "note", title, "\n".join(reasons).replace(" -", " −"))
+        ]
+
+
+def likeness(problem: Problem, data: Dataset, values: Sequence[Values | None]) -> Likeness | None:
+    """`values` are each person's, or None. With nothing fair to simulate, there is no result."""
+    experiment, report = problem.experiment, on_progress.get()
+    design, on_own = like_data(experiment, data), not lacking_payouts(experiment, data)
+    fitted = [(person, own) for person, own in enumerate(values) if own]
+    if not fitted or (not on_own and design.model().options != problem.model.options):
+        return None
+    runs = min(max(SIMULATED_TRIALS // len(data.rows), FEWEST_RUNS), MOST_RUNS)
+    weights = np.array(
+        [
+            [o.weights.get(name, 0) for o in experiment.outcomes.values()]
+            for name in experiment.measures
+        ]
+    )
+
+    def measured(trials: Dataset) -> Array:
+        """[person, outcomes then measures]"""
+        each = each_person(experiment, trials)
+        sums = np.where(np.isnan(each) @ (weights != 0), math.nan, np.nan_to_num(each) @ weights)
+        return np.hstack([sums, each])
+
+    seen, means, variances = [], [], []
+    for done, (person, own) in enumerate(fitted):
+        report(done, len(fitted))
+        agent = replace(experiment if on_own else design, values=problem.whole(own))
+        if on_own:
+            blocks = stand_ins(agent, data.only(person), runs)
+        else:
+            blocks = iter([draw(agent, range(person * runs, (person + 1) * runs))])
+        parts = []
+        for block in blocks:
+            behave(agent, block, compiled=True)
+            parts.append(measured(block))
+        simulated = np.ma.masked_invalid(np.vstack(parts))
+        seen.append(measured(data.only(person))[0])
+        means.append(simulated.mean(axis=0).filled(math.nan))
+        variances.append(simulated.var(axis=0).filled(math.nan) * (runs + 1) / (runs - 1))
+    names, split = [*experiment.outcomes, *experiment.measures], len(experiment.outcomes)
+    columns = list(zip(names, *(np.array(x).T for x in (seen, means, variances)), strict=True))
+    labels = {name: outcome.label for name, outcome in experiment.outcomes.items()}
+    outcomes, measures = _compared(columns[:split]), _compared(columns[split:], set(labels))
+    return Likeness(problem.name, len(fitted), outcomes, measures, labels, on_own)
+
+
+def _compared(
+    columns: Sequence[tuple[str, Array, Array, Array]], judged: set[str] | None = None
+) -> list[Compared]:
+    """A paired test, whose error is never less than the model's own luck would give."""
+    usable = [
+        (*column, both) for column in columns if (both := np.isfinite(column[1] + column[2])).any()
+    ]
+    rows = []
+    for name, seen, means, variances, both in usable:
+        seen, means, luck = seen[both], means[both], math.sqrt(variances[both].sum()) / both.sum()
+        limit = NormalDist().inv_cdf(1 - LEVEL / 2 / len(usable)) * max(_error(seen - means), luck)
+        missed = bool(abs((seen - means).mean()) > limit > 0) and name not in (judged or ())
+        spread = 1.96 * math.hypot(_error(means), luck)
+        rows.append(Compared(name, seen.mean(), 1.96 * _error(seen), means.mean(), spread, missed))
+    return rows
+
+
+def _error(values: Array) -> float:
+    return float(values.std(ddof=1)) / math.sqrt(len(values)) if len(values) > 1 else 0.0
+
+
+def likeness_columns(found: Sequence[Likeness]) -> dict[str, Array]:
+    rows = [
+        (one.variant, *row)
+        for one in found
+        for row in (*one.outcomes, *(m for m in one.measures if m.measure not in one.labels))
+    ]
+    return as_columns(("variant", *Compared._fields), rows)
