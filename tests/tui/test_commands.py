@@ -109,7 +109,7 @@ def test_fit_has_the_documented_columns_and_explains_bounds(cli):
     assert header.endswith(",nll,aic,bic,log_evidence,flags,reward_range")
     out = cli("fit two-step --data a.csv")[1]
     assert "Everyone has a parameter at a bound" in out
-    assert "--prior" in out
+    assert "--group" in out
 
 
 @pytest.mark.parametrize(
