@@ -7,7 +7,7 @@
 from reward_lab.api.fitting import check_fits, compare, fit, plot_fit
 from reward_lab.api.groups import Group, fit_group
 from reward_lab.api.recovering import Recovery, recover
-from reward_lab.api.running import check, run, summary, sweep
+from reward_lab.api.running import check, run, show, summary, sweep
 from reward_lab.engine.errors import InputError
 
 __all__ = [
@@ -22,6 +22,7 @@ __all__ = [
     "plot_fit",
     "recover",
     "run",
+    "show",
     "summary",
     "sweep",
 ]

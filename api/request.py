@@ -19,6 +19,7 @@ from reward_lab.scenarios.loading import load
 Name: TypeAlias = str | Path
 Data: TypeAlias = pd.DataFrame | Name | Sequence[Name] | None
 Table: TypeAlias = pd.DataFrame | Name
+Learners: TypeAlias = Name | Sequence[Name] | None
 Parameters: TypeAlias = Mapping[str, object] | None
 Headings: TypeAlias = Mapping[str, str] | None
 Codes: TypeAlias = Mapping[str, object] | None  # for each column, a value or a list of them
@@ -34,8 +35,10 @@ def prepare(
     generate: bool = False,
     missing: Codes = None,
     where: Codes = None,
+    learner: Learners = None,
 ) -> tuple[Experiment, Values, Dataset | None]:
-    scenario, given = load(name).adjusted(preset, parameters or {}, seed)
+    learners = [learner] if isinstance(learner, str | Path) else learner or ()
+    scenario, given = load(name).with_learners(learners).adjusted(preset, parameters or {}, seed)
     scenario = scenario.answered(
         [
             *(column(key, str(heading)) for key, heading in (columns or {}).items()),

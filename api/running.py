@@ -4,17 +4,20 @@ from collections.abc import Mapping
 
 import pandas as pd
 
-from reward_lab.api.request import Data, Headings, Name, Parameters, noted, prepare
+from reward_lab.api.request import Data, Headings, Learners, Name, Parameters, noted, prepare
 from reward_lab.engine import behaviour, checks, runs
 from reward_lab.engine import sweep as sweeping
 from reward_lab.engine.errors import InputError, shown
+from reward_lab.engine.findings import Finding
 from reward_lab.engine.frames import to_frame
+from reward_lab.scenarios.learners import showing
 
 
 def run(
     scenario: Name,
     data: Data = None,
     *,
+    learner: Learners = None,
     parameters: Parameters = None,
     preset: str | None = None,
     seed: int | None = None,
@@ -24,16 +27,21 @@ def run(
     compiled: bool | None = None,
 ) -> pd.DataFrame:
     """One row per trial, with every term. With data, replay it, or `generate` on its payouts."""
-    experiment, _, people = prepare(scenario, data, parameters, preset, seed, columns, generate)
+    experiment, _, people = prepare(
+        scenario, data, parameters, preset, seed, columns, generate, learner=learner
+    )
     anonymous = runs.is_anonymous(experiment, people, agents)
     results = runs.run_all(experiment, people, agents, generate, compiled)
-    return noted(to_frame(result.columns(anonymous) for result in results), experiment, people)
+    return noted(
+        to_frame(t for result in results for t in result.exported(anonymous)), experiment, people
+    )
 
 
 def summary(
     scenario: Name,
     data: Data = None,
     *,
+    learner: Learners = None,
     parameters: Parameters = None,
     preset: str | None = None,
     seed: int | None = None,
@@ -42,7 +50,9 @@ def summary(
     jobs: int | None = None,
 ) -> pd.DataFrame:
     """Stay probabilities, learning curves and outcomes: of the people in `data`, or of agents."""
-    experiment, _, people = prepare(scenario, data, parameters, preset, seed, columns)
+    experiment, _, people = prepare(
+        scenario, data, parameters, preset, seed, columns, learner=learner
+    )
     group = (
         behaviour.of_people(experiment, people)
         if people
@@ -55,13 +65,18 @@ def check(
     scenario: Name,
     data: Data = None,
     *,
+    learner: Learners = None,
     parameters: Parameters = None,
     preset: str | None = None,
     columns: Headings = None,
 ) -> pd.DataFrame:
     """Findings: level, title, reason and remedy."""
-    experiment, _, people = prepare(scenario, data, parameters, preset, None, columns)
-    return noted(pd.DataFrame(checks.check(experiment, people)), experiment, people)
+    experiment, _, people = prepare(
+        scenario, data, parameters, preset, None, columns, learner=learner
+    )
+    return noted(
+        pd.DataFrame(checks.check(experiment, people), columns=Finding._fields), experiment, people
+    )
 
 
 def sweep(
@@ -69,6 +84,7 @@ def sweep(
     vary: Mapping[str, tuple[float, float, int]],
     data: Data = None,
     *,
+    learner: Learners = None,
     parameters: Parameters = None,
     preset: str | None = None,
     seed: int | None = None,
@@ -77,10 +93,17 @@ def sweep(
     jobs: int | None = None,
 ) -> pd.DataFrame:
     """Each outcome and its standard error, over one or two `name: (low, high, steps)`."""
-    experiment, _, people = prepare(scenario, data, parameters, preset, seed, columns)
+    experiment, _, people = prepare(
+        scenario, data, parameters, preset, seed, columns, learner=learner
+    )
     for name, span in vary.items():
         if not isinstance(span, tuple | list) or len(span) != 3:
             raise InputError(f"{name}: found {shown(span)}; allowed is (low, high, steps).")
     axes = [sweeping.axis(experiment, name, *span) for name, span in vary.items()]
     result = sweeping.sweep(experiment, axes, people, agents, jobs)
     return noted(to_frame([result.columns()]), experiment, people)
+
+
+def show(learner: Name, *, python: bool = False) -> str:
+    """A learner's file, or with `python` a stand-alone NumPy likelihood."""
+    return (showing.as_python if python else showing.as_file)(learner)

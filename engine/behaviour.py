@@ -3,6 +3,7 @@
 import functools
 import math
 import operator
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -11,8 +12,8 @@ import numpy as np
 from reward_lab.engine.dataset import Dataset, Scale, tiled
 from reward_lab.engine.experiment import Experiment
 from reward_lab.engine.numerics import Array
-from reward_lab.engine.runs import BLOCK_TRIALS, agent_blocks, behave, draw, run_all, stand_ins
-from reward_lab.engine.task import Task
+from reward_lab.engine.runs import BLOCK_TRIALS, agent_blocks, behave, draw, stand_ins
+from reward_lab.engine.task import Outcome, Task
 from reward_lab.engine.work import in_parallel, on_progress
 
 # A group of this many trials is simulated within a key press.
@@ -29,82 +30,90 @@ class Summary:
     """Each measure is a sum over a count. Summaries of separate groups add up."""
 
     task: Task
+    measures: tuple[str, ...]
+    outcomes: Mapping[str, Outcome]
     size: int
     sums: Array
     counts: Array
     products: Array  # Σ vvᵀ over people, where v is their sums then counts of `_reported` measures
 
     def __add__(self, other: "Summary") -> "Summary":
-        return Summary(
-            self.task,
-            self.size + other.size,
-            self.sums + other.sums,
-            self.counts + other.counts,
-            self.products + other.products,
+        return replace(
+            self,
+            size=self.size + other.size,
+            sums=self.sums + other.sums,
+            counts=self.counts + other.counts,
+            products=self.products + other.products,
         )
 
     @functools.cached_property
     def means(self) -> dict[str, float]:
         """NaN for a measure with no trials."""
-        pairs = zip(self.task.measures, self.sums.tolist(), self.counts.tolist(), strict=True)
+        pairs = zip(self.measures, self.sums.tolist(), self.counts.tolist(), strict=True)
         return {name: total / count if count else math.nan for name, total, count in pairs}
 
     def columns(self) -> dict[str, Array]:
         """The measures that had trials, then the outcomes, which have a standard error."""
         rows = {name: Estimate(mean, math.nan) for name, mean in self.means.items()}
-        rows |= {name: self.outcome(name) for name in self.task.outcomes}
+        rows |= {name: self.outcome(name) for name in self.outcomes}
         rows = {name: row for name, row in rows.items() if not math.isnan(row.mean)}
         means, errors = np.array(list(rows.values())).reshape(-1, 2).T
         return {"measure": np.array(list(rows), object), "mean": means, "se": errors}
 
     def outcome(self, name: str) -> Estimate:
-        weights = self.task.outcomes[name].weights
+        weights = self.outcomes[name].weights
         mean = sum(weight * self.means[measure] for measure, weight in weights.items())
         if self.size < 2 or math.isnan(mean):
             return Estimate(mean, math.nan)
         # The delta method: how the outcome moves with each person's sums and counts.
-        reported = _reported(self.task)
+        reported = _reported(self.measures, self.outcomes)
         slope = np.zeros((2, len(reported)))
         for measure, weight in weights.items():
-            index = self.task.measures.index(measure)
+            index = self.measures.index(measure)
             share = weight / self.counts[index]
             slope[:, reported.index(index)] = share, -share * self.means[measure]
         variance = slope.ravel() @ self.products @ slope.ravel() * self.size / (self.size - 1)
         return Estimate(mean, math.sqrt(variance) if variance > 1e-14 * mean**2 else 0.0)
 
 
-@functools.cache
-def _reported(task: Task) -> list[int]:
-    names = {name for outcome in task.outcomes.values() for name in outcome.weights}
-    return sorted(map(task.measures.index, names))
+def _reported(measures: tuple[str, ...], outcomes: Mapping[str, Outcome]) -> list[int]:
+    return sorted(
+        {measures.index(name) for outcome in outcomes.values() for name in outcome.weights}
+    )
 
 
-def _sums_and_counts(task: Task, data: Dataset) -> tuple[Array, Array]:
-    sums, counts = np.zeros((2, len(data.people), len(task.measures)))
-    task.tally.for_size(len(data.rows))(data.rows, data.starts, data.scale.midpoint, sums, counts)
-    return sums, counts
+def counted_up(experiment: Experiment, data: Dataset) -> Array:
+    """One learner's or the people's sums, then their counts, as [2, person, measure]."""
+    both = np.zeros((2, len(data.people), len(experiment.measures) // len(experiment.learners)))
+    kernel = experiment.task.tally.for_size(len(data.rows))
+    kernel(data.rows, data.starts, data.scale.midpoint, *both)
+    return both
 
 
 def each_person(experiment: Experiment, data: Dataset) -> Array:
     """[person, measure], with NaN where someone had no such trial."""
-    sums, counts = _sums_and_counts(experiment.task, data)
+    sums, counts = counted_up(experiment, data)
     return np.where(counts > 0, sums / np.maximum(counts, 1), np.nan)
 
 
-def tally(task: Task, data: Dataset, pooled: bool) -> Summary:
+def _summary(experiment: Experiment, tallies: Sequence[Array], pooled: bool) -> Summary:
     """Agents share parameters, so their trials are pooled. People each count once."""
-    sums, counts = _sums_and_counts(task, data)
+    sums, counts = np.stack(tallies, axis=3).reshape(2, tallies[0].shape[1], -1)
     if not pooled:
         sums, counts = sums / np.maximum(counts, 1), np.minimum(counts, 1)
-    both = np.hstack([sums[:, _reported(task)], counts[:, _reported(task)]])
-    return Summary(task, len(data.people), sums.sum(axis=0), counts.sum(axis=0), both.T @ both)
+    reported = _reported(experiment.measures, experiment.outcomes)
+    both = np.hstack([sums[:, reported], counts[:, reported]])
+    about = experiment.task, experiment.measures, experiment.outcomes
+    return Summary(*about, len(sums), sums.sum(axis=0), counts.sum(axis=0), both.T @ both)
 
 
 def of_people(experiment: Experiment, data: Dataset) -> Summary:
-    blocks = data.blocks(BLOCK_TRIALS)
-    if not experiment.task.moves:  # the data hold only rewards, and the behaviour is the model's
-        blocks = (run.data for run in run_all(experiment, data))
-    return functools.reduce(operator.add, (tally(experiment.task, b, pooled=False) for b in blocks))
+    def summarise(block: Dataset) -> Summary:
+        if not experiment.task.moves:  # the data hold only rewards; the behaviour is the learners'
+            return acted(experiment, replace(block, rows=tiled(block.rows)), pooled=False)
+        return _summary(experiment.apart()[0], [counted_up(experiment, block)], pooled=False)
+
+    return functools.reduce(operator.add, map(summarise, data.blocks(BLOCK_TRIALS)))
 
 
 def of_agents(experiment: Experiment, agents: int, jobs: int | None = None) -> Summary:
@@ -128,9 +137,13 @@ def of_stand_ins(experiment: Experiment, data: Dataset, agents: int) -> Summary:
     return group
 
 
-def acted(experiment: Experiment, drawn: Dataset) -> Summary:
-    behave(experiment, drawn)
-    return tally(experiment.task, drawn, pooled=True)
+def acted(experiment: Experiment, drawn: Dataset, pooled: bool = True) -> Summary:
+    """Each learner in turn, on the same luck."""
+    tallies = []
+    for learner in range(len(experiment.learners)):
+        behave(experiment, drawn, learner=learner)
+        tallies.append(counted_up(experiment, drawn))
+    return _summary(experiment, tallies, pooled)
 
 
 def live_agents(experiment: Experiment) -> int:
@@ -138,7 +151,7 @@ def live_agents(experiment: Experiment) -> int:
     return round(agents, 1 - len(str(agents)))
 
 
-_last_draws: tuple[Experiment, list[Dataset]] | None = None
+_last_draws: tuple[object, list[Dataset]] | None = None
 
 
 def of_live_group(experiment: Experiment) -> Summary:
@@ -153,7 +166,10 @@ def of_live_group(experiment: Experiment) -> Summary:
 
 
 def like_data(experiment: Experiment, data: Dataset | None) -> Experiment:
-    """The task on the data's reward scale, so that agents and people can be compared."""
+    """The task with the data's rewards and actions, so that agents and people can be compared."""
+    if data and data.options:
+        settings = experiment.task.resized(experiment.settings, data.options)
+        experiment = replace(experiment, settings=settings)
     return on_scale(experiment, experiment.scale(data))
 
 

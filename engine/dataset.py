@@ -62,7 +62,7 @@ def blank_rows(shape: int | tuple[int, ...], dtype: np.dtype[np.void]) -> Array:
     """Rows in which nothing is known yet: −1 for a code, NaN for a number."""
     blank: Array = np.zeros(1, dtype)
     for name in dtype.names or ():
-        if name not in ("trial", "missed", "fresh"):
+        if name not in ("trial", "missed", "fresh", "probe"):
             blank[name] = np.nan if dtype[name].base.kind == "f" else -1
     return tiled(blank, int(np.prod(shape))).reshape(shape)
 

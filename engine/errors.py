@@ -24,10 +24,17 @@ def located(place: object) -> Iterator[None]:
 def unknown(kind: str, found: object, allowed: Iterable[str], most: int = 20) -> InputError:
     """The error for a name that does not exist, with the nearest one that does."""
     names = list(allowed)
-    close = difflib.get_close_matches(str(found).lower(), names, n=1, cutoff=0.5)
-    hint = f" Did you mean '{close[0]}'?" if close else ""
+    close = nearest(str(found), names)
+    hint = f" Did you mean '{close}'?" if close else ""
     choices = f"Allowed: {listed(names, most)}." if names else "There are none."
     return InputError(f"unknown {kind} {shown(found)}.{hint} {choices}")
+
+
+def nearest(found: str, names: Iterable[str]) -> str:
+    """The name most like it, in any letter case, if one is near enough to be what was meant."""
+    by_lower = {name.lower(): name for name in names}
+    close = difflib.get_close_matches(found[:200].lower(), by_lower, n=1, cutoff=0.5)
+    return by_lower[close[0]] if close else ""
 
 
 def shown(value: object) -> str:

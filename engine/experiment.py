@@ -1,31 +1,40 @@
 """The immutable value that every computation starts from."""
 
+import functools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import TypeVar
 
 import numpy as np
 
-from reward_lab.engine.dataset import Dataset, Scale
-from reward_lab.engine.errors import InputError, located, unknown
-from reward_lab.engine.learner import Learner, Variant
-from reward_lab.engine.model import Model
+from reward_lab.engine.dataset import Dataset, Scale, input_field, record
+from reward_lab.engine.errors import InputError, located, shown, unknown
+from reward_lab.engine.learner import NO_LEARNING, Learner, Variant
+from reward_lab.engine.model import Model, parameters_of
 from reward_lab.engine.parameters import Parameter, Range, Values, checked_number, find
 from reward_lab.engine.priors import Exponential, Prior
-from reward_lab.engine.schedules import MAX_TRIALS, Phase
+from reward_lab.engine.schedules import MAX_TRIALS
 from reward_lab.engine.task import Outcome, Settings, Task
 
 SEEDS = (0, 2**32 - 1)
+MAX_LEARNERS = 12
+Entry = TypeVar("Entry")
 
 
 @dataclass(frozen=True)
 class Experiment:
+    """A task, its settings, and the learners on it. Among several, a parameter is `wm.phi`."""
+
     task: Task
+    learners: tuple[Learner, ...]
     settings: Settings
     values: Values  # without those that are left to follow the reward scale
     seed: int = 1
     bounds: Mapping[str, Range] = field(default_factory=dict)
     priors: Mapping[str, Prior] = field(default_factory=dict)
     ranges: Mapping[str, Range | Exponential] = field(default_factory=dict)  # for `recover`
+    null: Learner | None = field(default=None, compare=False, repr=False)  # the task's `baseline`
+    chosen: frozenset[str] = field(default=frozenset(), compare=False)  # values that someone set
 
     def __post_init__(self) -> None:
         if self.trials > MAX_TRIALS:
@@ -36,28 +45,33 @@ class Experiment:
         return self.task.length(self.settings)
 
     @property
-    def design(self) -> "Experiment":
-        """All that decides the random draws: everything but the parameters' values."""
-        return replace(self, values={})
-
-    @property
-    def learners(self) -> tuple[Learner, ...]:
-        task = self.task
-        variants, starts = (task.choices.variants, task.choices.starts) if task.choices else ((), 0)
-        return (Learner(task.name, task.title, task.parameters, variants, starts),)
+    def design(self) -> object:
+        """All that decides the random draws."""
+        return self.task, self.settings, self.seed, self.input_draws
 
     @property
     def learner(self) -> Learner:
         """The first."""
         return self.learners[0]
 
-    def apart(self) -> list["Experiment"]:
-        """One experiment for each learner."""
-        return [self]
+    @functools.cached_property
+    def _named(self) -> list[tuple[Parameter, ...]]:
+        """Each learner's parameters, and the task's, under their names here."""
+
+        def named(learner: Learner, parameter: Parameter) -> Parameter:
+            if len(self.learners) == 1 or parameter not in learner.parameters:
+                return parameter
+            return replace(parameter, name=f"{learner.name}.{parameter.name}", group=learner.name)
+
+        return [
+            tuple(named(learner, p) for p in parameters_of(self.task, learner))
+            for learner in self.learners
+        ]
 
     @property
     def parameters(self) -> tuple[Parameter, ...]:
-        return self.learner.parameters
+        every = {parameter.name: parameter for own in self._named for parameter in own}
+        return tuple(sorted(every.values(), key=lambda p: p in self.task.parameters))
 
     @property
     def defaults(self) -> dict[str, float]:
@@ -65,29 +79,113 @@ class Experiment:
 
     @property
     def groups(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(p.group for p in self.parameters if p.group))
+        return tuple(learner.name for learner in self.learners if len(self.learners) > 1)
 
-    @property
+    @functools.cached_property
     def measures(self) -> tuple[str, ...]:
-        return self.task.measures
+        cues = self.task.cues(self.settings) or [""]
+        names = dict.fromkeys(name.format(cue) for name in self.task.measures for cue in cues)
+        return tuple(f"{group}_" * bool(group) + n for n in names for group in self.groups or [""])
 
-    @property
+    @functools.cached_property
     def outcomes(self) -> Mapping[str, Outcome]:
-        return self.task.outcomes
+        outcomes, several = {}, len(self.learners) > 1
+        for name, (label, weights, _) in self.task.outcomes.items():
+            for cue in self.task.cues(self.settings) or [""]:
+                for learner in self.learners:
+                    prefix, said = f"{learner.name}_" * several, label.format(cue)
+                    outcomes[prefix + name.format(cue)] = Outcome(
+                        f"{learner.title}: {said[0].lower()}{said[1:]}" if several else said,
+                        {prefix + measure.format(cue): x for measure, x in weights.items()},
+                        learner.name * several,
+                    )
+        return outcomes
 
     @property
     def inputs(self) -> tuple[str, ...]:
         """The further data columns that the learners read."""
-        return ()
+        return tuple(self.input_draws)
 
     @property
+    def input_draws(self) -> dict[str, tuple[float, ...]]:
+        return {name: draws for one in self.learners[::-1] for name, draws in one.inputs.items()}
+
+    @functools.cached_property
     def row(self) -> np.dtype[np.void]:
         """The task's trial record, and a field `input_field(name)` for each input."""
-        return self.task.row
+        own = {name: self.task.row[name] for name in self.task.row.names or ()}
+        return record(**own, **{input_field(name): "f8" for name in self.inputs})
 
-    def model(self, data: Dataset | None = None) -> Model:
-        """The first learner, on the data's reward scale and options, or else the task's."""
-        return Model(self.task, self.learner, self.scale(data), data.options if data else 0)
+    def model(self, data: Dataset | None = None, index: int = 0) -> Model:
+        """One learner, on the data's reward scale and options, or else the task's."""
+        options = (data and data.options) or self.task.options(self.settings)
+        return Model(self.task, self.learners[index], self.scale(data), options, self._named[index])
+
+    def models(self, data: Dataset | None = None) -> list[Model]:
+        return [self.model(data, index) for index in range(len(self.learners))]
+
+    def apart(self) -> list["Experiment"]:
+        """One experiment for each learner, on the same draws."""
+        if len(self.learners) == 1:
+            return [self]
+        return [self._with((self._reading_inputs(learner),), True) for learner in self.learners]
+
+    def baseline(self) -> "Experiment":
+        """With biases only: the learner's own `no-learning` variant, or else the task's."""
+        self.task.require_choices()
+        learners = (one for one in (*self.learners, self.null) if one)
+        learner, variant = next(
+            (one, v) for one in learners for v in one.variants if v.name == NO_LEARNING
+        )
+        null = replace(self._reading_inputs(learner), variants=(variant,))
+        return self._with((null,), learner in self.learners, by_name=False)
+
+    def _reading_inputs(self, learner: Learner) -> Learner:
+        return replace(learner, inputs=self.input_draws) if self.inputs else learner
+
+    def with_learners(self, learners: Sequence[Learner]) -> "Experiment":
+        """What was set for a parameter passes to one of the same name."""
+        names = [learner.name for learner in learners]
+        if not 1 <= len(names) <= MAX_LEARNERS:
+            raise InputError(f"found {len(names)} learners; allowed are 1 to {MAX_LEARNERS}.")
+        if twice := [name for name in names if names.count(name) > 1]:
+            raise InputError(f"two learners are called {shown(twice[0])}. Rename one of the files.")
+        for learner in learners:
+            if learner.task != self.task.name:
+                raise InputError(
+                    f"{learner.origin or learner.name} is a learner for the task {learner.task}, "
+                    f"and this scenario's task is {self.task.name}."
+                )
+        changed = self._with(tuple(learners), False)
+        for model in changed.models():
+            model.program("generate" if self.task.moves else "replay")
+        return changed
+
+    def _with(
+        self, learners: tuple[Learner, ...], keep_all: bool, by_name: bool = True
+    ) -> "Experiment":
+        new = Experiment(self.task, learners, self.settings, {}, self.seed, null=self.null)
+        sources = {}
+        for old in sorted(self.parameters, key=lambda p: p.owner in [x.name for x in learners]):
+            for successor in successors(old, new.parameters, by_name and len(self.learners) == 1):
+                sources[successor.name] = old
+
+        def carried(entries: Mapping[str, Entry]) -> dict[str, Entry]:
+            return {name: entries[old.name] for name, old in sources.items() if old.name in entries}
+
+        values = {
+            name: value
+            for name, value in carried(self.values).items()
+            if keep_all or value != sources[name].default
+        }
+        return replace(
+            new,
+            values=new.defaults | values,
+            bounds=carried(self.bounds),
+            priors=carried(self.priors),
+            ranges=carried(self.ranges),
+            chosen=frozenset(n for n in values if sources[n].name in self.chosen),
+        )
 
     def variant(self, name: str | None = None) -> Variant:
         self.task.require_choices()
@@ -111,8 +209,11 @@ class Experiment:
         ]
 
     def bounds_of(self, parameter: Parameter, scale: Scale) -> Range:
-        usual = tuple(scale) if parameter.default is None else parameter.bounds or parameter.valid
-        low, high = self.bounds.get(parameter.name, usual)
+        """The scenario's own, or else the learner's in the rewards' unit."""
+        low, high = parameter.bounds or parameter.valid
+        unit = scale.span**parameter.reward_power
+        usual = max(low * unit, parameter.valid[0]), min(high * unit, parameter.valid[1])
+        low, high = self.bounds.get(parameter.name, scale if parameter.default is None else usual)
         return float(low), float(high)
 
     def prior_of(self, parameter: Parameter, scale: Scale) -> Prior:
@@ -120,7 +221,8 @@ class Experiment:
         return self.priors.get(parameter.name, usual)
 
     def with_values(self, changes: Mapping[str, object]) -> "Experiment":
-        return replace(self, values={**self.values, **checked_values(self, changes)})
+        values = checked_values(self, changes)
+        return replace(self, values={**self.values, **values}, chosen=self.chosen.union(values))
 
     def with_settings(self, changes: Mapping[str, object]) -> "Experiment":
         checked = {}
@@ -136,12 +238,27 @@ class Experiment:
             return replace(self, seed=int(checked_number(seed, SEEDS, integer=True)))
 
 
-def default_experiment(task: Task, phases: Sequence[Phase] = ()) -> Experiment:
+def successors(old: Parameter, parameters: Sequence[Parameter], by_name: bool) -> list[Parameter]:
+    """The same parameter of the same learner or, `by_name`, of any."""
+
+    def identity(p: Parameter) -> tuple[object, ...]:
+        return p.name.removeprefix(f"{p.group}."), p.valid, p.integer
+
+    return [
+        p for p in parameters if identity(p) == identity(old) and (by_name or p.owner == old.owner)
+    ]
+
+
+def default_experiment(
+    task: Task,
+    learners: Sequence[Learner],
+    phases: Sequence[object] = (),
+    null: Learner | None = None,
+) -> Experiment:
     settings: dict[str, object] = {name: setting.default for name, setting in task.settings.items()}
     if task.scheduled:
         settings["phases"] = tuple(phases)
-    experiment = Experiment(task, settings, {})
-    return replace(experiment, values=experiment.defaults)
+    return Experiment(task, (), settings, {}, null=null).with_learners(learners)
 
 
 def checked_values(experiment: Experiment, given: Mapping[str, object]) -> dict[str, float]:

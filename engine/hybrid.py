@@ -1,6 +1,9 @@
 """The two-step learner behind the constructor that users of the cpm toolbox know."""
 
+import functools
+import tomllib
 from collections.abc import Mapping, Sequence
+from importlib import resources
 from typing import Any
 
 import numpy as np
@@ -10,15 +13,38 @@ from reward_lab.engine.checks import notices
 from reward_lab.engine.data.questions import Guide
 from reward_lab.engine.data.reading import Reader
 from reward_lab.engine.dataset import Dataset, blank_rows
+from reward_lab.engine.equations import once
+from reward_lab.engine.equations.tables import Table
 from reward_lab.engine.errors import InputError, located
-from reward_lab.engine.experiment import Experiment, default_experiment
+from reward_lab.engine.experiment import SEEDS, Experiment, default_experiment
 from reward_lab.engine.frames import to_frame
+from reward_lab.engine.learner import Learner, Variant
 from reward_lab.engine.numerics import Array
-from reward_lab.engine.parameters import HUGE, checked_number
+from reward_lab.engine.parameters import HUGE, Parameter, checked_number
 from reward_lab.engine.runs import run_all
-from reward_lab.engine.tasks.two_step import TASK, kernels
+from reward_lab.engine.tasks.two_step import TASK
 
-_FITTED = [parameter for parameter in TASK.parameters if parameter.fitted]
+
+@functools.cache
+def _usual() -> Experiment:
+    """From the built-in learner's own file, which is data: the engine imports nothing above it."""
+    file = resources.files("reward_lab.scenarios") / "learners" / "builtin" / "hybrid.toml"
+    table = tomllib.loads(file.read_text(encoding="utf-8"))
+
+    def parameter(name: str, entry: Mapping[str, Any]) -> Parameter:
+        default = None if entry["default"] == "midpoint" else entry["default"]
+        low, high = np.clip(entry.get("range", (0, 1)), -HUGE, HUGE).tolist()
+        return Parameter(
+            name, name, "", default, (low, high), aliases=tuple(entry.get("aliases", ()))
+        )
+
+    learner = Learner(
+        *("hybrid", table["title"], TASK.name, table["start"], table["trial"]),
+        parameters=tuple(parameter(*item) for item in table["parameters"].items()),
+        variants=(Variant("hybrid"),),
+        columns={name: text or "" for name, text in table["columns"].items()},
+    )
+    return default_experiment(TASK, [learner])
 
 
 class _Unset(float):
@@ -28,12 +54,25 @@ class _Unset(float):
 _HALF = _Unset(0.5)
 
 
+class Parameters(dict[str, Any]):
+    """A dict whose keys are attributes too."""
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in self:
+            raise AttributeError(f"there is no parameter {name!r}")
+        return self[name]
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        getattr(self, name)
+        self[name] = value
+
+
 class HybridMBMF:
     """The hybrid model-based and model-free learner on the deterministic two-step task.
 
     `parameters_settings` is six `[value, lower, upper]` lists: β, α, λ, w, π, ρ. If `q_init` is not
     given and rewards go beyond 0 to 1, the middle of their scale is used. `notes` says how the
-    data were read. Set `seed` for other generated choices.
+    data were read. Generated choices follow `np.random.seed`, unless `seed` is set.
     """
 
     def __init__(
@@ -43,34 +82,60 @@ class HybridMBMF:
         q_init: float = _HALF,
         generate: bool = False,
     ) -> None:
-        experiment = default_experiment(TASK).with_values(_values(parameters_settings))
+        experiment = _usual().with_values(_values(parameters_settings))
         if q_init is not _HALF:
             experiment = experiment.with_values({"q_init": q_init})
         self._data: Dataset | None = None
         self._places: Array | None = None
         if data is not None:
-            self._data, self._places = Reader(experiment, Guide(), generate).frame(
-                pd.DataFrame(data)
-            )
+            reader = Reader(experiment, Guide(), generate)
+            self._data, self._places = reader.frame(pd.DataFrame(data))
+        self.generate, self.notes = generate, notices(experiment, self._data)
+        self.parameters = Parameters(experiment.resolved(experiment.scale(self._data)))
+        self._seed: int | None = None
+        self.reset()
+
+    @property
+    def seed(self) -> int | None:
+        return self._seed
+
+    @seed.setter
+    def seed(self, seed: int | None) -> None:
+        self._seed = None if seed is None else _usual().with_seed(seed).seed
+        self._rng = np.random.default_rng(self._seed)
+
+    def reset(self, parameters: Mapping[str, float] | Sequence[float] | None = None) -> None:
+        """Forget all that was learned and run. `parameters` are new values, by name or in order."""
+        names = list(_usual().defaults)
+        if parameters is not None and not hasattr(parameters, "keys"):
+            if len(parameters) != len(names):
+                raise InputError(f"reset takes a dict, or six values: {', '.join(names)}.")
+            parameters = dict(zip(names, parameters, strict=True))
+        given = dict({} if parameters is None else parameters)
+        changes = {name: value for name, value in given.items() if name not in _STATE}
+        experiment = self._experiment(self.parameters).with_values(changes)
         values = experiment.resolved(experiment.scale(self._data))
-        self.generate, self.seed = generate, experiment.seed
-        self.notes = notices(experiment, self._data)
-        self.parameters: dict[str, Any] = values | _state(kernels.fresh_memory(values["q_init"]))
+        scope = experiment.model().started(values, blank_rows(1, TASK.row)[0])
+        self.parameters.update(values | _state(scope.values))
         self.dependent: Array = np.zeros((0, 1))
         self._table: pd.DataFrame | None = None
-        self._rng = np.random.default_rng(self.seed)
+        self.seed = self._seed
 
     def _experiment(self, parameters: Mapping[str, Any]) -> Experiment:
-        values = {p.name: parameters[p.name] for p in TASK.parameters if p.name in parameters}
-        return default_experiment(TASK).with_values(values).with_seed(self.seed)
+        names = (parameter.name for parameter in _usual().parameters)
+        return _usual().with_values(
+            {name: parameters[name] for name in names if name in parameters}
+        )
 
     def run(self, compiled: bool | None = None) -> None:
         """Run every trial from the starting values, whatever has been run before."""
         if self._data is None and not self.generate:
             raise InputError("there are no data to replay. Pass data, or generate=True.")
-        runs = list(
-            run_all(self._experiment(self.parameters), self._data, 1, self.generate, compiled)
-        )
+        experiment = self._experiment(self.parameters)
+        if self.generate:
+            drawn = self._seed is None and np.random.randint(*SEEDS, dtype=np.int64)
+            experiment = experiment.with_seed(int(self._seed or drawn))
+        runs = list(run_all(experiment, self._data, 1, self.generate, compiled))
         table = to_frame(run.columns() for run in runs)
         # P(action 1) as the caller's data number the actions, even if they were renumbered.
         renumbered = np.concatenate([run.rows["renumbered"] for run in runs]) == 1
@@ -88,22 +153,23 @@ class HybridMBMF:
 
     def model(self, parameters: Mapping[str, Any], trial: Mapping[str, Any]) -> dict[str, Any]:
         """One trial, coded 0 and 1, from the state in `parameters`. Returns the new state too."""
-        experiment = self._experiment(parameters)
-        row, term = self._row(trial), blank_rows(1, TASK.terms)[0]
-        memory = np.concatenate([np.ravel(parameters["q_mf"]), parameters["q2"], [-1.0] * 3])
-        if np.any(parameters["m"]):
-            memory[[kernels.LAST_START, kernels.LAST_ACTION]] = np.argwhere(parameters["m"])[0]
-        if np.any(parameters["r"]):
-            memory[kernels.LAST_POSITION] = np.argmax(parameters["r"])
-        theta = experiment.model().theta(experiment.resolved(experiment.scale()))
-        kernels.trial(row, memory, theta, self.generate, term)
-        policy = float(term["policy_1"])
+        experiment, row = self._experiment(parameters), self._row(trial)
+        scope = experiment.model().started(experiment.resolved(experiment.scale()), row)
+        remembered = {
+            "Q1": np.reshape(parameters["q_mf"], (2, 2)),
+            "Q2": np.asarray(parameters["q2"]),
+            "last_choice": np.asarray(parameters["m"]),
+            "last_side": np.array(np.argmax(parameters["r"]) if np.any(parameters["r"]) else -1),
+        }
+        once.one_trial(scope, remembered, self.generate)
+        policy = once.numbers(scope.values["#policy 0"])
         return {
-            **{name: row[name].item() for name in ("action", "s2", "reward", "position")},
-            **{n: term[n].item() for n in ("stage1_prediction_error", "stage2_prediction_error")},
-            **_state(memory),
-            "policy": np.array([1 - policy, policy]),
-            "dependent": np.array([policy]),
+            **{name: int(scope[name]) for name in ("action", "s2", "position")},
+            "reward": scope["reward"],
+            **{f"stage{n}_prediction_error": scope.values[f"delta{n}"].flat[0] for n in (1, 2)},
+            **_state(scope.values),
+            "policy": policy,
+            "dependent": policy[1:],
         }
 
     def _row(self, trial: Mapping[str, Any]) -> Any:
@@ -120,7 +186,7 @@ class HybridMBMF:
                         trial[name], (0, 1) if is_code else (-HUGE, HUGE), is_code
                     )
         if self.generate:
-            row["luck"] = self._rng.random()
+            row["luck"] = (np.random if self._seed is None else self._rng).random()
             return row
         if row["s2"] == row["action"]:
             raise InputError("s2: action 0 leads to state 1, and action 1 to state 0.")
@@ -132,25 +198,23 @@ class HybridMBMF:
 
 
 def _values(settings: Sequence[Sequence[float]] | None) -> dict[str, float]:
+    names = list(_usual().defaults)
     if settings is None:
         return {}
-    if len(settings) != len(_FITTED) or any(np.shape(triple) != (3,) for triple in settings):
-        names = ", ".join(parameter.name for parameter in _FITTED)
-        raise InputError(f"parameters_settings must be six [value, lower, upper] lists: {names}.")
-    for parameter, (_, lower, upper) in zip(_FITTED, settings, strict=True):
+    if len(settings) != len(names) or any(np.shape(triple) != (3,) for triple in settings):
+        raise InputError(
+            f"parameters_settings must be six [value, lower, upper] lists: {', '.join(names)}."
+        )
+    for name, (_, lower, upper) in zip(names, settings, strict=True):
         if not lower <= upper:
-            raise InputError(
-                f"{parameter.name}: the lower bound {lower} is above the upper, {upper}."
-            )
-    return {parameter.name: triple[0] for parameter, triple in zip(_FITTED, settings, strict=True)}
+            raise InputError(f"{name}: the lower bound {lower} is above the upper, {upper}.")
+    return {name: triple[0] for name, triple in zip(names, settings, strict=True)}
 
 
-def _state(memory: Array) -> dict[str, Array]:
-    start, action, position = memory[kernels.LAST_START :]
-    options = np.arange(2)
-    return {
-        "q_mf": memory[: kernels.Q2].reshape(2, 2),
-        "q2": memory[kernels.Q2 : kernels.LAST_START],
-        "m": np.outer(options == start, options == action).astype(float),
-        "r": (options == position).astype(float),
-    }
+_STATE = {"q_mf": "Q1", "q2": "Q2", "m": "last_choice", "r": "last_side"}
+
+
+def _state(values: Mapping[str, Table]) -> dict[str, Array]:
+    """What the learner remembers, under cpm's names."""
+    state = {theirs: once.numbers(values[ours]) for theirs, ours in _STATE.items()}
+    return state | {"r": (np.arange(2) == state["r"]).astype(float)}

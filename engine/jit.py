@@ -1,11 +1,15 @@
 """Functions that run as plain Python, and compiled once a job is big enough to repay it."""
 
+import contextlib
 import functools
 import hashlib
 import pickle
+import shutil
 import sys
 import threading
-from collections.abc import Callable
+import time
+from collections import Counter
+from collections.abc import Callable, Hashable
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -15,27 +19,26 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Plain Python does this many trials in less time than numba takes to load.
 PLAIN_TRIALS = 20_000
+KEPT_DAYS = 7
+KEPT_LEARNER_KERNELS = 200
 
-_unregistered: list[tuple[Callable[..., Any], dict[str, Any]]] = []
+_unregistered: list[Callable[..., Any]] = []
+_trials_seen: Counter[Hashable] = Counter()
 _lock = threading.Lock()
 
 
 def rule(function: Function) -> Function:
     """Mark a pure function as one that kernels may call."""
-    _unregistered.append((function, {"fastmath": False}))
+    _unregistered.append(function)
     return function
 
 
-def fused_rule(function: Function) -> Function:
-    """A rule whose multiplications and additions may be fused: faster, and no less accurate."""
-    _unregistered.append((function, {"fastmath": {"contract"}}))
-    return function
-
-
-def inlined(function: Function) -> Function:
-    """A rule pasted into its caller, to see its constants and skip counting array references."""
-    _unregistered.append((function, {"inline": "always"}))
-    return function
+def repays_compiling(job: Hashable, trials: int) -> bool:
+    """Whether this job's trials, on this call and earlier ones, add up to a large one."""
+    if len(_trials_seen) > 1000:  # every keystroke in the editor is a new learner
+        _trials_seen.clear()
+    _trials_seen[job] += trials
+    return _trials_seen[job] > PLAIN_TRIALS
 
 
 class Kernel:
@@ -43,7 +46,6 @@ class Kernel:
 
     def __init__(self, function: Callable[..., Any]) -> None:
         self.plain = function
-        self._trials_seen = 0
         self._compiled: Callable[..., Any] | None = None
 
     def __call__(self, *arguments: object) -> Any:
@@ -60,8 +62,7 @@ class Kernel:
     def for_size(self, trials: int, compiled: bool | None = None) -> Callable[..., Any]:
         """The form asked for, or else plain Python until its trials add up to a large job."""
         if compiled is None:
-            self._trials_seen += trials
-            compiled = self._compiled is not None or self._trials_seen > PLAIN_TRIALS
+            compiled = self._compiled is not None or repays_compiling(self, trials)
         return self if compiled else self.plain
 
 
@@ -70,9 +71,8 @@ def _compile(function: Callable[..., Any], cached: bool) -> Callable[..., Any]:
     from numba.extending import register_jitable
 
     while _unregistered:
-        helper, options = _unregistered.pop()
-        register_jitable(error_model="numpy", forceinline=True, **options)(helper)
-    kernel: Any = numba.njit(nogil=True, error_model="numpy")(function)
+        register_jitable(error_model="numpy", forceinline=True)(_unregistered.pop())
+    kernel: Any = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
     folder = cache_folder() if cached else None
     if folder is not None and not numba.config.DISABLE_JIT:
         # Restored afterwards, for programs that use numba themselves. With one locator named,
@@ -98,4 +98,20 @@ def cache_folder() -> Path | None:
     digest = hashlib.sha256(f"{sys.version} {numba.__version__}".encode())
     for source in sorted(Path(__file__).parent.rglob("*.py")):
         digest.update(source.read_bytes())
-    return private_folder(user_cache_path("reward-lab") / digest.hexdigest()[:20])
+    folder = private_folder(user_cache_path("reward-lab") / digest.hexdigest()[:20])
+    if folder:
+        with contextlib.suppress(OSError):  # another copy may be pruning too
+            _prune(folder)
+    return folder
+
+
+def _prune(folder: Path) -> None:
+    """Drop what other releases compiled, once unused for a while, and the oldest learners."""
+    folder.touch()
+    for other in folder.parent.glob("[0-9a-f]" * 20):
+        if time.time() - other.stat().st_mtime > KEPT_DAYS * 86_400:
+            shutil.rmtree(other, ignore_errors=True)
+    indexes = sorted(folder.glob("*/native.learner_*.nbi"), key=lambda file: file.stat().st_mtime)
+    for index in indexes[:-KEPT_LEARNER_KERNELS]:
+        for file in index.parent.glob(f"{index.stem}.*"):
+            file.unlink()

@@ -1,14 +1,26 @@
 """A model: one learner on one task."""
 
+import functools
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
 from reward_lab.engine.dataset import Dataset, Scale
+from reward_lab.engine.equations import once
+from reward_lab.engine.equations.lower import LOW, THETA, Form, Program, checked, columns, lower
+from reward_lab.engine.equations.parse import EquationError
+from reward_lab.engine.equations.scope import Equations, Scope
 from reward_lab.engine.learner import Learner
-from reward_lab.engine.numerics import Array
+from reward_lab.engine.numerics import Array, Record
 from reward_lab.engine.parameters import Parameter, Values
 from reward_lab.engine.task import Task
+
+
+def parameters_of(task: Task, learner: Learner) -> tuple[Parameter, ...]:
+    """The learner's, and then the task's own."""
+    names = {parameter.name for parameter in learner.parameters}
+    return (*learner.parameters, *(p for p in task.parameters if p.name not in names))
 
 
 @dataclass(frozen=True)
@@ -17,26 +29,86 @@ class Model:
     learner: Learner
     scale: Scale
     options: int  # actions to choose among, or cues
+    parameters: tuple[Parameter, ...]  # as the experiment names them: wm.phi, among several
 
-    @property
-    def parameters(self) -> tuple[Parameter, ...]:
-        return self.learner.parameters
+    @functools.cached_property
+    def equations(self) -> Equations:
+        learner = self.learner
+        return Equations(
+            learner.start,
+            learner.trial,
+            tuple((p.name, *p.aliases) for p in parameters_of(self.task, learner)),
+            tuple(learner.inputs),
+            # One that only renames needs no code.
+            tuple((n, text) for n, text in learner.columns.items() if text and not self._own(text)),
+            learner.shows,
+        )
+
+    def _own(self, name: str) -> bool:
+        blocks = Equations(self.learner.start, self.learner.trial, ()).blocks
+        return any(name in block.assigned for block in blocks)
+
+    def can_export(self, expression: str) -> bool:
+        """Whether it could stand in [columns]."""
+        try:
+            list(columns(self._scope, [("", expression)] if expression else []))
+        except EquationError:
+            return False
+        return True
+
+    @functools.cached_property
+    def _scope(self) -> Scope:
+        return checked(self.task, self.equations, self.options)[1].scope
+
+    def program(self, form: Form) -> Program:
+        with self.learner.locating():
+            return lower(self.task, self.equations, self.options, form)
 
     @property
     def guessing_nll(self) -> float:
         """Per answered trial."""
-        return self.task.require_choices().guessing_nll
+        return len(self.task.moves) * math.log(self.options)
 
     def theta(self, values: Values) -> Array:
         """Values in the order of `parameters`."""
         return np.array([values[parameter.name] for parameter in self.parameters], dtype=float)
 
+    def memory(self, values: Values, size: int = 0) -> Array:
+        """A program's cells before it starts."""
+        cells = np.zeros(max(size, THETA + len(self.parameters)))
+        cells[LOW:THETA] = *self.scale, self.scale.midpoint
+        cells[THETA : THETA + len(self.parameters)] = self.theta(values)
+        return cells
+
+    def given(self, values: Values) -> dict[str, float]:
+        """The numbers that the equations are given, under their own names."""
+        names = ("low", "high", "midpoint", *(names[0] for names in self.equations.parameters))
+        return dict(zip(names, self.memory(values)[LOW:].tolist(), strict=True))
+
+    def started(self, values: Values, row: Record) -> Scope:
+        return once.started(self.task, self.equations, self.options, self.given(values), row)
+
     def nll(self, rows: Array, thetas: Array) -> Array:
         """One person's nll for each column of `thetas`. It is infinite where the learner fails."""
-        nll = np.empty(thetas.shape[1])
-        self.task.require_choices().likelihood(rows, np.ascontiguousarray(thetas), nll)
+        nll: Array = self._nll(rows, np.array([0, len(rows)]), thetas[:, None])[0]
         return nll
 
     def nll_each(self, data: Dataset, thetas: Array) -> Array:
-        """[person, set], from [parameter, person, set]."""
-        return np.array([self.nll(data.rows_of(i), thetas[:, i]) for i in range(len(data.people))])
+        """[person, set], from `thetas` as [parameter, person, set]."""
+        return self._nll(data.rows, np.ascontiguousarray(data.starts, np.int64), thetas)
+
+    def _nll(self, rows: Array, starts: Array, thetas: Array) -> Array:
+        from reward_lab.engine.equations import native  # numba takes half a second to import
+
+        self.task.require_choices()
+        if thetas.shape[:2] != (len(self.parameters), len(starts) - 1) or starts[-1] > len(rows):
+            raise ValueError("thetas must have a row for each parameter, and one for each person")
+        thetas = np.ascontiguousarray(thetas, float)
+        return native.likelihood(self._likelihood, rows, starts, thetas, self.scale)
+
+    @functools.cached_property
+    def _likelihood(self) -> Program:
+        return self.program("likelihood")
+
+    def __getstate__(self) -> dict[str, object]:
+        return {name: value for name, value in vars(self).items() if not name.startswith("_")}

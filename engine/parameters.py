@@ -2,8 +2,9 @@
 
 import math
 import numbers
+import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import TypeAlias
 
@@ -25,11 +26,15 @@ class Parameter:
     help: str
     default: float | None  # None: the midpoint of the reward scale
     valid: Range = (0, 1)
-    bounds: Range | None = None  # of sliders and fits; None: all that is valid
+    bounds: Range | None = None  # of sliders and fits, for rewards of 0 to 1; None: all valid
     step: float = 0.05
     label: str = ""  # a word beside the symbol on a slider
     aliases: tuple[str, ...] = ()
-    group: str = ""  # the learner it belongs to, where a model has several
+    group: str = ""  # the learner it belongs to, where an experiment has several
+    owner: str = ""  # that learner's name even if it is alone, so that wm.phi always finds it
+    new: bool = field(
+        default=False, compare=False
+    )  # it appeared while the equations were being typed
     integer: bool = False
     fitted: bool = True
     prior: Prior = UNIFORM  # for rewards of 0 to 1
@@ -52,7 +57,10 @@ class Parameter:
 
     def stepped(self, value: float, steps: int, limits: Range) -> float:
         """Decimal arithmetic, so that steps up and down cancel exactly."""
-        moved = float(Decimal(repr(value)) + steps * Decimal(repr(self.step)))
+        step, (low, high) = Decimal(repr(self.step)), self.bounds or (0, 1)
+        if self.reward_power and limits[0] < limits[1] and low < high:  # as the rewards' unit
+            step = step.scaleb(round(math.log10((limits[1] - limits[0]) / (high - low))))
+        moved = float(Decimal(repr(value)) + steps * step)
         return min(max(moved, limits[0]), limits[1])
 
 
@@ -85,25 +93,43 @@ def typed_number(text: str) -> float:
 
 
 def _spelling(name: str) -> str:
-    return name.strip().lower().replace(".", "_").replace("-", "_")
+    return unicodedata.normalize("NFKC", name).strip().lower().replace(".", "_").replace("-", "_")
+
+
+def _matches(parameters: Sequence[Parameter], name: str) -> list[Parameter]:
+    """By its very name, or else in any letter case, or else by an alias or a symbol."""
+
+    def others(p: Parameter) -> list[str]:
+        names = [p.name.removeprefix(f"{p.group}."), p.symbol, *p.aliases]
+        return [*names, *(f"{p.owner}.{short}" for short in names)]
+
+    wanted = _spelling(name)
+    return (
+        [p for p in parameters if p.name == name]
+        or [p for p in parameters if _spelling(p.name) == wanted]
+        or [p for p in parameters if wanted in map(_spelling, others(p))]
+    )
 
 
 def lookup(parameters: Sequence[Parameter], name: str) -> Parameter | None:
-    """Find a parameter by its name, an alias, or a symbol that no other shares."""
-    wanted = _spelling(name)
-    matches = [
-        parameter
-        for parameter in parameters
-        if wanted in map(_spelling, (parameter.name, parameter.symbol, *parameter.aliases))
-    ]
+    matches = _matches(parameters, name)
     return matches[0] if len(matches) == 1 else None
 
 
 def find(parameters: Sequence[Parameter], name: str, others: Iterable[str] = ()) -> Parameter:
     """`others` are further names that the user may have meant."""
-    parameter = lookup(parameters, name)
-    if parameter is None:
-        names = [known.name for known in parameters]
+    matches = _matches(parameters, name)
+    if len(matches) > 1:
+        names = " or ".join(parameter.name for parameter in matches)
+        raise InputError(f"{shown(name)} could be {names}. Give the whole name.")
+    if not matches:
         aliases = [alias for known in parameters for alias in known.aliases]
-        raise unknown("parameter", name, [*names, *aliases, *others])
-    return parameter
+        raise unknown("parameter", name, [*(p.name for p in parameters), *aliases, *others])
+    return matches[0]
+
+
+def round_step(bounds: Range) -> float:
+    """1, 2 or 5 times a power of ten, such that a slider has 20 to 50 of them."""
+    most = (bounds[1] - bounds[0]) / 20 or 1
+    steps = (float(f"{digit}e{math.floor(math.log10(most))}") for digit in (5, 2, 1))
+    return next((step for step in steps if step <= most * 1.000001), most)

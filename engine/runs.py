@@ -1,16 +1,18 @@
-"""Running a model: on fresh draws from the seed, or on people's trials."""
+"""Running an experiment: on fresh draws from the seed, or on people's trials."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from reward_lab.engine.dataset import Dataset, blank_rows, tiled
+from reward_lab.engine.dataset import Dataset, blank_rows, input_field, tiled
+from reward_lab.engine.equations.spell import Step
 from reward_lab.engine.errors import InputError, located
 from reward_lab.engine.experiment import Experiment
-from reward_lab.engine.jit import PLAIN_TRIALS
+from reward_lab.engine.jit import PLAIN_TRIALS, repays_compiling
 from reward_lab.engine.numerics import Array
 from reward_lab.engine.parameters import Values, checked_number
+from reward_lab.engine.trace import Trace, act, free_name, spread, trace
 from reward_lab.engine.work import refuse_if_too_large
 
 # Agents are drawn about this many trials at a time, each block from a stream of its own. So an
@@ -21,32 +23,76 @@ MAX_AGENTS = 10_000_000
 
 @dataclass(frozen=True, eq=False)
 class Run:
-    """Trials, with every term of every update."""
+    """Trials, and a trace of each learner on them. Its rows and its nll are the first learner's."""
 
     experiment: Experiment
     values: Values
-    data: Dataset
-    terms: Array
+    traces: tuple[Trace, ...]
+
+    @property
+    def data(self) -> Dataset:
+        return self.traces[0].data
 
     @property
     def rows(self) -> Array:
         return self.data.rows
 
-    def nll(self) -> Array:
+    def nll(self, learner: int = 0) -> Array:
         """Each person's negative log-likelihood."""
-        return self.data.per_person(np.where(self.rows["missed"], 0, self.terms["nll"]))
+        return self.data.per_person(np.where(self.rows["missed"], 0, self.traces[learner].nll))
+
+    def steps(self, index: int, learner: int = 0) -> list[Step]:
+        return self.traces[learner].steps(index)
+
+    def only_first(self) -> "Run":
+        """The first agent or person."""
+        return replace(self, traces=tuple(trace.only_first() for trace in self.traces))
 
     def columns(self, anonymous: bool = False) -> dict[str, Array]:
-        """What is exported, by name. Integer codes are −1 and numbers NaN where there is none."""
-        task = self.experiment.task
-        people = np.array(self.data.people, object).repeat(np.diff(self.data.starts))
-        table = {"participant": people, "trial": self.rows["trial"]}
-        table["missed"] = self.rows["missed"].astype(int)
-        table |= {name: self.rows[name] for name in task.columns}
-        table |= {n: self.terms[n] for n in task.terms.names or () if self.terms[n].ndim == 1}
-        if anonymous:
-            del table["participant"], table["missed"]
+        """Every quantity by name, one row to a trial. Codes are −1 and numbers NaN where absent.
+
+        Learners stand side by side as `wm_rate`, and with choices the first also goes unprefixed.
+        """
+        several, table = len(self.traces) > 1, self._trials(self.data, anonymous)
+        added = list(self._derived(self.data).items())
+        if several and self.experiment.task.moves:
+            added += self.traces[0].columns.items()
+        elif several:
+            added[:0] = [c for t in self.traces for c in spread(t.learner.name, t.after(t.shown))]
+        for one in self.traces:
+            prefix, shown = f"{one.learner.name}_" * several, one.program.shown
+            again = dict(spread(shown, one.after(shown))) if several and shown else {}
+            added += [(prefix + n, x) for n, x in one.columns.items() if n not in again]
+        for name, values in added:
+            table[free_name(name, table)] = values
         return table
+
+    def exported(self, anonymous: bool = False) -> list[dict[str, Array]]:
+        """Learners that choose each have trials of their own, so they go one below another."""
+        if len(self.traces) == 1 or not self.experiment.task.moves:
+            return [self.columns(anonymous)]
+        tables = [
+            {"learner": np.full(len(self.rows), trace.learner.name, object)}
+            | replace(self, traces=(trace,)).columns()
+            for trace in self.traces
+        ]
+        names = dict.fromkeys(name for table in tables for name in table)
+        blank = np.full(len(self.rows), np.nan)
+        return [{name: table.get(name, blank) for name in names} for table in tables]
+
+    def _trials(self, data: Dataset, anonymous: bool) -> dict[str, Array]:
+        rows, experiment, table = data.rows, self.experiment, dict[str, Array]()
+        if not anonymous:
+            table = {n: who.repeat(np.diff(data.starts)) for n, who in data.identities().items()}
+        table["trial"] = rows["trial"]
+        table |= {} if anonymous else {"missed": rows["missed"].astype(int)}
+        if experiment.settings.get("restart") in ("session", "block"):
+            table["fresh"] = rows["fresh"].astype(int)
+        table |= {name: rows[name] for name in experiment.task.columns}
+        return table | {free_name(n, table): rows[input_field(n)] for n in experiment.inputs}
+
+    def _derived(self, data: Dataset) -> dict[str, Array]:
+        return self.experiment.task.derived(data, self.experiment.settings)
 
 
 def is_anonymous(experiment: Experiment, data: Dataset | None, agents: int) -> bool:
@@ -64,17 +110,21 @@ def agent_blocks(trials: int, agents: int) -> list[range]:
 
 def draw(experiment: Experiment, block: range) -> Dataset:
     """The task's side of the trials, and the luck, for one of `agent_blocks`."""
-    rows = blank_rows((len(block), experiment.trials), experiment.task.row)
+    task, settings, seed = experiment.task, experiment.settings, experiment.seed
+    rows = blank_rows((len(block), experiment.trials), experiment.row)
     rows["trial"] = np.arange(experiment.trials)
-    experiment.task.draw(
-        experiment.settings, np.random.default_rng([experiment.seed, block.start]), rows
-    )
+    task.draw(settings, np.random.default_rng([seed, block.start]), rows)
+    for name, values in experiment.input_draws.items():
+        rng = np.random.default_rng([seed, block.start, *name.encode()])
+        rows[input_field(name)] = rng.choice(values, rows.shape)
     starts = np.arange(len(block) + 1) * experiment.trials
-    return Dataset(rows.ravel(), starts, [str(agent + 1) for agent in block], experiment.scale())
+    names = [str(agent + 1) for agent in block]
+    return Dataset(rows.ravel(), starts, names, experiment.scale(), options=task.options(settings))
 
 
 def lacking_payouts(experiment: Experiment, data: Dataset) -> list[str]:
     answered = {name: data.rows[name][~data.rows["missed"]] for name in experiment.task.payouts}
+    answered = {n: x[:, : data.options] if x.ndim > 1 else x for n, x in answered.items()}
     return [
         name
         for name, payouts in answered.items()
@@ -105,7 +155,8 @@ def stand_ins(experiment: Experiment, data: Dataset, agents: int) -> Iterator[Da
                 rows = copies[: len(block) * len(own)]
                 rows["luck"] = rng.random(rows["luck"].shape)
                 names = [name] if agents == 1 else [f"{name}/{agent + 1}" for agent in block]
-                yield Dataset(rows, np.arange(len(block) + 1) * len(own), names, data.scale)
+                starts = np.arange(len(block) + 1) * len(own)
+                yield Dataset(rows, starts, names, data.scale, options=data.options)
 
     return blocks()
 
@@ -113,33 +164,19 @@ def stand_ins(experiment: Experiment, data: Dataset, agents: int) -> Iterator[Da
 def traced(
     experiment: Experiment, data: Dataset, generate: bool, compiled: bool | None = None
 ) -> Run:
-    task, values = experiment.task, experiment.resolved(data.scale)
-    data = replace(data, rows=tiled(data.rows))
-    terms = blank_rows(len(data.rows), task.terms)
-    loop, theta = task.loop.for_size(len(terms), compiled), experiment.model(data).theta(values)
-    if loop is task.loop or len(terms) > PLAIN_TRIALS:
-        loop(data.rows, data.starts, theta, generate, terms)
-    else:  # plain Python is twice as fast on dicts as on numpy's records, and a slider waits on it
-        rows, fields = _as_dicts(data.rows), _as_dicts(terms)
-        loop(rows, data.starts.tolist(), theta.tolist(), generate, fields)
-        data.rows[:], terms[:] = ([tuple(d.values()) for d in dicts] for dicts in (rows, fields))
-    return Run(experiment, values, data, terms)
+    values = experiment.resolved(data.scale)
+    traces = (trace(model, values, data, generate, compiled) for model in experiment.models(data))
+    return Run(experiment, values, tuple(traces))
 
 
-def _as_dicts(records: Array) -> list[dict[str, object]]:
-    names = records.dtype.names or ()
-    return [dict(zip(names, record, strict=True)) for record in records.tolist()]
-
-
-def behave(experiment: Experiment, data: Dataset, compiled: bool | None = None) -> None:
-    """Let the model act on drawn trials, in place and with no trace."""
-    task = experiment.task
-    theta = experiment.model(data).theta(experiment.resolved(data.scale))
-    loop = task.loop.for_size(len(data.rows), compiled)
-    if task.crowd and loop is task.loop and len(data.people) > 1:
-        task.crowd(data.rows, data.starts, theta)
-    else:
-        loop(data.rows, data.starts, theta, True, np.zeros(1, task.terms))
+def behave(
+    experiment: Experiment, data: Dataset, compiled: bool | None = None, learner: int = 0
+) -> None:
+    """Let one learner act on drawn trials, in place and with no trace."""
+    model = experiment.model(data, learner)
+    if compiled is None:
+        compiled = repays_compiling(model.equations, len(data.rows))
+    act(model, experiment.resolved(data.scale), data, compiled)
 
 
 def run_one(experiment: Experiment, person: Dataset | None = None) -> Run:
@@ -155,6 +192,9 @@ def run_all(
     compiled: bool | None = None,
 ) -> Iterator[Run]:
     """Every agent or person, a block at a time."""
+    if compiled is None:
+        each = len(data.rows) if data else experiment.trials
+        compiled = each * (agents if generate or not data else 1) > PLAIN_TRIALS
     if data is None:
         blocks = agent_blocks(experiment.trials, agents)
         return (traced(experiment, draw(experiment, block), True, compiled) for block in blocks)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, TypeAlias
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from reward_lab.engine.numerics import Array
 from reward_lab.engine.parameters import Range
 
 MAX_TRIALS = 1_000_000
+MAX_ARMS = 8
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,32 @@ class Phase:
         return rewards, rewards
 
 
-def phase_starts(phases: Sequence[Phase]) -> list[int]:
+@dataclass(frozen=True)
+class ArmPhase:
+    """A bandit's phase. Each arm pays with a chance or, given `sd`, a normal amount."""
+
+    trials: int
+    levels: tuple[float, ...]  # each arm's chance or mean; with none, `arms` start anywhere
+    sd: float | None = None
+    walk: float = 0.0  # the sd of each level's step, if they drift
+    label: str = ""
+    arms: int = 2
+
+
+@dataclass(frozen=True)
+class CuePhase:
+    """A phase of conditioning. A type is its cues' letters, then +, - or ? (a probe)."""
+
+    trials: int
+    types: tuple[str, ...]
+    shuffle: bool = False
+    label: str = ""
+
+
+AnyPhase: TypeAlias = Phase | ArmPhase | CuePhase
+
+
+def phase_starts(phases: Sequence[AnyPhase]) -> list[int]:
     """The index of each phase's first trial, and then the number of trials."""
     return [0, *np.cumsum([phase.trials for phase in phases]).tolist()]
 

@@ -98,7 +98,7 @@ def sweep(
     ]
     if data and experiment.task.moves:
         labels = {"nll": "Negative log-likelihood"}
-        results = {"nll": _likelihoods(experiments, data, jobs)}
+        results = {"nll": _likelihoods(experiments, _learner_of(experiment, axes), data, jobs)}
     else:
         labels = {name: outcome.label for name, outcome in experiment.outcomes.items()}
         groups = _groups(experiments, data, agents, jobs)
@@ -136,9 +136,18 @@ def _groups(
     return list(groups.values())
 
 
-def _likelihoods(experiments: list[Experiment], data: Dataset, jobs: int | None) -> Array:
+def _learner_of(experiment: Experiment, axes: Sequence[Axis]) -> int:
+    groups = sorted({axis.parameter.group for axis in axes} - {""})
+    if len(groups) > 1:
+        raise InputError(f"a likelihood is one learner's, and this varies {' and '.join(groups)}.")
+    return experiment.groups.index(groups[0]) if groups else 0
+
+
+def _likelihoods(
+    experiments: list[Experiment], learner: int, data: Dataset, jobs: int | None
+) -> Array:
     """The sum over people, and its standard error if people are a sample."""
-    model, people = experiments[0].model(data), len(data.people)
+    model, people = experiments[0].model(data, learner), len(data.people)
     thetas = np.column_stack(
         [model.theta(experiment.resolved(data.scale)) for experiment in experiments]
     )

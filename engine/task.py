@@ -1,23 +1,22 @@
-"""The model interface: all that `run`, `check`, `sweep`, `fit` and `recover` know of a model."""
+"""A task: it draws trials, answers choices, reads data and tallies behaviour. It learns nothing."""
 
 import pkgutil
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from reward_lab.engine.data.columns import Column
 from reward_lab.engine.data.table import Table
-from reward_lab.engine.dataset import Scale
+from reward_lab.engine.dataset import Dataset, Scale
 from reward_lab.engine.errors import InputError, shown
 from reward_lab.engine.findings import Finding
 from reward_lab.engine.jit import Kernel
-from reward_lab.engine.learner import Variant
 from reward_lab.engine.numerics import Array, Record
 from reward_lab.engine.parameters import Parameter, Values, checked_number
 
-# A task's settings by name, and its schedule under "phases" if the model takes one.
+# A task's settings by name, and its schedule under "phases" if it takes one.
 Settings: TypeAlias = Mapping[str, Any]
 
 
@@ -63,103 +62,102 @@ class Outcome(NamedTuple):
 
     label: str
     weights: Mapping[str, float]
-    group: str = ""
+    group: str = ""  # the learner, where there are several
 
 
-@dataclass(frozen=True)
-class Choices:
-    """What a model adds if it makes choices, and so can be fitted."""
+class Known(NamedTuple):
+    """A name that the task gives to learners. Most are fields of its row."""
 
-    # likelihood(rows, thetas, nll): one person's nll for each column of `thetas`.
-    likelihood: Kernel
-    variants: tuple[Variant, ...]  # the first is the default
-    guessing_nll: float  # per answered trial
-    responses: tuple[str, ...]  # the columns that show whether a person varied their answers
-    moves: tuple[str, ...]  # the choices within one trial, in order
-    # respond(row, choices so far, values): the task's answer to the latest, when a person plays.
-    respond: Callable[[Record, Sequence[int], Values], None]
-    payouts: tuple[str, ...]  # the columns that generating choices needs
-    starts: int  # how many starts a fit needs in order to find the best optimum
-    humans: Values  # published means of the measures
-    credit: str
+    meaning: str
+    after: int = 0  # how many of the trial's choices come first
+    largest: int = 0  # given for a count that lasts until the next restart, and so can size a table
 
 
-@dataclass(frozen=True, eq=False)
-class Task:
-    name: str
-    title: str
-    parameters: tuple[Parameter, ...]
-    settings: Mapping[str, TaskSetting]
-    # The trial record, with `trial` and `missed`; the fields of it that are exported; the terms.
-    row: np.dtype[np.void]
-    columns: tuple[str, ...]
-    terms: np.dtype[np.void]
-    # The number of trials in a task; raises InputError for settings that do not go together.
-    length: Callable[[Settings], int]
-    # Fill the task's side of rows (agents, trials). No agent's draws depend on how many follow.
-    draw: Callable[[Settings, np.random.Generator, Array], None]
-    # loop(rows, starts, theta, generate, terms). With one record in `terms`, nothing is traced.
-    loop: Kernel
-    # tally(rows, starts, midpoint, sums, counts): each person's sum and count for each measure.
-    tally: Kernel
-    measures: tuple[str, ...]
-    outcomes: Mapping[str, Outcome]
-    # The columns of a data file, and how to turn them into rows.
-    layout: tuple[Column, ...]
-    decode: Callable[[Table, Array], None]
-    findings: Callable[[Values, Settings, Scale], list[Finding]]
-    # Which parameters have no effect once these values are set, and why.
-    inert: Callable[[Values], dict[str, str]]
-    # What is wrong with these answered trials, taken together.
-    data_findings: Callable[[Values, Array], list[Finding]] = lambda values, rows: []
-    scale: Callable[[Settings], Scale] = lambda _: Scale()
-    rescaled: Callable[[Settings, Scale], Settings] = lambda settings, _: (
-        settings
-    )  # the task on another scale
-    closed_forms: Callable[[Values], dict[str, float]] = lambda _: {}  # for lessons to quote
-    # crowd(rows, starts, theta): a faster `loop` for generating with no trace. Its agents all have
-    # the same number of trials, and miss the same ones.
-    crowd: Kernel | None = None
-    restarts: str = ""  # a column at whose every change the learner starts afresh
-    scheduled: bool = False  # whether scenarios give it [[phases]]
-    choices: Choices | None = None
-
-    @property
-    def moves(self) -> tuple["Move", ...]:
-        return tuple(map(Move, self.choices.moves)) if self.choices else ()
-
-    @property
-    def humans(self) -> Values:
-        return self.require_choices().humans
-
-    @property
-    def credit(self) -> str:
-        return self.require_choices().credit
-
-    @property
-    def payouts(self) -> tuple[str, ...]:
-        return self.require_choices().payouts
-
-    def respond(self, row: Record, choices: Sequence[int], values: Values) -> None:
-        """The task's answer to the latest of a trial's choices, when a person plays."""
-        self.require_choices().respond(row, choices, values)
-
-    def require_choices(self) -> Choices:
-        if self.choices is None:
-            raise InputError(
-                f"the {self.name} model makes no choices, so it has no likelihood to fit. "
-                "Use a choice task: see `reward-lab list`."
-            )
-        return self.choices
-
-    def __reduce__(self) -> tuple[Callable[[str], object], tuple[str]]:
-        # Sent to the app's worker process by name: kernels cannot be pickled.
-        return pkgutil.resolve_name, (
-            f"reward_lab.engine.tasks.{self.name.replace('-', '_')}:TASK",
-        )
+CHOICE_NAMES = {
+    "actions": Known("how many actions there are"),
+    "options": Known("the table 0, 1, …: each action's number"),
+    "low": Known("the lowest reward"),
+    "high": Known("the highest reward"),
+    "midpoint": Known("half-way between low and high"),
+    "action": Known("the action chosen", after=1),
+    "reward": Known("what it paid", after=1),
+}
 
 
 class Move(NamedTuple):
     """One of a trial's choices."""
 
     column: str
+    # answer(row, action, values) writes the choice and what follows from it. It also runs on
+    # unknowns, to be compiled, so it uses only + − × and the functions of equations/graph.py.
+    answer: Callable[[Record, Any, Mapping[str, Any]], None]
+    luck: int | None = None  # which of the row's `luck` draws it, if there are several
+    scored: str = ""  # the column that the likelihood scores, if another
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Task:
+    name: str
+    title: str
+    learners: tuple[str, ...]  # the built-in ones that it has unless others are named
+    names: Mapping[str, Known]
+    settings: Mapping[str, TaskSetting]
+    phase: type | None = None  # the class of its [[phases]], if scenarios give it any
+    parameters: tuple[Parameter, ...] = ()  # of the task itself, which sliders move
+
+    # The trial record, with `trial`, `missed` and `fresh`, and the fields of it that are exported.
+    row: np.dtype[np.void]
+    columns: tuple[str, ...]
+    derived: Callable[[Dataset, Settings], dict[str, Array]] = lambda data, settings: {}
+    restarts: str = ""  # a column at whose every change the learner starts afresh
+    probe: str = ""  # a field that is true where nothing may be learned
+
+    # The number of trials; raises InputError for settings that do not go together.
+    length: Callable[[Settings], int]
+    # Fill the task's side of rows (agents, trials). No agent's draws depend on how many follow.
+    draw: Callable[[Settings, np.random.Generator, Array], None]
+    options: Callable[[Settings], int] = lambda _: 0  # actions to choose among, or cues
+    cues: Callable[[Settings], Sequence[str]] = lambda _: ()
+    scale: Callable[[Settings], Scale] = lambda _: Scale()
+    # The same task on another scale, or with another number of actions.
+    rescaled: Callable[[Settings, Scale], Settings] = lambda settings, _: settings
+    resized: Callable[[Settings, int], Settings] = lambda settings, _: settings
+
+    # tally(rows, starts, midpoint, sums, counts): each person's sum and count for each measure.
+    # With no choices it finds the learner's shown value in the row's `before` and `after`.
+    tally: Kernel
+    measures: tuple[str, ...]  # one with {} in its name is repeated for each cue
+    outcomes: Mapping[str, Outcome]
+
+    # The columns of a data file, how to turn them into rows, and what is wrong with those.
+    layout: tuple[Column, ...] = ()  # empty if it has no data files
+    decode: Callable[[Table, Array], None] = lambda table, rows: None
+    data_findings: Callable[[Values, Array], list[Finding]] = lambda values, rows: []
+
+    moves: tuple[Move, ...] = ()
+    baseline: str = ""  # the built-in learner whose `no-learning` variant any other must beat
+    responses: tuple[str, ...] = ()  # the columns that show whether a person varied their answers
+    payouts: tuple[str, ...] = ()  # the fields that generating choices needs
+    humans: Values = field(default_factory=dict)  # published means of the measures
+    credit: str = ""
+
+    @property
+    def scheduled(self) -> bool:
+        return self.phase is not None
+
+    def respond(self, row: Record, choices: Sequence[int], values: Values) -> None:
+        """The task's answer to the latest of a trial's choices, when a person plays."""
+        self.moves[len(choices) - 1].answer(row, choices[-1], values)
+
+    def require_choices(self) -> None:
+        if not self.moves:
+            raise InputError(
+                f"the {self.name} task's learner makes no choices, so there is nothing to fit. "
+                "Use a choice task: see `reward-lab list`."
+            )
+
+    def __reduce__(self) -> tuple[Callable[[str], object], tuple[str]]:
+        # Sent to the app's worker process by name: kernels cannot be pickled.
+        return pkgutil.resolve_name, (
+            f"reward_lab.engine.tasks.{self.name.replace('-', '_')}:TASK",
+        )

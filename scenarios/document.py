@@ -57,7 +57,7 @@ class Section:
             yield
         except InputError as error:
             path = (*self.path, *key.split(".")) if key else self.path
-            line = _line_of(self.document, path)
+            line = _line_of(self.document, tuple(step.lower() for step in path))
             name = re.sub(r"\.#(\d+)", r"[\1]", ".".join(path))
             place = ", ".join(filter(None, (self.source, f"line {line}" if line else "", name)))
             raise InputError(f"{place}: {str(error).removeprefix(f'{key}: ')}") from None
@@ -126,14 +126,19 @@ class Section:
         return tuple(self._whole(key, item) for item in items)
 
     def section(self, key: str) -> "Section":
-        return self._below((key,), self._typed(key, dict, {}, f"a table, such as [{key}]"))
+        return self.below((key,), self._typed(key, dict, {}, f"a table, such as [{key}]"))
+
+    def cased(self, key: str) -> "Section":
+        """A table whose keys are a user's own names, in which letter case counts."""
+        content = self._typed(key, dict, {}, f"a table, such as [{key}]")
+        return replace(self, path=(*self.path, key), content=content)
 
     def sections(self, key: str) -> list["Section"]:
         items = self.content.get(key, [])
         if not isinstance(items, list) or not all(isinstance(item, dict) for item in items):
             with self.at(key):
                 raise InputError(f"found {shown(items)}; allowed are tables headed [[{key}]].")
-        return [self._below((key, f"#{number}"), item) for number, item in enumerate(items, 1)]
+        return [self.below((key, f"#{number}"), item) for number, item in enumerate(items, 1)]
 
     def flat(self) -> "Section":
         """With `wm.phi` as one key, however it was written."""
@@ -143,7 +148,7 @@ class Section:
             content |= {f"{key}.{k}": v for k, v in value.items()} if is_group else {key: value}
         return replace(self, content=content)
 
-    def _below(self, steps: tuple[str, ...], content: dict[str, Any]) -> "Section":
+    def below(self, steps: tuple[str, ...], content: dict[str, Any]) -> "Section":
         lowered = {key.lower(): value for key, value in content.items()}
         section = replace(self, path=(*self.path, *steps), content=lowered)
         if len(lowered) < len(content):
@@ -169,7 +174,7 @@ def parse_document(text: str, path: str, loads: Callable[[str], Any] = tomllib.l
         content = None
     if not isinstance(content, dict):
         raise InputError(f"{path}: has a value that is damaged, too long or too deeply nested.")
-    top = Section(path, text, (), {})._below((), content)
+    top = Section(path, text, (), {}).below((), content)
     with top.at("format"):
         if "format" not in top:
             raise InputError(f"is missing. Begin the file with the line: format = {FORMAT}")

@@ -4,13 +4,15 @@ from dataclasses import replace
 from pathlib import Path
 
 from reward_lab.engine.errors import InputError, unknown
-from reward_lab.engine.experiment import SEEDS, Experiment, default_experiment
+from reward_lab.engine.experiment import SEEDS, Experiment
 from reward_lab.engine.parameters import HUGE, Range, find
-from reward_lab.engine.priors import DISTRIBUTIONS, Prior
+from reward_lab.engine.priors import Prior
 from reward_lab.engine.task import Settings
 from reward_lab.engine.tasks import TASKS
 from reward_lab.scenarios.document import Section, read_document
-from reward_lab.scenarios.phases import read_phase
+from reward_lab.scenarios.learners.loading import read_learners, usual_experiment, with_learners
+from reward_lab.scenarios.phases import read_phases
+from reward_lab.scenarios.priors import read_prior
 from reward_lab.scenarios.scenario import Scenario
 from reward_lab.scenarios.source import SOURCE_KEYS, read_source
 from reward_lab.scenarios.values import read_values
@@ -18,18 +20,23 @@ from reward_lab.scenarios.view import VIEW_KEYS, View, read_view
 
 BUILTIN = Path(__file__).parent / "builtin"
 DEFAULT = "step"
+_PLAINEST = {"rules": DEFAULT, "conditioning": "blocking"}  # others have their task's name
 
 
 def builtin_names() -> list[str]:
     return sorted(path.stem for path in BUILTIN.glob("*.toml"))
 
 
+def plainest(task: str) -> Scenario:
+    return load(_PLAINEST.get(task, task))
+
+
 def builtins() -> list[Scenario]:
-    """Grouped by model, with each model's plainest scenario first."""
+    """Grouped by task, with each task's plainest scenario first."""
 
     def order(scenario: Scenario) -> tuple[int, bool]:
-        plainest = scenario.origin in (DEFAULT, scenario.task.name)
-        return list(TASKS).index(scenario.task.name), not plainest
+        task = scenario.task.name
+        return list(TASKS).index(task), scenario.origin != _PLAINEST.get(task, task)
 
     return sorted(map(load, builtin_names()), key=order)
 
@@ -54,27 +61,38 @@ def load(name: str | Path, folder: Path = Path()) -> Scenario:
 def read_scenario(top: Section, path: Path) -> Scenario:
     if "steps" in top:
         raise InputError(f"{path}: is a lesson. Open it with: reward-lab learn {path}")
+    if "trial" in top and "model" not in top:
+        first = _PLAINEST.get(name := top.choice("task", list(TASKS), "rules"), name)
+        raise InputError(f"{path}: is a learner. Name a scenario first: {first} --learner {path}")
     top.allow(
-        *("format", "title", "description", "model", "seed", "task", "phases", "parameters"),
+        *(
+            "format",
+            "title",
+            "description",
+            "model",
+            "learner",
+            "seed",
+            "task",
+            "phases",
+            "parameters",
+        ),
         *("bounds", "priors", "recover", "presets", "game", *SOURCE_KEYS, "view"),
     )
     top.require("model")
     task = TASKS[top.choice("model", list(TASKS))]
-    phases = [read_phase(table) for table in top.sections("phases")]
+    phases = read_phases(top, task)
     with top.at("phases"):
-        if task.scheduled and not phases:
-            raise InputError("there are none. Add a [[phases]] table with trials and a reward.")
-        if phases and not task.scheduled:
-            raise InputError(f"the {task.name} model takes a [task] table, not phases.")
-        experiment = default_experiment(task, phases)
+        experiment = usual_experiment(task, phases)
+    if "learner" in top:
+        experiment = with_learners(experiment, read_learners(top, task, path.parent))
     experiment = replace(
         with_settings(experiment, top.section("task")).with_values(
-            read_values(experiment, top.section("parameters"))
+            read_values(experiment, top.cased("parameters"))
         ),
         seed=int(top.number("seed", SEEDS, 1, integer=True)),
-        bounds=_ranges(experiment, top.section("bounds")),
-        ranges=_ranges(experiment, top.section("recover")),
-        priors=_priors(experiment, top.section("priors")),
+        bounds=_ranges(experiment, top.cased("bounds")),
+        ranges=_ranges(experiment, top.cased("recover")),
+        priors=_priors(experiment, top.cased("priors")),
     )
     presets = top.section("presets")
     view = top.section("view")
@@ -83,7 +101,7 @@ def read_scenario(top: Section, path: Path) -> Scenario:
         title=top.text("title", path.stem),
         description=top.text("description"),
         experiment=experiment,
-        presets={name: read_values(experiment, presets.section(name)) for name in presets.content},
+        presets={name: read_values(experiment, presets.cased(name)) for name in presets.content},
         game=_game(experiment, top.section("game")),
         source=read_source(experiment, top, path.parent),
         view=read_view(experiment, view, View()),
@@ -122,21 +140,5 @@ def _priors(experiment: Experiment, table: Section) -> dict[str, Prior]:
     for key in table.content:
         with table.at(key):
             parameter = find(experiment.parameters, key)
-        entry = table.section(key)
-        entry.require("distribution")
-        distribution = entry.choice("distribution", list(DISTRIBUTIONS))
-        names = DISTRIBUTIONS[distribution]
-        entry.allow("distribution", *names)
-        entry.require(*names)
-        # A shape below 1 has infinite density at the edge, where the estimate would then always be.
-        lowest = {"mean": -HUGE, "sd": 1e-9, "scale": 1e-9}
-        arguments = tuple(entry.number(name, (lowest.get(name, 1), HUGE)) for name in names)
-        low, high = {"beta": (0, 1), "gamma": (0, HUGE)}.get(distribution, (-HUGE, HUGE))
-        if parameter.valid[0] < low or parameter.valid[1] > high:
-            with entry.at("distribution"):
-                others = "gamma or normal" if parameter.valid[0] >= 0 else "normal"
-                raise InputError(
-                    f"{parameter.name} ranges beyond what {distribution} covers. Use {others}."
-                )
-        priors[parameter.name] = Prior(distribution, arguments)
+        priors[parameter.name] = read_prior(table.section(key), parameter)
     return priors

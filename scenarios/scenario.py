@@ -8,10 +8,12 @@ from reward_lab.engine.data.questions import Option
 from reward_lab.engine.data.reading import check_column_name
 from reward_lab.engine.dataset import Dataset, Fact
 from reward_lab.engine.errors import InputError, unknown
-from reward_lab.engine.experiment import Experiment
+from reward_lab.engine.experiment import Experiment, successors
+from reward_lab.engine.learner import Learner
 from reward_lab.engine.parameters import Values, find
 from reward_lab.engine.runs import run_one
 from reward_lab.engine.task import Settings, Task
+from reward_lab.scenarios.learners.loading import load_learner, with_learners
 from reward_lab.scenarios.source import Source
 from reward_lab.scenarios.view import View
 
@@ -45,6 +47,43 @@ class Scenario:
     def with_values(self, values: Mapping[str, object]) -> "Scenario":
         return replace(self, experiment=self.experiment.with_values(values))
 
+    def with_learners(self, learners: Sequence[Learner | str | Path]) -> "Scenario":
+        loaded = [x if isinstance(x, Learner) else load_learner(x, self.task) for x in learners]
+        return self.with_experiment(with_learners(self.experiment, loaded)) if loaded else self
+
+    def with_experiment(self, experiment: Experiment) -> "Scenario":
+        """With other learners. Whatever names a parameter that they lack is dropped."""
+        old = {parameter.name: parameter for parameter in self.experiment.parameters}
+
+        def renamed(name: str) -> str:
+            by_name = len(self.experiment.learners) == 1
+            found = successors(old[name], experiment.parameters, by_name) if name in old else []
+            return found[0].name if found else ""
+
+        def carried(values: Values) -> Values:
+            return {renamed(name): value for name, value in values.items() if renamed(name)}
+
+        view, simulated = self.view, self.source.simulated
+        variants = [variant.name for variant in experiment.learner.variants]
+        return replace(
+            self,
+            experiment=experiment,
+            presets={n: carried(v) for n, v in self.presets.items() if all(map(renamed, v))},
+            source=replace(self.source, simulated=simulated and carried(simulated)),
+            view=replace(
+                view,
+                hidden=tuple(name for name in view.hidden if name in experiment.groups),
+                pins=tuple(
+                    replace(pin, values=experiment.defaults | {**carried(pin.values)})
+                    for pin in view.pins
+                ),
+                slider=renamed(view.slider),
+                against=renamed(view.against),
+                outcome=view.outcome if view.outcome in experiment.outcomes else "",
+                variant=view.variant if view.variant in variants else "",
+            ),
+        )
+
     def with_view(self, **changes: object) -> "Scenario":
         return replace(self, view=replace(self.view, **changes))  # type: ignore[arg-type]
 
@@ -72,10 +111,18 @@ class Scenario:
     ) -> tuple["Scenario", Values]:
         """With a preset, then parameters or task settings by name. Also returns the values set."""
         task, experiment = self.task, self.experiment
-        settings = {name: value for name, value in given.items() if name in task.settings}
+        settings: dict[str, object] = {}
         values: dict[str, object] = dict(self.preset(preset)) if preset else {}
         for name, value in given.items():
-            if name not in settings:
+            rival = next((p for p in experiment.parameters if p.name == name), None)
+            if name in task.settings and rival:
+                raise InputError(
+                    f"{name} is both a parameter and a task setting. "
+                    f"Write {rival.owner}.{name} or task.{name}."
+                )
+            if name.removeprefix("task.") in task.settings:
+                settings[name.removeprefix("task.")] = value
+            else:
                 values[find(experiment.parameters, name, task.settings).name] = value
         experiment = experiment.with_settings(settings).with_values(values)
         experiment = experiment if seed is None else experiment.with_seed(seed)

@@ -26,6 +26,7 @@ OPTIONS: dict[str, dict[str, Any]] = {
     "--draws": {"metavar": "FILE", "help": "with --group: save the draws, for ArviZ"},
     "--minutes": {"type": float, "metavar": "N", "help": "with --group: the time limit"},
     "--fits": {"metavar": "FILE", "help": "people's estimates, as `fit` writes them"},
+    "--python": {**_FLAG, "help": "as a stand-alone NumPy likelihood"},
     "--report": {**_FLAG, "help": "write your answers, to hand in"},
     "--names": {**_FLAG, "help": "show the students' names"},
     "--agents": {**_WHOLE, "help": "how many to simulate"},
@@ -60,7 +61,8 @@ _SETTINGS, _DATA = (
 )
 _OUTPUT = "--format -o --force"
 COMMANDS = {
-    "list": ("scenarios, presets and lessons", _OUTPUT),
+    "list": ("scenarios, presets, learners and lessons", _OUTPUT),
+    "show": ("a learner's file, to start your own from", "--python -o --force"),
     "run": (
         "simulate, or replay people's trials",
         f"{_SETTINGS} {_DATA} --generate --fits --agents --summary --jobs {_OUTPUT}",
@@ -128,6 +130,8 @@ def _command_parser(command: str) -> _Parser:
         parser.add_argument("lesson", nargs="?", help="a lesson's number, name or TOML file")
     elif command == "class":
         parser.add_argument("files", nargs="+", help="reports and games, or folders of them")
+    elif command == "show":
+        parser.add_argument("name", metavar="LEARNER", help="a built-in's name, or a TOML file")
     elif command != "list":
         parser.add_argument("scenario", help=_SCENARIO)
     return parser

@@ -53,25 +53,9 @@ class Problem:
     @functools.cached_property
     def baseline(self) -> "Problem":
         """`no-learning`, on the same rewards and options."""
-        experiment = self.experiment
-        variant = Variant(
-            NO_LEARNING,
-            {"learning_rate": 0}
-            | (
-                {
-                    "wm_weight": 0,
-                    "wm_decay": 0,
-                    "lapse": 0,
-                    "wm_bias": 0,
-                    "slow_bias": 0,
-                    "r0": 0,
-                    "capacity": 2,
-                }
-                if experiment.task.name == "set-size"
-                else {}
-            ),
-        )
-        return _posed(experiment, self.model, variant, {}, False)
+        null = self.experiment.baseline()
+        model = replace(null.model(), scale=self.model.scale, options=self.model.options)
+        return _posed(null, model, null.variant(), {}, False)
 
     @functools.cached_property
     def _map(self) -> tuple[Array, Array, Array]:

@@ -11,8 +11,8 @@ from reward_lab.engine.dataset import Dataset
 from reward_lab.engine.errors import InputError, unknown
 from reward_lab.engine.fitting.fit import Fit, fit_one
 from reward_lab.engine.fitting.problem import pose
+from reward_lab.engine.long_run import long_run_forms
 from reward_lab.engine.parameters import checked_number, find, lookup
-from reward_lab.engine.probing import long_run_forms
 from reward_lab.engine.runs import Run, run_one
 from reward_lab.scenarios.lessons.remembering import remembered
 from reward_lab.scenarios.lessons.study import Study, alone, contest, together

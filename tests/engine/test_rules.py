@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 from support import SHARED, write
 
 from reward_lab import api
-from reward_lab.engine.tasks.rules import PARAMETERS
-from reward_lab.engine.tasks.rules.findings import long_run
+from reward_lab.engine.long_run import long_run
+from reward_lab.scenarios.loading import load
 
-NAMES = [parameter.name for parameter in PARAMETERS]
+NAMES = [parameter.name for parameter in load("step").experiment.parameters]
 CASES = {
     "defaults": (0.1, 0.1, 0.1, 0.1, 1, 0.1, 0.1, 1),
     "asymmetric": (0.6, 0.25, 0.05, 0.3, 0.2, 0.05, 0.7, 0.4),
@@ -59,6 +59,10 @@ def test_values_are_never_clipped():
     assert api.run("patterns", preset="diverging").wm.abs().max() > 15
 
 
+def model(learner):
+    return load("step").experiment.model(None, ["wm", "rl", "habit"].index(learner))
+
+
 def test_long_run_levels_match_simulation():
     write(
         "long.toml", 'format = 1\nmodel = "rules"\n[[phases]]\ntrials = 200000\nprobability = 0.3'
@@ -70,14 +74,14 @@ def test_long_run_levels_match_simulation():
         "habit": (0.3 + 0.7 * 0.7 * 0.4) / (0.3 + 0.7 * 0.7),
     }
     for learner, level in by_hand.items():
-        assert long_run(learner, values("asymmetric"), 0.3).level == pytest.approx(level)
+        assert long_run(model(learner), values("asymmetric"), 0.3).level == pytest.approx(level)
         assert run[learner].mean() == pytest.approx(level, abs=0.004)
 
 
 @pytest.mark.parametrize("learner", LEARNERS)
 def test_half_lives_match_simulation(learner):
     run = api.run("step", pd.DataFrame({"reward": [1] * 40}))
-    level, half_life = long_run(learner, values("defaults"), 1)
+    level, half_life, _ = long_run(model(learner), values("defaults"), 1)
     left = (level - run[learner]) / (level - 0.5)
     np.testing.assert_allclose(left, 0.5 ** (np.arange(1, 41) / half_life))
 

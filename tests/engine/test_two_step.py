@@ -111,6 +111,7 @@ def test_hybrid_gives_the_same_answer_every_run():
         np.testing.assert_allclose(model.dependent[:, 0], rows.policy_1, 0, 1e-12)
         np.testing.assert_allclose(model.export()[TERMS], rows[TERMS], 0, 1e-12)
     generator = HybridMBMF(generate=True)
+    generator.seed = 5
     generator.run()
     first = generator.export()
     generator.run()

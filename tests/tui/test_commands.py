@@ -14,7 +14,7 @@ def test_list(cli):
     for name in "two-step-points", "model-free, model-based, sticky", "One update by hand":
         assert name in out
     assert len(json.loads(cli("list --format json")[1])["lessons"]) == 10
-    assert set(frame(cli("list --format csv")[1]).kind) == {"scenario", "lesson"}
+    assert set(frame(cli("list --format csv")[1]).kind) == {"scenario", "learner", "lesson"}
 
 
 def test_run_draws_a_chart_and_writes_full_precision(cli):

@@ -44,6 +44,7 @@ class Request(NamedTuple):
         """What every JSON result begins with."""
         about = {"scenario": self.scenario.title, "model": self.experiment.task.name}
         return about | {
+            "learners": [learner.name for learner in self.experiment.learners],
             "seed": self.experiment.seed,
             "parameters": self.values,
             "notes": self.notes,
@@ -54,9 +55,10 @@ def settings(task: Task, option: str, texts: Sequence[str]) -> dict[str, object]
     typed: dict[str, object] = {}
     for name, text in pairs(option, texts).items():
         with located(f"{option} {name}"):
-            if name in task.settings and task.settings[name].words:
+            setting = task.settings.get(name.removeprefix("task."))
+            if setting and setting.words:
                 typed[name] = text
-            elif name in task.settings and isinstance(task.settings[name].default, tuple):
+            elif setting and isinstance(setting.default, tuple):
                 typed[name] = [typed_number(item) for item in text.strip("[]").split(",")]
             else:
                 truth = {"true": True, "false": False}.get(text.lower())
@@ -65,7 +67,7 @@ def settings(task: Task, option: str, texts: Sequence[str]) -> dict[str, object]
 
 
 def adjusted(options: Namespace) -> tuple[Scenario, Values]:
-    scenario = load(options.scenario)
+    scenario = load(options.scenario).with_learners(options.learner or ())
     typed = settings(scenario.task, "--set", options.set)
     if options.trials is not None:
         if "trials" not in scenario.task.settings:

@@ -42,7 +42,8 @@ def main(options: Namespace) -> None:
     every_trial = output.format != "text" and not options.summary
     if every_trial:
         refuse_if_too_large(total, "a table of every trial (see --summary)", MAX_ROWS_WRITTEN)
-    tables = (run.columns(is_anonymous(experiment, data, agents)) for run in runs())
+    anonymous = is_anonymous(experiment, data, agents)
+    tables = (table for run in runs() for table in run.exported(anonymous))
     with output.progress("Running"):
         if every_trial and output.format == "csv":
             return output.write(as_csv(tables))
@@ -80,7 +81,7 @@ def _text(
     lines = asked.heading(width)
     if asked.data or summary.size > 1:
         lines.append(line(dim(f"{'Participant' if asked.data else 'Agent'} {first.people[0]}:")))
-    alone = Run(run.experiment, run.values, first, run.terms[: len(first.rows)])
+    alone = run.only_first()
     lines += [*view.trials(Scene(alone, None, pen=pen), (width, CHART_ROWS)), []]
     if task.moves:
         series = [groups.people(summary)._replace(fill="█") if scores else groups.agents(summary)]

@@ -74,7 +74,7 @@ class State:
     @classmethod
     def of(cls, scenario: Scenario, data: Dataset | None) -> "State":
         person = data and scenario.person(data)
-        trials = person or draw(scenario.experiment.design, range(1))
+        trials = person or draw(scenario.experiment, range(1))
         return cls(scenario, data, person, trials, scenario, scenario)
 
     def showing(self, scenario: Scenario) -> "State":
@@ -84,7 +84,7 @@ class State:
         if data is not self.data or scenario.source.participant != old.source.participant:
             person = data and scenario.person(data)
         if self.person or scenario.experiment.design != old.experiment.design or person:
-            trials = person or draw(scenario.experiment.design, range(1))
+            trials = person or draw(scenario.experiment, range(1))
         new = replace(self, scenario=scenario, data=data, person=person, trials=trials)
         if scenario.view.page != old.view.page:
             new = replace(new, scrolled=0, wants_fit=False)

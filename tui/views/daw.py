@@ -11,7 +11,9 @@ from reward_lab.tui.views.view import Scene, Stage, TaskDisplay, stage
 
 
 def _best_value(run: Run, state: int) -> Array:
-    return np.asarray(np.maximum(run.terms[f"q2_{2 * state}"], run.terms[f"q2_{2 * state + 1}"]))
+    return np.asarray(
+        np.maximum(run.columns()[f"q2_{2 * state}"], run.columns()[f"q2_{2 * state + 1}"])
+    )
 
 
 def _best_chance(run: Run, state: int) -> Array:
@@ -28,7 +30,7 @@ def _trials(scene: Scene, size: tuple[int, int]) -> Lines:
 
 
 def _arithmetic(run: Run, index: int) -> list[Stage]:
-    row, term, values = run.rows[index], run.terms[index], run.values
+    row, term, values = run.rows[index], {n: v[index] for n, v in run.columns().items()}, run.values
     action, state, second = int(row["action"]), int(row["s2"]), int(row["action2"])
     usual = values["transition_probability"]
 

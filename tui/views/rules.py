@@ -4,11 +4,9 @@ import numpy as np
 
 from reward_lab.engine.export import harmless
 from reward_lab.engine.numerics import Array
-from reward_lab.engine.parameters import Parameter, Range, Values
+from reward_lab.engine.parameters import Range
 from reward_lab.engine.runs import Run
 from reward_lab.engine.schedules import phase_starts
-from reward_lab.engine.tasks.rules.findings import NAMES, long_run
-from reward_lab.engine.tasks.rules.kernels import LEARNERS, START
 from reward_lab.tui.drawing.bars import EIGHTHS
 from reward_lab.tui.drawing.chart import Curve, axis, dotted, limits_of, plot
 from reward_lab.tui.drawing.grid import GUTTER, cell_of
@@ -26,6 +24,8 @@ from reward_lab.tui.drawing.text import (
 )
 from reward_lab.tui.views.view import Learner, Scene, Stage, TaskDisplay, zoomed
 
+LEARNERS, START = ("wm", "rl", "habit"), 0.5
+NAMES = {"wm": "Working memory", "rl": "RL", "habit": "Habit"}
 STYLES = {"wm": "blue", "rl": "orange", "habit": "green"}
 SHORT = {"wm": "WM", "rl": "RL", "habit": "Habit"}
 
@@ -46,10 +46,11 @@ def _trials(scene: Scene, size: tuple[int, int]) -> Lines:
     if pinned := scene.pinned:
         dots = (width - GUTTER) // 2
         curves += [
-            dotted(x, with_start(pinned.rows[n], START), STYLES[n], dots=dots) for n in learners
+            dotted(x, with_start(pinned.columns()[n], START), STYLES[n], dots=dots)
+            for n in learners
         ]
     curves += [
-        Curve(x, with_start(scene.run.rows[name], START), STYLES[name], SHORT[name])
+        Curve(x, with_start(scene.run.columns()[name], START), STYLES[name], SHORT[name])
         for name in learners
     ]
     return [
@@ -95,7 +96,7 @@ def _phase_labels(run: Run, limits: Range, width: int) -> Line:
 
 
 def _arithmetic(run: Run, index: int) -> list[Stage]:
-    row, term, values = run.rows[index], run.terms[index], run.values
+    row, term, values = run.rows[index], {n: v[index] for n, v in run.columns().items()}, run.values
     rewarded, r = term["rewarded"], brief(row["reward"])
 
     def filled(learner: str, rate: str, target: str) -> str:
@@ -103,7 +104,7 @@ def _arithmetic(run: Run, index: int) -> list[Stage]:
         return f"{x} + {rate} × ({target} − {factor(x)})"
 
     def result(learner: str) -> Span:
-        return Span(f" = {number(row[learner])}", f"{STYLES[learner]} bold")
+        return Span(f" = {number(term[learner])}", f"{STYLES[learner]} bold")
 
     def name(learner: str) -> Span:
         return Span(SHORT[learner].ljust(6), f"{STYLES[learner]} bold")
@@ -137,14 +138,6 @@ def _arithmetic(run: Run, index: int) -> list[Stage]:
     ]
 
 
-def _hint(parameter: Parameter, values: Values) -> str:
-    on_omissions = parameter.name.endswith(("alpha_neg", "bias", "r0"))
-    level = long_run(parameter.group, values, chance=0 if on_omissions else 1).level
-    if np.isnan(level):
-        return ""
-    return f"{'Unrewarded, it nears' if on_omissions else 'It levels off at'} {level:.2f}."
-
-
 VIEW = TaskDisplay(
     about=(
         "Three learners see the same rewards, shown in the strip above the chart. Each keeps one "
@@ -157,6 +150,5 @@ VIEW = TaskDisplay(
     trials=_trials,
     arithmetic=_arithmetic,
     arithmetic_rows=5,
-    hint=_hint,
     learners={name: Learner(NAMES[name], STYLES[name]) for name in LEARNERS},
 )

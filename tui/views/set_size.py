@@ -4,7 +4,7 @@ import numpy as np
 
 from reward_lab.engine.numerics import Array
 from reward_lab.engine.runs import Run
-from reward_lab.engine.tasks.set_size.kernels import ACTIONS
+from reward_lab.engine.tasks.set_size.trials import ACTIONS
 from reward_lab.tui.drawing.chart import Curve, axis, dotted, plot
 from reward_lab.tui.drawing.grid import GUTTER
 from reward_lab.tui.drawing.text import Line, Lines, Span, bold, brief, dim, line, number
@@ -18,7 +18,7 @@ def _block(scene: Scene) -> slice:
 
 
 def _tables(run: Run, index: int, most: int) -> Lines:
-    row, term = run.rows[index], run.terms[index]
+    row = run.rows[index]
     size, shown = int(row["set_size"]), int(row["stimulus"])
 
     def cells(name: str, stimulus: int, style: str) -> Line:
@@ -27,7 +27,9 @@ def _tables(run: Run, index: int, most: int) -> Lines:
                 f" {value:.2f} ",
                 f"{style} chosen" if (stimulus, a) == (shown, row["action"]) else style,
             )
-            for a, value in enumerate(term[name][stimulus].tolist())
+            for a, value in enumerate(
+                run.traces[0].before("WM" if "wm" in name else "S")[index][stimulus].tolist()
+            )
         ]
 
     first = min(max(shown - most + 1, 0), max(size - most, 0))
@@ -58,7 +60,10 @@ def _trials(scene: Scene, size: tuple[int, int]) -> Lines:
     x, limits = scene.run.rows["trial"][window].astype(float), scene.limits(window)
 
     def correct(run: Run) -> Array:
-        answers, terms = run.rows["correct_action"][window], run.terms[window]
+        answers, terms = (
+            run.rows["correct_action"][window],
+            {n: v[window] for n, v in run.columns().items()},
+        )
         policies = [terms[f"policy_{action}"] for action in range(ACTIONS)]
         return np.where(answers >= 0, np.choose(np.maximum(answers, 0), policies), np.nan)
 
@@ -85,7 +90,7 @@ def _side(run: Run, index: int) -> Lines:
 
 
 def _arithmetic(run: Run, index: int) -> list[Stage]:
-    row, term = run.rows[index], run.terms[index]
+    row, term = run.rows[index], {n: v[index] for n, v in run.columns().items()}
     given = {name: brief(value) for name, value in run.values.items()}
     action, weight = int(row["action"]), term["weight"]
 

@@ -42,7 +42,7 @@ def stacked_charts(
         lines += plot(
             shown, (width, heights[state]), scene.pen, limits, y_limits, scene.cursor, name
         )
-    shown = curves(lambda run: run.terms["policy_1"], "blue")
+    shown = curves(lambda run: run.columns()["policy_1"], "blue")
     name = Span("P(1)", "blue bold")
     lines += plot(shown, (width, heights[2]), scene.pen, limits, (0, 1), scene.cursor, name)
     return [*lines, axis(limits, width, "trial", whole=True)]

@@ -18,11 +18,13 @@ def _payouts(run: Run, state: int) -> Array:
 
 def _trials(scene: Scene, size: tuple[int, int]) -> Lines:
     key = "lines: learned   dots: what the state pays"
-    return two_stage.stacked_charts(scene, size, key, lambda run, s: run.terms[f"q2_{s}"], _payouts)
+    return two_stage.stacked_charts(
+        scene, size, key, lambda run, s: run.columns()[f"q2_{s}"], _payouts
+    )
 
 
 def _arithmetic(run: Run, index: int) -> list[Stage]:
-    row, term, values = run.rows[index], run.terms[index], run.values
+    row, term, values = run.rows[index], {n: v[index] for n, v in run.columns().items()}, run.values
     action, state = int(row["action"]), int(row["s2"])
     bonuses = {"choice_bonus": "π", "response_bonus": "ρ"}
     after = term[f"q_mf_{2 * row['s1'] + action}"], term[f"q2_{state}"]

@@ -1,17 +1,23 @@
 """The stochastic two-step task."""
 
-import math
-from collections.abc import Sequence
-
 import numpy as np
 
+from reward_lab.engine.dataset import Dataset
 from reward_lab.engine.errors import InputError
-from reward_lab.engine.numerics import Array, Record
-from reward_lab.engine.parameters import Parameter, Values
+from reward_lab.engine.numerics import Array
+from reward_lab.engine.parameters import Parameter
 from reward_lab.engine.schedules import MAX_TRIALS, drifting
-from reward_lab.engine.task import RESTART, Choices, Outcome, Settings, Task, TaskSetting
-from reward_lab.engine.tasks import two_stage
-from reward_lab.engine.tasks.daw import batches, kernels, reading
+from reward_lab.engine.task import (
+    CHOICE_NAMES,
+    RESTART,
+    Known,
+    Move,
+    Outcome,
+    Settings,
+    Task,
+    TaskSetting,
+)
+from reward_lab.engine.tasks.daw import reading, trials
 
 TRANSITION = Parameter(
     "transition_probability",
@@ -34,7 +40,8 @@ def _length(settings: Settings) -> int:
 
 
 def _draw(settings: Settings, rng: np.random.Generator, rows: Array) -> None:
-    chance_rng, luck_rng = rng.spawn(2)
+    chance_rng, luck_rng, screen_rng = rng.spawn(3)
+    rows["stimuli_first"] = screen_rng.integers(2, size=rows.shape)
     chances = drifting(
         chance_rng, (*rows.shape, 4), settings["drift"], (settings["low"], settings["high"])
     )
@@ -43,26 +50,29 @@ def _draw(settings: Settings, rng: np.random.Generator, rows: Array) -> None:
     rows["luck"] = luck_rng.random((*rows.shape, 4))
 
 
-def _respond(row: Record, moves: Sequence[int], values: Values) -> None:
-    if len(moves) == 1:
-        kernels.travel(row, moves[0], values[TRANSITION.name])
-    else:
-        kernels.pay(row, moves[1])
+def _derived(data: Dataset, settings: Settings) -> dict[str, Array]:
+    rows = data.rows
+    return {"common": np.where(rows["missed"], -1, rows["action"] == rows["s2"]).astype(np.int8)}
 
 
 def _stay(*weights: float) -> dict[str, float]:
-    return dict(zip(kernels.MEASURES[:4], weights, strict=True))
+    return dict(zip(trials.MEASURES[:4], weights, strict=True))
 
 
 TASK = Task(
     name="daw",
     title="stochastic two-step task",
-    parameters=(
-        two_stage.inverse_temperature(default=5, highest=20, step=0.5, plausible=(2, 10)),
-        *two_stage.LEARNING,
-        two_stage.Q_INIT,
-        TRANSITION,
-    ),
+    learners=("daw-hybrid",),
+    names={
+        "stimuli_first": Known("the ship that is shown on the left"),
+        **CHOICE_NAMES,
+        "position": Known("the side of the ship chosen: 0 for left, 1 for right", after=1),
+        "action": Known("the first choice: the ship", after=1),
+        "s2": Known("the planet reached, usually the one with the ship's number", after=1),
+        "action2": Known("the second choice, on that planet", after=2),
+        "reward": Known("what it paid", after=2),
+    },
+    parameters=(TRANSITION,),
     settings={
         "trials": TaskSetting(200, (1, MAX_TRIALS)),
         "low": TaskSetting(0.25, (0, 1), integer=False),
@@ -70,14 +80,14 @@ TASK = Task(
         "drift": TaskSetting(0.025, (0, 1), integer=False),
         "restart": RESTART,
     },
-    row=kernels.ROW,
-    columns=("action", "s2", "action2", "reward", *reading.CHANCES),
-    terms=kernels.TERMS,
+    row=trials.ROW,
+    columns=("action", "s2", "action2", "reward", *reading.CHANCES, "stimuli_first", "position"),
+    derived=_derived,
     length=_length,
     draw=_draw,
-    loop=kernels.loop,
-    tally=kernels.tally,
-    measures=kernels.MEASURES,
+    options=lambda _: 2,
+    tally=trials.tally,
+    measures=trials.MEASURES,
     outcomes={
         "reward_above_chance": Outcome("Reward above chance", {"reward_above_chance": 1}),
         "reward_effect": Outcome("Stay effect of reward", _stay(0.5, 0.5, -0.5, -0.5)),
@@ -86,19 +96,13 @@ TASK = Task(
     layout=reading.LAYOUT,
     decode=reading.decode,
     data_findings=reading.findings,
-    # Values learned from payouts of 0 and 1 are about a quarter apart.
-    findings=lambda values, _, scale: two_stage.findings(values, scale, 0.25),
-    inert=two_stage.inert,
-    choices=Choices(
-        likelihood=batches.likelihood,
-        variants=two_stage.VARIANTS,
-        guessing_nll=2 * math.log(2),
-        responses=("action", "action2"),
-        moves=("action", "action2"),
-        respond=_respond,
-        payouts=reading.CHANCES,
-        starts=32,
-        humans=_stay(0.763, 0.694, 0.634, 0.706),
-        credit="90 people, Kool et al. 2016",
+    moves=(
+        Move("action", trials.travel, trials.FIRST_CHOICE),
+        Move("action2", trials.pay, trials.SECOND_CHOICE),
     ),
+    baseline="daw-hybrid",
+    responses=("action", "action2"),
+    payouts=reading.CHANCES,
+    humans=_stay(0.763, 0.694, 0.634, 0.706),
+    credit="90 people, Kool et al. 2016",
 )

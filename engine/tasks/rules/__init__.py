@@ -1,34 +1,18 @@
-"""Three update rules that track one value each on a reward schedule."""
-
-from dataclasses import replace
+"""A reward on every trial, from a schedule, and no choice."""
 
 import numpy as np
 
 from reward_lab.engine.data.columns import REWARD
 from reward_lab.engine.data.table import Table
+from reward_lab.engine.dataset import Dataset, record
+from reward_lab.engine.jit import Kernel
 from reward_lab.engine.numerics import Array
-from reward_lab.engine.parameters import Parameter
-from reward_lab.engine.schedules import phase_starts
-from reward_lab.engine.task import RESTART, Outcome, Settings, Task, TaskSetting
-from reward_lab.engine.tasks.rules import findings, kernels
+from reward_lab.engine.schedules import Phase, phase_starts
+from reward_lab.engine.task import RESTART, Known, Outcome, Settings, Task, TaskSetting
 
-
-def _parameter(name: str, symbol: str, default: float, step: float, help: str) -> Parameter:
-    learner, _, short = name.partition(".")
-    parameter = Parameter(name, symbol, help, default, step=step, group=learner)
-    return parameter if short in ("alpha", "bias") else replace(parameter, aliases=(short,))
-
-
-PARAMETERS = (
-    _parameter("wm.alpha_pos", "α₊", 0.1, 0.02, "how far one reward moves working memory."),
-    _parameter("wm.alpha_neg", "α₋", 0.1, 0.02, "how far one omission moves working memory."),
-    _parameter("wm.phi", "φ", 0.1, 0.02, "forgetting: the pull back to 0.5 on every trial."),
-    _parameter("rl.alpha", "α", 0.1, 0.02, "the share of each surprise that RL takes in."),
-    _parameter("rl.bias", "bias", 1, 0.05, "how much an omission counts (1 = fully)."),
-    _parameter("habit.alpha", "α", 0.1, 0.02, "how fast the habit builds."),
-    _parameter("habit.bias", "bias", 0.1, 0.05, "how much an omission counts (1 = fully)."),
-    _parameter("habit.r0", "r0", 1, 0.05, "what an omission is worth (0 in plain RL)."),
-)
+ROW = record(
+    trial="i8", missed="?", fresh="?", reward="f8", expected="f8", before="f8", after="f8"
+)  # fmt: skip
 
 
 def _draw(settings: Settings, rng: np.random.Generator, rows: Array) -> None:
@@ -47,30 +31,40 @@ def _decode(table: Table, rows: Array) -> None:
     rows["reward"] = rows["expected"] = np.where(rows["missed"], np.nan, rewards)
 
 
+def _derived(data: Dataset, settings: Settings) -> dict[str, Array]:
+    rewarded = np.where(data.rows["missed"], -1, data.rows["reward"] > 0.5)
+    return {"rewarded": rewarded.astype(np.int8)}
+
+
+@Kernel
+def _tally(rows: Array, starts: Array, midpoint: float, sums: Array, counts: Array) -> None:
+    for person in range(len(starts) - 1):
+        for t in range(starts[person], starts[person + 1]):
+            row = rows[t]
+            if not row["missed"]:
+                sums[person, 0], counts[person, 0] = row["after"], 1
+                sums[person, 1] += abs(row["before"] - row["expected"])
+                counts[person, 1] += 1
+
+
 TASK = Task(
     name="rules",
-    title="three update rules",
-    parameters=PARAMETERS,
+    title="reward schedule",
+    learners=("wm", "rl", "habit"),
+    names={"reward": Known("this trial's reward, from 0 to 1")},
     settings={"first_trial": TaskSetting(0, (-1e9, 1e9)), "restart": RESTART},
-    scheduled=True,
-    row=kernels.ROW,
-    columns=("reward", *kernels.LEARNERS),
-    terms=kernels.TERMS,
+    phase=Phase,
+    row=ROW,
+    columns=("reward",),
+    derived=_derived,
     length=lambda settings: sum(phase.trials for phase in settings["phases"]),
     draw=_draw,
-    loop=kernels.loop,
-    tally=kernels.tally,
-    measures=kernels.MEASURES,
+    tally=_tally,
+    measures=("final_value", "tracking_error"),
     outcomes={
-        f"{learner}_{measure}": Outcome(
-            f"{name}: {measure.replace('_', ' ')}", {f"{learner}_{measure}": 1}, learner
-        )
-        for measure in ("tracking_error", "final_value")
-        for learner, name in findings.NAMES.items()
+        "tracking_error": Outcome("Tracking error", {"tracking_error": 1}),
+        "final_value": Outcome("Final value", {"final_value": 1}),
     },
     layout=(REWARD._replace(generated=False, unless=()),),
     decode=_decode,
-    findings=findings.findings,
-    inert=findings.inert,
-    closed_forms=findings.closed_forms,
 )

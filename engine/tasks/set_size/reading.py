@@ -10,7 +10,7 @@ from reward_lab.engine.data.questions import answer, column
 from reward_lab.engine.data.table import Table
 from reward_lab.engine.findings import contradiction
 from reward_lab.engine.numerics import Array
-from reward_lab.engine.tasks.set_size.kernels import ACTIONS, MAX_SET_SIZE
+from reward_lab.engine.tasks.set_size.trials import ACTIONS, MAX_SET_SIZE
 
 LAYOUT = (
     TRIAL._replace(aliases=("time", *TRIAL.aliases)),

@@ -1,7 +1,5 @@
 """The deterministic two-step task."""
 
-import math
-
 import numpy as np
 
 from reward_lab.engine.dataset import Scale
@@ -9,9 +7,17 @@ from reward_lab.engine.errors import InputError
 from reward_lab.engine.numerics import Array
 from reward_lab.engine.parameters import HUGE
 from reward_lab.engine.schedules import MAX_TRIALS, drifting
-from reward_lab.engine.task import RESTART, Choices, Outcome, Settings, Task, TaskSetting
-from reward_lab.engine.tasks import two_stage
-from reward_lab.engine.tasks.two_step import batches, kernels, reading
+from reward_lab.engine.task import (
+    CHOICE_NAMES,
+    RESTART,
+    Known,
+    Move,
+    Outcome,
+    Settings,
+    Task,
+    TaskSetting,
+)
+from reward_lab.engine.tasks.two_step import reading, trials
 
 
 def _scale(settings: Settings) -> Scale:
@@ -48,14 +54,14 @@ def _draw(settings: Settings, rng: np.random.Generator, rows: Array) -> None:
 TASK = Task(
     name="two-step",
     title="deterministic two-step task",
-    parameters=(
-        two_stage.inverse_temperature(default=2, highest=5, step=0.1, plausible=(1, 5)),
-        *two_stage.LEARNING,
-        two_stage.stickiness(
-            "response_stickiness", "ρ", "side", "rho", "a bonus for pressing the same side again."
-        ),
-        two_stage.Q_INIT,
-    ),
+    learners=("hybrid",),
+    names={
+        "s1": Known("the port where the trial starts, 0 or 1"),
+        "stimuli_first": Known("the action that is shown on the left"),
+        **CHOICE_NAMES,
+        "s2": Known("the planet reached: 1 after action 0, and 0 after action 1", after=1),
+        "position": Known("the side pressed: 0 for left, 1 for right", after=1),
+    },
     settings={
         "trials": TaskSetting(140, (1, MAX_TRIALS)),
         "low": TaskSetting(0, (-HUGE, HUGE), integer=False),
@@ -64,20 +70,18 @@ TASK = Task(
         "whole_points": TaskSetting(False, (0, 1)),
         "restart": RESTART,
     },
-    row=kernels.ROW,
+    row=trials.ROW,
     columns=(
         *("s1", "stimuli_first", "action", "s2", "reward"),
         *("position", "reward_0", "reward_1", "observed"),
     ),
-    terms=kernels.TERMS,
     length=_length,
     scale=_scale,
     rescaled=_rescaled,
     draw=_draw,
-    loop=kernels.loop,
-    crowd=batches.crowd,
-    tally=kernels.tally,
-    measures=kernels.MEASURES,
+    options=lambda _: 2,
+    tally=trials.tally,
+    measures=trials.MEASURES,
     outcomes={
         "reward_above_chance": Outcome("Reward above chance", {"reward_above_chance": 1}),
         "same_start_effect": Outcome(
@@ -89,24 +93,15 @@ TASK = Task(
     },
     layout=reading.LAYOUT,
     decode=reading.decode,
-    # Two independent payouts, each uniform on the scale, are a third of it apart on average.
-    findings=lambda values, _, scale: two_stage.findings(values, scale, scale.span / 3),
-    inert=two_stage.inert,
-    choices=Choices(
-        likelihood=batches.likelihood,
-        variants=two_stage.VARIANTS,
-        guessing_nll=math.log(2),
-        responses=("action", "position"),
-        moves=("action",),
-        respond=lambda row, moves, _: kernels.respond(row, moves[0]),
-        payouts=("reward_0", "reward_1"),
-        starts=32,
-        humans={
-            "stay_same_low": 0.395,
-            "stay_same_high": 0.815,
-            "stay_different_low": 0.416,
-            "stay_different_high": 0.769,
-        },
-        credit="24 adults, Smid et al. 2022",
-    ),
+    moves=(Move("action", trials.answer, scored="observed"),),
+    baseline="hybrid",
+    responses=("action", "position"),
+    payouts=("reward_0", "reward_1"),
+    humans={
+        "stay_same_low": 0.395,
+        "stay_same_high": 0.815,
+        "stay_different_low": 0.416,
+        "stay_different_high": 0.769,
+    },
+    credit="24 adults, Smid et al. 2022",
 )

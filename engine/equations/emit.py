@@ -1,0 +1,204 @@
+"""A program's instructions in LLVM.
+
+Lanes hold parameter sets, in a likelihood, or agents, in a crowd. What all lanes share is
+computed once for the trial, and the rest in a loop over vectors. Memory is [vector, cell, lane],
+and a shared cell uses only the first lane of the first vector.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from llvmlite import ir
+from numba.core import cgutils
+
+from reward_lab.engine.equations.graph import Node, Value
+from reward_lab.engine.equations.lower import FAULT, SHARED_FAULT, Form, Instruction, Program
+from reward_lab.engine.equations.memory import Effect
+from reward_lab.engine.equations.vectors import DOUBLE, LONG, Code, Operations
+
+WIDTH = 8
+FEW_CELLS = 4  # up to here, looking at every cell is quicker than going lane by lane
+
+
+class Addresses(NamedTuple):
+    row: Code
+    memory: Code
+    lanes: Code  # how many are in use
+    stride: Code  # bytes from one agent's row to the next's
+
+
+def offset_of(row: np.dtype[np.void], field: str) -> int:
+    assert row.fields
+    return row.fields[field][1]
+
+
+def varying(program: Program, form: Form) -> set[Node | str]:
+    """The nodes and places that differ from lane to lane."""
+    found: set[Node | str] = set()
+    if form == "likelihood":
+        found = {name for name in program.places if name.startswith("#theta")}
+        found |= {"#gap", "#totals", "#chances"}
+    count = -1
+    while count < len(found):
+        count = len(found)
+        for step in *program.start, *program.trial:
+            if isinstance(step, Effect):
+                if step.kind == "store" and found.intersection((step.at, step.value)):
+                    found.add(step.place)
+            elif step.op == "load" and found.intersection((step.detail[0], *step.arguments)):
+                found |= {step, step.detail[0]}
+            elif found.intersection(step.arguments) or (step.op == "field" and form == "crowd"):
+                found.add(step)
+    return found
+
+
+class Emitter:
+    def __init__(
+        self, builder: Code, program: Program, form: Form, row: np.dtype[np.void], at: Addresses
+    ) -> None:
+        self.builder, self.program, self.row, self.at = builder, program, row, at
+        self.form, self.varying = form, varying(program, form)
+        self.width = WIDTH if form in ("likelihood", "crowd") else 1
+        self.values: dict[Node, Code] = {}
+        self.ops, self.memory, self.rows = Operations(builder, 1), at.memory, [at.row]
+
+    def block(self, steps: Sequence[Instruction]) -> None:
+        builder, at = self.builder, self.at
+        self._steps(
+            [s for s in steps if not self._varies(s)], SHARED_FAULT if self.width > 1 else FAULT
+        )
+        if self.width == 1:
+            return
+        vectors = builder.sdiv(builder.add(at.lanes, LONG(WIDTH - 1)), LONG(WIDTH))
+        with cgutils.for_range(builder, vectors) as loop:
+            self.ops = Operations(builder, WIDTH)
+            self.memory = self._moved(at.memory, loop.index, self.program.size * WIDTH * 8)
+            first, last = builder.mul(loop.index, LONG(WIDTH)), builder.sub(at.lanes, LONG(1))
+            # Lanes past the last agent repeat it.
+            agents = [builder.add(first, LONG(lane)) for lane in range(WIDTH)]
+            agents = [builder.select(builder.icmp_signed("<", a, last), a, last) for a in agents]
+            self.rows = [builder.add(at.row, builder.mul(agent, at.stride)) for agent in agents]
+            self._steps([step for step in steps if self._varies(step)], FAULT)
+
+    def _varies(self, step: Instruction) -> bool:
+        if isinstance(step, Node):
+            return step in self.varying
+        if step.kind == "put":
+            return self.form == "crowd"
+        return (step.place if step.kind == "store" else step.value) in self.varying
+
+    def _steps(self, steps: Sequence[Instruction], fault_cell: int) -> None:
+        builder, ops, failed = self.builder, self.ops, None
+        for step in steps:
+            if isinstance(step, Node):
+                self.values[step] = self._computed(step)
+            elif step.kind == "fail":
+                fails = ops.is_true(self._value(step.value))
+                failed = fails if failed is None else builder.or_(failed, fails)
+            elif step.kind == "store":
+                self._store(step.place, step.at, self._value(step.value))
+            else:
+                self._put(step.place, step.at, self._value(step.value))
+        if failed is not None:
+            cell = self._cell(LONG(fault_cell))
+            builder.store(builder.select(failed, ops.constant(1.0), builder.load(cell)), cell)
+
+    def _value(self, value: Value) -> Code:
+        is_node = isinstance(value, Node)
+        return self.ops.spread(self.values[value]) if is_node else self.ops.constant(value)  # type: ignore[index,arg-type]
+
+    def _computed(self, step: Node) -> Code:
+        if step.op == "field":
+            return self._gathered([self._read(row, *step.detail) for row in self.rows])
+        if step.op == "load":
+            return self._load(step.detail[0], step.arguments[0])
+        return self.ops.apply(step.op, *map(self._value, step.arguments))
+
+    def _load(self, place: str, index: Value) -> Code:
+        if index not in self.varying:
+            return self.builder.load(self._shared_cell(place, index))
+        if cells := self._few_cells(place, index):
+            value = self.ops.constant(0.0)
+            for is_here, cell in cells:
+                value = self.builder.select(is_here, self.builder.load(cell), value)
+            return value
+        return self._gathered([self.builder.load(cell) for cell in self._own_cells(place, index)])
+
+    def _store(self, place: str, index: Value, value: Code) -> None:
+        builder = self.builder
+        if index not in self.varying:
+            builder.store(value, self._shared_cell(place, index))
+        elif cells := self._few_cells(place, index):
+            for is_here, cell in cells:
+                builder.store(builder.select(is_here, value, builder.load(cell)), cell)
+        else:
+            for cell, part in zip(self._own_cells(place, index), self._lanes(value), strict=True):
+                builder.store(part, cell)
+
+    def _shared_cell(self, place: str, index: Value) -> Code:
+        whole = (
+            self.builder.fptosi(self.values[index], LONG)
+            if isinstance(index, Node)
+            else LONG(int(index))
+        )
+        return self._cell(self.builder.add(whole, LONG(self.program.places[place].first)))
+
+    def _few_cells(self, place: str, index: Value) -> list[tuple[Code, Code]]:
+        cells, ops = self.program.places[place].cells, self.ops
+        numbers = range(count if (count := cells.stop - cells.start) <= FEW_CELLS else 0)
+        return [
+            (
+                self.builder.fcmp_ordered("==", self._value(index), ops.constant(float(number))),
+                self._cell(LONG(cells.start + number)),
+            )
+            for number in numbers
+        ]
+
+    def _own_cells(self, place: str, index: Value) -> list[Code]:
+        builder, first = self.builder, self.program.places[place].first
+        wholes = self._lanes(builder.fptosi(self._value(index), self.ops.of(LONG)))
+        starts = (builder.add(self.memory, LONG((first * WIDTH + n) * 8)) for n in range(WIDTH))
+        return [
+            builder.inttoptr(self._moved(start, whole, WIDTH * 8), DOUBLE.as_pointer())
+            for start, whole in zip(starts, wholes, strict=True)
+        ]
+
+    def _cell(self, number: Code) -> Code:
+        address = self._moved(self.memory, number, self.width * 8)
+        return self.builder.inttoptr(address, self.ops.type.as_pointer())
+
+    def _moved(self, address: Code, steps: Code, size: int) -> Code:
+        return self.builder.add(address, self.builder.mul(steps, LONG(size)))
+
+    def _field(self, row: Code, name: str, cell: int) -> Code:
+        kind, offset = self.row[name], offset_of(self.row, name)
+        size = kind.base.itemsize
+        element = DOUBLE if kind.base.kind == "f" else ir.IntType(8 * size)
+        address = self.builder.add(row, LONG(offset + cell * size))
+        return self.builder.inttoptr(address, element.as_pointer())
+
+    def _read(self, row: Code, name: str, cell: int) -> Code:
+        return self.builder.load(self._field(row, name, cell))
+
+    def _put(self, name: str, cell: Value, value: Code) -> None:
+        assert not isinstance(cell, Node)
+        fields = [self._field(row, name, int(cell)) for row in self.rows]
+        if (element := fields[0].type.pointee) != DOUBLE:
+            value = self.builder.fptosi(value, self.ops.of(element))
+        for field, part in zip(fields, self._lanes(value), strict=True):
+            self.builder.store(part, field)
+
+    def _lanes(self, value: Code) -> list[Code]:
+        if self.ops.width == 1:
+            return [value]
+        return [self.builder.extract_element(value, LONG(lane)) for lane in range(WIDTH)]
+
+    def _gathered(self, parts: Sequence[Code]) -> Code:
+        """Numbers of any type, one for each lane, as doubles."""
+        value = parts[0]
+        if len(parts) > 1:
+            value = ir.Constant(self.ops.of(value.type), None)
+            for lane, part in enumerate(parts):
+                value = self.builder.insert_element(value, part, LONG(lane))
+        return value if parts[0].type == DOUBLE else self.builder.sitofp(value, self.ops.type)

@@ -1,0 +1,79 @@
+"""Pavlovian conditioning: cues, and then a reward or none. There is no choice."""
+
+import numpy as np
+
+from reward_lab.engine.dataset import Dataset, record
+from reward_lab.engine.errors import InputError
+from reward_lab.engine.jit import Kernel
+from reward_lab.engine.numerics import Array
+from reward_lab.engine.schedules import CuePhase, phase_starts
+from reward_lab.engine.task import Known, Outcome, Settings, Task
+
+MAX_CUES = 16
+ROW = record(
+    trial="i8", missed="?", fresh="?", probe="?", phase="i4", cues=("i1", (MAX_CUES,)),
+    reward="f8", after=("f8", (MAX_CUES,)),
+)  # fmt: skip
+_REWARDS = {"+": 1.0, "-": 0.0, "?": np.nan}
+
+
+def cue_names(settings: Settings) -> list[str]:
+    types = (kind for phase in settings["phases"] for kind in phase.types)
+    return sorted({letter for kind in types for letter in kind[:-1]})
+
+
+def _length(settings: Settings) -> int:
+    if not 1 <= (count := len(cue_names(settings))) <= MAX_CUES:
+        raise InputError(f"the phases have {count} cues; allowed are 1 to {MAX_CUES}.")
+    return phase_starts(settings["phases"])[-1]
+
+
+def _draw(settings: Settings, rng: np.random.Generator, rows: Array) -> None:
+    phases, names = settings["phases"], cue_names(settings)
+    starts, rows["cues"] = phase_starts(phases), 0
+    for number, (phase, stream) in enumerate(zip(phases, rng.spawn(len(phases)), strict=True)):
+        part = rows[:, starts[number] : starts[number + 1]]
+        turns = np.arange(phase.trials) % len(phase.types)
+        if phase.shuffle:  # each type keeps its number of trials
+            turns = turns[stream.random(part.shape).argsort(axis=1)]
+        present = np.array([[name in kind for name in names] for kind in phase.types])
+        part["phase"], part["cues"][..., : len(names)] = number + 1, present[turns]
+        part["reward"] = np.array([_REWARDS[kind[-1]] for kind in phase.types])[turns]
+    rows["probe"] = np.isnan(rows["reward"])
+
+
+def _derived(data: Dataset, settings: Settings) -> dict[str, Array]:
+    cues = {f"cue_{name}": data.rows["cues"][:, i] for i, name in enumerate(cue_names(settings))}
+    return {"probe": data.rows["probe"].astype(int), **cues}
+
+
+@Kernel
+def _tally(rows: Array, starts: Array, midpoint: float, sums: Array, counts: Array) -> None:
+    for person in range(len(starts) - 1):
+        for cue in range(sums.shape[1]):
+            sums[person, cue], counts[person, cue] = rows[starts[person + 1] - 1]["after"][cue], 1
+
+
+TASK = Task(
+    name="conditioning",
+    title="conditioning task",
+    learners=("rescorla-wagner",),
+    names={
+        "cue_count": Known("how many cues there are"),
+        "cues": Known("a table with 1 for each cue that is present, in alphabetical order"),
+        "reward": Known("1 or 0"),
+    },
+    settings={},
+    phase=CuePhase,
+    row=ROW,
+    columns=("phase", "reward"),
+    derived=_derived,
+    probe="probe",
+    length=_length,
+    draw=_draw,
+    options=lambda settings: len(cue_names(settings)),
+    cues=cue_names,
+    tally=_tally,
+    measures=("final_{}",),
+    outcomes={"final_{}": Outcome("Final value of {}", {"final_{}": 1})},
+)

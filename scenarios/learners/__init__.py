@@ -1,0 +1,1 @@
+"""Learner files: finding, reading and writing them."""
