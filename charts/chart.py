@@ -35,7 +35,7 @@ class Curve:
     pin: int = 0  # from 1: this is that pin's copy of a curve, and `label` is the pin's
     lit: bool = False
     errors: Array | None = None  # how far a band reaches above and below
-    glyph: str = ""  # for dots: one of ● ○ ◆ ×
+    glyph: str = ""  # one of ● ○ ◆ × for dots; - for a terminal's dashes, where the curve is flat
 
     def at(self, x: float) -> float:
         """NaN beyond its ends. `x` must be in rising order."""
@@ -87,6 +87,7 @@ class Interval(NamedTuple):
     key: str = ""
     upright: bool = False
     solid: bool = False  # a bar, not a whisker
+    arrow: bool = False  # a step from `low` to `high`, either way
     lit: bool = False
 
 

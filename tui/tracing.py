@@ -4,13 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from reward_lab.charts.views.scene import Pinned, Scene
 from reward_lab.engine.dataset import Dataset
 from reward_lab.engine.experiment import Experiment
 from reward_lab.engine.runs import Run, run_one, traced
-from reward_lab.tui.drawing.look import Pen
 from reward_lab.tui.jobs import Jobs
 from reward_lab.tui.state.state import State
-from reward_lab.tui.views.view import Scene
 
 # Up to this many trials run here in plain Python, so that the first chart waits for nothing.
 INLINE_TRIALS = 1500
@@ -33,12 +32,13 @@ def pinned_runs(state: State, jobs: Jobs, run: Run) -> list[tuple[str, Run]]:
     return [(label, pin) for label, pin in pins if pin and len(pin.rows) == len(run.rows)]
 
 
-def scene(state: State, jobs: Jobs, pen: Pen) -> Scene | None:
+def scene(state: State, jobs: Jobs) -> Scene | None:
     run, view = current_run(state, jobs), state.view
     if run is None:
         return None
-    pinned = next((pin for _, pin in pinned_runs(state, jobs, run)), None)
-    return Scene(run, run.data.nearest(view.trial), pinned, view.hidden, view.zoom, pen)
+    pins = [Pinned(*pin) for pin in pinned_runs(state, jobs, run)]
+    index, learner = run.data.nearest(view.trial), state.slider.group
+    return Scene(run, index, pins, view.hidden, learner, view.zoom, view.window, view.chart)
 
 
 def _run(state: State, jobs: Jobs, lane: str, experiment: Experiment) -> Run | None:

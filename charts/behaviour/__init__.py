@@ -2,12 +2,17 @@
 
 from collections.abc import Sequence
 
-from reward_lab.charts.behaviour import set_size, stay
+from reward_lab.charts.behaviour import bandit, set_size, stay
 from reward_lab.charts.chart import Series
 from reward_lab.charts.picture import Picture
 from reward_lab.engine.task import Task
 
-PORTRAYALS = {"two-step": stay.TWO_STEP, "daw": stay.DAW, "set-size": set_size.PORTRAYAL}
+PORTRAYALS = {
+    "bandit": bandit.PORTRAYAL,
+    "two-step": stay.TWO_STEP,
+    "daw": stay.DAW,
+    "set-size": set_size.PORTRAYAL,
+}
 ROOMY = (110, 34)  # cells enough for everything, as in a figure
 
 

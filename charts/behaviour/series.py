@@ -1,8 +1,10 @@
 """Groups whose behaviour is compared, each with its own colour and fill everywhere."""
 
 from reward_lab.charts.chart import Series
+from reward_lab.charts.names import STYLES
 from reward_lab.engine.behaviour import Summary
 from reward_lab.engine.errors import counted
+from reward_lab.engine.experiment import Experiment
 from reward_lab.engine.task import Task
 
 _PIN_STYLES = ("green", "orange", "", "purple")
@@ -10,6 +12,22 @@ _PIN_STYLES = ("green", "orange", "", "purple")
 
 def agents(group: Summary) -> Series:
     return Series(counted(group.size, "agent"), group.means, "accent", "█", "agents")
+
+
+def of_learners(experiment: Experiment, group: Summary) -> list[Series]:
+    """The agents, or where there are several learners, those of each."""
+    if len(experiment.learners) == 1:
+        return [agents(group)]
+    return [
+        Series(
+            learner.name,
+            {name: group.means[f"{learner.name}_{name}"] for name in experiment.task.measures},
+            STYLES[place % len(STYLES)],
+            "█▓░▒"[place % 4],
+            learner.name,
+        )
+        for place, learner in enumerate(experiment.learners)
+    ]
 
 
 def pinned(group: Summary, label: str, pin: int) -> Series:

@@ -2,12 +2,17 @@
 
 from argparse import Namespace
 
+from reward_lab.charts.views import VIEWS
+from reward_lab.charts.views.scene import Scene
+from reward_lab.charts.views.stages import stages_of
 from reward_lab.engine.export import as_csv, as_json, records
 from reward_lab.engine.runs import is_anonymous, run_one
 from reward_lab.tui.commands.output import Output
 from reward_lab.tui.commands.request import request
+from reward_lab.tui.drawing.arithmetic import Arithmetic
 from reward_lab.tui.drawing.text import bold, line
-from reward_lab.tui.views import view_of
+
+MOST_DIAGRAM_ROWS = 11
 
 
 def main(options: Namespace) -> None:
@@ -26,9 +31,16 @@ def main(options: Namespace) -> None:
         return output.write(as_csv([row]))
     if output.format == "json":
         return output.write(as_json(asked.head() | {"trial": records(row)[0]}))
-    view, lines = view_of(run.experiment.task), asked.heading(output.width)
-    side = view.side(run, index)
-    if person or side:
-        whose = f" of participant {person.people[0]}" if person else ""
-        lines += [line(bold(f"Trial {run.rows['trial'][index]}{whose}")), *side, []]
-    return output.show(lines + [spans for stage in view.stages(run, index) for spans in stage])
+    lines = asked.heading(output.width)
+    lines += [line(bold(f"Participant {person.people[0]}")), []] if person else []
+    view, learners = VIEWS[run.experiment.task.name], run.experiment.learners
+    # Learners that choose each have trials of their own.
+    for learner in learners if run.experiment.task.moves else learners[:1]:
+        scene = Scene(run, index, learner=learner.name)
+        if view.diagram and (
+            diagram := view.diagram.draw(scene, (output.width, MOST_DIAGRAM_ROWS))
+        ):
+            lines += [*diagram, []]
+        arithmetic = Arithmetic(view, scene, output.width)
+        lines += [*arithmetic.whole(stages_of(scene, whole=True)), []]
+    return output.show(lines[:-1])

@@ -5,8 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from reward_lab.charts.behaviour import behaviour_picture
-from reward_lab.charts.behaviour import series as groups
+from reward_lab.charts.runs import first_trials, group_behaviour, run_picture
 from reward_lab.engine import behaviour
 from reward_lab.engine.behaviour import Summary
 from reward_lab.engine.errors import InputError, counted
@@ -17,15 +16,13 @@ from reward_lab.tui.commands.output import Output
 from reward_lab.tui.commands.request import Request, request
 from reward_lab.tui.drawing.picture import to_lines
 from reward_lab.tui.drawing.text import Lines, dim, line, number, table
-from reward_lab.tui.views import view_of
-from reward_lab.tui.views.view import Scene
 
 MAX_ROWS_WRITTEN = 50_000_000
-CHART_ROWS = 17
+CHART_ROWS, GROUP_ROWS = 20, 24
 
 
 def main(options: Namespace) -> None:
-    output = Output(options)
+    output = Output(options, figures=True)
     asked = request(options, output)
     experiment, data = asked.experiment, asked.data
     agents, generate = 1 if options.agents is None else options.agents, options.generate
@@ -39,7 +36,7 @@ def main(options: Namespace) -> None:
             report(done := done + len(run.rows), total)
             yield run
 
-    every_trial = output.format != "text" and not options.summary
+    every_trial = output.format in ("csv", "json") and not options.summary
     if every_trial:
         refuse_if_too_large(total, "a table of every trial (see --summary)", MAX_ROWS_WRITTEN)
     anonymous = is_anonymous(experiment, data, agents)
@@ -60,6 +57,8 @@ def main(options: Namespace) -> None:
             return output.write(as_json(head, "trials" if every_trial else "", tables))
     if output.format == "csv":
         return output.write(as_csv([scores or summary.columns()]))
+    if output.is_figure:
+        return output.draw(run_picture(next(runs()), summary, bool(scores)), asked.scenario.title)
     return output.show(_text(asked, next(runs()), summary, scores, output))
 
 
@@ -77,20 +76,14 @@ def _text(
     asked: Request, run: Run, summary: Summary, scores: Columns | None, output: Output
 ) -> Lines:
     task, width, pen = asked.experiment.task, output.width, output.look.pen
-    view, first = view_of(task), run.data.only(0)
+    first = run.data.only(0)
     lines = asked.heading(width)
     if asked.data or summary.size > 1:
         lines.append(line(dim(f"{'Participant' if asked.data else 'Agent'} {first.people[0]}:")))
-    alone = run.only_first()
-    lines += [*view.trials(Scene(alone, None, pen=pen), (width, CHART_ROWS)), []]
+    lines += [*to_lines(first_trials(run, (width, CHART_ROWS)), (width, CHART_ROWS), pen), []]
     if task.moves:
-        series = [groups.people(summary)._replace(fill="█") if scores else groups.agents(summary)]
         lines += [
-            *to_lines(
-                behaviour_picture(task, [*series, *groups.published(task)]),
-                (width, CHART_ROWS + 3),
-                pen,
-            ),
+            *to_lines(group_behaviour(run, summary, bool(scores)), (width, GROUP_ROWS), pen),
             [],
         ]
     who = counted(summary.size, *(("person", "people") if scores else ("run",)))

@@ -70,7 +70,8 @@ class Canvas:
         elif curve.kind == "dots":
             self._ink(cells, curve.style + " bold" * curve.lit, sample(curve, pen))
         else:
-            self._ink([c for c in cells if c[1] % 3 < 2], curve.style, "-" * (self.pen == "ascii"))
+            dashes = [cell for cell in cells if (cell[1] % 2 if curve.glyph else cell[1] % 3)]
+            self._ink(dashes, curve.style, curve.glyph or "-" * (self.pen == "ascii"))
         return cells
 
     def _cells(self, x: Array, y: Array, joined: bool, pen: Pen) -> Cells:
@@ -148,9 +149,19 @@ class Canvas:
         row, (first, last) = self.row(span.at), sorted(map(self.column, (span.low, span.high)))
         whisker = "├" + "─" * (last - first - 1) + "┤" if last > first else "│"
         text = "█" * (last - first + 1) if span.solid and span.high != span.low else whisker
+        text = "━" * len(text) if span.arrow else text
         self.grid.put(row, first, text, span.style + " bold" * span.lit)
         self._point(Point(span.centre, span.at, style=span.style, glyph="●"))
-        return row, last
+        if (
+            span.label
+            and math.isnan(span.centre)
+            and not span.solid
+            and len(span.label) + 5 < len(text)
+        ):
+            start = (first + last - len(span.label)) // 2
+            self.grid.write(row, start, f" {span.label} ", emphasised(span.style, span.lit))
+            return None
+        return row, self.column(span.low) if span.arrow else last
 
     def label(self, cell: tuple[int, int], text: str, style: str) -> None:
         """As near to the cell as there is room: best beside it, and else over the fewest dots."""

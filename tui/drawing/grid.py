@@ -6,8 +6,7 @@ from collections.abc import Iterable
 from rich.cells import cell_len
 
 from reward_lab.charts.chart import Axis
-from reward_lab.charts.scales import rounded_out as rounded_out
-from reward_lab.charts.scales import ticks as ticks
+from reward_lab.charts.scales import ticks
 from reward_lab.engine.export import harmless
 from reward_lab.engine.parameters import Range
 from reward_lab.tui.drawing.text import Line, Lines, Span, bold, centred, dim, fitted, length

@@ -1,12 +1,9 @@
 """Heat maps. Without colour, each level shows as a glyph of its own."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from reward_lab.charts.chart import Cells
-from reward_lab.engine.numerics import Array
-from reward_lab.tui.drawing.chart import axis
+from reward_lab.charts.scales import ticks
 from reward_lab.tui.drawing.grid import (
     GUTTER,
     Grid,
@@ -14,7 +11,6 @@ from reward_lab.tui.drawing.grid import (
     cell_of,
     heading,
     tick_text,
-    ticks,
     with_y_axis,
 )
 from reward_lab.tui.drawing.look import HEAT_GLYPHS
@@ -24,34 +20,7 @@ from reward_lab.tui.drawing.text import Line, Lines, Span, dim
 LEVELS = len(HEAT_GLYPHS)
 
 
-def heat_map(
-    shares: Array,
-    across: Sequence[float],
-    up: Sequence[float],
-    size: tuple[int, int],
-    marker: tuple[float, float] | None = None,
-) -> Lines:
-    """`shares[across, up]` runs from 0 (dark) to 1 (bright). NaN stays blank."""
-    grid = Grid(size[0] - GUTTER, size[1] - 1)
-    columns = np.rint(np.linspace(0, len(across) - 1, grid.width)).astype(int)
-    rows = np.rint(np.linspace(len(up) - 1, 0, grid.height)).astype(int)
-    levels = np.nan_to_num(np.clip(shares * LEVELS, 0, LEVELS - 1), nan=-1).astype(int)
-    inks = [(glyph, f"heat{level}") for level, glyph in enumerate(HEAT_GLYPHS)] + [(" ", "")]
-    grid.cells = [
-        [inks[level] for level in row] for row in levels[np.ix_(columns, rows)].T.tolist()
-    ]
-    x_limits, y_limits = (across[0], across[-1]), (up[0], up[-1])
-
-    def row_of(value: float) -> int:
-        return grid.height - 1 - cell_of(value, y_limits, grid.height)
-
-    if marker:
-        grid.put(row_of(marker[1]), cell_of(marker[0], x_limits, grid.width), "◆", "bold")
-    labels = {row_of(value): dim(tick_text(value)) for value in ticks(y_limits, grid.height // 2)}
-    return [*with_y_axis(grid, labels), axis(x_limits, size[0])]
-
-
-def heat_key(dark: str, bright: str) -> Line:
+def _key(dark: str, bright: str) -> Line:
     swatches = [Span(glyph * 2, f"heat{level}") for level, glyph in enumerate(HEAT_GLYPHS)]
     return [Span(f"{' ' * GUTTER}{dark} "), *swatches, Span(f" {bright}")]
 
@@ -60,7 +29,7 @@ def draw_cells(cells: Cells, size: tuple[int, int]) -> Lines:
     width = max(size[0] - GUTTER, 2)
     x_limits, y_limits = (cells.across[0], cells.across[-1]), (cells.up[0], cells.up[-1])
     above = heading(cells.title, [[dim(f"↑ {cells.y.title}")]], size[0])
-    below = [*axis_lines(cells.x, x_limits, width), heat_key(*cells.scale)]
+    below = [*axis_lines(cells.x, x_limits, width), _key(*cells.scale)]
     grid = Grid(width, max(size[1] - len(above) - len(below), 2))
     levels = np.nan_to_num(np.clip(cells.shares * LEVELS, 0, LEVELS - 1), nan=LEVELS)
     inks = [(glyph, f"heat{level}") for level, glyph in enumerate(HEAT_GLYPHS)] + [(" ", "")]

@@ -28,6 +28,7 @@ from reward_lab.tui.drawing.look import Pen
 from reward_lab.tui.drawing.text import fitted
 
 FEWEST_PLOT_ROWS = 3
+STRIP_EIGHTHS = 6  # less than a row, so that strips stand apart
 
 
 def draw_chart(chart: Chart, size: tuple[int, int], pen: Pen) -> Lines:
@@ -131,7 +132,9 @@ def _strip(strip: Strip, limits: Range, width: int, gutter: int) -> Line:
         known = np.add.reduceat(np.isfinite(strip.heights), places, dtype=float)
         sums = np.add.reduceat(np.nan_to_num(strip.heights), places, dtype=float)
         means = sums / np.where(known, known, math.nan)
-    levels = np.nan_to_num(strip.floor + np.rint((8 - strip.floor) * means.clip(0, 1))).astype(int)
+    levels = np.nan_to_num(
+        strip.floor + np.rint((STRIP_EIGHTHS - strip.floor) * means.clip(0, 1))
+    ).astype(int)
     name = Span(strip.label, emphasised(strip.style, True) if strip.lit else strip.style or "dim")
     heights = Span("".join(EIGHTHS[level] for level in levels), strip.style)
     return [*flush_right(name, gutter - 1), Span(" "), heights]

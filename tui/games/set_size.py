@@ -1,18 +1,16 @@
 """The set-size task as a game."""
 
-from reward_lab.charts.names import WORDS
+from reward_lab.charts.names import word
 from reward_lab.tui.drawing.text import Lines, Span, bold, line
 from reward_lab.tui.games.game import GameView, Moment
-
-WORDS_APART = 9  # between one block's first word and the next's
 
 
 def _card(moment: Moment) -> Lines:
     row = moment.row
-    word = WORDS[(int(row["block"]) * WORDS_APART + int(row["stimulus"])) % len(WORDS)]
+    name = word(int(row["block"]), int(row["stimulus"]))
     blank = line("│", " " * 20, "│")
     return [
-        *(line("╭", "─" * 20, "╮"), blank, line("│", bold(word.center(20)), "│")),
+        *(line("╭", "─" * 20, "╮"), blank, line("│", bold(name.center(20)), "│")),
         *(blank, line("╰", "─" * 20, "╯"), []),
     ]
 

@@ -32,18 +32,20 @@ def of_own_fit(experiment: Experiment, person: Dataset, variant: str) -> Summary
 
 def _others(state: State, jobs: Jobs, with_fit: bool) -> list[Series]:
     """Each joins the chart when it arrives."""
-    ask, design, others = jobs.ask, state.experiment.design, []
+    ask, held, others = jobs.ask, state.unfitted.apart()[0], []
     for place, pin in enumerate(state.pins, 1):
-        asked = ask(f"pinned group {place}", of_live_group, like_data(pin.experiment, state.data))
+        asked = ask(
+            f"pinned group {place}", of_live_group, like_data(pin.experiment.apart()[0], state.data)
+        )
         others += [series.pinned(asked.latest, pin.label, place)] if asked.latest else []
-    if state.person and (own := ask("person", of_people, design, state.person).latest):
+    if state.person and (own := ask("person", of_people, held, state.person).latest):
         others.append(series.person(own))
         if with_fit and not state.person.rows["missed"].all():
-            job = ask("own fit", of_own_fit, state.unfitted, state.person, state.view.variant)
+            job = ask("own fit", of_own_fit, held, state.person, state.view.variant)
             others += [series.fitted(job.result)] if job.result else []
     if not state.data or len(state.data.people) == 1:
         others += series.published(state.task)
-    elif everyone := ask("people", of_people, design, state.data).latest:
+    elif everyone := ask("people", of_people, held, state.data).latest:
         others.append(series.people(everyone))
     return others
 
@@ -54,7 +56,7 @@ def picture(
     job = live(state, jobs)
     if job.latest is None:
         return waiting(job, "Simulating a group", size[0])
-    groups = [series.agents(job.latest), *_others(state, jobs, with_fit)]
+    groups = [*series.of_learners(state.experiment, job.latest), *_others(state, jobs, with_fit)]
     return behaviour_picture(state.task, groups, size, chart)
 
 
@@ -76,8 +78,10 @@ def _caption(state: State, jobs: Jobs, width: int) -> Lines:
     group, portrayal = live(state, jobs).latest, PORTRAYALS[state.task.name]
     if group is None or state.framing:
         return []
-    mean, error = group.outcome("reward_above_chance")
-    lines = [line(dim("Reward above chance")), line(f"{number(mean)} ± {number(error)} a trial")]
+    lines = [line(dim("Reward above chance"))]
+    for name in state.experiment.groups or [""]:
+        mean, error = group.outcome(f"{name}_reward_above_chance".lstrip("_"))
+        lines.append(line(f"{number(mean)} ± {number(error)} {name or 'a trial'}"))
     if portrayal.charts:
         shows = _following(state) or portrayal.charts[0]
         lines = [key_hints(("m", f"shows the {shows}", "m")), [], *lines]

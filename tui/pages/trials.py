@@ -1,83 +1,135 @@
 """One learner, trial by trial. A wide terminal shows the group beside it."""
 
+from collections.abc import Collection
+from dataclasses import replace
 from functools import partial
 
+from reward_lab.charts.picture import Note, Picture, Row, Sized
+from reward_lab.charts.text import Lines
+from reward_lab.charts.views import layout
+from reward_lab.charts.views.scene import Scene
+from reward_lab.charts.views.stages import Stage, stages_of
+from reward_lab.engine.runs import Run
 from reward_lab.tui import tracing
-from reward_lab.tui.drawing.grid import GUTTER
-from reward_lab.tui.drawing.look import Pen
-from reward_lab.tui.drawing.picture import to_lines
-from reward_lab.tui.drawing.text import Lines, beside, dim, line
+from reward_lab.tui.drawing.arithmetic import Arithmetic
+from reward_lab.tui.drawing.picture import x_at
 from reward_lab.tui.jobs import Jobs
 from reward_lab.tui.pages import group
 from reward_lab.tui.pages.page import Page, Size
 from reward_lab.tui.state import navigating
 from reward_lab.tui.state.state import State
 
-NARROWEST, GROUP_WIDTH = 49, 44
+NARROWEST, GROUP_WIDTH = 56, 42
+FEWEST_ASIDE_ROWS = 7
+ROOMY_EDITING = 17  # rows above the editor that hold a map as well as the chart
+FEW_STEPS = 3  # so many lines of arithmetic are all shown at once
 
 
-def _chart_width(state: State, width: int) -> int:
-    if state.plain or not state.task.moves or width <= NARROWEST + GROUP_WIDTH:
-        return width
-    return min(width * 3 // 5, width - GROUP_WIDTH - 1)
-
-
-def draw(state: State, jobs: Jobs, size: Size, pen: Pen = "braille") -> Lines:
-    scene = tracing.scene(state, jobs, pen)
-    if scene is None:
-        return [[], line(dim(" Running a long schedule…"))]
-    own = _chart_width(state, size[0])
-    lines = state.display.trials(scene, (own, size[1]))
-    if own == size[0]:
-        return lines
-    return beside(
-        lines,
-        own + 1,
-        to_lines(
-            group.picture(state, jobs, (size[0] - own - 1, size[1])),
-            (size[0] - own - 1, size[1]),
-            pen,
-        ),
+def _stages(state: State, jobs: Jobs, scene: Scene) -> list[Stage]:
+    """Remembered, as the map and the arithmetic both ask."""
+    return jobs.now(
+        "stages", _worked, scene.run, scene.at, scene.hidden, scene.learner, state.whole
     )
 
 
-def _side(state: State, jobs: Jobs, width: int) -> Lines:
-    run = tracing.current_run(state, jobs)
-    return state.display.side(run, run.data.nearest(state.view.trial)) if run else []
+def _worked(
+    run: Run, index: int, hidden: Collection[str], learner: str, whole: bool
+) -> list[Stage]:
+    return stages_of(Scene(run, index, hidden=hidden, learner=learner), whole)
 
 
-def _stages(state: State, jobs: Jobs) -> list[Lines]:
-    run, view = tracing.current_run(state, jobs), state.view
-    return state.display.stages(run, run.data.nearest(view.trial), view.hidden) if run else []
+def _is_staged(state: State, stages: list[Stage]) -> bool:
+    """Whether the arithmetic comes one stage at a time."""
+    return not state.whole and sum(len(stage.lines) for stage in stages) > FEW_STEPS
+
+
+def _current(state: State, stages: list[Stage]) -> int | None:
+    """Until the user steps through them, the last is shown."""
+    if not stages or (state.stage is None and not _is_staged(state, stages)):
+        return None
+    return len(stages) - 1 if state.stage is None else min(state.stage, len(stages) - 1)
+
+
+def _lit_scene(state: State, jobs: Jobs) -> Scene | None:
+    scene = tracing.scene(state, jobs)
+    if scene is None or state.editing or (state.framing and not state.framing.arithmetic):
+        return scene
+    stages = _stages(state, jobs, scene)
+    if (current := _current(state, stages)) is None:
+        return scene
+    stage = stages[current]
+    lit = [worked.step for worked in stage.lines]
+    return replace(scene, lit=lit, learner=stage.learner or scene.learner)
+
+
+def draw(state: State, jobs: Jobs, size: Size) -> Picture:
+    (width, height), scene, view = size, _lit_scene(state, jobs), state.display
+    if scene is None:
+        return Note("Running a long schedule…")
+    if state.editing:
+        scene = replace(scene, chart=scene.chart or layout.most_telling(view, scene))
+        view = view if height >= ROOMY_EDITING else replace(view, diagram=None)
+    if state.plain:
+        return layout.whole_picture(view, scene, size, alone=state.framing is not None)
+    if not state.task.moves or width <= NARROWEST + GROUP_WIDTH:
+        return layout.trials_picture(view, scene, size)
+    beside = max(width * 2 // 5, GROUP_WIDTH)
+    behaviour = Sized(group.picture(state, jobs, (beside, height)), cells=beside)
+    return Row([layout.trials_picture(view, scene, (width - beside - 1, height)), behaviour])
+
+
+def _aside(state: State, jobs: Jobs, size: Size) -> Picture:
+    scene = None if state.plain else tracing.scene(state, jobs)
+    chart = scene and layout.aside_chart(state.display, scene, size[1])
+    is_room = size[1] >= FEWEST_ASIDE_ROWS
+    return layout.at_most(chart, min(size[1], size[0] // 2)) if chart and is_room else []
 
 
 def _arithmetic(state: State, jobs: Jobs, width: int) -> Lines:
-    stages = _stages(state, jobs)
-    shown = stages if state.stage is None else stages[: state.stage + 1]
-    lines = [spans for stage in shown for spans in stage]
-    return lines + [[]] * (sum(map(len, stages)) - len(lines))
+    scene = tracing.scene(state, jobs)
+    if scene is None:
+        return []
+    stages, arithmetic = _stages(state, jobs, scene), Arithmetic(state.display, scene, width - 1)
+    current = _current(state, stages)
+    if current is not None and _is_staged(state, stages):
+        return arithmetic.one_stage(stages, current)
+    return arithmetic.whole(stages, current) if state.whole else arithmetic.few(stages, current)
 
 
 def _step_stage(state: State, jobs: Jobs, by: int) -> State:
-    return navigating.step_stage(state, by, len(_stages(state, jobs)))
+    scene = tracing.scene(state, jobs)
+    return navigating.step_stage(state, by, len(_stages(state, jobs, scene))) if scene else state
+
+
+def _next_chart(state: State, jobs: Jobs) -> State:
+    if (scene := tracing.scene(state, jobs)) is None:
+        return state
+    names = layout.chart_names(state.display, scene) or [""]
+    current = state.view.chart if state.view.chart in names else names[0]
+    following = navigating.after(names, current)
+    return state.with_view(chart="" if following == names[0] else following)
 
 
 def _click(state: State, jobs: Jobs, size: Size, place: tuple[int, int]) -> State:
     """Go to the trial under the pointer."""
-    scene, width = tracing.scene(state, jobs, "braille"), _chart_width(state, size[0])
-    if scene is None or not GUTTER <= place[0] < width:
-        return state
-    first, last = scene.limits(state.display.window(scene))
-    share = (place[0] - GUTTER) / max(width - GUTTER - 1, 1)
-    return navigating.go_to_trial(state, round(first + (last - first) * share))
+    found = x_at(draw(state, jobs, size), size, *place)
+    is_trial = found is not None and found[0].cursor is not None
+    return navigating.go_to_trial(state, round(found[1])) if found and is_trial else state
 
 
 PAGE = Page(
     "Trials",
     draw,
-    hints=(("n/b", "trial", "n"), ("space", "play", "space"), ("p", "pin", "p")),
-    keys={".": partial(_step_stage, by=1), ",": partial(_step_stage, by=-1)},
-    side=_side,
+    "● marks the trial at the cursor, and the lines below work through it. Zoom in with + to see "
+    "its update drawn. m changes the chart, and a shows all of the arithmetic at once.",
+    (("n/b", "trial", "n"), ("m", "chart", "m"), ("p", "pin", "p")),
+    {
+        ".": partial(_step_stage, by=1),
+        ",": partial(_step_stage, by=-1),
+        "a": lambda state, jobs: replace(state, whole=not state.whole),
+        "m": _next_chart,
+    },
+    aside=_aside,
     detail=_arithmetic,
     click=_click,
 )

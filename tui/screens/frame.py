@@ -1,6 +1,7 @@
 """The lab's screen as lines: a function of the state and the size."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import NamedTuple
 
 from reward_lab.charts.behaviour import PORTRAYALS
@@ -70,7 +71,7 @@ def frame(state: State, jobs: Jobs, size: Size, pen: Pen, hints: Line, taken: Si
     across, down = (inner - 1, room - 1) if state.projector else (inner - side_width, room)
     body_size = across, max(down, 4)
     body, overflow = _body(state, jobs, body_size, pen)
-    side = _side(state, jobs, (side_width, room))
+    side = _side(state, jobs, (side_width, room), pen)
     return Frame(top, body, side, detail, bottom, body_size, side_width, overflow)
 
 
@@ -144,7 +145,7 @@ def _part(draw: Callable[[State, Jobs, int], Lines], state: State, jobs: Jobs, w
         return []
 
 
-def _side(state: State, jobs: Jobs, size: Size) -> Lines:
+def _side(state: State, jobs: Jobs, size: Size, pen: Pen) -> Lines:
     if state.veils("sliders"):
         return []
     (width, height), focus = size, SLIDER + state.slider.name
@@ -155,6 +156,10 @@ def _side(state: State, jobs: Jobs, size: Size) -> Lines:
         focused = next(y for y, row in enumerate(rows) if row[0].key == focus)
         return rows[max(focused - height + 1, 0) :]
     below = [] if state.veils("chart") else _part(page_of(state).side, state, jobs, width - 3)
+    room = width - 2, height - len(rows) - 1
+    with suppress(InputError):  # the body reports it
+        if chart := to_lines(page_of(state).aside(state, jobs, room), room, pen):
+            return [*rows, [], *indented(chart)]
     if not (below or state.plain) and width > NARROW_SIDE:
         below = _glossary(state, width - 3)
     spare = height - len(rows) - len(below)
@@ -187,8 +192,7 @@ def _bottom(state: State, width: int, hints: Line) -> Lines:
     if state.plain:
         return [*status, hints] if hints else status
     parameter = state.slider
-    extra = state.display.hint(parameter, state.values)
-    about = line(" ", bold(parameter.symbol), f": {parameter.help} ", dim(extra))
+    about = line(" ", bold(parameter.symbol), f": {parameter.help} ")
     # A long notice takes the slider's row before it takes one from the chart.
     return [*(status if len(status) > 1 else [*(status or [[]]), about]), hints]
 

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TypeVar
 
+from reward_lab.charts.views.scene import FEWEST_ON_SHOW
 from reward_lab.engine.errors import InputError, counted
 from reward_lab.scenarios.view import pages_of
 from reward_lab.tui.notice import Tone
 from reward_lab.tui.state.state import State
-from reward_lab.tui.views.view import FEWEST_ON_SHOW
 
 Item = TypeVar("Item")
 
@@ -23,7 +23,7 @@ def step(state: State, by: int) -> State:
 
 
 def go_to_trial(state: State, trial: int) -> State:
-    return replace(state, stage=None).with_view(page="trials", trial=trial)
+    return state.with_view(page="trials", trial=trial)
 
 
 def step_stage(state: State, by: int, stages: int) -> State:

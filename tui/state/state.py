@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
+from reward_lab.charts.views import VIEWS
+from reward_lab.charts.views.view import TaskView
 from reward_lab.engine.dataset import Dataset, Scale
 from reward_lab.engine.experiment import Experiment
 from reward_lab.engine.parameters import Parameter, Range, Values
@@ -15,8 +17,6 @@ from reward_lab.scenarios.scenario import Scenario
 from reward_lab.scenarios.view import View
 from reward_lab.tui.notice import Notice, Tone
 from reward_lab.tui.state.labels import differences
-from reward_lab.tui.views import view_of
-from reward_lab.tui.views.view import TaskDisplay
 
 
 class Pinned(NamedTuple):
@@ -128,8 +128,8 @@ class State:
         return self.scenario.view
 
     @property
-    def display(self) -> TaskDisplay:
-        return view_of(self.task)
+    def display(self) -> TaskView:
+        return VIEWS[self.task.name]
 
     @property
     def scale(self) -> Scale:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from textual import events
 from textual.message import Message
 
+from reward_lab.charts.names import learner_thing
 from reward_lab.engine.parameters import Parameter
 from reward_lab.tui.drawing.grid import cell_of
 from reward_lab.tui.drawing.text import Line, Lines, Span, brief, fitted, length, line, number
@@ -22,8 +23,7 @@ def slider_rows(state: State, width: int) -> Lines:
     label_width = min(3 + max(map(len, labels.values())), width - VALUE_WIDTH - 6)
     lines: Lines = []
     for before, parameter in zip([None, *shown], shown, strict=False):
-        learner = state.display.learners.get(parameter.group)
-        title, style = learner or (parameter.group, "accent")
+        title, style = _learner(state, parameter.group)
         is_first = before is None or before.group != parameter.group
         if parameter not in state.focusable:
             hidden = line(Span(f" {title} ", "dim", "H"), Span("H", "accent bold", "H"))
@@ -34,6 +34,16 @@ def slider_rows(state: State, width: int) -> Lines:
         label = f"{' ▸' if parameter == state.slider else '  '}{labels[parameter.name]}"
         lines.append(_row(state, parameter, label, style, (label_width, width)))
     return lines
+
+
+def _learner(state: State, name: str) -> tuple[str, str]:
+    """Its title and colour. A learner on its own needs no title."""
+    learners = {learner.name: learner for learner in state.experiment.learners}
+    if name not in learners:
+        return "", "accent"
+    return learners[name].title, "accent" if state.task.moves else learner_thing(
+        state.experiment, name
+    ).style
 
 
 def _row(

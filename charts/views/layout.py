@@ -1,0 +1,129 @@
+"""A trial view's picture: as many of its parts as the room holds, the best first."""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+
+from reward_lab.charts.chart import Chart
+from reward_lab.charts.names import learner_thing
+from reward_lab.charts.picture import Note, Picture, Row, Sized, Stack
+from reward_lab.charts.views.curves import memory_chart
+from reward_lab.charts.views.scene import Scene
+from reward_lab.charts.views.update import NUMBER_LINE_ROWS, number_line, on_curve
+from reward_lab.charts.views.view import TaskView
+
+CLOSE = 16  # with this few trials on show, the update is drawn
+FEWEST_ROWS, ROOMY_ROWS = 6, 10  # for the one chart, and for each of several
+WIDE = 75
+NOTHING = "This learner remembers nothing. Give a name a value under `start`, and it is charted."
+
+Drawer = Callable[[Scene, int], Chart | None]
+
+
+def _drawers(view: TaskView, scene: Scene) -> Mapping[str, Drawer]:
+    """The task's own charts, and then one for each name that the learner remembers."""
+
+    def memory(name: str) -> Drawer:
+        return lambda scene, rows: memory_chart(scene, name, view.things(scene))
+
+    return {**view.charts, **{f"memory {name}": memory(name) for name in scene.trace.remembered}}
+
+
+def chart_names(view: TaskView, scene: Scene) -> list[str]:
+    """Those that this learner has, without any whose lines an earlier one already shows."""
+    names, seen = [], set[bytes]()
+    for name, draw in _drawers(view, replace(scene, pins=())).items():
+        chart = draw(scene, ROOMY_ROWS)
+        lines = {c.y.tobytes() for c in chart.curves if not c.pin} if chart else set()
+        if chart and (name in view.charts or not lines <= seen):
+            names.append(name)
+        seen |= lines
+    return [*names, "update"] if view.update(scene) or names else names
+
+
+def _charts(view: TaskView, scene: Scene, rows: int, most: int) -> list[Chart]:
+    drawers = _drawers(view, scene)
+    names = [name for name in drawers if name != view.aside]
+    if most > 1:
+        names = [name for name in chart_names(view, scene) if name in names]
+        names = names[: max(len([name for name in names if name in view.charts]), 2)]
+    first = [name for name in drawers if scene.chart in (name, name.partition(" ")[0])]
+    names = list(dict.fromkeys(first + names))
+    each, charts = rows // max(min(most, len(names)), 1), []
+    for name in names:
+        if chart := drawers[name](scene, each):
+            charts.append(chart)
+        if len(charts) == most:
+            break
+    return charts
+
+
+def most_telling(view: TaskView, scene: Scene) -> str:
+    """The first chart in which a pin differs from what is on show, if there is one."""
+    for name, draw in _drawers(view, scene).items() if scene.pins else ():
+        chart = draw(scene, ROOMY_ROWS) if name != view.aside else None
+        if chart and any(curve.pin and len(curve.x) for curve in chart.curves):
+            return name
+    return ""
+
+
+def trials_picture(
+    view: TaskView, scene: Scene, size: tuple[int, int], alone: bool = False
+) -> Picture:
+    """`alone` gives all the room to the chart that was asked for."""
+    (width, rows), alone = size, alone and bool(scene.chart)
+    above: list[Picture] = []
+    if view.diagram and scene.index is not None:
+        if alone and scene.chart == view.diagram.name:
+            return view.diagram.draw(scene, size)
+        lines = view.diagram.draw(scene, (width, rows - FEWEST_ROWS))
+        if lines and len(lines) <= rows - FEWEST_ROWS and not alone and scene.chart != "update":
+            above, rows = [lines], rows - len(lines)
+    is_close = len(scene.trials) <= CLOSE or scene.chart == "update"
+    is_close &= scene.index is not None and scene.chart in ("", "update", *list(view.charts)[:1])
+    has_line = is_close and rows - NUMBER_LINE_ROWS > FEWEST_ROWS
+    rows -= NUMBER_LINE_ROWS * has_line
+    charts = _charts(view, scene, rows, 1 if alone else max(rows // ROOMY_ROWS, 1))
+    if not charts:
+        return Stack([*above, Note(NOTHING if scene.visible else "Every learner is hidden.")])
+    timed = [chart for chart in charts if chart.key != view.aside]
+    margin = max((chart.margin for chart in timed), default=0)  # so that their trials line up
+    charts = [replace(chart, margin=margin) if chart in timed else chart for chart in charts]
+    parts: list[Picture] = [Sized(charts[0], 1.4), *charts[1:]]
+    if is_close and charts[0].key == next(iter(view.charts)):
+        parts[:1] = _with_update(view, scene, charts[0], has_line)
+    return Stack([*above, *parts])
+
+
+def _with_update(view: TaskView, scene: Scene, chart: Chart, has_line: bool) -> list[Picture]:
+    update = view.update(scene)
+    if update is None or math.isnan(update.reward):  # the chart keeps its size all the same
+        return [Sized(chart, 1.4), *[Sized([], cells=NUMBER_LINE_ROWS)] * has_line]
+    thing = update.thing or learner_thing(scene.run.experiment, scene.trace.learner.name)
+    marked = on_curve(chart, update, thing, labelled=not has_line)
+    below = Sized(number_line(update, thing, marked.y_limits), cells=NUMBER_LINE_ROWS)
+    return [Sized(marked, 1.4), *[below] * has_line]
+
+
+def aside_chart(view: TaskView, scene: Scene, rows: int) -> Chart | None:
+    is_apart = view.aside and view.aside != scene.chart
+    return view.charts[view.aside](scene, rows) if is_apart else None
+
+
+def at_most(chart: Chart, rows: int) -> Stack:
+    """A small chart that does not stretch. Named rows get two lines each, if there is room."""
+    named = len(chart.y.names or ())
+    each = 2 if 2 * named + 2 <= rows else 1
+    return Stack([Sized(chart, cells=each * named + 2 if named else rows)])
+
+
+def whole_picture(
+    view: TaskView, scene: Scene, size: tuple[int, int], alone: bool = False
+) -> Picture:
+    """With the small chart in it, for where there are no sliders to put that under."""
+    width, rows = size
+    aside = width >= WIDE and not (alone and scene.chart) and aside_chart(view, scene, rows)
+    if not aside:
+        return trials_picture(view, scene, size, alone)
+    beside = at_most(aside, min(rows, 2 * ROOMY_ROWS))
+    return Row([Sized(trials_picture(view, scene, (width * 2 // 3, rows)), 2), beside])
