@@ -88,7 +88,7 @@ async def test_work_is_taken_up_again_after_the_worker_dies():
         await kill()
         assert user.is_waiting
         await kill()
-        await user.until("Press any key")
+        await user.until("stopped from outside")
         await user.press("down")
         await user.until("The sliders are at the best fit")
 

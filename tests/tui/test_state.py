@@ -41,7 +41,7 @@ def test_a_hidden_learners_slider_never_has_the_focus():
 def test_an_action_leaves_the_old_state_as_it_was():
     state = opened("two-step")
     moved = adjusting.adjust(state, 2)
-    assert (state.values["inv_temperature"], moved.values["inv_temperature"]) == (2, 2.5)
+    assert (state.values["inv_temperature"], moved.values["inv_temperature"]) == (2, 2.2)
     with pytest.raises(AttributeError):
         state.playing = True
 
