@@ -1,10 +1,14 @@
 """The app in an 80×24 pty, beside the smallest Textual app. docs/performance.md gives the method.
 
-python tests/benchmarks/app_speed.py
+python tests/benchmarks/app_speed.py [screens] [editor] [memory] [long_schedule] [endurance]
+
+For `memory`, set PEER to the command of another release, to measure it in the same run.
 """
 
 import os
+import re
 import select
+import shlex
 import sys
 import time
 from pathlib import Path
@@ -13,7 +17,7 @@ from tempfile import TemporaryDirectory
 
 sys.path.insert(0, str(Path(__file__).parent.parent))
 
-from driving import ARROWS, CHART, Terminal, family, megabytes
+from driving import ARROWS, Terminal, family, megabytes
 from support import COMMAND
 
 SMALLEST_APP = """
@@ -23,8 +27,20 @@ class Smallest(app.App):
         return [widgets.Static("ready")]
 Smallest().run()
 """
-SCENARIOS = "step", "two-step", "daw", "set-size"
-RIGHT, LEFT = ARROWS["right"], ARROWS["left"]
+# For each, how far down is a slider that moves the chart, and a line to type into its rule.
+SCENARIOS = {
+    "step": (1, "V -= decay * V"),
+    "two-step": (1, "Q2 -= decay * Q2"),
+    "daw": (1, "Q2 -= decay * Q2"),
+    "set-size": (3, "Q -= leak * Q"),
+    "bandit": (0, "Q -= decay * Q"),
+    "blocking": (0, "V -= decay * V"),
+}
+RIGHT, LEFT, DOWN = ARROWS["right"], ARROWS["left"], ARROWS["down"]
+
+
+def within(value, budget, unit):
+    return f"{value:.1f}{unit}{'' if value <= budget else f' (OVER {budget})'}"
 
 
 def start_up(command, sign):
@@ -61,36 +77,75 @@ def idle_share(terminal, seconds=10):
 
 
 def screens():
-    # No value comes twice: a curve that was drawn before is cached.
-    rising, falling = [RIGHT] * 9, [ARROWS["up"], *[LEFT] * 9]
-    for name in SCENARIOS:
-        pairs = [
-            (
-                start_up([COMMAND, name], CHART),
-                start_up([sys.executable, "-c", SMALLEST_APP], "ready"),
-            )
-            for _ in range(9)
-        ]
+    for name, (down, _) in SCENARIOS.items():
+        smallest = [sys.executable, "-c", SMALLEST_APP]
+        pairs = [(start_up([COMMAND, name], "quit"), start_up(smallest, "ready")) for _ in range(9)]
         own, floor = map(median, zip(*pairs, strict=True))
-        print(f"{name}: first chart {own:.2f} s, {own / floor:.1f}× the smallest app")
+        print(f"{name}: first chart {own:.2f} s, {within(own / floor, 3, '×')} the smallest app")
         with Terminal([COMMAND, name]) as terminal:
-            terminal.until(CHART)
-            terminal.send(ARROWS["down"] if name != "set-size" else ARROWS["down"] * 3)
-            print(f"  slider {typical(terminal, rising)}; trial {typical(terminal, 'n' * 31)}")
-            if name != "step":
-                terminal.send("2")
-                terminal.until("agents")
-                print(f"  slider on the group page {typical(terminal, falling)}")
-                terminal.send("f7")
-                terminal.until("rmse")
+            terminal.until("quit")
+            terminal.send(DOWN * down)
+            press(terminal, "", quiet=1)
+            # No value comes twice: a curve that was drawn before is cached.
+            steps = [press(terminal, RIGHT) for _ in range(9)]
+            took, size = map(median, zip(*steps, strict=True))
+            print(f"  slider {within(took, 25, ' ms')}, {within(size, 4, ' kB')}")
+            print(f"  trial {typical(terminal, 'n' * 31)}; idle {idle_share(terminal):.1%}")
+
+
+def echo(terminal, key):
+    """Milliseconds until the character is on screen, and until the output rests."""
+    start = time.perf_counter()
+    terminal.send(key)
+    output = b""
+    while key.encode() not in re.sub(rb"\x1b\[[\d;?]*.", b"", output):
+        output += os.read(terminal.master, 1 << 16)
+    echoed = 1e3 * (time.perf_counter() - start)
+    return echoed, echoed + press(terminal, "", quiet=0.4)[0]
+
+
+def editor():
+    """Each digit makes a rule that is valid and new, and so a new chart."""
+    for name, (_, line) in SCENARIOS.items():
+        with Terminal([COMMAND, name]) as terminal:
+            terminal.until("quit")
+            terminal.send(f"=\r{line} * 0.")
+            terminal.until("new")
+            press(terminal, "", quiet=1)
+            echoed, drawn = map(median, zip(*(echo(terminal, d) for d in "198273645"), strict=True))
+            print(f"{name}: echo {within(echoed, 25, ' ms')}, chart {within(drawn, 150, ' ms')}")
+
+
+def memory():
+    """At the first chart; and after compiling, a group chart, a fit and a recovery."""
+    commands = {"this": [COMMAND], "peer": shlex.split(os.environ.get("PEER", ""))}
+    for name in "step", "two-step", "daw", "set-size":
+        for label, command in commands.items():
+            if command:
+                print(f"{name}, {label}: {footprint([*command, name], name != 'step')}")
+
+
+def footprint(command, has_choices):
+    with (
+        TemporaryDirectory() as cache,
+        Terminal(command, env={"XDG_CACHE_HOME": cache}) as terminal,
+    ):
+        terminal.until("quit")
+        press(terminal, RIGHT, quiet=1)
+        sizes = [megabytes(terminal.process.pid)]
+        if has_choices:
+            for keys, sign in ("2", "agents"), ("f", "at the best fit"), ("7", "rmse"):
+                terminal.send(keys)
+                terminal.until(sign)
             press(terminal, "1", quiet=1)
-            print(f"  {megabytes(terminal.process.pid):.0f} MB; idle {idle_share(terminal):.1%}")
+            sizes.append(megabytes(terminal.process.pid))
+        return ", then ".join(f"{size:.0f} MB" for size in sizes)
 
 
 def endurance():
     with Terminal([COMMAND, "two-step"]) as terminal:
-        terminal.until(CHART)
-        keys = [ARROWS["down"], *[RIGHT] * 7, *"nnnnnn", *[LEFT] * 7, "d", "p", "b"]
+        terminal.until("quit")
+        keys = [DOWN, *[RIGHT] * 7, *"nnnnnn", *[LEFT] * 7, "d", "p", "b"]
         for presses in range(7201):
             press(terminal, keys[presses % len(keys)], quiet=0.025)
             if presses % 1800 == 0:
@@ -101,7 +156,7 @@ def long_schedule():
     path = Path(os.environ["XDG_STATE_HOME"], "long.toml")
     path.write_text('format = 1\nmodel = "rules"\n[[phases]]\ntrials = 100000\nprobability = 0.5')
     with Terminal([COMMAND, path]) as terminal:
-        terminal.until(CHART)
+        terminal.until("[\u2801-\u28ff]")
         slider, trial = typical(terminal, [RIGHT] * 9), typical(terminal, "n" * 9)
         memory = megabytes(terminal.process.pid)
         print(f"100,000 trials: slider {slider}; trial {trial}; {memory:.0f} MB")
@@ -110,6 +165,6 @@ def long_schedule():
 if __name__ == "__main__":
     with TemporaryDirectory() as state:
         os.environ |= {"XDG_STATE_HOME": state, "TERM": "xterm-256color", "LC_ALL": "C.UTF-8"}
-        for part in screens, long_schedule, endurance:
+        for part in screens, editor, memory, long_schedule, endurance:
             if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
                 part()
