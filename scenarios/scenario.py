@@ -74,8 +74,11 @@ class Scenario:
                 view,
                 hidden=tuple(name for name in view.hidden if name in experiment.groups),
                 pins=tuple(
-                    replace(pin, values=experiment.defaults | {**carried(pin.values)})
+                    pin
+                    if pin.learners
+                    else replace(pin, values=experiment.defaults | {**carried(pin.values)})
                     for pin in view.pins
+                    if all({*x.inputs} <= {*experiment.inputs} for x in pin.learners)
                 ),
                 slider=renamed(view.slider),
                 against=renamed(view.against),

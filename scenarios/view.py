@@ -1,18 +1,22 @@
 """What of a scenario is on screen: its [view] table."""
 
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 from reward_lab.engine.dataset import Scale
 from reward_lab.engine.errors import InputError, unknown
 from reward_lab.engine.experiment import Experiment
+from reward_lab.engine.learner import Learner
 from reward_lab.engine.parameters import Values, find
 from reward_lab.engine.task import Task
 from reward_lab.scenarios.document import Section
+from reward_lab.scenarios.learners.loading import learners_entry, read_learners, with_learners
 from reward_lab.scenarios.values import nested, read_values
 
 MAX_ZOOM = 20
 MAX_PINS = 4
+_PIN_KEYS = ("label", "learner", "follows")
 VIEW_KEYS = (
     *("page", "trial", "zoom", "window", "chart", "hidden", "pinned"),
     *("slider", "against", "outcome", "variant"),
@@ -30,12 +34,21 @@ class Pin:
 
     values: Values
     label: str = ""  # in place of what differs
+    learners: tuple[Learner, ...] = ()  # its own, where they are not the scenario's
+    follows: bool = False  # it has the sliders' values, but for `values`: a rule as it was
 
     def applied(self, experiment: Experiment) -> Experiment:
-        return replace(experiment, values=self.values)
+        if not self.learners:
+            return replace(experiment, values=self.values)
+        own = experiment.with_learners(self.learners)
+        return replace(
+            own, values={**(own.values if self.follows else own.defaults), **self.values}
+        )
 
     def holds(self, experiment: Experiment, scale: Scale) -> bool:
-        return self.applied(experiment).resolved(scale) == experiment.resolved(scale)
+        own = self.applied(experiment)
+        is_same = own.learners == experiment.learners
+        return is_same and own.resolved(scale) == experiment.resolved(scale)
 
 
 @dataclass(frozen=True)
@@ -106,8 +119,25 @@ def _read_pins(experiment: Experiment, table: Section) -> tuple[Pin, ...]:
 
 
 def _read_pin(experiment: Experiment, entry: Section) -> Pin:
-    rest = replace(entry, content={k: v for k, v in entry.content.items() if k != "label"})
-    return Pin({**experiment.values, **read_values(experiment, rest)}, entry.text("label", ""))
+    rest = replace(entry, content={k: v for k, v in entry.content.items() if k not in _PIN_KEYS})
+    label = entry.text("label", "")
+    if "learner" not in entry:
+        return Pin({**experiment.values, **read_values(experiment, rest)}, label)
+    learners = read_learners(entry, experiment.task, Path(entry.source).parent)
+    with entry.at("learner"):
+        own = with_learners(experiment, learners)
+        if lacking := set(own.inputs) - set(experiment.inputs):
+            raise InputError(f"it reads {min(lacking)}, which the scenario's own learner does not.")
+    return Pin(read_values(own, rest), label, own.learners, entry.flag("follows", False))
+
+
+def _pin_table(pin: Pin) -> dict[str, Any]:
+    own: dict[str, object] = {
+        "label": pin.label,
+        "learner": pin.learners and learners_entry(pin.learners),
+    }
+    own["follows"] = pin.follows
+    return nested(pin.values) | {key: value for key, value in own.items() if value}
 
 
 def view_table(view: View) -> dict[str, Any]:
@@ -115,6 +145,6 @@ def view_table(view: View) -> dict[str, Any]:
     usual = vars(View())
     table = {key: value for key, value in vars(view).items() if value != usual[key]}
     if table.pop("pins", None):
-        pins = [nested(p.values) | ({"label": p.label} if p.label else {}) for p in view.pins]
+        pins = list(map(_pin_table, view.pins))
         table["pinned"] = pins if len(pins) > 1 else pins[0]
     return table

@@ -20,6 +20,7 @@ OPTIONS: dict[str, dict[str, Any]] = {
     "--table": {"metavar": "NAME", "help": "a workbook's sheet or a MAT-file's variable, or all"},
     "--ids": {"choices": ("same", "different"), "help": "IDs that differ only in case or spaces"},
     "--learner": {**_REPEATED, "metavar": "NAME|FILE", "help": "repeat it to compare learners"},
+    "--edit": {**_REPEATED, "metavar": "trial=LINE", "help": "equations, as `k` in the app gives"},
     "--group": {**_FLAG, "help": "a hierarchical fit of the whole group"},
     "--by": {"metavar": "COLUMN", "help": "with --group: 'file', or a column of groups or numbers"},
     "--people": {"metavar": "TABLE", "help": "one row per person, with columns for --by"},
@@ -56,7 +57,7 @@ OPTIONS: dict[str, dict[str, Any]] = {
     "--answers": {**_FLAG, "help": "print the handout with its answers"},
 }
 _SETTINGS, _DATA = (
-    "--learner --set --preset --seed --trials",
+    "--learner --edit --set --preset --seed --trials",
     "--data --participant --column --missing --where --table --ids",
 )
 _OUTPUT = "--format -o --force"
@@ -75,8 +76,8 @@ COMMANDS = {
     ),
     "fit": (
         "estimate each person's parameters; --set holds one fixed",
-        f"{_DATA} --learner --variant --prior --intervals --group --by --people --draws --minutes "
-        f"--summary --set --preset --seed --jobs {_OUTPUT}",
+        f"{_DATA} --learner --edit --variant --prior --intervals --group --by --people "
+        f"--draws --minutes --summary --set --preset --seed --jobs {_OUTPUT}",
     ),
     "recover": (
         "could this design recover the parameters?",

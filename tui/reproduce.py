@@ -5,21 +5,21 @@ import shlex
 from reward_lab.engine.behaviour import live_agents
 from reward_lab.engine.errors import InputError
 from reward_lab.engine.parameters import Values
+from reward_lab.scenarios.learners.loading import load_learner
 from reward_lab.scenarios.loading import load
 from reward_lab.scenarios.scenario import Scenario
+from reward_lab.scenarios.view import Pin
+from reward_lab.tui.commands.edits import edits_between, with_edits
 from reward_lab.tui.pages import recover, sweep
 from reward_lab.tui.quoting import option, path_word
 from reward_lab.tui.state.state import State
 
+SAVE_FIRST = "No command alone can give this screen. Save it (s), and ask again."
+
 
 def app_command(scenario: Scenario, projector: bool) -> str:
-    base, view = _base(scenario), scenario.view
-    words = [
-        "reward-lab",
-        path_word(scenario.origin),
-        *_settings(scenario, base),
-        *_data(scenario, base),
-    ]
+    (base, named), view = _base(scenario), scenario.view
+    words = ["reward-lab", *named, *_settings(scenario, base), *_data(scenario, base)]
     if scenario.source.simulated not in (None, base.source.simulated):
         words += _changes(
             "--simulated", "", scenario.source.simulated or {}, scenario.experiment.defaults
@@ -29,8 +29,7 @@ def app_command(scenario: Scenario, projector: bool) -> str:
             words += ["--view", f"{key}={_text(value)}"]
     if view.pins != base.view.pins:
         for place, pin in enumerate(view.pins, 1):
-            prefix = f"pinned{place if place > 1 else ''}."
-            words += _changes("--view", prefix, pin.values, scenario.experiment.values)
+            words += _pin(pin, f"pinned{place if place > 1 else ''}.", scenario)
         words += ["--view", "pinned=false"] * (not view.pins)
     return shlex.join(words + ["--projector"] * projector)
 
@@ -40,12 +39,12 @@ def text_command(state: State) -> str:
     scenario, page = state.scenario, state.view.page
     if scenario.source.simulated is not None:
         return ""
-    base = _base(scenario)
+    base, named = _base(scenario)
     # To `fit` and `recover`, --set would mean holding a parameter fixed.
     estimated = [
         p.name for p in state.experiment.parameters if p.fitted and page in ("fit", "recover")
     ]
-    words = [path_word(scenario.origin), *_settings(scenario, base, estimated)]
+    words = [*named, *_settings(scenario, base, estimated)]
     if page != "recover":
         words += _data(scenario, base)
     if state.person and page in ("sweep", "landscape", "fit") and not scenario.source.participant:
@@ -73,10 +72,35 @@ def text_command(state: State) -> str:
     )
 
 
-def _base(scenario: Scenario) -> Scenario:
+def _base(scenario: Scenario) -> tuple[Scenario, list[str]]:
+    """The scenario's file with the learners on screen, and the words that give that."""
     if not scenario.origin:
         raise InputError("These settings are in no file yet. Save them (s), and ask again.")
-    return load(scenario.origin)
+    base, words = load(scenario.origin), [path_word(scenario.origin)]
+    now, before = ([(x.name, x.origin) for x in s.experiment.learners] for s in (scenario, base))
+    if now != before:
+        origins = [origin for _, origin in now]
+        if not all(origins):
+            raise InputError(SAVE_FIRST)
+        base = base.with_learners(origins)
+        words += [word for origin in origins for word in ("--learner", path_word(origin))]
+    edits = edits_between(base.experiment, scenario.experiment)
+    return with_edits(base, edits), words + [word for edit in edits for word in ("--edit", edit)]
+
+
+def _pin(pin: Pin, prefix: str, scenario: Scenario) -> list[str]:
+    if not all(x.origin and load_learner(x.origin, scenario.task) == x for x in pin.learners):
+        raise InputError(SAVE_FIRST)
+    entries = {
+        "label": pin.label,
+        "learner": ",".join(learner.origin for learner in pin.learners),
+        "follows": "true" * pin.follows,
+    }
+    words = [
+        w for key, text in entries.items() if text for w in ("--view", f"{prefix}{key}={text}")
+    ]
+    usual = {} if pin.learners else scenario.experiment.values
+    return words + _changes("--view", prefix, pin.values, usual)
 
 
 def _text(value: object) -> str:

@@ -37,8 +37,8 @@ def scene(state: State, jobs: Jobs) -> Scene | None:
     if run is None:
         return None
     pins = [Pinned(*pin) for pin in pinned_runs(state, jobs, run)]
-    index, learner = run.data.nearest(view.trial), state.slider.group
-    return Scene(run, index, pins, view.hidden, learner, view.zoom, view.window, view.chart)
+    index, learner = run.data.nearest(view.trial), state.slider.group if state.sliders else ""
+    return Scene(run, index, pins, state.hidden, learner, view.zoom, view.window, view.chart)
 
 
 def _run(state: State, jobs: Jobs, lane: str, experiment: Experiment) -> Run | None:

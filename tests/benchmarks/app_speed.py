@@ -29,7 +29,7 @@ Smallest().run()
 """
 # For each, how far down is a slider that moves the chart, and a line to type into its rule.
 SCENARIOS = {
-    "step": (1, "V -= decay * V"),
+    "step": (1, "x -= decay * x"),
     "two-step": (1, "Q2 -= decay * Q2"),
     "daw": (1, "Q2 -= decay * Q2"),
     "set-size": (3, "Q -= leak * Q"),

@@ -247,9 +247,9 @@ async def test_unsaved_settings_are_offered_unless_quit_on_purpose():
     async with lab("daw") as user:
         await user.press("right ctrl+c")
     async with lab() as user:
-        assert "Unsaved work from last time" in user.text
+        assert "Unsaved work from before" in user.text
         await user.press("u")
         assert user.state.scenario.experiment == load("daw").experiment.with_values({"beta": 5.5})
-        await user.until(lambda: user.lab._kept)
+        await user.until(lambda: user.lab._keeper._kept)
         await user.press("q")
     assert memory.unsaved() is None

@@ -70,7 +70,7 @@ def requested(options: Namespace) -> Scenario:
     for key, text in pairs("--view", options.view, "KEY=VALUE").items():
         with located(f"--view {key}"):
             if pin := re.fullmatch(r"pinned(\d?)\.(.+)", key):
-                pins.setdefault(pin[1] or "1", {})[pin[2]] = typed_number(text)
+                pins.setdefault(pin[1] or "1", {})[pin[2]] = _pin_entry(pin[2], text)
             elif key == "window":
                 is_off = text.lower() in ("false", "none")
                 content[key] = not is_off and [typed_number(end) for end in text.split(",")]
@@ -84,3 +84,8 @@ def requested(options: Namespace) -> Scenario:
     table = Section("--view", "", (), content)
     table.allow(*VIEW_KEYS)
     return replace(scenario, view=read_view(scenario.experiment, table, scenario.view))
+
+
+def _pin_entry(key: str, text: str) -> object:
+    words = {"learner": text.split(","), "label": text, "follows": text.lower() == "true"}
+    return words[key] if key in words else typed_number(text)

@@ -13,6 +13,7 @@ from reward_lab.engine.task import Task
 from reward_lab.scenarios.loading import load
 from reward_lab.scenarios.scenario import Scenario
 from reward_lab.tui.commands.data_options import with_data
+from reward_lab.tui.commands.edits import with_edits
 from reward_lab.tui.commands.output import Output
 from reward_lab.tui.commands.pairs import pairs
 from reward_lab.tui.drawing.text import Lines, bold, dim, line, wrapped
@@ -68,6 +69,7 @@ def settings(task: Task, option: str, texts: Sequence[str]) -> dict[str, object]
 
 def adjusted(options: Namespace) -> tuple[Scenario, Values]:
     scenario = load(options.scenario).with_learners(options.learner or ())
+    scenario = with_edits(scenario, options.edit or ())
     typed = settings(scenario.task, "--set", options.set)
     if options.trials is not None:
         if "trials" not in scenario.task.settings:

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any
 
 from reward_lab.engine import checks
 from reward_lab.engine.dataset import Dataset, Fact
@@ -20,8 +19,7 @@ from reward_lab.tui.drawing.text import (
     line,
     wrapped,
 )
-from reward_lab.tui.jobs import Job, Jobs
-from reward_lab.tui.pages import group
+from reward_lab.tui.jobs import Jobs
 from reward_lab.tui.pages.page import Page
 from reward_lab.tui.state.state import State
 
@@ -84,14 +82,11 @@ def report(findings: Sequence[Finding], width: int, data: Dataset | None = None)
 
 
 def draw(state: State, jobs: Jobs, size: tuple[int, int]) -> Lines:
-    found = checks.of_settings(state.experiment, state.data)
-    asked: list[Job[Any]] = []
+    found = [*jobs.now("findings", checks.of_settings, state.experiment, state.data)]
+    asked = [jobs.ask("agents' check", checks.of_agents, state.experiment, state.data)]
     if state.data:
         asked.append(jobs.ask("data check", checks.of_data, state.unfitted, state.data))
-        found += asked[-1].latest or []
-    if state.task.moves:
-        asked.append(group.live(state, jobs))
-        found += checks.of_group(asked[-1].latest, state.scale.span) if asked[-1].latest else []
+    found += [finding for job in asked for finding in job.latest or ()]
     found += [Finding("problem", "A check could not be made", j.error) for j in asked if j.error]
     lines = report(checks.ranked(found), size[0] - 2, state.data)
     if any(job.latest is None and not job.done for job in asked):

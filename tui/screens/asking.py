@@ -1,12 +1,16 @@
 """Actions that need an answer first. Each returns a dialog, whose acts return the new state."""
 
+import re
+from collections.abc import Callable
 from functools import partial
 
-from reward_lab.engine.errors import InputError
+from reward_lab.engine.editing import offered
+from reward_lab.engine.errors import InputError, shown
 from reward_lab.engine.parameters import checked_number, typed_number
-from reward_lab.tui.state import adjusting, navigating
+from reward_lab.tui.state import adjusting, editing, navigating
 from reward_lab.tui.state.state import State
 from reward_lab.tui.widgets.dialogs import Menu, Option, Prompt
+from reward_lab.tui.widgets.glossary import Glossary
 
 
 def value(state: State) -> Prompt:
@@ -47,3 +51,24 @@ def person(state: State) -> Menu:
     people, current = navigating.people(state)
     options = [Option(name, partial(navigating.show_person, state, name)) for name in people]
     return Menu("Participants", options, people.index(current))
+
+
+def slider_range(state: State) -> Prompt:
+    def accept(text: str) -> State:
+        ends = re.split(r"\s*(?:to|:|;|\.\.|,\s|\s)\s*", text)
+        if len(ends) != 2:
+            raise InputError(f"found {shown(text)}; allowed are two numbers, such as -1 to 1.")
+        return editing.set_range(state, typed_number(ends[0]), typed_number(ends[1]))
+
+    low, high = state.experiment.bounds_of(state.slider, state.scale)
+    question = "Its lowest and highest value, on the slider and in a fit:"
+    return Prompt(f"The range of {state.slider.long}", question, accept, f"{low:g} to {high:g}")
+
+
+def name(state: State, insert: Callable[[str], object]) -> Glossary:
+    """A function is typed as far as its bracket."""
+    learner = state.experiment.learners[state.edited]
+    own = [((*p.aliases, p.name)[0], p.help.rstrip(".")) for p in learner.parameters]
+    entries = [*offered(state.task), *((n, "a column of the data") for n in learner.inputs), *own]
+    heading = "Names and functions that this task offers"
+    return Glossary(heading, entries, lambda usage: insert("".join(usage.partition("(")[:2])))

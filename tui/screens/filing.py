@@ -9,6 +9,7 @@ from reward_lab.engine.export import as_csv
 from reward_lab.engine.files import check_destination, write_bytes, write_text
 from reward_lab.engine.runs import is_anonymous, run_one
 from reward_lab.scenarios import saving
+from reward_lab.scenarios.learners.loading import learner_text
 from reward_lab.tui.commands.output import FIGURES
 from reward_lab.tui.figures import figure_bytes
 from reward_lab.tui.jobs import Jobs
@@ -26,11 +27,28 @@ def save(state: State) -> Prompt:
     def write(path: Path, overwrite: bool) -> State:
         scenario = replace(state.scenario, origin=str(path))
         saving.save(scenario, path, overwrite)
+        # They are now in that file, which is where a command finds them.
+        learners = [x if x.builtin else replace(x, origin="") for x in state.experiment.learners]
+        scenario = replace(scenario, experiment=replace(state.experiment, learners=tuple(learners)))
         kept = replace(state, scenario=scenario, opened=scenario, saved=scenario, file_fault="")
-        return (state if state.framing else kept).saying(f"Saved {path}")
+        new = state if state.framing else kept
+        if state.mistakes:
+            return new.saying(f"Saved {path}, with the last equations that worked.", "warn")
+        return new.saying(f"Saved {path}")
 
     own = own_file(state.scenario) or f"my-{state.scenario.origin or 'scenario'}.toml"
     return file_prompt("Save as a scenario", str(own), write)
+
+
+def export_learner(state: State) -> Prompt:
+    learners, groups = state.experiment.learners, state.experiment.groups
+    focused = state.slider.group if state.sliders else ""
+    learner = learners[groups.index(focused) if focused in groups else state.edited]
+    return file_prompt(
+        f"Save {learner.title} as a learner file",
+        f"my-{learner.name}.toml",
+        lambda path, overwrite: write_text(path, [learner_text(learner)], overwrite),
+    )
 
 
 def export_trials(state: State) -> Prompt:

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from reward_lab.charts.behaviour import PORTRAYALS
 from reward_lab.charts.picture import Picture
-from reward_lab.engine import checks
 from reward_lab.engine.errors import InputError
 from reward_lab.scenarios.view import pages_of
 from reward_lab.tui.course.dressing import dressed
@@ -16,7 +15,6 @@ from reward_lab.tui.drawing.text import (
     Line,
     Lines,
     Span,
-    bold,
     dim,
     indented,
     justified,
@@ -26,17 +24,18 @@ from reward_lab.tui.drawing.text import (
     wrapped,
 )
 from reward_lab.tui.jobs import Jobs
-from reward_lab.tui.notice import Notice
 from reward_lab.tui.pages.catalogue import PAGES
 from reward_lab.tui.pages.page import Page, Size
-from reward_lab.tui.state.navigating import page_key
+from reward_lab.tui.screens.sheet import editor_height
+from reward_lab.tui.screens.status import status_lines
 from reward_lab.tui.state.state import State
-from reward_lab.tui.widgets.bars import banner, notice_lines
+from reward_lab.tui.widgets.bars import banner
 from reward_lab.tui.widgets.sliders import SLIDER, slider_rows
 
 NARROW_SIDE, WIDE_SIDE = 26, 40
 _SLIDE = (("↑↓", "pick", "down"), ("←→", "adjust", "right"))
-_ALWAYS = (("s", "save", "s"), ("?", "help", "?"), ("q", "quit", "q"))
+_SAVE = ("s", "save", "s")
+_ALWAYS = (("=", "edit", "="), _SAVE, ("?", "help", "?"), ("q", "quit", "q"))
 
 
 class Frame(NamedTuple):
@@ -48,6 +47,7 @@ class Frame(NamedTuple):
     body_size: Size
     side_width: int
     overflow: int  # how far the page can be scrolled
+    editor_height: int
 
 
 def page_of(state: State) -> Page:
@@ -60,11 +60,14 @@ def picture_of(state: State, jobs: Jobs, size: Size) -> Picture:
 
 
 def frame(state: State, jobs: Jobs, size: Size, pen: Pen, hints: Line, taken: Size) -> Frame:
-    """`taken` is the columns and rows that a lesson's text and the editor have."""
+    """`taken` is the columns and rows that a lesson's text has."""
     width, inner = size[0], size[0] - taken[0]
-    top = [_title(state, width), *([] if state.plain else [_tabs(state, width)])]
-    bottom, detail = _bottom(state, width, hints), _detail(state, jobs, inner)
+    top = [_title(state, width), *([] if state.plain or state.editing else [_tabs(state, width)])]
+    bottom = [*status_lines(state, jobs, width), *[hints] * bool(hints)]
+    detail = _detail(state, jobs, inner)
     room = size[1] - taken[1] - len(top) - len(bottom) - len(detail)
+    editor = editor_height(state, room)
+    room -= editor
     side_width = inner if state.projector else min(max(inner // 4 - 2, NARROW_SIDE), WIDE_SIDE)
     if state.veils("sliders") and not state.projector:
         side_width = 1
@@ -72,11 +75,16 @@ def frame(state: State, jobs: Jobs, size: Size, pen: Pen, hints: Line, taken: Si
     body_size = across, max(down, 4)
     body, overflow = _body(state, jobs, body_size, pen)
     side = _side(state, jobs, (side_width, room), pen)
-    return Frame(top, body, side, detail, bottom, body_size, side_width, overflow)
+    return Frame(top, body, side, detail, bottom, body_size, side_width, overflow, editor)
 
 
-def usual_hints(state: State) -> Line:
-    return [] if state.projector else key_hints(*_SLIDE, *page_of(state).hints, *_ALWAYS)
+def usual_hints(state: State, width: int) -> Line:
+    """Where they do not all fit, the least needed go."""
+    hints = [*_SLIDE, *page_of(state).hints, *_ALWAYS]
+    for spare in _SAVE, _SLIDE[0]:
+        if length(key_hints(*hints)) > width + 1:
+            hints.remove(spare)
+    return [] if state.projector else key_hints(*hints)
 
 
 def _title(state: State, width: int) -> Line:
@@ -86,7 +94,7 @@ def _title(state: State, width: int) -> Line:
         facts.append(f"person {who[:14]} ({state.data.index(who) + 1}/{len(state.data.people)})")
     elif state.person:
         facts.append("simulated person")
-    if state.view.pins:
+    if state.view.pins and not state.editing:
         facts.append(f"{len(state.view.pins)} pinned")
     if state.view.page == "trials":
         numbers = state.trials.rows["trial"]
@@ -97,7 +105,14 @@ def _title(state: State, width: int) -> Line:
     key, does = ("]", "next person") if has_people else ("o", "other tasks")
     opener = [Span(f"   {key}", "band accent bold", key), Span(f" {does}", "band dim", key)]
     name = state.framing.title if state.framing else state.scenario.title
-    return banner(name, "   ".join(facts), width, [] if state.plain else opener)
+    unusual = [
+        x.title
+        for x in state.experiment.learners
+        if not x.builtin or x.name not in state.task.learners
+    ]
+    if unusual and not (state.framing or state.editing):
+        name += f" · {', '.join(unusual)}"
+    return banner(name, "   ".join(facts), width, [] if state.plain or state.editing else opener)
 
 
 def _tabs(state: State, width: int) -> Line:
@@ -146,7 +161,7 @@ def _part(draw: Callable[[State, Jobs, int], Lines], state: State, jobs: Jobs, w
 
 
 def _side(state: State, jobs: Jobs, size: Size, pen: Pen) -> Lines:
-    if state.veils("sliders"):
+    if state.veils("sliders") or not state.sliders:
         return []
     (width, height), focus = size, SLIDER + state.slider.name
     rows = slider_rows(state, width)
@@ -155,6 +170,8 @@ def _side(state: State, jobs: Jobs, size: Size, pen: Pen) -> Lines:
     if len(rows) > height:  # keep the focused slider in view
         focused = next(y for y, row in enumerate(rows) if row[0].key == focus)
         return rows[max(focused - height + 1, 0) :]
+    if state.editing:
+        return rows
     below = [] if state.veils("chart") else _part(page_of(state).side, state, jobs, width - 3)
     room = width - 2, height - len(rows) - 1
     with suppress(InputError):  # the body reports it
@@ -185,34 +202,3 @@ def _detail(state: State, jobs: Jobs, width: int) -> Lines:
     ):
         return []
     return indented(_part(page_of(state).detail, state, jobs, width - 1))
-
-
-def _bottom(state: State, width: int, hints: Line) -> Lines:
-    status = notice_lines(_status(state), width)
-    if state.plain:
-        return [*status, hints] if hints else status
-    parameter = state.slider
-    about = line(" ", bold(parameter.symbol), f": {parameter.help} ")
-    # A long notice takes the slider's row before it takes one from the chart.
-    return [*(status if len(status) > 1 else [*(status or [[]]), about]), hints]
-
-
-def _status(state: State) -> Notice | None:
-    """The one most pressing thing: a notice, a broken file, an offer, or a finding."""
-    if state.notice:
-        return state.notice
-    if state.file_fault:
-        return Notice(f"Not reloaded. {state.file_fault}", "bad")
-    if state.plain:
-        return None
-    if state.offer:
-        return Notice(
-            f"Unsaved work from last time: {state.offer.title}", "warn", "u", "restores it"
-        )
-    found = [f for f in checks.of_settings(state.experiment, state.data) if f.level != "note"]
-    if not found:
-        return None
-    more = f"shows all {len(found)}" if len(found) > 1 else "says why"
-    if found[0].level == "problem":
-        return Notice(f"✗ {found[0].title}", "bad", page_key(state, "check"), more)
-    return Notice(f"! {found[0].title}", "warn", page_key(state, "check"), more)

@@ -9,7 +9,7 @@ from textual.binding import Binding, BindingType
 from reward_lab.scenarios.view import PAGES
 from reward_lab.tui.screens import asking, filing, opening
 from reward_lab.tui.shell import key_name
-from reward_lab.tui.state import adjusting, animation, navigating
+from reward_lab.tui.state import adjusting, animation, editing, navigating
 from reward_lab.tui.state.state import State
 
 # It returns the new state, or a dialog that leads to one. A string names an action of the screen.
@@ -41,6 +41,9 @@ KEYS = (
     _pair("← →", "adjust it", adjusting.adjust, "left", "right"),
     _pair("< >", "adjust it by five steps", adjusting.adjust, "<", ">", by=5),
     _one("Enter", "type an exact value", asking.value),
+    _one("R", "set its range", asking.slider_range),
+    _one("=", "edit the learner's equations", editing.open_editor),
+    _one("L", "switch to another learner", opening.learner_finder),
     Key("n b", "next trial, and back; or scroll a long page", {"n": "step(1)", "b": "step(-1)"}),
     Key("N B", "ten trials on, and back", {"N": "step(10)", "B": "step(-10)"}),
     _pair(". ,", "through a trial's arithmetic, stage by stage", _to_trials, ",", "."),
@@ -67,10 +70,10 @@ KEYS = (
     Key("m", "Trials: another chart. Sweep: another outcome. Fit: another variant", {}),
     _one("o", "open a scenario, a learner or a data file", opening.finder),
     _one("s", "save as a scenario", filing.save),
-    _one("e", "export: a figure, CSV or the command", "export"),
+    _one("e", "export: a figure, CSV, the learner or the command", "export"),
     _one("i", "save this page as a figure (PNG, SVG or PDF)", "picture"),
     _one("k", "show the command that reproduces the screen", "commands"),
-    _one("u", "restore unsaved work, when offered", adjusting.restore),
+    _one("u", "restore unsaved work, when offered", "restore"),
     _one("v", "projector view", adjusting.toggle_projector),
     _one("l", "lessons", "app.lessons"),
     _one(":", "find any of these by name", "app.command_palette"),
@@ -79,6 +82,23 @@ KEYS = (
     Key("wheel", "step or scroll; click or drag sliders, charts and keys", {}),
 )
 ACTIONS = {name: action for key in KEYS for name, action in key.actions.items()}
+# With the editor open and the sliders in hand, these come first.
+BESIDE_EDITOR: Mapping[str, Callable[[State], State]] = {
+    "tab": editing.open_editor,
+    "shift+tab": editing.open_editor,
+    "escape": editing.close_editor,
+    "q": editing.close_editor,
+    "ctrl+n": editing.next_learner,
+}
+# What the editor asks for while it has the keys.
+REQUESTS: Mapping[str, Callable[[State], object]] = {
+    "sliders": editing.to_sliders,
+    "text": editing.open_editor,
+    "close": editing.close_editor,
+    "next": editing.next_learner,
+    "range": asking.slider_range,
+    "save": filing.save,
+}
 
 
 def bindings() -> list[BindingType]:

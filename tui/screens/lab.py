@@ -13,23 +13,24 @@ from textual.containers import Container
 from textual.timer import Timer
 
 from reward_lab.engine.dataset import Dataset
-from reward_lab.engine.experiment import Experiment
-from reward_lab.scenarios import memory
 from reward_lab.scenarios.scenario import Scenario
+from reward_lab.tui import tracing
 from reward_lab.tui.drawing.text import Line, Lines, Span, bold, line, wrapped
 from reward_lab.tui.notice import Notice
 from reward_lab.tui.pages import fit
 from reward_lab.tui.reproduce import app_command, text_command
-from reward_lab.tui.screens import filing, keys
+from reward_lab.tui.screens import asking, filing, keys, sheet
 from reward_lab.tui.screens.base import BaseScreen
 from reward_lab.tui.screens.frame import Frame, frame, page_of, usual_hints
 from reward_lab.tui.screens.importing import ImportScreen
+from reward_lab.tui.screens.keeping import Keeper, left_unsaved
 from reward_lab.tui.screens.opening import Unread
 from reward_lab.tui.screens.palette import LabCommands
 from reward_lab.tui.screens.watching import Watch
-from reward_lab.tui.state import adjusting, animation, navigating
-from reward_lab.tui.state.state import State
-from reward_lab.tui.widgets.dialogs import Menu, Option, Reader
+from reward_lab.tui.state import adjusting, animation, editing, navigating
+from reward_lab.tui.state.state import Mistake, State
+from reward_lab.tui.widgets.dialogs import Act, Menu, Option, Reader
+from reward_lab.tui.widgets.editor import Editor
 from reward_lab.tui.widgets.pane import Pane
 from reward_lab.tui.widgets.sliders import Sliders
 
@@ -40,7 +41,7 @@ COLUMN_FROM, COLUMN_WIDTH = 124, 44  # a lesson's text gets a column in a termin
 
 def arrival(scenario: Scenario, data: Dataset | None) -> State:
     """The state to start in."""
-    return navigating.arriving(replace(State.of(scenario, data), offer=memory.unsaved()))
+    return navigating.arriving(replace(State.of(scenario, data), offer=left_unsaved()))
 
 
 class LabScreen(BaseScreen):
@@ -51,11 +52,11 @@ class LabScreen(BaseScreen):
         super().__init__()
         self.state = replace(state, projector=self.shell.projector)
         self._watch = Watch(state.opened)
-        self._kept: Experiment | None = None
+        self._keeper, self._quitting = Keeper(), False
         self._beat: Timer | None = None
         names = ("top", "body", "detail", "strip", "column", "bottom")
         self._panes = {name: Pane(name) for name in names}
-        self._sliders = Sliders("sliders")
+        self._sliders, self._editor = Sliders("sliders"), Editor()
 
     # What a lesson overrides.
 
@@ -64,7 +65,11 @@ class LabScreen(BaseScreen):
         return []
 
     def hints(self) -> Line:
-        return usual_hints(self.state)
+        return (
+            sheet.hints(self.state)
+            if self.state.editing
+            else usual_hints(self.state, self.app.size.width)
+        )
 
     def help_text(self) -> tuple[Sequence[str], Iterable[tuple[str, str]]]:
         """Paragraphs, and keys with what they do."""
@@ -94,6 +99,7 @@ class LabScreen(BaseScreen):
         if result.opened is not old.opened:
             self._watch = Watch(result.opened)
         self.shell.set_projector(result.projector)
+        self._attend_to_editor()
         if (result.playing, result.glide is None) != (old.playing, old.glide is None):
             self._keep_time()
         return self.redraw()
@@ -125,8 +131,14 @@ class LabScreen(BaseScreen):
         if self.state.notice or self.state.glide:
             self.take(animation.finish_glide(replace(self.state, notice=None)))
         key = event.character if event.is_printable and event.key != "space" else event.key
-        action = page_of(self.state).keys.get(key or "")
-        if action and not self.focused and self.check_action("act", (key,)):
+        if self.state.typing or self.is_too_small:
+            return
+        if self.state.editing and (own := keys.BESIDE_EDITOR.get(key or "")):
+            event.stop()
+            self.attempt(lambda: own(self.state))
+        elif (action := page_of(self.state).keys.get(key or "")) and self.check_action(
+            "act", (key,)
+        ):
             event.stop()
             self.attempt(lambda: action(self.state, self.shell.jobs))
 
@@ -163,10 +175,16 @@ class LabScreen(BaseScreen):
             size, click = self._frame()[0].body_size, page_of(self.state).click
             self.attempt(lambda: click(self.state, self.shell.jobs, size, message.place))
 
+    def action_restore(self) -> None:
+        self.attempt(lambda: editing.restore(self.state, self._try_out))
+
     def action_export(self) -> None:
         options = [
             Option("Trials, with every term, as CSV", lambda: filing.export_trials(self.state)),
             Option("This page as a figure: PNG, SVG or PDF", self.action_picture, "i"),
+            Option(
+                "The learner, as a file for --learner", lambda: filing.export_learner(self.state)
+            ),
             Option("Command that reproduces this screen", self.action_commands, "k"),
         ]
         self.open(Menu("Export", options))
@@ -194,15 +212,42 @@ class LabScreen(BaseScreen):
         self.open(Reader(self.state.scenario.title, text))
 
     def action_quit(self) -> None:
-        """Quitting on purpose leaves nothing to offer next time."""
-        if self.state.offer:
-            memory.keep_unsaved(None)
-        self.take(replace(self.state, saved=self.state.scenario))
+        self._quitting = True
         self.app.exit()
+
+    # The editor.
+
+    def _attend_to_editor(self) -> None:
+        """At once and not with the next drawing, as the next key may be for the editor."""
+        state = self.state
+        if state.editing or self._editor.display:
+            self._editor.display = state.editing
+            self._editor.hold(state.edited, editing.texts(state), state.typing)
+
+    def _try_out(self, state: State) -> None:
+        tracing.current_run(state, self.shell.jobs)
+
+    def _collect_typing(self) -> None:
+        if self.state.editing and (texts := self._editor.collect()):
+            self.take(editing.typed(self.state, texts, self._try_out))
+
+    def attempt(self, act: Act | None) -> None:
+        self._collect_typing()
+        super().attempt(act)
+
+    def on_editor_paused(self) -> None:
+        self._collect_typing()
+
+    def on_editor_asked(self, message: Editor.Asked) -> None:
+        if message.request == "names":
+            self.attempt(lambda: asking.name(self.state, self._editor.insert))
+        else:
+            self.attempt(lambda: keys.REQUESTS[message.request](self.state))
 
     # Files.
 
     def on_mount(self) -> None:
+        self._attend_to_editor()
         self.set_interval(LOOK_AT_FILES, self._look_at_files)
 
     def _look_at_files(self) -> None:
@@ -212,11 +257,10 @@ class LabScreen(BaseScreen):
 
     def keep_work(self) -> None:
         state = self.state
-        is_unsaved = not state.framing and state.experiment != state.saved.experiment
-        wanted = state.experiment if is_unsaved else None
-        if wanted != self._kept:
-            self._kept = wanted
-            memory.keep_unsaved(state.scenario if is_unsaved else None)
+        if state.editing and self._editor.texts != editing.texts(state):  # not yet tried
+            drafts = {**state.drafts, state.edited: self._editor.texts}
+            state = replace(state, drafts=drafts, mistakes={state.edited: Mistake("")})
+        self._keeper.keep(state, self._quitting)
 
     # Drawing.
 
@@ -226,7 +270,7 @@ class LabScreen(BaseScreen):
         with Container(id="middle"):
             with Container(id="work"):
                 yield Container(panes["body"], self._sliders, id="main")
-                yield from (panes["detail"], panes["strip"])
+                yield from (panes["detail"], self._editor, panes["strip"])
             yield panes["column"]
         yield panes["bottom"]
 
@@ -237,8 +281,9 @@ class LabScreen(BaseScreen):
         panel = self.panel(COLUMN_WIDTH if is_wide else width)
         strip, column = ([], panel) if is_wide else (panel, [])
         taken = COLUMN_WIDTH * bool(column), len(strip)
+        hints = sheet.hints(self.state) if self.state.typing else self.hints()
         pen, jobs = self.shell.look.pen, self.shell.jobs
-        return frame(self.state, jobs, (width, height), pen, self.hints(), taken), strip, column
+        return frame(self.state, jobs, (width, height), pen, hints, taken), strip, column
 
     def draw(self) -> None:
         (drawn, strip, column), look, panes = self._frame(), self.shell.look, self._panes
@@ -251,3 +296,5 @@ class LabScreen(BaseScreen):
         rows = {"top": drawn.top, "detail": drawn.detail, "strip": strip, "bottom": drawn.bottom}
         for name, lines in rows.items():
             panes[name].fit(lines, look)
+        if self.state.editing:
+            self._editor.show(sheet.sheet(self.state, self.shell.jobs, look, drawn.editor_height))

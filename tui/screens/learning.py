@@ -329,7 +329,11 @@ class LessonScreen(LabScreen):
         self.redraw()
 
     def _explored(self) -> State:
-        view = {"slider": self.state.slider.name, "window": None, "chart": ""}
+        view = {
+            "slider": self.state.slider.name if self.state.sliders else "",
+            "window": None,
+            "chart": "",
+        }
         return self.state.opening(self.state.scenario.with_view(**view))
 
     def _home(self) -> HomeScreen:

@@ -14,8 +14,10 @@ from reward_lab.engine.data.questions import Question
 from reward_lab.engine.errors import InputError
 from reward_lab.scenarios.document import read_document
 from reward_lab.scenarios.importing import likeliest_task, plain_scenario
+from reward_lab.scenarios.learners.loading import builtin, builtin_learners, load_learner
 from reward_lab.scenarios.loading import builtins, load
 from reward_lab.scenarios.scenario import Scenario
+from reward_lab.tui.state import editing
 from reward_lab.tui.state.navigating import arriving
 from reward_lab.tui.state.state import State
 from reward_lab.tui.widgets.dialogs import Option
@@ -37,11 +39,41 @@ def finder(state: State, text: str = "") -> Finder:
         Option(s.title, partial(_show, state, s), f"scenario {s.origin}", s.description, s.origin)
         for s in scenarios
     ]
+    own += _learners(state)
     listing = cache(partial(_listing, state))
     names, origin = [scenario.origin for scenario in scenarios], state.scenario.origin
     index = names.index(origin) if origin in names and not text else 0
     placeholder = "a scenario, a learner, a data file, or a path"
     return Finder("Open", partial(_found, state, own, listing), placeholder, index, text)
+
+
+def learner_finder(state: State) -> Finder:
+    """The task's built-in learners, and files."""
+
+    def listing(folder: str) -> list[Option]:
+        return [option for option in files(folder) if option.aside in ("learner", "TOML file")]
+
+    own, files = _learners(state), cache(partial(_listing, state))
+    names = [option.name for option in own]
+    current = ",".join(learner.name for learner in state.experiment.learners)
+    index = names.index(current) if current in names else 0
+    find = partial(_found, state, own, listing)
+    return Finder("Switch learner (p first, to compare)", find, "a name or a path", index)
+
+
+def _learners(state: State) -> list[Option]:
+    usual = [builtin(name) for name in state.task.learners]
+    teams = [*[usual] * (len(usual) > 1), *([one] for one in builtin_learners(state.task))]
+    return [
+        Option(
+            ", ".join(learner.title for learner in team),
+            partial(editing.switch, state, team),
+            f"learner {(name := ','.join(learner.name for learner in team))}",
+            " ".join(team[0].about.split()) if len(team) == 1 else "Side by side.",
+            name,
+        )
+        for team in teams
+    ]
 
 
 def _found(
@@ -90,7 +122,12 @@ def _kind(path: Path, may_read: bool = True) -> str:
 def _open(state: State, path: Path) -> object:
     if path.suffix.lower() != ".toml":
         return _open_data(state, path)
-    return _show(state, load(path))
+    if _kind(path) != "learner":
+        return _show(state, load(path))
+    learner = load_learner(path)
+    if learner.task != state.task.name:
+        state = state.opening(plain_scenario(learner.task))
+    return editing.switch(state, [learner])
 
 
 def _show(state: State, scenario: Scenario) -> State | Unread:

@@ -71,20 +71,22 @@ def reset(state: State) -> State:
     opened, source = state.opened, state.scenario.source
     view = opened.view if state.framing else replace(state.view, hidden=opened.view.hidden)
     scenario = replace(opened, source=source if source.files else opened.source, view=view)
-    return replace(state, playing=False).showing(scenario).saying("Reset.")
+    state = replace(state.keeping_equations(), playing=False, drafts={}, mistakes={})
+    if scenario.experiment.learners != state.experiment.learners:
+        view = state.scenario.with_experiment(opened.experiment).view
+        pins = tuple(pin for pin in view.pins if not pin.follows)
+        scenario = scenario if state.framing else replace(scenario, view=replace(view, pins=pins))
+    return state.showing(scenario).saying(
+        "Reset.", key="u" * bool(state.offer), key_does="restores your work"
+    )
 
 
 def use_preset(state: State, name: str) -> State:
-    values = {**state.opened.experiment.values, **state.scenario.presets[name]}
+    now, opened = state.experiment.values, state.opened.experiment.values
+    values = {n: opened.get(n, v) for n, v in now.items() if n in state.experiment.defaults}
+    values = {n: v for n, v in opened.items() if n in state.values} | values
+    values |= state.scenario.presets[name]
     return state.with_experiment(replace(state.experiment, values=values))
-
-
-def restore(state: State) -> State:
-    """Take up what was left unsaved last time."""
-    if state.offer is None:
-        return state
-    restored = replace(state.opening(state.offer), offer=None, saved=state.saved)
-    return restored.saying("Restored.", key="s", key_does="saves it as a scenario")
 
 
 def toggle_projector(state: State) -> State:

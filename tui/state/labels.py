@@ -22,6 +22,9 @@ def _label(pin: Experiment, current: Experiment, scale: Scale) -> str:
         for p in pin.parameters
         if own[p.name] != now.get(p.name, own[p.name])
     ]
+    if pin.learners != current.learners:
+        is_edit = [x.name for x in pin.learners] == [x.name for x in current.learners]
+        parts.insert(0, "as it was" if is_edit else ", ".join(x.title for x in pin.learners))
     more = f" +{len(parts) - MOST_NAMED} more" if len(parts) > MOST_NAMED else ""
     return ", ".join(parts[:MOST_NAMED]) + more or "pinned"
 

@@ -2,15 +2,19 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import NamedTuple
 
 from reward_lab.charts.views import VIEWS
 from reward_lab.charts.views.view import TaskView
 from reward_lab.engine.dataset import Dataset, Scale
+from reward_lab.engine.errors import InputError
 from reward_lab.engine.experiment import Experiment
+from reward_lab.engine.learner import Learner
 from reward_lab.engine.parameters import Parameter, Range, Values
 from reward_lab.engine.runs import draw
 from reward_lab.engine.task import Task
+from reward_lab.scenarios.drafts import Drafts
 from reward_lab.scenarios.lessons.lesson import Mark
 from reward_lab.scenarios.lessons.study import Study
 from reward_lab.scenarios.scenario import Scenario
@@ -41,6 +45,18 @@ class Framing:
     study: Study | None = None  # drawn in place of the page
 
 
+class Mistake(NamedTuple):
+    problem: str
+    section: str = ""  # "start" or "trial", if it has a place
+    line: int = 0  # from 1
+    column: int = 0
+
+
+class Unsaved(NamedTuple):
+    scenario: Scenario
+    drafts: Drafts
+
+
 class Glide(NamedTuple):
     """The sliders on their way to a fit."""
 
@@ -57,7 +73,7 @@ class State:
     trials: Dataset  # the person's, or else the task as it was drawn for the agent
     opened: Scenario  # what a reset goes back to
     saved: Scenario  # what there is no need to keep for the next start
-    offer: Scenario | None = None  # left unsaved last time
+    offer: Unsaved | None = None  # from last time
     notice: Notice | None = None  # until the next key
     file_fault: str = ""  # why the edited scenario file was not reloaded
     visited: Mapping[str, Range] = field(default_factory=dict)  # each slider's extremes so far
@@ -69,13 +85,26 @@ class State:
     glide: Glide | None = None
     projector: bool = False
     framing: Framing | None = None
-    editing: bool = False
+    editing: bool = False  # the editor is open
+    typing: bool = False  # and has the keys, rather than the sliders
+    edited: int = 0  # which learner it shows
+    unedited: tuple[Learner, ...] = ()  # the learners before anything was typed
+    drafts: Drafts = field(default_factory=dict)
+    mistakes: Mapping[int, Mistake] = field(default_factory=dict)  # in drafts that were refused
 
     @classmethod
     def of(cls, scenario: Scenario, data: Dataset | None) -> "State":
         person = data and scenario.person(data)
         trials = person or draw(scenario.experiment, range(1))
-        return cls(scenario, data, person, trials, scenario, scenario)
+        return cls(
+            scenario,
+            data,
+            person,
+            trials,
+            scenario,
+            scenario,
+            unedited=scenario.experiment.learners,
+        )
 
     def showing(self, scenario: Scenario) -> "State":
         """Raises InputError if the scenario's data cannot be read."""
@@ -88,6 +117,9 @@ class State:
         new = replace(self, scenario=scenario, data=data, person=person, trials=trials)
         if scenario.view.page != old.view.page:
             new = replace(new, scrolled=0, wants_fit=False)
+        if (learners := scenario.experiment.learners) != old.experiment.learners:
+            edited = min(self.edited, len(learners) - 1)
+            new = replace(new, edited=edited, unedited=learners, drafts={}, mistakes={})
         visited = {p.name: self.reach(p) for p in self.sliders}
         return replace(new, visited=visited if new.subject == self.subject else {})
 
@@ -96,7 +128,15 @@ class State:
         if data is None:
             is_at_hand = _data_key(scenario) == _data_key(self.scenario)
             data = self.data if is_at_hand else scenario.read_data()
-        return replace(State.of(scenario, data), offer=self.offer, projector=self.projector)
+        return replace(
+            State.of(scenario, data), offer=self.keeping_equations().offer, projector=self.projector
+        )
+
+    def keeping_equations(self) -> "State":
+        """Before unsaved equations are replaced: they took typing, so `u` brings them back."""
+        is_unsaved = self.mistakes or self.experiment.learners != self.saved.experiment.learners
+        offer = Unsaved(self.scenario, self.drafts) if self.drafts and is_unsaved else self.offer
+        return replace(self, offer=offer)
 
     def with_view(self, **changes: object) -> "State":
         return self.showing(self.scenario.with_view(**changes))
@@ -135,7 +175,7 @@ class State:
     def scale(self) -> Scale:
         return self.experiment.scale(self.data)
 
-    @property
+    @cached_property
     def values(self) -> Values:
         return self.experiment.resolved(self.scale)
 
@@ -152,19 +192,32 @@ class State:
         return self.framing is not None and part in self.framing.veiled
 
     @property
+    def hidden(self) -> tuple[str, ...]:
+        """The learners that are not drawn. The editor shows its own alone."""
+        if not self.editing:
+            return self.view.hidden
+        return tuple(name for at, name in enumerate(self.experiment.groups) if at != self.edited)
+
+    @cached_property
     def sliders(self) -> list[Parameter]:
         """Those on offer, a hidden learner's among them."""
         parameters = self.experiment.parameters
+        if self.editing:
+            parameters = tuple(p for p in parameters if p.group not in self.hidden)
         names = self.framing and self.framing.sliders
-        return [p for p in parameters if not names or p.name in names] or list(parameters)
+        return [p for p in parameters if not names or p.name in names or p.new] or list(parameters)
 
-    @property
+    @cached_property
     def focusable(self) -> list[Parameter]:
-        return [p for p in self.sliders if p.group not in self.view.hidden] or self.sliders
+        return [p for p in self.sliders if p.group not in self.hidden] or self.sliders
 
-    @property
+    @cached_property
     def slider(self) -> Parameter:
         """The one in focus."""
+        if not self.sliders:
+            raise InputError(
+                "This learner has no parameters. A new name in its equations (=) makes one."
+            )
         return next((p for p in self.focusable if p.name == self.view.slider), self.focusable[0])
 
     def reach(self, parameter: Parameter) -> Range:
@@ -185,7 +238,7 @@ class State:
     def unfitted(self) -> Experiment:
         return self.ignoring(*(p for p in self.experiment.parameters if p.fitted))
 
-    @property
+    @cached_property
     def pins(self) -> list[Pinned]:
         experiments = [pin.applied(self.experiment) for pin in self.view.pins]
         labels = differences(experiments, self.experiment, self.scale)

@@ -28,7 +28,7 @@ _TOKEN = re.compile(r"#.*|\d[\w.]*|\w+")
 _UNDERLINE = Style(underline=True)
 
 
-class Mistake(NamedTuple):
+class Place(NamedTuple):
     line: int  # from 1
     column: int
 
@@ -38,7 +38,7 @@ class Markings:
     look: Look = field(default_factory=Look)
     names: Mapping[str, str] = field(default_factory=dict)  # each one's style
     notes: Mapping[LineKey, Sequence[Line]] = field(default_factory=dict)  # the fullest first
-    mistake: Mistake | None = None
+    mistake: Place | None = None
 
 
 def code_of(text: str) -> str:

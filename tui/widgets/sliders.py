@@ -13,13 +13,14 @@ from reward_lab.tui.state.state import State
 from reward_lab.tui.widgets.pane import Pane
 
 VALUE_WIDTH = 6
+NEW = " new"
 SLIDER = "slider "  # and its name, as the key of its spans
 
 
 def slider_rows(state: State, width: int) -> Lines:
     """The projector view has the focused one alone."""
     shown = [state.slider] if state.projector else state.sliders
-    labels = {p.name: p.long if state.projector else p.short for p in shown}
+    labels = {p.name: (p.long if state.projector else p.short) + NEW * p.new for p in shown}
     label_width = min(3 + max(map(len, labels.values())), width - VALUE_WIDTH - 6)
     lines: Lines = []
     for before, parameter in zip([None, *shown], shown, strict=False):
@@ -54,9 +55,11 @@ def _row(
     knob = cell_of(value, state.reach(parameter), track)
     text = number(value, 0 if parameter.integer else 2 if value == round(value, 2) else 3)
     text = text if len(text) <= VALUE_WIDTH else brief(value)
-    name = "".join(span.text for span in fitted(line(label), widths[0] - 1))
+    mark = NEW * parameter.new
+    name = fitted(line(label.removesuffix(mark)), widths[0] - 1 - len(mark))
     return [
-        Span(f"{name} ", "bold" * focused, key),
+        Span("".join(span.text for span in name), "bold" * focused, key),
+        Span(f"{mark} ", "warn bold", key),
         Span("━" * knob + "●", style, key),
         Span("─" * (track - knob - 1), "dim", key),
         Span(" " * (VALUE_WIDTH + 1 - len(text)), "", key),
@@ -81,7 +84,7 @@ class Sliders(Pane):
         if not key.startswith(SLIDER):
             return
         name, row = key.removeprefix(SLIDER), self._lines[event.y]
-        track = range(length(row[:1]), length(row[:3]))
+        track = range(length(row[:2]), length(row[:4]))
         self.post_message(self.Moved(name, _share(event.x, track) if event.x in track else None))
         if event.x in track:
             self._dragging = name, track

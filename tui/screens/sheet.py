@@ -1,0 +1,101 @@
+"""What the editor shows around the text: highlighting, arithmetic, and the remark at its foot."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+from reward_lab.engine.equations.parse import FUNCTIONS
+from reward_lab.engine.equations.spell import Step
+from reward_lab.engine.errors import InputError, listed
+from reward_lab.tui import tracing
+from reward_lab.tui.drawing.look import Look
+from reward_lab.tui.drawing.text import Line, Span, bold, dim, key_hints, line
+from reward_lab.tui.jobs import Jobs
+from reward_lab.tui.notice import Notice
+from reward_lab.tui.state import editing
+from reward_lab.tui.state.state import State
+from reward_lab.tui.widgets.editor import Sheet, height_for
+from reward_lab.tui.widgets.equations import LineKey, Markings, Place, line_keys
+
+CHART_ROWS = 11  # that the editor leaves, if the terminal has them
+FEWEST_ROWS = 6
+
+
+def editor_height(state: State, rows: int) -> int:
+    """Of so many rows for the chart and the editor."""
+    most = max(min(rows - CHART_ROWS, rows * 3 // 5), FEWEST_ROWS)
+    return height_for(editing.texts(state), most) if state.editing else 0
+
+
+def sheet(state: State, jobs: Jobs, look: Look, height: int) -> Sheet:
+    mistake, names = state.mistakes.get(state.edited), _styles(state)
+    start, trial = Markings(look, names), Markings(look, names, _notes(state, jobs))
+    if mistake and mistake.section == "start":
+        start = replace(start, mistake=Place(mistake.line, mistake.column))
+    elif mistake and mistake.section == "trial":
+        trial = replace(trial, mistake=Place(mistake.line, mistake.column))
+    row = state.trials.rows[state.cursor]
+    when = f"trial {row['trial']} was missed" if row["missed"] else f"on trial {row['trial']}"
+    return Sheet(height, _learners(state), when, start, trial, _remark(state))
+
+
+def hints(state: State) -> Line:
+    if not state.typing:
+        return key_hints(
+            *(("↑↓", "pick", "down"), ("←→", "adjust", "right"), ("n/b", "trial", "n")),
+            *(("R", "range", "R"), ("s", "save", "s"), ("Tab", "type", "tab"), ("q", "close", "q")),
+        )
+    return key_hints(
+        *(("Tab", "sliders", "tab"), ("?", "names", "?"), ("Ctrl-Z", "undo", "ctrl+z")),
+        *(("Ctrl-R", "range", "ctrl+r"), ("Ctrl-S", "save", "ctrl+s"), ("Esc", "close", "escape")),
+    )
+
+
+def _styles(state: State) -> dict[str, str]:
+    styles = dict.fromkeys((*FUNCTIONS, "choose"), "accent")
+    styles |= dict.fromkeys((*state.task.names, *state.experiment.inputs), "good")
+    for p in (*state.task.parameters, *state.experiment.learners[state.edited].parameters):
+        styles |= dict.fromkeys((p.name, *p.aliases), "warn bold" if p.new else "purple")
+    return styles
+
+
+def _notes(state: State, jobs: Jobs) -> dict[LineKey, list[Line]]:
+    with suppress(InputError):  # the chart reports it
+        run = tracing.current_run(state, jobs)
+        if run and not state.veils("arithmetic"):
+            keys = line_keys(run.traces[state.edited].learner.trial.split("\n"))
+            steps = run.steps(run.data.nearest(state.view.trial), state.edited)
+            return {keys[step.line - 1]: _forms(step) for step in steps}
+    return {}
+
+
+def _forms(step: Step) -> list[Line]:
+    """Ways to say it, from the fullest."""
+    result = bold(step.result)
+    if step.filled in ("", step.result):
+        worked = [line(result)]
+    else:
+        worked = [line(dim(f"{step.filled} {'is' if step.kind == 'if' else '='} "), result)]
+        worked.append(line(dim("… = "), result))
+    return [[*worked[0], dim(f", as {step.because}")], *worked] if step.because else worked
+
+
+def _learners(state: State) -> Line:
+    spans: Line = []
+    for index, learner in enumerate(state.experiment.learners):
+        title = f" {learner.title} "
+        is_shown = index == state.edited
+        spans.append(Span(title, "bold chosen") if is_shown else Span(title, "dim", "ctrl+n"))
+    if len(spans) > 3:
+        spans = [spans[state.edited]]
+    has_others = len(state.experiment.learners) > 1
+    return spans + key_hints(("Ctrl-N", "next", "ctrl+n")) * has_others
+
+
+def _remark(state: State) -> Notice:
+    if mistake := state.mistakes.get(state.edited):
+        return Notice(f"✗ {mistake.problem[:1].upper()}{mistake.problem[1:]}", "bad")
+    if new := [p.symbol for p in state.sliders if p.new]:
+        is_one = len(new) == 1
+        kind = "is a new slider" if is_one else "are new sliders"
+        return Notice(f"{listed(new)} {kind}, unless {'it is' if is_one else 'one is'} a typo.")
+    return Notice("Type, and the chart follows. A new name becomes a slider.")

@@ -1,0 +1,82 @@
+"""The rows at the foot of the lab: what is most pressing, and what the focused slider does."""
+
+import math
+from bisect import bisect_right
+from contextlib import suppress
+
+from reward_lab.engine import checks, long_run
+from reward_lab.engine.errors import InputError
+from reward_lab.engine.schedules import phase_starts
+from reward_lab.tui.drawing.text import Line, Lines, bold, dim, length, line, number
+from reward_lab.tui.jobs import Jobs
+from reward_lab.tui.notice import Notice
+from reward_lab.tui.state.navigating import page_key
+from reward_lab.tui.state.state import State
+from reward_lab.tui.widgets.bars import notice_lines
+
+
+def status_lines(state: State, jobs: Jobs, width: int) -> Lines:
+    status = notice_lines(_most_pressing(state, jobs), width)
+    if state.plain or state.editing or len(status) > 1:  # a long notice takes the slider's row
+        return status
+    return [*(status or [[]]), _about_slider(state, width)]
+
+
+def _most_pressing(state: State, jobs: Jobs) -> Notice | None:
+    """A notice, a broken file, an offer, or a finding."""
+    if state.notice:
+        return state.notice
+    if state.file_fault:
+        return Notice(f"Not reloaded. {state.file_fault}", "bad")
+    if state.plain or state.editing:
+        return None
+    offer = state.offer and Notice(
+        f"Unsaved {'equations' if state.offer.drafts else 'work'} from before: "
+        f"{state.offer.scenario.title}",
+        *("warn", "u", "restores"),
+    )
+    if offer and state.experiment == state.opened.experiment:
+        return offer
+    return _finding(state, jobs) or offer
+
+
+def _finding(state: State, jobs: Jobs) -> Notice | None:
+    try:
+        findings = jobs.now("findings", checks.of_settings, state.experiment, state.data)
+    except InputError:  # the page reports it
+        return None
+    if not (found := [finding for finding in findings if finding.level != "note"]):
+        return None
+    key, more = page_key(state, "check"), f"shows all {len(found)}" if found[1:] else "says why"
+    if found[0].level == "problem":
+        return Notice(f"✗ {found[0].title}", "bad", key, more)
+    return Notice(f"! {found[0].title}", "warn", key, more)
+
+
+def _about_slider(state: State, width: int) -> Line:
+    if not state.sliders:
+        return []
+    about = line(
+        " ", bold(state.slider.symbol), f": {state.slider.help} " * bool(state.slider.help)
+    )
+    with suppress(InputError):
+        if not math.isnan(level := resting_level(state)):
+            for words in "In this phase it tends to", "Tends to":
+                if length(longer := [*about, dim(f"{words} {number(level, 2)}.")]) <= width:
+                    return longer
+    return about
+
+
+def resting_level(state: State) -> float:
+    """Of the focused slider's learner under the cursor's phase. NaN if there is none to name."""
+    experiment = state.experiment
+    if state.person or state.view.page != "trials" or not long_run.applies(experiment):
+        return math.nan
+    phases = experiment.settings["phases"]
+    phase = phases[bisect_right(phase_starts(phases), state.cursor) - 1]
+    if phase.kind not in ("reward", "probability"):
+        return math.nan
+    chance, size = phase.numbers[:2] if phase.kind == "probability" else (1, phase.numbers[0])
+    index = experiment.groups.index(state.slider.group) if state.slider.group else 0
+    course = long_run.long_run(experiment.model(None, index), state.values, chance, size)
+    return course.level if math.isfinite(course.half_life) else math.nan
