@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,8 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis as Ruler
 from matplotlib.ticker import MaxNLocator
 
-from reward_lab.charts.chart import Axis, Bars, Cells, Chart, Curve, Gap, Level, Mark, Point
+from reward_lab.charts.chart import Axis, Bars, Cells, Chart, Curve, Gap, Level, Mark, Point, Strip
+from reward_lab.charts.scales import FARTHEST
 from reward_lab.engine.export import harmless
 
 # Okabe and Ito's colours, with a yellow dark enough for white paper.
@@ -19,6 +21,7 @@ _COLOURS = {
     "yellow": "#c99a00",
 }  # fmt: skip
 _MARKERS = {"◆": "D", "×": "x"}
+_SHAPES = "os^DvP*X"
 _PIN_DASHES = ((5, 2), (1, 1.5), (6, 2, 1, 2), (10, 3))
 _HATCHES = {"▓": "//", "▒": "..", "░": "\\\\"}
 _PIN_HATCHES = ("\\\\", "xx", "--", "||")
@@ -29,14 +32,20 @@ def colour(style: str) -> str:
     return next((_COLOURS[name] for name in style.split() if name in _COLOURS), "#222222")
 
 
-def draw_chart(chart: Chart, on: Axes, strips: Sequence[Axes]) -> None:
-    named: list[tuple[Any, str]] = []
+def draw_chart(chart: Chart, on: Axes) -> None:
+    lines = [curve for curve in chart.curves if curve.kind == "line" and not curve.pin]
+    named: dict[str, Any] = {}
     for curve in chart.curves:
-        drawn = _curve(curve, on)
-        if curve.label and curve.label not in [label for _, label in named]:
-            named.append((drawn, curve.label))
-        if chart.cursor is not None and curve.kind == "line" and not curve.pin:
-            on.plot(chart.cursor, curve.at(chart.cursor), "o", color=colour(curve.style))
+        drawn = _curve(_within(curve, chart), on)
+        if curve in lines and len(lines) > 1:  # so that they differ by more than colour
+            place = lines.index(curve)
+            every = (0.02 + 0.12 * place / len(lines), 0.12) if len(curve.x) > 12 else None
+            drawn.set(marker=_SHAPES[place % len(_SHAPES)], markersize=4, markevery=every)
+        if curve.label and (len(curve.x) or curve.label not in named):
+            named[curve.label] = drawn
+    for curve in lines if chart.cursor is not None else ():
+        x = float(chart.cursor or 0)
+        on.plot(x, curve.at(x), "o", color=colour(curve.style), markersize=9, markeredgecolor="white")
     if chart.cursor is not None:
         on.axvline(chart.cursor, color=colour("dim"), linewidth=0.8)
     for mark in chart.marks:
@@ -46,20 +55,23 @@ def draw_chart(chart: Chart, on: Axes, strips: Sequence[Axes]) -> None:
     on.set(xlim=(left, right if right != left else left + 1), ylim=(low - spare, high + spare))
     _rule(on.xaxis, chart.x)
     _rule(on.yaxis, chart.y)
-    for strip, own in zip(chart.strips, strips, strict=True):
-        many = len(strip.x) > MOST_POINTS_AS_SHAPES
-        x = np.append(strip.x - 0.5, strip.x[-1] + 0.5)
-        heights = np.append(strip.heights, strip.heights[-1])
-        own.fill_between(
-            x, heights, step="post", color=colour(strip.style or "dim"), lw=0, rasterized=many
-        )
-        own.set(ylim=(0, 1), yticks=[])
-        own.set_ylabel(harmless(strip.label), rotation=0, ha="right", va="center")
-        own.tick_params(bottom=False, labelbottom=False)
-    top = strips[0] if strips else on
-    has_phases = _phases(chart, on, top)
-    top.set_title(harmless(chart.title), pad=18 if has_phases else 6)
-    _legend(on, named)
+    strips = [_strip(strip, place, on) for place, strip in enumerate(chart.strips[::-1])]
+    top = strips[-1] if strips else on
+    top.set_title(harmless(chart.title), pad=18 if _phases(chart, on, top) else 6)
+    first = [curve.label for curve in lines if curve.label]
+    _legend(on, [(named[label], label) for label in dict.fromkeys([*first, *named])])
+
+
+def _strip(strip: Strip, place: int, under: Axes) -> Axes:
+    """`place` counts upwards from the chart."""
+    on = under.inset_axes((0, 1.03 + 0.09 * place, 1, 0.07), sharex=under)
+    x = np.append(strip.x - 0.5, strip.x[-1] + 0.5)
+    heights, is_long = np.append(strip.heights, strip.heights[-1]), len(x) > MOST_POINTS_AS_SHAPES
+    on.fill_between(x, heights, step="post", color=colour(strip.style), lw=0, rasterized=is_long)
+    on.set(ylim=(0, 1), yticks=[])
+    on.set_ylabel(harmless(strip.label), rotation=0, ha="right", va="center")
+    on.tick_params(bottom=False, labelbottom=False)
+    return on
 
 
 def _phases(chart: Chart, on: Axes, top: Axes) -> bool:
@@ -83,6 +95,13 @@ def _phases(chart: Chart, on: Axes, top: Axes) -> bool:
     return written
 
 
+def _within(curve: Curve, chart: Chart) -> Curve:
+    """As in a terminal, a dot beyond the limits is drawn at the edge."""
+    if curve.kind != "dots":
+        return replace(curve, y=np.clip(curve.y, -FARTHEST, FARTHEST))
+    return replace(curve, x=np.clip(curve.x, *chart.x_limits), y=np.clip(curve.y, *chart.y_limits))
+
+
 def _curve(curve: Curve, on: Axes) -> Any:
     look: dict[str, Any] = {"color": colour(curve.style), "linewidth": 3 if curve.lit else 1.7}
     if curve.pin:
@@ -91,6 +110,7 @@ def _curve(curve: Curve, on: Axes) -> Any:
         look |= {"linewidth": 1.1, "dashes": (3, 2)}
     elif curve.kind != "line":
         look |= _dot(curve.glyph) | {"markersize": 5 if curve.kind == "dots" else 2.5, "alpha": 0.8}
+        look["clip_on"] = curve.kind != "dots"  # one at a limit stays whole
     if curve.errors is not None:
         low, high = curve.y - curve.errors, curve.y + curve.errors
         on.fill_between(curve.x, low, high, color=look["color"], alpha=0.2, linewidth=0)
@@ -141,8 +161,8 @@ def _rule(ruler: Ruler, axis: Axis) -> None:
     ruler.set_label_text(harmless(axis.title))
     if axis.names is not None:
         ruler.set_ticks(list(axis.names), [harmless(name) for name in axis.names.values()])
-    elif axis.whole:
-        ruler.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
+    else:
+        ruler.set_major_locator(MaxNLocator(6, integer=axis.whole, steps=[1, 2, 5, 10]))
 
 
 def _legend(on: Axes, named: Sequence[tuple[Any, str]]) -> None:
@@ -189,8 +209,23 @@ def draw_cells(cells: Cells, on: Axes) -> None:
     key = on.figure.colorbar(mesh, ax=on)
     key.set_ticks([0, 1], labels=[harmless(end) for end in cells.scale])
     for mark in cells.marks:
-        on.plot(mark.x, mark.y, "D", color="white", markeredgecolor="black")
-        on.annotate(harmless(mark.label), (mark.x, mark.y), (7, 0), textcoords="offset points")
+        nearest = (
+            np.abs(np.subtract(cells.across, mark.x)).argmin(),
+            np.abs(np.subtract(cells.up, mark.y)).argmin(),
+        )
+        ink = "white" if cells.shares[nearest] < 0.6 else "black"
+        if mark.glyph:
+            on.plot(mark.x, mark.y, "D", color="white", markeredgecolor="black")
+        offset, side = ((7, 0), "left") if mark.glyph else ((0, 0), "center")
+        on.annotate(
+            harmless(mark.label),
+            (mark.x, mark.y),
+            offset,
+            textcoords="offset points",
+            ha=side,
+            va="center",
+            color=ink,
+        )
     on.set_title(harmless(cells.title))
     _rule(on.xaxis, cells.x)
     _rule(on.yaxis, cells.y)

@@ -50,7 +50,7 @@ class Point(NamedTuple):
     label: str = ""
     style: str = "warn"
     key: str = ""
-    glyph: str = "◆"
+    glyph: str = "◆"  # on a heat map, none centres the label
     lit: bool = False
 
 

@@ -12,7 +12,7 @@ from matplotlib.gridspec import SubplotSpec
 
 from reward_lab.charts import axes
 from reward_lab.charts.chart import Bars, Cells, Chart
-from reward_lab.charts.picture import Note, Picture, Row, Sized, Stack, has_chart, share_of
+from reward_lab.charts.picture import Note, Picture, Row, Sized, Stack, has_chart, leaves, share_of
 from reward_lab.charts.text import Lines, Span
 from reward_lab.engine.export import harmless
 
@@ -102,20 +102,25 @@ def _draw(picture: Picture, whole: Figure, place: SubplotSpec, width: float) -> 
     elif isinstance(picture, Stack | Row):
         _split(picture, whole, place, width)
     elif isinstance(picture, Chart):
-        heights = [*[STRIP_HEIGHT] * len(picture.strips), CHART_HEIGHT]
-        rows = place.subgridspec(len(heights), 1, height_ratios=heights, hspace=0)
-        main = whole.add_subplot(rows[-1])
-        strips = [whole.add_subplot(rows[at], sharex=main) for at in range(len(picture.strips))]
-        axes.draw_chart(picture, main, strips)
+        axes.draw_chart(picture, whole.add_subplot(place))
     elif isinstance(picture, Bars):
         axes.draw_bars(picture, whole.add_subplot(place))
     elif isinstance(picture, Cells):
         axes.draw_cells(picture, whole.add_subplot(place))
     elif lines := _lines(picture, width):
-        _write(lines, whole.add_subplot(place))
+        font = "DejaVu Sans" if isinstance(picture, Note) else "DejaVu Sans Mono"
+        _write(lines, whole.add_subplot(place), font)
+
+
+def _flattened(picture: Picture) -> list[Picture]:
+    """Charts line up only if they are in one grid."""
+    if isinstance(picture, Stack):
+        return [leaf for part in picture.parts for leaf in _flattened(part)]
+    return [picture] if any(leaf != [] for leaf in leaves(picture)) else []
 
 
 def _split(picture: Stack | Row, whole: Figure, place: SubplotSpec, width: float) -> None:
+    picture = Stack(_flattened(picture)) if isinstance(picture, Stack) else picture
     if not (count := len(picture.parts)):
         return
     if isinstance(picture, Row):
@@ -129,7 +134,7 @@ def _split(picture: Stack | Row, whole: Figure, place: SubplotSpec, width: float
         _draw(part, whole, grid[at], widths[at])
 
 
-def _write(lines: Lines, on: Axes) -> None:
+def _write(lines: Lines, on: Axes, font: str) -> None:
     """Tables and maps keep their columns."""
     on.set_axis_off()
     for row, spans in enumerate(lines):
@@ -144,7 +149,7 @@ def _write(lines: Lines, on: Axes) -> None:
                     (72 * LETTER * start, -72 * LINE * (row + 1)),
                     xycoords="axes fraction",
                     textcoords="offset points",
-                    family="DejaVu Sans Mono",
+                    family=font,
                     size=TEXT_POINTS,
                     color=axes.colour(span.style),
                     weight="bold" if "bold" in span.style else "normal",

@@ -53,7 +53,7 @@ def _panels(series: Sequence[Series], most: int) -> Row:
         ]
     if over or any(one.errors for one in shown):  # the sizes between would hide the comparison
         sizes = ends
-    curves = [[*over * (one is model), *(_curve(one, n) for n in sizes[::-1])] for one in shown]
+    curves = [[*over * (one is model), *(_curve(one, n) for n in sizes)] for one in shown]
     is_low = any((curve.y < 0.25).any() for own in curves for curve in own)
     ticks = {float(seen): str(seen) for seen in SEEN[::2]}
     x = Axis("times the word has been seen", (1, len(SEEN)), names=ticks, short="seen")

@@ -147,7 +147,7 @@ VIEW = TaskView(
         "A larger β makes it steeper. ◆ is the trial at the cursor.",
         "In exports, arms A, B, … are actions 0, 1, ….",
     ),
-    charts={"values": _values, "choice": _choice, "softmax": softmax_chart, "taken": _taken},
+    charts={"values": _values, "taken": _taken, "choice": _choice, "softmax": softmax_chart},
     update=_update,
     event=_event,
     things=_things,

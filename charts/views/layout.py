@@ -1,7 +1,7 @@
 """A trial view's picture: as many of its parts as the room holds, the best first."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 
 from reward_lab.charts.chart import Chart
@@ -14,7 +14,7 @@ from reward_lab.charts.views.view import TaskView
 
 CLOSE = 16  # with this few trials on show, the update is drawn
 FEWEST_ROWS, ROOMY_ROWS = 6, 10  # for the one chart, and for each of several
-WIDE = 75
+WIDE, TALL = 75, 28  # room for a chart at the side, and for the update at any zoom
 NOTHING = "This learner remembers nothing. Give a name a value under `start`, and it is charted."
 
 Drawer = Callable[[Scene, int], Chart | None]
@@ -29,32 +29,31 @@ def _drawers(view: TaskView, scene: Scene) -> Mapping[str, Drawer]:
     return {**view.charts, **{f"memory {name}": memory(name) for name in scene.trace.remembered}}
 
 
+def _is_new(chart: Chart, earlier: Iterable[Chart]) -> bool:
+    seen = {curve.y.tobytes() for other in earlier for curve in other.curves}
+    return any(curve.y.tobytes() not in seen for curve in chart.curves if not curve.pin)
+
+
 def chart_names(view: TaskView, scene: Scene) -> list[str]:
-    """Those that this learner has, without any whose lines an earlier one already shows."""
-    names, seen = [], set[bytes]()
-    for name, draw in _drawers(view, replace(scene, pins=())).items():
+    """Those that this learner has, but for any whose lines an earlier one already shows."""
+    charts: dict[str, Chart] = {}
+    for name, draw in _drawers(view, scene).items():
         chart = draw(scene, ROOMY_ROWS)
-        lines = {c.y.tobytes() for c in chart.curves if not c.pin} if chart else set()
-        if chart and (name in view.charts or not lines <= seen):
-            names.append(name)
-        seen |= lines
-    return [*names, "update"] if view.update(scene) or names else names
+        if chart and (name in view.charts or _is_new(chart, charts.values())):
+            charts[name] = chart
+    names = list(charts)
+    return [names[0], "update", *names[1:]] if view.update(scene) else names
 
 
 def _charts(view: TaskView, scene: Scene, rows: int, most: int) -> list[Chart]:
-    drawers = _drawers(view, scene)
-    names = [name for name in drawers if name != view.aside]
-    if most > 1:
-        names = [name for name in chart_names(view, scene) if name in names]
-        names = names[: max(len([name for name in names if name in view.charts]), 2)]
-    first = [name for name in drawers if scene.chart in (name, name.partition(" ")[0])]
-    names = list(dict.fromkeys(first + names))
-    each, charts = rows // max(min(most, len(names)), 1), []
-    for name in names:
-        if chart := drawers[name](scene, each):
+    """The one asked for, and then the task's own. Those of memory stand in where they are few."""
+    drawers, charts = _drawers(view, scene), list[Chart]()
+    asked = [name for name in drawers if scene.chart in (name, name.partition(" ")[0])]
+    most = min(most, max(len(asked), len(view.charts) - bool(view.aside), 2))
+    for name in dict.fromkeys([*asked, *(name for name in drawers if name != view.aside)]):
+        chart = drawers[name](scene, rows // most) if len(charts) < most else None
+        if chart and (name in (*asked, *view.charts) or _is_new(chart, charts)):
             charts.append(chart)
-        if len(charts) == most:
-            break
     return charts
 
 
@@ -79,9 +78,9 @@ def trials_picture(
         lines = view.diagram.draw(scene, (width, rows - FEWEST_ROWS))
         if lines and len(lines) <= rows - FEWEST_ROWS and not alone and scene.chart != "update":
             above, rows = [lines], rows - len(lines)
-    is_close = len(scene.trials) <= CLOSE or scene.chart == "update"
-    is_close &= scene.index is not None and scene.chart in ("", "update", *list(view.charts)[:1])
-    has_line = is_close and rows - NUMBER_LINE_ROWS > FEWEST_ROWS
+    is_first = scene.index is not None and scene.chart in ("", "update", next(iter(view.charts)))
+    is_close = is_first and (len(scene.trials) <= CLOSE or scene.chart == "update")
+    has_line = rows - NUMBER_LINE_ROWS > FEWEST_ROWS if is_close else is_first and rows >= TALL
     rows -= NUMBER_LINE_ROWS * has_line
     charts = _charts(view, scene, rows, 1 if alone else max(rows // ROOMY_ROWS, 1))
     if not charts:
@@ -90,19 +89,15 @@ def trials_picture(
     margin = max((chart.margin for chart in timed), default=0)  # so that their trials line up
     charts = [replace(chart, margin=margin) if chart in timed else chart for chart in charts]
     parts: list[Picture] = [Sized(charts[0], 1.4), *charts[1:]]
-    if is_close and charts[0].key == next(iter(view.charts)):
-        parts[:1] = _with_update(view, scene, charts[0], has_line)
+    update = view.update(scene) if charts[0].key == next(iter(view.charts)) else None
+    if update and not math.isnan(update.reward):
+        thing = update.thing or learner_thing(scene.run.experiment, scene.trace.learner.name)
+        first = on_curve(charts[0], update, thing, labelled=not has_line) if is_close else charts[0]
+        below = Sized(number_line(update, thing, first.y_limits), cells=NUMBER_LINE_ROWS)
+        parts = [Sized(first, 1.4), *charts[1:], *[below] * has_line]
+    elif has_line:  # on a missed trial, the charts keep their size
+        parts.append(Sized([], cells=NUMBER_LINE_ROWS))
     return Stack([*above, *parts])
-
-
-def _with_update(view: TaskView, scene: Scene, chart: Chart, has_line: bool) -> list[Picture]:
-    update = view.update(scene)
-    if update is None or math.isnan(update.reward):  # the chart keeps its size all the same
-        return [Sized(chart, 1.4), *[Sized([], cells=NUMBER_LINE_ROWS)] * has_line]
-    thing = update.thing or learner_thing(scene.run.experiment, scene.trace.learner.name)
-    marked = on_curve(chart, update, thing, labelled=not has_line)
-    below = Sized(number_line(update, thing, marked.y_limits), cells=NUMBER_LINE_ROWS)
-    return [Sized(marked, 1.4), *[below] * has_line]
 
 
 def aside_chart(view: TaskView, scene: Scene, rows: int) -> Chart | None:

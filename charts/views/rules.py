@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from reward_lab.charts.chart import Chart, Curve
+from reward_lab.charts.chart import Axis, Chart, Curve, Level
 from reward_lab.charts.names import STYLES, learner_thing
 from reward_lab.charts.text import Line, brief, line
 from reward_lab.charts.views.curves import history, over_trials, pin_copies, reward_strip
@@ -51,6 +51,20 @@ def _values(scene: Scene, rows: int) -> Chart | None:
     return chart and replace(chart, phases=_phases(scene), margin=0)
 
 
+def _gaps(scene: Scene, rows: int) -> Chart | None:
+    def curves(trace: Trace, name: str) -> list[Curve]:
+        if not trace.shown or shape_of(trace, trace.shown):
+            return []
+        gaps = (scene.rows["reward"] - trace.before(trace.shown))[scene.shown]
+        thing = learner_thing(scene.run.experiment, name)
+        return [Curve(scene.trials, gaps, thing.style, thing.name, f"{name}_gap")]
+
+    every = [curve for trace in scene.visible for curve in curves(trace, trace.learner.name)]
+    title, y = "The gap: reward − old value", Axis("reward − old value", (-1, 1))
+    chart = over_trials(scene, "gaps", title, every, y)
+    return chart and replace(chart, marks=[Level(0)], margin=0)
+
+
 def _phases(scene: Scene) -> list[tuple[float, str]]:
     if scene.trace.data.origins:  # the rewards came from a file
         return []
@@ -80,7 +94,7 @@ VIEW = TaskView(
         "RL moves its value a share α of the way to each reward. Working memory (WM) does too, but "
         "also forgets, drifting back to 0.5. The habit treats an omission as if it were worth r0.",
     ),
-    charts={"values": _values},
+    charts={"values": _values, "gaps": _gaps},
     update=_update,
     event=_event,
 )

@@ -44,6 +44,8 @@ def draw_cells(cells: Cells, size: tuple[int, int]) -> Lines:
         grid.put(row, column, mark.glyph, "bold")
         size_of = len(mark.label)
         start = column + 1 if column + size_of < grid.width else column - size_of
+        if not mark.glyph:
+            start = max(min(column - size_of // 2, grid.width - size_of), 0)
         grid.write(row, start, mark.label, "bold")
     values = ticks(y_limits, grid.height // 2, cells.y.whole)
     return [*above, *with_y_axis(grid, {row_of(y): dim(tick_text(y)) for y in values}), *below]

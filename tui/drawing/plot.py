@@ -71,16 +71,18 @@ def _is_line(curve: Curve) -> bool:
 
 
 def _key(chart: Chart, pen: Pen) -> Lines:
-    entries = {
-        (curve.pin, curve.label): line(
-            Span(sample(curve, pen), "bold" if curve.pin else curve.style),
-            " ",
-            Span(curve.label, emphasised(curve.style, True) if curve.lit else ""),
-        )
-        for curve in chart.curves
-        if curve.label and not _is_line(curve)
-    }
-    return [entries[entry] for entry in sorted(entries, key=lambda entry: entry[0])]
+    """Curves that share a name share an entry, which has their colour if they share that too."""
+    sharing: dict[tuple[int, str], list[Curve]] = {}
+    for curve in sorted(chart.curves, key=lambda curve: curve.pin):
+        if curve.label and not _is_line(curve):
+            sharing.setdefault((curve.pin, curve.label), []).append(curve)
+    entries = []
+    for first, *rest in sharing.values():
+        style = first.style if all(curve.style == first.style for curve in rest) else ""
+        is_lit = any(curve.lit for curve in (first, *rest))
+        name = Span(first.label, emphasised(style, True) if is_lit else "")
+        entries.append(line(Span(sample(first, pen), "bold" if first.pin else style), " ", name))
+    return entries
 
 
 def _paint(chart: Chart, canvas: Canvas) -> None:
