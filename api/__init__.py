@@ -4,6 +4,7 @@
 `parameters` is what `--set` takes. How data were read is in a result's `attrs["notes"]`.
 """
 
+from reward_lab.api.figures import plot_run, plot_sweep
 from reward_lab.api.fitting import check_fits, compare, fit, plot_fit
 from reward_lab.api.groups import Group, fit_group
 from reward_lab.api.recovering import Recovery, recover
@@ -20,6 +21,8 @@ __all__ = [
     "fit",
     "fit_group",
     "plot_fit",
+    "plot_run",
+    "plot_sweep",
     "recover",
     "run",
     "show",

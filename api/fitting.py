@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from reward_lab.api.figures import figure
 from reward_lab.api.request import Codes, Data, Headings, Name, Parameters, Table, noted, prepare
 from reward_lab.charts.fits import estimates_picture
-from reward_lab.charts.picture import Picture
 from reward_lab.charts.studies import fit_picture
 from reward_lab.engine.dataset import Dataset
 from reward_lab.engine.errors import InputError, listed
@@ -130,9 +130,3 @@ def with_people(
 
 def several(names: Sequence[str]) -> Sequence[str]:
     return [names] if isinstance(names, str) else names
-
-
-def figure(picture: Picture) -> "Figure":
-    from reward_lab.charts import figure as drawing  # it imports matplotlib
-
-    return drawing.figure(picture)

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from reward_lab.api.fitting import comparison_frame, figure, several, with_people
+from reward_lab.api.figures import figure
+from reward_lab.api.fitting import comparison_frame, several, with_people
 from reward_lab.api.request import Codes, Data, Headings, Name, Parameters, Table, noted
 from reward_lab.charts.studies import study_picture
 from reward_lab.engine.export import as_columns

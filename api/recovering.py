@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import pandas as pd
 
-from reward_lab.api.fitting import figure, several
+from reward_lab.api.figures import figure
+from reward_lab.api.fitting import several
 from reward_lab.api.request import Name, Parameters, Table, prepare
 from reward_lab.charts.recovery import recovery_picture
 from reward_lab.engine import recover as engine

@@ -8,6 +8,7 @@ from reward_lab.api.request import Data, Headings, Learners, Name, Parameters, n
 from reward_lab.engine import behaviour, checks, runs
 from reward_lab.engine import sweep as sweeping
 from reward_lab.engine.errors import InputError, shown
+from reward_lab.engine.experiment import Experiment
 from reward_lab.engine.findings import Finding
 from reward_lab.engine.frames import to_frame
 from reward_lab.scenarios.learners import showing
@@ -96,12 +97,17 @@ def sweep(
     experiment, _, people = prepare(
         scenario, data, parameters, preset, seed, columns, learner=learner
     )
+    result = sweeping.sweep(experiment, varied(experiment, vary), people, agents, jobs)
+    return noted(to_frame([result.columns()]), experiment, people)
+
+
+def varied(
+    experiment: Experiment, vary: Mapping[str, tuple[float, float, int]]
+) -> list[sweeping.Axis]:
     for name, span in vary.items():
         if not isinstance(span, tuple | list) or len(span) != 3:
             raise InputError(f"{name}: found {shown(span)}; allowed is (low, high, steps).")
-    axes = [sweeping.axis(experiment, name, *span) for name, span in vary.items()]
-    result = sweeping.sweep(experiment, axes, people, agents, jobs)
-    return noted(to_frame([result.columns()]), experiment, people)
+    return [sweeping.axis(experiment, name, *span) for name, span in vary.items()]
 
 
 def show(learner: Name, *, python: bool = False) -> str:

@@ -45,7 +45,9 @@ def draw_chart(chart: Chart, on: Axes) -> None:
             named[curve.label] = drawn
     for curve in lines if chart.cursor is not None else ():
         x = float(chart.cursor or 0)
-        on.plot(x, curve.at(x), "o", color=colour(curve.style), markersize=9, markeredgecolor="white")
+        on.plot(
+            x, curve.at(x), "o", color=colour(curve.style), markersize=9, markeredgecolor="white"
+        )
     if chart.cursor is not None:
         on.axvline(chart.cursor, color=colour("dim"), linewidth=0.8)
     for mark in chart.marks:

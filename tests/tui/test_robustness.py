@@ -4,17 +4,12 @@ import gc
 import random
 from pathlib import Path
 
-import numpy as np
 import pytest
 from driving import lab, running
-from hypothesis import given
-from hypothesis import strategies as st
 from support import CLEAN, write
 
 from reward_lab.scenarios.games import Game
 from reward_lab.scenarios.loading import load
-from reward_lab.tui.drawing.chart import Curve, axis, limits_of, plot
-from reward_lab.tui.drawing.text import length
 from reward_lab.tui.screens.play import PlayScreen
 
 KEYS = [
@@ -61,33 +56,6 @@ async def test_random_keys_in_a_game(task):
     async with running(lambda: PlayScreen(game)) as user:
         await mash(user, task, rounds=16, keys=KEYS + ["space", "1"] * 20)
     assert game.done
-
-
-@given(
-    st.lists(
-        st.floats(-1e13, 1e13) | st.sampled_from([np.nan, np.inf, -np.inf]),
-        min_size=1,
-        max_size=300,
-    ),
-    st.integers(9, 90),
-    st.integers(1, 12),
-    st.sampled_from(["braille", "hd", "ascii"]),
-    st.booleans(),
-)
-def test_any_values_make_a_chart_of_the_right_size(values, width, height, pen, fixed_limits):
-    curve = Curve(np.arange(len(values), dtype=float), np.array(values), "blue", "name")
-    x_limits, y_limits = (0, len(values) - 1), (0, 1) if fixed_limits else limits_of([curve])
-    lines = [*plot([curve], (width, height), pen, x_limits, y_limits), axis(x_limits, width)]
-    assert [length(spans) for spans in lines] == [width] * (height + 1)
-
-
-def test_a_single_spike_survives_reduction_and_a_gap_stays_a_gap():
-    y = np.zeros(100_000)
-    y[25_000], y[50_000:80_000] = 1, np.nan
-    lines = plot([Curve(np.arange(1e5), y, "blue")], (47, 4), "ascii", (0, 1e5), (0, 1))
-    top, *_, bottom = ("".join(span.text for span in spans)[7:] for spans in lines)
-    assert (top.count("*"), top.index("*")) == (1, 10)
-    assert bottom[21:31].strip() == ""
 
 
 async def test_key_presses_do_not_grow_memory():

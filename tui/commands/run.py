@@ -80,7 +80,7 @@ def _text(
     lines = asked.heading(width)
     if asked.data or summary.size > 1:
         lines.append(line(dim(f"{'Participant' if asked.data else 'Agent'} {first.people[0]}:")))
-    lines += [*to_lines(first_trials(run, (width, CHART_ROWS)), (width, CHART_ROWS), pen), []]
+    lines += [*to_lines(first_trials(run), (width, CHART_ROWS), pen), []]
     if task.moves:
         lines += [
             *to_lines(group_behaviour(run, summary, bool(scores)), (width, GROUP_ROWS), pen),
