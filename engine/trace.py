@@ -125,7 +125,7 @@ class Trace:
     def refuse_any_fault(self) -> None:
         if not self.states[-1, FAULT]:
             return
-        index = int(self.states[self.ends, FAULT].argmax())
+        index = int((self.states[self.ends, FAULT] > 0).argmax())
         person = self.data.people[int(np.searchsorted(self.data.starts, index, "right")) - 1]
         whose = f" of {person}" if self.data.origins else f" of agent {person}" * (person != "1")
         given = list(self.model.given(self.values).items())[3:]

@@ -5,7 +5,8 @@ computed once for the trial, and the rest in a loop over vectors. Memory is [vec
 and a shared cell uses only the first lane of the first vector.
 """
 
-from collections.abc import Sequence
+from reward_lab.engine.equations.lanes import WIDTH, Plan, varying, width_of
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +18,6 @@ from reward_lab.engine.equations.lower import FAULT, SHARED_FAULT, Form, Instruc
 from reward_lab.engine.equations.memory import Effect
 from reward_lab.engine.equations.vectors import DOUBLE, LONG, Code, Operations
 
-WIDTH = 8
 FEW_CELLS = 4  # up to here, looking at every cell is quicker than going lane by lane
 
 
@@ -33,66 +33,44 @@ def offset_of(row: np.dtype[np.void], field: str) -> int:
     return row.fields[field][1]
 
 
-def varying(program: Program, form: Form) -> set[Node | str]:
-    """The nodes and places that differ from lane to lane."""
-    found: set[Node | str] = set()
-    if form == "likelihood":
-        found = {name for name in program.places if name.startswith("#theta")}
-        found |= {"#gap", "#totals", "#chances"}
-    count = -1
-    while count < len(found):
-        count = len(found)
-        for step in *program.start, *program.trial:
-            if isinstance(step, Effect):
-                if step.kind == "store" and found.intersection((step.at, step.value)):
-                    found.add(step.place)
-            elif step.op == "load" and found.intersection((step.detail[0], *step.arguments)):
-                found |= {step, step.detail[0]}
-            elif found.intersection(step.arguments) or (step.op == "field" and form == "crowd"):
-                found.add(step)
-    return found
-
-
 class Emitter:
     def __init__(
         self, builder: Code, program: Program, form: Form, row: np.dtype[np.void], at: Addresses
     ) -> None:
         self.builder, self.program, self.row, self.at = builder, program, row, at
-        self.form, self.varying = form, varying(program, form)
-        self.width = WIDTH if form in ("likelihood", "crowd") else 1
+        self.width, self.varying = width_of(form), varying(program, form)
         self.values: dict[Node, Code] = {}
         self.ops, self.memory, self.rows = Operations(builder, 1), at.memory, [at.row]
 
-    def block(self, steps: Sequence[Instruction]) -> None:
+    def block(self, plan: Plan, cells: int) -> None:
+        """`cells` is the size of one vector's memory."""
         builder, at = self.builder, self.at
-        self._steps(
-            [s for s in steps if not self._varies(s)], SHARED_FAULT if self.width > 1 else FAULT
-        )
-        if self.width == 1:
-            return
+        self._steps(plan.shared, SHARED_FAULT if self.width > 1 else FAULT)
         vectors = builder.sdiv(builder.add(at.lanes, LONG(WIDTH - 1)), LONG(WIDTH))
-        with cgutils.for_range(builder, vectors) as loop:
-            self.ops = Operations(builder, WIDTH)
-            self.memory = self._moved(at.memory, loop.index, self.program.size * WIDTH * 8)
-            first, last = builder.mul(loop.index, LONG(WIDTH)), builder.sub(at.lanes, LONG(1))
-            # Lanes past the last agent repeat it.
-            agents = [builder.add(first, LONG(lane)) for lane in range(WIDTH)]
-            agents = [builder.select(builder.icmp_signed("<", a, last), a, last) for a in agents]
-            self.rows = [builder.add(at.row, builder.mul(agent, at.stride)) for agent in agents]
-            self._steps([step for step in steps if self._varies(step)], FAULT)
+        for steps in plan.loops:
+            with cgutils.for_range(builder, vectors) as loop:
+                self._enter(loop.index, cells)
+                for node, cell in plan.handed_on.items() if steps is not plan.loops[0] else ():
+                    self.values[node] = builder.load(self._cell(LONG(cell)))
+                self._steps(steps, FAULT, plan.handed_on)
 
-    def _varies(self, step: Instruction) -> bool:
-        if isinstance(step, Node):
-            return step in self.varying
-        if step.kind == "put":
-            return self.form == "crowd"
-        return (step.place if step.kind == "store" else step.value) in self.varying
+    def _enter(self, vector: Code, cells: int) -> None:
+        builder, at = self.builder, self.at
+        self.ops = Operations(builder, WIDTH)
+        self.memory = self._moved(at.memory, vector, cells * WIDTH * 8)
+        first, last = builder.mul(vector, LONG(WIDTH)), builder.sub(at.lanes, LONG(1))
+        # Lanes past the last agent repeat it.
+        agents = [builder.add(first, LONG(lane)) for lane in range(WIDTH)]
+        agents = [builder.select(builder.icmp_signed("<", a, last), a, last) for a in agents]
+        self.rows = [builder.add(at.row, builder.mul(agent, at.stride)) for agent in agents]
 
-    def _steps(self, steps: Sequence[Instruction], fault_cell: int) -> None:
+    def _steps(self, steps: Sequence[Instruction], fault: int, kept: Mapping[Node, int] = {}) -> None:
         builder, ops, failed = self.builder, self.ops, None
         for step in steps:
             if isinstance(step, Node):
                 self.values[step] = self._computed(step)
+                if step in kept:
+                    builder.store(self.values[step], self._cell(LONG(kept[step])))
             elif step.kind == "fail":
                 fails = ops.is_true(self._value(step.value))
                 failed = fails if failed is None else builder.or_(failed, fails)
@@ -100,9 +78,9 @@ class Emitter:
                 self._store(step.place, step.at, self._value(step.value))
             else:
                 self._put(step.place, step.at, self._value(step.value))
-        if failed is not None:
-            cell = self._cell(LONG(fault_cell))
-            builder.store(builder.select(failed, ops.constant(1.0), builder.load(cell)), cell)
+        if failed is not None:  # by adding, as a masked store is slow
+            cell, ones = self._cell(LONG(fault)), builder.uitofp(failed, ops.type)
+            builder.store(builder.fadd(builder.load(cell), ones), cell)
 
     def _value(self, value: Value) -> Code:
         is_node = isinstance(value, Node)
@@ -201,4 +179,7 @@ class Emitter:
             value = ir.Constant(self.ops.of(value.type), None)
             for lane, part in enumerate(parts):
                 value = self.builder.insert_element(value, part, LONG(lane))
-        return value if parts[0].type == DOUBLE else self.builder.sitofp(value, self.ops.type)
+        if parts[0].type == DOUBLE:
+            return value
+        # Fenced, or LLVM would compare the integers, and branch on choices that it cannot foresee.
+        return self.ops.apply("arithmetic.fence", self.builder.sitofp(value, self.ops.type))

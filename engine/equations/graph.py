@@ -135,6 +135,21 @@ def smaller(left: Value, right: Value) -> Value:
     return select(either(below(left, right), is_nan(left)), left, right)
 
 
+def difference(left: Value, right: Value, depth: int = 12) -> Value:
+    """With what they share taken out: β × a − β × b is β × (a − b)."""
+    if not (depth and isinstance(left, Node) and isinstance(right, Node) and left.op == right.op):
+        return left - right
+    if left.op in ("add", "sub", "mul", "div"):
+        (a, b), (c, d) = left.arguments, right.arguments
+        if left.op in ("mul", "div") and b == d:
+            return apply(left.op, difference(a, c, depth - 1), b)
+        if left.op == "mul" and a == c:
+            return a * difference(b, d, depth - 1)
+        if left.op in ("add", "sub"):
+            return apply(left.op, difference(a, c, depth - 1), difference(b, d, depth - 1))
+    return left - right
+
+
 def pick(index: Value, values: Sequence[Value]) -> Value:
     picked = values[0]
     for place in range(1, len(values)):

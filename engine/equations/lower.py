@@ -22,8 +22,9 @@ Instruction: TypeAlias = Node | Effect
 
 # Every program's memory begins with these cells, and then its parameters.
 FAULT, SHARED_FAULT, GAP, TOTALS, CHANCES, LOW, HIGH, MIDPOINT, THETA = range(9)
-_OWN = ("#fault", "#shared fault", "#gap", "#totals", "#chances", "#low", "#high", "#midpoint")
-# A running product takes the place of a log on every trial. It is kept between 1 and this.
+SCORE = ("#gap", "#totals", "#chances")
+_OWN = ("#fault", "#shared fault", *SCORE, "#low", "#high", "#midpoint")
+# Running products take the place of a log on every trial. CHANCES stays between 1 and this.
 RESCALE = 1e300
 
 
@@ -158,19 +159,14 @@ def columns(scope: Scope, asked: Sequence[tuple[str, str]]) -> Iterator[tuple[st
 
 def _score(memory: Memory, costs: Sequence[Sequence[Value]]) -> None:
     """A person's nll is GAP + log(TOTALS / CHANCES)."""
-    gap, totals, chances = load("#gap"), load("#totals"), load("#chances")
-    shift = math.log(RESCALE)
+    gap, totals, chances = map(load, SCORE)
     for more_gap, total, chance in costs:
-        gap += more_gap
-        if total != 1:
-            is_large = below(RESCALE, totals := totals * total)
-            totals = select(is_large, totals * (1 / RESCALE), totals)
-            gap = select(is_large, gap + shift, gap)
+        gap, totals, chances = gap + more_gap, totals * total, chances * chance
         if chance != 1:
-            is_small = below(chances := chances * chance, 1)
-            chances = select(is_small, chances * RESCALE, chances)
-            gap = select(is_small, gap + shift, gap)
-    for place, value in ("#gap", gap), ("#totals", totals), ("#chances", chances):
+            is_small = below(chances, 1)
+            chances = chances * select(is_small, RESCALE, 1)
+            gap += select(is_small, math.log(RESCALE), 0)
+    for place, value in zip(SCORE, (gap, totals, chances), strict=True):
         if value is not load(place):
             memory.write(place, number(value))
 

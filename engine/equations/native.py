@@ -12,7 +12,8 @@ from numba import types as numba_types
 from numba.extending import intrinsic
 
 from reward_lab.engine.dataset import Scale
-from reward_lab.engine.equations.emit import WIDTH, Addresses, Emitter, offset_of
+from reward_lab.engine.equations.emit import Addresses, Emitter, offset_of
+from reward_lab.engine.equations.lanes import WIDTH, Plan, plan
 from reward_lab.engine.equations.graph import Node
 from reward_lab.engine.equations.lower import (
     CHANCES,
@@ -32,6 +33,7 @@ from reward_lab.engine.jit import Kernel
 from reward_lab.engine.numerics import Array
 
 SETS = 128  # at a time: few enough to stay in the fastest cache
+TRIALS_PER_LOG = 128  # each multiplies TOTALS by 64 at most, so from 1e60 it cannot overflow
 AGENTS = 32  # at a time: each reads its own stretch of memory
 
 # Each program's copy of a loop sees its own values of these. Rows arrive as bytes.
@@ -64,6 +66,11 @@ def _likelihood(
                     start(first_row + t * ROW_BYTES, memory, count, 0)
                 if not rows[t * ROW_BYTES + MISSED]:
                     trial(first_row + t * ROW_BYTES, memory, count, 0)
+                for lane in range(0 if (t + 1 - starts[person]) % TRIALS_PER_LOG else count):
+                    own = at + lane // WIDTH * CELLS * WIDTH + lane % WIDTH
+                    if space[own + TOTALS * WIDTH] > 1e60:
+                        space[own + GAP * WIDTH] += math.log(space[own + TOTALS * WIDTH])
+                        space[own + TOTALS * WIDTH] = 1
             for lane in range(count):
                 own = at + lane // WIDTH * CELLS * WIDTH + lane % WIDTH
                 odds = space[own + TOTALS * WIDTH] / space[own + CHANCES * WIDTH]
@@ -108,22 +115,21 @@ def _history(rows: Array, fresh: Array, memory: Array, states: Array) -> None:
 
 def likelihood(program: Program, rows: Array, starts: Array, thetas: Array, scale: Scale) -> Array:
     """`thetas` is [parameter, person, set], and the result [person, set]."""
-    nll = np.empty(thetas.shape[1:])
-    space = np.empty(program.size * min(SETS, thetas.shape[2] + WIDTH) + WIDTH)
-    kernel = _kernel(program, "likelihood", rows.dtype)
+    kernel, cells = _kernel(program, "likelihood", rows.dtype)
+    nll, space = np.empty(thetas.shape[1:]), np.empty(cells * SETS + WIDTH)
     kernel(_as_bytes(rows), starts, thetas, float(scale.low), float(scale.high), space, nll)
     return nll
 
 
 def crowd(program: Program, rows: Array, agents: int, given: Array) -> int:
-    space = np.zeros(program.size * AGENTS + WIDTH)
-    return int(_kernel(program, "crowd", rows.dtype)(_as_bytes(rows), agents, given, space))
+    kernel, cells = _kernel(program, "crowd", rows.dtype)
+    return int(kernel(_as_bytes(rows), agents, given, np.zeros(cells * AGENTS + WIDTH)))
 
 
 def history(program: Program, rows: Array, fresh: Array, memory: Array) -> Array:
     """As `plain.history`."""
     states = np.empty((len(rows) + np.count_nonzero(fresh), program.size))
-    _kernel(program, "replay", rows.dtype)(_as_bytes(rows), fresh, memory, states)
+    _kernel(program, "replay", rows.dtype)[0](_as_bytes(rows), fresh, memory, states)
     return states
 
 
@@ -132,33 +138,28 @@ def _as_bytes(rows: Array) -> Array:
 
 
 @functools.lru_cache(maxsize=64)
-def _kernel(program: Program, form: Form, row: np.dtype[np.void]) -> Kernel:
+def _kernel(program: Program, form: Form, row: np.dtype[np.void]) -> tuple[Kernel, int]:
+    """With the number of cells that each lane needs."""
+    plans = {name: plan(program, getattr(program, name), form) for name in ("start", "trial")}
+    cells = program.size + max(len(one.handed_on) for one in plans.values())
+
+    def emitted(steps: Plan) -> Any:
+        def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+            Emitter(builder, program, form, row, Addresses(*arguments)).block(steps, cells)
+
+        def typed(context: Any, row: Any, memory: Any, lanes: Any, stride: Any) -> Any:
+            return numba_types.void(*[numba_types.int64] * 4), emit
+
+        return intrinsic(typed)
+
+    own = {name: emitted(steps) for name, steps in plans.items()}
+    own |= {"CELLS": cells, "ROW_BYTES": row.itemsize}
+    own |= {"FRESH": offset_of(row, "fresh"), "MISSED": offset_of(row, "missed")}
     loops: dict[str, Callable[..., object]] = {"likelihood": _likelihood, "crowd": _crowd}
-    loop = loops.get(form, _history)
-    own = {
-        "start": _emitted(program, program.start, form, row),
-        "trial": _emitted(program, program.trial, form, row),
-        "CELLS": program.size,
-        "ROW_BYTES": row.itemsize,
-        "FRESH": offset_of(row, "fresh"),
-        "MISSED": offset_of(row, "missed"),
-    }
-    copy = types.FunctionType(loop.__code__, globals() | own)
+    copy = types.FunctionType(loops.get(form, _history).__code__, globals() | own)
     # numba names its cache file after the function.
     copy.__qualname__ = f"learner_{_digest(program, form, row)}"
-    return Kernel(copy)
-
-
-def _emitted(
-    program: Program, steps: Sequence[Instruction], form: Form, row: np.dtype[np.void]
-) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        Emitter(builder, program, form, row, Addresses(*arguments)).block(steps)
-
-    def typed(context: Any, row: Any, memory: Any, lanes: Any, stride: Any) -> Any:
-        return numba_types.void(*[numba_types.int64] * 4), emit
-
-    return intrinsic(typed)
+    return Kernel(copy), cells
 
 
 def _digest(program: Program, form: Form, row: np.dtype[np.void]) -> str:

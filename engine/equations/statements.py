@@ -135,14 +135,15 @@ class Statements(Expressions):
             )
         chances, odds = policy.flat, policy.odds
         bad = is_nan(odds.total) if odds else same(_are_chances(policy), 0)
-        self.fail(statement, bad, lambda: _bad_chances(chances))
+        if self.wary or self.generate or not odds:  # otherwise the NaN reaches the nll
+            self.fail(statement, bad, lambda: _bad_chances(chances))
         if self.generate:
             luck = scope["luck"] if move.luck is None else scope["luck"][move.luck]
             move.answer(scope, _drawn(chances, luck), {**scope.given, "actions": scope.options})
         action = scope[move.scored or move.column]
         # The choice's nll is gap + log(total) − log(chance). Logits keep it exact at any β.
         if odds:
-            cost = [odds.top - pick(action, odds.logits), odds.total, 1.0]
+            cost = [odds.gap(action), odds.total, 1.0]
         else:
             chance = pick(action, chances)
             cost = [0.0, 1.0, select(below(chance, 0), 0, chance)]
@@ -159,10 +160,16 @@ _NAN = (
 
 def _can_make_nan(statement: ast.stmt) -> bool:
     """Others need an infinity, and show in the next choice that uses them."""
-    return any(
-        isinstance(node, ast.Div | ast.Pow) or called(node) in ("log", "sqrt", "exp")
-        for node in ast.walk(statement)
-    )
+    return any(map(_is_risky, ast.walk(statement)))
+
+
+def _is_risky(node: ast.AST) -> bool:
+    match node:
+        case ast.BinOp(_, ast.Div(), ast.Constant(divisor)):
+            return not divisor
+        case ast.BinOp(op=op) | ast.AugAssign(op=op):
+            return isinstance(op, ast.Div | ast.Pow)
+    return called(node) in ("log", "sqrt", "exp")
 
 
 def _are_chances(policy: Table) -> Value:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from reward_lab.engine.equations.graph import Node, Value, apply, below, both, pick, same, select
+from reward_lab.engine.equations.graph import Node, Value, apply, below, both, difference, pick, same, select
 from reward_lab.engine.numerics import Array
 
 
@@ -17,10 +17,9 @@ class ShapeError(Exception):
 
 
 class Odds(NamedTuple):
-    """A softmax before its division: each probability is exp(its logit − top) / total."""
+    """A softmax before its division: −log of a probability is its `gap` + log(total)."""
 
-    logits: Sequence[Value]
-    top: Value
+    gap: Callable[[Value], Value]  # of an action: how far its logit is below the largest
     total: Value
 
 
@@ -163,6 +162,8 @@ def softmax(table: Table) -> Table:
     logits = [
         select(e, cell, -math.inf) for cell, e in zip(table.flat, table.in_use(), strict=True)
     ]
+    if len(logits) == 2:
+        return _softmax_of_two(table, difference(logits[1], logits[0]))
     top, rounds = logits[0], []
     for logit in logits[1:]:
         wins = below(top, logit)
@@ -177,4 +178,15 @@ def softmax(table: Table) -> Table:
         leader, whole = select(wins, weight, leader), whole + weight
     share = apply("div", 1, whole)
     chances = table.like(weight * share for weight in (leader, *reversed(weights)))
-    return replace(chances, odds=Odds(logits, top, whole))
+    return replace(chances, odds=Odds(lambda action: top - pick(action, logits), whole))
+
+
+def _softmax_of_two(table: Table, log_odds: Value) -> Table:
+    def gap(action: Value) -> Value:
+        against = log_odds * (1 - 2 * action)
+        return select(below(0, against), against, 0)
+
+    weight = apply("fade", apply("abs", log_odds) * -1)
+    share, is_second = apply("div", 1, 1 + weight), below(0, log_odds)
+    chances = select(is_second, weight, 1) * share, select(is_second, 1, weight) * share
+    return replace(table.like(chances), odds=Odds(gap, 1 + weight))

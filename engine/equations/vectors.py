@@ -3,7 +3,9 @@
 import math
 from typing import Any, TypeAlias
 
+import numpy as np
 from llvmlite import ir
+from numpy.polynomial import Chebyshev, Polynomial
 
 Code: TypeAlias = Any  # a value, a type or a builder of llvmlite's
 DOUBLE, LONG = ir.DoubleType(), ir.IntType(64)
@@ -11,7 +13,9 @@ _ARITHMETIC = {"add": "fadd", "sub": "fsub", "mul": "fmul", "div": "fdiv"}
 _COMPARISONS = {"lt": "<", "le": "<=", "eq": "=="}
 _INTRINSICS = {"abs": "fabs", "fade": "exp"}
 _ROUNDER = 1.5 * 2**52  # adding it leaves a number's nearest integer in the low bits
-_LN2_HIGH, _LN2_LOW = 0.6931471803691238, 1.9082149292705877e-10
+# exp(r) for |r| ≤ ln(2) / 2, as 1 + r × the best polynomial for the rest, so that exp(0) is 1.
+_REST = Chebyshev.interpolate(lambda r: np.exp(r / 2) * np.sinc(r / 2j / np.pi).real, 8, (-0.35, 0.35))
+_SERIES = [1.0, *_REST.convert(kind=Polynomial).coef.tolist()]
 
 
 class Operations:
@@ -62,22 +66,20 @@ class Operations:
         )
 
     def _fade(self, x: Code) -> Code:
-        """exp(x) to 1e-14 of its value for x up to 709, and 0 below −708: 2ᵏ × a short series."""
+        """exp(x) to 1e-13 of its value, for x from −700 to 700: 2ᵏ × a short polynomial."""
         builder, number = self.builder, self.constant
+        x = builder.select(builder.fcmp_ordered(">", number(-700.0), x), number(-700.0), x)
         rounded = self._call("fmuladd", x, number(1 / math.log(2)), number(_ROUNDER))
-        k = builder.fsub(rounded, number(_ROUNDER))
-        rest = self._call("fmuladd", k, number(-_LN2_HIGH), x)
-        rest = self._call("fmuladd", k, number(-_LN2_LOW), rest)
+        rest = self._call("fmuladd", builder.fsub(rounded, number(_ROUNDER)), number(-math.log(2)), x)
         square = builder.fmul(rest, rest)
         # The odd and even terms apart, so that neither waits for the other.
-        odd, even = (number(1 / math.factorial(power)) for power in (11, 10))
-        for power in range(8, -1, -2):
-            odd = self._call("fmuladd", odd, square, number(1 / math.factorial(power + 1)))
-            even = self._call("fmuladd", even, square, number(1 / math.factorial(power)))
-        bits = builder.shl(builder.bitcast(rounded, self.of(LONG)), number(52, LONG))
-        scale = builder.bitcast(builder.add(bits, number(1023 << 52, LONG)), self.type)
-        result = builder.fmul(self._call("fmuladd", odd, rest, even), scale)
-        return builder.select(builder.fcmp_ordered("<", x, number(-708.0)), number(0.0), result)
+        even, odd = number(_SERIES[8]), number(_SERIES[9])
+        for power in 6, 4, 2, 0:
+            even = self._call("fmuladd", even, square, number(_SERIES[power]))
+            odd = self._call("fmuladd", odd, square, number(_SERIES[power + 1]))
+        series = builder.bitcast(self._call("fmuladd", odd, rest, even), self.of(LONG))
+        exponent = builder.shl(builder.bitcast(rounded, self.of(LONG)), number(52, LONG))
+        return builder.bitcast(builder.add(series, exponent), self.type)
 
     def _exp(self, x: Code) -> Code:
         """The square of exp(x / 2) overflows and underflows where exp does."""

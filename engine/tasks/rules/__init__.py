@@ -39,12 +39,13 @@ def _derived(data: Dataset, settings: Settings) -> dict[str, Array]:
 @Kernel
 def _tally(rows: Array, starts: Array, midpoint: float, sums: Array, counts: Array) -> None:
     for person in range(len(starts) - 1):
-        for t in range(starts[person], starts[person + 1]):
-            row = rows[t]
+        final, error, count = 0.0, 0.0, 0
+        for row in rows[starts[person] : starts[person + 1]]:
             if not row["missed"]:
-                sums[person, 0], counts[person, 0] = row["after"], 1
-                sums[person, 1] += abs(row["before"] - row["expected"])
-                counts[person, 1] += 1
+                final, error = row["after"], error + abs(row["before"] - row["expected"])
+                count += 1
+        sums[person, 0], counts[person, 0] = final, count > 0
+        sums[person, 1], counts[person, 1] = error, count
 
 
 TASK = Task(
