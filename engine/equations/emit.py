@@ -179,7 +179,4 @@ class Emitter:
             value = ir.Constant(self.ops.of(value.type), None)
             for lane, part in enumerate(parts):
                 value = self.builder.insert_element(value, part, LONG(lane))
-        if parts[0].type == DOUBLE:
-            return value
-        # Fenced, or LLVM would compare the integers, and branch on choices that it cannot foresee.
-        return self.ops.apply("arithmetic.fence", self.builder.sitofp(value, self.ops.type))
+        return value if parts[0].type == DOUBLE else self.builder.sitofp(value, self.ops.type)

@@ -66,7 +66,7 @@ def likelihood():
     experiment, person = one_adult()
     problem, table = problems(experiment, person, [], {}, False)[0], for_cpm(experiment, person)
     points = np.random.default_rng(0).random((6, 4096))
-    thetas, nll = problem.thetas(points), np.empty(4096)
+    thetas = problem.thetas(points)
     peer, sets, observed = HybridMBMF(table), thetas[:6, :200].T, table[["observed"]].to_numpy()
 
     def theirs(with_loss):
@@ -78,11 +78,12 @@ def likelihood():
 
     def ours():
         for _ in range(10):
-            experiment.model.choices.likelihood(person.rows, thetas, nll)
+            problem.model.nll(person.rows, thetas)
 
     ours(), theirs(True)
     own, whole, bare = race(ours, lambda: theirs(True), lambda: theirs(False), rounds=31)
     own, whole, bare = (1e9 * s / 140 / n for s, n in ((own, 40960), (whole, 200), (bare, 200)))
+    nll = problem.model.nll(person.rows, thetas)
     traced = [
         runs.run_one(experiment.with_values(problem.values_at(point)), person).nll()[0]
         for point in points.T
@@ -225,8 +226,8 @@ def cores():
     os.sched_setaffinity(0, CORES[:2])
     experiment = load("two-step").experiment
     axes = [
-        sweep.axis(experiment.model, "w", 0, 1, 31),
-        sweep.axis(experiment.model, "beta", 0, 5, 31),
+        sweep.axis(experiment, "w", 0, 1, 31),
+        sweep.axis(experiment, "beta", 0, 5, 31),
     ]
     sweep.sweep(experiment, axes, agents=200)
     one, two = race(
