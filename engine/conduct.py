@@ -61,11 +61,12 @@ def _of_growth(done: Trace) -> list[Finding]:
 
 def _of_choices(done: Trace) -> list[Finding]:
     guess, moves = 1 / done.model.options, range(len(done.model.task.moves))
-    favourite = float(np.mean([done.policy(move).max(axis=1) for move in moves]))
-    certainty = (favourite - guess) / (1 - guess)
-    if NEAR_RANDOM <= certainty <= NEAR_FIXED:
+    favourites = np.array([done.policy(move).max(axis=1) for move in moves])
+    is_random = (favourites.mean() - guess) / (1 - guess) < NEAR_RANDOM
+    # Before anything is learned, even the greediest learner can only guess.
+    favourite = favourites.mean() if is_random else favourites[favourites > guess + 1e-9].mean()
+    if not is_random and (favourite - guess) / (1 - guess) <= NEAR_FIXED:
         return []
-    is_random = certainty < NEAR_RANDOM
     return [
         Finding(
             "problem",

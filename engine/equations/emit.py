@@ -5,7 +5,6 @@ computed once for the trial, and the rest in a loop over vectors. Memory is [vec
 and a shared cell uses only the first lane of the first vector.
 """
 
-from reward_lab.engine.equations.lanes import WIDTH, Plan, varying, width_of
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -14,8 +13,8 @@ from llvmlite import ir
 from numba.core import cgutils
 
 from reward_lab.engine.equations.graph import Node, Value
+from reward_lab.engine.equations.lanes import WIDTH, Plan, varying, width_of
 from reward_lab.engine.equations.lower import FAULT, SHARED_FAULT, Form, Instruction, Program
-from reward_lab.engine.equations.memory import Effect
 from reward_lab.engine.equations.vectors import DOUBLE, LONG, Code, Operations
 
 FEW_CELLS = 4  # up to here, looking at every cell is quicker than going lane by lane
@@ -64,7 +63,9 @@ class Emitter:
         agents = [builder.select(builder.icmp_signed("<", a, last), a, last) for a in agents]
         self.rows = [builder.add(at.row, builder.mul(agent, at.stride)) for agent in agents]
 
-    def _steps(self, steps: Sequence[Instruction], fault: int, kept: Mapping[Node, int] = {}) -> None:
+    def _steps(
+        self, steps: Sequence[Instruction], fault: int, kept: Mapping[Node, int] = {}
+    ) -> None:
         builder, ops, failed = self.builder, self.ops, None
         for step in steps:
             if isinstance(step, Node):

@@ -63,9 +63,15 @@ def _operands(steps: Iterable[Instruction]) -> list[Value]:
     return [x for s in steps for x in (s.arguments if isinstance(s, Node) else (s.at, s.value))]
 
 
+def _is_learned(step: Node) -> bool:
+    return step.op == "load" and not step.detail[0].startswith("#theta")
+
+
 def _split(steps: list[Instruction]) -> tuple[list[Instruction], list[Instruction], list[Node]]:
-    """Scoring a choice gets a loop of its own: two short loops keep more work in flight than one."""
-    stores = (s for s in steps if isinstance(s, Effect) and s.kind == "store" and s.place not in SCORE)
+    """Scoring gets a loop of its own: two short loops keep more work in flight than one."""
+    stores = (
+        s for s in steps if isinstance(s, Effect) and s.kind == "store" and s.place not in SCORE
+    )
     teaches, own = set(in_order(_operands(stores), set())), set(steps)
     late: dict[Instruction, None] = {}
     steady: set[Instruction] = set()  # made of parameters alone, so quicker to redo than to keep
@@ -74,9 +80,8 @@ def _split(steps: list[Instruction]) -> tuple[list[Instruction], list[Instructio
         is_slow = isinstance(step, Node) and step.op == "fade" and step not in teaches
         if is_slow or any(x in late for x in inputs):
             late[step] = None
-        elif isinstance(step, Node) and all(x in steady for x in inputs):
-            if step.op != "load" or step.detail[0].startswith("#theta"):
-                steady.add(step)
+        elif isinstance(step, Node) and steady.issuperset(inputs) and not _is_learned(step):
+            steady.add(step)
     ready = {x for x in _operands(steps) if isinstance(x, Node) and x not in steady}
     second = [s for step in late for s in (*in_order(_operands([step]), ready), step)]
     needed = dict.fromkeys(x for x in _operands(late) if isinstance(x, Node) and x in own)

@@ -4,7 +4,7 @@ import functools
 import hashlib
 import math
 import types
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -13,8 +13,8 @@ from numba.extending import intrinsic
 
 from reward_lab.engine.dataset import Scale
 from reward_lab.engine.equations.emit import Addresses, Emitter, offset_of
-from reward_lab.engine.equations.lanes import WIDTH, Plan, plan
 from reward_lab.engine.equations.graph import Node
+from reward_lab.engine.equations.lanes import WIDTH, Plan, plan
 from reward_lab.engine.equations.lower import (
     CHANCES,
     FAULT,
@@ -26,7 +26,6 @@ from reward_lab.engine.equations.lower import (
     THETA,
     TOTALS,
     Form,
-    Instruction,
     Program,
 )
 from reward_lab.engine.jit import Kernel

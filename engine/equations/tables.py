@@ -8,7 +8,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from reward_lab.engine.equations.graph import Node, Value, apply, below, both, difference, pick, same, select
+from reward_lab.engine.equations.graph import (
+    Node,
+    Value,
+    apply,
+    below,
+    both,
+    difference,
+    pick,
+    same,
+    select,
+)
 from reward_lab.engine.numerics import Array
 
 

@@ -14,8 +14,10 @@ _COMPARISONS = {"lt": "<", "le": "<=", "eq": "=="}
 _INTRINSICS = {"abs": "fabs", "fade": "exp"}
 _ROUNDER = 1.5 * 2**52  # adding it leaves a number's nearest integer in the low bits
 # exp(r) for |r| ≤ ln(2) / 2, as 1 + r × the best polynomial for the rest, so that exp(0) is 1.
-_REST = Chebyshev.interpolate(lambda r: np.exp(r / 2) * np.sinc(r / 2j / np.pi).real, 8, (-0.35, 0.35))
-_SERIES = [1.0, *_REST.convert(kind=Polynomial).coef.tolist()]
+_REST = Chebyshev.interpolate(
+    lambda r: np.exp(r / 2) * np.sinc(r / 2j / np.pi).real, 8, (-0.35, 0.35)
+)
+_SERIES = [1.0, *np.array(_REST.convert(kind=Polynomial).coef, float).tolist()]
 
 
 class Operations:
@@ -70,7 +72,9 @@ class Operations:
         builder, number = self.builder, self.constant
         x = builder.select(builder.fcmp_ordered(">", number(-700.0), x), number(-700.0), x)
         rounded = self._call("fmuladd", x, number(1 / math.log(2)), number(_ROUNDER))
-        rest = self._call("fmuladd", builder.fsub(rounded, number(_ROUNDER)), number(-math.log(2)), x)
+        rest = self._call(
+            "fmuladd", builder.fsub(rounded, number(_ROUNDER)), number(-math.log(2)), x
+        )
         square = builder.fmul(rest, rest)
         # The odd and even terms apart, so that neither waits for the other.
         even, odd = number(_SERIES[8]), number(_SERIES[9])

@@ -83,7 +83,9 @@ class Release:
 
 def main(scratch):
     root = Path(__file__).parents[2]
-    archive = subprocess.run(["git", "-C", root, "archive", RELEASE], capture_output=True, check=True)
+    archive = subprocess.run(
+        ["git", "-C", root, "archive", RELEASE], capture_output=True, check=True
+    )
     subprocess.run(["tar", "-x", "-C", scratch], input=archive.stdout, check=True)
     old, new = (Release(f / ".ci/imports", scratch / n) for f, n in ((scratch, "a"), (root, "b")))
     first = old.compiling("fit two-step"), new.compiling("fit two-step")
@@ -95,7 +97,9 @@ def main(scratch):
     again = Release(root / ".ci/imports", scratch / "b").compiling(f"fit two-step {typed}")
     print(f"and in the next process, to load numba and the cache: {again:.1f} s")
     races = [(job, (old, job), (new, job)) for job in JOBS]
-    races.append(("typed / built-in", *((new, f"fit two-step {name}") for name in ("hybrid", typed))))
+    races.append(
+        ("typed / built-in", *((new, f"fit two-step {name}") for name in ("hybrid", typed)))
+    )
     for label, *rivals in races:
         times = [[release.seconds(job) for release, job in rivals] for _ in range(12)][1:]
         before, now = (statistics.median(column) for column in zip(*times, strict=True))

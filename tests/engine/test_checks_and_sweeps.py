@@ -135,3 +135,10 @@ def test_work_reports_progress_and_can_be_cancelled():
     work.on_progress.reset(token)
     assert seen == [(0, 1000), (1, 1000), (2, 1000)]
     assert sum(started.acquire(blocking=False) for _ in range(1000)) < 20
+
+
+def test_a_good_file_does_not_fail_for_a_default_that_nobody_chose():
+    cents = api.run("two-step", parameters={"high": 100, "drift": 20, "beta": 0.04}, agents=2)
+    assert set(api.check("two-step", cents).level) == {"note"}
+    chosen = api.check("two-step", cents, parameters={"beta": 2})
+    assert chosen.title[0].startswith("Choices are near deterministic: β = 2")

@@ -156,3 +156,38 @@ def test_hybrid_does_not_start_points_at_one_half_unless_told():
 def test_hybrid_refuses_bad_settings(settings):
     with pytest.raises(InputError, match="learning_rate"):
         HybridMBMF(parameters_settings=settings)
+
+
+def generated_choices(seed=None):
+    model, trial = HybridMBMF(generate=True), {"s1": 0, "reward_0": 1, "reward_1": 0}
+    model.seed = seed
+    model.run()
+    return [*model.export().action], [
+        model.model(model.parameters, trial)["action"] for _ in range(40)
+    ]
+
+
+def test_hybrid_instances_differ_unless_seeded():
+    def differ(first, second):
+        return [ours != theirs for ours, theirs in zip(first, second, strict=True)]
+
+    assert differ(generated_choices(), generated_choices()) == [True, True]
+    assert differ(generated_choices(0), generated_choices(0)) == [False, False]
+    assert differ(generated_choices(0), generated_choices(4)) == [True, True]
+    np.random.seed(3)
+    first = generated_choices()
+    np.random.seed(3)
+    assert generated_choices() == first
+
+
+def test_hybrid_resets_and_has_its_parameters_as_attributes():
+    model = HybridMBMF(q_init=0.25)
+    trial = {"s1": 0, "action": 1, "s2": 0, "reward": 1}
+    model.parameters.learning_rate = 0.8
+    model.parameters.update(model.model(model.parameters, trial))
+    assert list(model.parameters.q2) == pytest.approx([0.85, 0.25])
+    model.reset({"mb_weight": 0.9})
+    assert list(model.parameters.q2) == [0.25, 0.25]
+    assert (model.parameters.learning_rate, model.parameters["mb_weight"]) == (0.8, 0.9)
+    model.reset(np.array([3, 0.1, 0.2, 0.3, 0.4, -0.5]))
+    assert (model.parameters.inv_temperature, model.parameters.response_stickiness) == (3, -0.5)

@@ -1,0 +1,92 @@
+"""The equation language read straight from its text with NumPy, sharing no code with the engine."""
+
+import ast
+import operator
+
+import numpy as np
+
+SIGNS = {
+    **{ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul},
+    **{ast.Div: operator.truediv, ast.Pow: operator.pow},
+    **{ast.Lt: operator.lt, ast.Gt: operator.gt, ast.LtE: operator.le, ast.GtE: operator.ge},
+    **{ast.Eq: operator.eq, ast.NotEq: operator.ne},
+}
+FUNCTIONS = {
+    **{name: getattr(np, name) for name in ("exp", "log", "sqrt", "abs", "sum", "mean")},
+    "logistic": lambda x: 1 / (1 + np.exp(-x)),
+    "softmax": lambda x: np.exp(x - x.max()) / np.exp(x - x.max()).sum(),
+    "min": lambda *x: np.minimum(*x) if x[1:] else x[0].min(),
+    "max": lambda *x: np.maximum(*x) if x[1:] else x[0].max(),
+    "table": lambda value, *sizes: np.full([int(size) for size in sizes], value),
+}
+
+
+def value(node, names):
+    def of(part):
+        return value(part, names)
+
+    match node:
+        case ast.Constant():
+            result = node.value
+        case ast.Name():
+            result = names[node.id]
+        case ast.List():
+            result = [of(item) for item in node.elts]
+        case ast.BinOp():
+            result = SIGNS[type(node.op)](of(node.left), of(node.right))
+        case ast.UnaryOp():
+            result = of(node.operand) == 0 if isinstance(node.op, ast.Not) else -of(node.operand)
+        case ast.Compare():
+            sides = [of(side) for side in (node.left, *node.comparators)]
+            result = 1
+            for op, left, right in zip(node.ops, sides, sides[1:], strict=False):
+                result = result * SIGNS[type(op)](left, right)
+        case ast.BoolOp():
+            left, right = map(of, node.values)
+            result = np.where(
+                left, *((right, left) if isinstance(node.op, ast.And) else (left, right))
+            )
+        case ast.IfExp():
+            result = np.where(of(node.test), of(node.body), of(node.orelse))
+        case ast.Subscript():
+            result = of(node.value)[index(node, names)]
+        case ast.Call():
+            result = FUNCTIONS[node.func.id](*map(of, node.args))
+    return np.array(result, float)
+
+
+def index(node, names):
+    parts = node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]
+    return tuple(int(value(part, names)) for part in parts)
+
+
+def run(statements, names, policies):
+    for node in statements:
+        if isinstance(node, ast.If):
+            run(node.body if value(node.test, names) else node.orelse, names, policies)
+        elif isinstance(node, ast.Expr):
+            policies.append(value(node.value.args[0], names))
+        else:
+            is_plain = isinstance(node, ast.Assign)
+            target = node.targets[0] if is_plain else node.target
+            new = value(node.value if is_plain else ast.BinOp(target, node.op, node.value), names)
+            if isinstance(target, ast.Name):
+                names[target.id] = new
+            else:
+                names[target.value.id][index(target, names)] = new
+
+
+def read(start, trial, given, rows):
+    """For each row, what is remembered after it, and the probabilities of each choice."""
+    start, trial, results = ast.parse(start).body, ast.parse(trial).body, []
+    for number, row in enumerate(rows):
+        known = given | {name: row[name] for name in row.dtype.names}
+        if number == 0 or row["fresh"]:
+            run(start, names := dict(known), [])
+            remembered = {name: x for name, x in names.items() if name not in known}
+        policies = []
+        if not row["missed"]:
+            run(trial, names := known | {n: x.copy() for n, x in remembered.items()}, policies)
+            remembered = {name: names[name] for name in remembered}
+        results.append((remembered, policies))
+    return results
