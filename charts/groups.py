@@ -12,7 +12,7 @@ from reward_lab.engine.group.posterior import GroupFit
 from reward_lab.engine.group.report import figures, findings, sentences
 from reward_lab.engine.numerics import Array
 
-ALONE, TOGETHER, CENTRE = 2.0, 1.0, 0.0  # the heights of a parameter's three rows
+ALONE, TOGETHER, CENTRE = 2.0, 0.5, 0.0  # the heights of a parameter's three rows
 _STYLES = ("accent", "orange", "green", "purple")
 
 

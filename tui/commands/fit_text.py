@@ -39,7 +39,8 @@ def headline(study: Study, width: int) -> Lines:
         lines += [*comparison_lines(study.standings, width), []]
     for group in (one.group for one in study.learners if one.group):
         lines += [line(bold(group.variant))] * several
-        lines += [row for text in sentences(group) for row in wrapped(text, width)] + [[]]
+        words = [row for text in sentences(group) for row in wrapped(text, width)]
+        lines += words + [[]] * bool(words)
     return lines
 
 
@@ -141,19 +142,19 @@ def likeness_lines(study: Study, found: Sequence[Likeness], width: int, pen: Pen
     height = 28 if len(found[0].measures) > 20 else 16  # curves and bars, or just bars
     lines += to_lines(likeness_picture(task, drawn, (width, height)), (width, height), pen)
     for outcome in found[0].outcomes:
-        rows = [["  people", number(outcome.people), f"± {outcome.people_error:.3f}", ""]]
+        rows = [_measured("people", outcome.people, outcome.people_error, False)]
         rows += [
-            [
-                f"  {one.variant}",
-                number(row.model),
-                f"± {row.model_error:.3f}",
-                "missed" * row.missed,
-            ]
+            _measured(one.variant, row.model, row.model_error, row.missed)
             for one in found
             for row in one.outcomes
             if row.measure == outcome.measure
         ]
-        lines += [line(found[0].labels[outcome.measure]), *table([""] * 4, rows, (0, 3))[1:]]
+        lines += [line(found[0].labels[outcome.measure]), *table([""] * 5, rows, (0, 3, 4))[1:]]
     misses = [finding for one in found for finding in one.findings()]
     matched = [line(Span("✓ No measure is missed.", "good bold"))]
     return [*lines, [], *(findings_lines(misses, width) or matched)]
+
+
+def _measured(who: str, mean: float, error: float, missed: bool) -> list[str]:
+    side = "above 0" if mean > error else "below 0" if mean < -error else "about 0"
+    return [f"  {who}", number(mean), f"± {error:.3f}", side * bool(error), "missed" * missed]

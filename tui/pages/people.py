@@ -75,7 +75,7 @@ def draw(state: State, jobs: Jobs, size: Size) -> Picture:
         f"{brief(group.means[name][chosen])} in the group",
     )
     if _is_roomy(state, size):
-        return Stack([[head + person], group_picture(group, result.alone, chosen)])
+        return Stack([[[*head, Span("  "), *person]], group_picture(group, result.alone, chosen)])
     head = [*fitted(head, size[0] - WORDS_WIDTH), dim(" centre (95% interval)")]
     parts: list[Picture] = [[head, *_rows(group, chosen, name, size[0])]]
     parts.append(
@@ -86,7 +86,7 @@ def draw(state: State, jobs: Jobs, size: Size) -> Picture:
     )
     if group.unsettled:
         parts.insert(0, Note("The sampler did not converge in time for every parameter.", "bad"))
-    notes = [line(dim(" ? is mostly the prior"))] * bool(group.mostly_prior)
+    notes = [line(dim(" A ? marks an answer that is mostly the prior."))] * bool(group.mostly_prior)
     return Stack([*parts, [person], notes])
 
 
@@ -110,10 +110,12 @@ def _rows(group: GroupFit, chosen: int, focus: str, width: int) -> Lines:
             inside = first <= cell <= last and name not in group.unsettled
             if cell == people[chosen]:
                 strip.append(Span("◆", "warn bold"))
+            elif inside and cell in (first, last):
+                strip.append(Span("├" if cell == first else "┤", "good bold"))
             elif cell in people:
                 strip.append(Span("●", "accent"))
             else:
-                strip.append(Span("━", "good") if inside else Span(" "))
+                strip.append(Span("─", "good") if inside else Span(" "))
         label = Span(f" {parameter.symbol}", "accent bold" if name == focus else "")
         words = f" {centre_words(group, name)}" + "?" * (name in group.mostly_prior)
         rows.append([*fitted([label], NAME_WIDTH - 1), Span(" "), *strip, Span(words)])

@@ -1,0 +1,198 @@
+import math
+import re
+
+import h5netcdf
+import numpy as np
+import pandas as pd
+import pytest
+from arviz_stats.base import array_stats
+from known_groups import drawn_group
+from scipy import special, stats
+from support import SHARED, frame, needs_real_data, write
+
+from reward_lab import api
+from reward_lab.engine.fitting.problem import named
+from reward_lab.engine.fitting.simulated import simulate
+from reward_lab.engine.group import likelihood
+from reward_lab.engine.group.fit import fit_group
+from reward_lab.engine.group.mixing import diagnose
+from reward_lab.scenarios.loading import load
+
+HELD = {"lambda": 0.3, "pi": 0.1, "rho": 0, "alpha": 0.8}
+SET = " ".join(f"--set {name}={value}" for name, value in HELD.items())
+
+
+def planners(w, seed, agents=6):
+    values = HELD | {"w": w, "beta": 6, "trials": 100}
+    trials = api.run("two-step", agents=agents, seed=seed, parameters=values)
+    return trials.assign(participant=f"s{seed}-" + trials.participant)
+
+
+@pytest.fixture(scope="module")
+def two_ages():
+    return pd.concat([planners(0.1, 1).assign(age=9), planners(0.9, 2).assign(age=25)])
+
+
+def test_diagnostics_agree_with_arviz():
+    rng = np.random.default_rng(0)
+    draws = rng.normal(size=(8, 501)) + rng.normal(0, 0.1, (8, 1))
+    for step in range(1, 501):
+        draws[:, step] += 0.8 * draws[:, step - 1]
+    rhat, ess = diagnose(np.exp(draws))
+    assert rhat == pytest.approx(array_stats.rhat(np.exp(draws)), abs=1e-4)
+    assert ess == pytest.approx(array_stats.ess(np.exp(draws)), rel=0.02)
+
+
+def test_the_posterior_agrees_with_quadrature():
+    """One parameter and a whole number, so that each person's integral is a short sum."""
+    experiment = load("set-size").experiment.with_settings({"repeats": 1, "presentations": 4})
+    truths = [{"wm_decay": d, "capacity": k} for d, k in ((0.05, 2), (0.2, 4), (0.4, 5), (0.1, 4))]
+    data = simulate(experiment, truths)
+    held = {n: v for n, v in experiment.values.items() if n not in truths[0]}
+    problem = named(experiment, data, None, held)
+    z, mu, sigma = np.linspace(-9, 9, 901), np.linspace(-3, 2, 51), np.arange(0.025, 4, 0.05)
+    cells = stats.norm.pdf(z, mu[:, None, None], sigma[:, None])
+    cells /= cells.sum(axis=2, keepdims=True)
+    shares = np.random.default_rng(0).dirichlet(np.ones(4), 2000)
+    posterior = (stats.norm.pdf(mu)[:, None] * stats.norm.pdf(sigma))[..., None]
+    for person in range(4):
+        by_capacity = []
+        for capacity in 2, 3, 4, 5:
+            values = problem.completed({"wm_decay": special.ndtr(z), "capacity": capacity})
+            thetas = np.broadcast_arrays(*(values[p.name] for p in problem.model.parameters))
+            by_capacity.append(np.exp(-problem.model.nll(data.rows_of(person), np.array(thetas))))
+        posterior = posterior * (cells @ np.array(by_capacity).T @ shares.T)
+    fit = fit_group(problem, data)
+    for (name, kind), values, others in (
+        (("wm_decay", "centre"), special.ndtr(mu), (1, 2)),
+        (("wm_decay", "spread"), sigma, (0, 2)),
+        (("capacity", "share_2"), shares[:, 0], (0, 1)),
+    ):
+        weights, term = posterior.sum(axis=others), fit.term(name, kind)
+        mean = np.average(values, weights=weights)
+        sd = math.sqrt(np.average((values - mean) ** 2, weights=weights))
+        assert (term.mean, term.sd) == (
+            pytest.approx(mean, abs=0.12 * sd),
+            pytest.approx(sd, rel=0.1),
+        )
+
+
+@needs_real_data
+def test_the_adults_agree_with_the_reference():
+    found = api.fit_group("two-step", SHARED / "data" / "smid2022_adults.csv")
+    reference = pd.read_csv(SHARED / "reference" / "smid2022_adults_group.csv")
+    both = found.summary.merge(reference, on=["parameter", "term"], suffixes=("", "_"))
+    assert len(both) == 12
+    assert ((both["mean"] - both.mean_).abs() < 0.2 * both.sd_).all()
+    assert list(both.sd) == pytest.approx(list(both.sd_), rel=0.15)
+    assert (both.rhat <= 1.01).all() and (both.ess >= 400).all()
+    people = pd.read_csv(SHARED / "reference" / "smid2022_adults_group_people.csv")
+    assert list(found.people.inv_temperature) == pytest.approx(
+        list(people.inv_temperature), rel=0.05
+    )
+    assert "The answer for λ (eligibility_trace) is mostly the prior" in list(found.warnings.title)
+
+
+def test_intervals_cover_truths_drawn_from_the_priors():
+    experiment = load("two-step").experiment.with_settings({"trials": 40})
+    held = {"eligibility_trace": 0.3, "mb_weight": 0.7, "response_stickiness": 0}
+    scores, covered = [], []
+    for seed in range(8):
+        problem, data, centres = drawn_group(experiment, held, 5, seed)
+        fit = fit_group(problem, data, seed=seed)
+        for name, true in centres.items():
+            covered.append(fit.term(name).low <= true <= fit.term(name).high)
+            scores.append(special.ndtri((fit.draws["all", name, "centre"] < true).mean()))
+    assert sum(covered) >= 20  # of 24
+    assert 0.6 < np.std(scores) < 1.5  # and the intervals are not merely wide
+
+
+def test_weak_learners_converge():
+    rng = np.random.default_rng(3)
+    people = [
+        {
+            "inv_temperature": 3 * math.exp(rng.normal(0, 0.5)),
+            "learning_rate": rng.uniform(0, 0.02) if person % 2 else rng.uniform(0.4, 0.9),
+            "choice_stickiness": rng.normal(0.15, 0.15),
+            "response_stickiness": rng.normal(-0.1, 0.2),
+        }
+        for person in range(12)
+    ]
+    experiment = load("two-step").experiment
+    data = simulate(experiment, people)
+    fit = fit_group(named(experiment, data, "model-based", {}), data, minutes=1)
+    assert not fit.unsettled
+    assert fit.means["learning_rate"][1::2].max() < fit.means["learning_rate"][::2].mean()
+
+
+def test_a_seed_gives_one_result_for_any_number_of_threads(two_ages, monkeypatch):
+    monkeypatch.setattr(likelihood, "TRIALS_PER_THREAD", 100)
+    one, three, other = (
+        api.fit_group("two-step", two_ages, parameters=HELD | {"w": 0.5}, seed=seed, jobs=jobs)
+        for seed, jobs in ((5, 1), (5, 3), (6, 1))
+    )
+    pd.testing.assert_frame_equal(one.people, three.people, check_exact=True)
+    pd.testing.assert_frame_equal(one.draws, three.draws, check_exact=True)
+    assert one.summary["mean"][0] != other.summary["mean"][0]
+
+
+def test_files_give_a_difference_a_sentence_and_draws(cli, two_ages):
+    for name, age in ("children", 9), ("adults", 25):
+        write(f"lab/{name}.csv", two_ages[two_ages.age == age].to_csv(index=False))
+    line = f"fit two-step --data lab/children.csv lab/adults.csv {SET} --group --by file"
+    out = cli(f"{line} --summary -o terms.csv --draws draws.nc")[1]
+    terms = pd.read_csv("terms.csv")
+    assert ",".join(terms) == "variant,group,parameter,term,mean,sd,low,high,rhat,ess"
+    w = terms[terms.parameter == "mb_weight"].set_index(["term", "group"])
+    gap, centres = w.loc["difference", "adults"], w["mean"]["centre"]
+    assert gap["mean"] == pytest.approx(centres["adults"] - centres["children"])
+    assert 0 < gap.low < 0.8 < gap.high
+    said = f"w is {gap['mean']:.2f} higher in adults (95%: {gap.low:.2f} to {gap.high:.2f})."
+    assert out.splitlines()[0] == said
+    assert out.splitlines()[1].endswith("so it may not differ.")  # β
+    with h5netcdf.File("draws.nc") as file:
+        saved = file["posterior"]["mb_weight_centre"]
+        assert saved.dimensions == ("chain", "draw", "group")
+        assert saved[:, :, 1].mean() == pytest.approx(centres["adults"])
+
+
+def test_a_number_in_a_table_of_people_gives_a_slope(cli, two_ages):
+    write("trials.csv", two_ages.drop(columns="age").to_csv(index=False))
+    ages = two_ages.groupby("participant").age.first().astype(str)[::-1]
+    ages["s1-2"] = "n/a"
+    write("participants.tsv", ages.rename_axis("participant_id").to_csv(sep="\t"))
+    line = f"fit two-step --data trials.csv {SET} --group --people participants.tsv --by age"
+    _, out, err = cli(f"{line} --format csv")
+    assert "higher for each 8.36 more in age" in err  # the deviation of five 9s and six 25s
+    people = frame(out).set_index("participant")
+    assert people["flags"]["s1-2"] == "not fitted: no value for age"
+    assert people.mb_weight_high["s1-1"] < people.mb_weight["s2-1"]
+
+
+def test_out_of_time_it_says_so_first_and_concludes_nothing(cli, two_ages):
+    write("a.csv", two_ages.to_csv(index=False))
+    out = cli(f"fit two-step --data a.csv {SET} --group --minutes 0")[1]
+    assert "did not converge for β (inv_temperature), w (mb_weight)" in out.splitlines()[0]
+    assert "95%:" not in out
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ("--by age", "Add --group"),
+        ("--group --by agee", "Did you mean 'age'"),
+        ("--group --by file", "two or more"),
+        ("--group --by label", "at least 2 people, and label 'b' has 1"),
+        ("--group --by years", "holds numbers, but also '89\\+'"),
+        ("--group --participant s1-1", "at least 2 people"),
+        ("--group --minutes -1", "minutes: found -1"),
+        ("--group --draws d.csv", "End its name in .nc"),
+    ],
+)
+def test_what_cannot_be_fitted_is_refused(cli, two_ages, options, message):
+    odd = two_ages.participant == "s1-1"
+    years = two_ages.participant.str[-1].mask(odd, "89+")
+    write("a.csv", two_ages.assign(label=np.where(odd, "b", "a"), years=years).to_csv(index=False))
+    status, _, err = cli(f"fit two-step --data a.csv {options}")
+    assert status == 2
+    assert re.search(message, err)

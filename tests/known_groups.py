@@ -1,0 +1,32 @@
+"""Groups simulated from the two-step group model's priors, as docs/fitting.md states them."""
+
+import math
+
+import numpy as np
+from scipy.special import ndtr
+
+from reward_lab.engine.fitting.problem import named
+from reward_lab.engine.fitting.simulated import simulate
+
+# The link, m and s, for rewards of 0 to 1.
+PRIORS = {
+    "inv_temperature": (np.exp, math.log(3), 1),
+    "learning_rate": (ndtr, 0, 1),
+    "eligibility_trace": (ndtr, 0, 1),
+    "mb_weight": (ndtr, 0, 1),
+    "choice_stickiness": (float, 0, 0.5),
+    "response_stickiness": (float, 0, 0.5),
+}
+
+
+def drawn_group(experiment, held, people, seed):
+    """The problem to fit, the people's trials, and each free parameter's true centre."""
+    rng, centres, values = np.random.default_rng(seed), {}, [dict(held) for _ in range(people)]
+    for name, (link, m, s) in PRIORS.items():
+        if name not in held:
+            mu, sigma = rng.normal(m, s), abs(rng.normal(0, s))
+            centres[name] = link(mu)
+            for own in values:
+                own[name] = float(link(rng.normal(mu, sigma)))
+    data = simulate(experiment.with_seed(seed), values)
+    return named(experiment, data, None, held), data, centres
