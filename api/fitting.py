@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from reward_lab.api.figures import figure
-from reward_lab.api.request import Codes, Data, Headings, Name, Parameters, Table, noted, prepare
+from reward_lab.api.request import Codes, Data, Headings, Learners, Name, Parameters, Table, noted, prepare
 from reward_lab.charts.fits import estimates_picture
 from reward_lab.charts.studies import fit_picture
 from reward_lab.engine.dataset import Dataset
@@ -16,8 +16,9 @@ from reward_lab.engine.experiment import Experiment
 from reward_lab.engine.fitting.comparison import SCORES, Standing, standings, verdict
 from reward_lab.engine.fitting.estimates import Estimates
 from reward_lab.engine.fitting.predictive import Likeness, likeness, likeness_columns
-from reward_lab.engine.fitting.problem import NO_LEARNING, problems
+from reward_lab.engine.fitting.problem import problems
 from reward_lab.engine.frames import to_frame
+from reward_lab.engine.learner import NO_LEARNING
 from reward_lab.engine.parameters import Values
 from reward_lab.engine.study import one_by_one
 
@@ -29,6 +30,7 @@ def fit(
     scenario: Name,
     data: Data,
     *,
+    learner: Learners = None,
     variants: Sequence[str] = (),
     parameters: Parameters = None,
     prior: bool = False,
@@ -40,7 +42,7 @@ def fit(
 ) -> pd.DataFrame:
     """One row per person and variant. `parameters` are held fixed."""
     experiment, fixed, people = with_people(
-        scenario, data, parameters, None, columns, missing, where
+        scenario, data, parameters, None, columns, missing, where, learner
     )
     posed = problems(experiment, people, several(variants), fixed, prior)
     study = one_by_one(posed, people, intervals, jobs)
@@ -77,12 +79,15 @@ def check_fits(
     data: Data,
     fits: Table,
     *,
+    learner: Learners = None,
     columns: Headings = None,
     missing: Codes = None,
     where: Codes = None,
 ) -> pd.DataFrame:
     """People's measures beside those of each variant in `fits`, and whether it misses them."""
-    experiment, _, people = with_people(scenario, data, None, None, columns, missing, where)
+    experiment, _, people = with_people(
+        scenario, data, None, None, columns, missing, where, learner
+    )
     return to_frame([likeness_columns(_likenesses(experiment, people, Estimates.read(fits)))])
 
 
@@ -91,12 +96,15 @@ def plot_fit(
     data: Data,
     fits: pd.DataFrame,
     *,
+    learner: Learners = None,
     columns: Headings = None,
     missing: Codes = None,
     where: Codes = None,
 ) -> "Figure":
     """From the result of `fit`: any comparison, the estimates, and the model beside the people."""
-    experiment, _, people = with_people(scenario, data, None, None, columns, missing, where)
+    experiment, _, people = with_people(
+        scenario, data, None, None, columns, missing, where, learner
+    )
     estimates = Estimates.read(fits)
     first = estimates.posed(experiment, people, None, {})
     dots = estimates_picture(first, estimates.of_people(first, people))
@@ -119,9 +127,18 @@ def with_people(
     columns: Headings,
     missing: Codes,
     where: Codes,
+    learner: Learners,
 ) -> tuple[Experiment, Values, Dataset]:
     experiment, fixed, people = prepare(
-        scenario, data, parameters, None, seed, columns, missing=missing, where=where
+        scenario,
+        data,
+        parameters,
+        None,
+        seed,
+        columns,
+        missing=missing,
+        where=where,
+        learner=learner,
     )
     if people is None:
         raise InputError("there is nothing to fit. Pass data.")

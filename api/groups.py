@@ -10,7 +10,7 @@ import pandas as pd
 
 from reward_lab.api.figures import figure
 from reward_lab.api.fitting import comparison_frame, several, with_people
-from reward_lab.api.request import Codes, Data, Headings, Name, Parameters, Table, noted
+from reward_lab.api.request import Codes, Data, Headings, Learners, Name, Parameters, Table, noted
 from reward_lab.charts.studies import study_picture
 from reward_lab.engine.export import as_columns
 from reward_lab.engine.files import write_bytes
@@ -70,6 +70,7 @@ def fit_group(
     scenario: Name,
     data: Data,
     *,
+    learner: Learners = None,
     by: str | None = None,
     people: Table | None = None,
     variants: Sequence[str] = (),
@@ -83,7 +84,7 @@ def fit_group(
 ) -> Group:
     """`by` is "file", or a column of the data or of `people`, which has one row for each person."""
     experiment, fixed, trials = with_people(
-        scenario, data, parameters, seed, columns, missing, where
+        scenario, data, parameters, seed, columns, missing, where, learner
     )
     posed = problems(experiment, trials, several(variants), fixed, prior=False)
     result = Group(as_group(posed, trials, relating(trials, by, people), minutes, jobs))

@@ -7,7 +7,7 @@ import pandas as pd
 
 from reward_lab.api.figures import figure
 from reward_lab.api.fitting import several
-from reward_lab.api.request import Name, Parameters, Table, prepare
+from reward_lab.api.request import Learners, Name, Parameters, Table, prepare
 from reward_lab.charts.recovery import recovery_picture
 from reward_lab.engine import recover as engine
 from reward_lab.engine.errors import unknown
@@ -35,6 +35,7 @@ class Recovery(_Frames):
 def recover(
     scenario: Name,
     *,
+    learner: Learners = None,
     variants: Sequence[str] = (),
     parameters: Parameters = None,
     seed: int | None = None,
@@ -51,7 +52,7 @@ def recover(
     """
     if criterion not in engine.CRITERIA:
         raise unknown("criterion", criterion, engine.CRITERIA)
-    experiment, fixed, _ = prepare(scenario, None, parameters, None, seed, None)
+    experiment, fixed, _ = prepare(scenario, None, parameters, None, seed, None, learner=learner)
     real = None if fits is None else Estimates.read(fits)
     result = engine.recover(experiment, several(variants), fixed, agents, prior, jobs, real, group)
     names, counts = list(result.variants), result.confusion[criterion]

@@ -94,7 +94,7 @@ def likeness_picture(
     task: Task, found: Sequence[Likeness], size: tuple[int, int] = ROOMY
 ) -> Picture:
     """The people, and up to three variants."""
-    rows = found[0].measures
+    rows = [*found[0].outcomes, *found[0].measures]
     series = [
         Series(
             counted(found[0].people, "person", "people"),
@@ -106,7 +106,8 @@ def likeness_picture(
         )
     ]
     for one, (style, fill) in zip(found, _MODELS, strict=False):
-        means = {row.measure: row.model for row in one.measures}
-        errors = {row.measure: row.model_error for row in one.measures}
+        rows = [*one.outcomes, *one.measures]
+        means = {row.measure: row.model for row in rows}
+        errors = {row.measure: row.model_error for row in rows}
         series.append(Series(one.variant, means, style, fill, one.variant, errors))
     return behaviour_picture(task, series, size)

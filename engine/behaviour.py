@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from reward_lab.engine.dataset import Dataset, Scale, tiled
+from reward_lab.engine.dataset import Dataset, tiled
 from reward_lab.engine.experiment import Experiment
+from reward_lab.engine.model import Model
 from reward_lab.engine.numerics import Array
 from reward_lab.engine.runs import BLOCK_TRIALS, agent_blocks, behave, draw, stand_ins
 from reward_lab.engine.task import Outcome, Task
@@ -90,10 +91,16 @@ def counted_up(experiment: Experiment, data: Dataset) -> Array:
     return both
 
 
-def each_person(experiment: Experiment, data: Dataset) -> Array:
-    """[person, measure], with NaN where someone had no such trial."""
-    sums, counts = counted_up(experiment, data)
-    return np.where(counts > 0, sums / np.maximum(counts, 1), np.nan)
+def people_columns(experiment: Experiment, data: Dataset) -> dict[str, Array]:
+    """Each person's outcomes, then measures. NaN where they had no such trial."""
+    one, (sums, counts) = experiment.apart()[0], counted_up(experiment, data)
+    means = np.where(counts > 0, sums / np.maximum(counts, 1), np.nan)
+    measures = dict(zip(one.measures, means.T, strict=True))
+    outcomes = {
+        name: np.sum([weight * measures[m] for m, weight in outcome.weights.items()], axis=0)
+        for name, outcome in one.outcomes.items()
+    }
+    return outcomes | measures
 
 
 def _summary(experiment: Experiment, tallies: Sequence[Array], pooled: bool) -> Summary:
@@ -124,11 +131,13 @@ def of_agents(experiment: Experiment, agents: int, jobs: int | None = None) -> S
     return functools.reduce(operator.add, in_parallel(summarise, blocks, len(blocks), jobs))
 
 
-def of_stand_ins(experiment: Experiment, data: Dataset, agents: int) -> Summary:
+def of_stand_ins(
+    experiment: Experiment, data: Dataset, agents: int, pooled: bool = True
+) -> Summary:
     """Agents who choose in each person's place, on that person's payouts."""
     report, parts = (
         on_progress.get(),
-        (acted(experiment, block) for block in stand_ins(experiment, data, agents)),
+        (acted(experiment, block, pooled) for block in stand_ins(experiment, data, agents)),
     )
     group = next(parts)
     for part in parts:
@@ -167,13 +176,13 @@ def of_live_group(experiment: Experiment) -> Summary:
 
 def like_data(experiment: Experiment, data: Dataset | None) -> Experiment:
     """The task with the data's rewards and actions, so that agents and people can be compared."""
-    if data and data.options:
-        settings = experiment.task.resized(experiment.settings, data.options)
-        experiment = replace(experiment, settings=settings)
-    return on_scale(experiment, experiment.scale(data))
+    return like_model(experiment, experiment.model(data)) if data else experiment
 
 
-def on_scale(experiment: Experiment, scale: Scale) -> Experiment:
-    if scale == experiment.scale():
-        return experiment
-    return replace(experiment, settings=experiment.task.rescaled(experiment.settings, scale))
+def like_model(experiment: Experiment, model: Model) -> Experiment:
+    task, settings = experiment.task, experiment.settings
+    if model.options != task.options(settings):
+        settings = task.resized(settings, model.options)
+    if model.scale != task.scale(settings):
+        settings = task.rescaled(settings, model.scale)
+    return experiment if settings is experiment.settings else replace(experiment, settings=settings)

@@ -10,15 +10,16 @@ import numpy as np
 from reward_lab.engine.errors import InputError, located
 from reward_lab.engine.experiment import Experiment
 from reward_lab.engine.export import as_columns
-from reward_lab.engine.fitting.comparison import SCORES, clear_wins, scored
+from reward_lab.engine.fitting.comparison import SCORES, clear_wins, lowest, scored
 from reward_lab.engine.fitting.estimates import Estimates
 from reward_lab.engine.fitting.fit import refuse_if_too_many
-from reward_lab.engine.fitting.problem import NO_LEARNING, problems
+from reward_lab.engine.fitting.problem import problems
 from reward_lab.engine.fitting.search import best
 from reward_lab.engine.fitting.simulated import agent, simulate
 from reward_lab.engine.fitting.truths import extent, origin, true_values
 from reward_lab.engine.group.fit import fit_group
 from reward_lab.engine.group.posterior import GroupFit
+from reward_lab.engine.learner import NO_LEARNING
 from reward_lab.engine.numerics import Array
 from reward_lab.engine.parameters import Parameter, Range, Values, checked_number
 from reward_lab.engine.runs import MAX_AGENTS
@@ -26,6 +27,7 @@ from reward_lab.engine.work import in_parallel
 
 AGENTS = 100
 CRITERIA = ("evidence", "aic", "bic")
+LEARNERS_ONLY = "bic_without_no_learning"  # as papers that have no such baseline report it
 EFFECTIVE_DRAWS = 150  # for each evidence: an error of 0.08 hardly moves a count of wins
 VERDICTS = ((0.9, "good"), (0.7, "rough"), (0.4, "poor"))
 
@@ -149,7 +151,7 @@ def _agreeing(experiment: Experiment, fixed: Values) -> list[str]:
     """Of several learners, each one's default. Of one, the variants that `fixed` allows."""
     if len(experiment.learners) > 1:
         return []
-    every = experiment.learner.variants
+    every = [variant for variant in experiment.learner.variants if variant.name != NO_LEARNING]
     agreeing = [v for v in every if all(v.fixed.get(n, x) == x for n, x in fixed.items())]
     return [*(variant.name for variant in agreeing or every), NO_LEARNING]
 
@@ -160,6 +162,11 @@ def _confusion(scores: Array, variants: int, agents: int) -> dict[str, Array]:
     by_source = scores.reshape(variants, agents, variants, len(SCORES))
     confusion = {"evidence": np.array([clear_wins(own[..., 0]) for own in by_source])}
     for criterion in CRITERIA[1:]:
-        winners = by_source[..., SCORES.index(criterion)].argmin(axis=2)
+        winners = lowest(by_source[..., SCORES.index(criterion)], axis=2)
         confusion[criterion] = np.array([np.bincount(row, minlength=variants) for row in winners])
+    if variants > 2:  # the baseline is last
+        winners = lowest(by_source[:-1, :, :-1, SCORES.index("bic")], axis=2)
+        confusion[LEARNERS_ONLY] = np.array(
+            [np.bincount(row, minlength=variants - 1) for row in winners]
+        )
     return confusion

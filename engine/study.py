@@ -13,12 +13,13 @@ from reward_lab.engine.findings import Finding
 from reward_lab.engine.fitting.comparison import Standing, compare
 from reward_lab.engine.fitting.fit import Fit, fit_all
 from reward_lab.engine.fitting.predictive import Likeness, likeness
-from reward_lab.engine.fitting.problem import NO_LEARNING, Problem, named
+from reward_lab.engine.fitting.problem import Problem, named
 from reward_lab.engine.fitting.report import fit_columns, warnings
 from reward_lab.engine.group import report
 from reward_lab.engine.group.by import By, from_texts
 from reward_lab.engine.group.fit import MINUTES, checked_cohorts, checked_minutes, fit_group
 from reward_lab.engine.group.posterior import GroupFit
+from reward_lab.engine.learner import NO_LEARNING
 from reward_lab.engine.numerics import Array
 
 

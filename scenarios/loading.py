@@ -6,13 +6,13 @@ from pathlib import Path
 from reward_lab.engine.errors import InputError, unknown
 from reward_lab.engine.experiment import SEEDS, Experiment
 from reward_lab.engine.parameters import HUGE, Range, find
-from reward_lab.engine.priors import Prior
+from reward_lab.engine.priors import Exponential, Prior
 from reward_lab.engine.task import Settings
 from reward_lab.engine.tasks import TASKS
 from reward_lab.scenarios.document import Section, read_document
 from reward_lab.scenarios.learners.loading import read_learners, usual_experiment, with_learners
 from reward_lab.scenarios.phases import read_phases
-from reward_lab.scenarios.priors import read_prior
+from reward_lab.scenarios.priors import read_exponential, read_prior
 from reward_lab.scenarios.scenario import Scenario
 from reward_lab.scenarios.source import SOURCE_KEYS, read_source
 from reward_lab.scenarios.values import read_values
@@ -133,6 +133,18 @@ def _ranges(experiment: Experiment, table: Section) -> dict[str, Range]:
                 raise InputError(f"found {low:g} then {high:g}; the lower end comes first.")
         ranges[parameter.name] = low, high
     return ranges
+
+
+def _sources(experiment: Experiment, table: Section) -> dict[str, Range | Exponential]:
+    """Ranges, or tables that name a distribution."""
+    ranges, sources = dict(table.content), dict[str, Range | Exponential]()
+    for key, value in table.content.items():
+        if isinstance(value, dict) and "distribution" in value:
+            with table.at(key):
+                parameter = find(experiment.parameters, key)
+            sources[parameter.name] = read_exponential(table.section(key), parameter)
+            del ranges[key]
+    return sources | _ranges(experiment, replace(table, content=ranges))
 
 
 def _priors(experiment: Experiment, table: Section) -> dict[str, Prior]:

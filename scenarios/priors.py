@@ -1,8 +1,8 @@
 """A prior as a TOML table, read and written."""
 
 from reward_lab.engine.errors import InputError
-from reward_lab.engine.parameters import HUGE, Parameter
-from reward_lab.engine.priors import DISTRIBUTIONS, Prior
+from reward_lab.engine.parameters import HUGE, Parameter, Range
+from reward_lab.engine.priors import DISTRIBUTIONS, Exponential, Prior
 from reward_lab.scenarios.document import Section
 
 
@@ -28,3 +28,19 @@ def read_prior(entry: Section, parameter: Parameter) -> Prior:
 def prior_table(prior: Prior) -> dict[str, object]:
     arguments = zip(DISTRIBUTIONS[prior.distribution], prior.arguments, strict=True)
     return {"distribution": prior.distribution, **dict(arguments)}
+
+
+def read_exponential(entry: Section, parameter: Parameter) -> Exponential:
+    keys = ("distribution", "least", "mean")
+    entry.allow(*keys)
+    entry.require(*keys)
+    entry.choice("distribution", ["exponential"])
+    return Exponential(
+        entry.number("least", parameter.valid, 0), entry.number("mean", (1e-12, HUGE), 1)
+    )
+
+
+def source_entry(source: Range | Exponential) -> object:
+    """What [recover] holds for one parameter."""
+    is_table = isinstance(source, Exponential)
+    return {"distribution": "exponential", **vars(source)} if is_table else source

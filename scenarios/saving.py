@@ -8,7 +8,7 @@ from reward_lab.engine.files import write_text
 from reward_lab.scenarios.document import FORMAT
 from reward_lab.scenarios.learners.loading import learners_entry
 from reward_lab.scenarios.phases import phase_table
-from reward_lab.scenarios.priors import prior_table
+from reward_lab.scenarios.priors import prior_table, source_entry
 from reward_lab.scenarios.scenario import Scenario
 from reward_lab.scenarios.source import source_tables
 from reward_lab.scenarios.values import nested
@@ -30,7 +30,7 @@ def as_toml(scenario: Scenario, folder: Path) -> str:
         "parameters": nested(experiment.values),
         "bounds": nested(experiment.bounds),
         "priors": {name: prior_table(prior) for name, prior in experiment.priors.items()},
-        "recover": nested(experiment.ranges),
+        "recover": {name: source_entry(source) for name, source in experiment.ranges.items()},
         "presets": {name: nested(values) for name, values in scenario.presets.items()},
         "game": scenario.game,
         **source_tables(scenario.source, folder),

@@ -7,7 +7,7 @@ import math
 import threading
 from dataclasses import replace
 
-from reward_lab.engine.behaviour import on_scale
+from reward_lab.engine.behaviour import like_model
 from reward_lab.engine.fitting.problem import Problem, pose
 from reward_lab.engine.fitting.search import Optimum, best
 from reward_lab.engine.fitting.simulated import agent
@@ -42,13 +42,14 @@ class ChanceTest:
             gains = self._gains.setdefault(length, [])
             if len(gains) < count:
                 problem = self._problem
-                design = replace(on_scale(problem.experiment, problem.model.scale), seed=0)
+                design = replace(like_model(problem.experiment, problem.model), seed=0)
                 if "trials" in design.settings:
                     design = design.with_settings({"trials": length})
                 learner = pose(design, None, problem.variant, problem.fixed, prior=False)
                 null = learner.baseline
+                unbiased = null.experiment.defaults | dict(null.variant.fixed)
                 for number in range(len(gains), count):
-                    rows = agent(null.experiment, null.values, number).rows[:length]
+                    rows = agent(null.experiment, unbiased, number).rows[:length]
                     gains.append(_gain(best(learner, rows)))
             return gains[:count]
 

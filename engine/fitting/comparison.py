@@ -73,10 +73,15 @@ def standings(variants: Sequence[str], scores: Array) -> list[Standing]:
             float(exceedances[index]),
             *means[index].tolist(),
             *(means[index] - means.min(axis=0))[1:].tolist(),
-            *(scores[..., 2:].argmin(axis=1) == index).sum(axis=0).tolist(),
+            *(lowest(scores[..., 2:], axis=1) == index).sum(axis=0).tolist(),
         )
         for index, variant in enumerate(variants)
     ]
+
+
+def lowest(criteria: Array, axis: int) -> Array:
+    """Of variants that tie, as one model under two names does, the first."""
+    return np.asarray((criteria <= criteria.min(axis, keepdims=True) + 1e-4).argmax(axis))
 
 
 def clear_wins(evidence: Array) -> Array:

@@ -11,8 +11,9 @@ from reward_lab.engine.dataset import Dataset
 from reward_lab.engine.errors import counted
 from reward_lab.engine.fitting.chance import ChanceTest
 from reward_lab.engine.fitting.evidence import log_evidence
-from reward_lab.engine.fitting.problem import NO_LEARNING, Problem
+from reward_lab.engine.fitting.problem import Problem
 from reward_lab.engine.fitting.search import Optimum, best
+from reward_lab.engine.learner import NO_LEARNING
 from reward_lab.engine.numerics import Array
 from reward_lab.engine.parameters import Range, Values
 from reward_lab.engine.work import in_parallel, refuse_if_too_large

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from reward_lab.engine.behaviour import each_person, like_data
+from reward_lab.engine.behaviour import like_data, people_columns
 from reward_lab.engine.dataset import Dataset
 from reward_lab.engine.errors import listed
 from reward_lab.engine.export import as_columns
@@ -40,7 +40,7 @@ class Likeness:
     variant: str
     people: int
     outcomes: Sequence[Compared]
-    measures: Sequence[Compared]
+    measures: Sequence[Compared]  # those that are not outcomes too
     labels: dict[str, str]  # of the outcomes
     on_own_trials: bool  # or else on the scenario's task, for want of the payouts
 
@@ -68,25 +68,16 @@ class Likeness:
 
 
 def likeness(problem: Problem, data: Dataset, values: Sequence[Values | None]) -> Likeness | None:
-    """`values` are each person's, or None. With nothing fair to simulate, there is no result."""
+    """`values` are each person's, or None. With no one fitted, there is no result."""
     experiment, report = problem.experiment, on_progress.get()
     design, on_own = like_data(experiment, data), not lacking_payouts(experiment, data)
     fitted = [(person, own) for person, own in enumerate(values) if own]
-    if not fitted or (not on_own and design.model().options != problem.model.options):
+    if not fitted:
         return None
     runs = min(max(SIMULATED_TRIALS // len(data.rows), FEWEST_RUNS), MOST_RUNS)
-    weights = np.array(
-        [
-            [o.weights.get(name, 0) for o in experiment.outcomes.values()]
-            for name in experiment.measures
-        ]
-    )
 
     def measured(trials: Dataset) -> Array:
-        """[person, outcomes then measures]"""
-        each = each_person(experiment, trials)
-        sums = np.where(np.isnan(each) @ (weights != 0), math.nan, np.nan_to_num(each) @ weights)
-        return np.hstack([sums, each])
+        return np.column_stack(list(people_columns(experiment, trials).values()))
 
     seen, means, variances = [], [], []
     for done, (person, own) in enumerate(fitted):
@@ -104,16 +95,14 @@ def likeness(problem: Problem, data: Dataset, values: Sequence[Values | None]) -
         seen.append(measured(data.only(person))[0])
         means.append(simulated.mean(axis=0).filled(math.nan))
         variances.append(simulated.var(axis=0).filled(math.nan) * (runs + 1) / (runs - 1))
-    names, split = [*experiment.outcomes, *experiment.measures], len(experiment.outcomes)
-    columns = list(zip(names, *(np.array(x).T for x in (seen, means, variances)), strict=True))
     labels = {name: outcome.label for name, outcome in experiment.outcomes.items()}
-    outcomes, measures = _compared(columns[:split]), _compared(columns[split:], set(labels))
+    names = labels | dict.fromkeys(experiment.measures)
+    columns = list(zip(names, *(np.array(x).T for x in (seen, means, variances)), strict=True))
+    outcomes, measures = _compared(columns[: len(labels)]), _compared(columns[len(labels) :])
     return Likeness(problem.name, len(fitted), outcomes, measures, labels, on_own)
 
 
-def _compared(
-    columns: Sequence[tuple[str, Array, Array, Array]], judged: set[str] | None = None
-) -> list[Compared]:
+def _compared(columns: Sequence[tuple[str, Array, Array, Array]]) -> list[Compared]:
     """A paired test, whose error is never less than the model's own luck would give."""
     usable = [
         (*column, both) for column in columns if (both := np.isfinite(column[1] + column[2])).any()
@@ -122,7 +111,7 @@ def _compared(
     for name, seen, means, variances, both in usable:
         seen, means, luck = seen[both], means[both], math.sqrt(variances[both].sum()) / both.sum()
         limit = NormalDist().inv_cdf(1 - LEVEL / 2 / len(usable)) * max(_error(seen - means), luck)
-        missed = bool(abs((seen - means).mean()) > limit > 0) and name not in (judged or ())
+        missed = bool(abs((seen - means).mean()) > limit > 0)
         spread = 1.96 * math.hypot(_error(means), luck)
         rows.append(Compared(name, seen.mean(), 1.96 * _error(seen), means.mean(), spread, missed))
     return rows
@@ -133,9 +122,5 @@ def _error(values: Array) -> float:
 
 
 def likeness_columns(found: Sequence[Likeness]) -> dict[str, Array]:
-    rows = [
-        (one.variant, *row)
-        for one in found
-        for row in (*one.outcomes, *(m for m in one.measures if m.measure not in one.labels))
-    ]
+    rows = [(one.variant, *row) for one in found for row in (*one.outcomes, *one.measures)]
     return as_columns(("variant", *Compared._fields), rows)

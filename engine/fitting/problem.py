@@ -9,10 +9,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from reward_lab.engine.behaviour import like_model
 from reward_lab.engine.dataset import Dataset, Scale
 from reward_lab.engine.errors import InputError, unknown
 from reward_lab.engine.experiment import Experiment
-from reward_lab.engine.learner import Variant
+from reward_lab.engine.learner import NO_LEARNING, Variant
 from reward_lab.engine.model import Model
 from reward_lab.engine.numerics import Array
 from reward_lab.engine.parameters import Parameter, Range, Values
@@ -20,7 +21,6 @@ from reward_lab.engine.priors import Prior
 from reward_lab.engine.probing import idle
 
 SCREENED_PER_START = 16
-NO_LEARNING = "no-learning"
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,9 +53,7 @@ class Problem:
     @functools.cached_property
     def baseline(self) -> "Problem":
         """`no-learning`, on the same rewards and options."""
-        null = self.experiment.baseline()
-        model = replace(null.model(), scale=self.model.scale, options=self.model.options)
-        return _posed(null, model, null.variant(), {}, False)
+        return _baseline(self.experiment, self.model)
 
     @functools.cached_property
     def _map(self) -> tuple[Array, Array, Array]:
@@ -146,16 +144,22 @@ def problems(
     for name in variants:
         if name not in (*offered, "all", NO_LEARNING):
             raise unknown("variant", name, dict.fromkeys([*offered, NO_LEARNING, "all"]))
+    baseline = replace(_baseline(experiment, experiment.model(data)), penalised=prior)
+    if set(variants) == {NO_LEARNING} and len(learners) == 1:
+        return [baseline]
     posed = []
     for place, one in enumerate(learners):
         own = [name for name, (owner, _) in offered.items() if owner == place]
         names = own if "all" in variants else [n for n in dict.fromkeys(variants) if n in own]
         posed += [pose(one, data, offered[n][1], _own(fixed, one), prior) for n in names or own[:1]]
-    baseline = replace(posed[0].baseline, penalised=prior)
-    if set(variants) == {NO_LEARNING} and len(learners) == 1:
-        return [baseline]
-    is_comparison = len(posed) > 1 or "all" in variants or NO_LEARNING in variants
-    return [p for p in posed if p.name != NO_LEARNING] + [baseline] if is_comparison else posed
+    is_comparison = len(posed) != 1 or "all" in variants or NO_LEARNING in variants
+    return posed + [baseline] * is_comparison
+
+
+def _baseline(experiment: Experiment, like: Model) -> Problem:
+    null = experiment.baseline()
+    model = replace(null.model(), scale=like.scale, options=like.options)
+    return _posed(null, model, null.variant(), {}, False)
 
 
 def named(experiment: Experiment, data: Dataset | None, name: str | None, fixed: Values) -> Problem:
@@ -165,16 +169,19 @@ def named(experiment: Experiment, data: Dataset | None, name: str | None, fixed:
 
 
 def variant_names(experiment: Experiment) -> list[str]:
-    return list(_offered(experiment))
+    return [*_offered(experiment), NO_LEARNING]
 
 
 def learner_of(experiment: Experiment, variant: str) -> Experiment:
-    return experiment.apart()[_offered(experiment).get(variant, (0,))[0]]
+    if variant == NO_LEARNING:
+        return experiment.baseline()
+    return experiment.apart()[_offered(experiment)[variant][0]]
 
 
 def _offered(experiment: Experiment) -> dict[str, tuple[int, Variant]]:
     """Each variant and its learner's place. A name that two learners share gets a prefix."""
     pairs = [(i, v) for i, learner in enumerate(experiment.learners) for v in learner.variants]
+    pairs = [(place, variant) for place, variant in pairs if variant.name != NO_LEARNING]
     counts, offered = Counter(variant.name for _, variant in pairs), {}
     for place, variant in pairs:
         prefix = f"{experiment.learners[place].name}." * (counts[variant.name] > 1)
@@ -210,7 +217,7 @@ def _posed(
             )
     held = {name: low for name, (low, high) in bounds.items() if low == high} | held
     held |= {name: held[leader] for name, leader in variant.tied.items() if leader in held}
-    inert = idle(experiment, held)
+    inert = idle(like_model(experiment, model), held)  # a third arm's bias needs a third arm
     # A tied pair matters as long as either of them does.
     for follower, leader in variant.tied.items():
         if not {follower, leader} <= inert:

@@ -134,8 +134,8 @@ def test_one_bad_participant_does_not_lose_the_others(group, monkeypatch):
 
 
 def test_true_values_that_no_fit_could_reach_are_refused():
-    write("high.toml", 'format = 1\nmodel = "two-step"\n[recover]\nbeta = [6, 10]')
-    with pytest.raises(api.InputError, match="bounded by 0 to 5"):
+    write("high.toml", 'format = 1\nmodel = "two-step"\n[recover]\nbeta = [6, 30]')
+    with pytest.raises(api.InputError, match="bounded by 0 to 20"):
         api.recover("high.toml")
 
 

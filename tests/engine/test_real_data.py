@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from support import SHARED, needs_real_data
+from support import SHARED, needs_real_data, write
 
 from reward_lab import api
 from reward_lab.engine.runs import run_one
@@ -21,7 +21,9 @@ def table(path):
 @pytest.mark.parametrize("name", ["smid2022_adults", "kool2016_deterministic"])
 def test_two_step_fits_reach_the_best_known(name):
     best = table(f"reference/{name}_best.csv").set_index("participant")
-    fits = api.fit("two-step", SHARED / "data" / f"{name}.csv").set_index("participant")
+    bounds = "[bounds]\nbeta = [0, 5]\npi = [-5, 5]\nrho = [-5, 5]"  # as the references have them
+    scenario = write("bounded.toml", f'format = 1\nmodel = "two-step"\n{bounds}')
+    fits = api.fit(scenario, SHARED / "data" / f"{name}.csv").set_index("participant")
     assert fits.trials.to_dict() == best.trials.to_dict()
     worse = fits.nll - best.nll
     assert (worse < 0.01).mean() >= 0.97
@@ -68,4 +70,4 @@ def test_collins_model_comparison():
     fits = api.fit("set-size", COLLINS, variants=["all"])
     both = fits.merge(table("data/collins_cf12_fits.csv"), on=["participant", "variant"])
     assert ((both.nll_x - both.nll_y < 0.05).groupby(both.variant).mean() >= 0.97).all()
-    np.testing.assert_allclose(api.compare(fits).delta_aic, [0, 1.5, 2.4, 4.1, 16.1], atol=0.5)
+    np.testing.assert_allclose(api.compare(fits).delta_aic[:5], [0, 1.5, 2.4, 4.1, 16.1], atol=0.5)

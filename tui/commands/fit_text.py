@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from reward_lab.charts.behaviour import PORTRAYALS
 from reward_lab.charts.fits import likeness_picture
 from reward_lab.engine.fitting.fit import Fit
 from reward_lab.engine.fitting.predictive import Likeness
@@ -128,18 +129,14 @@ def _people(problem: Problem, fits: Sequence[Fit], with_intervals: bool) -> Line
 
 def likeness_lines(study: Study, found: Sequence[Likeness], width: int, pen: Pen) -> Lines:
     if not found:
-        return wrapped(
-            "Behaviour was not checked: the data do not say what other choices would have paid.",
-            width,
-            "dim",
-        )
+        return []
     task = study.variants[0].problem.model.task
     where = "their own trials" if found[0].on_own_trials else "the scenario's task"
     lines = [line(bold("Does the model behave like the people?"))]
     lines += wrapped(f"Each is simulated from their estimates, on {where}. ± is 95%.", width, "dim")
     order = [s.variant for s in sorted(study.standings, key=lambda s: s.delta_log_evidence)]
     drawn = sorted(found, key=lambda one: order.index(one.variant) if order else 0)
-    height = 28 if len(found[0].measures) > 20 else 16  # curves and bars, or just bars
+    height = 28 if len(PORTRAYALS[task.name].charts) > 1 else 16
     lines += to_lines(likeness_picture(task, drawn, (width, height)), (width, height), pen)
     for outcome in found[0].outcomes:
         rows = [_measured("people", outcome.people, outcome.people_error, False)]

@@ -36,7 +36,9 @@ def main(options: Namespace) -> None:
             options.group,
         )
     failures = [f for f in findings(result.group) if f.level == "problem"] if result.group else []
-    lines = findings_lines(failures, output.width) + page.confusions(result)
+    lines = findings_lines(failures, output.width) + page.confusions(
+        result, 3 + (len(asked.experiment.learners) > 1)
+    )
     output.tell(lines)
     if output.is_figure:
         return output.draw(recovery_picture(result), asked.scenario.title)

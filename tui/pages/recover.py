@@ -1,11 +1,9 @@
 """True against recovered parameters, and which variant wins."""
 
-from collections.abc import Sequence
-
 from reward_lab.charts.picture import Note, Picture, Row, Sized, Stack, tiled
 from reward_lab.charts.recovery import scatter_chart
 from reward_lab.engine.behaviour import like_data
-from reward_lab.engine.recover import CRITERIA, Recovery, recover
+from reward_lab.engine.recover import CRITERIA, LEARNERS_ONLY, Recovery, recover
 from reward_lab.tui.drawing.text import Lines, bold, dim, indented, length, line, number, table
 from reward_lab.tui.jobs import Jobs
 from reward_lab.tui.pages.fit import ROOMY
@@ -14,6 +12,12 @@ from reward_lab.tui.pages.waiting import waiting
 from reward_lab.tui.state.state import State
 
 AGENTS = 40
+_CRITERIA = {
+    "evidence": "by evidence",
+    "aic": "by AIC",
+    "bic": "by BIC",
+    LEARNERS_ONLY: "BIC, learners only",
+}
 
 
 def summary(result: Recovery, names: dict[str, str], in_group: bool = False) -> Lines:
@@ -31,7 +35,7 @@ def summary(result: Recovery, names: dict[str, str], in_group: bool = False) -> 
     return table(["", "correlation", "bias", "rmse", "recovery"], rows, left=(0, 4))
 
 
-def confusions(result: Recovery, criteria: Sequence[str] = CRITERIA) -> Lines:
+def confusions(result: Recovery, most: int = len(CRITERIA)) -> Lines:
     if len(result.variants) < 2:
         return []
     lines = [
@@ -39,16 +43,13 @@ def confusions(result: Recovery, criteria: Sequence[str] = CRITERIA) -> Lines:
         line(dim("Each row's agents came from that variant.")),
     ]
     numbers = [str(number + 1) for number in range(len(result.variants))]
-    for criterion in criteria:
-        matrix = result.confusion[criterion]
+    for criterion, matrix in list(result.confusion.items())[:most]:
         rows = [
             [f"{number} {name}", *(f"{count / result.agents:.0%}" for count in counts)]
-            for number, name, counts in zip(numbers, result.variants, matrix, strict=True)
+            for number, name, counts in zip(numbers, result.variants, matrix, strict=False)
         ]
-        if criterion == "evidence":
-            lines += table(["by evidence →", *numbers, "too close"], rows)
-        else:
-            lines += [[], *table([f"by {criterion.upper()} →", *numbers], rows)]
+        header = [f"{_CRITERIA[criterion]} →", *numbers, "too close"][: len(rows[0])]
+        lines += [[]] * (criterion != "evidence") + table(header, rows)
     return lines
 
 
@@ -66,7 +67,7 @@ def draw(state: State, jobs: Jobs, size: Size) -> Picture:
     )
     numbers = [head, *indented(summary(result, {p.name: p.short for p in own.values()}))]
     if size[0] >= ROOMY[0] and size[1] >= ROOMY[1] and len(own) > 1 and not state.projector:
-        told = [] if state.framing else confusions(result, CRITERIA[:1])
+        told = [] if state.framing else confusions(result, 1)
         charts = [scatter_chart(result, parameter) for parameter in own.values()]
         top = Row([Sized(numbers, cells=max(map(length, numbers)) + 3), told])
         return Stack([top, Note(result.origin), tiled(charts, min(len(charts), 3))])
