@@ -5,7 +5,7 @@
 """
 
 from reward_lab.api.figures import plot_run, plot_sweep
-from reward_lab.api.fitting import check_fits, compare, fit, plot_fit
+from reward_lab.api.fitting import check_fits, compare, fit, measures, plot_fit
 from reward_lab.api.groups import Group, fit_group
 from reward_lab.api.recovering import Recovery, recover
 from reward_lab.api.running import check, run, show, summary, sweep
@@ -20,6 +20,7 @@ __all__ = [
     "compare",
     "fit",
     "fit_group",
+    "measures",
     "plot_fit",
     "plot_run",
     "plot_sweep",

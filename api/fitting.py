@@ -7,9 +7,20 @@ import numpy as np
 import pandas as pd
 
 from reward_lab.api.figures import figure
-from reward_lab.api.request import Codes, Data, Headings, Learners, Name, Parameters, Table, noted, prepare
+from reward_lab.api.request import (
+    Codes,
+    Data,
+    Headings,
+    Learners,
+    Name,
+    Parameters,
+    Table,
+    noted,
+    prepare,
+)
 from reward_lab.charts.fits import estimates_picture
 from reward_lab.charts.studies import fit_picture
+from reward_lab.engine.casting import Cast
 from reward_lab.engine.dataset import Dataset
 from reward_lab.engine.errors import InputError, listed
 from reward_lab.engine.experiment import Experiment
@@ -72,6 +83,25 @@ def _standings(fits: pd.DataFrame) -> list[Standing]:
     variants = list(fits["variant"].unique())
     by_variant = [scores.xs(name, axis=1, level="variant").to_numpy(float) for name in variants]
     return standings(variants, np.stack(by_variant, axis=1))
+
+
+def measures(
+    scenario: Name,
+    data: Data,
+    *,
+    learner: Learners = None,
+    parameters: Parameters = None,
+    columns: Headings = None,
+    missing: Codes = None,
+    where: Codes = None,
+) -> pd.DataFrame:
+    """One row per person: their nll at the given values, and their behavioural measures."""
+    experiment, _, people = with_people(
+        scenario, data, parameters, None, columns, missing, where, learner
+    )
+    experiment.task.require_choices()
+    cast = Cast(experiment, people)
+    return noted(to_frame([cast.scores() | cast.measures()]), experiment, people)
 
 
 def check_fits(

@@ -4,9 +4,10 @@ from collections.abc import Mapping
 
 import pandas as pd
 
-from reward_lab.api.request import Data, Headings, Learners, Name, Parameters, noted, prepare
+from reward_lab.api.request import Data, Headings, Learners, Name, Parameters, Table, noted, prepare
 from reward_lab.engine import behaviour, checks, runs
 from reward_lab.engine import sweep as sweeping
+from reward_lab.engine.casting import Cast
 from reward_lab.engine.errors import InputError, shown
 from reward_lab.engine.experiment import Experiment
 from reward_lab.engine.findings import Finding
@@ -24,18 +25,26 @@ def run(
     seed: int | None = None,
     agents: int = 1,
     generate: bool = False,
+    fits: Table | None = None,
+    variant: str | None = None,
     columns: Headings = None,
     compiled: bool | None = None,
 ) -> pd.DataFrame:
-    """One row per trial, with every term. With data, replay it, or `generate` on its payouts."""
-    experiment, _, people = prepare(
+    """One row per trial, with every term. With data, replay it, or `generate` on its payouts.
+
+    With `fits`, each person has their own estimates, under its first variant or the one named.
+    """
+    experiment, fixed, people = prepare(
         scenario, data, parameters, preset, seed, columns, generate, learner=learner
     )
+    cast = Cast(experiment, people, agents, generate)
+    cast = cast if fits is None else cast.with_fits(fits, variant, fixed)
     anonymous = runs.is_anonymous(experiment, people, agents)
-    results = runs.run_all(experiment, people, agents, generate, compiled)
-    return noted(
-        to_frame(t for result in results for t in result.exported(anonymous)), experiment, people
+    frame = to_frame(
+        table for result in cast.runs(compiled) for table in result.exported(anonymous)
     )
+    noted(frame, experiment, people).attrs["notes"] += cast.notes
+    return frame
 
 
 def summary(

@@ -156,7 +156,10 @@ def stand_ins(experiment: Experiment, data: Dataset, agents: int) -> Iterator[Da
                 rows["luck"] = rng.random(rows["luck"].shape)
                 names = [name] if agents == 1 else [f"{name}/{agent + 1}" for agent in block]
                 starts = np.arange(len(block) + 1) * len(own)
-                yield Dataset(rows, starts, names, data.scale, options=data.options)
+                origins = dict.fromkeys(names, data.origins[name]) if data.origins else {}
+                yield Dataset(
+                    rows, starts, names, data.scale, options=data.options, origins=origins
+                )
 
     return blocks()
 

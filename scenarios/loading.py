@@ -91,7 +91,7 @@ def read_scenario(top: Section, path: Path) -> Scenario:
         ),
         seed=int(top.number("seed", SEEDS, 1, integer=True)),
         bounds=_ranges(experiment, top.cased("bounds")),
-        ranges=_ranges(experiment, top.cased("recover")),
+        ranges=_sources(experiment, top.cased("recover")),
         priors=_priors(experiment, top.cased("priors")),
     )
     presets = top.section("presets")

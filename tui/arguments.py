@@ -38,7 +38,7 @@ OPTIONS: dict[str, dict[str, Any]] = {
     "--force": {**_FLAG, "help": "let -o replace a file"},
     "--ascii": {**_FLAG, "help": "draw with ASCII only"},
     "--generate": {**_FLAG, "help": "with --data: sample choices on its payouts"},
-    "--summary": {**_FLAG, "help": "as CSV or JSON, give the summary and not every trial"},
+    "--summary": {**_FLAG, "help": "the summary, in place of every trial or person"},
     "--trial": {**_WHOLE, "help": "the trial to show"},
     "--vary": {**_REPEATED, "metavar": "NAME=LOW:HIGH:STEPS", "help": "give one or two"},
     "--outcome": {"metavar": "NAME", "help": "the one to draw; CSV and JSON hold them all"},
@@ -66,7 +66,7 @@ COMMANDS = {
     "show": ("a learner's file, to start your own from", "--python -o --force"),
     "run": (
         "simulate, or replay people's trials",
-        f"{_SETTINGS} {_DATA} --generate --fits --agents --summary --jobs {_OUTPUT}",
+        f"{_SETTINGS} {_DATA} --generate --fits --variant --agents --summary --jobs {_OUTPUT}",
     ),
     "explain": ("one trial's arithmetic", f"--trial {_SETTINGS} {_DATA} {_OUTPUT}"),
     "check": ("are these settings, data or this lesson sound?", f"{_SETTINGS} {_DATA} {_OUTPUT}"),

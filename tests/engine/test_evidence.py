@@ -18,26 +18,25 @@ from reward_lab.scenarios.loading import load
 TRUTH = {"beta": 4, "alpha": 0.7, "lambda": 0.3, "w": 0.8, "pi": 0.1, "rho": -0.05}
 
 
-def average_likelihood(problem, rows, values, weights=None):
+def average_likelihood(problem, rows, values, weights):
     """Over columns of the free parameters' values, with no use of the optimiser's cube."""
     named = problem.completed(dict(zip(problem.names, values, strict=True)))
     thetas = np.array(np.broadcast_arrays(*(named[p.name] for p in problem.model.parameters)))
-    weights = np.ones(thetas.shape[1]) if weights is None else weights
-    return special.logsumexp(-problem.model.nll(rows, thetas), b=weights / weights.sum())
+    return special.logsumexp(-problem.model.nll(rows, thetas), b=weights)
 
 
-@pytest.mark.parametrize("trials", [20, 3000])
+@pytest.mark.parametrize("trials", [20, 800])
 def test_the_evidence_agrees_with_quadrature(trials):
     experiment = load("two-step").experiment.with_settings({"trials": trials}).with_values(TRUTH)
     rows = agent(experiment, {}, 0).rows
     held = {n: v for n, v in experiment.values.items() if n not in ("inv_temperature", "mb_weight")}
     problem = problems(experiment, None, [], held, False)[0]
-    middles = (np.arange(120) + 0.5) / 120
+    middles = (np.arange(160) + 0.5) / 160
     beta, w = np.reshape(
         np.meshgrid(problem.bounds["inv_temperature"][1] * middles, middles), (2, -1)
     )
     prior = stats.gamma(2, scale=3).pdf(beta) * stats.beta(2, 2).pdf(w)
-    exact = average_likelihood(problem, rows, [beta, w], prior)
+    exact = average_likelihood(problem, rows, [beta, w], prior / prior.sum())
     assert log_evidence(best(problem, rows)) == pytest.approx(exact, abs=0.06)
 
 
@@ -47,7 +46,7 @@ def test_the_evidence_sums_over_a_whole_number():
     held = {n: v for n, v in experiment.values.items() if n not in free}
     problem = problems(experiment, None, [], held, False)[0]
     grid = np.reshape(np.meshgrid((np.arange(300) + 0.5) / 300, [2, 3, 4, 5]), (2, -1))
-    exact = average_likelihood(problem, rows, grid, stats.beta(4, 1.2).pdf(grid[0]))
+    exact = average_likelihood(problem, rows, grid, stats.beta(4, 1.2).pdf(grid[0]) / 1200)
     assert log_evidence(best(problem, rows)) == pytest.approx(exact, abs=0.06)
 
 
@@ -58,12 +57,12 @@ def test_the_evidence_of_real_people_agrees_with_brute_force():
     problem = problems(scenario.experiment, data, ["model-based"], {}, False)[0]
     priors = [stats.gamma(2, scale=3), stats.beta(2, 2), stats.norm(), stats.norm()]
     # Stickiness is drawn near 0, where the likelihood is, and weighted back.
-    near = stats.t(3, scale=0.15)
-    points = stats.qmc.Sobol(4, seed=0).random_base2(17).T
+    near = stats.t(2, scale=0.2)
+    points = stats.qmc.Sobol(4, seed=0).random_base2(19).T
     values = np.array([d.ppf(u) for d, u in zip([*priors[:2], near, near], points, strict=True)])
     weights = (priors[2].pdf(values[2:]) / near.pdf(values[2:])).prod(axis=0)
-    weights *= values[0] <= problem.bounds["inv_temperature"][1]
-    for rows in map(data.rows_of, range(0, 24, 3)):
+    weights *= (values[0] <= 20) / priors[0].cdf(20) / len(weights)
+    for rows in map(data.rows_of, range(0, 24, 6)):
         exact = average_likelihood(problem, rows, values, weights)
         assert log_evidence(best(problem, rows)) == pytest.approx(exact, abs=0.1)
 

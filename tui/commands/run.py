@@ -1,17 +1,16 @@
 """`reward-lab run`."""
 
 from argparse import Namespace
-from collections.abc import Iterator
 
 import numpy as np
 
 from reward_lab.charts.runs import first_trials, group_behaviour, run_picture
-from reward_lab.engine import behaviour
 from reward_lab.engine.behaviour import Summary
+from reward_lab.engine.casting import Cast
 from reward_lab.engine.errors import InputError, counted
 from reward_lab.engine.export import Columns, as_csv, as_json, records
-from reward_lab.engine.runs import Run, is_anonymous, run_all
-from reward_lab.engine.work import on_progress, refuse_if_too_large
+from reward_lab.engine.runs import Run, is_anonymous
+from reward_lab.engine.work import refuse_if_too_large
 from reward_lab.tui.commands.output import Output
 from reward_lab.tui.commands.request import Request, request
 from reward_lab.tui.drawing.picture import to_lines
@@ -24,83 +23,79 @@ CHART_ROWS, GROUP_ROWS = 20, 24
 def main(options: Namespace) -> None:
     output = Output(options, figures=True)
     asked = request(options, output)
-    experiment, data = asked.experiment, asked.data
-    agents, generate = 1 if options.agents is None else options.agents, options.generate
-    if data and agents != 1 and not generate:
-        raise InputError("--agents with --data needs --generate: a replay has one outcome.")
-    total = agents * (len(data.rows) if data else experiment.trials)
-
-    def runs() -> Iterator[Run]:
-        done, report = 0, on_progress.get()
-        for run in run_all(experiment, data, agents, generate):
-            report(done := done + len(run.rows), total)
-            yield run
-
+    cast = _cast(options, asked)
+    output.notice(*cast.notes)
     every_trial = output.format in ("csv", "json") and not options.summary
     if every_trial:
-        refuse_if_too_large(total, "a table of every trial (see --summary)", MAX_ROWS_WRITTEN)
-    anonymous = is_anonymous(experiment, data, agents)
-    tables = (table for run in runs() for table in run.exported(anonymous))
+        refuse_if_too_large(cast.trials, "a table of every trial (see --summary)", MAX_ROWS_WRITTEN)
+    anonymous = is_anonymous(cast.experiment, cast.data, cast.agents)
+    tables = (table for run in cast.runs() for table in run.exported(anonymous))
+    is_replay = bool(cast.data and cast.experiment.task.moves and not cast.generate)
     with output.progress("Running"):
         if every_trial and output.format == "csv":
             return output.write(as_csv(tables))
-        if data and generate:
-            summary = behaviour.of_stand_ins(experiment, data, agents)
-        elif data:
-            summary = behaviour.of_people(experiment, data)
-        else:
-            summary = behaviour.of_agents(experiment, agents, options.jobs)
-        scores = _scores(runs()) if data and experiment.task.moves and not generate else None
+        summary = cast.summary(options.jobs)
+        scores = cast.scores() if is_replay else {}
+        measures = cast.measures() if is_replay and options.summary else {}
         if output.format == "json":
             head = asked.head() | {"summary": records(summary.columns())}
-            head |= {"participants": records(scores)} if scores else {}
+            head |= {"parameters": asked.given, "fits": options.fits} if cast.own_values else {}
+            head |= {"participants": records(scores | measures)} if scores else {}
             return output.write(as_json(head, "trials" if every_trial else "", tables))
     if output.format == "csv":
-        return output.write(as_csv([scores or summary.columns()]))
+        return output.write(as_csv([scores | measures or summary.columns()]))
+    first = next(cast.runs())
     if output.is_figure:
-        return output.draw(run_picture(next(runs()), summary, bool(scores)), asked.scenario.title)
-    return output.show(_text(asked, next(runs()), summary, scores, output))
+        return output.draw(run_picture(first, summary, is_replay), asked.scenario.title)
+    lines = asked.heading(output.width, leave_out=list(asked.values) if cast.own_values else ())
+    lines += _text(cast, first, summary, is_replay, output)
+    return output.show(lines + (_people(scores, measures, summary) if scores else []))
 
 
-def _scores(runs: Iterator[Run]) -> Columns:
-    parts = []
-    for run in runs:
-        missed = run.data.per_person(run.rows["missed"]).astype(int)
-        people = np.array(run.data.people, object)
-        parts.append((people, np.diff(run.data.starts) - missed, missed, run.nll()))
-    columns = map(np.concatenate, zip(*parts, strict=True))
-    return dict(zip(("participant", "trials", "missed", "nll"), columns, strict=True))
+def _cast(options: Namespace, asked: Request) -> Cast:
+    agents = 1 if options.agents is None else options.agents
+    if asked.data and agents != 1 and not options.generate:
+        raise InputError("--agents with --data needs --generate: a replay has one outcome.")
+    if len(options.variant) > bool(options.fits):
+        raise InputError("--variant picks one variant's rows from --fits. Give it once, with that.")
+    cast = Cast(asked.experiment, asked.data, agents, options.generate)
+    variant = next(iter(options.variant), None)
+    return cast.with_fits(options.fits, variant, asked.given) if options.fits else cast
 
 
-def _text(
-    asked: Request, run: Run, summary: Summary, scores: Columns | None, output: Output
-) -> Lines:
-    task, width, pen = asked.experiment.task, output.width, output.look.pen
-    first = run.data.only(0)
-    lines = asked.heading(width)
-    if asked.data or summary.size > 1:
-        lines.append(line(dim(f"{'Participant' if asked.data else 'Agent'} {first.people[0]}:")))
+def _text(cast: Cast, run: Run, summary: Summary, is_replay: bool, output: Output) -> Lines:
+    task, width, pen = cast.experiment.task, output.width, output.look.pen
+    lines: Lines = []
+    if cast.data or summary.size > 1:
+        lines.append(line(dim(f"{'Participant' if cast.data else 'Agent'} {run.data.people[0]}:")))
     lines += [*to_lines(first_trials(run), (width, CHART_ROWS), pen), []]
     if task.moves:
         lines += [
-            *to_lines(group_behaviour(run, summary, bool(scores)), (width, GROUP_ROWS), pen),
+            *to_lines(group_behaviour(run, summary, is_replay), (width, GROUP_ROWS), pen),
             [],
         ]
-    who = counted(summary.size, *(("person", "people") if scores else ("run",)))
+    who = counted(summary.size, *(("person", "people") if is_replay else ("run",)))
     rows = [
         [outcome.label, *map(number, estimate)]
-        for name, outcome in asked.experiment.outcomes.items()
+        for name, outcome in summary.outcomes.items()
         if not np.isnan((estimate := summary.outcome(name)).mean)
     ]
     kept = 3 if summary.size > 1 else 2
     lines += table([who, "mean", "± SE"][:kept], [row[:kept] for row in rows])
-    if scores:
-        rows = [
-            [name, str(n), str(m), number(nll, 4)]
-            for name, n, m, nll in zip(*scores.values(), strict=True)
-        ]
-        lines += [[], *table(list(scores), rows)]
-        lines += [line(dim(f"total nll {scores['nll'].sum():.4f}"))] * (len(rows) > 1)
-    elif task.moves and summary.size == 1:
+    if task.moves and summary.size == 1 and not is_replay:
         lines.append(line(dim("One agent is mostly luck. Add --agents 1000 for a group.")))
+    return lines
+
+
+def _people(scores: Columns, measures: Columns, summary: Summary) -> Lines:
+    """The single measures are many, so text has the outcomes only."""
+    fits = {name: own for name, own in scores.items() if name.endswith("nll")}
+    cells = {name: list(map(str, scores[name])) for name in ("participant", "trials", "missed")}
+    cells |= {name: [number(nll, 4) for nll in own] for name, own in fits.items()}
+    lines = [[], *table(list(cells), list(zip(*cells.values(), strict=True)))]
+    if summary.size > 1:
+        lines += [line(dim(f"total {name} {own.sum():.4f}")) for name, own in fits.items()]
+    if shown := [name for name in summary.outcomes if name in measures]:
+        columns = [cells["participant"], *(map(number, measures[name]) for name in shown)]
+        lines += [[], *table(["participant", *shown], list(zip(*columns, strict=True)))]
     return lines
