@@ -20,12 +20,17 @@ from reward_lab.tui.app import RewardLab
 from reward_lab.tui.arguments import parse
 from reward_lab.tui.commands.app import requested
 from reward_lab.tui.screens.lab import LabScreen, arrival
+from reward_lab.tui.state import editing
 
 CHART = "(?:[\u2801-\u28ff][^\u2801-\u28ff]*){20}"
 ARROWS = {"up": "\x1b[A", "down": "\x1b[B", "right": "\x1b[C", "left": "\x1b[D"}
 PATIENCE = float(
     os.environ.get("PATIENCE", 90)
 )  # seconds: a guard against hanging, not a measure of speed
+
+
+def _keys(text):
+    return [{" ": "space", "\n": "enter"}.get(char, char) for char in text]
 
 
 class User:
@@ -63,7 +68,15 @@ class User:
         await self.settle()
 
     async def type(self, text):
-        await self.press(" ".join([*(c.replace(" ", "space") for c in text), "enter"]))
+        await self.press(" ".join([*_keys(text), "enter"]))
+
+    async def write(self, text):
+        """In the editor, and wait until it has been tried."""
+        await self.press(" ".join(_keys(text)))
+        await self.tried()
+
+    async def tried(self):
+        await self.until(lambda: self.lab._editor.texts == editing.texts(self.state))
 
     async def settle(self):
         await self.pilot.pause(0)

@@ -9,6 +9,7 @@ from reward_lab.charts.fits import profile_chart
 from reward_lab.charts.picture import Note, Picture, Row, Sized, Stack, tiled
 from reward_lab.charts.sweeps import parameter_axis
 from reward_lab.engine import sweep as sweeping
+from reward_lab.engine.errors import InputError
 from reward_lab.engine.fitting.comparison import ranked
 from reward_lab.engine.fitting.fit import Fit
 from reward_lab.engine.fitting.person import Portrait, portray
@@ -123,7 +124,9 @@ def _evidence(result: Portrait) -> Line:
 
 
 def landscape_pair(state: State) -> list[Parameter]:
-    other = next(p for p in state.experiment.parameters if p.name != state.slider.name)
+    other = next((p for p in state.experiment.parameters if p.name != state.slider.name), None)
+    if other is None:
+        raise InputError("A landscape needs two parameters, and this learner has one.")
     return [*sweep.varied(state), other][:2]
 
 

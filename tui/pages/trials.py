@@ -71,7 +71,7 @@ def draw(state: State, jobs: Jobs, size: Size) -> Picture:
         view = view if height >= ROOMY_EDITING else replace(view, diagram=None)
     if state.plain:
         return layout.whole_picture(view, scene, size, alone=state.framing is not None)
-    if not state.task.moves or width <= NARROWEST + GROUP_WIDTH:
+    if state.editing or not state.task.moves or width <= NARROWEST + GROUP_WIDTH:
         return layout.trials_picture(view, scene, size)
     beside = max(width * 2 // 5, GROUP_WIDTH)
     behaviour = Sized(group.picture(state, jobs, (beside, height)), cells=beside)

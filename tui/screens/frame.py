@@ -26,7 +26,7 @@ from reward_lab.tui.drawing.text import (
 from reward_lab.tui.jobs import Jobs
 from reward_lab.tui.pages.catalogue import PAGES
 from reward_lab.tui.pages.page import Page, Size
-from reward_lab.tui.screens.sheet import editor_height
+from reward_lab.tui.screens.sheet import editor_height, names_at_hand
 from reward_lab.tui.screens.status import status_lines
 from reward_lab.tui.state.state import State
 from reward_lab.tui.widgets.bars import banner
@@ -171,7 +171,8 @@ def _side(state: State, jobs: Jobs, size: Size, pen: Pen) -> Lines:
         focused = next(y for y, row in enumerate(rows) if row[0].key == focus)
         return rows[max(focused - height + 1, 0) :]
     if state.editing:
-        return rows
+        names = [] if state.plain else indented(names_at_hand(state, width - 3), 2)
+        return [*rows, [], *names] if len(rows) + len(names) < height else rows
     below = [] if state.veils("chart") else _part(page_of(state).side, state, jobs, width - 3)
     room = width - 2, height - len(rows) - 1
     with suppress(InputError):  # the body reports it

@@ -1,14 +1,16 @@
 """What the editor shows around the text: highlighting, arithmetic, and the remark at its foot."""
 
+import re
 from contextlib import suppress
 from dataclasses import replace
 
+from reward_lab.engine.editing import offered
 from reward_lab.engine.equations.parse import FUNCTIONS
 from reward_lab.engine.equations.spell import Step
 from reward_lab.engine.errors import InputError, listed
 from reward_lab.tui import tracing
 from reward_lab.tui.drawing.look import Look
-from reward_lab.tui.drawing.text import Line, Span, bold, dim, key_hints, line
+from reward_lab.tui.drawing.text import Line, Lines, Span, bold, dim, key_hints, line, wrapped
 from reward_lab.tui.jobs import Jobs
 from reward_lab.tui.notice import Notice
 from reward_lab.tui.state import editing
@@ -18,6 +20,7 @@ from reward_lab.tui.widgets.equations import LineKey, Markings, Place, line_keys
 
 CHART_ROWS = 11  # that the editor leaves, if the terminal has them
 FEWEST_ROWS = 6
+_NUMBER = re.compile(r"−?[\d.]+")
 
 
 def editor_height(state: State, rows: int) -> int:
@@ -50,6 +53,16 @@ def hints(state: State) -> Line:
     )
 
 
+def names_at_hand(state: State, width: int) -> Lines:
+    """For the room that a large terminal has under the sliders."""
+    names = ", ".join(name for name, _ in offered(state.task) if "(" not in name)
+    return [
+        line(bold("This task offers"), *key_hints(("?", "more", "?"))),
+        *wrapped(names, width, "good"),
+        *wrapped(", ".join([*["choose"] * bool(state.task.moves), *FUNCTIONS]), width, "accent"),
+    ]
+
+
 def _styles(state: State) -> dict[str, str]:
     styles = dict.fromkeys((*FUNCTIONS, "choose"), "accent")
     styles |= dict.fromkeys((*state.task.names, *state.experiment.inputs), "good")
@@ -71,7 +84,7 @@ def _notes(state: State, jobs: Jobs) -> dict[LineKey, list[Line]]:
 def _forms(step: Step) -> list[Line]:
     """Ways to say it, from the fullest."""
     result = bold(step.result)
-    if step.filled in ("", step.result):
+    if step.filled in ("", step.result) or _NUMBER.fullmatch(step.filled):
         worked = [line(result)]
     else:
         worked = [line(dim(f"{step.filled} {'is' if step.kind == 'if' else '='} "), result)]
@@ -93,7 +106,9 @@ def _learners(state: State) -> Line:
 
 def _remark(state: State) -> Notice:
     if mistake := state.mistakes.get(state.edited):
-        return Notice(f"✗ {mistake.problem[:1].upper()}{mistake.problem[1:]}", "bad")
+        place = {"start": "Start, line", "trial": "Line"}.get(mistake.section)
+        words = f"{place} {mistake.line}: {mistake.problem}" if place else mistake.problem
+        return Notice(f"✗ {words}", "bad")
     if new := [p.symbol for p in state.sliders if p.new]:
         is_one = len(new) == 1
         kind = "is a new slider" if is_one else "are new sliders"

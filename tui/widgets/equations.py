@@ -18,7 +18,7 @@ from textual.widgets import TextArea
 
 from reward_lab.engine.export import harmless
 from reward_lab.tui.drawing.look import Look
-from reward_lab.tui.drawing.text import Line, fitted, length
+from reward_lab.tui.drawing.text import Line, Span, fitted, length
 
 # A line's code, and how many like it come before. A note finds its line by this while others
 # are added above it.
@@ -96,10 +96,8 @@ class EquationArea(TextArea):
         plain = harmless(self.document[line_index].replace("\t", " "))
         text = Text(plain, end="", no_wrap=True)
         for token in _TOKEN.finditer(plain):
-            style = self.markings.names.get(token[0], "")
-            style = (
-                "dim" if token[0][0] == "#" else "accent" if keyword.iskeyword(token[0]) else style
-            )
+            usual = "dim" if token[0][0] == "#" else "accent" * keyword.iskeyword(token[0])
+            style = self.markings.names.get(token[0], usual)
             if style:
                 text.stylize(_ink(look, style), *token.span())
         if mistake and mistake.line == line_index + 1:
@@ -114,6 +112,8 @@ class EquationArea(TextArea):
         """The column where a line's note begins, the fullest form that fits, and if any was cut."""
         lines, width = self.document.lines, self.scrollable_content_region.width
         forms = self.markings.notes.get(line_keys(lines[: row + 1])[-1], ())
+        if self.markings.mistake and self.markings.mistake.line == row + 1:
+            forms = [[Span("◀ ✗", "bad bold")]]
         has_cursor = self.has_focus and row == self.cursor_location[0]
         code = code_of(lines[row])
         # A comment gives way to the note, unless the cursor is in it.
@@ -124,7 +124,7 @@ class EquationArea(TextArea):
         for form in forms:
             if taken + length(form) <= width:
                 return min(aligned, width - length(form)), form, form is not forms[0]
-        return width, [], bool(forms)
+        return width, [], bool(forms) and not self.markings.mistake
 
     def render_line(self, y: int) -> Strip:
         strip, row, look = super().render_line(y), y + self.scroll_offset.y, self.markings.look
