@@ -115,14 +115,16 @@ def _replaced(experiment: Experiment, index: int, learner: Learner) -> Experimen
 def with_range(experiment: Experiment, name: str, low: float, high: float) -> Experiment:
     """The ends of a parameter's slider and fits. For a new one, they are all that is valid."""
     named = find(experiment.parameters, name)
-    valid = (-HUGE, HUGE) if named.new else named.valid
+    is_beyond = low < named.valid[0] or high > named.valid[1]
+    is_free = named.new or (is_beyond and _is_bare(experiment, named))
+    valid = (-HUGE, HUGE) if is_free else named.valid
     ends = checked_number(low, valid, named.integer), checked_number(high, valid, named.integer)
     if not low < high:
         raise InputError(f"found {low:g} then {high:g}; the lower end comes first.")
     values = dict(experiment.values)
     if named.name in values:
         values[named.name] = min(max(values[named.name], ends[0]), ends[1])
-    if not named.new:
+    if not is_free:
         return replace(experiment, values=values, bounds={**experiment.bounds, named.name: ends})
 
     def ranged(p: Parameter) -> Parameter:
@@ -134,4 +136,12 @@ def with_range(experiment: Experiment, name: str, low: float, high: float) -> Ex
     learners = (
         replace(x, parameters=tuple(map(ranged, x.parameters))) for x in experiment.learners
     )
-    return replace(experiment, learners=tuple(learners), values=values)
+    bounds = {key: own for key, own in experiment.bounds.items() if key != named.name}
+    return replace(experiment, learners=tuple(learners), values=values, bounds=bounds)
+
+
+def _is_bare(experiment: Experiment, p: Parameter) -> bool:
+    """Someone's own, with nothing declared that rests on its range: as a new one is once saved."""
+    is_own = any(x.name == p.owner and not x.builtin for x in experiment.learners)
+    is_declared = p.bounds or p.plausible or p.integer or p.prior.arguments or p.default is None
+    return is_own and not is_declared

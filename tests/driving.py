@@ -82,7 +82,7 @@ class User:
         await self.pilot.pause(0)
         deadline = time.monotonic() + PATIENCE
         while self.app.is_running and not self.app._exit and self._is_unsettled:
-            assert time.monotonic() < deadline, "the app never came to rest"
+            assert time.monotonic() < deadline, f"the app never came to rest:\n{self.text}"
             await asyncio.sleep(0.001)
         await self.pilot.pause(0)
 

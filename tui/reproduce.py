@@ -14,6 +14,7 @@ from reward_lab.tui.pages import recover, sweep
 from reward_lab.tui.quoting import option, path_word
 from reward_lab.tui.state.state import State
 
+_FITTING = ("fit", "recover", "people")
 SAVE_FIRST = "No command alone can give this screen. Save it (s), and ask again."
 
 
@@ -41,12 +42,10 @@ def text_command(state: State) -> str:
         return ""
     base, named = _base(scenario)
     # To `fit` and `recover`, --set would mean holding a parameter fixed.
-    estimated = [
-        p.name for p in state.experiment.parameters if p.fitted and page in ("fit", "recover")
-    ]
+    estimated = [p.name for p in state.experiment.parameters if p.fitted and page in _FITTING]
     words = [*named, *_settings(scenario, base, estimated)]
     if page != "recover":
-        words += _data(scenario, base)
+        words += _data(scenario.with_source(participant="") if page == "people" else scenario, base)
     if state.person and page in ("sweep", "landscape", "fit") and not scenario.source.participant:
         words += option("--participant", state.person.people[0])
     agents = [] if state.person else ["--agents", str(live_agents(state.experiment))]
@@ -58,16 +57,17 @@ def text_command(state: State) -> str:
     command, extra = {
         "trials": (
             "explain",
-            ["--trial", str(scenario.view.trial)] * (scenario.view.trial is not None),
+            [f"--trial={state.trials.rows['trial'][state.cursor]}"],
         ),
         "group": ("run", agents),
         "landscape": ("sweep", []),
         "fit": ("fit", ["--intervals", *variant]),
+        "people": ("fit", ["--group", *variant]),
         "recover": ("recover", ["--agents", str(recover.AGENTS)]),
     }.get(page, (page, []))
     return (
         ""
-        if page == "fit" and not state.person
+        if page in ("fit", "people") and not state.person
         else shlex.join(["reward-lab", command, *words, *extra])
     )
 

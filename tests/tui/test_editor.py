@@ -37,7 +37,7 @@ async def test_a_lecturer_adds_decay_to_rl():
         assert re.search(r"x -= decay \* x +0.35 − 0.4 × 0.35 = 0.210", user.text)
         assert user.state.pins[0].experiment.learners == user.state.opened.experiment.learners
         await user.press("q 3")
-        await user.until("by decay")
+        await user.until("by rl.decay")
 
 
 async def test_a_mistake_is_shown_in_place_and_the_last_good_chart_stays():
@@ -108,18 +108,22 @@ async def test_an_edit_is_saved_and_reproduced(words, first, line, cli):
         again, state = reproduced(user), user.state
         assert again.experiment.learners == state.experiment.learners
         assert (again.experiment.values, again.view) == (state.experiment.values, state.view)
-        status, out, _ = cli("", *shlex.split(user.lab.commands()["As text"])[1:])
-        assert (status, "decay" in out) == (0, True)
+        as_text = shlex.split(user.lab.commands()["As text"])[1:]
         await user.press("q q s")
         await user.type("mine")
         await user.press("g 5 enter")
         shown = [row.replace(" new", "") for row in chart(user)][1:12]
+    status, out, _ = cli("", *as_text)
+    assert (status, "decay" in out) == (0, True)
     async with lab("mine.toml") as user:
         await user.press("g 5 enter")
         assert [row.replace(" new", "") for row in chart(user)][1:12] == shown
         await user.press("=")
         await user.write("\nother = 1")
+        await user.press("ctrl+r")
+        await user.type("-1 to 4")
         await user.press("tab k")
+        assert user.state.reach(user.state.slider) == (-1, 4)
         assert reproduced(user).experiment.learners == user.state.experiment.learners
 
 

@@ -14,7 +14,16 @@ from reward_lab.tui.screens.play import PlayScreen
 
 KEYS = [
     *["up", "down", "left", "right", "enter", "escape"] * 4,
-    *["space", "tab", "backspace", *"<>nbNB.,g+-012345679phtrd[]wfamosekuvl?cxjé"],
+    *["space", "tab", "backspace", *"<>nbNB.,g+-0123456789pPhHtrRd[]wfamosekuvL?:=cxjé"],
+]
+# Mostly whole lines, so that many edits are valid.
+LINES = [
+    *("{v} *= keep", "{v} += 1e308 * 10", "{v} = {v} / 0", "{v}[9] = 1", "{v} = 1", "z = log(-1)"),
+    *("if reward > 0:", "else:", "{v} -= δ * {v}", "# [b]漢\t", "choose([1, 0])", "z = [1, 2]"),
+]
+EDITING = [
+    *["up", "down", "backspace", "ctrl+z", "ctrl+k", "ctrl+u", "tab", "escape", "=", "="] * 2,
+    *("ctrl+y", "ctrl+n", "ctrl+r", "ctrl+s", "home", "enter", "shift+up", *"?(^é'1pnrukL+."),
 ]
 SIZES = [(80, 24), (80, 22), (97, 31), (160, 50), (30, 8), (1, 1)]
 
@@ -48,6 +57,23 @@ async def test_random_keys_in_the_lab(words):
     write("odd.csv", CLEAN.replace("0.7", "1e12") + "nobody,0,0,0,,,\n")
     async with lab(words, ascii=words == "daw") as user:
         await mash(user, words, rounds=24)
+
+
+@pytest.mark.parametrize(
+    ("words", "value"),
+    [("step", "x"), ("two-step", "Q2"), ("bandit", "Q"), ("blocking", "V"), ("set-size", "Q")],
+)
+async def test_random_keys_in_the_editor(words, value, seed=0, rounds=10):
+    rng, rules = random.Random(f"{words} {seed}"), set()
+    async with lab(words, rng.choice(SIZES[:4])) as user:
+        for number in range(rounds):
+            await user.press("escape escape r =" if user.state.mistakes else "escape escape = end")
+            await user.write("\n" + rng.choice(LINES if number else LINES[:1]).format(v=value))
+            rules |= {learner.trial for learner in user.state.experiment.learners}
+            await user.press(" ".join(rng.choices(EDITING, k=5)))
+        await user.press("escape escape escape")
+        await user.until("reward-lab")
+        assert (user.app.is_running, any("keep" in rule for rule in rules)) == (True, True)
 
 
 @pytest.mark.parametrize("task", ["two-step", "daw", "set-size"])

@@ -1,5 +1,6 @@
 """What every screen has: dialogs, notices, and redraws that coalesce."""
 
+import asyncio
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import ClassVar, cast
@@ -138,7 +139,8 @@ class BaseScreen(Screen[None]):
 
     def _redraw(self) -> None:
         if not self.shell.typed.empty():  # a held key costs one redraw for each batch
-            self.set_timer(0.001, self._redraw)
+            # Not one of Textual's timers, which skips its only tick if that is late.
+            asyncio.get_running_loop().call_later(0.001, self.call_later, self._redraw)
             return
         self.redraw_due = False
         (width, height), look = self.app.size, self.shell.look

@@ -1,5 +1,6 @@
 """The editor: a learner's `start` and `trial` text, with the arithmetic and any mistake."""
 
+import asyncio
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
@@ -8,7 +9,6 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Vertical
 from textual.message import Message
-from textual.timer import Timer
 from textual.widgets import TextArea
 
 from reward_lab.scenarios.drafts import Texts
@@ -61,7 +61,7 @@ class Editor(Vertical):
         self._area = self._trial  # where the cursor is, or last was
         self._known: tuple[int, Texts] | None = None
         self._sheet: Sheet | None = None
-        self._pause: Timer | None = None
+        self._pause: asyncio.TimerHandle | None = None
 
     def compose(self) -> ComposeResult:
         yield from (self._heads[0], self._start, self._heads[1], self._trial, self._foot)
@@ -122,8 +122,8 @@ class Editor(Vertical):
 
     def on_text_area_changed(self, message: TextArea.Changed) -> None:
         if self._pause:
-            self._pause.stop()
-        self._pause = self.set_timer(PAUSE, lambda: self.post_message(self.Paused()))
+            self._pause.cancel()
+        self._pause = asyncio.get_running_loop().call_later(PAUSE, self.post_message, self.Paused())
 
     def on_text_area_selection_changed(self) -> None:
         self._fit()
