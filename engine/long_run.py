@@ -62,7 +62,7 @@ def long_run(model: Model, values: Values, chance: float, size: float = 1.0) -> 
         return _simulated(_Rule(model, values), chance, size)
     pull, kept = 1 - slope, abs(slope)
     if abs(pull) < _NOTHING:
-        return LongRun(math.nan, math.inf, 0.0)
+        return LongRun(math.nan, math.inf, 0.0 if abs(means[0]) < _NOTHING else math.nan)
     half_life = math.inf if kept > 1 - _NOTHING else math.log(0.5, kept) if kept > _NOTHING else 0.0
     return LongRun(means[0] / pull, half_life, pull)
 
@@ -72,7 +72,7 @@ def _simulated(rule: _Rule, chance: float, size: float) -> LongRun:
     rewards = size * (np.random.default_rng(0).random(SIMULATED_TRIALS) < chance)
     path = np.array([rule.step(reward) for reward in rewards.tolist()])
     if not (np.abs(path) < 1e6).all() or (path == start).all():
-        return LongRun(math.nan, math.inf)
+        return LongRun(math.nan, math.inf, 0.0 if (path == start).all() else math.nan)
     early, late = path[SIMULATED_TRIALS // 2 :].reshape(2, -1).mean(axis=1)
     level = float(early + late) / 2
     if abs(late - early) > 0.1:
@@ -121,7 +121,7 @@ def findings(experiment: Experiment, model: Model, values: Values) -> list[Findi
 
 def _said(course: LongRun) -> str:
     if math.isnan(course.level):
-        return "has no resting level"
+        return "does not move" if course.pull == 0 else "never comes to rest"
     if math.isinf(course.half_life):
         return f"does not settle at {course.level:.2f}"
     speed = f"{course.half_life:.1f} trials" if course.half_life >= 1 else "under 1 trial"

@@ -10,7 +10,12 @@ from reward_lab.engine.priors import Exponential, Prior
 from reward_lab.engine.task import Settings
 from reward_lab.engine.tasks import TASKS
 from reward_lab.scenarios.document import Section, read_document
-from reward_lab.scenarios.learners.loading import read_learners, usual_experiment, with_learners
+from reward_lab.scenarios.learners.loading import (
+    load_learner,
+    read_learners,
+    usual_experiment,
+    with_learners,
+)
 from reward_lab.scenarios.phases import read_phases
 from reward_lab.scenarios.priors import read_exponential, read_prior
 from reward_lab.scenarios.scenario import Scenario
@@ -54,16 +59,16 @@ def locate(name: str, folder: Path = Path()) -> Path:
 
 def load(name: str | Path, folder: Path = Path()) -> Scenario:
     path = locate(name, folder) if isinstance(name, str) else name
-    origin = path.stem if path.parent == BUILTIN else str(path)
-    return replace(read_scenario(read_document(path), path), origin=origin)
+    origin, top = path.stem if path.parent == BUILTIN else str(path), read_document(path)
+    if "trial" in top and "model" not in top:  # a learner's file
+        learner = load_learner(path)
+        return plainest(learner.task).with_learners([learner])
+    return replace(read_scenario(top, path), origin=origin)
 
 
 def read_scenario(top: Section, path: Path) -> Scenario:
     if "steps" in top:
         raise InputError(f"{path}: is a lesson. Open it with: reward-lab learn {path}")
-    if "trial" in top and "model" not in top:
-        first = _PLAINEST.get(name := top.choice("task", list(TASKS), "rules"), name)
-        raise InputError(f"{path}: is a learner. Name a scenario first: {first} --learner {path}")
     top.allow(
         *(
             "format",

@@ -37,7 +37,7 @@ class Step(NamedTuple):
     line: int  # in the text of `trial`, from 1
     kind: Literal["set", "choose", "if"]
     name: str  # that it sets
-    cell: Cell  # the indices that it sets
+    cell: Cell  # the indices that it sets, or of the cell that stands for a large table
     reads: frozenset[str]  # the names in it
     formula: str  # Q[action] += α × δ
     target: str
@@ -65,6 +65,9 @@ def _result(value: float) -> str:
 
 
 def _listed(values: Array) -> str:
+    if values.ndim == 1:  # beside a large cell, a tiny one is just 0
+        sizes = np.abs(values)
+        values = np.where(sizes < sizes[np.isfinite(sizes)].max(initial=0) / 2000, 0, values)
     return f"[{', '.join(map(_listed, values))}]" if values.ndim else operand(float(values))
 
 
@@ -180,7 +183,7 @@ def _step(ran: Ran, seen: dict[ast.AST, Array], formula: _Formula) -> Step:
         value, sign = ast.BinOp(target, node.op, value), f"{formula.SIGNS[type(node.op)]}="
     cell = tuple(int(seen[index]) if math.isfinite(seen[index]) else 0 for index in indices)
     whole, cells = _sums(formula.name(name.id), cell, value, seen, values)
-    because = ""
+    cell, because = cell + _standing_for(value, seen, values), ""
     if isinstance(node.value, ast.IfExp) and not seen[test := node.value.test].ndim:
         verdict = "true" if seen[test] else "false"
         is_bare = isinstance(indexed(test)[0], ast.Name)
@@ -208,6 +211,13 @@ def _sums(
     if _fits(result):
         whole = Sum(target(()), _Filled(seen, value).text(value), _listed(result))
         return whole, tuple(of((place,)) for place in range(len(result)))
+    return of(_standing_for(value, seen, result)), ()
+
+
+def _standing_for(value: ast.expr, seen: Mapping[ast.AST, Array], result: Array) -> Cell:
+    """In a large table, the cell that changed most."""
+    if _fits(result):
+        return ()
     old = seen.get(value.left, 0) if isinstance(value, ast.BinOp) else 0
     most_changed = np.nan_to_num(np.abs(result - old)).argmax()
-    return of(tuple(map(int, np.unravel_index(most_changed, result.shape)))), ()
+    return tuple(map(int, np.unravel_index(most_changed, result.shape)))

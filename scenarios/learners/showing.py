@@ -6,8 +6,7 @@ from reward_lab.engine.equations.portable import as_numpy
 from reward_lab.engine.errors import InputError
 from reward_lab.engine.experiment import Experiment
 from reward_lab.scenarios import loading
-from reward_lab.scenarios.document import read_document
-from reward_lab.scenarios.learners.loading import builtin_names, learner_text, load_learner
+from reward_lab.scenarios.learners.loading import learner_text, load_learner
 
 
 def as_file(name: str | Path) -> str:
@@ -25,8 +24,8 @@ def as_python(name: str | Path) -> str:
 
 def _on_its_task(name: str | Path) -> Experiment:
     """`name` is a learner, or a scenario that has just one."""
-    is_scenario = str(name).lower() in set(loading.builtin_names()) - set(builtin_names())
-    if not is_scenario and not (Path(name).suffix and "model" in read_document(Path(name))):
+    is_file = Path(name).suffix or Path(name).is_file()
+    if not is_file and str(name).lower() not in loading.builtin_names():
         learner = load_learner(name)
         return loading.plainest(learner.task).with_learners([learner]).experiment
     experiment = loading.load(name).experiment

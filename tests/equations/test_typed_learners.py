@@ -136,7 +136,10 @@ def test_the_stand_alone_likelihood_agrees(scenario, name, cli):
         (("alpha = 0.3", "alpha = 0"), "φ, beta have no effect"),
         (("alpha * delta", "alpha * Q[action]"), "Q diverges"),
         (("ϕ * (midpoint - Q)", "ϕ * (0.4 - Q)"), None),
-        (("ϕ * (midpoint - Q)", "ϕ * (options == 0) * (action == 1)"), "Q grows without limit"),
+        (
+            ("(midpoint - Q)\nQ[action] += alpha * delta", "alpha * reward * options"),
+            "Q grows without limit",
+        ),
         (("default = 3,", "default = 0.1,"), "Choices are near random"),
         (("default = 3,", "default = 9000,"), "Choices are near deterministic"),
         (("reward - Q[action]", "log(reward - 0.5)"), "The equations fail"),
