@@ -69,11 +69,15 @@ class Block:
         names = [node for node in nodes if isinstance(node, ast.Name) and node not in called]
         return sorted(names, key=lambda node: (node.lineno, node.col_offset))
 
+    @functools.cached_property
+    def _subscripts(self) -> list[tuple[ast.expr, list[ast.expr]]]:
+        nodes = (node for statement in self.statements for node in ast.walk(statement))
+        return [indexed(node) for node in nodes if isinstance(node, ast.Subscript)]
+
     def indices_of(self, table: str, dimensions: int) -> tuple[str, ...]:
         """The first plain name that indexes each dimension, or ""."""
         found = [""] * dimensions
-        for node in (node for statement in self.statements for node in ast.walk(statement)):
-            whole, indices = indexed(node) if isinstance(node, ast.Subscript) else (None, [])
+        for whole, indices in self._subscripts:
             if isinstance(whole, ast.Name) and whole.id == table:
                 for axis, index in enumerate(indices[:dimensions]):
                     found[axis] = found[axis] or (index.id if isinstance(index, ast.Name) else "")

@@ -66,7 +66,12 @@ def typical(terminal, keys):
     return f"{median(milliseconds):.0f} ms, {median(kilobytes):.1f} kB"
 
 
-def idle_share(terminal, seconds=10):
+def cpu_milliseconds(terminal):
+    """Of the app's main thread. On a busy machine it says more than the clock."""
+    return int(Path(f"/proc/{terminal.process.pid}/schedstat").read_text().split()[0]) / 1e6
+
+
+def idle_share(terminal, seconds=5):
     def ticks():
         stats = (Path(f"/proc/{pid}/stat").read_text() for pid in family(terminal.process.pid))
         return sum(int(n) for stat in stats for n in stat.rpartition(")")[2].split()[11:13])
@@ -87,9 +92,11 @@ def screens():
             terminal.send(DOWN * down)
             press(terminal, "", quiet=1)
             # No value comes twice: a curve that was drawn before is cached.
+            before = cpu_milliseconds(terminal)
             steps = [press(terminal, RIGHT) for _ in range(9)]
+            cpu = (cpu_milliseconds(terminal) - before) / len(steps)
             took, size = map(median, zip(*steps, strict=True))
-            print(f"  slider {within(took, 25, ' ms')}, {within(size, 4, ' kB')}")
+            print(f"  slider {within(took, 25, ' ms')}, {within(size, 4, ' kB')}; CPU {cpu:.0f} ms")
             print(f"  trial {typical(terminal, 'n' * 31)}; idle {idle_share(terminal):.1%}")
 
 
