@@ -16,6 +16,7 @@ ENCODINGS = (
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "mac-roman", "cp932", "cp949", "gb18030", "big5"),
     *(f"cp125{digit}" for digit in range(7)),
 )
+EXAMINED_BYTES = 32_000_000  # a file that is plain ASCII this far must be UTF-8
 # Told of each file about to be read, so that a command can refuse to write over its own input.
 on_read: ContextVar[Callable[[Path], None]] = ContextVar("on_read", default=lambda path: None)
 
@@ -34,16 +35,23 @@ def read_bytes(path: Path, most: int) -> bytes:
     return content
 
 
-def as_text(content: bytes, source: object) -> str:
-    """Decode what Excel, R, MATLAB or Notepad saved, with line ends made uniform."""
+def as_utf8(content: bytes, source: object) -> bytes:
+    """Whatever Excel, R, MATLAB or Notepad saved as text."""
     import chardet
 
-    found = chardet.detect(content, max_bytes=len(content) + 1, include_encodings=ENCODINGS)
+    found = chardet.detect(content, max_bytes=EXAMINED_BYTES, include_encodings=ENCODINGS)
     # It names no encoding for a short file with control codes in it, which may still be text.
-    text = content.decode(found["encoding"] or "utf-8", errors="replace")
-    if "\0" in text:
+    if found["encoding"] not in ("ascii", "utf-8"):
+        content = content.decode(found["encoding"] or "utf-8", errors="replace").encode()
+    if b"\0" in content:
         raise InputError(f"{source}: is not a text file. Save it as plain text (CSV) in UTF-8.")
-    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+    return content
+
+
+def as_text(content: bytes, source: object) -> str:
+    """With line ends made uniform."""
+    text = as_utf8(content, source).decode(errors="replace")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def check_name(path: Path) -> None:

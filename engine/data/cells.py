@@ -12,6 +12,7 @@ from reward_lab.engine.numerics import Array
 
 EMPTY = {"", "na", "nan", "n/a", "#n/a", "<na>", "null", "none", "undefined", ".", "[]"}
 WORDS = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0} | dict.fromkeys(EMPTY, math.nan)
+FEW = 100
 FORMULA_STARTS = ("=", "+", "-", "@")
 TWO_WAYS = re.compile(r"-?[1-9]\d{0,2},\d{3}")  # decimals, or thousands
 
@@ -44,12 +45,17 @@ class Cells:
 
     def empty(self) -> Array:
         if self.texts is None:
-            return np.asarray(self.values != self.values)
+            return (
+                np.isnan(self.values)
+                if self.values.dtype.kind == "f"
+                else np.zeros(len(self), bool)
+            )
         return self.matching(lambda text: text.lower() in EMPTY)
 
     def matching(self, test: Callable[[str], object]) -> Array:
         cells = self.as_text()
-        return np.asarray(np.array([bool(test(t)) for t in cells.texts or ()], bool)[cells.values])
+        found = [int(bool(test(text))) for text in cells.texts or ()]
+        return looked_up(found, cells.values) == 1 if any(found) else np.zeros(len(self), bool)
 
     def holding(self, code: str) -> Array:
         if self.texts is None:
@@ -57,7 +63,9 @@ class Cells:
         return self.matching(lambda text: as_code(text) == code)
 
     def as_text(self) -> "Cells":
-        return self if self.texts is not None else _factorised(self.values)
+        if self.texts is not None:
+            return self
+        return _few_codes(self.values) or _factorised(self.values)
 
     def labelled(self, tidy: Callable[[str], str]) -> tuple[Array, list[str]]:
         """Each cell's position among the distinct labels, or −1 where `tidy` leaves nothing."""
@@ -65,7 +73,7 @@ class Cells:
         labels: dict[str, int] = {}
         tidied = map(tidy, cells.texts or ())
         places = [labels.setdefault(label, len(labels)) if label else -1 for label in tidied]
-        return np.array(places, np.int32)[cells.values], list(labels)
+        return looked_up(places, cells.values), list(labels)
 
 
 def cells_of(column: Any) -> Cells:
@@ -76,6 +84,28 @@ def cells_of(column: Any) -> Cells:
         values = np.asarray(column)
         return Cells(values.view(np.uint8) if values.dtype == bool else values)
     return _factorised(column)
+
+
+def looked_up(places: Sequence[int], positions: Array) -> Array:
+    """`places[positions]`, in a single byte each if they fit."""
+    if len(places) > FEW:
+        return np.asarray(np.array(places, np.int32)[positions])
+    lookup = bytes(place % 256 for place in places).ljust(255, b"\0") + bytes([places[-1] % 256])
+    translated = bytearray(positions.astype(np.int8, copy=False).tobytes()).translate(lookup)
+    return np.frombuffer(translated, np.int8)
+
+
+def _few_codes(values: Array) -> Cells | None:
+    """Most columns hold a few small whole numbers, which need no hashing."""
+    if values.dtype.kind != "i" or not len(values):
+        return None
+    low, high = int(values.min()), int(values.max())
+    if high - low >= 10:
+        return None
+    places = values.astype(np.int8)
+    places -= np.array(low).astype(np.int8)
+    texts = [str(low + n) if (places == n).any() else "" for n in range(high - low + 1)]
+    return Cells(places, texts)
 
 
 def _factorised(column: Any) -> Cells:
@@ -93,11 +123,13 @@ def _factorised(column: Any) -> Cells:
 
 def written(value: object) -> str:
     """A cell as its owner would type it."""
+    if isinstance(value, str):
+        return value.strip().lstrip("\ufeff")
     if isinstance(value, float | np.floating):
         return "" if math.isnan(value) else repr(float(value)).removesuffix(".0")
     if isinstance(value, np.ndarray):
         value = value.tolist()
-    return "" if value is None else str(value).strip().lstrip("\ufeff")
+    return "" if value is None else str(value)
 
 
 def number(text: str) -> float:
@@ -114,6 +146,8 @@ def number(text: str) -> float:
 
 def as_name(text: str) -> str:
     """An ID or another name. `007` keeps its zeros, and NA may be someone's initials."""
+    if text.isdecimal():
+        return text
     if text.startswith("'") and text[1:].startswith(FORMULA_STARTS):
         return text[1:]  # an export's guard against spreadsheet formulas
     return "" if text in ("NaN", "nan", "#N/A") else re.sub(r"^(-?\d+)[.,]0+$", r"\1", text)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from reward_lab.engine.data.cells import natural
+from reward_lab.engine.data.cells import looked_up, natural
 from reward_lab.engine.data.questions import NONE, Answer, Option, answer
 from reward_lab.engine.data.table import Table
 from reward_lab.engine.errors import listed
@@ -20,8 +20,11 @@ MISS_LIKE = re.compile(
 
 def tally(table: Table, name: str, rows: Array) -> Counter[str]:
     labels = table.labels[name]
-    counts = np.bincount(table[name][rows] + 1, minlength=len(labels) + 1)[1:]
-    return +Counter(dict(zip(labels, counts.tolist(), strict=True)))
+    if len(labels) <= 10:
+        counts = [np.count_nonzero((table[name] == n) & rows) for n in range(len(labels))]
+    else:
+        counts = np.bincount(table[name][rows] + 1, minlength=len(labels) + 1)[1:].tolist()
+    return +Counter(dict(zip(labels, counts, strict=True)))
 
 
 def counted_from(first: int, options: int) -> list[str]:
@@ -58,7 +61,7 @@ def codes(
 
 def positions_in(table: Table, name: str, order: Sequence[str]) -> Array:
     places = [order.index(label) if label in order else -1 for label in table.labels[name]]
-    return np.asarray(np.array([*places, -1], np.int8)[table[name]])
+    return looked_up([*places, -1], table[name]).astype(np.int8, copy=False)
 
 
 def spelt(order: Sequence[str]) -> str:

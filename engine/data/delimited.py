@@ -29,14 +29,15 @@ from reward_lab.engine.numerics import Array
 
 # The first wins a tie, so that a file with one column may have decimal commas.
 SEPARATORS = {";": "semicolons", ",": "commas", "\t": "tabs", "|": "bars", " ": "spaces"}
-TOP_CHARACTERS = 1_000_000
+TOP_BYTES = 1_000_000
 
 
-def read_delimited(source: str, text: str, vocabulary: Vocabulary) -> Sheet:
-    if not text or text.isspace():
+def read_delimited(source: str, content: bytes, vocabulary: Vocabulary) -> Sheet:
+    """`content` is UTF-8."""
+    start = content[:TOP_BYTES].decode(errors="surrogateescape")
+    if not start.strip():
         raise InputError(f"{source}: is empty. Allowed is a header row, then one row per trial.")
     csv.field_size_limit(MAX_BYTES)  # logs hold whole pages of HTML in a cell
-    start = text[:TOP_CHARACTERS]
     tops = {
         separator: list(itertools.islice(_split(start, separator), HEADER_SEARCH_ROWS))
         for separator in SEPARATORS
@@ -52,13 +53,19 @@ def read_delimited(source: str, text: str, vocabulary: Vocabulary) -> Sheet:
         headings.insert(0, "")  # R's write.table gives row names no heading
     if not header.present:
         headings = positions(len(headings))
-    above = io.StringIO(start)
+    above = io.StringIO(start, newline="")
     list(itertools.islice(_split(above, separator), skipped))
-    content = text.encode(errors="replace")
-    body = _Body(source, content, len(start[: above.tell()].encode(errors="replace")), skipped + 1)
-    check_size(source, body.count(b"\n"), len(headings))
+    body = _Body(
+        source, content, len(start[: above.tell()].encode(errors="surrogateescape")), skipped + 1
+    )
+    check_size(source, body.count(b"\n") or body.count(b"\r"), len(headings))
     has_commas = separator == ";" and re.search(r"\d,\d", start)
-    frame, widths = body.parse(separator, "," if has_commas else ".", headings, vocabulary)
+    try:
+        frame, widths = body.parse(separator, "," if has_commas else ".", headings, vocabulary)
+    except UnicodeDecodeError:
+        raise InputError(
+            f"{source}: is not in one encoding throughout. Save it in UTF-8."
+        ) from None
     facts = header.facts
     if separator != "," and len(headings) > 1:
         facts = (Fact("Cells", f"separated by {SEPARATORS[separator]}"), *facts)
@@ -73,7 +80,7 @@ def read_delimited(source: str, text: str, vocabulary: Vocabulary) -> Sheet:
 
 
 def _split(text: str | io.TextIOBase, separator: str, strict: bool = False) -> Iterator[list[str]]:
-    lines = io.StringIO(text) if isinstance(text, str) else text
+    lines = io.StringIO(text, newline="") if isinstance(text, str) else text
     return csv.reader(lines, delimiter=separator, skipinitialspace=separator != "\t", strict=strict)
 
 
@@ -150,7 +157,9 @@ class _Body:
     def _widths(self, separator: str, width: int) -> Iterator[int]:
         """How many cells each row has. Refuses too many, and a quotation mark left open."""
         line = self.first_line
-        rows: Any = _split(io.TextIOWrapper(self._stream(), "utf-8"), separator, strict=True)
+        rows: Any = _split(
+            io.TextIOWrapper(self._stream(), "utf-8", "replace"), separator, strict=True
+        )
         try:
             lines_read = 0
             for row in rows:

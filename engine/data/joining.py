@@ -32,7 +32,7 @@ class Part(NamedTuple):
     findings: list[Finding]
     traits: Mapping[str, list[str]]
     options: list[str]  # the codes of its actions, where the data decide how many there are
-    payouts_agree: bool = True
+    has_payouts: bool = False
     strays: tuple[tuple[float, InputError], ...] = ()
 
     @classmethod
@@ -61,9 +61,8 @@ def joined(
     origins = _origins(parts, several=len(given) > 1)
     rewards = np.ascontiguousarray(rows["reward"])
     names = [name for name in ("reward_0", "reward_1") if name in (rows.dtype.names or ())]
-    payouts = [np.ascontiguousarray(rows[name]) for name in names]
-    if not all(part.payouts_agree for part in parts):
-        payouts = []
+    has_payouts = any(part.has_payouts for part in parts)
+    payouts = [np.ascontiguousarray(rows[name]) for name in names if has_payouts]
     if suspects := [pair for part in parts for pair in part.strays]:
         pooled = (
             strays(values[~np.isnan(values)])

@@ -14,7 +14,7 @@ from reward_lab.engine.data.delimited import read_delimited
 from reward_lab.engine.data.nested import find_tables
 from reward_lab.engine.data.sheet import MAX_BYTES, Sheet, Vocabulary, check_size, tidied
 from reward_lab.engine.errors import InputError, listed
-from reward_lab.engine.files import as_text, check_name, read_bytes
+from reward_lab.engine.files import as_text, as_utf8, check_name, read_bytes
 
 ENDINGS = (".csv", ".tsv", ".txt", ".dat", ".json", ".mat", ".xlsx", ".xlsm", ".xls", ".ods")
 MAX_FILES = 20_000
@@ -64,9 +64,7 @@ def open_sheets(path: Path, vocabulary: Vocabulary) -> list[Sheet]:
         except RecursionError:
             raise InputError(f"{source}: is nested too deeply to read.") from None
     else:
-        text = as_text(content, source)
-        del content
-        sheets = [read_delimited(source, text, vocabulary)]
+        sheets = [read_delimited(source, as_utf8(content, source), vocabulary)]
     if not sheets:
         raise InputError(
             f"{source}: holds no table. Allowed is a header row, then a row per trial."

@@ -17,7 +17,7 @@ _KEYS = (["trial"], ["block", "trial"], ["session", "trial"], ["session", "block
 
 def arrange(table: Table) -> Array:
     """Sort the rows, and return trial numbers that rise within each person."""
-    if (np.diff(table.person) < 0).any():
+    if (table.person[1:] < table.person[:-1]).any():
         table.note("Order", "people's rows were interleaved; results are grouped by person")
         table.keep(np.argsort(table.person, kind="stable"))
     for name in "session", "block":
@@ -27,10 +27,10 @@ def arrange(table: Table) -> Array:
         table.note("Order", "there is no trial column, so rows are taken in the file's order")
         return counted_from_zero(table.person)
     trials = table["trial"]
-    whole = (np.floor(trials) == trials) & (np.abs(trials) < 1e15)
+    whole = (np.floor(trials) == trials) & (trials < 1e15) & (trials > -1e15)
     table.refuse(~whole, "trial", "allowed is a whole number")
     restarting = _sort(table)
-    gaps = int(((np.diff(table["trial"]) > 1) & (np.diff(table.person) == 0)).sum())
+    gaps = int(((np.diff(table["trial"]) > 1) & (table.person[1:] == table.person[:-1])).sum())
     if gaps and spelling(table.heading("trial")) != "trialindex":  # that counts every screen
         table.note(
             "Order",
@@ -60,7 +60,7 @@ def _number_labels(table: Table, name: str) -> None:
     else:
         person = table.person[given]
         _, firsts, visit = np.unique(
-            person * len(labels) + label, return_index=True, return_inverse=True
+            person.astype(int) * len(labels) + label, return_index=True, return_inverse=True
         )
         is_dated = all(re.match(r"\d{4}-\d\d-\d\d", text) for text in used)
         rank = np.argsort(np.argsort(labels))[label[firsts]] if is_dated else firsts
@@ -173,9 +173,12 @@ def changes(table: Table, *names: str) -> Array:
     changed = np.zeros(len(table), bool)
     for name in names:
         if name in table:
-            given = np.flatnonzero(~np.isnan(table[name]))
-            steps = (np.diff(table[name][given]) != 0) & (np.diff(table.person[given]) == 0)
-            changed[given[1:][steps]] = True
+            gaps = np.isnan(table[name])
+            given = np.flatnonzero(~gaps) if gaps.any() else slice(None)
+            values, person = table[name][given], table.person[given]
+            changed[given] |= np.append(
+                False, (values[1:] != values[:-1]) & (person[1:] == person[:-1])
+            )[: len(values)]
     return changed
 
 
@@ -234,7 +237,7 @@ def _ask_for_column(table: Table, name: str, restart: str) -> None:
         label = cells.labelled(as_name)[0].astype(int)
         steps = np.append(False, (np.diff(label) != 0) & (np.diff(table.person) == 0))
         runs = steps.sum() + len(table.people)
-        is_sitting = len(np.unique(table.person * (label.max() + 2) + label)) == runs
+        is_sitting = len(np.unique(label + (label.max() + 2) * table.person.astype(int))) == runs
         if (
             steps.any()
             and is_sitting

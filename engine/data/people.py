@@ -40,12 +40,14 @@ def identify(table: Table, file_name: str) -> None:
 
 
 def _number(table: Table, label: Array, labels: list[str]) -> None:
-    heads = label[np.append(True, label[1:] != label[:-1])]
+    begins = np.flatnonzero(np.append(True, label[1:] != label[:-1]))
+    heads = label[begins]
     present, firsts = np.unique(heads, return_index=True)
     order = present[np.argsort(firsts)]
-    numbers = np.zeros(len(labels), int)
+    numbers = np.zeros(len(labels), np.int32)
     numbers[order] = np.arange(len(order))
-    table.person, table.people = numbers[label], [labels[place] for place in order]
+    table.person = np.repeat(numbers[heads], np.diff(np.append(begins, len(label))))
+    table.people = [labels[place] for place in order]
 
 
 def _refuse_absent_ids(table: Table) -> None:

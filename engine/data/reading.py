@@ -200,11 +200,13 @@ class Reader:
             table.cells[wanted] = table.numbers(wanted)
             table.labels.pop(wanted, None)
             rows[input_field(wanted)] = table.bounded(wanted, -HUGE, HUGE, ~rows["missed"])
-        starts = np.searchsorted(table.person, np.arange(len(table.people) + 1))
+        starts = np.searchsorted(
+            table.person, np.arange(len(table.people) + 1, dtype=table.person.dtype)
+        )
         return Part(
             *(sheet.source, sheet.tag, rows, table.people, starts, table.lines),
             [*_columns_read(table), *table.facts, *_columns_unused(table)],
-            *(table.findings, people.traits(table, starts), table.options, table.payouts_agree),
+            *(table.findings, people.traits(table, starts), table.options, table.has_payouts),
             tuple(table.strays.items()),
         )
 

@@ -88,7 +88,7 @@ def note_strays(table: Table, name: str, rows: Array, real: Array | None = None)
         or table.is_literal("reward" if "reward" in table else name)
     ):
         return
-    values = table[name][rows]
+    values = table[name] if rows.all() else table[name][rows]
     low, high = float(values.min()), float(values.max())
     if table.expected.low <= low and high <= table.expected.high:
         return

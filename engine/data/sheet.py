@@ -153,7 +153,9 @@ def from_grid(source: str, name: str, grid: Array, known: Collection[str], top: 
 def tidied(sheet: Sheet) -> Sheet:
     """Without empty rows or repeats of the header, and with pairs such as "[1, 2]" spread out."""
     # Both are rare, so each column is looked at only in the rows that still could be one.
-    blank = repeats = np.arange(len(sheet.lines))
+    # A column of nothing but whole numbers rules both out.
+    is_full = any(c.texts is None and c.values.dtype.kind != "f" for c in sheet.columns)
+    blank = repeats = np.arange(0 if is_full else len(sheet.lines))
     for heading, cells in zip(sheet.headings, sheet.columns, strict=True):
         if cells.texts is None:
             blank, repeats = blank[cells.take(blank).empty()], repeats[: 0 if heading else None]

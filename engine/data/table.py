@@ -36,7 +36,7 @@ class Table:
     options: list[str] = field(
         default_factory=list
     )  # the codes of the actions, if the file decides
-    payouts_agree: bool = True  # if not, they say nothing of the rewards' scale
+    has_payouts: bool = False  # that agree with the rewards, and so help to show their scale
     strays: dict[float, InputError] = field(default_factory=dict)  # rewards that may be codes
 
     def __post_init__(self) -> None:
@@ -142,6 +142,11 @@ class Table:
     def ask(self, problem: str, *answers: Answer, row: int | None = None) -> Question:
         place = self.source if row is None else f"{self.source}, row {self.lines[row]}"
         return Question(self.source, f"{place}: {problem}", answers)
+
+    def per_person(self, rows: Array) -> Array:
+        """How many of these rows each person has. The table must be in order."""
+        starts = np.searchsorted(self.person, np.arange(len(self.people), dtype=self.person.dtype))
+        return np.add.reduceat(rows, starts, dtype=np.int32)
 
     def first(self, rows: Array) -> int:
         """Of these rows, the one that comes first in the file."""

@@ -172,9 +172,7 @@ def _ask_if_sides(table: Table, action: Array, state: Array, answered: Array, us
 
 def _leads(table: Table, agrees: Array, rows: Array) -> Array:
     """For each person, how many more of these rows agree than do not."""
-    count = len(table.people)
-    agreeing = np.bincount(table.person[rows & agrees], minlength=count)
-    return np.asarray(2 * agreeing - np.bincount(table.person[rows], minlength=count))
+    return np.asarray(2 * table.per_person(rows & agrees) - table.per_person(rows))
 
 
 def _known_swap(table: Table, kind: str, straight: Array, common: Array, answered: Array) -> Array:

@@ -117,7 +117,7 @@ def _blocks(table: Table, rows: Array) -> Array:
     rows["fresh"] = fresh = changes(table, "session", "block")
     begins = fresh | (np.diff(table.person, prepend=-1) != 0)
     firsts = np.flatnonzero(begins)
-    visits = table.person[firsts] * 2**31 + numbers[firsts].astype(int)
+    visits = table.person[firsts].astype(int) * 2**31 + numbers[firsts].astype(int)
     resumed = begins.copy()
     resumed[firsts[np.unique(visits, return_index=True)[1]]] = False
     block: Array = np.cumsum(begins) - 1

@@ -103,7 +103,7 @@ def _payouts(table: Table, rows: Array, state: Array | None, answered: Array) ->
     names = [name for name in ("reward_0", "reward_1") if name in table]
     if len(names) == 1:  # reward_1 may well be the first of reward_1 and reward_2
         table.drop(names.pop())
-    confirmed = None
+    confirmed, table.has_payouts = None, bool(names)
     if names and state is not None and "reward" in table:
         reward = table["reward"]
         straight, crossed = (
@@ -121,13 +121,13 @@ def _payouts(table: Table, rows: Array, state: Array | None, answered: Array) ->
             (straight > tolerance)[answered], "reward", "the payout of the state reached"
         )
         table.findings += found
-        table.payouts_agree = not any(finding.level == "problem" for finding in found)
+        table.has_payouts = not any(finding.level == "problem" for finding in found)
     if "reward" in table:
         rows["reward"] = rewards(table, answered, confirmed)
     for field, name in zip(("reward_0", "reward_1"), names, strict=False):
         given = ~np.isnan(table[name])
         rows[field] = table.bounded(name, -HUGE, HUGE, given)
-        if table.payouts_agree:
+        if table.has_payouts:
             note_strays(table, name, given & answered, real=rows["reward"])
 
 
@@ -173,11 +173,13 @@ def _swapped(table: Table, start: Array, action: Array, state: Array, answered: 
 
     Transitions are certain, so each person's own trials show their mapping, start by start.
     """
-    group = 2 * table.person + np.maximum(start, 0)
-    straight = answered & (action == state)
-    trials = np.bincount(group[answered], minlength=2 * len(table.people))
-    swapped = 2 * np.bincount(group[straight], minlength=len(trials)) > trials
-    swap: Array = swapped[group]
+    straight, begins = action == state, [answered & (start == n) for n in (0, 1)]
+    trials = np.stack([table.per_person(rows) for rows in begins], axis=1)
+    swapped = 2 * np.stack([table.per_person(rows & straight) for rows in begins], axis=1) > trials
+    sizes = table.per_person(np.ones(len(table), bool))
+    swap: Array = (begins[0] & swapped[:, 0].repeat(sizes)) | (
+        begins[1] & swapped[:, 1].repeat(sizes)
+    )
     stray = answered & (straight != swap)
     answers = []
     if stray.sum() > max(0.1 * answered.sum(), 2):
@@ -192,8 +194,8 @@ def _swapped(table: Table, start: Array, action: Array, state: Array, answered: 
     if "action" not in table:
         return swap.view(np.int8)
 
-    seen = (trials > 0).reshape(-1, 2)
-    to_first, to_second = ((seen & (swapped.reshape(-1, 2) == b)).any(axis=1) for b in (1, 0))
+    seen = trials > 0
+    to_first, to_second = ((seen & (swapped == b)).any(axis=1) for b in (1, 0))
     kinds = {
         "the first state": to_first & ~to_second,
         "the second state": to_second & ~to_first,
@@ -201,7 +203,7 @@ def _swapped(table: Table, start: Array, action: Array, state: Array, answered: 
     }
     present = {words: np.flatnonzero(who) for words, who in kinds.items() if who.any()}
     for words, who in present.items():
-        names = listed(table.people[person] for person in who)
+        names = listed([table.people[person] for person in who] if len(present) > 1 else ())
         whom = f" for {counted(len(who), 'person', 'people')} ({names})" if len(present) > 1 else ""
         table.note(
             "Mapping",
