@@ -43,8 +43,8 @@ def progress(scenario: Scenario) -> Progress:
         data = scenario.read_data()
     except InputError as error:
         fault = error
-    reader = Reader(scenario.experiment, scenario.source.guide)
     try:
+        reader = Reader(scenario.experiment, scenario.source.guide)
         asked = fault.source if isinstance(fault, Question) else ""
         files = scenario.source.files
         path = next((f for f in data_files(files) if asked.startswith(str(f))), _largest(files))

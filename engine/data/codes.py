@@ -79,21 +79,26 @@ def _order(
             return order
     suspects = [code for code in found if MISS_LIKE.fullmatch(code)]
     if len(found) <= options:
-        if suspects and len(suspects) < len(found) and not table.is_literal(name):
-            table.refuse(
-                rows & (positions_in(table, name, suspects) >= 0),
-                name,
-                "that often marks a missed trial",
-                table.a_miss(name, *suspects),
-                answer("it is one of the options", Option("missing", NONE, name)),
-            )
+        if len(suspects) < len(found):
+            ask_if_misses(table, name, rows, suspects)
         return sorted(found, key=natural)
-    unpaid = [code for code in found if len(found) < 12 and is_unpaid(table, name, code, rows)]
-    if "0" in unpaid and found.keys() == {"0", *usuals[1 - usual]} | {*usuals[usual]}:
+    if found.keys() == set(counted_from(0, options + 1)) and is_unpaid(table, name, "0", rows):
         return counted_from(1, options)
     likeliest = sorted(found, key=lambda code: (code in suspects, -found[code]))[:options]
     orders = [counted_from(1, options), counted_from(0, options), sorted(likeliest, key=natural)]
     return max(orders, key=lambda order: sum(found[c] for c in order if c not in suspects))
+
+
+def ask_if_misses(table: Table, name: str, rows: Array, suspects: Sequence[str]) -> None:
+    """These codes could be options, or could mark missed trials."""
+    if suspects and not table.is_literal(name):
+        table.refuse(
+            rows & (positions_in(table, name, suspects) >= 0),
+            name,
+            "that often marks a missed trial",
+            table.a_miss(name, *suspects),
+            answer("it is one of the options", Option("missing", NONE, name)),
+        )
 
 
 def is_unpaid(table: Table, name: str, code: str, rows: Array) -> bool:

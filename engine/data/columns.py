@@ -97,6 +97,7 @@ COMMON_COLUMNS = (
     SESSION,
     BLOCK,
     Column("practice", ("is_practice",), options=2),
+    Column("fresh"),  # in an export, where learning started afresh
     *(Column(name) for name in MISS_FLAGS),
 )
 

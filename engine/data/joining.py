@@ -166,6 +166,7 @@ def _merged_facts(parts: Sequence[Part]) -> list[Fact]:
     sources: dict[Fact, list[str]] = {}
     for part in parts:
         codings = [fact.text for fact in part.facts if fact.topic == "Coding"]
+        codings = list(dict.fromkeys(codings))
         merged = (
             Fact("Coding", ", ".join(codings)) if f.topic == "Coding" else f for f in part.facts
         )

@@ -162,10 +162,18 @@ def _telling_columns(table: Table) -> list[Answer]:
             names = [name for name in ("session", "block") if name not in table]
             for name in sorted(names, key=lambda n: -table.layout[n].hinted(heading))[:1]:
                 found.append((-table.layout[name].hinted(heading), heading, name))
-    return [
-        answer(f"'{heading}' is the {name}", column(name, heading))
-        for _, heading, name in sorted(found)[:2]
-    ]
+    answers = []
+    for hints, heading, name in sorted(found)[:2]:
+        if not hints:  # such as the learners of an export, one below another
+            first = dict(table.unused())[heading].text(0)
+            only = Option("where", first, heading)
+            answers += [answer(f"only rows where '{heading}' is {first} count", only)]
+        if heading != "learner":
+            answers.insert(
+                -1 if not hints else len(answers),
+                answer(f"'{heading}' is the {name}", column(name, heading)),
+            )
+    return answers
 
 
 def changes(table: Table, *names: str) -> Array:
@@ -185,7 +193,11 @@ def changes(table: Table, *names: str) -> Array:
 def restarts(table: Table) -> Array:
     """The rows on which learning starts afresh, as the task's `restart` setting has it."""
     restart, by_block = table.settings["restart"], table.layout["block"].new_problem
-    sessions = changes(table, "session", "run")
+    marked = table.flag("fresh")
+    if "fresh" in table and not restart:
+        table.note("Learning", f"starts afresh where '{table.heading('fresh')}' is 1")
+        return marked
+    sessions = changes(table, "session", "run") | marked
     blocks = sessions | changes(table, "block")
     if restart != "never":
         for name in ("session", "block") if by_block or restart == "block" else ("session",):

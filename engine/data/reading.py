@@ -86,6 +86,13 @@ class Reader:
     guide: Guide
     generate: bool = False
 
+    def __post_init__(self) -> None:
+        if not self.experiment.task.layout:
+            raise InputError(
+                f"the {self.experiment.task.title} has no choices to replay, and reads no data "
+                "files. Write its trials as [[phases]] in a scenario."
+            )
+
     @property
     def layout(self) -> list[Column]:
         return columns_of(self.experiment.task, self.experiment.inputs)
@@ -170,8 +177,6 @@ class Reader:
     def part(self, sheet: Sheet) -> Part:
         places = self.places(sheet)
         check_match(sheet, places, self.guide.columns)
-        if not self.experiment.task.layout:
-            raise InputError(f"{sheet.source}: the {self.experiment.task.title} reads no data.")
         if self.lacking(sheet):
             raise self._which_columns(sheet)
         self._ask_if_another_task(sheet)

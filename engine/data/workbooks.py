@@ -21,7 +21,7 @@ def read_workbook(source: str, content: bytes, known: Collection[str]) -> list[S
     try:
         if content.startswith(b"PK"):
             _check_archive(source, content)
-        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+        book = CalamineWorkbook.from_filelike(io.BytesIO(content), load_merged_cells=False)
         for about in book.sheets_metadata:
             if about.typ != SheetTypeEnum.WorkSheet:
                 continue

@@ -60,7 +60,9 @@ MAT_FILES = {
     "cells under a header": {"data": np.vstack([NAMES, points().to_numpy(object)])},
     "struct of vectors": {"data": {name: values.to_numpy() for name, values in points().items()}},
     "loose vectors": {name: values.to_numpy() for name, values in points().items()},
-    "struct array": {"group": {"subdata": struct_array(STRUCTS), "points": [1, 2, 3], "id": [1, 2, 3]}},
+    "struct array": {
+        "group": {"subdata": struct_array(STRUCTS), "points": [1, 2, 3], "id": [1, 2, 3]}
+    },
     "cells of structs": {"data": cell(STRUCTS)},
     "no ids": {"data": cell([{k: v for k, v in s.items() if k != "id"} for s in STRUCTS])},
     "a field for each": {f"s{s['id']}": s for s in STRUCTS},
@@ -68,7 +70,10 @@ MAT_FILES = {
     "a struct for each trial": {"trials": struct_array(points().to_dict("records"))},
     "trials within people": {
         "people": cell(
-            [{"id": n, "trials": struct_array(p.iloc[:, 1:].to_dict("records"))} for n, p in enumerate(PEOPLE, 1)]
+            [
+                {"id": n, "trials": struct_array(p.iloc[:, 1:].to_dict("records"))}
+                for n, p in enumerate(PEOPLE, 1)
+            ]
         )
     },
 }
@@ -119,7 +124,12 @@ def test_mat_files_that_cannot_be_read_say_what_to_do():
     ("task", "mat", "table", "options"),
     [
         ("set-size", "data/collins_cf12.mat", "collins_cf12.csv", ""),
-        ("two-step", "cases/refused/nested.mat", "smid2022_adults.csv", "--where ppt=101 --where ppt=114"),
+        (
+            "two-step",
+            "cases/refused/nested.mat",
+            "smid2022_adults.csv",
+            "--where ppt=101 --where ppt=114",
+        ),
     ],
 )
 def test_published_mat_files(task, mat, table, options):
@@ -133,13 +143,19 @@ def xlsx(path, **sheets):
     def row(number, cells):
         inner = "".join(
             f'<c r="{chr(65 + n)}{number}"'
-            + (f' t="inlineStr"><is><t>{escape(c)}</t></is></c>' if isinstance(c, str) else f"><v>{c}</v></c>")
+            + (
+                f' t="inlineStr"><is><t>{escape(c)}</t></is></c>'
+                if isinstance(c, str)
+                else f"><v>{c}</v></c>"
+            )
             for n, c in enumerate(cells)
         )
         return cells if isinstance(cells, str) else f'<row r="{number}">{inner}</row>'
 
     kind = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
-    listed = "".join(f'<sheet name="{s}" sheetId="{n}" r:id="r{n}"/>' for n, s in enumerate(sheets, 1))
+    listed = "".join(
+        f'<sheet name="{s}" sheetId="{n}" r:id="r{n}"/>' for n, s in enumerate(sheets, 1)
+    )
     links = "".join(
         f'<Relationship Id="r{n}" Type="{kind}/worksheet" Target="worksheets/{n}.xml"/>'
         for n in range(1, len(sheets) + 1)
@@ -147,11 +163,15 @@ def xlsx(path, **sheets):
     top = f'<Relationship Id="r" Type="{kind}/officeDocument" Target="xl/workbook.xml"/>'
     with zipfile.ZipFile(path, "w") as book:
         book.writestr("_rels/.rels", f"<Relationships>{top}</Relationships>")
-        book.writestr("xl/workbook.xml", f'<workbook xmlns:r="{kind}"><sheets>{listed}</sheets></workbook>')
+        book.writestr(
+            "xl/workbook.xml", f'<workbook xmlns:r="{kind}"><sheets>{listed}</sheets></workbook>'
+        )
         book.writestr("xl/_rels/workbook.xml.rels", f"<Relationships>{links}</Relationships>")
         for n, rows in enumerate(sheets.values(), 1):
             body = "".join(row(*pair) for pair in enumerate(rows, 1))
-            book.writestr(f"xl/worksheets/{n}.xml", f"<worksheet><sheetData>{body}</sheetData></worksheet>")
+            book.writestr(
+                f"xl/worksheets/{n}.xml", f"<worksheet><sheetData>{body}</sheetData></worksheet>"
+            )
     return path
 
 
@@ -183,10 +203,17 @@ def test_a_far_cell_is_refused_before_the_sheet_is_laid_out():
 def jspsych(tagged):
     rows = []
     for own in PEOPLE:
-        screens = [{"trial_type": "instructions", "response": " ", "stimulus": '<p a="1">Hi,\nyou</p>'}]
+        screens = [
+            {"trial_type": "instructions", "response": " ", "stimulus": '<p a="1">Hi,\nyou</p>'}
+        ]
         for trial in own.itertuples():
             kind = {"trial_type": "html-keyboard-response"}
-            choice = {"s1": trial.s1, "choice": "fj"[trial.action], "s2": trial.s2, "reward": trial.reward}
+            choice = {
+                "s1": trial.s1,
+                "choice": "fj"[trial.action],
+                "s2": trial.s2,
+                "reward": trial.reward,
+            }
             screens += [kind | {"task": "fixation"}, kind | choice | {"task": "choice"}]
             screens += [kind | choice | {"task": "feedback"}] * (tagged == "twice")
         who = {"sona_id": trial.participant}
@@ -207,7 +234,9 @@ def test_a_log_that_has_each_trial_twice_is_asked_about(clean):
 
 
 def test_psychopy_logs_in_a_folder():
-    data = drawn("set-size", 2, set_sizes=[2, 3], repeats=1).astype({"action": int, "correct_action": int})
+    data = drawn("set-size", 2, set_sizes=[2, 3], repeats=1).astype(
+        {"action": int, "correct_action": int}
+    )
     data.loc[5, ["action", "reward"]] = -1, 0
     keys = np.array(["j", "k", "l", "None"])
     for name, own in data.groupby("participant"):
@@ -223,7 +252,9 @@ def test_psychopy_logs_in_a_folder():
                 "key_resp.rt": 0.5 + own.trial / 1000,
             }
         )
-        log = pd.concat([pd.DataFrame({"intro.keys": ["space"]}), trials, pd.DataFrame({"bye.keys": ["q"]})])
+        log = pd.concat(
+            [pd.DataFrame({"intro.keys": ["space"]}), trials, pd.DataFrame({"bye.keys": ["q"]})]
+        )
         log = log.assign(participant=name, date="2026-01-05_10h00", frameRate=59.9, **{"": ""})
         write(f"data/{name}_task.csv", log.to_csv(index=False), "utf-8-sig")
     write("data/README.txt", "Two people.\nAsk Jo about the reward, or the block.\n")
@@ -238,7 +269,7 @@ def test_hbayesdm_and_kools_chances():
     theirs = {"subjID": data.participant, "level1_choice": data.action + 1, "level2_choice": second}
     write("h.txt", pd.DataFrame(theirs | {"reward": data.reward}).to_csv(sep="\t", index=False))
     assert_same(read("daw", "h.txt"), plain, ("action", "s2", "action2", "reward"))
-    names = dict(zip(data.columns[-4:], ("ps1a1", "ps1a2", "ps2a1", "ps2a2"), strict=True))
+    names = dict(zip(data.filter(like="chance"), ("ps1a1", "ps1a2", "ps2a1", "ps2a2"), strict=True))
     assert_same(read("daw", data.rename(columns=names)), plain, names)
 
 
@@ -252,3 +283,12 @@ def test_a_damaged_file_in_a_folder_is_not_passed_over():
     write("lab/b.csv", points().drop(columns="reward").to_csv(index=False))
     with pytest.raises(InputError, match=r"b\.csv: has no column for reward"):
         read("two-step", "lab")
+
+
+def test_daws_sides_come_from_the_option_on_the_left_or_the_side_pressed():
+    data = drawn("daw", 1)
+    kools = data.drop(columns=["position", "stimuli_first"]).assign(stim_1_left=data.stimuli_first)
+    for table in kools, data.drop(columns="stimuli_first"):
+        rows = read("daw", table).rows
+        assert list(rows["position"]) == list(data.position)
+        assert list(rows["stimuli_first"]) == list(data.stimuli_first)

@@ -53,7 +53,8 @@ def test_cases_give_their_reference_values(cli, line, expected):
         (
             "two-step",
             "no-header",
-            "--column participant=1 --column s1=2 --column action=3 --column s2=4 --column reward=5",
+            "--column participant=1 --column s1=2 --column action=3 --column s2=4 "
+            "--column reward=5",
         ),
     ],
 )
@@ -66,7 +67,9 @@ def test_a_refusal_ends_with_a_command_that_works(cli, task, name, remedy):
 
 
 def test_the_remedy_for_another_tasks_file_changes_the_scenario(cli):
-    err = cli("fit two-step --seed 4 --data", write("a.csv", "action,s2,action2,reward\n0,0,1,1"))[2]
+    err = cli("fit two-step --seed 4 --data", write("a.csv", "action,s2,action2,reward\n0,0,1,1"))[
+        2
+    ]
     assert err.splitlines()[-1].strip() == "reward-lab fit daw --seed 4 --data a.csv"
 
 
@@ -91,7 +94,14 @@ def test_a_blank_reward_that_is_not_flagged_is_named_by_row():
 
 @pytest.mark.parametrize(
     ("code", "every", "binary"),
-    [(-1, 15, True), (-1, 40, False), (-9, 40, False), (99, 3, False), (999, 2, False), (9, 9, True)],
+    [
+        (-1, 15, True),
+        (-1, 40, False),
+        (-9, 40, False),
+        (99, 3, False),
+        (999, 2, False),
+        (9, 9, True),
+    ],
 )
 def test_a_code_among_rewards_is_asked_about_however_common(code, every, binary):
     clean = points().assign(reward=lambda d: (d.reward > 4) * 1 if binary else d.reward)
@@ -129,7 +139,9 @@ def test_rewards_of_minus_one_and_one_are_a_scale(task):
 @pytest.mark.parametrize("unit", [0.01, 0.1, 1 / 9, 7, 100])
 def test_the_scale_is_in_proportion_to_the_unit(unit):
     data = points()
-    assert read("two-step", data.assign(reward=data.reward * unit)).scale == pytest.approx((0, 9 * unit))
+    assert read("two-step", data.assign(reward=data.reward * unit)).scale == pytest.approx(
+        (0, 9 * unit)
+    )
     drifting = drawn("two-step", 2).drop(columns=["reward_0", "reward_1"])
     unit = {1 / 9: 25}.get(unit, unit)
     scaled = read("two-step", drifting.assign(reward=drifting.reward * unit))
@@ -139,7 +151,9 @@ def test_the_scale_is_in_proportion_to_the_unit(unit):
 @pytest.mark.parametrize("shift", [0, -4])
 @pytest.mark.parametrize("blocks", [1, 4])
 def test_a_running_total_is_asked_about_and_undone(shift, blocks):
-    data = points().assign(reward=lambda d: d.reward + shift, block=lambda d: d.trial * blocks // 140)
+    data = points().assign(
+        reward=lambda d: d.reward + shift, block=lambda d: d.trial * blocks // 140
+    )
     totals = data.assign(reward=data.groupby(["participant", "block"]).reward.cumsum())
     question, answered = asked("two-step", totals)
     assert options_of(question)[0] == "--column total=reward"
@@ -148,14 +162,22 @@ def test_a_running_total_is_asked_about_and_undone(shift, blocks):
 
 def test_someone_paid_in_another_unit_is_named():
     data = points()
-    question, answered = asked("two-step", data.assign(reward=data.reward * np.where(data.participant == 3, 10, 1)))
+    question, answered = asked(
+        "two-step", data.assign(reward=data.reward * np.where(data.participant == 3, 10, 1))
+    )
     assert "row 282" in question.problem and "participant '3'" in question.problem
-    assert (answered(0).people, answered(0).scale, answered(1).scale) == (["1", "2"], (0, 9), (0, 90))
+    assert (answered(0).people, answered(0).scale, answered(1).scale) == (
+        ["1", "2"],
+        (0, 9),
+        (0, 90),
+    )
 
 
 @pytest.mark.parametrize("heading", ["session", "day", "test_date"])
 def test_several_sessions_are_refused_until_restart_is_set(heading):
-    data = points().assign(**{heading: lambda d: np.where(d.trial < 60, "2026-03-01", "2026-04-15")})
+    data = points().assign(
+        **{heading: lambda d: np.where(d.trial < 60, "2026-03-01", "2026-04-15")}
+    )
     question, answered = asked("two-step", data)
     assert "row 62" in question.problem
     assert list(np.flatnonzero(answered(0).rows["fresh"])) == [60, 200, 340]
@@ -175,7 +197,9 @@ def test_a_restart_gives_the_likelihood_of_two_people(cli):
 @pytest.mark.parametrize("heading", ["block", "phase", "condition", "practice"])
 def test_rows_named_practice_are_left_out(heading):
     data = points()
-    found = read("two-step", data.assign(**{heading: np.where(data.trial < 20, "Practice", "main")}))
+    found = read(
+        "two-step", data.assign(**{heading: np.where(data.trial < 20, "Practice", "main")})
+    )
     assert_same(found, read("two-step", data[data.trial >= 20]))
     assert any(fact.topic == "Left out" for fact in found.account)
 
@@ -192,7 +216,9 @@ def test_gains_and_losses_leave_accuracy_as_the_reward():
 def test_each_person_in_a_counterbalanced_file_follows_their_own_trials():
     def person(name, straight):
         states = [0] * straight + [1] * (50 - straight)
-        return pd.DataFrame({"participant": name, "action": 0, "s2": states, "action2": 1, "reward": 1})
+        return pd.DataFrame(
+            {"participant": name, "action": 0, "s2": states, "action2": 1, "reward": 1}
+        )
 
     counts = {"a": 36, "b": 13, "c": 14, "d": 15, "e": 35, "f": 29, "g": 26, "h": 12}
     data = read("daw", pd.concat(person(*pair) for pair in counts.items()))
@@ -213,7 +239,7 @@ def test_the_state_is_worked_out_from_the_transition(heading, common, rare):
 
 @pytest.mark.parametrize("given", ["common", "stim_1_left"])
 def test_a_side_in_place_of_the_first_choice_is_noticed(given):
-    data = drawn("daw", 2)
+    data = drawn("daw", 2).drop(columns=["stimuli_first", "position"])
     left = np.random.default_rng(0).integers(2, size=len(data))
     extra = {given: left if given == "stim_1_left" else (data.action == data.s2) * 1}
     answered = asked("daw", data.assign(action=data.action ^ left, **extra))[1]
@@ -221,7 +247,8 @@ def test_a_side_in_place_of_the_first_choice_is_noticed(given):
 
 
 @pytest.mark.parametrize(
-    "codes", [(2, 3), ("Left", "right"), ("f", "j"), ("blue", "red"), (False, True), (-1, 1), (37, 39)]
+    "codes",
+    [(2, 3), ("Left", "right"), ("f", "j"), ("blue", "red"), (False, True), (-1, 1), (37, 39)],
 )
 def test_any_two_codes_are_taken_in_sorted_order(codes):
     for task, data, names in (
@@ -242,22 +269,36 @@ def test_ships_may_have_names():
 def test_a_third_code_is_asked_about(word):
     data = points()
     late = data.index % 30 == 4
-    question, answered = asked("two-step", data.assign(action=(data.action + 1).astype(object).mask(late, word)))
+    question, answered = asked(
+        "two-step", data.assign(action=(data.action + 1).astype(object).mask(late, word))
+    )
     assert options_of(question) == [f"--missing action={word}"]
     assert list(answered().rows["missed"]) == list(late)
 
 
 @pytest.mark.parametrize("heading", ["stimuli_1", "stim_left", "shown_a", "side"])
 def test_screen_sides_are_used_or_asked_about(heading):
-    data = points().assign(**{n: lambda d, n=n: d[n] + 2 * d.s1 + 1 for n in ("action", "stimuli_first")})
-    sides = np.where(data.action == data.stimuli_first, "left", "right") if heading == "side" else data.stimuli_first
+    data = points().assign(
+        **{n: lambda d, n=n: d[n] + 2 * d.s1 + 1 for n in ("action", "stimuli_first")}
+    )
+    sides = (
+        np.where(data.action == data.stimuli_first, "left", "right")
+        if heading == "side"
+        else data.stimuli_first
+    )
     renamed = data.drop(columns="stimuli_first").assign(**{heading: sides})
     found = read("two-step", renamed) if "stim" in heading else asked("two-step", renamed)[1]()
     assert_same(found, read("two-step", data), SHIPS)
 
 
 def test_unknown_headings_are_all_filled_in_by_one_answer():
-    names = {"participant": "Code", "s1": "Port", "action": "ShipPicked", "s2": "Planet", "reward": "Gold"}
+    names = {
+        "participant": "Code",
+        "s1": "Port",
+        "action": "ShipPicked",
+        "s2": "Planet",
+        "reward": "Gold",
+    }
     noise = {f"extra_{n}": np.arange(420) % (n + 5) for n in range(25)}
     data = pd.concat([pd.DataFrame(noise), points().rename(columns=names)], axis=1)
     question, answered = asked("two-step", data)
@@ -297,12 +338,17 @@ def test_a_null_in_a_path_is_a_clear_error():
 
 
 def test_answers_are_stored_in_a_scenario():
-    data = points().assign(session=lambda d: d.trial // 70, site="york").rename(columns={"reward": "Gold won"})
+    data = (
+        points()
+        .assign(session=lambda d: d.trial // 70, site="york")
+        .rename(columns={"reward": "Gold won"})
+    )
     data.loc[5, "Gold won"] = -9
     data.to_csv("lab.csv", index=False)
     write(
         "lab.toml",
-        'format = 1\nmodel = "two-step"\n[task]\nrestart = "session"\n[columns]\nreward = "Gold won"\n'
+        'format = 1\nmodel = "two-step"\n[task]\nrestart = "session"\n'
+        '[columns]\nreward = "Gold won"\n'
         '[missing]\nreward = -9\n[where]\nsite = "York"\n[where_not]\nparticipant = [2, 3]\n'
         '[data]\nfiles = ["lab.csv"]\nids = "same"\n',
     )

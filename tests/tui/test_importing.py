@@ -22,7 +22,9 @@ def awkward():
 
 async def test_questions_are_answered_previewed_and_saved():
     scenario = scenario_for("two-step", awkward())
-    async with running(lambda: ImportScreen(scenario, lambda *read: LabScreen(arrival(*read)))) as user:
+    async with running(
+        lambda: ImportScreen(scenario, lambda *read: LabScreen(arrival(*read)))
+    ) as user:
         await user.until("Another question follows")
         assert "no column for reward" in user.text and "[b]Gold?" in user.text
         await user.press("enter down enter")

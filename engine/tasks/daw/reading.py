@@ -34,7 +34,7 @@ LAYOUT = (
     Column("transition", ("trans", "transition_type"), options=2),
     Column("stimuli_first", ("stim_1_left", "stim_left"), options=2,
            about="the option on the left"),
-    Column("position", options=2, stands_in=True, asked=True, about="the side first pressed"),
+    Column("position", options=2, stands_in=True, about="the side first pressed"),
     *(Column(name, (f"ps{n // 2 + 1}a{n % 2 + 1}", f"ps_{n + 1}"))
       for n, name in enumerate(CHANCES)),
 )  # fmt: skip
@@ -70,15 +70,21 @@ def decode(table: Table, rows: Array) -> None:
     if not is_across:
         action2 = paired(table, second, state, answered, usual, "state")
     straight = action == state
+    left = _left(table, action, answered, usual)
     if common is None:
-        _ask_if_sides(table, action, state, answered, usual)
-        action = action ^ _likeliest_swap(table, straight, answered)
+        _ask_if_sides(table, action, left, state, answered)
+        swap = _likeliest_swap(table, straight, answered)
     else:
-        action = action ^ _known_swap(table, kind, straight, common, answered)
-    if first == "action" and "stimuli_first" in table:
-        table.drop("stimuli_first")
+        swap = _known_swap(table, kind, straight, common, answered)
     rows["missed"], rows["reward"] = missed, rewards(table, answered)
-    for name, values in ("action", action), ("s2", state), ("action2", action2):
+    decoded = {
+        "action": action ^ swap,
+        "s2": state,
+        "action2": action2,
+        "stimuli_first": left ^ swap,
+        "position": left ^ action,
+    }
+    for name, values in decoded.items():
         rows[name] = np.where(answered, values, np.int8(-1))
     for name in CHANCES:
         if name in table:
@@ -138,6 +144,21 @@ def _from_sides(
     return np.asarray(state ^ (common == 0))
 
 
+def _left(table: Table, action: Array, answered: Array, usual: int) -> Array:
+    """The option on the left. Few learners use it, so a column that is not plainly it is unused."""
+    for name in "stimuli_first", "position":
+        if name not in table:
+            continue
+        found = tally(table, name, answered)
+        is_needed = name in table.guide.columns or "action" not in table
+        if is_needed or (len(found) <= 2 and found.total() == answered.sum()):
+            given = codes(table, name, 2, answered, usual)
+            return given if name == "stimuli_first" else given ^ action
+        table.drop(name)
+    table.note("Sides", "not given, so the first option is taken to be on the left")
+    return np.zeros_like(action)
+
+
 def _as_a_side(table: Table) -> list[Answer]:
     if "action" not in table:
         return []
@@ -151,16 +172,14 @@ def _as_a_side(table: Table) -> list[Answer]:
     ]
 
 
-def _ask_if_sides(table: Table, action: Array, state: Array, answered: Array, usual: int) -> None:
+def _ask_if_sides(table: Table, action: Array, left: Array, state: Array, answered: Array) -> None:
     """A choice that predicts the state only once the sides are allowed for is itself a side."""
     if "stimuli_first" not in table or "action" not in table or "action" in table.guide.columns:
         return
-    order = sorted(tally(table, "stimuli_first", answered))
-    left = positions_in(table, "stimuli_first", order[:2])
     plain, sided = (
         np.abs(_leads(table, a == state, answered)).sum() for a in (action, action ^ left)
     )
-    if len(order) == 2 and sided > 2 * plain + VERY_CLEAR:
+    if sided > 2 * plain + VERY_CLEAR:
         raise table.ask(
             f"'{table.heading('action')}' predicts the state only together with "
             f"'{table.heading('stimuli_first')}'.",

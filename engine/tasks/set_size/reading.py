@@ -61,6 +61,7 @@ def decode(table: Table, rows: Array) -> None:
         best = np.where(votes.any(axis=1), votes.argmax(axis=1), -1)
         correct = np.where(stimulus >= 0, best[pair], -1)
     rows["correct_action"] = correct
+    rows["misleading"] = answered & (correct >= 0) & ((action == correct) != (reward == 1))
     if "correct" in table or table.settings.get("reliability", 1) == 1:
         wrong = (correct >= 0) & ((action == correct) != right)
         name = table.heading("correct") if "correct" in table else "reward"
