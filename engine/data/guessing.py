@@ -49,7 +49,7 @@ def likelihood(wanted: Column, heading: str, cells: Cells) -> float:
         difflib.SequenceMatcher(None, spelling(heading), s).ratio() for s in wanted.spellings
     )
     score += min(wanted.hinted(heading), 3) + 2 * nearest * (nearest > 0.6)
-    return score / 5 if ELSEWHERE & set(words_of(heading)) else score
+    return 0 if ELSEWHERE & set(words_of(heading)) else score
 
 
 def ranked(sheet: Sheet, wanted: Column, taken: Sequence[int] = ()) -> list[tuple[float, int]]:

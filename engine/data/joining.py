@@ -56,7 +56,7 @@ def joined(
     missed = int(rows["missed"].sum())
     if missed == len(rows):
         why = dict.fromkeys(f.text for p in parts for f in p.facts if f.topic == "Missed trials")
-        raise InputError(f"{sources}: every trial is missed, as it is {listed(why)}.")
+        raise InputError(f"{sources}: every trial is missed ({listed(why)}).")
     starts = np.cumsum(np.concatenate([[0], *(np.diff(part.starts) for part in parts)]))
     origins = _origins(parts, several=len(given) > 1)
     rewards = np.ascontiguousarray(rows["reward"])

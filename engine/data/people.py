@@ -1,6 +1,7 @@
 """Who did each trial, and what else a file says of each person."""
 
 import re
+import unicodedata
 
 import numpy as np
 
@@ -27,8 +28,8 @@ def identify(table: Table, file_name: str) -> None:
         return
     table.refuse(table.empty("participant"), "participant", "every row needs an ID")
     _number(table, table["participant"], table.labels["participant"])
-    _refuse_absent_ids(table)
     _merge_spellings(table)
+    _refuse_stray_ids(table)
     if len(table.people) == len(table) > 5:
         heading = table.heading("participant")
         others = (answer(f"'{h}' names them", column("participant", h)) for h in _id_columns(table))
@@ -50,18 +51,27 @@ def _number(table: Table, label: Array, labels: list[str]) -> None:
     table.people = [labels[place] for place in order]
 
 
-def _refuse_absent_ids(table: Table) -> None:
-    """NA is someone's initials, unless it stands among numbers or interrupts a person's rows."""
-    if "NA" not in table.people or len(table.people) == 1:
+def _refuse_stray_ids(table: Table) -> None:
+    """A mistyped or absent ID makes a person of a row or two from among someone else's trials."""
+    sizes = np.bincount(table.person)
+    if table.guide.ids == "different" or np.median(sizes[sizes > 2] if sizes.max() > 2 else 0) < LONG_RUN:
         return
-    own = table.person == table.people.index("NA")
-    runs = table.person[np.append(True, np.diff(table.person) != 0)]
-    places = np.flatnonzero(runs[1:-1] == table.people.index("NA"))
-    interrupts = (runs[places] == runs[places + 2]).any() and 4 * own.sum() < len(own) / len(
-        table.people
-    )
-    if interrupts or (own.sum() == 1 < len(own) / len(table.people) - 1):
-        table.refuse(own, "participant", "every row needs an ID")
+    for person in np.flatnonzero(sizes <= 2)[:20]:
+        own = table.person == person
+        rows = np.flatnonzero(own)
+        near = [table.person[row] for row in (rows[0] - 1, rows[-1] + 1) if 0 <= row < len(table)]
+        fills_a_gap = "trial" in table and any(
+            sizes[other] > 2 and table["trial"][rows[0]] not in table["trial"][table.person == other]
+            for other in near
+        )
+        if fills_a_gap or (len(near) == 2 and near[0] == near[1]):
+            table.refuse(
+                own,
+                "participant",
+                "every row needs an ID, and this one lies among another person's trials",
+                answer("those rows should be left out", Option("where", table.people[person], "participant!")),
+                answer("it is another person", Option("ids", "different")),
+            )
 
 
 def _merge_spellings(table: Table) -> None:
@@ -69,7 +79,7 @@ def _merge_spellings(table: Table) -> None:
         return
     firsts: dict[str, int] = {}
     same = [
-        firsts.setdefault("".join(name.casefold().split()), person)
+        firsts.setdefault("".join(unicodedata.normalize("NFKC", name).casefold().split()), person)
         for person, name in enumerate(table.people)
     ]
     twins = [(first, person) for person, first in enumerate(same) if first != person]

@@ -167,7 +167,7 @@ class Table:
             f"{self.source}, row {self.lines[row]}, column '{self.heading(name)}': "
             f"found {found}; {allowed}.{others}"
         )
-        if not self.layout[name].required and name not in self.guide.columns:
+        if not self.layout[name].required and name not in (*self.guide.columns, "participant"):
             answers += (answer(f"'{self.heading(name)}' holds something else", column(name, NONE)),)
         return Question(self.source, problem, answers) if answers else InputError(problem)
 

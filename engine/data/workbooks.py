@@ -21,11 +21,11 @@ def read_workbook(source: str, content: bytes, known: Collection[str]) -> list[S
     try:
         if content.startswith(b"PK"):
             _check_archive(source, content)
-        book = CalamineWorkbook.from_filelike(io.BytesIO(content), load_merged_cells=False)
+        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
         for about in book.sheets_metadata:
             if about.typ != SheetTypeEnum.WorkSheet:
                 continue
-            page = book.get_sheet_by_name(about.name)
+            page = book.get_sheet_by_name(about.name, load_merged_cells=False)
             if page.start is None:
                 continue
             check_size(source, page.height, page.width)
