@@ -52,6 +52,11 @@ class Cells:
             )
         return self.matching(lambda text: text.lower() in EMPTY)
 
+    def changes(self) -> Array:
+        """For each cell after the first, whether it differs from the one above."""
+        above, below = self.values[:-1], self.values[1:]
+        return np.asarray((above != below) & ((above == above) | (below == below)))
+
     def matching(self, test: Callable[[str], object]) -> Array:
         cells = self.as_text()
         found = [int(bool(test(text))) for text in cells.texts or ()]
@@ -151,6 +156,16 @@ def as_name(text: str) -> str:
     if text.startswith("'") and text[1:].startswith(FORMULA_STARTS):
         return text[1:]  # an export's guard against spreadsheet formulas
     return "" if text in ("NaN", "nan", "#N/A") else re.sub(r"^(-?\d+)[.,]0+$", r"\1", text)
+
+
+def as_amount(text: str) -> str:
+    """A reward written as a word, or with a currency's sign, as a number."""
+    word = re.sub(r"[ _-]", "", text.lower())
+    if word in ("win", "won", "reward", "rewarded", "correct", "success"):
+        return "1"
+    if word in ("loss", "lose", "lost", "nowin", "noreward", "unrewarded", "incorrect", "wrong"):
+        return "0"
+    return re.sub(r"^(-?)[$£€¥] ?| ?[$£€¥]$", r"\1", text)
 
 
 def as_code(text: str) -> str:

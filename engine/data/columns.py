@@ -4,6 +4,8 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from reward_lab.engine.data.questions import NONE, Question, answer, column
 from reward_lab.engine.data.sheet import Sheet, Vocabulary, spelling
 from reward_lab.engine.errors import InputError, unknown
@@ -20,6 +22,9 @@ class Column(NamedTuple):
     stands_in: bool = False  # it can take a required column's place
     given: bool = False  # it is set before the choice, so a missed trial has it too
     steady: bool = False  # it keeps its value for many trials
+    otherwise: str = ""  # how it is worked out if the user says that there is none
+    # (a column, the one that it makes needless): this is the first if it has `options` numbers
+    doubles: tuple[str, str] = ("", "")
     asked: bool = False  # it is read only where the user names it
     about: str = ""
     hints: str = ""  # parts of an unknown heading that suggest it, with spaces between
@@ -121,6 +126,13 @@ def match(sheet: Sheet, columns: Sequence[Column], mapping: Mapping[str, str]) -
         free = [name if place not in places.values() else None for place, name in enumerate(spelt)]
         if found := next((name for name in wanted.spellings if name in free), None):
             places[wanted.name] = free.index(found)
+    for wanted in columns:
+        other, needless = wanted.doubles
+        if other in places and not {wanted.name, needless} & places.keys():
+            numbers = np.unique(sheet.columns[places[other]].numbers())
+            numbers = numbers[(numbers >= 0) & (numbers < 9)]
+            if wanted.options <= len(numbers) <= wanted.options + 1:
+                places[wanted.name] = places[other]
     return {wanted.name: places[wanted.name] for wanted in columns if wanted.name in places}
 
 

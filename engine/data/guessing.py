@@ -2,17 +2,21 @@
 
 import difflib
 from collections.abc import Callable, Mapping, Sequence
+from typing import TypeAlias
 
 import numpy as np
 
-from reward_lab.engine.data.cells import Cells, as_code
+from reward_lab.engine.data.cells import Cells, as_amount, as_code
 from reward_lab.engine.data.columns import Column, absent, match, words_of
 from reward_lab.engine.data.questions import NONE, Option, Question, column
 from reward_lab.engine.data.sheet import Sheet, spelling
 from reward_lab.engine.errors import InputError
 
 SAMPLE_ROWS = 3000
-TRIES = 24
+TRIES = 150
+UNREADABLE = 3
+# Reads rows with these options, and says whether the result is sound.
+Attempt: TypeAlias = Callable[[Sheet, Sequence[Option]], bool]
 FOLLOWING = {"participant", "session", "block", "stimuli_first", "stimuli_second", "position"}
 # Words of a heading that show it to be about something other than this trial's events.
 ELSEWHERE = {"rt", "time", "onset", "duration", "prev", "previous", "last", "started", "stopped"}
@@ -42,7 +46,13 @@ def likelihood(wanted: Column, heading: str, cells: Cells) -> float:
     elif wanted.text:
         score = (count > 1) * (1 if changing > 0.3 and 2 * count <= len(label) else 0.3)
     else:
-        score = is_numeric * (1 if count > 1 else 0.1) * (1 + 0.1 * (count > 2))
+        is_numeric = is_numeric or bool(
+            np.isfinite(Cells(label, list(map(as_amount, labels))).numbers()).all()
+        )
+        is_time = count > 20 and not {"0", "1"} & set(present)
+        score = is_numeric * (
+            0.1 if count < 2 else 0.6 if is_time else 1.1 if "0" in present else 1
+        )
     if not score or is_counter:
         return score / 20
     nearest = max(
@@ -79,42 +89,62 @@ def propose(
     sheet: Sheet,
     places: Mapping[str, int],
     lacking: Sequence[Column],
-    attempt: Callable[[Sheet, Sequence[Option]], object],
+    layout: Sequence[Column],
+    attempt: Attempt,
 ) -> list[Option]:
-    """The likeliest columns with which `attempt` can read the first rows. Empty if none suit."""
+    """The likeliest columns with which the first rows read soundly. Empty if none suit."""
+    plans = [list(lacking)]
+    for wanted in lacking:  # a file may have something else in a column's place
+        rest = [other for other in lacking if other is not wanted]
+        for other in layout:
+            if other.name in wanted.unless and other.hints:
+                plans.append([other if c is wanted else c for c in lacking])
+            elif other.doubles[1] == wanted.name and rest:
+                plans.append(rest)
+    proposals = [found for plan in plans for found in _assignments(sheet, places, plan)]
+    proposals.sort(key=lambda pair: -pair[0])
+    sample = sheet.take(slice(SAMPLE_ROWS))
+    outcomes: list[tuple[int, list[Option]]] = []
+    for score, options in proposals[:TRIES]:
+        if outcomes and (not outcomes[-1][0] or score < proposals[0][0] - 1.5):
+            break
+        outcomes.append(_follow(sample, options, attempt))
+    fault, options = min(outcomes, key=lambda outcome: outcome[0], default=(0, []))
+    return [] if fault == UNREADABLE and all(wanted.otherwise for wanted in lacking) else options
+
+
+def _assignments(
+    sheet: Sheet, places: Mapping[str, int], plan: Sequence[Column]
+) -> list[tuple[float, list[Option]]]:
     beam: list[tuple[float, tuple[int, ...]]] = [(0, ())]
-    for wanted in lacking:
+    for wanted in plan:
         candidates = ranked(sheet, wanted, list(places.values()))[:8]
-        # Other things equal, a file's columns come in the order that things happen.
         beam = sorted(
             (
-                (total + score + 0.2 * (not chosen or place > chosen[-1]), (*chosen, place))
+                (total + score + _order_bonus(wanted, place, chosen), (*chosen, place))
                 for total, chosen in beam
                 for score, place in candidates
-                if place not in chosen
+                if place not in chosen and (wanted.required or score >= 2)
             ),
             key=lambda pair: -pair[0],
-        )[:200]
-    proposals = [
-        [column(wanted.name, sheet.name_of(n)) for wanted, n in zip(lacking, chosen, strict=True)]
-        for score, chosen in beam[:TRIES]
-        if score > beam[0][0] - 1
+        )[:TRIES]
+    return [
+        (score, [column(c.name, sheet.name_of(n)) for c, n in zip(plan, chosen, strict=True)])
+        for score, chosen in beam
     ]
-    sample = sheet.take(slice(SAMPLE_ROWS))
-    outcomes = []
-    for options in proposals:
-        outcomes.append(_follow(sample, options, attempt))
-        if not outcomes[-1][0]:
-            break
-    return min(outcomes, key=lambda outcome: outcome[0], default=(0, []))[1]
 
 
-def _follow(
-    sheet: Sheet, options: list[Option], attempt: Callable[[Sheet, Sequence[Option]], object]
-) -> tuple[int, list[Option]]:
+def _order_bonus(wanted: Column, place: int, chosen: Sequence[int]) -> float:
+    """Other things equal, columns come in the order that things happen, and the reward last."""
+    step = place - chosen[-1] if chosen else 1
+    lateness = place if wanted.name == "reward" else -abs(step) / 2
+    return 0.2 * (step > 0) + 0.002 * lateness
+
+
+def _follow(sheet: Sheet, options: list[Option], attempt: Attempt) -> tuple[int, list[Option]]:
     """How badly these options do, and themselves with any further columns that they call for."""
     try:
-        attempt(sheet, options)
+        return int(not attempt(sheet, options)), options
     except Question as question:
         more = question.answers[0].options if question.answers else ()
         kinds, named = {option.kind for option in more}, {option.name for option in options}
@@ -124,5 +154,4 @@ def _follow(
             return _follow(sheet, [*options, *more], attempt)
         return (0 if kinds & {"set", "ids", "where"} else 1 if kinds == {"missing"} else 2), options
     except InputError:
-        return 3, options
-    return 0, options
+        return UNREADABLE, options

@@ -8,7 +8,7 @@ from reward_lab.engine.data.cells import as_name
 from reward_lab.engine.data.questions import NONE, Answer, Option, Question, answer, column
 from reward_lab.engine.data.sheet import spelling
 from reward_lab.engine.data.table import Table
-from reward_lab.engine.errors import counted, shown
+from reward_lab.engine.errors import InputError, counted, shown
 from reward_lab.engine.numerics import Array
 
 SHORTEST_SITTING = 5  # rows, on average, for a column with another name to be sessions or blocks
@@ -47,6 +47,13 @@ def counted_from_zero(group: Array) -> Array:
     """Each row's place within its run of equal values."""
     firsts = np.flatnonzero(np.append(True, group[1:] != group[:-1]))
     return np.arange(len(group)) - np.repeat(firsts, np.diff(np.append(firsts, len(group))))
+
+
+def are_distinct(*columns: Array) -> bool:
+    """Whether no two rows agree in all of these."""
+    keys = [np.nan_to_num(values) for values in columns]
+    order = np.lexsort(keys)
+    return not np.logical_and.reduce([np.diff(values[order]) == 0 for values in keys]).any()
 
 
 def _number_labels(table: Table, name: str) -> None:
@@ -117,6 +124,11 @@ def _keep_restarts(table: Table, first: int, second: int) -> str:
         and (np.diff(trials)[falls[1:]] < 0).all()
     )
     restart = table.settings.get("restart")
+    if _is_a_copy(table, first, second):
+        raise InputError(
+            f"{table.source}, row {table.lines[second]}: the trials from here are duplicated from "
+            f"row {table.lines[first]}. Remove the copy."
+        )
     if is_restart and (restart or restart is None) and _restarts_are_settled(table, falls):
         runs = np.cumsum(falls)
         table.cells["run"] = runs - runs[np.searchsorted(table.person, table.person)]
@@ -142,6 +154,15 @@ def _keep_restarts(table: Table, first: int, second: int) -> str:
     )
 
 
+def _is_a_copy(table: Table, first: int, second: int) -> bool:
+    """Whether the same ten rows begin at both places, as when a file was joined in twice."""
+    count = 10
+    return second + count <= len(table) and all(
+        np.array_equal(values[first : first + count], values[second : second + count], True)
+        for values in table.cells.values()
+    )
+
+
 def _restarts_are_settled(table: Table, falls: Array) -> bool:
     """With `restart` set the user has said; a task without it restarts in every block anyway."""
     if "restart" in table.settings:
@@ -155,10 +176,9 @@ def _telling_columns(table: Table) -> list[Answer]:
     same = np.diff(table.person) == 0
     found = []
     for heading, cells in table.unused():
-        label = cells.labelled(as_name)[0]
-        if ((np.diff(label) != 0) & same).sum() > len(table) / 3:
+        if (cells.changes() & same).sum() > len(table) / 3:
             continue
-        if len(np.unique(np.nan_to_num(np.stack([label, *keys])), axis=1).T) == len(table):
+        if are_distinct(cells.values, *keys):
             names = [name for name in ("session", "block") if name not in table]
             for name in sorted(names, key=lambda n: -table.layout[n].hinted(heading))[:1]:
                 found.append((-table.layout[name].hinted(heading), heading, name))
@@ -244,7 +264,7 @@ def _ask_for_column(table: Table, name: str, restart: str) -> None:
     if name in table or name in table.guide.columns or "run" in table:
         return
     for heading, cells in table.unused():
-        if not table.layout[name].hinted(heading):
+        if not table.layout[name].hinted(heading) or cells.changes().sum() > len(table) / 3:
             continue
         label = cells.labelled(as_name)[0].astype(int)
         steps = np.append(False, (np.diff(label) != 0) & (np.diff(table.person) == 0))

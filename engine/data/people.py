@@ -7,6 +7,7 @@ import numpy as np
 
 from reward_lab.engine.data.cells import Cells, as_name
 from reward_lab.engine.data.columns import PARTICIPANT
+from reward_lab.engine.data.order import are_distinct
 from reward_lab.engine.data.questions import NONE, Option, answer, column
 from reward_lab.engine.data.table import Table
 from reward_lab.engine.errors import counted, listed, shown
@@ -53,23 +54,28 @@ def _number(table: Table, label: Array, labels: list[str]) -> None:
 
 def _refuse_stray_ids(table: Table) -> None:
     """A mistyped or absent ID makes a person of a row or two from among someone else's trials."""
-    sizes = np.bincount(table.person)
-    if table.guide.ids == "different" or np.median(sizes[sizes > 2] if sizes.max() > 2 else 0) < LONG_RUN:
+    begins = np.flatnonzero(np.append(True, table.person[1:] != table.person[:-1]))
+    sizes = np.bincount(table.person[begins], np.diff(np.append(begins, len(table))))
+    if table.guide.ids == "different" or sizes.max() < 8:
         return
     for person in np.flatnonzero(sizes <= 2)[:20]:
         own = table.person == person
         rows = np.flatnonzero(own)
         near = [table.person[row] for row in (rows[0] - 1, rows[-1] + 1) if 0 <= row < len(table)]
         fills_a_gap = "trial" in table and any(
-            sizes[other] > 2 and table["trial"][rows[0]] not in table["trial"][table.person == other]
+            sizes[other] >= 8
+            and table["trial"][rows[0]] not in table["trial"][table.person == other]
             for other in near
         )
-        if fills_a_gap or (len(near) == 2 and near[0] == near[1]):
+        if fills_a_gap or (len(near) == 2 and near[0] == near[1] and sizes[near[0]] >= 8):
             table.refuse(
                 own,
                 "participant",
                 "every row needs an ID, and this one lies among another person's trials",
-                answer("those rows should be left out", Option("where", table.people[person], "participant!")),
+                answer(
+                    "those rows should be left out",
+                    Option("where", table.people[person], "participant!"),
+                ),
                 answer("it is another person", Option("ids", "different")),
             )
 
@@ -113,25 +119,25 @@ def _ask_for_ids(table: Table) -> None:
 def _id_columns(table: Table) -> list[str]:
     """Unused columns that divide the rows as people would, the likeliest first."""
     counters = [table.numbers(name) for name in ("session", "block", "trial") if name in table]
-    counters = [np.nan_to_num(values, posinf=0) for values in counters]
-    is_ordered = "trial" in table and len(np.unique(np.stack(counters), axis=1).T) == len(table)
     ranked = []
     for heading, cells in table.unused():
-        label = cells.labelled(as_name)[0]
-        count = len(np.unique(label))
-        if label.min() < 0 or not 1 < count <= len(table) / 2:
+        is_named, changes = PARTICIPANT.hinted(heading) > 0, cells.changes()
+        if not changes.any() or (changes.mean() > 0.5 and not is_named) or cells.empty().any():
             continue
-        changes = np.diff(label) != 0
-        is_named = PARTICIPANT.hinted(heading) > 0
+        count = len(np.unique(cells.values))
         in_runs = changes.sum() == count - 1
-        restarts = bool(counters) and (np.diff(counters[0])[changes] < 0).mean() > 0.5
-        if is_ordered:  # then no two people share a trial number, which is rare
+        if count > len(table) / 2 or not (in_runs or is_named):
+            continue
+        if "trial" in table and are_distinct(*counters):  # people seldom share no trial number
             fits = is_named and in_runs
-        elif "trial" in table and not in_runs:
-            fits = is_named and len(np.unique(np.stack([label, *counters]), axis=1).T) == len(table)
+        elif not in_runs:
+            fits = "trial" in table and are_distinct(cells.values, *counters)
         else:
+            restarts = any(
+                (values[1:] < values[:-1])[changes].mean() > 0.5 for values in counters[:1]
+            )
             is_long = len(table) / count >= LONG_RUN and not counters
-            fits = in_runs and (is_named or restarts or is_long or not table.sheet.headed)
+            fits = is_named or restarts or is_long or not table.sheet.headed
         is_other = any(table.layout[n].hinted(heading) for n in ("block", "session"))
         if fits and (is_named or not is_other):
             ranked.append((not is_named, -count, heading))

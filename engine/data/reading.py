@@ -18,7 +18,7 @@ from reward_lab.engine.data.columns import (
 )
 from reward_lab.engine.data.joining import Part, joined
 from reward_lab.engine.data.opening import data_files, frame_sheet, open_sheets
-from reward_lab.engine.data.questions import Answer, Guide, Option, Question, answer, column
+from reward_lab.engine.data.questions import NONE, Answer, Guide, Option, Question, answer, column
 from reward_lab.engine.data.rewards import from_total
 from reward_lab.engine.data.selecting import trial_rows
 from reward_lab.engine.data.sheet import MAX_ROWS, Sheet, spelling
@@ -134,7 +134,9 @@ class Reader:
         return match(sheet, self.layout, self.guide.columns)
 
     def lacking(self, sheet: Sheet) -> list[Column]:
-        return absent(self.places(sheet), self.layout, self.generate)
+        said = {name for name, heading in self.guide.columns.items() if heading.lower() == NONE}
+        lacking = absent(self.places(sheet), self.layout, self.generate)
+        return [wanted for wanted in lacking if not (wanted.otherwise and wanted.name in said)]
 
     def _holds_trials(self, sheet: Sheet) -> bool:
         places = self.places(sheet)
@@ -216,11 +218,17 @@ class Reader:
         )
 
     def _proposal(self, sheet: Sheet) -> list[Option]:
-        def attempt(sample: Sheet, options: Sequence[Option]) -> Part:
-            return replace(self, guide=self.guide.given(options)).part(sample)
+        def attempt(sample: Sheet, options: Sequence[Option]) -> bool:
+            part = replace(self, guide=self.guide.given(options)).part(sample)
+            answered = part.rows[~part.rows["missed"]]
+            if not len(answered):
+                return False
+            values = self.experiment.resolved(self.experiment.scale())
+            found = [*part.findings, *self.experiment.task.data_findings(values, answered)]
+            return not any(finding.level == "problem" for finding in found)
 
-        places, lacking = self.places(sheet), self.lacking(sheet)
-        options = guessing.propose(sheet, places, lacking, attempt)
+        places = self.places(sheet)
+        options = guessing.propose(sheet, places, self.lacking(sheet), self.layout, attempt)
         if (
             options
             and not sheet.headed
@@ -250,7 +258,7 @@ class Reader:
         if options := self._proposal(sheet):
             meaning = listed((f"{name} is '{heading}'" for _, heading, name in options), 12)
             answers.append(answer(meaning, *options))
-        if options and len(lacking) == 1:
+        if options and len(lacking) == 1 and options[0].name == lacking[0].name:
             ranks = guessing.ranked(sheet, lacking[0], list(self.places(sheet).values()))
             for heading in (
                 sheet.name_of(n) for score, n in ranks[:3] if score > 0.6 * ranks[0][0]
@@ -258,7 +266,10 @@ class Reader:
                 if heading != options[0].value:
                     own = column(lacking[0].name, heading)
                     answers.append(answer(f"{own.name} is '{heading}'", own, *options[1:]))
-        answers += [_use(other) for other in others[:1]]
+        if len(lacking) == 1 and lacking[0].otherwise:
+            answers.append(answer(lacking[0].otherwise, column(lacking[0].name, NONE)))
+        if others and found <= _particulars(others[0]):
+            answers.append(_use(others[0]))
         if not options:
             problem += f" Name one with --column {lacking[0].name}=HEADING."
         return Question(source, problem, answers)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -54,6 +55,9 @@ def trial_rows(
         verb = "is" if key.endswith("!") else "is not"
         leave_out(rows, f"rows where {heading} {verb} {' or '.join(values) or 'empty'}")
     own = [places[c.name] for c in layout if c.name in places and (c.required or c.stands_in)]
+    if gathered := _gathered(sheet, places, layout):
+        facts.append(Fact("Rows", "each trial is gathered from the rows of several screens"))
+        sheet, chosen = gathered, chosen | set(_screens(sheet, places))
     leave_out(
         _other_screens(sheet, places, layout, own), "rows of other screens, which hold no trial"
     )
@@ -100,6 +104,34 @@ def _screens(sheet: Sheet, places: Mapping[str, int]) -> list[int]:
         for place, heading in enumerate(sheet.headings)
         if _is_screen(heading) and place not in places.values() and sheet.columns[place].texts
     ]
+
+
+def _gathered(sheet: Sheet, places: Mapping[str, int], layout: Sequence[Column]) -> Sheet | None:
+    """One row for each trial, if a log spreads it over screens in a way that reads only one way."""
+    own = [places[c.name] for c in layout if c.name in places and c.required]
+    screens = _screens(sheet, places)
+    if not screens or not own:
+        return None
+    given = np.array([~sheet.columns[place].empty() for place in own])
+    if given.all(axis=0).any() or not given.any(axis=1).all():
+        return None
+    rows = np.flatnonzero(given.any(axis=0))
+    sheet, given = sheet.take(rows), given[:, rows]
+    kinds = np.array([sheet.columns[place].as_text().values for place in screens])
+    begins = (kinds == kinds[:, :1]).all(axis=0)  # the screen with which the first trial begins
+    trial, firsts = np.cumsum(begins), np.flatnonzero(begins)
+    columns = []
+    for place, cells in enumerate(sheet.columns):
+        filled = np.flatnonzero(~cells.empty())
+        same = np.diff(trial[filled]) == 0
+        is_single = place in own or place in (places.get(n) for n in ("participant", "block"))
+        if is_single and (same & (np.diff(cells.values[filled]) != 0)).any():
+            return None
+        picks = firsts.copy()
+        filled = filled[np.append(True, ~same)[: len(filled)]]
+        picks[trial[filled] - 1] = filled
+        columns.append(cells.take(picks))
+    return None if begins.all() else replace(sheet.take(firsts), columns=columns)
 
 
 def _other_screens(

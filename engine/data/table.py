@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from reward_lab.engine.data.cells import EMPTY, TWO_WAYS, Cells, as_code, as_name
+from reward_lab.engine.data.cells import EMPTY, TWO_WAYS, Cells, as_amount, as_code, as_name
 from reward_lab.engine.data.columns import MISS_FLAGS, Column
 from reward_lab.engine.data.questions import NONE, Answer, Guide, Option, Question, answer, column
 from reward_lab.engine.data.sheet import Sheet, spelling
@@ -46,6 +46,11 @@ class Table:
             if wanted.text or wanted.options:
                 tidy = as_code if wanted.options else as_name if name == "participant" else _name
                 self.cells[name], self.labels[name] = cells.labelled(tidy)
+            elif name in ("reward", "correct", "total"):
+                self.cells[name] = cells.retyped(as_amount).numbers()
+                if words := [t for t in cells.texts or () if t[:1].isalpha() and as_amount(t) != t]:
+                    pairs = listed(f"{word} as {as_amount(word)}" for word in words)
+                    self.note("Coding", f"{self.heading(name)} {pairs}")
             else:
                 self.cells[name] = cells.numbers()
             if place in blanked:

@@ -14,7 +14,6 @@ import sys
 import time
 import warnings
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numba
 import numpy as np
@@ -23,8 +22,6 @@ from cpm.optimisation import FminBound, minimise
 from scipy.optimize import minimize
 
 from reward_lab.engine import runs, sweep
-from reward_lab.engine.export import as_csv
-from reward_lab.engine.files import write_text
 from reward_lab.engine.fitting.fit import fit_all
 from reward_lab.engine.fitting.problem import problems
 from reward_lab.engine.frames import to_frame
@@ -238,21 +235,9 @@ def cores():
     )
 
 
-def reading():
-    scenario = load("two-step")
-    with TemporaryDirectory() as folder:
-        for agents in 3572, 35715:
-            path = Path(folder, f"{agents}.csv")
-            names = "participant", "trial", "s1", "stimuli_first", "action", "s2", "reward"
-            tables = (run.columns() for run in runs.run_all(scenario.experiment, agents=agents))
-            write_text(path, as_csv({name: table[name] for name in names} for table in tables))
-            (seconds,) = race(scenario.with_files([path]).read_data, rounds=1)
-            print(f"reading {agents * 140:,} rows: {seconds:.1f} s")
-
-
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    for part in likelihood, simulation, fitting, set_size, cores, reading:
+    for part in likelihood, simulation, fitting, set_size, cores:
         if part.__name__ in sys.argv[2:] or not sys.argv[2:]:
             os.sched_setaffinity(0, CORES[:1])
             part()

@@ -292,3 +292,16 @@ def test_daws_sides_come_from_the_option_on_the_left_or_the_side_pressed():
         rows = read("daw", table).rows
         assert list(rows["position"]) == list(data.position)
         assert list(rows["stimuli_first"]) == list(data.stimuli_first)
+
+
+def test_a_trial_that_is_spread_over_screens_is_gathered(clean):
+    rows = []
+    for t in points().itertuples():
+        who = {"subject": t.participant}
+        rows.append(who | {"trial_type": "pick", "s1": t.s1, "choice": t.action})
+        rows.append(who | {"trial_type": "wait"})
+        rows.append(who | {"trial_type": "pay", "s2": t.s2, "reward": t.reward})
+    del rows[17]  # a trial with no answer has no feedback
+    data = read("two-step", pd.DataFrame(rows))
+    assert list(np.flatnonzero(data.rows["missed"])) == [5]
+    assert list(data.rows["reward"][6:]) == list(clean.rows["reward"][6:])

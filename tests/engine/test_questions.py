@@ -373,3 +373,50 @@ def test_single_values_files_and_tables_of_people_give_each_persons_group():
     assert trait(found, "sex", read_roster("study/participants.tsv")) == ["", "M", "F"] * 2
     with pytest.raises(InputError, match="one value for each person"):
         trait(found, "noise")
+
+
+def test_a_mistyped_id_does_not_become_a_person():
+    data = points().astype({"participant": str})
+    data.loc[140, "participant"] = "2x"
+    question, answered = asked("two-step", data)
+    assert "row 142" in question.problem
+    assert (answered(0).people, len(answered(1).people)) == (["1", "2", "3"], 4)
+
+
+def test_a_file_that_was_joined_in_twice_is_refused():
+    with pytest.raises(InputError, match="row 422: the trials from here are duplicated from row 2"):
+        read("two-step", pd.concat([points(), points()]), "--set restart=never")
+
+
+def test_a_proposal_is_tried_on_the_transitions():
+    data = drawn("daw", 1)
+    named = {
+        "a": data.position,
+        "b": data.action,
+        "c": data.s2,
+        "d": data.action2,
+        "win": data.reward,
+    }
+    question = asked(
+        "daw", pd.DataFrame(named).rename(columns=lambda name: f"{name}x".replace("winx", "win"))
+    )[0]
+    assert options_of(question)[0] == "--column action=bx --column s2=cx --column action2=dx"
+
+
+def test_columns_that_others_imply():
+    daw = drawn("daw", 1)
+    across = daw.assign(action2=2 * daw.s2 + daw.action2 + 1).drop(columns="s2")
+    assert_same(read("daw", across), read("daw", daw), ("action", "s2", "action2"))
+    sized = drawn("set-size", 1, repeats=1)
+    counted = asked("set-size", sized.drop(columns="set_size"))[1]()
+    assert list(counted.rows["set_size"]) == list(sized.set_size)
+    assert_same(asked("two-step", points().drop(columns="s2"))[1](), read("two-step", points()))
+
+
+def test_rewards_as_words_money_or_points():
+    data = drawn("set-size", 1, repeats=1)
+    plain = read("set-size", data)
+    for loss, gain in ("Lose", "WIN"), ("$0.00", "$0.25"), (-1, 1):
+        assert_same(read("set-size", data.assign(reward=np.where(data.reward, gain, loss))), plain)
+    one_or_two = data.assign(reward=data.reward * (1 + data.trial % 2))
+    assert_same(asked("set-size", one_or_two)[1](), plain)

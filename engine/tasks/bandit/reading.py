@@ -24,7 +24,7 @@ _NUMBERS = range(MAX_ARMS + 1)  # files number their arms from 0 or from 1
 LAYOUT = (
     BLOCK._replace(new_problem=True),
     Column("action", ("choice", "response", "arm", "deck"), required=True, options=MAX_ARMS,
-           about="the arm chosen", hints="choice chose act resp key arm option bandit pick select"),
+           about="the arm chosen", hints="choice chose act resp key arm option bandit pick side"),
     REWARD._replace(aliases=("outcome", "points"), generated=False, unless=("total", "gain")),
     TOTAL,
     Column("gain", stands_in=True),

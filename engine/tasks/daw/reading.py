@@ -21,17 +21,17 @@ LAYOUT = (
            hints=f"{_CHOSEN} first 1 one ship rocket"),
     Column("s2", ("state2", "stage2_state", "second_state"), required=True, options=2,
            unless=("level2_choice", *KINDS), about="the state reached",
-           hints="state planet dest reach colo room"),
+           hints="state stage planet dest reach colo room"),
     Column("action2", ("choice2", "stage2_choice", "second_choice"), required=True, options=4,
            unless=("level2_choice",), about="the second choice",
            hints=f"{_CHOSEN} second 2 two alien"),
-    Column("level2_choice", options=4, stands_in=True),
+    Column("level2_choice", options=4, stands_in=True, doubles=("action2", "s2")),
     REWARD._replace(aliases=("win", "rewarded"), generated=False),
     TOTAL,
     Column("common", ("is_common", "common_transition"), options=2,
            about="1 if the transition was common"),
     Column("rare", ("is_rare", "rare_transition", "uncommon"), options=2),
-    Column("transition", ("trans", "transition_type"), options=2),
+    Column("transition", ("trans", "transition_type"), options=2, hints="trans common rare"),
     Column("stimuli_first", ("stim_1_left", "stim_left"), options=2,
            about="the option on the left"),
     Column("position", options=2, stands_in=True, about="the side first pressed"),
@@ -45,13 +45,12 @@ CLEAR, VERY_CLEAR = 6, 9
 
 def decode(table: Table, rows: Array) -> None:
     first = "action" if "action" in table else "position"
-    second = "action2" if "action2" in table else "level2_choice"
+    second = "action2" if "action2" in table and "s2" in table else "level2_choice"
+    second = second if second in table else "action2"
     choices = (first, "s2", second)
     kind = next((name for name in KINDS if name in table), "")
     # hBayesDM numbers the second choices across both states, which shows the state too.
-    is_across = "s2" not in table and (
-        second == "level2_choice" or {"3", "4"} <= set(table.labels[second])
-    )
+    is_across = "s2" not in table and second == "level2_choice"
     needs_kind = "s2" not in table and not is_across
     missed = table.missed(choices, ("reward", kind) if needs_kind else ("reward",))
     answered = ~missed

@@ -3,7 +3,7 @@
 import numpy as np
 
 from reward_lab.engine.data.cells import natural
-from reward_lab.engine.data.codes import codes, tally
+from reward_lab.engine.data.codes import MISS_LIKE, codes, tally
 from reward_lab.engine.data.columns import BLOCK, REWARD, TRIAL, Column
 from reward_lab.engine.data.order import changes, counted_from_zero
 from reward_lab.engine.data.questions import answer, column
@@ -16,7 +16,8 @@ LAYOUT = (
     TRIAL._replace(aliases=("time", *TRIAL.aliases)),
     BLOCK._replace(required=True, given=True),
     Column("set_size", ("ns", "n_stim", "num_stim"), required=True, given=True, steady=True,
-           about="how many stimuli the block has", hints="set size ss ns load n"),
+           about="how many stimuli the block has", hints="set size ss ns load n",
+           otherwise="the set size is the number of stimuli that each block shows"),
     Column("stimulus", ("stimseq", "stim", "stim_id"), required=True, text=True,
            about="the stimulus shown", hints="stim image img pic item cue state"),
     Column("action", ("choice", "response"), required=True, options=ACTIONS,
@@ -72,6 +73,8 @@ def decode(table: Table, rows: Array) -> None:
 
 def _feedback(table: Table, answered: Array) -> Array:
     """What the person saw, as 0 or 1. Where that has more values, whether they were right."""
+    if "correct" in table.guide.columns and "correct" in table and np.nanmin(table["correct"]) <= 0:
+        table.cells["correct"] = np.sign(np.maximum(table["correct"], 0))  # any gain is a right key
     if "correct" in table:
         unknown = answered & ~np.isin(table["correct"], (0, 1)) & ~table.empty("correct")
         table.refuse(unknown, "correct", "allowed are 0 and 1")
@@ -96,6 +99,9 @@ def _feedback(table: Table, answered: Array) -> Array:
         return np.where(reward == levels[1], 1.0, 0.0)
     extra = next(level for level in levels if level not in (0, 1))
     others = [h for h, cells in table.unused() if np.isin(cells.numbers()[answered], (0, 1)).all()]
+    miss = table.a_miss("reward", f"{extra:g}")
+    gains = answer("any gain means a right key", column("correct", table.heading("reward")))
+    others = [heading for heading in others if table.layout["reward"].hinted(heading)]
     others.sort(key=lambda heading: -table.layout["reward"].hinted(heading))
     table.refuse(
         answered & ~np.isin(reward, (0, 1)),
@@ -105,7 +111,7 @@ def _feedback(table: Table, answered: Array) -> Array:
             answer(f"'{h}' says whether the key was right", column("correct", h))
             for h in others[:1]
         ),
-        table.a_miss("reward", f"{extra:g}"),
+        *((gains, miss) if extra > 0 and not MISS_LIKE.fullmatch(f"{extra:g}") else (miss, gains)),
     )
     return reward
 
@@ -141,6 +147,15 @@ def _blocks(table: Table, rows: Array) -> Array:
 
 
 def _set_sizes(table: Table, block: Array, answered: Array) -> Array:
+    if "set_size" not in table:
+        count, label = len(table.labels["stimulus"]) + 1, table["stimulus"]
+        seen = np.bincount(
+            np.unique((block * count + label)[label >= 0]) // count, minlength=block[-1] + 1
+        )
+        too_many = f"its block has more than {MAX_SET_SIZE} stimuli"
+        table.refuse(seen[block] > MAX_SET_SIZE, "stimulus", too_many)
+        table.note("Set sizes", "the number of stimuli that each block shows")
+        return np.maximum(seen, 1)[block]
     sizes = table["set_size"]
     valid = (sizes >= 1) & (sizes <= MAX_SET_SIZE) & (np.floor(sizes) == sizes)
     table.refuse(

@@ -34,7 +34,8 @@ LAYOUT = (
            unless=("position",), about="the option chosen",
            hints="choice chose act resp ship rocket pick select key"),
     Column("s2", ("state2",), required=True, options=2, generated=True,
-           about="the state reached", hints="planet state second 2 dest reach arriv colo end"),
+           about="the state reached", hints="planet state second 2 dest reach arriv colo end",
+           otherwise="both starts' first options lead to one state, and their second to the other"),
     REWARD._replace(aliases=("points",)),
     TOTAL,
     Column("position", options=2, stands_in=True, about="the side pressed"),
@@ -64,6 +65,9 @@ def decode(table: Table, rows: Array) -> None:
     left = 1 - ships["stimuli_second"] if "stimuli_second" in ships else ships.get("stimuli_first")
     position = codes(table, "position", 2, answered, usual) if "position" in table else None
     state = codes(table, "s2", 2, answered, usual) if "s2" in table else None
+    if state is None and "s2" in table.guide.columns and "action" in ships:
+        state = 1 - ships["action"]
+        table.note("States", "worked out from the option chosen")
     _payouts(table, rows, state, answered)
     if choice not in table or state is None:  # only the task is there, to generate on
         rows["stimuli_first"] = 0 if left is None else left
