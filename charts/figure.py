@@ -47,14 +47,13 @@ def figure(picture: Picture, title: str = "") -> Figure:
 
 
 def render(picture: Picture, format: str, title: str = "") -> bytes:
-    """`format` is png, svg or pdf. The same picture gives the same bytes."""
-    undated = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(format)
+    """`format` is png, svg or pdf."""
     file = io.BytesIO()
     # Journals ask for TrueType in a PDF. In an SVG, words stay words that can be edited.
-    saving: Any = {"pdf.fonttype": 42, "svg.fonttype": "none", "svg.hashsalt": "reward-lab"}
+    saving: Any = {"pdf.fonttype": 42, "svg.fonttype": "none"}
     with matplotlib.rc_context(saving), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # it is drawn as a box
-        figure(picture, title).savefig(file, format=format, dpi=200, metadata=undated)
+        figure(picture, title).savefig(file, format=format, dpi=200)
     return file.getvalue()
 
 

@@ -57,7 +57,7 @@ def test_a_sweep_draws_the_outcome_that_was_asked_for():
     assert "rl.alpha" in axes.get_xlabel()
 
 
-def test_users_words_stay_words_and_the_same_picture_gives_the_same_bytes():
+def test_users_words_stay_words():
     odd, x = r"$\nosuch$ <b>", np.arange(3.0)
     curves = [Curve(x, x, label=f"_{odd}"), Curve(x, np.array([np.inf, np.nan, 1e300]))]
     chart = Chart(
@@ -67,7 +67,6 @@ def test_users_words_stay_words_and_the_same_picture_gives_the_same_bytes():
     picture = Stack([chart, bars, Note("a\x1b[31m")])
     svg = render(picture, "svg", odd)
     assert words(svg).count(odd) == 11 and f"_{odd}" in words(svg)
-    assert svg == render(picture, "svg", odd)
 
 
 def test_matplotlib_waits_until_a_figure_is_wanted():
