@@ -49,10 +49,10 @@ class Numbers(NamedTuple):
     scene: Scene
 
     def _sets(self, name: str) -> bool:
-        return any(step.name == name for step in self.scene.lit)
+        return any(w.step.name == name for w in self.scene.lit)
 
     def _reads(self, *names: str) -> bool:
-        return any(name in step.reads for step in self.scene.lit for name in names)
+        return any(name in w.step.reads for w in self.scene.lit for name in names)
 
     def remembered(self, name: str, cell: tuple[int, ...], on_offer: bool, taken: bool) -> Line:
         """As it stood, and what it became if it changed."""
@@ -82,7 +82,7 @@ class Numbers(NamedTuple):
 
     def chance(self, option: int, move: int = 0) -> Line:
         value = self.scene.trace.policy(move)[self.scene.at, option]
-        is_lit = any(step.kind == "choose" for step in self.scene.lit)
+        is_lit = any(w.step.kind == "choose" and w.move == move for w in self.scene.lit)
         key = f"{'second_' * move}policy_{option}"
         return [] if np.isnan(value) else line(" ", Span(f"{value:.0%}", _LIT * is_lit, key))
 

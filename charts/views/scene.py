@@ -18,6 +18,14 @@ class Pinned(NamedTuple):
     run: Run
 
 
+class Worked(NamedTuple):
+    """A line of the arithmetic."""
+
+    step: Step
+    trace: Trace
+    move: int = 0  # for a choice, which of the trial's it is
+
+
 @dataclass(frozen=True, eq=False)
 class Scene:
     run: Run
@@ -28,7 +36,7 @@ class Scene:
     zoom: int = 0
     window: tuple[int, int] | None = None  # the first and last trial on show, in place of a zoom
     chart: str = ""  # the one asked for
-    lit: Sequence[Step] = ()  # the stage of the arithmetic on show
+    lit: Sequence[Worked] = ()  # the stage of the arithmetic on show
 
     @cached_property
     def visible(self) -> Sequence[Trace]:

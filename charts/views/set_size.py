@@ -38,8 +38,8 @@ def _diagram(scene: Scene, size: tuple[int, int]) -> Lines:
     count = min(int(row["set_size"]), size[1] - 2)
     first = min(max(int(row["stimulus"]) - count + 1, 0), int(row["set_size"]) - count)
     values = {name: trace.before(name)[scene.at] for name in tables}
-    busy = {step.name for step in scene.lit}
-    read = {name for step in scene.lit for name in step.reads} - busy
+    busy = {w.step.name for w in scene.lit}
+    read = {name for w in scene.lit for name in w.step.reads} - busy
 
     def cells(name: str, stimulus: int) -> Line:
         is_shown, spans = stimulus == row["stimulus"], []

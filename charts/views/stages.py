@@ -4,18 +4,11 @@ import itertools
 from typing import NamedTuple
 
 from reward_lab.charts.names import learner_thing
-from reward_lab.charts.views.scene import Scene
-from reward_lab.engine.equations.spell import Step
+from reward_lab.charts.views.scene import Scene, Worked
 from reward_lab.engine.trace import Trace
 
 MOST_STEPS = 4  # in one stage
 BOOKKEEPING = "remember"  # a stage by this name is shown only with all the rest
-
-
-class Worked(NamedTuple):
-    step: Step
-    trace: Trace
-    move: int = 0  # for a choice, which of the trial's it is
 
 
 class Stage(NamedTuple):

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from reward_lab.charts.views.scene import Scene
-from reward_lab.charts.views.stages import Worked
+from reward_lab.charts.views.scene import Scene, Worked
 from reward_lab.charts.views.tables import named_cells, shape_of
 from reward_lab.charts.views.view import TaskView
 from reward_lab.engine.equations.spell import Sum
@@ -26,8 +25,11 @@ def sums_of(view: TaskView, scene: Scene, worked: Worked) -> list[list[Sum]]:
         one._replace(target=f"{table}[{option.name}]")
         for one, option in zip(step.cells, options, strict=True)
     ]
+    if all(" " not in one.filled for one in cells):
+        return [[whole]]  # as of a softmax, whose cells have no arithmetic of their own
     if scene.run.experiment.task.moves:
-        return [[whole], [cells[taken(scene, worked)]]]
+        each = [cells] * (len(cells) <= 3 and step.kind != "choose")
+        return [[whole], *each, [cells[taken(scene, worked)]]]
     if step.name not in worked.trace.remembered:
         return [[whole], cells]
     has_moved = worked.trace.before(step.name)[scene.at] != step.values

@@ -55,7 +55,7 @@ def on_map(scene):
 
 
 def lit(scene, stage):
-    steps = next([w.step for w in s.lines] for s in stages_of(scene) if s.name == stage)
+    steps = next(s.lines for s in stages_of(scene) if s.name == stage)
     return {
         key for key, span in on_map(replace(scene, lit=steps)).items() if "chosen" in span.style
     }

@@ -45,15 +45,14 @@ def test_what_run_writes_data_reads(cli, scenario):
 
 def test_explain(cli):
     assert (
-        "= 0.250 + 0.1 × (1 − 0.250) + 0.1 × (0.5 − 0.250) = 0.350"
-        in cli("explain step --trial 0")[1]
+        "= 0.25 + 0.1 × (1 − 0.25) + 0.1 × (0.5 − 0.25) = 0.350" in cli("explain step --trial 0")[1]
     )
     out = cli("explain two-step --trial 2 --data", write("a.csv", CLEAN))[1]
     for piece in (
         "= 0.425",
         "= 0.575",
-        "= 0.574, chose 0",
-        "δ1 = 0.350 − 0.500 = −0.150",
+        "= [0.426, 0.574] → ",
+        "= 0.35 − 0.5 = −0.150",
         "= 0.438",
         "= 0.375",
     ):

@@ -17,7 +17,7 @@ from reward_lab.tui.commands.app import requested
 SNAPSHOTS = Path(__file__).parent / "snapshots"
 
 
-@pytest.mark.parametrize("name", ["step", "two-step", "daw", "set-size"])
+@pytest.mark.parametrize("name", ["step", "two-step", "daw", "set-size", "bandit"])
 async def test_the_first_screen(name):
     """After a change that is meant, look at the screen, then run with UPDATE_SNAPSHOTS=1."""
     async with lab(name) as user:
@@ -33,7 +33,7 @@ async def test_sliders_step_exactly_and_take_typed_values():
         first = user.text
         await user.press("right " * 10)
         assert user.values["wm.alpha_pos"] == 0.3
-        assert "0.250 + 0.3 × (1 − 0.250) + 0.1 × (0.5 − 0.250) = 0.500" in user.text
+        assert "0.25 + 0.3 × (1 − 0.25) + 0.1 × (0.5 − 0.25) = 0.500" in user.text
         await user.press("left " * 10)
         assert user.text == first
         await user.press("down down enter 3 enter")
@@ -54,22 +54,32 @@ async def test_a_value_beyond_the_bounds_widens_the_slider():
 async def test_stepping_jumping_stages_and_playing():
     async with lab() as user:
         await user.press("n n b")
-        assert "Trial 1: rewarded" in user.text
+        assert "Trial 1: reward 1" in user.text
         await user.press("g 1 0 0 enter")
-        assert "Trial 100: not rewarded" in user.text
+        assert "Trial 100: reward 0" in user.text
         await user.press(". .")
-        assert ("x + α₋(r − x)" in user.text, "α·bias" in user.text) == (True, False)
+        assert ("α × bias, so rate = " in user.text, "φ × (0.5 − x)" in user.text) == (True, False)
         await user.press("g 1 9 7 enter space")
         await user.until("trial 199/199")
+
+
+async def test_the_map_stays_while_stages_and_charts_change_and_in_the_projector_view():
+    async with lab("two-step") as user:
+        await user.press("n . . n")
+        assert ("choose(softmax" in user.text, "δ2 = " in user.text) == (True, False)
+        await user.press("m m v")
+        assert "Model-free values" in user.text and "Port A" in user.text
+        await user.press("a")
+        assert "choose(softmax" in user.text and "δ2 = " in user.text
 
 
 async def test_pinning_hiding_presets_and_draws():
     async with lab("extinction") as user:
         first = user.text
         await user.press("p t enter")
-        scene = tracing.scene(user.state, user.app.jobs, "braille")
-        assert (scene.run.values["wm.phi"], scene.pinned.values["wm.phi"]) == (0.4, 0.1)
-        assert list(scene.run.rows["reward"]) == list(scene.pinned.rows["reward"])
+        scene = tracing.scene(user.state, user.app.jobs)
+        assert (scene.run.values["wm.phi"], scene.pins[0].run.values["wm.phi"]) == (0.4, 0.1)
+        assert list(scene.run.rows["reward"]) == list(scene.pins[0].run.rows["reward"])
         await user.press("h")
         assert "WM" not in user.text
         await user.press("P r n b")
@@ -159,9 +169,9 @@ async def test_people_can_be_stepped_through_and_switched():
     async with lab("two-step --data people.csv") as user:
         assert "2 people, 6 trials, 1 missed" in user.text
         await user.press("n n")
-        assert "= 0.574, chose 0 → state 1, r = 0.4" in user.text
+        assert re.search("(COMET|OTTER) 43%", user.text) and "paid 0.40" in user.text
         await user.press("] b")
-        assert ("person Zoë (2/2)" in user.text, "Trial 1 was missed" in user.text) == (True, True)
+        assert ("person Zoë (2/2)" in user.text, "Trial 1: missed" in user.text) == (True, True)
         await user.press("w up enter 3")
         await user.until("How the data were read")
         await user.press("2")
@@ -179,7 +189,7 @@ async def test_group_bars_move_with_the_sliders_and_every_page_arrives():
         assert "eligibility_trace has no effect" in user.text
         for keys, words in (
             ("4", "by w (mb_weight)"),
-            ("a", "mb_weight across"),
+            ("a", "↑ β (inv_temperature)"),
             ("7", "rmse"),
             ("n n", "best by BIC"),
         ):
@@ -216,7 +226,7 @@ async def test_a_hundred_thousand_trials_zoom_to_single_ones():
         await user.press("g 5 4 3 2 1 enter right " + "+ " * 20)
         await user.until("Trial 54321")
         assert re.search("─543[12]\\d─+543[12]\\d─", user.text)
-        await user.until("+ 0.12 × (" if ": rewarded" in user.text else "0.12")
+        await user.until("+ 0.12 × (" if ": reward 1" in user.text else "0.12")
 
 
 async def test_the_projector_view():
@@ -234,7 +244,7 @@ async def test_the_projector_view():
 async def test_help_explains_the_screen_and_a_small_window_says_so():
     async with lab() as user:
         await user.press("?")
-        assert "Three learners see the same rewards" in user.text
+        assert "Every learner sees the same rewards" in user.text
         await user.press("q")
         first = user.text
         await user.pilot.resize_terminal(60, 15)

@@ -1,6 +1,7 @@
 """A trial's arithmetic as lines: each formula, its numbers and its result, in the room there is."""
 
 import itertools
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
@@ -8,8 +9,8 @@ import numpy as np
 
 from reward_lab.charts.names import learner_thing
 from reward_lab.charts.text import Line, Lines, Span, bold, dim, line
-from reward_lab.charts.views.scene import Scene
-from reward_lab.charts.views.stages import MOST_STEPS, Stage, Worked
+from reward_lab.charts.views.scene import Scene, Worked
+from reward_lab.charts.views.stages import MOST_STEPS, Stage
 from reward_lab.charts.views.sums import sums_of, taken
 from reward_lab.charts.views.view import TaskView
 from reward_lab.engine.equations.spell import Sum
@@ -80,8 +81,8 @@ class Arithmetic:
         has_rows = any(np.ndim(w.step.values) == 1 for w in stages[current].lines)
         options = self.view.options(self.scene, 0) if has_rows else ()
         order = [dim(f"  [{', '.join(thing.name for thing in options)}]")] * bool(options)
-        event = [Span("  "), *self.view.event(self.scene)]
-        for left in [*names, *(order or event)], names:
+        headed = [*self.headline(), Span("  "), *names]
+        for left in headed + order, names + order if order else headed, names:
             if length(left + keys) <= self.width:
                 return justified(left, keys, self.width)
         return justified([dim(f"{current + 1} of {len(names)} "), names[current]], keys, self.width)
@@ -142,9 +143,11 @@ class Arithmetic:
 
     def _sum(self, worked: Worked, one: Sum) -> Line:
         """The first span is the target."""
-        spans = [Span(f"{one.target} = " * bool(one.target))]
+        spans, is_test = [Span(f"{one.target} = " * bool(one.target))], worked.step.kind == "if"
+        if not is_test and re.search(r" [=!<>]=? [^(]*$", one.filled):  # a == b = c would misread
+            one = one._replace(filled=f"({one.filled})")
         if one.filled and _plain(one.filled) != _plain(one.result):
-            spans.append(Span(f"{one.filled} {'is' if worked.step.kind == 'if' else '='} "))
+            spans.append(Span(f"{one.filled} is " if is_test else f"{one.filled} = "))
         spans.append(Span(one.result, "warn bold" if one.result == "?" else "bold"))
         if worked.step.kind == "choose" and one.result != "?":
             thing = self.view.options(self.scene, worked.move)[taken(self.scene, worked)]

@@ -58,8 +58,7 @@ def _lit_scene(state: State, jobs: Jobs) -> Scene | None:
     if (current := _current(state, stages)) is None:
         return scene
     stage = stages[current]
-    lit = [worked.step for worked in stage.lines]
-    return replace(scene, lit=lit, learner=stage.learner or scene.learner)
+    return replace(scene, lit=stage.lines, learner=stage.learner or scene.learner)
 
 
 def draw(state: State, jobs: Jobs, size: Size) -> Picture:
