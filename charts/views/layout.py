@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 
 from reward_lab.charts.chart import Chart
-from reward_lab.charts.names import learner_thing
+from reward_lab.charts.names import Thing, learner_thing
 from reward_lab.charts.picture import Note, Picture, Row, Sized, Stack
 from reward_lab.charts.views.curves import memory_chart
 from reward_lab.charts.views.scene import Scene
 from reward_lab.charts.views.update import NUMBER_LINE_ROWS, number_line, on_curve
-from reward_lab.charts.views.view import TaskView
+from reward_lab.charts.views.view import TaskView, Update
 
 CLOSE = 16  # with this few trials on show, the update is drawn
 FEWEST_ROWS, ROOMY_ROWS = 6, 10  # for the one chart, and for each of several
@@ -71,33 +71,55 @@ def trials_picture(
 ) -> Picture:
     """`alone` gives all the room to the chart that was asked for."""
     (width, rows), alone = size, alone and bool(scene.chart)
-    above: list[Picture] = []
-    if view.diagram and scene.index is not None:
-        if alone and scene.chart == view.diagram.name:
-            return view.diagram.draw(scene, size)
-        lines = view.diagram.draw(scene, (width, rows - FEWEST_ROWS))
-        if lines and len(lines) <= rows - FEWEST_ROWS and not alone and scene.chart != "update":
-            above, rows = [lines], rows - len(lines)
-    is_first = scene.index is not None and scene.chart in ("", "update", next(iter(view.charts)))
-    is_close = is_first and (len(scene.trials) <= CLOSE or scene.chart == "update")
-    has_line = rows - NUMBER_LINE_ROWS > FEWEST_ROWS if is_close else is_first and rows >= TALL
+    if not view.diagram or scene.index is None:
+        return _below(view, scene, rows, alone)
+    if alone and scene.chart == view.diagram.name:
+        return view.diagram.draw(scene, size)
+    lines = [] if alone else view.diagram.draw(scene, (width, rows - FEWEST_ROWS))
+    if not lines or len(lines) > rows:
+        return _below(view, scene, rows, alone)
+    rows -= len(lines)
+    if rows < FEWEST_ROWS:  # the diagram leads, unless another chart was asked for
+        return _below(view, scene, size[1], alone) if scene.chart else lines
+    update = view.update(scene) if _is_close(view, scene) else None
+    if update and rows <= NUMBER_LINE_ROWS + FEWEST_ROWS:
+        line = number_line(update, _thing(scene, update), scene.trace.data.scale)
+        titled = replace(line, title="This trial's update")
+        return Stack([[*lines, []], Sized(titled, cells=NUMBER_LINE_ROWS + 1)])
+    return Stack([lines, _below(view, scene, rows, alone)])
+
+
+def _has_update(view: TaskView, scene: Scene) -> bool:
+    """It belongs with the first chart, whose values it moves."""
+    return scene.index is not None and scene.chart in ("", "update", next(iter(view.charts)))
+
+
+def _is_close(view: TaskView, scene: Scene) -> bool:
+    return _has_update(view, scene) and (len(scene.trials) <= CLOSE or scene.chart == "update")
+
+
+def _thing(scene: Scene, update: Update) -> Thing:
+    return update.thing or learner_thing(scene.run.experiment, scene.trace.learner.name)
+
+
+def _below(view: TaskView, scene: Scene, rows: int, alone: bool) -> Picture:
+    """The charts over trials, and the update where it is wanted and there is room."""
+    is_close = _is_close(view, scene)
+    is_room = rows > NUMBER_LINE_ROWS + FEWEST_ROWS if is_close else rows >= TALL
+    has_line = is_room and _has_update(view, scene)
     rows -= NUMBER_LINE_ROWS * has_line
     charts = _charts(view, scene, rows, 1 if alone else max(rows // ROOMY_ROWS, 1))
     if not charts:
-        return Stack([*above, Note(NOTHING if scene.visible else "Every learner is hidden.")])
-    timed = [chart for chart in charts if chart.key != view.aside]
-    margin = max((chart.margin for chart in timed), default=0)  # so that their trials line up
-    charts = [replace(chart, margin=margin) if chart in timed else chart for chart in charts]
-    parts: list[Picture] = [Sized(charts[0], 1.4), *charts[1:]]
-    update = view.update(scene) if charts[0].key == next(iter(view.charts)) else None
+        return Note(NOTHING if scene.visible else "Every learner is hidden.")
+    margin = max(chart.margin for chart in charts)  # so that their trials line up
+    first, *rest = (c if c.key == view.aside else replace(c, margin=margin) for c in charts)
+    update = view.update(scene) if first.key == next(iter(view.charts)) else None
+    line: Picture = []  # on a missed trial, the charts keep their size all the same
     if update and not math.isnan(update.reward):
-        thing = update.thing or learner_thing(scene.run.experiment, scene.trace.learner.name)
-        first = on_curve(charts[0], update, thing, labelled=not has_line) if is_close else charts[0]
-        below = Sized(number_line(update, thing, first.y_limits), cells=NUMBER_LINE_ROWS)
-        parts = [Sized(first, 1.4), *charts[1:], *[below] * has_line]
-    elif has_line:  # on a missed trial, the charts keep their size
-        parts.append(Sized([], cells=NUMBER_LINE_ROWS))
-    return Stack([*above, *parts])
+        thing = _thing(scene, update)
+        first = on_curve(first, update, thing, labelled=not has_line) if is_close else first
+        line = number_line(update, thing, first.y_limits)
+    return Stack([Sized(first, 1.4), *rest, *[Sized(line, cells=NUMBER_LINE_ROWS)] * has_line])
 
 
 def aside_chart(view: TaskView, scene: Scene, rows: int) -> Chart | None:

@@ -8,7 +8,7 @@ from reward_lab.charts.views.scene import Scene, Worked
 from reward_lab.engine.trace import Trace
 
 MOST_STEPS = 4  # in one stage
-BOOKKEEPING = "remember"  # a stage by this name is shown only with all the rest
+BOOKKEEPING = "remember"  # the app leaves out a stage by this name
 
 
 class Stage(NamedTuple):
@@ -48,4 +48,4 @@ def _of_one(lines: list[Worked], whole: bool) -> list[Stage]:
         size = len(own) if whole else -(-len(own) // -(-len(own) // MOST_STEPS))
         for part, first in enumerate(range(0, len(own), size)):
             stages.append(Stage(f"{name} {part + 1}" if part else name, own[first : first + size]))
-    return [stage for stage in stages if whole or stage.name != BOOKKEEPING] or stages
+    return stages

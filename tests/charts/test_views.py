@@ -93,7 +93,7 @@ def test_each_stage_lights_the_numbers_that_it_works_on(two_trips):
 def test_the_arithmetic_names_the_planet(two_trips):
     stages = stages_of(two_trips)
     lines = Arithmetic(view_of(two_trips), two_trips, 78).one_stage(stages, 3)
-    assert [stage.name for stage in stages] == ["value", "choose", "surprise", "update"]
+    assert [stage.name for stage in stages] == ["value", "choose", "surprise", "update", "remember"]
     assert "Q2[Yellow] = 0.66 + 0.4 × (−0.46) = 0.476" in text(lines)
 
 

@@ -2,7 +2,7 @@
 
 import itertools
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -53,14 +53,16 @@ class Arithmetic:
         margin = max(map(len, names), default=0)
         inner = replace(self, width=self.width - margin)
         drawn = iter(inner._squeezed([worked for stage in stages for worked in stage.lines], rows))
-        lines = [self.headline()]
-        for name, stage in zip(names, stages, strict=True):
-            own = [row for _ in stage.lines for row in next(drawn)]
-            leads = itertools.chain(
-                [Span(name.ljust(margin), "accent bold")], itertools.repeat(Span(" " * margin))
-            )
-            lines += [[lead, *row] for lead, row in zip(leads, own, strict=False)]
-        return lines
+        lines, first = list[Line](), 0
+        for place, (name, stage) in enumerate(zip(names, stages, strict=True)):
+            first = len(lines) if place == current else first
+            for number, row in enumerate(row for _ in stage.lines for row in next(drawn)):
+                lines.append([Span(("" if number else name).ljust(margin), "accent bold"), *row])
+        if rows and len(lines) > rows:  # a long rule moves up as the user steps through it
+            first = min(first, len(lines) - rows + 1)
+            rest = f"{len(lines) - rows + 1} more rows: . and , move through them"
+            lines = [*lines[first : first + rows - 1], line(dim(rest))]
+        return [self.headline(), *lines]
 
     def headline(self) -> Line:
         trial = bold(f"Trial {self.scene.row['trial']}: ")
@@ -89,35 +91,45 @@ class Arithmetic:
 
     def _squeezed(self, lines: Sequence[Worked], rows: int) -> list[Lines]:
         """Where rows are too few, the earliest lines keep their numbers and lose their formula."""
-        drawn = [self._rows(worked) for worked in lines]
-        for most, place in itertools.product((3, 2, 1), range(len(lines))):
+        forms = [self._fitting(worked) for worked in lines]
+        drawn = [own[0] for own in forms]
+        for may_cut, most, place in itertools.product((False, True), (3, 2, 1), range(len(lines))):
             if rows and sum(map(len, drawn)) > rows and len(drawn[place]) > most:
-                drawn[place] = self._rows(lines[place], most)
+                offered = forms[place] if may_cut else forms[place][:-1]
+                drawn[place] = next((form for form in offered if len(form) <= most), drawn[place])
         return drawn
 
-    def _rows(self, worked: Worked, most: int = 0) -> Lines:
-        """The fullest form that fits in `most` rows, or with 0 in any number."""
+    def _fitting(self, worked: Worked) -> list[Lines]:
+        """The forms that are narrow enough, the fullest first. The last has only the result."""
+        forms = [rows for rows in self._forms(worked) if max(map(length, rows)) <= self.width]
+        cut = sums_of(self.view, self.scene, worked)[-1][0]._replace(filled="…")
+        return [*forms, [fitted([*self._tag(worked), *self._sum(worked, cut)], self.width)]]
+
+    def _forms(self, worked: Worked) -> Iterator[Lines]:
+        """With the formula and then without it. Numbers are closed up before they are cut."""
         step, tag = worked.step, self._tag(worked)
         style = "warn bold" if (step.name or step.kind) in self.marked else "dim"
         formula, indent = [*tag, Span(step.formula, style)], Span(" " * (length(tag) + 2))
         forms = sums_of(self.view, self.scene, worked)
-        for form in forms:
-            if len(form) == 1 and (row := self._joined(worked, formula, form[0])):
-                return [row]
-            head, lead = ([], tag) if most == 1 else ([formula], [indent])
-            rows = [*head, *([*lead, *self._sum(worked, one)] for one in form)]
-            if len(rows) <= (most or len(rows)) and all(length(row) <= self.width for row in rows):
-                return rows
-        one = forms[-1][0]
-        text = "".join(span.text for span in self._sum(worked, one))
-        rows = wrapped(step.formula, self.width, style, *tag) + wrapped(
-            text, self.width, lead=indent
+        if len(forms[0]) == 1 and (row := self._joined(worked, formula, forms[0][0])):
+            yield [row]
+        head = (
+            [formula]
+            if length(formula) <= self.width
+            else wrapped(step.formula, self.width, style, *tag)
         )
-        if len(rows) <= (most or len(rows)):
-            return rows
-        head, lead = ([], tag) if most == 1 else ([fitted(formula, self.width)], [indent])
-        cut = one if length([*lead, Span(text)]) <= self.width else one._replace(filled="…")
-        return [*head, [*lead, *self._sum(worked, cut)]]
+        for above, lead in (head, [indent]), ([], tag):
+            for form in forms:
+                for sums in form, [one._replace(filled=_closed_up(one.filled)) for one in form]:
+                    yield [*above, *([*lead, *self._sum(worked, one)] for one in sums)]
+            target, *filled, result = self._sum(worked, forms[-1][0], with_choice=False)
+            left = wrapped(
+                "".join(s.text for s in (target, *filled)).removesuffix(" = "),
+                self.width,
+                "",
+                *lead,
+            )
+            yield [*above, *left, [indent, Span("= "), result, *self._choice(worked)]]
 
     def _joined(self, worked: Worked, formula: Line, one: Sum) -> Line:
         """Formula and numbers on one row, with as much of the why as fits; or nothing."""
@@ -141,7 +153,7 @@ class Arithmetic:
         name, style = learner_thing(experiment, worked.trace.learner.name)
         return [Span(name[:LONGEST_NAME].ljust(min(room, LONGEST_NAME) + 1), f"{style} bold")]
 
-    def _sum(self, worked: Worked, one: Sum) -> Line:
+    def _sum(self, worked: Worked, one: Sum, with_choice: bool = True) -> Line:
         """The first span is the target."""
         spans, is_test = [Span(f"{one.target} = " * bool(one.target))], worked.step.kind == "if"
         if not is_test and re.search(r" [=!<>]=? [^(]*$", one.filled):  # a == b = c would misread
@@ -149,10 +161,17 @@ class Arithmetic:
         if one.filled and _plain(one.filled) != _plain(one.result):
             spans.append(Span(f"{one.filled} is " if is_test else f"{one.filled} = "))
         spans.append(Span(one.result, "warn bold" if one.result == "?" else "bold"))
-        if worked.step.kind == "choose" and one.result != "?":
-            thing = self.view.options(self.scene, worked.move)[taken(self.scene, worked)]
-            spans += [dim(" → "), Span(thing.name, f"{thing.style} bold")]
-        return spans
+        return spans + self._choice(worked) * with_choice
+
+    def _choice(self, worked: Worked) -> Line:
+        if worked.step.kind != "choose" or worked.step.result == "?":
+            return []
+        thing = self.view.options(self.scene, worked.move)[taken(self.scene, worked)]
+        return [dim(" → "), Span(thing.name, f"{thing.style} bold")]
+
+
+def _closed_up(numbers: str) -> str:
+    return numbers.replace(" × ", "×").replace(" / ", "/").replace(", ", ",")
 
 
 def _plain(text: str) -> str:

@@ -57,16 +57,14 @@ class Canvas:
         for side in (-1, 1) if curve.errors is not None else ():
             edge = self._cells(curve.x, curve.y + side * np.asarray(curve.errors), True, "braille")
             self._ink([cell for cell in edge if cell[1] % 2], "dim", "." * (self.pen == "ascii"))
-        # A pin is always fine and a lit curve heavy, so that neither differs by colour alone.
-        pen: Pen = "hd" if curve.lit else self.pen
-        pen = "braille" if curve.pin or curve.kind == "specks" else pen
+        pen: Pen = "hd" if curve.lit else self.pen  # heavy, so as to differ by more than colour
         cells = self._cells(curve.x, curve.y, curve.kind in ("line", "dashed"), pen)
         if curve.pin:
             self._ink(cells, "dim", "." * (self.pen == "ascii"))
         elif curve.kind == "line":
             self._line(cells, curve)
         elif curve.kind == "specks":
-            self._ink(cells, curve.style, "." * (self.pen == "ascii"))
+            self._ink(cells, curve.style, "." if self.pen == "ascii" else "•" * (pen == "hd"))
         elif curve.kind == "dots":
             self._ink(cells, curve.style + " bold" * curve.lit, sample(curve, pen))
         else:
@@ -152,16 +150,21 @@ class Canvas:
         text = "━" * len(text) if span.arrow else text
         self.grid.put(row, first, text, span.style + " bold" * span.lit)
         self._point(Point(span.centre, span.at, style=span.style, glyph="●"))
-        if (
-            span.label
-            and math.isnan(span.centre)
-            and not span.solid
-            and len(span.label) + 5 < len(text)
-        ):
-            start = (first + last - len(span.label)) // 2
-            self.grid.write(row, start, f" {span.label} ", emphasised(span.style, span.lit))
+        if span.label and math.isnan(span.centre) and self._write_within(span, row, first, last):
             return None
         return row, self.column(span.low) if span.arrow else last
+
+    def _write_within(self, span: Interval, row: int, first: int, last: int) -> bool:
+        """A label goes in the middle of a long whisker, and in a bar with no room beside it."""
+        size = cell_len(span.label)
+        if not span.solid and size + 5 <= last - first:
+            style = emphasised(span.style, span.lit)
+            self.grid.write(row, (first + last - size) // 2, f" {span.label} ", style)
+            return True
+        if span.solid and size <= last - first + 1 and last + size >= self.grid.width:
+            self.grid.write(row, last + 1 - size, span.label, emphasised(span.style, True))
+            return True
+        return False
 
     def label(self, cell: tuple[int, int], text: str, style: str) -> None:
         """As near to the cell as there is room: best beside it, and else over the fewest dots."""

@@ -29,6 +29,6 @@ class Page:
     keys: Mapping[str, Callable[[State, Jobs], State]] = field(default_factory=dict)
     side: Callable[[State, Jobs, int], Lines] = _nothing  # below the sliders, given the width
     aside: Callable[[State, Jobs, Size], Picture] = lambda *_: []  # there too, in the room left
-    detail: Callable[[State, Jobs, int], Lines] = _nothing  # below both
+    detail: Callable[[State, Jobs, Size], Lines] = lambda *_: []  # below both, at most this large
     # A click, given the size that was drawn and the column and row.
     click: Callable[[State, Jobs, Size, tuple[int, int]], State] = lambda state, *_: state

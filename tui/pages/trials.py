@@ -8,7 +8,7 @@ from reward_lab.charts.picture import Note, Picture, Row, Sized
 from reward_lab.charts.text import Lines
 from reward_lab.charts.views import layout
 from reward_lab.charts.views.scene import Scene
-from reward_lab.charts.views.stages import Stage, stages_of
+from reward_lab.charts.views.stages import BOOKKEEPING, Stage, stages_of
 from reward_lab.engine.runs import Run
 from reward_lab.tui import tracing
 from reward_lab.tui.drawing.arithmetic import Arithmetic
@@ -35,7 +35,8 @@ def _stages(state: State, jobs: Jobs, scene: Scene) -> list[Stage]:
 def _worked(
     run: Run, index: int, hidden: Collection[str], learner: str, whole: bool
 ) -> list[Stage]:
-    return stages_of(Scene(run, index, hidden=hidden, learner=learner), whole)
+    stages = stages_of(Scene(run, index, hidden=hidden, learner=learner), whole)
+    return [stage for stage in stages if stage.name != BOOKKEEPING] or stages
 
 
 def _is_staged(state: State, stages: list[Stage]) -> bool:
@@ -65,6 +66,8 @@ def draw(state: State, jobs: Jobs, size: Size) -> Picture:
     (width, height), scene, view = size, _lit_scene(state, jobs), state.display
     if scene is None:
         return Note("Running a long schedule…")
+    if state.whole and height < layout.FEWEST_ROWS:
+        return []
     if state.editing:
         scene = replace(scene, chart=scene.chart or layout.most_telling(view, scene))
         view = view if height >= ROOMY_EDITING else replace(view, diagram=None)
@@ -84,15 +87,17 @@ def _aside(state: State, jobs: Jobs, size: Size) -> Picture:
     return layout.at_most(chart, min(size[1], size[0] // 2)) if chart and is_room else []
 
 
-def _arithmetic(state: State, jobs: Jobs, width: int) -> Lines:
+def _arithmetic(state: State, jobs: Jobs, most: Size) -> Lines:
     scene = tracing.scene(state, jobs)
     if scene is None:
         return []
-    stages, arithmetic = _stages(state, jobs, scene), Arithmetic(state.display, scene, width - 1)
+    stages, arithmetic = _stages(state, jobs, scene), Arithmetic(state.display, scene, most[0] - 1)
     current = _current(state, stages)
     if current is not None and _is_staged(state, stages):
         return arithmetic.one_stage(stages, current)
-    return arithmetic.whole(stages, current) if state.whole else arithmetic.few(stages, current)
+    if state.whole:
+        return arithmetic.whole(stages, current, max(most[1] - 1, 1))
+    return arithmetic.few(stages, current)
 
 
 def _step_stage(state: State, jobs: Jobs, by: int) -> State:

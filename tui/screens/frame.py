@@ -64,8 +64,9 @@ def frame(state: State, jobs: Jobs, size: Size, pen: Pen, hints: Line, taken: Si
     width, inner = size[0], size[0] - taken[0]
     top = [_title(state, width), *([] if state.plain or state.editing else [_tabs(state, width)])]
     bottom = [*status_lines(state, jobs, width), *[hints] * bool(hints)]
-    detail = _detail(state, jobs, inner)
-    room = size[1] - taken[1] - len(top) - len(bottom) - len(detail)
+    room = size[1] - taken[1] - len(top) - len(bottom)
+    detail = _detail(state, jobs, (inner, room - 1 - state.projector))  # a slider stays in view
+    room -= len(detail)
     editor = editor_height(state, room)
     room -= editor
     side_width = inner if state.projector else min(max(inner // 4 - 2, NARROW_SIDE), WIDE_SIDE)
@@ -195,11 +196,13 @@ def _glossary(state: State, width: int) -> Lines:
     ]
 
 
-def _detail(state: State, jobs: Jobs, width: int) -> Lines:
+def _detail(state: State, jobs: Jobs, most: Size) -> Lines:
     if (
         state.editing
         or state.veils("arithmetic")
         or (state.framing and not state.framing.arithmetic)
     ):
         return []
-    return indented(_part(page_of(state).detail, state, jobs, width - 1))
+    with suppress(InputError):  # the body reports it
+        return indented(page_of(state).detail(state, jobs, (most[0] - 1, most[1])))
+    return []
