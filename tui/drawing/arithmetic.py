@@ -91,19 +91,22 @@ class Arithmetic:
 
     def _squeezed(self, lines: Sequence[Worked], rows: int) -> list[Lines]:
         """Where rows are too few, the earliest lines keep their numbers and lose their formula."""
-        forms = [self._fitting(worked) for worked in lines]
-        drawn = [own[0] for own in forms]
+        drawn = [self._fullest(worked) or self._cut(worked) for worked in lines]
         for may_cut, most, place in itertools.product((False, True), (3, 2, 1), range(len(lines))):
             if rows and sum(map(len, drawn)) > rows and len(drawn[place]) > most:
-                offered = forms[place] if may_cut else forms[place][:-1]
-                drawn[place] = next((form for form in offered if len(form) <= most), drawn[place])
+                otherwise = self._cut(lines[place]) if may_cut else drawn[place]
+                drawn[place] = self._fullest(lines[place], most) or otherwise
         return drawn
 
-    def _fitting(self, worked: Worked) -> list[Lines]:
-        """The forms that are narrow enough, the fullest first. The last has only the result."""
-        forms = [rows for rows in self._forms(worked) if max(map(length, rows)) <= self.width]
+    def _fullest(self, worked: Worked, most: int = 0) -> Lines:
+        """The first form that is narrow enough and, if given, has at most so many rows."""
+        short = (rows for rows in self._forms(worked) if len(rows) <= (most or len(rows)))
+        return next((rows for rows in short if max(map(length, rows)) <= self.width), [])
+
+    def _cut(self, worked: Worked) -> Lines:
+        """Only the result."""
         cut = sums_of(self.view, self.scene, worked)[-1][0]._replace(filled="…")
-        return [*forms, [fitted([*self._tag(worked), *self._sum(worked, cut)], self.width)]]
+        return [fitted([*self._tag(worked), *self._sum(worked, cut)], self.width)]
 
     def _forms(self, worked: Worked) -> Iterator[Lines]:
         """With the formula and then without it. Numbers are closed up before they are cut."""
