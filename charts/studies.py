@@ -30,7 +30,8 @@ def fit_picture(
 ) -> Picture:
     parts = [comparison_picture(standings)] if len(standings) > 1 else []
     parts += [Note(f"Estimates under {variant}", "bold"), estimates]
-    if likenesses:
+    if likenesses := [one for one in likenesses if one.people]:
         parts += [Note("People, and each simulated from their estimates (95% intervals)", "bold")]
         parts += [likeness_picture(task, likenesses)]
+        parts += [Note(miss, "") for one in likenesses if (miss := one.missed_outcomes())]
     return Stack(parts)

@@ -15,9 +15,9 @@ from reward_lab.engine.fitting.estimates import Estimates
 from reward_lab.engine.fitting.fit import refuse_if_too_many
 from reward_lab.engine.fitting.problem import problems
 from reward_lab.engine.fitting.search import best
-from reward_lab.engine.fitting.simulated import agent, simulate
-from reward_lab.engine.fitting.truths import extent, origin, true_values
-from reward_lab.engine.group.fit import fit_group
+from reward_lab.engine.fitting.simulated import joined
+from reward_lab.engine.fitting.truths import agents_of, extent, origin
+from reward_lab.engine.group.fit import MAX_PEOPLE, fit_group
 from reward_lab.engine.group.posterior import GroupFit
 from reward_lab.engine.learner import NO_LEARNING
 from reward_lab.engine.numerics import Array
@@ -103,7 +103,7 @@ def recover(
     True values are those of `real` people, if given. `group` also fits the agents together.
     """
     with located("agents"):
-        checked_number(agents, (3, MAX_AGENTS), integer=True)
+        checked_number(agents, (3, MAX_PEOPLE if group else MAX_AGENTS), integer=True)
     fixed = fixed or {}
     posed = problems(experiment, None, variants or _agreeing(experiment, fixed), fixed, prior)
     if real and not variants:  # those that were fitted come first, and the first is reported
@@ -113,25 +113,23 @@ def recover(
     if not first.free:
         raise InputError(f"{first.name} has no free parameter, so there is nothing to recover.")
     refuse_if_too_many(agents * experiment.trials, agents, len(posed) ** 2)
-    truths = [
-        true_values(problem, source, agents, real, first) for source, problem in enumerate(posed)
+    makers = [
+        agents_of(problem, source, agents, real, first) for source, problem in enumerate(posed)
     ]
 
-    def work(item: tuple[int, int]) -> tuple[Values, Array]:
+    def work(item: tuple[int, int]) -> tuple[Values, Values, Array]:
         source, number = item
-        rows = agent(
-            posed[source].experiment, truths[source][number], source * agents + number
-        ).rows
-        optima = [best(problem, rows) for problem in posed]
+        truth, trials = makers[source](number)
+        optima = [best(problem, trials.rows) for problem in posed]
         scores = [scored(optimum, EFFECTIVE_DRAWS) for optimum in optima if len(posed) > 1]
-        return posed[source].values_at(optima[source].point), np.array(scores)
+        return truth, posed[source].values_at(optima[source].point), np.array(scores)
 
     items = [(source, number) for source in range(len(posed)) for number in range(agents)]
-    estimates, scores = zip(*in_parallel(work, items, len(items), jobs), strict=True)
-    true = {name: np.array([values[name] for values in truths[0]]) for name in first.names}
+    truths, estimates, scores = zip(*in_parallel(work, items, len(items), jobs), strict=True)
+    true = {name: np.array([values[name] for values in truths[:agents]]) for name in first.names}
     together = None
     if group:
-        people = simulate(first.experiment, truths[0])
+        people = joined([makers[0](number)[1] for number in range(agents)])
         together = fit_group(first, people, seed=experiment.seed, jobs=jobs)
     return Recovery(
         tuple(problem.name for problem in posed),

@@ -101,7 +101,7 @@ def judged(optimum: Optimum, participant: str, intervals: bool, test: ChanceTest
     problem, rows = optimum.problem, optimum.rows
     free, trials, nll = problem.names, int((~rows["missed"]).sum()), optimum.nll
     if not math.isfinite(nll):
-        raise ArithmeticError("the likelihood is not finite")
+        raise ArithmeticError("the choices are impossible at every value tried")
     # What the data can tell is judged on the data alone.
     plain = best(problem.unpenalised, rows) if problem.penalised else optimum
     at_bound = (np.minimum(optimum.point, 1 - optimum.point) < AT_BOUND) & ~problem.integers

@@ -10,7 +10,7 @@ import numpy as np
 
 from reward_lab.engine.behaviour import like_data, people_columns
 from reward_lab.engine.dataset import Dataset
-from reward_lab.engine.errors import listed
+from reward_lab.engine.errors import InputError, counted, listed
 from reward_lab.engine.export import as_columns
 from reward_lab.engine.findings import Finding
 from reward_lab.engine.fitting.problem import Problem
@@ -43,8 +43,18 @@ class Likeness:
     measures: Sequence[Compared]  # those that are not outcomes too
     labels: dict[str, str]  # of the outcomes
     on_own_trials: bool  # or else on the scenario's task, for want of the payouts
+    faults: Sequence[str]  # one for each person who could not be simulated
 
     def findings(self) -> list[Finding]:
+        title = f"{self.variant} fails when {counted(len(self.faults), 'person is', 'people are')} simulated"
+        remedy = "They are left out of this check."
+        return [Finding("caution", title, f, remedy) for f in self.faults[:1]] + self._misses()
+
+    def missed_outcomes(self) -> str:
+        missed = "; ".join(self.labels[row.measure] for row in self.outcomes if row.missed)
+        return missed and f"{self.variant} misses: {missed}."
+
+    def _misses(self) -> list[Finding]:
         missed = [row for row in self.outcomes if row.missed]
         finer = [row for row in self.measures if row.missed]
         if not missed and not finer:
@@ -79,7 +89,11 @@ def likeness(problem: Problem, data: Dataset, values: Sequence[Values | None]) -
     def measured(trials: Dataset) -> Array:
         return np.column_stack(list(people_columns(experiment, trials).values()))
 
-    seen, means, variances = [], [], []
+    def acted(agent: Experiment, block: Dataset) -> Array:
+        behave(agent, block, compiled=True)
+        return measured(block)
+
+    seen, means, variances, faults = [], [], [], []
     for done, (person, own) in enumerate(fitted):
         report(done, len(fitted))
         agent = replace(experiment if on_own else design, values=problem.whole(own))
@@ -87,19 +101,20 @@ def likeness(problem: Problem, data: Dataset, values: Sequence[Values | None]) -
             blocks = stand_ins(agent, data.only(person), runs)
         else:
             blocks = iter([draw(agent, range(person * runs, (person + 1) * runs))])
-        parts = []
-        for block in blocks:
-            behave(agent, block, compiled=True)
-            parts.append(measured(block))
-        simulated = np.ma.masked_invalid(np.vstack(parts))
+        try:
+            simulated = np.ma.masked_invalid(np.vstack([acted(agent, block) for block in blocks]))
+        except InputError as error:  # values that suit a person's trials may fail on others
+            faults.append(str(error))
+            continue
         seen.append(measured(data.only(person))[0])
         means.append(simulated.mean(axis=0).filled(math.nan))
         variances.append(simulated.var(axis=0).filled(math.nan) * (runs + 1) / (runs - 1))
     labels = {name: outcome.label for name, outcome in experiment.outcomes.items()}
     names = labels | dict.fromkeys(experiment.measures)
-    columns = list(zip(names, *(np.array(x).T for x in (seen, means, variances)), strict=True))
+    parts = (np.reshape(x, (-1, len(names))).T for x in (seen, means, variances))
+    columns = list(zip(names, *parts, strict=True))
     outcomes, measures = _compared(columns[: len(labels)]), _compared(columns[len(labels) :])
-    return Likeness(problem.name, len(fitted), outcomes, measures, labels, on_own)
+    return Likeness(problem.name, len(seen), outcomes, measures, labels, on_own, faults)
 
 
 def _compared(columns: Sequence[tuple[str, Array, Array, Array]]) -> list[Compared]:

@@ -19,10 +19,15 @@ def agent(experiment: Experiment, values: Values, number: int) -> Dataset:
 
 
 def simulate(experiment: Experiment, people: Sequence[Values], first: int = 0) -> Dataset:
-    agents = [agent(experiment, values, number) for number, values in enumerate(people, first)]
+    return joined(
+        [agent(experiment, values, number) for number, values in enumerate(people, first)]
+    )
+
+
+def joined(agents: Sequence[Dataset]) -> Dataset:
     return replace(
         agents[0],
         rows=np.concatenate([one.rows.view(np.uint8) for one in agents]).view(agents[0].rows.dtype),
-        starts=np.arange(len(agents) + 1) * experiment.trials,
+        starts=np.arange(len(agents) + 1) * len(agents[0].rows),
         people=[one.people[0] for one in agents],
     )

@@ -1,19 +1,25 @@
 """The true values that `recover` gives its agents: from ranges, or from real people's fits."""
 
+from collections.abc import Callable
+
 import numpy as np
 
+from reward_lab.engine.dataset import Dataset
 from reward_lab.engine.errors import InputError, counted
 from reward_lab.engine.fitting.estimates import Estimates
 from reward_lab.engine.fitting.problem import Problem
+from reward_lab.engine.fitting.simulated import agent
 from reward_lab.engine.numerics import Array
 from reward_lab.engine.parameters import Range, Values
 from reward_lab.engine.priors import Exponential
 
+ATTEMPTS = 200
 
-def true_values(
-    problem: Problem, source: int, agents: int, real: Estimates | None, first: Problem
-) -> list[Values]:
-    """For the agents of the `source`th variant.
+
+def agents_of(
+    problem: Problem, source: int, count: int, real: Estimates | None, first: Problem
+) -> Callable[[int], tuple[Values, Dataset]]:
+    """Gives the true values and the trials of each of `count` agents of the `source`th variant.
 
     A variant that the real people were not fitted with borrows what it shares with the `first`.
     """
@@ -23,14 +29,21 @@ def true_values(
     elif real and problem.model.learner == first.model.learner:
         people = [{n: own[n] for n in first.names} for own in real.required(first).values()]
     order = np.random.default_rng([seed, source]).permutation(len(people))
-    truths: list[Values] = []
-    for number in range(agents):
+
+    def make(number: int) -> tuple[Values, Dataset]:
         rng = np.random.default_rng([seed, source, number, 1])
-        # Whole people, in turn, so that their parameters keep their relation to one another.
-        own = people[order[number % len(order)]] if people else {}
-        values = {n: own[n] if n in own else _drawn(problem, n, rng) for n in problem.names}
-        truths.append(problem.completed(values))
-    return truths
+        for attempt in range(ATTEMPTS):
+            # Whole people, in turn, so that their parameters keep their relation to one another.
+            own = people[order[(number + attempt) % len(order)]] if people else {}
+            free = {n: own[n] if n in own else _drawn(problem, n, rng) for n in problem.names}
+            values = problem.completed(free)
+            try:
+                return values, agent(problem.experiment, values, source * count + number)
+            except InputError as error:  # these values are impossible, as they are in a fit
+                fault = error
+        raise fault
+
+    return make
 
 
 def _range(problem: Problem, name: str) -> Range | Exponential:

@@ -38,12 +38,14 @@ def quadratic(z: Array, log_likelihood: Array, size: int) -> Quadratic:
     curvatures, pulls = [], []
     for own, heights in zip(z, log_likelihood, strict=True):
         usable = np.isfinite(heights)
-        own, heights = own[usable], heights[usable]
+        own, heights = (own[usable], heights[usable]) if usable.any() else (own, 0.0 * usable)
         centre, scale = own.mean(axis=0), own.std(axis=0) + 1e-12
         scores = (own - centre) / scale
         terms = np.hstack([scores, scores[:, rows] * scores[:, columns]])
         terms -= terms.mean(axis=0)
-        fitted = np.linalg.solve(terms.T @ terms + np.eye(terms.shape[1]), terms.T @ heights)
+        fitted = np.linalg.solve(
+            terms.T @ terms + np.eye(terms.shape[1]), terms.T @ (heights - heights.mean())
+        )
         half = np.zeros((size, size))
         half[rows, columns] = -fitted[own.shape[1] :]
         bends, axes = np.linalg.eigh(half + half.T)

@@ -7,6 +7,7 @@ import numpy as np
 
 from reward_lab.charts.behaviour import PORTRAYALS
 from reward_lab.charts.fits import likeness_picture
+from reward_lab.engine.errors import counted
 from reward_lab.engine.fitting.fit import Fit
 from reward_lab.engine.fitting.predictive import Likeness
 from reward_lab.engine.fitting.problem import Problem
@@ -37,7 +38,14 @@ def headline(study: Study, width: int) -> Lines:
         ]
         lines += findings_lines(named, width) + [[]] * bool(failures)
     if several:
-        lines += [*comparison_lines(study.standings, width), []]
+        lines += comparison_lines(study.standings, width)
+        compared = sum(standing.best_by_aic for standing in study.standings)
+        if lost := len(study.data.people) - compared:
+            who = counted(lost, "person", "people")
+            lines += wrapped(
+                f"This leaves out {who}, whom some variant could not fit.", width, "warn"
+            )
+        lines.append([])
     for group in (one.group for one in study.learners if one.group):
         lines += [line(bold(group.variant))] * several
         words = [row for text in sentences(group) for row in wrapped(text, width)]
@@ -128,8 +136,9 @@ def _people(problem: Problem, fits: Sequence[Fit], with_intervals: bool) -> Line
 
 
 def likeness_lines(study: Study, found: Sequence[Likeness], width: int, pen: Pen) -> Lines:
-    if not found:
-        return []
+    misses = findings_lines([finding for one in found for finding in one.findings()], width)
+    if not (found := [one for one in found if one.people]):
+        return misses
     task = study.variants[0].problem.model.task
     where = "their own trials" if found[0].on_own_trials else "the scenario's task"
     lines = [line(bold("Does the model behave like the people?"))]
@@ -147,9 +156,8 @@ def likeness_lines(study: Study, found: Sequence[Likeness], width: int, pen: Pen
             if row.measure == outcome.measure
         ]
         lines += [line(found[0].labels[outcome.measure]), *table([""] * 5, rows, (0, 3, 4))[1:]]
-    misses = [finding for one in found for finding in one.findings()]
     matched = [line(Span("✓ No measure is missed.", "good bold"))]
-    return [*lines, [], *(findings_lines(misses, width) or matched)]
+    return [*lines, [], *(misses or matched)]
 
 
 def _measured(who: str, mean: float, error: float, missed: bool) -> list[str]:
