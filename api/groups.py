@@ -38,7 +38,7 @@ class Group:
         self.comparison = comparison_frame(study.standings)
         self.sentences = sentences(self._first)
         self.converged = not any(group.unsettled for group in study.groups)
-        rows = [(one.problem.name, *found) for one in study.variants for found in one.findings()]
+        rows = [(one.problem.name, *found) for one in study.learners for found in one.findings()]
         self.warnings = to_frame([as_columns(("variant", *Finding._fields), rows)])
 
     def __repr__(self) -> str:

@@ -89,16 +89,19 @@ def as_group(
     minutes: float = MINUTES,
     jobs: int | None = None,
 ) -> Study:
-    """The variants share the time. A baseline with nothing to estimate is only compared."""
+    """The variants share the time. The baseline is only compared, person by person."""
     deadline = time.monotonic() + 60 * checked_minutes(minutes)
     checked_cohorts(data, by)
-    variants = list(one_by_one(posed, data, jobs=jobs).variants)
-    for place, one in enumerate(variants):
-        if place == 0 or one.problem.free:
-            left = max(deadline - time.monotonic(), 0) / 60 / (len(variants) - place)
+    alone = one_by_one(posed, data, jobs=jobs)
+    variants = list(alone.variants)
+    for place, one in enumerate(alone.learners):
+        if one.problem.free:
+            left = max(deadline - time.monotonic(), 0) / 60 / (len(alone.learners) - place)
             group = fit_group(one.problem, data, by, one.problem.experiment.seed, left, jobs)
             fits = report.as_fits(group, one.problem, data, one.alone)
             variants[place] = Fitted(one.problem, one.alone, fits, group)
+    if not any(one.group for one in variants):
+        raise InputError("there is no free parameter for a group fit to estimate.")
     return Study(data, variants)
 
 

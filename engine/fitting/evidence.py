@@ -53,7 +53,7 @@ def log_evidence(optimum: Optimum, effective_draws: int = EFFECTIVE_DRAWS) -> fl
     if not size:
         return -optimum.nll
     # Seeded by the choices, so that people's errors are independent and cancel in a total.
-    rng = np.random.default_rng(zlib.crc32(rows["action"].tobytes()))
+    rng = np.random.default_rng([zlib.crc32(rows["action"].tobytes()), effective_draws])
     mixture, count = _around(optimum), FIRST_DRAWS
     estimates, worths = [], []
     while True:

@@ -9,7 +9,7 @@ import numpy as np
 
 from reward_lab.engine.dataset import Dataset
 from reward_lab.engine.errors import counted
-from reward_lab.engine.fitting.chance import ChanceTest
+from reward_lab.engine.fitting.chance import beats_chance
 from reward_lab.engine.fitting.evidence import log_evidence
 from reward_lab.engine.fitting.problem import Problem
 from reward_lab.engine.fitting.search import Optimum, best
@@ -69,13 +69,11 @@ def fit_all(
 ) -> list[Fit]:
     people = len(data.people)
     refuse_if_too_many(len(data.rows), people, len(posed) * (INTERVAL_COST if intervals else 1))
-    tests = [ChanceTest(problem) for problem in posed]
-    pairs = list(itertools.product(range(people), range(len(posed))))
+    pairs = list(itertools.product(range(people), posed))
 
-    def fit(pair: tuple[int, int]) -> Fit:
-        person, which = pair
-        name, rows = data.people[person], data.rows_of(person)
-        return fit_one(posed[which], name, rows, intervals, tests[which])
+    def fit(pair: tuple[int, Problem]) -> Fit:
+        person, problem = pair
+        return fit_one(problem, data.people[person], data.rows_of(person), intervals, weigh=True)
 
     return list(in_parallel(fit, pairs, len(pairs), jobs))
 
@@ -85,19 +83,19 @@ def fit_one(
     participant: str,
     rows: Array,
     intervals: bool = False,
-    test: ChanceTest | None = None,
+    weigh: bool = False,
 ) -> Fit:
-    """With no `test` it is quicker, and gives neither the evidence nor `at_chance`."""
+    """`weigh` adds the evidence and the test against chance, which take longer than the fit."""
     trials = int((~rows["missed"]).sum())
     if not trials:
         return Fit(participant, problem.name, 0, problem.names, failure="no answered trials")
     try:
-        return judged(best(problem, rows), participant, intervals, test)
+        return judged(best(problem, rows), participant, intervals, weigh)
     except (ArithmeticError, ValueError, IndexError) as error:  # the others' results must survive
         return Fit(participant, problem.name, trials, problem.names, failure=str(error))
 
 
-def judged(optimum: Optimum, participant: str, intervals: bool, test: ChanceTest | None) -> Fit:
+def judged(optimum: Optimum, participant: str, intervals: bool, weigh: bool) -> Fit:
     problem, rows = optimum.problem, optimum.rows
     free, trials, nll = problem.names, int((~rows["missed"]).sum()), optimum.nll
     if not math.isfinite(nll):
@@ -112,9 +110,9 @@ def judged(optimum: Optimum, participant: str, intervals: bool, test: ChanceTest
         free,
         {n: v for n, v in problem.values_at(optimum.point).items() if n not in problem.inert},
         nll,
-        log_evidence(plain) if test else math.nan,
+        log_evidence(plain) if weigh else math.nan,
         {name: optimum.interval(index) for index, name in enumerate(free) if intervals},
         tuple(free[index] for index in np.flatnonzero(at_bound)),
         tuple(free[index] for index in plain.unidentified()),
-        at_chance=bool(test and problem.name != NO_LEARNING and not test.passes(plain, trials)),
+        at_chance=weigh and problem.name != NO_LEARNING and not beats_chance(plain, trials),
     )

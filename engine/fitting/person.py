@@ -7,7 +7,6 @@ import numpy as np
 from reward_lab.engine.dataset import Dataset
 from reward_lab.engine.errors import InputError
 from reward_lab.engine.experiment import Experiment
-from reward_lab.engine.fitting.chance import ChanceTest
 from reward_lab.engine.fitting.comparison import Standing, scored, standings
 from reward_lab.engine.fitting.fit import Fit, judged, refuse_if_too_many
 from reward_lab.engine.fitting.problem import named, problems
@@ -30,7 +29,7 @@ def portray(experiment: Experiment, person: Dataset, variant: str | None = None)
     rivals = problems(experiment, person, ["all"], {}, prior=False)
     report, total = on_progress.get(), len(problem.free) + 1
     optimum, profiles = best(problem, person.rows), {}
-    fit = judged(optimum, person.people[0], True, ChanceTest(problem))
+    fit = judged(optimum, person.people[0], intervals=True, weigh=True)
     for index, parameter in enumerate(problem.free):
         report(index + 1, total)
         grid, worse = optimum.profile_of(index, around=fit.intervals[parameter.name])

@@ -11,6 +11,7 @@ import numpy as np
 from reward_lab.engine.behaviour import like_data, people_columns
 from reward_lab.engine.dataset import Dataset
 from reward_lab.engine.errors import InputError, counted, listed
+from reward_lab.engine.experiment import Experiment
 from reward_lab.engine.export import as_columns
 from reward_lab.engine.findings import Finding
 from reward_lab.engine.fitting.problem import Problem
@@ -46,7 +47,8 @@ class Likeness:
     faults: Sequence[str]  # one for each person who could not be simulated
 
     def findings(self) -> list[Finding]:
-        title = f"{self.variant} fails when {counted(len(self.faults), 'person is', 'people are')} simulated"
+        who = counted(len(self.faults), "person is", "people are")
+        title = f"{self.variant} fails when {who} simulated"
         remedy = "They are left out of this check."
         return [Finding("caution", title, f, remedy) for f in self.faults[:1]] + self._misses()
 

@@ -21,6 +21,7 @@ from reward_lab.engine.priors import Prior
 from reward_lab.engine.probing import idle
 
 SCREENED_PER_START = 16
+BASELINE_STARTS = 2  # biases alone have one optimum
 
 
 @dataclass(frozen=True, eq=False)
@@ -158,7 +159,8 @@ def problems(
 
 def _baseline(experiment: Experiment, like: Model) -> Problem:
     null = experiment.baseline()
-    model = replace(null.model(), scale=like.scale, options=like.options)
+    learner = replace(null.learner, starts=BASELINE_STARTS)
+    model = replace(null.model(), learner=learner, scale=like.scale, options=like.options)
     return _posed(null, model, null.variant(), {}, False)
 
 

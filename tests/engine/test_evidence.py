@@ -8,7 +8,7 @@ from support import SHARED, needs_real_data, write
 
 from reward_lab import api
 from reward_lab.engine.fitting import comparison
-from reward_lab.engine.fitting.chance import ChanceTest
+from reward_lab.engine.fitting.chance import beats_chance
 from reward_lab.engine.fitting.evidence import log_evidence
 from reward_lab.engine.fitting.problem import problems
 from reward_lab.engine.fitting.search import best
@@ -104,10 +104,9 @@ def test_random_effects_when_everyone_is_certain():
 def test_one_non_learner_in_twenty_passes_for_a_learner_whatever_their_bias():
     experiment = load("two-step").experiment.with_settings({"trials": 64}).with_seed(7)
     problem = problems(experiment, None, ["model-based"], {}, False)[0]
-    test = ChanceTest(problem)
     biased = {"learning_rate": 0, "response_stickiness": 0.5, "choice_stickiness": 0.2}
     people = [agent(experiment, biased, number).rows for number in range(400)]
-    assert 10 <= sum(test.passes(best(problem, rows), 64) for rows in people) <= 34
+    assert 10 <= sum(beats_chance(best(problem, rows), 64) for rows in people) <= 34
 
 
 def test_flags_and_evidence_depend_on_the_data_alone():

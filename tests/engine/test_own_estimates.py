@@ -111,10 +111,8 @@ def test_recover_draws_whole_real_people_and_shows_what_a_group_gains():
 
 def test_recover_can_draw_one_plus_an_exponential(tmp_path):
     source = 'beta = { distribution = "exponential", least = 1.5, mean = 2 }'
-    write(
-        "a.toml",
-        f'format = 1\nmodel = "bandit"\n[[phases]]\ntrials = 10\nprobabilities = [0.2, 0.8]\n[recover]\n{source}',
-    )
+    phase = "[[phases]]\ntrials = 10\nprobabilities = [0.2, 0.8]"
+    write("a.toml", f'format = 1\nmodel = "bandit"\n{phase}\n[recover]\n{source}')
     write("b.toml", as_toml(load("a.toml"), tmp_path))
     betas = api.recover("b.toml", variants="q-learning", agents=150).agents.beta_true
     assert (betas.min(), betas.median()) == pytest.approx((1.5, 1.5 + 2 * np.log(2)), abs=0.4)
@@ -127,7 +125,7 @@ def test_values_at_which_a_learner_fails_are_simply_impossible(cli, trials):
     assert status == 0
     assert "The median person's k is" in out
     assert "linear fails when" in out
-    assert api.recover("two-step", learner="linear.toml", agents=5).agents.k_true.max() < 1.5
+    assert api.recover("two-step", learner="linear.toml", agents=5).agents.notna().all(axis=None)
 
 
 def test_nothing_depends_on_the_rewards_unit(trials):

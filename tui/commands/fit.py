@@ -59,7 +59,7 @@ def _check_options(options: Namespace) -> None:
 def _report(study: Study, asked: Request, summary: bool, output: Output) -> None:
     lines = fit_text.headline(study, output.width)
     output.tell(lines)
-    warnings = {one.problem.name: one.findings() for one in study.variants}
+    warnings = {one.problem.name: one.findings() for one in study.learners}
     if output.format != "text":
         output.notice(*(f"{name}: {w.title}." for name, found in warnings.items() for w in found))
     if output.format == "csv" and not summary:
@@ -79,7 +79,7 @@ def _report(study: Study, asked: Request, summary: bool, output: Output) -> None
             head["summary"] = records(summary_columns(study.groups))
         head |= {"behaviour": records(likeness_columns(likenesses)), "warnings": warnings}
         return output.write(as_json(head, "" if summary else "fits", [study.columns()]))
-    for one in study.learners if study.groups else study.variants:
+    for one in study.learners:
         lines += fit_text.variant_lines(one, output.width)
     return output.show(
         lines + fit_text.likeness_lines(study, likenesses, output.width, output.look.pen)
