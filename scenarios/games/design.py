@@ -70,15 +70,6 @@ def _resized(experiment: Experiment, trials: int) -> Experiment:
     settings = experiment.settings
     if "trials" in experiment.task.settings:
         return experiment.with_settings({"trials": trials})
-    if "phases" in settings:  # each keeps its share, so that a short game still has its reversals
-        ends = itertools.accumulate((phase.trials for phase in settings["phases"]), initial=0)
-        spans = itertools.pairwise(round(end * trials / experiment.trials) for end in ends)
-        phases = tuple(
-            replace(phase, trials=stop - first)
-            for phase, (first, stop) in zip(settings["phases"], spans, strict=True)
-            if stop > first
-        )
-        return replace(experiment, settings={**settings, "phases": phases})
     sizes: list[int] = []
     for size in itertools.cycle(settings["set_sizes"]):
         sizes.append(size)

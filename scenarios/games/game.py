@@ -13,7 +13,7 @@ from reward_lab.engine.numerics import Array
 from reward_lab.engine.runs import draw
 from reward_lab.scenarios.games.design import design_of
 from reward_lab.scenarios.games.results import Played, as_data
-from reward_lab.scenarios.games.saved import DESIGN, Saved, read_game, text_of
+from reward_lab.scenarios.games.saved import DESIGN, Saved, column, columns_of, read_game, text_of
 from reward_lab.scenarios.games.splicing import splice
 from reward_lab.scenarios.scenario import Scenario
 
@@ -27,6 +27,7 @@ class Game:
         self._design = design_of(scenario, trials)
         self.scenario, self.task = self._design.scenario, scenario.task
         self.participant, self.path = harmless(participant), path
+        self.options = self.scenario.experiment.model().options
         # Each name gets its own draws.
         own = zlib.crc32(participant.encode(errors="replace"))
         experiment = self.scenario.experiment
@@ -34,12 +35,15 @@ class Game:
         practice = draw(experiment, range(1, 2)).rows[:PRACTICE_TRIALS]
         if "block" in self.task.columns:
             practice["block"] = 0  # so that it is told apart from the first real one
+        for row in practice if "payouts" in self.task.payouts else ():
+            for arms in row["payouts"], row["chances"]:  # so that practice gives nothing away
+                arms[: self.options] = np.roll(arms[: self.options], row["trial"])
         real = draw(experiment, range(1)).rows[: self._design.trials]
         self.practice = len(practice)
         self.rows: Array = np.concatenate([practice, real])
         self.done = 0
         self.moves: list[int] = []  # made so far in the current trial
-        self._columns, self._is_described = tuple(self.task.columns), True
+        self._columns, self._is_described = columns_of(self.task, self.options), True
         self._saved = self._on_disk()
         if self._saved:
             self._resume()
@@ -47,10 +51,6 @@ class Game:
     @property
     def finished(self) -> bool:
         return self.done == len(self.rows)
-
-    @property
-    def options(self) -> int:
-        return 3 if self.task.name == "set-size" else 2
 
     @property
     def played(self) -> Array:
@@ -85,7 +85,7 @@ class Game:
             "participant": np.array([self.participant], object),
             "trial": row["trial"],
             "practice": np.array([int(self.done < self.practice)]),
-        } | {name: row[name] for name in self._columns}
+        } | {name: column(row, name) for name in self._columns}
         if self._is_described:
             table[DESIGN] = np.array(["" if self.done else self._design.describe()], object)
         return "".join(as_csv([table], header=self.done == 0))
@@ -109,7 +109,9 @@ class Game:
         for part in slice(self.practice), slice(self.practice, None):
             splice(self.scenario.experiment, self.rows[part], saved.rows[part])
         for name in saved.columns:
-            self.rows[name][: self.done] = saved.rows[name]
+            column(self.rows, name)[: self.done] = column(saved.rows, name)
+        if "stimuli_first" in {*self.task.columns} - {*saved.columns}:
+            self.rows["stimuli_first"] = 0  # it has nowhere to say that the ships changed sides
 
     def _is_this(self, saved: Saved) -> bool:
         """Judged on all that chance has no part in."""

@@ -1,7 +1,7 @@
 """Where published people stand on each contrast: quantiles over people, and nobody's own data.
 
-The two-step tasks use each person's first 80 trials, as many as a game has, so that the spread
-holds as much luck as a player's score does.
+The two-step tasks use each person's first 80 trials and the bandit 60, as many as a game has, so
+that the spread holds as much luck as a player's score does.
 """
 
 from typing import NamedTuple
@@ -25,6 +25,9 @@ PUBLISHED = {
     "daw": Published(
         "90 people, Kool et al. 2016",
         {"reward": (-0.03, 0.02, 0.1, 0.18, 0.26), "planning": (-0.05, 0.01, 0.08, 0.19, 0.26)},
+    ),
+    "bandit": Published(
+        "44 people with two arms, Gershman 2018", {"win_stay": (0.24, 0.3, 0.45, 0.62, 0.71)}
     ),
     "set-size": Published(
         "79 people, Collins & Frank 2012",

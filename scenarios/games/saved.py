@@ -11,6 +11,7 @@ from reward_lab.engine.dataset import blank_rows
 from reward_lab.engine.errors import InputError
 from reward_lab.engine.files import as_text, read_bytes
 from reward_lab.engine.numerics import Array
+from reward_lab.engine.schedules import MAX_ARMS
 from reward_lab.engine.task import Task
 from reward_lab.engine.tasks import TASKS
 from reward_lab.scenarios.games.design import Design, described
@@ -18,6 +19,7 @@ from reward_lab.scenarios.games.design import Design, described
 MAX_BYTES = 10_000_000
 LEADING = ("participant", "trial", "practice")
 DESIGN = "game"  # the last column, filled on the first row. The first release's files lack it
+_BY_ARM = {"reward": "payouts", "expected": "chances"}
 
 
 class Saved(NamedTuple):
@@ -29,6 +31,20 @@ class Saved(NamedTuple):
     rows: Array
     practice: Array
     design: Design | None
+
+
+def columns_of(task: Task, options: int) -> tuple[str, ...]:
+    """A bandit's file also says what each arm would have paid, under the names that `run` uses."""
+    is_by_arm = "payouts" in task.payouts
+    return (*task.columns, *(f"{n}_{arm}" for n in _BY_ARM for arm in range(options * is_by_arm)))
+
+
+def column(rows: Array, name: str) -> Array:
+    """A view, which can be written to."""
+    if name in (rows.dtype.names or ()):
+        return rows[name]
+    kind, _, arm = name.partition("_")
+    return rows[_BY_ARM[kind]][:, int(arm)]
 
 
 def text_of(path: Path) -> str:
@@ -57,7 +73,9 @@ def read_game(text: str, path: Path) -> Saved:
     task = _task(columns, design, path)
     rows = blank_rows(len(records), task.row)
     for name in ("trial", *columns):
-        rows[name] = _numbers(cells[name], rows[name], f"{path}, column '{name}'")
+        column(rows, name)[:] = _numbers(
+            cells[name], column(rows, name), f"{path}, column '{name}'"
+        )
     if any((rows[move.column] < 0).any() for move in task.moves) or np.isnan(rows["reward"]).any():
         raise InputError(f"{path}: is damaged: a trial lacks its choice or its reward.")
     practice = np.array(cells["practice"]) == "1"
@@ -67,7 +85,7 @@ def read_game(text: str, path: Path) -> Saved:
 def _task(columns: tuple[str, ...], design: Design | None, path: Path) -> Task:
     for task in [design.scenario.task] if design else TASKS.values():
         needed = {"reward", *(move.column for move in task.moves)}
-        if task.moves and needed <= set(columns) <= set(task.columns):
+        if task.moves and needed <= set(columns) <= set(columns_of(task, MAX_ARMS)):
             return task
     raise InputError(f"{path}: does not have the columns of any game.")
 

@@ -18,6 +18,8 @@ def splice(experiment: Experiment, drawn: Array, played: Array) -> None:
         return
     if "correct_action" in experiment.task.payouts:
         _keep_answers(drawn, played)
+    elif "payouts" in experiment.task.payouts:
+        _walk_on(experiment, drawn, played)
     elif "drift" in experiment.settings:
         _drift_on(experiment, drawn, played)
 
@@ -28,6 +30,22 @@ def _drift_on(experiment: Experiment, drawn: Array, played: Array) -> None:
         if jump := np.nan_to_num(played[name][-1] - drawn[name][done - 1]):
             path = reflected(drawn[name][done:] + jump, limits)
             drawn[name][done:] = np.rint(path) if experiment.settings.get("whole_points") else path
+
+
+def _walk_on(experiment: Experiment, drawn: Array, played: Array) -> None:
+    """A bandit's arms, to the end of their phase. Payouts must follow their levels."""
+    done, scale, number = len(played), experiment.scale(), drawn["phase"][len(played) - 1]
+    jump = np.nan_to_num(played["chances"][-1] - drawn["chances"][done - 1])
+    ahead = drawn[done : done + int((drawn["phase"][done:] == number).sum())]
+    if not jump.any():
+        return
+    levels = reflected(ahead["chances"] + jump, scale)
+    if experiment.settings["phases"][number - 1].sd is None:
+        wins = scale.low + scale.span * ahead["luck"][:, None] < levels  # a player uses no luck
+        ahead["payouts"] = np.where(np.isnan(levels), np.nan, np.where(wins, scale.high, scale.low))
+    else:
+        ahead["payouts"] += levels - ahead["chances"]
+    ahead["chances"] = levels
 
 
 def _keep_answers(drawn: Array, played: Array) -> None:

@@ -19,7 +19,12 @@ _OPERATORS: dict[type, Callable[..., Any]] = {
     ast.Eq: lambda left, right: math.isclose(left, right, abs_tol=1e-12),
     ast.NotEq: lambda left, right: not math.isclose(left, right, abs_tol=1e-12),
 }  # fmt: skip
-_MATHS: dict[str, Callable[..., float]] = {"abs": abs, "min": min, "max": max}
+_MATHS: dict[str, Callable[..., float]] = {
+    "abs": abs,
+    "min": min,
+    "max": max,
+    "logistic": lambda x: 0.5 + math.tanh(x / 2) / 2,
+}
 _OF_A_NAME = ("error", "people", "fitted", "low", "high", "true", *OF_A_STUDY, *DIFFERENCES)
 _NODES = (
     ast.Expression, ast.Constant, ast.Name, ast.Attribute, ast.Load, ast.BinOp, ast.UnaryOp,

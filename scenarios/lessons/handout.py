@@ -21,10 +21,23 @@ def handout(lesson: Lesson, answers: bool) -> str:
         if goal := step.goal:
             solution = ", ".join(f"{name} = {value:g}" for name, value in goal.solution.items())
             blocks.append(f"**Goal.** {_text(goal.ask)}")
-            blocks.append(
-                f"**Answer.** {_text(f'{solution}. {goal.explain}')}" if answers else BLANK
-            )
+            if goal.equations:
+                learner = step.scenario.experiment.learner
+                blocks.append(_code(learner.start, learner.trial))
+            words = ". ".join(filter(None, (solution, goal.explain)))
+            blocks.append(f"**Answer.** {_text(words)}" if answers else BLANK)
+            blocks += [_code(*goal.equations)] if goal.equations and answers else []
     return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def _code(start: str, trial: str) -> str:
+    lines = [
+        "# at the start",
+        *start.strip().splitlines(),
+        "# on each trial",
+        *trial.strip().splitlines(),
+    ]
+    return "\n".join(f"    {harmless(line)}" for line in lines)
 
 
 def _settings(step: Step) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+from reward_lab.engine.editing import edited
 from reward_lab.engine.experiment import Experiment
 from reward_lab.engine.parameters import Values
 from reward_lab.scenarios.lessons.study import Study
@@ -78,6 +79,8 @@ class Step:
     beside: tuple[tuple[str, Experiment], ...] = ()  # labelled runs to compare with
     study: Study | None = None  # drawn in place of the page
     own_rule: bool = False  # whether the student's last equations stand in for the step's
+    editor: bool = False  # whether the equations are open for typing
+    heights: tuple[float, ...] = ()  # the ends of the first chart's y axis
 
 
 class Exercise(NamedTuple):
@@ -108,3 +111,7 @@ class Lesson:
                     Exercise(f"x{key:08x}", number, "question" if step.question else "goal")
                 )
         return tuple(found)
+
+
+def with_equations(scenario: Scenario, start: str, trial: str) -> Scenario:
+    return scenario.with_experiment(edited(scenario.experiment, start, trial))

@@ -10,9 +10,19 @@ from reward_lab.engine.experiment import SEEDS, Experiment
 from reward_lab.engine.parameters import HUGE, find
 from reward_lab.scenarios import loading as scenarios
 from reward_lab.scenarios.document import Section, read_document
+from reward_lab.scenarios.learners.loading import read_learners
 from reward_lab.scenarios.lessons.course import builtin_lessons
 from reward_lab.scenarios.lessons.expressions import check_template, parse
-from reward_lab.scenarios.lessons.lesson import Choice, Goal, Lesson, Mark, Mistake, Question, Step
+from reward_lab.scenarios.lessons.lesson import (
+    Choice,
+    Goal,
+    Lesson,
+    Mark,
+    Mistake,
+    Question,
+    Step,
+    with_equations,
+)
 from reward_lab.scenarios.lessons.study import Study
 from reward_lab.scenarios.lessons.study_table import read_study
 from reward_lab.scenarios.scenario import Scenario
@@ -21,6 +31,11 @@ from reward_lab.scenarios.view import MAX_PINS, VIEW_KEYS, read_view
 
 MAX_STEPS = 200
 MAX_CHOICES = 5
+_STEP_KEYS = (
+    "text", "scenario", "learner", "equations", "own_rule", "preset", "set", "task", "seed",
+    "simulated", "study", "beside", "sliders", "arithmetic", "lines", "editor", "without", "marks",
+    "heights", "claims", "question", "goal",
+)  # fmt: skip
 # Each kind of mark, with the keys of its heights.
 _MARKS: dict[Literal["point", "gap", "level", "curve", "line"], tuple[str, ...]] = {
     "point": (), "gap": ("from", "to"), "level": ("y",), "curve": (), "line": (),
@@ -28,7 +43,7 @@ _MARKS: dict[Literal["point", "gap", "level", "curve", "line"], tuple[str, ...]]
 
 
 def is_lesson(name: str) -> bool:
-    if name in builtin_lessons():
+    if name in builtin_lessons() or name.isdecimal():
         return True
     path = scenarios.locate(name)
     return path.parent != scenarios.BUILTIN and "steps" in read_document(path)
@@ -64,29 +79,15 @@ def load_lesson(name: str) -> Lesson:
 
 
 def _step(table: Section, before: Step | None, folder: Path) -> Step:
-    table.allow(
-        *("text", "scenario", "preset", "set", "task", "seed", "simulated", "sliders"),
-        *(
-            "arithmetic",
-            "claims",
-            "question",
-            "goal",
-            "marks",
-            "lines",
-            "without",
-            "study",
-            "beside",
-            *VIEW_KEYS,
-        ),
-    )
+    table.allow(*_STEP_KEYS, *VIEW_KEYS)
     if before is None or "scenario" in table:
         table.require("scenario")
-        name = table.text("scenario")
-        with table.at("scenario"):
-            scenario, sliders, without = scenarios.load(name, folder), None, tuple[str, ...]()
+        scenario, sliders, without = _scenario(table, folder), None, tuple[str, ...]()
     else:
         scenario, sliders, without = before.scenario, before.sliders, before.without
-    scenario = _overlaid(scenario, table)
+    if "learner" in table or "equations" in table:
+        sliders = None  # the old ones may be gone
+    scenario = _overlaid(scenario, table, folder)
     if table.content.get("sliders") is False:
         sliders = ()
     elif "sliders" in table:
@@ -102,7 +103,9 @@ def _step(table: Section, before: Step | None, folder: Path) -> Step:
         for claim in (claims := table.texts("claims")):
             if not isinstance(parse(claim), ast.Compare | ast.BoolOp | ast.UnaryOp):
                 raise InputError(f"found {shown(claim)}; a claim compares things, as in wm < 0.7.")
-    study = _study(table, scenario, None if before is None or "scenario" in table else before.study)
+    study = _study(
+        table, scenario, folder, None if before is None or "scenario" in table else before.study
+    )
     if study:  # it has no one trial, so it cannot stand on the page that steps through them
         scenario = scenario.with_view(page="sweep")
     return Step(
@@ -118,10 +121,40 @@ def _step(table: Section, before: Step | None, folder: Path) -> Step:
         table.texts("without") if "without" in table else without,
         _beside(table, scenario, folder),
         study,
+        table.flag("own_rule", False),
+        table.flag("editor", "equations" in table.section("goal")),
+        _heights(table) if "heights" in table else (),
     )
 
 
-def _overlaid(scenario: Scenario, table: Section) -> Scenario:
+def _scenario(table: Section, folder: Path) -> Scenario:
+    """By name, or written out in place."""
+    if isinstance(table.content["scenario"], dict):
+        return scenarios.read_scenario(table.section("scenario"), folder / "lesson")
+    name = table.text("scenario")
+    with table.at("scenario"):
+        return scenarios.load(name, folder)
+
+
+def _rewritten(scenario: Scenario, table: Section) -> Scenario:
+    """`equations` holds a new `start` or `trial`, or both."""
+    equations, learner = table.section("equations"), scenario.experiment.learner
+    equations.allow("start", "trial")
+    with equations.at():
+        start, trial = (
+            equations.text("start", learner.start),
+            equations.text("trial", learner.trial),
+        )
+        return with_equations(scenario, start, trial)
+
+
+def _overlaid(scenario: Scenario, table: Section, folder: Path) -> Scenario:
+    if "learner" in table:
+        learners = read_learners(table, scenario.task, folder)
+        with table.at("learner"):
+            scenario = scenario.with_learners(learners)
+    if "equations" in table:
+        scenario = _rewritten(scenario, table)
     if preset := table.text("preset"):
         with table.at("preset"):
             scenario = scenario.with_values(scenario.preset(preset))
@@ -141,7 +174,7 @@ def _overlaid(scenario: Scenario, table: Section) -> Scenario:
 def _beside(table: Section, scenario: Scenario, folder: Path) -> tuple[tuple[str, Experiment], ...]:
     found = []
     for entry in table.sections("beside"):
-        entry.allow("label", "scenario", "preset", "set", "task")
+        entry.allow("label", "scenario", "learner", "equations", "preset", "set", "task")
         entry.require("label")
         with entry.at("scenario"):
             other = (
@@ -149,19 +182,31 @@ def _beside(table: Section, scenario: Scenario, folder: Path) -> tuple[tuple[str
             )
             if other.task is not scenario.task:
                 raise InputError(f"is not a scenario of the {scenario.task.title}.")
-        found.append((entry.text("label"), _overlaid(other, entry).experiment))
+        found.append((entry.text("label"), _overlaid(other, entry, folder).experiment))
     if len(found) + len(scenario.view.pins) > MAX_PINS:
         with table.at("beside"):
             raise InputError(f"with the pins, allowed are {MAX_PINS}.")
     return tuple(found)
 
 
-def _study(table: Section, scenario: Scenario, before: Study | None) -> Study | None:
+def _study(table: Section, scenario: Scenario, folder: Path, before: Study | None) -> Study | None:
     if "study" not in table:
         return before
     if table.content["study"] is False:
         return None
-    return read_study(table.section("study"), scenario.experiment, None)
+    study, rival = table.section("study"), None
+    if "rival" in study:
+        learners = read_learners(study, scenario.task, folder, "rival")
+        rival = scenario.with_learners(learners[:1]).experiment
+    return read_study(study, scenario.experiment, rival)
+
+
+def _heights(table: Section) -> tuple[float, ...]:
+    low, high = table.numbers("heights", (-HUGE, HUGE), count=2)
+    if high - low < 1e-9:
+        with table.at("heights"):
+            raise InputError(f"found {low:g} then {high:g}; the lower end comes first.")
+    return low, high
 
 
 def _prose(table: Section, key: str) -> str:
@@ -232,8 +277,12 @@ def _question(table: Section) -> Question:
 
 
 def _goal(table: Section, scenario: Scenario) -> Goal:
-    table.allow("ask", "test", "solution", "hint", "explain", "now")
-    table.require("ask", "test", "solution")
+    table.allow("ask", "test", "solution", "equations", "hint", "explain", "now")
+    table.require("ask", "test", "equations" if "equations" in table else "solution")
+    equations = None
+    if "equations" in table:
+        scenario = _rewritten(scenario, table)
+        equations = scenario.experiment.learner.start, scenario.experiment.learner.trial
     solution = read_values(scenario.experiment, table.section("solution"))
-    hint, explain, now = (_prose(table, key) for key in ("hint", "explain", "now"))
-    return Goal(_prose(table, "ask"), _expression(table, "test"), solution, hint, explain, now)
+    ask, hint, explain, now = (_prose(table, key) for key in ("ask", "hint", "explain", "now"))
+    return Goal(ask, _expression(table, "test"), solution, hint, explain, now, equations)

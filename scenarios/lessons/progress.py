@@ -32,6 +32,12 @@ class Attempt(NamedTuple):
     feedback: str = ""
 
 
+class Rule(NamedTuple):
+    start: str
+    trial: str
+    values: dict[str, float]
+
+
 @dataclass
 class Record:
     """One student in one lesson."""
@@ -43,7 +49,7 @@ class Record:
     ended: bool = False  # whether they have gone past the last step
     done: bool = False  # it stays so, even if the lesson is later rewritten
     attempts: dict[str, list[Attempt]] = field(default_factory=dict)  # by exercise
-    equations: tuple[str, str] | None = None  # the last that they typed to meet a goal
+    rule: Rule | None = None  # the last that they typed to meet a goal
 
     def state_of(self, exercise: Exercise) -> Literal["done", "skipped", "open"]:
         results = {attempt.result for attempt in self.attempts.get(exercise.key, ())}
@@ -88,12 +94,8 @@ class Journal:
     def attempt(self, lesson: Lesson, exercise: Exercise, attempt: Attempt) -> None:
         self._add(lesson, "attempt", exercise=exercise.key, attempt=attempt)
 
-    def keep_equations(self, lesson: Lesson, start: str, trial: str) -> None:
-        self._add(lesson, "equations", start=start, trial=trial)
-
-    @property
-    def is_stored(self) -> bool:
-        return not self._unsaved
+    def keep_rule(self, lesson: Lesson, rule: Rule) -> None:
+        self._add(lesson, "rule", **rule._asdict())
 
     def key(self) -> str:
         """Random, and the same in all of one student's reports."""
@@ -134,8 +136,9 @@ def _apply(record: Record, event: dict[str, Any]) -> None:
             record.ended |= record.place >= record.steps
         case "attempt":
             record.attempts.setdefault(event["exercise"], []).append(Attempt(*event["attempt"]))
-        case "equations":
-            record.equations = str(event["start"]), str(event["trial"])
+        case "rule":
+            values = {str(name): float(value) for name, value in dict(event["values"]).items()}
+            record.rule = Rule(str(event["start"]), str(event["trial"]), values)
     record.done |= not record.left if record.exercises else record.ended
 
 

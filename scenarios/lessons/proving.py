@@ -9,7 +9,15 @@ from typing import NamedTuple
 from reward_lab.engine.errors import InputError
 from reward_lab.engine.findings import Finding
 from reward_lab.scenarios.lessons.expressions import evaluate, fill
-from reward_lab.scenarios.lessons.lesson import Choice, Lesson, Mark, Mistake, Question, Step
+from reward_lab.scenarios.lessons.lesson import (
+    Choice,
+    Lesson,
+    Mark,
+    Mistake,
+    Question,
+    Step,
+    with_equations,
+)
 from reward_lab.scenarios.lessons.quantities import Quantities
 from reward_lab.scenarios.lessons.study import Study
 from reward_lab.scenarios.scenario import Scenario
@@ -47,8 +55,10 @@ def filled(step: Step) -> Step:
 
 
 def solved(step: Step) -> Scenario:
-    assert step.goal
-    return step.scenario.with_values(step.goal.solution)
+    goal = step.goal
+    assert goal
+    scenario = with_equations(step.scenario, *goal.equations) if goal.equations else step.scenario
+    return scenario.with_values(goal.solution)
 
 
 def placed(marks: Sequence[Mark], scenario: Scenario, study: Study | None) -> tuple[Mark, ...]:
@@ -156,9 +166,8 @@ def _faults(step: Step) -> list[tuple[str, str]]:
             faults.append(("the goal is met before anything is done", goal.test))
         if not _holds(goal.test, now.of(solved(step))):
             faults.append(("the solution does not meet the goal", goal.test))
-        if absent := set(goal.solution) - set(
-            goal.solution if step.sliders is None else step.sliders
-        ):
+        new = {p.name for p in solved(step).experiment.parameters if p.new}  # these are always out
+        if step.sliders is not None and (absent := set(goal.solution) - {*step.sliders, *new}):
             faults.append(
                 ("the solution needs a slider that is not out", ", ".join(sorted(absent)))
             )

@@ -24,7 +24,7 @@ def play(game, trials):
     return game
 
 
-@pytest.mark.parametrize("task", TASKS)
+@pytest.mark.parametrize("task", [*TASKS, "bandit-drift"])
 def test_a_resumed_game_is_the_game_played_straight_through(task):
     play(Game(load(task), "ana", Path("straight.csv")), 20)
     for trials in 3, 8, 9:
@@ -152,3 +152,13 @@ def test_the_published_quantiles_are_those_of_the_data(task, file, trials):
     for name, quantiles in PUBLISHED[task].quantiles.items():
         found = np.nanquantile([own[name] for own in each], QUANTILES)
         assert found == pytest.approx(quantiles, abs=0.0051)
+
+
+def test_drifting_arms_carry_on_from_where_they_were(monkeypatch):
+    path = Path("game.csv")
+    play(Game(load("bandit-drift"), "ana", path), 40)
+    change_the_streams(monkeypatch)
+    play(Game(load("bandit-drift"), "ana", path), 65)
+    real = frame(path.read_text()).query("practice == 0")
+    assert real.filter(like="expected").diff().abs().max().max() < 0.16  # four sds of a step
+    assert set(real.reward) == {0, 1}

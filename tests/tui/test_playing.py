@@ -14,6 +14,7 @@ from reward_lab.tui.screens.play import PlayScreen
     [
         ("two-step", {"trials": 8}, "left"),
         ("daw", {"trials": 8}, "right left"),
+        ("bandit-drift", {"trials": 8}, "3"),
         ("set-size", {"set_sizes": (2, 2), "presentations": 2, "repeats": 1}, "2"),
     ],
 )

@@ -8,23 +8,27 @@ from reward_lab.engine.checks import check
 from reward_lab.engine.export import as_csv, as_json
 from reward_lab.engine.findings import Finding
 from reward_lab.scenarios.lessons.loading import is_lesson, load_lesson
-from reward_lab.scenarios.lessons.proving import guessable, prove
+from reward_lab.scenarios.loading import builtin_names
 from reward_lab.tui.commands.output import Output
 from reward_lab.tui.commands.request import request
-from reward_lab.tui.course.crowding import crowded_steps
+from reward_lab.tui.course.seeing import review
 from reward_lab.tui.drawing.text import bold, line
 from reward_lab.tui.pages.check import report
+
+_SETTINGS = ("learner", "set", "preset", "seed", "trials", "data")
 
 
 def main(options: Namespace) -> int:
     output = Output(options)
     head: dict[str, object]
     data = None
-    if is_lesson(options.scenario):
+    # `blocking` is both a lesson and a scenario. Any setting means the scenario.
+    is_scenario = options.scenario in builtin_names()
+    has_settings = any(getattr(options, name) not in (None, []) for name in _SETTINGS)
+    if is_lesson(options.scenario) and not (is_scenario and has_settings):
         lesson = load_lesson(options.scenario)
-        findings = prove(lesson)
-        if all(finding.level == "note" for finding in findings):
-            findings = guessable(lesson) + crowded_steps(lesson) + findings
+        findings = review(lesson)
+        output.notice(*["This is the lesson. For the scenario, add --seed 1."] * is_scenario)
         head, heading = {"lesson": lesson.title}, [line(bold(lesson.title)), []]
     else:
         asked = request(options, None)

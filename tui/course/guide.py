@@ -2,10 +2,14 @@
 
 import shlex
 from collections import defaultdict
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
-from reward_lab.scenarios.lessons.lesson import Exercise, Lesson, Question, Step
-from reward_lab.scenarios.lessons.progress import Attempt, Journal
+from reward_lab.engine.editing import with_range
+from reward_lab.engine.errors import InputError
+from reward_lab.engine.experiment import Experiment
+from reward_lab.scenarios.lessons.lesson import Exercise, Lesson, Question, Step, with_equations
+from reward_lab.scenarios.lessons.progress import Attempt, Journal, Rule
 from reward_lab.scenarios.lessons.proving import verdict
 from reward_lab.tui.course.marking import LEARNERS
 from reward_lab.tui.state.state import Framing, Pinned
@@ -35,14 +39,10 @@ class Guide:
         self.go(place if place < len(lesson.steps) else 0)
 
     def go(self, index: int) -> None:
-        self.index = index
+        self.index, self.step = index, _own(self.lesson.steps[index], self.record.rule)
         self.journal.reach(self.lesson, index)
         if self.step.goal:  # its sliders start again, and so may the student
             self.effort.shown = False
-
-    @property
-    def step(self) -> Step:
-        return self.lesson.steps[self.index]
 
     @property
     def effort(self) -> Effort:
@@ -78,6 +78,18 @@ class Guide:
         self.effort.wrong += [] if is_right else [answer]
         self.note(Attempt("right" if is_right else "wrong", question.ask, text, feedback))
 
+    def reach_goal(self, ask: str, experiment: Experiment) -> None:
+        self.effort.right = True
+        self.keep_rule(experiment)
+        self.note(Attempt("right", ask))
+
+    def keep_rule(self, experiment: Experiment) -> None:
+        """For the later steps that take it up."""
+        if self.step.goal and self.step.goal.equations:
+            learner = experiment.learner
+            self.record.rule = Rule(learner.start, learner.trial, dict(experiment.values))
+            self.journal.keep_rule(self.lesson, self.record.rule)
+
     def note(self, attempt: Attempt) -> None:
         assert self.exercise
         self.journal.attempt(self.lesson, self.exercise, attempt)
@@ -88,28 +100,49 @@ class Guide:
         self.record = self.journal.records()[self.lesson.name]
 
     def framing(self) -> Framing:
-        step, question = self.step, self.step.question
-        framing = Framing(
-            self.lesson.title,
-            step.sliders,
-            step.arithmetic,
-            frozenset(["sliders"] if step.sliders == () else []),
-            marks=step.marks,
-            lines=step.lines,
-            without=step.without,
-            study=step.study,
-            beside=tuple(Pinned(*entry) for entry in step.beside),
-        )
-        if question is None:
-            return framing
-        if not self.is_asking:
-            return replace(framing, marks=step.marks + question.marks)
-        hide = question.hide
-        if hide is None:
-            # These pages print their results as well as drawing them.
-            has_text = step.scenario.view.page not in ("trials", "group", "sweep")
-            hide = ("sliders", "arithmetic", "chart" if has_text else LEARNERS)
-        return replace(framing, veiled=framing.veiled | set(hide), veiled_from=question.hide_from)
+        return framing_of(self.lesson, self.step, self.is_asking)
 
     def command(self) -> str:
         return shlex.join(["reward-lab", "learn", self.lesson.name, "--step", str(self.index + 1)])
+
+
+def _own(step: Step, rule: Rule | None) -> Step:
+    """With the student's rule, if the step asks for it and it suits the step's task."""
+    if step.own_rule and rule:
+        with suppress(InputError):
+            scenario = with_equations(step.scenario, rule.start, rule.trial)
+            experiment, values = scenario.experiment, rule.values
+            for new in (p for p in experiment.parameters if p.new and p.name in values):
+                value = values[new.name]  # its slider may have been given a wider range
+                experiment = with_range(
+                    experiment, new.name, min(2 * value, 0), 2 * value if value > 1 else 1
+                )
+            known = {p.name: values[p.name] for p in experiment.parameters if p.name in values}
+            return replace(
+                step, scenario=replace(scenario, experiment=experiment.with_values(known))
+            )
+    return step
+
+
+def framing_of(lesson: Lesson, step: Step, is_asking: bool) -> Framing:
+    framing = Framing(
+        lesson.title,
+        step.sliders,
+        step.arithmetic,
+        frozenset(["sliders"] if step.sliders == () else []),
+        marks=step.marks,
+        lines=step.lines,
+        without=step.without,
+        heights=step.heights,
+        study=step.study,
+        beside=tuple(Pinned(*entry) for entry in step.beside),
+    )
+    if (question := step.question) is None:
+        return framing
+    if not is_asking:
+        return replace(framing, marks=question.marks + step.marks)
+    if (hide := question.hide) is None:
+        # The other pages print their results as well as drawing them.
+        is_drawn = step.scenario.view.page in ("trials", "group", "sweep")
+        hide = ("sliders", "arithmetic", LEARNERS if is_drawn else "chart")
+    return replace(framing, veiled=framing.veiled | set(hide), veiled_from=question.hide_from)

@@ -9,12 +9,13 @@ from typing import NamedTuple
 import numpy as np
 
 from reward_lab.charts.chart import Bars, Cells, Chart, Curve, Gap, Level, Point, Series
-from reward_lab.charts.picture import Leaf, Note, Picture, has_chart, leaves, mapped
+from reward_lab.charts.picture import Leaf, Note, Picture, Sized, Stack, has_chart, leaves, mapped
 from reward_lab.charts.text import Lines, Span
 from reward_lab.scenarios.lessons.lesson import Mark
 
 LEARNERS = "learners"  # among things to hide: all but what is given
 _GIVEN = ("reward*", "chance*", "expected*", "people", "person", "*@*")
+_OF_AN_UPDATE = ("before", "reward", "gap", "step", "after")
 
 
 class Veil(NamedTuple):
@@ -48,9 +49,20 @@ def annotated(picture: Picture, marks: Sequence[Mark], veil: Veil) -> Picture:
             return [] if veil.omits(leaf.key) else _bars(leaf, marks, veil)
         if isinstance(leaf, Note):  # the lesson's own words take a caption's place
             return [] if is_chart else leaf
-        return leaf if isinstance(leaf, Cells) else _lines(leaf, marks, veil)
+        if isinstance(leaf, Cells):
+            return leaf
+        return [] if is_chart and veil.omits("table") else _lines(leaf, marks, veil)
 
-    return mapped(picture, change)
+    return _closed_up(mapped(picture, change))
+
+
+def _closed_up(picture: Picture) -> Picture:
+    """What was left out gives up its room."""
+    if isinstance(picture, Sized):
+        return replace(picture, part=part) if (part := _closed_up(picture.part)) != [] else []
+    if isinstance(picture, Stack):
+        return Stack([part for part in map(_closed_up, picture.parts) if part != []])
+    return picture
 
 
 def keys_of(picture: Picture) -> list[str]:
@@ -75,10 +87,15 @@ def _mark_for(key: str, marks: Sequence[Mark]) -> Mark | None:
 
 
 def _pared(chart: Chart, veil: Veil) -> Chart:
+    parts = _OF_AN_UPDATE if veil.omits("update") else ()
     return replace(
         chart,
-        curves=[curve for curve in chart.curves if not veil.omits(curve.key)],
-        marks=[mark for mark in chart.marks if not veil.omits(mark.key)],
+        curves=[  # a chart's only line needs no name
+            replace(curve, label="") if curve.key == chart.key and not curve.lit else curve
+            for curve in chart.curves
+            if not veil.omits(curve.key)
+        ],
+        marks=[m for m in chart.marks if not veil.omits(m.key) and m.key not in parts],
         strips=[strip for strip in chart.strips if not veil.omits(strip.key)],
         cursor=None if veil.omits("cursor") else chart.cursor,
     )
@@ -124,14 +141,15 @@ def _veiled(chart: Chart, veil: Veil) -> Chart:
     (left, right), (low, high) = chart.x_limits, chart.y_limits
     first = left if veil.first is None else max(veil.first, left)
     curves = [_cut(curve, veil.first) if curve in hidden else curve for curve in chart.curves]
-    if hidden:  # half-way up, wherever the answer lies
+    if hidden:  # all the way up, so as to hint at no height
         at = chart.cursor if veil.first is not None and chart.cursor is not None else None
         at = (first + right) / 2 if at is None or at < first else at
-        marks.append(Point(at, (low + high) / 2, glyph="?"))
+        marks += [Point(at, low + (high - low) * share, glyph="?") for share in (0.2, 0.5, 0.8)]
     return replace(
         chart,
         curves=[curve for curve in curves if len(curve.x)],
         marks=marks,
+        margin=0 if hidden else chart.margin,  # a name there would read as where its line ends
         strips=[strip for strip in chart.strips if not hides(strip.key)],
         x=chart.x._replace(limits=(left, right)),
         y=chart.y._replace(limits=(low, high)),
@@ -151,13 +169,15 @@ def _bars(bars: Bars, marks: Sequence[Mark], veil: Veil) -> Bars:
             one = one._replace(lit=True, label=mark.label or one.label)
         is_given = any(fnmatchcase(one.key, given) for given in _GIVEN)
         lost = set(one.means) if veil.covers(one.key) else set() if is_given else gone
-        return one._replace(means={k: math.nan if k in lost else v for k, v in one.means.items()})
+        return one._replace(means={k: v for k, v in one.means.items() if k not in lost})
 
     groups = []
     for group in bars.groups:
         mark = _mark_for(group.key, marks)
-        remark = "?" if group.key in gone else mark.label if mark else ""
-        groups.append(group._replace(lit=True, remark=remark) if mark or remark else group)
+        remark = mark.label if mark and group.key not in gone else ""
+        groups.append(
+            group._replace(lit=True, remark=remark) if mark or group.key in gone else group
+        )
     shown = [series(one) for one in bars.series if not veil.omits(one.key)]
     return replace(bars, series=shown, groups=groups, y=bars.y._replace(limits=(0, bars.top)))
 

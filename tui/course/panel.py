@@ -107,8 +107,8 @@ def hints(guide: Guide, sliders: int) -> Line:
     step, effort = guide.step, guide.effort
     onward = ("Enter", "finish" if guide.is_last else "continue", "enter")
     adjust = [("←→", "adjust", "right")] * (sliders > 0) + [("↑↓", "pick", "down")] * (sliders > 1)
-    if step.goal and step.goal.equations:
-        adjust = [("=", "edit the rule", "=")]
+    if step.editor:
+        adjust = [("=", "type", "="), *adjust[:1]]
     if step.question and guide.is_asking:
         count = len(step.question.choices)
         own = [(f"1-{count}", "answer", "")] if count else [("Enter", "answer", "enter")]
@@ -118,6 +118,8 @@ def hints(guide: Guide, sliders: int) -> Line:
         own.append(("c", "skip", "c"))
     else:
         own = [onward, *adjust[:1]]
-        own += [("n/b", "trial", "n")] * (step.scenario.view.page == "trials")
+        own += [("n/b", "trial", "n")] * (
+            step.scenario.view.page == "trials" and "cursor" not in step.without
+        )
     rest = ("x", "back", "x"), ("l", "leave", "l"), ("?", "terms", "?"), ("q", "quit", "q")
     return key_hints(*own, *rest)

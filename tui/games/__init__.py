@@ -1,5 +1,10 @@
 """How each task looks as a game."""
 
-from reward_lab.tui.games import daw, set_size, two_step
+from reward_lab.tui.games import bandit, daw, set_size, two_step
 
-GAMES = {"two-step": two_step.GAME, "daw": daw.GAME, "set-size": set_size.GAME}
+GAMES = {
+    "two-step": two_step.GAME,
+    "daw": daw.GAME,
+    "set-size": set_size.GAME,
+    "bandit": bandit.GAME,
+}

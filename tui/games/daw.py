@@ -11,16 +11,22 @@ _MINE = ("╭───╮", "│   │", "━━━┻━━━┻━━━")
 
 def _landed(moment: Moment, flown: float) -> Grid:
     row = moment.row
-    grid = space.flight(SHIPS[row["action"]], row["action"], row["s2"], flown)
+    grid = space.flight(SHIPS[row["action"]], row["position"], row["s2"], flown)
     for column, mine in zip(space.SIDES, MINES[row["s2"]], strict=True):
         art = [*_MINE, mine] if flown == 1 else []
         space.stamp(grid, space.PAD + 1, column, art, f"{PLANET_STYLES[row['s2']]} bold")
     return grid
 
 
+def _choices(moment: Moment) -> tuple[int, int]:
+    """The ships change sides at random. The places to dig do not."""
+    left = 0 if moment.moves else int(moment.row["stimuli_first"])
+    return left, 1 - left
+
+
 def _offer(moment: Moment) -> Lines:
     if not moment.moves:
-        return space.port("Spaceport", SHIPS)
+        return space.port("Spaceport", [SHIPS[action] for action in _choices(moment)])
     grid = _landed(moment, moment.shown)
     space.stamp(grid, 8, space.MIDDLE, ["Pick a place to dig."] * (moment.shown == 1))
     return space.with_arrows(grid)
@@ -43,12 +49,13 @@ GAME = GameView(
     instructions=(
         "You hunt for treasure on two planets. First pick a ship with ← or →. Each ship "
         "usually flies to its own planet, but sometimes lands on the other. That never "
-        "changes.",
+        "changes, whichever side the ship is shown on.",
         "Then pick one of two places to dig. Each has its own chance of treasure, and those "
         "chances change slowly, so keep track of which is best now.",
     ),
     score="treasure",
     flies=True,
+    choices=_choices,
     offer=_offer,
     outcome=_outcome,
 )

@@ -11,6 +11,7 @@ from reward_lab.charts.views.scene import Scene
 from reward_lab.charts.views.stages import BOOKKEEPING, Stage, stages_of
 from reward_lab.engine.runs import Run
 from reward_lab.tui import tracing
+from reward_lab.tui.course.sums import is_usual, lesson_lines
 from reward_lab.tui.drawing.arithmetic import Arithmetic
 from reward_lab.tui.drawing.picture import x_at
 from reward_lab.tui.jobs import Jobs
@@ -53,7 +54,7 @@ def _current(state: State, stages: list[Stage]) -> int | None:
 
 def _lit_scene(state: State, jobs: Jobs) -> Scene | None:
     scene = tracing.scene(state, jobs)
-    if scene is None or state.editing or (state.framing and not state.framing.arithmetic):
+    if scene is None or state.editing or (state.framing and not is_usual(state.framing)):
         return scene
     stages = _stages(state, jobs, scene)
     if (current := _current(state, stages)) is None:
@@ -92,6 +93,8 @@ def _arithmetic(state: State, jobs: Jobs, most: Size) -> Lines:
     if scene is None:
         return []
     stages, arithmetic = _stages(state, jobs, scene), Arithmetic(state.display, scene, most[0] - 1)
+    if state.framing and (own := lesson_lines(state.framing, arithmetic, scene)) is not None:
+        return own
     current = _current(state, stages)
     if current is not None and _is_staged(state, stages):
         return arithmetic.one_stage(stages, current)

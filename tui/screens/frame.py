@@ -95,9 +95,9 @@ def _title(state: State, width: int) -> Line:
         facts.append(f"person {who[:14]} ({state.data.index(who) + 1}/{len(state.data.people)})")
     elif state.person:
         facts.append("simulated person")
-    if state.view.pins and not state.editing:
+    if state.view.pins and not (state.editing or state.framing):
         facts.append(f"{len(state.view.pins)} pinned")
-    if state.view.page == "trials":
+    if state.view.page == "trials" and not (state.framing and "cursor" in state.framing.without):
         numbers = state.trials.rows["trial"]
         facts.append(f"trial {numbers[state.cursor]}/{numbers[-1]}")
     if state.projector:

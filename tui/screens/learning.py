@@ -39,6 +39,7 @@ from reward_lab.tui.jobs import Job
 from reward_lab.tui.notice import Notice
 from reward_lab.tui.screens.base import BaseScreen
 from reward_lab.tui.screens.lab import COLUMN_WIDTH, LabScreen
+from reward_lab.tui.state.editing import open_editor, to_sliders
 from reward_lab.tui.state.state import State
 from reward_lab.tui.widgets.bars import notice_lines
 from reward_lab.tui.widgets.dialogs import Menu, Option, Reader
@@ -54,6 +55,7 @@ KEYS = (
 # While a prediction is awaited, other keys would give the answer away or change the question.
 _WHILE_ASKING = ("quit", "help", "commands", "picture", "go_on", "go_back", "hint", "leave")
 _SLIDING = ("left", "right", "up", "down", "<", ">", "enter")
+_LEAVING = ("o", "L")  # another task or learner would make nonsense of the words
 
 
 def start(lesson: Lesson, journal: Journal, index: int | None = None) -> "LessonScreen":
@@ -172,12 +174,22 @@ class LessonScreen(LabScreen):
     def __init__(self, guide: Guide) -> None:
         self.guide, scenario = guide, guide.step.scenario
         self._held: list[str] = []  # keys that came before the numbers that they need
-        super().__init__(replace(State.of(scenario, scenario.read_data()), framing=guide.framing()))
+        self._words: Job[Step] | None = None
+        super().__init__(self._framed(State.of(scenario, scenario.read_data())))
+
+    def _framed(self, state: State) -> State:
+        state = replace(state, framing=self.guide.framing())
+        return to_sliders(open_editor(state)) if self.guide.step.editor else state
 
     # What is worked out elsewhere.
 
     def _filled(self) -> Job[Step]:
-        return self.shell.jobs.ask("lesson", filled, self.guide.step)
+        """Kept here once done, as typing a rule makes the app forget its other results."""
+        if not (
+            self._words and self._words.result and self._words.request[1][0] is self.guide.step
+        ):
+            self._words = self.shell.jobs.ask("lesson", filled, self.guide.step)
+        return self._words
 
     def _check(self) -> Job[Progress] | None:
         guide, scenario = self.guide, self.state.scenario
@@ -193,8 +205,7 @@ class LessonScreen(LabScreen):
     def _note_goal(self) -> None:
         guide, check, step = self.guide, self._check(), self._filled().result
         if check and check.result and check.result.reached and guide.is_open and step and step.goal:
-            guide.effort.right = True
-            guide.note(Attempt("right", step.goal.ask))
+            guide.reach_goal(step.goal.ask, self.state.experiment)
 
     def hear_news(self) -> None:
         self._note_goal()
@@ -215,6 +226,8 @@ class LessonScreen(LabScreen):
             progress = check.latest or progress if check else progress
             roomy = width == COLUMN_WIDTH
             body = panel.words(job.result, self.guide.effort, progress, min(width - 2, 100), roomy)
+        if self.state.typing and not self.guide.is_open:
+            body = [*filter(None, body), line(bold("To continue, press Tab and then Enter."))]
         return [panel.rule(self.guide, width), *indented(body)]
 
     def hints(self) -> Line:
@@ -251,13 +264,17 @@ class LessonScreen(LabScreen):
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         key = parameters[0] if action == "act" else None
-        if self.state.veils("sliders") and key in _SLIDING:
+        if (
+            key in _LEAVING
+            or action == "restore"
+            or (self.state.veils("sliders") and key in _SLIDING)
+        ):
             return False
         is_free = not self.guide.is_asking or action in _WHILE_ASKING or key == "v"
         return is_free and super().check_action(action, parameters)
 
     def on_key(self, event: events.Key) -> None:
-        if self.is_too_small or self.focused:
+        if self.is_too_small or self.state.typing:
             return
         guide = self.guide
         key = event.character if event.is_printable and event.key != "space" else event.key
@@ -292,8 +309,7 @@ class LessonScreen(LabScreen):
 
     def _go(self, index: int) -> None:
         self.guide.go(index)
-        scenario, framing = self.guide.step.scenario, self.guide.framing()
-        self.attempt(lambda: replace(self.state.opening(scenario), framing=framing))
+        self.attempt(lambda: self._framed(self.state.opening(self.guide.step.scenario)))
 
     def action_restart(self) -> None:
         self._go(self.guide.index)
@@ -310,6 +326,8 @@ class LessonScreen(LabScreen):
         guide = self.guide
         if guide.is_open:
             self._skip()
+        elif (check := self._check()) and check.result and check.result.reached:
+            guide.keep_rule(self.state.experiment)  # they may have gone on improving it
         if guide.is_last:
             guide.finish()
             self.attempt(self._home)

@@ -42,6 +42,7 @@ class Framing:
     lines: tuple[str, ...] = ()  # only the arithmetic that assigns these names
     without: tuple[str, ...] = ()  # the keys of things that the lesson has not come to
     beside: tuple[Pinned, ...] = ()  # drawn as pins are, but free to differ in their task
+    heights: tuple[float, ...] = ()  # the ends of the first chart's y axis
     study: Study | None = None  # drawn in place of the page
 
 
