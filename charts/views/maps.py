@@ -65,7 +65,10 @@ class Numbers(NamedTuple):
         is_lit = is_used and self._reads(name) and not self._sets(name)
         spans = line(Span(before, _LIT if is_lit else "" if on_offer else "dim", f"old {key}"))
         if taken or before != after:
-            spans += [dim("→"), Span(after, _LIT if self._sets(name) else "bold", key)]
+            spans += [
+                Span("→", "dim", f"label {key}"),
+                Span(after, _LIT if self._sets(name) else "bold", key),
+            ]
         return spans
 
     def assigned(self, name: str, cell: int) -> Line:
@@ -90,7 +93,10 @@ class Numbers(NamedTuple):
         if self.scene.row["missed"]:
             return [dim("missed")]
         text = short(self.scene.row["reward"]).removesuffix(".00")
-        return [dim("paid "), Span(text, _LIT if self._reads("reward") else "bold", "reward")]
+        return [
+            Span("paid ", "dim", "label reward"),
+            Span(text, _LIT if self._reads("reward") else "bold", "reward"),
+        ]
 
     def label(self, name: str) -> str:
         """For the table of the ships' own values."""

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from reward_lab.engine.errors import InputError
 from reward_lab.engine.findings import Finding
+from reward_lab.scenarios.drafts import Texts
 from reward_lab.scenarios.lessons.expressions import evaluate, fill
 from reward_lab.scenarios.lessons.lesson import (
     Choice,
@@ -16,10 +17,10 @@ from reward_lab.scenarios.lessons.lesson import (
     Mistake,
     Question,
     Step,
-    with_equations,
 )
 from reward_lab.scenarios.lessons.quantities import Quantities
 from reward_lab.scenarios.lessons.study import Study
+from reward_lab.scenarios.revising import revised
 from reward_lab.scenarios.scenario import Scenario
 
 FEWEST_CHOICES = 3
@@ -57,7 +58,9 @@ def filled(step: Step) -> Step:
 def solved(step: Step) -> Scenario:
     goal = step.goal
     assert goal
-    scenario = with_equations(step.scenario, *goal.equations) if goal.equations else step.scenario
+    scenario = step.scenario
+    if goal.equations:  # as if they were typed, so that the rule as it was stays in view
+        scenario = revised(scenario, 0, Texts(*goal.equations), scenario.experiment.learners)
     return scenario.with_values(goal.solution)
 
 

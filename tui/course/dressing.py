@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from reward_lab.charts.chart import Chart
 from reward_lab.charts.picture import Picture, leaves, mapped
+from reward_lab.charts.text import line
 from reward_lab.scenarios.lessons.proving import placed
 from reward_lab.tui.course.marking import Veil, annotated
 from reward_lab.tui.course.study_picture import study_picture
@@ -27,6 +28,8 @@ def dressed(page: Page, state: State, jobs: Jobs, size: Size) -> Picture:
         picture = mapped(
             picture, lambda leaf: replace(first, y=y) if first and y and leaf is first else leaf
         )
+    if isinstance(picture, list) and state.view.page == "trials":  # a map, nearer to the words
+        picture = [line()] * ((size[1] - len(picture)) // 2) + picture
     marks = framing.marks
     if any(mark.x or mark.heights or "{" in mark.label for mark in marks):
         lane = f"marks {hash(marks)}"  # so that no other step's stand in

@@ -9,7 +9,17 @@ from typing import NamedTuple
 import numpy as np
 
 from reward_lab.charts.chart import Bars, Cells, Chart, Curve, Gap, Level, Point, Series
-from reward_lab.charts.picture import Leaf, Note, Picture, Sized, Stack, has_chart, leaves, mapped
+from reward_lab.charts.picture import (
+    Leaf,
+    Note,
+    Picture,
+    Row,
+    Sized,
+    Stack,
+    has_chart,
+    leaves,
+    mapped,
+)
 from reward_lab.charts.text import Lines, Span
 from reward_lab.scenarios.lessons.lesson import Mark
 
@@ -60,8 +70,10 @@ def _closed_up(picture: Picture) -> Picture:
     """What was left out gives up its room."""
     if isinstance(picture, Sized):
         return replace(picture, part=part) if (part := _closed_up(picture.part)) != [] else []
-    if isinstance(picture, Stack):
-        return Stack([part for part in map(_closed_up, picture.parts) if part != []])
+    if isinstance(picture, Stack | Row):
+        return replace(
+            picture, parts=[p for p in map(_closed_up, picture.parts) if p != []] or [[]]
+        )
     return picture
 
 
@@ -141,7 +153,7 @@ def _veiled(chart: Chart, veil: Veil) -> Chart:
     (left, right), (low, high) = chart.x_limits, chart.y_limits
     first = left if veil.first is None else max(veil.first, left)
     curves = [_cut(curve, veil.first) if curve in hidden else curve for curve in chart.curves]
-    if hidden:  # all the way up, so as to hint at no height
+    if hidden or chart.key in veil.names:  # all the way up, so as to hint at no height
         at = chart.cursor if veil.first is not None and chart.cursor is not None else None
         at = (first + right) / 2 if at is None or at < first else at
         marks += [Point(at, low + (high - low) * share, glyph="?") for share in (0.2, 0.5, 0.8)]
@@ -184,9 +196,9 @@ def _bars(bars: Bars, marks: Sequence[Mark], veil: Veil) -> Bars:
 
 def _lines(lines: Lines, marks: Sequence[Mark], veil: Veil) -> Lines:
     def changed(span: Span) -> Span:
-        if veil.omits(span.key):
+        if veil.omits(span.key.removeprefix("label ")):
             return span._replace(text=" " * len(span.text))
-        if veil.covers(span.key):
+        if veil.covers(span.key) and not span.key.startswith("label "):
             return span._replace(text="?".center(len(span.text)), style="warn bold")
         return (
             span._replace(style=f"{span.style} bold chosen") if _mark_for(span.key, marks) else span

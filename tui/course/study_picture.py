@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from reward_lab.charts.chart import Axis, BarGroup, Bars, Chart, Curve, Level, Series
+from reward_lab.charts.chart import Axis, Chart, Curve, Interval, Level
 from reward_lab.charts.picture import Picture, Row
 from reward_lab.engine.parameters import find
 from reward_lab.scenarios.lessons.study import (
@@ -62,13 +62,12 @@ def _scatter(
     return Chart(curves, x, Axis(f"fitted {symbol}", limits), title, marks, key=group.name)
 
 
-def _contest(study: Study, wins: dict[str, int]) -> Bars:
-    names = {"own": "the new rule", "neither": "too close to call", "rival": "the old rule"}
-    people = len(study.names)
-    return Bars(
-        [Series(f"{people} people who follow the new rule", wins, "accent", "█", "wins")],
-        [BarGroup(key, label) for key, label in names.items()],
-        title="Which rule does the fit pick?",
-        y=Axis("people", (0, people), whole=True),
-        x_title="the rule that the evidence favours",
-    )
+def _contest(study: Study, wins: dict[str, int]) -> Chart:
+    names = {"rival": "the old rule", "neither": "too close to call", "own": "the new rule"}
+    bars = [
+        Interval(0, wins[key], place, label=str(wins[key]), key=key, solid=True)
+        for place, key in enumerate(names)
+    ]
+    x = Axis("people", (0, len(study.names)), whole=True)
+    y = Axis("the rule", (-0.5, 2.5), names=dict(enumerate(names.values())))
+    return Chart([], x, y, "Which rule does the evidence favour?", bars, key="wins")

@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from reward_lab.charts.text import Lines
-from reward_lab.charts.views.scene import Scene
-from reward_lab.charts.views.stages import Stage, Worked, stages_of
+from reward_lab.charts.views.scene import Scene, Worked
+from reward_lab.charts.views.stages import Stage, stages_of
 from reward_lab.tui.drawing.arithmetic import Arithmetic
 from reward_lab.tui.state.state import Framing
 

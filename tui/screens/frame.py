@@ -93,7 +93,7 @@ def _title(state: State, width: int) -> Line:
     if state.data and state.person and state.scenario.source.files:
         who = state.person.people[0]
         facts.append(f"person {who[:14]} ({state.data.index(who) + 1}/{len(state.data.people)})")
-    elif state.person:
+    elif state.person and not state.framing:
         facts.append("simulated person")
     if state.view.pins and not (state.editing or state.framing):
         facts.append(f"{len(state.view.pins)} pinned")
