@@ -49,15 +49,14 @@ def test_explain(cli):
     )
     out = cli("explain two-step --trial 2 --data", write("a.csv", CLEAN))[1]
     for piece in (
-        "= 0.425",
-        "= 0.575",
+        "= [0.425, 0.575]",
         "= [0.426, 0.574] → ",
         "= 0.35 − 0.5 = −0.150",
         "= 0.438",
         "= 0.375",
     ):
         assert piece in out
-    assert "was missed" in cli("explain two-step --trial 1 --participant Zoë --data a.csv")[1]
+    assert "1: missed" in cli("explain two-step --trial 1 --participant Zoë --data a.csv")[1]
     assert json.loads(cli("explain step --trial 0 --format json")[1])["trial"][
         "wm"
     ] == pytest.approx(0.35, abs=1e-4)

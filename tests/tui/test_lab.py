@@ -85,7 +85,7 @@ async def test_pinning_hiding_presets_and_draws():
         await user.press("P r n b")
         assert user.text == first
         await user.press("d")
-        assert user.text.splitlines()[3] != first.splitlines()[3]
+        assert user.text.splitlines()[4] != first.splitlines()[4]  # the rewards
         await user.press("o")
         await user.type("two-step")
         assert "Two-step task" in user.text
