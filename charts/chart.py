@@ -52,6 +52,7 @@ class Point(NamedTuple):
     key: str = ""
     glyph: str = "◆"  # on a heat map, none centres the label
     lit: bool = False
+    leftward: bool = False  # its label goes on the left, if there is room
 
 
 class Gap(NamedTuple):

@@ -41,10 +41,20 @@ def _strips(scene: Scene, rows: int) -> list[Strip]:
     return [*chosen * (rows - len(arms) > FEWEST_UNDER_STRIPS), reward_strip(scene)]
 
 
+def _phases(scene: Scene) -> list[tuple[float, str]]:
+    """The scenario's or, in a file, the blocks at which learning starts afresh."""
+    if not scene.trace.data.origins:
+        phases = scene.run.experiment.settings["phases"]
+        return phases_of(scene, lambda number: phases[number].label) * (len(phases) > 1)
+    if not scene.rows["fresh"][1:].any():
+        return []
+    rows = scene.rows[scene.shown]
+    firsts = sorted({0, *np.flatnonzero(rows["fresh"]).tolist()})
+    return [(scene.trials[first] - 1, f"block {rows['block'][first]}") for first in firsts]
+
+
 def _with_phases(scene: Scene, chart: Chart | None) -> Chart | None:
-    phases = scene.run.experiment.settings["phases"]
-    is_drawn = not scene.trace.data.origins and len(phases) > 1
-    return chart and replace(chart, phases=phases_of(scene, lambda n: phases[n].label) * is_drawn)
+    return chart and replace(chart, phases=_phases(scene))
 
 
 def _values(scene: Scene, rows: int) -> Chart | None:

@@ -33,7 +33,8 @@ def _contest(trace: Trace, arm: int, rival: int) -> _Contest:
     leads = trace.before(name)[:, arm] - trace.before(name)[:, rival] if name else odds * 0
     known = np.abs(odds) < 20  # beyond, the chances have too few digits left
     x, y = leads[known], odds[known]
-    slope = float(x @ y / (x @ x)) if x @ x > 1e-12 else math.nan
+    is_telling = len(np.unique(np.abs(x[np.abs(x) > 1e-6]).round(9))) > 1  # any slope fits one
+    slope = float(x @ y / (x @ x)) if is_telling else math.nan
     if np.allclose(slope * x, y, atol=1e-6) and not math.isnan(slope):
         return _Contest(chances, leads, slope)
     return _Contest(chances, odds.clip(-WIDEST_LOG_ODDS, WIDEST_LOG_ODDS), math.nan)
@@ -48,12 +49,14 @@ def _pair(scene: Scene) -> tuple[int, int]:
     return arm, max((a for a in range(len(chances)) if a != arm), key=lambda a: chances[a])
 
 
-def softmax_chart(scene: Scene, rows: int) -> Chart:
+def softmax_chart(scene: Scene, rows: int) -> Chart | None:
     """Where more than one table bears on the choice, the lead is in log odds."""
     arm, rival = _pair(scene)
     (name, style), other = ARM_THINGS[arm], ARM_THINGS[rival].name
     own = _contest(scene.trace, arm, rival)
     by_value = not math.isnan(own.slope)
+    if not (by_value or "softmax" in scene.trace.learner.trial):
+        return None
     span = scene.trace.data.scale.span if by_value else WIDEST_LOG_ODDS
     reach = max(map(abs, holding([own.leads], (-span, span))))
     x = np.linspace(-reach, reach, 81)

@@ -28,13 +28,15 @@ def number_line(update: Update, thing: Thing, limits: Range) -> Chart:
     """Sideways, since a usual step is less than one row high but several columns wide."""
     (_, before, reward, after), labels = update, _labels(update)
     marks: list[Mark] = [
-        Point(before, _TOP, labels["before"], thing.style, "before", "○"),
-        Point(reward, _TOP, labels["reward"], "text", "reward"),
+        Point(
+            before, _TOP, labels["before"], thing.style, "before", "○", leftward=before <= reward
+        ),
+        Point(reward, _TOP, labels["reward"], "text", "reward", leftward=reward < before),
         Interval(before, reward, _GAP, label=labels["gap"], style="warn", key="gap"),
         Interval(
             before, after, _STEP, label=labels["step"], style=thing.style, key="step", arrow=True
         ),
-        Point(after, _STEP, labels["after"], thing.style, "after", "●"),
+        Point(after, _STEP, labels["after"], thing.style, "after", "●", leftward=after < before),
     ]
     rows = {float(_TOP): thing.name[:6], _GAP: "gap", _STEP: "step"}
     ends = min(limits[0], before, reward, after), max(limits[1], before, reward, after)
@@ -51,7 +53,7 @@ def on_curve(chart: Chart, update: Update, thing: Thing, labelled: bool) -> Char
     marks: list[Mark] = [
         Gap(trial - 1, before, reward, gap, key="gap"),
         Gap(trial, before, after, step, thing.style, "step", arrow=True),
-        Point(trial - 1, before, labels["before"], thing.style, "before", "○"),
+        Point(trial - 1, before, labels["before"], thing.style, "before", "○", leftward=True),
         Point(trial, reward, labels["reward"], "text", "reward"),
     ]
     marked = replace(chart, marks=[*chart.marks, *marks])

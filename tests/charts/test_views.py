@@ -205,3 +205,16 @@ def test_every_chart_and_stage_of_any_learner_fits_the_screen(name, learner, equ
     for stage in range(len(stages)):
         lines = Arithmetic(view, scene, 78).one_stage(stages, stage)
         assert len(lines) == 5 and max(map(length, lines)) <= 78
+
+
+def test_a_learner_with_no_softmax_gets_no_s_curve():
+    run = replayed("bandit", {}, "win-stay", action=[0, 1, 1, 1], reward=[1, 0, 1, 0])
+    assert layout.aside_chart(VIEWS["bandit"], Scene(run, 3), 10) is None
+
+
+@pytest.mark.parametrize("rewards", [[1, 1], [0, 0], [0.5, 0.5], [1, 0.7], [0, 0.3], [1, 0]])
+def test_the_updates_labels_are_whole_and_on_their_own_rows(rewards):
+    update = chart(Scene(replayed("step", {"alpha": 0.45}, "rl", reward=rewards), 1), "update")
+    top, gap, step, _ = text(to_lines(update, (54, 4), "braille")).splitlines()
+    rows = {"before": top, "reward": top, "gap": gap, "step": step, "after": step}
+    assert all(mark.label in rows[mark.key] for mark in update.marks)

@@ -93,7 +93,9 @@ class Canvas:
 
     def number(self, curve: Curve, cells: Cells) -> None:
         """A pin's number, again and again along its curve, in the colour of what it copies."""
-        rows = {column: row for row, column, _ in cells if (row, column) not in self._lines}
+        rows = {
+            column: row for row, column, char in cells if self._lines.get((row, column)) != char
+        }
         due = min(rows, default=0) + 2 * curve.pin - 1
         for column in sorted(rows):
             if column >= due:
@@ -166,23 +168,42 @@ class Canvas:
             return True
         return False
 
-    def label(self, cell: tuple[int, int], text: str, style: str) -> None:
-        """As near to the cell as there is room: best beside it, and else over the fewest dots."""
+    def label(
+        self,
+        cell: tuple[int, int],
+        text: str,
+        style: str,
+        leftward: bool = False,
+        in_row: bool = False,
+    ) -> None:
+        """As near to the cell as there is room: best beside it, and else over the fewest dots.
+
+        Where rows have names, a label on another row would belong to something else.
+        """
         (row, column), size = cell, cell_len(text)
-        starts = column + 2, column - size - 1, column + 1, column - size
-        places = [(row, start) for start in starts]
-        for away in -1, 1, -2, 2:
+        sides = [(column + gap, column - size - gap + 1) for gap in (2, 1)]
+        places = [(row, start) for pair in sides for start in pair[:: -1 if leftward else 1]]
+        if in_row:
+            nearest = sorted(range(self.grid.width), key=lambda s: abs(s + size / 2 - column))
+            places += [(row, start) for start in nearest]
+        for away in () if in_row else (-1, 1, -2, 2):
             places += [(row + away, s) for s in (column - size // 2, column, column - size + 1)]
         places = [(r, s) for r, s in places if 0 <= r < self.height]
         inside = [(r, s) for r, s in places if 0 <= s <= self.grid.width - size]
         inside = inside or [(r, max(min(s, self.grid.width - size), 0)) for r, s in places]
-        self.grid.write(
-            *min(inside, key=lambda place: self._cost(place[0], place[1], size)), text, style
-        )
+        best = min(inside, key=lambda place: self._cost(place[0], place[1], size))
+        self.grid.write(*best, text, style)
 
     def _cost(self, row: int, start: int, size: int) -> int:
-        covered = self.grid.cells[row][start : start + size]
-        return sum(20 if "bold" in style else char not in " -│┊" for char, style in covered)
+        cells = self.grid.cells[row]
+        covered = sum(
+            20 if "bold" in style else char not in " -│┊"
+            for char, style in cells[start : start + size]
+        )
+        edges = cells[max(start - 1, 0) : start] + cells[start + size : start + size + 1]
+        return covered + sum(
+            char.isalnum() or char in "+−" for char, _ in edges
+        )  # words run together
 
     def name_beside(self, text: str, style: str, cells: Cells, wanted: int) -> None:
         """In free cells that touch its own curve and, if possible, no other."""

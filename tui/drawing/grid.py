@@ -109,7 +109,8 @@ def axis_lines(axis: Axis, limits: Range, width: int, gutter: int = GUTTER) -> L
     digits = 5 + min(int(math.log10(max(*map(abs, limits), 1))), 6)
     names = axis.names
     if names is None:
-        names = {x: tick_text(x, 9) for x in ticks(limits, width // digits, axis.whole)}
+        values = ticks(limits, width // digits, axis.whole)
+        names = {x: tick_text(x, 9) for x in (values if len(values) > 1 else limits)}
     marks = [(cell_of(x, limits, width), harmless(name)) for x, name in names.items()]
     corner = axis.short or (axis.title if len(axis.title) <= gutter - 2 else "")
     rule = x_axis(marks, width, corner, gutter)

@@ -95,7 +95,7 @@ PAGE = Page(
     draw,
     "Many simulated agents share the sliders' values. Their behaviour is shown beside people's, "
     "and moves as the sliders do. 'Their fit' is agents with the values that fit this person best.",
-    (("Enter", "type", "enter"), ("t", "preset", "t"), ("p", "pin", "p")),
+    (("t", "preset", "t"), ("p", "pin", "p")),
     {"m": lambda state, jobs: state.with_view(chart=_following(state))},
     side=_caption,
 )
