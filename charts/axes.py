@@ -9,8 +9,21 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis as Ruler
 from matplotlib.ticker import MaxNLocator
+from matplotlib.transforms import ScaledTranslation, blended_transform_factory
 
-from reward_lab.charts.chart import Axis, Bars, Cells, Chart, Curve, Gap, Level, Mark, Point, Strip
+from reward_lab.charts.chart import (
+    Axis,
+    Bars,
+    Cells,
+    Chart,
+    Curve,
+    Gap,
+    Level,
+    Mark,
+    Point,
+    Strip,
+    is_leftward,
+)
 from reward_lab.charts.scales import FARTHEST
 from reward_lab.engine.export import harmless
 
@@ -25,6 +38,7 @@ _SHAPES = "os^DvP*X"
 _PIN_DASHES = ((5, 2), (1, 1.5), (6, 2, 1, 2), (10, 3))
 _HATCHES = {"▓": "//", "▒": "..", "░": "\\\\"}
 _PIN_HATCHES = ("\\\\", "xx", "--", "||")
+STRIP_HEIGHT = 0.22  # inches
 MOST_POINTS_AS_SHAPES = 20_000  # beyond this a curve is an image, which keeps an SVG or PDF small
 
 
@@ -66,7 +80,12 @@ def draw_chart(chart: Chart, on: Axes) -> None:
 
 def _strip(strip: Strip, place: int, under: Axes) -> Axes:
     """`place` counts upwards from the chart."""
-    on = under.inset_axes((0, 1.03 + 0.09 * place, 1, 0.07), sharex=under)
+    # In inches above it: a share of its height would keep the layout from settling.
+    upwards = under.figure.dpi_scale_trans + ScaledTranslation(0, 1, under.transAxes)  # type: ignore[arg-type]
+    above = blended_transform_factory(under.transAxes, upwards)
+    on = under.inset_axes(
+        (0, 0.08 + STRIP_HEIGHT * place, 1, 0.75 * STRIP_HEIGHT), transform=above, sharex=under
+    )
     x = np.append(strip.x - 0.5, strip.x[-1] + 0.5)
     heights, is_long = np.append(strip.heights, strip.heights[-1]), len(x) > MOST_POINTS_AS_SHAPES
     on.fill_between(x, heights, step="post", color=colour(strip.style), lw=0, rasterized=is_long)
@@ -145,17 +164,23 @@ def _mark(mark: Mark, on: Axes) -> None:
         ends, thick = ([mark.low, mark.high], [mark.at] * 2), 10 if mark.solid else 2
         on.plot(*ends[order], color=ink, linewidth=thick, solid_capstyle="butt")
         on.plot(*[mark.centre, mark.at][order], "o", color=ink)
-        place = (mark.at, mark.high) if mark.upright else (mark.high, mark.at)
+        place = (
+            (mark.at, mark.high)
+            if mark.upright
+            else (mark.low if mark.arrow else mark.high, mark.at)
+        )
     if mark.label and np.isfinite(place).all():
-        weight = "bold" if mark.lit else "normal"
+        offset, side = ((-8, 0), "right") if is_leftward(mark) else ((8, 0), "left")
+        look: dict[str, Any] = {"color": ink, "weight": "bold" if mark.lit else "normal"}
+        look["bbox"] = {"color": "white", "alpha": 0.8, "pad": 1}
         on.annotate(
             harmless(mark.label),
             place,
-            (7, 0),
+            offset,
             textcoords="offset points",
+            ha=side,
             va="center",
-            color=ink,
-            weight=weight,
+            **look,
         )
 
 

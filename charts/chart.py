@@ -95,6 +95,13 @@ class Interval(NamedTuple):
 Mark: TypeAlias = Point | Gap | Level | Interval
 
 
+def is_leftward(mark: Mark) -> bool:
+    """A step's label goes behind it."""
+    if isinstance(mark, Interval):
+        return mark.arrow and mark.low <= mark.high
+    return isinstance(mark, Point) and mark.leftward
+
+
 class Strip(NamedTuple):
     """One row above a chart, in which each x has a height from 0 to 1."""
 

@@ -17,7 +17,7 @@ from reward_lab.charts.text import Lines, Span
 from reward_lab.engine.export import harmless
 
 # In inches.
-NARROWEST, CHART_WIDTH, CHART_HEIGHT, STRIP_HEIGHT = 8.0, 4.4, 3.1, 0.25
+NARROWEST, CHART_WIDTH, CHART_HEIGHT = 8.0, 4.4, 3.1
 TEXT_POINTS, LETTER, LINE = 9, 0.0753, 0.146
 
 _SETTINGS: Any = {
@@ -92,7 +92,9 @@ def _height(picture: Picture, width: float) -> float:
         return LINE * len(_lines(picture, width)) * 1.35 + 0.01
     if isinstance(picture, Chart) and picture.y.names:
         return 1.2 + 0.3 * len(picture.y.names)
-    return CHART_HEIGHT + (STRIP_HEIGHT * len(picture.strips) if isinstance(picture, Chart) else 0)
+    return CHART_HEIGHT + (
+        axes.STRIP_HEIGHT * len(picture.strips) if isinstance(picture, Chart) else 0
+    )
 
 
 def _draw(picture: Picture, whole: Figure, place: SubplotSpec, width: float) -> None:
@@ -130,7 +132,10 @@ def _split(picture: Stack | Row, whole: Figure, place: SubplotSpec, width: float
         heights = [_height(part, width) + 0.01 for part in picture.parts]
         grid, widths = place.subgridspec(count, 1, height_ratios=heights), [width] * count
     for at, part in enumerate(picture.parts):
-        _draw(part, whole, grid[at], widths[at])
+        own, spare = _height(part, widths[at]), _height(picture, width) - _height(part, widths[at])
+        is_short = isinstance(picture, Row) and spare > 1 and own > 0
+        cell = grid[at].subgridspec(2, 1, height_ratios=[own, spare])[0] if is_short else grid[at]
+        _draw(part, whole, cell, widths[at])
 
 
 def _write(lines: Lines, on: Axes, font: str) -> None:

@@ -134,13 +134,16 @@ def at_most(chart: Chart, rows: int) -> Stack:
     return Stack([Sized(chart, cells=each * named + 2 if named else rows)])
 
 
-def whole_picture(
+def plain_picture(
     view: TaskView, scene: Scene, size: tuple[int, int], alone: bool = False
 ) -> Picture:
-    """With the small chart in it, for where there are no sliders to put that under."""
-    width, rows = size
+    """One thing at a time, however tall, for a lesson, a projector or a figure.
+
+    The small chart is in it, as there may be no sliders to put that under.
+    """
+    width, rows = size = size[0], min(size[1], 2 * ROOMY_ROWS - 1)
     aside = width >= WIDE and not (alone and scene.chart) and aside_chart(view, scene, rows)
     if not aside:
         return trials_picture(view, scene, size, alone)
-    beside = at_most(aside, min(rows, 2 * ROOMY_ROWS))
+    beside = at_most(aside, rows)
     return Row([Sized(trials_picture(view, scene, (width * 2 // 3, rows)), 2), beside])

@@ -8,11 +8,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from reward_lab.charts.names import learner_thing
-from reward_lab.charts.text import Line, Lines, Span, bold, dim, line
+from reward_lab.charts.text import Line, Lines, Span, bold, brief, dim, line
 from reward_lab.charts.views.scene import Scene, Worked
 from reward_lab.charts.views.stages import MOST_STEPS, Stage
 from reward_lab.charts.views.sums import sums_of, taken
 from reward_lab.charts.views.view import TaskView
+from reward_lab.engine.dataset import input_field
 from reward_lab.engine.equations.spell import Sum
 from reward_lab.tui.drawing.text import fitted, justified, key_hints, length, wrapped
 
@@ -68,7 +69,9 @@ class Arithmetic:
         trial = bold(f"Trial {self.scene.row['trial']}: ")
         if self.scene.row["missed"]:
             return line(trial, "missed. ", dim("Nothing is learned, and it is not scored."))
-        return [trial, *self.view.event(self.scene)]
+        inputs = self.scene.trace.learner.inputs
+        given = [dim(f", {name} {brief(self.scene.row[input_field(name)])}") for name in inputs]
+        return [trial, *self.view.event(self.scene), *given]
 
     def _bar(self, stages: Sequence[Stage], current: int) -> Line:
         """The stages' names and, as room allows, what happened and what a row of values is by."""

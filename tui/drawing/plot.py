@@ -9,7 +9,7 @@ import math
 import numpy as np
 from rich.cells import cell_len
 
-from reward_lab.charts.chart import Axis, Chart, Curve, Interval, Mark, Point, Strip
+from reward_lab.charts.chart import Axis, Chart, Curve, Point, Strip, is_leftward
 from reward_lab.charts.scales import ticks
 from reward_lab.charts.text import Line, Lines, Span, dim, line
 from reward_lab.engine.parameters import Range
@@ -98,20 +98,13 @@ def _paint(chart: Chart, canvas: Canvas) -> None:
     for mark, cell in [(mark, canvas.mark(mark)) for mark in chart.marks]:
         if cell and mark.label:
             style = emphasised(mark.style, mark.lit)
-            canvas.label(cell, mark.label, style, _is_leftward(mark), bool(chart.y.names))
+            canvas.label(cell, mark.label, style, is_leftward(mark), bool(chart.y.names))
     named = [(c, cells, emphasised(c.style, c.lit)) for c, cells in lines if c.label]
     if chart.margin:
         canvas.name_ends([(c.y[np.isfinite(c.y)][-1], c.label, style) for c, _, style in named])
         return
     for order, (curve, cells, style) in enumerate(named, 1):
         canvas.name_beside(curve.label, style, cells, canvas.width * order // (len(named) + 1))
-
-
-def _is_leftward(mark: Mark) -> bool:
-    """A step's label goes behind it."""
-    if isinstance(mark, Interval):
-        return mark.arrow and mark.low <= mark.high
-    return isinstance(mark, Point) and mark.leftward
 
 
 def _y_labels(axis: Axis, canvas: Canvas) -> dict[int, Span]:

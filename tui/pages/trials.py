@@ -73,7 +73,7 @@ def draw(state: State, jobs: Jobs, size: Size) -> Picture:
         scene = replace(scene, chart=scene.chart or layout.most_telling(view, scene))
         view = view if height >= ROOMY_EDITING else replace(view, diagram=None)
     if state.plain:
-        return layout.whole_picture(view, scene, size, alone=state.framing is not None)
+        return layout.plain_picture(view, scene, size, alone=state.framing is not None)
     if state.editing or not state.task.moves or width <= NARROWEST + GROUP_WIDTH:
         return layout.trials_picture(view, scene, size)
     beside = max(width * 2 // 5, GROUP_WIDTH)
