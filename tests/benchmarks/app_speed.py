@@ -32,7 +32,7 @@ SCENARIOS = {
     "step": (1, "x -= decay * x"),
     "two-step": (1, "Q2 -= decay * Q2"),
     "daw": (1, "Q2 -= decay * Q2"),
-    "set-size": (3, "Q -= leak * Q"),
+    "set-size": (3, "S -= leak * S"),
     "bandit": (0, "Q -= decay * Q"),
     "blocking": (0, "V -= decay * V"),
 }

@@ -61,7 +61,7 @@ async def test_random_keys_in_the_lab(words):
 
 @pytest.mark.parametrize(
     ("words", "value"),
-    [("step", "x"), ("two-step", "Q2"), ("bandit", "Q"), ("blocking", "V"), ("set-size", "Q")],
+    [("step", "x"), ("two-step", "Q2"), ("bandit", "Q"), ("blocking", "V"), ("set-size", "S")],
 )
 async def test_random_keys_in_the_editor(words, value, seed=0, rounds=10):
     rng, rules = random.Random(f"{words} {seed}"), set()
