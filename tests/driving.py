@@ -76,7 +76,7 @@ class User:
         await self.tried()
 
     async def tried(self):
-        await self.until(lambda: self.lab._editor.texts == editing.texts(self.state))
+        await self.until(lambda: self.lab.editor.texts == editing.texts(self.state))
 
     async def settle(self):
         await self.pilot.pause(0)

@@ -5,10 +5,7 @@ from typing import Any
 
 from textual.screen import Screen
 
-from reward_lab.scenarios.lessons.progress import Journal
-from reward_lab.tui.course.guide import Guide
 from reward_lab.tui.screens.lab import LabScreen
-from reward_lab.tui.screens.learning import HomeScreen, LessonScreen
 from reward_lab.tui.shell import Shell
 
 
@@ -18,17 +15,20 @@ class RewardLab(Shell):
     ) -> None:
         super().__init__(ascii, projector)
         self._first_screen = first_screen
-        self._guide: Guide | None = None  # the lesson to return to after wandering off
+        self._lesson: LabScreen | None = None  # the last, to return to after wandering off
 
     def on_mount(self) -> None:
         self.push_screen(self._first_screen())
 
     def go_to(self, screen: Screen[Any]) -> None:
-        if isinstance(self.screen, LessonScreen):
-            self._guide = self.screen.guide
+        if isinstance(self.screen, LabScreen) and self.screen.state.framing:
+            self._lesson = self.screen
         super().go_to(screen)
 
     def action_lessons(self) -> None:
+        from reward_lab.scenarios.lessons.progress import Journal
+        from reward_lab.tui.screens.learning import HomeScreen, LessonScreen
+
         if isinstance(lab := self.screen, LabScreen):
-            guide = self._guide
+            guide = self._lesson.guide if isinstance(self._lesson, LessonScreen) else None
             lab.attempt(lambda: HomeScreen(guide.journal if guide else Journal(), lab.state, guide))

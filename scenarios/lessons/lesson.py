@@ -4,13 +4,15 @@ import zlib
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from reward_lab.engine.editing import edited
 from reward_lab.engine.experiment import Experiment
 from reward_lab.engine.parameters import Values
-from reward_lab.scenarios.lessons.study import Study
 from reward_lab.scenarios.scenario import Scenario
+
+if TYPE_CHECKING:  # it brings in all of fitting, which the first chart must not wait for
+    from reward_lab.scenarios.lessons.study import Study
 
 
 @dataclass(frozen=True)
@@ -77,7 +79,7 @@ class Step:
     lines: tuple[str, ...] = ()  # only the arithmetic that assigns these names; empty for all
     without: tuple[str, ...] = ()  # the keys of curves and bars to leave out
     beside: tuple[tuple[str, Experiment], ...] = ()  # labelled runs to compare with
-    study: Study | None = None  # drawn in place of the page
+    study: "Study | None" = None  # drawn in place of the page
     own_rule: bool = False  # whether the student's last equations stand in for the step's
     editor: bool = False  # whether the equations are open for typing
     heights: tuple[float, ...] = ()  # the ends of the first chart's y axis

@@ -172,6 +172,8 @@ def long_schedule():
 if __name__ == "__main__":
     with TemporaryDirectory() as state:
         os.environ |= {"XDG_STATE_HOME": state, "TERM": "xterm-256color", "LC_ALL": "C.UTF-8"}
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package has its bytecode
+        start_up([COMMAND], "quit")
         for part in screens, editor, memory, long_schedule, endurance:
             if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
                 part()

@@ -14,7 +14,7 @@ from reward_lab.tui.course.guide import framing_of
 from reward_lab.tui.course.marking import keys_of, matches
 from reward_lab.tui.course.sums import line_names
 from reward_lab.tui.jobs import Job, Jobs, Result
-from reward_lab.tui.pages.catalogue import PAGES
+from reward_lab.tui.pages.catalogue import page_named
 from reward_lab.tui.state.state import State
 
 SIZE = (54, 12)
@@ -52,7 +52,7 @@ def _faults(lesson: Lesson, step: Step, jobs: Jobs) -> list[str]:
         return []
     state = State.of(step.scenario, step.scenario.read_data())
     state = replace(state, framing=framing_of(lesson, step, is_asking=False))
-    keys = keys_of(undressed(PAGES[state.view.page], state, jobs, SIZE))
+    keys = keys_of(undressed(page_named(state.view.page), state, jobs, SIZE))
     scene = tracing.scene(state, jobs) if state.view.page == "trials" and step.arithmetic else None
     lines = line_names(scene) if scene else []
     wanted = [

@@ -95,7 +95,6 @@ def draw(state: State, jobs: Jobs, size: tuple[int, int]) -> Lines:
 
 
 PAGE = Page(
-    "Check",
     draw,
     "Findings about the settings and any data, each with its reason and remedy. ✗ is a problem, "
     "and ! a caution.",

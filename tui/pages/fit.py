@@ -174,7 +174,6 @@ def next_partner(state: State, jobs: Jobs) -> State:
 
 
 PAGE = Page(
-    "Fit",
     draw,
     "The values that make this person's choices most likely. nll is the negative log-likelihood: "
     "lower is better. The profile shows how much worse the best fit gets with the focused "
@@ -186,7 +185,6 @@ PAGE = Page(
     {"m": next_variant},
 )
 LANDSCAPE = Page(
-    "Landscape",
     draw_landscape,
     "How well each pair of values predicts this person, with the other sliders held. Bright is "
     "better. A long ridge means that the two parameters trade off.",

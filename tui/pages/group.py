@@ -91,7 +91,6 @@ def _caption(state: State, jobs: Jobs, width: int) -> Lines:
 
 
 PAGE = Page(
-    "",
     draw,
     "Many simulated agents share the sliders' values. Their behaviour is shown beside people's, "
     "and moves as the sliders do. 'Their fit' is agents with the values that fit this person best.",

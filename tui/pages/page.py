@@ -21,7 +21,6 @@ def _nothing(state: State, jobs: Jobs, width: int) -> Lines:
 class Page:
     """Its functions read the state, ask `jobs` for results, and change nothing."""
 
-    title: str  # on its tab; if empty, the task names it
     draw: Callable[[State, Jobs, Size], Picture]  # what is too long is scrolled
     help: str = ""
     hints: tuple[Hint, ...] = ()

@@ -159,7 +159,6 @@ def click(state: State, jobs: Jobs, size: Size, where: tuple[int, int]) -> State
 
 
 PAGE = Page(
-    "Group",
     draw,
     "Everyone is fitted at once, as people drawn from one group. Each ● is a person's estimate, "
     "and the bar is the 95% interval of the centre: the median person. ○ is a person's own best "

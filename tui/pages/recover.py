@@ -81,7 +81,6 @@ def draw(state: State, jobs: Jobs, size: Size) -> Picture:
 
 
 PAGE = Page(
-    "Recover",
     draw,
     "Agents with known parameters do the task and are fitted. Bias is the mean of fitted minus "
     "true values, rmse the typical miss, and r the correlation. An agent counts for a variant "

@@ -64,7 +64,6 @@ def next_outcome(state: State, jobs: Jobs) -> State:
 
 
 PAGE = Page(
-    "Sweep",
     draw,
     "The slider in focus is varied from end to end, with the others held. Every point has the "
     "same random draws. With data, the outcome is how badly this person is predicted.",

@@ -125,7 +125,6 @@ def _click(state: State, jobs: Jobs, size: Size, place: tuple[int, int]) -> Stat
 
 
 PAGE = Page(
-    "Trials",
     draw,
     "● marks the trial at the cursor, and the lines below work through it. Zoom in with + to see "
     "its update drawn. m changes the chart, and a shows all of the arithmetic at once.",

@@ -9,8 +9,7 @@ from reward_lab.engine.errors import InputError, shown
 from reward_lab.engine.parameters import checked_number, typed_number
 from reward_lab.tui.state import adjusting, editing, navigating
 from reward_lab.tui.state.state import State
-from reward_lab.tui.widgets.dialogs import Menu, Option, Prompt
-from reward_lab.tui.widgets.glossary import Glossary
+from reward_lab.tui.widgets.dialogs import Dialog, Menu, Option, Prompt
 
 
 def value(state: State) -> Prompt:
@@ -65,8 +64,10 @@ def slider_range(state: State) -> Prompt:
     return Prompt(f"The range of {state.slider.long}", question, accept, f"{low:g} to {high:g}")
 
 
-def name(state: State, insert: Callable[[str], object]) -> Glossary:
+def name(state: State, insert: Callable[[str], object]) -> Dialog:
     """A function is typed as far as its bracket."""
+    from reward_lab.tui.widgets.glossary import Glossary
+
     learner = state.experiment.learners[state.edited]
     own = [((*p.aliases, p.name)[0], p.help.rstrip(".")) for p in learner.parameters]
     entries = [*offered(state.task), *((n, "a column of the data") for n in learner.inputs), *own]

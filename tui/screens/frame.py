@@ -8,7 +8,6 @@ from reward_lab.charts.behaviour import PORTRAYALS
 from reward_lab.charts.picture import Picture
 from reward_lab.engine.errors import InputError
 from reward_lab.scenarios.view import pages_of
-from reward_lab.tui.course.dressing import dressed
 from reward_lab.tui.drawing.look import Pen
 from reward_lab.tui.drawing.picture import to_lines
 from reward_lab.tui.drawing.text import (
@@ -24,7 +23,7 @@ from reward_lab.tui.drawing.text import (
     wrapped,
 )
 from reward_lab.tui.jobs import Jobs
-from reward_lab.tui.pages.catalogue import PAGES
+from reward_lab.tui.pages.catalogue import page_named, title_of
 from reward_lab.tui.pages.page import Page, Size
 from reward_lab.tui.screens.sheet import editor_height, names_at_hand
 from reward_lab.tui.screens.status import status_lines
@@ -51,11 +50,15 @@ class Frame(NamedTuple):
 
 
 def page_of(state: State) -> Page:
-    return PAGES[state.view.page]
+    return page_named(state.view.page)
 
 
 def picture_of(state: State, jobs: Jobs, size: Size) -> Picture:
     """For the terminal and for a figure alike."""
+    if state.framing is None:
+        return page_of(state).draw(state, jobs, size)
+    from reward_lab.tui.course.dressing import dressed
+
     return dressed(page_of(state), state, jobs, size)
 
 
@@ -120,7 +123,7 @@ def _tabs(state: State, width: int) -> Line:
     def tabs(gap: str) -> Line:
         spans: Line = []
         for key, page in enumerate(pages_of(state.task), 1):
-            name = PAGES[page].title or PORTRAYALS[state.task.name].title
+            name = title_of(page) or PORTRAYALS[state.task.name].title
             if page == state.view.page:
                 spans += [Span(" " * (not gap)), Span(f"{gap}{key} {name}{gap}", "bold chosen")]
             else:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 from textual import events
 from textual.app import ComposeResult
@@ -17,22 +17,23 @@ from reward_lab.scenarios.scenario import Scenario
 from reward_lab.tui import tracing
 from reward_lab.tui.drawing.text import Line, Lines, Span, bold, line, wrapped
 from reward_lab.tui.notice import Notice
-from reward_lab.tui.pages import fit
-from reward_lab.tui.reproduce import app_command, text_command
 from reward_lab.tui.screens import asking, filing, keys, sheet
 from reward_lab.tui.screens.base import BaseScreen
 from reward_lab.tui.screens.frame import Frame, frame, page_of, usual_hints
-from reward_lab.tui.screens.importing import ImportScreen
 from reward_lab.tui.screens.keeping import Keeper, left_unsaved
 from reward_lab.tui.screens.opening import Unread
-from reward_lab.tui.screens.palette import LabCommands
 from reward_lab.tui.screens.watching import Watch
 from reward_lab.tui.state import adjusting, animation, editing, navigating
 from reward_lab.tui.state.state import Mistake, State
 from reward_lab.tui.widgets.dialogs import Act, Menu, Option, Reader
-from reward_lab.tui.widgets.editor import Editor
 from reward_lab.tui.widgets.pane import Pane
 from reward_lab.tui.widgets.sliders import Sliders
+
+# What the first chart does not need is imported where it is used.
+if TYPE_CHECKING:
+    from textual.command import Provider
+
+    from reward_lab.tui.widgets.editor import Editor
 
 LOOK_AT_FILES, PLAY_INTERVAL, GLIDE_INTERVAL = 0.5, 0.25, 0.06  # seconds
 SCROLL_LINES = 8
@@ -44,9 +45,15 @@ def arrival(scenario: Scenario, data: Dataset | None) -> State:
     return navigating.arriving(replace(State.of(scenario, data), offer=left_unsaved()))
 
 
+def _commands() -> type["Provider"]:
+    from reward_lab.tui.screens.palette import LabCommands
+
+    return LabCommands
+
+
 class LabScreen(BaseScreen):
     BINDINGS: ClassVar[list[BindingType]] = keys.bindings()
-    COMMANDS = {LabCommands}  # noqa: RUF012
+    COMMANDS = {_commands}  # noqa: RUF012
 
     def __init__(self, state: State) -> None:
         super().__init__()
@@ -56,7 +63,8 @@ class LabScreen(BaseScreen):
         self._beat: Timer | None = None
         names = ("top", "body", "detail", "strip", "column", "bottom")
         self._panes = {name: Pane(name) for name in names}
-        self._sliders, self._editor = Sliders("sliders"), Editor()
+        self._sliders = Sliders("sliders")
+        self.editor: Editor | None = None  # until it is first opened
 
     # What a lesson overrides.
 
@@ -77,6 +85,8 @@ class LabScreen(BaseScreen):
         return paragraphs, [(key.shown, key.help) for key in keys.KEYS]
 
     def commands(self) -> dict[str, str]:
+        from reward_lab.tui.reproduce import app_command, text_command
+
         state = self.state
         commands = {"This screen": app_command(state.scenario, state.projector)}
         return commands | ({"As text": text} if (text := text_command(state)) else {})
@@ -87,6 +97,8 @@ class LabScreen(BaseScreen):
         if isinstance(result, Notice):
             result = replace(self.state, notice=result)
         if isinstance(result, Unread):
+            from reward_lab.tui.screens.importing import ImportScreen
+
             left = self.state
             result = ImportScreen(
                 result.scenario, lambda *read: LabScreen(arrival(*read)), lambda: LabScreen(left)
@@ -120,6 +132,8 @@ class LabScreen(BaseScreen):
     def hear_news(self) -> None:
         state = self.state
         if state.wants_fit and state.person:
+            from reward_lab.tui.pages import fit
+
             portrait = fit.portrait(state, self.shell.jobs).result
             if portrait:
                 self._move(
@@ -220,15 +234,27 @@ class LabScreen(BaseScreen):
     def _attend_to_editor(self) -> None:
         """At once and not with the next drawing, as the next key may be for the editor."""
         state = self.state
-        if state.editing or self._editor.display:
-            self._editor.display = state.editing
-            self._editor.hold(state.edited, editing.texts(state), state.typing)
+        if self.editor:
+            self.editor.display = state.editing
+            self.editor.hold(state.edited, editing.texts(state), state.typing)
+        elif state.editing:
+            self.call_later(self._mount_editor)
+
+    async def _mount_editor(self) -> None:
+        from reward_lab.tui.widgets.editor import Editor
+
+        if self.editor is None:
+            editor = Editor()
+            await self.query_one("#work").mount(editor, after=self._panes["detail"])
+            self.editor = editor
+            self._attend_to_editor()
+            self.redraw()
 
     def _try_out(self, state: State) -> None:
         tracing.current_run(state, self.shell.jobs)
 
     def _collect_typing(self) -> None:
-        if self.state.editing and (texts := self._editor.collect()):
+        if self.editor and self.state.editing and (texts := self.editor.collect()):
             self.take(editing.typed(self.state, texts, self._try_out))
 
     def attempt(self, act: Act | None) -> None:
@@ -238,9 +264,9 @@ class LabScreen(BaseScreen):
     def on_editor_paused(self) -> None:
         self._collect_typing()
 
-    def on_editor_asked(self, message: Editor.Asked) -> None:
+    def on_editor_asked(self, message: "Editor.Asked") -> None:
         if message.request == "names":
-            self.attempt(lambda: asking.name(self.state, self._editor.insert))
+            self.attempt(lambda: asking.name(self.state, message.editor.insert))
         else:
             self.attempt(lambda: keys.REQUESTS[message.request](self.state))
 
@@ -257,8 +283,8 @@ class LabScreen(BaseScreen):
 
     def keep_work(self) -> None:
         state = self.state
-        if state.editing and self._editor.texts != editing.texts(state):  # not yet tried
-            drafts = {**state.drafts, state.edited: self._editor.texts}
+        if self.editor and state.editing and self.editor.texts != editing.texts(state):  # untried
+            drafts = {**state.drafts, state.edited: self.editor.texts}
             state = replace(state, drafts=drafts, mistakes={state.edited: Mistake("")})
         self._keeper.keep(state, self._quitting)
 
@@ -270,7 +296,7 @@ class LabScreen(BaseScreen):
         with Container(id="middle"):
             with Container(id="work"):
                 yield Container(panes["body"], self._sliders, id="main")
-                yield from (panes["detail"], self._editor, panes["strip"])
+                yield from (panes["detail"], panes["strip"])
             yield panes["column"]
         yield panes["bottom"]
 
@@ -296,5 +322,5 @@ class LabScreen(BaseScreen):
         rows = {"top": drawn.top, "detail": drawn.detail, "strip": strip, "bottom": drawn.bottom}
         for name, lines in rows.items():
             panes[name].fit(lines, look)
-        if self.state.editing:
-            self._editor.show(sheet.sheet(self.state, self.shell.jobs, look, drawn.editor_height))
+        if self.editor and self.state.editing:
+            self.editor.show(sheet.sheet(self.state, self.shell.jobs, look, drawn.editor_height))

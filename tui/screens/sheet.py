@@ -15,8 +15,7 @@ from reward_lab.tui.jobs import Jobs
 from reward_lab.tui.notice import Notice
 from reward_lab.tui.state import editing
 from reward_lab.tui.state.state import State
-from reward_lab.tui.widgets.editor import Sheet, height_for
-from reward_lab.tui.widgets.equations import LineKey, Markings, Place, line_keys
+from reward_lab.tui.widgets.markings import LineKey, Markings, Place, Sheet, height_for, line_keys
 
 CHART_ROWS = 11  # that the editor leaves, if the terminal has them
 FEWEST_ROWS = 6

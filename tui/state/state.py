@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from reward_lab.charts.views import VIEWS
 from reward_lab.charts.views.view import TaskView
@@ -16,11 +16,13 @@ from reward_lab.engine.runs import draw
 from reward_lab.engine.task import Task
 from reward_lab.scenarios.drafts import Drafts
 from reward_lab.scenarios.lessons.lesson import Mark
-from reward_lab.scenarios.lessons.study import Study
 from reward_lab.scenarios.scenario import Scenario
 from reward_lab.scenarios.view import View
 from reward_lab.tui.notice import Notice, Tone
 from reward_lab.tui.state.labels import differences
+
+if TYPE_CHECKING:  # it brings in all of fitting, which the first chart must not wait for
+    from reward_lab.scenarios.lessons.study import Study
 
 
 class Pinned(NamedTuple):
@@ -43,7 +45,7 @@ class Framing:
     without: tuple[str, ...] = ()  # the keys of things that the lesson has not come to
     beside: tuple[Pinned, ...] = ()  # drawn as pins are, but free to differ in their task
     heights: tuple[float, ...] = ()  # the ends of the first chart's y axis
-    study: Study | None = None  # drawn in place of the page
+    study: "Study | None" = None  # drawn in place of the page
 
 
 class Mistake(NamedTuple):

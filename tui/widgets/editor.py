@@ -2,7 +2,7 @@
 
 import asyncio
 from dataclasses import dataclass
-from typing import ClassVar, NamedTuple
+from typing import ClassVar
 
 from textual import events
 from textual.app import ComposeResult
@@ -13,29 +13,12 @@ from textual.widgets import TextArea
 
 from reward_lab.scenarios.drafts import Texts
 from reward_lab.tui.drawing.text import Line, Lines, Span, dim, indented, length, wrapped
-from reward_lab.tui.notice import Notice
-from reward_lab.tui.widgets.equations import EquationArea, Markings, line_keys
+from reward_lab.tui.widgets.equations import EquationArea
+from reward_lab.tui.widgets.markings import Sheet, line_keys
 from reward_lab.tui.widgets.pane import Pane
 
 PAUSE = 0.04  # seconds without a key, after which the text is tried
-FURNITURE = 3  # rows: two headings and the foot
-FEWEST_LINES, MOST_FOOT_ROWS = 4, 3
-
-
-class Sheet(NamedTuple):
-    """All that the editor shows but the text."""
-
-    height: int
-    learner: Line
-    trial: str
-    start: Markings
-    each_trial: Markings
-    remark: Notice | None
-
-
-def height_for(texts: Texts, most: int) -> int:
-    start, trial = (text.count("\n") + 1 for text in texts)
-    return min(FURNITURE + start + max(trial + 1, FEWEST_LINES), most)
+MOST_FOOT_ROWS = 3
 
 
 class Editor(Vertical):
@@ -52,6 +35,7 @@ class Editor(Vertical):
 
     @dataclass
     class Asked(Message):
+        editor: "Editor"
         request: str
 
     def __init__(self) -> None:
@@ -118,7 +102,7 @@ class Editor(Vertical):
         return indented(wrapped(remark.text, width, remark.tone)) if remark else []
 
     def action_ask(self, request: str) -> None:
-        self.post_message(self.Asked(request))
+        self.post_message(self.Asked(self, request))
 
     def on_text_area_changed(self, message: TextArea.Changed) -> None:
         if self._pause:

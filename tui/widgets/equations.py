@@ -2,10 +2,7 @@
 
 import keyword
 import re
-from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import NamedTuple, TypeAlias
+from dataclasses import dataclass
 
 from rich.cells import cell_len
 from rich.segment import Segment
@@ -19,38 +16,10 @@ from textual.widgets import TextArea
 from reward_lab.engine.export import harmless
 from reward_lab.tui.drawing.look import Look
 from reward_lab.tui.drawing.text import Line, Span, fitted, length
-
-# A line's code, and how many like it come before. A note finds its line by this while others
-# are added above it.
-LineKey: TypeAlias = tuple[str, int]
+from reward_lab.tui.widgets.markings import Markings, code_of, line_keys
 
 _TOKEN = re.compile(r"#.*|\d[\w.]*|\w+")
 _UNDERLINE = Style(underline=True)
-
-
-class Place(NamedTuple):
-    line: int  # from 1
-    column: int
-
-
-@dataclass(frozen=True)
-class Markings:
-    look: Look = field(default_factory=Look)
-    names: Mapping[str, str] = field(default_factory=dict)  # each one's style
-    notes: Mapping[LineKey, Sequence[Line]] = field(default_factory=dict)  # the fullest first
-    mistake: Place | None = None
-
-
-def code_of(text: str) -> str:
-    return text.partition("#")[0].rstrip()
-
-
-def line_keys(lines: Sequence[str]) -> list[LineKey]:
-    seen, keys = Counter[str](), []
-    for code in map(code_of, lines):
-        keys.append((code, seen[code]))
-        seen[code] += 1
-    return keys
 
 
 class EquationArea(TextArea):
