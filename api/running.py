@@ -4,7 +4,17 @@ from collections.abc import Mapping
 
 import pandas as pd
 
-from reward_lab.api.request import Data, Headings, Learners, Name, Parameters, Table, noted, prepare
+from reward_lab.api.request import (
+    Codes,
+    Data,
+    Headings,
+    Learners,
+    Name,
+    Parameters,
+    Table,
+    noted,
+    prepare,
+)
 from reward_lab.engine import behaviour, checks, runs
 from reward_lab.engine import sweep as sweeping
 from reward_lab.engine.casting import Cast
@@ -28,6 +38,8 @@ def run(
     fits: Table | None = None,
     variant: str | None = None,
     columns: Headings = None,
+    missing: Codes = None,
+    where: Codes = None,
     compiled: bool | None = None,
 ) -> pd.DataFrame:
     """One row per trial, with every term. With data, replay it, or `generate` on its payouts.
@@ -35,7 +47,7 @@ def run(
     With `fits`, each person has their own estimates, under its first variant or the one named.
     """
     experiment, fixed, people = prepare(
-        scenario, data, parameters, preset, seed, columns, generate, learner=learner
+        scenario, data, parameters, preset, seed, columns, generate, missing, where, learner
     )
     cast = Cast(experiment, people, agents, generate)
     cast = cast if fits is None else cast.with_fits(fits, variant, fixed)
@@ -57,11 +69,21 @@ def summary(
     seed: int | None = None,
     agents: int = 1000,
     columns: Headings = None,
+    missing: Codes = None,
+    where: Codes = None,
     jobs: int | None = None,
 ) -> pd.DataFrame:
     """Stay probabilities, learning curves and outcomes: of the people in `data`, or of agents."""
     experiment, _, people = prepare(
-        scenario, data, parameters, preset, seed, columns, learner=learner
+        scenario,
+        data,
+        parameters,
+        preset,
+        seed,
+        columns,
+        missing=missing,
+        where=where,
+        learner=learner,
     )
     group = (
         behaviour.of_people(experiment, people)
@@ -79,10 +101,20 @@ def check(
     parameters: Parameters = None,
     preset: str | None = None,
     columns: Headings = None,
+    missing: Codes = None,
+    where: Codes = None,
 ) -> pd.DataFrame:
     """Findings: level, title, reason and remedy."""
     experiment, _, people = prepare(
-        scenario, data, parameters, preset, None, columns, learner=learner
+        scenario,
+        data,
+        parameters,
+        preset,
+        None,
+        columns,
+        missing=missing,
+        where=where,
+        learner=learner,
     )
     return noted(
         pd.DataFrame(checks.check(experiment, people), columns=Finding._fields), experiment, people
@@ -100,11 +132,21 @@ def sweep(
     seed: int | None = None,
     agents: int = sweeping.AGENTS,
     columns: Headings = None,
+    missing: Codes = None,
+    where: Codes = None,
     jobs: int | None = None,
 ) -> pd.DataFrame:
     """Each outcome and its standard error, over one or two `name: (low, high, steps)`."""
     experiment, _, people = prepare(
-        scenario, data, parameters, preset, seed, columns, learner=learner
+        scenario,
+        data,
+        parameters,
+        preset,
+        seed,
+        columns,
+        missing=missing,
+        where=where,
+        learner=learner,
     )
     result = sweeping.sweep(experiment, varied(experiment, vary), people, agents, jobs)
     return noted(to_frame([result.columns()]), experiment, people)

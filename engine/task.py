@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from reward_lab.engine.data.columns import Column
-from reward_lab.engine.data.table import Table
+from reward_lab.engine.data.table import Fields, Table
 from reward_lab.engine.dataset import Dataset, Scale
 from reward_lab.engine.errors import InputError, shown
 from reward_lab.engine.findings import Finding
@@ -131,7 +131,7 @@ class Task:
 
     # The columns of a data file, how to turn them into rows, and what is wrong with those.
     layout: tuple[Column, ...] = ()  # empty if it has no data files
-    decode: Callable[[Table, Array], None] = lambda table, rows: None
+    decode: Callable[[Table, Fields], None] = lambda table, rows: None
     data_findings: Callable[[Values, Array], list[Finding]] = lambda values, rows: []
 
     moves: tuple[Move, ...] = ()

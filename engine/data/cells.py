@@ -88,7 +88,24 @@ def cells_of(column: Any) -> Cells:
     if isinstance(column.dtype, np.dtype) and column.dtype.kind in "fiub":
         values = np.asarray(column)
         return Cells(values.view(np.uint8) if values.dtype == bool else values)
+    if (
+        isinstance(column.dtype, np.dtype)
+        and column.dtype.kind == "S"
+        and len(column)
+        and not column.dtype.itemsize % 8
+    ):
+        return _from_bytes(np.asarray(column))
     return _factorised(column)
+
+
+def _from_bytes(values: Array) -> Cells:
+    """IDs come in long runs, and only the first of each is decoded."""
+    words = np.ascontiguousarray(values).view(np.uint64).reshape(len(values), -1)
+    differs = np.logical_or.reduce([column[1:] != column[:-1] for column in words.T])
+    firsts = np.flatnonzero(np.append(True, differs))
+    distinct, places = np.unique(values[firsts], return_inverse=True)
+    runs = places.astype(np.int32).repeat(np.diff(firsts, append=len(values)))
+    return Cells(runs, [written(text.decode()) for text in distinct.tolist()])
 
 
 def looked_up(places: Sequence[int], positions: Array) -> Array:
@@ -105,11 +122,12 @@ def _few_codes(values: Array) -> Cells | None:
     if values.dtype.kind != "i" or not len(values):
         return None
     low, high = int(values.min()), int(values.max())
-    if high - low >= 10:
+    if high - low >= 40:
         return None
     places = values.astype(np.int8)
     places -= np.array(low).astype(np.int8)
-    texts = [str(low + n) if (places == n).any() else "" for n in range(high - low + 1)]
+    content = places.tobytes()
+    texts = [str(low + n) if n in content else "" for n in range(high - low + 1)]
     return Cells(places, texts)
 
 
@@ -121,7 +139,7 @@ def _factorised(column: Any) -> Cells:
     else:
         try:
             places, distinct = pd.factorize(column)
-        except TypeError:  # cells that hold lists
+        except TypeError:  # cells that hold lists, or a spreadsheet's errors
             places, distinct = pd.factorize(np.array([written(cell) for cell in column], object))
     return Cells(places, [*map(written, distinct.tolist()), ""])  # pandas' −1 picks the last
 

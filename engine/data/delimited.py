@@ -29,6 +29,7 @@ from reward_lab.engine.numerics import Array
 
 # The first wins a tie, so that a file with one column may have decimal commas.
 SEPARATORS = {";": "semicolons", ",": "commas", "\t": "tabs", "|": "bars", " ": "spaces"}
+ID_BYTES = 16  # IDs that fit are read as bytes, which is twice as fast as making them strings
 TOP_BYTES = 1_000_000
 
 
@@ -62,6 +63,7 @@ def read_delimited(source: str, content: bytes, vocabulary: Vocabulary) -> Sheet
     has_commas = separator == ";" and re.search(r"\d,\d", start)
     try:
         frame, widths = body.parse(separator, "," if has_commas else ".", headings, vocabulary)
+        columns = [cells_of(frame[place]) for place in range(len(headings))]
     except UnicodeDecodeError:
         raise InputError(
             f"{source}: is not in one encoding throughout. Save it in UTF-8."
@@ -69,7 +71,6 @@ def read_delimited(source: str, content: bytes, vocabulary: Vocabulary) -> Sheet
     facts = header.facts
     if separator != "," and len(headings) > 1:
         facts = (Fact("Cells", f"separated by {SEPARATORS[separator]}"), *facts)
-    columns = [cells_of(frame[place]) for place in range(len(headings))]
     if has_commas:  # here 1,234 cannot be thousands
         columns = [
             cells.retyped(lambda cell: re.sub(r"^(-?\d+),(\d{3})$", r"\1.\2", cell))
@@ -117,23 +118,31 @@ class _Body:
             if spelling(heading) in vocabulary.text or str(place + 1) in vocabulary.text
         ]
 
-        def read(width: int) -> Any:
+        # Skipping spaces halves the parser's speed, and matters only before a quotation mark.
+        has_padding = separator == " " or f'{separator} "'.encode() in self.content[:TOP_BYTES]
+
+        def read(width: int, as_text: str = f"S{ID_BYTES}") -> Any:
             empties: Any = {n: ["", "NA", "NaN"] for n in range(width) if n not in names}
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore")  # of mixed types, and of rows that are checked here
-                return pd.read_csv(
+                frame = pd.read_csv(
                     self._stream(),
                     sep=separator,
                     decimal=decimal,
                     header=None,
                     names=range(width),
                     index_col=False,
-                    dtype=dict.fromkeys(names, "category"),
+                    dtype=dict.fromkeys(names, as_text),
                     keep_default_na=False,
                     na_values=empties,
                     skip_blank_lines=False,
-                    skipinitialspace=separator != "\t",
+                    skipinitialspace=has_padding,
                 )
+            ids = (frame[n].to_numpy() for n in names if as_text != "category")
+            is_cut = any(
+                np.ascontiguousarray(a).view(np.uint8)[ID_BYTES - 1 :: ID_BYTES].any() for a in ids
+            )
+            return read(width, "category") if is_cut else frame
 
         width = len(headings)
         try:

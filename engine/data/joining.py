@@ -12,11 +12,14 @@ from reward_lab.engine.data.questions import NONE, Guide, Option, Question, answ
 from reward_lab.engine.data.rewards import as_they_are, scale_of, strays, unlike_the_rest
 from reward_lab.engine.data.roster import file_tags
 from reward_lab.engine.data.sheet import Sheet
-from reward_lab.engine.dataset import Dataset, Fact, Origin, Scale
+from reward_lab.engine.data.table import Fields
+from reward_lab.engine.dataset import Dataset, Fact, Origin, Scale, blank_rows
 from reward_lab.engine.errors import InputError, counted, listed, shown
 from reward_lab.engine.experiment import Experiment
 from reward_lab.engine.findings import Finding
 from reward_lab.engine.numerics import Array
+
+PIECE = 4096
 
 
 class Part(NamedTuple):
@@ -24,7 +27,7 @@ class Part(NamedTuple):
 
     source: str
     tag: str  # its name, if it is one of several in its file
-    rows: Array
+    fields: Fields
     people: list[str]
     starts: Array
     lines: Array  # each row's number in the file
@@ -36,11 +39,28 @@ class Part(NamedTuple):
     strays: tuple[tuple[float, InputError], ...] = ()
 
     @classmethod
-    def empty(cls, sheet: Sheet, row: np.dtype[np.void], facts: list[Fact]) -> "Part":
+    def empty(cls, sheet: Sheet, facts: list[Fact]) -> "Part":
         nothing = np.zeros(1, int)
-        return cls(
-            sheet.source, sheet.tag, np.zeros(0, row), [], nothing, nothing, facts, [], {}, []
-        )
+        return cls(sheet.source, sheet.tag, {}, [], nothing, nothing, facts, [], {}, [])
+
+
+def assembled(parts: Sequence[Part], row: np.dtype[np.void]) -> Array:
+    """Records from fields. A few thousand at a time stay in the cache while they are filled."""
+    rows, blank = np.empty(sum(part.starts[-1] for part in parts), row), blank_rows(PIECE, row)
+    done = 0
+    for part in parts:
+        for first in range(0, part.starts[-1], PIECE):
+            piece = rows[done : done + min(PIECE, part.starts[-1] - first)]
+            piece.view(np.uint8)[:] = blank[: len(piece)].view(np.uint8)
+            for name, values in part.fields.items():
+                piece[name] = values[first : first + PIECE]
+            done += len(piece)
+    return rows
+
+
+def _field(parts: Sequence[Part], name: str) -> Array:
+    pieces = [p.fields[name] if name in p.fields else np.full(p.starts[-1], np.nan) for p in parts]
+    return pieces[0] if len(pieces) == 1 else np.concatenate(pieces)
 
 
 def joined(
@@ -52,17 +72,16 @@ def joined(
         why = dict.fromkeys(f.text for part in given for f in part.facts if f.topic == "Left out")
         raise InputError(f"{sources}: no trial remains without {listed(why)}.")
     options = _shared_options(parts)
-    rows = parts[0].rows if len(parts) == 1 else np.concatenate([part.rows for part in parts])
-    missed = int(rows["missed"].sum())
+    rows = assembled(parts, experiment.row)
+    missed = int(np.count_nonzero(_field(parts, "missed")))
     if missed == len(rows):
         why = dict.fromkeys(f.text for p in parts for f in p.facts if f.topic == "Missed trials")
         raise InputError(f"{sources}: every trial is missed ({listed(why)}).")
     starts = np.cumsum(np.concatenate([[0], *(np.diff(part.starts) for part in parts)]))
     origins = _origins(parts, several=len(given) > 1)
-    rewards = np.ascontiguousarray(rows["reward"])
-    names = [name for name in ("reward_0", "reward_1") if name in (rows.dtype.names or ())]
+    rewards = _field(parts, "reward")
     has_payouts = any(part.has_payouts for part in parts)
-    payouts = [np.ascontiguousarray(rows[name]) for name in names if has_payouts]
+    payouts = [_field(parts, name) for name in ("reward_0", "reward_1") if has_payouts]
     if suspects := [pair for part in parts for pair in part.strays]:
         pooled = (
             strays(values[~np.isnan(values)])
@@ -106,12 +125,15 @@ def _origins(parts: Sequence[Part], several: bool) -> dict[str, Origin]:
     counts = Counter(name for part in parts for name in part.people)
     origins: dict[str, Origin] = {}
     for part, file in zip(parts, files, strict=True):
-        for person, id in enumerate(part.people):
+        values = zip(*part.traits.values(), strict=True)
+        traits = [dict(zip(part.traits, own, strict=True)) for own in values] or [{}] * len(
+            part.people
+        )
+        for id, own in zip(part.people, traits, strict=False):
             name = id if counts[id] == 1 else f"{id} ({part.tag or tags[file]})"
             while name in origins:
                 name += "+"
-            traits = {heading: texts[person] for heading, texts in part.traits.items()}
-            origins[name] = Origin(id, file if several else "", traits)
+            origins[name] = Origin(id, file if several else "", own)
     return origins
 
 
@@ -128,7 +150,7 @@ def _shared_options(parts: Sequence[Part]) -> int:
             )
         if part.options != codes:
             places = np.array([*map(codes.index, part.options), -1])
-            part.rows["action"] = places[part.rows["action"]]
+            part.fields["action"] = places[part.fields["action"]]
     return max(len(codes), 2) if codes else 0
 
 
@@ -136,8 +158,11 @@ def _ask_about_units(
     experiment: Experiment, data: Dataset, rewards: Array, parts: Sequence[Part]
 ) -> None:
     """People paid in different units can share no scale."""
-    sizes = np.nan_to_num(np.fmax.reduceat(np.abs(rewards), data.starts[:-1]))
-    odd = unlike_the_rest(sizes, data.per_person(~np.isnan(rewards)))
+    firsts = data.starts[:-1]
+    sizes = np.nan_to_num(
+        np.fmax(np.fmax.reduceat(rewards, firsts), -np.fmin.reduceat(rewards, firsts))
+    )
+    odd = unlike_the_rest(sizes, np.add.reduceat(~np.isnan(rewards), firsts, dtype=np.int32))
     expected = experiment.scale()
     if not len(odd) or (data.scale == expected != Scale() and expected.span > 1):
         return

@@ -38,7 +38,7 @@ def arrange(table: Table) -> Array:
             "as consecutive",
         )
     if not restarting:
-        return table["trial"].astype(int)
+        return table["trial"]
     table.note("Order", f"trial numbers restart {restarting}, so they are recounted from 0")
     return counted_from_zero(table.person)
 
@@ -46,7 +46,8 @@ def arrange(table: Table) -> Array:
 def counted_from_zero(group: Array) -> Array:
     """Each row's place within its run of equal values."""
     firsts = np.flatnonzero(np.append(True, group[1:] != group[:-1]))
-    return np.arange(len(group)) - np.repeat(firsts, np.diff(np.append(firsts, len(group))))
+    starts = np.repeat(firsts.astype(np.int32), np.diff(np.append(firsts, len(group))))
+    return np.arange(len(group), dtype=np.int32) - starts
 
 
 def are_distinct(*columns: Array) -> bool:
@@ -58,13 +59,15 @@ def are_distinct(*columns: Array) -> bool:
 
 def _number_labels(table: Table, name: str) -> None:
     """Sessions and blocks that have names are numbered from 1, as each person met them."""
-    labels, given = table.labels.pop(name), table[name] >= 0
-    label, numbers = table[name][given], np.full(len(table), np.nan)
-    used = [labels[place] for place in np.flatnonzero(np.bincount(label))]
+    labels = table.labels.pop(name)
+    heads = table[name][np.append(True, table[name][1:] != table[name][:-1])]
+    used = [labels[place] for place in np.unique(heads[heads >= 0])]
     if all(re.fullmatch(r"-?[0-9]{1,15}", text) for text in used):
         values = dict(zip(used, map(float, used), strict=True))
-        numbers[given] = np.array([values.get(text, 0) for text in labels])[label]
+        numbers = np.array([*(values.get(text, 0) for text in labels), np.nan])[table[name]]
     else:
+        given, numbers = table[name] >= 0, np.full(len(table), np.nan)
+        label = table[name][given]
         person = table.person[given]
         _, firsts, visit = np.unique(
             person.astype(int) * len(labels) + label, return_index=True, return_inverse=True

@@ -81,7 +81,8 @@ def _refuse_stray_ids(table: Table) -> None:
 
 
 def _merge_spellings(table: Table) -> None:
-    if table.guide.ids == "different":
+    joined = "".join(table.people)
+    if table.guide.ids == "different" or (joined.isascii() and joined.isdigit()):
         return
     firsts: dict[str, int] = {}
     same = [

@@ -10,20 +10,21 @@ import numpy as np
 from reward_lab.engine.data import guessing, order, people
 from reward_lab.engine.data.columns import (
     COMMON_COLUMNS,
+    PARTICIPANT,
     Column,
     absent,
     check_match,
     match,
     vocabulary,
 )
-from reward_lab.engine.data.joining import Part, joined
+from reward_lab.engine.data.joining import Part, assembled, joined
 from reward_lab.engine.data.opening import data_files, frame_sheet, open_sheets
 from reward_lab.engine.data.questions import NONE, Answer, Guide, Option, Question, answer, column
 from reward_lab.engine.data.rewards import from_total
 from reward_lab.engine.data.selecting import trial_rows
-from reward_lab.engine.data.sheet import MAX_ROWS, Sheet, spelling
+from reward_lab.engine.data.sheet import MAX_ROWS, Sheet, Vocabulary, spelling
 from reward_lab.engine.data.table import Table
-from reward_lab.engine.dataset import Dataset, Fact, blank_rows, input_field
+from reward_lab.engine.dataset import Dataset, Fact, input_field
 from reward_lab.engine.errors import InputError, listed, unknown
 from reward_lab.engine.experiment import Experiment
 from reward_lab.engine.numerics import Array
@@ -51,12 +52,11 @@ def check_column_name(experiment: Experiment, name: str) -> None:
 def sheets_in(path: Path, guide: Guide, inputs: Sequence[str] = ()) -> list[Sheet]:
     """A file's tables. Every task's names count, so that another task's header is found too."""
     columns = [wanted for task in TASKS.values() for wanted in columns_of(task, inputs)]
-    known = vocabulary(columns, guide.columns.values())
-    texts = [
-        h for name, h in guide.columns.items() if any(c.text and c.name == name for c in columns)
-    ]
-    text = vocabulary(columns, [*texts, *guide.where]).text
-    return [_without_game(sheet) for sheet in open_sheets(path, known._replace(text=text))]
+    known = vocabulary(columns, guide.columns.values()).known
+    # Only IDs must keep their zeros, and pandas reads a column faster if it may find numbers.
+    ids = [guide.columns["participant"]] if "participant" in guide.columns else []
+    words = Vocabulary(known, vocabulary([PARTICIPANT], ids).text)
+    return [_without_game(sheet) for sheet in open_sheets(path, words)]
 
 
 def _without_game(sheet: Sheet) -> Sheet:
@@ -105,7 +105,7 @@ class Reader:
                 parts += map(self.part, self.chosen(sheets))
             else:
                 others.append(path)
-            if (count := sum(len(part.rows) for part in parts)) > MAX_ROWS:
+            if (count := sum(part.starts[-1] for part in parts)) > MAX_ROWS:
                 raise InputError(
                     f"{path}: brings the data to {count:,} rows; the limit is {MAX_ROWS:,}."
                 )
@@ -193,11 +193,10 @@ class Reader:
         table.facts += [*sheet.facts, *facts, *practice]
         table.flag("practice")
         if not len(table):
-            return Part.empty(sheet, experiment.row, table.facts)
+            return Part.empty(sheet, table.facts)
         people.identify(table, name)
         numbers = order.arrange(table)
-        rows = blank_rows(len(table), experiment.row)
-        rows["trial"] = numbers
+        rows = {"trial": numbers}
         if "restart" in experiment.settings:
             rows["fresh"] = order.restarts(table)
         if "total" in table:
@@ -220,7 +219,9 @@ class Reader:
     def _proposal(self, sheet: Sheet) -> list[Option]:
         def attempt(sample: Sheet, options: Sequence[Option]) -> bool:
             part = replace(self, guide=self.guide.given(options)).part(sample)
-            answered = part.rows[~part.rows["missed"]]
+            if not part.people:
+                return False
+            answered = assembled([part], self.experiment.row)[~part.fields["missed"]]
             if not len(answered):
                 return False
             values = self.experiment.resolved(self.experiment.scale())

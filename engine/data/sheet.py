@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -67,6 +68,7 @@ class Sheet:
         return heading if heading and self.headings.index(heading) == place else str(place + 1)
 
 
+@lru_cache(maxsize=4096)
 def spelling(heading: str) -> str:
     """Letters and digits. Separators stay, so that a line split the wrong way matches nothing."""
     return re.sub(r"[^\w,;\t|]|_", "", heading.lower())

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -15,6 +15,9 @@ from reward_lab.engine.dataset import Fact, Scale
 from reward_lab.engine.errors import InputError, listed, shown
 from reward_lab.engine.findings import Finding
 from reward_lab.engine.numerics import Array
+
+# Values for the fields of a task's row, by name. Those that are left out stay blank.
+Fields: TypeAlias = dict[str, Array]
 
 
 @dataclass

@@ -31,7 +31,7 @@ def read_workbook(source: str, content: bytes, known: Collection[str]) -> list[S
             check_size(source, page.height, page.width)
             cells += page.height * page.width
             _check_cells(source, cells)
-            grid = np.array(page.to_python(), object)
+            grid = np.array(page.to_python(preserve_errors=True), object)
             sheets.append(from_grid(source, about.name, grid, known, top=page.start[0]))
     except InputError:
         raise

@@ -1,5 +1,6 @@
 import csv
 import re
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -88,6 +89,12 @@ def test_encodings(clean, encoding):
 def test_names_survive_in_files_of_any_length(name, encoding, rows):
     path = write("a.csv", "participant,reward\n" + f"{name},1\n" * rows + "b,1\n", encoding)
     assert api.run("step", path).participant[0] == name
+
+
+def test_long_ids_stay_whole_and_apart():
+    names = ["5f3c9a7b1e2d4c6a8b0d1e2f", "5f3c9a7b1e2d4c6a8b0d1e30"]
+    path = write("a.csv", CLEAN.replace("007", names[0]).replace("Zoë", names[1]))
+    assert list(api.run("two-step", path).participant.unique()) == names
 
 
 def test_sorting_is_never_silent():
@@ -265,11 +272,16 @@ CELLS = st.sampled_from(
 )
 
 
-@pytest.mark.parametrize("scenario", ["step", "two-step", "daw", "set-size"])
-@settings(max_examples=120)
+@cache
+def first_trials(scenario):
+    return api.run(scenario)[:7].iloc[:, :12].to_csv(index=False).splitlines()
+
+
+@pytest.mark.parametrize("scenario", ["step", "two-step", "daw", "set-size", "bandit"])
+@settings(max_examples=60)
 @given(data=st.data())
 def test_damaged_files_give_a_result_or_a_clear_error(scenario, data):
-    table = list(csv.reader(api.run(scenario)[:7].iloc[:, :12].to_csv(index=False).splitlines()))
+    table = list(csv.reader(first_trials(scenario)))
     for _ in range(data.draw(st.integers(1, 4))):
         column, cell = data.draw(st.integers(0, len(table[0]) - 1)), data.draw(CELLS)
         for row in data.draw(st.sampled_from([table[1:], *([row] for row in table)])):

@@ -14,7 +14,7 @@ from reward_lab.engine.data.codes import (
 )
 from reward_lab.engine.data.columns import BLOCK, REWARD, TOTAL, Column
 from reward_lab.engine.data.rewards import rewards
-from reward_lab.engine.data.table import Table
+from reward_lab.engine.data.table import Fields, Table
 from reward_lab.engine.findings import contradiction
 from reward_lab.engine.numerics import Array
 from reward_lab.engine.parameters import HUGE
@@ -34,7 +34,7 @@ LAYOUT = (
 )  # fmt: skip
 
 
-def decode(table: Table, rows: Array) -> None:
+def decode(table: Table, rows: Fields) -> None:
     is_net = _add_gains_and_losses(table)
     rows["missed"] = missed = table.missed(("action",), ("reward",))
     answered = ~missed
@@ -46,17 +46,19 @@ def decode(table: Table, rows: Array) -> None:
     action = np.where(answered, positions_in(table, "action", table.options), np.int8(-1))
     table.note("Coding", f"{table.heading('action')} {spelt(table.options)}")
     rows["action"] = action
-    rows["block"] = np.clip(np.nan_to_num(table["block"]), 0, 2**31 - 1) if "block" in table else 1
+    blocks = np.clip(np.nan_to_num(table["block"]), 0, 2**31 - 1) if "block" in table else None
+    rows["block"] = np.ones(len(table), np.int8) if blocks is None else blocks
     confirmed = None
     for field, names in families.items():
         if len(names) != len(table.options) or len(names) < 2:
             for name in names:
                 table.drop(name)
             continue
+        rows[field] = np.full((len(table), MAX_ARMS), np.nan)
         for arm, name in enumerate(names):
             rows[field][:, arm] = table.bounded(name, -HUGE, HUGE, ~table.empty(name))
         if field == "payouts" and answered.any():
-            gap = np.abs(table["reward"] - rows[field][np.arange(len(rows)), action])
+            gap = np.abs(table["reward"] - rows[field][np.arange(len(table)), action])
             tolerance = 1e-3 * np.abs(table["reward"][answered]).max()
             confirmed = gap <= tolerance
             wrong = (gap > tolerance)[answered]

@@ -6,7 +6,7 @@ from reward_lab.engine.data.codes import codes, paired, positions_in, tally, usu
 from reward_lab.engine.data.columns import REWARD, TOTAL, Column
 from reward_lab.engine.data.questions import NONE, Answer, answer, column
 from reward_lab.engine.data.rewards import rewards
-from reward_lab.engine.data.table import Table
+from reward_lab.engine.data.table import Fields, Table
 from reward_lab.engine.errors import listed
 from reward_lab.engine.findings import Finding
 from reward_lab.engine.numerics import Array
@@ -43,7 +43,7 @@ LAYOUT = (
 CLEAR, VERY_CLEAR = 6, 9
 
 
-def decode(table: Table, rows: Array) -> None:
+def decode(table: Table, rows: Fields) -> None:
     first = "action" if "action" in table else "position"
     second = "action2" if "action2" in table and "s2" in table else "level2_choice"
     second = second if second in table else "action2"

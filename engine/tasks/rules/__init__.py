@@ -3,7 +3,7 @@
 import numpy as np
 
 from reward_lab.engine.data.columns import REWARD
-from reward_lab.engine.data.table import Table
+from reward_lab.engine.data.table import Fields, Table
 from reward_lab.engine.dataset import Dataset, record
 from reward_lab.engine.jit import Kernel
 from reward_lab.engine.numerics import Array
@@ -25,7 +25,7 @@ def _draw(settings: Settings, rng: np.random.Generator, rows: Array) -> None:
         part["reward"], part["expected"] = phase.draw(stream, len(rows))
 
 
-def _decode(table: Table, rows: Array) -> None:
+def _decode(table: Table, rows: Fields) -> None:
     rows["missed"] = table.missed(codes=(), numbers=("reward",))
     rewards = table.bounded("reward", 0, 1, ~rows["missed"])
     rows["reward"] = rows["expected"] = np.where(rows["missed"], np.nan, rewards)

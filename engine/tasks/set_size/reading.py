@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from reward_lab.engine.data.cells import natural
+from reward_lab.engine.data.cells import looked_up, natural
 from reward_lab.engine.data.codes import MISS_LIKE, codes, tally
 from reward_lab.engine.data.columns import BLOCK, REWARD, TRIAL, Column
 from reward_lab.engine.data.order import changes, counted_from_zero
 from reward_lab.engine.data.questions import answer, column
-from reward_lab.engine.data.table import Table
+from reward_lab.engine.data.table import Fields, Table
 from reward_lab.engine.findings import contradiction
 from reward_lab.engine.numerics import Array
 from reward_lab.engine.tasks.set_size.trials import ACTIONS, MAX_SET_SIZE
@@ -33,7 +33,7 @@ LAYOUT = (
 _KEYS = ("action", "correct_action")
 
 
-def decode(table: Table, rows: Array) -> None:
+def decode(table: Table, rows: Fields) -> None:
     hasty = {}  # Collins leaves these out
     if "rt" in table and not np.isnan(table["rt"]).all():
         unit, least = ("ms", 150) if np.nanmedian(table["rt"]) > 30 else ("s", 0.15)
@@ -49,7 +49,7 @@ def decode(table: Table, rows: Array) -> None:
     reward = _feedback(table, answered)
     rows["missed"], rows["set_size"], rows["stimulus"] = missed, size, stimulus
     rows["action"] = np.where(answered, action, np.int8(-1))
-    rows["reward"] = np.where(answered, reward, np.nan)
+    rows["reward"] = reward if answered.all() else np.where(answered, reward, np.nan)
     right = table["correct"] == 1 if "correct" in table else reward == 1
     if "correct_action" in table:
         given = answered & ~table.empty("correct_action")
@@ -59,7 +59,7 @@ def decode(table: Table, rows: Array) -> None:
         hits = (pair * ACTIONS + action)[answered & right]
         votes = np.bincount(hits, minlength=(block[-1] + 1) * MAX_SET_SIZE * ACTIONS)
         votes = votes.reshape(-1, ACTIONS)
-        best = np.where(votes.any(axis=1), votes.argmax(axis=1), -1)
+        best = np.where(votes.any(axis=1), votes.argmax(axis=1), -1).astype(np.int8)
         correct = np.where(stimulus >= 0, best[pair], -1)
     rows["correct_action"] = correct
     rows["misleading"] = answered & (correct >= 0) & ((action == correct) != (reward == 1))
@@ -78,7 +78,7 @@ def _feedback(table: Table, answered: Array) -> Array:
     if "correct" in table:
         unknown = answered & ~np.isin(table["correct"], (0, 1)) & ~table.empty("correct")
         table.refuse(unknown, "correct", "allowed are 0 and 1")
-    levels = np.unique(table["reward"][answered]) if "reward" in table else np.zeros(0)
+    levels = _levels(table["reward"][answered]) if "reward" in table else np.zeros(0)
     if "correct" in table and not 0 < len(levels) <= 2:
         if len(levels):
             table.note(
@@ -116,18 +116,23 @@ def _feedback(table: Table, answered: Array) -> Array:
     return reward
 
 
-def _blocks(table: Table, rows: Array) -> Array:
+def _levels(values: Array) -> Array:
+    is_binary = len(values) and ((values == 0) | (values == 1)).all()  # no need to sort millions
+    return np.unique([values.min(), values.max()] if is_binary else values)
+
+
+def _blocks(table: Table, rows: Fields) -> Array:
     """Number the blocks of the whole table from 0."""
     numbers = table["block"]
     valid = (numbers >= 0) & (numbers < 2**31)
     table.refuse(~valid, "block", "allowed is a name, or a whole number from 0 up")
     rows["fresh"] = fresh = changes(table, "session", "block")
-    begins = fresh | (np.diff(table.person, prepend=-1) != 0)
+    begins = fresh | np.append(True, table.person[1:] != table.person[:-1])
     firsts = np.flatnonzero(begins)
     visits = table.person[firsts].astype(int) * 2**31 + numbers[firsts].astype(int)
     resumed = begins.copy()
     resumed[firsts[np.unique(visits, return_index=True)[1]]] = False
-    block: Array = np.cumsum(begins) - 1
+    block = np.repeat(np.arange(len(firsts), dtype=np.int32), np.diff(firsts, append=len(table)))
     rows["block"] = numbers
     if "session" not in table and resumed.any():
         others = (h for h, _ in table.unused() if table.layout["session"].hinted(h))
@@ -150,7 +155,8 @@ def _set_sizes(table: Table, block: Array, answered: Array) -> Array:
     if "set_size" not in table:
         count, label = len(table.labels["stimulus"]) + 1, table["stimulus"]
         seen = np.bincount(
-            np.unique((block * count + label)[label >= 0]) // count, minlength=block[-1] + 1
+            np.unique((block.astype(int) * count + label)[label >= 0]) // count,
+            minlength=block[-1] + 1,
         )
         too_many = f"its block has more than {MAX_SET_SIZE} stimuli"
         table.refuse(seen[block] > MAX_SET_SIZE, "stimulus", too_many)
@@ -161,6 +167,8 @@ def _set_sizes(table: Table, block: Array, answered: Array) -> Array:
     table.refuse(
         answered & ~valid, "set_size", f"allowed is a whole number from 1 to {MAX_SET_SIZE}"
     )
+    if valid.all() and ((sizes[1:] == sizes[:-1]) | (block[1:] != block[:-1])).all():
+        return sizes.astype(np.int8)
     cast = block[valid] * MAX_SET_SIZE + sizes[valid].astype(int) - 1
     votes = np.bincount(cast, minlength=(block[-1] + 1) * MAX_SET_SIZE).reshape(-1, MAX_SET_SIZE)
     size: Array = votes.argmax(axis=1)[block] + 1
@@ -174,7 +182,7 @@ def _stimuli(table: Table, block: Array, size: Array, answered: Array) -> Array:
     given = label >= 0
     table.refuse(answered & ~given, "stimulus", "an answered trial needs a stimulus")
     counts = [int(text) if text.isdecimal() and len(text) < 9 else -1 for text in labels]
-    numbers = np.array([*counts, -1])[label]
+    numbers = looked_up([*(min(count, MAX_SET_SIZE + 1) for count in counts), -1], label)
     fits = {first: (numbers >= first) & (numbers < size + first) for first in (1, 0)}
     first = max(fits, key=lambda first: fits[first].sum())
     heading = table.heading("stimulus")
@@ -187,7 +195,7 @@ def _stimuli(table: Table, block: Array, size: Array, answered: Array) -> Array:
         text: rank for rank, text in enumerate(sorted(tally(table, "stimulus", given), key=natural))
     }
     rank = np.array([ranks.get(text, 0) for text in labels])[label[given]]
-    pairs, pair = np.unique(block[given] * len(labels) + rank, return_inverse=True)
+    pairs, pair = np.unique(block[given].astype(int) * len(labels) + rank, return_inverse=True)
     stimulus = np.full(len(block), -1)
     stimulus[given] = counted_from_zero(pairs // len(labels))[pair]
     table.refuse(stimulus >= size, "stimulus", "its block has more stimuli than its set size")

@@ -9,7 +9,7 @@ from reward_lab.engine.data.codes import codes, paired, usual_first
 from reward_lab.engine.data.columns import REWARD, TOTAL, Column, words_of
 from reward_lab.engine.data.questions import NONE, Option, answer, column
 from reward_lab.engine.data.rewards import note_strays, rewards
-from reward_lab.engine.data.table import Table
+from reward_lab.engine.data.table import Fields, Table
 from reward_lab.engine.errors import counted, listed
 from reward_lab.engine.findings import contradiction
 from reward_lab.engine.numerics import Array
@@ -49,7 +49,7 @@ _SHIPS = ("action", "stimuli_first", "stimuli_second", "observed")
 _SIDE_WORDS = re.compile(r"side|position|pos|key|keys|button|hand|location|resp|response")
 
 
-def decode(table: Table, rows: Array) -> None:
+def decode(table: Table, rows: Fields) -> None:
     timeouts = {f"{table.heading(n)} is −1": table[n] == -1 for n in ("rt1", "rt2") if n in table}
     choice = "action" if "action" in table else "position"
     missed = table.missed((choice, "s2"), ("reward",), **timeouts)
@@ -70,7 +70,7 @@ def decode(table: Table, rows: Array) -> None:
         table.note("States", "worked out from the option chosen")
     _payouts(table, rows, state, answered)
     if choice not in table or state is None:  # only the task is there, to generate on
-        rows["stimuli_first"] = 0 if left is None else left
+        rows["stimuli_first"] = np.zeros_like(start) if left is None else left
         return
     if "action" in ships:
         action = ships["action"]
@@ -102,7 +102,7 @@ def decode(table: Table, rows: Array) -> None:
         rows[name] = np.where(answered, values, np.int8(-1))
 
 
-def _payouts(table: Table, rows: Array, state: Array | None, answered: Array) -> None:
+def _payouts(table: Table, rows: Fields, state: Array | None, answered: Array) -> None:
     """The reward, and what each state would have paid, which can confirm it."""
     names = [name for name in ("reward_0", "reward_1") if name in table]
     if len(names) == 1:  # reward_1 may well be the first of reward_1 and reward_2
@@ -132,7 +132,7 @@ def _payouts(table: Table, rows: Array, state: Array | None, answered: Array) ->
         given = ~np.isnan(table[name])
         rows[field] = table.bounded(name, -HUGE, HUGE, given)
         if table.has_payouts:
-            note_strays(table, name, given & answered, real=rows["reward"])
+            note_strays(table, name, given & answered, real=rows.get("reward"))
 
 
 def _ask_for_sides(table: Table, start: Array, action: Array, answered: Array) -> None:
