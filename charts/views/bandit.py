@@ -19,10 +19,11 @@ from reward_lab.charts.views.maps import named
 from reward_lab.charts.views.scene import Scene
 from reward_lab.charts.views.softmax import softmax_chart
 from reward_lab.charts.views.tables import row_table
-from reward_lab.charts.views.view import TaskView, Things, Update
+from reward_lab.charts.views.view import TaskView, Things, Update, update_of
 from reward_lab.engine.trace import Trace
 
 FEWEST_UNDER_STRIPS = 9
+ROWS_PER_TRUTH = 4  # with fewer for each arm, true means would bury the values
 
 
 def _arms(scene: Scene) -> tuple[Thing, ...]:
@@ -72,7 +73,9 @@ def _values(scene: Scene, rows: int) -> Chart | None:
             glyph="-",
         )
         for place, arm in enumerate(arms)
-        if np.isfinite(means[:, place]).any() and not scene.pins
+        if np.isfinite(means[:, place]).any()
+        and not scene.pins
+        and rows >= ROWS_PER_TRUTH * len(arms)
     ]
     title = f"Each arm's {'value' if name == 'Q' else name}"
     return _with_phases(
@@ -84,7 +87,7 @@ def _choice(scene: Scene, rows: int) -> Chart | None:
     arms = _arms(scene)
 
     def curves(trace: Trace) -> list[Curve]:
-        chances = trace.policy()[scene.shown]
+        chances = scene.on_show(trace).policy()
         every = [
             Curve(scene.trials, chances[:, a], arm.style, arm.name, f"policy_{a}")
             for a, arm in enumerate(arms)
@@ -131,14 +134,8 @@ def _things(scene: Scene) -> Things:
 
 
 def _update(scene: Scene) -> Update | None:
-    trace, index = scene.trace, scene.at
-    name, row = row_table(trace), scene.row
-    if not name or row["missed"]:
-        return None
-    at = index, row["action"]
-    return Update(
-        ARM_THINGS[row["action"]], trace.before(name)[at], row["reward"], trace.after(name)[at]
-    )
+    arm = scene.row["action"]
+    return update_of(scene, row_table(scene.trace), ARM_THINGS[arm], arm)
 
 
 def _event(scene: Scene) -> Line:
@@ -152,7 +149,7 @@ VIEW = TaskView(
     about=(
         "On each trial one arm is taken, and only that arm's reward is seen. The strips above the "
         "chart show which arm was taken and what it paid. The lines are what the learner expects "
-        "of each arm, and the specks are the truth.",
+        "of each arm, and the dashes are the truth.",
         "The S-curve is the softmax: how far one arm leads another gives the chance of taking it. "
         "A larger β makes it steeper. ◆ is the trial at the cursor.",
         "In exports, arms A, B, … are actions 0, 1, ….",

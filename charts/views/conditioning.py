@@ -34,11 +34,6 @@ def _present(trace: Trace) -> Array:
     return np.asarray(trace.data.rows["cues"][:, : trace.model.options] > 0)
 
 
-def _summed(trace: Trace, values: Array) -> Array:
-    """The values of the cues that are present, added up on each trial."""
-    return np.asarray((values * _present(trace)).sum(axis=1))
-
-
 def _phase_name(scene: Scene, number: int) -> str:
     phase = scene.run.experiment.settings["phases"][number]
     return f"{' '.join(phase.types)} {phase.label}".replace("-", "−").strip()
@@ -51,7 +46,7 @@ def _with_phases(scene: Scene, chart: Chart | None) -> Chart | None:
 
 
 def _values(scene: Scene, rows: int) -> Chart | None:
-    cues, present = _cues(scene), _present(scene.trace)[scene.shown]
+    cues, present = _cues(scene), _present(scene.on_show(scene.trace))
     curves = compared(scene, lambda trace: table_curves(scene, trace, row_table(trace), cues))
     strips = [
         Strip(
@@ -68,11 +63,11 @@ def _values(scene: Scene, rows: int) -> Chart | None:
 
 def _prediction(scene: Scene, rows: int) -> Chart | None:
     """Dots, as types of trial take turns and a line would zigzag between them."""
-    trace = scene.trace
+    trace = scene.on_show(scene.trace)
     if not (name := row_table(trace)):
         return None
     x, rewards = scene.trials, scene.rows["reward"][scene.shown]
-    total, is_probe = _summed(trace, trace.before(name))[scene.shown], np.isnan(rewards)
+    total, is_probe = (trace.before(name) * _present(trace)).sum(axis=1), np.isnan(rewards)
     dots = [
         Curve(x, rewards, "dim", "reward", "reward", "dots", glyph="○"),
         Curve(x, np.where(is_probe, np.nan, total), "accent", "predicted", "prediction", "dots"),
@@ -103,18 +98,18 @@ def _now(scene: Scene, rows: int) -> Chart | None:
 
 
 def _shown_cues(scene: Scene) -> list[Thing]:
-    return [
-        cue for cue, on in zip(_cues(scene), _present(scene.trace)[scene.at], strict=True) if on
-    ]
+    return [cue for cue, on in zip(_cues(scene), scene.row["cues"] > 0, strict=False) if on]
 
 
 def _update(scene: Scene) -> Update | None:
-    trace, index = scene.trace, scene.at
-    name, cues = row_table(trace), _shown_cues(scene)
+    name, cues = row_table(scene.trace), _shown_cues(scene)
     if not (name and cues):
         return None
     thing = cues[0] if len(cues) == 1 else Thing("+".join(cue.name for cue in cues), "accent")
-    before, after = (_summed(trace, values(name))[index] for values in (trace.before, trace.after))
+    present = scene.row["cues"][: scene.trace.model.options] > 0
+    before, after = (
+        float(values[present].sum()) for values in (scene.before(name), scene.after(name))
+    )
     return Update(thing, before, scene.row["reward"], after)
 
 

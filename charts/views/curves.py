@@ -7,7 +7,7 @@ import numpy as np
 
 from reward_lab.charts.chart import Axis, Chart, Curve, Strip
 from reward_lab.charts.names import Thing, learner_thing
-from reward_lab.charts.views.scene import Scene
+from reward_lab.charts.views.scene import Scene, part_of
 from reward_lab.charts.views.tables import cells_of
 from reward_lab.charts.views.view import Things
 from reward_lab.engine.numerics import Array
@@ -20,8 +20,8 @@ CHANCE = Axis("probability", (0, 1))
 
 def history(scene: Scene, trace: Trace, name: str) -> tuple[Array, Array]:
     """Trials, and [trial, cell] after each. It begins with what the first on show started from."""
-    first, trials = trace.before(name)[scene.shown.start], scene.trials
-    values = np.concatenate([first[None], trace.after(name)[scene.shown]])
+    first, trials = part_of(trace, slice(scene.shown.start, scene.shown.start + 1)), scene.trials
+    values = np.concatenate([first.before(name), scene.on_show(trace).after(name)])
     return np.append(trials[0] - 1, trials), values.reshape(len(values), -1)
 
 
@@ -32,7 +32,7 @@ def table_curves(scene: Scene, trace: Trace, name: str, things: Sequence[Thing])
     if name in trace.remembered:
         x, values = history(scene, trace, name)
     else:
-        x, values = scene.trials, trace.after(name)[scene.shown].reshape(len(scene.trials), -1)
+        x, values = scene.trials, scene.on_show(trace).after(name).reshape(len(scene.trials), -1)
     keys = [f"{name}_{cell}" for cell in range(len(things))] if len(things) > 1 else [name]
     return [
         Curve(x, y, thing.style, thing.name, key)

@@ -10,7 +10,7 @@ from reward_lab.charts.views.curves import compared, history, over_trials, table
 from reward_lab.charts.views.maps import Numbers, labelled, named, padded, path, width_of
 from reward_lab.charts.views.scene import Scene
 from reward_lab.charts.views.tables import table_by
-from reward_lab.charts.views.view import Diagram, TaskView, Things, Update
+from reward_lab.charts.views.view import Diagram, TaskView, Things, Update, update_of
 from reward_lab.engine.numerics import Array
 from reward_lab.engine.trace import Trace
 
@@ -122,12 +122,8 @@ def _things(scene: Scene) -> Things:
 
 
 def _update(scene: Scene) -> Update | None:
-    trace, index = scene.trace, scene.at
-    name, row = _mine_table(trace), scene.row
-    if not name or row["missed"]:
-        return None
-    at, mine = (index, row["s2"], row["action2"]), MINE_THINGS[row["s2"]][row["action2"]]
-    return Update(mine, trace.before(name)[at], row["reward"], trace.after(name)[at])
+    state, mine = scene.row["s2"], scene.row["action2"]
+    return update_of(scene, _mine_table(scene.trace), MINE_THINGS[state][mine], state, mine)
 
 
 def _options(scene: Scene, move: int) -> tuple[Thing, ...]:

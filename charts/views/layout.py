@@ -70,6 +70,7 @@ def trials_picture(
     view: TaskView, scene: Scene, size: tuple[int, int], alone: bool = False
 ) -> Picture:
     """`alone` gives all the room to the chart that was asked for."""
+    scene = scene if _is_known(view, scene) else replace(scene, chart="")
     (width, rows), alone = size, alone and bool(scene.chart)
     if not view.diagram or scene.index is None:
         return _below(view, scene, rows, alone)
@@ -87,6 +88,12 @@ def trials_picture(
         titled = replace(line, title="This trial's update")
         return Stack([[*lines, []], Sized(titled, cells=NUMBER_LINE_ROWS + 1)])
     return Stack([lines, _below(view, scene, rows, alone)])
+
+
+def _is_known(view: TaskView, scene: Scene) -> bool:
+    """The chart asked for may be another page's, or that of a learner since edited."""
+    diagram = [view.diagram.name] if view.diagram else []
+    return scene.chart in ("", "update", "memory", *diagram, *_drawers(view, scene))
 
 
 def _has_update(view: TaskView, scene: Scene) -> bool:

@@ -58,8 +58,8 @@ class Numbers(NamedTuple):
         """As it stood, and what it became if it changed."""
         if not name:
             return []
-        trace, at = self.scene.trace, (self.scene.at, *cell)
-        before, after = short(trace.before(name)[at]), short(trace.after(name)[at])
+        trace = self.scene.trace
+        before, after = short(self.scene.before(name)[cell]), short(self.scene.after(name)[cell])
         key = f"{name}_{np.ravel_multi_index(cell, shape_of(trace, name))}"
         is_used = taken if self._reads("action", "action2", "reward") else on_offer
         is_lit = is_used and self._reads(name) and not self._sets(name)
@@ -76,7 +76,7 @@ class Numbers(NamedTuple):
         trace = self.scene.trace
         if name not in trace.assigned or name in trace.remembered or shape_of(trace, name) != (2,):
             return []
-        value = trace.after(name)[self.scene.at, cell]
+        value = self.scene.after(name)[cell]
         return (
             []
             if np.isnan(value)
@@ -84,7 +84,7 @@ class Numbers(NamedTuple):
         )
 
     def chance(self, option: int, move: int = 0) -> Line:
-        value = self.scene.trace.policy(move)[self.scene.at, option]
+        value = self.scene.policy(move)[option]
         is_lit = any(w.step.kind == "choose" and w.move == move for w in self.scene.lit)
         key = f"{'second_' * move}policy_{option}"
         return [] if np.isnan(value) else line(" ", Span(f"{value:.0%}", _LIT * is_lit, key))

@@ -10,7 +10,7 @@ from reward_lab.charts.text import Line, brief, line
 from reward_lab.charts.views.curves import history, over_trials, pin_copies, reward_strip
 from reward_lab.charts.views.scene import Scene
 from reward_lab.charts.views.tables import shape_of
-from reward_lab.charts.views.view import TaskView, Update
+from reward_lab.charts.views.view import TaskView, Update, update_of
 from reward_lab.engine.schedules import phase_starts
 from reward_lab.engine.trace import Trace
 
@@ -55,7 +55,7 @@ def _gaps(scene: Scene, rows: int) -> Chart | None:
     def curves(trace: Trace, name: str) -> list[Curve]:
         if not trace.shown or shape_of(trace, trace.shown):
             return []
-        gaps = (scene.rows["reward"] - trace.before(trace.shown))[scene.shown]
+        gaps = scene.rows["reward"][scene.shown] - scene.on_show(trace).before(trace.shown)
         thing = learner_thing(scene.run.experiment, name)
         return [Curve(scene.trials, gaps, thing.style, thing.name, f"{name}_gap")]
 
@@ -76,11 +76,8 @@ def _phases(scene: Scene) -> list[tuple[float, str]]:
 
 
 def _update(scene: Scene) -> Update | None:
-    trace, index = scene.trace, scene.at
-    if not (name := trace.shown) or shape_of(trace, name):
-        return None
-    reward = scene.row["reward"]
-    return Update(None, trace.before(name)[index], reward, trace.after(name)[index])
+    name = scene.trace.shown
+    return None if shape_of(scene.trace, name) else update_of(scene, name, None)
 
 
 def _event(scene: Scene) -> Line:

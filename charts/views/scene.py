@@ -1,9 +1,11 @@
 """What a task's view is given."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from reward_lab.engine.equations.spell import Step
 from reward_lab.engine.numerics import Array
@@ -24,6 +26,13 @@ class Worked(NamedTuple):
     step: Step
     trace: Trace
     move: int = 0  # for a choice, which of the trial's it is
+
+
+def part_of(trace: Trace, rows: slice) -> Trace:
+    """Reading a name copies it for every trial, so narrow a long trace first."""
+    kept = trace.data.rows[rows]
+    data = replace(trace.data, rows=kept, starts=np.array([0, len(kept)]))
+    return replace(trace, data=data, ends=trace.ends[rows])
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,6 +91,23 @@ class Scene:
     @property
     def trials(self) -> Array:
         return self.rows["trial"][self.shown].astype(float)
+
+    def on_show(self, trace: Trace) -> Trace:
+        return part_of(trace, self.shown)
+
+    @cached_property
+    def _here(self) -> Trace:
+        return part_of(self.trace, slice(self.at, self.at + 1))
+
+    def before(self, name: str) -> Array:
+        """On the trial at the cursor, as are the next two."""
+        return np.asarray(self._here.before(name)[0])
+
+    def after(self, name: str) -> Array:
+        return np.asarray(self._here.after(name)[0])
+
+    def policy(self, move: int = 0) -> Array:
+        return np.asarray(self._here.policy(move)[0])
 
     def pinned(self, trace: Trace) -> list[tuple[int, str, Trace]]:
         """Each pin's number and label, and its trace of this learner or else of its only one."""

@@ -5,11 +5,11 @@ import numpy as np
 from reward_lab.charts.chart import Chart, Curve, Strip
 from reward_lab.charts.names import KEY_THINGS, Thing, word
 from reward_lab.charts.text import Line, Lines, Span, bold, dim, line
-from reward_lab.charts.views.curves import CHANCE, compared, over_trials
+from reward_lab.charts.views.curves import CHANCE, compared, history, over_trials
 from reward_lab.charts.views.maps import padded, short
 from reward_lab.charts.views.scene import Scene
 from reward_lab.charts.views.tables import shape_of
-from reward_lab.charts.views.view import Diagram, TaskView, Things, Update
+from reward_lab.charts.views.view import Diagram, TaskView, Things, Update, update_of
 from reward_lab.engine.numerics import Array
 from reward_lab.engine.trace import Trace
 
@@ -37,7 +37,7 @@ def _diagram(scene: Scene, size: tuple[int, int]) -> Lines:
         return []
     count = min(int(row["set_size"]), size[1] - 2)
     first = min(max(int(row["stimulus"]) - count + 1, 0), int(row["set_size"]) - count)
-    values = {name: trace.before(name)[scene.at] for name in tables}
+    values = {name: scene.before(name) for name in tables}
     busy = {w.step.name for w in scene.lit}
     read = {name for w in scene.lit for name in w.step.reads} - busy
 
@@ -82,7 +82,7 @@ def _of_right_key(scene: Scene, by_key: Array) -> Array:
 
 def _choice(scene: Scene, rows: int) -> Chart | None:
     def curves(trace: Trace) -> list[Curve]:
-        chances = _of_right_key(scene, trace.policy()[scene.shown])
+        chances = _of_right_key(scene, scene.on_show(trace).policy())
         return [Curve(scene.trials, chances, "text", key="p_correct")]
 
     strip = Strip(
@@ -99,11 +99,10 @@ def _values(scene: Scene, rows: int) -> Chart | None:
     stimulus, key = int(scene.row["stimulus"]), max(int(scene.row["action"]), 0)
 
     def curves(trace: Trace) -> list[Curve]:
-        x, found = np.append(scene.trials[0] - 1, scene.trials), []
+        found = []
         for name, style in _tables(trace).items():
-            first = trace.before(name)[scene.shown.start, stimulus, key]
-            y = np.append(first, trace.after(name)[scene.shown, stimulus, key])
-            found.append(Curve(x, y, style, name, name))
+            x, cells = history(scene, trace, name)
+            found.append(Curve(x, cells[:, stimulus * len(KEY_THINGS) + key], style, name, name))
         return found
 
     title = f"The value of {KEY_THINGS[key].name} for {word(int(scene.row['block']), stimulus)}"
@@ -121,12 +120,8 @@ def _cell(scene: Scene, name: str, cell: tuple[int, ...]) -> str:
 
 
 def _update(scene: Scene) -> Update | None:
-    trace, index = scene.trace, scene.at
-    row, (name, style) = scene.row, next(iter(_tables(trace).items()), ("", ""))
-    if not name or row["missed"]:
-        return None
-    at = index, row["stimulus"], row["action"]
-    return Update(Thing(name, style), trace.before(name)[at], row["reward"], trace.after(name)[at])
+    name, style = next(iter(_tables(scene.trace).items()), ("", ""))
+    return update_of(scene, name, Thing(name, style), scene.row["stimulus"], scene.row["action"])
 
 
 def _verdict(scene: Scene, words: str) -> Span:

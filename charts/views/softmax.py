@@ -9,12 +9,13 @@ from reward_lab.charts.chart import Axis, Chart, Curve, Point
 from reward_lab.charts.names import ARM_THINGS
 from reward_lab.charts.scales import holding
 from reward_lab.charts.views.curves import CHANCE, compared
-from reward_lab.charts.views.scene import Scene
+from reward_lab.charts.views.scene import Scene, part_of
 from reward_lab.charts.views.tables import row_table
 from reward_lab.engine.numerics import Array
 from reward_lab.engine.trace import Trace
 
 WIDEST_LOG_ODDS = 6.0
+NEAR = 500  # trials on either side of the cursor that the curve is read from
 
 
 class _Contest(NamedTuple):
@@ -45,7 +46,7 @@ def _pair(scene: Scene) -> tuple[int, int]:
     if scene.trace.model.options == 2 or scene.row["missed"]:
         return 1, 0
     arm = int(scene.row["action"])
-    chances = scene.trace.policy()[scene.at]
+    chances = scene.policy()
     return arm, max((a for a in range(len(chances)) if a != arm), key=lambda a: chances[a])
 
 
@@ -53,7 +54,8 @@ def softmax_chart(scene: Scene, rows: int) -> Chart | None:
     """Where more than one table bears on the choice, the lead is in log odds."""
     arm, rival = _pair(scene)
     (name, style), other = ARM_THINGS[arm], ARM_THINGS[rival].name
-    own = _contest(scene.trace, arm, rival)
+    near = slice(max(scene.at - NEAR, 0), scene.at + NEAR)
+    own, at = _contest(part_of(scene.trace, near), arm, rival), scene.at - near.start
     by_value = not math.isnan(own.slope)
     if not (by_value or "softmax" in scene.trace.learner.trial):
         return None
@@ -62,13 +64,13 @@ def softmax_chart(scene: Scene, rows: int) -> Chart | None:
     x = np.linspace(-reach, reach, 81)
 
     def curves(trace: Trace) -> list[Curve]:
-        slope = _contest(trace, arm, rival).slope if by_value else 1
+        slope = _contest(part_of(trace, near), arm, rival).slope if by_value else 1
         y = 0.5 + 0.5 * np.tanh(slope * x / 2)
         return [] if math.isnan(slope) else [Curve(x, y, style, key="softmax curve")]
 
-    chance, marks = own.chances[scene.at], []
+    chance, marks = own.chances[at], []
     if scene.index is not None and not math.isnan(chance):
-        marks = [Point(own.leads[scene.at], chance, f"{chance:.0%}", key=f"policy_{arm}")]
+        marks = [Point(own.leads[at], chance, f"{chance:.0%}", key=f"policy_{arm}")]
     table = row_table(scene.trace)
     lead = f"{table}[{name}] − {table}[{other}]" if by_value else f"{name}'s lead, log odds"
     title = f"Chance of {name}" + f", not {other}" * (scene.trace.model.options > 2)

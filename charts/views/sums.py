@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from reward_lab.charts.views.scene import Scene, Worked
+from reward_lab.charts.views.scene import Scene, Worked, part_of
 from reward_lab.charts.views.tables import named_cells, shape_of
 from reward_lab.charts.views.view import TaskView
 from reward_lab.engine.equations.spell import Sum
@@ -32,7 +32,9 @@ def sums_of(view: TaskView, scene: Scene, worked: Worked) -> list[list[Sum]]:
         return [[whole], *each, [cells[taken(scene, worked)]]]
     if step.name not in worked.trace.remembered:
         return [[whole], cells]
-    has_moved = worked.trace.before(step.name)[scene.at] != step.values
+    has_moved = (
+        part_of(worked.trace, slice(scene.at, scene.at + 1)).before(step.name)[0] != step.values
+    )
     return [[one for one, moved in zip(cells, has_moved, strict=True) if moved] or [whole], [whole]]
 
 

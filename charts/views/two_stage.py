@@ -40,7 +40,7 @@ def model_based(scene: Scene, title: str) -> Chart | None:
 
 def choice(scene: Scene, title: str, name: str, style: str) -> Chart | None:
     def curves(trace: Trace) -> list[Curve]:
-        return [Curve(scene.trials, trace.policy()[scene.shown, 1], style, name, "policy_1")]
+        return [Curve(scene.trials, scene.on_show(trace).policy()[:, 1], style, name, "policy_1")]
 
     actions = scene.rows["action"][scene.shown]
     made = Curve(

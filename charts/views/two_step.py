@@ -10,7 +10,7 @@ from reward_lab.charts.views.curves import compared, over_trials, table_curves
 from reward_lab.charts.views.maps import Numbers, labelled, named, padded, path, width_of
 from reward_lab.charts.views.scene import Scene
 from reward_lab.charts.views.tables import table_by
-from reward_lab.charts.views.view import Diagram, TaskView, Things, Update
+from reward_lab.charts.views.view import Diagram, TaskView, Things, Update, update_of
 from reward_lab.engine.numerics import Array
 from reward_lab.engine.trace import Trace
 
@@ -114,14 +114,8 @@ def _things(scene: Scene) -> Things:
 
 
 def _update(scene: Scene) -> Update | None:
-    trace, index = scene.trace, scene.at
-    name, row = _planet_table(trace), scene.row
-    if not name or row["missed"]:
-        return None
-    at = index, row["s2"]
-    return Update(
-        PLANET_THINGS[row["s2"]], trace.before(name)[at], row["reward"], trace.after(name)[at]
-    )
+    state = scene.row["s2"]
+    return update_of(scene, _planet_table(scene.trace), PLANET_THINGS[state], state)
 
 
 def _options(scene: Scene, move: int) -> tuple[Thing, ...]:

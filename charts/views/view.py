@@ -22,6 +22,14 @@ class Update(NamedTuple):
     after: float
 
 
+def update_of(scene: Scene, name: str, thing: Thing | None, *cell: int) -> Update | None:
+    """Of one cell of a remembered name, if there is such a name and the trial was answered."""
+    if not name or scene.row["missed"]:
+        return None
+    before, after = float(scene.before(name)[cell]), float(scene.after(name)[cell])
+    return Update(thing, before, scene.row["reward"], after)
+
+
 class Diagram(NamedTuple):
     """The trial at the cursor, drawn above the charts."""
 

@@ -218,3 +218,10 @@ def test_the_updates_labels_are_whole_and_on_their_own_rows(rewards):
     top, gap, step, _ = text(to_lines(update, (54, 4), "braille")).splitlines()
     rows = {"before": top, "reward": top, "gap": gap, "step": step, "after": step}
     assert all(mark.label in rows[mark.key] for mark in update.marks)
+
+
+def test_another_pages_chart_is_passed_over(two_trips):
+    asked, usual = (
+        to_lines(picture(replace(two_trips, chart=c)), SIZE, "hd") for c in ("errors", "")
+    )
+    assert asked == usual and "This trial's update" in text(usual)
