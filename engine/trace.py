@@ -193,9 +193,9 @@ def act(model: Model, values: Values, data: Dataset, compiled: bool) -> None:
 
 def _are_in_step(data: Dataset) -> bool:
     """Simulated agents are. People, whose rewards a sweep can run a rule on, seldom are."""
-    if not data.origins or len(data.people) == 1:
-        return True
     if np.ptp(np.diff(data.starts)):
         return False
+    if not data.account:  # they were not read from anywhere
+        return True
     flags = (data.rows[name].reshape(len(data.people), -1) for name in ("missed", "fresh"))
     return all((rows == rows[0]).all() for rows in flags)
