@@ -76,7 +76,11 @@ def as_json(
     yield f'{text[:-2]},\n  "{key}": ['
     separator = "\n    "
     for piece in _pieces(tables):
-        for row in zip(*map(_cells, piece.values()), strict=True):
+        # JSON has no infinity, which is the nll of a choice that the learner rules out.
+        finite = (
+            np.where(np.isinf(x), np.nan, x) if x.dtype == float else x for x in piece.values()
+        )
+        for row in zip(*map(_cells, finite), strict=True):
             yield separator + json.dumps(dict(zip(piece, row, strict=True)))
             separator = ",\n    "
     yield "\n  ]\n}\n"

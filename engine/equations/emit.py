@@ -17,6 +17,7 @@ from reward_lab.engine.equations.lanes import WIDTH, Plan, varying, width_of
 from reward_lab.engine.equations.lower import FAULT, SHARED_FAULT, Form, Instruction, Program
 from reward_lab.engine.equations.vectors import DOUBLE, LONG, Code, Operations
 
+STRETCH = 200  # instructions: LLVM's time grows with the square of an unbroken run's length
 FEW_CELLS = 4  # up to here, looking at every cell is quicker than going lane by lane
 
 
@@ -39,7 +40,8 @@ class Emitter:
         self.builder, self.program, self.row, self.at = builder, program, row, at
         self.width, self.varying = width_of(form), varying(program, form)
         self.values: dict[Node, Code] = {}
-        self.ops, self.memory, self.rows = Operations(builder, 1), at.memory, [at.row]
+        self.ops, self.rows = Operations(builder, 1), [at.row]
+        self.memory = self.first_memory = builder.inttoptr(at.memory, DOUBLE.as_pointer())
 
     def block(self, plan: Plan, cells: int) -> None:
         """`cells` is the size of one vector's memory."""
@@ -56,7 +58,7 @@ class Emitter:
     def _enter(self, vector: Code, cells: int) -> None:
         builder, at = self.builder, self.at
         self.ops = Operations(builder, WIDTH)
-        self.memory = self._moved(at.memory, vector, cells * WIDTH * 8)
+        self.memory = builder.gep(self.first_memory, [builder.mul(vector, LONG(cells * WIDTH))])
         first, last = builder.mul(vector, LONG(WIDTH)), builder.sub(at.lanes, LONG(1))
         # Lanes past the last agent repeat it.
         agents = [builder.add(first, LONG(lane)) for lane in range(WIDTH)]
@@ -67,7 +69,11 @@ class Emitter:
         self, steps: Sequence[Instruction], fault: int, kept: Mapping[Node, int] = {}
     ) -> None:
         builder, ops, failed = self.builder, self.ops, None
-        for step in steps:
+        for number, step in enumerate(steps, 1):
+            if number % STRETCH == 0:
+                self._report(failed, fault)
+                self._break()
+                failed = None
             if isinstance(step, Node):
                 self.values[step] = self._computed(step)
                 if step in kept:
@@ -79,9 +85,19 @@ class Emitter:
                 self._store(step.place, step.at, self._value(step.value))
             else:
                 self._put(step.place, step.at, self._value(step.value))
+        self._report(failed, fault)
+
+    def _report(self, failed: Code, fault: int) -> None:
         if failed is not None:  # by adding, as a masked store is slow
-            cell, ones = self._cell(LONG(fault)), builder.uitofp(failed, ops.type)
-            builder.store(builder.fadd(builder.load(cell), ones), cell)
+            cell, ones = self._cell(LONG(fault)), self.builder.uitofp(failed, self.ops.type)
+            self.builder.store(self.builder.fadd(self.builder.load(cell), ones), cell)
+
+    def _break(self) -> None:
+        """A branch that is never taken, and that LLVM cannot see through."""
+        builder, kind = self.builder, ir.FunctionType(LONG, [LONG])
+        zero = builder.asm(kind, "", "=r,0,~{memory}", [LONG(0)], side_effect=True)
+        with builder.if_then(builder.icmp_signed("<", zero, LONG(0)), likely=False):
+            builder.asm(kind, "", "=r,0,~{memory}", [zero], side_effect=True)
 
     def _value(self, value: Value) -> Code:
         is_node = isinstance(value, Node)
@@ -137,15 +153,14 @@ class Emitter:
     def _own_cells(self, place: str, index: Value) -> list[Code]:
         builder, first = self.builder, self.program.places[place].first
         wholes = self._lanes(builder.fptosi(self._value(index), self.ops.of(LONG)))
-        starts = (builder.add(self.memory, LONG((first * WIDTH + n) * 8)) for n in range(WIDTH))
         return [
-            builder.inttoptr(self._moved(start, whole, WIDTH * 8), DOUBLE.as_pointer())
-            for start, whole in zip(starts, wholes, strict=True)
+            builder.gep(self.memory, [self._moved(LONG(first * WIDTH + lane), whole, WIDTH)])
+            for lane, whole in enumerate(wholes)
         ]
 
     def _cell(self, number: Code) -> Code:
-        address = self._moved(self.memory, number, self.width * 8)
-        return self.builder.inttoptr(address, self.ops.type.as_pointer())
+        cell = self.builder.gep(self.memory, [self.builder.mul(number, LONG(self.width))])
+        return self.builder.bitcast(cell, self.ops.type.as_pointer())
 
     def _moved(self, address: Code, steps: Code, size: int) -> Code:
         return self.builder.add(address, self.builder.mul(steps, LONG(size)))
