@@ -88,8 +88,10 @@ class User:
 
     @property
     def _is_unsettled(self):
-        return self.app.typed._unfinished_tasks or any(
-            getattr(screen, "redraw_due", False) for screen in self.app.screen_stack
+        return (
+            self.app.typed._unfinished_tasks
+            or self.app.jobs.behind
+            or any(getattr(screen, "redraw_due", False) for screen in self.app.screen_stack)
         )
 
     async def until(self, condition):

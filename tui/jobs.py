@@ -17,6 +17,7 @@ from reward_lab.engine.errors import InputError
 
 Result = TypeVar("Result")
 
+BREATH = 0.03  # seconds in which a drawing reaches the terminal
 STOPPED = "The work was stopped from outside, twice. Press any key to try again."
 
 # glibc would otherwise keep a heap for each thread, and hold on to large arrays once freed.
@@ -49,6 +50,7 @@ class Jobs:
         self._on_news = on_news
         self._jobs: dict[str, Job[Any]] = {}
         self._at_once: dict[str, tuple[object, Any]] = {}
+        self._put_off: dict[str, Job[Any]] = {}
         self._asked: set[str] = set()
         self._aside = ""  # while `completed` is asking, what sets its lanes apart
         self._held: set[str] = set()  # those lanes
@@ -75,6 +77,30 @@ class Jobs:
             self._at_once[lane] = (function, arguments), function(*arguments)
         result: Result = self._at_once[lane][1]
         return result
+
+    def soon(self, lane: str, function: Callable[..., Result], *arguments: object) -> Job[Result]:
+        """For work that is done here, but only once the screen has been drawn without it."""
+        job = self._put_off.get(lane)
+        if job is None or job.request != (function, arguments):
+            job = Job(next(self._tickets), (function, arguments), job.latest if job else None)
+            self._put_off[lane] = job
+            asyncio.get_running_loop().call_later(BREATH, self._catch_up, lane, job)
+        return job
+
+    def _catch_up(self, lane: str, job: Job[Any]) -> None:
+        if self._put_off.get(lane) is job:
+            (function, arguments), before = job.request, job.latest
+            try:
+                job.latest = function(*arguments)
+            except InputError as error:
+                job.latest, job.error = None, str(error)
+            job.done = True
+            if (job.latest or None) != (before or None):
+                self._on_news()
+
+    @property
+    def behind(self) -> bool:
+        return any(not job.done for job in self._put_off.values())
 
     async def completed(self, build: Callable[[], Result]) -> Result:
         """What `build` returns once all that it asks for is done, whatever the screen does."""
@@ -127,6 +153,7 @@ class Jobs:
         """Drop old results, which must not stand in for those of another model or task."""
         self._asked.clear()
         self.drop_unwanted()
+        self._put_off.clear()
         self._jobs = {lane: self._jobs[lane] for lane in self._held}
 
     def close(self) -> None:

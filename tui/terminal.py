@@ -1,6 +1,7 @@
 """Starting the app, if there is a terminal that can show it."""
 
 import gc
+import importlib
 import os
 import sys
 from argparse import Namespace
@@ -37,11 +38,22 @@ def require_terminal(instead: str) -> None:
     )
 
 
+def _import_plotext() -> None:
+    """Without Pillow, which it loads if it can: 3 MB and 20 ms, for photographs."""
+    if "PIL" not in sys.modules:
+        sys.modules["PIL"] = None  # type: ignore[assignment]
+        importlib.import_module("plotext")
+        del sys.modules["PIL"]
+
+
 def launch(first_screen: Callable[[], "BaseScreen"], options: Namespace) -> int:
+    gc.disable()  # until all is loaded
+    _import_plotext()
     from reward_lab.tui.app import RewardLab
 
     app = RewardLab(first_screen, options.ascii or not locale_is_unicode(), bool(options.projector))
     gc.freeze()  # what is loaded by now lives on, and scanning it would delay key presses
+    gc.enable()
     app.run()
     if app.parting_words:
         print(harmless(app.parting_words))

@@ -46,9 +46,9 @@ async def test_sliders_step_exactly_and_take_typed_values():
 
 
 async def test_a_value_beyond_the_bounds_widens_the_slider():
-    async with lab("two-step --set beta=8") as user:
+    async with lab("two-step --set beta=28") as user:
         await user.press("left left right right right")
-        assert user.values["inv_temperature"] == 8
+        assert user.values["inv_temperature"] == 28
 
 
 async def test_stepping_jumping_stages_and_playing():

@@ -22,6 +22,7 @@ from reward_lab.tui.screens.base import BaseScreen
 from reward_lab.tui.screens.frame import Frame, frame, page_of, usual_hints
 from reward_lab.tui.screens.keeping import Keeper, left_unsaved
 from reward_lab.tui.screens.opening import Unread
+from reward_lab.tui.screens.palette import LabCommands
 from reward_lab.tui.screens.watching import Watch
 from reward_lab.tui.state import adjusting, animation, editing, navigating
 from reward_lab.tui.state.state import Mistake, State
@@ -31,8 +32,6 @@ from reward_lab.tui.widgets.sliders import Sliders
 
 # What the first chart does not need is imported where it is used.
 if TYPE_CHECKING:
-    from textual.command import Provider
-
     from reward_lab.tui.widgets.editor import Editor
 
 LOOK_AT_FILES, PLAY_INTERVAL, GLIDE_INTERVAL = 0.5, 0.25, 0.06  # seconds
@@ -45,15 +44,9 @@ def arrival(scenario: Scenario, data: Dataset | None) -> State:
     return navigating.arriving(replace(State.of(scenario, data), offer=left_unsaved()))
 
 
-def _commands() -> type["Provider"]:
-    from reward_lab.tui.screens.palette import LabCommands
-
-    return LabCommands
-
-
 class LabScreen(BaseScreen):
     BINDINGS: ClassVar[list[BindingType]] = keys.bindings()
-    COMMANDS = {_commands}  # noqa: RUF012
+    COMMANDS = {LabCommands}  # noqa: RUF012
 
     def __init__(self, state: State) -> None:
         super().__init__()

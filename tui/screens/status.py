@@ -5,7 +5,10 @@ from bisect import bisect_right
 from contextlib import suppress
 
 from reward_lab.engine import checks, long_run
+from reward_lab.engine.dataset import Dataset
 from reward_lab.engine.errors import InputError
+from reward_lab.engine.experiment import Experiment
+from reward_lab.engine.findings import Finding
 from reward_lab.engine.schedules import phase_starts
 from reward_lab.tui.drawing.text import Line, Lines, bold, dim, length, line, number
 from reward_lab.tui.jobs import Jobs
@@ -40,12 +43,13 @@ def _most_pressing(state: State, jobs: Jobs) -> Notice | None:
     return _finding(state, jobs) or offer
 
 
+def _warnings(experiment: Experiment, data: Dataset | None) -> list[Finding]:
+    return [finding for finding in checks.of_settings(experiment, data) if finding.level != "note"]
+
+
 def _finding(state: State, jobs: Jobs) -> Notice | None:
-    try:
-        findings = jobs.now("findings", checks.of_settings, state.experiment, state.data)
-    except InputError:  # the page reports it
-        return None
-    if not (found := [finding for finding in findings if finding.level != "note"]):
+    found = jobs.soon("warnings", _warnings, state.experiment, state.data).latest
+    if not found:
         return None
     key, more = page_key(state, "check"), f"shows all {len(found)}" if found[1:] else "says why"
     if found[0].level == "problem":
