@@ -13,6 +13,7 @@ from reward_lab.engine.jit import Kernel
 from reward_lab.engine.numerics import Array
 
 CHAINS = 8  # one vector of the likelihood
+TAILS = 6.0  # degrees of freedom of the t distribution that proposals follow
 MEAN, SLOPE, SPREAD = range(3)
 
 
@@ -31,19 +32,61 @@ def link(z: Array, routes: Array, thetas: Array) -> None:
 
 
 @Kernel
-def log_prior(z: Array, group: Array, x: Array) -> Array:
-    """Of each lane's z, given its chain's group."""
+def log_prior(z: Array, group: Array, x: Array, priors: Array) -> Array:
+    """Of each lane's z given its chain's group, with an equal share of that group's own prior."""
     total = np.zeros(z.shape[1])
     for j in range(group.shape[1]):
+        m, s = priors[j, 0], priors[j, 1]
         for chain in range(CHAINS):
             mean, slope = group[MEAN, j, chain], group[SLOPE, j, chain]
-            inverse = 1 / group[SPREAD, j, chain]
-            height = math.log(inverse)
+            spread = group[SPREAD, j, chain]
+            squares = (mean - m) * (mean - m) + slope * slope + spread * spread
+            height, inverse = -math.log(spread) - squares / (2 * s * s * len(x)), 1 / spread
             for person in range(len(x)):
                 lane = person * CHAINS + chain
                 score = (z[j, lane] - mean - slope * x[person]) * inverse
                 total[lane] += height - 0.5 * score * score
     return total
+
+
+@Kernel
+def step(scores: Array, sizes: Array, squares: Array, moved: Array) -> Array:
+    """A step that leaves a standard t distribution as it is. Returns the correction for that.
+
+    `moved` arrives as standard normals, and `squares` is χ² with TAILS + len(scores) degrees.
+    """
+    correction = np.empty(len(sizes))
+    for lane in range(len(sizes)):
+        before = after = TAILS
+        for j in range(len(scores)):
+            before += scores[j, lane] * scores[j, lane]
+        kept = math.sqrt(1 - sizes[lane] * sizes[lane])
+        added = sizes[lane] * math.sqrt(before / squares[lane])
+        for j in range(len(scores)):
+            moved[j, lane] = kept * scores[j, lane] + added * moved[j, lane]
+            after += moved[j, lane] * moved[j, lane]
+        correction[lane] = (TAILS + len(scores)) / 2 * math.log(after / before)
+    return correction
+
+
+@Kernel
+def decide(state: Array, offer: Array, correction: Array, luck: Array) -> Array:
+    """Metropolis-Hastings, for each lane or each chain: whichever `luck` has exponentials for.
+
+    The last two rows of a state are its log likelihood and log prior.
+    """
+    accepted = np.empty(len(luck), np.bool_)
+    for which in range(len(luck)):
+        gain = luck[which]
+        for lane in range(which, len(correction), len(luck)):
+            gain += offer[-2, lane] - state[-2, lane] + offer[-1, lane] - state[-1, lane]
+            gain += correction[lane]
+        accepted[which] = gain > 0
+        if gain > 0:
+            for lane in range(which, len(correction), len(luck)):
+                for row in range(len(state)):
+                    state[row, lane] = offer[row, lane]
+    return accepted
 
 
 @Kernel
@@ -134,6 +177,7 @@ def gibbs(z: Array, x: Array, priors: Array, luck: Array, group: Array) -> None:
             mean += luck[0, j, chain] / math.sqrt(precision)
             precision = weight + extent / variance
             slope = along / variance / precision + luck[1, j, chain] / math.sqrt(precision)
+            slope *= extent > 0
             for person in range(people):
                 miss = z[j, person * CHAINS + chain] - mean - slope * x[person]
                 squares += miss * miss

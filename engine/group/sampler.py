@@ -14,7 +14,7 @@ from reward_lab.engine.group.kernels import CHAINS, MEAN, SPREAD
 from reward_lab.engine.group.mixing import effective_size
 from reward_lab.engine.numerics import Array
 
-WARM_UP = 0.2  # the share of all sweeps so far that is left out
+WARM_UP, LEAST_WARM_UP = 0.1, 100  # the share of all sweeps that is left out, and the fewest
 FIRST_TUNING = 24  # sweeps
 STRIDE_SWEEPS = 8  # between adjustments of the strides, at first
 
@@ -33,7 +33,8 @@ class Record:
                 self._values, self._every = self._values[::2], 2 * self._every
 
     def kept(self, without: float = WARM_UP) -> list[Array]:
-        later = self._values[int(without * len(self._values)) :]
+        least = min(LEAST_WARM_UP // self._every, len(self._values) // 2)
+        later = self._values[max(int(without * len(self._values)), least) :]
         return [np.array(each) for each in zip(*later, strict=True)]
 
 

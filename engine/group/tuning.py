@@ -10,6 +10,25 @@ from reward_lab.engine.group.kernels import CHAINS
 from reward_lab.engine.numerics import Array
 
 
+class Stride:
+    """The sizes of one kind of move, which follow how often it is accepted."""
+
+    def __init__(self, count: int, target: float, most: float) -> None:
+        self.sizes, self._target, self._most = np.full(count, 0.5), target, most
+        self._accepted, self._tries = np.zeros(count), 0
+
+    def note(self, accepted: Array) -> None:
+        self._accepted += accepted
+        self._tries += 1
+
+    def adapt(self) -> None:
+        if self._tries:
+            rates = self._accepted.reshape(-1, CHAINS).mean(axis=1) / self._tries
+            self.sizes *= np.exp(2.5 * (rates - self._target)).repeat(CHAINS)
+            self.sizes = self.sizes.clip(0.01, self._most)
+        self._accepted[:], self._tries = 0, 0
+
+
 class Quadratic(NamedTuple):
     """Each lane's log likelihood, roughly: pull·z − z·curvature·z / 2."""
 

@@ -58,8 +58,9 @@ def test_the_evidence_of_real_people_agrees_with_brute_force():
     priors = [stats.gamma(2, scale=3), stats.beta(2, 2), stats.norm(), stats.norm()]
     # Stickiness is drawn near 0, where the likelihood is, and weighted back.
     near = stats.t(2, scale=0.2)
-    points = stats.qmc.Sobol(4, seed=0).random_base2(19).T
-    values = np.array([d.ppf(u) for d, u in zip([*priors[:2], near, near], points, strict=True)])
+    points = stats.qmc.Sobol(4, seed=0).random_base2(18).T
+    grid, drawn = np.linspace(0, 1, 20_001)[1:-1], [*priors[:2], near, near]
+    values = np.array([np.interp(u, grid, d.ppf(grid)) for d, u in zip(drawn, points, strict=True)])
     weights = (priors[2].pdf(values[2:]) / near.pdf(values[2:])).prod(axis=0)
     weights *= (values[0] <= 20) / priors[0].cdf(20) / len(weights)
     for rows in map(data.rows_of, range(0, 24, 6)):

@@ -87,9 +87,9 @@ def test_the_adults_agree_with_the_reference():
     assert list(both.sd) == pytest.approx(list(both.sd_), rel=0.15)
     assert (both.rhat <= 1.01).all() and (both.ess >= 400).all()
     people = pd.read_csv(SHARED / "reference" / "smid2022_adults_group_people.csv")
-    assert list(found.people.inv_temperature) == pytest.approx(
-        list(people.inv_temperature), rel=0.05
-    )
+    for name in reference.parameter.unique():
+        deviations = (found.people[f"{name}_high"] - found.people[f"{name}_low"]) / 3.92
+        assert ((found.people[name] - people[name]).abs() < 0.25 * deviations).all()
     assert "The answer for λ (eligibility_trace) is mostly the prior" in list(found.warnings.title)
 
 

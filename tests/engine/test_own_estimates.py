@@ -99,7 +99,8 @@ def test_people_and_habits_do_not_avoid_past_errors_under_load_and_rl_does():
 
 
 def test_recover_draws_whole_real_people_and_shows_what_a_group_gains():
-    options = {"variants": "hybrid", "agents": 8, "parameters": {"lambda": 0.5, "rho": 0}}
+    held = {"lambda": 0.5, "rho": 0, "alpha": 0.7, "trials": 60}
+    options = {"variants": "hybrid", "agents": 8, "parameters": held}
     found = api.recover("two-step", fits=frame(FITS), group=True, **options)
     pairs = set(zip(found.agents.inv_temperature_true, found.agents.mb_weight_true, strict=True))
     assert pairs == {(8, 0.95), (0.5, 0.1)}

@@ -67,7 +67,7 @@ KEYS = (
     _one("w", "who: pick a participant", asking.person),
     _one("f", "fit the person or agent on screen", animation.ask_for_fit),
     Key("a", "Trials: all the arithmetic. Sweep, Landscape: another 2nd parameter", {}),
-    Key("m", "Trials: another chart. Sweep: another outcome. Fit: another variant", {}),
+    Key("m", "Trials: another chart. Sweep: another outcome. Fit, Group: variant", {}),
     _one("o", "open a scenario, a learner or a data file", opening.finder),
     _one("s", "save as a scenario", filing.save),
     _one("e", "export: a figure, CSV, the learner or the command", "export"),

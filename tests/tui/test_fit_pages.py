@@ -1,0 +1,65 @@
+"""The Fit, Recover and Group pages, and the figures of `fit` and `recover`."""
+
+from pathlib import Path
+
+import pytest
+from driving import lab
+from support import write
+
+from reward_lab import api
+
+TRUTH = {"beta": 7, "alpha": 0.8, "w": 0.95, "trials": 100}
+OPEN = "two-step --data people.csv --view variant=model-based"
+
+
+@pytest.fixture
+def people():
+    trials = api.run("two-step", agents=5, parameters=TRUTH)
+    write("people.csv", trials.assign(participant="p" + trials.participant).to_csv(index=False))
+
+
+async def test_a_large_fit_page_has_every_profile_and_the_comparison(people):
+    fit = api.fit("two-step", "people.csv", variants="model-based", intervals=True).iloc[0]
+    async with lab(f"{OPEN} --view page=fit", (140, 42)) as user:
+        await user.until("Profiles")
+        assert f"{fit.inv_temperature_low:.2f} to {fit.inv_temperature_high:.2f}" in user.text
+        assert user.text.count("95%") == 1 + 4  # the table's heading, and four profiles
+        assert f"{-fit.log_evidence:.1f}" in user.text
+        assert "no-learning" in user.text
+
+
+async def test_choosing_a_dot_opens_that_persons_trials(people):
+    group = api.fit_group("two-step", "people.csv", variants="model-based")
+    ranked = list(group.people.sort_values("inv_temperature").participant)
+    async with lab(f"{OPEN} --participant {ranked[1]}") as user:
+        await user.press("8")
+        await user.until("how far each person moved")
+        centre = group.summary.iloc[0]
+        assert f"{centre['mean']:.2f} ({centre.low:.2f} to {centre.high:.2f})" in user.text
+        await user.press(". enter")
+        assert (user.state.view.page, user.state.person.people[0]) == ("trials", ranked[2])
+        await user.press("8")
+        await user.until("how far each person moved")
+        row = next(row for row in user.text.splitlines() if row.startswith(" β "))
+        await user.pilot.click("#body", (row[:32].rindex("●"), 1))
+        await user.settle()
+        assert (user.state.view.page, user.state.person.people[0]) == ("trials", ranked[-1])
+
+
+async def test_the_group_page_asks_for_people():
+    async with lab("two-step") as user:
+        await user.press("8 . enter")
+        assert "This page fits a group together" in user.text
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("fit two-step --data people.csv --variant all", ["Which variant?", "people, in order"]),
+        ("fit two-step --data people.csv --variant model-based --group", ["centre", "5 people"]),
+        ("recover two-step --agents 3 --set w=1", ["true β", "fitted β", "too close"]),
+    ],
+)
+def test_figures_have_labelled_axes(cli, people, line, words):
+    assert cli(f"{line} -o figure.svg")[0] == 0
+    assert [word for word in words if word not in Path("figure.svg").read_text("utf-8")] == []
