@@ -128,7 +128,9 @@ def _read_pin(experiment: Experiment, entry: Section) -> Pin:
         own = with_learners(experiment, learners)
         if lacking := set(own.inputs) - set(experiment.inputs):
             raise InputError(f"it reads {min(lacking)}, which the scenario's own learner does not.")
-    return Pin(read_values(own, rest), label, own.learners, entry.flag("follows", False))
+    follows = entry.flag("follows", False)
+    values = {**({} if follows else own.defaults), **read_values(own, rest)}
+    return Pin(values, label, own.learners, follows)
 
 
 def _pin_table(pin: Pin) -> dict[str, Any]:

@@ -20,7 +20,7 @@ OPTIONS: dict[str, dict[str, Any]] = {
     "--table": {"metavar": "NAME", "help": "a workbook's sheet or a MAT-file's variable, or all"},
     "--ids": {"choices": ("same", "different"), "help": "IDs that differ only in case or spaces"},
     "--learner": {**_REPEATED, "metavar": "NAME|FILE", "help": "repeat it to compare learners"},
-    "--edit": {**_REPEATED, "metavar": "trial=LINE", "help": "equations, as `k` in the app gives"},
+    "--edit": {**_REPEATED, "metavar": "trial+=LINE", "help": "change the learner's equations"},
     "--group": {**_FLAG, "help": "a hierarchical fit of the whole group"},
     "--by": {"metavar": "COLUMN", "help": "with --group: 'file', or a column of groups or numbers"},
     "--people": {"metavar": "TABLE", "help": "one row per person, with columns for --by"},

@@ -16,7 +16,13 @@ def path_word(path: object) -> str:
 def continued(command: str, width: int) -> list[str]:
     """Rows that end in a backslash, never inside quotes."""
     rows = [""]
-    for word in shlex.split(command):
+    words = shlex.split(command)
+    for word, following in zip(words, [*words[1:], ""], strict=True):
+        pair = f"{word} {shlex.quote(following)}"
+        is_option = word.startswith("--") and not following.startswith("--")
+        if is_option and rows[-1] and len(pair) <= width - 2 < len(f"{rows[-1]} {pair}"):
+            rows[-1] += " \\"  # an option stays with its value
+            rows.append("")
         for place, piece in enumerate(_pieces(word, width - 2)):
             gap = " " if rows[-1] and not place else ""
             if rows[-1] and len(rows[-1] + gap + piece) > width - 2:

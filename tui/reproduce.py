@@ -99,7 +99,9 @@ def _pin(pin: Pin, prefix: str, scenario: Scenario) -> list[str]:
     words = [
         w for key, text in entries.items() if text for w in ("--view", f"{prefix}{key}={text}")
     ]
-    usual = {} if pin.learners else scenario.experiment.values
+    usual = scenario.experiment.values
+    if pin.learners:
+        usual = {} if pin.follows else pin.applied(scenario.experiment).defaults
     return words + _changes("--view", prefix, pin.values, usual)
 
 

@@ -101,3 +101,12 @@ async def test_no_live_edit_ends_the_app(edit):
         await user.until("Not reloaded")
         write("mine.toml", text + "seed = 7")
         await user.until(lambda: user.state.experiment.seed == 7)
+
+
+async def test_without_colour_a_menu_still_dims_the_screen_and_marks_its_choice(monkeypatch):
+    monkeypatch.setenv("NO_COLOR", "1")
+    async with lab() as user:
+        await user.press("t down")
+        await user.until(lambda: "▸optimist" in user.text and user.style_at(2, 0).dim)
+        await user.press("q")
+        await user.until(lambda: not user.style_at(2, 0).dim)

@@ -7,9 +7,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from reward_lab.scenarios.drafts import Texts
 from reward_lab.scenarios.loading import load
+from reward_lab.scenarios.revising import revised
 from reward_lab.scenarios.saving import save
+from reward_lab.tui.commands.edits import edits_between, with_edits
 from reward_lab.tui.quoting import continued
+from reward_lab.tui.screens.status import resting_level
 from reward_lab.tui.state import adjusting
 from reward_lab.tui.state.state import State
 
@@ -51,3 +55,41 @@ def test_a_wrapped_command_gives_the_shell_the_same_words(words, width):
     rows = continued(shlex.join(["printf", "%s|", *words]), width)
     printed = subprocess.run(["sh", "-c", "\n".join(rows)], capture_output=True, text=True).stdout
     assert (printed, max(map(len, rows)) <= width) == ("|".join(words) + "|", True)
+
+
+ROWS = st.lists(st.sampled_from(["", "a = 1", "b = 2  # -", "x += 0.1", "x *= a2"]), max_size=5)
+
+
+@given(ROWS, ROWS)
+def test_the_edits_between_two_rules_lead_from_one_to_the_other(first, second):
+    plain = load("step").with_learners(["rl"])
+    before, after = (
+        revised(
+            plain, 0, Texts("x = 0", "\n".join([*rows, "x += 1"][::by])), plain.experiment.learners
+        )
+        for rows, by in ((first, 1), (second, -1))
+    )
+    again = with_edits(before, edits_between(before.experiment, after.experiment))
+    assert again.experiment.learner.trial.rstrip() == after.experiment.learner.trial.rstrip()
+
+
+@pytest.mark.parametrize(
+    ("edit", "words"),
+    [
+        ("trial+=x = 1", "name one first"),
+        ("rll.trial+=x = 1", "Did you mean 'rl'"),
+        ("rl.trial:9=x = 1", "trial has no line 9; it has 2"),
+        ("rl.trial:2=x += x ^ 2", "trial, line 2, column"),
+    ],
+)
+def test_a_bad_edit_is_explained(cli, edit, words):
+    status, _, err = cli("run step --edit", edit)
+    assert (status, words in err) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("name", "trial", "level"), [("noisy", 0, 0.7), ("step", 150, 0), ("step", 5, 1)]
+)
+def test_the_level_in_the_status_line_is_that_of_the_phase_on_screen(name, trial, level):
+    state = opened(name).with_view(slider="rl.alpha", trial=trial)
+    assert resting_level(state) == pytest.approx(level)

@@ -11,11 +11,10 @@ from reward_lab.tui.drawing.text import (
     Line,
     Lines,
     Span,
+    beside,
     bold,
     dim,
-    fitted,
     indented,
-    length,
     line,
     wrapped,
 )
@@ -23,7 +22,8 @@ from reward_lab.tui.jobs import Jobs
 from reward_lab.tui.pages.page import Page
 from reward_lab.tui.state.state import State
 
-WIDEST = 96
+WIDEST, NARROWEST_TOPIC = 96, 13
+MOST_HEADLINES = 3
 MARKS = {
     "problem": Span("✗ ", "bad bold"),
     "caution": Span("! ", "warn bold"),
@@ -55,13 +55,15 @@ def verdict(findings: Sequence[Finding]) -> Line:
 
 def account_table(account: Sequence[Fact], width: int) -> Lines:
     """How the data were read. What the file did not prove is marked."""
-    topics = min(max(length(line(fact.topic)) for fact in account), width // 3)
+    topics = min(max(len(fact.topic) for fact in account), max(width // 5, NARROWEST_TOPIC))
     lines = [line(bold("How the data were read"))]
     for topic, text, doubtful in account:
         mark = Span("? ", "warn bold") if doubtful else Span("  ")
-        for at, row in enumerate(wrapped(text, width - topics - 4, "warn" * doubtful)):
-            lead = [Span("  ")] if at else [mark, dim(topic)]
-            lines.append([*fitted(lead, topics + 2), dim(" │"), Span(" "), *row[1:]])
+        left = wrapped(topic, topics + 2, "dim", mark)
+        if max(map(len, topic.split()), default=0) > topics:  # a file's name has a row to itself
+            lines, left = lines + wrapped(topic, width, "dim", mark), []
+        right = wrapped(text, width - topics - 4, "warn" * doubtful)
+        lines += beside(left, topics + 2, [[dim("│ "), *row] for row in right])
     if any(fact.doubtful for fact in account):
         lines.append(line(Span("? ", "warn bold"), dim("was assumed: the file does not prove it.")))
     return lines
@@ -72,9 +74,11 @@ def report(findings: Sequence[Finding], width: int, data: Dataset | None = None)
     width = min(width, WIDEST)
     if data is None or not data.account:
         return [verdict(findings), *findings_lines(findings, width)]
+    urgent = [finding for finding in findings if finding.level != "note"][:MOST_HEADLINES]
     others = [finding for finding in findings if finding != checks.account_note(data)]
     return [
         verdict(findings),
+        *(row for f in urgent for row in wrapped(f.title, width, MARKS[f.level].style, Span("  "))),
         *account_table(data.account, width),
         [],
         *findings_lines(others, width),

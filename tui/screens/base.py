@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import ClassVar, cast
 
-from textual import events
+from textual import events, on
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.screen import Screen
@@ -19,6 +19,7 @@ from reward_lab.tui.widgets.bars import banner
 from reward_lab.tui.widgets.dialogs import Act, Dialog
 from reward_lab.tui.widgets.filing import command_reader, file_prompt
 from reward_lab.tui.widgets.pane import Pane
+from reward_lab.tui.widgets.theme import can_tint
 
 # A row or two under 24 still works: tmux and screen keep some for themselves.
 SMALLEST = (80, 22)
@@ -125,6 +126,12 @@ class BaseScreen(Screen[None]):
 
     def on_resize(self) -> None:
         self.redraw()
+
+    @on(events.ScreenSuspend)
+    @on(events.ScreenResume)
+    def _repaint_faintly_or_not(self) -> None:
+        if not can_tint(self.shell.look):
+            self.query(Pane).refresh()
 
     def on_unmount(self) -> None:
         self.keep_work()

@@ -81,6 +81,17 @@ KEYS = (
     _one("q", "quit", "quit"),
     Key("wheel", "step or scroll; click or drag sliders, charts and keys", {}),
 )
+EDITOR_KEYS = (
+    ("Tab", "go between the equations and the sliders"),
+    ("?", "while typing: the names and functions that this task offers"),
+    ("Ctrl-Z Y", "undo and redo"),
+    ("Ctrl-N", "the next learner's equations, where there are several"),
+    ("Esc, q", "close the editor"),
+)
+EDITOR_HELP = (
+    "`start` runs once, and the names that it sets are remembered. The lines below it run on each "
+    "trial, with this trial's arithmetic beside them. A name that nothing sets becomes a slider."
+)
 ACTIONS = {name: action for key in KEYS for name, action in key.actions.items()}
 # With the editor open and the sliders in hand, these come first.
 BESIDE_EDITOR: Mapping[str, Callable[[State], State]] = {

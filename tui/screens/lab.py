@@ -75,7 +75,10 @@ class LabScreen(BaseScreen):
     def help_text(self) -> tuple[Sequence[str], Iterable[tuple[str, str]]]:
         """Paragraphs, and keys with what they do."""
         paragraphs = [page_of(self.state).help, *self.state.display.about]
-        return paragraphs, [(key.shown, key.help) for key in keys.KEYS]
+        meanings = [(key.shown, key.help) for key in keys.KEYS]
+        if self.state.editing:
+            return [keys.EDITOR_HELP], [*keys.EDITOR_KEYS, *meanings]
+        return paragraphs, meanings
 
     def commands(self) -> dict[str, str]:
         from reward_lab.tui.reproduce import app_command, text_command

@@ -56,7 +56,7 @@ def names_at_hand(state: State, width: int) -> Lines:
     """For the room that a large terminal has under the sliders."""
     names = ", ".join(name for name, _ in offered(state.task) if "(" not in name)
     return [
-        line(bold("This task offers"), *key_hints(("?", "more", "?"))),
+        line(bold("This task offers"), *key_hints(("?", "more", "?")) * state.typing),
         *wrapped(names, width, "good"),
         *wrapped(", ".join([*["choose"] * bool(state.task.moves), *FUNCTIONS]), width, "accent"),
     ]

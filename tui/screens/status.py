@@ -40,7 +40,7 @@ def _most_pressing(state: State, jobs: Jobs) -> Notice | None:
     )
     if offer and state.experiment == state.opened.experiment:
         return offer
-    return _finding(state, jobs) or offer
+    return (None if state.view.page == "check" else _finding(state, jobs)) or offer
 
 
 def _warnings(experiment: Experiment, data: Dataset | None) -> list[Finding]:

@@ -113,6 +113,7 @@ class Menu(Dialog):
     def __init__(self, heading: str, options: Sequence[Option], index: int = 0) -> None:
         super().__init__(heading)
         self.options, self._start = options, index
+        self._marked: int | None = None
         self._list, self._about = OptionList(), Static(markup=False, id="about")
 
     def content(self) -> ComposeResult:
@@ -126,9 +127,9 @@ class Menu(Dialog):
         self._list.set_options([option_list.Option(self._row(option)) for option in options])
         self._list.highlighted = index if options else None
 
-    def _row(self, option: Option) -> Text:
+    def _row(self, option: Option, marked: bool = False) -> Text:
         aside = Text(harmless(option.aside)[: INNER_WIDTH // 2])
-        row = Text(f" {harmless(option.label)}", no_wrap=True)
+        row = Text(f"{' ▸'[marked]}{harmless(option.label)}", no_wrap=True)
         row.truncate(INNER_WIDTH - aside.cell_len - 2, overflow="ellipsis", pad=True)
         return row + " " + aside
 
@@ -138,6 +139,13 @@ class Menu(Dialog):
     @on(OptionList.OptionHighlighted)
     def _describe(self) -> None:
         index = self._list.highlighted
+        if self.app.no_color:  # the highlight alone would be only bold
+            for row in {self._marked, index} & {*range(len(self._listed))}:
+                assert row is not None
+                self._list.replace_option_prompt_at_index(
+                    row, self._row(self._listed[row], row == index)
+                )
+            self._marked = index
         self._about.update("" if index is None else harmless(self._listed[index].about))
 
     def on_option_list_option_selected(self, message: OptionList.OptionSelected) -> None:

@@ -78,7 +78,6 @@ class Editor(Vertical):
         self._start.mark(sheet.start)
         self._trial.mark(sheet.each_trial)
         width, look = self.size.width or self.app.size.width, sheet.start.look
-        self._heads[0].show([_rule([Span(" start ", "bold")], sheet.learner, width)], look)
         each = [Span(" each trial ", "bold")]
         self._heads[1].show([_rule(each, [dim(f" {sheet.trial} ")], width)], look)
         self._fit()
@@ -90,7 +89,11 @@ class Editor(Vertical):
             self._foot.fit(foot, sheet.start.look)
             rows = sheet.height - 2 - len(foot)
             least = 1 if self._area is self._start else self._trial.document.line_count + 1
-            self._start.styles.height = max(min(self._start.document.line_count, rows - least), 1)
+            lines = self._start.document.line_count
+            self._start.styles.height = shown = max(min(lines, rows - least), 1)
+            title = [Span(" start ", "bold"), dim(f"({lines} lines) " * (shown < lines))]
+            width = self.size.width or self.app.size.width
+            self._heads[0].show([_rule(title, sheet.learner, width)], sheet.start.look)
 
     def _foot_lines(self, sheet: Sheet) -> Lines:
         """A mistake, or the cursor's arithmetic if it is cut short, or a remark."""

@@ -5,6 +5,7 @@ from itertools import zip_longest
 
 from rich.cells import cell_len
 from rich.segment import Segment
+from rich.style import Style
 from textual import events
 from textual.geometry import Region
 from textual.message import Message
@@ -13,6 +14,9 @@ from textual.widget import Widget
 
 from reward_lab.tui.drawing.look import Look
 from reward_lab.tui.drawing.text import Line, Lines, Span, fitted
+from reward_lab.tui.widgets.theme import can_tint
+
+_FAINT = Style(dim=True, bold=False, reverse=False)
 
 
 class Pane(Widget):
@@ -50,9 +54,11 @@ class Pane(Widget):
     def render_line(self, y: int) -> Strip:
         look, width = self._look, self.size.width
         spans = fitted(self._lines[y] if y < len(self._lines) else [], width)
-        return Strip(
+        strip = Strip(
             [Segment(look.glyphs(s.text, s.style), look.style(s.style)) for s in spans], width
         )
+        is_behind = not can_tint(look) and not self.screen.is_active
+        return Strip(Segment.apply_style(strip, post_style=_FAINT), width) if is_behind else strip
 
     def key_at(self, x: int, y: int) -> str:
         for span in self._lines[y] if 0 <= y < len(self._lines) else ():

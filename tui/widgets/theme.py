@@ -9,12 +9,18 @@ from textual.filter import LineFilter
 from reward_lab.tui.drawing.look import Look, in_ascii
 
 
+def can_tint(look: Look) -> bool:
+    """Whether there are colours enough to dim what is behind a dialog. If not, it is made faint."""
+    return look.palette in ("dark", "light")
+
+
 def css_variables(look: Look) -> dict[str, str]:
     inks = {f"lab-{name}": look.style(name).color for name in ("text", "dim", "accent", "bad")}
     papers = {"lab-paper": look.style("").bgcolor, "lab-band": look.style("band").bgcolor}
     variables = {name: _css(colour) for name, colour in (inks | papers).items()}
     paper = papers["lab-paper"]
-    return variables | {"lab-shade": paper.get_truecolor().hex if paper else "transparent"}
+    shade = f"{paper.get_truecolor().hex} 70%" if paper and can_tint(look) else "transparent"
+    return variables | {"lab-shade": shade}
 
 
 def _css(colour: RichColor | None) -> str:
