@@ -1,34 +1,93 @@
+import gc
+import math
+from collections import Counter
 from pathlib import Path
 
 import pytest
 from support import write
 
 from reward_lab.engine import InputError
-from reward_lab.scenarios.lessons.course import builtin_lessons
+from reward_lab.engine.parameters import find
+from reward_lab.engine.runs import Run
+from reward_lab.scenarios.lessons.course import builtin_lessons, outline
 from reward_lab.scenarios.lessons.expressions import evaluate
 from reward_lab.scenarios.lessons.loading import load_lesson
-from reward_lab.scenarios.lessons.proving import filled, prove, verdict
+from reward_lab.scenarios.lessons.proving import filled, progress_to_goal, prove, verdict
 from reward_lab.scenarios.lessons.quantities import Quantities
-from reward_lab.scenarios.loading import builtin_names, load
+from reward_lab.scenarios.loading import load
+from reward_lab.tui.course.seeing import review
 
 OWN = Path(__file__).parent / "released" / "lesson-1.toml"
 
 
 @pytest.mark.parametrize("name", builtin_lessons())
-def test_every_claim_and_goal_is_proved_and_every_step_fits(cli, name):
-    status, out, _ = cli(f"check {name}")
-    assert (status, "runs to its end" in out, "crowded" in out) == (0, True, False), out
-    steps = load_lesson(name).steps
+def test_every_claim_is_proved_every_mark_is_on_screen_and_every_step_fits(name):
+    lesson = load_lesson(name)
+    assert [finding.title for finding in review(lesson)] == ["The lesson runs to its end"]
+    steps = lesson.steps
     assert any(step.goal for step in steps)
-    assert any(step.claims for step in steps)
+    assert steps[-1].question
+    assert steps[-1].text.startswith("A new case")
     for question in filter(None, (step.question for step in steps)):
         assert all(choice.feedback for choice in question.choices if not choice.correct)
         assert question.choices or question.mistakes
+        assert question.hide is not None
+    for step in steps:
+        if step.goal and not step.goal.equations:
+            assert progress_to_goal(step, after_pressing(step, 15)).reached, step.goal.ask
 
 
-def test_there_are_ten_and_none_shares_a_scenarios_name():
-    assert len(builtin_lessons()) == 10
-    assert not set(builtin_lessons()) & set(builtin_names())
+def after_pressing(step, presses):
+    """An arrow key, on the straight way to the solution."""
+    experiment = step.scenario.experiment
+    values = dict(experiment.values)
+    for name, target in step.goal.solution.items():
+        size = find(experiment.parameters, name).step
+        taken = min(round(abs(target - values[name]) / size), presses)
+        values[name] = round(values[name] + math.copysign(size * taken, target - values[name]), 9)
+        presses -= taken
+    return step.scenario.with_values(values)
+
+
+def test_the_course_has_fourteen_lessons_which_keep_their_numbers():
+    numbers = {entry.name: entry.number for entry in outline()}
+    assert sorted(numbers.values()) == list(range(1, 15))
+    assert (numbers["surprise"], numbers["planning"], numbers["estimates"]) == (1, 6, 10)
+    assert load_lesson("11").name == "blocking"
+
+
+def test_no_position_and_no_length_gives_the_answers_away():
+    steps = [step for name in builtin_lessons() for step in load_lesson(name).steps]
+    each = [step.question.choices for step in steps if step.question and step.question.choices]
+    places = Counter([choice.correct for choice in own].index(True) for own in each)
+    assert max(places.values()) <= 0.4 * len(each)
+    for pick in min, max:
+        assert sum(pick(own, key=lambda c: len(c.text)).correct for own in each) <= 0.4 * len(each)
+
+
+def test_an_author_is_warned_of_what_can_be_guessed(cli):
+    question = OWN.read_text("utf-8").split("[[steps]]")[2]
+    status, out, _ = cli(
+        "check", write("easy.toml", f"{OWN.read_text('utf-8')}[[steps]]{question}")
+    )
+    assert (status, "Step 2 has only two choices" in out) == (0, True)
+    assert "Always pressing 2 gets 2 of 2" in out
+
+
+def test_an_author_is_told_of_a_mark_that_points_at_nothing(cli):
+    text = OWN.read_text("utf-8").replace('text = "Again."', 'marks = [{ curve = "wm" }]')
+    status, out, _ = cli("check", write("hidden.toml", text))
+    assert (status, "Step 2 points at something that is not on screen" in out) == (1, True)
+
+
+def test_many_long_runs_are_not_all_kept(monkeypatch):
+    monkeypatch.setattr("reward_lab.scenarios.lessons.quantities.KEPT_TRIALS", 300)
+    now = Quantities(load("two-step"))
+    evaluate(" + ".join(f"at(nll, seed={seed})" for seed in range(20)), now)
+    gc.collect()
+    assert (
+        sum(isinstance(thing, Run) and thing.experiment.seed > 9 for thing in gc.get_objects()) <= 3
+    )
 
 
 def test_numbers_come_from_the_engine_and_feedback_fits_the_answer():

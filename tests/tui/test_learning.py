@@ -5,6 +5,7 @@ from support import ROOT, frame, write
 
 from reward_lab.scenarios.lessons.loading import load_lesson
 from reward_lab.scenarios.lessons.progress import Attempt, Journal
+from reward_lab.tui.course.guide import Guide
 from reward_lab.tui.screens.learning import HomeScreen, start
 
 OWN = str(ROOT / "tests/scenarios/released/lesson-1.toml")
@@ -72,6 +73,8 @@ async def test_wandering_off_and_returning():
         await user.finish_work()
         await user.press("?")
         assert "One round" in user.text
+        assert "The reward less what was expected" in user.text
+        assert "Negative log-likelihood" not in user.text
 
 
 def test_two_open_copies_keep_each_others_work():
@@ -92,3 +95,27 @@ async def test_the_first_releases_progress_still_counts():
     async with running(lambda: HomeScreen(Journal())) as user:
         rows = {row[2:4].strip(): row for row in user.text.splitlines()}
         assert ("✓ done" in rows["1"], "at step 4/" in rows["4"]) == (True, True)
+
+
+@pytest.mark.parametrize("size", [(80, 24), (140, 42)])
+async def test_a_prediction_hides_its_answer_and_no_more(size):
+    async with lesson("surprise", 2, size=size) as user:
+        await user.until("What is x after")
+        assert ("old 0.200" in user.text, "1 − 0.2 = 0.800" in user.text) == (True, True)
+        for told in "0.36", "0.160", "The gap:":
+            assert told not in user.text
+        await user.type("0,36")
+        await user.until("new 0.360")
+
+
+async def test_a_typed_rule_meets_a_goal_and_is_taken_up_later():
+    async with lesson("your-rule", 2) as user:
+        await user.until("Add forgetting")
+        await user.press("= down down down end enter")
+        await user.press(" ".join("Q+=fade*(0.5-Q)"))
+        await user.until("✓ Reached")
+        assert "press Tab and then Enter" in user.text
+        await user.press("tab enter")
+        await user.until("Step 4 of")
+    later = Guide(load_lesson("your-rule"), Journal(), 4).step.scenario.experiment
+    assert ("fade*" in later.learner.trial, later.values["fade"]) == (True, 0.5)

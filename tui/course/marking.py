@@ -34,6 +34,8 @@ class Veil(NamedTuple):
     without: Collection[str] = ()  # left out, with no question mark in their place
 
     def omits(self, key: str) -> bool:
+        if key == "update" and "cursor" in self.without:  # it is the cursor's trial's
+            return True
         return any(_is(key, name) for name in self.without)
 
     def covers(self, key: str) -> bool:
@@ -51,6 +53,9 @@ def _is(key: str, name: str) -> bool:
 def annotated(picture: Picture, marks: Sequence[Mark], veil: Veil) -> Picture:
     """The marks have numbers for their expressions."""
     is_chart = has_chart(picture)
+    curves = (c for leaf in leaves(picture) if isinstance(leaf, Chart) for c in leaf.curves)
+    if any(veil.covers(curve.key) for curve in curves):  # the drawn update would tell
+        veil = veil._replace(names={*veil.names, "step", "after"})
 
     def change(leaf: Leaf) -> Picture:
         if isinstance(leaf, Chart):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from reward_lab.charts.chart import Axis, Chart, Curve, Interval, Level
+from reward_lab.charts.chart import Axis, Chart, Curve, Interval, Level, Mark
 from reward_lab.charts.picture import Picture, Row
 from reward_lab.engine.parameters import find
 from reward_lab.scenarios.lessons.study import (
@@ -52,11 +52,17 @@ def _scatter(
         Curve(true, own.fitted[among], "orange", "alone", "alone", "dots", glyph="○"),
     ]
     middle = float(np.median(own.fitted[among]))
-    marks = [Level(middle, f"median {number(middle, 2)}", "orange", "median")]
+    marks: list[Mark] = [Level(middle, f"median {number(middle, 2)}", "orange", "median")]
     if pooled:
-        centre = pooled.centres[group.name].mean
+        term = pooled.centres[group.name]
+        centre = term.mean
         curves.append(Curve(true, pooled.fitted[among], "blue", "in the group", "group", "dots"))
         marks.append(Level(centre, f"centre {number(centre, 2)}", "blue", "centre"))
+        marks.append(
+            Interval(
+                term.low, term.high, across[0], centre, style="warn", key="centre", upright=True
+            )
+        )
     x = Axis(f"true {symbol}", (across[0] - margin, across[1] + margin))
     title = f"Fitted {symbol}" if is_one else f"{group.name}: fitted {symbol}"
     return Chart(curves, x, Axis(f"fitted {symbol}", limits), title, marks, key=group.name)

@@ -241,6 +241,8 @@ class LessonScreen(LabScreen):
         state, (drawn, strip, column) = self.state, self._frame()
         rows = *strip, *column, *drawn.detail, *drawn.body, *drawn.side
         seen = "\n".join("".join(span.text for span in spans) for spans in rows)
+        if state.view.page in ("trials", "sweep") and "cursor" not in self.guide.step.without:
+            seen += " cursor"
         terms = terms_in(seen, self.guide.lesson.terms)
         for parameter in state.experiment.parameters:
             if parameter.help and not state.veils("sliders") and parameter in state.focusable:
