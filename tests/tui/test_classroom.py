@@ -72,8 +72,8 @@ def test_a_report_is_never_replaced_by_the_summary(cli, room):
 
 
 async def test_a_class_on_the_projector(room, cli):
-    for name, trials in ("ana", 45), ("benedikt", 60), ("late", 2):
-        game = Game(load("two-step"), name, room / f"game-{name}.csv", 55)
+    for name, trials in ("ana", 45), ("benedikt", 60), ("cleo", 50), ("late", 2):
+        game = Game(load("bandit"), name, room / f"game-{name}.csv", 55)
         while game.done < trials:
             game.move(game.done * 7 // len(name) % 2)
     shutil.copy(RELEASED / "game-1-two-step.csv", room)
@@ -88,6 +88,8 @@ async def test_a_class_on_the_projector(room, cli):
         await user.press("4")
         await user.until("The class's estimate")
         await user.press("5")
+        assert "two-step task: 1 player" in user.text
+        await user.press("6")
         assert "game-late.csv: has only practice trials" in user.text
     assert cli("class class -o class.svg")[0] == 0
     figure = Path("class.svg").read_text("utf-8")

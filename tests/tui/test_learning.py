@@ -1,5 +1,6 @@
 from pathlib import Path
 
+import pytest
 from driving import lab, running
 from support import ROOT, frame, write
 

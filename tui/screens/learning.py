@@ -68,6 +68,7 @@ class HomeScreen(BaseScreen):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("l,escape", "lab", "the lab"),
         Binding("r", "report", "report"),
+        Binding("enter", "open", "open", priority=True),
     ]
 
     def __init__(
@@ -79,6 +80,7 @@ class HomeScreen(BaseScreen):
         self._entries, self._records = outline(), journal.records()
         self._top, self._list, self._bottom = Pane("top"), OptionList(), Pane("bottom")
         self._listed_as: object = None
+        self._digit = ""  # the last key
         last = guide.lesson.name if guide else ""
         record = self._records.get(last)
         self._is_paused = bool(record and record.place < record.steps)
@@ -144,8 +146,21 @@ class HomeScreen(BaseScreen):
     def on_option_list_option_highlighted(self) -> None:
         self.redraw()
 
-    def on_option_list_option_selected(self, message: OptionList.OptionSelected) -> None:
-        name, guide = str(message.option.id), self._guide
+    def on_mount(self) -> None:
+        self.draw()  # at once, as an arrow key may already be on its way
+
+    def on_key(self, event: events.Key) -> None:
+        """A lesson's number goes to it."""
+        names = {str(entry.number): entry.name for entry in self._entries}
+        digits, self._digit = self._digit + event.key, event.key
+        if name := names.get(digits) or names.get(event.key):
+            self._list.highlighted = self._list.get_option_index(name)
+
+    def on_option_list_option_selected(self) -> None:
+        self.action_open()
+
+    def action_open(self) -> None:
+        name, guide = self._chosen, self._guide
         if guide and self._is_paused and guide.lesson.name == name:
             self.attempt(lambda: LessonScreen(guide))
         else:
