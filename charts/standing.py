@@ -2,14 +2,15 @@
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from reward_lab.charts.chart import Axis, Chart, Curve, Interval, Mark, Point
+from reward_lab.charts.picture import Sized
 from reward_lab.engine.parameters import Range
 
-BIN = 0.025  # students this close are stacked, so that each keeps a dot of their own
+BIN = 0.03  # students this close are stacked, so that each keeps a dot of their own
 
 
 def _people(quantiles: Sequence[float]) -> list[Mark]:
@@ -34,22 +35,31 @@ def one_among(title: str, quantiles: Sequence[float], value: float, interval: Ra
         marks: list[Mark] = [Point(0.3, 1, "too few trials to tell", glyph="?")]
     else:
         marks = [own]
-    y = Axis("who", (-0.5, 1.5), names={0: " people", 1: "you"})
+    y = Axis("", (-0.5, 1.5), names={0: " people", 1: "you"})
     return Chart([], _axis([interval[0]]), y, title, [*_people(quantiles), *marks], 0)
 
 
-def class_among(
-    title: str, quantiles: Sequence[float], values: Sequence[float], names: Sequence[str] = ()
-) -> Chart:
-    stacks, places = Counter[int](), []
-    for value in values:
-        if not math.isnan(value):
-            stacks[round(value / BIN)] += 1
-        places.append(math.nan if math.isnan(value) else stacks[round(value / BIN)])
-    x, top = np.array(values, float), max([*stacks.values(), 2])
-    dots = Curve(np.round(x / BIN) * BIN, np.array(places, float), "warn", kind="dots", key="class")
-    labels = [
-        Point(a, b, name, glyph="●") for a, b, name in zip(dots.x, dots.y, names, strict=False)
-    ]
-    y = Axis("who", (-0.5, top + 0.5), names={0: " people", 1: "class"})
-    return Chart([dots], _axis(values), y, title, [*_people(quantiles), *labels], 0)
+def class_among(title: str, quantiles: Sequence[float], values: Sequence[float]) -> Sized:
+    """As tall as its highest stack of dots."""
+    stacks, x, y = Counter[int](), [], []
+    for place in (round(value / BIN) for value in values if not math.isnan(value)):
+        stacks[place] += 1
+        x.append(place * BIN)
+        y.append(stacks[place])
+    dots, top = Curve(np.array(x), np.array(y), "warn", kind="dots", key="class"), max([*y, 2])
+    rows = Axis("", (-0.5, top + 0.5), names={0: " people", 1: "class"})
+    return Sized(Chart([dots], _axis(values), rows, title, _people(quantiles), 0), cells=top + 4)
+
+
+def each_among(title: str, quantiles: Sequence[float], values: Mapping[str, float]) -> Sized:
+    """A row for each student, by name, the highest on top."""
+    ranked = sorted((value, name) for name, value in values.items() if not math.isnan(value))
+    x, y = np.array([value for value, _ in ranked]), np.arange(len(ranked)) + 1.0
+    names = {0.0: " people"} | {
+        row: name for row, (_, name) in zip(y.tolist(), ranked, strict=True)
+    }
+    rows = Axis("", (-0.5, len(ranked) + 0.5), names=names)
+    dots = Curve(x, y, "warn", kind="dots", key="class")
+    return Sized(
+        Chart([dots], _axis(x.tolist()), rows, title, _people(quantiles), 0), cells=len(ranked) + 4
+    )

@@ -12,7 +12,7 @@ from reward_lab.engine.files import write_text
 from reward_lab.engine.numerics import Array
 from reward_lab.engine.runs import draw
 from reward_lab.scenarios.games.design import design_of
-from reward_lab.scenarios.games.results import Played, as_data
+from reward_lab.scenarios.games.results import Played, played
 from reward_lab.scenarios.games.saved import DESIGN, Saved, column, columns_of, read_game, text_of
 from reward_lab.scenarios.games.splicing import splice
 from reward_lab.scenarios.scenario import Scenario
@@ -74,10 +74,7 @@ class Game:
         self._saved, self.done, self.moves = text, self.done + 1, []
 
     def result(self) -> Played:
-        """From the file, as `--data` would read it."""
-        experiment = self.scenario.experiment
-        data = as_data(experiment, self.path)
-        return Played(self.participant, experiment, data, self.practice, self._design.trials)
+        return played(read_game(self._saved, self.path), self.scenario.experiment)
 
     def _line(self) -> str:
         row = self.rows[self.done : self.done + 1]
@@ -122,8 +119,6 @@ class Game:
             return False
         fixed = {"trial", "block", "set_size"} & {"trial", *saved.columns}
         if any((saved.rows[name] != self.rows[name][:done]).any() for name in fixed):
-            return False
-        if "stimulus" in saved.columns and (saved.rows["stimulus"] >= saved.rows["set_size"]).any():
             return False
         if saved.design:
             return saved.design.is_like(self._design)

@@ -1,8 +1,6 @@
 """A saved game as data, and a class's games as one group."""
 
 from collections.abc import Sequence
-from dataclasses import replace
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +14,6 @@ from reward_lab.engine.group.posterior import GroupFit
 from reward_lab.scenarios.games.contrasts import CONTRASTS, Contrast
 from reward_lab.scenarios.games.saved import Saved
 from reward_lab.scenarios.loading import builtins
-from reward_lab.scenarios.scenario import Scenario
 
 GROUP_MINUTES = 2  # a class is waiting
 
@@ -37,14 +34,15 @@ class Played(NamedTuple):
         return CONTRASTS[self.experiment.task.name](self.data.rows, self.data.scale.midpoint)
 
 
-def played(saved: Saved) -> Played:
+def played(saved: Saved, experiment: Experiment | None = None) -> Played:
     if saved.practice.all():
         raise InputError(f"{saved.path}: has only practice trials.")
-    experiment = saved.design.scenario.experiment if saved.design else _likeliest(saved)
+    if experiment is None:
+        experiment = saved.design.scenario.experiment if saved.design else _likeliest(saved)
     return Played(
         saved.participant,
         experiment,
-        as_data(experiment, saved.path),
+        _as_data(experiment, saved),
         int(saved.practice.sum()),
         saved.design.trials if saved.design else None,
     )
@@ -74,8 +72,13 @@ def group_estimate(games: Sequence[Played], jobs: int | None = None) -> GroupFit
     return fit_group(problem, data, minutes=GROUP_MINUTES, jobs=jobs)
 
 
-def as_data(experiment: Experiment, path: Path) -> Dataset:
-    """Read as `--data` would read it, on the scale that the game was played on."""
-    data = Scenario("", experiment).with_files([path]).read_data()
-    assert data
-    return replace(data, scale=experiment.scale())
+def _as_data(experiment: Experiment, saved: Saved) -> Dataset:
+    """Its coding and scale are the game's own, so nothing need be inferred from the trials."""
+    rows = saved.rows[~saved.practice]
+    if "block" in saved.columns:
+        rows["fresh"][1:] = np.diff(rows["block"]) != 0
+    options = experiment.model().options
+    if any((rows[move.column] >= options).any() for move in saved.task.moves):
+        raise InputError(f"{saved.path}: is damaged: it has a choice that was not on offer.")
+    starts, scale = np.array([0, len(rows)]), experiment.scale()
+    return Dataset(rows, starts, [saved.participant], scale, options=options)

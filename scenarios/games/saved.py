@@ -11,6 +11,7 @@ from reward_lab.engine.dataset import blank_rows
 from reward_lab.engine.errors import InputError
 from reward_lab.engine.files import as_text, read_bytes
 from reward_lab.engine.numerics import Array
+from reward_lab.engine.parameters import HUGE
 from reward_lab.engine.schedules import MAX_ARMS
 from reward_lab.engine.task import Task
 from reward_lab.engine.tasks import TASKS
@@ -19,6 +20,10 @@ from reward_lab.scenarios.games.design import Design, described
 MAX_BYTES = 10_000_000
 LEADING = ("participant", "trial", "practice")
 DESIGN = "game"  # the last column, filled on the first row. The first release's files lack it
+_LARGEST = dict.fromkeys(("s1", "s2", "stimuli_first", "position", "observed", "action2"), 1) | {
+    "correct_action": 2,
+    "set_size": 9,
+}
 _BY_ARM = {"reward": "payouts", "expected": "chances"}
 
 
@@ -76,8 +81,14 @@ def read_game(text: str, path: Path) -> Saved:
         column(rows, name)[:] = _numbers(
             cells[name], column(rows, name), f"{path}, column '{name}'"
         )
-    if any((rows[move.column] < 0).any() for move in task.moves) or np.isnan(rows["reward"]).any():
+    codes = [name for name in columns if column(rows, name).dtype.kind == "i"]
+    if any((rows[name] < 0).any() for name in codes) or np.isnan(rows["reward"]).any():
         raise InputError(f"{path}: is damaged: a trial lacks its choice or its reward.")
+    for name in columns:
+        most = rows["set_size"] - 1 if name == "stimulus" else _LARGEST.get(name, HUGE)
+        if (wrong := np.abs(column(rows, name)) > most).any():
+            place = f"{path}, column '{name}', row {wrong.argmax() + 2}"
+            raise InputError(f"{place}: is damaged: the game gives no such number.")
     practice = np.array(cells["practice"]) == "1"
     return Saved(path, text, task, records[0][0].removeprefix("'"), columns, rows, practice, design)
 

@@ -7,6 +7,7 @@ from support import SHARED, frame, needs_real_data, write
 from reward_lab import api
 from reward_lab.engine import InputError
 from reward_lab.engine.dataset import blank_rows
+from reward_lab.engine.runs import run_one
 from reward_lab.scenarios.games import Game
 from reward_lab.scenarios.games.contrasts import CONTRASTS, Contrast, Count
 from reward_lab.scenarios.games.published import PUBLISHED, QUANTILES
@@ -141,10 +142,12 @@ def test_a_contrasts_interval_is_newcombes():
         ("two-step", "smid2022_adults", 80),
         ("daw", "kool2016_stochastic", 80),
         ("set-size", "collins_cf12", None),
+        ("bandit", "gershman2018_bandit", 60),
     ],
 )
 def test_the_published_quantiles_are_those_of_the_data(task, file, trials):
-    data = load(task).with_files([SHARED / "data" / f"{file}.csv"]).read_data()
+    scenario = load(task).adjusted(None, {"restart": "block"} if task == "bandit" else {}, None)[0]
+    data = scenario.with_files([SHARED / "data" / f"{file}.csv"]).read_data()
     people = [data.rows_of(person)[:trials] for person in range(len(data.people))]
     each = [
         {c.name: c.value for c in CONTRASTS[task](rows, data.scale.midpoint)} for rows in people
@@ -162,3 +165,23 @@ def test_drifting_arms_carry_on_from_where_they_were(monkeypatch):
     real = frame(path.read_text()).query("practice == 0")
     assert real.filter(like="expected").diff().abs().max().max() < 0.16  # four sds of a step
     assert set(real.reward) == {0, 1}
+
+
+@pytest.mark.parametrize("task", [*TASKS, "bandit-reversal"])
+def test_a_games_results_rest_on_the_trials_that_data_reads(task):
+    game = play(Game(load(task), "ana", Path("ana.csv")), 60)
+    result = game.result()
+    own = run_one(result.experiment, result.data).nll()[0]
+    assert own == pytest.approx(api.run(task, "ana.csv").nll.sum(), rel=1e-12)
+
+
+@pytest.mark.parametrize(
+    "damage", [("\nana,2,0,", "\nana,2,0,7"), ("\nana,2,0,", "\nana,2,0,x"), (",\nana,3,0", "")]
+)
+def test_a_damaged_game_is_refused_and_left_alone(damage):
+    path = Path("ana.csv")
+    play(Game(load("two-step"), "ana", path), 12)
+    text = write(path, path.read_text().replace(*damage)).read_text()
+    with pytest.raises(InputError, match=r"is damaged.*It was not changed"):
+        Game(load("two-step"), "ana", path)
+    assert path.read_text() == text

@@ -3,7 +3,7 @@
 from argparse import Namespace
 from pathlib import Path
 
-from reward_lab.charts.picture import Picture, Stack
+from reward_lab.charts.picture import Picture, Row, Sized, Stack
 from reward_lab.engine.errors import counted
 from reward_lab.engine.export import as_csv, as_json
 from reward_lab.scenarios.classroom import Class, read_class
@@ -49,7 +49,10 @@ def _write(room: Class, options: Namespace, output: Output) -> None:
             *([pages.estimate(own, fit, width)] if fit else []),
         ]
     if output.is_figure:
-        return output.draw(Stack([*pages.overview(room), *games]), "The class")
+        left, right = (pages.for_figure(Stack(own)) for own in (pages.overview(room), games))
+        columns: list[Picture] = [Sized(left, 3)] * bool(room.reports)  # room for the mistakes
+        columns += [right] * bool(games)
+        return output.draw(Row(columns), "The class")
     parts = (
         [pages.questions(room, width), pages.finished(room, names, width)] if room.reports else []
     )

@@ -7,7 +7,7 @@ import numpy as np
 
 from reward_lab.charts.chart import Axis, Chart, Curve, Interval
 from reward_lab.charts.picture import Note, Picture, Sized, Stack, tiled
-from reward_lab.charts.standing import class_among
+from reward_lab.charts.standing import class_among, each_among
 from reward_lab.engine.errors import counted
 from reward_lab.engine.group.posterior import GroupFit
 from reward_lab.engine.group.report import figures
@@ -80,14 +80,14 @@ def finished(room: Class, names: bool, width: int) -> Lines:
     lines = [line(bold(f"Who has finished what: {counted(len(students), 'student')}")), []]
     for lesson in lessons:
         counts = {state: lesson.states.count(state) for state in _SIGNS}
-        full = round(20 * counts["done"] / len(students))
+        full = round(BAR * counts["done"] / len(students))
         rest = ", ".join(
             f"{counts[state]} {word}"
-            for state, word in (("skipped", "skipped some"), ("started", "begun"))
+            for state, word in (("skipped", "with skips"), ("started", "begun"))
             if counts[state]
         )
-        title = fitted(line(f"{lesson.number or '':>2}  {lesson.title}"), 30)
-        bar = Span("█" * full, "good"), dim("░" * (20 - full))
+        title = fitted(line(f"{lesson.number or '':>2}  {lesson.title}"), 32)
+        bar = Span("█" * full, "good"), dim("░" * (BAR - full))
         lines.append(
             line(*title, " ", *bar, f" {counts['done']:>2} done", dim(f", {rest}" * bool(rest)))
         )
@@ -113,11 +113,13 @@ def game_title(games: Sequence[Played]) -> str:
 def players(games: Sequence[Played], names: bool, width: int) -> Picture:
     published = PUBLISHED[games[0].experiment.task.name]
     each = [game.contrasts for game in games]
-    who = labels([game.participant for game in games], True) if names else []
-    charts = [
-        class_among(c.label, published.quantiles[c.name], [own[at].value for own in each], who)
-        for at, c in enumerate(each[0])
-    ]
+    who, charts = labels([game.participant for game in games], names), []
+    for at, contrast in enumerate(each[0]):
+        values, people = [own[at].value for own in each], published.quantiles[contrast.name]
+        if names:
+            charts.append(each_among(contrast.label, people, dict(zip(who, values, strict=True))))
+        else:
+            charts.append(class_among(contrast.label, people, values))
     words = f"Each dot is a student. People: {published.credit}; the bar holds the middle half."
     if unfinished := sum(len(game.data.rows) < (game.planned or 0) for game in games):
         words += f" Unfinished games: {unfinished}."
@@ -140,17 +142,16 @@ def estimate(games: Sequence[Played], fit: GroupFit, width: int) -> Picture:
     charts: list[Picture] = []
     for parameter in (p for p in fit.parameters if p.name not in fit.unsettled):
         term, own = fit.term(parameter.name), fit.means[parameter.name]
-        title = "{} {} ({} to {})".format(
-            parameter.symbol, *figures(term.mean, term.low, term.high)
-        )
-        title += ", mostly the prior" * (parameter.name in fit.mostly_prior)
+        title = "{} {} ({} to {})".format(parameter.short, *figures(term.mean, term.low, term.high))
+        title += ", prior" * (parameter.name in fit.mostly_prior)
         limits = parameter.valid if parameter.valid[1] - parameter.valid[0] <= 10 else None
         centre = Interval(term.low, term.high, 0, term.mean, solid=True)
         dots = Curve(own, np.ones(len(own)), "warn", kind="dots")
-        y = Axis("who", (-0.5, 1.5), names={0: "class", 1: "each"})
+        y = Axis("", (-0.5, 1.5), names={0: "class", 1: "each"})
         x = Axis(parameter.long, limits, short=" ")
         charts.append(Chart([dots], x, y, title, [centre]))
     words = "Each dot is a student. The bar is the 95% interval for the class's median student."
+    words += " 'Prior' means that the games said little about it." * bool(fit.mostly_prior)
     columns = 2 if len(charts) <= 6 or width < 100 else 3
     tiles = [Sized(row, cells=5) for row in tiled(charts, columns).parts]
     return Stack([*rows, *tiles, Note(words)])
@@ -193,3 +194,12 @@ def overview(room: Class) -> list[Picture]:
         done = [(lesson.title, float(lesson.states.count("done")), "") for lesson in lessons]
         parts.append(_ranked("Lessons done", "students", done, len(room.reports)))
     return parts
+
+
+def for_figure(picture: Picture) -> Picture:
+    """Without the heights in rows that suit a terminal."""
+    if isinstance(picture, Sized):
+        return for_figure(picture.part)
+    if isinstance(picture, Stack):
+        return Stack([for_figure(part) for part in picture.parts])
+    return picture

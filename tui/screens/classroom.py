@@ -50,9 +50,9 @@ class ClassScreen(BaseScreen):
             found.append(("Finished", partial(pages.finished, room, names)))
         for games in room.by_game():
             found.append((games[0].experiment.task.name, partial(pages.players, games, names)))
-            found += [("its fit", partial(self._estimate, games))] * (len(games) > 1)
+            found += [("estimate", partial(self._estimate, games))] * (len(games) > 1)
         if room.left_out:  # on a page of their own, as files' names are often students'
-            found.append((f"{len(room.left_out)} skipped", partial(pages.left_out, room)))
+            found.append((f"skipped files ({len(room.left_out)})", partial(pages.left_out, room)))
         return found
 
     def _estimate(self, games: list[Played], width: int) -> Picture:

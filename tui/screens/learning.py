@@ -265,8 +265,9 @@ class LessonScreen(LabScreen):
 
         def text(width: int) -> Lines:
             lines: Lines = []
+            margin = min(max(map(len, terms), default=0), 20)
             for term, meaning in terms.items():
-                lines += wrapped(meaning, width, lead=Span(f"{term:<17} ", "warn bold"))
+                lines += wrapped(meaning, width, lead=Span(f"{term:<{margin}}  ", "warn bold"))
             lines += [*[line()] * bool(lines), line(bold("Keys"))]
             for shown, meaning in self.help_text()[1]:
                 lines += wrapped(meaning, width, lead=Span(f"{shown:<9}", "accent bold"))
