@@ -8,7 +8,7 @@ from reward_lab.charts.behaviour import PORTRAYALS
 from reward_lab.charts.picture import Picture
 from reward_lab.engine.errors import InputError
 from reward_lab.scenarios.view import pages_of
-from reward_lab.tui.drawing.look import Pen
+from reward_lab.tui.drawing.look import Look, Pen
 from reward_lab.tui.drawing.picture import to_lines
 from reward_lab.tui.drawing.text import (
     Line,
@@ -82,11 +82,11 @@ def frame(state: State, jobs: Jobs, size: Size, pen: Pen, hints: Line, taken: Si
     return Frame(top, body, side, detail, bottom, body_size, side_width, overflow, editor)
 
 
-def usual_hints(state: State, width: int) -> Line:
+def usual_hints(state: State, width: int, look: Look) -> Line:
     """Where they do not all fit, the least needed go."""
     hints = [*_SLIDE, *page_of(state).hints, *_ALWAYS]
     for spare in _SAVE, _SLIDE[0]:
-        if length(key_hints(*hints)) > width + 1:
+        if len(look.spelled("".join(span.text for span in key_hints(*hints)))) > width:
             hints.remove(spare)
     return [] if state.projector else key_hints(*hints)
 

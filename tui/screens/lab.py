@@ -69,7 +69,7 @@ class LabScreen(BaseScreen):
         return (
             sheet.hints(self.state)
             if self.state.editing
-            else usual_hints(self.state, self.app.size.width)
+            else usual_hints(self.state, self.app.size.width, self.shell.look)
         )
 
     def help_text(self) -> tuple[Sequence[str], Iterable[tuple[str, str]]]:

@@ -13,6 +13,7 @@ from textual.binding import Binding, BindingType
 from textual.containers import Vertical, VerticalScroll
 from textual.content import Content
 from textual.screen import ModalScreen
+from textual.widget import Widget
 from textual.widgets import Input, OptionList, Static, option_list
 
 from reward_lab.engine.errors import InputError
@@ -51,6 +52,9 @@ class Dialog(ModalScreen[Act | None]):
 
     def finish(self, act: Act | None) -> None:
         if self.is_active:  # a double click sends its choice twice
+            # Textual holds on to closed widgets' drawn lines, unless they are marked as stale.
+            self.query(Widget).refresh()
+            self.refresh()
             self.dismiss(act)
 
     def action_close(self) -> None:

@@ -85,9 +85,10 @@ class EquationArea(TextArea):
             forms = [[Span("◀ ✗", "bad bold")]]
         has_cursor = self.has_focus and row == self.cursor_location[0]
         code = code_of(lines[row])
-        # A comment gives way to the note, unless the cursor is in it.
+        # A comment gives way to the note, unless the cursor is in it or both fit.
         in_comment = has_cursor and self.cursor_location[1] > len(code)
-        taken = cell_len(lines[row] if in_comment else code) + 2
+        has_room = bool(forms) and cell_len(lines[row]) + 2 + length(forms[0]) <= width
+        taken = cell_len(lines[row] if in_comment or has_room else code) + 2
         longest = max(cell_len(code_of(text)) for text in lines) + 3
         aligned = max(min(max(longest, width * 2 // 5), width * 11 // 20), taken)
         for form in forms:
