@@ -182,3 +182,24 @@ def test_a_dropped_connection_loses_no_typing():
         assert terminal.status() == 0
     assert "keep" in memory.unsaved().experiment.values
     assert not list(Path().glob("*.toml"))
+
+
+async def test_a_learners_file_reloads_when_it_is_edited_elsewhere():
+    text = (
+        'format = 1\ntask = "rules"\nstart = "x = 0"\ntrial = "x += {}"\n[parameters]\nrise = 0.25'
+    )
+    write("mine.toml", text.format("rise"))
+    async with lab("noisy --learner mine.toml") as user:
+        write("mine.toml", text.format("rise ^ 2"))
+        await user.until("Not reloaded")
+        write("mine.toml", text.format("rise * 3"))
+        await user.until("0.750")
+
+
+async def test_a_frozen_agent_follows_the_edit_as_it_will_once_saved():
+    async with lab("bandit --simulated alpha=0.6") as user:
+        before = user.state.person.rows["action"].tolist()
+        await user.press("=")
+        await user.write("\nQ = -Q")
+        on_screen = user.state.person.rows["action"].tolist()
+        assert before != on_screen == user.state.scenario.read_data().rows["action"].tolist()

@@ -261,6 +261,6 @@ def _data_key(scenario: Scenario) -> object:
         experiment.inputs,
         experiment.settings.get("restart"),
         seed,
-        seed is None or experiment.settings,
+        seed is None or (experiment.settings, experiment.learners),
         replace(source, participant=""),
     )
