@@ -12,7 +12,7 @@ from reward_lab.engine.data.questions import NONE, Guide, Option, Question, answ
 from reward_lab.engine.data.rewards import as_they_are, scale_of, strays, unlike_the_rest
 from reward_lab.engine.data.roster import file_tags
 from reward_lab.engine.data.sheet import Sheet
-from reward_lab.engine.data.table import Fields
+from reward_lab.engine.data.table import MISSES, Fields
 from reward_lab.engine.dataset import Dataset, Fact, Origin, Scale, blank_rows
 from reward_lab.engine.errors import InputError, counted, listed, shown
 from reward_lab.engine.experiment import Experiment
@@ -75,7 +75,7 @@ def joined(
     rows = assembled(parts, experiment.row)
     missed = int(np.count_nonzero(_field(parts, "missed")))
     if missed == len(rows):
-        why = dict.fromkeys(f.text for p in parts for f in p.facts if f.topic == "Missed trials")
+        why = dict.fromkeys(f.text for p in parts for f in p.facts if f.topic == MISSES)
         raise InputError(f"{sources}: every trial is missed ({listed(why)}).")
     starts = np.cumsum(np.concatenate([[0], *(np.diff(part.starts) for part in parts)]))
     origins = _origins(parts, several=len(given) > 1)
@@ -188,18 +188,18 @@ def _ask_about_units(
 
 def _merged_facts(parts: Sequence[Part]) -> list[Fact]:
     """Each fact once, naming its files unless it holds for all."""
+    reasons = dict.fromkeys(f.text for part in parts for f in part.facts if f.topic == MISSES)
+    misses = Fact("Missed trials", f"where {' or '.join(reasons)}")
     sources: dict[Fact, list[str]] = {}
     for part in parts:
-        codings = [fact.text for fact in part.facts if fact.topic == "Coding"]
-        codings = list(dict.fromkeys(codings))
-        merged = (
-            Fact("Coding", ", ".join(codings)) if f.topic == "Coding" else f for f in part.facts
-        )
+        codings = dict.fromkeys(fact.text for fact in part.facts if fact.topic == "Coding")
+        whole = {"Coding": Fact("Coding", ", ".join(codings)), MISSES: misses}
+        merged = (whole.get(fact.topic, fact) for fact in part.facts)
         for fact in dict.fromkeys(merged):
             sources.setdefault(fact, []).append(Path(part.source).name)
     return [
         fact
-        if len(files) == len(parts)
+        if len(files) == len(parts) or fact == misses
         else fact._replace(text=f"{fact.text} ({listed(files, 3)})")
         for fact, files in sources.items()
     ]

@@ -98,6 +98,8 @@ class _Finder(NamedTuple):
             return None  # one for each person
         if 2 * sum(isinstance(column[0], np.ndarray) for column in cells.values()) > len(cells):
             return None  # people with very few trials
+        if len(deep) == len(cells):
+            return None
         return _Block(
             {k: np.array(list(map(written, c)), object) for k, c in cells.items() if k not in deep},
             deep,

@@ -168,6 +168,9 @@ def scale_of(columns: list[Array], trials: int, expected: Scale) -> tuple[Scale,
         return Scale(), "all rewards lie within it"
     if low == high:
         return Scale(min(low, 0), max(high, 0)), "from 0 to the only reward in the data"
+    top = 10.0 ** math.ceil(math.log10(max(abs(high), 1e-300)) - 1e-9)
+    if 0 <= low <= 0.05 * top and 0.95 * top <= high <= top and (low, high) != (0, top):
+        return Scale(0, top), "the round numbers just beyond the lowest and highest reward"
     levels = np.unique(np.concatenate([values[:SAMPLE] for values in columns]))
     levels = levels[~np.isnan(levels)]
     steps = np.diff(levels)

@@ -23,6 +23,7 @@ SCREEN_HEADINGS = re.compile(
 PRACTICE = re.compile(
     r"(?<!no)(?<!non.)(?<!not.)(?<!post.)practi[cs]e|^prac$|tutorial|warm.?up", re.I
 )
+JUST_PRACTICE = re.compile(r"(practi[cs]e|prac|tutorial)[ _-]?(\d*|trials?|block|phase)", re.I)
 MAX_KINDS = 30
 
 
@@ -62,14 +63,9 @@ def trial_rows(
         _other_screens(sheet, places, layout, own), "rows of other screens, which hold no trial"
     )
     _refuse_short_rows(sheet, max(places.values(), default=0))
-    for place, cells in enumerate(sheet.columns):
-        is_free = place not in chosen and (
-            place not in places.values() or _is_grouping(place, places)
-        )
-        if is_free and cells.texts and any(_is_practice(text) for text in cells.texts):
-            rows = sheet.columns[place].matching(_is_practice)
-            if not rows.all() or _is_grouping(place, places) or _is_screen(sheet.headings[place]):
-                leave_out(rows, f"practice rows, as '{sheet.headings[place]}' names them")
+    for place, heading in enumerate(sheet.headings):
+        if place not in chosen and (rows := _practice(sheet, places, place)) is not None:
+            leave_out(rows, f"practice rows, as '{heading}' names them")
     _ask_which_screens(sheet, places, own, chosen)
     return sheet, facts
 
@@ -80,12 +76,21 @@ def _holding(cells: Cells, values: Sequence[str], exactly: bool) -> Array:
     return cells.matching(lambda text: tidy(text) in wanted)
 
 
-def _is_practice(text: str) -> bool:
-    return len(text) < 40 and bool(PRACTICE.search(text))
-
-
-def _is_grouping(place: int, places: Mapping[str, int]) -> bool:
-    return place in (places.get(name) for name in ("block", "session", "practice"))
+def _practice(sheet: Sheet, places: Mapping[str, int], place: int) -> Array | None:
+    """The rows that this column calls practice. In any column but a block's or a screen's, that
+    must be the whole cell, and hold for only some of a person's rows, or it is a note or a group.
+    """
+    cells = sheet.columns[place]
+    is_grouping = place in (places.get(name) for name in ("block", "session", "practice"))
+    if not cells.texts or (place in places.values() and not is_grouping):
+        return None
+    if is_grouping or _is_screen(sheet.headings[place]):
+        return cells.matching(lambda text: len(text) < 40 and PRACTICE.search(text))
+    rows = cells.matching(JUST_PRACTICE.fullmatch)
+    within = rows[1:] != rows[:-1]
+    if "participant" in places:
+        within &= ~sheet.columns[places["participant"]].changes()
+    return rows if within.any() else None
 
 
 def _is_screen(heading: str) -> bool:

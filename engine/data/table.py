@@ -16,6 +16,7 @@ from reward_lab.engine.errors import InputError, listed, shown
 from reward_lab.engine.findings import Finding
 from reward_lab.engine.numerics import Array
 
+MISSES = "Miss"  # the topic of each reason for one, until they are joined
 # Values for the fields of a task's row, by name. Those that are left out stay blank.
 Fields: TypeAlias = dict[str, Array]
 
@@ -225,10 +226,10 @@ class Table:
                         f"{self.heading(name)} is empty on row {where}, though "
                         f"'{self.heading(flags[0])}' marks no miss there; that counts as one too"
                     )
-        if reasons:
-            self.note("Missed trials", f"where {' or '.join(reasons)}")
+        for reason in reasons:
+            self.note(MISSES, reason)
         for doubt in doubts:
-            self.note("Missed trials", doubt, doubtful=True)
+            self.note("Unflagged misses", doubt, doubtful=True)
         return missed
 
     def _minus_is_a_miss(self, name: str) -> bool:

@@ -4,6 +4,7 @@ import json
 import struct
 import zipfile
 import zlib
+from dataclasses import replace
 from xml.sax.saxutils import escape
 
 import numpy as np
@@ -305,3 +306,20 @@ def test_a_trial_that_is_spread_over_screens_is_gathered(clean):
     data = read("two-step", pd.DataFrame(rows))
     assert list(np.flatnonzero(data.rows["missed"])) == [5]
     assert list(data.rows["reward"][6:]) == list(clean.rows["reward"][6:])
+
+
+@needs_real_data
+def test_kools_layout_with_all_that_his_script_adds():
+    table = pd.read_csv(SHARED / "data/kool2016_stochastic.csv")
+    people = []
+    for _, own in table.groupby("subject"):
+        fields = {name: own[[name]].to_numpy(float) for name in own.columns[1:]}
+        common, chances = fields["choice1"] == fields["state2"], np.full((len(own), 4), 0.4)
+        fields |= {"common": common, "prevcommon": np.roll(common, 1), "practice": 0 * common}
+        fields |= {f"ps{n // 2 + 1}a{n % 2 + 1}": chances[:, n] for n in range(4)}
+        people.append(fields | {"N": len(own), "ps": chances, "r": np.ones((len(own) - 7, 3))})
+    summaries = {"i": np.arange(88), "missed": np.zeros(88), "r": np.ones((9000, 4))}
+    savemat("groupdata.mat", {"groupdata": {"subdata": struct_array(people), **summaries}})
+    data, plain = read("daw", "groupdata.mat"), read("daw", table)
+    data = replace(data, people=plain.people)
+    assert_same(data, plain, ("missed", "action", "s2", "action2", "position", "reward"))

@@ -204,6 +204,20 @@ def test_rows_named_practice_are_left_out(heading):
     assert any(fact.topic == "Left out" for fact in found.account)
 
 
+def test_a_note_or_a_group_called_practice_loses_no_rows():
+    data = points().assign(
+        group=lambda d: np.where(d.participant == 2, "practice", "control"),
+        notes=lambda d: np.where(d.trial == 9, "wants more practice", ""),
+    )
+    assert len(read("two-step", data).rows) == 420
+
+
+def test_rewards_that_nearly_span_a_round_scale_get_it():
+    cents = points().assign(reward=lambda d: 2 + d.reward * 10 + d.trial % 6)
+    assert read("two-step", cents).scale == (0, 100)
+    assert read("two-step", cents.assign(reward=cents.reward / 100)).scale == (0, 1)
+
+
 def test_gains_and_losses_leave_accuracy_as_the_reward():
     data = pd.read_csv(CASES / "chance-feedback.csv")
     assert not read("set-size", data).findings
