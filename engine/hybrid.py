@@ -3,6 +3,7 @@
 import functools
 import tomllib
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from importlib import resources
 from typing import Any
 
@@ -12,7 +13,7 @@ import pandas as pd
 from reward_lab.engine.checks import notices
 from reward_lab.engine.data.questions import Guide
 from reward_lab.engine.data.reading import Reader
-from reward_lab.engine.dataset import Dataset, blank_rows
+from reward_lab.engine.dataset import Dataset, Scale, blank_rows
 from reward_lab.engine.equations import once
 from reward_lab.engine.equations.tables import Table
 from reward_lab.engine.errors import InputError, located
@@ -90,6 +91,8 @@ class HybridMBMF:
         if data is not None:
             reader = Reader(experiment, Guide(), generate)
             self._data, self._places = reader.frame(pd.DataFrame(data))
+            if self._data.scale.low >= 0 and self._data.scale.high <= 1:  # cpm's q_init holds
+                self._data = replace(self._data, scale=Scale())
         self.generate, self.notes = generate, notices(experiment, self._data)
         self.parameters = Parameters(experiment.resolved(experiment.scale(self._data)))
         self._seed: int | None = None

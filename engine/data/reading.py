@@ -1,13 +1,13 @@
 """From files to a dataset, with an account of every decision taken on the way."""
 
-import difflib
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
 from reward_lab.engine.data import guessing, order, people
+from reward_lab.engine.data.account import columns_read, columns_unused
 from reward_lab.engine.data.columns import (
     COMMON_COLUMNS,
     PARTICIPANT,
@@ -22,7 +22,7 @@ from reward_lab.engine.data.opening import data_files, frame_sheet, open_sheets
 from reward_lab.engine.data.questions import NONE, Answer, Guide, Option, Question, answer, column
 from reward_lab.engine.data.rewards import from_total
 from reward_lab.engine.data.selecting import trial_rows
-from reward_lab.engine.data.sheet import MAX_ROWS, Sheet, Vocabulary, spelling
+from reward_lab.engine.data.sheet import MAX_ROWS, Sheet, Vocabulary
 from reward_lab.engine.data.table import Table
 from reward_lab.engine.dataset import Dataset, Fact, input_field
 from reward_lab.engine.errors import InputError, listed, unknown
@@ -188,9 +188,8 @@ class Reader:
         trials, facts = trial_rows(sheet, places, self.layout, self.guide, name)
         experiment = self.experiment
         layout = {wanted.name: wanted for wanted in self.layout}
-        trials, practice = _without_practice(trials, places)
         table = Table(trials, layout, places, self.guide, experiment.settings, experiment.scale())
-        table.facts += [*sheet.facts, *facts, *practice]
+        table.facts += [*sheet.facts, *facts]
         table.flag("practice")
         if not len(table):
             return Part.empty(sheet, table.facts)
@@ -211,7 +210,7 @@ class Reader:
         )
         return Part(
             *(sheet.source, sheet.tag, rows, table.people, starts, table.lines),
-            [*_columns_read(table), *table.facts, *_columns_unused(table)],
+            [*columns_read(table), *table.facts, *columns_unused(table)],
             *(table.findings, people.traits(table, starts), table.options, table.has_payouts),
             tuple(table.strays.items()),
         )
@@ -295,38 +294,3 @@ class Reader:
 
 def _use(task: Task) -> Answer:
     return answer(f"they are from the {task.title}", Option("scenario", task.name))
-
-
-def _without_practice(sheet: Sheet, places: dict[str, int]) -> tuple[Sheet, list[Fact]]:
-    if "practice" not in places:
-        return sheet, []
-    cells = sheet.columns[places["practice"]]
-    if cells.texts and any(text.lower().startswith("practi") for text in cells.texts):
-        del places["practice"]  # it names the rows, and those are gone already
-        return sheet, []
-    practice = cells.numbers() == 1
-    facts = [Fact("Left out", "practice rows")] if practice.any() else []
-    return sheet.take(~practice) if facts else sheet, facts
-
-
-def _columns_read(table: Table) -> Iterator[Fact]:
-    renamed = [
-        f"{table.heading(name)} as {name}"
-        for name in table.places
-        if spelling(table.heading(name)) != spelling(name)
-    ]
-    if renamed:
-        yield Fact("Columns read", ", ".join(renamed))
-
-
-def _columns_unused(table: Table) -> Iterator[Fact]:
-    lacking = [name for name in table.layout if name not in table and not table.layout[name].asked]
-    unused, is_doubtful = [], False
-    for heading, _ in table.unused():
-        close = difflib.get_close_matches(heading.lower(), lacking, n=1, cutoff=0.85)
-        close = [name for name in close if name[:-1] != heading.lower()[:-1] or name[-1].isalpha()]
-        close = [name for name in close if name != heading.lower()]
-        unused.append(f"{heading} (a misspelling of {close[0]}?)" if close else heading)
-        is_doubtful |= bool(close)
-    if unused:
-        yield Fact("Columns not used", listed(unused, 40), is_doubtful)

@@ -28,7 +28,7 @@ MAX_KINDS = 30
 
 
 def trial_rows(
-    sheet: Sheet, places: Mapping[str, int], layout: Sequence[Column], guide: Guide, name: str
+    sheet: Sheet, places: dict[str, int], layout: Sequence[Column], guide: Guide, name: str
 ) -> tuple[Sheet, list[Fact]]:
     """Without the rows that --where rejects, other screens and practice. `name` is the file's."""
     facts = []
@@ -66,6 +66,12 @@ def trial_rows(
     for place, heading in enumerate(sheet.headings):
         if place not in chosen and (rows := _practice(sheet, places, place)) is not None:
             leave_out(rows, f"practice rows, as '{heading}' names them")
+    if "practice" in places:
+        flags = sheet.columns[places["practice"]]
+        if places["practice"] in chosen or any(map(PRACTICE.search, flags.texts or ())):
+            del places["practice"]  # it has chosen its rows already
+        else:
+            leave_out(flags.numbers() == 1, "practice rows")
     _ask_which_screens(sheet, places, own, chosen)
     return sheet, facts
 

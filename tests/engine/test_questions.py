@@ -11,6 +11,7 @@ from support import write
 from reward_lab import api
 from reward_lab.api import InputError
 from reward_lab.engine.data.roster import read_roster, trait
+from reward_lab.engine.hybrid import HybridMBMF
 from reward_lab.scenarios import saving
 from reward_lab.scenarios.loading import load
 
@@ -216,6 +217,11 @@ def test_rewards_that_nearly_span_a_round_scale_get_it():
     cents = points().assign(reward=lambda d: 2 + d.reward * 10 + d.trial % 6)
     assert read("two-step", cents).scale == (0, 100)
     assert read("two-step", cents.assign(reward=cents.reward / 100)).scale == (0, 1)
+
+
+def test_hybridmbmf_starts_at_a_half_for_any_rewards_within_0_to_1():
+    model = HybridMBMF(points().assign(reward=lambda d: d.reward / 20))
+    assert model.parameters["q_init"] == 0.5
 
 
 def test_gains_and_losses_leave_accuracy_as_the_reward():
