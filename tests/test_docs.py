@@ -70,8 +70,8 @@ def test_links(page):
     for target, anchor in re.findall(r"\]\(([^)#]+)#?([^)]*)\)", page.read_text("utf-8")):
         assert (page.parent / target).exists()
         if anchor:
-            heading = anchor.replace("-", " ")
-            assert re.search(f"(?im)^#+ {heading}$", (page.parent / target).read_text("utf-8"))
+            headings = re.findall(r"(?m)^#+ (.+)", (page.parent / target).read_text("utf-8"))
+            assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
 
 
 def test_every_letter_key_is_documented():
