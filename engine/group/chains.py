@@ -37,7 +37,7 @@ class Chains:
         self._person, self._chain = np.divmod(np.arange(lanes), CHAINS)
         self._terms = slice(None, None, 1 if x.any() else 2)  # with the slope, or without
         self._factor = np.zeros((size + 1, size, lanes))
-        self._person_stride = Stride(lanes, 0.3, 1)
+        self._person_stride, self._person_moves = Stride(lanes, 0.3, 1), 1
         self._group_strides = [Stride(CHAINS, 0.3, 1) for _ in range(size)]
         self._ridge_strides = {
             place: (Stride(lanes, 0.4, 3), Stride(CHAINS, 0.4, 3))
@@ -66,6 +66,8 @@ class Chains:
         self._marginals = [tuning.marginal(groups[:, self._terms, j]) for j in range(self.size)]
 
     def adapt(self) -> None:
+        # The group can move only as fast as its people, so they get about one fresh draw a sweep.
+        self._person_moves = round(0.9 / max(self._person_stride.renewal(), 0.225))
         ridges = (stride for pair in self._ridge_strides.values() for stride in pair)
         for stride in self._person_stride, *self._group_strides, *ridges:
             stride.adapt()
@@ -75,7 +77,8 @@ class Chains:
         volume = kernels.factorise(*self._quadratic, self.group, self._x, self._factor)
         scores = np.empty((self.size, len(volume)))
         kernels.standardise(self._factor, self.z, scores)
-        self._move_people(scores)
+        for _ in range(self._person_moves):
+            self._move_people(scores)
         marks = (self._rng.random() + np.arange(FOCUSED_MOVES)) / FOCUSED_MOVES
         picks = self.attention.cumsum()[:-1].searchsorted(marks).tolist()
         for j in picks:

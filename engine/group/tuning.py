@@ -21,6 +21,10 @@ class Stride:
         self._accepted += accepted
         self._tries += 1
 
+    def renewal(self) -> float:
+        """How much of a fresh draw one move has been worth."""
+        return float((self._accepted * self.sizes**2).mean()) / max(self._tries, 1)
+
     def adapt(self) -> None:
         if self._tries:
             rates = self._accepted.reshape(-1, CHAINS).mean(axis=1) / self._tries
