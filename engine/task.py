@@ -138,6 +138,8 @@ class Task:
     baseline: str = ""  # the built-in learner whose `no-learning` variant any other must beat
     responses: tuple[str, ...] = ()  # the columns that show whether a person varied their answers
     payouts: tuple[str, ...] = ()  # the fields that generating choices needs
+    # Data that lack them, with payouts like those seen, where the data say enough for that.
+    payouts_like: Callable[[Dataset, np.random.Generator], Dataset] = lambda data, _: data
     humans: Values = field(default_factory=dict)  # published means of the measures
     credit: str = ""
 

@@ -80,11 +80,15 @@ class Likeness:
 
 
 def likeness(problem: Problem, data: Dataset, values: Sequence[Values | None]) -> Likeness | None:
-    """`values` are each person's, or None. With no one fitted, there is no result."""
+    """`values` are each person's, or None. With nothing fair to simulate, there is no result."""
     experiment, report = problem.experiment, on_progress.get()
-    design, on_own = like_data(experiment, data), not lacking_payouts(experiment, data)
-    fitted = [(person, own) for person, own in enumerate(values) if own]
+    fitted, task = [(person, own) for person, own in enumerate(values) if own], experiment.task
     if not fitted:
+        return None
+    if lacking_payouts(experiment, data):
+        data = task.payouts_like(data, np.random.default_rng(experiment.seed))
+    design, on_own = like_data(experiment, data), not lacking_payouts(experiment, data)
+    if task.scheduled and not on_own:  # every study has a schedule of its own
         return None
     runs = min(max(SIMULATED_TRIALS // len(data.rows), FEWEST_RUNS), MOST_RUNS)
 

@@ -154,3 +154,15 @@ def test_nothing_depends_on_the_rewards_unit(trials):
         )
         np.testing.assert_allclose(hundred.inv_temperature * 100, one.inv_temperature, 0.05)
         np.testing.assert_allclose(hundred.learning_rate, one.learning_rate, atol=0.02)
+
+
+def test_a_bandit_is_checked_on_its_own_arms_or_not_at_all():
+    """The fitting scenario's arms, at 0.2 and 0.8, are not these people's."""
+    phase = "[[phases]]\ntrials = 80\nmeans = [0.45, 0.55]\nsd = 0.1"
+    trials = api.run(write("close.toml", f'format = 1\nmodel = "bandit"\n{phase}'), agents=10)
+    bare = trials[["participant", "action", "reward"]]
+    fits = api.fit("bandit", bare)
+    assert api.check_fits("bandit", bare, fits).empty
+    check = api.check_fits("bandit", bare.join(trials[["expected_0", "expected_1"]]), fits)
+    best = check.set_index("measure").loc["best_choices"]
+    assert best.model == pytest.approx(best.people, abs=0.05)

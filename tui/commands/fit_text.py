@@ -21,6 +21,10 @@ from reward_lab.tui.pages.check import findings_lines
 from reward_lab.tui.pages.comparison import comparison_lines
 
 KEY = "Flags: * at a bound, ? not identified, ~ no better than chance."
+UNCHECKED = (
+    "Behaviour was not checked: the data do not say what each choice would have paid, or would be "
+    "expected to pay."
+)
 GROUP_KEY = (
     "The centre is the median person. The spread, and a slope per standard deviation, are on the "
     "link's scale. ? is mostly the prior."
@@ -138,7 +142,8 @@ def _people(problem: Problem, fits: Sequence[Fit], with_intervals: bool) -> Line
 def likeness_lines(study: Study, found: Sequence[Likeness], width: int, pen: Pen) -> Lines:
     misses = findings_lines([finding for one in found for finding in one.findings()], width)
     if not (found := [one for one in found if one.people]):
-        return misses
+        is_fitted = any(fit.values for one in study.learners for fit in one.fits)
+        return misses or wrapped(UNCHECKED * is_fitted, width, "dim")
     task = study.variants[0].problem.model.task
     where = "their own trials" if found[0].on_own_trials else "the scenario's task"
     lines = [line(bold("Does the model behave like the people?"))]
@@ -146,7 +151,9 @@ def likeness_lines(study: Study, found: Sequence[Likeness], width: int, pen: Pen
     order = [s.variant for s in sorted(study.standings, key=lambda s: s.delta_log_evidence)]
     drawn = sorted(found, key=lambda one: order.index(one.variant) if order else 0)
     height = 28 if len(PORTRAYALS[task.name].charts) > 1 else 16
-    lines += to_lines(likeness_picture(task, drawn, (width, height)), (width, height), pen)
+    lines += to_lines(
+        likeness_picture(task, drawn[: 2 + (width >= 100)], (width, height)), (width, height), pen
+    )
     for outcome in found[0].outcomes:
         rows = [_measured("people", outcome.people, outcome.people_error, False)]
         rows += [

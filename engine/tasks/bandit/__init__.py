@@ -1,6 +1,10 @@
 """One choice among 2 to 8 arms, each with a reward of its own."""
 
-from reward_lab.engine.dataset import Dataset
+from dataclasses import replace
+
+import numpy as np
+
+from reward_lab.engine.dataset import Dataset, tiled
 from reward_lab.engine.numerics import Array
 from reward_lab.engine.parameters import HUGE
 from reward_lab.engine.schedules import MAX_TRIALS, ArmPhase
@@ -12,6 +16,21 @@ def _derived(data: Dataset, settings: Settings) -> dict[str, Array]:
     fields = {"reward": "payouts", "expected": "chances"}
     arms = range(data.options or schedule.arms(settings))
     return {f"{n}_{arm}": data.rows[field][:, arm] for n, field in fields.items() for arm in arms}
+
+
+def _payouts_like(data: Dataset, rng: np.random.Generator) -> Dataset:
+    """From each arm's expected reward: a win or a loss, or that plus a surprise from the data."""
+    rows, (low, high) = tiled(data.rows), data.scale
+    answered, expected = rows[~rows["missed"]], rows["chances"]
+    if np.isin(answered["reward"], data.scale).all():
+        wins = rng.uniform(low, high, expected.shape) < expected
+        rows["payouts"] = np.where(wins, high, low) + 0 * expected  # still unknown where that is
+    else:
+        surprises = (
+            answered["reward"] - answered["chances"][np.arange(len(answered)), answered["action"]]
+        )
+        rows["payouts"] = expected + rng.choice(surprises, expected.shape)
+    return replace(data, rows=rows)
 
 
 TASK = Task(
@@ -49,4 +68,5 @@ TASK = Task(
     baseline="bandit-biases",
     responses=("action",),
     payouts=("payouts",),
+    payouts_like=_payouts_like,
 )
