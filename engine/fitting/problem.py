@@ -36,7 +36,7 @@ class Problem:
     inert: frozenset[str]
     priors: Mapping[str, Prior]
     penalised: bool  # whether the priors count in the estimates, which are then MAP
-    usual: Mapping[str, Range]  # where optima tend to be, for aiming starts
+    usual: Mapping[str, Range]  # where people's values tend to be
 
     @property
     def name(self) -> str:
@@ -124,6 +124,8 @@ class Problem:
         points, anywhere, stray = rng.random((3, len(combinations), each, len(self.free)))
         for index, parameter in enumerate(self.free):
             (low, high), (first, last) = self.bounds[parameter.name], self.usual[parameter.name]
+            margin = (last - first) / 2  # estimates scatter more widely than true values
+            first, last = max(first - margin, low), min(last + margin, high)
             points[..., index] = (first + points[..., index] * (last - first) - low) / (high - low)
         anywhere[:, 2::3] = np.rint(anywhere[:, 2::3])
         stray[:, ::3] = 1
