@@ -6,6 +6,7 @@ import numpy as np
 
 from reward_lab.charts.views.scene import Pinned, Scene
 from reward_lab.engine.dataset import Dataset
+from reward_lab.engine.errors import InputError
 from reward_lab.engine.experiment import Experiment
 from reward_lab.engine.runs import Run, run_one, traced
 from reward_lab.tui.jobs import Jobs
@@ -41,12 +42,26 @@ def scene(state: State, jobs: Jobs) -> Scene | None:
     return Scene(run, index, pins, state.hidden, learner, view.zoom, view.window, view.chart)
 
 
-def _run(state: State, jobs: Jobs, lane: str, experiment: Experiment) -> Run | None:
+def try_out(state: State, jobs: Jobs) -> None:
+    """Raises InputError if the learners fail on the trials on screen, or early in a long run."""
+    part = _part(state)
+    part = slice(part.start, min(part.stop, part.start + INLINE_TRIALS))
+    jobs.now("run", _trace, state.experiment, state.trials, part, state.person is None)
+
+
+def _part(state: State) -> slice:
     trials, restarts = state.trials, state.task.restarts
-    part = trials.stretch(restarts, state.cursor) if restarts else slice(0, len(trials.rows))
-    if part.stop - part.start > INLINE_TRIALS:
-        return jobs.ask(lane, run_one, experiment, state.person).latest
-    return jobs.now(lane, _trace, experiment, trials, part, state.person is None)
+    return trials.stretch(restarts, state.cursor) if restarts else slice(0, len(trials.rows))
+
+
+def _run(state: State, jobs: Jobs, lane: str, experiment: Experiment) -> Run | None:
+    part = _part(state)
+    if part.stop - part.start <= INLINE_TRIALS:
+        return jobs.now(lane, _trace, experiment, state.trials, part, state.person is None)
+    job = jobs.ask(lane, run_one, experiment, state.person)
+    if job.error:
+        raise InputError(job.error)
+    return job.latest
 
 
 def _trace(experiment: Experiment, trials: Dataset, part: slice, generate: bool) -> Run:

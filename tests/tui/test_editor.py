@@ -55,8 +55,9 @@ async def test_a_mistake_is_shown_in_place_and_the_last_good_chart_stays():
         assert "x ^ 2" in user.text
 
 
-async def test_a_fault_at_run_time_is_a_mistake_too():
-    async with lab("bandit") as user:
+@pytest.mark.parametrize("trials", [100, 5000])
+async def test_a_fault_at_run_time_is_a_mistake_too(trials):
+    async with lab(f"bandit --trials {trials}") as user:
         await user.press("=")
         await user.write("\nQ[action + 1] = 0")
         assert re.search(r"✗ Line \d+: on trial \d+", user.text)

@@ -247,7 +247,7 @@ class LabScreen(BaseScreen):
             self.redraw()
 
     def _try_out(self, state: State) -> None:
-        tracing.current_run(state, self.shell.jobs)
+        tracing.try_out(state, self.shell.jobs)
 
     def _collect_typing(self) -> None:
         if self.editor and self.state.editing and (texts := self.editor.collect()):

@@ -61,7 +61,9 @@ class EquationArea(TextArea):
         event.prevent_default()
 
     def on_paste(self, event: events.Paste) -> None:
-        event.text = "\n".join(harmless(row.expandtabs(4)) for row in re.split("\r\n?|\n", event.text))
+        event.text = "\n".join(
+            harmless(row.expandtabs(4)) for row in re.split("\r\n?|\n", event.text)
+        )
 
     def get_line(self, line_index: int) -> Text:
         look, mistake = self.markings.look, self.markings.mistake
