@@ -187,6 +187,17 @@ class Experiment:
             chosen=frozenset(n for n in values if sources[n].name in self.chosen),
         )
 
+    @property
+    def variants(self) -> dict[str, tuple[int, Variant]]:
+        """All but `no-learning`, with their learners' places. A shared name gets a prefix."""
+        pairs = [(i, v) for i, one in enumerate(self.learners) for v in one.variants]
+        names, found = [variant.name for _, variant in pairs], {}
+        for place, variant in pairs:
+            name = f"{self.learners[place].name}." * (names.count(variant.name) > 1) + variant.name
+            if variant.name != NO_LEARNING:
+                found[name] = place, replace(variant, name=name)
+        return found
+
     def variant(self, name: str | None = None) -> Variant:
         self.task.require_choices()
         return self.learner.variant(name)

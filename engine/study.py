@@ -101,7 +101,7 @@ def as_group(
             fits = report.as_fits(group, one.problem, data, one.alone)
             variants[place] = Fitted(one.problem, one.alone, fits, group)
     if not any(one.group for one in variants):
-        raise InputError("there is no free parameter for a group fit to estimate.")
+        raise InputError("a group fit needs a free parameter, and there is none.")
     return Study(data, variants)
 
 

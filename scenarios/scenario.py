@@ -64,7 +64,7 @@ class Scenario:
             return {renamed(name): value for name, value in values.items() if renamed(name)}
 
         view, simulated = self.view, self.source.simulated
-        variants = [variant.name for variant in experiment.learner.variants]
+        variants = list(experiment.variants)
         return replace(
             self,
             experiment=experiment,

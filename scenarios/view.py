@@ -80,7 +80,7 @@ def read_view(experiment: Experiment, table: Section, view: View) -> View:
         if learner not in experiment.groups:
             with table.at("hidden"):
                 raise unknown("learner", learner, experiment.groups)
-    variants = [variant.name for variant in experiment.learner.variants]
+    variants = list(experiment.variants)
     return View(
         table.choice("page", pages_of(task), view.page),
         int(table.number("trial", (-1e15, 1e15), integer=True)) if "trial" in table else view.trial,

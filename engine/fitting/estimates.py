@@ -10,8 +10,9 @@ from reward_lab.engine.data.roster import Roster, read_roster
 from reward_lab.engine.dataset import Dataset
 from reward_lab.engine.errors import InputError, listed, located, shown
 from reward_lab.engine.experiment import Experiment
-from reward_lab.engine.fitting.problem import Problem, named, variant_names
+from reward_lab.engine.fitting.problem import Problem, named
 from reward_lab.engine.fitting.report import REWARD_RANGE
+from reward_lab.engine.learner import NO_LEARNING
 from reward_lab.engine.parameters import Values, lookup
 
 
@@ -36,7 +37,7 @@ class Estimates:
         self, experiment: Experiment, data: Dataset | None, variant: str | None, fixed: Values
     ) -> Problem:
         """The variant named, or else the table's first."""
-        every = variant_names(experiment)
+        every = [*experiment.variants, NO_LEARNING]
         name = variant or next(iter(self.variants), every[0])
         if name not in every and name in self.variants:
             raise InputError(

@@ -3,7 +3,6 @@
 import functools
 import itertools
 import math
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -143,7 +142,7 @@ def problems(
 ) -> list[Problem]:
     """One for each variant named, or else for each learner. A comparison gains `no-learning`."""
     experiment.task.require_choices()
-    offered, learners = _offered(experiment), experiment.apart()
+    offered, learners = experiment.variants, experiment.apart()
     for name in variants:
         if name not in (*offered, "all", NO_LEARNING):
             raise unknown("variant", name, dict.fromkeys([*offered, NO_LEARNING, "all"]))
@@ -170,27 +169,6 @@ def named(experiment: Experiment, data: Dataset | None, name: str | None, fixed:
     """That variant, of whichever learner has it. With no name, the first."""
     posed = problems(experiment, data, [name] if name else [], fixed, prior=False)
     return next(problem for problem in posed if name in (None, "", problem.name))
-
-
-def variant_names(experiment: Experiment) -> list[str]:
-    return [*_offered(experiment), NO_LEARNING]
-
-
-def learner_of(experiment: Experiment, variant: str) -> Experiment:
-    if variant == NO_LEARNING:
-        return experiment.baseline()
-    return experiment.apart()[_offered(experiment)[variant][0]]
-
-
-def _offered(experiment: Experiment) -> dict[str, tuple[int, Variant]]:
-    """Each variant and its learner's place. A name that two learners share gets a prefix."""
-    pairs = [(i, v) for i, learner in enumerate(experiment.learners) for v in learner.variants]
-    pairs = [(place, variant) for place, variant in pairs if variant.name != NO_LEARNING]
-    counts, offered = Counter(variant.name for _, variant in pairs), {}
-    for place, variant in pairs:
-        prefix = f"{experiment.learners[place].name}." * (counts[variant.name] > 1)
-        offered[prefix + variant.name] = place, replace(variant, name=prefix + variant.name)
-    return offered
 
 
 def _own(values: Values, one: Experiment) -> Values:

@@ -7,6 +7,8 @@ from driving import lab
 from support import write
 
 from reward_lab import api
+from reward_lab.scenarios.loading import load
+from reward_lab.scenarios.saving import save
 
 TRUTH = {"beta": 7, "alpha": 0.8, "w": 0.95, "trials": 100}
 OPEN = "two-step --data people.csv --view variant=model-based"
@@ -41,9 +43,21 @@ async def test_choosing_a_dot_opens_that_persons_trials(people):
         await user.press("8")
         await user.until("how far each person moved")
         row = next(row for row in user.text.splitlines() if row.startswith(" β "))
-        await user.pilot.click("#body", (row[:32].rindex("●"), 1))
+        await user.pilot.click("#body", (row[:34].rindex("●"), 1))
         await user.settle()
         assert (user.state.view.page, user.state.person.people[0]) == ("trials", ranked[-1])
+
+
+async def test_each_of_several_learners_can_be_fitted_and_saved():
+    write("a.csv", api.run("bandit", learner="win-stay").to_csv(index=False))
+    async with lab("bandit --data a.csv --learner q-learning --learner win-stay") as user:
+        await user.press("5 m")
+        await user.until("Profile of ε")
+        assert "Evidence favours win-stay" in user.text
+        save(user.state.scenario, Path("saved.toml"))
+        assert load("saved.toml").view.variant == "win-stay"
+        await user.press("m")
+        await user.until("Profile of α")
 
 
 async def test_the_group_page_asks_for_people():

@@ -13,7 +13,6 @@ from reward_lab.engine.errors import InputError
 from reward_lab.engine.fitting.comparison import ranked
 from reward_lab.engine.fitting.fit import Fit
 from reward_lab.engine.fitting.person import Portrait, portray
-from reward_lab.engine.fitting.problem import learner_of, variant_names
 from reward_lab.engine.parameters import Parameter, Values
 from reward_lab.tui.drawing.heat import LEVELS
 from reward_lab.tui.drawing.text import (
@@ -80,7 +79,7 @@ def draw(state: State, jobs: Jobs, size: Size) -> Picture:
     truth = truth if truth and all(p.name in truth for p in sliders) else None
     head = line(" ", bold(fit.variant), dim(f" {fit.trials} trials"))
     head += [] if state.framing else [dim(f", nll {fit.nll:.2f}")]
-    head += [Span("  no better than chance", "warn bold")] * fit.at_chance
+    head += [Span(" no better than chance", "warn bold")] * fit.at_chance
     numbers = [head, *indented(estimates(sliders, fit, truth))]
     here = {parameter.name: state.values[name] for name, parameter in own.items()}
     if size[0] >= ROOMY[0] and size[1] >= ROOMY[1] and len(sliders) > 1 and not state.projector:
@@ -95,7 +94,12 @@ def draw(state: State, jobs: Jobs, size: Size) -> Picture:
             ]
         )
     parts: list[Picture] = [numbers] if state.framing else [[_evidence(result)], numbers]
-    if (parameter := own.get(state.slider.name)) is None:
+    if not sliders:
+        return Stack([*parts[:-1], [head], Note("There is no parameter to estimate.")])
+    # Among several learners, the focus may be on another's slider.
+    if (
+        parameter := own.get(state.slider.name, sliders[0] if state.slider.group else None)
+    ) is None:
         return Stack(
             [*parts, [[]], Note(f"{state.slider.name} is not estimated by {fit.variant}.")]
         )
@@ -105,7 +109,9 @@ def draw(state: State, jobs: Jobs, size: Size) -> Picture:
 
 def _own(state: State, fit: Fit) -> dict[str, Parameter]:
     """The fit's free parameters by their sliders' names, which have a prefix among learners."""
-    learner = learner_of(state.experiment, fit.variant).learner
+    if fit.variant not in state.experiment.variants:  # the learner is a copy of the baseline
+        return {}
+    learner = state.experiment.learners[state.experiment.variants[fit.variant][0]]
     prefix = f"{learner.name}." * (len(state.experiment.learners) > 1)
     return {prefix + p.name: p for p in learner.parameters if p.name in fit.intervals}
 
@@ -162,7 +168,7 @@ def draw_landscape(state: State, jobs: Jobs, size: Size) -> Picture:
 
 
 def next_variant(state: State, jobs: Jobs) -> State:
-    names = variant_names(state.experiment)
+    names = list(state.experiment.variants) or [""]
     return state.with_view(variant=after(names, state.view.variant or names[0]))
 
 

@@ -7,7 +7,7 @@ from reward_lab.charts.text import Lines, dim, line, number
 from reward_lab.engine.behaviour import Summary, like_data, of_live_group, of_people
 from reward_lab.engine.dataset import Dataset
 from reward_lab.engine.experiment import Experiment
-from reward_lab.engine.fitting.problem import problems
+from reward_lab.engine.fitting.problem import named
 from reward_lab.engine.fitting.search import best
 from reward_lab.tui.drawing.text import key_hints, wrapped
 from reward_lab.tui.jobs import Job, Jobs
@@ -25,7 +25,7 @@ def live(state: State, jobs: Jobs) -> Job[Summary]:
 
 def of_own_fit(experiment: Experiment, person: Dataset, variant: str) -> Summary:
     """Agents with the values that fit this person best."""
-    problem = problems(experiment, person, [variant] if variant else [], {}, prior=False)[0]
+    problem = named(experiment, person, variant, {})
     values = problem.values_at(best(problem, person.rows).point)
     return of_live_group(like_data(experiment.with_values(values), person))
 

@@ -26,7 +26,7 @@ from reward_lab.tui.state.navigating import after, show_person
 from reward_lab.tui.state.state import State
 
 MINUTES = 3
-NAME_WIDTH, WORDS_WIDTH = 5, 24  # either side of a parameter's row of dots
+LONGEST_NAME = 10
 NO_PEOPLE = (
     "This page fits a group together, and shows what each person gains from the others. "
     "Press o to open a data file with several people in it."
@@ -76,7 +76,7 @@ def draw(state: State, jobs: Jobs, size: Size) -> Picture:
     )
     if _is_roomy(state, size):
         return Stack([[[*head, Span("  "), *person]], group_picture(group, result.alone, chosen)])
-    head = [*fitted(head, size[0] - WORDS_WIDTH), dim(" centre (95% interval)")]
+    head = [*fitted(head, sum(_widths(group, size[0]))), dim(" centre (95% interval)")]
     parts: list[Picture] = [[head, *_rows(group, chosen, name, size[0])]]
     parts.append(
         replace(
@@ -90,23 +90,30 @@ def draw(state: State, jobs: Jobs, size: Size) -> Picture:
     return Stack([*parts, [person], notes])
 
 
+def _widths(group: GroupFit, width: int) -> tuple[int, int]:
+    """Of the names, and of the rows of dots that lie between them and the numbers."""
+    names = min(max(len(p.symbol) for p in group.parameters), LONGEST_NAME) + 2
+    words = max(22, *(len(centre_words(group, p.name)) + 2 for p in group.parameters))
+    return names, max(width - names - words, 4)
+
+
 def _cells(group: GroupFit, name: str, width: int) -> Callable[[Array], Array]:
     """From a parameter's values to cells in its row."""
     term = group.term(name)
     ends = np.append(group.means[name], [term.low, term.high])
-    low, high, room = np.nanmin(ends), np.nanmax(ends), width - NAME_WIDTH - WORDS_WIDTH
+    low, high, room = np.nanmin(ends), np.nanmax(ends), _widths(group, width)[1]
     return lambda values: np.rint((values - low) / (high - low or 1) * (room - 1))
 
 
 def _rows(group: GroupFit, chosen: int, focus: str, width: int) -> Lines:
     """Each parameter's people as dots, on the bar of its centre's interval."""
-    rows = []
+    rows, (names, room) = [], _widths(group, width)
     for parameter in group.parameters:
         name, term = parameter.name, group.term(parameter.name)
         place = _cells(group, name, width)
         people, (first, last) = place(group.means[name]), place(np.array([term.low, term.high]))
         strip: Line = []
-        for cell in range(width - NAME_WIDTH - WORDS_WIDTH):
+        for cell in range(room):
             inside = first <= cell <= last and name not in group.unsettled
             if cell == people[chosen]:
                 strip.append(Span("◆", "warn bold"))
@@ -118,7 +125,7 @@ def _rows(group: GroupFit, chosen: int, focus: str, width: int) -> Lines:
                 strip.append(Span("─", "good") if inside else Span(" "))
         label = Span(f" {parameter.symbol}", "accent bold" if name == focus else "")
         words = f" {centre_words(group, name)}" + "?" * (name in group.mostly_prior)
-        rows.append([*fitted([label], NAME_WIDTH - 1), Span(" "), *strip, Span(words)])
+        rows.append([*fitted([label], names - 1), Span(" "), *strip, Span(words)])
     return rows
 
 
@@ -152,7 +159,8 @@ def click(state: State, jobs: Jobs, size: Size, where: tuple[int, int]) -> State
         if _is_roomy(state, size) or not 0 <= index < len(group.parameters):
             return state
         name = group.parameters[index].name
-        distances = np.abs(_cells(group, name, size[0])(group.means[name]) + NAME_WIDTH - column)
+        cells = _widths(group, size[0])[0] + _cells(group, name, size[0])(group.means[name])
+        distances = np.abs(cells - column)
         if np.nanmin(distances) > 1:
             return state
     return open_trials(show_person(state, group.people[np.nanargmin(distances)]), jobs)
