@@ -98,8 +98,10 @@ def _plotted(packed: bytes, joined: bool, width: int, height: int, pen: Pen) -> 
     points = _corners(points) if joined else points
     marker = plotext.marker("#" if pen == "ascii" else pen)
     signal = figure.signal(*(points[:, :2].T + 0.5).tolist(), marker=marker)
-    for index in np.flatnonzero(np.diff(points[:, 2]) == 0).tolist() if joined else ():
-        signal.line(index + 1, True)
+    if joined:
+        signal.lines(True)
+        for index in np.flatnonzero(np.diff(points[:, 2])).tolist():
+            signal.line(index + 1, False)
     figure.draw(signal)
     rows = figure.build().string(colorless=True).splitlines()
     return tuple(
