@@ -1,20 +1,22 @@
 """A class: the reports and games that students handed in, and what they add up to."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
+from reward_lab.engine.data.opening import data_files
+from reward_lab.engine.data.roster import read_roster
 from reward_lab.engine.errors import InputError, listed
-from reward_lab.engine.files import check_name
 from reward_lab.scenarios.games.results import Played, played
-from reward_lab.scenarios.games.saved import is_game, read_game, text_of
+from reward_lab.scenarios.games.saved import is_game, read_game
 from reward_lab.scenarios.lessons.course import outline
 from reward_lab.scenarios.lessons.report import Report, Row, is_report, read_report
 
 MAX_FILES = 5_000
-Item = TypeVar("Item")
+MAX_BYTES = 10_000_000
 
 
 class Asked(NamedTuple):
@@ -122,36 +124,25 @@ def _asked(rows: list[Row]) -> Asked:
 
 def read_class(paths: Sequence[Path]) -> Class:
     room = Class()
-    reports: dict[tuple[str, str], tuple[Path, Report]] = {}
-    games: dict[str, tuple[Path, str, Played]] = {}
+    # By whose it is: how far it goes, its file, and what it holds.
+    found: dict[object, tuple[tuple[int, ...], Path, Report | Played]] = {}
     for path in _files(paths):
         try:
-            text = text_of(path)
-            if is_game(text):
-                game = played(read_game(text, path))
-                # A game handed in twice begins with the same trials.
-                key = "".join(text.splitlines()[: 1 + game.practice + 1])
-                earlier = games.setdefault(key, (path, text, game))
-                if earlier[0] != path:
-                    games[key], older = _newer(
-                        earlier, (path, text, game), len(text) > len(earlier[1])
-                    )
-                    room.left_out.append(f"{older[0]}: is the same game as {games[key][0]}.")
-            elif is_report(text):
-                report = read_report(text, str(path))
-                who = report.student, report.key or str(path)
-                first = reports.setdefault(who, (path, report))
-                if first[0] != path:
-                    reports[who], old = _newer(
-                        first, (path, report), _work(report) > _work(first[1])
-                    )
-                    room.left_out.append(f"{old[0]}: the same student is in {reports[who][0]}.")
-            else:
-                raise InputError(f"{path}: is neither a report nor a game.")
+            whose, extent, content = _read(path)
         except InputError as error:
             room.left_out.append(str(error))
-    room.reports = sorted((r for _, r in reports.values()), key=lambda r: (_work(r), r.key))[::-1]
-    room.games = sorted((game for _, _, game in games.values()), key=lambda game: game.score)
+            continue
+        if whose in found:
+            older, found[whose] = sorted(
+                [(extent, path, content), found[whose]], key=lambda x: x[0]
+            )
+            room.left_out.append(f"{older[1]}: the same student's work is in {found[whose][1]}.")
+        else:
+            found[whose] = extent, path, content
+    contents = [content for _, _, content in found.values()]
+    reports = (content for content in contents if isinstance(content, Report))
+    room.reports = sorted(reports, key=lambda report: (_work(report), report.key), reverse=True)
+    room.games = sorted((c for c in contents if isinstance(c, Played)), key=lambda game: game.score)
     if not room.reports and not room.games:
         why = f" {room.left_out[0]}" if room.left_out else ""
         raise InputError(
@@ -161,8 +152,22 @@ def read_class(paths: Sequence[Path]) -> Class:
     return room
 
 
-def _newer(first: Item, second: Item, second_is_newer: bool) -> tuple[Item, Item]:
-    return (second, first) if second_is_newer else (first, second)
+def _read(path: Path) -> tuple[object, tuple[int, ...], Report | Played]:
+    with suppress(OSError):  # reading it will say what is wrong
+        if path.stat().st_size > MAX_BYTES:
+            raise InputError(f"{path}: is too large to be a report or a game.")
+    table = read_roster(path, ())
+    if is_report(table):
+        report = read_report(table)
+        return (report.student, report.key or path), _work(report), report
+    if not is_game(table):
+        raise InputError(f"{path}: is neither a report nor a game.")
+    saved = read_game(path, table)
+    game, moves = played(saved), [move.column for move in saved.task.moves]
+    # A game handed in twice begins with the same choices, on the same draws.
+    opening = saved.rows[: game.practice + 1]
+    choices = (*opening[moves].tolist(), *opening["reward"].round(6).tolist())
+    return (game.participant, saved.task.name, choices), (len(saved.rows),), game
 
 
 def _work(report: Report) -> tuple[int, int, int]:
@@ -172,25 +177,6 @@ def _work(report: Report) -> tuple[int, int, int]:
 
 
 def _files(paths: Sequence[Path]) -> list[Path]:
-    def within(path: Path) -> Iterator[Path]:
-        if not path.is_dir():
-            yield path
-            return
-        # Course software often puts each student's files in a folder of their own.
-        for found in path.rglob("*"):
-            is_hidden = any(part[0] in "._" for part in found.relative_to(path).parts)
-            if (
-                found.suffix.lower() in (".csv", ".tsv", ".txt")
-                and found.is_file()
-                and not is_hidden
-            ):
-                yield found
-
-    files: dict[Path, Path] = {}
-    for path in paths:
-        check_name(path)
-        for found in within(path):
-            files.setdefault(found.resolve(), found)
-            if len(files) > MAX_FILES:
-                raise InputError(f"{path}: brings the class to more than {MAX_FILES:,} files.")
-    return sorted(files.values())
+    if len(files := data_files(paths)) > MAX_FILES:
+        raise InputError(f"found {len(files):,} files; the limit for a class is {MAX_FILES:,}.")
+    return files

@@ -5,19 +5,28 @@ from pathlib import Path
 
 import numpy as np
 
+from reward_lab.engine.data.cells import as_name
 from reward_lab.engine.errors import InputError
 from reward_lab.engine.experiment import SEEDS
 from reward_lab.engine.export import as_csv, harmless
-from reward_lab.engine.files import write_text
+from reward_lab.engine.files import as_text, read_bytes, write_text
 from reward_lab.engine.numerics import Array
 from reward_lab.engine.runs import draw
 from reward_lab.scenarios.games.design import design_of
 from reward_lab.scenarios.games.results import Played, played
-from reward_lab.scenarios.games.saved import DESIGN, Saved, column, columns_of, read_game, text_of
+from reward_lab.scenarios.games.saved import (
+    DESIGN,
+    LEADING,
+    Saved,
+    column,
+    columns_of,
+    read_game,
+)
 from reward_lab.scenarios.games.splicing import splice
 from reward_lab.scenarios.scenario import Scenario
 
 PRACTICE_TRIALS = 5
+MAX_BYTES = 10_000_000
 
 
 class Game:
@@ -69,12 +78,12 @@ class Game:
             return
         if self._on_disk() != self._saved:
             raise InputError(f"{self.path}: was changed by something else. Quit, and start again.")
-        text = self._saved + self._line()
+        text = self._saved.removesuffix("\n") + "\n" * bool(self._saved) + self._line()
         write_text(self.path, [text], overwrite=True)
         self._saved, self.done, self.moves = text, self.done + 1, []
 
     def result(self) -> Played:
-        return played(read_game(self._saved, self.path), self.scenario.experiment)
+        return played(read_game(self.path), self.scenario.experiment)
 
     def _line(self) -> str:
         row = self.rows[self.done : self.done + 1]
@@ -88,11 +97,11 @@ class Game:
         return "".join(as_csv([table], header=self.done == 0))
 
     def _on_disk(self) -> str:
-        return text_of(self.path) if self.path.exists() else ""
+        return as_text(read_bytes(self.path, MAX_BYTES), self.path) if self.path.exists() else ""
 
     def _resume(self) -> None:
         try:
-            saved = read_game(self._saved, self.path)
+            saved = read_game(self.path)
         except InputError as error:
             raise InputError(f"{error} It was not changed. Use -o for a new file.") from None
         if not self._is_this(saved):
@@ -103,6 +112,12 @@ class Game:
             )
         self._columns, self._is_described = saved.columns, saved.design is not None
         self.done = len(saved.rows)
+        header = ",".join([*LEADING, *saved.columns, *[DESIGN] * self._is_described])
+        if not self.finished and self._saved.partition("\n")[0] != header:
+            raise InputError(
+                f"{self.path}: another program has saved it in another layout, so no trial can be "
+                f"added. It was not changed. Save it with commas, and the header: {header}"
+            )
         for part in slice(self.practice), slice(self.practice, None):
             splice(self.scenario.experiment, self.rows[part], saved.rows[part])
         for name in saved.columns:
@@ -113,7 +128,7 @@ class Game:
     def _is_this(self, saved: Saved) -> bool:
         """Judged on all that chance has no part in."""
         done, rewards = len(saved.rows), saved.rows["reward"]
-        if saved.task is not self.task or saved.participant != self.participant.removeprefix("'"):
+        if saved.task is not self.task or saved.participant != as_name(self.participant):
             return False
         if done > len(self.rows) or (saved.practice != (np.arange(done) < self.practice)).any():
             return False

@@ -1,15 +1,14 @@
 """Reading a game's file. It alone says what was played: nothing is drawn again from the seed."""
 
-import csv
-import io
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
+from reward_lab.engine.data.roster import Roster, read_roster
 from reward_lab.engine.dataset import blank_rows
 from reward_lab.engine.errors import InputError
-from reward_lab.engine.files import as_text, read_bytes
 from reward_lab.engine.numerics import Array
 from reward_lab.engine.parameters import HUGE
 from reward_lab.engine.schedules import MAX_ARMS
@@ -17,19 +16,18 @@ from reward_lab.engine.task import Task
 from reward_lab.engine.tasks import TASKS
 from reward_lab.scenarios.games.design import Design, described
 
-MAX_BYTES = 10_000_000
 LEADING = ("participant", "trial", "practice")
 DESIGN = "game"  # the last column, filled on the first row. The first release's files lack it
 _LARGEST = dict.fromkeys(("s1", "s2", "stimuli_first", "position", "observed", "action2"), 1) | {
     "correct_action": 2,
     "set_size": 9,
 }
+_LATER = ("stimuli_first", "position")  # the first release's `daw` games lack them
 _BY_ARM = {"reward": "payouts", "expected": "chances"}
 
 
 class Saved(NamedTuple):
     path: Path
-    text: str
     task: Task
     participant: str
     columns: tuple[str, ...]  # the task's, in the file's order
@@ -52,62 +50,59 @@ def column(rows: Array, name: str) -> Array:
     return rows[_BY_ARM[kind]][:, int(arm)]
 
 
-def text_of(path: Path) -> str:
-    return as_text(read_bytes(path, MAX_BYTES), path)
+def is_game(table: Roster) -> bool:
+    return set(LEADING) <= {heading.lower() for heading in table.headings}
 
 
-def is_game(text: str) -> bool:
-    return text.startswith(",".join(LEADING) + ",")
-
-
-def read_game(text: str, path: Path) -> Saved:
-    if not is_game(text):
+def read_game(path: Path, table: Roster | None = None) -> Saved:
+    """As it was written, or as a spreadsheet saved it again."""
+    table = table or read_roster(path, ())
+    if not is_game(table):
         raise InputError(f"{path}: is not a game that `reward-lab play` saved.")
-    try:
-        header, *records = filter(None, csv.reader(io.StringIO(text), strict=True))
-    except csv.Error:
-        raise InputError(f"{path}: is damaged: a quotation mark is never closed.") from None
-    if not records or not text.endswith("\n"):
-        raise InputError(f"{path}: is damaged: it is cut short.")
-    for number, record in enumerate(records, 2):
-        if len(record) != len(header) or record[0] != records[0][0]:
-            raise InputError(f"{path}, row {number}: is damaged, or is someone else's trial.")
-    cells = dict(zip(header, zip(*records, strict=True), strict=True))
-    design = described(cells[DESIGN][0], path) if DESIGN in cells else None
-    columns = tuple(name for name in header[len(LEADING) :] if name != DESIGN)
-    task = _task(columns, design, path)
-    rows = blank_rows(len(records), task.row)
+    headings, people, widths = [h.lower() for h in table.headings], table.ids, table.sheet.widths
+    if not people:
+        raise InputError(f"{path}: is damaged: it has no trials.")
+    for row, person in enumerate(people):
+        is_cut = widths is not None and widths[row] < len(headings) - (DESIGN in headings)
+        if is_cut or person != people[0]:
+            raise InputError(f"{path}, row {table.lines[row]}: is damaged, or is someone else's.")
+    cell = next(filter(None, table.texts(DESIGN)), "") if DESIGN in headings else None
+    design = None if cell is None else described(cell, path)
+    task = design.scenario.task if design else _task(headings, path)
+    columns = tuple(name for name in headings if name in columns_of(task, MAX_ARMS))
+    if lacking := [
+        name for name in task.columns if name not in (*columns, *_LATER * (task.name == "daw"))
+    ]:
+        raise InputError(f"{path}: is damaged: it has no column {lacking[0]}.")
+    rows = blank_rows(len(people), task.row)
     for name in ("trial", *columns):
-        column(rows, name)[:] = _numbers(
-            cells[name], column(rows, name), f"{path}, column '{name}'"
-        )
+        _fill(column(rows, name), table, name)
     codes = [name for name in columns if column(rows, name).dtype.kind == "i"]
     if any((rows[name] < 0).any() for name in codes) or np.isnan(rows["reward"]).any():
         raise InputError(f"{path}: is damaged: a trial lacks its choice or its reward.")
     for name in columns:
         most = rows["set_size"] - 1 if name == "stimulus" else _LARGEST.get(name, HUGE)
         if (wrong := np.abs(column(rows, name)) > most).any():
-            place = f"{path}, column '{name}', row {wrong.argmax() + 2}"
+            place = f"{path}, column '{name}', row {table.lines[wrong.argmax()]}"
             raise InputError(f"{place}: is damaged: the game gives no such number.")
-    practice = np.array(cells["practice"]) == "1"
-    return Saved(path, text, task, records[0][0].removeprefix("'"), columns, rows, practice, design)
+    return Saved(path, task, people[0], columns, rows, table.numbers("practice") == 1, design)
 
 
-def _task(columns: tuple[str, ...], design: Design | None, path: Path) -> Task:
-    for task in [design.scenario.task] if design else TASKS.values():
-        needed = {"reward", *(move.column for move in task.moves)}
-        if task.moves and needed <= set(columns) <= set(columns_of(task, MAX_ARMS)):
+def _task(headings: Sequence[str], path: Path) -> Task:
+    """Of one of the first release's games."""
+    for task in (TASKS[name] for name in ("two-step", "daw", "set-size")):
+        if set(task.columns) <= {*headings, *_LATER}:
             return task
     raise InputError(f"{path}: does not have the columns of any game.")
 
 
-def _numbers(cells: tuple[str, ...], blank: Array, place: str) -> Array:
+def _fill(blank: Array, table: Roster, name: str) -> None:
     """An empty cell keeps its blank."""
-    values = blank.copy()
-    for index, cell in enumerate(cells):
-        try:
-            if cell:
-                values[index] = float(cell) if blank.dtype.kind == "f" else int(cell)
-        except (ValueError, OverflowError):
-            raise InputError(f"{place}, row {index + 2}: is damaged: it is not a number.") from None
-    return values
+    values = table.numbers(name)
+    given = ~np.isnan(values)
+    if blank.dtype.kind == "i":
+        wrong = given & ((values % 1 != 0) | (np.abs(values) > np.iinfo(blank.dtype).max // 2))
+        for row in np.flatnonzero(wrong)[:1]:
+            place = f"{table.source}, column '{name}', row {table.lines[row]}"
+            raise InputError(f"{place}: is damaged: the game gives no such number.")
+    blank[given] = values[given]

@@ -118,18 +118,23 @@ class Journal:
         self._unsaved.append(json.loads(line))
 
     def _events(self) -> list[dict[str, Any]]:
-        events = []
-        if (path := state_file(JOURNAL)) and path.exists():
-            for line in read_bytes(path, MAX_BYTES).splitlines():
-                with suppress(ValueError, RecursionError):
-                    events.append(json.loads(line))
+        events, content = [], b""
+        if path := state_file(JOURNAL):
+            with suppress(InputError):
+                content = read_bytes(path, MAX_BYTES)
+        for line in content.splitlines():
+            with suppress(ValueError, RecursionError):
+                events.append(json.loads(line))
         return [event for event in events if isinstance(event, dict)] + self._unsaved
 
 
 def _apply(record: Record, event: dict[str, Any]) -> None:
     match event["event"]:
         case "begin":
-            record.exercises = tuple(Exercise(*entry) for entry in event["exercises"])
+            # The first release marked a lecturer's own lesson as done by its place alone.
+            record.done |= not record.steps and record.place >= int(event["steps"])
+            entries = event["exercises"]
+            record.exercises = tuple(Exercise(str(a), int(b), str(c)) for a, b, c in entries)
             record.title, record.steps = str(event["title"]), int(event["steps"])
         case "reach":
             record.place = max(int(event["place"]), 0)

@@ -39,7 +39,8 @@ class Quantities:
         self.scenario, self.study = scenario, study
         self._variations: dict[str, Quantities] = {}
         # Shared with every variation, and bounded: a step may ask about many long runs.
-        self._runs: dict[Quantities, tuple[Dataset | None, Run]] = {}
+        self._runs: dict[object, tuple[Dataset | None, Run]] = {}
+        self._key = object()  # not itself, as a cycle would keep the runs alive after it
 
     def of(self, scenario: Scenario) -> "Quantities":
         other = Quantities(scenario, self.study)
@@ -47,13 +48,13 @@ class Quantities:
         return other
 
     def _traced(self) -> tuple[Dataset | None, Run]:
-        if self not in self._runs:
+        if self._key not in self._runs:
             while sum(len(run.rows) for _, run in self._runs.values()) > KEPT_TRIALS:
                 del self._runs[next(iter(self._runs))]
             data = self.scenario.read_data()
             person = data and self.scenario.person(data)
-            self._runs[self] = person, run_one(self.scenario.experiment, person)
-        return self._runs[self]
+            self._runs[self._key] = person, run_one(self.scenario.experiment, person)
+        return self._runs[self._key]
 
     @property
     def person(self) -> Dataset | None:

@@ -1,7 +1,5 @@
 """A student's report: their first answers, as a CSV file to hand in. It is a stored format."""
 
-import csv
-import io
 import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -9,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from reward_lab.engine.data.roster import Roster
 from reward_lab.engine.errors import InputError, shown
 from reward_lab.engine.export import as_csv
 from reward_lab.scenarios.lessons.lesson import Exercise
@@ -77,37 +76,23 @@ def written(report: Report) -> Iterator[str]:
     return as_csv([dict(zip(HEADINGS, np.array(rows, object).T, strict=True))])
 
 
-def is_report(text: str) -> bool:
-    return HEADINGS[0] in text[:2000].lower()
+def is_report(table: Roster) -> bool:
+    return HEADINGS[0] in table
 
 
-def read_report(text: str, source: str) -> Report:
+def read_report(table: Roster) -> Report:
     """As it was written, or as a spreadsheet saved it again."""
-    head = re.search(rf'^.*{HEADINGS[0]}"?\s*?([,;\t])', text, re.IGNORECASE | re.MULTILINE)
-    if head is None:
-        raise InputError(f"{source}: is not a report from `reward-lab learn --report`.")
-    lines = io.StringIO(text[head.start() :])
-    try:
-        header, *body = csv.reader(lines, delimiter=head[1], strict=True)
-    except csv.Error:
-        raise InputError(f"{source}: is damaged: a quotation mark is never closed.") from None
-    header = [heading.strip().lower() for heading in header]
-    rows, owners = [], set()
-    for number, cells in enumerate(body, text.count("\n", 0, head.start()) + 2):
-        if "".join(cells).strip():
-            entry = dict(zip(header, map(_unguarded, cells), strict=False))
-            rows.append(_checked(entry, f"{source}, row {number}"))
-            owners.add((entry["student"], entry["key"]))
+    source = table.source
+    columns = {heading: table.texts(heading) for heading in HEADINGS if heading in table}
+    entries = [
+        dict(zip(columns, cells, strict=True)) for cells in zip(*columns.values(), strict=True)
+    ]
+    rows = [_checked(e, f"{source}, row {n}") for e, n in zip(entries, table.lines, strict=True)]
     if all(row.kind != "end" for row in rows):
         raise InputError(f"{source}: is damaged: it is cut short.")
-    if len(owners) > 1:
+    if len(owners := {(entry["student"], entry["key"]) for entry in entries}) > 1:
         raise InputError(f"{source}: holds several students. Give each one's report as it came.")
     return Report(*owners.pop(), tuple(row for row in rows if row.kind != "end"))
-
-
-def _unguarded(cell: str) -> str:
-    """Without the mark that keeps a spreadsheet from taking text for a formula."""
-    return re.sub(r"^'(?=\s*[=+@-])", "", cell.strip())
 
 
 def _checked(entry: Mapping[str, str], place: str) -> Row:

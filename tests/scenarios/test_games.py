@@ -11,7 +11,7 @@ from reward_lab.engine.runs import run_one
 from reward_lab.scenarios.games import Game
 from reward_lab.scenarios.games.contrasts import CONTRASTS, Contrast, Count
 from reward_lab.scenarios.games.published import PUBLISHED, QUANTILES
-from reward_lab.scenarios.games.saved import read_game, text_of
+from reward_lab.scenarios.games.saved import read_game
 from reward_lab.scenarios.loading import load
 
 RELEASED = Path(__file__).parent / "released"
@@ -100,7 +100,7 @@ def test_a_game_survives_new_random_streams(task, released, monkeypatch):
 def test_a_set_size_game_of_any_length_resumes_from_its_file_alone(trials):
     path = Path("ana.csv")
     first = play(Game(load("set-size").adjusted(None, {}, 7)[0], "=ana", path, trials), 3)
-    saved = read_game(text_of(path), path)
+    saved = read_game(path)
     game = Game(saved.design.scenario, saved.participant, path, saved.design.trials)
     assert (len(game.rows) - game.practice, game.done) == (trials, 3)
     assert np.array_equal(game.rows["stimulus"], first.rows["stimulus"])
@@ -182,6 +182,6 @@ def test_a_damaged_game_is_refused_and_left_alone(damage):
     path = Path("ana.csv")
     play(Game(load("two-step"), "ana", path), 12)
     text = write(path, path.read_text().replace(*damage)).read_text()
-    with pytest.raises(InputError, match=r"is damaged.*It was not changed"):
+    with pytest.raises(InputError, match=r"row \d+.*It was not changed"):
         Game(load("two-step"), "ana", path)
     assert path.read_text() == text

@@ -7,6 +7,7 @@ import pytest
 from driving import running
 from support import ROOT, frame, write
 
+from reward_lab.engine.data.roster import read_roster
 from reward_lab.scenarios.classroom import read_class
 from reward_lab.scenarios.games import Game
 from reward_lab.scenarios.lessons.report import read_report, written
@@ -32,7 +33,7 @@ def room():
 
 
 def test_a_released_report_is_read_whole():
-    assert "".join(written(read_report(REPORT, "ana.csv"))) == REPORT
+    assert "".join(written(read_report(read_roster(RELEASED / "report-1.csv", ())))) == REPORT
 
 
 def test_a_report_that_a_spreadsheet_saved_again_is_the_same():
@@ -41,7 +42,7 @@ def test_a_report_that_a_spreadsheet_saved_again_is_the_same():
     rows[0] = [heading.upper() for heading in rows[0]]
     csv.writer(again, delimiter=";").writerows([["My answers"], [], *rows, [""] * 13])
     path = write("again.csv", again.getvalue(), "utf-16")
-    assert read_class([path]).reports == [read_report(REPORT, "ana.csv")]
+    assert read_class([path]).reports == [read_report(read_roster(RELEASED / "report-1.csv", ()))]
 
 
 def test_the_hardest_question_comes_first_with_its_commonest_mistake(cli, room):
@@ -94,3 +95,15 @@ async def test_a_class_on_the_projector(room, cli):
     assert cli("class class -o class.svg")[0] == 0
     figure = Path("class.svg").read_text("utf-8")
     assert ("The hardest questions" in figure, "benedikt" in figure) == (True, False)
+
+
+def test_a_game_that_a_spreadsheet_saved_again_is_the_same():
+    game = Game(load("two-step"), "007", Path("game.csv"), 9)
+    while not game.finished:
+        game.move(game.done % 3 % 2)
+    frame(Path("game.csv").read_text()).rename(columns=str.upper).to_csv(
+        "again.csv", sep=";", decimal=",", index=False
+    )
+    (again,) = read_class([Path("again.csv")]).games
+    assert (again.participant, again.planned) == ("007", 9)
+    assert again.data.rows["reward"] == pytest.approx(game.played["reward"])

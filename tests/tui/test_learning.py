@@ -90,12 +90,13 @@ def test_two_open_copies_keep_each_others_work():
 
 
 async def test_the_first_releases_progress_still_counts():
-    places = {"surprise": 8, "habit": 3}
+    places = {"surprise": 8, "habit": 3, OWN: 3}
     entries = "".join(f'[[lessons]]\nname = "{n}"\nstep = {s}\n' for n, s in places.items())
     write("state/reward-lab/lessons.toml", f"format = 1\n{entries}").parent.chmod(0o700)
     async with running(lambda: HomeScreen(Journal())) as user:
         rows = {row[2:4].strip(): row for row in user.text.splitlines()}
         assert ("✓ done" in rows["1"], "at step 4/" in rows["4"]) == (True, True)
+    assert Guide(load_lesson(OWN), Journal()).record.done
 
 
 @pytest.mark.parametrize("size", [(80, 24), (140, 42)])

@@ -10,7 +10,7 @@ from pathlib import Path
 from reward_lab.engine.errors import InputError
 from reward_lab.engine.files import check_destination
 from reward_lab.scenarios.games import Game
-from reward_lab.scenarios.games.saved import read_game, text_of
+from reward_lab.scenarios.games.saved import read_game
 from reward_lab.scenarios.loading import builtins
 from reward_lab.scenarios.memory import login
 from reward_lab.tui.commands.destination import check_writable
@@ -57,7 +57,7 @@ def _saved_game(options: Namespace) -> Game:
         if getattr(options, option) not in (None, []):
             name = "-o" if option == "output" else f"--{option}"
             raise InputError(f"{path}: is a saved game, which has its own settings. Drop {name}.")
-    saved = read_game(text_of(path), path)
+    saved = read_game(path)
     if saved.design is None:
         raise InputError(
             f"{path}: does not hold its settings. Resume it with the command that started it."
