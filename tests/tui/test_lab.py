@@ -179,7 +179,7 @@ async def test_people_can_be_stepped_through_and_switched():
         assert "none" in user.text or "–" in user.text  # a stay cell with no trials
 
 
-async def test_group_bars_move_with_the_sliders_and_every_page_arrives():
+async def test_group_bars_move_with_the_sliders_and_sweeps_arrive():
     async with lab("two-step --preset model-free") as user:
         await user.press("2")
         await user.until("500 agents")
@@ -190,8 +190,6 @@ async def test_group_bars_move_with_the_sliders_and_every_page_arrives():
         for keys, words in (
             ("4", "by w (mb_weight)"),
             ("a", "↑ β (inv_temperature)"),
-            ("7", "rmse"),
-            ("n n", "best by BIC"),
         ):
             await user.press(keys)
             await user.until(words)

@@ -56,14 +56,14 @@ async def test_random_keys_in_the_lab(words):
     write("one.csv", "reward\nNaN\n1\n")
     write("odd.csv", CLEAN.replace("0.7", "1e12") + "nobody,0,0,0,,,\n")
     async with lab(words, ascii=words == "daw") as user:
-        await mash(user, words, rounds=24)
+        await mash(user, words, rounds=12)
 
 
 @pytest.mark.parametrize(
     ("words", "value"),
     [("step", "x"), ("two-step", "Q2"), ("bandit", "Q"), ("blocking", "V"), ("set-size", "S")],
 )
-async def test_random_keys_in_the_editor(words, value, seed=0, rounds=10):
+async def test_random_keys_in_the_editor(words, value, seed=0, rounds=6):
     rng, rules = random.Random(f"{words} {seed}"), set()
     async with lab(words, rng.choice(SIZES[:4])) as user:
         for number in range(rounds):

@@ -23,7 +23,7 @@ SSHD = shutil.which("sshd", path=f"{os.environ.get('PATH', '')}:/usr/sbin")
 CRASHING = """
 from reward_lab.tui import cli
 from reward_lab.tui.screens import keys
-keys.ACTIONS["n"] = lambda *_: 1 / 0
+keys.ACTIONS["r"] = lambda *_: 1 / 0
 raise SystemExit(cli.main([]))
 """
 
@@ -79,7 +79,7 @@ def test_poor_terminals(env, never):
             "(?s)(?=.*WM.*WM)(?=.*RL.*RL.*RL).*= 0.725"
         )  # curves are named, not just coloured
         terminal.send("?")
-        terminal.until("Three learners")
+        terminal.until("Every learner")
         terminal.send("qv")
         terminal.until("v exits")
         assert not re.search(never, terminal.output)
@@ -93,7 +93,7 @@ def test_a_held_key_and_any_resize():
     with Terminal([COMMAND, "two-step"]) as terminal:
         terminal.until(CHART)
         terminal.send("n" * 139 + ARROWS["right"] * 300)
-        terminal.until("(?s)trial 139/139.* 5.00")
+        terminal.until("(?s)trial 139/139.* 20.00")
         assert terminal.output.count(b"/139") < 30  # a burst is drawn a few times, not 139
         for size, shown in (
             ((40, 10), "too small"),
@@ -196,7 +196,7 @@ def test_over_ssh_with_dropped_connections(ssh):
         drop(terminal)
     assert "alpha_pos = 0.12" in Path("kept.toml").read_text()
     with Terminal(ssh("", "-t")) as terminal:
-        terminal.until("restores unsaved settings")
+        terminal.until("Unsaved work")
         terminal.send("u")
         terminal.until("0.14")
         terminal.send("q")
@@ -208,5 +208,5 @@ def test_over_ssh_with_dropped_connections(ssh):
         with Terminal(ssh("play two-step --participant ana", "-t")) as terminal:
             terminal.until(f"(?s){shown}.*{expected}")
             terminal.send(" " + ARROWS["left"])
-            terminal.until("Treasure")
+            terminal.until("(?i)treasure")
             drop(terminal)

@@ -37,8 +37,8 @@ def _to_trials(state: State, by: int) -> State:
 
 
 KEYS = (
-    _pair("↑ ↓", "pick a slider", adjusting.pick, "up", "down"),
-    _pair("← →", "adjust it", adjusting.adjust, "left", "right"),
+    _pair("↑↓", "pick a slider", adjusting.pick, "up", "down"),
+    _pair("←→", "adjust it", adjusting.adjust, "left", "right"),
     _pair("< >", "adjust it by five steps", adjusting.adjust, "<", ">", by=5),
     _one("Enter", "type an exact value", asking.value),
     _one("R", "set its range", asking.slider_range),

@@ -216,7 +216,9 @@ class LabScreen(BaseScreen):
             lines = [row for words in paragraphs if words for row in (*wrapped(words, width), [])]
             lines.append(line(bold("Keys")))
             for shown, meaning in meanings:
-                lines += wrapped(meaning, width, lead=Span(f"{shown:<9}", "accent bold"))
+                lines += wrapped(
+                    meaning, width, lead=Span(f"{self.shell.look.spelled(shown):<9}", "accent bold")
+                )
             return lines
 
         self.open(Reader(self.state.scenario.title, text))
