@@ -261,3 +261,13 @@ async def test_unsaved_settings_are_offered_unless_quit_on_purpose():
         await user.until(lambda: user.lab._keeper._kept)
         await user.press("q")
     assert memory.unsaved() is None
+
+
+async def test_recovery_arrives_and_scrolls(monkeypatch):
+    monkeypatch.setattr("reward_lab.tui.pages.recover.AGENTS", 4)
+    async with lab("bandit --trials 30") as user:
+        await user.press("7")
+        await user.until("rmse")
+        assert "more lines" in user.text
+        await user.press("N")
+        assert ("rmse" in user.text, "back" in user.text) == (False, True)

@@ -109,7 +109,7 @@ def test_a_held_key_and_any_resize():
 
 def test_ctrl_c_cancels_long_work_and_leaves_no_file():
     with Terminal([COMMAND, "run", "step", "--agents", "100000", "-o", "big.csv"]) as terminal:
-        terminal.until(r"Running: \d+%")
+        terminal.until(r"Running.* \d+%")
         terminal.send("\x03")
         assert (terminal.status(), b"Traceback" in terminal.output) == (130, False)
     assert not list(Path().glob("*.csv")) + list(Path().glob(".*.part"))
