@@ -76,10 +76,14 @@ def export_figure(state: State, start: Callable[[Path, bool], object]) -> Prompt
 
 async def write_figure(state: State, jobs: Jobs, path: Path, overwrite: bool) -> Notice:
     """The page's own picture, as it would be with plenty of room."""
+    whose = (
+        f", person {state.person.people[0]}" if state.person and state.scenario.source.files else ""
+    )
+    whose *= state.view.page in ("trials", "sweep", "fit", "landscape")
     roomy = replace(state, projector=True, editing=False)
     try:
         picture = await jobs.completed(lambda: picture_of(roomy, jobs, FIGURE_ROOM))
-        arguments = picture, _format(path), state.scenario.title
+        arguments = picture, _format(path), state.scenario.title + whose
         job = await jobs.completed(lambda: jobs.ask("figure", figure_bytes, *arguments))
         write_bytes(path, [job.result or b""], overwrite)
     except InputError as error:
