@@ -105,4 +105,4 @@ class Numbers(NamedTuple):
 
 def labelled(label: str, value: Sequence[Span]) -> Line:
     """The label goes with its number, when a lesson leaves that out."""
-    return [Span(f"{label} ", "dim", f"label {value[-1].key}"), *value] if value else []
+    return [Span(f"{label} ", "dim", f"label {value[0].key}"), *value] if value else []
