@@ -27,7 +27,8 @@ class RewardLab(Shell):
 
     def action_lessons(self) -> None:
         from reward_lab.scenarios.lessons.progress import Journal
-        from reward_lab.tui.screens.learning import HomeScreen, LessonScreen
+        from reward_lab.tui.screens.learning import HomeScreen
+        from reward_lab.tui.screens.lesson import LessonScreen
 
         if isinstance(lab := self.screen, LabScreen):
             guide = self._lesson.guide if isinstance(self._lesson, LessonScreen) else None

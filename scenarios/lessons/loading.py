@@ -3,7 +3,6 @@
 import ast
 from dataclasses import replace
 from pathlib import Path
-from typing import Literal
 
 from reward_lab.engine.errors import InputError, shown, unknown
 from reward_lab.engine.experiment import SEEDS, Experiment
@@ -12,16 +11,17 @@ from reward_lab.scenarios import loading as scenarios
 from reward_lab.scenarios.document import Section, read_document
 from reward_lab.scenarios.learners.loading import read_learners
 from reward_lab.scenarios.lessons.course import builtin_lessons
-from reward_lab.scenarios.lessons.expressions import check_template, parse
+from reward_lab.scenarios.lessons.exercises import (
+    read_goal,
+    read_marks,
+    read_prose,
+    read_question,
+    rewritten,
+)
+from reward_lab.scenarios.lessons.expressions import parse
 from reward_lab.scenarios.lessons.lesson import (
-    Choice,
-    Goal,
     Lesson,
-    Mark,
-    Mistake,
-    Question,
     Step,
-    with_equations,
 )
 from reward_lab.scenarios.lessons.study import Study
 from reward_lab.scenarios.lessons.study_table import read_study
@@ -30,16 +30,11 @@ from reward_lab.scenarios.values import read_values
 from reward_lab.scenarios.view import MAX_PINS, VIEW_KEYS, read_view
 
 MAX_STEPS = 200
-MAX_CHOICES = 5
 _STEP_KEYS = (
     "text", "scenario", "learner", "equations", "own_rule", "preset", "set", "task", "seed",
     "simulated", "study", "beside", "sliders", "arithmetic", "lines", "editor", "without", "marks",
     "heights", "claims", "question", "goal",
 )  # fmt: skip
-# Each kind of mark, with the keys of its heights.
-_MARKS: dict[Literal["point", "gap", "level", "curve", "line"], tuple[str, ...]] = {
-    "point": (), "gap": ("from", "to"), "level": ("y",), "curve": (), "line": (),
-}  # fmt: skip
 
 
 def is_lesson(name: str) -> bool:
@@ -110,13 +105,13 @@ def _step(table: Section, before: Step | None, folder: Path) -> Step:
         scenario = scenario.with_view(page="sweep")
     return Step(
         scenario,
-        _prose(table, "text"),
+        read_prose(table, "text"),
         sliders,
         table.flag("arithmetic", True),
         claims,
-        _question(table.section("question")) if "question" in table else None,
-        _goal(table.section("goal"), scenario) if "goal" in table else None,
-        _marks(table),
+        read_question(table.section("question")) if "question" in table else None,
+        read_goal(table.section("goal"), scenario) if "goal" in table else None,
+        read_marks(table),
         table.texts("lines"),
         table.texts("without") if "without" in table else without,
         _beside(table, scenario, folder),
@@ -136,25 +131,13 @@ def _scenario(table: Section, folder: Path) -> Scenario:
         return scenarios.load(name, folder)
 
 
-def _rewritten(scenario: Scenario, table: Section) -> Scenario:
-    """`equations` holds a new `start` or `trial`, or both."""
-    equations, learner = table.section("equations"), scenario.experiment.learner
-    equations.allow("start", "trial")
-    with equations.at():
-        start, trial = (
-            equations.text("start", learner.start),
-            equations.text("trial", learner.trial),
-        )
-        return with_equations(scenario, start, trial)
-
-
 def _overlaid(scenario: Scenario, table: Section, folder: Path) -> Scenario:
     if "learner" in table:
         learners = read_learners(table, scenario.task, folder)
         with table.at("learner"):
             scenario = scenario.with_learners(learners)
     if "equations" in table:
-        scenario = _rewritten(scenario, table)
+        scenario = rewritten(scenario, table)
     if preset := table.text("preset"):
         with table.at("preset"):
             scenario = scenario.with_values(scenario.preset(preset))
@@ -207,82 +190,3 @@ def _heights(table: Section) -> tuple[float, ...]:
         with table.at("heights"):
             raise InputError(f"found {low:g} then {high:g}; the lower end comes first.")
     return low, high
-
-
-def _prose(table: Section, key: str) -> str:
-    text = " ".join(table.text(key).split())
-    with table.at(key):
-        check_template(text)
-    return text
-
-
-def _expression(table: Section, key: str) -> str:
-    table.require(key)
-    is_number = isinstance(table.content[key], int | float)
-    text = repr(table.number(key)) if is_number else table.text(key)
-    with table.at(key):
-        parse(text)
-    return text
-
-
-def _marks(table: Section) -> tuple[Mark, ...]:
-    marks = []
-    for entry in table.sections("marks"):
-        kinds = [kind for kind in _MARKS if kind in entry]
-        if len(kinds) != 1:
-            with entry.at():
-                raise InputError(f"a mark has exactly one of the keys {', '.join(_MARKS)}.")
-        kind, heights = kinds[0], _MARKS[kinds[0]]
-        entry.allow(kind, "label", *heights, *(["x"] if kind in ("point", "gap") else []))
-        x = _expression(entry, "x") if "x" in entry else ""
-        ends = tuple(_expression(entry, key) for key in heights)
-        marks.append(Mark(kind, entry.text(kind), _prose(entry, "label"), x, ends))
-    return tuple(marks)
-
-
-def _question(table: Section) -> Question:
-    table.require("ask")
-    common = ("ask", "explain", "choices", "hide", "hide_from", "marks")
-    question = Question(
-        _prose(table, "ask"),
-        _prose(table, "explain"),
-        hide=table.texts("hide") if "hide" in table else None,
-        hide_from=table.number("hide_from") if "hide_from" in table else None,
-        marks=_marks(table),
-    )
-    if "choices" not in table:
-        table.allow(*common, "answer", "tolerance", "mistakes")
-        mistakes = []
-        for entry in table.sections("mistakes"):
-            entry.allow("answer", "feedback")
-            mistakes.append(Mistake(_expression(entry, "answer"), _prose(entry, "feedback")))
-        return replace(
-            question,
-            answer=_expression(table, "answer"),
-            tolerance=table.number("tolerance", (0, HUGE), Question.tolerance),
-            mistakes=tuple(mistakes),
-        )
-    table.allow(*common)
-    choices = []
-    for entry in table.sections("choices"):
-        entry.allow("text", "feedback", "correct")
-        entry.require("text")
-        choices.append(
-            Choice(_prose(entry, "text"), _prose(entry, "feedback"), entry.flag("correct", False))
-        )
-    if not 2 <= len(choices) <= MAX_CHOICES or sum(choice.correct for choice in choices) != 1:
-        with table.at("choices"):
-            raise InputError(f"allowed are 2 to {MAX_CHOICES} choices, one with correct = true.")
-    return replace(question, choices=tuple(choices))
-
-
-def _goal(table: Section, scenario: Scenario) -> Goal:
-    table.allow("ask", "test", "solution", "equations", "hint", "explain", "now")
-    table.require("ask", "test", "equations" if "equations" in table else "solution")
-    equations = None
-    if "equations" in table:
-        scenario = _rewritten(scenario, table)
-        equations = scenario.experiment.learner.start, scenario.experiment.learner.trial
-    solution = read_values(scenario.experiment, table.section("solution"))
-    ask, hint, explain, now = (_prose(table, key) for key in ("ask", "hint", "explain", "now"))
-    return Goal(ask, _expression(table, "test"), solution, hint, explain, now, equations)

@@ -24,7 +24,8 @@ _NUMBER = re.compile(r"−?[\d.]+")
 
 def editor_height(state: State, rows: int) -> int:
     """Of so many rows for the chart and the editor."""
-    most = max(min(rows - CHART_ROWS, rows * 3 // 5), FEWEST_ROWS)
+    kept = CHART_ROWS - 4 * bool(state.framing)  # in a lesson, the words have taken some already
+    most = max(min(rows - kept, rows * 3 // 5), FEWEST_ROWS)
     return height_for(editing.texts(state), most) if state.editing else 0
 
 
