@@ -8,8 +8,8 @@ import tomli_w
 
 from reward_lab.engine.errors import InputError
 from reward_lab.engine.files import write_text
-from reward_lab.scenarios.document import FORMAT, read_document
-from reward_lab.scenarios.memory import state_file
+from reward_lab.scenarios.document import FORMAT
+from reward_lab.scenarios.memory import read_own, state_file
 
 
 class Texts(NamedTuple):
@@ -38,6 +38,6 @@ def kept_drafts() -> Drafts:
                 int(entry.number("learner", (0, 100))): Texts(
                     entry.text("start"), entry.text("trial")
                 )
-                for entry in read_document(path).sections("drafts")
+                for entry in read_own(path).sections("drafts")
             }
     return {}

@@ -2,14 +2,14 @@
 
 import getpass
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 
 from platformdirs import user_state_path
 
 from reward_lab.engine.errors import InputError
-from reward_lab.engine.files import private_folder
-from reward_lab.scenarios.loading import load
+from reward_lab.engine.files import private_folder, read_bytes
+from reward_lab.scenarios.document import MAX_BYTES, Section, parse_document
+from reward_lab.scenarios.loading import read_scenario
 from reward_lab.scenarios.saving import save
 from reward_lab.scenarios.scenario import Scenario
 
@@ -17,6 +17,11 @@ from reward_lab.scenarios.scenario import Scenario
 def state_file(name: str) -> Path | None:
     folder = private_folder(user_state_path("reward-lab"))
     return folder and folder / name
+
+
+def read_own(path: Path) -> Section:
+    """We wrote it, so its encoding is known, and the first chart need not load the detector."""
+    return parse_document(read_bytes(path, MAX_BYTES).decode(errors="replace"), str(path))
 
 
 def keep_unsaved(scenario: Scenario | None) -> None:
@@ -32,7 +37,7 @@ def keep_unsaved(scenario: Scenario | None) -> None:
 def unsaved() -> Scenario | None:
     if (path := state_file("unsaved.toml")) and path.exists():
         with suppress(InputError):
-            return replace(load(path), origin="")
+            return read_scenario(read_own(path), path)
     return None
 
 
