@@ -47,7 +47,9 @@ def colour(style: str) -> str:
 
 
 def draw_chart(chart: Chart, on: Axes) -> None:
-    lines = [curve for curve in chart.curves if curve.kind == "line" and not curve.pin]
+    lines = [
+        curve for curve in chart.curves if curve.kind == "line" and not curve.pin and len(curve.x)
+    ]
     named: dict[str, Any] = {}
     for curve in chart.curves:
         drawn = _curve(_within(curve, chart), on)
@@ -56,7 +58,9 @@ def draw_chart(chart: Chart, on: Axes) -> None:
             every = (0.02 + 0.12 * place / len(lines), 0.12) if len(curve.x) > 12 else None
             drawn.set(marker=_SHAPES[place % len(_SHAPES)], markersize=4, markevery=every)
         if curve.label and (len(curve.x) or curve.label not in named):
-            named[curve.label] = drawn
+            styles = {other.style for other in chart.curves if other.label == curve.label}
+            neutral = replace(curve, x=curve.x[:0], y=curve.y[:0], style="dim", errors=None)
+            named[curve.label] = drawn if len(styles) == 1 else _curve(neutral, on)
     for curve in lines if chart.cursor is not None else ():
         x = float(chart.cursor or 0)
         on.plot(

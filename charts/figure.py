@@ -60,7 +60,8 @@ def render(picture: Picture, format: str, title: str = "") -> bytes:
 def _lines(leaf: Note | Lines, width: float) -> Lines:
     if not isinstance(leaf, Note):
         return leaf
-    return [[Span(row, leaf.style)] for row in textwrap.wrap(leaf.text, int(width / LETTER) - 12)]
+    rows = textwrap.wrap(leaf.text, int(width / LETTER) - 12, break_on_hyphens=False)
+    return [[Span(row, leaf.style)] for row in rows]
 
 
 def _width(picture: Picture) -> float:
@@ -157,6 +158,6 @@ def _write(lines: Lines, on: Axes, font: str) -> None:
                     size=TEXT_POINTS,
                     color=axes.colour(span.style),
                     weight="bold" if "bold" in span.style else "normal",
-                    in_layout=False,
+                    in_layout=row == len(lines) - 1,  # so that none is cut off
                 )
             column += len(text)

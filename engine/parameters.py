@@ -50,7 +50,11 @@ class Parameter:
     @property
     def long(self) -> str:
         is_spelt_out = self.symbol.isascii() and len(self.symbol) > 1
-        return self.name if is_spelt_out else f"{self.symbol} ({self.name})"
+        return (
+            self.name
+            if is_spelt_out or self.symbol == self.name
+            else f"{self.symbol} ({self.name})"
+        )
 
     def checked(self, value: object) -> float:
         return checked_number(value, self.valid, self.integer)

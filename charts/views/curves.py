@@ -79,6 +79,9 @@ def over_trials(
     if not curves:
         return None
     names = [len(curve.label) + 1 for curve in curves if curve.label and not curve.pin]
+    if any(curve.pin > len(scene.pins) for curve in curves):  # among learners, say whose lines
+        name = learner_thing(scene.run.experiment, scene.trace.learner.name).name
+        title, behind = f"{title}: {name}", [*behind, Curve(np.zeros(0), np.zeros(0), "dim", name)]
     limits: Range = (scene.trials[0] - 1, scene.trials[-1])
     chart = Chart(
         [*behind, *curves],

@@ -75,3 +75,16 @@ def test_matplotlib_waits_until_a_figure_is_wanted():
         "sys.exit('matplotlib' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", code], capture_output=True).returncode == 0
+
+
+def test_the_legend_names_every_learner():
+    (axes, *_) = api.plot_run("blocking", learner=["rescorla-wagner", "pearce-hall"]).axes
+    assert legend(axes) == ["A", "B", "C", "D", "rescorla-wagner", "pearce-hall"]
+
+
+def test_a_parameter_that_is_its_own_symbol_is_named_once(tmp_path):
+    rule = tmp_path / "mine.toml"
+    equations = 'start = "V = 0"\ntrial = "V += c * (reward - V)"'
+    rule.write_text(f'format = 1\ntask = "rules"\n{equations}\n[parameters]\nc = 0.2')
+    (axes, *_) = api.plot_sweep("step", {"c": (0, 1, 2)}, learner=rule, agents=2).axes
+    assert axes.get_xlabel() == "c"
