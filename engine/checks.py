@@ -85,11 +85,17 @@ def _in_the_datas_unit(
 ) -> tuple[Experiment, list[Finding]]:
     """A default suits rewards of 0 to 1. Nobody chose it, so data are not failed for it."""
     span = experiment.scale(data).span
+    # A typed learner whose β suits these rewards as it stands was written for them.
+    suited = {
+        p.owner
+        for p in experiment.parameters
+        if "unit" in p.unstated and p.reward_power < 0 and 1 <= (p.default or 0) * span <= 50
+    }
     moved = {
         p.name: p.default * span**p.reward_power
         for p in experiment.parameters
         if data and p.default and p.reward_power and p.name not in experiment.chosen
-        if experiment.values.get(p.name) == p.default and span != 1
+        if experiment.values.get(p.name) == p.default and span != 1 and p.owner not in suited
     }
     notes = [
         Finding(

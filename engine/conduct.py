@@ -31,12 +31,14 @@ def findings(experiment: Experiment, model: Model) -> list[Finding]:
     found = _of_choices(done) if model.task.moves else _of_cues(experiment, done)
     # The same trials as one long life, for growth that is too slow to show in the task.
     rows = tiled(drawn.rows)
+    rows["trial"] = np.arange(len(rows)) + rows["trial"][0]
     life = replace(drawn, rows=rows, starts=np.array([0, len(rows)]), people=["1"])
     try:
         return _of_growth(trace(model, values, life, True, compiled=False)) + found
     except InputError as error:
         title = f"The equations fail within {len(rows):,} trials"
-        return [Finding("problem", title, str(error), _DAMP), *found]
+        remedy = "It runs for as long as this task does, but longer data would stop it."
+        return [Finding("problem", title, str(error), remedy), *found]
 
 
 _DAMP = "An update should pull the value towards a target, as V += alpha * (reward - V) does."

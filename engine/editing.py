@@ -8,7 +8,7 @@ from reward_lab.engine.errors import InputError
 from reward_lab.engine.experiment import Experiment
 from reward_lab.engine.learner import MAX_PARAMETERS, NO_LEARNING, Learner, Variant
 from reward_lab.engine.model import parameters_of
-from reward_lab.engine.parameters import HUGE, Parameter, checked_number, find, round_step
+from reward_lab.engine.parameters import ASSUMED, HUGE, Parameter, checked_number, find, round_step
 from reward_lab.engine.task import Task
 
 
@@ -76,7 +76,8 @@ def _parameters(task: Task, old: Learner, start: str, trial: str) -> tuple[Param
             name = spellings.get(use.id, use.id)
             if name not in (*assigned, *task.names, *old.inputs):
                 about = "a parameter of your own."
-                known.setdefault(name, Parameter(name, name, about, 0.5, owner=old.name, new=True))
+                new = Parameter(name, name, about, 0.5, owner=old.name, new=True, unstated=ASSUMED)
+                known.setdefault(name, new)
                 used.add(name)
             if len(used) > MAX_PARAMETERS:
                 raise block.error(
@@ -131,7 +132,7 @@ def with_range(experiment: Experiment, name: str, low: float, high: float) -> Ex
         if (p.owner, p.name) != (named.owner, named.name.removeprefix(f"{named.group}.")):
             return p
         default = values[named.name]
-        return replace(p, valid=ends, default=default, step=round_step(ends))
+        return replace(p, valid=ends, default=default, step=round_step(ends), plausible=None)
 
     learners = (
         replace(x, parameters=tuple(map(ranged, x.parameters))) for x in experiment.learners
@@ -143,5 +144,5 @@ def with_range(experiment: Experiment, name: str, low: float, high: float) -> Ex
 def _is_bare(experiment: Experiment, p: Parameter) -> bool:
     """Someone's own, with nothing declared that rests on its range: as a new one is once saved."""
     is_own = any(x.name == p.owner and not x.builtin for x in experiment.learners)
-    is_declared = p.bounds or p.plausible or p.integer or p.prior.arguments or p.default is None
+    is_declared = p.bounds or p.integer or p.unstated != ASSUMED or p.default is None
     return is_own and not is_declared

@@ -30,10 +30,10 @@ def unknown(kind: str, found: object, allowed: Iterable[str], most: int = 20) ->
     return InputError(f"unknown {kind} {shown(found)}.{hint} {choices}")
 
 
-def nearest(found: str, names: Iterable[str]) -> str:
+def nearest(found: str, names: Iterable[str], cutoff: float = 0.5) -> str:
     """The name most like it, in any letter case, if one is near enough to be what was meant."""
     by_lower = {name.lower(): name for name in names}
-    close = difflib.get_close_matches(found[:200].lower(), by_lower, n=1, cutoff=0.5)
+    close = difflib.get_close_matches(found[:200].lower(), by_lower, n=1, cutoff=cutoff)
     return by_lower[close[0]] if close else ""
 
 

@@ -1,12 +1,13 @@
 """The immutable value that every computation starts from."""
 
 import functools
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 import numpy as np
 
+from reward_lab.engine.assumed import completed
 from reward_lab.engine.dataset import Dataset, Scale, input_field, record
 from reward_lab.engine.errors import InputError, located, shown, unknown
 from reward_lab.engine.learner import NO_LEARNING, Learner, Variant
@@ -33,7 +34,8 @@ class Experiment:
     bounds: Mapping[str, Range] = field(default_factory=dict)
     priors: Mapping[str, Prior] = field(default_factory=dict)
     ranges: Mapping[str, Range | Exponential] = field(default_factory=dict)  # for `recover`
-    null: Learner | None = field(default=None, compare=False, repr=False)  # the task's `baseline`
+    # The task's usual learner and its baseline, which others are modelled on and compared with.
+    builtins: tuple[Learner, ...] = field(default=(), compare=False, repr=False)
     chosen: frozenset[str] = field(default=frozenset(), compare=False)  # values that someone set
 
     def __post_init__(self) -> None:
@@ -58,15 +60,18 @@ class Experiment:
     def _named(self) -> list[tuple[Parameter, ...]]:
         """Each learner's parameters, and the task's, under their names here."""
 
-        def named(learner: Learner, parameter: Parameter) -> Parameter:
-            if len(self.learners) == 1 or parameter not in learner.parameters:
-                return parameter
-            return replace(parameter, name=f"{learner.name}.{parameter.name}", group=learner.name)
+        def named(learner: Learner) -> Iterator[Parameter]:
+            declared, options = parameters_of(self.task, learner), self.task.options(self.settings)
+            model = Model(self.task, learner, Scale(), options, declared)
+            for index, p in enumerate(completed(model, self.builtins)):
+                is_prefixed = len(self.learners) > 1 and index < len(learner.parameters)
+                yield (
+                    replace(p, name=f"{learner.name}.{p.name}", group=learner.name)
+                    if is_prefixed
+                    else p
+                )
 
-        return [
-            tuple(named(learner, p) for p in parameters_of(self.task, learner))
-            for learner in self.learners
-        ]
+        return [tuple(named(learner)) for learner in self.learners]
 
     @property
     def parameters(self) -> tuple[Parameter, ...]:
@@ -133,7 +138,7 @@ class Experiment:
     def baseline(self) -> "Experiment":
         """With biases only: the learner's own `no-learning` variant, or else the task's."""
         self.task.require_choices()
-        learners = (one for one in (*self.learners, self.null) if one)
+        learners = (*self.learners, *self.builtins)
         learner, variant = next(
             (one, v) for one in learners for v in one.variants if v.name == NO_LEARNING
         )
@@ -164,7 +169,7 @@ class Experiment:
     def _with(
         self, learners: tuple[Learner, ...], keep_all: bool, by_name: bool = True
     ) -> "Experiment":
-        new = Experiment(self.task, learners, self.settings, {}, self.seed, null=self.null)
+        new = Experiment(self.task, learners, self.settings, {}, self.seed, builtins=self.builtins)
         sources = {}
         for old in sorted(self.parameters, key=lambda p: p.owner in [x.name for x in learners]):
             for successor in successors(old, new.parameters, by_name and len(self.learners) == 1):
@@ -223,7 +228,10 @@ class Experiment:
         """The scenario's own, or else the learner's in the rewards' unit."""
         low, high = parameter.bounds or parameter.valid
         unit = scale.span**parameter.reward_power
-        usual = max(low * unit, parameter.valid[0]), min(high * unit, parameter.valid[1])
+        ends = [low * unit, high * unit]
+        if "unit" in parameter.unstated:  # they may have been written for these very rewards
+            ends += [low, high]
+        usual = max(min(ends), parameter.valid[0]), min(max(ends), parameter.valid[1])
         low, high = self.bounds.get(parameter.name, scale if parameter.default is None else usual)
         return float(low), float(high)
 
@@ -264,12 +272,12 @@ def default_experiment(
     task: Task,
     learners: Sequence[Learner],
     phases: Sequence[object] = (),
-    null: Learner | None = None,
+    builtins: Sequence[Learner] = (),
 ) -> Experiment:
     settings: dict[str, object] = {name: setting.default for name, setting in task.settings.items()}
     if task.scheduled:
         settings["phases"] = tuple(phases)
-    return Experiment(task, (), settings, {}, null=null).with_learners(learners)
+    return Experiment(task, (), settings, {}, builtins=tuple(builtins)).with_learners(learners)
 
 
 def checked_values(experiment: Experiment, given: Mapping[str, object]) -> dict[str, float]:

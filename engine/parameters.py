@@ -16,6 +16,7 @@ Values: TypeAlias = Mapping[str, float]
 
 # Stands in for "any number": products of three such numbers still cannot overflow.
 HUGE = 1e12
+ASSUMED = frozenset({"unit", "prior"})  # for a typed parameter, unless its file gives them
 UNIFORM = Prior("uniform")
 
 
@@ -41,6 +42,7 @@ class Parameter:
     plausible: Range | None = None  # where `recover` draws from, for rewards of 0 to 1
     group_prior: tuple[float, float] | None = None  # a group fit's m and s, for rewards of 0 to 1
     reward_power: int = 0  # its unit is reward to this power
+    unstated: frozenset[str] = frozenset()  # of ASSUMED
 
     @property
     def short(self) -> str:

@@ -127,7 +127,8 @@ class Trace:
             return
         index = int((self.states[self.ends, FAULT] > 0).argmax())
         person = self.data.people[int(np.searchsorted(self.data.starts, index, "right")) - 1]
-        whose = f" of {person}" if self.data.origins else f" of agent {person}" * (person != "1")
+        who = "participant" if self.data.account else "agent"
+        whose = f" of {who} {person}" if self.data.account or person != "1" else ""
         given = list(self.model.given(self.values).items())[3:]
         values = ", ".join(f"{name} = {value:g}" for name, value in given)
         occasion = (

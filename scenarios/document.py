@@ -28,6 +28,7 @@ _TOO_LARGE = {
 _CAPTIONS = ("title", "description", "label", "text")
 _SYNTAX_HINTS = {
     "\xa0": "The line has a non-breaking space. Type it again.",
+    r"""^\s*[^\s"'#=]*[^\x00-\x7f][^\s=]*\s*=""": 'Put such a name in quotation marks: "α" = 0.3.',
     r"=\s*-?\d+,\d": "Write decimals with a point, as in 0.5.",
     r"[=\[,]\s*-?\.\d": "Put a 0 before the point, as in 0.5.",
     "[“”‘’]": 'Use straight quotation marks (").',

@@ -32,12 +32,23 @@ _REMEDIES: dict[type[ast.AST], str] = {
     ast.BitXor: "^ is not a power here. Write ** instead, as in x ** 2.",
     ast.BitAnd: "write 'and' in place of &.",
     ast.BitOr: "write 'or' in place of |.",
+    ast.Mod: "there is no %. For every nth trial, count up and set the count back to 0.",
+    ast.FloorDiv: "there is no //. Write / to divide.",
     ast.MatMult: "there is no @. Write sum(a * b).",
     ast.Attribute: "there are no dots. Write exp(x) for np.exp(x), and sum(Q) for Q.sum().",
     ast.Slice: "there are no slices. Q is the whole table, and Q[0] a row or a cell.",
     ast.Tuple: "a comma does not belong here. Write decimals as 0.5, and a table as [a, b].",
     ast.For: "there are no loops. Arithmetic on a table acts on every cell.",
     ast.While: "there are no loops. Arithmetic on a table acts on every cell.",
+}
+_STAND_INS = {
+    **dict.fromkeys(("sigmoid", "expit"), "logistic(x)"),
+    **dict.fromkeys(("zeros", "ones", "full"), "table(value, n)"),
+    "ln": "log(x)",
+    "tanh": "2 * logistic(2 * x) - 1",
+    "sign": "(x > 0) - (x < 0)",
+    "clip": "min(max(x, lowest), highest)",
+    "argmax": "Q == max(Q), which has a 1 at each largest value",
 }
 _OTHERWISE = "this is not in the language. Allowed are assignments, if, choose and arithmetic."
 
@@ -267,10 +278,9 @@ def _check_call(block: Block, node: ast.expr, name: str, count: int, keywords: b
     if name == "before" and block.section not in ("start", "trial") and count == 1:
         return
     if name not in FUNCTIONS:
-        close = nearest(
-            {"sigmoid": "logistic", "ln": "log", "zeros": "table"}.get(name, name), FUNCTIONS
-        )
+        close = nearest(name, FUNCTIONS, cutoff=0.7)
         remedy = f"Did you mean '{close}'?" if close else f"To multiply, write {name} * (…)."
+        remedy = f"Write {_STAND_INS[name]}." if name in _STAND_INS else remedy
         raise block.error(
             node, f"'{name}' is not a function. {remedy} Allowed: {', '.join(FUNCTIONS)}."
         )

@@ -83,8 +83,9 @@ def learner_text(learner: Learner) -> str:
 
 
 def usual_experiment(task: Task, phases: Sequence[object] = ()) -> Experiment:
-    null = builtin(task.baseline) if task.baseline else None
-    return default_experiment(task, [builtin(name) for name in task.learners], phases, null)
+    usual = [builtin(name) for name in task.learners]
+    baseline = [builtin(task.baseline)] if task.baseline else []
+    return default_experiment(task, usual, phases, usual + baseline)
 
 
 def with_learners(experiment: Experiment, learners: Sequence[Learner]) -> Experiment:

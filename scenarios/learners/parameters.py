@@ -7,7 +7,7 @@ from dataclasses import replace
 from reward_lab.engine.errors import InputError, shown
 from reward_lab.engine.export import harmless
 from reward_lab.engine.learner import MAX_PARAMETERS
-from reward_lab.engine.parameters import HUGE, Parameter, Range, checked_number, round_step
+from reward_lab.engine.parameters import ASSUMED, HUGE, Parameter, Range, checked_number, round_step
 from reward_lab.engine.task import Task
 from reward_lab.scenarios.document import Section
 from reward_lab.scenarios.priors import prior_table, read_prior
@@ -16,7 +16,7 @@ KEYS = (
     *("default", "range", "bounds", "integer", "unit", "step", "symbol", "label", "aliases"),
     *("help", "fitted", "prior", "plausible", "group_prior"),
 )
-UNITS = {"reward": 1, "1/reward": -1}
+UNITS = {"reward": 1, "1/reward": -1, "none": 0}
 MAX_COMBINATIONS = 500  # of the whole-number parameters, each of which a fit tries
 MAX_NAME = 60
 
@@ -39,7 +39,10 @@ def read_parameters(table: Section, task: Task, owner: str) -> tuple[Parameter, 
     for key, value in table.content.items():
         entry = table.section(key) if isinstance(value, dict) else None
         with table.at(key):
-            parameter = Parameter(checked_name(key, task), "", "", 0.0, owner=owner)
+            unstated = frozenset(name for name in ASSUMED if not entry or name not in entry)
+            parameter = Parameter(
+                checked_name(key, task), "", "", 0, owner=owner, unstated=unstated
+            )
             if entry is None:
                 parameter = _completed(parameter, value)
         parameters.append(_declared(entry, parameter, task) if entry else parameter)
@@ -149,13 +152,13 @@ def parameter_table(parameter: Parameter) -> object:
         "range": p.valid != (0, 1) and [x * math.inf if abs(x) == HUGE else x for x in p.valid],
         "bounds": p.bounds,
         "integer": p.integer,
-        "unit": next((unit for unit, power in UNITS.items() if power == p.reward_power), ""),
+        "unit": "unit" not in p.unstated and {n: u for u, n in UNITS.items()}[p.reward_power],
         "step": p.step != bare.step and p.step,
         "symbol": p.symbol != p.name and p.symbol,
         "label": p.label,
         "aliases": p.aliases,
         "help": p.help,
-        "prior": p.prior.arguments and prior_table(p.prior),
+        "prior": "prior" not in p.unstated and prior_table(p.prior),
         "plausible": p.plausible,
         "group_prior": p.group_prior,
     }

@@ -196,3 +196,36 @@ def test_old_compiled_code_is_pruned(tmp_path, monkeypatch):
             "native.learner_2",
         )
     ]
+
+
+@pytest.mark.parametrize(
+    ("file", "expected"),
+    [
+        (REFERENCE / "hybrid.toml", {"beta": -1, "pi": 1, "rho": 1}),
+        (REFERENCE / "daw.toml", {"beta": -1, "pi": 1}),
+        (REFERENCE / "kalman.toml", {"beta": -1, "bonus": 1}),
+        (("beta * Q", "Q / beta"), {"beta": 1}),
+        (("beta * Q", "beta * (Q > midpoint)"), {}),
+    ],
+)
+def test_units_follow_from_the_equations(file, expected):
+    if isinstance(file, tuple):
+        file = write("mine.toml", FORGETS.replace(*file))
+    parameters = load(file).experiment.parameters
+    assert {p.name: p.reward_power for p in parameters if p.reward_power} == expected
+
+
+def test_a_typed_copy_of_a_built_in_ties_with_it_in_any_unit():
+    text = FORGETS.replace("Q += ϕ * (midpoint - Q)\n", "").replace("[0, 20]", "[0, 100]")
+    learners = [write("copy.toml", text), "q-learning"]
+    data = api.run("bandit-reversal", agents=2)[["participant", "action", "reward"]]
+    fits = [
+        api.fit("bandit", data.assign(reward=data.reward * unit), learner=learners)
+        for unit in (1, 100, 0.05)
+    ]
+    for table in fits:
+        built_in = fits[0][fits[0].variant == "q-learning"].set_index("participant")
+        ours = table[table.variant == "copy"].set_index("participant")
+        expected = built_in.loc[ours.index]
+        np.testing.assert_allclose(ours[["alpha", "nll"]], expected[["alpha", "nll"]], atol=2e-3)
+        np.testing.assert_allclose(ours.log_evidence, expected.log_evidence, atol=0.15)

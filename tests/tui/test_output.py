@@ -68,3 +68,9 @@ def test_a_log_is_told_the_time_left(capsys, monkeypatch):
             clock[0] = 2 * done
             on_progress.get()(done, 50)
     assert capsys.readouterr().err == "Fitting: 4%, 0:01:36 left\n"
+
+
+def test_text_is_not_written_under_another_formats_ending(cli):
+    status, _, err = cli("run bandit -o trials.xlsx")
+    assert (status, Path("trials.xlsx").exists()) == (2, False)
+    assert "csv" in err

@@ -19,6 +19,25 @@ from reward_lab.tui.drawing.look import Look, locale_is_unicode
 from reward_lab.tui.drawing.text import Lines
 
 FIGURES = ("png", "svg", "pdf")
+# Text in a file with such an ending would only fail to open.
+_NOT_WRITTEN = {
+    *("jpg", "jpeg", "gif", "tif", "tiff", "bmp", "webp", "eps", "ps"),
+    *(
+        "xlsx",
+        "xls",
+        "ods",
+        "mat",
+        "docx",
+        "pptx",
+        "sav",
+        "rds",
+        "npy",
+        "npz",
+        "parquet",
+        "zip",
+        "gz",
+    ),
+}
 
 
 def notice(text: str, ascii: bool = False) -> None:
@@ -33,6 +52,11 @@ class Output:
         self._force = options.force
         ending = self.path.suffix.lower()[1:] if self.path else ""
         self.is_figure = ending in FIGURES
+        if ending in _NOT_WRITTEN:
+            kinds = ", ".join(("txt", "csv", "json", *FIGURES * figures))
+            raise InputError(
+                f"{self.path}: .{ending} files are not written. End it in one of {kinds}."
+            )
         if self.is_figure and not figures:
             raise InputError(f"{self.path}: this command draws no figure. Choose another ending.")
         if self.is_figure and options.format:
