@@ -56,7 +56,7 @@ def of_agents(experiment: Experiment, data: Dataset | None = None) -> list[Findi
     judged = like_data(_in_the_datas_unit(experiment, data)[0], data)
     found, scale = [], experiment.scale(data)
     for one, model in zip(judged.apart(), judged.models(), strict=True):
-        shown = conduct.findings(judged, model)
+        shown = conduct.findings(judged, model, data)
         if judged.task.moves and not any(finding.title == conduct.FAILS for finding in shown):
             shown += of_group(of_live_group(one), scale.span)
         own = stated(judged, model, judged.resolved(scale))
@@ -89,7 +89,7 @@ def _in_the_datas_unit(
     suited = {
         p.owner
         for p in experiment.parameters
-        if "unit" in p.unstated and p.reward_power < 0 and 1 <= (p.default or 0) * span <= 50
+        if p.has_implied_unit and p.reward_power < 0 and 1 <= (p.default or 0) * span <= 50
     }
     moved = {
         p.name: p.default * span**p.reward_power

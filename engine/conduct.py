@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from reward_lab.engine.dataset import tiled
+from reward_lab.engine.dataset import Dataset, tiled
 from reward_lab.engine.errors import InputError
 from reward_lab.engine.experiment import Experiment
 from reward_lab.engine.findings import Finding
@@ -17,14 +17,13 @@ FAILS = "The equations fail"
 NEAR_RANDOM, NEAR_FIXED = 0.1, 0.99  # of the way from a guess to certainty
 
 
-def findings(experiment: Experiment, model: Model) -> list[Finding]:
+def findings(experiment: Experiment, model: Model, data: Dataset | None) -> list[Finding]:
     values, agents = experiment.resolved(model.scale), max(TRIALS // experiment.trials, 1)
-    drawn = draw(experiment, range(agents))
-    if agents == 1:
-        rows = drawn.rows[:TRIALS]
-        drawn = replace(drawn, rows=rows, starts=np.array([0, len(rows)]))
+    drawn = _first_trials(draw(experiment, range(agents)))
     try:
         done = trace(model, values, drawn, True, compiled=False)
+        if data and model.task.moves:  # the scenario's rewards may be nothing like theirs
+            done = trace(model, values, _first_trials(data), False, compiled=False)
     except InputError as error:
         remedy = "A fit takes such values to be impossible. Change the line, or the ranges."
         return [Finding("problem", FAILS, str(error), remedy)]
@@ -39,6 +38,13 @@ def findings(experiment: Experiment, model: Model) -> list[Finding]:
         title = f"The equations fail within {len(rows):,} trials"
         remedy = "It runs for as long as this task does, but longer data would stop it."
         return [Finding("problem", title, str(error), remedy), *found]
+
+
+def _first_trials(data: Dataset) -> Dataset:
+    starts = np.unique(np.minimum(data.starts, TRIALS))
+    return replace(
+        data, rows=data.rows[:TRIALS], starts=starts, people=data.people[: len(starts) - 1]
+    )
 
 
 _DAMP = "An update should pull the value towards a target, as V += alpha * (reward - V) does."
@@ -64,6 +70,8 @@ def _of_growth(done: Trace) -> list[Finding]:
 def _of_choices(done: Trace) -> list[Finding]:
     guess, moves = 1 / done.model.options, range(len(done.model.task.moves))
     favourites = np.array([done.policy(move).max(axis=1) for move in moves])
+    if not (favourites := favourites[:, ~done.data.rows["missed"]]).size:
+        return []
     is_random = (favourites.mean() - guess) / (1 - guess) < NEAR_RANDOM
     # Before anything is learned, even the greediest learner can only guess.
     favourite = favourites.mean() if is_random else favourites[favourites > guess + 1e-9].mean()

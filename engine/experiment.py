@@ -229,7 +229,7 @@ class Experiment:
         low, high = parameter.bounds or parameter.valid
         unit = scale.span**parameter.reward_power
         ends = [low * unit, high * unit]
-        if "unit" in parameter.unstated:  # they may have been written for these very rewards
+        if parameter.has_implied_unit:  # they may have been written for these very rewards
             ends += [low, high]
         usual = max(min(ends), parameter.valid[0]), min(max(ends), parameter.valid[1])
         low, high = self.bounds.get(parameter.name, scale if parameter.default is None else usual)

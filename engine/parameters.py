@@ -58,6 +58,11 @@ class Parameter:
             else f"{self.symbol} ({self.name})"
         )
 
+    @property
+    def has_implied_unit(self) -> bool:
+        """From the equations. Its default and bounds may then be for any scale of rewards."""
+        return bool(self.reward_power) and "unit" in self.unstated
+
     def checked(self, value: object) -> float:
         return checked_number(value, self.valid, self.integer)
 

@@ -69,6 +69,6 @@ def _balances(step: Node | Effect) -> Iterator[Balance]:
     elif step.op != "pow":
         yield {step: 1}
         if step.op in ("exp", "fade"):
-            yield {step.arguments[0]: 1}
+            yield {x: 1 for x in step.arguments if isinstance(x, Node)}
         elif step.op in ("lt", "le"):
             yield from alike(*step.arguments)

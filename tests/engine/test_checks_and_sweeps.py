@@ -16,7 +16,10 @@ def titles(findings, level):
 
 @pytest.mark.parametrize("name", builtin_names())
 def test_built_in_scenarios_are_sound(name):
-    assert set(api.check(name).level) == {"note"}
+    found = api.check(name)
+    # One scenario's rivals include two that ignore rewards, on purpose.
+    expected = found.title.str.match("(Biased coin|Choice kernel): Agents earn no more")
+    assert set(found.level[~expected]) == {"note"}
 
 
 @pytest.mark.parametrize(

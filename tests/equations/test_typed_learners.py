@@ -216,7 +216,7 @@ def test_units_follow_from_the_equations(file, expected):
 
 
 def test_a_typed_copy_of_a_built_in_ties_with_it_in_any_unit():
-    text = FORGETS.replace("Q += ϕ * (midpoint - Q)\n", "").replace("[0, 20]", "[0, 100]")
+    text = FORGETS.replace("Q += ϕ * (midpoint - Q)\n", "")
     learners = [write("copy.toml", text), "q-learning"]
     data = api.run("bandit-reversal", agents=2)[["participant", "action", "reward"]]
     fits = [
