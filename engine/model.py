@@ -1,7 +1,6 @@
 """A model: one learner on one task."""
 
 import functools
-import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -63,11 +62,6 @@ class Model:
     def program(self, form: Form) -> Program:
         with self.learner.locating():
             return lower(self.task, self.equations, self.options, form)
-
-    @property
-    def guessing_nll(self) -> float:
-        """Per answered trial."""
-        return len(self.task.moves) * math.log(self.options)
 
     def theta(self, values: Values) -> Array:
         """Values in the order of `parameters`."""

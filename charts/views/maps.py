@@ -10,7 +10,6 @@ from reward_lab.charts.text import Line, Span, dim, line, number
 from reward_lab.charts.views.scene import Scene
 from reward_lab.charts.views.tables import shape_of
 
-MAP_ROWS = 7
 _LIT = " bold chosen"
 
 

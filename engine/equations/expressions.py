@@ -55,11 +55,13 @@ class Expressions:
         self._work = 0
 
     def value(self, node: ast.expr) -> Table:
-        with self.at(node):
+        try:  # as `at` does, which is too slow for every part of every line
             table = self.seen[node] = self._value(node)
             self.count(table.cells.size)
             if table.cells.size > MAX_TABLE:
                 raise ShapeError(f"this is {table.described}; the limit is {MAX_TABLE} cells.")
+        except ShapeError as error:
+            raise self.block.error(node, str(error)) from None
         return table
 
     @contextmanager

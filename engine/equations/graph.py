@@ -83,9 +83,9 @@ def node(op: str, arguments: tuple[Value, ...] = (), detail: tuple[str, int] = (
 
 
 def apply(op: str, *operands: Value) -> Value:
+    if Node not in map(type, operands):
+        return float(OPERATIONS[op](*map(float, operands)))  # type: ignore[arg-type]
     values = tuple(x if isinstance(x, Node) else float(x) for x in operands)
-    if not any(isinstance(x, Node) for x in values):
-        return float(OPERATIONS[op](*values))
     if op == "select" and (not isinstance(values[0], Node) or values[1] == values[2]):
         return values[1] if values[0] else values[2]
     if op in _NEUTRAL and values[1] == _NEUTRAL[op]:

@@ -2,6 +2,7 @@
 
 import functools
 import math
+from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
@@ -24,6 +25,7 @@ _INLINE = {
     "ne": "{0} != {1}",
     "select": "{1} if {0} else {2}",
 }
+_MOST_BRACKETS = 40  # Python's parser has a limit
 
 
 class Plain(NamedTuple):
@@ -60,6 +62,11 @@ def _lines(
         is_known = not isinstance(index, Node)
         return f"cell[{first + int(index)}]" if is_known else f"cell[{first} + int({text(index)})]"  # type: ignore[arg-type]
 
+    uses = Counter(
+        x for s in steps for x in (s.arguments if isinstance(s, Node) else (s.at, s.value))
+    )
+    # Written twice by its template, so it needs a name.
+    uses.update(x for s in steps if isinstance(s, Node) and s.op == "div" for x in s.arguments)
     lines = []
     for step in steps:
         if isinstance(step, Node):
@@ -70,6 +77,9 @@ def _lines(
             else:
                 call = f"{step.op}({', '.join('{}' for _ in step.arguments)})"
                 value = _INLINE.get(step.op, call).format(*map(text, step.arguments))
+            if uses[step] == 1 and step.op in OPERATIONS and value.count("(") < _MOST_BRACKETS:
+                names[step] = f"({value})"  # quicker, and skipped where a select does not take it
+                continue
             names[step] = f"v{len(names)}"
             lines.append(f"{names[step]} = {value}")
         elif step.kind == "fail":

@@ -1,6 +1,7 @@
 """A trial's arithmetic in words: each line as a formula, with its numbers, and its result."""
 
 import ast
+import functools
 import math
 import re
 from collections.abc import Mapping
@@ -65,10 +66,11 @@ def _result(value: float) -> str:
 
 
 def _listed(values: Array) -> str:
-    if values.ndim == 1:  # beside a large cell, a tiny one is just 0
-        sizes = np.abs(values)
-        values = np.where(sizes < sizes[np.isfinite(sizes)].max(initial=0) / 2000, 0, values)
-    return f"[{', '.join(map(_listed, values))}]" if values.ndim else operand(float(values))
+    if values.ndim != 1:
+        return f"[{', '.join(map(_listed, values))}]" if values.ndim else operand(float(values))
+    cells = values.tolist()  # beside a large cell, a tiny one is just 0
+    tiny = max((abs(cell) for cell in cells if math.isfinite(cell)), default=0) / 2000
+    return f"[{', '.join(operand(0 if abs(cell) < tiny else cell) for cell in cells)}]"
 
 
 class _Formula(Writer):
@@ -155,14 +157,17 @@ def steps(lines: Statements, symbols: Mapping[str, str]) -> list[Step]:
     ]
 
 
+@functools.lru_cache(maxsize=512)
+def _reads(node: ast.stmt) -> frozenset[str]:
+    parts = ast.walk(node.test if isinstance(node, ast.If) else node)
+    names = (part for part in parts if isinstance(part, ast.Name))
+    is_update = isinstance(node, ast.AugAssign)
+    return frozenset(name.id for name in names if is_update or isinstance(name.ctx, ast.Load))
+
+
 def _step(ran: Ran, seen: dict[ast.AST, Array], formula: _Formula) -> Step:
     node, values = ran.statement, numbers(ran.result)
-    parts = ast.walk(node.test if isinstance(node, ast.If) else node)
-    reads = frozenset(
-        part.id
-        for part in parts
-        if isinstance(part, ast.Name) and (part in seen or isinstance(part.ctx, ast.Load))
-    )
+    reads = _reads(node)
     blank = Step(node.lineno, "set", "", (), reads, "", "", "", "", "", (), values, "", "")
     if isinstance(node, ast.If):
         return blank._replace(

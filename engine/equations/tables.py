@@ -45,7 +45,7 @@ class Table:
 
     @property
     def flat(self) -> list[Value]:
-        return list(self.cells.flat)
+        return self.cells.ravel().tolist()
 
     @property
     def described(self) -> str:
@@ -81,7 +81,7 @@ def arranged(values: Iterable[Value], shape: Sequence[int]) -> Array:
 
 
 def number(value: Value) -> Table:
-    return Table(arranged([value if isinstance(value, Node) else float(value)], ()))
+    return Table(np.array(value if isinstance(value, Node) else float(value), object))
 
 
 def filled(values: Iterable[Value], shape: Sequence[int]) -> Table:
@@ -90,6 +90,8 @@ def filled(values: Iterable[Value], shape: Sequence[int]) -> Table:
 
 
 def cellwise(function: Callable[..., Value], *tables: Table) -> Table:
+    if not any(table.sizes for table in tables):
+        return number(function(*(table.cells.item() for table in tables)))
     sizes: list[Value] = []
     for axis in range(-max(len(table.sizes) for table in tables), 0):
         along = {table.sizes[axis] for table in tables if len(table.sizes) >= -axis} - {1}
