@@ -14,8 +14,11 @@ from reward_lab import api
 from reward_lab.engine.fitting.problem import named
 from reward_lab.engine.fitting.simulated import simulate
 from reward_lab.engine.group import likelihood
+from reward_lab.engine.group.chains import Chains
 from reward_lab.engine.group.fit import fit_group
+from reward_lab.engine.group.hierarchy import PLAIN, Link
 from reward_lab.engine.group.mixing import diagnose
+from reward_lab.engine.group.sampler import Sampler
 from reward_lab.scenarios.loading import load
 
 HELD = {"lambda": 0.3, "pi": 0.1, "rho": 0, "alpha": 0.8}
@@ -75,6 +78,30 @@ def test_the_posterior_agrees_with_quadrature():
             pytest.approx(mean, abs=0.12 * sd),
             pytest.approx(sd, rel=0.1),
         )
+
+
+def test_a_slope_agrees_with_its_closed_form():
+    """Each person's z is seen once, with normal noise, so only σ needs a sum."""
+    x, seen = np.array([-1.2, -0.7, 0, 0.4, 1.5]), np.array([0.1, 0.9, 0.4, 1.6, 1.4])
+    sampler = Sampler(
+        Chains(
+            [Link("a", PLAIN, 0, 1, m=0.3, s=0.7)],
+            lambda z: -2 * (z[0] - seen.repeat(z.shape[1] // 5)) ** 2,
+            x,
+            np.zeros((1, 40)),
+            np.random.default_rng(0),
+        )
+    )
+    for _ in range(1500):
+        sampler.sweep()
+    sigma, shared = np.arange(0.005, 4, 0.01), 0.7**2 * (1 + np.outer(x, x))
+    covariances = [shared + (s**2 + 0.25) * np.eye(5) for s in sigma]
+    weights = [stats.multivariate_normal(np.full(5, 0.3), c).pdf(seen) for c in covariances]
+    weights *= stats.norm(0, 0.7).pdf(sigma)
+    slopes = [0.7**2 * x @ np.linalg.solve(c, seen - 0.3) for c in covariances]
+    _, slope, spread = sampler.groups.kept()[0].mean(axis=(0, 2, 3))
+    assert slope == pytest.approx(np.average(slopes, weights=weights), abs=0.015)
+    assert spread == pytest.approx(np.average(sigma, weights=weights), abs=0.015)
 
 
 @needs_real_data
