@@ -26,6 +26,7 @@ from reward_lab.engine.errors import InputError, listed
 from reward_lab.engine.experiment import Experiment
 from reward_lab.engine.fitting.comparison import SCORES, Standing, standings, verdict
 from reward_lab.engine.fitting.estimates import Estimates
+from reward_lab.engine.fitting.fit import Fit
 from reward_lab.engine.fitting.predictive import Likeness, likeness, likeness_columns
 from reward_lab.engine.fitting.problem import problems
 from reward_lab.engine.frames import to_frame
@@ -136,10 +137,16 @@ def plot_fit(
         scenario, data, None, None, columns, missing, where, learner
     )
     estimates = Estimates.read(fits)
-    first = estimates.posed(experiment, people, None, {})
-    dots = estimates_picture(first, estimates.of_people(first, people))
-    found = _likenesses(experiment, people, estimates)
-    return figure(fit_picture(experiment.task, _standings(fits), first.name, dots, found))
+    found = _standings(fits)
+    ranked = sorted(found, key=lambda s: (s.variant == NO_LEARNING, s.delta_log_evidence))
+    leader = estimates.posed(experiment, people, ranked[0].variant if ranked else None, {})
+    intervals = estimates.intervals(leader)
+    own = [
+        Fit("", leader.name, 0, leader.names, values, intervals=intervals[row])
+        for row, values in estimates.required(leader).items()
+    ]
+    dots, checks = estimates_picture(leader, own), _likenesses(experiment, people, estimates)
+    return figure(fit_picture(experiment.task, found, leader.name, dots, checks))
 
 
 def _likenesses(experiment: Experiment, people: Dataset, estimates: Estimates) -> list[Likeness]:

@@ -10,11 +10,12 @@ from reward_lab.charts.picture import Note, Picture, Sized, Stack, tiled
 from reward_lab.charts.sweeps import parameter_axis
 from reward_lab.engine.errors import counted
 from reward_lab.engine.fitting.comparison import Standing, verdict
+from reward_lab.engine.fitting.fit import Fit
 from reward_lab.engine.fitting.person import Portrait
 from reward_lab.engine.fitting.predictive import Likeness
 from reward_lab.engine.fitting.problem import Problem
 from reward_lab.engine.fitting.search import INTERVAL_DROP
-from reward_lab.engine.parameters import Parameter, Values
+from reward_lab.engine.parameters import Parameter
 from reward_lab.engine.task import Task
 
 WORST_SHOWN = 8  # of a profile, in units of nll
@@ -68,25 +69,31 @@ def comparison_picture(standings: Sequence[Standing]) -> Picture:
     return Stack([Sized(chart, cells=len(ranked) + 4), Note(verdict(standings), "")])
 
 
-def estimates_chart(problem: Problem, parameter: Parameter, people: Sequence[Values]) -> Chart:
-    values = np.sort([own[parameter.name] for own in people])
-    ranks = np.arange(len(values)) + 1
-    at_bound = np.isclose(values[:, None], problem.bounds[parameter.name], atol=0).any(axis=1)
-    at_bound &= not parameter.integer
+def estimates_chart(problem: Problem, parameter: Parameter, fits: Sequence[Fit]) -> Chart:
+    name = parameter.name
+    fits = sorted(fits, key=lambda fit: fit.values[name])
+    values, ranks = np.array([fit.values[name] for fit in fits]), np.arange(len(fits)) + 1
+    unclear = np.array([name in fit.unidentified for fit in fits])
+    at_bound = np.isclose(values[:, None], problem.bounds[name], atol=0).any(axis=1)
+    at_bound &= ~unclear & (not parameter.integer)
     curves = [
         Curve(values[which], ranks[which], style, label, kind="dots", glyph=glyph)
         for which, style, label, glyph in (
-            (~at_bound, "accent", "estimate", "●"),
+            (~at_bound & ~unclear, "accent", "estimate", "●"),
             (at_bound, "warn", "at a bound", "×"),
+            (unclear, "purple", "not identified", "○"),
         )
         if which.any()
     ]
+    if any(name in fit.intervals for fit in fits):
+        ends = np.array([[*fit.intervals.get(name, [np.nan] * 2), np.nan] for fit in fits])
+        curves.insert(0, Curve(ends.ravel(), ranks.repeat(3), "dim", "95% interval"))
     y = Axis("people, in order", (0, len(values) + 1), whole=True)
-    return Chart(curves, parameter_axis(parameter), y, parameter.short, key=parameter.name)
+    return Chart(curves, parameter_axis(parameter), y, parameter.short, key=name)
 
 
-def estimates_picture(problem: Problem, people: Sequence[Values | None]) -> Picture:
-    fitted = [own for own in people if own]
+def estimates_picture(problem: Problem, fits: Sequence[Fit]) -> Picture:
+    fitted = [fit for fit in fits if fit.values]
     return tiled([estimates_chart(problem, p, fitted) for p in problem.free if fitted], 3)
 
 

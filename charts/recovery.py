@@ -16,6 +16,16 @@ def scatter_chart(result: Recovery, parameter: Parameter, labelled: bool = False
     across = holding([result.ranges[name]])
     diagonal = np.array(across)
     curves = [Curve(diagonal, diagonal, "dim", "exact" * labelled, "diagonal", "dashed")]
+    # A few fits at a distant bound would flatten the rest, so they wait at the edge.
+    reach = max(across[1] - across[0], 1.5 * np.ptp(np.quantile(found, (0.1, 0.9))))
+    shown = found.clip(
+        min(across[0], np.median(found)) - reach, max(across[1], np.median(found)) + reach
+    )
+    if (beyond := shown != found).any():
+        curves.append(
+            Curve(true[beyond], shown[beyond], "warn", "beyond", "beyond", "dots", glyph="×")
+        )
+        found = np.where(beyond, np.nan, found)
     if result.group:
         curves += [
             Curve(true, found, "", "alone" * labelled, name, "dots", glyph="○"),

@@ -109,6 +109,7 @@ def recover(
     if real and not variants:  # those that were fitted come first, and the first is reported
         leader = real.posed(experiment, None, None, fixed).name
         posed.sort(key=lambda problem: problem.name != leader)
+    posed.sort(key=lambda problem: (problem.name == NO_LEARNING, not problem.free))
     first = posed[0]
     if not first.free:
         raise InputError(f"{first.name} has no free parameter, so there is nothing to recover.")

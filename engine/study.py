@@ -14,7 +14,7 @@ from reward_lab.engine.fitting.comparison import Standing, compare
 from reward_lab.engine.fitting.fit import Fit, fit_all
 from reward_lab.engine.fitting.predictive import Likeness, likeness
 from reward_lab.engine.fitting.problem import Problem, named
-from reward_lab.engine.fitting.report import fit_columns, warnings
+from reward_lab.engine.fitting.report import GROUP_METHOD, fit_columns, warnings
 from reward_lab.engine.group import report
 from reward_lab.engine.group.by import By, from_texts
 from reward_lab.engine.group.fit import MINUTES, checked_cohorts, checked_minutes, fit_group
@@ -31,6 +31,10 @@ class Fitted:
     alone: Sequence[Fit]  # each person's own best fit
     fits: Sequence[Fit]  # what is reported: those, or the group's posterior for each person
     group: GroupFit | None = None
+
+    @property
+    def method(self) -> str:
+        return GROUP_METHOD if self.group else "MAP" if self.problem.penalised else "ML"
 
     def findings(self) -> list[Finding]:
         if self.group is None:
@@ -58,9 +62,20 @@ class Study:
     def standings(self) -> list[Standing]:
         return compare(_by_person([variant.alone for variant in self.variants]))
 
+    @property
+    def leader(self) -> Fitted:
+        """The learner with the most evidence."""
+        behind = {standing.variant: standing.delta_log_evidence for standing in self.standings}
+        return min(self.learners, key=lambda one: behind.get(one.problem.name, 0))
+
     def columns(self) -> dict[str, Array]:
         fits = _by_person([variant.fits for variant in self.variants])
-        return fit_columns([variant.problem for variant in self.variants], self.data, fits)
+        return fit_columns(
+            [variant.problem for variant in self.variants],
+            self.data,
+            fits,
+            [variant.method for variant in self.variants],
+        )
 
     def likenesses(self) -> list[Likeness]:
         found = (

@@ -22,7 +22,11 @@ OPTIONS: dict[str, dict[str, Any]] = {
     "--learner": {**_REPEATED, "metavar": "NAME|FILE", "help": "repeat it to compare learners"},
     "--edit": {**_REPEATED, "metavar": "trial+=LINE", "help": "change the learner's equations"},
     "--group": {**_FLAG, "help": "a hierarchical fit of the whole group"},
-    "--by": {"metavar": "COLUMN", "help": "with --group: 'file', or a column of groups or numbers"},
+    "--by": {
+        **_REPEATED,
+        "metavar": "COLUMN",
+        "help": "with --group: 'file', or a column of groups or numbers",
+    },
     "--people": {"metavar": "TABLE", "help": "one row per person, with columns for --by"},
     "--draws": {"metavar": "FILE", "help": "with --group: save the draws, for ArviZ"},
     "--minutes": {"type": float, "metavar": "N", "help": "with --group: the time limit"},

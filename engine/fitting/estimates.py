@@ -11,9 +11,17 @@ from reward_lab.engine.dataset import Dataset
 from reward_lab.engine.errors import InputError, listed, located, shown
 from reward_lab.engine.experiment import Experiment
 from reward_lab.engine.fitting.problem import Problem, named
-from reward_lab.engine.fitting.report import REWARD_RANGE
+from reward_lab.engine.fitting.report import (
+    GROUP_METHOD,
+    METHOD,
+    REWARD_RANGE,
+    TASK,
+    heading,
+    interval_headings,
+)
 from reward_lab.engine.learner import NO_LEARNING
-from reward_lab.engine.parameters import Values, lookup
+from reward_lab.engine.numerics import Array
+from reward_lab.engine.parameters import Range, Values, lookup
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,17 +61,22 @@ class Estimates:
 
     def by_row(self, problem: Problem) -> dict[int, Values]:
         """That variant's fitted rows, in the problem's unit of reward. Fixed values stay."""
-        roster, parameters, span = self.roster, problem.model.parameters, problem.model.scale.span
-        headings = {p.name: h for h in roster.headings if (p := lookup(parameters, h))}
+        roster, parameters = self.roster, problem.model.parameters
+        if others := set(self._texts(TASK)) - {"", problem.model.task.name}:
+            raise InputError(
+                f"{roster.source}: holds fits to the task {shown(min(others))}, and this "
+                f"scenario's task is {problem.model.task.name}."
+            )
+        plain = [h for h in roster.headings if heading(h) == h]
+        headings = {p.name: h for h in plain if (p := lookup(parameters, h))}
+        headings |= {p.name: heading(p.name) for p in parameters if heading(p.name) in plain}
         if lacking := [name for name in problem.names if name not in headings]:
             raise InputError(
                 f"{roster.source}: has no column for {listed(lacking)}. Give a table that `fit` "
                 "wrote for this task and learner, or hold what it lacks with --set."
             )
-        spans = (
-            roster.numbers(REWARD_RANGE) if REWARD_RANGE in roster else [span] * len(self.labels)
-        )
-        columns = {name: roster.numbers(heading) for name, heading in headings.items()}
+        ratios = self._ratios(problem)
+        columns = {name: roster.numbers(own) for name, own in headings.items()}
         rows: dict[int, Values] = {}
         for row, label in enumerate(self.labels):
             given = {
@@ -75,7 +88,7 @@ class Estimates:
                 or given.keys().isdisjoint(problem.names or given)
             ):
                 continue
-            ratio, values = span / spans[row] if spans[row] > 0 else 1, {}
+            ratio, values = ratios[row], {}
             for p in parameters:
                 # A value on the reward scale itself, such as q_init, cannot move to another.
                 moves = p.default is not None or math.isclose(ratio, 1)
@@ -85,6 +98,33 @@ class Estimates:
                         values[p.name] = p.checked(round(value) if p.integer else value)
             rows[row] = problem.completed(values)
         return rows
+
+    def intervals(self, problem: Problem) -> list[dict[str, Range]]:
+        """Each row's, for those free parameters that have them."""
+        names = [parameter.name for parameter in problem.model.parameters]
+        found: list[dict[str, Range]] = [{} for _ in self.labels]
+        for p in problem.free:
+            if all(h in self.roster.headings for h in interval_headings(p.name, names)):
+                ends = np.array([self.roster.numbers(h) for h in interval_headings(p.name, names)])
+                ends *= self._ratios(problem) ** p.reward_power
+                for row in np.flatnonzero(np.isfinite(ends).all(axis=0)).tolist():
+                    found[row][p.name] = ends[0, row], ends[1, row]
+        return found
+
+    @property
+    def are_pooled(self) -> list[bool]:
+        """Whether each row is from a group fit."""
+        return [method == GROUP_METHOD for method in self._texts(METHOD)]
+
+    def _texts(self, name: str) -> list[str]:
+        return self.roster.texts(name) if name in self.roster.headings else [""] * len(self.labels)
+
+    def _ratios(self, problem: Problem) -> Array:
+        """Of the problem's reward range to each row's."""
+        if REWARD_RANGE not in self.roster:
+            return np.ones(len(self.labels))
+        spans, span = self.roster.numbers(REWARD_RANGE), problem.model.scale.span
+        return np.asarray(span / np.where(spans > 0, spans, span))
 
     def required(self, problem: Problem) -> dict[int, Values]:
         if not (rows := self.by_row(problem)):

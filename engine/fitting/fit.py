@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from reward_lab.engine.dataset import Dataset
-from reward_lab.engine.errors import counted
+from reward_lab.engine.errors import InputError, counted
 from reward_lab.engine.fitting.chance import beats_chance
 from reward_lab.engine.fitting.evidence import log_evidence
 from reward_lab.engine.fitting.problem import Problem
@@ -16,6 +16,7 @@ from reward_lab.engine.fitting.search import Optimum, best
 from reward_lab.engine.learner import NO_LEARNING
 from reward_lab.engine.numerics import Array
 from reward_lab.engine.parameters import Range, Values
+from reward_lab.engine.trace import trace
 from reward_lab.engine.work import in_parallel, refuse_if_too_large
 
 MAX_FITTED_TRIALS = 40_000_000  # over all variants
@@ -95,11 +96,25 @@ def fit_one(
         return Fit(participant, problem.name, trials, problem.names, failure=str(error))
 
 
+def why_impossible(problem: Problem, participant: str, rows: Array) -> str:
+    """With the line that fails at the default values, if one does."""
+    model, reason = problem.model, "the choices are impossible at every value tried"
+    person = Dataset(
+        rows, np.array([0, len(rows)]), [participant], model.scale, options=model.options
+    )
+    defaults = {p.name: p.default for p in problem.free if p.default is not None}
+    try:
+        trace(model, problem.completed(defaults), person, False, None)
+    except InputError as error:
+        return f"{reason}: {str(error).rstrip('.')}"
+    return reason
+
+
 def judged(optimum: Optimum, participant: str, intervals: bool, weigh: bool) -> Fit:
     problem, rows = optimum.problem, optimum.rows
     free, trials, nll = problem.names, int((~rows["missed"]).sum()), optimum.nll
     if not math.isfinite(nll):
-        raise ArithmeticError("the choices are impossible at every value tried")
+        raise ArithmeticError(why_impossible(problem, participant, rows))
     # What the data can tell is judged on the data alone.
     plain = best(problem.unpenalised, rows) if problem.penalised else optimum
     at_bound = (np.minimum(optimum.point, 1 - optimum.point) < AT_BOUND) & ~problem.integers

@@ -23,6 +23,10 @@ from reward_lab.engine.work import on_progress
 SIMULATED_TRIALS = 1_000_000  # in all, within these limits on the runs for each person
 FEWEST_RUNS, MOST_RUNS = 10, 200
 LEVEL = 0.05  # of a false miss among the outcomes, and again among the measures
+UNJUDGED = (
+    "No verdict: the data do not say what other choices would have paid, and the scenario's task "
+    "may differ from theirs."
+)
 
 
 class Compared(NamedTuple):
@@ -43,7 +47,7 @@ class Likeness:
     outcomes: Sequence[Compared]
     measures: Sequence[Compared]  # those that are not outcomes too
     labels: dict[str, str]  # of the outcomes
-    on_own_trials: bool  # or else on the scenario's task, for want of the payouts
+    on_own_trials: bool  # or else on the scenario's task, where no miss can be judged
     faults: Sequence[str]  # one for each person who could not be simulated
 
     def findings(self) -> list[Finding]:
@@ -69,10 +73,6 @@ class Likeness:
         if finer:
             names = listed((row.measure for row in finer), 4)
             reasons.append(f"Of {len(self.measures)} single measures, it misses {names}.")
-        if not self.on_own_trials:
-            reasons.append(
-                "The scenario's task may differ from theirs, which can cause a miss too."
-            )
         title = f"{self.variant} misses some of what people do"
         return [
             Finding("caution" if missed else "note", title, "\n".join(reasons).replace(" -", " −"))
@@ -119,11 +119,12 @@ def likeness(problem: Problem, data: Dataset, values: Sequence[Values | None]) -
     names = labels | dict.fromkeys(experiment.measures)
     parts = (np.reshape(x, (-1, len(names))).T for x in (seen, means, variances))
     columns = list(zip(names, *parts, strict=True))
-    outcomes, measures = _compared(columns[: len(labels)]), _compared(columns[len(labels) :])
+    split = len(labels)
+    outcomes, measures = _compared(columns[:split], on_own), _compared(columns[split:], on_own)
     return Likeness(problem.name, len(seen), outcomes, measures, labels, on_own, faults)
 
 
-def _compared(columns: Sequence[tuple[str, Array, Array, Array]]) -> list[Compared]:
+def _compared(columns: Sequence[tuple[str, Array, Array, Array]], judge: bool) -> list[Compared]:
     """A paired test, whose error is never less than the model's own luck would give."""
     usable = [
         (*column, both) for column in columns if (both := np.isfinite(column[1] + column[2])).any()
@@ -132,7 +133,7 @@ def _compared(columns: Sequence[tuple[str, Array, Array, Array]]) -> list[Compar
     for name, seen, means, variances, both in usable:
         seen, means, luck = seen[both], means[both], math.sqrt(variances[both].sum()) / both.sum()
         limit = NormalDist().inv_cdf(1 - LEVEL / 2 / len(usable)) * max(_error(seen - means), luck)
-        missed = bool(abs((seen - means).mean()) > limit > 0)
+        missed = judge and bool(abs((seen - means).mean()) > limit > 0)
         spread = 1.96 * math.hypot(_error(means), luck)
         rows.append(Compared(name, seen.mean(), 1.96 * _error(seen), means.mean(), spread, missed))
     return rows

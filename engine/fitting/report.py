@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
@@ -11,25 +11,53 @@ from reward_lab.engine.errors import counted, listed
 from reward_lab.engine.findings import Finding
 from reward_lab.engine.fitting.fit import Fit
 from reward_lab.engine.fitting.problem import Problem
+from reward_lab.engine.learner import NO_LEARNING
 from reward_lab.engine.numerics import Array
 
-REWARD_RANGE = "reward_range"  # the column that says which unit the estimates are in
+# The columns that say what the estimates are of, and in which unit.
+REWARD_RANGE, TASK, METHOD = "reward_range", "task", "method"
+GROUP_METHOD = "group"
+_RESERVED = {
+    *("participant", "file", "variant", "trials", "nll", "aic", "bic", "log_evidence", "flags"),
+    *(REWARD_RANGE, TASK, METHOD, "chain", "draw"),
+}
 
 
-def fit_columns(posed: Sequence[Problem], data: Dataset, fits: Sequence[Fit]) -> dict[str, Array]:
-    """`fits` is as `fit_all` gives it."""
+def heading(parameter: str) -> str:
+    return f"{parameter}_parameter" if parameter.lower() in _RESERVED else parameter
+
+
+def interval_headings(parameter: str, others: Collection[str]) -> tuple[str, str]:
+    """Beside a parameter called alpha_low, alpha's interval needs other names."""
+    ends = f"{parameter}_low", f"{parameter}_high"
+    clash = not set(others).isdisjoint(ends)
+    return (f"{parameter}_interval_low", f"{parameter}_interval_high") if clash else ends
+
+
+def fit_columns(
+    posed: Sequence[Problem], data: Dataset, fits: Sequence[Fit], methods: Sequence[str]
+) -> dict[str, Array]:
+    """`fits` is as `fit_all` gives it, and each variant has a method."""
     table = {name: values.repeat(len(posed)) for name, values in data.identities().items()}
     table["variant"] = np.array([fit.variant for fit in fits], object)
     table["trials"] = np.array([fit.trials for fit in fits])
-    for name in dict.fromkeys(p.name for problem in posed for p in problem.model.parameters):
-        table[name] = np.array([fit.values.get(name, math.nan) for fit in fits])
+    names = dict.fromkeys(
+        p.name
+        for problem in posed
+        for p in problem.model.parameters
+        if p.name not in problem.inert or problem.name != NO_LEARNING
+    )
+    for name in names:
+        table[heading(name)] = np.array([fit.values.get(name, math.nan) for fit in fits])
     for name in ("nll", "aic", "bic", "log_evidence"):
         table[name] = np.array([getattr(fit, name) for fit in fits])
     table["flags"] = np.array([fit.flags for fit in fits], object)
     for name in dict.fromkeys(name for fit in fits for name in fit.intervals):
         ends = np.array([fit.intervals.get(name, (math.nan, math.nan)) for fit in fits])
-        table[f"{name}_low"], table[f"{name}_high"] = ends.T
-    return table | {REWARD_RANGE: np.full(len(fits), data.scale.span)}
+        table |= dict(zip(interval_headings(name, names), ends.T, strict=True))
+    table[REWARD_RANGE] = np.full(len(fits), data.scale.span)
+    table[TASK] = np.full(len(fits), posed[0].model.task.name, object)
+    return table | {METHOD: np.tile(np.array(methods, object), len(data.people))}
 
 
 def warnings(fits: Sequence[Fit], in_group: bool = False) -> list[Finding]:
@@ -49,9 +77,12 @@ def warnings(fits: Sequence[Fit], in_group: bool = False) -> list[Finding]:
     def has(count: int) -> str:
         return f"{share(count)} {'has' if count in (1, len(fitted)) else 'have'}"
 
-    if failed := [f"{fit.participant} ({fit.failure})" for fit in fits if fit.failure]:
+    if failed := [fit for fit in fits if fit.failure]:
         title = f"{counted(len(failed), 'person', 'people')} could not be fitted"
-        found.append(Finding("problem", title, f"{listed(failed)}.", "The others are unaffected."))
+        reasons = [f"{fit.participant}: {fit.failure}." for fit in failed[:3]]
+        reasons += [f"Also {listed(fit.participant for fit in failed[3:])}."] * (len(failed) > 3)
+        remedy = "The others are unaffected." * bool(fitted)
+        found.append(Finding("problem", title, "\n".join(reasons), remedy))
     if count := sum(bool(fit.at_bound) for fit in fitted):
         found.append(
             Finding(

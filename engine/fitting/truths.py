@@ -1,6 +1,7 @@
 """The true values that `recover` gives its agents: from ranges, or from real people's fits."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Mapping
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from reward_lab.engine.errors import InputError, counted
 from reward_lab.engine.fitting.estimates import Estimates
 from reward_lab.engine.fitting.problem import Problem
 from reward_lab.engine.fitting.simulated import agent
+from reward_lab.engine.group.hierarchy import PROBIT, links
 from reward_lab.engine.numerics import Array
 from reward_lab.engine.parameters import Range, Values
 from reward_lab.engine.priors import Exponential
@@ -24,17 +26,21 @@ def agents_of(
     A variant that the real people were not fitted with borrows what it shares with the `first`.
     """
     seed, people = problem.experiment.seed, []
-    if real and (problem is first or problem.name in real.variants):
-        people = list(real.required(problem).values())
-    elif real and problem.model.learner == first.model.learner:
-        people = [{n: own[n] for n in first.names} for own in real.required(first).values()]
+    fitted = problem if real and problem.name in real.variants else first
+    if real and fitted.model.learner == problem.model.learner:
+        intervals, are_pooled = real.intervals(fitted), real.are_pooled
+        people = [
+            ({name: own[name] for name in fitted.names}, intervals[row] if are_pooled[row] else {})
+            for row, own in real.required(fitted).items()
+        ]
     order = np.random.default_rng([seed, source]).permutation(len(people))
 
     def make(number: int) -> tuple[Values, Dataset]:
         rng = np.random.default_rng([seed, source, number, 1])
         for attempt in range(ATTEMPTS):
             # Whole people, in turn, so that their parameters keep their relation to one another.
-            own = people[order[(number + attempt) % len(order)]] if people else {}
+            own, doubts = people[order[(number + attempt) % len(order)]] if people else ({}, {})
+            own = own | _within(problem, doubts, rng)
             free = {n: own[n] if n in own else _drawn(problem, n, rng) for n in problem.names}
             values = problem.completed(free)
             try:
@@ -44,6 +50,22 @@ def agents_of(
         raise fault
 
     return make
+
+
+def _within(
+    problem: Problem, intervals: Mapping[str, Range], rng: np.random.Generator
+) -> dict[str, float]:
+    """A group fit's means lie closer together than its people do, so draw from each posterior."""
+    values = {}
+    for link in links(problem) if intervals else ():
+        if link.name in intervals:
+            low, high = link.z(np.array(intervals[link.name]))
+            if link.kind == PROBIT:
+                low, high = max(low, -6), min(high, 6)
+            z = rng.normal((low + high) / 2, abs(high - low) / 3.92)
+            z = min(max(round(z), 0), link.levels - 1) if link.levels else z
+            values[link.name] = float(link.value(np.array(z)))
+    return {name: value for name, value in values.items() if math.isfinite(value)}
 
 
 def _range(problem: Problem, name: str) -> Range | Exponential:

@@ -13,11 +13,13 @@ from reward_lab.engine.parameters import typed_number
 EVERYONE = "all"
 MAX_GROUPS = 20
 _ABSENT = {"", "n/a", "na", "nan", "#n/a"}
+_CODES = (-1, -9, -99, -999, -9999, 99, 999, 9999)  # that often stand for unknown
 
 
 class By(NamedTuple):
     name: str
     values: Sequence[str] | Sequence[float]  # each person's; "" or NaN leaves them out
+    is_coded: bool = False  # the groups' names are numbers
 
     @property
     def is_number(self) -> bool:
@@ -34,7 +36,7 @@ class Cohort(NamedTuple):
 
 
 def from_texts(name: str, texts: Sequence[str]) -> By:
-    """A column of nothing but numbers is a covariate. File names never are."""
+    """A column of numbers is a covariate, unless it has just two. File names never are."""
     if name == "file":
         return By(name, list(texts))
     texts = ["" if text.strip().lower() in _ABSENT else text.strip() for text in texts]
@@ -45,7 +47,7 @@ def from_texts(name: str, texts: Sequence[str]) -> By:
         except InputError:
             words.append(text)
     if not words:
-        return By(name, [numbers[text] for text in texts])
+        return _from_numbers(name, np.array([numbers[text] for text in texts]))
     if len(numbers) - 1 > 2 * len(words):
         raise InputError(
             f"{name} holds numbers, but also {shown(words[0])}. Give numbers only for a slope, "
@@ -55,8 +57,23 @@ def from_texts(name: str, texts: Sequence[str]) -> By:
     return By(name, [spellings.setdefault(text.casefold(), text) for text in texts])
 
 
+def _from_numbers(name: str, values: Array) -> By:
+    levels = np.unique(values[np.isfinite(values)])
+    rest = levels[~np.isin(levels, _CODES)]
+    for code in levels[np.isin(levels, _CODES)] if len(rest) > 1 else ():
+        if max(rest[0] - code, code - rest[-1]) > np.ptp(rest) or code < 0 < rest[0]:
+            raise InputError(
+                f"{name} has {code:g}, far from its other values of {rest[0]:g} to {rest[-1]:g}. "
+                "If that stands for unknown, empty those cells. If it is real, add 0.5 to every "
+                "value, which changes no slope."
+            )
+    if len(levels) == 2:
+        return By(name, ["" if math.isnan(x) else f"{x:g}" for x in values], is_coded=True)
+    return By(name, values.tolist())
+
+
 def cohorts(by: By | None, answered: Array) -> list[Cohort]:
-    """`answered` says who has any trials to fit. Groups keep the order in which they first come."""
+    """`answered` says who has any trials to fit. Names keep the order in which they come."""
     if by is None:
         found = [Cohort(EVERYONE, np.flatnonzero(answered), np.zeros(answered.sum()))]
     elif by.is_number:
@@ -68,6 +85,7 @@ def cohorts(by: By | None, answered: Array) -> list[Cohort]:
     else:
         labels = np.array(by.values, object)
         names = [str(name) for name in dict.fromkeys(labels[answered]) if name]
+        names = sorted(names, key=float) if by.is_coded else names
         if not 2 <= len(names) <= MAX_GROUPS:
             raise InputError(
                 f"{by.name} has {counted(len(names), 'value')} ({listed(names) or 'none'}); "

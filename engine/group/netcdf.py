@@ -4,6 +4,7 @@ import io
 
 import numpy as np
 
+from reward_lab.engine.fitting.report import heading
 from reward_lab.engine.group.posterior import GroupFit
 
 
@@ -40,5 +41,5 @@ def as_netcdf(fit: GroupFit) -> bytes:
             "people", chain=range(chains), draw=range(length), participant=list(fit.people)
         )
         for name, draws in fit.own_draws.items():
-            people.create_variable(name, ("chain", "draw", "participant"), data=draws)
+            people.create_variable(heading(name), ("chain", "draw", "participant"), data=draws)
     return buffer.getvalue()

@@ -15,6 +15,8 @@ from reward_lab.engine.fitting.problem import Problem
 from reward_lab.engine.group.posterior import ENDS, MAX_RHAT, MIN_ESS, GroupFit, Key, Term
 from reward_lab.engine.numerics import Array
 
+FEW_LEVELS = 6
+
 
 def figures(mean: float, low: float, high: float) -> list[str]:
     """To two places, or more where the interval is too narrow to show in two."""
@@ -45,11 +47,17 @@ def _sentence(fit: GroupFit, term: Term) -> str:
         mean, (low, high) = change.mean(), np.quantile(change, ENDS)
         where = f"for each {fit.cohorts[0].x_sd:.3g} more in {fit.by.name}"
     else:
-        where = f"in {term.group}" + f" than in {fit.cohorts[0].name}" * (len(fit.cohorts) > 2)
-    way, numbers = ("higher", (mean, low, high)) if mean >= 0 else ("lower", (-mean, -high, -low))
-    size, first, last = figures(*numbers)
-    doubt = ", so it may not differ" * bool(low <= 0 <= high)
-    return f"{symbol} is {size} {way} {where} (95%: {first} to {last}){doubt}."
+        column = f"{fit.by.name} " if fit.by and fit.by.is_coded else ""
+        where = f"in {column}{term.group}" + f" than in {fit.cohorts[0].name}" * (
+            len(fit.cohorts) > 2
+        )
+    size, first, last = (text.lstrip("−") for text in figures(mean, low, high))
+    if low > 0:
+        return f"{symbol} is {size} higher {where} (95%: {first} to {last})."
+    if high < 0:
+        return f"{symbol} is {size} lower {where} (95%: {last} to {first} lower)."
+    claim = f"{symbol} is {size} {'higher' if mean >= 0 else 'lower'} {where}"
+    return f"{claim} (95%: {first} lower to {last} higher), so it may not differ."
 
 
 def findings(fit: GroupFit) -> list[Finding]:
@@ -85,6 +93,14 @@ def findings(fit: GroupFit) -> list[Finding]:
                 "Do not report that value as a finding.",
             )
         )
+    if fit.by and fit.by.is_number:
+        levels = np.unique(np.array(fit.by.values)[fit.cohorts[0].people])
+        if len(levels) <= FEW_LEVELS and not (levels % 1).any():
+            title = f"{fit.by.name} was taken as a number, with {len(levels)} values"
+            remedy = "If they are codes for groups, write them as names, such as g1."
+            found.append(
+                Finding("note", title, "A slope assumes that each step counts alike.", remedy)
+            )
     if left_out := fit.left_out:
         why = f", or no value for {fit.by.name}" if fit.by else ""
         title = f"{counted(len(left_out), 'person was', 'people were')} left out"

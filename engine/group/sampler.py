@@ -6,6 +6,7 @@ import numpy as np
 
 from reward_lab.engine.dataset import Dataset
 from reward_lab.engine.errors import InputError
+from reward_lab.engine.fitting.fit import why_impossible
 from reward_lab.engine.fitting.problem import Problem
 from reward_lab.engine.fitting.search import best
 from reward_lab.engine.group.chains import Chains
@@ -76,10 +77,8 @@ def starts(problem: Problem, links: Sequence[Link], data: Dataset, person: int) 
     """[parameter, chain]: the person's own best fits, so that chains begin in each optimum."""
     optimum = best(problem, data.rows_of(person))
     if not np.isfinite(optimum.value):
-        raise InputError(
-            f"{problem.name} finds the choices of participant {data.people[person]} impossible at "
-            "every value tried. Give it a lapse rate, or leave that person out."
-        )
+        reason = why_impossible(problem, data.people[person], optimum.rows)
+        raise InputError(f"{problem.name}, participant {data.people[person]}: {reason}.")
     assert optimum.rivals is not None
     points = optimum.rivals[np.linspace(0, len(optimum.rivals) - 1, CHAINS).astype(int)]
     values = {p.name: problem.value(p, own) for p, own in zip(problem.free, points.T, strict=True)}

@@ -186,14 +186,32 @@ def test_files_give_a_difference_a_sentence_and_draws(cli, two_ages):
 def test_a_number_in_a_table_of_people_gives_a_slope(cli, two_ages):
     write("trials.csv", two_ages.drop(columns="age").to_csv(index=False))
     ages = two_ages.groupby("participant").age.first().astype(str)[::-1]
-    ages["s1-2"] = "n/a"
+    ages["s1-2"], ages["s1-3"] = "n/a", "8"
     write("participants.tsv", ages.rename_axis("participant_id").to_csv(sep="\t"))
     line = f"fit two-step --data trials.csv {SET} --group --people participants.tsv --by age"
     _, out, err = cli(f"{line} --format csv")
-    assert "higher for each 8.36 more in age" in err  # the deviation of five 9s and six 25s
+    assert "higher for each 8.46 more in age" in err  # the deviation of 8, four 9s and six 25s
     people = frame(out).set_index("participant")
     assert people["flags"]["s1-2"] == "not fitted: no value for age"
     assert people.mb_weight_high["s1-1"] < people.mb_weight["s2-1"]
+
+
+def test_two_numbers_are_two_groups(two_ages):
+    found = api.fit_group("two-step", two_ages[::-1], by="age", parameters=HELD | {"beta": 6})
+    gap = found.summary.query("term == 'difference'").iloc[0]
+    assert (gap.group, gap["mean"] > 0.4) == ("25", True)
+    assert "higher in age 25" in found.sentences[0]
+
+
+def test_a_lower_value_is_worded_without_signs(two_ages):
+    named_ages = two_ages.assign(age=np.where(two_ages.age == 9, "young", "old"))[::-1]
+    found = api.fit_group("two-step", named_ages, by="age", parameters=HELD)
+    beta, w = found.summary.query("term == 'difference'").itertuples()
+    assert (
+        found.sentences[0]
+        == f"w is {-w.mean:.2f} lower in young (95%: {-w.high:.2f} to {-w.low:.2f} lower)."
+    )
+    assert f"(95%: {-beta.low:.2f} lower to {beta.high:.2f} higher)" in found.sentences[1]
 
 
 def test_out_of_time_it_says_so_first_and_concludes_nothing(cli, two_ages):
@@ -208,6 +226,8 @@ def test_out_of_time_it_says_so_first_and_concludes_nothing(cli, two_ages):
     [
         ("--by age", "Add --group"),
         ("--group --by agee", "Did you mean 'age'"),
+        ("--group --by age --by label", "--by takes one column"),
+        ("--group --by coded", "coded has -999, far from its other values of 9 to 25"),
         ("--group --by file", "two or more"),
         ("--group --by label", "at least 2 people, and label 'b' has 1"),
         ("--group --by years", "holds numbers, but also '89\\+'"),
@@ -218,6 +238,7 @@ def test_out_of_time_it_says_so_first_and_concludes_nothing(cli, two_ages):
 )
 def test_what_cannot_be_fitted_is_refused(cli, two_ages, options, message):
     odd = two_ages.participant == "s1-1"
+    two_ages = two_ages.assign(coded=two_ages.age.mask(odd, -999))
     years = two_ages.participant.str[-1].mask(odd, "89+")
     write("a.csv", two_ages.assign(label=np.where(odd, "b", "a"), years=years).to_csv(index=False))
     status, _, err = cli(f"fit two-step --data a.csv {options}")

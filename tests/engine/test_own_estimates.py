@@ -62,6 +62,7 @@ def test_without_data_they_do_the_scenarios_task_in_its_unit(cli):
     ("fits", "message"),
     [
         (FITS.replace("hybrid", "mine"), "Add the --learner that was fitted"),
+        (FITS.replace("reward_range", "task").replace(",1\n", ",daw\n"), "to the task 'daw'"),
         (FITS.replace("bo,", "bob,"), "no rows for participant 'bo'"),
         (FITS.replace(",rho,", ",side,"), "no column for response_stickiness"),
         (FITS.replace("0.95", "1.95"), "row 2, w: found 1.95"),
@@ -166,3 +167,42 @@ def test_a_bandit_is_checked_on_its_own_arms_or_not_at_all():
     check = api.check_fits("bandit", bare.join(trials[["expected_0", "expected_1"]]), fits)
     best = check.set_index("measure").loc["best_choices"]
     assert best.model == pytest.approx(best.people, abs=0.05)
+
+
+def test_with_the_payouts_unknown_no_miss_is_named(trials):
+    bare = trials.drop(columns=["reward_0", "reward_1"])
+    check = api.check_fits("two-step", bare, frame(FITS.replace("0.95", "0")).iloc[:3])
+    assert (len(check) > 0, check.missed.any()) == (True, False)
+
+
+def test_a_group_fits_people_are_drawn_from_their_intervals():
+    fits = frame(FITS).iloc[:1].assign(mb_weight_low=0.2, mb_weight_high=0.9, method="group")
+    held = {"trials": 10, "beta": 3, "alpha": 0.5, "lambda": 0.5, "pi": 0, "rho": 0}
+    options = {"variants": "hybrid", "agents": 200, "parameters": held}
+    true = api.recover("two-step", fits=fits, **options).agents.mb_weight_true
+    assert list(true.quantile([0.025, 0.975])) == pytest.approx([0.2, 0.9], abs=0.06)
+
+
+def test_no_parameters_name_costs_a_column(trials):
+    text = LINEAR.replace("0.5 + k * (Q[1] - Q[0])", "logistic(bic * (Q[1] - Q[0]) + a_low)")
+    write("names.toml", text.replace("\nk =", "\na_low = 0\nbic ="))
+    fits = api.fit("two-step", trials[:140], learner="names.toml", intervals=True)
+    row = fits.iloc[0]
+    assert row.bic == pytest.approx(2 * row.nll + 3 * np.log(140))
+    assert row.a_interval_low <= row.a <= row.a_interval_high
+    replay = api.run("two-step", trials[:140], learner="names.toml", fits=fits)
+    assert replay.nll.sum() == pytest.approx(row.nll)
+
+
+def test_a_learner_that_always_fails_is_told_where(trials):
+    write("broken.toml", LINEAR.replace("Q[action] +=", "Q[action + 1] +="))
+    assert (
+        "broken.toml, line 8"
+        in api.fit("two-step", trials[:140], learner="broken.toml")["flags"][0]
+    )
+
+
+def test_recover_reports_the_first_learner_that_has_parameters():
+    write("coin.toml", 'format = 1\ntask = "bandit"\ntrial = "choose([0.5, 0.5])"')
+    found = api.recover("bandit", learner=["coin.toml", "win-stay"], agents=3)
+    assert list(found.parameters.parameter) == ["epsilon"]

@@ -104,7 +104,7 @@ def test_fit_has_the_documented_columns_and_explains_bounds(cli):
     cli("run two-step --preset model-based --set beta=20 --agents 3 -o a.csv")
     header = cli("fit two-step --data a.csv --format csv")[1].partition("\n")[0]
     assert header.startswith("participant,variant,trials,inv_temperature,learning_rate,")
-    assert header.endswith(",nll,aic,bic,log_evidence,flags,reward_range")
+    assert header.endswith(",nll,aic,bic,log_evidence,flags,reward_range,task,method")
     out = cli("fit two-step --data a.csv")[1]
     assert "Everyone has a parameter at a bound" in out
     assert "--group" in out

@@ -77,3 +77,13 @@ async def test_the_group_page_asks_for_people():
 def test_figures_have_labelled_axes(cli, people, line, words):
     assert cli(f"{line} -o figure.svg")[0] == 0
     assert [word for word in words if word not in Path("figure.svg").read_text("utf-8")] == []
+
+
+def test_the_apis_figure_shows_the_winners_estimates_with_their_intervals(people):
+    variants = ["model-free", "model-based"]
+    fits = api.fit("two-step", "people.csv", variants=variants, intervals=True)
+    figure = api.plot_fit("two-step", "people.csv", fits)
+    beta = next(axes for axes in figure.axes if axes.get_xlabel().startswith("β"))
+    drawn = next(line for line in beta.lines if line.get_label() == "95% interval").get_xdata()
+    winner = fits[fits.variant == "model-based"]
+    assert sorted(drawn[::3]) == pytest.approx(sorted(winner.inv_temperature_low))

@@ -33,7 +33,7 @@ def main(options: Namespace) -> None:
     if options.prior:
         priors = {name: prior for problem in posed for name, prior in problem.priors.items()}
         output.notice(f"Priors: {'; '.join(f'{name} {prior}' for name, prior in priors.items())}.")
-    by = relating(data, options.by, options.people)
+    by = relating(data, next(iter(options.by), None), options.people)
     with output.progress("Fitting"):
         if options.group:
             minutes = MINUTES if options.minutes is None else options.minutes
@@ -48,8 +48,10 @@ def main(options: Namespace) -> None:
 
 def _check_options(options: Namespace) -> None:
     for name in "by", "people", "draws", "minutes":
-        if getattr(options, name) is not None and not options.group:
+        if getattr(options, name) not in (None, []) and not options.group:
             raise InputError(f"--{name} is for a group fit. Add --group.")
+    if len(options.by) > 1:
+        raise InputError("--by takes one column. Fit once for each, or join them in one column.")
     if options.group and options.prior:
         raise InputError("--group has priors of its own. Leave out --prior.")
     if options.draws and not options.draws.lower().endswith(".nc"):

@@ -9,7 +9,7 @@ from reward_lab.charts.behaviour import PORTRAYALS
 from reward_lab.charts.fits import likeness_picture
 from reward_lab.engine.errors import counted
 from reward_lab.engine.fitting.fit import Fit
-from reward_lab.engine.fitting.predictive import Likeness
+from reward_lab.engine.fitting.predictive import UNJUDGED, Likeness
 from reward_lab.engine.fitting.problem import Problem
 from reward_lab.engine.group.posterior import GroupFit, Key
 from reward_lab.engine.group.report import figures, findings, sentences
@@ -77,7 +77,9 @@ def _heading(one: Fitted, width: int) -> Lines:
         if name not in problem.names
     ]
     method = "as a group" if one.group else "MAP" if problem.penalised else "maximum likelihood"
-    title = line(bold(problem.name), dim(f"  {method}, {len(problem.free)} free parameters"))
+    title = line(
+        bold(problem.name), dim(f"  {method}, {counted(len(problem.free), 'free parameter')}")
+    )
     return [title, *wrapped(", ".join(held), width, "dim")]
 
 
@@ -103,9 +105,7 @@ def _terms(group: GroupFit, width: int) -> Lines:
 def _people(problem: Problem, fits: Sequence[Fit], with_intervals: bool) -> Lines:
     # β is a hundred times smaller in cents than in dollars, and still needs its digits.
     units = {p.name: problem.model.scale.span**p.reward_power for p in problem.free}
-    places = {
-        name: max(2 - round(math.log10(unit)), 2 * (unit < 10)) for name, unit in units.items()
-    }
+    places = {name: max(2 - round(math.log10(unit)), 2) for name, unit in units.items()}
 
     def cell(fit: Fit, name: str) -> str:
         flag = "?" if name in fit.unidentified else "*" if name in fit.at_bound else " "
@@ -164,6 +164,8 @@ def likeness_lines(study: Study, found: Sequence[Likeness], width: int, pen: Pen
         ]
         lines += [line(found[0].labels[outcome.measure]), *table([""] * 5, rows, (0, 3, 4))[1:]]
     matched = [line(Span("✓ No measure is missed.", "good bold"))]
+    if not found[0].on_own_trials:
+        return [*lines, [], *misses, *wrapped(UNJUDGED, width, "dim")]
     return [*lines, [], *(misses or matched)]
 
 
