@@ -176,7 +176,7 @@ def test_files_give_a_difference_a_sentence_and_draws(cli, two_ages):
     assert 0 < gap.low < 0.8 < gap.high
     said = f"w is {gap['mean']:.2f} higher in adults (95%: {gap.low:.2f} to {gap.high:.2f})."
     assert out.splitlines()[0] == said
-    assert out.splitlines()[1].endswith("so it may not differ.")  # β
+    assert " ".join(out.split()).endswith("higher), so it may not differ.")  # β
     with h5netcdf.File("draws.nc") as file:
         saved = file["posterior"]["mb_weight_centre"]
         assert saved.dimensions == ("chain", "draw", "group")
