@@ -1,6 +1,7 @@
 """The Python API. Each function answers as the command of the same name does, in DataFrames.
 
-`scenario` is a built-in's name or a TOML file. `data` is a DataFrame, a file or a list of files.
+`scenario` is a built-in's name or a TOML file. `data` is a DataFrame, a dict of columns, a file or
+a list of files, and `columns`, `missing`, `codes`, `where`, `table` and `ids` say how to read it.
 `parameters` is what `--set` takes. How data were read is in a result's `attrs["notes"]`.
 """
 

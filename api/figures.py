@@ -1,9 +1,9 @@
 """Figures of runs and sweeps. matplotlib is imported only when one is drawn."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Unpack
 
-from reward_lab.api.request import Codes, Data, Headings, Learners, Name, Parameters, prepare
+from reward_lab.api.request import Data, Learners, Name, Parameters, Reading, prepare
 from reward_lab.api.running import varied
 from reward_lab.charts.picture import Picture
 from reward_lab.charts.runs import run_picture
@@ -30,23 +30,11 @@ def plot_run(
     preset: str | None = None,
     seed: int | None = None,
     agents: int = 1,
-    columns: Headings = None,
-    missing: Codes = None,
-    where: Codes = None,
     jobs: int | None = None,
+    **reading: Unpack[Reading],
 ) -> "Figure":
     """The first agent or person trial by trial and, with choices, how all of them behaved."""
-    experiment, _, people = prepare(
-        scenario,
-        data,
-        parameters,
-        preset,
-        seed,
-        columns,
-        missing=missing,
-        where=where,
-        learner=learner,
-    )
+    experiment, _, people = prepare(scenario, data, parameters, preset, seed, learner, reading)
     group = (
         behaviour.of_people(experiment, people)
         if people
@@ -67,23 +55,11 @@ def plot_sweep(
     preset: str | None = None,
     seed: int | None = None,
     agents: int = sweeping.AGENTS,
-    columns: Headings = None,
-    missing: Codes = None,
-    where: Codes = None,
     jobs: int | None = None,
+    **reading: Unpack[Reading],
 ) -> "Figure":
     """One outcome of `sweep`: a line across one parameter, or a heat map across two."""
-    experiment, _, people = prepare(
-        scenario,
-        data,
-        parameters,
-        preset,
-        seed,
-        columns,
-        missing=missing,
-        where=where,
-        learner=learner,
-    )
+    experiment, _, people = prepare(scenario, data, parameters, preset, seed, learner, reading)
     result = sweeping.sweep(experiment, varied(experiment, vary), people, agents, jobs)
     name = sweeping.chosen_outcome(experiment, result.axes[0].parameter, bool(people), outcome)
     return figure(sweep_picture(result, name))

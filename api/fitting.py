@@ -1,23 +1,13 @@
 """Fitting people one by one, and comparing variants."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Unpack
 
 import numpy as np
 import pandas as pd
 
 from reward_lab.api.figures import figure
-from reward_lab.api.request import (
-    Codes,
-    Data,
-    Headings,
-    Learners,
-    Name,
-    Parameters,
-    Table,
-    noted,
-    prepare,
-)
+from reward_lab.api.request import Data, Learners, Name, Parameters, Reading, Table, noted, prepare
 from reward_lab.charts.fits import estimates_picture
 from reward_lab.charts.studies import fit_picture
 from reward_lab.engine.casting import Cast
@@ -47,15 +37,11 @@ def fit(
     parameters: Parameters = None,
     prior: bool = False,
     intervals: bool = False,
-    columns: Headings = None,
-    missing: Codes = None,
-    where: Codes = None,
     jobs: int | None = None,
+    **reading: Unpack[Reading],
 ) -> pd.DataFrame:
     """One row per person and variant. `parameters` are held fixed."""
-    experiment, fixed, people = with_people(
-        scenario, data, parameters, None, columns, missing, where, learner
-    )
+    experiment, fixed, people = with_people(scenario, data, parameters, None, learner, reading)
     posed = problems(experiment, people, several(variants), fixed, prior)
     study = one_by_one(posed, people, intervals, jobs)
     return noted(to_frame([study.columns()]), experiment, people)
@@ -92,14 +78,10 @@ def measures(
     *,
     learner: Learners = None,
     parameters: Parameters = None,
-    columns: Headings = None,
-    missing: Codes = None,
-    where: Codes = None,
+    **reading: Unpack[Reading],
 ) -> pd.DataFrame:
     """One row per person: their nll at the given values, and their behavioural measures."""
-    experiment, _, people = with_people(
-        scenario, data, parameters, None, columns, missing, where, learner
-    )
+    experiment, _, people = with_people(scenario, data, parameters, None, learner, reading)
     experiment.task.require_choices()
     cast = Cast(experiment, people)
     return noted(to_frame([cast.scores() | cast.measures()]), experiment, people)
@@ -111,14 +93,10 @@ def check_fits(
     fits: Table,
     *,
     learner: Learners = None,
-    columns: Headings = None,
-    missing: Codes = None,
-    where: Codes = None,
+    **reading: Unpack[Reading],
 ) -> pd.DataFrame:
     """People's measures beside those of each variant in `fits`, and whether it misses them."""
-    experiment, _, people = with_people(
-        scenario, data, None, None, columns, missing, where, learner
-    )
+    experiment, _, people = with_people(scenario, data, None, None, learner, reading)
     return to_frame([likeness_columns(_likenesses(experiment, people, Estimates.read(fits)))])
 
 
@@ -128,14 +106,10 @@ def plot_fit(
     fits: pd.DataFrame,
     *,
     learner: Learners = None,
-    columns: Headings = None,
-    missing: Codes = None,
-    where: Codes = None,
+    **reading: Unpack[Reading],
 ) -> "Figure":
     """From the result of `fit`: any comparison, the estimates, and the model beside the people."""
-    experiment, _, people = with_people(
-        scenario, data, None, None, columns, missing, where, learner
-    )
+    experiment, _, people = with_people(scenario, data, None, None, learner, reading)
     estimates = Estimates.read(fits)
     found = _standings(fits)
     ranked = sorted(found, key=lambda s: (s.variant == NO_LEARNING, s.delta_log_evidence))
@@ -161,22 +135,10 @@ def with_people(
     data: Data,
     parameters: Parameters,
     seed: int | None,
-    columns: Headings,
-    missing: Codes,
-    where: Codes,
     learner: Learners,
+    reading: Reading,
 ) -> tuple[Experiment, Values, Dataset]:
-    experiment, fixed, people = prepare(
-        scenario,
-        data,
-        parameters,
-        None,
-        seed,
-        columns,
-        missing=missing,
-        where=where,
-        learner=learner,
-    )
+    experiment, fixed, people = prepare(scenario, data, parameters, None, seed, learner, reading)
     if people is None:
         raise InputError("there is nothing to fit. Pass data.")
     return experiment, fixed, people

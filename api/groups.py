@@ -4,13 +4,13 @@ import functools
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Unpack
 
 import pandas as pd
 
 from reward_lab.api.figures import figure
 from reward_lab.api.fitting import comparison_frame, several, with_people
-from reward_lab.api.request import Codes, Data, Headings, Learners, Name, Parameters, Table, noted
+from reward_lab.api.request import Data, Learners, Name, Parameters, Reading, Table, noted
 from reward_lab.charts.studies import study_picture
 from reward_lab.engine.export import as_columns
 from reward_lab.engine.files import write_bytes
@@ -77,15 +77,11 @@ def fit_group(
     parameters: Parameters = None,
     seed: int | None = None,
     minutes: float = MINUTES,
-    columns: Headings = None,
-    missing: Codes = None,
-    where: Codes = None,
     jobs: int | None = None,
+    **reading: Unpack[Reading],
 ) -> Group:
     """`by` is "file", or a column of the data or of `people`, which has one row for each person."""
-    experiment, fixed, trials = with_people(
-        scenario, data, parameters, seed, columns, missing, where, learner
-    )
+    experiment, fixed, trials = with_people(scenario, data, parameters, seed, learner, reading)
     posed = problems(experiment, trials, several(variants), fixed, prior=False)
     result = Group(as_group(posed, trials, relating(trials, by, people), minutes, jobs))
     if not result.converged:

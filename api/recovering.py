@@ -52,7 +52,7 @@ def recover(
     """
     if criterion not in engine.CRITERIA:
         raise unknown("criterion", criterion, engine.CRITERIA)
-    experiment, fixed, _ = prepare(scenario, None, parameters, None, seed, None, learner=learner)
+    experiment, fixed, _ = prepare(scenario, None, parameters, None, seed, learner, {})
     real = None if fits is None else Estimates.read(fits)
     result = engine.recover(experiment, several(variants), fixed, agents, prior, jobs, real, group)
     names, counts = list(result.variants), result.confusion[criterion]

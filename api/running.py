@@ -1,20 +1,11 @@
 """Running, checking and sweeping."""
 
 from collections.abc import Mapping
+from typing import Unpack
 
 import pandas as pd
 
-from reward_lab.api.request import (
-    Codes,
-    Data,
-    Headings,
-    Learners,
-    Name,
-    Parameters,
-    Table,
-    noted,
-    prepare,
-)
+from reward_lab.api.request import Data, Learners, Name, Parameters, Reading, Table, noted, prepare
 from reward_lab.engine import behaviour, checks, runs
 from reward_lab.engine import sweep as sweeping
 from reward_lab.engine.casting import Cast
@@ -37,17 +28,15 @@ def run(
     generate: bool = False,
     fits: Table | None = None,
     variant: str | None = None,
-    columns: Headings = None,
-    missing: Codes = None,
-    where: Codes = None,
     compiled: bool | None = None,
+    **reading: Unpack[Reading],
 ) -> pd.DataFrame:
     """One row per trial, with every term. With data, replay it, or `generate` on its payouts.
 
     With `fits`, each person has their own estimates, under its first variant or the one named.
     """
     experiment, fixed, people = prepare(
-        scenario, data, parameters, preset, seed, columns, generate, missing, where, learner
+        scenario, data, parameters, preset, seed, learner, reading, generate
     )
     cast = Cast(experiment, people, agents, generate)
     cast = cast if fits is None else cast.with_fits(fits, variant, fixed)
@@ -68,23 +57,11 @@ def summary(
     preset: str | None = None,
     seed: int | None = None,
     agents: int = 1000,
-    columns: Headings = None,
-    missing: Codes = None,
-    where: Codes = None,
     jobs: int | None = None,
+    **reading: Unpack[Reading],
 ) -> pd.DataFrame:
     """Stay probabilities, learning curves and outcomes: of the people in `data`, or of agents."""
-    experiment, _, people = prepare(
-        scenario,
-        data,
-        parameters,
-        preset,
-        seed,
-        columns,
-        missing=missing,
-        where=where,
-        learner=learner,
-    )
+    experiment, _, people = prepare(scenario, data, parameters, preset, seed, learner, reading)
     group = (
         behaviour.of_people(experiment, people)
         if people
@@ -100,22 +77,10 @@ def check(
     learner: Learners = None,
     parameters: Parameters = None,
     preset: str | None = None,
-    columns: Headings = None,
-    missing: Codes = None,
-    where: Codes = None,
+    **reading: Unpack[Reading],
 ) -> pd.DataFrame:
     """Findings: level, title, reason and remedy."""
-    experiment, _, people = prepare(
-        scenario,
-        data,
-        parameters,
-        preset,
-        None,
-        columns,
-        missing=missing,
-        where=where,
-        learner=learner,
-    )
+    experiment, _, people = prepare(scenario, data, parameters, preset, None, learner, reading)
     return noted(
         pd.DataFrame(checks.check(experiment, people), columns=Finding._fields), experiment, people
     )
@@ -131,23 +96,11 @@ def sweep(
     preset: str | None = None,
     seed: int | None = None,
     agents: int = sweeping.AGENTS,
-    columns: Headings = None,
-    missing: Codes = None,
-    where: Codes = None,
     jobs: int | None = None,
+    **reading: Unpack[Reading],
 ) -> pd.DataFrame:
     """Each outcome and its standard error, over one or two `name: (low, high, steps)`."""
-    experiment, _, people = prepare(
-        scenario,
-        data,
-        parameters,
-        preset,
-        seed,
-        columns,
-        missing=missing,
-        where=where,
-        learner=learner,
-    )
+    experiment, _, people = prepare(scenario, data, parameters, preset, seed, learner, reading)
     result = sweeping.sweep(experiment, varied(experiment, vary), people, agents, jobs)
     return noted(to_frame([result.columns()]), experiment, people)
 

@@ -174,7 +174,6 @@ def of_data(experiment: Experiment, data: Dataset) -> list[Finding]:
     task = experiment.task
     found = [account_note(data), *data.findings]
     answered = ~data.rows["missed"]
-    found += data.findings
     if answered.any():
         found += task.data_findings(experiment.resolved(data.scale), data.rows[answered])
     answers = data.per_person(answered)

@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from reward_lab.engine.data.guessing import suitability
+from reward_lab.engine.data.layouts import columns_of, sheets_in
 from reward_lab.engine.data.opening import data_files
 from reward_lab.engine.data.questions import Answer, Guide, Question
-from reward_lab.engine.data.reading import Reader, columns_of, sheets_in
+from reward_lab.engine.data.reading import Reader
 from reward_lab.engine.data.sheet import Sheet
 from reward_lab.engine.dataset import Dataset
 from reward_lab.engine.errors import InputError

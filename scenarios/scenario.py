@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from reward_lab.engine.data.layouts import check_column_name
 from reward_lab.engine.data.questions import Option
-from reward_lab.engine.data.reading import check_column_name
 from reward_lab.engine.dataset import Dataset, Fact
 from reward_lab.engine.errors import InputError, unknown
 from reward_lab.engine.experiment import Experiment, successors
@@ -102,7 +102,7 @@ class Scenario:
         """With these options for reading its data, as a command or a question gives them."""
         settings: dict[str, object] = {}
         for kind, value, name in options:
-            if kind == "column":
+            if kind in ("column", "code"):
                 check_column_name(self.experiment, name)
             elif kind == "set":
                 settings[name] = value if self.task.settings[name].words else float(value)

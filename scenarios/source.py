@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from reward_lab.engine.data.cells import written
+from reward_lab.engine.data.layouts import check_column_name
 from reward_lab.engine.data.questions import ID_RULES, Guide
-from reward_lab.engine.data.reading import Reader, check_column_name
+from reward_lab.engine.data.reading import Reader
 from reward_lab.engine.dataset import Dataset
 from reward_lab.engine.errors import InputError, shown
 from reward_lab.engine.experiment import Experiment
@@ -15,7 +16,7 @@ from reward_lab.engine.parameters import Values
 from reward_lab.scenarios.document import Section
 from reward_lab.scenarios.values import nested, read_values
 
-SOURCE_KEYS = ("columns", "missing", "where", "where_not", "data")
+SOURCE_KEYS = ("columns", "missing", "codes", "where", "where_not", "data")
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,7 @@ def read_source(experiment: Experiment, top: Section, folder: Path) -> Source:
         _lists(top.section("where")) | left_out,
         data.text("table"),
         data.choice("ids", ID_RULES),
+        _lists(top.section("codes")),
     )
     return Source(
         tuple(folder / name for name in data.texts("files")),
@@ -81,6 +83,7 @@ def source_tables(source: Source, folder: Path) -> dict[str, Any]:
     return {
         "columns": guide.columns,
         "missing": guide.missing,
+        "codes": guide.codes,
         "where": {key: values for key, values in guide.where.items() if not key.endswith("!")},
         "where_not": {key[:-1]: values for key, values in guide.where.items() if key.endswith("!")},
         "data": data,

@@ -16,9 +16,10 @@ OPTIONS: dict[str, dict[str, Any]] = {
     "--data": {"nargs": "+", "action": "extend", "metavar": "FILE", "help": "files or folders"},
     "--column": {**_REPEATED, "metavar": "NAME=HEADING", "help": "your file's name for a column"},
     "--missing": {**_REPEATED, "metavar": "COLUMN=VALUE", "help": "a code that marks a miss"},
+    "--code": {**_REPEATED, "metavar": "COLUMN=VALUE:NUMBER", "help": "what a value stands for"},
     "--where": {**_REPEATED, "metavar": "HEADING=VALUE", "help": "only these rows; != leaves out"},
     "--table": {"metavar": "NAME", "help": "a workbook's sheet or a MAT-file's variable, or all"},
-    "--ids": {"choices": ("same", "different"), "help": "IDs that differ only in case or spaces"},
+    "--ids": {"choices": ("same", "different"), "help": "like IDs, in a file or across files"},
     "--learner": {**_REPEATED, "metavar": "NAME|FILE", "help": "repeat it to compare learners"},
     "--edit": {**_REPEATED, "metavar": "trial+=LINE", "help": "change the learner's equations"},
     "--group": {**_FLAG, "help": "a hierarchical fit of the whole group"},
@@ -62,7 +63,7 @@ OPTIONS: dict[str, dict[str, Any]] = {
 }
 _SETTINGS, _DATA = (
     "--learner --edit --set --preset --seed --trials",
-    "--data --participant --column --missing --where --table --ids",
+    "--data --participant --column --missing --code --where --table --ids",
 )
 _OUTPUT = "--format -o --force"
 COMMANDS = {

@@ -7,15 +7,17 @@ from collections.abc import Sequence
 import numpy as np
 
 from reward_lab.engine.data.cells import looked_up, natural
-from reward_lab.engine.data.questions import NONE, Answer, Option, answer
+from reward_lab.engine.data.questions import NONE, OWN, Answer, Option, answer
 from reward_lab.engine.data.table import Table
-from reward_lab.engine.errors import listed
+from reward_lab.engine.errors import listed, shown
 from reward_lab.engine.numerics import Array
 
 # What labs write for a trial with no answer.
 MISS_LIKE = re.compile(
     r"-?9+8?|-?8{2,}|-?7{2,}|miss(ed|ing)?|time.?d?.?out|no.?resp(onse)?|too.?(slow|late)|nr"
 )
+MOST_CODES = 16
+ENOUGH_FOR_EACH = 5  # trials for each code, to take it that someone has no others
 
 
 def tally(table: Table, name: str, rows: Array) -> Counter[str]:
@@ -25,6 +27,61 @@ def tally(table: Table, name: str, rows: Array) -> Counter[str]:
     else:
         counts = np.bincount(table[name][rows] + 1, minlength=len(labels) + 1)[1:].tolist()
     return +Counter(dict(zip(labels, counts, strict=True)))
+
+
+def _codings(table: Table, name: str) -> tuple[Array, Array]:
+    """The sets of codes that people use, a row for each, and which set is each person's."""
+    labels = table.labels[name]
+    used = np.column_stack([table.per_person(table[name] == n) > 0 for n in range(len(labels))])
+    is_signed = (used[:, [label not in ("-1", "1") for label in labels]].sum(axis=1) == 0)[:, None]
+    used &= is_signed | [label != "-1" for label in labels]  # elsewhere −1 is a miss
+    sets, own = np.unique(used, axis=0, return_inverse=True)
+    # Someone who never tried an option has the fullest set that holds theirs.
+    fullest = [np.argmax((sets >= one).all(axis=1) * sets.sum(axis=1)) for one in sets]
+    kept, place = np.unique(fullest, return_inverse=True)
+    return sets[kept], place[own.ravel()]
+
+
+def as_own_codes(table: Table, name: str) -> None:
+    """Number each person's codes from 1, in sorted order."""
+    labels = table.labels[name]
+    if not 0 < len(labels) <= MOST_CODES:
+        return
+    sets, own = _codings(table, name)
+    order = np.array(sorted(range(len(labels)), key=lambda n: natural(labels[n])))
+    ranks = np.full((len(sets), len(labels) + 1), -1, np.int8)
+    ranks[:, order] = np.where(sets[:, order], sets[:, order].cumsum(axis=1) - 1, -1)
+    table.cells[name] = ranks[own[table.person], table[name]]
+    table.labels[name] = counted_from(1, int(sets.sum(axis=1).max()))
+    table.note("Coding", f"each person's codes in {table.heading(name)} in sorted order")
+
+
+def own_codes(name: str) -> Answer:
+    meaning = "each person's codes, in sorted order, are the same options"
+    return answer(meaning, Option("code", OWN, name))
+
+
+def ask_if_own_codes(table: Table, name: str, rows: Array, *otherwise: Answer) -> None:
+    """People may have had different keys for the same options. Then nobody uses every code."""
+    labels = table.labels[name]
+    if name in table.guide.codes or len(labels) > MOST_CODES or len(table.people) < 2:
+        return
+    sets, own = _codings(table, name)
+    sizes = sets.sum(axis=1)
+    trials = np.bincount(own, table.per_person(rows))
+    if len(sets) > 1 and (sizes == sizes[0]).all() and (trials >= ENOUGH_FOR_EACH * sizes).all():
+        other = int(np.argmax(own != own[0]))
+        first, second = (
+            "/".join(sorted(np.array(labels)[sets[own[n]]].tolist(), key=natural))
+            for n in (0, other)
+        )
+        raise table.ask(
+            f"'{table.heading(name)}' is coded {second} for participant "
+            f"{shown(table.people[other])}, and {first} for {shown(table.people[0])}.",
+            own_codes(name),
+            *otherwise,
+            row=table.first(table.person == other),
+        )
 
 
 def counted_from(first: int, options: int) -> list[str]:
@@ -115,6 +172,7 @@ def refuse_extras(
     """Refuse codes that are not among the options. One or two of them may mark misses."""
     if not bad.any():
         return
+    ask_if_own_codes(table, name, ~table.empty(name))
     extras = sorted(tally(table, name, bad), key=natural)
     answers: list[Answer] = []
     if 0 < len(extras) <= 2 and not (tally(table, name, ~bad).keys() & extras):

@@ -29,6 +29,7 @@ class Column(NamedTuple):
     about: str = ""
     hints: str = ""  # parts of an unknown heading that suggest it, with spaces between
     new_problem: bool = False  # each of its values may be a new problem to learn
+    levels: tuple[float, ...] = ()  # the numbers that it is expected to hold, in order
 
     @property
     def spellings(self) -> list[str]:
@@ -91,6 +92,7 @@ REWARD = Column(
     required=True,
     generated=True,
     unless=("total",),
+    levels=(0, 1),
     about="what the trial paid",
     hints="rew point win won outcome pay gold coin money feedback fb treasure earn gain score",
 )
@@ -101,10 +103,13 @@ COMMON_COLUMNS = (
     TRIAL,
     SESSION,
     BLOCK,
+    Column("group", text=True, asked=True, about="groups that use the same IDs",
+           hints="group grp cohort site"),
+    Column("forced", text=True, asked=True, about="trials with no free choice"),
     Column("practice", ("is_practice",), options=2),
     Column("fresh"),  # in an export, where learning started afresh
     *(Column(name) for name in MISS_FLAGS),
-)
+)  # fmt: skip
 
 
 def vocabulary(columns: Sequence[Column], headings: Collection[str] = ()) -> Vocabulary:

@@ -1,47 +1,28 @@
 """From each file's trials to one dataset."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
 from reward_lab.engine.data.cells import natural
+from reward_lab.engine.data.codes import own_codes
+from reward_lab.engine.data.part import Part
+from reward_lab.engine.data.people import ONE_PERSON
 from reward_lab.engine.data.questions import NONE, Guide, Option, Question, answer
+from reward_lab.engine.data.restarts import only_one
 from reward_lab.engine.data.rewards import as_they_are, scale_of, strays, unlike_the_rest
 from reward_lab.engine.data.roster import file_tags
-from reward_lab.engine.data.sheet import Sheet
-from reward_lab.engine.data.table import MISSES, Fields
+from reward_lab.engine.data.sittings import sittings_joined
+from reward_lab.engine.data.table import MISSES
 from reward_lab.engine.dataset import Dataset, Fact, Origin, Scale, blank_rows
 from reward_lab.engine.errors import InputError, counted, listed, shown
 from reward_lab.engine.experiment import Experiment
-from reward_lab.engine.findings import Finding
 from reward_lab.engine.numerics import Array
 
 PIECE = 4096
-
-
-class Part(NamedTuple):
-    """What one table gave."""
-
-    source: str
-    tag: str  # its name, if it is one of several in its file
-    fields: Fields
-    people: list[str]
-    starts: Array
-    lines: Array  # each row's number in the file
-    facts: list[Fact]
-    findings: list[Finding]
-    traits: Mapping[str, list[str]]
-    options: list[str]  # the codes of its actions, where the data decide how many there are
-    has_payouts: bool = False
-    strays: tuple[tuple[float, InputError], ...] = ()
-
-    @classmethod
-    def empty(cls, sheet: Sheet, facts: list[Fact]) -> "Part":
-        nothing = np.zeros(1, int)
-        return cls(sheet.source, sheet.tag, {}, [], nothing, nothing, facts, [], {}, [])
 
 
 def assembled(parts: Sequence[Part], row: np.dtype[np.void]) -> Array:
@@ -80,6 +61,9 @@ def joined(
     starts = np.cumsum(np.concatenate([[0], *(np.diff(part.starts) for part in parts)]))
     origins = _origins(parts, several=len(given) > 1)
     rewards = _field(parts, "reward")
+    for code, question in (pair for part in parts for pair in part.unpaid):
+        if np.ptp(rewards[rows["action"] == options.index(code)]) == 0:
+            raise question
     has_payouts = any(part.has_payouts for part in parts)
     payouts = [_field(parts, name) for name in ("reward_0", "reward_1") if has_payouts]
     if suspects := [pair for part in parts for pair in part.strays]:
@@ -95,25 +79,36 @@ def joined(
     scale, reason = scale_of([rewards, *payouts], len(rows) - missed, experiment.scale())
     if not experiment.task.moves:
         scale, reason = experiment.scale(), "the task's"
+    findings = tuple({f.title: f for part in reversed(parts) for f in part.findings}.values())
+    data = Dataset(
+        rows,
+        starts,
+        list(origins),
+        scale,
+        (),
+        len(options) and max(len(options), 2),
+        origins,
+        findings,
+    )
+    if experiment.task.moves and NONE not in map(str.lower, guide.missing.get("reward", ())):
+        _ask_about_units(experiment, data, rewards, parts)
+    data = sittings_joined(data, parts, guide, experiment.settings)
     source = given[0].source if len(given) == 1 else counted(len(given), "file")
-    size = f"{counted(len(origins), 'person', 'people')}, {counted(len(rows), 'trial')}"
+    size = f"{counted(len(data.people), 'person', 'people')}, {counted(len(rows), 'trial')}"
     account = [
         Fact(f"Read {source}", f"{size}, {missed:,} missed"),
-        *_merged_facts(parts),
+        *_merged_facts(parts, are_joined=bool(data.account)),
+        *data.account,
         *facts,
         Fact("Reward scale", f"{scale} ({reason})"),
     ]
-    if repeats := dict.fromkeys(o.id for name, o in origins.items() if name != o.id):
+    if repeats := dict.fromkeys(o.id for name, o in data.origins.items() if name != o.id):
         account.append(
             Fact("People", f"IDs in several files are separate people: {listed(repeats)}")
         )
     if empty := [part.source for part in given if not part.people]:
         account.append(Fact("Left out", f"files in which no trial remains: {listed(empty)}"))
-    findings = tuple({f.title: f for part in reversed(parts) for f in part.findings}.values())
-    data = Dataset(rows, starts, list(origins), scale, tuple(account), options, origins, findings)
-    if experiment.task.moves and NONE not in map(str.lower, guide.missing.get("reward", ())):
-        _ask_about_units(experiment, data, rewards, parts)
-    return data
+    return replace(data, account=tuple(account))
 
 
 def _origins(parts: Sequence[Part], several: bool) -> dict[str, Origin]:
@@ -137,21 +132,23 @@ def _origins(parts: Sequence[Part], several: bool) -> dict[str, Origin]:
     return origins
 
 
-def _shared_options(parts: Sequence[Part]) -> int:
+def _shared_options(parts: Sequence[Part]) -> list[str]:
     """Number the actions alike in every file, though someone may never have tried one."""
     codes = sorted({code for part in parts for code in part.options}, key=natural)
     fullest = max(parts, key=lambda part: len(part.options))
     for part in parts:
         if not set(part.options) <= set(fullest.options):
-            raise InputError(
+            raise Question(
+                part.source,
                 f"{part.source}: its choices are coded {'/'.join(part.options)}, and those of "
-                f"{fullest.source} are coded {'/'.join(fullest.options)}. Code them alike, or read "
-                "the files separately."
+                f"{fullest.source} are coded {'/'.join(fullest.options)}. If those are different "
+                "arms, read the files separately.",
+                [own_codes("action")],
             )
         if part.options != codes:
             places = np.array([*map(codes.index, part.options), -1])
             part.fields["action"] = places[part.fields["action"]]
-    return max(len(codes), 2) if codes else 0
+    return codes
 
 
 def _ask_about_units(
@@ -186,15 +183,16 @@ def _ask_about_units(
     )
 
 
-def _merged_facts(parts: Sequence[Part]) -> list[Fact]:
+def _merged_facts(parts: Sequence[Part], are_joined: bool) -> list[Fact]:
     """Each fact once, naming its files unless it holds for all."""
     reasons = dict.fromkeys(f.text for part in parts for f in part.facts if f.topic == MISSES)
     misses = Fact("Missed trials", f"where {' or '.join(reasons)}")
+    untrue = {ONE_PERSON, only_one("session")} if are_joined else set()
     sources: dict[Fact, list[str]] = {}
     for part in parts:
         codings = dict.fromkeys(fact.text for fact in part.facts if fact.topic == "Coding")
         whole = {"Coding": Fact("Coding", ", ".join(codings)), MISSES: misses}
-        merged = (whole.get(fact.topic, fact) for fact in part.facts)
+        merged = (whole.get(fact.topic, fact) for fact in part.facts if fact not in untrue)
         for fact in dict.fromkeys(merged):
             sources.setdefault(fact, []).append(Path(part.source).name)
     return [

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from reward_lab.engine.data.cells import cells_of, written
-from reward_lab.engine.data.columns import PARTICIPANT
+from reward_lab.engine.data.columns import BLOCK, PARTICIPANT, SESSION, TRIAL
 from reward_lab.engine.data.sheet import (
     MAX_SPREAD,
     Sheet,
@@ -16,6 +16,7 @@ from reward_lab.engine.data.sheet import (
     positions,
     spelling,
 )
+from reward_lab.engine.data.wide import wide_sheets
 from reward_lab.engine.dataset import Fact
 from reward_lab.engine.errors import listed
 from reward_lab.engine.numerics import Array
@@ -63,11 +64,33 @@ class _Finder(NamedTuple):
             if are_alike and (sheet := self._people(structs, name, names, depth)):
                 yield sheet
                 value = {key: item for key, item in value.items() if key not in structs}
+            matrices = self._matrices(value, names)
+            yield from wide_sheets(self.source, name, matrices)
+            # Two columns may instead be the stages of one person's trials.
+            if self._known(matrices) and 2 not in next(iter(matrices.values())).shape:
+                value = {key: item for key, item in value.items() if key not in matrices}
             if block := self._struct(value, names, depth):
                 yield self._sheet(name, block)
             for key, item in value.items():
                 inner = f"{name}.{key}" if name else str(key)
                 yield from self.tables(item, inner, names, depth + 1)
+
+    def _matrices(self, fields: Mapping[Any, object], names: list[list[str]]) -> dict[str, Array]:
+        """Matrices that may each be one column, as people × trials, then the vectors along them."""
+        arrays = {str(k): a for k, v in fields.items() if isinstance(a := _plain(v), np.ndarray)}
+        shapes = Counter(array.shape for array in arrays.values() if array.ndim == 2)
+        shape, count = shapes.most_common(1)[0] if shapes else ((), 0)
+        vectors = {key: a for key, a in arrays.items() if a.ndim == 1 and len(a) in shape}
+        labels = (*PARTICIPANT.spellings, *TRIAL.spellings, *BLOCK.spellings, *SESSION.spellings)
+        own = [
+            key
+            for key, a in vectors.items()
+            if len(a) == max(shape) and spelling(key) not in labels
+        ]
+        headings = (self._headings(length, names) for length in shape)
+        if count < 2 or (own and min(shape) <= MAX_SPREAD) or any(map(self._known, headings)):
+            return {}
+        return {key: a for key, a in arrays.items() if a.shape == shape} | vectors
 
     def _matrix(self, matrix: Array, name: str, names: list[list[str]]) -> Sheet:
         headings = self._headings(matrix.shape[1], names)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -16,7 +17,8 @@ from reward_lab.engine.data.sheet import MAX_BYTES, Sheet, Vocabulary, check_siz
 from reward_lab.engine.errors import InputError, listed
 from reward_lab.engine.files import as_text, as_utf8, check_name, read_bytes
 
-ENDINGS = (".csv", ".tsv", ".txt", ".dat", ".json", ".mat", ".xlsx", ".xlsm", ".xls", ".ods")
+JSON_ENDINGS = (".json", ".jsonl", ".ndjson")
+ENDINGS = (".csv", ".tsv", ".txt", ".dat", *JSON_ENDINGS, ".mat", ".xlsx", ".xlsm", ".xls", ".ods")
 MAX_FILES = 20_000
 
 
@@ -56,9 +58,9 @@ def open_sheets(path: Path, vocabulary: Vocabulary) -> list[Sheet]:
                 f"{source}: holds no matrix or struct of trials. A MATLAB table cannot be read as "
                 "it is: save table2struct(t, 'ToScalar', true), or use writetable."
             )
-    elif path.suffix.lower() == ".json":
+    elif path.suffix.lower() in JSON_ENDINGS or content.startswith((b'{"', b'[{"')):
         try:
-            sheets = find_tables(source, json.loads(as_text(content, source)), vocabulary.known)
+            sheets = find_tables(source, _json_values(as_text(content, source)), vocabulary.known)
         except json.JSONDecodeError as error:
             raise InputError(f"{source}: is not valid JSON: {error}.") from None
         except RecursionError:
@@ -70,6 +72,16 @@ def open_sheets(path: Path, vocabulary: Vocabulary) -> list[Sheet]:
             f"{source}: holds no table. Allowed is a header row, then a row per trial."
         )
     return [tidied(sheet) for sheet in sheets]
+
+
+def _json_values(text: str) -> object:
+    """One value, or a list of those that follow each other, as in JSON Lines."""
+    decoder, spaces = json.JSONDecoder(), re.compile(r"\S")
+    values, end = [], 0
+    while start := spaces.search(text, end):
+        value, end = decoder.raw_decode(text, start.start())
+        values.append(value)
+    return values[0] if len(values) == 1 else values
 
 
 def frame_sheet(frame: Any) -> Sheet:

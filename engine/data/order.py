@@ -1,17 +1,15 @@
-"""Putting each person's trials in order, and marking where their learning starts afresh."""
+"""Putting each person's trials in order."""
 
 import re
 
 import numpy as np
 
-from reward_lab.engine.data.cells import as_name
 from reward_lab.engine.data.questions import NONE, Answer, Option, Question, answer, column
 from reward_lab.engine.data.sheet import spelling
 from reward_lab.engine.data.table import Table
 from reward_lab.engine.errors import InputError, counted, shown
 from reward_lab.engine.numerics import Array
 
-SHORTEST_SITTING = 5  # rows, on average, for a column with another name to be sessions or blocks
 _KEYS = (["trial"], ["block", "trial"], ["session", "trial"], ["session", "block", "trial"])
 
 
@@ -168,9 +166,9 @@ def _is_a_copy(table: Table, first: int, second: int) -> bool:
 
 def _restarts_are_settled(table: Table, falls: Array) -> bool:
     """With `restart` set the user has said; a task without it restarts in every block anyway."""
-    if "restart" in table.settings:
+    if "restart" in table.settings or "block" not in table:
         return True
-    return "block" in table and bool((np.diff(table["block"])[falls[1:]] != 0).all())
+    return bool((np.diff(table["block"])[falls[1:]] != 0).all())
 
 
 def _telling_columns(table: Table) -> list[Answer]:
@@ -185,107 +183,20 @@ def _telling_columns(table: Table) -> list[Answer]:
             names = [name for name in ("session", "block") if name not in table]
             for name in sorted(names, key=lambda n: -table.layout[n].hinted(heading))[:1]:
                 found.append((-table.layout[name].hinted(heading), heading, name))
-    answers = []
+    answers, groups = [], []
     for hints, heading, name in sorted(found)[:2]:
         if not hints:  # such as the learners of an export, one below another
             first = dict(table.unused())[heading].text(0)
             only = Option("where", first, heading)
             answers += [answer(f"only rows where '{heading}' is {first} count", only)]
         if heading != "learner":
+            groups += [reused_ids(heading)] * (not hints and "participant" in table)
             answers.insert(
                 -1 if not hints else len(answers),
                 answer(f"'{heading}' is the {name}", column(name, heading)),
             )
-    return answers
+    return answers + groups
 
 
-def changes(table: Table, *names: str) -> Array:
-    """The rows, after a person's first, on which one of these columns takes a new value."""
-    changed = np.zeros(len(table), bool)
-    for name in names:
-        if name in table:
-            gaps = np.isnan(table[name])
-            given = np.flatnonzero(~gaps) if gaps.any() else slice(None)
-            values, person = table[name][given], table.person[given]
-            changed[given] |= np.append(
-                False, (values[1:] != values[:-1]) & (person[1:] == person[:-1])
-            )[: len(values)]
-    return changed
-
-
-def restarts(table: Table) -> Array:
-    """The rows on which learning starts afresh, as the task's `restart` setting has it."""
-    restart, by_block = table.settings["restart"], table.layout["block"].new_problem
-    marked = table.flag("fresh")
-    if "fresh" in table and not restart:
-        table.note("Learning", f"starts afresh where '{table.heading('fresh')}' is 1")
-        return marked
-    sessions = changes(table, "session", "run") | marked
-    blocks = sessions | changes(table, "block")
-    if restart != "never":
-        for name in ("session", "block") if by_block or restart == "block" else ("session",):
-            _ask_for_column(table, name, restart)
-    if not restart:
-        if by_block and (blocks & ~sessions).any():
-            _ask(table, "block", blocks & ~sessions, ["block", *["session"] * bool(sessions.any())])
-        if sessions.any():
-            _ask(table, "session", sessions, ["session"])
-        return sessions
-    fresh = {"session": sessions, "block": blocks}.get(restart, np.zeros(len(table), bool))
-    if restart == "never":
-        table.note("Learning", "carries on through each person's sessions and blocks")
-    else:
-        table.note("Learning", f"starts afresh with each {restart}")
-        if not fresh.any():
-            table.note("Learning", f"nobody has more than one {restart}")
-    return fresh
-
-
-def _restart_answers(choices: list[str], *more: Option) -> list[Answer]:
-    return [
-        *(
-            answer(f"learning starts afresh in each {name}", *more, Option("set", name, "restart"))
-            for name in choices
-        ),
-        answer("learning carries on", Option("set", "never", "restart")),
-    ]
-
-
-def _ask(table: Table, name: str, rows: Array, choices: list[str]) -> None:
-    row = table.first(rows)
-    raise table.ask(
-        f"participant {shown(table.people[table.person[row]])} begins another {name} here "
-        f"('{table.heading(name)}' is {table.text(name, row)}), and the file cannot say whether "
-        "what was learned carries over.",
-        *_restart_answers(choices),
-        row=row,
-    )
-
-
-def _ask_for_column(table: Table, name: str, restart: str) -> None:
-    """Ask about an unused column that looks like sessions or blocks, by its heading and runs."""
-    if name in table or name in table.guide.columns or "run" in table:
-        return
-    for heading, cells in table.unused():
-        if not table.layout[name].hinted(heading) or cells.changes().sum() > len(table) / 3:
-            continue
-        label = cells.labelled(as_name)[0].astype(int)
-        steps = np.append(False, (np.diff(label) != 0) & (np.diff(table.person) == 0))
-        runs = steps.sum() + len(table.people)
-        is_sitting = len(np.unique(label + (label.max() + 2) * table.person.astype(int))) == runs
-        if (
-            steps.any()
-            and is_sitting
-            and label.min() >= 0
-            and len(table) >= SHORTEST_SITTING * runs
-        ):
-            use = column(name, heading)
-            answers = (
-                [answer(f"it is the {name}", use)] if restart else _restart_answers([name], use)
-            )
-            raise table.ask(
-                f"'{heading}' changes here within one person's trials, as a {name} would.",
-                *answers,
-                *[answer("it is something else", column(name, NONE))] * bool(restart),
-                row=table.first(steps),
-            )
+def reused_ids(heading: str) -> Answer:
+    return answer(f"each '{heading}' has its own people under these IDs", column("group", heading))

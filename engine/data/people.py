@@ -7,14 +7,17 @@ import numpy as np
 
 from reward_lab.engine.data.cells import Cells, as_name
 from reward_lab.engine.data.columns import PARTICIPANT
-from reward_lab.engine.data.order import are_distinct
+from reward_lab.engine.data.order import are_distinct, reused_ids
 from reward_lab.engine.data.questions import NONE, Option, answer, column
+from reward_lab.engine.data.restarts import SHORTEST_SITTING
 from reward_lab.engine.data.table import Table
+from reward_lab.engine.dataset import Fact
 from reward_lab.engine.errors import counted, listed, shown
 from reward_lab.engine.numerics import Array
 
 LONG_RUN = 20  # rows: enough to be someone's trials
 MAX_TRAIT_LENGTH = 200
+ONE_PERSON = Fact("People", "there is no participant column, so a file is one person, named for it")
 
 
 def identify(table: Table, file_name: str) -> None:
@@ -22,15 +25,18 @@ def identify(table: Table, file_name: str) -> None:
     if "participant" not in table:
         if "participant" not in table.guide.columns:
             _ask_for_ids(table)
-        table.note(
-            "People", "there is no participant column, so a file is one person, named for it"
-        )
+        table.facts.append(ONE_PERSON)
         table.person, table.people = np.zeros(len(table), int), [file_name]
         return
-    table.refuse(table.empty("participant"), "participant", "every row needs an ID")
+    unnamed = answer("rows with no ID should be left out", Option("where", "", "participant!"))
+    table.refuse(table.empty("participant"), "participant", "every row needs an ID", unnamed)
     _number(table, table["participant"], table.labels["participant"])
     _merge_spellings(table)
     _refuse_stray_ids(table)
+    if table.was_named("group"):
+        _part_groups(table)
+    elif table.is_open("group"):
+        _ask_about_groups(table)
     if len(table.people) == len(table) > 5:
         heading = table.heading("participant")
         others = (answer(f"'{h}' names them", column("participant", h)) for h in _id_columns(table))
@@ -50,6 +56,38 @@ def _number(table: Table, label: Array, labels: list[str]) -> None:
     numbers[order] = np.arange(len(order))
     table.person = np.repeat(numbers[heads], np.diff(np.append(begins, len(label))))
     table.people = [labels[place] for place in order]
+
+
+def _part_groups(table: Table) -> None:
+    table.refuse(table.empty("group"), "group", "every row needs a group")
+    groups = table.labels["group"]
+    pairs, person = np.unique(
+        table.person * np.int64(len(groups)) + table["group"], return_inverse=True
+    )
+    ids, own = np.divmod(pairs, len(groups))
+    names = [f"{table.people[id]} ({groups[group]})" for id, group in zip(ids, own, strict=True)]
+    _number(table, person, names)
+    table.note("People", f"an ID is another person in each '{table.heading('group')}'")
+
+
+def _ask_about_groups(table: Table) -> None:
+    """Groups that each number their people from 1 would otherwise pass for a person's sessions."""
+    for heading, cells in table.unused():
+        if not table.layout["group"].hinted(heading) or cells.empty().any():
+            continue
+        order = np.argsort(table.person, kind="stable")
+        steps = cells.take(order).changes() & (np.diff(table.person[order]) == 0)
+        if not 0 < steps.sum() * SHORTEST_SITTING < len(table):
+            continue
+        if "trial" not in table or (np.diff(table["trial"][order])[steps] < 0).all():
+            row = int(order[1:][steps].min())
+            raise table.ask(
+                f"participant {shown(table.people[table.person[row]])} is in a second "
+                f"'{heading}' from here.",
+                reused_ids(heading),
+                answer("that is still the same person", column("group", NONE)),
+                row=row,
+            )
 
 
 def _refuse_stray_ids(table: Table) -> None:
@@ -101,6 +139,7 @@ def _merge_spellings(table: Table) -> None:
             row=table.first(table.person == twins[0][1]),
         )
     table.note("People", f"taken as one person: {pairs}")
+    table.respelt = True
     _number(table, np.array(same)[table.person], table.people)
 
 
@@ -147,7 +186,7 @@ def _id_columns(table: Table) -> list[str]:
 
 def traits(table: Table, starts: Array) -> dict[str, list[str]]:
     """Each column that holds at most one value for each person, and those values."""
-    groupings = (name for name in ("session", "block") if name in table.places)
+    groupings = (name for name in ("session", "block", "group") if name in table.places)
     columns = [(table.heading(name), table.sheet.columns[table.places[name]]) for name in groupings]
     found = {}
     for heading, cells in (*table.unused(), *columns):

@@ -8,13 +8,14 @@ from typing import Literal, NamedTuple
 from reward_lab.engine.errors import InputError
 
 NONE = "none"  # as a heading, the file has no such column; as a code, none marks a miss
+OWN = "own"  # as a coding, each person has their own codes for the same options
 ID_RULES = ("same", "different")
 
 
 class Option(NamedTuple):
     """One option of a command, such as `--column reward=gold`."""
 
-    kind: Literal["column", "missing", "where", "table", "ids", "set", "scenario"]
+    kind: Literal["column", "missing", "code", "where", "table", "ids", "set", "scenario"]
     value: str
     name: str = ""
 
@@ -75,6 +76,8 @@ class Guide:
     where: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     table: str = ""
     ids: str = ""
+    # For a column, what its values stand for, each as "gold:1"; or else `OWN` or `NONE`.
+    codes: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
 
     def given(self, options: Sequence[Option]) -> "Guide":
         guide = self
@@ -83,6 +86,8 @@ class Guide:
                 guide = replace(guide, columns={**guide.columns, name: value or NONE})
             elif kind == "missing":
                 guide = replace(guide, missing=_added(guide.missing, name, value))
+            elif kind == "code":
+                guide = replace(guide, codes=_added(guide.codes, name, value))
             elif kind == "where":
                 guide = replace(guide, where=_added(guide.where, name, value))
             elif kind == "table":
@@ -96,6 +101,7 @@ class Guide:
         return [
             *(column(name, heading) for name, heading in self.columns.items()),
             *(Option("missing", v, name) for name, values in self.missing.items() for v in values),
+            *(Option("code", v, name) for name, values in self.codes.items() for v in values),
             *(Option("where", v, name) for name, values in self.where.items() for v in values),
             *([Option("table", self.table)] if self.table else []),
             *([Option("ids", self.ids)] if self.ids else []),

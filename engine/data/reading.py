@@ -1,5 +1,6 @@
 """From files to a dataset, with an account of every decision taken on the way."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -8,76 +9,42 @@ import numpy as np
 
 from reward_lab.engine.data import guessing, order, people
 from reward_lab.engine.data.account import columns_read, columns_unused
+from reward_lab.engine.data.codes import as_own_codes
 from reward_lab.engine.data.columns import (
-    COMMON_COLUMNS,
-    PARTICIPANT,
     Column,
     absent,
     check_match,
     match,
-    vocabulary,
 )
-from reward_lab.engine.data.joining import Part, assembled, joined
-from reward_lab.engine.data.opening import data_files, frame_sheet, open_sheets
-from reward_lab.engine.data.questions import NONE, Answer, Guide, Option, Question, answer, column
+from reward_lab.engine.data.inputs import read_input
+from reward_lab.engine.data.joining import assembled, joined
+from reward_lab.engine.data.layouts import columns_of, fitting_tasks, particulars, sheets_in
+from reward_lab.engine.data.opening import data_files, frame_sheet
+from reward_lab.engine.data.part import Part
+from reward_lab.engine.data.questions import (
+    NONE,
+    OWN,
+    Answer,
+    Guide,
+    Option,
+    Question,
+    answer,
+    column,
+)
+from reward_lab.engine.data.restarts import restarts
 from reward_lab.engine.data.rewards import from_total
 from reward_lab.engine.data.selecting import trial_rows
-from reward_lab.engine.data.sheet import MAX_ROWS, Sheet, Vocabulary
-from reward_lab.engine.data.table import Table
+from reward_lab.engine.data.sheet import MAX_ROWS, Sheet
+from reward_lab.engine.data.sittings import file_names, without_copies
+from reward_lab.engine.data.table import Fields, Table
+from reward_lab.engine.data.unscored import ask_about_forced, ask_about_times
 from reward_lab.engine.dataset import Dataset, Fact, input_field
 from reward_lab.engine.errors import InputError, listed, unknown
 from reward_lab.engine.experiment import Experiment
 from reward_lab.engine.numerics import Array
-from reward_lab.engine.parameters import HUGE
 from reward_lab.engine.task import Task
-from reward_lab.engine.tasks import TASKS
 
 ALL_TABLES = "all"
-
-
-def columns_of(task: Task, inputs: Sequence[str] = ()) -> list[Column]:
-    columns = {wanted.name: wanted for wanted in (*COMMON_COLUMNS, *task.layout)}
-    for name in inputs:
-        own = columns.get(name, Column(name, about="an input of the learner", hints=name.lower()))
-        columns[name] = own._replace(required=True, generated=False, unless=())
-    return list(columns.values())
-
-
-def check_column_name(experiment: Experiment, name: str) -> None:
-    names = [wanted.name for wanted in columns_of(experiment.task, experiment.inputs)]
-    if name not in names:
-        raise unknown("column", name, names, most=len(names))
-
-
-def sheets_in(path: Path, guide: Guide, inputs: Sequence[str] = ()) -> list[Sheet]:
-    """A file's tables. Every task's names count, so that another task's header is found too."""
-    columns = [wanted for task in TASKS.values() for wanted in columns_of(task, inputs)]
-    known = vocabulary(columns, guide.columns.values()).known
-    # Only IDs must keep their zeros, and pandas reads a column faster if it may find numbers.
-    ids = [guide.columns["participant"]] if "participant" in guide.columns else []
-    words = Vocabulary(known, vocabulary([PARTICIPANT], ids).text)
-    return [_without_game(sheet) for sheet in open_sheets(path, words)]
-
-
-def _without_game(sheet: Sheet) -> Sheet:
-    """A played game's last column holds what is needed to resume it."""
-    if sheet.headings[-1] == "game" and len(sheet.lines) and sheet.columns[-1].text(0)[:1] == "{":
-        return replace(sheet, headings=sheet.headings[:-1], columns=sheet.columns[:-1])
-    return sheet
-
-
-def fitting_tasks(sheet: Sheet) -> list[Task]:
-    """The tasks whose every required column is there by name, the most particular first."""
-    fitting = [
-        task
-        for task in TASKS.values()
-        if task.layout and not absent(match(sheet, columns_of(task), {}), columns_of(task), False)
-    ]
-    return sorted(fitting, key=lambda task: -_particulars(task))
-
-
-def _particulars(task: Task) -> int:
-    return sum(wanted.required for wanted in task.layout)
 
 
 @dataclass(frozen=True)
@@ -95,7 +62,13 @@ class Reader:
 
     @property
     def layout(self) -> list[Column]:
-        return columns_of(self.experiment.task, self.experiment.inputs)
+        draws = self.experiment.input_draws
+        return [
+            wanted._replace(levels=tuple(sorted(set(draws[wanted.name]))))
+            if wanted.name in draws
+            else wanted
+            for wanted in columns_of(self.experiment.task, self.experiment.inputs)
+        ]
 
     def files(self, paths: Sequence[Path]) -> Dataset:
         parts: list[Part] = []
@@ -113,7 +86,10 @@ class Reader:
             return self.files([max(others, key=lambda path: path.stat().st_size)])
         names = listed(path.name for path in others)
         facts = [Fact("Left out", f"files with no column of a trial: {names}")] if others else []
-        return joined(self.experiment, self.guide, parts, facts)
+        parts, copies = without_copies(
+            parts, self.guide, are_named=not any(map(os.path.isdir, paths))
+        )
+        return joined(self.experiment, self.guide, parts, facts + copies)
 
     def _sheets(self, path: Path, is_named: bool) -> list[Sheet]:
         """Nothing for a file in a folder that is notes, or a table of something else."""
@@ -160,16 +136,24 @@ class Reader:
         likely = fitting or sorted(
             sheets, key=lambda s: (len(self.lacking(s)), -len(s.lines) * len(s.headings))
         )
-        if wanted == ALL_TABLES:
+        if wanted == ALL_TABLES and not likely[0].if_so:
             alike = [s for s in likely if fitting or s.headings == likely[0].headings]
             return [replace(s, source=f"{source} [{s.name}]", tag=s.name) for s in alike]
-        if wanted:
+        if wanted not in ("", ALL_TABLES):
             raise InputError(f"{source}: {unknown('table', wanted, [s.name for s in sheets], 100)}")
         answers = []
         for sheet in likely[:5]:
             options = self._proposal(sheet) if sheet is likely[0] and not fitting else []
             meaning = f"the trials are in '{sheet.name or 'top'}' ({len(sheet.lines):,} rows)"
-            answers.append(answer(meaning, Option("table", sheet.name or "top"), *options))
+            table = Option("table", sheet.name or "top")
+            answers.append(answer(sheet.if_so or meaning, table, *options))
+        if likely[0].if_so:
+            problem = (
+                f"{source}: holds a matrix for each column, and does not say which way they run."
+            )
+            raise Question(
+                source, problem, [a for a, s in zip(answers, likely, strict=False) if s.if_so]
+            )
         if len(fitting) > 1:
             everyone = answer("each holds different people", Option("table", ALL_TABLES))
             answers.insert(0 if len(fitting) > 2 else len(answers), everyone)
@@ -185,7 +169,9 @@ class Reader:
         if not len(sheet.lines):
             raise InputError(f"{sheet.source}: has a header but no rows below it.")
         name = sheet.tag or Path(sheet.source).stem
-        trials, facts = trial_rows(sheet, places, self.layout, self.guide, name)
+        trials, facts = trial_rows(
+            sheet, places, self.layout, self.guide, [name, *file_names(Path(sheet.source))]
+        )
         experiment = self.experiment
         layout = {wanted.name: wanted for wanted in self.layout}
         table = Table(trials, layout, places, self.guide, experiment.settings, experiment.scale())
@@ -194,17 +180,7 @@ class Reader:
         if not len(table):
             return Part.empty(sheet, table.facts)
         people.identify(table, name)
-        numbers = order.arrange(table)
-        rows = {"trial": numbers}
-        if "restart" in experiment.settings:
-            rows["fresh"] = order.restarts(table)
-        if "total" in table:
-            from_total(table)
-        experiment.task.decode(table, rows)
-        for wanted in experiment.inputs:
-            table.cells[wanted] = table.numbers(wanted)
-            table.labels.pop(wanted, None)
-            rows[input_field(wanted)] = table.bounded(wanted, -HUGE, HUGE, ~rows["missed"])
+        rows = self._decoded(table)
         starts = np.searchsorted(
             table.person, np.arange(len(table.people) + 1, dtype=table.person.dtype)
         )
@@ -212,8 +188,28 @@ class Reader:
             *(sheet.source, sheet.tag, rows, table.people, starts, table.lines),
             [*columns_read(table), *table.facts, *columns_unused(table)],
             *(table.findings, people.traits(table, starts), table.options, table.has_payouts),
-            tuple(table.strays.items()),
+            *(tuple(table.strays.items()), tuple(table.unpaid.items())),
+            *("participant" in table, table.respelt),
+            [table.text("session", row) for row in starts[:-1]] if "session" in table else (),
         )
+
+    def _decoded(self, table: Table) -> Fields:
+        rows = {"trial": order.arrange(table)}
+        if "restart" in table.settings:
+            rows["fresh"] = restarts(table)
+        if table.was_named("total"):
+            from_total(table)
+        for name, codes in self.guide.codes.items():
+            if OWN in codes and name in table.labels:
+                as_own_codes(table, name)
+        self.experiment.task.decode(table, rows)
+        answered = ~rows["missed"]
+        if "action" in table and not self.generate:
+            ask_about_times(table, answered)
+            ask_about_forced(table, answered)
+        return rows | {
+            input_field(n): read_input(table, n, answered) for n in self.experiment.inputs
+        }
 
     def _proposal(self, sheet: Sheet) -> list[Option]:
         def attempt(sample: Sheet, options: Sequence[Option]) -> bool:
@@ -242,8 +238,8 @@ class Reader:
     def _which_columns(self, sheet: Sheet) -> InputError:
         task, lacking, source = self.experiment.task, self.lacking(sheet), sheet.source
         others = [other for other in fitting_tasks(sheet) if other.moves and other is not task]
-        found = _particulars(task) - len(lacking)
-        if others and not self.guide.columns and _particulars(others[0]) > max(found, 2):
+        found = particulars(task) - len(lacking)
+        if others and not self.guide.columns and particulars(others[0]) > max(found, 2):
             return self._another_task(sheet, others[0])
         names = ", ".join(wanted.name for wanted in lacking)
         if sheet.headed:
@@ -268,9 +264,9 @@ class Reader:
                     answers.append(answer(f"{own.name} is '{heading}'", own, *options[1:]))
         if len(lacking) == 1 and lacking[0].otherwise:
             answers.append(answer(lacking[0].otherwise, column(lacking[0].name, NONE)))
-        if others and found <= _particulars(others[0]):
+        if others and found <= particulars(others[0]):
             answers.append(_use(others[0]))
-        if not options:
+        if not answers:
             problem += f" Name one with --column {lacking[0].name}=HEADING."
         return Question(source, problem, answers)
 
@@ -287,7 +283,7 @@ class Reader:
         task, places = self.experiment.task, self.places(sheet)
         if task.moves and "action" in places and "action" not in self.guide.columns:
             for other in fitting_tasks(sheet)[:1]:
-                if _particulars(other) > _particulars(task) + 1:
+                if particulars(other) > particulars(task) + 1:
                     own = column("action", sheet.name_of(places["action"]))
                     raise self._another_task(sheet, other, answer("this task is meant", own))
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from reward_lab.engine.data.cells import written
 from reward_lab.engine.data.codes import MISS_LIKE
-from reward_lab.engine.data.order import changes
 from reward_lab.engine.data.questions import NONE, Answer, Option, answer, column
+from reward_lab.engine.data.restarts import changes
 from reward_lab.engine.data.table import Table
 from reward_lab.engine.dataset import Scale
 from reward_lab.engine.numerics import Array

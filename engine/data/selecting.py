@@ -8,7 +8,7 @@ import numpy as np
 
 from reward_lab.engine.data.cells import Cells, as_code, as_name, number
 from reward_lab.engine.data.columns import MISS_FLAGS, Column
-from reward_lab.engine.data.questions import Guide, Option, Question, answer
+from reward_lab.engine.data.questions import NONE, Guide, Option, Question, answer, column
 from reward_lab.engine.data.sheet import Sheet, spelling
 from reward_lab.engine.dataset import Fact
 from reward_lab.engine.errors import InputError, counted, listed, shown, unknown
@@ -24,13 +24,24 @@ PRACTICE = re.compile(
     r"(?<!no)(?<!non.)(?<!not.)(?<!post.)practi[cs]e|^prac$|tutorial|warm.?up", re.I
 )
 JUST_PRACTICE = re.compile(r"(practi[cs]e|prac|tutorial)[ _-]?(\d*|trials?|block|phase)", re.I)
+TRAINING = re.compile(
+    r"(train(ing)?|demo|example|famil[a-z]+)[ _-]?(\d*|trials?|block|phase)", re.I
+)
+PART_HEADINGS = re.compile(r"(block|run)?(type|name|label)|cond(ition)?|mode|section|run")
 MAX_KINDS = 30
 
 
 def trial_rows(
-    sheet: Sheet, places: dict[str, int], layout: Sequence[Column], guide: Guide, name: str
+    sheet: Sheet,
+    places: dict[str, int],
+    layout: Sequence[Column],
+    guide: Guide,
+    names: Sequence[str],
 ) -> tuple[Sheet, list[Fact]]:
-    """Without the rows that --where rejects, other screens and practice. `name` is the file's."""
+    """Without the rows that --where rejects, other screens and practice.
+
+    `names` are those of the file's one person, if it has no IDs.
+    """
     facts = []
 
     def leave_out(rows: Array, what: str) -> None:
@@ -39,6 +50,10 @@ def trial_rows(
             facts.append(Fact("Left out", what))
             sheet = sheet.take(~rows)
 
+    if filled := _filled_down(sheet, places, layout):
+        headings = listed(f"'{sheet.name_of(place)}'" for place in filled)
+        facts.append(Fact("Rows", f"a value of {headings} holds for the empty cells below it"))
+        sheet = replace(sheet, columns=[filled.get(n, c) for n, c in enumerate(sheet.columns)])
     chosen = set()
     for key, values in guide.where.items():
         heading = key.removesuffix("!").strip()
@@ -47,12 +62,19 @@ def trial_rows(
             cells = sheet.columns[place]
             chosen.add(place)
         elif heading == "participant":
+            name = next((name for name in names if name in values), names[0])
             cells = Cells(np.zeros(len(sheet.lines), int), [name])
         else:
             error = unknown("column", heading, sheet.headings, most=len(sheet.headings))
             raise InputError(f"{sheet.source}: --where names an {error}")
         is_id = place == places.get("participant")
-        rows = _holding(cells, values, is_id) == key.endswith("!")
+        rows = _holding(cells, values, is_id)
+        for value in values if is_id and "group" in places else ():  # such as "1 (patients)"
+            id, _, group = value.removesuffix(")").partition(" (")
+            rows |= _holding(cells, [id], True) & _holding(
+                sheet.columns[places["group"]], [group], True
+            )
+        rows = rows == key.endswith("!")
         verb = "is" if key.endswith("!") else "is not"
         leave_out(rows, f"rows where {heading} {verb} {' or '.join(values) or 'empty'}")
     own = [places[c.name] for c in layout if c.name in places and (c.required or c.stands_in)]
@@ -64,8 +86,10 @@ def trial_rows(
     )
     _refuse_short_rows(sheet, max(places.values(), default=0))
     for place, heading in enumerate(sheet.headings):
-        if place not in chosen and (rows := _practice(sheet, places, place)) is not None:
-            leave_out(rows, f"practice rows, as '{heading}' names them")
+        if place not in chosen and (practice := _practice(sheet, places, place)) is not None:
+            leave_out(practice, f"practice rows, as '{heading}' names them")
+    if "practice" not in guide.columns:
+        _ask_about_training(sheet, places, chosen)
     if "practice" in places:
         flags = sheet.columns[places["practice"]]
         if places["practice"] in chosen or any(map(PRACTICE.search, flags.texts or ())):
@@ -74,6 +98,61 @@ def trial_rows(
             leave_out(flags.numbers() == 1, "practice rows")
     _ask_which_screens(sheet, places, own, chosen)
     return sheet, facts
+
+
+def _filled_down(
+    sheet: Sheet, places: Mapping[str, int], layout: Sequence[Column]
+) -> dict[int, Cells]:
+    """IDs or blocks that are written only where they begin, as merged cells are, on every row."""
+    filled: dict[int, Cells] = {}
+    begun = [n for n, c in enumerate(sheet.columns) if c.take(slice(2)).empty().tolist() == [0, 1]]
+    own = [places[c.name] for c in layout if c.name in places and c.required and not c.steady]
+    for place in (places[c.name] for c in layout if c.steady and places.get(c.name) in begun):
+        given = ~sheet.columns[place].empty()
+        if (given[1:] & given[:-1]).any() or 4 * given.sum() > len(given) or is_log(sheet):
+            continue
+        if any(sheet.columns[n].empty()[~given].mean() > 0.5 for n in own):
+            continue
+        above = np.flatnonzero(given)[np.cumsum(given) - 1]
+        for n in begun:  # such as a group, beside each ID
+            if (n == place or n not in places.values()) and (
+                sheet.columns[n].empty() != given
+            ).all():
+                filled[n] = sheet.columns[n].take(above)
+    return filled
+
+
+def _ask_about_training(sheet: Sheet, places: Mapping[str, int], chosen: set[int]) -> None:
+    """Some labs' training is practice, and others' is the part in which people learn."""
+    groupings = [places[name] for name in ("block", "session") if name in places]
+    for place, (heading, cells) in enumerate(zip(sheet.headings, sheet.columns, strict=True)):
+        if not (
+            place in groupings or _is_screen(heading) or PART_HEADINGS.fullmatch(spelling(heading))
+        ):
+            continue
+        if (
+            place in chosen
+            or not cells.texts
+            or (place in places.values() and place not in groupings)
+        ):
+            continue
+        rows = cells.matching(TRAINING.fullmatch)
+        if _part_of_someone(sheet, places, rows):
+            kinds = sorted({cells.texts[n] for n in np.unique(cells.values[rows])})
+            heading, words = sheet.name_of(place), listed(kinds)
+            answers = [
+                answer(f"{words} is practice", *(Option("where", k, f"{heading}!") for k in kinds)),
+                answer(f"only {words} counts", *(Option("where", k, heading) for k in kinds)),
+            ]
+            raise Question(
+                sheet.source,
+                f"{sheet.source}, row {sheet.lines[np.argmax(rows)]}: '{heading}' is {words} on "
+                f"{rows.sum():,} of {len(rows):,} rows, which may be practice or the task itself.",
+                [
+                    *answers[:: 1 if rows.mean() < 0.5 else -1],
+                    answer("every row counts", column("practice", NONE)),
+                ],
+            )
 
 
 def _holding(cells: Cells, values: Sequence[str], exactly: bool) -> Array:
@@ -93,10 +172,15 @@ def _practice(sheet: Sheet, places: Mapping[str, int], place: int) -> Array | No
     if is_grouping or _is_screen(sheet.headings[place]):
         return cells.matching(lambda text: len(text) < 40 and PRACTICE.search(text))
     rows = cells.matching(JUST_PRACTICE.fullmatch)
-    within = rows[1:] != rows[:-1]
-    if "participant" in places:
-        within &= ~sheet.columns[places["participant"]].changes()
-    return rows if within.any() else None
+    return rows if _part_of_someone(sheet, places, rows) else None
+
+
+def _part_of_someone(sheet: Sheet, places: Mapping[str, int], rows: Array) -> bool:
+    """Whether these are some of a person's rows. All of them would be a group's name."""
+    if not rows.any() or "participant" not in places:
+        return bool(rows.any() and not rows.all())
+    ids = sheet.columns[places["participant"]].as_text().values
+    return bool(np.isin(ids[~rows], ids[rows]).any())
 
 
 def _is_screen(heading: str) -> bool:

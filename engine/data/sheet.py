@@ -43,6 +43,7 @@ class Sheet:
     headed: bool = True  # if not, the headings are positions from 1
     widths: Array | None = None  # how many cells each row has, if some have too few
     tag: str = ""  # its name, if it is read together with others of its file
+    if_so: str = ""  # what is true if this, of two readings of the same numbers, is the right one
 
     def take(self, rows: Array | slice) -> "Sheet":
         return replace(

@@ -1,15 +1,35 @@
 """One file's trials as arrays, with the means to refuse a cell or to ask about it."""
 
 import math
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
 import numpy as np
 
-from reward_lab.engine.data.cells import EMPTY, TWO_WAYS, Cells, as_amount, as_code, as_name
+from reward_lab.engine.data.cells import (
+    EMPTY,
+    TWO_WAYS,
+    Cells,
+    as_amount,
+    as_code,
+    as_name,
+    natural,
+    number,
+    written,
+)
 from reward_lab.engine.data.columns import MISS_FLAGS, Column
-from reward_lab.engine.data.questions import NONE, Answer, Guide, Option, Question, answer, column
+from reward_lab.engine.data.questions import (
+    NONE,
+    OWN,
+    Answer,
+    Guide,
+    Option,
+    Question,
+    answer,
+    column,
+)
 from reward_lab.engine.data.sheet import Sheet, spelling
 from reward_lab.engine.dataset import Fact, Scale
 from reward_lab.engine.errors import InputError, listed, shown
@@ -42,11 +62,14 @@ class Table:
     )  # the codes of the actions, if the file decides
     has_payouts: bool = False  # that agree with the rewards, and so help to show their scale
     strays: dict[float, InputError] = field(default_factory=dict)  # rewards that may be codes
+    unpaid: dict[str, InputError] = field(default_factory=dict)  # actions that may mark misses
+    respelt: bool = False  # IDs that differ in case or spaces were merged
 
     def __post_init__(self) -> None:
         blanked = self._mark_missing()
         for name, place in self.places.items():
             cells, wanted = self.sheet.columns[place], self.layout[name]
+            cells = self._recoded(name, cells)
             if wanted.text or wanted.options:
                 tidy = as_code if wanted.options else as_name if name == "participant" else _name
                 self.cells[name], self.labels[name] = cells.labelled(tidy)
@@ -78,6 +101,34 @@ class Table:
                     blanked[place] = blanked.get(place, False) | rows
         return blanked
 
+    def _recoded(self, name: str, cells: Cells) -> Cells:
+        """With the numbers that --code gives to its values."""
+        meanings = {}
+        for given in self.guide.codes.get(name, ()):
+            value, _, meaning = given.rpartition(":")
+            if as_code(value) and math.isfinite(number(meaning)):
+                meanings[as_code(value)] = meaning
+            elif given != NONE and not (given == OWN and self.layout[name].options):
+                raise InputError(
+                    f"--code {name}: found {shown(given)}; allowed is VALUE:NUMBER, such as gold:1."
+                )
+        if not meanings:
+            return cells
+        pairs = listed(f"{value} as {meaning}" for value, meaning in meanings.items())
+        self.note("Coding", f"{self.heading(name)} {pairs}")
+        return cells.as_text().retyped(lambda text: meanings.get(as_code(text), text))
+
+    def recodings(self, name: str, found: Sequence[str]) -> list[Answer]:
+        """Answers that pair these values with the column's levels: in order, or else reversed."""
+        levels, answers = list(map(written, self.layout[name].levels)), []
+        if len(found) == len(levels):
+            order = sorted(found, key=lambda text: (_rank(text), natural(text)))
+            for values in order, order[::-1]:
+                pairs = list(zip(values, levels, strict=True))
+                options = (Option("code", f"{value}:{level}", name) for value, level in pairs)
+                answers.append(answer(listed(f"{v} is {level}" for v, level in pairs), *options))
+        return answers
+
     def _refuse_text(self, name: str) -> None:
         bad = np.isinf(self[name])
         if not bad.any():
@@ -85,6 +136,14 @@ class Table:
         text = self.text(name, int(np.argmax(bad)))
         if TWO_WAYS.fullmatch(text):
             self.refuse(bad, name, "that comma could mark decimals or thousands. Save it without")
+        if self.layout[name].levels and not np.isfinite(self[name]).any():
+            words = self.sheet.columns[self.places[name]].take(bad)
+            label, labels = words.labelled(as_code)
+            found = [labels[place] for place in np.unique(label)]
+            allowed = f"allowed is a number, and it holds {listed(found)}"
+            if not (answers := self.recodings(name, found)):
+                allowed += f". Give each its number with --code {name}=VALUE:NUMBER"
+            self.refuse(bad, name, allowed, *answers)
         is_code = self.layout[name].required and not bad.all() and not any(map(str.isdigit, text))
         answers = [self.a_miss(name, text)] if is_code else []
         self.refuse(bad, name, "allowed is a finite number, or an empty cell", *answers)
@@ -105,6 +164,14 @@ class Table:
 
     def __getitem__(self, name: str) -> Array:
         return self.cells[name]
+
+    def was_named(self, name: str) -> bool:
+        """Whether the user gave a column that is read only then, and it is no learner's input."""
+        return name in self and self.layout[name].asked
+
+    def is_open(self, name: str) -> bool:
+        """Whether neither the user nor the learner has said anything of such a column."""
+        return name not in self and name not in self.guide.columns
 
     def heading(self, name: str) -> str:
         return self.sheet.name_of(self.places[name])
@@ -253,6 +320,12 @@ class Table:
                 self.a_miss(name, "-1"),
             )
         return True
+
+
+def _rank(word: str) -> int:
+    """Only to put the likelier answer first."""
+    low = re.match(r"lo|small|no|zero|bad|stone|rock|empty|neg|fail|pun", word)
+    return -1 if low else int(bool(re.match(r"hi|large|big|gold|good|coin|pos|gain", word)))
 
 
 def _name(text: str) -> str:

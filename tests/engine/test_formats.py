@@ -195,6 +195,16 @@ def test_a_sheet_for_each_person(clean):
     assert_same(answered(), clean, SIDED)
 
 
+def test_a_formulas_error_is_refused_and_not_taken_for_an_empty_cell():
+    def book(error):
+        row = f'<row r="3"><c r="A3"><v>2</v></c><c r="B3" t="e"><v>{error}</v></c></row>'
+        return xlsx("a.xlsx", Trials=[["choice", "reward"], [1, 0], row, [2, 1]])
+
+    with pytest.raises(InputError, match="row 3, column 'reward': found '#DIV/0!'"):
+        read("bandit", book("#DIV/0!"))
+    assert list(read("bandit", book("#N/A")).rows["missed"]) == [False, True, False]
+
+
 def test_a_far_cell_is_refused_before_the_sheet_is_laid_out():
     far = '<row r="1048576"><c r="XFD1048576"><v>1</v></c></row>'
     with pytest.raises(InputError, match="stray cell"):

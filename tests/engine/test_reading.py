@@ -128,7 +128,7 @@ def test_unused_and_misspelt_columns_are_named():
 
 def test_columns_can_be_mapped_by_option_or_scenario(clean):
     path = write("lab.csv", CLEAN.replace("reward", "Gold won").replace("participant", "who"))
-    with pytest.raises(InputError, match=r"no column for reward.*\n.*--column .reward=Gold won"):
+    with pytest.raises(InputError, match=r"no column for reward.*\n.*columns=..reward.: .Gold won"):
         api.run("two-step", path)
     write(
         "lab.toml",
@@ -192,7 +192,7 @@ def test_refusals_name_the_place_and_the_cause(text, message):
 def test_each_two_step_task_refuses_the_others_data():
     with pytest.raises(InputError, match="Use the scenario 'two-step'"):
         api.run("daw", frame(CLEAN))
-    with pytest.raises(InputError, match="use the scenario 'daw'"):
+    with pytest.raises(InputError, match="scenario='daw'"):
         api.run("two-step", api.run("daw")[["action", "s2", "reward"]].assign(s1=0))
 
 

@@ -7,9 +7,10 @@ from reward_lab.engine.data.questions import Option
 from reward_lab.scenarios.scenario import Scenario
 from reward_lab.tui.commands.pairs import pairs
 
-_FORMS: dict[Literal["column", "missing", "where"], str] = {
+_FORMS: dict[Literal["column", "missing", "code", "where"], str] = {
     "column": "NAME=HEADING",
     "missing": "COLUMN=VALUE",
+    "code": "COLUMN=VALUE:NUMBER",
     "where": "HEADING=VALUE",
 }
 

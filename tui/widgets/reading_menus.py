@@ -8,8 +8,8 @@ import numpy as np
 from reward_lab.engine.data import questions
 from reward_lab.engine.data.columns import Column, absent
 from reward_lab.engine.data.guessing import ranked
+from reward_lab.engine.data.layouts import columns_of
 from reward_lab.engine.data.questions import NONE, Answer, answer, column
-from reward_lab.engine.data.reading import columns_of
 from reward_lab.engine.data.sheet import Sheet
 from reward_lab.engine.errors import counted, listed
 from reward_lab.engine.tasks import TASKS

@@ -1,11 +1,14 @@
 """A bandit's data: the plain columns, Gershman's, and hBayesDM's."""
 
+from collections import Counter
+
 import numpy as np
 
 from reward_lab.engine.data.cells import natural
 from reward_lab.engine.data.codes import (
     MISS_LIKE,
     ask_if_misses,
+    ask_if_own_codes,
     counted_from,
     is_unpaid,
     positions_in,
@@ -13,13 +16,17 @@ from reward_lab.engine.data.codes import (
     tally,
 )
 from reward_lab.engine.data.columns import BLOCK, REWARD, TOTAL, Column
+from reward_lab.engine.data.questions import NONE, Option, answer
 from reward_lab.engine.data.rewards import rewards
 from reward_lab.engine.data.table import Fields, Table
+from reward_lab.engine.data.unscored import is_response_time
 from reward_lab.engine.findings import contradiction
 from reward_lab.engine.numerics import Array
 from reward_lab.engine.parameters import HUGE
 from reward_lab.engine.schedules import MAX_ARMS
+from reward_lab.engine.tasks.bandit import offers
 
+FEW_UNPAID, MANY_UNPAID = 8, 30
 _NUMBERS = range(MAX_ARMS + 1)  # files number their arms from 0 or from 1
 LAYOUT = (
     BLOCK._replace(new_problem=True),
@@ -29,6 +36,7 @@ LAYOUT = (
     TOTAL,
     Column("gain", stands_in=True),
     Column("loss"),
+    *offers.LAYOUT,
     *(Column(f"reward_{n}", (f"payout_{n}", f"payoff_{n}")) for n in _NUMBERS),
     *(Column(f"expected_{n}", (f"mu_{n}", f"chance_{n}")) for n in _NUMBERS),
 )  # fmt: skip
@@ -36,8 +44,9 @@ LAYOUT = (
 
 def decode(table: Table, rows: Fields) -> None:
     is_net = _add_gains_and_losses(table)
-    rows["missed"] = missed = table.missed(("action",), ("reward",))
-    answered = ~missed
+    rows["missed"] = table.missed(("action",), ("reward",))
+    offers.arrange(table, rows)
+    answered = ~rows["missed"]
     families = {
         field: [name for n in _NUMBERS if (name := f"{stem}_{n}") in table]
         for field, stem in (("payouts", "reward"), ("chances", "expected"))
@@ -92,6 +101,9 @@ def _arms(table: Table, answered: Array, per_arm: list[str]) -> list[str]:
         for first in named_from, 1 - named_from:
             if found.keys() <= set(order := counted_from(first, len(per_arm))):
                 return order
+    if len(found) > 2:
+        arms = answer("each code is an arm of its own", Option("code", NONE, "action"))
+        ask_if_own_codes(table, "action", answered, arms)
     suspects = [code for code in found if MISS_LIKE.fullmatch(code)]
     if len(found) > 2 and found["0"]:
         is_rare = found["0"] < 0.02 * found.total()
@@ -106,6 +118,8 @@ def _arms(table: Table, answered: Array, per_arm: list[str]) -> list[str]:
             f"this column has {len(found):,} codes, and a bandit has at most {MAX_ARMS} arms",
         )
     order = sorted(found, key=natural)
+    if len(order) > 2 and not table.is_literal("action"):
+        _note_unpaid(table, answered, found)
     if (
         len(order) > 2
         and order[0] in ("0", "1")
@@ -113,3 +127,22 @@ def _arms(table: Table, answered: Array, per_arm: list[str]) -> list[str]:
     ):
         return counted_from(int(order[0]), int(order[-1]) - int(order[0]) + 1)
     return order
+
+
+def _note_unpaid(table: Table, answered: Array, found: Counter[str]) -> None:
+    """The rarest code may mark a miss. The question waits until every file has been read."""
+    code, count = found.most_common()[-1]
+    if count > found.total() / 5 or not is_unpaid(table, "action", code, answered):
+        return
+    rows = answered & (table["action"] == table.labels["action"].index(code))
+    untimed = (~(c.numbers() > 0) for heading, c in table.unused() if is_response_time(heading))
+    is_untimed = any(none[rows].all() and none[answered].mean() < 0.5 for none in untimed)
+    # Among three or more arms that do pay, one that has not yet paid is nothing odd.
+    if is_untimed or count >= (FEW_UNPAID if len(found) == 3 else MANY_UNPAID):
+        table.unpaid[code] = table.fault(
+            rows,
+            "action",
+            "that code is rare and never paid" + ", and has no response time" * is_untimed,
+            table.a_miss("action", code),
+            answer("it is one of the arms", Option("missing", NONE, "action")),
+        )

@@ -5,8 +5,9 @@ import numpy as np
 from reward_lab.engine.data.cells import looked_up, natural
 from reward_lab.engine.data.codes import MISS_LIKE, codes, tally
 from reward_lab.engine.data.columns import BLOCK, REWARD, TRIAL, Column
-from reward_lab.engine.data.order import changes, counted_from_zero
+from reward_lab.engine.data.order import counted_from_zero
 from reward_lab.engine.data.questions import answer, column
+from reward_lab.engine.data.restarts import changes
 from reward_lab.engine.data.table import Fields, Table
 from reward_lab.engine.findings import contradiction
 from reward_lab.engine.numerics import Array
@@ -14,7 +15,8 @@ from reward_lab.engine.tasks.set_size.trials import ACTIONS, MAX_SET_SIZE
 
 LAYOUT = (
     TRIAL._replace(aliases=("time", *TRIAL.aliases)),
-    BLOCK._replace(required=True, given=True),
+    BLOCK._replace(required=True, given=True,
+                   otherwise="a block begins wherever the trial numbers start again"),
     Column("set_size", ("ns", "n_stim", "num_stim"), required=True, given=True, steady=True,
            about="how many stimuli the block has", hints="set size ss ns load n",
            otherwise="the set size is the number of stimuli that each block shows"),
@@ -123,6 +125,9 @@ def _levels(values: Array) -> Array:
 
 def _blocks(table: Table, rows: Fields) -> Array:
     """Number the blocks of the whole table from 0."""
+    if "block" not in table:
+        table.cells["block"] = table.cells.get("run", np.zeros(len(table))) + 1
+        table.note("Blocks", "one begins wherever the trial numbers start again")
     numbers = table["block"]
     valid = (numbers >= 0) & (numbers < 2**31)
     table.refuse(~valid, "block", "allowed is a name, or a whole number from 0 up")
