@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from reward_lab.engine.data.cells import Cells, as_code, as_name, number
+from reward_lab.engine.data.cells import EMPTY, Cells, as_code, as_name, number
 from reward_lab.engine.data.columns import MISS_FLAGS, Column
 from reward_lab.engine.data.questions import NONE, Guide, Option, Question, answer, column
 from reward_lab.engine.data.sheet import Sheet, spelling
@@ -105,7 +105,8 @@ def _filled_down(
 ) -> dict[int, Cells]:
     """IDs or blocks that are written only where they begin, as merged cells are, on every row."""
     filled: dict[int, Cells] = {}
-    begun = [n for n, c in enumerate(sheet.columns) if c.take(slice(2)).empty().tolist() == [0, 1]]
+    tops = ([c.text(n).lower() in EMPTY for n in range(min(len(c), 2))] for c in sheet.columns)
+    begun = [place for place, empty in enumerate(tops) if empty == [False, True]]
     own = [places[c.name] for c in layout if c.name in places and c.required and not c.steady]
     for place in (places[c.name] for c in layout if c.steady and places.get(c.name) in begun):
         given = ~sheet.columns[place].empty()

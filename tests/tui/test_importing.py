@@ -40,6 +40,21 @@ async def test_questions_are_answered_previewed_and_saved():
     assert (data.rows["missed"].sum(), data.rows["fresh"].sum()) == (7, 3)
 
 
+async def test_words_for_rewards_and_a_file_for_each_day_are_answered():
+    write("lab/p1_day1.csv", "choice,reward\n1,gold\n2,stone\n")
+    write("lab/p1_day2.csv", "choice,reward\n2,stone\n1,stone\n2,gold\n")
+    scenario = scenario_for("bandit", "lab")
+    async with running(
+        lambda: ImportScreen(scenario, lambda *read: LabScreen(arrival(*read)))
+    ) as user:
+        await user.until("Another question follows")
+        await user.press("enter")
+        await user.until("1 person, 5 trials")
+        await user.press("enter enter enter")
+        assert list(user.state.data.rows["reward"]) == [1, 0, 0, 0, 1]
+    assert list(load(next(Path().glob("*.toml"))).read_data().rows["fresh"]) == [0, 0, 1, 0, 0]
+
+
 async def test_opening_a_file_in_the_lab_asks_and_can_go_back():
     write("mine.csv", points().rename(columns={"s2": "planet"}).to_csv(index=False))
     async with lab("step") as user:
