@@ -65,6 +65,7 @@ def fit_group(
         draws,
         _own_draws(samplers, groups, len(data.people), problem.names),
         frozenset(key for pair in zip(samplers, groups, strict=True) for key in _prior_led(*pair)),
+        samplers[0].sweeps,
     )
 
 

@@ -57,6 +57,7 @@ class GroupFit:
     draws: Mapping[Key, Array]  # [chain, draw]
     own_draws: Mapping[str, Array]  # by parameter: [chain, draw, person], NaN if left out
     prior_led: frozenset[Key]  # where the answer is mostly the prior
+    sweeps: int  # of every move, in each chain
 
     def term(self, parameter: str, term: str = "centre", group: str | None = None) -> Term:
         """Of the first group that has it, unless one is named."""

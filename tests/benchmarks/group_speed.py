@@ -65,15 +65,23 @@ def stan():
 
 
 def growth():
-    """People like the adults: each has one draw from an adult's posterior."""
+    """People drawn evenly from the plausible ranges; then people like the adults, with α near 1."""
     experiment, adults = opened("two-step", "smid2022_adults.csv")
+    problem, rng = named(experiment, None, None, {}), np.random.default_rng(0)
+    usual = [{n: rng.uniform(*ends) for n, ends in problem.usual.items()} for _ in range(240)]
     draws = timed(experiment, adults)[0].own_draws
-    for people, trials in (24, 140), (240, 140), (24, 1400):
-        values = [{n: d[i % 8, i // 8, i % 24] for n, d in draws.items()} for i in range(people)]
+    alike = [{n: d[i % 8, i // 8, i % 24] for n, d in draws.items()} for i in range(240)]
+    for name, values, trials in (
+        ("plausible", usual[:24], 140),
+        ("plausible", usual, 140),
+        ("plausible", usual[:24], 1400),
+        ("like the adults", alike, 140),
+    ):
         data = simulate(experiment.with_settings({"trials": trials}), values)
-        runs = [timed(experiment, data, seed)[1:] for seed in (1, 2, 3)]
-        size, seconds = np.mean(runs, axis=0)
-        print(f"{people} people × {trials} trials: {size:.0f} in {seconds:.1f} s")
+        fit, size, seconds = timed(experiment, data)
+        print(
+            f"{len(values)} × {trials}, {name}: {size:.0f} in {seconds:.1f} s, {fit.sweeps} sweeps"
+        )
 
 
 def collins():
@@ -89,7 +97,7 @@ def coverage():
         unsettled += bool(fit.unsettled)
         for name, true in centres.items():
             covered.setdefault(name, []).append(fit.term(name).low <= true <= fit.term(name).high)
-    print("of 100 groups, covered:", {name: sum(hits) for name, hits in covered.items()})
+    print("of 100 groups, covered:", {name: int(sum(hits)) for name, hits in covered.items()})
     print(f"  {unsettled} did not converge within a minute")
 
 
