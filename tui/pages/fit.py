@@ -36,7 +36,7 @@ from reward_lab.tui.state.navigating import after
 from reward_lab.tui.state.state import State
 
 ROOMY = (90, 28)  # from this size, every parameter gets its profile
-LANDSCAPE_DEPTH = 32
+LANDSCAPE_DEPTH = 32  # at least: with many trials it deepens, so that most cells have a shade
 NO_PERSON = (
     "There is no one to fit yet. Press f to freeze the choices of the agent on screen and fit "
     "them as if they were a person's. To fit real people, start with --data FILE."
@@ -151,8 +151,9 @@ def draw_landscape(state: State, jobs: Jobs, size: Size) -> Picture:
         return waiting(job, "Computing the landscape", size[0])
     nll = job.latest.means["nll"]
     # A root scale spends the colours near the best fit, where the shape matters.
-    shares = 1 - np.sqrt((nll - nll.min()) / LANDSCAPE_DEPTH)
-    darkest = LANDSCAPE_DEPTH * (1 - 1 / LEVELS) ** 2
+    worse = nll - nll.min()
+    depth = max(LANDSCAPE_DEPTH, np.quantile(np.nan_to_num(worse, posinf=0), 0.7))
+    shares, darkest = 1 - np.sqrt(worse / depth), depth * (1 - 1 / LEVELS) ** 2
     cells = Cells(
         np.nan_to_num(shares, neginf=0),
         axes[0].values,
