@@ -76,7 +76,7 @@ def _parameters(task: Task, old: Learner, start: str, trial: str) -> tuple[Param
             name = spellings.get(use.id, use.id)
             if name not in (*assigned, *task.names, *old.inputs):
                 about = "a parameter of your own."
-                new = Parameter(name, name, about, 0.5, owner=old.name, new=True, unstated=ASSUMED)
+                new = Parameter(name, name, about, 0.1, owner=old.name, new=True, unstated=ASSUMED)
                 known.setdefault(name, new)
                 used.add(name)
             if len(used) > MAX_PARAMETERS:

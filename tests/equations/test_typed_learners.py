@@ -165,7 +165,7 @@ def test_editing_makes_and_retires_parameters():
     rl = step.learners[1]
     decays = with_range(edited(step, rl.start, f"{rl.trial}x -= decay * x", 1), "decay", 0, 0.2)
     assert [p.name for p in decays.parameters if p.new] == ["rl.decay"]
-    assert run_one(decays).columns()["rl"][0] == pytest.approx(0.5 * 0.7 * 0.8)
+    assert run_one(decays).columns()["rl"][0] == pytest.approx(0.5 * 0.7 * 0.9)
     without = edited(decays, rl.start, "x += 0.5 * (reward - x)", 1)
     assert not {"rl.alpha", "rl.decay"} & set(without.values)
     assert edited(without, rl.start, rl.trial, 1).values == step.values

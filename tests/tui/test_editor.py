@@ -8,12 +8,12 @@ import pytest
 from driving import CHART, Terminal, lab
 from support import CLEAN, COMMAND, frame, write
 
-from reward_lab.scenarios import memory
+from reward_lab.scenarios.drafts import kept_typed
 from reward_lab.tui.arguments import parse
 from reward_lab.tui.commands.app import requested
 
 RL = "step --set rl.alpha=0.3 --trial -50"
-DECAY = "\nx -= decay * x"
+DECAY = "x -= decay * x"
 
 
 def chart(user):
@@ -32,7 +32,7 @@ async def test_a_lecturer_adds_decay_to_rl():
         await user.write(DECAY)
         assert chart(user) != before
         assert ("as it was" in user.text, bool(re.search("▸decay +new", user.text))) == (True, True)
-        await user.press("tab left left")
+        await user.press("tab > right")
         assert re.search(r"x \+= rate .* 0.5 \+ 0.3 × \(0 − 0.5\) = 0.350", user.text)
         assert re.search(r"x -= decay \* x +0.35 − 0.4 × 0.35 = 0.210", user.text)
         assert user.state.pins[0].experiment.learners == user.state.opened.experiment.learners
@@ -67,7 +67,7 @@ async def test_a_fault_at_run_time_is_a_mistake_too(trials):
 async def test_undoing_everything_gives_back_the_built_in():
     async with lab("two-step --set alpha=0.3") as user:
         opened = user.state.scenario
-        await user.press("= up up up up up up end ctrl+u")
+        await user.press("= up up up up up up up end ctrl+u")
         await user.tried()
         await user.write("Q1[s1, action] += delta1")  # λ goes, and with it a variant
         await user.press("ctrl+z " * 6)
@@ -153,7 +153,7 @@ async def test_a_reset_offers_the_equations_back():
         await user.press("escape r")
         assert (user.state.experiment.learner.builtin, user.state.view.pins) == (True, ())
         await user.press("u")
-        assert "Q *= keep" in user.text
+        await user.until("Q *= keep")
 
 
 async def test_a_learner_with_no_parameters_has_every_page():
@@ -181,7 +181,7 @@ def test_a_dropped_connection_loses_no_typing():
         terminal.until(r"(?s)keep.*Q \*= keep.*half = \(Q \+.*✗")
         terminal.send("\tqq")
         assert terminal.status() == 0
-    assert "keep" in memory.unsaved().experiment.values
+    assert "keep" in kept_typed("")[0].experiment.values
     assert not list(Path().glob("*.toml"))
 
 
@@ -204,3 +204,23 @@ async def test_a_frozen_agent_follows_the_edit_as_it_will_once_saved():
         await user.write("\nQ = -Q")
         on_screen = user.state.person.rows["action"].tolist()
         assert before != on_screen == user.state.scenario.read_data().rows["action"].tolist()
+
+
+async def test_each_scenario_keeps_its_equations_and_restoring_loses_none():
+    async with lab("step") as user:
+        await user.press("= ctrl+n")
+        await user.write(DECAY)
+    async with lab("two-step") as user:
+        assert "Unsaved equations" in user.text
+        await user.press("n")
+        assert "Unsaved" not in user.text
+        await user.press("=")
+        await user.write("Q2 *= 0.9")
+        await user.press("escape u")
+        await user.until("Working memory  RL (edited)  Habit")
+        await user.press("u")
+        await user.until("Q2 *= 0.9")
+    for name, line in ("step", DECAY), ("two-step", "Q2 *= 0.9"):
+        async with lab(name) as user:
+            await user.press("u")
+            await user.until(line)

@@ -26,7 +26,7 @@ def test_pins_are_named_by_what_differs_and_the_fifth_replaces_the_oldest(tmp_pa
     state = opened("two-step")
     for rate in 0.1, 0.2, 0.3, 0.4, 0.6:
         state = adjusting.pin(state.with_values({"learning_rate": rate}))
-    assert [pin.label for pin in state.pins] == ["α = 0.2", "α = 0.3", "α = 0.4", "pinned"]
+    assert [pin.label for pin in state.pins] == ["α = 0.2", "α = 0.3", "α = 0.4", "α = 0.6"]
     state = state.with_values({"learning_rate": 0.3, "mb_weight": 0.9})
     assert [pin.label for pin in state.pins][:2] == ["α = 0.2, w = 0.5", "w = 0.5"]
     save(state.scenario, tmp_path / "pins.toml")

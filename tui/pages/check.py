@@ -49,7 +49,7 @@ def verdict(findings: Sequence[Finding]) -> Line:
     cautions = counted(levels["caution"], "caution") if levels["caution"] else ""
     if levels["problem"]:
         words = " and ".join(filter(None, (counted(levels["problem"], "problem"), cautions)))
-        return line(Span(f"✗ {words}.", "bad bold"), " Don't trust a result yet.")
+        return line(Span(f"✗ {words}.", "bad bold"), " Each is explained below.")
     return line(Span(f"✓ No problems found{cautions and f', but {cautions}'}.", "good bold"))
 
 
@@ -85,12 +85,23 @@ def report(findings: Sequence[Finding], width: int, data: Dataset | None = None)
     ]
 
 
+def _of_sliders(finding: Finding) -> Finding:
+    if finding.level == "note":
+        return finding
+    reason = f"This is about the sliders' values, not the people: f fits them. {finding.reason}"
+    return finding._replace(title=f"At the sliders' values: {finding.title}", reason=reason)
+
+
 def draw(state: State, jobs: Jobs, size: tuple[int, int]) -> Lines:
     found = [*jobs.now("findings", checks.of_settings, state.experiment, state.data)]
     asked = [jobs.ask("agents' check", checks.of_agents, state.experiment, state.data)]
+    if state.scenario.source.files:  # these say nothing of the people
+        found = [_of_sliders(finding) for finding in [*found, *(asked[0].latest or ())]]
+    else:
+        found += asked[0].latest or ()
     if state.data:
         asked.append(jobs.ask("data check", checks.of_data, state.unfitted, state.data))
-    found += [finding for job in asked for finding in job.latest or ()]
+    found += [finding for job in asked[1:] for finding in job.latest or ()]
     found += [Finding("problem", "A check could not be made", j.error) for j in asked if j.error]
     lines = report(checks.ranked(found), size[0] - 2, state.data)
     if any(job.latest is None and not job.done for job in asked):

@@ -17,4 +17,4 @@ def waiting(job: Job[Any], doing: str, width: int) -> Lines:
         lines.append(
             line(" ", Span("█" * done, "accent"), dim("░" * (30 - done)), f" {job.progress:.0%}")
         )
-    return [*lines, line(dim(" Leaving this page (1) cancels it."))]
+    return [*lines, line(dim(" You can carry on meanwhile."))]

@@ -1,35 +1,37 @@
 """Keeping unsaved work for the next start."""
 
 from reward_lab.scenarios import memory
-from reward_lab.scenarios.drafts import keep_drafts, kept_drafts
+from reward_lab.scenarios.drafts import forget_typed, keep_typed, kept_typed
 from reward_lab.tui.state.state import State, Unsaved
 
 
-def left_unsaved() -> Unsaved | None:
+def left_unsaved(state: State) -> Unsaved | None:
+    if typed := kept_typed(state.place):
+        return Unsaved(*typed)
     scenario = memory.unsaved()
-    return Unsaved(scenario, kept_drafts()) if scenario else None
-
-
-def worth_keeping(state: State, quitting: bool) -> Unsaved | None:
-    """Typed equations always are. Sliders are not in a lesson, nor if the user chose to quit."""
-    typed = state.keeping_equations().offer
-    if typed is not state.offer:
-        return typed
-    if not (quitting or state.framing) and state.experiment != state.saved.experiment:
-        return Unsaved(state.scenario, {})
-    return state.offer if state.offer and state.offer.drafts and not quitting else None
+    return Unsaved(scenario, {}) if scenario else None
 
 
 class Keeper:
     """Writes only what has changed, so that it leaves alone what another copy has kept."""
 
     def __init__(self) -> None:
-        self._kept: object = None
+        self._kept: object = None  # the sliders
+        self._typed: dict[str, object] = {}  # by place
 
     def keep(self, state: State, quitting: bool) -> None:
-        work = worth_keeping(state, quitting)
-        essence = work and (work.scenario.experiment, work.drafts)
-        if essence != self._kept or (quitting and state.offer and not work):
-            self._kept = essence
-            memory.keep_unsaved(work.scenario if work else None)
-            keep_drafts(work.drafts if work else {})
+        """Typed equations always are. Sliders are not in a lesson, nor after a chosen quit."""
+        typed = state.unsaved_equations
+        if typed and self._typed.get(typed.place) != (typed.scenario.experiment, typed.drafts):
+            self._typed[typed.place] = typed.scenario.experiment, typed.drafts
+            keep_typed(typed.place, typed.scenario, typed.drafts)
+        elif not typed and state.place in self._typed and state.drafts:  # saved, or undone
+            del self._typed[state.place]
+            forget_typed(state.place)
+        is_moved = not (typed or quitting or state.framing)
+        moved = (
+            state.experiment if is_moved and state.experiment != state.saved.experiment else None
+        )
+        if moved != self._kept or (quitting and state.offer and not state.offer.drafts):
+            self._kept = moved
+            memory.keep_unsaved(state.scenario if moved else None)

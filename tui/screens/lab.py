@@ -41,7 +41,8 @@ COLUMN_FROM, COLUMN_WIDTH = 124, 44  # a lesson's text gets a column in a termin
 
 def arrival(scenario: Scenario, data: Dataset | None) -> State:
     """The state to start in."""
-    return navigating.arriving(replace(State.of(scenario, data), offer=left_unsaved()))
+    state = State.of(scenario, data)
+    return navigating.arriving(replace(state, offer=left_unsaved(state), offering=True))
 
 
 class LabScreen(BaseScreen):
@@ -138,8 +139,10 @@ class LabScreen(BaseScreen):
         super().hear_news()
 
     def on_key(self, event: events.Key) -> None:
-        if self.state.notice or self.state.glide:
-            self.take(animation.finish_glide(replace(self.state, notice=None)))
+        if self.state.notice or self.state.glide or self.state.offering:
+            # An offer that a notice has covered has its turn first.
+            offering = self.state.offering and self.state.notice is not None
+            self.take(animation.finish_glide(replace(self.state, notice=None, offering=offering)))
         key = event.character if event.is_printable and event.key != "space" else event.key
         if self.state.typing or self.is_too_small:
             return

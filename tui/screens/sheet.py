@@ -47,9 +47,11 @@ def hints(state: State) -> Line:
             *(("↑↓", "pick", "down"), ("←→", "adjust", "right"), ("n/b", "trial", "n")),
             *(("R", "range", "R"), ("s", "save", "s"), ("Tab", "type", "tab"), ("q", "close", "q")),
         )
+    middle = [("Ctrl-N", "next rule", "ctrl+n")] * bool(state.experiment.groups)
+    middle += [("Ctrl-R", "range", "ctrl+r")] * (not middle or any(p.new for p in state.sliders))
+    middle = [*middle, ("Ctrl-Z", "undo", "ctrl+z"), ("Ctrl-S", "save", "ctrl+s")][:3]
     return key_hints(
-        *(("Tab", "sliders", "tab"), ("?", "names", "?"), ("Ctrl-Z", "undo", "ctrl+z")),
-        *(("Ctrl-R", "range", "ctrl+r"), ("Ctrl-S", "save", "ctrl+s"), ("Esc", "close", "escape")),
+        ("Tab", "sliders", "tab"), ("?", "names", "?"), *middle, ("Esc", "close", "escape")
     )
 
 
@@ -113,4 +115,8 @@ def _remark(state: State) -> Notice:
         is_one = len(new) == 1
         kind = "is a new slider" if is_one else "are new sliders"
         return Notice(f"{listed(new)} {kind}, unless {'it is' if is_one else 'one is'} a typo.")
+    if state.experiment.groups and state.edited not in state.drafts:
+        learners = state.experiment.learners
+        own, other = learners[state.edited], learners[(state.edited + 1) % len(learners)]
+        return Notice(f"This is {own.title}. Type to change it, or press Ctrl-N for {other.title}.")
     return Notice("Type, and the chart follows. A new name becomes a slider.")

@@ -33,14 +33,10 @@ def _most_pressing(state: State, jobs: Jobs) -> Notice | None:
         return Notice(f"Not reloaded. {state.file_fault}", "bad")
     if state.plain or state.editing:
         return None
-    offer = state.offer and Notice(
-        f"Unsaved {'equations' if state.offer.drafts else 'work'} from before: "
-        f"{state.offer.scenario.title}",
-        *("warn", "u", "restores"),
-    )
-    if offer and state.experiment == state.opened.experiment:
-        return offer
-    return (None if state.view.page == "check" else _finding(state, jobs)) or offer
+    if state.offer and state.offering:
+        kind, title = "equations" if state.offer.drafts else "work", state.offer.scenario.title
+        return Notice(f"Unsaved {kind} from before: {title}", "warn", "u", "restores")
+    return None if state.view.page == "check" else _finding(state, jobs)
 
 
 def _warnings(experiment: Experiment, data: Dataset | None) -> list[Finding]:

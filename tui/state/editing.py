@@ -13,9 +13,9 @@ from reward_lab.tui.state.state import Mistake, State
 
 
 def texts(state: State) -> Texts:
-    """What the editor holds."""
+    """What the editor holds. It opens on an empty last line."""
     start, trial = texts_of(state.experiment.learners[state.edited])
-    return state.drafts.get(state.edited) or Texts(start.rstrip("\n"), trial.rstrip("\n"))
+    return state.drafts.get(state.edited) or Texts(start.rstrip("\n"), trial.rstrip("\n") + "\n")
 
 
 def open_editor(state: State) -> State:
@@ -93,8 +93,8 @@ def restore(state: State, try_out: Callable[[State], object]) -> State:
     """Take up what was left unsaved, with the editor open on any typing."""
     if state.offer is None:
         return state
-    scenario, drafts = state.offer
-    new = replace(state.opening(scenario), offer=None, saved=state.saved)
+    scenario, drafts, _ = state.offer
+    new = replace(state.opening(scenario), offer=state.unsaved_equations, saved=state.saved)
     before = next((pin.learners for pin in scenario.view.pins if pin.follows), ())
     if [x.name for x in before] == [x.name for x in new.unedited]:
         new = replace(new, unedited=before)
@@ -102,4 +102,8 @@ def restore(state: State, try_out: Callable[[State], object]) -> State:
         if index < len(new.unedited):
             new = typed(replace(new, edited=index, editing=True, typing=True), draft, try_out)
     new = replace(new, framing=state.framing)
+    if new.offer:
+        return to_sliders(new).saying(
+            "Restored.", key="u", key_does="goes back to your other equations"
+        )
     return new.saying("Restored.", key="" if new.typing else "s", key_does="saves it")

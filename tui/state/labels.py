@@ -12,7 +12,11 @@ MOST_NAMED = 2
 
 def differences(pins: Sequence[Experiment], current: Experiment, scale: Scale) -> list[str]:
     """For each pin, its values of the parameters in which it differs from the sliders."""
-    return [_label(pin, current, scale) for pin in pins]
+    labels = [_label(pin, current, scale) for pin in pins]
+    # One that is the same as the sliders is named by what sets it apart from the other pins.
+    other = next((pin for pin, label in zip(pins[::-1], labels[::-1], strict=True) if label), None)
+    same = _label(current, other, scale) if other and other.learners == current.learners else ""
+    return [label or same or "as now" for label in labels]
 
 
 def _label(pin: Experiment, current: Experiment, scale: Scale) -> str:
@@ -26,7 +30,7 @@ def _label(pin: Experiment, current: Experiment, scale: Scale) -> str:
         is_edit = [x.name for x in pin.learners] == [x.name for x in current.learners]
         parts.insert(0, "as it was" if is_edit else ", ".join(x.title for x in pin.learners))
     more = f" +{len(parts) - MOST_NAMED} more" if len(parts) > MOST_NAMED else ""
-    return ", ".join(parts[:MOST_NAMED]) + more or "pinned"
+    return ", ".join(parts[:MOST_NAMED]) + more
 
 
 def _name(parameter: Parameter, others: Sequence[Parameter]) -> str:

@@ -58,6 +58,7 @@ class Mistake(NamedTuple):
 class Unsaved(NamedTuple):
     scenario: Scenario
     drafts: Drafts
+    place: str = ""  # where the equations were typed
 
 
 class Glide(NamedTuple):
@@ -76,7 +77,8 @@ class State:
     trials: Dataset  # the person's, or else the task as it was drawn for the agent
     opened: Scenario  # what a reset goes back to
     saved: Scenario  # what there is no need to keep for the next start
-    offer: Unsaved | None = None  # from last time
+    offer: Unsaved | None = None  # what `u` brings back
+    offering: bool = False  # the status line says so, until the first key
     notice: Notice | None = None  # until the next key
     file_fault: str = ""  # why the edited scenario file was not reloaded
     visited: Mapping[str, Range] = field(default_factory=dict)  # each slider's extremes so far
@@ -137,9 +139,21 @@ class State:
 
     def keeping_equations(self) -> "State":
         """Before unsaved equations are replaced: they took typing, so `u` brings them back."""
+        return replace(self, offer=self.unsaved_equations or self.offer)
+
+    @property
+    def place(self) -> str:
+        """Each has its own unsaved equations."""
+        return (
+            f"{self.framing.title if self.framing else ''}/{self.task.name}/{self.scenario.title}"
+        )
+
+    @property
+    def unsaved_equations(self) -> Unsaved | None:
         is_unsaved = self.mistakes or self.experiment.learners != self.saved.experiment.learners
-        offer = Unsaved(self.scenario, self.drafts) if self.drafts and is_unsaved else self.offer
-        return replace(self, offer=offer)
+        return (
+            Unsaved(self.scenario, self.drafts, self.place) if self.drafts and is_unsaved else None
+        )
 
     def with_view(self, **changes: object) -> "State":
         return self.showing(self.scenario.with_view(**changes))

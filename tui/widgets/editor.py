@@ -68,6 +68,7 @@ class Editor(Vertical):
             self._trial.load_text(texts.trial)
             self._known, self._area = (learner, self.texts), self._trial
             self._trial.move_cursor(self._trial.document.end)
+            self.call_after_refresh(self._trial.scroll_cursor_visible)
         self.screen.set_focus(self._area if typing else None, scroll_visible=False)
 
     def insert(self, text: str) -> None:
@@ -88,7 +89,7 @@ class Editor(Vertical):
             foot = self._foot_lines(sheet)[:MOST_FOOT_ROWS] or [[]]
             self._foot.fit(foot, sheet.start.look)
             rows = sheet.height - 2 - len(foot)
-            least = 1 if self._area is self._start else self._trial.document.line_count + 1
+            least = 1 if self._area is self._start else self._trial.document.line_count
             lines = self._start.document.line_count
             self._start.styles.height = shown = max(min(lines, rows - least), 1)
             title = [Span(" start ", "bold"), dim(f"({lines} lines) " * (shown < lines))]

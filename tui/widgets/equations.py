@@ -60,6 +60,9 @@ class EquationArea(TextArea):
         event.stop()
         event.prevent_default()
 
+    def on_resize(self) -> None:
+        self.call_after_refresh(self.scroll_cursor_visible)
+
     def on_paste(self, event: events.Paste) -> None:
         event.text = "\n".join(
             harmless(row.expandtabs(4)) for row in re.split("\r\n?|\n", event.text)

@@ -56,4 +56,4 @@ class Sheet(NamedTuple):
 
 def height_for(texts: Texts, most: int) -> int:
     start, trial = (text.count("\n") + 1 for text in texts)
-    return min(FURNITURE + start + max(trial + 1, FEWEST_LINES), most)
+    return min(FURNITURE + start + max(trial, FEWEST_LINES), most)

@@ -35,7 +35,7 @@ class Pane(Widget):
 
     def show(self, lines: Lines, look: Look) -> None:
         old, self._lines = self._lines, _spelled(lines, look)
-        if look != self._look:
+        if look != self._look or not self.size.width:  # while hidden, it has no cells to compare
             self._look = look
             self.refresh()
             return
