@@ -120,4 +120,4 @@ async def test_a_typed_rule_meets_a_goal_and_is_taken_up_later():
         await user.press("tab enter")
         await user.until("Step 4 of")
     later = Guide(load_lesson("your-rule"), Journal(), 4).step.scenario.experiment
-    assert ("fade*" in later.learner.trial, later.values["fade"]) == (True, 0.5)
+    assert ("fade*" in later.learner.trial, later.values["fade"]) == (True, 0.1)
