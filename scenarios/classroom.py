@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from reward_lab.engine.data.opening import data_files
 from reward_lab.engine.data.roster import read_roster
-from reward_lab.engine.errors import InputError, listed
+from reward_lab.engine.errors import InputError, counted, listed
 from reward_lab.scenarios.games.results import Played, played
 from reward_lab.scenarios.games.saved import is_game, read_game
 from reward_lab.scenarios.lessons.course import outline
@@ -25,7 +25,7 @@ class Asked(NamedTuple):
     lesson: str
     step: int
     text: str
-    answered: int
+    met: int  # how many answered it or skipped it
     right: int
     skipped: int
     mistake: str  # the commonest
@@ -34,7 +34,7 @@ class Asked(NamedTuple):
 
     @property
     def share(self) -> float:
-        return self.right / self.answered if self.answered else float("nan")
+        return self.right / self.met
 
 
 class Taken(NamedTuple):
@@ -46,22 +46,28 @@ class Taken(NamedTuple):
     states: tuple[str, ...]
 
 
+class LeftOut(NamedTuple):
+    why: str  # it names the file, and so perhaps a student
+    is_copy: bool = False
+
+
 @dataclass
 class Class:
     reports: list[Report] = field(default_factory=list)  # furthest on first, so not by name
     games: list[Played] = field(default_factory=list)
-    left_out: list[str] = field(default_factory=list)  # each names its file, and says why
+    left_out: list[LeftOut] = field(default_factory=list)
 
     def questions(self) -> list[Asked]:
-        """Hardest first."""
+        """Hardest first, and then in teaching order. A skip is not a right answer."""
         rows: dict[tuple[str, str], list[Row]] = {}
         for report in self.reports:
             own = {(r.lesson, r.item): r for r in report.rows if r.kind == "question" and r.first}
             for key, row in own.items():
                 rows.setdefault(key, []).append(row)
+        order = {taken.lesson: place for place, taken in enumerate(self.lessons())}
         return sorted(
             map(_asked, rows.values()),
-            key=lambda q: (q.share if q.answered else 2, -q.answered, q.lesson, q.step),
+            key=lambda q: (q.share, order.get(q.lesson, len(order)), q.lesson, q.step),
         )
 
     def lessons(self) -> list[Taken]:
@@ -81,6 +87,18 @@ class Class:
 
     def students(self, names: bool) -> list[str]:
         return labels([report.student for report in self.reports], names)
+
+    def skipped_files(self, names: bool, how: str) -> list[str]:
+        """Files are often named after students. `how` says what shows names."""
+        if names or not self.left_out:
+            return [file.why for file in self.left_out]
+        copies = sum(file.is_copy for file in self.left_out)
+        kinds = (
+            (len(self.left_out) - copies, "that cannot be used as a report or a game"),
+            (copies, "with work that is also in another"),
+        )
+        found = " and ".join(f"{counted(count, 'file')} {kind}" for count, kind in kinds if count)
+        return [f"{found}. {how} to see which, and why: a file's name may be a student's."]
 
     def by_game(self) -> list[list[Played]]:
         """Those who played the same task for the same rewards, which can be fitted together."""
@@ -113,7 +131,7 @@ def _asked(rows: list[Row]) -> Asked:
         rows[0].lesson,
         int(rows[0].step),
         Counter(row.text for row in rows).most_common(1)[0][0],
-        firsts["right"] + firsts["wrong"],
+        len(rows),
         firsts["right"],
         firsts["skipped"],
         answers.most_common(1)[0][0] if same else "",
@@ -130,13 +148,14 @@ def read_class(paths: Sequence[Path]) -> Class:
         try:
             whose, extent, content = _read(path)
         except InputError as error:
-            room.left_out.append(str(error))
+            room.left_out.append(LeftOut(str(error)))
             continue
         if whose in found:
             older, found[whose] = sorted(
                 [(extent, path, content), found[whose]], key=lambda x: x[0]
             )
-            room.left_out.append(f"{older[1]}: the same student's work is in {found[whose][1]}.")
+            why = f"{older[1]} is a spare: the same student's work is in {found[whose][1]}."
+            room.left_out.append(LeftOut(why, is_copy=True))
         else:
             found[whose] = extent, path, content
     contents = [content for _, _, content in found.values()]
@@ -144,7 +163,7 @@ def read_class(paths: Sequence[Path]) -> Class:
     room.reports = sorted(reports, key=lambda report: (_work(report), report.key), reverse=True)
     room.games = sorted((c for c in contents if isinstance(c, Played)), key=lambda game: game.score)
     if not room.reports and not room.games:
-        why = f" {room.left_out[0]}" if room.left_out else ""
+        why = f" {room.left_out[0].why}" if room.left_out else ""
         raise InputError(
             f"there is no report or game in {listed(map(str, paths), 3)}.{why} Students make them "
             "with `reward-lab learn --report -o NAME.csv` and `reward-lab play`."
@@ -155,13 +174,13 @@ def read_class(paths: Sequence[Path]) -> Class:
 def _read(path: Path) -> tuple[object, tuple[int, ...], Report | Played]:
     with suppress(OSError):  # reading it will say what is wrong
         if path.stat().st_size > MAX_BYTES:
-            raise InputError(f"{path}: is too large to be a report or a game.")
+            raise InputError(f"{path} is too large to be a report or a game.")
     table = read_roster(path, ())
     if is_report(table):
         report = read_report(table)
         return (report.student, report.key or path), _work(report), report
     if not is_game(table):
-        raise InputError(f"{path}: is neither a report nor a game.")
+        raise InputError(f"{path} is neither a report nor a game.")
     saved = read_game(path, table)
     game, moves = played(saved), [move.column for move in saved.task.moves]
     # A game handed in twice begins with the same choices, on the same draws.

@@ -14,3 +14,4 @@ class Portrayal(NamedTuple):
     draw: Callable[[Sequence[Series], tuple[int, int], str], Picture]
     charts: tuple[str, ...] = ()
     has_fit: bool = False  # a person is drawn beside their own fit, however small the screen
+    beside_data: str = ""  # why agents are no like-for-like match for a file's people

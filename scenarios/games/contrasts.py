@@ -10,6 +10,7 @@ from reward_lab.engine.numerics import Array
 from reward_lab.engine.parameters import Range
 
 Z = 1.96
+FEWEST = 10  # trials on each side, to say that a difference is a small one
 
 
 class Count(NamedTuple):
@@ -58,7 +59,7 @@ class Contrast(NamedTuple):
     @property
     def sentence(self) -> str:
         if math.isnan(self.value):
-            return f"{self.label}:"
+            return f"This game gave nothing to compare for {self.label[0].lower()}{self.label[1:]}."
         return self.words.format(self.first, self.second)
 
     def verdict(self, typical: float) -> str:
@@ -68,7 +69,9 @@ class Contrast(NamedTuple):
             return self.meaning
         if high < 0:
             return "That is the reverse of what most people do."
-        return "Too few trials to tell." if high >= typical else "Most people show more of a gap."
+        if high >= typical or min(self.first.out_of, self.second.out_of) < FEWEST:
+            return "Too few trials to tell."
+        return "No clear difference, and less of one than most people show."
 
 
 def _counts(did: Array, among: Array, split: Array) -> tuple[Count, Count]:

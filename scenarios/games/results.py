@@ -79,6 +79,6 @@ def _as_data(experiment: Experiment, saved: Saved) -> Dataset:
         rows["fresh"][1:] = np.diff(rows["block"]) != 0
     options = experiment.model().options
     if any((rows[move.column] >= options).any() for move in saved.task.moves):
-        raise InputError(f"{saved.path}: is damaged: it has a choice that was not on offer.")
+        raise InputError(f"{saved.path} is damaged: it has a choice that was not on offer.")
     starts, scale = np.array([0, len(rows)]), experiment.scale()
     return Dataset(rows, starts, [saved.participant], scale, options=options)

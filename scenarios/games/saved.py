@@ -61,11 +61,11 @@ def read_game(path: Path, table: Roster | None = None) -> Saved:
         raise InputError(f"{path}: is not a game that `reward-lab play` saved.")
     headings, people, widths = [h.lower() for h in table.headings], table.ids, table.sheet.widths
     if not people:
-        raise InputError(f"{path}: is damaged: it has no trials.")
+        raise InputError(f"{path} is damaged: it has no trials.")
     for row, person in enumerate(people):
         is_cut = widths is not None and widths[row] < len(headings) - (DESIGN in headings)
         if is_cut or person != people[0]:
-            raise InputError(f"{path}, row {table.lines[row]}: is damaged, or is someone else's.")
+            raise InputError(f"{path}, row {table.lines[row]} is damaged, or is someone else's.")
     cell = next(filter(None, table.texts(DESIGN)), "") if DESIGN in headings else None
     design = None if cell is None else described(cell, path)
     task = design.scenario.task if design else _task(headings, path)
@@ -73,18 +73,18 @@ def read_game(path: Path, table: Roster | None = None) -> Saved:
     if lacking := [
         name for name in task.columns if name not in (*columns, *_LATER * (task.name == "daw"))
     ]:
-        raise InputError(f"{path}: is damaged: it has no column {lacking[0]}.")
+        raise InputError(f"{path} is damaged: it has no column {lacking[0]}.")
     rows = blank_rows(len(people), task.row)
     for name in ("trial", *columns):
         _fill(column(rows, name), table, name)
     codes = [name for name in columns if column(rows, name).dtype.kind == "i"]
     if any((rows[name] < 0).any() for name in codes) or np.isnan(rows["reward"]).any():
-        raise InputError(f"{path}: is damaged: a trial lacks its choice or its reward.")
+        raise InputError(f"{path} is damaged: a trial lacks its choice or its reward.")
     for name in columns:
         most = rows["set_size"] - 1 if name == "stimulus" else _LARGEST.get(name, HUGE)
         if (wrong := np.abs(column(rows, name)) > most).any():
             place = f"{path}, column '{name}', row {table.lines[wrong.argmax()]}"
-            raise InputError(f"{place}: is damaged: the game gives no such number.")
+            raise InputError(f"{place} is damaged: the game gives no such number.")
     return Saved(path, task, people[0], columns, rows, table.numbers("practice") == 1, design)
 
 
@@ -104,5 +104,5 @@ def _fill(blank: Array, table: Roster, name: str) -> None:
         wrong = given & ((values % 1 != 0) | (np.abs(values) > np.iinfo(blank.dtype).max // 2))
         for row in np.flatnonzero(wrong)[:1]:
             place = f"{table.source}, column '{name}', row {table.lines[row]}"
-            raise InputError(f"{place}: is damaged: the game gives no such number.")
+            raise InputError(f"{place} is damaged: the game gives no such number.")
     blank[given] = values[given]

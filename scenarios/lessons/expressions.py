@@ -23,6 +23,7 @@ _MATHS: dict[str, Callable[..., float]] = {
     "abs": abs,
     "min": min,
     "max": max,
+    "rounded": lambda x: round(x, 2),
     "logistic": lambda x: 0.5 + math.tanh(x / 2) / 2,
 }
 _OF_A_NAME = ("error", "people", "fitted", "low", "high", "true", *OF_A_STUDY, *DIFFERENCES)

@@ -137,7 +137,10 @@ def _overlaid(scenario: Scenario, table: Section, folder: Path) -> Scenario:
         with table.at("learner"):
             scenario = scenario.with_learners(learners)
     if "equations" in table:
-        scenario = rewritten(scenario, table)
+        title, scenario = scenario.experiment.learner.title, rewritten(scenario, table)
+        first, *rest = scenario.experiment.learners  # the student has edited nothing yet
+        renamed = (replace(first, title=title), *rest)
+        scenario = replace(scenario, experiment=replace(scenario.experiment, learners=renamed))
     if preset := table.text("preset"):
         with table.at("preset"):
             scenario = scenario.with_values(scenario.preset(preset))

@@ -55,6 +55,16 @@ class Record:
         results = {attempt.result for attempt in self.attempts.get(exercise.key, ())}
         return "done" if "right" in results else "skipped" if "skipped" in results else "open"
 
+    def mark_of(self, exercise: Exercise) -> str:
+        """Its state, but `retried` if it was done only after a wrong answer or a skip."""
+        state = self.state_of(exercise)
+        is_late = state == "done" and self.attempts[exercise.key][0].result != "right"
+        return "retried" if is_late else state
+
+    @property
+    def retried(self) -> int:
+        return sum(self.mark_of(exercise) == "retried" for exercise in self.exercises)
+
     @property
     def left(self) -> list[Exercise]:
         return [exercise for exercise in self.exercises if self.state_of(exercise) != "done"]

@@ -89,9 +89,9 @@ def read_report(table: Roster) -> Report:
     ]
     rows = [_checked(e, f"{source}, row {n}") for e, n in zip(entries, table.lines, strict=True)]
     if all(row.kind != "end" for row in rows):
-        raise InputError(f"{source}: is damaged: it is cut short.")
+        raise InputError(f"{source} is damaged: it is cut short.")
     if len(owners := {(entry["student"], entry["key"]) for entry in entries}) > 1:
-        raise InputError(f"{source}: holds several students. Give each one's report as it came.")
+        raise InputError(f"{source} holds several students. Give each one's report as it came.")
     return Report(*owners.pop(), tuple(row for row in rows if row.kind != "end"))
 
 
@@ -99,7 +99,7 @@ def _checked(entry: Mapping[str, str], place: str) -> Row:
     if (version := entry.get(HEADINGS[0], "")) != str(VERSION):
         raise InputError(f"{place}: has format {shown(version)}; this release reads {VERSION}.")
     if absent := [heading for heading in HEADINGS if heading not in entry]:
-        raise InputError(f"{place}: is damaged: it has no {absent[0]}.")
+        raise InputError(f"{place} is damaged: it has no {absent[0]}.")
     row = Row(*(entry[name] for name in Row._fields))
     row = row._replace(kind=row.kind.lower(), state=row.state.lower(), first=row.first.lower())
     is_exercise = row.kind in ("question", "goal")
@@ -108,5 +108,5 @@ def _checked(entry: Mapping[str, str], place: str) -> Row:
         or row.first not in ("", "right", "wrong", "skipped")
         or (is_exercise and not re.fullmatch("[0-9]{1,4}", row.step))
     ):
-        raise InputError(f"{place}: is damaged: its kind, step, state or first cannot be read.")
+        raise InputError(f"{place} is damaged: its kind, step, state or first cannot be read.")
     return row

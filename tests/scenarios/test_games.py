@@ -135,6 +135,12 @@ def test_a_contrasts_interval_is_newcombes():
     assert contrast.verdict(0.3) == "Clear."
 
 
+def test_a_small_difference_is_claimed_only_from_enough_trials():
+    few, many = (Contrast("", "", "", "", Count(n, n), Count(20, 20)) for n in (2, 20))
+    assert few.verdict(0.4) == "Too few trials to tell."
+    assert many.verdict(0.4).startswith("No clear difference")
+
+
 @needs_real_data
 @pytest.mark.parametrize(
     ("task", "file", "trials"),

@@ -8,9 +8,9 @@ from driving import running
 from support import ROOT, frame, write
 
 from reward_lab.engine.data.roster import read_roster
-from reward_lab.scenarios.classroom import read_class
+from reward_lab.scenarios.classroom import Class, read_class
 from reward_lab.scenarios.games import Game
-from reward_lab.scenarios.lessons.report import read_report, written
+from reward_lab.scenarios.lessons.report import Report, Row, read_report, written
 from reward_lab.scenarios.loading import load
 from reward_lab.tui.screens.classroom import ClassScreen
 
@@ -50,15 +50,26 @@ def test_the_hardest_question_comes_first_with_its_commonest_mistake(cli, room):
     status, out, err = cli("class class --format csv")
     rows = frame(out).query("section == 'question'").astype(object).fillna("")
     assert rows[["step", "count", "out_of", "mistaken", "skipped"]].values.tolist() == [
+        [1, 0, 4, 0, 4],
         [3, 1, 4, 2, 0],
         [5, 3, 4, 1, 0],
-        [1, 0, 0, 0, 4],
     ]
     assert list(frame(out).query("section == 'lesson'")["count"]) == [3, 0]
     assert status == 0
+    assert "2 files that cannot be used as a report or a game and 1 file with work" in err
+    assert (".csv" in err, "--names" in err) == (False, True)
+    named = cli("class class --names")[2]
     for words in "cut.csv", "noise.csv", "the same student":
-        assert words in err
+        assert words in named
     assert "2 said: 0.4" in cli("class class")[1]
+
+
+def test_equally_hard_questions_come_in_teaching_order():
+    places = ("surprise", "3"), ("surprise", "10"), ("learning-rate", "2"), ("errors", "2")
+    rows = [Row("lesson", name, state="started") for name, _ in places]
+    rows += [Row("question", name, step, step, first="skipped") for name, step in places[::-1]]
+    asked = Class([Report("ana", "", tuple(rows))]).questions()
+    assert tuple((q.lesson, str(q.step)) for q in asked) == places
 
 
 @pytest.mark.parametrize("form", ["text", "csv", "json"])
@@ -92,6 +103,8 @@ async def test_a_class_on_the_projector(room, cli):
         assert "two-step task: 1 player" in user.text
         await user.press("6")
         assert "game-late.csv: has only practice trials" in user.text
+        await user.press("w")
+        assert ("game-late" in user.text, "Press w to see which" in user.text) == (False, True)
     assert cli("class class -o class.svg")[0] == 0
     figure = Path("class.svg").read_text("utf-8")
     assert ("The hardest questions" in figure, "benedikt" in figure) == (True, False)

@@ -135,7 +135,7 @@ def test_fit_has_the_documented_columns_and_explains_bounds(cli):
         ("fit step", "makes no choices"),
         ("fit daw", "--data"),
         ("play step", "no choices to make"),
-        ("learn 11", "unknown lesson"),
+        ("learn 99", "unknown lesson"),
     ],
 )
 def test_bad_input_gets_one_message_and_status_2(cli, line, message):

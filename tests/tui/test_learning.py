@@ -1,11 +1,14 @@
+from itertools import zip_longest
 from pathlib import Path
 
 import pytest
 from driving import lab, running
 from support import ROOT, frame, write
 
+from reward_lab.scenarios.lessons.course import outline
 from reward_lab.scenarios.lessons.loading import load_lesson
 from reward_lab.scenarios.lessons.progress import Attempt, Journal
+from reward_lab.tui.course import home, panel
 from reward_lab.tui.course.guide import Guide
 from reward_lab.tui.screens.learning import HomeScreen, start
 
@@ -50,6 +53,21 @@ async def test_a_released_lesson_takes_understanding_and_keeps_first_answers(cli
         ["goal", "lesson-1.toml", "done", "skipped", "", 1],
         ["end", "", "", "", "", ""],
     ]
+
+
+def test_a_later_try_is_not_marked_as_a_first():
+    own, journal, entry = load_lesson("surprise"), Journal(), outline()[0]
+    journal.begin(own)
+    for exercise, misses in zip_longest(own.exercises, [["wrong", "wrong"], [], ["skipped"]]):
+        for result in *(misses or ()), "right", "wrong":
+            journal.attempt(own, exercise, Attempt(result))
+    guide = Guide(own, journal, 0)
+    row, steps = (
+        "".join(span.text for span in spans)
+        for spans in (home.row(entry, guide.record, False), panel.rule(guide, 80))
+    )
+    assert row.split()[-7:] == ["~✓~✓✓", "done,", "2", "on", "a", "later", "try"]
+    assert "●·~✓~·✓✓" in steps
 
 
 async def test_skipping_through_is_not_finishing():

@@ -21,13 +21,14 @@ def main(options: Namespace) -> int:
     output = Output(options, figures=True)
     room = read_class([Path(name) for name in options.files])
     read = f"Read {counted(len(room.reports), 'report')} and {counted(len(room.games), 'game')}."
+    skipped = [f"Skipped: {why}" for why in room.skipped_files(options.names, "Add --names")]
     if not (options.output or options.format) and has_terminal():
         from reward_lab.tui.screens.classroom import ClassScreen
 
         status = launch(lambda: ClassScreen(room, options.names), options)
-        output.notice(*(f"Skipped {why}" for why in room.left_out))
+        output.notice(*skipped)
         return status
-    output.notice(read, *(f"Skipped {why}" for why in room.left_out))
+    output.notice(read, *skipped)
     _write(room, options, output)
     return 0
 

@@ -58,9 +58,8 @@ def questions(room: Class, width: int) -> Lines:
     lines = [line(bold("Right at the first try, hardest first"))]
     margin = Span(" " * (BAR + 6))
     for question in asked:
-        full = round(BAR * question.share) if question.answered else 0
-        share = f"{question.share:4.0%}" if question.answered else "   –"
-        facts = f"{question.right} of {question.answered} right"
+        full, share = round(BAR * question.share), f"{question.share:4.0%}"
+        facts = f"{question.right} of {question.met} right"
         facts += f", {question.skipped} skipped" * bool(question.skipped)
         head = line(bold(share), " ", Span("█" * full, "accent"), dim("░" * (BAR - full)), " ")
         lines += [
@@ -157,9 +156,12 @@ def estimate(games: Sequence[Played], fit: GroupFit, width: int) -> Picture:
     return Stack([*rows, *tiles, Note(words)])
 
 
-def left_out(room: Class, width: int) -> Lines:
-    lines = [line(bold("Files that were left out")), []]
-    return indented(lines + [row for why in room.left_out for row in wrapped(why, width - 2)])
+def left_out(room: Class, names: bool, width: int) -> Lines:
+    lines, reasons = (
+        [line(bold("Files that were left out")), []],
+        room.skipped_files(names, "Press w"),
+    )
+    return indented(lines + [row for why in reasons for row in wrapped(why, width - 2)])
 
 
 def _ranked(
@@ -180,7 +182,7 @@ def _ranked(
 def overview(room: Class) -> list[Picture]:
     """The reports, as charts for a figure."""
     lessons, parts = room.lessons(), []
-    if asked := [question for question in room.questions() if question.answered][:IN_FIGURE]:
+    if asked := room.questions()[:IN_FIGURE]:
         bars = [
             (
                 _place(q, lessons),

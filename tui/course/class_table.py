@@ -26,7 +26,7 @@ def _rows(room: Class, names: bool) -> Iterator[dict[str, object]]:
     for q in room.questions():
         yield {
             **{"section": "question", "name": q.lesson, "step": q.step, "item": q.text},
-            **{"count": q.right, "out_of": q.answered, "value": q.share, "skipped": q.skipped},
+            **{"count": q.right, "out_of": q.met, "value": q.share, "skipped": q.skipped},
             **{"mistake": q.mistake, "mistaken": q.mistaken},
         }
     students = room.students(names)

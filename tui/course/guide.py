@@ -66,9 +66,9 @@ class Guide:
         return self.exercise is not None and not (self.effort.right or self.effort.shown)
 
     def state_at(self, index: int) -> str:
-        """done, skipped or open; empty for a step with nothing to do."""
+        """done, retried, skipped or open; empty for a step with nothing to do."""
         exercise = self._exercises.get(index)
-        return self.record.state_of(exercise) if exercise else ""
+        return self.record.mark_of(exercise) if exercise else ""
 
     def answer(self, question: Question, answer: float) -> None:
         """`question` is filled."""

@@ -2,16 +2,22 @@
 
 from reward_lab.scenarios.lessons.course import Entry
 from reward_lab.scenarios.lessons.progress import Record
-from reward_lab.tui.drawing.text import Line, Span, dim, fitted, line
-
-_SIGNS = {"done": Span("✓", "good"), "skipped": Span("–", "warn"), "open": dim("○")}
+from reward_lab.tui.course.panel import SIGNS
+from reward_lab.tui.drawing.text import Line, Span, fitted, line
 
 
 def row(entry: Entry, record: Record | None, is_next: bool) -> Line:
     title = fitted(line(f"  {entry.number:>2}  {entry.title}"), 42)
     if record is None:
         return [*title, *fitted([], 12), Span("next" * is_next, "accent bold")]
-    signs = fitted([_SIGNS[record.state_of(exercise)] for exercise in record.exercises], 12)
+    signs = fitted([SIGNS[record.mark_of(exercise)] for exercise in record.exercises], 12)
+    if record.done and record.retried:
+        return [
+            *title,
+            *signs,
+            Span("done", "good"),
+            Span(f", {record.retried} on a later try", "warn"),
+        ]
     if record.done:
         return [*title, *signs, Span("✓ done", "good bold")]
     skipped = sum(record.state_of(exercise) == "skipped" for exercise in record.exercises)

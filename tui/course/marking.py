@@ -196,6 +196,8 @@ def _bars(bars: Bars, marks: Sequence[Mark], veil: Veil) -> Bars:
             group._replace(lit=True, remark=remark) if mark or group.key in gone else group
         )
     shown = [series(one) for one in bars.series if not veil.omits(one.key)]
+    if sum(bool(one.pin) for one in shown) == 1:  # its name is enough, and a 1 reads as a value
+        shown = [one._replace(pin=0) for one in shown]
     return replace(bars, series=shown, groups=groups, y=bars.y._replace(limits=(0, bars.top)))
 
 

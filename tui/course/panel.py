@@ -5,11 +5,12 @@ from reward_lab.scenarios.lessons.proving import Progress, verdict
 from reward_lab.tui.course.guide import Effort, Guide
 from reward_lab.tui.drawing.text import Line, Lines, Span, dim, key_hints, length, line, wrapped
 
-_STEP_MARKS = {
-    "done": ("✓", "good"),
-    "skipped": ("–", "warn"),
-    "open": ("○", "dim"),
-    "": ("·", "dim"),
+SIGNS = {
+    "done": Span("✓", "good"),
+    "retried": Span("~", "warn"),
+    "skipped": Span("–", "warn"),
+    "open": dim("○"),
+    "": dim("·"),
 }
 MOST_STEPS_DRAWN = 20
 
@@ -18,9 +19,9 @@ def rule(guide: Guide, width: int) -> Line:
     """The step's number, and one sign for each step."""
     steps = len(guide.lesson.steps)
     left = line(dim("─"), Span(f" Step {guide.index + 1} of {steps} ", "accent bold"))
-    if (state := guide.state_at(guide.index)) in ("done", "skipped") and guide.is_open:
-        left.append(dim(f"{state} before "))
-    signs = [Span(*_STEP_MARKS[guide.state_at(index)]) for index in range(steps)]
+    if (state := guide.state_at(guide.index)) in ("done", "retried", "skipped") and guide.is_open:
+        left.append(dim("skipped before " if state == "skipped" else "done before "))
+    signs = [SIGNS[guide.state_at(index)] for index in range(steps)]
     signs[guide.index] = Span("●", "accent bold")
     right = line(" ", *signs, " ", dim("─")) if steps <= MOST_STEPS_DRAWN else []
     return [*left, dim("─" * (width - length(left + right))), *right]

@@ -47,11 +47,16 @@ def _scatter(
     true, is_one = own.true[among], len(study.groups) == 1
     across = (float(true.min()), float(true.max())) if np.ptp(true) else limits
     margin = (across[1] - across[0]) / 20
+    fitted, piled = own.fitted[among], own.at_bound[among]
     curves = [
         Curve(np.array(across), np.array(across), "dim", "truth" * is_one, "truth", "dashed"),
-        Curve(true, own.fitted[among], "orange", "alone", "alone", "dots", glyph="○"),
+        Curve(true[~piled], fitted[~piled], "orange", "alone", "alone", "dots", glyph="○"),
     ]
-    middle = float(np.median(own.fitted[among]))
+    if piled.any():  # a terminal's rows are too coarse to tell on a bound from near it
+        curves.append(
+            Curve(true[piled], fitted[piled], "orange", "on a bound", "alone", "dots", glyph="×")
+        )
+    middle = float(np.median(fitted))
     marks: list[Mark] = [Level(middle, f"median {number(middle, 2)}", "orange", "median")]
     if pooled:
         term = pooled.centres[group.name]

@@ -71,7 +71,8 @@ class Look:
         return "ascii" if self.ascii else "hd" if self.heavy else "braille"
 
     def glyphs(self, text: str, style: str = "") -> str:
-        if style.endswith("solid") and self.palette != "none":  # hatching is for want of colour
+        # Hatching is for want of colour, and for ASCII, whose thin strokes show little of it.
+        if style.endswith("solid") and self.palette != "none" and not self.ascii:
             text = text.translate(_SOLID)
         return in_ascii(text) if self.ascii and not text.isascii() else text
 

@@ -53,7 +53,7 @@ def among_people(game: Played, width: int) -> Picture:
     ]
     words = (
         f"People: {published.credit}. The bar holds the middle half of them, and the line 8 in "
-        "10. Your line is a 95% interval: where it crosses 0, there were too few trials to tell."
+        "10. Your line is a 95% interval: where it crosses 'same', no difference is clear."
     )
     return Stack(
         [

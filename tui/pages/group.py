@@ -2,7 +2,7 @@
 
 from reward_lab.charts.behaviour import PORTRAYALS, behaviour_picture, series
 from reward_lab.charts.chart import Series
-from reward_lab.charts.picture import Picture
+from reward_lab.charts.picture import Note, Picture, Stack
 from reward_lab.charts.text import Lines, dim, line, number
 from reward_lab.engine.behaviour import Summary, like_data, of_live_group, of_people
 from reward_lab.engine.dataset import Dataset
@@ -57,7 +57,11 @@ def picture(
     if job.latest is None:
         return waiting(job, "Simulating a group", size[0])
     groups = [*series.of_learners(state.experiment, job.latest), *_others(state, jobs, with_fit)]
-    return behaviour_picture(state.task, groups, size, chart)
+    drawn = behaviour_picture(state.task, groups, size, chart)
+    caution = PORTRAYALS[state.task.name].beside_data
+    return (
+        Stack([drawn, Note(caution, "warn")]) if caution and state.scenario.source.files else drawn
+    )
 
 
 def draw(state: State, jobs: Jobs, size: Size) -> Picture:
@@ -79,6 +83,7 @@ def _caption(state: State, jobs: Jobs, width: int) -> Lines:
     if group is None or state.framing:
         return []
     lines = [line(dim("Reward above chance"))]
+    lines += [line(dim("of the agents"))] * bool(state.data)
     for name in state.experiment.groups or [""]:
         mean, error = group.outcome(f"{name}_reward_above_chance".lstrip("_"))
         lines.append(line(f"{number(mean)} ± {number(error)} {name or 'a trial'}"))

@@ -51,8 +51,9 @@ class ClassScreen(BaseScreen):
         for games in room.by_game():
             found.append((games[0].experiment.task.name, partial(pages.players, games, names)))
             found += [("estimate", partial(self._estimate, games))] * (len(games) > 1)
-        if room.left_out:  # on a page of their own, as files' names are often students'
-            found.append((f"skipped files ({len(room.left_out)})", partial(pages.left_out, room)))
+        if room.left_out:
+            title = f"skipped files ({len(room.left_out)})"
+            found.append((title, partial(pages.left_out, room, names)))
         return found
 
     def _estimate(self, games: list[Played], width: int) -> Picture:

@@ -72,6 +72,7 @@ class HomeScreen(BaseScreen):
                 f"That is the end, with {len(record.left)} skipped. Open it again to do those."
             )
             done = f"✓ Lesson done. {guide.lesson.corrects}"
+            done += f" ~ marks {record.retried} that took a later try." * bool(record.retried)
             self.notice = Notice(done, "good") if record.done else Notice(skipped, "warn")
 
     def panes(self) -> ComposeResult:

@@ -33,6 +33,7 @@ KEYS = (
     ("Enter c", "continue. Before a question is answered or a goal is met, c skips it"),
     ("x", "go back a step"),
     ("j", "a goal's hint, then its solution; or a question's answer. Those count as skipping"),
+    ("✓ ~ –", "in the row of steps: right at the first try, right at a later one, and skipped"),
     ("r", "put the step back as it was"),
     ("l", "leave to explore freely, or go to the list of lessons"),
 )
