@@ -136,6 +136,7 @@ def _curve(curve: Curve, on: Axes) -> Any:
     elif curve.kind != "line":
         look |= _dot(curve.glyph) | {"markersize": 5 if curve.kind == "dots" else 2.5, "alpha": 0.8}
         look["clip_on"] = curve.kind != "dots"  # one at a limit stays whole
+        look["in_layout"] = False  # with no dots, it would claim room down to the figure's corner
     if curve.errors is not None:
         low, high = curve.y - curve.errors, curve.y + curve.errors
         on.fill_between(curve.x, low, high, color=look["color"], alpha=0.2, linewidth=0)

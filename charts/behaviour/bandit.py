@@ -52,5 +52,5 @@ PORTRAYAL = Portrayal(
     "Curve",
     "Win-stay: the same arm after a win. Lose-shift: another after a loss.",
     _draw,
-    beside_data="Agents play the scenario's arms, not the file's: a loose comparison.",
+    beside_data="Agents play the scenario's arms, not the file's.",
 )

@@ -21,7 +21,7 @@ from reward_lab.charts.chart import (
 from reward_lab.charts.picture import Note, Row, Sized, Stack
 from reward_lab.charts.text import line
 from reward_lab.tui.drawing.grid import GUTTER
-from reward_lab.tui.drawing.look import in_ascii
+from reward_lab.tui.drawing.look import Look, in_ascii
 from reward_lab.tui.drawing.picture import to_lines, x_at
 from reward_lab.tui.drawing.text import length
 
@@ -137,3 +137,7 @@ def test_text_takes_its_rows_and_charts_share_the_rest():
 
 def test_every_glyph_has_an_ascii_form():
     assert "?" not in in_ascii("●○◆×·━┃┬┴├┤▲▼▶◀◂▸╲╱╳┊▁▂▃▄▅▆▇█▓▒░✓✗↑→−")
+
+
+def test_bars_keep_their_own_fills_in_ascii():
+    assert Look(ascii=True).glyphs("█▓▒░", "accent solid") == "#%+:"

@@ -83,6 +83,7 @@ def test_a_report_is_never_replaced_by_the_summary(cli, room):
     assert Path("class/ana.csv").read_text("utf-8") == REPORT
 
 
+@pytest.mark.filterwarnings("error:constrained_layout")
 async def test_a_class_on_the_projector(room, cli):
     for name, trials in ("ana", 45), ("benedikt", 60), ("cleo", 50), ("late", 2):
         game = Game(load("bandit"), name, room / f"game-{name}.csv", 55)
