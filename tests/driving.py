@@ -7,6 +7,7 @@ import os
 import pty
 import re
 import select
+import signal
 import struct
 import subprocess
 import termios
@@ -125,6 +126,11 @@ def lab(words="step", size=(80, 24), ascii=False):
     return running(lambda: LabScreen(arrival(scenario, scenario.read_data())), size, ascii)
 
 
+def _take_the_terminal():
+    fcntl.ioctl(0, termios.TIOCSCTTY, 0)
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # a suite run in the background ignores it
+
+
 class Terminal:
     def __init__(self, command, size=(80, 24), env=None, controlling=True, **popen):
         self.screen = pyte.Screen(*size)
@@ -148,7 +154,7 @@ class Terminal:
             stderr=self.slave,
             env={name: value for name, value in environment.items() if value is not None},
             start_new_session=True,
-            preexec_fn=(lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0)) if controlling else None,
+            preexec_fn=_take_the_terminal if controlling else None,
             **popen,
         )
 

@@ -142,3 +142,12 @@ def test_a_learners_names_and_comments_never_reach_generated_code(monkeypatch):
     table = api.run("bandit", learner=learner(f"{trial}\nint = row + 2", rest="zebra = 0.25"))
     assert list(table["int"]) == list(table.reward * 0.25 + 2)
     assert sources and not any(word in text for text in sources for word in ("zebra", "okapi"))
+
+
+def test_a_value_read_before_a_change_keeps_what_it_read():
+    trial = f"old = Q[0]\nQ[0] += alpha\n{CHOOSE}\nQ[1] = old * reward"
+    experiment = load("bandit").with_learners([learner(trial)]).experiment
+    rows = run_one(experiment).rows[:2]
+    rows["action"], rows["reward"] = 1, 1
+    by_hand = np.log1p(np.exp(3 * (0.8 - 0.5))) + np.log1p(np.exp(3 * (1.1 - 0.5)))
+    assert experiment.model().nll(rows, np.array([[0.3]]))[0] == pytest.approx(by_hand)

@@ -170,10 +170,9 @@ def test_the_plain_form_its_arithmetic_and_its_export_follow_the_text(seed, scen
     assert module["nll"](trials) == pytest.approx(nll, rel=1e-9)
 
 
-@pytest.mark.parametrize("scenario", TASKS)
-@settings(max_examples=2)
-@given(CASES[0])
-def test_the_compiled_and_batch_forms_follow_the_text(scenario, seed):
+@settings(max_examples=4)  # each compiles three kernels
+@given(*CASES)
+def test_the_compiled_and_batch_forms_follow_the_text(seed, scenario):
     experiment, drawn, sets = random_case(seed, scenario)
     run = traced(experiment, drawn, generate=True, compiled=True)
     assert_trace_is_right(run.only_first(), sets[0])

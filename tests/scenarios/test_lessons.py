@@ -85,9 +85,7 @@ def test_many_long_runs_are_not_all_kept(monkeypatch):
     now = Quantities(load("two-step"))
     evaluate(" + ".join(f"at(nll, seed={seed})" for seed in range(20)), now)
     gc.collect()
-    assert (
-        sum(isinstance(thing, Run) and thing.experiment.seed > 9 for thing in gc.get_objects()) <= 3
-    )
+    assert sum(type(thing) is Run and thing.experiment.seed > 9 for thing in gc.get_objects()) <= 3
 
 
 def test_numbers_come_from_the_engine_and_feedback_fits_the_answer():

@@ -31,7 +31,7 @@ def install():
     with tempfile.TemporaryDirectory() as name:
         root = Path(name)
         root.chmod(0o755)
-        for part in "engine", "scenarios", "tui":
+        for part in "engine", "scenarios", "charts", "tui":
             source = Path(reward_lab.engine.__file__).parent.with_name(part)
             shutil.copytree(
                 source, root / "reward_lab" / part, ignore=shutil.ignore_patterns("__pycache__")
@@ -109,8 +109,13 @@ def test_neither_an_upgrade_nor_damage_runs_a_stale_cache(install, tmp_path):
     assert not list(root.rglob("*.nb?"))
     cached[0].write_bytes(b"")
     assert final_rl(command, env=env) < 1e-4
-    rule = root / "reward_lab/engine/numerics.py"  # not the file that the kernel is in
-    rule.write_text(rule.read_text().replace("value + rate * (target - value)", "0.75"))
+    emitter = root / "reward_lab/engine/equations/emit.py"  # not the file that the kernel is in
+    wrong = emitter.read_text().replace("self.ops.constant(value)", "self.ops.constant(value * 0)")
+    emitter.write_text(wrong)
+    assert final_rl(command, env=env) == 0
+    learner = root / "reward_lab/scenarios/learners/builtin/rl.toml"
+    emitter.write_text(wrong.replace("value * 0", "value"))
+    learner.write_text(learner.read_text().replace("x += rate * (reward - x)", "x = 0.75"))
     assert final_rl(command, env=env) == 0.75
 
 
