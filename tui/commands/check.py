@@ -4,6 +4,7 @@ from argparse import Namespace
 
 import numpy as np
 
+from reward_lab.charts.text import bold, line
 from reward_lab.engine.checks import check
 from reward_lab.engine.export import as_csv, as_json
 from reward_lab.engine.findings import Finding
@@ -12,7 +13,6 @@ from reward_lab.scenarios.loading import builtin_names
 from reward_lab.tui.commands.output import Output
 from reward_lab.tui.commands.request import request
 from reward_lab.tui.course.seeing import review
-from reward_lab.tui.drawing.text import bold, line
 from reward_lab.tui.pages.check import report
 
 _SETTINGS = ("learner", "set", "preset", "seed", "trials", "data")

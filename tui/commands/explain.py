@@ -2,6 +2,7 @@
 
 from argparse import Namespace
 
+from reward_lab.charts.text import bold, line
 from reward_lab.charts.views import VIEWS
 from reward_lab.charts.views.scene import Scene
 from reward_lab.charts.views.stages import stages_of
@@ -10,7 +11,6 @@ from reward_lab.engine.runs import is_anonymous, run_one
 from reward_lab.tui.commands.output import Output
 from reward_lab.tui.commands.request import request
 from reward_lab.tui.drawing.arithmetic import Arithmetic
-from reward_lab.tui.drawing.text import bold, line
 
 MOST_DIAGRAM_ROWS = 11
 

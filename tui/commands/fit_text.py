@@ -7,6 +7,7 @@ import numpy as np
 
 from reward_lab.charts.behaviour import PORTRAYALS
 from reward_lab.charts.fits import likeness_picture
+from reward_lab.charts.text import Lines, Span, bold, dim, line, number
 from reward_lab.engine.errors import counted
 from reward_lab.engine.fitting.fit import Fit
 from reward_lab.engine.fitting.predictive import UNJUDGED, Likeness
@@ -16,7 +17,7 @@ from reward_lab.engine.group.report import figures, findings, sentences
 from reward_lab.engine.study import Fitted, Study
 from reward_lab.tui.drawing.look import Pen
 from reward_lab.tui.drawing.picture import to_lines
-from reward_lab.tui.drawing.text import Lines, Span, bold, dim, line, number, table, wrapped
+from reward_lab.tui.drawing.text import table, wrapped
 from reward_lab.tui.pages.check import findings_lines
 from reward_lab.tui.pages.comparison import comparison_lines
 

@@ -4,13 +4,14 @@ from argparse import Namespace
 
 import numpy as np
 
+from reward_lab.charts.text import Span, bold, dim, line
 from reward_lab.engine.export import as_csv, as_json
 from reward_lab.engine.tasks import TASKS
 from reward_lab.scenarios.learners.loading import builtin_learners
 from reward_lab.scenarios.lessons.course import outline
 from reward_lab.scenarios.loading import builtins
 from reward_lab.tui.commands.output import Output
-from reward_lab.tui.drawing.text import Span, bold, dim, line, wrapped
+from reward_lab.tui.drawing.text import wrapped
 
 
 def main(options: Namespace) -> None:

@@ -11,12 +11,12 @@ from pathlib import Path
 from rich.color import ColorSystem
 
 from reward_lab.charts.picture import Picture
+from reward_lab.charts.text import Lines
 from reward_lab.engine.errors import InputError
 from reward_lab.engine.export import harmless
 from reward_lab.tui.commands.destination import Destination
 from reward_lab.tui.commands.progress import showing
 from reward_lab.tui.drawing.look import Look, locale_is_unicode
-from reward_lab.tui.drawing.text import Lines
 
 FIGURES = ("png", "svg", "pdf")
 # Text in a file with such an ending would only fail to open.

@@ -4,6 +4,7 @@ from argparse import Namespace
 
 from reward_lab.charts.picture import tiled
 from reward_lab.charts.recovery import recovery_picture, scatter_chart
+from reward_lab.charts.text import Lines, bold, dim, line
 from reward_lab.engine.export import as_csv, as_json, records
 from reward_lab.engine.fitting.estimates import Estimates
 from reward_lab.engine.group.report import findings
@@ -11,7 +12,7 @@ from reward_lab.engine.recover import AGENTS, Recovery, recover
 from reward_lab.tui.commands.output import Output
 from reward_lab.tui.commands.request import Request, adjusted
 from reward_lab.tui.drawing.picture import to_lines
-from reward_lab.tui.drawing.text import Lines, bold, dim, line, wrapped
+from reward_lab.tui.drawing.text import wrapped
 from reward_lab.tui.pages import recover as page
 from reward_lab.tui.pages.check import findings_lines
 

@@ -4,6 +4,7 @@ from argparse import Namespace
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from reward_lab.charts.text import Lines, bold, dim, line
 from reward_lab.engine.checks import notices
 from reward_lab.engine.dataset import Dataset
 from reward_lab.engine.errors import InputError, located
@@ -16,7 +17,7 @@ from reward_lab.tui.commands.data_options import with_data
 from reward_lab.tui.commands.edits import with_edits
 from reward_lab.tui.commands.output import Output
 from reward_lab.tui.commands.pairs import pairs
-from reward_lab.tui.drawing.text import Lines, bold, dim, line, wrapped
+from reward_lab.tui.drawing.text import wrapped
 
 
 class Request(NamedTuple):

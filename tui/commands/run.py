@@ -5,6 +5,7 @@ from argparse import Namespace
 import numpy as np
 
 from reward_lab.charts.runs import first_trials, group_behaviour, run_picture
+from reward_lab.charts.text import Lines, dim, line, number
 from reward_lab.engine.behaviour import Summary
 from reward_lab.engine.casting import Cast
 from reward_lab.engine.errors import InputError, counted
@@ -14,7 +15,7 @@ from reward_lab.engine.work import refuse_if_too_large
 from reward_lab.tui.commands.output import Output
 from reward_lab.tui.commands.request import Request, request
 from reward_lab.tui.drawing.picture import to_lines
-from reward_lab.tui.drawing.text import Lines, dim, line, number, table
+from reward_lab.tui.drawing.text import table
 
 MAX_ROWS_WRITTEN = 50_000_000
 CHART_ROWS, GROUP_ROWS = 20, 24

@@ -3,6 +3,7 @@
 from argparse import Namespace
 
 from reward_lab.charts.sweeps import sweep_picture
+from reward_lab.charts.text import number
 from reward_lab.engine import sweep as sweeping
 from reward_lab.engine.errors import InputError, located, shown
 from reward_lab.engine.experiment import Experiment
@@ -11,7 +12,7 @@ from reward_lab.engine.parameters import typed_number
 from reward_lab.tui.commands.output import Output
 from reward_lab.tui.commands.request import request
 from reward_lab.tui.drawing.picture import to_lines
-from reward_lab.tui.drawing.text import number, table
+from reward_lab.tui.drawing.text import table
 
 FORM = "NAME=LOW:HIGH:STEPS, such as w=0:1:11"
 MOST_ROWS_LISTED = 25

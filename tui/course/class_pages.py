@@ -8,23 +8,14 @@ import numpy as np
 from reward_lab.charts.chart import Axis, Chart, Curve, Interval
 from reward_lab.charts.picture import Note, Picture, Sized, Stack, tiled
 from reward_lab.charts.standing import class_among, each_among
+from reward_lab.charts.text import Line, Lines, Span, bold, dim, line
 from reward_lab.engine.errors import counted
 from reward_lab.engine.group.posterior import GroupFit
 from reward_lab.engine.group.report import figures
 from reward_lab.scenarios.classroom import Asked, Class, Taken, labels
 from reward_lab.scenarios.games.published import PUBLISHED
 from reward_lab.scenarios.games.results import Played
-from reward_lab.tui.drawing.text import (
-    Line,
-    Lines,
-    Span,
-    bold,
-    dim,
-    fitted,
-    indented,
-    line,
-    wrapped,
-)
+from reward_lab.tui.drawing.text import fitted, indented, wrapped
 
 _SIGNS = {
     "done": Span("✓", "good bold"),

@@ -1,9 +1,10 @@
 """The course's outline, with a student's progress."""
 
+from reward_lab.charts.text import Line, Span, line
 from reward_lab.scenarios.lessons.course import Entry
 from reward_lab.scenarios.lessons.progress import Record
 from reward_lab.tui.course.panel import SIGNS
-from reward_lab.tui.drawing.text import Line, Span, fitted, line
+from reward_lab.tui.drawing.text import fitted
 
 
 def row(entry: Entry, record: Record | None, is_next: bool) -> Line:

@@ -1,9 +1,10 @@
 """A step's words: its text, its question or goal, and what the student has made of them."""
 
+from reward_lab.charts.text import Line, Lines, Span, dim, line
 from reward_lab.scenarios.lessons.lesson import Goal, Question, Step
 from reward_lab.scenarios.lessons.proving import Progress, verdict
 from reward_lab.tui.course.guide import Effort, Guide
-from reward_lab.tui.drawing.text import Line, Lines, Span, dim, key_hints, length, line, wrapped
+from reward_lab.tui.drawing.text import key_hints, length, wrapped
 
 SIGNS = {
     "done": Span("✓", "good"),

@@ -4,6 +4,7 @@ import numpy as np
 
 from reward_lab.charts.chart import Axis, Chart, Curve, Interval, Level, Mark
 from reward_lab.charts.picture import Picture, Row
+from reward_lab.charts.text import number
 from reward_lab.engine.parameters import find
 from reward_lab.scenarios.lessons.study import (
     Alone,
@@ -14,7 +15,6 @@ from reward_lab.scenarios.lessons.study import (
     contest,
     together,
 )
-from reward_lab.tui.drawing.text import number
 from reward_lab.tui.jobs import Jobs
 from reward_lab.tui.pages.waiting import waiting
 from reward_lab.tui.state.state import State

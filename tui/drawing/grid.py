@@ -7,9 +7,10 @@ from rich.cells import cell_len
 
 from reward_lab.charts.chart import Axis
 from reward_lab.charts.scales import ticks
+from reward_lab.charts.text import Line, Lines, Span, bold, dim
 from reward_lab.engine.export import harmless
 from reward_lab.engine.parameters import Range
-from reward_lab.tui.drawing.text import Line, Lines, Span, bold, centred, dim, fitted, length
+from reward_lab.tui.drawing.text import centred, fitted, length
 
 GUTTER = 7  # cells left of every chart, so that stacked charts line up
 _BLANK = (" ", "")

@@ -4,6 +4,7 @@ import numpy as np
 
 from reward_lab.charts.chart import Cells
 from reward_lab.charts.scales import ticks
+from reward_lab.charts.text import Line, Lines, Span, dim
 from reward_lab.tui.drawing.grid import (
     GUTTER,
     Grid,
@@ -15,7 +16,6 @@ from reward_lab.tui.drawing.grid import (
 )
 from reward_lab.tui.drawing.look import HEAT_GLYPHS
 from reward_lab.tui.drawing.raster import heat
-from reward_lab.tui.drawing.text import Line, Lines, Span, dim
 
 LEVELS = len(HEAT_GLYPHS)
 

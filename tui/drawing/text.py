@@ -6,15 +6,7 @@ from itertools import zip_longest
 
 from rich.cells import cell_len, set_cell_size
 
-from reward_lab.charts.text import Line as Line
-from reward_lab.charts.text import Lines as Lines
-from reward_lab.charts.text import Span as Span
-from reward_lab.charts.text import bold as bold
-from reward_lab.charts.text import brief as brief
-from reward_lab.charts.text import dim as dim
-from reward_lab.charts.text import factor as factor
-from reward_lab.charts.text import line as line
-from reward_lab.charts.text import number as number
+from reward_lab.charts.text import Line, Lines, Span, dim, line
 from reward_lab.engine.export import harmless
 
 

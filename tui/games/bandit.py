@@ -1,6 +1,6 @@
 """The bandit task as a row of slot machines."""
 
-from reward_lab.tui.drawing.text import Lines, Span, bold, brief, line
+from reward_lab.charts.text import Lines, Span, bold, brief, line
 from reward_lab.tui.games.game import GameView, Moment, keys_for
 
 NAMES = "ABCDEFGH"

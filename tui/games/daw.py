@@ -1,8 +1,8 @@
 """The stochastic two-step task as a game."""
 
 from reward_lab.charts.names import MINES, PLANET_STYLES, SHIPS
+from reward_lab.charts.text import Lines
 from reward_lab.tui.drawing.grid import Grid
-from reward_lab.tui.drawing.text import Lines
 from reward_lab.tui.games import space
 from reward_lab.tui.games.game import GameView, Moment
 

@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from reward_lab.charts.text import Lines
 from reward_lab.engine.dataset import Scale
 from reward_lab.engine.numerics import Record
-from reward_lab.tui.drawing.text import Lines
 
 
 class Moment(NamedTuple):

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from reward_lab.charts.picture import Picture, Sized, Stack
 from reward_lab.charts.standing import one_among
+from reward_lab.charts.text import Line, Lines, Span, bold, brief, dim, line, number
 from reward_lab.engine.fitting.comparison import CLEAR_WIN
 from reward_lab.engine.fitting.fit import Fit
 from reward_lab.engine.fitting.person import Portrait
@@ -12,19 +13,7 @@ from reward_lab.engine.parameters import Parameter, Range
 from reward_lab.scenarios.games.published import PUBLISHED
 from reward_lab.scenarios.games.results import Played
 from reward_lab.tui.drawing.grid import cell_of
-from reward_lab.tui.drawing.text import (
-    Line,
-    Lines,
-    Span,
-    bold,
-    brief,
-    dim,
-    fitted,
-    indented,
-    line,
-    number,
-    wrapped,
-)
+from reward_lab.tui.drawing.text import fitted, indented, wrapped
 
 TOO_FEW = "too few trials to tell"
 VAGUE = 0.7  # an interval that covers this much of the bounds says nothing

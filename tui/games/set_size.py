@@ -1,7 +1,7 @@
 """The set-size task as a game."""
 
 from reward_lab.charts.names import word
-from reward_lab.tui.drawing.text import Lines, Span, bold, line
+from reward_lab.charts.text import Lines, Span, bold, line
 from reward_lab.tui.games.game import GameView, Moment
 
 

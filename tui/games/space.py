@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from reward_lab.charts.names import PLANET_STYLES, PLANETS
+from reward_lab.charts.text import Line, Lines, Span, line
 from reward_lab.tui.drawing.grid import Grid
-from reward_lab.tui.drawing.text import Line, Lines, Span, line
 
 WIDTH, HEIGHT = 56, 16
 MIDDLE, SIDES, PAD = WIDTH // 2, (WIDTH // 2 - 14, WIDTH // 2 + 14), HEIGHT - 6

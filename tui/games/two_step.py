@@ -1,7 +1,7 @@
 """The deterministic two-step task as a game."""
 
 from reward_lab.charts.names import PLANET_STYLES, PORT_SHIPS, PORTS
-from reward_lab.tui.drawing.text import Lines, brief
+from reward_lab.charts.text import Lines, brief
 from reward_lab.tui.games import space
 from reward_lab.tui.games.game import GameView, Moment
 

@@ -3,21 +3,12 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from reward_lab.charts.text import Line, Lines, Span, bold, dim, line
 from reward_lab.engine import checks
 from reward_lab.engine.dataset import Dataset, Fact
 from reward_lab.engine.errors import counted
 from reward_lab.engine.findings import Finding
-from reward_lab.tui.drawing.text import (
-    Line,
-    Lines,
-    Span,
-    beside,
-    bold,
-    dim,
-    indented,
-    line,
-    wrapped,
-)
+from reward_lab.tui.drawing.text import beside, indented, wrapped
 from reward_lab.tui.jobs import Jobs
 from reward_lab.tui.pages.page import Page
 from reward_lab.tui.state.state import State

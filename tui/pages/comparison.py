@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
+from reward_lab.charts.text import Lines, dim, number
 from reward_lab.engine.fitting.comparison import TOO_CLOSE, Standing, verdict
-from reward_lab.tui.drawing.text import Lines, dim, number, table, wrapped
+from reward_lab.tui.drawing.text import table, wrapped
 
 KEY = (
     "Evidence is the likelihood averaged over the priors. A person counts only for a variant that "

@@ -8,6 +8,7 @@ from reward_lab.charts.chart import Cells, Point
 from reward_lab.charts.fits import profile_chart
 from reward_lab.charts.picture import Note, Picture, Row, Sized, Stack, tiled
 from reward_lab.charts.sweeps import parameter_axis
+from reward_lab.charts.text import Line, Lines, Span, bold, dim, line, number
 from reward_lab.engine import sweep as sweeping
 from reward_lab.engine.errors import InputError
 from reward_lab.engine.fitting.comparison import ranked
@@ -15,18 +16,7 @@ from reward_lab.engine.fitting.fit import Fit
 from reward_lab.engine.fitting.person import Portrait, portray
 from reward_lab.engine.parameters import Parameter, Values
 from reward_lab.tui.drawing.heat import LEVELS
-from reward_lab.tui.drawing.text import (
-    Line,
-    Lines,
-    Span,
-    bold,
-    dim,
-    indented,
-    length,
-    line,
-    number,
-    table,
-)
+from reward_lab.tui.drawing.text import indented, length, table
 from reward_lab.tui.jobs import Job, Jobs
 from reward_lab.tui.pages import sweep
 from reward_lab.tui.pages.comparison import comparison_lines

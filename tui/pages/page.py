@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import TypeAlias
 
 from reward_lab.charts.picture import Picture
-from reward_lab.tui.drawing.text import Lines
+from reward_lab.charts.text import Lines
 from reward_lab.tui.jobs import Jobs
 from reward_lab.tui.state.state import State
 

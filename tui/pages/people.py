@@ -13,11 +13,12 @@ from reward_lab.charts.groups import (
     parameter_chart,
 )
 from reward_lab.charts.picture import Note, Picture, Stack
+from reward_lab.charts.text import Line, Lines, Span, bold, brief, dim, line
 from reward_lab.engine.group.posterior import GroupFit
 from reward_lab.engine.numerics import Array
 from reward_lab.engine.study import Fitted, of_variant
 from reward_lab.tui.drawing.picture import placed, x_at
-from reward_lab.tui.drawing.text import Line, Lines, Span, bold, brief, dim, fitted, line
+from reward_lab.tui.drawing.text import fitted
 from reward_lab.tui.jobs import Job, Jobs
 from reward_lab.tui.pages.fit import ROOMY, next_variant
 from reward_lab.tui.pages.page import Page, Size

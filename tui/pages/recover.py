@@ -2,9 +2,10 @@
 
 from reward_lab.charts.picture import Note, Picture, Row, Sized, Stack, tiled
 from reward_lab.charts.recovery import scatter_chart
+from reward_lab.charts.text import Lines, bold, dim, line, number
 from reward_lab.engine.behaviour import like_data
 from reward_lab.engine.recover import CRITERIA, LEARNERS_ONLY, Recovery, recover
-from reward_lab.tui.drawing.text import Lines, bold, dim, indented, length, line, number, table
+from reward_lab.tui.drawing.text import indented, length, table
 from reward_lab.tui.jobs import Jobs
 from reward_lab.tui.pages.fit import ROOMY
 from reward_lab.tui.pages.page import Page, Size

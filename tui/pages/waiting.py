@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from reward_lab.tui.drawing.text import Lines, Span, dim, indented, line, wrapped
+from reward_lab.charts.text import Lines, Span, dim, line
+from reward_lab.tui.drawing.text import indented, wrapped
 from reward_lab.tui.jobs import Job
 
 

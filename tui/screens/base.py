@@ -10,9 +10,10 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.screen import Screen
 
+from reward_lab.charts.text import Lines, Span
 from reward_lab.engine.errors import InputError
 from reward_lab.engine.files import write_text
-from reward_lab.tui.drawing.text import Lines, Span, centred, wrapped
+from reward_lab.tui.drawing.text import centred, wrapped
 from reward_lab.tui.notice import Notice, Tone
 from reward_lab.tui.shell import Shell
 from reward_lab.tui.widgets.bars import banner

@@ -8,12 +8,13 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
 from reward_lab.charts.picture import Picture
+from reward_lab.charts.text import Line, Lines, Span
 from reward_lab.engine.errors import counted
 from reward_lab.scenarios.classroom import Class
 from reward_lab.scenarios.games.results import Played, group_estimate
 from reward_lab.tui.course import class_pages as pages
 from reward_lab.tui.drawing.picture import to_lines
-from reward_lab.tui.drawing.text import Line, Lines, Span, key_hints
+from reward_lab.tui.drawing.text import key_hints
 from reward_lab.tui.pages.waiting import waiting
 from reward_lab.tui.screens.base import BaseScreen
 from reward_lab.tui.widgets.bars import notice_lines

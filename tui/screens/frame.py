@@ -6,22 +6,12 @@ from typing import NamedTuple
 
 from reward_lab.charts.behaviour import PORTRAYALS
 from reward_lab.charts.picture import Picture
+from reward_lab.charts.text import Line, Lines, Span, dim, line
 from reward_lab.engine.errors import InputError
 from reward_lab.scenarios.view import pages_of
 from reward_lab.tui.drawing.look import Look, Pen
 from reward_lab.tui.drawing.picture import to_lines
-from reward_lab.tui.drawing.text import (
-    Line,
-    Lines,
-    Span,
-    dim,
-    indented,
-    justified,
-    key_hints,
-    length,
-    line,
-    wrapped,
-)
+from reward_lab.tui.drawing.text import indented, justified, key_hints, length, wrapped
 from reward_lab.tui.jobs import Jobs
 from reward_lab.tui.pages.catalogue import page_named, title_of
 from reward_lab.tui.pages.page import Page, Size

@@ -13,6 +13,7 @@ from textual.containers import Horizontal
 from textual.widgets import DataTable, OptionList, option_list
 
 from reward_lab.charts.behaviour import PORTRAYALS, behaviour_picture, series
+from reward_lab.charts.text import Line, Lines, dim, line
 from reward_lab.engine.behaviour import Summary, of_people
 from reward_lab.engine.data.questions import Answer, Question
 from reward_lab.engine.dataset import Dataset
@@ -22,7 +23,7 @@ from reward_lab.scenarios import saving
 from reward_lab.scenarios.importing import Progress, progress, with_answer
 from reward_lab.scenarios.scenario import Scenario
 from reward_lab.tui.drawing.picture import to_lines
-from reward_lab.tui.drawing.text import Line, Lines, dim, indented, key_hints, line, wrapped
+from reward_lab.tui.drawing.text import indented, key_hints, wrapped
 from reward_lab.tui.notice import Notice
 from reward_lab.tui.screens.base import BaseScreen
 from reward_lab.tui.widgets import reading_menus

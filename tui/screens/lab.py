@@ -12,10 +12,11 @@ from textual.binding import BindingType
 from textual.containers import Container
 from textual.timer import Timer
 
+from reward_lab.charts.text import Line, Lines, Span, bold, line
 from reward_lab.engine.dataset import Dataset
 from reward_lab.scenarios.scenario import Scenario
 from reward_lab.tui import tracing
-from reward_lab.tui.drawing.text import Line, Lines, Span, bold, line, wrapped
+from reward_lab.tui.drawing.text import wrapped
 from reward_lab.tui.notice import Notice
 from reward_lab.tui.screens import asking, filing, keys, sheet
 from reward_lab.tui.screens.base import BaseScreen

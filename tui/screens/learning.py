@@ -9,6 +9,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.widgets import OptionList, option_list
 
+from reward_lab.charts.text import Line, Span, dim, line
 from reward_lab.engine.export import harmless
 from reward_lab.engine.files import write_text
 from reward_lab.scenarios.lessons.course import outline
@@ -20,15 +21,7 @@ from reward_lab.scenarios.loading import DEFAULT, load
 from reward_lab.scenarios.memory import login
 from reward_lab.tui.course import home
 from reward_lab.tui.course.guide import Guide
-from reward_lab.tui.drawing.text import (
-    Line,
-    Span,
-    dim,
-    indented,
-    key_hints,
-    line,
-    wrapped,
-)
+from reward_lab.tui.drawing.text import indented, key_hints, wrapped
 from reward_lab.tui.notice import Notice
 from reward_lab.tui.screens.base import BaseScreen
 from reward_lab.tui.screens.lab import LabScreen

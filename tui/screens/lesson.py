@@ -7,21 +7,14 @@ from typing import ClassVar
 from textual import events
 from textual.binding import Binding, BindingType
 
+from reward_lab.charts.text import Line, Lines, Span, bold, line
 from reward_lab.scenarios.lessons.glossary import terms_in
 from reward_lab.scenarios.lessons.lesson import Step
 from reward_lab.scenarios.lessons.progress import Attempt, Journal
 from reward_lab.scenarios.lessons.proving import Progress, filled, progress_to_goal, solved
 from reward_lab.tui.course import answering, panel
 from reward_lab.tui.course.guide import Guide
-from reward_lab.tui.drawing.text import (
-    Line,
-    Lines,
-    Span,
-    bold,
-    indented,
-    line,
-    wrapped,
-)
+from reward_lab.tui.drawing.text import indented, wrapped
 from reward_lab.tui.jobs import Job
 from reward_lab.tui.screens.base import BaseScreen
 from reward_lab.tui.screens.lab import COLUMN_WIDTH, LabScreen

@@ -7,24 +7,13 @@ from textual.app import ComposeResult
 from textual.timer import Timer
 
 from reward_lab.charts.picture import Picture
+from reward_lab.charts.text import Line, Lines, Span, bold, dim, line
 from reward_lab.engine.errors import InputError
 from reward_lab.engine.fitting.person import Portrait, portray
 from reward_lab.scenarios.games import Game
 from reward_lab.scenarios.games.results import Played
 from reward_lab.tui.drawing.picture import to_lines
-from reward_lab.tui.drawing.text import (
-    Line,
-    Lines,
-    Span,
-    bold,
-    centred,
-    dim,
-    indented,
-    justified,
-    key_hints,
-    line,
-    wrapped,
-)
+from reward_lab.tui.drawing.text import centred, indented, justified, key_hints, wrapped
 from reward_lab.tui.games import GAMES, results
 from reward_lab.tui.games.game import Moment, keys_for
 from reward_lab.tui.jobs import Job

@@ -4,13 +4,14 @@ import re
 from contextlib import suppress
 from dataclasses import replace
 
+from reward_lab.charts.text import Line, Lines, Span, bold, dim, line
 from reward_lab.engine.editing import offered
 from reward_lab.engine.equations.parse import FUNCTIONS
 from reward_lab.engine.equations.spell import Step
 from reward_lab.engine.errors import InputError, listed
 from reward_lab.tui import tracing
 from reward_lab.tui.drawing.look import Look
-from reward_lab.tui.drawing.text import Line, Lines, Span, bold, dim, key_hints, line, wrapped
+from reward_lab.tui.drawing.text import key_hints, wrapped
 from reward_lab.tui.jobs import Jobs
 from reward_lab.tui.notice import Notice
 from reward_lab.tui.state import editing

@@ -4,13 +4,14 @@ import math
 from bisect import bisect_right
 from contextlib import suppress
 
+from reward_lab.charts.text import Line, Lines, bold, dim, line, number
 from reward_lab.engine import checks, long_run
 from reward_lab.engine.dataset import Dataset
 from reward_lab.engine.errors import InputError
 from reward_lab.engine.experiment import Experiment
 from reward_lab.engine.findings import Finding
 from reward_lab.engine.schedules import phase_starts
-from reward_lab.tui.drawing.text import Line, Lines, bold, dim, length, line, number
+from reward_lab.tui.drawing.text import length
 from reward_lab.tui.jobs import Jobs
 from reward_lab.tui.notice import Notice
 from reward_lab.tui.state.navigating import page_key

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
+from reward_lab.charts.text import brief
 from reward_lab.engine.dataset import Scale
 from reward_lab.engine.experiment import Experiment
 from reward_lab.engine.parameters import Parameter
-from reward_lab.tui.drawing.text import brief
 
 MOST_NAMED = 2
 

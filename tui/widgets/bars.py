@@ -2,16 +2,8 @@
 
 from collections.abc import Sequence
 
-from reward_lab.tui.drawing.text import (
-    Line,
-    Lines,
-    Span,
-    indented,
-    justified,
-    key_hints,
-    length,
-    wrapped,
-)
+from reward_lab.charts.text import Line, Lines, Span
+from reward_lab.tui.drawing.text import indented, justified, key_hints, length, wrapped
 from reward_lab.tui.notice import Notice
 
 MOST_ROWS = 4

@@ -16,9 +16,10 @@ from textual.screen import ModalScreen
 from textual.widget import Widget
 from textual.widgets import Input, OptionList, Static, option_list
 
+from reward_lab.charts.text import Lines
 from reward_lab.engine.errors import InputError
 from reward_lab.engine.export import harmless
-from reward_lab.tui.drawing.text import Lines, key_hints
+from reward_lab.tui.drawing.text import key_hints
 from reward_lab.tui.shell import Shell
 from reward_lab.tui.widgets.pane import Pane
 

@@ -11,8 +11,9 @@ from textual.containers import Vertical
 from textual.message import Message
 from textual.widgets import TextArea
 
+from reward_lab.charts.text import Line, Lines, Span, dim
 from reward_lab.scenarios.drafts import Texts
-from reward_lab.tui.drawing.text import Line, Lines, Span, dim, indented, length, wrapped
+from reward_lab.tui.drawing.text import indented, length, wrapped
 from reward_lab.tui.widgets.equations import EquationArea
 from reward_lab.tui.widgets.markings import Sheet, line_keys
 from reward_lab.tui.widgets.pane import Pane

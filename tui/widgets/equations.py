@@ -13,9 +13,10 @@ from textual.message import Message
 from textual.strip import Strip
 from textual.widgets import TextArea
 
+from reward_lab.charts.text import Line, Span
 from reward_lab.engine.export import harmless
 from reward_lab.tui.drawing.look import Look
-from reward_lab.tui.drawing.text import Line, Span, fitted, length
+from reward_lab.tui.drawing.text import fitted, length
 from reward_lab.tui.widgets.markings import Markings, code_of, line_keys
 
 _TOKEN = re.compile(r"#.*|\d[\w.]*|\w+")

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
+from reward_lab.charts.text import Lines, bold, dim, line
 from reward_lab.engine.errors import InputError
-from reward_lab.tui.drawing.text import Lines, bold, dim, line
 from reward_lab.tui.notice import Notice
 from reward_lab.tui.quoting import continued
 from reward_lab.tui.widgets.dialogs import Menu, Option, Prompt, Reader

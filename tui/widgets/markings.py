@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
+from reward_lab.charts.text import Line
 from reward_lab.scenarios.drafts import Texts
 from reward_lab.tui.drawing.look import Look
-from reward_lab.tui.drawing.text import Line
 from reward_lab.tui.notice import Notice
 
 FURNITURE = 3  # rows: two headings and the foot

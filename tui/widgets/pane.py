@@ -12,8 +12,9 @@ from textual.message import Message
 from textual.strip import Strip
 from textual.widget import Widget
 
+from reward_lab.charts.text import Line, Lines, Span
 from reward_lab.tui.drawing.look import Look
-from reward_lab.tui.drawing.text import Line, Lines, Span, fitted
+from reward_lab.tui.drawing.text import fitted
 from reward_lab.tui.widgets.theme import can_tint
 
 _FAINT = Style(dim=True, bold=False, reverse=False)

@@ -6,9 +6,10 @@ from textual import events
 from textual.message import Message
 
 from reward_lab.charts.names import learner_thing
+from reward_lab.charts.text import Line, Lines, Span, brief, line, number
 from reward_lab.engine.parameters import Parameter
 from reward_lab.tui.drawing.grid import cell_of
-from reward_lab.tui.drawing.text import Line, Lines, Span, brief, fitted, length, line, number
+from reward_lab.tui.drawing.text import fitted, length
 from reward_lab.tui.state.state import State
 from reward_lab.tui.widgets.pane import Pane
 
