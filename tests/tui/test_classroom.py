@@ -56,8 +56,8 @@ def test_the_hardest_question_comes_first_with_its_commonest_mistake(cli, room):
     ]
     assert list(frame(out).query("section == 'lesson'")["count"]) == [3, 0]
     assert status == 0
-    assert "2 files that cannot be used as a report or a game and 1 file with work" in err
-    assert (".csv" in err, "--names" in err) == (False, True)
+    assert all(words in err for words in ("cut.csv", "noise.csv", "1 file with work", "--names"))
+    assert "the same student" not in err
     named = cli("class class --names")[2]
     for words in "cut.csv", "noise.csv", "the same student":
         assert words in named

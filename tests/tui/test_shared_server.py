@@ -109,12 +109,12 @@ def test_neither_an_upgrade_nor_damage_runs_a_stale_cache(install, tmp_path):
     assert not list(root.rglob("*.nb?"))
     cached[0].write_bytes(b"")
     assert final_rl(command, env=env) < 1e-4
-    emitter = root / "reward_lab/engine/equations/emit.py"  # not the file that the kernel is in
-    wrong = emitter.read_text().replace("self.ops.constant(value)", "self.ops.constant(value * 0)")
-    emitter.write_text(wrong)
+    part = root / "reward_lab/engine/equations/vectors.py"  # not the file that the kernel is in
+    right = part.read_text()
+    part.write_text(right.replace('"add": "fadd"', '"add": "fmul"'))
     assert final_rl(command, env=env) == 0
+    part.write_text(right)
     learner = root / "reward_lab/scenarios/learners/builtin/rl.toml"
-    emitter.write_text(wrong.replace("value * 0", "value"))
     learner.write_text(learner.read_text().replace("x += rate * (reward - x)", "x = 0.75"))
     assert final_rl(command, env=env) == 0.75
 

@@ -1,6 +1,7 @@
 """`reward-lab class`."""
 
 from argparse import Namespace
+from dataclasses import replace
 from pathlib import Path
 
 from reward_lab.charts.picture import Picture, Row, Sized, Stack
@@ -21,7 +22,11 @@ def main(options: Namespace) -> int:
     output = Output(options, figures=True)
     room = read_class([Path(name) for name in options.files])
     read = f"Read {counted(len(room.reports), 'report')} and {counted(len(room.games), 'game')}."
-    skipped = [f"Skipped: {why}" for why in room.skipped_files(options.names, "Add --names")]
+    # A damaged file is named here, as it must be handed in again and none of its work is shown.
+    spares = replace(room, left_out=[file for file in room.left_out if file.is_copy])
+    damaged = [file.why for file in room.left_out if not file.is_copy]
+    reasons = damaged + spares.skipped_files(options.names, "Add --names")
+    skipped = [f"Skipped: {why}" for why in reasons]
     if not (options.output or options.format) and has_terminal():
         from reward_lab.tui.screens.classroom import ClassScreen
 
