@@ -44,7 +44,7 @@ THREE = pd.DataFrame({"action": [1, 1, 0], "reward": [1, 0, 1]})
 
 @needs_real_data
 @pytest.mark.parametrize(
-    "case", NLL.groupby(list(NLL)[:4]), ids=lambda case: " ".join(case[0][::3])
+    "case", list(NLL.groupby(list(NLL)[:4])), ids=lambda case: " ".join(case[0][::3])
 )
 def test_the_reference_learners_give_their_likelihoods(case):
     (file, name, data, setting), expected = case
