@@ -86,7 +86,7 @@ async def test_random_keys_in_a_game(task):
 
 async def test_key_presses_do_not_grow_memory():
     async def round_of_keys():
-        for keys in ["right n"] * 8 + ["left b"] * 8 + ["? q", "o escape", "p p", "v", "v"]:
+        for keys in ["right n"] * 20 + ["left b"] * 20 + ["? q", "o escape", "p p", "v", "v"]:
             await user.press(keys)
         gc.collect()
         return len(gc.get_objects())
@@ -94,4 +94,4 @@ async def test_key_presses_do_not_grow_memory():
     async with lab() as user:
         await round_of_keys()
         objects, objects_later = await round_of_keys(), await round_of_keys()
-    assert objects_later - objects < 500
+    assert objects_later - objects < 1000
