@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from reward_lab.engine.equations.parse import FUNCTIONS
+from reward_lab.engine.equations.parse import FUNCTIONS, parse
 from reward_lab.engine.equations.scope import Equations
 from reward_lab.engine.errors import InputError
 from reward_lab.engine.experiment import Experiment
@@ -52,7 +52,7 @@ def edited(experiment: Experiment, start: str, trial: str, index: int = 0) -> Ex
         about="",
         checks=(),
         columns={},
-        shows=old.shows if old.shows in Equations(start, trial, ()).blocks[0].assigned else "",
+        shows=old.shows if old.shows in parse("start", start).assigned else "",
         builtin=False,
         source=("", ""),
         retired=tuple(p for p in (*old.retired, *old.parameters) if p.name not in names)[-50:],
@@ -70,7 +70,7 @@ def _parameters(task: Task, old: Learner, start: str, trial: str) -> tuple[Param
     spelt = tuple((name, *parameter.aliases) for name, parameter in known.items())
     equations = Equations(start, trial, spelt, tuple(old.inputs))
     spellings, used = equations.spellings(), set()
-    assigned = {name for block in equations.blocks for name in block.assigned}
+    assigned = equations.assigned
     for block in equations.blocks:
         for use in block.names():
             name = spellings.get(use.id, use.id)

@@ -33,19 +33,16 @@ class Model:
     @functools.cached_property
     def equations(self) -> Equations:
         learner = self.learner
-        return Equations(
+        equations = Equations(
             learner.start,
             learner.trial,
             tuple((p.name, *p.aliases) for p in parameters_of(self.task, learner)),
             tuple(learner.inputs),
-            # One that only renames needs no code.
-            tuple((n, text) for n, text in learner.columns.items() if text and not self._own(text)),
-            learner.shows,
+            shows=learner.shows,
         )
-
-    def _own(self, name: str) -> bool:
-        blocks = Equations(self.learner.start, self.learner.trial, ()).blocks
-        return any(name in block.assigned for block in blocks)
+        no_code = {"", *equations.assigned}  # a column that only hides or renames a name
+        computed = tuple(item for item in learner.columns.items() if item[1] not in no_code)
+        return equations._replace(columns=computed)
 
     def can_export(self, expression: str) -> bool:
         """Whether it could stand in [columns]."""

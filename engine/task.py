@@ -57,6 +57,12 @@ class TaskSetting(NamedTuple):
 RESTART = TaskSetting("", words=("session", "block", "never"))
 
 
+def require_high_above_low(settings: Settings, by: float = 0) -> None:
+    low, high = settings["low"], settings["high"]
+    if high <= low or high - low < by:
+        raise InputError(f"low is {low:g} and high is {high:g}; high must be larger.")
+
+
 class Outcome(NamedTuple):
     """A weighted sum of measures, reported with its sampling error."""
 

@@ -15,7 +15,7 @@ from reward_lab.engine.dataset import Dataset
 from reward_lab.engine.errors import InputError
 from reward_lab.engine.task import Task
 from reward_lab.engine.tasks import TASKS
-from reward_lab.scenarios.loading import builtins
+from reward_lab.scenarios.loading import plainest
 from reward_lab.scenarios.scenario import Scenario
 
 
@@ -59,10 +59,6 @@ def progress(scenario: Scenario) -> Progress:
     return Progress(sheet, reader.places(sheet), data, fault)
 
 
-def plain_scenario(task: str) -> Scenario:
-    return next(scenario for scenario in builtins() if scenario.task.name == task)
-
-
 def likeliest_task(files: Sequence[Path]) -> Task:
     sheets = sheets_in(_largest(files), Guide())
     tasks = [task for task in TASKS.values() if task.layout]
@@ -71,7 +67,7 @@ def likeliest_task(files: Sequence[Path]) -> Task:
 
 def with_answer(scenario: Scenario, answer: Answer) -> Scenario:
     if answer.scenario:
-        other, guide = plain_scenario(answer.scenario), scenario.source.guide
+        other, guide = plainest(answer.scenario), scenario.source.guide
         names = {wanted.name for wanted in columns_of(other.task)}
         columns = {name: heading for name, heading in guide.columns.items() if name in names}
         source = replace(scenario.source, guide=replace(guide, columns=columns))

@@ -27,9 +27,13 @@ class Equations(NamedTuple):
     def blocks(self) -> tuple[Block, Block]:
         return parse("start", self.start), parse("trial", self.trial)
 
+    @property
+    def assigned(self) -> set[str]:
+        return {name for block in self.blocks for name in block.assigned}
+
     def spellings(self) -> dict[str, str]:
         """The parameter behind each name. An alias gives way to any other use of its name."""
-        taken = {*self.inputs, *(name for block in self.blocks for name in block.assigned)}
+        taken = {*self.inputs, *self.assigned}
         aliases = {a: names[0] for names in self.parameters for a in names[1:] if a not in taken}
         return aliases | {names[0]: names[0] for names in self.parameters}
 
@@ -114,7 +118,7 @@ class Scope:
             raise block.error(name, problem)
 
     def _why_unknown(self, key: str) -> str:
-        if any(key in block.assigned for block in self.equations.blocks):
+        if key in self.equations.assigned:
             return (
                 f"{key} is used before it is set. Set it above, or, to remember it between "
                 "trials, give it a first value in `start`."

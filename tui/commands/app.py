@@ -13,8 +13,8 @@ from reward_lab.engine.errors import located
 from reward_lab.engine.experiment import checked_values
 from reward_lab.engine.parameters import typed_number
 from reward_lab.scenarios.document import Section
-from reward_lab.scenarios.importing import likeliest_task, plain_scenario
-from reward_lab.scenarios.loading import DEFAULT
+from reward_lab.scenarios.importing import likeliest_task
+from reward_lab.scenarios.loading import DEFAULT, plainest
 from reward_lab.scenarios.scenario import Scenario
 from reward_lab.scenarios.view import VIEW_KEYS, read_view
 from reward_lab.tui.commands.output import notice
@@ -56,7 +56,7 @@ def _importing(scenario: Scenario, options: Namespace) -> int:
 def requested(options: Namespace) -> Scenario:
     if not options.scenario and options.data:
         task = likeliest_task([Path(name) for name in options.data])
-        options.scenario = plain_scenario(task.name).origin
+        options.scenario = plainest(task.name).origin
     options.scenario = options.scenario or DEFAULT
     scenario = with_participant(adjusted(options)[0], options)
     if options.simulated:

@@ -13,9 +13,9 @@ from reward_lab.engine.data.opening import ENDINGS
 from reward_lab.engine.data.questions import Question
 from reward_lab.engine.errors import InputError
 from reward_lab.scenarios.document import read_document
-from reward_lab.scenarios.importing import likeliest_task, plain_scenario
+from reward_lab.scenarios.importing import likeliest_task
 from reward_lab.scenarios.learners.loading import builtin, builtin_learners, load_learner
-from reward_lab.scenarios.loading import builtins, load
+from reward_lab.scenarios.loading import builtins, load, plainest
 from reward_lab.scenarios.scenario import Scenario
 from reward_lab.tui.state import editing
 from reward_lab.tui.state.navigating import arriving
@@ -126,7 +126,7 @@ def _open(state: State, path: Path) -> object:
         return _show(state, load(path))
     learner = load_learner(path)
     if learner.task != state.task.name:
-        state = state.opening(plain_scenario(learner.task))
+        state = state.opening(plainest(learner.task))
     return editing.switch(state, [learner])
 
 
@@ -143,7 +143,7 @@ def _show(state: State, scenario: Scenario) -> State | Unread:
 def _open_data(state: State, path: Path) -> object:
     scenario = state.scenario.with_files([path]).with_view(trial=None)
     if not state.task.moves and (task := likeliest_task([path])).moves:  # not just rewards, then
-        return Unread(plain_scenario(task.name).with_files([path]))
+        return Unread(plainest(task.name).with_files([path]))
     try:
         return arriving(replace(state.opening(scenario), saved=state.saved))
     except Question:

@@ -9,7 +9,7 @@ from reward_lab.engine.dataset import Scale
 from reward_lab.engine.errors import InputError
 from reward_lab.engine.numerics import Array
 from reward_lab.engine.schedules import ArmPhase, phase_starts, reflected
-from reward_lab.engine.task import Settings
+from reward_lab.engine.task import Settings, require_high_above_low
 
 
 def arms(settings: Settings) -> int:
@@ -19,10 +19,7 @@ def arms(settings: Settings) -> int:
 def length(settings: Settings) -> int:
     if len(counts := sorted({phase.arms for phase in settings["phases"]})) > 1:
         raise InputError(f"the phases have {counts[0]} and {counts[1]} arms; all need as many.")
-    if settings["high"] - settings["low"] < 1e-6:
-        raise InputError(
-            f"low is {settings['low']:g} and high is {settings['high']:g}; high must be larger."
-        )
+    require_high_above_low(settings, by=1e-6)
     return int(settings["trials"] or phase_starts(settings["phases"])[-1])
 
 

@@ -3,7 +3,6 @@
 import numpy as np
 
 from reward_lab.engine.dataset import Dataset
-from reward_lab.engine.errors import InputError
 from reward_lab.engine.numerics import Array
 from reward_lab.engine.parameters import Parameter
 from reward_lab.engine.schedules import MAX_TRIALS, drifting
@@ -16,6 +15,7 @@ from reward_lab.engine.task import (
     Settings,
     Task,
     TaskSetting,
+    require_high_above_low,
 )
 from reward_lab.engine.tasks.daw import reading, trials
 
@@ -32,10 +32,7 @@ TRANSITION = Parameter(
 
 
 def _length(settings: Settings) -> int:
-    if settings["low"] >= settings["high"]:
-        raise InputError(
-            f"low is {settings['low']:g} and high is {settings['high']:g}; high must be larger."
-        )
+    require_high_above_low(settings)
     return int(settings["trials"])
 
 

@@ -16,6 +16,7 @@ from reward_lab.engine.task import (
     Settings,
     Task,
     TaskSetting,
+    require_high_above_low,
 )
 from reward_lab.engine.tasks.two_step import reading, trials
 
@@ -25,10 +26,7 @@ def _scale(settings: Settings) -> Scale:
 
 
 def _length(settings: Settings) -> int:
-    if settings["high"] - settings["low"] < 1e-6:
-        raise InputError(
-            f"low is {settings['low']:g} and high is {settings['high']:g}; high must be larger."
-        )
+    require_high_above_low(settings, by=1e-6)
     if settings["whole_points"] and (settings["low"] % 1 or settings["high"] % 1):
         raise InputError("with whole_points, low and high must be whole numbers.")
     return int(settings["trials"])
