@@ -10,7 +10,7 @@ from reward_lab.api.fitting import check_fits, compare, fit, measures, plot_fit
 from reward_lab.api.groups import Group, fit_group
 from reward_lab.api.recovering import Recovery, recover
 from reward_lab.api.running import check, run, show, summary, sweep
-from reward_lab.engine.errors import InputError
+from reward_lab.engine.core.errors import InputError
 
 __all__ = [
     "Group",

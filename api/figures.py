@@ -8,8 +8,8 @@ from reward_lab.api.running import varied
 from reward_lab.charts.picture import Picture
 from reward_lab.charts.runs import run_picture
 from reward_lab.charts.sweeps import sweep_picture
-from reward_lab.engine import behaviour, runs
-from reward_lab.engine import sweep as sweeping
+from reward_lab.engine.simulation import behaviour, runs
+from reward_lab.engine.simulation import sweep as sweeping
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

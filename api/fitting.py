@@ -10,19 +10,23 @@ from reward_lab.api.figures import figure
 from reward_lab.api.request import Data, Learners, Name, Parameters, Reading, Table, noted, prepare
 from reward_lab.charts.fits import estimates_picture
 from reward_lab.charts.studies import fit_picture
-from reward_lab.engine.casting import Cast
-from reward_lab.engine.dataset import Dataset
-from reward_lab.engine.errors import InputError, listed
-from reward_lab.engine.experiment import Experiment
-from reward_lab.engine.fitting.comparison import SCORES, Standing, standings, verdict
-from reward_lab.engine.fitting.estimates import Estimates
-from reward_lab.engine.fitting.fit import Fit
-from reward_lab.engine.fitting.predictive import Likeness, likeness, likeness_columns
-from reward_lab.engine.fitting.problem import problems
-from reward_lab.engine.frames import to_frame
-from reward_lab.engine.learner import NO_LEARNING
-from reward_lab.engine.parameters import Values
-from reward_lab.engine.study import one_by_one
+from reward_lab.engine.core.dataset import Dataset
+from reward_lab.engine.core.errors import InputError, listed
+from reward_lab.engine.core.frames import to_frame
+from reward_lab.engine.core.parameters import Values
+from reward_lab.engine.inference.behaviour_check import (
+    BehaviourCheck,
+    behaviour_check_columns,
+    check_behaviour,
+)
+from reward_lab.engine.inference.comparison import SCORES, Standing, standings, verdict
+from reward_lab.engine.inference.estimates import Estimates
+from reward_lab.engine.inference.people.fit import Fit
+from reward_lab.engine.inference.people.problem import problems
+from reward_lab.engine.inference.run_plan import RunPlan
+from reward_lab.engine.inference.study import one_by_one
+from reward_lab.engine.simulation.experiment import Experiment
+from reward_lab.engine.simulation.learner import NO_LEARNING
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -83,7 +87,7 @@ def measures(
     """One row per person: their nll at the given values, and their behavioural measures."""
     experiment, _, people = with_people(scenario, data, parameters, None, learner, reading)
     experiment.task.require_choices()
-    cast = Cast(experiment, people)
+    cast = RunPlan(experiment, people)
     return noted(to_frame([cast.scores() | cast.measures()]), experiment, people)
 
 
@@ -97,7 +101,9 @@ def check_fits(
 ) -> pd.DataFrame:
     """People's measures beside those of each variant in `fits`, and whether it misses them."""
     experiment, _, people = with_people(scenario, data, None, None, learner, reading)
-    return to_frame([likeness_columns(_likenesses(experiment, people, Estimates.read(fits)))])
+    return to_frame(
+        [behaviour_check_columns(_behaviour_checks(experiment, people, Estimates.read(fits)))]
+    )
 
 
 def plot_fit(
@@ -119,14 +125,18 @@ def plot_fit(
         Fit("", leader.name, 0, leader.names, values, intervals=intervals[row])
         for row, values in estimates.required(leader).items()
     ]
-    dots, checks = estimates_picture(leader, own), _likenesses(experiment, people, estimates)
+    dots, checks = estimates_picture(leader, own), _behaviour_checks(experiment, people, estimates)
     return figure(fit_picture(experiment.task, found, leader.name, dots, checks))
 
 
-def _likenesses(experiment: Experiment, people: Dataset, estimates: Estimates) -> list[Likeness]:
+def _behaviour_checks(
+    experiment: Experiment, people: Dataset, estimates: Estimates
+) -> list[BehaviourCheck]:
     names = [name for name in estimates.variants if name != NO_LEARNING]
     posed = [estimates.posed(experiment, people, name, {}) for name in names or [""]]
-    found = (likeness(problem, people, estimates.of_people(problem, people)) for problem in posed)
+    found = (
+        check_behaviour(problem, people, estimates.of_people(problem, people)) for problem in posed
+    )
     return [one for one in found if one]
 
 

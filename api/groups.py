@@ -12,16 +12,21 @@ from reward_lab.api.figures import figure
 from reward_lab.api.fitting import comparison_frame, several, with_people
 from reward_lab.api.request import Data, Learners, Name, Parameters, Reading, Table, noted
 from reward_lab.charts.studies import study_picture
-from reward_lab.engine.export import as_columns
-from reward_lab.engine.files import write_bytes
-from reward_lab.engine.findings import Finding
-from reward_lab.engine.fitting.predictive import Likeness, likeness_columns
-from reward_lab.engine.fitting.problem import problems
-from reward_lab.engine.frames import to_frame
-from reward_lab.engine.group.fit import MINUTES
-from reward_lab.engine.group.netcdf import as_netcdf
-from reward_lab.engine.group.report import draw_columns, findings, sentences, summary_columns
-from reward_lab.engine.study import Study, as_group, relating
+from reward_lab.engine.core.export import as_columns
+from reward_lab.engine.core.files import write_bytes
+from reward_lab.engine.core.findings import Finding
+from reward_lab.engine.core.frames import to_frame
+from reward_lab.engine.inference.behaviour_check import BehaviourCheck, behaviour_check_columns
+from reward_lab.engine.inference.group.fit import MINUTES
+from reward_lab.engine.inference.group.netcdf import as_netcdf
+from reward_lab.engine.inference.group.report import (
+    draw_columns,
+    findings,
+    sentences,
+    summary_columns,
+)
+from reward_lab.engine.inference.people.problem import problems
+from reward_lab.engine.inference.study import StudyFit, as_group, relating
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -30,7 +35,7 @@ if TYPE_CHECKING:
 class Group:
     """What `fit --group` finds. The sentences, draws and dots are of the first variant."""
 
-    def __init__(self, study: Study) -> None:
+    def __init__(self, study: StudyFit) -> None:
         self._study, self._first = study, study.groups[0]
         experiment = study.variants[0].problem.experiment
         self.summary = to_frame([summary_columns(study.groups)])
@@ -50,16 +55,16 @@ class Group:
         return to_frame(draw_columns(self._first))
 
     @functools.cached_property
-    def _likenesses(self) -> list[Likeness]:
-        return self._study.likenesses()
+    def _behaviour_checks(self) -> list[BehaviourCheck]:
+        return self._study.behaviour_checks()
 
     @property
     def behaviour(self) -> pd.DataFrame:
         """As `check_fits` gives it."""
-        return to_frame([likeness_columns(self._likenesses)])
+        return to_frame([behaviour_check_columns(self._behaviour_checks)])
 
     def figure(self) -> "Figure":
-        return figure(study_picture(self._study, self._likenesses))
+        return figure(study_picture(self._study, self._behaviour_checks))
 
     def save_draws(self, file: Name, overwrite: bool = False) -> None:
         """As netCDF, for `arviz.from_netcdf`."""

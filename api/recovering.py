@@ -9,11 +9,11 @@ from reward_lab.api.figures import figure
 from reward_lab.api.fitting import several
 from reward_lab.api.request import Learners, Name, Parameters, Table, prepare
 from reward_lab.charts.recovery import recovery_picture
-from reward_lab.engine import recover as engine
-from reward_lab.engine.errors import unknown
-from reward_lab.engine.fitting.comparison import TOO_CLOSE
-from reward_lab.engine.fitting.estimates import Estimates
-from reward_lab.engine.frames import to_frame
+from reward_lab.engine.core.errors import unknown
+from reward_lab.engine.core.frames import to_frame
+from reward_lab.engine.inference import recovery as engine
+from reward_lab.engine.inference.comparison import TOO_CLOSE
+from reward_lab.engine.inference.estimates import Estimates
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -26,7 +26,7 @@ class _Frames(NamedTuple):
 
 
 class Recovery(_Frames):
-    _result: engine.Recovery
+    _result: engine.RecoveryStudy
 
     def figure(self) -> "Figure":
         return figure(recovery_picture(self._result))

@@ -7,14 +7,14 @@ from typing import Any, Literal, TypeAlias, TypedDict
 
 import pandas as pd
 
-from reward_lab.engine import checks
+from reward_lab.engine.checks import review
+from reward_lab.engine.core.dataset import Dataset
+from reward_lab.engine.core.errors import InputError, listed, shown
+from reward_lab.engine.core.parameters import Values
 from reward_lab.engine.data.cells import number, written
-from reward_lab.engine.data.questions import ID_RULES, Answer, Option, Question, column
+from reward_lab.engine.data.questions import ID_RULES, Answer, DataQuestion, Option, column
 from reward_lab.engine.data.reading import Reader
-from reward_lab.engine.dataset import Dataset
-from reward_lab.engine.errors import InputError, listed, shown
-from reward_lab.engine.experiment import Experiment
-from reward_lab.engine.parameters import Values
+from reward_lab.engine.simulation.experiment import Experiment
 from reward_lab.scenarios.loading import load
 from reward_lab.scenarios.scenario import Scenario
 
@@ -38,7 +38,7 @@ class Reading(TypedDict, total=False):
     ids: str | None
 
 
-class KeywordQuestion(Question):
+class KeywordQuestion(DataQuestion):
     """A question whose answers are written as a function's arguments."""
 
     def __str__(self) -> str:
@@ -62,7 +62,7 @@ def prepare(
     scenario = scenario.answered(options)
     try:
         return scenario.experiment, given, _read(scenario, data, generate)
-    except Question as question:
+    except DataQuestion as question:
         answers = [_keeping(options, one) for one in question.answers]
         raise KeywordQuestion(question.source, question.problem, answers) from None
 
@@ -131,5 +131,5 @@ def _as_keywords(one: Answer) -> str:
 
 
 def noted(frame: pd.DataFrame, experiment: Experiment, data: Dataset | None) -> pd.DataFrame:
-    frame.attrs["notes"] = checks.notices(experiment, data)
+    frame.attrs["notes"] = review.notices(experiment, data)
     return frame

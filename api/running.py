@@ -6,13 +6,14 @@ from typing import Unpack
 import pandas as pd
 
 from reward_lab.api.request import Data, Learners, Name, Parameters, Reading, Table, noted, prepare
-from reward_lab.engine import behaviour, checks, runs
-from reward_lab.engine import sweep as sweeping
-from reward_lab.engine.casting import Cast
-from reward_lab.engine.errors import InputError, shown
-from reward_lab.engine.experiment import Experiment
-from reward_lab.engine.findings import Finding
-from reward_lab.engine.frames import to_frame
+from reward_lab.engine.checks import review
+from reward_lab.engine.core.errors import InputError, shown
+from reward_lab.engine.core.findings import Finding
+from reward_lab.engine.core.frames import to_frame
+from reward_lab.engine.inference.run_plan import RunPlan
+from reward_lab.engine.simulation import behaviour, runs
+from reward_lab.engine.simulation import sweep as sweeping
+from reward_lab.engine.simulation.experiment import Experiment
 from reward_lab.scenarios.learners import showing
 
 
@@ -38,7 +39,7 @@ def run(
     experiment, fixed, people = prepare(
         scenario, data, parameters, preset, seed, learner, reading, generate
     )
-    cast = Cast(experiment, people, agents, generate)
+    cast = RunPlan(experiment, people, agents, generate)
     cast = cast if fits is None else cast.with_fits(fits, variant, fixed)
     anonymous = runs.is_anonymous(experiment, people, agents)
     frame = to_frame(
@@ -82,7 +83,7 @@ def check(
     """Findings: level, title, reason and remedy."""
     experiment, _, people = prepare(scenario, data, parameters, preset, None, learner, reading)
     return noted(
-        pd.DataFrame(checks.check(experiment, people), columns=Finding._fields), experiment, people
+        pd.DataFrame(review.check(experiment, people), columns=Finding._fields), experiment, people
     )
 
 
@@ -107,7 +108,7 @@ def sweep(
 
 def varied(
     experiment: Experiment, vary: Mapping[str, tuple[float, float, int]]
-) -> list[sweeping.Axis]:
+) -> list[sweeping.SweepAxis]:
     for name, span in vary.items():
         if not isinstance(span, tuple | list) or len(span) != 3:
             raise InputError(f"{name}: found {shown(span)}; allowed is (low, high, steps).")

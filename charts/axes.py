@@ -14,10 +14,10 @@ from matplotlib.transforms import ScaledTranslation, blended_transform_factory
 from reward_lab.charts.chart import (
     Axis,
     Bars,
-    Cells,
     Chart,
     Curve,
     Gap,
+    HeatMap,
     Level,
     Mark,
     Point,
@@ -25,7 +25,7 @@ from reward_lab.charts.chart import (
     is_leftward,
 )
 from reward_lab.charts.scales import FARTHEST
-from reward_lab.engine.export import harmless
+from reward_lab.engine.core.export import harmless
 
 # Okabe and Ito's colours, with a yellow dark enough for white paper.
 _COLOURS = {
@@ -235,7 +235,7 @@ def draw_bars(bars: Bars, on: Axes) -> None:
     _legend(on, named)
 
 
-def draw_cells(cells: Cells, on: Axes) -> None:
+def draw_cells(cells: HeatMap, on: Axes) -> None:
     shares = np.ma.masked_invalid(cells.shares.T)
     mesh = on.pcolormesh(cells.across, cells.up, shares, vmin=0, vmax=1, rasterized=True)
     key = on.figure.colorbar(mesh, ax=on)

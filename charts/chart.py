@@ -11,8 +11,8 @@ from typing import Literal, NamedTuple, TypeAlias
 import numpy as np
 
 from reward_lab.charts.scales import holding
-from reward_lab.engine.numerics import Array
-from reward_lab.engine.parameters import Range, Values
+from reward_lab.engine.core.numerics import Array
+from reward_lab.engine.core.parameters import Range, Values
 
 
 class Axis(NamedTuple):
@@ -194,7 +194,7 @@ class Bars:
 
 
 @dataclass(frozen=True, eq=False)
-class Cells:
+class HeatMap:
     """A heat map. `shares[across, up]` runs from 0 (dark) to 1 (bright)."""
 
     shares: Array

@@ -11,10 +11,10 @@ from matplotlib.figure import Figure
 from matplotlib.gridspec import SubplotSpec
 
 from reward_lab.charts import axes
-from reward_lab.charts.chart import Bars, Cells, Chart
+from reward_lab.charts.chart import Bars, Chart, HeatMap
 from reward_lab.charts.picture import Note, Picture, Row, Sized, Stack, has_chart, leaves, share_of
 from reward_lab.charts.text import Lines, Span
-from reward_lab.engine.export import harmless
+from reward_lab.engine.core.export import harmless
 
 # In inches.
 NARROWEST, CHART_WIDTH, CHART_HEIGHT = 8.0, 4.4, 3.1
@@ -107,7 +107,7 @@ def _draw(picture: Picture, whole: Figure, place: SubplotSpec, width: float) -> 
         axes.draw_chart(picture, whole.add_subplot(place))
     elif isinstance(picture, Bars):
         axes.draw_bars(picture, whole.add_subplot(place))
-    elif isinstance(picture, Cells):
+    elif isinstance(picture, HeatMap):
         axes.draw_cells(picture, whole.add_subplot(place))
     elif lines := _lines(picture, width):
         font = "DejaVu Sans" if isinstance(picture, Note) else "DejaVu Sans Mono"

@@ -8,22 +8,22 @@ from reward_lab.charts.behaviour import ROOMY, behaviour_picture
 from reward_lab.charts.chart import Axis, Chart, Curve, Interval, Level, Point, Series
 from reward_lab.charts.picture import Note, Picture, Sized, Stack, tiled
 from reward_lab.charts.sweeps import parameter_axis
-from reward_lab.engine.errors import counted
-from reward_lab.engine.fitting.comparison import Standing, verdict
-from reward_lab.engine.fitting.fit import Fit
-from reward_lab.engine.fitting.person import Portrait
-from reward_lab.engine.fitting.predictive import Likeness
-from reward_lab.engine.fitting.problem import Problem
-from reward_lab.engine.fitting.search import INTERVAL_DROP
-from reward_lab.engine.parameters import Parameter
-from reward_lab.engine.task import Task
+from reward_lab.engine.core.errors import counted
+from reward_lab.engine.core.parameters import Parameter
+from reward_lab.engine.inference.behaviour_check import BehaviourCheck
+from reward_lab.engine.inference.comparison import Standing, verdict
+from reward_lab.engine.inference.people.fit import Fit
+from reward_lab.engine.inference.people.person import PersonFit
+from reward_lab.engine.inference.people.problem import Problem
+from reward_lab.engine.inference.people.search import INTERVAL_DROP
+from reward_lab.engine.tasks.task import Task
 
 WORST_SHOWN = 8  # of a profile, in units of nll
 _MODELS = (("accent", "█"), ("purple", "░"), ("orange", "▓"))
 
 
 def profile_chart(
-    portrait: Portrait, parameter: Parameter, title: str, here: float | None = None
+    portrait: PersonFit, parameter: Parameter, title: str, here: float | None = None
 ) -> Chart:
     """`here` is where the slider is."""
     name, fit = parameter.name, portrait.fit
@@ -97,8 +97,8 @@ def estimates_picture(problem: Problem, fits: Sequence[Fit]) -> Picture:
     return tiled([estimates_chart(problem, p, fitted) for p in problem.free if fitted], 3)
 
 
-def likeness_picture(
-    task: Task, found: Sequence[Likeness], size: tuple[int, int] = ROOMY
+def behaviour_check_picture(
+    task: Task, found: Sequence[BehaviourCheck], size: tuple[int, int] = ROOMY
 ) -> Picture:
     """The people, and up to three variants."""
     rows = [*found[0].outcomes, *found[0].measures]

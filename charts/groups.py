@@ -7,10 +7,10 @@ import numpy as np
 from reward_lab.charts.chart import Axis, Chart, Curve, Interval, Mark, Point
 from reward_lab.charts.picture import Note, Picture, Stack, tiled
 from reward_lab.charts.sweeps import parameter_axis
-from reward_lab.engine.fitting.fit import Fit
-from reward_lab.engine.group.posterior import GroupFit
-from reward_lab.engine.group.report import figures, findings, sentences
-from reward_lab.engine.numerics import Array
+from reward_lab.engine.core.numerics import Array
+from reward_lab.engine.inference.group.posterior import GroupFit
+from reward_lab.engine.inference.group.report import figures, findings, sentences
+from reward_lab.engine.inference.people.fit import Fit
 
 ALONE, TOGETHER, CENTRE = 2.0, 0.5, 0.0  # the heights of a parameter's three rows
 _STYLES = ("accent", "orange", "green", "purple")

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from reward_lab.engine.experiment import Experiment
+from reward_lab.engine.simulation.experiment import Experiment
 
 
 class Thing(NamedTuple):

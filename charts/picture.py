@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple, TypeAlias
 
-from reward_lab.charts.chart import Bars, Cells, Chart
+from reward_lab.charts.chart import Bars, Chart, HeatMap
 from reward_lab.charts.text import Lines
 
 
@@ -38,7 +38,7 @@ class Sized:
     cells: int = 0
 
 
-Leaf: TypeAlias = Chart | Bars | Cells | Note | Lines
+Leaf: TypeAlias = Chart | Bars | HeatMap | Note | Lines
 Picture: TypeAlias = Leaf | Stack | Row | Sized
 
 
@@ -67,7 +67,7 @@ def mapped(picture: Picture, change: Callable[[Leaf], Picture]) -> Picture:
 
 
 def has_chart(picture: Picture) -> bool:
-    return any(isinstance(leaf, Chart | Bars | Cells) for leaf in leaves(picture))
+    return any(isinstance(leaf, Chart | Bars | HeatMap) for leaf in leaves(picture))
 
 
 def share_of(part: Picture) -> float:

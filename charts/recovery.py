@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from reward_lab.charts.chart import Axis, Cells, Chart, Curve, Point
+from reward_lab.charts.chart import Axis, Chart, Curve, HeatMap, Point
 from reward_lab.charts.picture import Note, Picture, Stack, tiled
 from reward_lab.charts.scales import holding
 from reward_lab.charts.text import number
-from reward_lab.engine.parameters import Parameter
-from reward_lab.engine.recover import Recovery
+from reward_lab.engine.core.parameters import Parameter
+from reward_lab.engine.inference.recovery import RecoveryStudy
 
 
-def scatter_chart(result: Recovery, parameter: Parameter, labelled: bool = False) -> Chart:
+def scatter_chart(result: RecoveryStudy, parameter: Parameter, labelled: bool = False) -> Chart:
     name = parameter.name
     true, found = result.true[name], result.recovered[name]
     across = holding([result.ranges[name]])
@@ -48,10 +48,10 @@ def scatter_chart(result: Recovery, parameter: Parameter, labelled: bool = False
     )
 
 
-def confusion_cells(result: Recovery) -> Cells:
+def confusion_cells(result: RecoveryStudy) -> HeatMap:
     shares = result.confusion["evidence"] / result.agents
     names, count = [*result.variants, "too close"], len(result.variants)
-    return Cells(
+    return HeatMap(
         shares[::-1].T,
         range(count + 1),
         range(count),
@@ -67,7 +67,7 @@ def confusion_cells(result: Recovery) -> Cells:
     )
 
 
-def recovery_picture(result: Recovery) -> Picture:
+def recovery_picture(result: RecoveryStudy) -> Picture:
     charts = [
         scatter_chart(result, p, labelled=p is result.parameters[0]) for p in result.parameters
     ]

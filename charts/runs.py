@@ -5,8 +5,8 @@ from reward_lab.charts.picture import Note, Picture, Stack
 from reward_lab.charts.views import VIEWS
 from reward_lab.charts.views.layout import trials_picture
 from reward_lab.charts.views.scene import Scene
-from reward_lab.engine.behaviour import Summary
-from reward_lab.engine.runs import Run
+from reward_lab.engine.simulation.behaviour import Summary
+from reward_lab.engine.simulation.runs import Run
 
 TRIALS_ROOM = (70, 19)  # cells enough for one chart with all its strips
 

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from reward_lab.engine.numerics import Array
-from reward_lab.engine.parameters import Range
+from reward_lab.engine.core.numerics import Array
+from reward_lab.engine.core.parameters import Range
 
 FARTHEST = 1e100  # a learner that diverges must not overflow the scale
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from reward_lab.charts.chart import Axis, Chart, Curve, Interval, Mark, Point
 from reward_lab.charts.picture import Sized
-from reward_lab.engine.parameters import Range
+from reward_lab.engine.core.parameters import Range
 
 BIN = 0.03  # students this close are stacked, so that each keeps a dot of their own
 

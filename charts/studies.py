@@ -2,23 +2,23 @@
 
 from collections.abc import Sequence
 
-from reward_lab.charts.fits import comparison_picture, estimates_picture, likeness_picture
+from reward_lab.charts.fits import behaviour_check_picture, comparison_picture, estimates_picture
 from reward_lab.charts.groups import group_picture
 from reward_lab.charts.picture import Note, Picture, Stack
-from reward_lab.engine.fitting.comparison import Standing
-from reward_lab.engine.fitting.predictive import UNJUDGED, Likeness
-from reward_lab.engine.study import Study
-from reward_lab.engine.task import Task
+from reward_lab.engine.inference.behaviour_check import UNJUDGED, BehaviourCheck
+from reward_lab.engine.inference.comparison import Standing
+from reward_lab.engine.inference.study import StudyFit
+from reward_lab.engine.tasks.task import Task
 
 
-def study_picture(study: Study, likenesses: Sequence[Likeness]) -> Picture:
+def study_picture(study: StudyFit, behaviour_checks: Sequence[BehaviourCheck]) -> Picture:
     first = study.leader
     if first.group:
         estimates = group_picture(first.group, first.alone)
     else:
         estimates = estimates_picture(first.problem, first.fits)
     task = first.problem.model.task
-    return fit_picture(task, study.standings, first.problem.name, estimates, likenesses)
+    return fit_picture(task, study.standings, first.problem.name, estimates, behaviour_checks)
 
 
 def fit_picture(
@@ -26,15 +26,17 @@ def fit_picture(
     standings: Sequence[Standing],
     variant: str,
     estimates: Picture,
-    likenesses: Sequence[Likeness],
+    behaviour_checks: Sequence[BehaviourCheck],
 ) -> Picture:
     parts = [comparison_picture(standings)] if len(standings) > 1 else []
     parts += [Note(f"Estimates under {variant}", "bold"), estimates]
-    if likenesses := [one for one in likenesses if one.people]:
+    if behaviour_checks := [one for one in behaviour_checks if one.people]:
         parts += [Note("People, and each simulated from their estimates (95% intervals)", "bold")]
         parts += [
-            likeness_picture(task, sorted(likenesses, key=lambda one: one.variant != variant))
+            behaviour_check_picture(
+                task, sorted(behaviour_checks, key=lambda one: one.variant != variant)
+            )
         ]
-        parts += [Note(UNJUDGED, "warn")] * (not likenesses[0].on_own_trials)
-        parts += [Note(miss, "") for one in likenesses if (miss := one.missed_outcomes())]
+        parts += [Note(UNJUDGED, "warn")] * (not behaviour_checks[0].on_own_trials)
+        parts += [Note(miss, "") for one in behaviour_checks if (miss := one.missed_outcomes())]
     return Stack(parts)

@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from reward_lab.charts.chart import Axis, Cells, Chart, Curve, Point
+from reward_lab.charts.chart import Axis, Chart, Curve, HeatMap, Point
 from reward_lab.charts.picture import Note, Picture, Stack
 from reward_lab.charts.text import brief
-from reward_lab.engine.errors import counted
-from reward_lab.engine.parameters import Parameter, Values
-from reward_lab.engine.sweep import Sweep
+from reward_lab.engine.core.errors import counted
+from reward_lab.engine.core.parameters import Parameter, Values
+from reward_lab.engine.simulation.sweep import Sweep
 
 
 def parameter_axis(parameter: Parameter) -> Axis:
@@ -53,10 +53,10 @@ def _line(result: Sweep, outcome: str, here: Values | None, typical_error: float
     return replace(chart, y=Axis(label, chart.y_holding(least)))
 
 
-def _map(result: Sweep, outcome: str, here: Values | None) -> Cells:
+def _map(result: Sweep, outcome: str, here: Values | None) -> HeatMap:
     (across, up), means = result.axes, result.means[outcome]
     low, high = np.nanmin(means), np.nanmax(means)
-    return Cells(
+    return HeatMap(
         (means - low) / (high - low or 1),
         across.values,
         up.values,

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from reward_lab.engine.errors import InputError
+from reward_lab.engine.core.errors import InputError
 
 if TYPE_CHECKING:
     from reward_lab.engine.hybrid import HybridMBMF

@@ -10,19 +10,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from reward_lab.engine.checks import notices
-from reward_lab.engine.data.questions import Guide
+from reward_lab.engine.checks.review import notices
+from reward_lab.engine.core.dataset import Dataset, Scale, blank_rows
+from reward_lab.engine.core.errors import InputError, located
+from reward_lab.engine.core.frames import to_frame
+from reward_lab.engine.core.numerics import Array
+from reward_lab.engine.core.parameters import HUGE, Parameter, checked_number
+from reward_lab.engine.data.questions import ReadingInstructions
 from reward_lab.engine.data.reading import Reader
-from reward_lab.engine.dataset import Dataset, Scale, blank_rows
 from reward_lab.engine.equations import once
 from reward_lab.engine.equations.tables import Table
-from reward_lab.engine.errors import InputError, located
-from reward_lab.engine.experiment import SEEDS, Experiment, default_experiment
-from reward_lab.engine.frames import to_frame
-from reward_lab.engine.learner import Learner, Variant
-from reward_lab.engine.numerics import Array
-from reward_lab.engine.parameters import HUGE, Parameter, checked_number
-from reward_lab.engine.runs import run_all
+from reward_lab.engine.simulation.experiment import SEEDS, Experiment, default_experiment
+from reward_lab.engine.simulation.learner import Learner, Variant
+from reward_lab.engine.simulation.runs import run_all
 from reward_lab.engine.tasks.two_step import TASK
 
 
@@ -89,7 +89,7 @@ class HybridMBMF:
         self._data: Dataset | None = None
         self._places: Array | None = None
         if data is not None:
-            reader = Reader(experiment, Guide(), generate)
+            reader = Reader(experiment, ReadingInstructions(), generate)
             self._data, self._places = reader.frame(pd.DataFrame(data))
             if self._data.scale.low >= 0 and self._data.scale.high <= 1:  # cpm's q_init holds
                 self._data = replace(self._data, scale=Scale())

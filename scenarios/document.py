@@ -10,9 +10,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from reward_lab.engine.errors import InputError, shown, unknown
-from reward_lab.engine.files import as_text, read_bytes
-from reward_lab.engine.parameters import HUGE, Range, checked_number
+from reward_lab.engine.core.errors import InputError, shown, unknown
+from reward_lab.engine.core.files import as_text, read_bytes
+from reward_lab.engine.core.parameters import HUGE, Range, checked_number
 
 FORMAT = 1
 MAX_BYTES = 32_000_000  # room for a list of a million rewards

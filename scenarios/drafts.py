@@ -8,8 +8,8 @@ from typing import NamedTuple, TypeAlias
 
 import tomli_w
 
-from reward_lab.engine.errors import InputError
-from reward_lab.engine.files import write_text
+from reward_lab.engine.core.errors import InputError
+from reward_lab.engine.core.files import write_text
 from reward_lab.scenarios.document import FORMAT
 from reward_lab.scenarios.loading import read_scenario
 from reward_lab.scenarios.memory import read_own, state_file

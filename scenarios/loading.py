@@ -3,12 +3,12 @@
 from dataclasses import replace
 from pathlib import Path
 
-from reward_lab.engine.errors import InputError, unknown
-from reward_lab.engine.experiment import SEEDS, Experiment
-from reward_lab.engine.parameters import HUGE, Range, find
-from reward_lab.engine.priors import Exponential, Prior
-from reward_lab.engine.task import Settings
+from reward_lab.engine.core.errors import InputError, unknown
+from reward_lab.engine.core.parameters import HUGE, Range, find
+from reward_lab.engine.core.priors import Exponential, Prior
+from reward_lab.engine.simulation.experiment import SEEDS, Experiment
 from reward_lab.engine.tasks import TASKS
+from reward_lab.engine.tasks.task import Settings
 from reward_lab.scenarios.document import Section, read_document
 from reward_lab.scenarios.learners.loading import (
     load_learner,

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from platformdirs import user_state_path
 
-from reward_lab.engine.errors import InputError
-from reward_lab.engine.files import private_folder, read_bytes
+from reward_lab.engine.core.errors import InputError
+from reward_lab.engine.core.files import private_folder, read_bytes
 from reward_lab.scenarios.document import MAX_BYTES, Section, parse_document
 from reward_lab.scenarios.loading import read_scenario
 from reward_lab.scenarios.saving import save

@@ -3,10 +3,17 @@
 import re
 from collections.abc import Callable
 
-from reward_lab.engine.errors import InputError, shown
-from reward_lab.engine.parameters import HUGE
-from reward_lab.engine.schedules import MAX_ARMS, MAX_TRIALS, AnyPhase, ArmPhase, CuePhase, Phase
-from reward_lab.engine.task import Task
+from reward_lab.engine.core.errors import InputError, shown
+from reward_lab.engine.core.parameters import HUGE
+from reward_lab.engine.tasks.schedules import (
+    MAX_ARMS,
+    MAX_TRIALS,
+    AnyPhase,
+    ArmPhase,
+    CuePhase,
+    Phase,
+)
+from reward_lab.engine.tasks.task import Task
 from reward_lab.scenarios.document import Section
 
 KINDS = ("probability", "pattern", "ramp", "walk", "rewards", "reward")

@@ -1,8 +1,8 @@
 """A prior as a TOML table, read and written."""
 
-from reward_lab.engine.errors import InputError
-from reward_lab.engine.parameters import HUGE, Parameter, Range
-from reward_lab.engine.priors import DISTRIBUTIONS, Exponential, Prior
+from reward_lab.engine.core.errors import InputError
+from reward_lab.engine.core.parameters import HUGE, Parameter, Range
+from reward_lab.engine.core.priors import DISTRIBUTIONS, Exponential, Prior
 from reward_lab.scenarios.document import Section
 
 

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from reward_lab.engine.editing import edited
-from reward_lab.engine.experiment import Experiment
-from reward_lab.engine.learner import Learner
+from reward_lab.engine.simulation.editing import edited
+from reward_lab.engine.simulation.experiment import Experiment
+from reward_lab.engine.simulation.learner import Learner
 from reward_lab.scenarios.drafts import Texts
 from reward_lab.scenarios.learners.loading import with_learners
 from reward_lab.scenarios.scenario import Scenario

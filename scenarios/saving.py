@@ -4,7 +4,7 @@ from pathlib import Path
 
 import tomli_w
 
-from reward_lab.engine.files import write_text
+from reward_lab.engine.core.files import write_text
 from reward_lab.scenarios.document import FORMAT
 from reward_lab.scenarios.learners.loading import learners_entry
 from reward_lab.scenarios.phases import phase_table

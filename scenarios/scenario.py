@@ -4,15 +4,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from reward_lab.engine.core.dataset import Dataset, Fact
+from reward_lab.engine.core.errors import InputError, unknown
+from reward_lab.engine.core.parameters import Values, find
 from reward_lab.engine.data.layouts import check_column_name
 from reward_lab.engine.data.questions import Option
-from reward_lab.engine.dataset import Dataset, Fact
-from reward_lab.engine.errors import InputError, unknown
-from reward_lab.engine.experiment import Experiment, successors
-from reward_lab.engine.learner import Learner
-from reward_lab.engine.parameters import Values, find
-from reward_lab.engine.runs import run_one
-from reward_lab.engine.task import Settings, Task
+from reward_lab.engine.simulation.experiment import Experiment, successors
+from reward_lab.engine.simulation.learner import Learner
+from reward_lab.engine.simulation.runs import run_one
+from reward_lab.engine.tasks.task import Settings, Task
 from reward_lab.scenarios.learners.loading import load_learner, with_learners
 from reward_lab.scenarios.source import Source
 from reward_lab.scenarios.view import View
@@ -72,7 +72,7 @@ class Scenario:
             source=replace(self.source, simulated=simulated and carried(simulated)),
             view=replace(
                 view,
-                hidden=tuple(name for name in view.hidden if name in experiment.groups),
+                hidden=tuple(name for name in view.hidden if name in experiment.prefixes),
                 pins=tuple(
                     pin
                     if pin.learners

@@ -5,14 +5,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from reward_lab.engine.core.dataset import Dataset
+from reward_lab.engine.core.errors import InputError, shown
+from reward_lab.engine.core.parameters import Values
 from reward_lab.engine.data.cells import written
 from reward_lab.engine.data.layouts import check_column_name
-from reward_lab.engine.data.questions import ID_RULES, Guide
+from reward_lab.engine.data.questions import ID_RULES, ReadingInstructions
 from reward_lab.engine.data.reading import Reader
-from reward_lab.engine.dataset import Dataset
-from reward_lab.engine.errors import InputError, shown
-from reward_lab.engine.experiment import Experiment
-from reward_lab.engine.parameters import Values
+from reward_lab.engine.simulation.experiment import Experiment
 from reward_lab.scenarios.document import Section
 from reward_lab.scenarios.values import nested, read_values
 
@@ -24,7 +24,7 @@ class Source:
     """Whose trials are replayed. With neither files nor `simulated`, the model acts freely."""
 
     files: tuple[Path, ...] = ()
-    guide: Guide = field(default_factory=Guide)
+    guide: ReadingInstructions = field(default_factory=ReadingInstructions)
     participant: str = ""
     simulated: Values | None = None  # the true parameters of an agent who stands in for a person
 
@@ -39,7 +39,7 @@ def read_source(experiment: Experiment, top: Section, folder: Path) -> Source:
         with columns.at(key):
             check_column_name(experiment, key)
     left_out = {f"{key}!": values for key, values in _lists(top.section("where_not")).items()}
-    guide = Guide(
+    guide = ReadingInstructions(
         {key: columns.text(key) for key in columns.content},
         _lists(top.section("missing")),
         _lists(top.section("where")) | left_out,

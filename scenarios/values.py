@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
-from reward_lab.engine.errors import InputError
-from reward_lab.engine.experiment import Experiment, checked_values
-from reward_lab.engine.parameters import Values
+from reward_lab.engine.core.errors import InputError
+from reward_lab.engine.core.parameters import Values
+from reward_lab.engine.simulation.experiment import Experiment, checked_values
 from reward_lab.scenarios.document import Section
 
 

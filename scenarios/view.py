@@ -4,12 +4,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from reward_lab.engine.dataset import Scale
-from reward_lab.engine.errors import InputError, unknown
-from reward_lab.engine.experiment import Experiment
-from reward_lab.engine.learner import Learner
-from reward_lab.engine.parameters import Values, find
-from reward_lab.engine.task import Task
+from reward_lab.engine.core.dataset import Scale
+from reward_lab.engine.core.errors import InputError, unknown
+from reward_lab.engine.core.parameters import Values, find
+from reward_lab.engine.simulation.experiment import Experiment
+from reward_lab.engine.simulation.learner import Learner
+from reward_lab.engine.tasks.task import Task
 from reward_lab.scenarios.document import Section
 from reward_lab.scenarios.learners.loading import learners_entry, read_learners, with_learners
 from reward_lab.scenarios.values import nested, read_values
@@ -77,9 +77,9 @@ def read_view(experiment: Experiment, table: Section, view: View) -> View:
 
     hidden = table.texts("hidden") if "hidden" in table else view.hidden
     for learner in hidden:
-        if learner not in experiment.groups:
+        if learner not in experiment.prefixes:
             with table.at("hidden"):
-                raise unknown("learner", learner, experiment.groups)
+                raise unknown("learner", learner, experiment.prefixes)
     variants = list(experiment.variants)
     return View(
         table.choice("page", pages_of(task), view.page),

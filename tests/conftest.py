@@ -32,7 +32,7 @@ def own_folder(tmp_path, monkeypatch):
     monkeypatch.setenv("TERM", "xterm-256color")
     monkeypatch.setenv("LC_ALL", "C.UTF-8")
     monkeypatch.delenv("NO_COLOR", raising=False)
-    monkeypatch.setattr("reward_lab.tui.commands.output.locale_is_unicode", lambda: True)
+    monkeypatch.setattr("reward_lab.tui.cli.output.locale_is_unicode", lambda: True)
 
 
 @pytest.fixture

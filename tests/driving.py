@@ -17,11 +17,11 @@ from pathlib import Path
 
 import pyte
 
-from reward_lab.tui.app import RewardLab
-from reward_lab.tui.arguments import parse
-from reward_lab.tui.commands.app import requested
-from reward_lab.tui.screens.lab import LabScreen, arrival
-from reward_lab.tui.state import editing
+from reward_lab.tui.app.application import RewardLab
+from reward_lab.tui.app.screens.lab import LabScreen, arrival
+from reward_lab.tui.app.state import editing
+from reward_lab.tui.cli.app import requested
+from reward_lab.tui.cli.arguments import parse
 
 CHART = "(?:[\u2801-\u28ff][^\u2801-\u28ff]*){20}"
 ARROWS = {"up": "\x1b[A", "down": "\x1b[B", "right": "\x1b[C", "left": "\x1b[D"}

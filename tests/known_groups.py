@@ -5,8 +5,8 @@ import math
 import numpy as np
 from scipy.special import ndtr
 
-from reward_lab.engine.fitting.problem import named
-from reward_lab.engine.fitting.simulated import simulate
+from reward_lab.engine.inference.people.problem import named
+from reward_lab.engine.inference.people.simulated import simulate
 
 # The link, m and s, for rewards of 0 to 1.
 PRIORS = {

@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from reward_lab.engine.data.questions import Question
+from reward_lab.engine.data.questions import DataQuestion
 from reward_lab.scenarios.importing import with_answer
 from reward_lab.scenarios.loading import load
-from reward_lab.tui.arguments import parse
-from reward_lab.tui.commands.request import adjusted
+from reward_lab.tui.cli.arguments import parse
+from reward_lab.tui.cli.request import adjusted
 
 CASES = Path(__file__).parent / "engine" / "cases"
 
@@ -34,7 +34,7 @@ def read(task, source, options=""):
 def asked(task, source, options=""):
     """The question, and the data that each of its answers gives."""
     scenario = scenario_for(task, source, options)
-    with pytest.raises(Question) as raised:
+    with pytest.raises(DataQuestion) as raised:
         scenario.read_data()
     question = raised.value
     return question, lambda n=0: with_answer(scenario, question.answers[n]).read_data()

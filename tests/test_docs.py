@@ -9,9 +9,9 @@ from support import ROOT, write
 
 from reward_lab import api
 from reward_lab.engine.tasks import TASKS
-from reward_lab.scenarios.games import Game
 from reward_lab.scenarios.loading import load
-from reward_lab.tui.screens.keys import KEYS
+from reward_lab.tui.app.screens.keys import KEYS
+from reward_lab.tui.course.games import Game
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 

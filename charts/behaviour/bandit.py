@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from reward_lab.charts.behaviour.portrayal import Portrayal
+from reward_lab.charts.behaviour.view import BehaviourView
 from reward_lab.charts.chart import Axis, BarGroup, Bars, Chart, Curve, Series
 from reward_lab.charts.picture import Picture, Row, Sized, Stack
 from reward_lab.engine.tasks.bandit.trials import PARTS
@@ -48,7 +48,7 @@ def _draw(series: Sequence[Series], size: tuple[int, int], chart: str) -> Pictur
     return Row(parts) if size[0] >= 75 else Stack(parts)
 
 
-PORTRAYAL = Portrayal(
+BEHAVIOUR_VIEW = BehaviourView(
     "Curve",
     "Win-stay: the same arm after a win. Lose-shift: another after a loss.",
     _draw,

@@ -2,10 +2,10 @@
 
 from reward_lab.charts.chart import Series
 from reward_lab.charts.names import STYLES
-from reward_lab.engine.behaviour import Summary
-from reward_lab.engine.errors import counted
-from reward_lab.engine.experiment import Experiment
-from reward_lab.engine.task import Task
+from reward_lab.engine.core.errors import counted
+from reward_lab.engine.simulation.behaviour import Summary
+from reward_lab.engine.simulation.experiment import Experiment
+from reward_lab.engine.tasks.task import Task
 
 _PIN_STYLES = ("green", "orange", "", "purple")
 

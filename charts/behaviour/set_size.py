@@ -6,12 +6,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from reward_lab.charts.behaviour.portrayal import Portrayal
+from reward_lab.charts.behaviour.view import BehaviourView
 from reward_lab.charts.chart import Axis, BarGroup, Bars, Chart, Curve, Series
 from reward_lab.charts.picture import Picture, Row, Sized, Stack
 from reward_lab.charts.text import bold, dim, line
-from reward_lab.engine.numerics import Array
-from reward_lab.engine.parameters import Values
+from reward_lab.engine.core.numerics import Array
+from reward_lab.engine.core.parameters import Values
 
 SEEN = np.arange(1, 10)  # every block of Collins' task shows each word this often
 NARROWEST_PANEL = 22
@@ -99,7 +99,7 @@ def _draw(series: Sequence[Series], size: tuple[int, int], chart: str) -> Pictur
     return curves if chart == "curves" or size[1] < 26 else Stack([curves, _errors(series)])
 
 
-PORTRAYAL = Portrayal(
+BEHAVIOUR_VIEW = BehaviourView(
     "Curves",
     "Past errors are avoided where 'same' is below 'other'.",
     _draw,

@@ -2,15 +2,15 @@
 
 from collections.abc import Sequence
 
-from reward_lab.charts.behaviour.portrayal import Portrayal
+from reward_lab.charts.behaviour.view import BehaviourView
 from reward_lab.charts.chart import Axis, BarGroup, Bars
 
 
 def _stay(
     title: str, groups: Sequence[BarGroup], pairs: Sequence[str], after: str, note: str
-) -> Portrayal:
+) -> BehaviourView:
     y = Axis("probability of staying", (0, 1))
-    return Portrayal(
+    return BehaviourView(
         "Stay", note, lambda series, *_: Bars(series, groups, pairs, title, y, after, "stay")
     )
 

@@ -20,7 +20,7 @@ from reward_lab.charts.views.scene import Scene
 from reward_lab.charts.views.softmax import softmax_chart
 from reward_lab.charts.views.tables import row_table
 from reward_lab.charts.views.view import TaskView, Things, Update, update_of
-from reward_lab.engine.trace import Trace
+from reward_lab.engine.simulation.trace import Trace
 
 FEWEST_UNDER_STRIPS = 9
 ROWS_PER_TRUTH = 4  # with fewer for each arm, true means would bury the values

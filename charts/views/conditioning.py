@@ -19,8 +19,8 @@ from reward_lab.charts.views.maps import named, short
 from reward_lab.charts.views.scene import Scene
 from reward_lab.charts.views.tables import row_table
 from reward_lab.charts.views.view import TaskView, Things, Update
-from reward_lab.engine.numerics import Array
-from reward_lab.engine.trace import Trace
+from reward_lab.engine.core.numerics import Array
+from reward_lab.engine.simulation.trace import Trace
 
 FEWEST_UNDER_STRIPS = 13
 

@@ -10,9 +10,9 @@ from reward_lab.charts.names import Thing, learner_thing
 from reward_lab.charts.views.scene import Scene, part_of
 from reward_lab.charts.views.tables import cells_of
 from reward_lab.charts.views.view import Things
-from reward_lab.engine.numerics import Array
-from reward_lab.engine.parameters import Range
-from reward_lab.engine.trace import Trace
+from reward_lab.engine.core.numerics import Array
+from reward_lab.engine.core.parameters import Range
+from reward_lab.engine.simulation.trace import Trace
 
 MOST_LINES, LONGEST_NAME = 16, 10
 CHANCE = Axis("probability", (0, 1))

@@ -11,8 +11,8 @@ from reward_lab.charts.views.curves import history, over_trials, pin_copies, rew
 from reward_lab.charts.views.scene import Scene
 from reward_lab.charts.views.tables import shape_of
 from reward_lab.charts.views.view import TaskView, Update, update_of
-from reward_lab.engine.schedules import phase_starts
-from reward_lab.engine.trace import Trace
+from reward_lab.engine.simulation.trace import Trace
+from reward_lab.engine.tasks.schedules import phase_starts
 
 
 def _curves(scene: Scene, trace: Trace, thing_of: Trace) -> list[Curve]:

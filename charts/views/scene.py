@@ -7,15 +7,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from reward_lab.engine.equations.spell import Step
-from reward_lab.engine.numerics import Array
-from reward_lab.engine.runs import Run
-from reward_lab.engine.trace import Trace
+from reward_lab.engine.core.numerics import Array
+from reward_lab.engine.equations.spell import WorkedLine
+from reward_lab.engine.simulation.runs import Run
+from reward_lab.engine.simulation.trace import Trace
 
 FEWEST_ON_SHOW = 8
 
 
-class Pinned(NamedTuple):
+class PinnedRun(NamedTuple):
     label: str
     run: Run
 
@@ -23,7 +23,7 @@ class Pinned(NamedTuple):
 class Worked(NamedTuple):
     """A line of the arithmetic."""
 
-    step: Step
+    step: WorkedLine
     trace: Trace
     move: int = 0  # for a choice, which of the trial's it is
 
@@ -39,7 +39,7 @@ def part_of(trace: Trace, rows: slice) -> Trace:
 class Scene:
     run: Run
     index: int | None = None  # the cursor's row
-    pins: Sequence[Pinned] = ()
+    pins: Sequence[PinnedRun] = ()
     hidden: Collection[str] = ()  # learners
     learner: str = ""  # the one to follow, where there are several
     zoom: int = 0

@@ -10,8 +10,8 @@ from reward_lab.charts.views.maps import padded, short
 from reward_lab.charts.views.scene import Scene
 from reward_lab.charts.views.tables import shape_of
 from reward_lab.charts.views.view import Diagram, TaskView, Things, Update, update_of
-from reward_lab.engine.numerics import Array
-from reward_lab.engine.trace import Trace
+from reward_lab.engine.core.numerics import Array
+from reward_lab.engine.simulation.trace import Trace
 
 _TITLES = {"WM": "Working memory", "S": "Slow process"}
 _STYLES = ("blue", "green", "orange", "purple")

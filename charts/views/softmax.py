@@ -11,8 +11,8 @@ from reward_lab.charts.scales import holding
 from reward_lab.charts.views.curves import CHANCE, compared
 from reward_lab.charts.views.scene import Scene, part_of
 from reward_lab.charts.views.tables import row_table
-from reward_lab.engine.numerics import Array
-from reward_lab.engine.trace import Trace
+from reward_lab.engine.core.numerics import Array
+from reward_lab.engine.simulation.trace import Trace
 
 WIDEST_LOG_ODDS = 6.0
 NEAR = 500  # trials on either side of the cursor that the curve is read from

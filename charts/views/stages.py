@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from reward_lab.charts.names import learner_thing
 from reward_lab.charts.views.scene import Scene, Worked
-from reward_lab.engine.trace import Trace
+from reward_lab.engine.simulation.trace import Trace
 
 MOST_STEPS = 4  # in one stage
 BOOKKEEPING = "remember"  # the app leaves out a stage by this name

@@ -4,7 +4,7 @@ import numpy as np
 
 from reward_lab.charts.names import STYLES, Thing
 from reward_lab.charts.views.view import Things
-from reward_lab.engine.trace import Trace
+from reward_lab.engine.simulation.trace import Trace
 
 
 def shape_of(trace: Trace, name: str) -> tuple[int, ...]:

@@ -9,8 +9,8 @@ from reward_lab.charts.names import PLANET_THINGS, SHIP_THINGS
 from reward_lab.charts.views.curves import CHANCE, compared, over_trials, table_curves
 from reward_lab.charts.views.scene import Scene
 from reward_lab.charts.views.tables import shape_of
-from reward_lab.engine.numerics import Array
-from reward_lab.engine.trace import Trace
+from reward_lab.engine.core.numerics import Array
+from reward_lab.engine.simulation.trace import Trace
 
 
 def planet_chart(

@@ -11,8 +11,8 @@ from reward_lab.charts.views.maps import Numbers, labelled, named, padded, path,
 from reward_lab.charts.views.scene import Scene
 from reward_lab.charts.views.tables import table_by
 from reward_lab.charts.views.view import Diagram, TaskView, Things, Update, update_of
-from reward_lab.engine.numerics import Array
-from reward_lab.engine.trace import Trace
+from reward_lab.engine.core.numerics import Array
+from reward_lab.engine.simulation.trace import Trace
 
 _SHIPS = [ship for port in SHIP_THINGS for ship in port]
 MIDDLE, WIDEST_SIDE = 10, 28

@@ -6,7 +6,7 @@ from reward_lab.charts.chart import Axis, Chart, Gap, Interval, Mark, Point
 from reward_lab.charts.names import Thing
 from reward_lab.charts.text import brief, number
 from reward_lab.charts.views.view import Update
-from reward_lab.engine.parameters import Range
+from reward_lab.engine.core.parameters import Range
 
 NUMBER_LINE_ROWS = 4
 _TOP, _GAP, _STEP = 2, 1, 0

@@ -3,13 +3,13 @@
 import difflib
 from collections.abc import Iterator
 
+from reward_lab.engine.core.dataset import Fact
+from reward_lab.engine.core.errors import listed
 from reward_lab.engine.data.sheet import spelling
-from reward_lab.engine.data.table import Table
-from reward_lab.engine.dataset import Fact
-from reward_lab.engine.errors import listed
+from reward_lab.engine.data.table import TrialTable
 
 
-def columns_read(table: Table) -> Iterator[Fact]:
+def columns_read(table: TrialTable) -> Iterator[Fact]:
     renamed = [
         f"{table.heading(name)} as {name}"
         for name in table.places
@@ -19,7 +19,7 @@ def columns_read(table: Table) -> Iterator[Fact]:
         yield Fact("Columns read", ", ".join(renamed))
 
 
-def columns_unused(table: Table) -> Iterator[Fact]:
+def columns_unused(table: TrialTable) -> Iterator[Fact]:
     lacking = [name for name in table.layout if name not in table and not table.layout[name].asked]
     unused, is_doubtful = [], False
     for heading, _ in table.unused():

@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from reward_lab.engine.numerics import Array
+from reward_lab.engine.core.export import FORMULA_STARTS
+from reward_lab.engine.core.numerics import Array
 
 EMPTY = {"", "na", "nan", "n/a", "#n/a", "<na>", "null", "none", "undefined", ".", "[]"}
 WORDS = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0} | dict.fromkeys(EMPTY, math.nan)
 FEW = 100
-FORMULA_STARTS = ("=", "+", "-", "@")
 TWO_WAYS = re.compile(r"-?[1-9]\d{0,2},\d{3}")  # decimals, or thousands
 
 

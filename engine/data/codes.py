@@ -6,11 +6,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from reward_lab.engine.core.errors import listed, shown
+from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.data.cells import looked_up, natural
 from reward_lab.engine.data.questions import NONE, OWN, Answer, Option, answer
-from reward_lab.engine.data.table import Table
-from reward_lab.engine.errors import listed, shown
-from reward_lab.engine.numerics import Array
+from reward_lab.engine.data.table import TrialTable
 
 # What labs write for a trial with no answer.
 MISS_LIKE = re.compile(
@@ -20,7 +20,7 @@ MOST_CODES = 16
 ENOUGH_FOR_EACH = 5  # trials for each code, to take it that someone has no others
 
 
-def tally(table: Table, name: str, rows: Array) -> Counter[str]:
+def tally(table: TrialTable, name: str, rows: Array) -> Counter[str]:
     labels = table.labels[name]
     if len(labels) <= 10:
         counts = [np.count_nonzero((table[name] == n) & rows) for n in range(len(labels))]
@@ -29,7 +29,7 @@ def tally(table: Table, name: str, rows: Array) -> Counter[str]:
     return +Counter(dict(zip(labels, counts, strict=True)))
 
 
-def _codings(table: Table, name: str) -> tuple[Array, Array]:
+def _codings(table: TrialTable, name: str) -> tuple[Array, Array]:
     """The sets of codes that people use, a row for each, and which set is each person's."""
     labels = table.labels[name]
     used = np.column_stack([table.per_person(table[name] == n) > 0 for n in range(len(labels))])
@@ -42,7 +42,7 @@ def _codings(table: Table, name: str) -> tuple[Array, Array]:
     return sets[kept], place[own.ravel()]
 
 
-def as_own_codes(table: Table, name: str) -> None:
+def as_own_codes(table: TrialTable, name: str) -> None:
     """Number each person's codes from 1, in sorted order."""
     labels = table.labels[name]
     if not 0 < len(labels) <= MOST_CODES:
@@ -61,7 +61,7 @@ def own_codes(name: str) -> Answer:
     return answer(meaning, Option("code", OWN, name))
 
 
-def ask_if_own_codes(table: Table, name: str, rows: Array, *otherwise: Answer) -> None:
+def ask_if_own_codes(table: TrialTable, name: str, rows: Array, *otherwise: Answer) -> None:
     """People may have had different keys for the same options. Then nobody uses every code."""
     labels = table.labels[name]
     if name in table.guide.codes or len(labels) > MOST_CODES or len(table.people) < 2:
@@ -88,14 +88,19 @@ def counted_from(first: int, options: int) -> list[str]:
     return [str(code) for code in range(first, first + options)]
 
 
-def usual_first(table: Table, names: Sequence[str], rows: Array) -> int:
+def usual_first(table: TrialTable, names: Sequence[str], rows: Array) -> int:
     """What a column of nothing but 1s counts from: the same as its neighbours."""
     seen = {code for name in names if name in table for code in tally(table, name, rows)}
     return int("2" in seen and "0" not in seen)
 
 
 def codes(
-    table: Table, name: str, options: int, rows: Array, usual: int = 0, like: Sequence[str] = ()
+    table: TrialTable,
+    name: str,
+    options: int,
+    rows: Array,
+    usual: int = 0,
+    like: Sequence[str] = (),
 ) -> Array:
     """A column of options, counted from 0. Only `rows` must be valid; others may be −1.
 
@@ -116,7 +121,7 @@ def codes(
     return positions
 
 
-def positions_in(table: Table, name: str, order: Sequence[str]) -> Array:
+def positions_in(table: TrialTable, name: str, order: Sequence[str]) -> Array:
     places = [order.index(label) if label in order else -1 for label in table.labels[name]]
     return looked_up([*places, -1], table[name]).astype(np.int8, copy=False)
 
@@ -128,7 +133,7 @@ def spelt(order: Sequence[str]) -> str:
 
 
 def _order(
-    table: Table, name: str, options: int, rows: Array, found: Counter[str], usual: int
+    table: TrialTable, name: str, options: int, rows: Array, found: Counter[str], usual: int
 ) -> list[str]:
     usuals = [counted_from(first, options) for first in (usual, 1 - usual)]
     for order in usuals:
@@ -146,7 +151,7 @@ def _order(
     return max(orders, key=lambda order: sum(found[c] for c in order if c not in suspects))
 
 
-def ask_if_misses(table: Table, name: str, rows: Array, suspects: Sequence[str]) -> None:
+def ask_if_misses(table: TrialTable, name: str, rows: Array, suspects: Sequence[str]) -> None:
     """These codes could be options, or could mark missed trials."""
     if suspects and not table.is_literal(name):
         table.refuse(
@@ -158,7 +163,7 @@ def ask_if_misses(table: Table, name: str, rows: Array, suspects: Sequence[str])
         )
 
 
-def is_unpaid(table: Table, name: str, code: str, rows: Array) -> bool:
+def is_unpaid(table: TrialTable, name: str, code: str, rows: Array) -> bool:
     """Whether trials with this code all pay the same, and no more than 0, as missed ones do."""
     if "reward" not in table:
         return False
@@ -167,7 +172,7 @@ def is_unpaid(table: Table, name: str, code: str, rows: Array) -> bool:
 
 
 def refuse_extras(
-    table: Table, name: str, bad: Array, allowed: str, order: Sequence[str] = ()
+    table: TrialTable, name: str, bad: Array, allowed: str, order: Sequence[str] = ()
 ) -> None:
     """Refuse codes that are not among the options. One or two of them may mark misses."""
     if not bad.any():
@@ -192,7 +197,7 @@ def refuse_extras(
 
 
 def paired(
-    table: Table,
+    table: TrialTable,
     name: str,
     group: Array,
     rows: Array,

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from reward_lab.engine.data.questions import NONE, Question, answer, column
+from reward_lab.engine.core.errors import InputError, unknown
+from reward_lab.engine.data.questions import NONE, DataQuestion, answer, column
 from reward_lab.engine.data.sheet import Sheet, Vocabulary, spelling
-from reward_lab.engine.errors import InputError, unknown
 
 
 class Column(NamedTuple):
@@ -167,7 +167,7 @@ def check_match(sheet: Sheet, places: Mapping[str, int], mapping: Mapping[str, s
             sheet.headings.count(mapping[name]) == 1 or mapping[name].isdigit()
         )
         if len(twins) > 1 and not is_settled:
-            raise Question(
+            raise DataQuestion(
                 sheet.source,
                 f"{sheet.source}: two columns are named '{sheet.headings[place]}'.",
                 [

@@ -11,6 +11,9 @@ from typing import Any
 
 import numpy as np
 
+from reward_lab.engine.core.dataset import Fact
+from reward_lab.engine.core.errors import InputError, shown
+from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.data.cells import cells_of, written
 from reward_lab.engine.data.sheet import (
     HEADER_SEARCH_ROWS,
@@ -23,9 +26,6 @@ from reward_lab.engine.data.sheet import (
     positions,
     spelling,
 )
-from reward_lab.engine.dataset import Fact
-from reward_lab.engine.errors import InputError, shown
-from reward_lab.engine.numerics import Array
 
 # The first wins a tie, so that a file with one column may have decimal commas.
 SEPARATORS = {";": "semicolons", ",": "commas", "\t": "tabs", "|": "bars", " ": "spaces"}

@@ -6,11 +6,11 @@ from typing import TypeAlias
 
 import numpy as np
 
+from reward_lab.engine.core.errors import InputError
 from reward_lab.engine.data.cells import Cells, as_amount, as_code
 from reward_lab.engine.data.columns import Column, absent, match, words_of
-from reward_lab.engine.data.questions import NONE, Option, Question, column
+from reward_lab.engine.data.questions import NONE, DataQuestion, Option, column
 from reward_lab.engine.data.sheet import Sheet, spelling
-from reward_lab.engine.errors import InputError
 
 SAMPLE_ROWS = 3000
 TRIES = 150
@@ -145,7 +145,7 @@ def _follow(sheet: Sheet, options: list[Option], attempt: Attempt) -> tuple[int,
     """How badly these options do, and themselves with any further columns that they call for."""
     try:
         return int(not attempt(sheet, options)), options
-    except Question as question:
+    except DataQuestion as question:
         more = question.answers[0].options if question.answers else ()
         kinds, named = {option.kind for option in more}, {option.name for option in options}
         if kinds == {"column"} and all(

@@ -2,17 +2,17 @@
 
 import numpy as np
 
+from reward_lab.engine.core.errors import listed
+from reward_lab.engine.core.numerics import Array
+from reward_lab.engine.core.parameters import HUGE
 from reward_lab.engine.data.cells import written
 from reward_lab.engine.data.questions import NONE, Option, answer
-from reward_lab.engine.data.table import Table
-from reward_lab.engine.errors import listed
-from reward_lab.engine.numerics import Array
-from reward_lab.engine.parameters import HUGE
+from reward_lab.engine.data.table import TrialTable
 
 REPEATS = 4  # rows for each value, on average, for the values to be codes rather than measurements
 
 
-def read_input(table: Table, name: str, answered: Array) -> Array:
+def read_input(table: TrialTable, name: str, answered: Array) -> Array:
     """Equations compare an input with the learner's own values, so other codes would mislead."""
     table.cells[name] = table.numbers(name)
     table.labels.pop(name, None)

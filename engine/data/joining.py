@@ -7,20 +7,20 @@ from pathlib import Path
 
 import numpy as np
 
+from reward_lab.engine.core.dataset import Dataset, Fact, Origin, Scale, blank_rows
+from reward_lab.engine.core.errors import InputError, counted, listed, shown
+from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.data.cells import natural
 from reward_lab.engine.data.codes import own_codes
 from reward_lab.engine.data.part import Part
 from reward_lab.engine.data.people import ONE_PERSON
-from reward_lab.engine.data.questions import NONE, Guide, Option, Question, answer
+from reward_lab.engine.data.questions import NONE, DataQuestion, Option, ReadingInstructions, answer
 from reward_lab.engine.data.restarts import only_one
 from reward_lab.engine.data.rewards import as_they_are, scale_of, strays, unlike_the_rest
 from reward_lab.engine.data.roster import file_tags
 from reward_lab.engine.data.sittings import sittings_joined
 from reward_lab.engine.data.table import MISSES
-from reward_lab.engine.dataset import Dataset, Fact, Origin, Scale, blank_rows
-from reward_lab.engine.errors import InputError, counted, listed, shown
-from reward_lab.engine.experiment import Experiment
-from reward_lab.engine.numerics import Array
+from reward_lab.engine.simulation.experiment import Experiment
 
 PIECE = 4096
 
@@ -45,7 +45,10 @@ def _field(parts: Sequence[Part], name: str) -> Array:
 
 
 def joined(
-    experiment: Experiment, guide: Guide, given: Sequence[Part], facts: Sequence[Fact] = ()
+    experiment: Experiment,
+    guide: ReadingInstructions,
+    given: Sequence[Part],
+    facts: Sequence[Fact] = (),
 ) -> Dataset:
     parts = [part for part in given if part.people]
     sources = listed(part.source for part in given)
@@ -138,7 +141,7 @@ def _shared_options(parts: Sequence[Part]) -> list[str]:
     fullest = max(parts, key=lambda part: len(part.options))
     for part in parts:
         if not set(part.options) <= set(fullest.options):
-            raise Question(
+            raise DataQuestion(
                 part.source,
                 f"{part.source}: its choices are coded {'/'.join(part.options)}, and those of "
                 f"{fullest.source} are coded {'/'.join(fullest.options)}. If those are different "
@@ -171,7 +174,7 @@ def _ask_about_units(
     left_out = (Option("where", data.origins[name].id, "participant!") for name in names)
     literal = answer("the rewards are right as they are", Option("missing", NONE, "reward"))
     wider = as_they_are(literal.meaning, experiment.settings, data.scale, expected)
-    raise Question(
+    raise DataQuestion(
         part.source,
         f"{part.source}, row {part.lines[row]}: rewards are on two scales: {theirs} for "
         f"participant {listed(map(shown, names), 3)}, and {others} for the rest. "

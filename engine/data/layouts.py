@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from reward_lab.engine.core.errors import unknown
 from reward_lab.engine.data.columns import (
     COMMON_COLUMNS,
     PARTICIPANT,
@@ -13,14 +14,11 @@ from reward_lab.engine.data.columns import (
     vocabulary,
 )
 from reward_lab.engine.data.opening import open_sheets
-from reward_lab.engine.data.questions import (
-    Guide,
-)
+from reward_lab.engine.data.questions import ReadingInstructions
 from reward_lab.engine.data.sheet import Sheet, Vocabulary
-from reward_lab.engine.errors import unknown
-from reward_lab.engine.experiment import Experiment
-from reward_lab.engine.task import Task
+from reward_lab.engine.simulation.experiment import Experiment
 from reward_lab.engine.tasks import TASKS
+from reward_lab.engine.tasks.task import Task
 
 
 def columns_of(task: Task, inputs: Sequence[str] = ()) -> list[Column]:
@@ -38,7 +36,7 @@ def check_column_name(experiment: Experiment, name: str) -> None:
         raise unknown("column", name, names, most=len(names))
 
 
-def sheets_in(path: Path, guide: Guide, inputs: Sequence[str] = ()) -> list[Sheet]:
+def sheets_in(path: Path, guide: ReadingInstructions, inputs: Sequence[str] = ()) -> list[Sheet]:
     """A file's tables. Every task's names count, so that another task's header is found too."""
     columns = [wanted for task in TASKS.values() for wanted in columns_of(task, inputs)]
     known = vocabulary(columns, guide.columns.values()).known

@@ -6,8 +6,8 @@ import struct
 import warnings
 import zlib
 
+from reward_lab.engine.core.errors import InputError
 from reward_lab.engine.data.sheet import MAX_BYTES, MAX_CELLS
-from reward_lab.engine.errors import InputError
 
 SIGNATURE = b"MATLAB "
 HEADER_BYTES, COMPRESSED = 128, 15

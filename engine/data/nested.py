@@ -6,6 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from reward_lab.engine.core.dataset import Fact
+from reward_lab.engine.core.errors import listed
+from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.data.cells import cells_of, written
 from reward_lab.engine.data.columns import BLOCK, PARTICIPANT, SESSION, TRIAL
 from reward_lab.engine.data.sheet import (
@@ -17,9 +20,6 @@ from reward_lab.engine.data.sheet import (
     spelling,
 )
 from reward_lab.engine.data.wide import wide_sheets
-from reward_lab.engine.dataset import Fact
-from reward_lab.engine.errors import listed
-from reward_lab.engine.numerics import Array
 
 MAX_DEPTH = 6
 

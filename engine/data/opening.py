@@ -9,13 +9,13 @@ from typing import Any
 
 import numpy as np
 
+from reward_lab.engine.core.errors import InputError, listed
+from reward_lab.engine.core.files import as_text, as_utf8, check_name, read_bytes
 from reward_lab.engine.data import matlab, workbooks
 from reward_lab.engine.data.cells import cells_of, natural, written
 from reward_lab.engine.data.delimited import read_delimited
 from reward_lab.engine.data.nested import find_tables
 from reward_lab.engine.data.sheet import MAX_BYTES, Sheet, Vocabulary, check_size, tidied
-from reward_lab.engine.errors import InputError, listed
-from reward_lab.engine.files import as_text, as_utf8, check_name, read_bytes
 
 JSON_ENDINGS = (".json", ".jsonl", ".ndjson")
 ENDINGS = (".csv", ".tsv", ".txt", ".dat", *JSON_ENDINGS, ".mat", ".xlsx", ".xlsm", ".xls", ".ods")

@@ -4,16 +4,16 @@ import re
 
 import numpy as np
 
-from reward_lab.engine.data.questions import NONE, Answer, Option, Question, answer, column
+from reward_lab.engine.core.errors import InputError, counted, shown
+from reward_lab.engine.core.numerics import Array
+from reward_lab.engine.data.questions import NONE, Answer, DataQuestion, Option, answer, column
 from reward_lab.engine.data.sheet import spelling
-from reward_lab.engine.data.table import Table
-from reward_lab.engine.errors import InputError, counted, shown
-from reward_lab.engine.numerics import Array
+from reward_lab.engine.data.table import TrialTable
 
 _KEYS = (["trial"], ["block", "trial"], ["session", "trial"], ["session", "block", "trial"])
 
 
-def arrange(table: Table) -> Array:
+def arrange(table: TrialTable) -> Array:
     """Sort the rows, and return trial numbers that rise within each person."""
     if (table.person[1:] < table.person[:-1]).any():
         table.note("Order", "people's rows were interleaved; results are grouped by person")
@@ -55,7 +55,7 @@ def are_distinct(*columns: Array) -> bool:
     return not np.logical_and.reduce([np.diff(values[order]) == 0 for values in keys]).any()
 
 
-def _number_labels(table: Table, name: str) -> None:
+def _number_labels(table: TrialTable, name: str) -> None:
     """Sessions and blocks that have names are numbered from 1, as each person met them."""
     labels = table.labels.pop(name)
     heads = table[name][np.append(True, table[name][1:] != table[name][:-1])]
@@ -81,7 +81,7 @@ def _number_labels(table: Table, name: str) -> None:
     table.cells[name] = numbers
 
 
-def _sort(table: Table) -> str:
+def _sort(table: TrialTable) -> str:
     """Sort by the fewest columns that tell a person's rows apart. Says how trials restart."""
     usable = [keys for keys in _KEYS if all(key in table for key in keys)]
     for keys in usable:
@@ -102,19 +102,19 @@ def _sort(table: Table) -> str:
     return _keep_restarts(table, *order[np.argmax(repeated) :][:2])
 
 
-def _rises(table: Table, keys: list[str]) -> bool:
+def _rises(table: TrialTable, keys: list[str]) -> bool:
     later = np.zeros(len(table) - 1, bool)
     for values in (*(table[key] for key in reversed(keys)), table.person):
         later = (values[1:] > values[:-1]) | ((values[1:] == values[:-1]) & later)
     return bool(later.all())
 
 
-def _interleaves(table: Table, keys: list[str]) -> bool:
+def _interleaves(table: TrialTable, keys: list[str]) -> bool:
     order = np.lexsort([*(table[key] for key in reversed(keys)), table.person])
     return bool(((np.diff(table["session"][order]) < 0) & (np.diff(table.person) == 0)).any())
 
 
-def _keep_restarts(table: Table, first: int, second: int) -> str:
+def _keep_restarts(table: TrialTable, first: int, second: int) -> str:
     """Trial numbers repeat, and no known column says why. `first` and `second` share one."""
     trials, same = table["trial"], np.diff(table.person) == 0
     falls = np.append(False, same & (np.diff(trials) <= 0))
@@ -150,12 +150,12 @@ def _keep_restarts(table: Table, first: int, second: int) -> str:
         f"'{table.heading('trial')}': trial {trials[first]:.0f} of participant {who} is duplicated."
     )
     unnumbered = answer("each row is a trial, in the file's order", column("trial", NONE))
-    raise Question(
+    raise DataQuestion(
         table.source, f"{problem} If a row is a repeat, remove it.", [*answers, unnumbered]
     )
 
 
-def _is_a_copy(table: Table, first: int, second: int) -> bool:
+def _is_a_copy(table: TrialTable, first: int, second: int) -> bool:
     """Whether the same ten rows begin at both places, as when a file was joined in twice."""
     count = 10
     return second + count <= len(table) and all(
@@ -164,14 +164,14 @@ def _is_a_copy(table: Table, first: int, second: int) -> bool:
     )
 
 
-def _restarts_are_settled(table: Table, falls: Array) -> bool:
+def _restarts_are_settled(table: TrialTable, falls: Array) -> bool:
     """With `restart` set the user has said; a task without it restarts in every block anyway."""
     if "restart" in table.settings or "block" not in table:
         return True
     return bool((np.diff(table["block"])[falls[1:]] != 0).all())
 
 
-def _telling_columns(table: Table) -> list[Answer]:
+def _telling_columns(table: TrialTable) -> list[Answer]:
     """Unused columns that would tell apart the rows that share a trial number."""
     keys = [table.person, *(table[n] for n in ("session", "block", "trial") if n in table)]
     same = np.diff(table.person) == 0

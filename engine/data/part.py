@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from reward_lab.engine.core.dataset import Fact
+from reward_lab.engine.core.errors import InputError
+from reward_lab.engine.core.findings import Finding
+from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.data.sheet import Sheet
 from reward_lab.engine.data.table import Fields
-from reward_lab.engine.dataset import Fact
-from reward_lab.engine.errors import InputError
-from reward_lab.engine.findings import Finding
-from reward_lab.engine.numerics import Array
 
 
 class Part(NamedTuple):

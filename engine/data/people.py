@@ -5,22 +5,22 @@ import unicodedata
 
 import numpy as np
 
+from reward_lab.engine.core.dataset import Fact
+from reward_lab.engine.core.errors import counted, listed, shown
+from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.data.cells import Cells, as_name
 from reward_lab.engine.data.columns import PARTICIPANT
 from reward_lab.engine.data.order import are_distinct, reused_ids
 from reward_lab.engine.data.questions import NONE, Option, answer, column
 from reward_lab.engine.data.restarts import SHORTEST_SITTING
-from reward_lab.engine.data.table import Table
-from reward_lab.engine.dataset import Fact
-from reward_lab.engine.errors import counted, listed, shown
-from reward_lab.engine.numerics import Array
+from reward_lab.engine.data.table import TrialTable
 
 LONG_RUN = 20  # rows: enough to be someone's trials
 MAX_TRAIT_LENGTH = 200
 ONE_PERSON = Fact("People", "there is no participant column, so a file is one person, named for it")
 
 
-def identify(table: Table, file_name: str) -> None:
+def identify(table: TrialTable, file_name: str) -> None:
     """Number the people from 0, in the order that they first appear."""
     if "participant" not in table:
         if "participant" not in table.guide.columns:
@@ -47,7 +47,7 @@ def identify(table: Table, file_name: str) -> None:
         )
 
 
-def _number(table: Table, label: Array, labels: list[str]) -> None:
+def _number(table: TrialTable, label: Array, labels: list[str]) -> None:
     begins = np.flatnonzero(np.append(True, label[1:] != label[:-1]))
     heads = label[begins]
     present, firsts = np.unique(heads, return_index=True)
@@ -58,7 +58,7 @@ def _number(table: Table, label: Array, labels: list[str]) -> None:
     table.people = [labels[place] for place in order]
 
 
-def _part_groups(table: Table) -> None:
+def _part_groups(table: TrialTable) -> None:
     table.refuse(table.empty("group"), "group", "every row needs a group")
     groups = table.labels["group"]
     pairs, person = np.unique(
@@ -70,7 +70,7 @@ def _part_groups(table: Table) -> None:
     table.note("People", f"an ID is another person in each '{table.heading('group')}'")
 
 
-def _ask_about_groups(table: Table) -> None:
+def _ask_about_groups(table: TrialTable) -> None:
     """Groups that each number their people from 1 would otherwise pass for a person's sessions."""
     for heading, cells in table.unused():
         if not table.layout["group"].hinted(heading) or cells.empty().any():
@@ -90,7 +90,7 @@ def _ask_about_groups(table: Table) -> None:
             )
 
 
-def _refuse_stray_ids(table: Table) -> None:
+def _refuse_stray_ids(table: TrialTable) -> None:
     """A mistyped or absent ID makes a person of a row or two from among someone else's trials."""
     begins = np.flatnonzero(np.append(True, table.person[1:] != table.person[:-1]))
     sizes = np.bincount(table.person[begins], np.diff(np.append(begins, len(table))))
@@ -118,7 +118,7 @@ def _refuse_stray_ids(table: Table) -> None:
             )
 
 
-def _merge_spellings(table: Table) -> None:
+def _merge_spellings(table: TrialTable) -> None:
     joined = "".join(table.people)
     if table.guide.ids == "different" or (joined.isascii() and joined.isdigit()):
         return
@@ -143,7 +143,7 @@ def _merge_spellings(table: Table) -> None:
     _number(table, np.array(same)[table.person], table.people)
 
 
-def _ask_for_ids(table: Table) -> None:
+def _ask_for_ids(table: TrialTable) -> None:
     if headings := _id_columns(table):
         cells = dict(table.unused())[headings[0]]
         label, _ = cells.labelled(as_name)
@@ -156,7 +156,7 @@ def _ask_for_ids(table: Table) -> None:
         )
 
 
-def _id_columns(table: Table) -> list[str]:
+def _id_columns(table: TrialTable) -> list[str]:
     """Unused columns that divide the rows as people would, the likeliest first."""
     counters = [table.numbers(name) for name in ("session", "block", "trial") if name in table]
     ranked = []
@@ -184,7 +184,7 @@ def _id_columns(table: Table) -> list[str]:
     return [heading for *_, heading in sorted(ranked)[:3]]
 
 
-def traits(table: Table, starts: Array) -> dict[str, list[str]]:
+def traits(table: TrialTable, starts: Array) -> dict[str, list[str]]:
     """Each column that holds at most one value for each person, and those values."""
     groupings = (name for name in ("session", "block", "group") if name in table.places)
     columns = [(table.heading(name), table.sheet.columns[table.places[name]]) for name in groupings]

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
-from reward_lab.engine.errors import InputError
+from reward_lab.engine.core.errors import InputError
 
 NONE = "none"  # as a heading, the file has no such column; as a code, none marks a miss
 OWN = "own"  # as a coding, each person has their own codes for the same options
@@ -52,22 +52,22 @@ def answer(meaning: str, *options: Option) -> Answer:
     return Answer(meaning, options)
 
 
-class Question(InputError):
+class DataQuestion(InputError):
     """A file can be read once the user has chosen among `answers`. The first is likeliest."""
 
     def __init__(self, source: str, problem: str, answers: Sequence[Answer]) -> None:
         super().__init__(source, problem, answers)
         self.source, self.problem, self.answers = source, problem, tuple(answers)
 
-    def at(self, place: object) -> "Question":
-        return Question(self.source, f"{place}: {self.problem}", self.answers)
+    def at(self, place: object) -> "DataQuestion":
+        return DataQuestion(self.source, f"{place}: {self.problem}", self.answers)
 
     def __str__(self) -> str:
         return "\n".join([self.problem, *map(str, self.answers)])
 
 
 @dataclass(frozen=True)
-class Guide:
+class ReadingInstructions:
     """All that the user has said about how to read their files."""
 
     columns: Mapping[str, str] = field(default_factory=dict)
@@ -79,7 +79,7 @@ class Guide:
     # For a column, what its values stand for, each as "gold:1"; or else `OWN` or `NONE`.
     codes: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
 
-    def given(self, options: Sequence[Option]) -> "Guide":
+    def given(self, options: Sequence[Option]) -> "ReadingInstructions":
         guide = self
         for kind, value, name in options:
             if kind == "column":

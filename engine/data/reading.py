@@ -7,6 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
+from reward_lab.engine.core.dataset import Dataset, Fact, input_field
+from reward_lab.engine.core.errors import InputError, listed, unknown
+from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.data import guessing, order, people
 from reward_lab.engine.data.account import columns_read, columns_unused
 from reward_lab.engine.data.codes import as_own_codes
@@ -25,9 +28,9 @@ from reward_lab.engine.data.questions import (
     NONE,
     OWN,
     Answer,
-    Guide,
+    DataQuestion,
     Option,
-    Question,
+    ReadingInstructions,
     answer,
     column,
 )
@@ -36,13 +39,10 @@ from reward_lab.engine.data.rewards import from_total
 from reward_lab.engine.data.selecting import trial_rows
 from reward_lab.engine.data.sheet import MAX_ROWS, Sheet
 from reward_lab.engine.data.sittings import file_names, without_copies
-from reward_lab.engine.data.table import Fields, Table
+from reward_lab.engine.data.table import Fields, TrialTable
 from reward_lab.engine.data.unscored import ask_about_forced, ask_about_times
-from reward_lab.engine.dataset import Dataset, Fact, input_field
-from reward_lab.engine.errors import InputError, listed, unknown
-from reward_lab.engine.experiment import Experiment
-from reward_lab.engine.numerics import Array
-from reward_lab.engine.task import Task
+from reward_lab.engine.simulation.experiment import Experiment
+from reward_lab.engine.tasks.task import Task
 
 ALL_TABLES = "all"
 
@@ -50,7 +50,7 @@ ALL_TABLES = "all"
 @dataclass(frozen=True)
 class Reader:
     experiment: Experiment
-    guide: Guide
+    guide: ReadingInstructions
     generate: bool = False
 
     def __post_init__(self) -> None:
@@ -151,14 +151,14 @@ class Reader:
             problem = (
                 f"{source}: holds a matrix for each column, and does not say which way they run."
             )
-            raise Question(
+            raise DataQuestion(
                 source, problem, [a for a, s in zip(answers, likely, strict=False) if s.if_so]
             )
         if len(fitting) > 1:
             everyone = answer("each holds different people", Option("table", ALL_TABLES))
             answers.insert(0 if len(fitting) > 2 else len(answers), everyone)
         names = listed((sheet.name or "top" for sheet in likely), 30)
-        raise Question(source, f"{source}: holds several tables: {names}.", answers)
+        raise DataQuestion(source, f"{source}: holds several tables: {names}.", answers)
 
     def part(self, sheet: Sheet) -> Part:
         places = self.places(sheet)
@@ -174,7 +174,9 @@ class Reader:
         )
         experiment = self.experiment
         layout = {wanted.name: wanted for wanted in self.layout}
-        table = Table(trials, layout, places, self.guide, experiment.settings, experiment.scale())
+        table = TrialTable(
+            trials, layout, places, self.guide, experiment.settings, experiment.scale()
+        )
         table.facts += [*sheet.facts, *facts]
         table.flag("practice")
         if not len(table):
@@ -193,7 +195,7 @@ class Reader:
             [table.text("session", row) for row in starts[:-1]] if "session" in table else (),
         )
 
-    def _decoded(self, table: Table) -> Fields:
+    def _decoded(self, table: TrialTable) -> Fields:
         rows = {"trial": order.arrange(table)}
         if "restart" in table.settings:
             rows["fresh"] = restarts(table)
@@ -268,15 +270,15 @@ class Reader:
             answers.append(_use(others[0]))
         if not answers:
             problem += f" Name one with --column {lacking[0].name}=HEADING."
-        return Question(source, problem, answers)
+        return DataQuestion(source, problem, answers)
 
-    def _another_task(self, sheet: Sheet, other: Task, *answers: Answer) -> Question:
+    def _another_task(self, sheet: Sheet, other: Task, *answers: Answer) -> DataQuestion:
         title = self.experiment.task.title
         problem = (
             f"{sheet.source}: these look like data from the {other.title}, not the {title}. "
             f"Use the scenario '{other.name}'."
         )
-        return Question(sheet.source, problem, [_use(other), *answers])
+        return DataQuestion(sheet.source, problem, [_use(other), *answers])
 
     def _ask_if_another_task(self, sheet: Sheet) -> None:
         """Any choice task's file has what a simpler one needs."""

@@ -2,17 +2,17 @@
 
 import numpy as np
 
+from reward_lab.engine.core.dataset import Fact
+from reward_lab.engine.core.errors import shown
+from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.data.cells import as_name
 from reward_lab.engine.data.questions import NONE, Answer, Option, answer, column
-from reward_lab.engine.data.table import Table
-from reward_lab.engine.dataset import Fact
-from reward_lab.engine.errors import shown
-from reward_lab.engine.numerics import Array
+from reward_lab.engine.data.table import TrialTable
 
 SHORTEST_SITTING = 5  # rows, on average, for a column with another name to be sessions or blocks
 
 
-def changes(table: Table, *names: str) -> Array:
+def changes(table: TrialTable, *names: str) -> Array:
     """The rows, after a person's first, on which one of these columns takes a new value."""
     changed = np.zeros(len(table), bool)
     for name in names:
@@ -26,7 +26,7 @@ def changes(table: Table, *names: str) -> Array:
     return changed
 
 
-def restarts(table: Table) -> Array:
+def restarts(table: TrialTable) -> Array:
     """The rows on which learning starts afresh, as the task's `restart` setting has it."""
     restart, by_block = table.settings["restart"], table.layout["block"].new_problem
     marked = table.flag("fresh")
@@ -73,7 +73,7 @@ def _restart_answers(choices: list[str], *more: Option) -> list[Answer]:
     ]
 
 
-def _ask(table: Table, name: str, rows: Array, choices: list[str]) -> None:
+def _ask(table: TrialTable, name: str, rows: Array, choices: list[str]) -> None:
     row = table.first(rows)
     raise table.ask(
         f"participant {shown(table.people[table.person[row]])} begins another {name} here "
@@ -84,7 +84,7 @@ def _ask(table: Table, name: str, rows: Array, choices: list[str]) -> None:
     )
 
 
-def _ask_for_column(table: Table, name: str, restart: str) -> None:
+def _ask_for_column(table: TrialTable, name: str, restart: str) -> None:
     """Ask about an unused column that looks like sessions or blocks, by its heading and runs."""
     if name in table or name in table.guide.columns or "run" in table:
         return

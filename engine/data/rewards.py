@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
+from reward_lab.engine.core.dataset import Scale
+from reward_lab.engine.core.numerics import Array
+from reward_lab.engine.core.parameters import HUGE
 from reward_lab.engine.data.cells import written
 from reward_lab.engine.data.codes import MISS_LIKE
 from reward_lab.engine.data.questions import NONE, Answer, Option, answer, column
 from reward_lab.engine.data.restarts import changes
-from reward_lab.engine.data.table import Table
-from reward_lab.engine.dataset import Scale
-from reward_lab.engine.numerics import Array
-from reward_lab.engine.parameters import HUGE
+from reward_lab.engine.data.table import TrialTable
 
 ENOUGH = 20  # rewards, to call one of them unlike the rest
 ENOUGH_FOR_A_SCALE = 50
@@ -21,7 +21,7 @@ MANY_LEVELS = 1000  # rewards with finer steps than this are continuous, and nev
 SAMPLE = 100_000
 
 
-def from_total(table: Table) -> None:
+def from_total(table: TrialTable) -> None:
     """Take each reward as the step in a running total, which may go back to 0 with each block."""
     totals, rewards = table["total"], np.full(len(table), np.nan)
     given = np.flatnonzero(~np.isnan(totals))
@@ -36,7 +36,7 @@ def from_total(table: Table) -> None:
     table.note("Rewards", f"the steps in '{table.heading('total')}', a running total")
 
 
-def rewards(table: Table, answered: Array, confirmed: Array | None = None) -> Array:
+def rewards(table: TrialTable, answered: Array, confirmed: Array | None = None) -> Array:
     """Rewards on any scale, NaN on missed trials. Another column vouches for `confirmed` rows."""
     values = table.bounded("reward", -HUGE, HUGE, answered)
     if answered.any():
@@ -46,7 +46,7 @@ def rewards(table: Table, answered: Array, confirmed: Array | None = None) -> Ar
     return values if answered.all() else np.where(answered, values, np.nan)
 
 
-def _ask_if_total(table: Table, answered: Array) -> None:
+def _ask_if_total(table: TrialTable, answered: Array) -> None:
     rows = np.flatnonzero(answered[:SAMPLE])
     values, person = table["reward"][rows], table.person[rows]
     within = (np.diff(person) == 0) & ~changes(table, "session", "block", "run")[rows][1:]
@@ -76,7 +76,7 @@ def _ask_if_total(table: Table, answered: Array) -> None:
     )
 
 
-def note_strays(table: Table, name: str, rows: Array, real: Array | None = None) -> None:
+def note_strays(table: TrialTable, name: str, rows: Array, real: Array | None = None) -> None:
     """A −1 or a 999 that marks a miss would otherwise be learned, and set everyone's scale.
 
     Values in `real` are known to be rewards. The question waits until every file has been read, as

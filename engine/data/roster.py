@@ -7,13 +7,13 @@ from pathlib import Path
 
 import numpy as np
 
+from reward_lab.engine.core.dataset import Dataset
+from reward_lab.engine.core.errors import InputError, listed, shown, unknown
+from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.data.cells import EMPTY, as_name
 from reward_lab.engine.data.columns import PARTICIPANT, Column, match, vocabulary
 from reward_lab.engine.data.opening import frame_sheet, open_sheets
 from reward_lab.engine.data.sheet import Sheet, spelling
-from reward_lab.engine.dataset import Dataset
-from reward_lab.engine.errors import InputError, listed, shown, unknown
-from reward_lab.engine.numerics import Array
 
 
 @dataclass(frozen=True)

@@ -6,13 +6,20 @@ from dataclasses import replace
 
 import numpy as np
 
+from reward_lab.engine.core.dataset import Fact
+from reward_lab.engine.core.errors import InputError, counted, listed, shown, unknown
+from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.data.cells import EMPTY, Cells, as_code, as_name, number
 from reward_lab.engine.data.columns import MISS_FLAGS, Column
-from reward_lab.engine.data.questions import NONE, Guide, Option, Question, answer, column
+from reward_lab.engine.data.questions import (
+    NONE,
+    DataQuestion,
+    Option,
+    ReadingInstructions,
+    answer,
+    column,
+)
 from reward_lab.engine.data.sheet import Sheet, spelling
-from reward_lab.engine.dataset import Fact
-from reward_lab.engine.errors import InputError, counted, listed, shown, unknown
-from reward_lab.engine.numerics import Array
 
 # Headings that only jsPsych, PsychoPy and lab.js write.
 LOG_SIGNS = {"timeelapsed", "internalnodeid", "psychopyversion", "framerate", "expname", "senderid"}
@@ -35,7 +42,7 @@ def trial_rows(
     sheet: Sheet,
     places: dict[str, int],
     layout: Sequence[Column],
-    guide: Guide,
+    guide: ReadingInstructions,
     names: Sequence[str],
 ) -> tuple[Sheet, list[Fact]]:
     """Without the rows that --where rejects, other screens and practice.
@@ -145,7 +152,7 @@ def _ask_about_training(sheet: Sheet, places: Mapping[str, int], chosen: set[int
                 answer(f"{words} is practice", *(Option("where", k, f"{heading}!") for k in kinds)),
                 answer(f"only {words} counts", *(Option("where", k, heading) for k in kinds)),
             ]
-            raise Question(
+            raise DataQuestion(
                 sheet.source,
                 f"{sheet.source}, row {sheet.lines[np.argmax(rows)]}: '{heading}' is {words} on "
                 f"{rows.sum():,} of {len(rows):,} rows, which may be practice or the task itself.",
@@ -291,7 +298,7 @@ def _ask_which_screens(
         if is_log(sheet) or echoes.sum() >= 0.9 * len(kinds) / 2:
             heading = sheet.name_of(place)
             options = [Option("where", kind, heading) for kind in present]
-            raise Question(
+            raise DataQuestion(
                 sheet.source,
                 f"{sheet.source}, row {sheet.lines[np.argmax(kinds != kinds[0])]}: rows of several "
                 f"kinds hold a trial's columns: '{heading}' is {listed(present)}.",

@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from reward_lab.engine.core.dataset import Fact
+from reward_lab.engine.core.errors import InputError
+from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.data.cells import Cells, cells_of, number, written
-from reward_lab.engine.dataset import Fact
-from reward_lab.engine.errors import InputError
-from reward_lab.engine.numerics import Array
 
 MAX_ROWS = 6_000_000
 MAX_COLUMNS = 5_000

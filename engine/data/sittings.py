@@ -9,13 +9,13 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
+from reward_lab.engine.core.dataset import Dataset, Fact, Origin
+from reward_lab.engine.core.errors import InputError, counted, listed, shown
+from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.data.cells import natural
 from reward_lab.engine.data.part import Part
-from reward_lab.engine.data.questions import Guide, Option, Question, answer
+from reward_lab.engine.data.questions import DataQuestion, Option, ReadingInstructions, answer
 from reward_lab.engine.data.roster import file_tags
-from reward_lab.engine.dataset import Dataset, Fact, Origin
-from reward_lab.engine.errors import InputError, counted, listed, shown
-from reward_lab.engine.numerics import Array
 
 # The part of a file's or folder's name that says which sitting it is.
 SITTING = re.compile(
@@ -64,7 +64,7 @@ def _dates(part: Part) -> list[str]:
 
 
 def without_copies(
-    parts: Sequence[Part], guide: Guide, are_named: bool
+    parts: Sequence[Part], guide: ReadingInstructions, are_named: bool
 ) -> tuple[list[Part], list[Fact]]:
     """Without files whose every trial is in another, such as the parts of a merged file."""
     if len(parts) < 2 or guide.ids == "different":
@@ -100,7 +100,7 @@ def without_copies(
     if is_placed and copy.starts[-1] == holder.starts[-1]:  # it may be meant, to try --by file
         return list(parts), [Fact("Copies", problem, doubtful=True)]
     answers = [answer("each trial should count once", SAME), answer("both should count", DIFFERENT)]
-    raise Question(copy.source, f"{problem}.", answers)
+    raise DataQuestion(copy.source, f"{problem}.", answers)
 
 
 def _signatures(part: Part) -> list[bytes]:
@@ -111,7 +111,7 @@ def _signatures(part: Part) -> list[bytes]:
 
 
 def sittings_joined(
-    data: Dataset, parts: Sequence[Part], guide: Guide, settings: Mapping[str, Any]
+    data: Dataset, parts: Sequence[Part], guide: ReadingInstructions, settings: Mapping[str, Any]
 ) -> Dataset:
     """One person for each ID, if files are sessions. Then its `account` says so."""
     if len(parts) < 2 or guide.ids == "different":
@@ -142,7 +142,7 @@ def sittings_joined(
                     ("never", "learning carries on"),
                 )
             ]
-        raise Question(
+        raise DataQuestion(
             own[1].part.source,
             f"participant {shown(names[who])} has trials in several files: {files}.",
             [*answers, answer("each file holds different people", DIFFERENT)],

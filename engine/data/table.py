@@ -8,6 +8,10 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from reward_lab.engine.core.dataset import Fact, Scale
+from reward_lab.engine.core.errors import InputError, listed, shown
+from reward_lab.engine.core.findings import Finding
+from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.data.cells import (
     EMPTY,
     TWO_WAYS,
@@ -24,17 +28,13 @@ from reward_lab.engine.data.questions import (
     NONE,
     OWN,
     Answer,
-    Guide,
+    DataQuestion,
     Option,
-    Question,
+    ReadingInstructions,
     answer,
     column,
 )
 from reward_lab.engine.data.sheet import Sheet, spelling
-from reward_lab.engine.dataset import Fact, Scale
-from reward_lab.engine.errors import InputError, listed, shown
-from reward_lab.engine.findings import Finding
-from reward_lab.engine.numerics import Array
 
 MISSES = "Miss"  # the topic of each reason for one, until they are joined
 # Values for the fields of a task's row, by name. Those that are left out stay blank.
@@ -42,11 +42,11 @@ Fields: TypeAlias = dict[str, Array]
 
 
 @dataclass
-class Table:
+class TrialTable:
     sheet: Sheet
     layout: Mapping[str, Column]
     places: dict[str, int]  # where in the sheet each column that was found is
-    guide: Guide
+    guide: ReadingInstructions
     settings: Mapping[str, Any]
     expected: Scale  # the scenario's rewards
     facts: list[Fact] = field(default_factory=list)
@@ -215,9 +215,9 @@ class Table:
         options = (Option("missing", code, name) for code in codes)
         return answer(f"{' or '.join(codes)} marks a missed trial", *options)
 
-    def ask(self, problem: str, *answers: Answer, row: int | None = None) -> Question:
+    def ask(self, problem: str, *answers: Answer, row: int | None = None) -> DataQuestion:
         place = self.source if row is None else f"{self.source}, row {self.lines[row]}"
-        return Question(self.source, f"{place}: {problem}", answers)
+        return DataQuestion(self.source, f"{place}: {problem}", answers)
 
     def per_person(self, rows: Array) -> Array:
         """How many of these rows each person has. The table must be in order."""
@@ -245,7 +245,7 @@ class Table:
         )
         if not self.layout[name].required and name not in (*self.guide.columns, "participant"):
             answers += (answer(f"'{self.heading(name)}' holds something else", column(name, NONE)),)
-        return Question(self.source, problem, answers) if answers else InputError(problem)
+        return DataQuestion(self.source, problem, answers) if answers else InputError(problem)
 
     def flag(self, name: str) -> Array:
         """A yes-or-no column. Absent or empty is no."""

@@ -4,12 +4,12 @@ import re
 
 import numpy as np
 
+from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.data.cells import as_code
 from reward_lab.engine.data.columns import words_of
 from reward_lab.engine.data.questions import NONE, Option, answer, column
 from reward_lab.engine.data.sheet import spelling
-from reward_lab.engine.data.table import Table
-from reward_lab.engine.numerics import Array
+from reward_lab.engine.data.table import TrialTable
 
 FORCED = re.compile(r"(forced?|instructed)([ _-]?(choice|trial))?", re.I)
 FORCED_FLAG = re.compile(r"(is)?(forced?|instructed|free)(choice|trial)?")
@@ -19,7 +19,7 @@ def is_response_time(heading: str) -> bool:
     return bool(re.search(r"\brt\b|(reaction|response) ?time|latency", " ".join(words_of(heading))))
 
 
-def ask_about_times(table: Table, answered: Array) -> None:
+def ask_about_times(table: TrialTable, answered: Array) -> None:
     """Some programs write a choice of their own when time runs out, and −1 or 0 for the time."""
     said = {table.sheet.find(name) for name in table.guide.missing}
     for place, heading in enumerate(table.sheet.headings):
@@ -41,7 +41,7 @@ def ask_about_times(table: Table, answered: Array) -> None:
             )
 
 
-def ask_about_forced(table: Table, answered: Array) -> None:
+def ask_about_forced(table: TrialTable, answered: Array) -> None:
     if not table.is_open("forced") and not table.was_named("forced"):
         return
     named = [table.heading("forced")] if table.was_named("forced") else []

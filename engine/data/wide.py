@@ -4,11 +4,11 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from reward_lab.engine.core.dataset import Fact
+from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.data.cells import cells_of
 from reward_lab.engine.data.columns import PARTICIPANT, TRIAL
 from reward_lab.engine.data.sheet import Sheet, check_size, spelling
-from reward_lab.engine.dataset import Fact
-from reward_lab.engine.numerics import Array
 
 
 def wide_sheets(source: str, name: str, arrays: Mapping[str, Array]) -> list[Sheet]:

@@ -7,8 +7,8 @@ from collections.abc import Collection
 
 import numpy as np
 
+from reward_lab.engine.core.errors import InputError
 from reward_lab.engine.data.sheet import MAX_BYTES, Sheet, check_size, from_grid
-from reward_lab.engine.errors import InputError
 
 SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 MAX_CELLS = 50_000_000  # each becomes a Python object

@@ -13,7 +13,7 @@ from reward_lab.engine.equations.parse import EquationError, parse_expression
 from reward_lab.engine.equations.scope import Equations, Scope
 from reward_lab.engine.equations.statements import Statements
 from reward_lab.engine.equations.tables import Table, number
-from reward_lab.engine.task import Task
+from reward_lab.engine.tasks.task import Task
 
 MAX_CELLS = 2_000  # in all of a learner's names together
 # `replay` and `generate` keep every value, for a trace. `crowd` only acts.

@@ -11,7 +11,9 @@ import numpy as np
 from numba import types as numba_types
 from numba.extending import intrinsic
 
-from reward_lab.engine.dataset import Scale
+from reward_lab.engine.core.dataset import Scale
+from reward_lab.engine.core.jit import Kernel
+from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.equations.emit import Addresses, Emitter, offset_of
 from reward_lab.engine.equations.graph import Node
 from reward_lab.engine.equations.lanes import WIDTH, Plan, plan
@@ -28,8 +30,6 @@ from reward_lab.engine.equations.lower import (
     Form,
     Program,
 )
-from reward_lab.engine.jit import Kernel
-from reward_lab.engine.numerics import Array
 
 SETS = 128  # at a time: few enough to stay in the fastest cache
 TRIALS_PER_LOG = 128  # each multiplies TOTALS by 64 at most, so from 1e60 it cannot overflow

@@ -4,11 +4,11 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from reward_lab.engine.core.numerics import Array, Record
 from reward_lab.engine.equations.scope import Equations, Scope
 from reward_lab.engine.equations.statements import Statements
 from reward_lab.engine.equations.tables import Table
-from reward_lab.engine.numerics import Array, Record
-from reward_lab.engine.task import Task
+from reward_lab.engine.tasks.task import Task
 
 
 def started(

@@ -7,7 +7,7 @@ import textwrap
 import warnings
 from dataclasses import dataclass
 
-from reward_lab.engine.errors import InputError, nearest
+from reward_lab.engine.core.errors import InputError, nearest
 
 MAX_CHARACTERS = 20_000
 MAX_LINES = 200

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.equations.graph import OPERATIONS, Node, Value
 from reward_lab.engine.equations.lower import FAULT, Instruction, Program
 from reward_lab.engine.equations.memory import Effect
-from reward_lab.engine.numerics import Array
 
 _INLINE = {
     "add": "{0} + {1}",

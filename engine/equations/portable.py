@@ -6,13 +6,13 @@ import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 from typing import ClassVar
 
+from reward_lab.engine.core.export import harmless
 from reward_lab.engine.equations.lower import checked
 from reward_lab.engine.equations.parse import called, indexed
 from reward_lab.engine.equations.scope import Equations
 from reward_lab.engine.equations.tables import Table
 from reward_lab.engine.equations.writing import Writer, bracketed
-from reward_lab.engine.export import harmless
-from reward_lab.engine.task import Task
+from reward_lab.engine.tasks.task import Task
 
 _HELPERS = """
 import csv

@@ -4,13 +4,13 @@ import ast
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
-from reward_lab.engine.dataset import input_field
+from reward_lab.engine.core.dataset import input_field
+from reward_lab.engine.core.errors import listed, nearest, shown
 from reward_lab.engine.equations.graph import Value
 from reward_lab.engine.equations.memory import Memory
 from reward_lab.engine.equations.parse import Block, parse
 from reward_lab.engine.equations.tables import Table, filled, number
-from reward_lab.engine.errors import listed, nearest, shown
-from reward_lab.engine.task import Task
+from reward_lab.engine.tasks.task import Task
 
 
 class Equations(NamedTuple):

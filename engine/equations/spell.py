@@ -9,12 +9,12 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from reward_lab.engine.core.export import harmless
+from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.equations.once import numbers
 from reward_lab.engine.equations.parse import called, indexed, target_of
 from reward_lab.engine.equations.statements import Ran, Statements
 from reward_lab.engine.equations.writing import Writer, bracketed
-from reward_lab.engine.export import harmless
-from reward_lab.engine.numerics import Array
 
 LONGEST_ROW = 8  # of a larger table, one cell's arithmetic stands for the rest
 _GREEK = {
@@ -34,7 +34,7 @@ class Sum(NamedTuple):
     result: str  # 0.592
 
 
-class Step(NamedTuple):
+class WorkedLine(NamedTuple):
     line: int  # in the text of `trial`, from 1
     kind: Literal["set", "choose", "if"]
     name: str  # that it sets
@@ -140,7 +140,7 @@ def _fits(values: Array) -> bool:
     return values.ndim < 2 and values.size <= LONGEST_ROW
 
 
-def steps(lines: Statements, symbols: Mapping[str, str]) -> list[Step]:
+def steps(lines: Statements, symbols: Mapping[str, str]) -> list[WorkedLine]:
     """One for each line that ran. `symbols` are shown in place of these names."""
     seen = {node: numbers(table) for node, table in lines.seen.items()}
     stages, stage = [], ""
@@ -165,10 +165,10 @@ def _reads(node: ast.stmt) -> frozenset[str]:
     return frozenset(name.id for name in names if is_update or isinstance(name.ctx, ast.Load))
 
 
-def _step(ran: Ran, seen: dict[ast.AST, Array], formula: _Formula) -> Step:
+def _step(ran: Ran, seen: dict[ast.AST, Array], formula: _Formula) -> WorkedLine:
     node, values = ran.statement, numbers(ran.result)
     reads = _reads(node)
-    blank = Step(node.lineno, "set", "", (), reads, "", "", "", "", "", (), values, "", "")
+    blank = WorkedLine(node.lineno, "set", "", (), reads, "", "", "", "", "", (), values, "", "")
     if isinstance(node, ast.If):
         return blank._replace(
             kind="if",
@@ -195,7 +195,7 @@ def _step(ran: Ran, seen: dict[ast.AST, Array], formula: _Formula) -> Step:
         said = _Filled(seen, test).text(test)
         because = f"{formula.text(test)} is {said}" if is_bare else f"{said} is {verdict}"
     text = f"{formula.text(target)} {sign} {formula.text(node.value)}"
-    return Step(
+    return WorkedLine(
         node.lineno, "set", name.id, cell, reads, text, *whole, because, cells, values, "", ""
     )
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.equations.graph import (
     Node,
     Value,
@@ -19,7 +20,6 @@ from reward_lab.engine.equations.graph import (
     same,
     select,
 )
-from reward_lab.engine.numerics import Array
 
 
 class ShapeError(Exception):

@@ -8,11 +8,11 @@ from typing import Any
 
 import tomli_w
 
-from reward_lab.engine.errors import InputError, shown, unknown
-from reward_lab.engine.experiment import Experiment, default_experiment
-from reward_lab.engine.learner import Learner
-from reward_lab.engine.stated import stated
-from reward_lab.engine.task import Task
+from reward_lab.engine.checks.declared import declared_findings
+from reward_lab.engine.core.errors import InputError, shown, unknown
+from reward_lab.engine.simulation.experiment import Experiment, default_experiment
+from reward_lab.engine.simulation.learner import Learner
+from reward_lab.engine.tasks.task import Task
 from reward_lab.scenarios.document import FORMAT, Section, read_document
 from reward_lab.scenarios.learners.reading import as_someones, learner_table, read_learner
 
@@ -94,5 +94,5 @@ def with_learners(experiment: Experiment, learners: Sequence[Learner]) -> Experi
     for model in changed.models():
         if not model.learner.builtin:
             with model.learner.locating():
-                stated(changed, model, changed.resolved(model.scale), every=True)
+                declared_findings(changed, model, changed.resolved(model.scale), every=True)
     return changed

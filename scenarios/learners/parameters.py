@@ -4,11 +4,18 @@ import math
 import unicodedata
 from dataclasses import replace
 
-from reward_lab.engine.errors import InputError, shown
-from reward_lab.engine.export import harmless
-from reward_lab.engine.learner import MAX_PARAMETERS
-from reward_lab.engine.parameters import ASSUMED, HUGE, Parameter, Range, checked_number, round_step
-from reward_lab.engine.task import Task
+from reward_lab.engine.core.errors import InputError, shown
+from reward_lab.engine.core.export import harmless
+from reward_lab.engine.core.parameters import (
+    ASSUMED,
+    HUGE,
+    Parameter,
+    Range,
+    checked_number,
+    round_step,
+)
+from reward_lab.engine.simulation.learner import MAX_PARAMETERS
+from reward_lab.engine.tasks.task import Task
 from reward_lab.scenarios.document import Section
 from reward_lab.scenarios.priors import prior_table, read_prior
 

@@ -4,12 +4,12 @@ import re
 from dataclasses import replace
 from typing import Any, Literal, cast
 
-from reward_lab.engine.errors import InputError, shown
-from reward_lab.engine.export import harmless
-from reward_lab.engine.learner import NO_LEARNING, STARTS, Check, Learner, Variant
-from reward_lab.engine.parameters import HUGE, Parameter, find
-from reward_lab.engine.task import Task
+from reward_lab.engine.core.errors import InputError, shown
+from reward_lab.engine.core.export import harmless
+from reward_lab.engine.core.parameters import HUGE, Parameter, find
+from reward_lab.engine.simulation.learner import NO_LEARNING, STARTS, Check, Learner, Variant
 from reward_lab.engine.tasks import TASKS
+from reward_lab.engine.tasks.task import Task
 from reward_lab.scenarios.document import Section
 from reward_lab.scenarios.learners.parameters import (
     MAX_NAME,

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
+from reward_lab.engine.core.errors import InputError
 from reward_lab.engine.equations.portable import as_numpy
-from reward_lab.engine.errors import InputError
-from reward_lab.engine.experiment import Experiment
+from reward_lab.engine.simulation.experiment import Experiment
 from reward_lab.scenarios import loading
 from reward_lab.scenarios.learners.loading import learner_text, load_learner
 
@@ -30,5 +30,7 @@ def _on_its_task(name: str | Path) -> Experiment:
         return loading.plainest(learner.task).with_learners([learner]).experiment
     experiment = loading.load(name).experiment
     if len(experiment.learners) > 1:
-        raise InputError(f"{name} has several learners. Name one: {', '.join(experiment.groups)}.")
+        raise InputError(
+            f"{name} has several learners. Name one: {', '.join(experiment.prefixes)}."
+        )
     return experiment

@@ -3,15 +3,15 @@
 from dataclasses import replace
 from typing import Literal
 
-from reward_lab.engine.errors import InputError
-from reward_lab.engine.parameters import HUGE
+from reward_lab.engine.core.errors import InputError
+from reward_lab.engine.core.parameters import HUGE
 from reward_lab.scenarios.document import Section
 from reward_lab.scenarios.lessons.expressions import check_template, parse
 from reward_lab.scenarios.lessons.lesson import (
     Choice,
+    CommonMistake,
     Goal,
     Mark,
-    Mistake,
     Question,
     with_equations,
 )
@@ -83,7 +83,9 @@ def read_question(table: Section) -> Question:
         mistakes = []
         for entry in table.sections("mistakes"):
             entry.allow("answer", "feedback")
-            mistakes.append(Mistake(_expression(entry, "answer"), read_prose(entry, "feedback")))
+            mistakes.append(
+                CommonMistake(_expression(entry, "answer"), read_prose(entry, "feedback"))
+            )
         return replace(
             question,
             answer=_expression(table, "answer"),

@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from reward_lab.engine.errors import InputError, shown, unknown
+from reward_lab.engine.core.errors import InputError, shown, unknown
 from reward_lab.scenarios.lessons.quantities import DIFFERENCES, OF_A_STUDY, Quantities
 
 MAX_LENGTH = 400

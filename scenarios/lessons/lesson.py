@@ -6,13 +6,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from reward_lab.engine.editing import edited
-from reward_lab.engine.experiment import Experiment
-from reward_lab.engine.parameters import Values
+from reward_lab.engine.core.parameters import Values
+from reward_lab.engine.simulation.editing import edited
+from reward_lab.engine.simulation.experiment import Experiment
 from reward_lab.scenarios.scenario import Scenario
 
 if TYPE_CHECKING:  # it brings in all of fitting, which the first chart must not wait for
-    from reward_lab.scenarios.lessons.study import Study
+    from reward_lab.scenarios.lessons.study import SimulatedStudy
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ class Choice:
 
 
 @dataclass(frozen=True)
-class Mistake:
+class CommonMistake:
     answer: str  # an expression
     feedback: str
 
@@ -49,7 +49,7 @@ class Question:
     choices: tuple[Choice, ...] = ()
     answer: str = ""
     tolerance: float = 0.01
-    mistakes: tuple[Mistake, ...] = ()
+    mistakes: tuple[CommonMistake, ...] = ()
     hide: tuple[str, ...] | None = None  # until it is answered. None: all that the learner does
     hide_from: float | None = None  # the first trial to hide; None for all of them
     marks: tuple[Mark, ...] = ()  # added once it is answered
@@ -79,7 +79,7 @@ class Step:
     lines: tuple[str, ...] = ()  # only the arithmetic that assigns these names; empty for all
     without: tuple[str, ...] = ()  # the keys of curves and bars to leave out
     beside: tuple[tuple[str, Experiment], ...] = ()  # labelled runs to compare with
-    study: "Study | None" = None  # drawn in place of the page
+    study: "SimulatedStudy | None" = None  # drawn in place of the page
     own_rule: bool = False  # whether the student's last equations stand in for the step's
     editor: bool = False  # whether the equations are open for typing
     heights: tuple[float, ...] = ()  # the ends of the first chart's y axis

@@ -4,9 +4,9 @@ import ast
 from dataclasses import replace
 from pathlib import Path
 
-from reward_lab.engine.errors import InputError, shown, unknown
-from reward_lab.engine.experiment import SEEDS, Experiment
-from reward_lab.engine.parameters import HUGE, find
+from reward_lab.engine.core.errors import InputError, shown, unknown
+from reward_lab.engine.core.parameters import HUGE, find
+from reward_lab.engine.simulation.experiment import SEEDS, Experiment
 from reward_lab.scenarios import loading as scenarios
 from reward_lab.scenarios.document import Section, read_document
 from reward_lab.scenarios.learners.loading import read_learners
@@ -23,7 +23,7 @@ from reward_lab.scenarios.lessons.lesson import (
     Lesson,
     Step,
 )
-from reward_lab.scenarios.lessons.study import Study
+from reward_lab.scenarios.lessons.study import SimulatedStudy
 from reward_lab.scenarios.lessons.study_table import read_study
 from reward_lab.scenarios.scenario import Scenario
 from reward_lab.scenarios.values import read_values
@@ -175,7 +175,9 @@ def _beside(table: Section, scenario: Scenario, folder: Path) -> tuple[tuple[str
     return tuple(found)
 
 
-def _study(table: Section, scenario: Scenario, folder: Path, before: Study | None) -> Study | None:
+def _study(
+    table: Section, scenario: Scenario, folder: Path, before: SimulatedStudy | None
+) -> SimulatedStudy | None:
     if "study" not in table:
         return before
     if table.content["study"] is False:

@@ -6,16 +6,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from reward_lab.engine.behaviour import Summary, like_data, of_live_group
-from reward_lab.engine.dataset import Dataset
-from reward_lab.engine.errors import InputError, unknown
-from reward_lab.engine.fitting.fit import Fit, fit_one
-from reward_lab.engine.fitting.problem import pose
-from reward_lab.engine.long_run import long_run_forms
-from reward_lab.engine.parameters import checked_number, find, lookup
-from reward_lab.engine.runs import Run, run_one
+from reward_lab.engine.checks.long_run import long_run_forms
+from reward_lab.engine.core.dataset import Dataset
+from reward_lab.engine.core.errors import InputError, unknown
+from reward_lab.engine.core.parameters import checked_number, find, lookup
+from reward_lab.engine.inference.people.fit import Fit, fit_one
+from reward_lab.engine.inference.people.problem import pose
+from reward_lab.engine.simulation.behaviour import Summary, like_data, of_live_group
+from reward_lab.engine.simulation.runs import Run, run_one
 from reward_lab.scenarios.lessons.remembering import remembered
-from reward_lab.scenarios.lessons.study import Study, alone, contest, together
+from reward_lab.scenarios.lessons.study import SimulatedStudy, alone, contest, together
 from reward_lab.scenarios.loading import load
 from reward_lab.scenarios.scenario import Scenario
 from reward_lab.scenarios.view import View
@@ -35,7 +35,7 @@ def _fitted(scenario: Scenario) -> Fit:
 
 
 class Quantities:
-    def __init__(self, scenario: Scenario, study: Study | None = None) -> None:
+    def __init__(self, scenario: Scenario, study: SimulatedStudy | None = None) -> None:
         self.scenario, self.study = scenario, study
         self._variations: dict[str, Quantities] = {}
         # Shared with every variation, and bounded: a step may ask about many long runs.

@@ -6,26 +6,26 @@ from typing import NamedTuple
 
 import numpy as np
 
-from reward_lab.engine.dataset import Dataset
-from reward_lab.engine.errors import InputError, unknown
-from reward_lab.engine.experiment import Experiment
-from reward_lab.engine.fitting.comparison import clear_wins, scored
-from reward_lab.engine.fitting.fit import fit_one, refuse_if_too_many
-from reward_lab.engine.fitting.problem import Problem, pose
-from reward_lab.engine.fitting.search import best
-from reward_lab.engine.fitting.simulated import simulate
-from reward_lab.engine.group.by import By
-from reward_lab.engine.group.fit import fit_group
-from reward_lab.engine.group.posterior import Key, Term, summarised
-from reward_lab.engine.numerics import Array
-from reward_lab.engine.parameters import Range, Values
-from reward_lab.engine.work import in_parallel
+from reward_lab.engine.core.dataset import Dataset
+from reward_lab.engine.core.errors import InputError, unknown
+from reward_lab.engine.core.numerics import Array
+from reward_lab.engine.core.parameters import Range, Values
+from reward_lab.engine.core.work import in_parallel
+from reward_lab.engine.inference.comparison import clear_wins, scored
+from reward_lab.engine.inference.group.by import By
+from reward_lab.engine.inference.group.fit import fit_group
+from reward_lab.engine.inference.group.posterior import Term, TermKey, summarised
+from reward_lab.engine.inference.people.fit import fit_one, refuse_if_too_many
+from reward_lab.engine.inference.people.problem import Problem, pose
+from reward_lab.engine.inference.people.search import best
+from reward_lab.engine.inference.people.simulated import simulate
+from reward_lab.engine.simulation.experiment import Experiment
 from reward_lab.scenarios.lessons.remembering import remembered
 
 MINUTES = 2
 
 
-class Group(NamedTuple):
+class StudyGroup(NamedTuple):
     name: str
     people: int
     values: Values  # where they differ from the sliders
@@ -33,8 +33,8 @@ class Group(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Study:
-    groups: tuple[Group, ...]
+class SimulatedStudy:
+    groups: tuple[StudyGroup, ...]
     shows: str = ""  # the parameter that is drawn
     free: tuple[str, ...] = ()  # those that are fitted; with none named, all
     rival: Experiment | None = None  # if there is one, the study compares the two learners
@@ -63,7 +63,7 @@ class Together(NamedTuple):
     difference: Term | None  # the second group's centre less the first's
 
 
-def _people(study: Study, experiment: Experiment) -> list[Values]:
+def _people(study: SimulatedStudy, experiment: Experiment) -> list[Values]:
     values = experiment.resolved(experiment.scale())
     return [
         values | dict(group.values) | _spread(group, person)
@@ -72,24 +72,24 @@ def _people(study: Study, experiment: Experiment) -> list[Values]:
     ]
 
 
-def _spread(group: Group, person: int) -> dict[str, float]:
+def _spread(group: StudyGroup, person: int) -> dict[str, float]:
     share = (person + 0.5) / group.people
     return {name: low + share * (high - low) for name, (low, high) in group.spread.items()}
 
 
-def _data(study: Study, experiment: Experiment) -> Dataset:
+def _data(study: SimulatedStudy, experiment: Experiment) -> Dataset:
     refuse_if_too_many(len(study.names) * experiment.trials, len(study.names), 10)
     return simulate(experiment, _people(study, experiment))
 
 
-def _problem(study: Study, experiment: Experiment, data: Dataset) -> Problem:
+def _problem(study: SimulatedStudy, experiment: Experiment, data: Dataset) -> Problem:
     values = experiment.resolved(data.scale)
     held = {name: value for name, value in values.items() if study.free and name not in study.free}
     return pose(experiment, data, experiment.variant(), held, prior=False)
 
 
 @remembered
-def alone(study: Study, experiment: Experiment) -> Alone:
+def alone(study: SimulatedStudy, experiment: Experiment) -> Alone:
     data, name = _data(study, experiment), study.shows
     problem, people = _problem(study, experiment, data), range(len(data.people))
     if name not in problem.names:
@@ -105,7 +105,7 @@ def alone(study: Study, experiment: Experiment) -> Alone:
 
 
 @remembered
-def together(study: Study, experiment: Experiment) -> Together:
+def together(study: SimulatedStudy, experiment: Experiment) -> Together:
     data, name, is_split = _data(study, experiment), study.shows, len(study.groups) > 1
     by = By("group", study.names.tolist()) if is_split else None
     fit = fit_group(_problem(study, experiment, data), data, by, experiment.seed, MINUTES)
@@ -114,14 +114,14 @@ def together(study: Study, experiment: Experiment) -> Together:
     centres = {g.name: fit.term(name, "centre", g.name if is_split else None) for g in study.groups}
     if not is_split:
         return Together(fit.means[name], centres, None)
-    first, second = (fit.draws[Key(group.name, name, "centre")] for group in study.groups[:2])
+    first, second = (fit.draws[TermKey(group.name, name, "centre")] for group in study.groups[:2])
     return Together(
-        fit.means[name], centres, summarised(Key("", name, "difference"), second - first)
+        fit.means[name], centres, summarised(TermKey("", name, "difference"), second - first)
     )
 
 
 @remembered
-def contest(study: Study, experiment: Experiment) -> dict[str, int]:
+def contest(study: SimulatedStudy, experiment: Experiment) -> dict[str, int]:
     """For how many people the evidence favours their own learner, the rival, or neither."""
     if study.rival is None:
         raise InputError("the study has no rival to compare with.")

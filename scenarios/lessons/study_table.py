@@ -1,16 +1,16 @@
 """Reading a step's [steps.study] table."""
 
-from reward_lab.engine.errors import InputError
-from reward_lab.engine.experiment import Experiment
-from reward_lab.engine.parameters import HUGE, Range, find
+from reward_lab.engine.core.errors import InputError
+from reward_lab.engine.core.parameters import HUGE, Range, find
+from reward_lab.engine.simulation.experiment import Experiment
 from reward_lab.scenarios.document import Section
-from reward_lab.scenarios.lessons.study import Group, Study
+from reward_lab.scenarios.lessons.study import SimulatedStudy, StudyGroup
 from reward_lab.scenarios.values import read_values
 
 MAX_GROUPS, MAX_PEOPLE = 3, 200
 
 
-def read_study(table: Section, experiment: Experiment, rival: Experiment | None) -> Study:
+def read_study(table: Section, experiment: Experiment, rival: Experiment | None) -> SimulatedStudy:
     table.allow("groups", "shows", "free", "rival")
     table.require("groups", "rival" if "shows" not in table else "shows")
     groups = tuple(_group(entry, experiment) for entry in table.sections("groups"))
@@ -22,10 +22,12 @@ def read_study(table: Section, experiment: Experiment, rival: Experiment | None)
     with table.at("shows"):
         shows = shows and find(experiment.parameters, shows).name
     with table.at("free"):
-        return Study(groups, shows, tuple(find(experiment.parameters, n).name for n in free), rival)
+        return SimulatedStudy(
+            groups, shows, tuple(find(experiment.parameters, n).name for n in free), rival
+        )
 
 
-def _group(entry: Section, experiment: Experiment) -> Group:
+def _group(entry: Section, experiment: Experiment) -> StudyGroup:
     entry.allow("name", "people", "set", "spread")
     table, spread = entry.section("spread").flat(), dict[str, Range]()
     for key in table.content:
@@ -35,4 +37,4 @@ def _group(entry: Section, experiment: Experiment) -> Group:
             spread[parameter.name] = parameter.checked(low), parameter.checked(high)
     people = int(entry.number("people", (2, MAX_PEOPLE), 20, integer=True))
     values = read_values(experiment, entry.section("set"))
-    return Group(entry.text("name", "people"), people, values, spread)
+    return StudyGroup(entry.text("name", "people"), people, values, spread)

@@ -21,10 +21,10 @@ from cpm.applications.reinforcement_learning import HybridMBMF
 from cpm.optimisation import FminBound, minimise
 from scipy.optimize import minimize
 
-from reward_lab.engine import runs, sweep
-from reward_lab.engine.fitting.fit import fit_all
-from reward_lab.engine.fitting.problem import problems
-from reward_lab.engine.frames import to_frame
+from reward_lab.engine.core.frames import to_frame
+from reward_lab.engine.inference.people.fit import fit_all
+from reward_lab.engine.inference.people.problem import problems
+from reward_lab.engine.simulation import runs, sweep
 from reward_lab.scenarios.loading import load
 
 FOLDER = Path(sys.argv[1])

@@ -23,11 +23,11 @@ sys.path.append(str(Path(__file__).parent.parent))
 
 from known_groups import drawn_group
 
-from reward_lab.engine.fitting.evidence import log_evidence
-from reward_lab.engine.fitting.problem import named
-from reward_lab.engine.fitting.search import best
-from reward_lab.engine.fitting.simulated import simulate
-from reward_lab.engine.group.fit import fit_group
+from reward_lab.engine.inference.group.fit import fit_group
+from reward_lab.engine.inference.people.evidence import log_evidence
+from reward_lab.engine.inference.people.problem import named
+from reward_lab.engine.inference.people.search import best
+from reward_lab.engine.inference.people.simulated import simulate
 from reward_lab.scenarios.loading import load
 
 FOLDER = Path(sys.argv[1])

@@ -8,10 +8,10 @@ from reward_lab.charts.chart import (
     Axis,
     BarGroup,
     Bars,
-    Cells,
     Chart,
     Curve,
     Gap,
+    HeatMap,
     Interval,
     Level,
     Point,
@@ -20,10 +20,10 @@ from reward_lab.charts.chart import (
 )
 from reward_lab.charts.picture import Note, Row, Sized, Stack
 from reward_lab.charts.text import line
-from reward_lab.tui.drawing.grid import GUTTER
-from reward_lab.tui.drawing.look import Look, in_ascii
-from reward_lab.tui.drawing.picture import to_lines, x_at
-from reward_lab.tui.drawing.text import length
+from reward_lab.tui.app.drawing.grid import GUTTER
+from reward_lab.tui.app.drawing.look import Look, in_ascii
+from reward_lab.tui.app.drawing.picture import to_lines, x_at
+from reward_lab.tui.app.drawing.text import length
 
 UNIT = Axis("", (0, 1))
 X = np.arange(41.0)
@@ -118,7 +118,7 @@ def test_a_heat_maps_colour_is_centred_on_its_value():
     shares = np.zeros((5, 3))
     shares[1, 2] = 1
     rows = drawn(
-        Cells(shares, range(5), range(3), Axis("w"), Axis("β"), ("", "")), (GUTTER + 41, 12)
+        HeatMap(shares, range(5), range(3), Axis("w"), Axis("β"), ("", "")), (GUTTER + 41, 12)
     )
     bright = places(rows[1:-2], "@")
     assert {row for row, _ in bright} <= {0, 1, 2}

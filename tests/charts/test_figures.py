@@ -71,7 +71,7 @@ def test_users_words_stay_words():
 
 def test_matplotlib_waits_until_a_figure_is_wanted():
     code = (
-        "import sys, reward_lab.api, reward_lab.tui.app, reward_lab.tui.commands.run;"
+        "import sys, reward_lab.api, reward_lab.tui.app.application, reward_lab.tui.cli.run;"
         "sys.exit('matplotlib' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", code], capture_output=True).returncode == 0

@@ -9,16 +9,16 @@ import pytest
 from reward_lab.charts.chart import Chart
 from reward_lab.charts.picture import leaves
 from reward_lab.charts.views import VIEWS, layout
-from reward_lab.charts.views.scene import Pinned, Scene
+from reward_lab.charts.views.scene import PinnedRun, Scene
 from reward_lab.charts.views.stages import stages_of
-from reward_lab.engine.editing import edited
-from reward_lab.engine.runs import draw, run_one
+from reward_lab.engine.simulation.editing import edited
+from reward_lab.engine.simulation.runs import draw, run_one
 from reward_lab.scenarios.learners.loading import builtin_learners
 from reward_lab.scenarios.loading import load
-from reward_lab.tui.drawing.arithmetic import Arithmetic
-from reward_lab.tui.drawing.look import in_ascii
-from reward_lab.tui.drawing.picture import to_lines
-from reward_lab.tui.drawing.text import length
+from reward_lab.tui.app.drawing.arithmetic import Arithmetic
+from reward_lab.tui.app.drawing.look import in_ascii
+from reward_lab.tui.app.drawing.picture import to_lines
+from reward_lab.tui.app.drawing.text import length
 
 SIZE = (54, 14)
 
@@ -162,7 +162,7 @@ def test_cues_have_their_names_and_phases():
 
 def test_a_pin_is_drawn_only_where_it_differs():
     experiment = load("step").experiment
-    pin = Pinned("α = 0.3", run_one(experiment.with_values({"rl.alpha": 0.3})))
+    pin = PinnedRun("α = 0.3", run_one(experiment.with_values({"rl.alpha": 0.3})))
     curves = chart(Scene(run_one(experiment), 0, [pin]), "values").curves
     assert [(c.key, c.label, c.y[1]) for c in curves if c.pin and len(c.x)] == [
         ("rl@1", "α = 0.3", 0.35)
@@ -196,7 +196,7 @@ def test_every_chart_and_stage_of_any_learner_fits_the_screen(name, learner, equ
     names = layout.chart_names(view, Scene(run, 5))
     assert names or not run.traces[0].remembered
     for index, wanted in [(4, ""), *((5, wanted) for wanted in names)]:
-        scene = Scene(run, index, [Pinned("pin", run)], zoom=index - 3, chart=wanted)
+        scene = Scene(run, index, [PinnedRun("pin", run)], zoom=index - 3, chart=wanted)
         lines = to_lines(picture(scene), SIZE, "ascii")
         assert len(lines) <= SIZE[1] and max(map(length, lines)) <= SIZE[0]
         assert "?" not in in_ascii(text(lines).replace("?", ""))

@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 from reward_lab import api
-from reward_lab.engine import work
-from reward_lab.engine.jit import PLAIN_TRIALS, Kernel
+from reward_lab.engine.core import work
+from reward_lab.engine.core.jit import PLAIN_TRIALS, Kernel
 from reward_lab.scenarios.loading import builtin_names
 
 

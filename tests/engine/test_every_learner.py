@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 from reward_lab import api
-from reward_lab.engine.probing import idle
-from reward_lab.engine.runs import behave, draw, run_one, stand_ins, traced
+from reward_lab.engine.checks.probing import idle
+from reward_lab.engine.simulation.runs import behave, draw, run_one, stand_ins, traced
 from reward_lab.engine.tasks import TASKS
 from reward_lab.scenarios.learners.loading import builtin_learners
 from reward_lab.scenarios.loading import plainest

@@ -7,12 +7,12 @@ from scipy import special, stats
 from support import SHARED, needs_real_data, write
 
 from reward_lab import api
-from reward_lab.engine.fitting import comparison
-from reward_lab.engine.fitting.chance import beats_chance
-from reward_lab.engine.fitting.evidence import log_evidence
-from reward_lab.engine.fitting.problem import problems
-from reward_lab.engine.fitting.search import best
-from reward_lab.engine.fitting.simulated import agent
+from reward_lab.engine.inference import comparison
+from reward_lab.engine.inference.people.chance import beats_chance
+from reward_lab.engine.inference.people.evidence import log_evidence
+from reward_lab.engine.inference.people.problem import problems
+from reward_lab.engine.inference.people.search import best
+from reward_lab.engine.inference.people.simulated import agent
 from reward_lab.scenarios.loading import load
 
 TRUTH = {"beta": 4, "alpha": 0.7, "lambda": 0.3, "w": 0.8, "pi": 0.1, "rho": -0.05}

@@ -6,8 +6,8 @@ import pytest
 from support import write
 
 from reward_lab import api
-from reward_lab.engine.fitting import fit as fitting
-from reward_lab.engine.fitting.optimiser import minimise
+from reward_lab.engine.inference.people import fit as fitting
+from reward_lab.engine.inference.people.optimiser import minimise
 
 ONLY_RHO = {"beta": 1, "alpha": 0, "pi": 0}
 

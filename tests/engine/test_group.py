@@ -11,14 +11,14 @@ from scipy import special, stats
 from support import SHARED, frame, needs_real_data, write
 
 from reward_lab import api
-from reward_lab.engine.fitting.problem import named
-from reward_lab.engine.fitting.simulated import simulate
-from reward_lab.engine.group import likelihood
-from reward_lab.engine.group.chains import Chains
-from reward_lab.engine.group.fit import fit_group
-from reward_lab.engine.group.hierarchy import PLAIN, Link
-from reward_lab.engine.group.mixing import diagnose
-from reward_lab.engine.group.sampler import Sampler
+from reward_lab.engine.inference.group import likelihood
+from reward_lab.engine.inference.group.chains import Chains
+from reward_lab.engine.inference.group.fit import fit_group
+from reward_lab.engine.inference.group.hierarchy import PLAIN, Link
+from reward_lab.engine.inference.group.mixing import diagnose
+from reward_lab.engine.inference.group.sampler import Sampler
+from reward_lab.engine.inference.people.problem import named
+from reward_lab.engine.inference.people.simulated import simulate
 from reward_lab.scenarios.loading import load
 
 HELD = {"lambda": 0.3, "pi": 0.1, "rho": 0, "alpha": 0.8}

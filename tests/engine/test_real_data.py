@@ -6,9 +6,9 @@ import pytest
 from support import SHARED, needs_real_data, write
 
 from reward_lab import api
-from reward_lab.engine.fitting.problem import problems
-from reward_lab.engine.fitting.search import best
-from reward_lab.engine.runs import run_one
+from reward_lab.engine.inference.people.problem import problems
+from reward_lab.engine.inference.people.search import best
+from reward_lab.engine.simulation.runs import run_one
 from reward_lab.engine.tasks import TASKS
 from reward_lab.scenarios.loading import load
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from support import SHARED, write
 
 from reward_lab import api
-from reward_lab.engine.long_run import long_run
+from reward_lab.engine.checks.long_run import long_run
 from reward_lab.scenarios.loading import load
 
 NAMES = [parameter.name for parameter in load("step").experiment.parameters]

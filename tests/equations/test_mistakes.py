@@ -6,7 +6,7 @@ from support import write
 
 from reward_lab import api
 from reward_lab.engine.equations import plain
-from reward_lab.engine.runs import behave, draw, run_one
+from reward_lab.engine.simulation.runs import behave, draw, run_one
 from reward_lab.scenarios.loading import load
 
 CHOOSE = "choose(softmax(3 * Q))"

@@ -9,10 +9,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy_reading import read
 
-from reward_lab.engine.editing import edited
+from reward_lab.engine.core.export import as_csv
 from reward_lab.engine.equations.portable import as_numpy
-from reward_lab.engine.export import as_csv
-from reward_lab.engine.runs import behave, draw, traced
+from reward_lab.engine.simulation.editing import edited
+from reward_lab.engine.simulation.runs import behave, draw, traced
 from reward_lab.scenarios.loading import load
 
 # For each scenario: settings, what can index a row of M, and what is known before and after choose.

@@ -13,10 +13,10 @@ import pytest
 from support import ROOT, SHARED, needs_real_data, write
 
 from reward_lab import api
-from reward_lab.engine import jit
-from reward_lab.engine.editing import edited, with_range
+from reward_lab.engine.core import jit
 from reward_lab.engine.equations.parse import EquationError
-from reward_lab.engine.runs import run_one
+from reward_lab.engine.simulation.editing import edited, with_range
+from reward_lab.engine.simulation.runs import run_one
 from reward_lab.scenarios.learners.loading import builtin, builtin_names, load_learner
 from reward_lab.scenarios.loading import load
 from reward_lab.scenarios.saving import save

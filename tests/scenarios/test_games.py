@@ -6,13 +6,13 @@ from support import SHARED, frame, needs_real_data, write
 
 from reward_lab import api
 from reward_lab.engine import InputError
-from reward_lab.engine.dataset import blank_rows
-from reward_lab.engine.runs import run_one
-from reward_lab.scenarios.games import Game
-from reward_lab.scenarios.games.contrasts import CONTRASTS, Contrast, Count
-from reward_lab.scenarios.games.published import PUBLISHED, QUANTILES
-from reward_lab.scenarios.games.saved import read_game
+from reward_lab.engine.core.dataset import blank_rows
+from reward_lab.engine.simulation.runs import run_one
 from reward_lab.scenarios.loading import load
+from reward_lab.tui.course.games import Game
+from reward_lab.tui.course.games.contrasts import CONTRASTS, Contrast, Count
+from reward_lab.tui.course.games.published import PUBLISHED, QUANTILES
+from reward_lab.tui.course.games.saved import read_game
 
 RELEASED = Path(__file__).parent / "released"
 TASKS = ["two-step", "daw", "set-size"]

@@ -7,15 +7,15 @@ import pytest
 from support import write
 
 from reward_lab.engine import InputError
-from reward_lab.engine.parameters import find
-from reward_lab.engine.runs import Run
+from reward_lab.engine.core.parameters import find
+from reward_lab.engine.simulation.runs import Run
 from reward_lab.scenarios.lessons.course import builtin_lessons, outline
 from reward_lab.scenarios.lessons.expressions import evaluate
 from reward_lab.scenarios.lessons.loading import load_lesson
-from reward_lab.scenarios.lessons.proving import filled, progress_to_goal, prove, verdict
 from reward_lab.scenarios.lessons.quantities import Quantities
 from reward_lab.scenarios.loading import load
-from reward_lab.tui.course.seeing import review
+from reward_lab.tui.course.lessons.proving import filled, progress_to_goal, prove, verdict
+from reward_lab.tui.course.lessons.review import review
 
 OWN = Path(__file__).parent / "released" / "lesson-1.toml"
 

@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 from support import write
 
 from reward_lab.engine import InputError
-from reward_lab.engine.files import write_text
-from reward_lab.engine.parameters import Parameter
-from reward_lab.engine.runs import run_one
+from reward_lab.engine.core.files import write_text
+from reward_lab.engine.core.parameters import Parameter
+from reward_lab.engine.simulation.runs import run_one
 from reward_lab.scenarios.loading import builtin_names, load
 from reward_lab.scenarios.saving import save
 

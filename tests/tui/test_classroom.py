@@ -8,11 +8,11 @@ from driving import running
 from support import ROOT, frame, write
 
 from reward_lab.engine.data.roster import read_roster
-from reward_lab.scenarios.classroom import Class, read_class
-from reward_lab.scenarios.games import Game
-from reward_lab.scenarios.lessons.report import Report, Row, read_report, written
 from reward_lab.scenarios.loading import load
-from reward_lab.tui.screens.classroom import ClassScreen
+from reward_lab.tui.course.classroom.handed_in import Class, read_class
+from reward_lab.tui.course.classroom.screen import ClassScreen
+from reward_lab.tui.course.games import Game
+from reward_lab.tui.course.lessons.report import Report, ReportRow, read_report, written
 
 RELEASED = ROOT / "tests/scenarios/released"
 REPORT = (RELEASED / "report-1.csv").read_text("utf-8")
@@ -66,8 +66,10 @@ def test_the_hardest_question_comes_first_with_its_commonest_mistake(cli, room):
 
 def test_equally_hard_questions_come_in_teaching_order():
     places = ("surprise", "3"), ("surprise", "10"), ("learning-rate", "2"), ("errors", "2")
-    rows = [Row("lesson", name, state="started") for name, _ in places]
-    rows += [Row("question", name, step, step, first="skipped") for name, step in places[::-1]]
+    rows = [ReportRow("lesson", name, state="started") for name, _ in places]
+    rows += [
+        ReportRow("question", name, step, step, first="skipped") for name, step in places[::-1]
+    ]
     asked = Class([Report("ana", "", tuple(rows))]).questions()
     assert tuple((q.lesson, str(q.step)) for q in asked) == places
 

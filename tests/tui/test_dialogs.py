@@ -10,8 +10,8 @@ from driving import lab
 from support import CLEAN, write
 
 from reward_lab.scenarios.loading import BUILTIN
-from reward_lab.tui.arguments import parse
-from reward_lab.tui.commands.app import requested
+from reward_lab.tui.cli.app import requested
+from reward_lab.tui.cli.arguments import parse
 
 
 async def test_a_field_has_cursor_keys_and_a_burst_keeps_its_order():

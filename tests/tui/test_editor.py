@@ -9,8 +9,8 @@ from driving import CHART, Terminal, lab
 from support import CLEAN, COMMAND, frame, write
 
 from reward_lab.scenarios.drafts import kept_typed
-from reward_lab.tui.arguments import parse
-from reward_lab.tui.commands.app import requested
+from reward_lab.tui.cli.app import requested
+from reward_lab.tui.cli.arguments import parse
 
 RL = "step --set rl.alpha=0.3 --trial -50"
 DECAY = "x -= decay * x"

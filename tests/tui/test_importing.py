@@ -7,10 +7,10 @@ from support import write
 
 from reward_lab.scenarios.importing import likeliest_task
 from reward_lab.scenarios.loading import load
-from reward_lab.tui.arguments import parse
-from reward_lab.tui.commands.app import requested
-from reward_lab.tui.screens.importing import ImportScreen
-from reward_lab.tui.screens.lab import LabScreen, arrival
+from reward_lab.tui.app.screens.importing import ImportScreen
+from reward_lab.tui.app.screens.lab import LabScreen, arrival
+from reward_lab.tui.cli.app import requested
+from reward_lab.tui.cli.arguments import parse
 
 
 def awkward():

@@ -10,9 +10,9 @@ from support import CLEAN, frame, write
 
 from reward_lab.scenarios import memory
 from reward_lab.scenarios.loading import BUILTIN, load
-from reward_lab.tui import tracing
-from reward_lab.tui.arguments import parse
-from reward_lab.tui.commands.app import requested
+from reward_lab.tui.app import tracing
+from reward_lab.tui.cli.app import requested
+from reward_lab.tui.cli.arguments import parse
 
 SNAPSHOTS = Path(__file__).parent / "snapshots"
 
@@ -264,7 +264,7 @@ async def test_unsaved_settings_are_offered_unless_quit_on_purpose():
 
 
 async def test_recovery_arrives_and_scrolls(monkeypatch):
-    monkeypatch.setattr("reward_lab.tui.pages.recover.AGENTS", 4)
+    monkeypatch.setattr("reward_lab.tui.app.pages.recover.AGENTS", 4)
     async with lab("bandit --trials 30") as user:
         await user.press("7")
         await user.until("rmse")

@@ -7,10 +7,10 @@ from support import ROOT, frame, write
 
 from reward_lab.scenarios.lessons.course import outline
 from reward_lab.scenarios.lessons.loading import load_lesson
-from reward_lab.scenarios.lessons.progress import Attempt, Journal
-from reward_lab.tui.course import home, panel
-from reward_lab.tui.course.guide import Guide
-from reward_lab.tui.screens.learning import HomeScreen, start
+from reward_lab.tui.course.lessons import home, panel
+from reward_lab.tui.course.lessons.home_screen import HomeScreen, start
+from reward_lab.tui.course.lessons.progress import Attempt, Journal
+from reward_lab.tui.course.lessons.session import LessonSession
 
 OWN = str(ROOT / "tests/scenarios/released/lesson-1.toml")
 
@@ -61,7 +61,7 @@ def test_a_later_try_is_not_marked_as_a_first():
     for exercise, misses in zip_longest(own.exercises, [["wrong", "wrong"], [], ["skipped"]]):
         for result in *(misses or ()), "right", "wrong":
             journal.attempt(own, exercise, Attempt(result))
-    guide = Guide(own, journal, 0)
+    guide = LessonSession(own, journal, 0)
     row, steps = (
         "".join(span.text for span in spans)
         for spans in (home.row(entry, guide.record, False), panel.rule(guide, 80))
@@ -114,7 +114,7 @@ async def test_the_first_releases_progress_still_counts():
     async with running(lambda: HomeScreen(Journal())) as user:
         rows = {row[2:4].strip(): row for row in user.text.splitlines()}
         assert ("✓ done" in rows["1"], "at step 4/" in rows["4"]) == (True, True)
-    assert Guide(load_lesson(OWN), Journal()).record.done
+    assert LessonSession(load_lesson(OWN), Journal()).record.done
 
 
 @pytest.mark.parametrize("size", [(80, 24), (140, 42)])
@@ -137,5 +137,5 @@ async def test_a_typed_rule_meets_a_goal_and_is_taken_up_later():
         assert "press Tab and then Enter" in user.text
         await user.press("tab enter")
         await user.until("Step 4 of")
-    later = Guide(load_lesson("your-rule"), Journal(), 4).step.scenario.experiment
+    later = LessonSession(load_lesson("your-rule"), Journal(), 4).step.scenario.experiment
     assert ("fade*" in later.learner.trial, later.values["fade"]) == (True, 0.1)

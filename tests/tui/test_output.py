@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 from support import CLEAN, COMMAND, write
 
-from reward_lab.engine.work import on_progress
-from reward_lab.tui.commands import progress
+from reward_lab.engine.core.work import on_progress
+from reward_lab.tui.cli import progress
 
 SCENARIO = 'format = 1\nmodel = "two-step"\n[data]\nfiles = ["a.csv"]\n'
 LESSON = 'format = 1\n[[steps]]\nscenario = "mine.toml"\ntext = "Look."\n'

@@ -4,9 +4,9 @@ from pathlib import Path
 import pytest
 from driving import running
 
-from reward_lab.scenarios.games import Game
 from reward_lab.scenarios.loading import load
-from reward_lab.tui.screens.play import PlayScreen
+from reward_lab.tui.course.games import Game
+from reward_lab.tui.course.games.screen import PlayScreen
 
 
 @pytest.mark.parametrize(
@@ -19,7 +19,9 @@ from reward_lab.tui.screens.play import PlayScreen
     ],
 )
 async def test_a_game_from_instructions_to_results(task, short, trial, monkeypatch):
-    monkeypatch.setattr("reward_lab.tui.screens.play.OUTCOME_SECONDS", 600)  # only space moves on
+    monkeypatch.setattr(
+        "reward_lab.tui.course.games.screen.OUTCOME_SECONDS", 600
+    )  # only space moves on
     monkeypatch.setattr(PlayScreen, "_portrait", lambda self: None)  # fitting is tested below
     game = Game(replace(load(task), game=short), "ana", Path("ana.csv"))
     async with running(lambda: PlayScreen(game)) as user:

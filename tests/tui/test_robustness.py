@@ -8,9 +8,9 @@ import pytest
 from driving import lab, running
 from support import CLEAN, write
 
-from reward_lab.scenarios.games import Game
 from reward_lab.scenarios.loading import load
-from reward_lab.tui.screens.play import PlayScreen
+from reward_lab.tui.course.games import Game
+from reward_lab.tui.course.games.screen import PlayScreen
 
 KEYS = [
     *["up", "down", "left", "right", "enter", "escape"] * 4,

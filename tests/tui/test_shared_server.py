@@ -16,7 +16,7 @@ from driving import ARROWS, CHART, Terminal, megabytes
 from support import COMMAND, frame
 
 import reward_lab.engine
-from reward_lab.engine.files import private_folder
+from reward_lab.engine.core.files import private_folder
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 NOBODY = 65534

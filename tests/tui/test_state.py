@@ -11,11 +11,11 @@ from reward_lab.scenarios.drafts import Texts
 from reward_lab.scenarios.loading import load
 from reward_lab.scenarios.revising import revised
 from reward_lab.scenarios.saving import save
-from reward_lab.tui.commands.edits import edits_between, with_edits
-from reward_lab.tui.quoting import continued
-from reward_lab.tui.screens.status import resting_level
-from reward_lab.tui.state import adjusting
-from reward_lab.tui.state.state import State
+from reward_lab.tui.app.quoting import continued
+from reward_lab.tui.app.screens.status import resting_level
+from reward_lab.tui.app.state import adjusting
+from reward_lab.tui.app.state.state import State
+from reward_lab.tui.cli.edits import edits_between, with_edits
 
 
 def opened(name):
@@ -37,7 +37,7 @@ def test_pins_are_named_by_what_differs_and_the_fifth_replaces_the_oldest(tmp_pa
 
 def test_a_hidden_learners_slider_never_has_the_focus():
     state = adjusting.hide(opened("step"))
-    focused = {adjusting.pick(state, by).slider.group for by in range(12)}
+    focused = {adjusting.pick(state, by).slider.prefix for by in range(12)}
     assert (state.view.hidden, focused) == (("wm",), {"rl", "habit"})
     assert adjusting.hide(adjusting.hide(state)).view.hidden == ()
 

@@ -1,1 +1,1 @@
-"""A lesson on screen: where the student is, the words that they see, and the marks."""
+"""The course: lessons, games and the class."""

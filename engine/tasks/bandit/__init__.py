@@ -4,12 +4,20 @@ from dataclasses import replace
 
 import numpy as np
 
-from reward_lab.engine.dataset import Dataset, tiled
-from reward_lab.engine.numerics import Array
-from reward_lab.engine.parameters import HUGE
-from reward_lab.engine.schedules import MAX_TRIALS, ArmPhase
-from reward_lab.engine.task import CHOICE_NAMES, RESTART, Move, Outcome, Settings, Task, TaskSetting
+from reward_lab.engine.core.dataset import Dataset, tiled
+from reward_lab.engine.core.numerics import Array
+from reward_lab.engine.core.parameters import HUGE
 from reward_lab.engine.tasks.bandit import reading, schedule, trials
+from reward_lab.engine.tasks.schedules import MAX_TRIALS, ArmPhase
+from reward_lab.engine.tasks.task import (
+    CHOICE_NAMES,
+    RESTART,
+    Move,
+    Outcome,
+    Settings,
+    Task,
+    TaskSetting,
+)
 
 
 def _derived(data: Dataset, settings: Settings) -> dict[str, Array]:

@@ -4,14 +4,14 @@ import re
 
 import numpy as np
 
+from reward_lab.engine.core.errors import listed
+from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.data.cells import Cells, as_code, natural
 from reward_lab.engine.data.codes import positions_in, refuse_extras, tally
 from reward_lab.engine.data.columns import Column, words_of
 from reward_lab.engine.data.order import counted_from_zero
 from reward_lab.engine.data.questions import NONE, answer, column
-from reward_lab.engine.data.table import Fields, Table
-from reward_lab.engine.errors import listed
-from reward_lab.engine.numerics import Array
+from reward_lab.engine.data.table import Fields, TrialTable
 
 MOST_SHOWN = 100  # pictures or pairs
 SHORTEST_PROBLEM = 4  # trials, on average
@@ -25,7 +25,7 @@ _AMOUNTS = re.compile(r"rew|pay|out|prob|val|mag|point|amount|mean|chos|choice|c
 _KEYBOARD = "qazwsxedcrfvtgbyhnujmikolp"  # from left to right
 
 
-def arrange(table: Table, rows: Fields) -> None:
+def arrange(table: TrialTable, rows: Fields) -> None:
     """Make `action` the option chosen, and each pair's trials a problem of their own."""
     answered = ~rows["missed"]
     is_export = {"nll", "missed"} <= set(table.sheet.headings)  # its columns are a learner's terms
@@ -46,7 +46,7 @@ def arrange(table: Table, rows: Fields) -> None:
         _ask_about_pairs(table, rows)
 
 
-def _shown(table: Table, name: str, answered: Array) -> list[tuple[str, Cells]]:
+def _shown(table: TrialTable, name: str, answered: Array) -> list[tuple[str, Cells]]:
     """Unused columns that could say what was shown, by their headings and few values."""
     return [
         (heading, cells)
@@ -59,7 +59,7 @@ def _shown(table: Table, name: str, answered: Array) -> list[tuple[str, Cells]]:
     ]
 
 
-def _ask_about_sides(table: Table, answered: Array) -> None:
+def _ask_about_sides(table: TrialTable, answered: Array) -> None:
     lefts, rights = (_shown(table, side, answered) for side in ("left", "right"))
     for heading, cells in lefts[:1]:
         moves = cells.changes() & (np.diff(table.person) == 0)
@@ -81,7 +81,7 @@ def _ask_about_sides(table: Table, answered: Array) -> None:
         )
 
 
-def _from_sides(table: Table, answered: Array) -> Array | None:
+def _from_sides(table: TrialTable, answered: Array) -> Array | None:
     """Returns each trial's pair, if there are several."""
     sides = [side for side in ("left", "right") if table.was_named(side)]
     names = sorted({name for side in sides for name in tally(table, side, answered)}, key=natural)
@@ -118,17 +118,17 @@ def _from_sides(table: Table, answered: Array) -> Array | None:
     return first if len(names) > 2 else None
 
 
-def _places(table: Table, name: str, names: list[str]) -> Array:
+def _places(table: TrialTable, name: str, names: list[str]) -> Array:
     places = {text: n for n, text in enumerate(names)}
     return np.asarray(np.array([*(places.get(t, -1) for t in table.labels[name]), -1])[table[name]])
 
 
-def _problems(table: Table, rows: Fields) -> Array:
+def _problems(table: TrialTable, rows: Fields) -> Array:
     """A number for each stretch of one person's learning."""
     return np.cumsum(rows["fresh"] | np.append(True, np.diff(table.person) != 0))
 
 
-def _ask_about_pairs(table: Table, rows: Fields) -> None:
+def _ask_about_pairs(table: TrialTable, rows: Fields) -> None:
     answered = ~rows["missed"]
     for heading, cells in _shown(table, "pair", answered):
         problem, (label, labels) = _problems(table, rows)[answered], cells.labelled(as_code)
@@ -155,7 +155,7 @@ def _ask_about_pairs(table: Table, rows: Fields) -> None:
             )
 
 
-def _by_pair(table: Table, rows: Fields, pair: Array) -> None:
+def _by_pair(table: TrialTable, rows: Fields, pair: Array) -> None:
     """Pairs share nothing, so each one's trials can be taken together, with a restart between."""
     problem = _problems(table, rows)
     order = np.lexsort((pair, problem))

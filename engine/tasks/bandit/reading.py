@@ -4,6 +4,9 @@ from collections import Counter
 
 import numpy as np
 
+from reward_lab.engine.core.findings import contradiction
+from reward_lab.engine.core.numerics import Array
+from reward_lab.engine.core.parameters import HUGE
 from reward_lab.engine.data.cells import natural
 from reward_lab.engine.data.codes import (
     MISS_LIKE,
@@ -18,13 +21,10 @@ from reward_lab.engine.data.codes import (
 from reward_lab.engine.data.columns import BLOCK, REWARD, TOTAL, Column
 from reward_lab.engine.data.questions import NONE, Option, answer
 from reward_lab.engine.data.rewards import rewards
-from reward_lab.engine.data.table import Fields, Table
+from reward_lab.engine.data.table import Fields, TrialTable
 from reward_lab.engine.data.unscored import is_response_time
-from reward_lab.engine.findings import contradiction
-from reward_lab.engine.numerics import Array
-from reward_lab.engine.parameters import HUGE
-from reward_lab.engine.schedules import MAX_ARMS
 from reward_lab.engine.tasks.bandit import offers
+from reward_lab.engine.tasks.schedules import MAX_ARMS
 
 FEW_UNPAID, MANY_UNPAID = 8, 30
 _NUMBERS = range(MAX_ARMS + 1)  # files number their arms from 0 or from 1
@@ -42,7 +42,7 @@ LAYOUT = (
 )  # fmt: skip
 
 
-def decode(table: Table, rows: Fields) -> None:
+def decode(table: TrialTable, rows: Fields) -> None:
     is_net = _add_gains_and_losses(table)
     rows["missed"] = table.missed(("action",), ("reward",))
     offers.arrange(table, rows)
@@ -75,7 +75,7 @@ def decode(table: Table, rows: Fields) -> None:
     rows["reward"] = rewards(table, answered, answered if is_net else confirmed)
 
 
-def _add_gains_and_losses(table: Table) -> bool:
+def _add_gains_and_losses(table: TrialTable) -> bool:
     if "reward" in table:
         for name in {"gain", "loss"} & table.cells.keys():
             table.drop(name)
@@ -93,7 +93,7 @@ def _add_gains_and_losses(table: Table) -> bool:
     return "loss" in table
 
 
-def _arms(table: Table, answered: Array, per_arm: list[str]) -> list[str]:
+def _arms(table: TrialTable, answered: Array, per_arm: list[str]) -> list[str]:
     """The arms' codes in order, with any that nobody tried. `per_arm` are columns, one for each."""
     found = tally(table, "action", answered)
     if 2 <= len(per_arm) <= MAX_ARMS:
@@ -129,7 +129,7 @@ def _arms(table: Table, answered: Array, per_arm: list[str]) -> list[str]:
     return order
 
 
-def _note_unpaid(table: Table, answered: Array, found: Counter[str]) -> None:
+def _note_unpaid(table: TrialTable, answered: Array, found: Counter[str]) -> None:
     """The rarest code may mark a miss. The question waits until every file has been read."""
     code, count = found.most_common()[-1]
     if count > found.total() / 5 or not is_unpaid(table, "action", code, answered):

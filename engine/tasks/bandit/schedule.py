@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from reward_lab.engine.dataset import Scale
-from reward_lab.engine.errors import InputError
-from reward_lab.engine.numerics import Array
-from reward_lab.engine.schedules import ArmPhase, phase_starts, reflected
-from reward_lab.engine.task import Settings, require_high_above_low
+from reward_lab.engine.core.dataset import Scale
+from reward_lab.engine.core.errors import InputError
+from reward_lab.engine.core.numerics import Array
+from reward_lab.engine.tasks.schedules import ArmPhase, phase_starts, reflected
+from reward_lab.engine.tasks.task import Settings, require_high_above_low
 
 
 def arms(settings: Settings) -> int:

@@ -3,11 +3,11 @@
 import math
 from collections.abc import Mapping
 
-from reward_lab.engine.dataset import record
+from reward_lab.engine.core.dataset import record
+from reward_lab.engine.core.jit import Kernel
+from reward_lab.engine.core.numerics import Array, Record
 from reward_lab.engine.equations.graph import Value, pick
-from reward_lab.engine.jit import Kernel
-from reward_lab.engine.numerics import Array, Record
-from reward_lab.engine.schedules import MAX_ARMS
+from reward_lab.engine.tasks.schedules import MAX_ARMS
 
 # `payouts` is what each arm would pay on this trial, and `chances` its expected reward. Both are
 # NaN for an arm that does not exist, and in data that do not say.

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from reward_lab.engine.dataset import Dataset, record
-from reward_lab.engine.errors import InputError
-from reward_lab.engine.jit import Kernel
-from reward_lab.engine.numerics import Array
-from reward_lab.engine.schedules import CuePhase, phase_starts
-from reward_lab.engine.task import Known, Outcome, Settings, Task
+from reward_lab.engine.core.dataset import Dataset, record
+from reward_lab.engine.core.errors import InputError
+from reward_lab.engine.core.jit import Kernel
+from reward_lab.engine.core.numerics import Array
+from reward_lab.engine.tasks.schedules import CuePhase, phase_starts
+from reward_lab.engine.tasks.task import Known, Outcome, Settings, Task
 
 MAX_CUES = 16
 ROW = record(

@@ -2,11 +2,12 @@
 
 import numpy as np
 
-from reward_lab.engine.dataset import Dataset
-from reward_lab.engine.numerics import Array
-from reward_lab.engine.parameters import Parameter
-from reward_lab.engine.schedules import MAX_TRIALS, drifting
-from reward_lab.engine.task import (
+from reward_lab.engine.core.dataset import Dataset
+from reward_lab.engine.core.numerics import Array
+from reward_lab.engine.core.parameters import Parameter
+from reward_lab.engine.tasks.daw import reading, trials
+from reward_lab.engine.tasks.schedules import MAX_TRIALS, drifting
+from reward_lab.engine.tasks.task import (
     CHOICE_NAMES,
     RESTART,
     Known,
@@ -17,7 +18,6 @@ from reward_lab.engine.task import (
     TaskSetting,
     require_high_above_low,
 )
-from reward_lab.engine.tasks.daw import reading, trials
 
 TRANSITION = Parameter(
     "transition_probability",

@@ -2,15 +2,15 @@
 
 import numpy as np
 
+from reward_lab.engine.core.errors import listed
+from reward_lab.engine.core.findings import Finding
+from reward_lab.engine.core.numerics import Array
+from reward_lab.engine.core.parameters import Values
 from reward_lab.engine.data.codes import codes, paired, positions_in, tally, usual_first
 from reward_lab.engine.data.columns import REWARD, TOTAL, Column
 from reward_lab.engine.data.questions import NONE, Answer, answer, column
 from reward_lab.engine.data.rewards import rewards
-from reward_lab.engine.data.table import Fields, Table
-from reward_lab.engine.errors import listed
-from reward_lab.engine.findings import Finding
-from reward_lab.engine.numerics import Array
-from reward_lab.engine.parameters import Values
+from reward_lab.engine.data.table import Fields, TrialTable
 
 CHANCES = ("chance_0", "chance_1", "chance_2", "chance_3")
 KINDS = ("common", "rare", "transition")
@@ -43,7 +43,7 @@ LAYOUT = (
 CLEAR, VERY_CLEAR = 6, 9
 
 
-def decode(table: Table, rows: Fields) -> None:
+def decode(table: TrialTable, rows: Fields) -> None:
     first = "action" if "action" in table else "position"
     second = "action2" if "action2" in table and "s2" in table else "level2_choice"
     second = second if second in table else "action2"
@@ -90,7 +90,7 @@ def decode(table: Table, rows: Fields) -> None:
             rows[name] = table.bounded(name, 0, 1, answered & ~np.isnan(table[name]))
 
 
-def _common(table: Table, kind: str, answered: Array, needed: bool) -> Array | None:
+def _common(table: TrialTable, kind: str, answered: Array, needed: bool) -> Array | None:
     """1 where the transition was common, 0 where rare, and −1 where the column does not say."""
     found = tally(table, kind, answered)
     signs = {"1": 1, "0": 0, "-1": 0, "2": 0, "yes": 1, "no": 0}
@@ -123,7 +123,7 @@ def _common(table: Table, kind: str, answered: Array, needed: bool) -> Array | N
 
 
 def _from_sides(
-    table: Table,
+    table: TrialTable,
     side: Array,
     state: Array | None,
     common: Array | None,
@@ -143,7 +143,7 @@ def _from_sides(
     return np.asarray(state ^ (common == 0))
 
 
-def _left(table: Table, action: Array, answered: Array, usual: int) -> Array:
+def _left(table: TrialTable, action: Array, answered: Array, usual: int) -> Array:
     """The option on the left. Few learners use it, so a column that is not plainly it is unused."""
     for name in "stimuli_first", "position":
         if name not in table:
@@ -158,7 +158,7 @@ def _left(table: Table, action: Array, answered: Array, usual: int) -> Array:
     return np.zeros_like(action)
 
 
-def _as_a_side(table: Table) -> list[Answer]:
+def _as_a_side(table: TrialTable) -> list[Answer]:
     if "action" not in table:
         return []
     heading = table.heading("action")
@@ -171,7 +171,9 @@ def _as_a_side(table: Table) -> list[Answer]:
     ]
 
 
-def _ask_if_sides(table: Table, action: Array, left: Array, state: Array, answered: Array) -> None:
+def _ask_if_sides(
+    table: TrialTable, action: Array, left: Array, state: Array, answered: Array
+) -> None:
     """A choice that predicts the state only once the sides are allowed for is itself a side."""
     if "stimuli_first" not in table or "action" not in table or "action" in table.guide.columns:
         return
@@ -188,12 +190,14 @@ def _ask_if_sides(table: Table, action: Array, left: Array, state: Array, answer
         )
 
 
-def _leads(table: Table, agrees: Array, rows: Array) -> Array:
+def _leads(table: TrialTable, agrees: Array, rows: Array) -> Array:
     """For each person, how many more of these rows agree than do not."""
     return np.asarray(2 * table.per_person(rows & agrees) - table.per_person(rows))
 
 
-def _known_swap(table: Table, kind: str, straight: Array, common: Array, answered: Array) -> Array:
+def _known_swap(
+    table: TrialTable, kind: str, straight: Array, common: Array, answered: Array
+) -> Array:
     """With the kind of each transition given, every trial shows a person's mapping."""
     known, agrees = answered & (common >= 0), straight == (common == 1)
     swapped = _leads(table, agrees, known) < 0
@@ -210,7 +214,7 @@ def _known_swap(table: Table, kind: str, straight: Array, common: Array, answere
     return swapped[table.person].view(np.int8)
 
 
-def _likeliest_swap(table: Table, straight: Array, answered: Array) -> Array:
+def _likeliest_swap(table: TrialTable, straight: Array, answered: Array) -> Array:
     """1 for people whose first option commonly leads to the second state."""
     lead = _leads(table, straight, answered)
     overall = bool(lead.sum() <= -CLEAR)
@@ -232,7 +236,7 @@ def _likeliest_swap(table: Table, straight: Array, answered: Array) -> Array:
     return np.asarray((departs ^ overall)[table.person].view(np.int8))
 
 
-def _note_mapping(table: Table, overall: bool, departs: Array, evidence: str) -> None:
+def _note_mapping(table: TrialTable, overall: bool, departs: Array, evidence: str) -> None:
     text = f"the first option commonly leads to the {'second' if overall else 'first'} state"
     if departs.any():
         names = listed(table.people[person] for person in np.flatnonzero(departs))

@@ -3,10 +3,10 @@
 import math
 from collections.abc import Mapping
 
-from reward_lab.engine.dataset import record
+from reward_lab.engine.core.dataset import record
+from reward_lab.engine.core.jit import Kernel
+from reward_lab.engine.core.numerics import Array, Record
 from reward_lab.engine.equations.graph import Value, below, differ, pick, same, select
-from reward_lab.engine.jit import Kernel
-from reward_lab.engine.numerics import Array, Record
 
 # Chances are numbered 2 × state + second action.
 ROW = record(

@@ -2,13 +2,13 @@
 
 import numpy as np
 
+from reward_lab.engine.core.dataset import Dataset, record
+from reward_lab.engine.core.jit import Kernel
+from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.data.columns import REWARD
-from reward_lab.engine.data.table import Fields, Table
-from reward_lab.engine.dataset import Dataset, record
-from reward_lab.engine.jit import Kernel
-from reward_lab.engine.numerics import Array
-from reward_lab.engine.schedules import Phase, phase_starts
-from reward_lab.engine.task import RESTART, Known, Outcome, Settings, Task, TaskSetting
+from reward_lab.engine.data.table import Fields, TrialTable
+from reward_lab.engine.tasks.schedules import Phase, phase_starts
+from reward_lab.engine.tasks.task import RESTART, Known, Outcome, Settings, Task, TaskSetting
 
 ROW = record(
     trial="i8", missed="?", fresh="?", reward="f8", expected="f8", before="f8", after="f8"
@@ -25,7 +25,7 @@ def _draw(settings: Settings, rng: np.random.Generator, rows: Array) -> None:
         part["reward"], part["expected"] = phase.draw(stream, len(rows))
 
 
-def _decode(table: Table, rows: Fields) -> None:
+def _decode(table: TrialTable, rows: Fields) -> None:
     rows["missed"] = table.missed(codes=(), numbers=("reward",))
     rewards = table.bounded("reward", 0, 1, ~rows["missed"])
     rows["reward"] = rows["expected"] = np.where(rows["missed"], np.nan, rewards)

@@ -2,10 +2,18 @@
 
 import numpy as np
 
-from reward_lab.engine.dataset import Dataset
-from reward_lab.engine.numerics import Array
-from reward_lab.engine.task import CHOICE_NAMES, Known, Move, Outcome, Settings, Task, TaskSetting
+from reward_lab.engine.core.dataset import Dataset
+from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.tasks.set_size import humans, reading, trials
+from reward_lab.engine.tasks.task import (
+    CHOICE_NAMES,
+    Known,
+    Move,
+    Outcome,
+    Settings,
+    Task,
+    TaskSetting,
+)
 
 
 def _draw(settings: Settings, rng: np.random.Generator, rows: Array) -> None:

@@ -2,15 +2,15 @@
 
 import numpy as np
 
+from reward_lab.engine.core.findings import contradiction
+from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.data.cells import looked_up, natural
 from reward_lab.engine.data.codes import MISS_LIKE, codes, tally
 from reward_lab.engine.data.columns import BLOCK, REWARD, TRIAL, Column
 from reward_lab.engine.data.order import counted_from_zero
 from reward_lab.engine.data.questions import answer, column
 from reward_lab.engine.data.restarts import changes
-from reward_lab.engine.data.table import Fields, Table
-from reward_lab.engine.findings import contradiction
-from reward_lab.engine.numerics import Array
+from reward_lab.engine.data.table import Fields, TrialTable
 from reward_lab.engine.tasks.set_size.trials import ACTIONS, MAX_SET_SIZE
 
 LAYOUT = (
@@ -35,7 +35,7 @@ LAYOUT = (
 _KEYS = ("action", "correct_action")
 
 
-def decode(table: Table, rows: Fields) -> None:
+def decode(table: TrialTable, rows: Fields) -> None:
     hasty = {}  # Collins leaves these out
     if "rt" in table and not np.isnan(table["rt"]).all():
         unit, least = ("ms", 150) if np.nanmedian(table["rt"]) > 30 else ("s", 0.15)
@@ -73,7 +73,7 @@ def decode(table: Table, rows: Fields) -> None:
         )
 
 
-def _feedback(table: Table, answered: Array) -> Array:
+def _feedback(table: TrialTable, answered: Array) -> Array:
     """What the person saw, as 0 or 1. Where that has more values, whether they were right."""
     if "correct" in table.guide.columns and "correct" in table and np.nanmin(table["correct"]) <= 0:
         table.cells["correct"] = np.sign(np.maximum(table["correct"], 0))  # any gain is a right key
@@ -123,7 +123,7 @@ def _levels(values: Array) -> Array:
     return np.unique([values.min(), values.max()] if is_binary else values)
 
 
-def _blocks(table: Table, rows: Fields) -> Array:
+def _blocks(table: TrialTable, rows: Fields) -> Array:
     """Number the blocks of the whole table from 0."""
     if "block" not in table:
         table.cells["block"] = table.cells.get("run", np.zeros(len(table))) + 1
@@ -156,7 +156,7 @@ def _blocks(table: Table, rows: Fields) -> Array:
     return block
 
 
-def _set_sizes(table: Table, block: Array, answered: Array) -> Array:
+def _set_sizes(table: TrialTable, block: Array, answered: Array) -> Array:
     if "set_size" not in table:
         count, label = len(table.labels["stimulus"]) + 1, table["stimulus"]
         seen = np.bincount(
@@ -181,7 +181,7 @@ def _set_sizes(table: Table, block: Array, answered: Array) -> Array:
     return size
 
 
-def _stimuli(table: Table, block: Array, size: Array, answered: Array) -> Array:
+def _stimuli(table: TrialTable, block: Array, size: Array, answered: Array) -> Array:
     """Stimuli counted from 0 in each block, whether the file counts them or names them."""
     labels, label = table.labels["stimulus"], table["stimulus"]
     given = label >= 0

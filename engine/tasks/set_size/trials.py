@@ -4,10 +4,10 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from reward_lab.engine.dataset import record
+from reward_lab.engine.core.dataset import record
+from reward_lab.engine.core.jit import Kernel
+from reward_lab.engine.core.numerics import Array, Record
 from reward_lab.engine.equations.graph import Value, differ, same
-from reward_lab.engine.jit import Kernel
-from reward_lab.engine.numerics import Array, Record
 
 ACTIONS = 3
 MAX_SET_SIZE = 9

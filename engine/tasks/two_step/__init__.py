@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from reward_lab.engine.dataset import Scale
-from reward_lab.engine.errors import InputError
-from reward_lab.engine.numerics import Array
-from reward_lab.engine.parameters import HUGE
-from reward_lab.engine.schedules import MAX_TRIALS, drifting
-from reward_lab.engine.task import (
+from reward_lab.engine.core.dataset import Scale
+from reward_lab.engine.core.errors import InputError
+from reward_lab.engine.core.numerics import Array
+from reward_lab.engine.core.parameters import HUGE
+from reward_lab.engine.tasks.schedules import MAX_TRIALS, drifting
+from reward_lab.engine.tasks.task import (
     CHOICE_NAMES,
     RESTART,
     Known,

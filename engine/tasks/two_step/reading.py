@@ -4,16 +4,16 @@ import re
 
 import numpy as np
 
+from reward_lab.engine.core.errors import counted, listed
+from reward_lab.engine.core.findings import contradiction
+from reward_lab.engine.core.numerics import Array
+from reward_lab.engine.core.parameters import HUGE
 from reward_lab.engine.data.cells import as_code
 from reward_lab.engine.data.codes import codes, paired, usual_first
 from reward_lab.engine.data.columns import REWARD, TOTAL, Column, words_of
 from reward_lab.engine.data.questions import NONE, Option, answer, column
 from reward_lab.engine.data.rewards import note_strays, rewards
-from reward_lab.engine.data.table import Fields, Table
-from reward_lab.engine.errors import counted, listed
-from reward_lab.engine.findings import contradiction
-from reward_lab.engine.numerics import Array
-from reward_lab.engine.parameters import HUGE
+from reward_lab.engine.data.table import Fields, TrialTable
 
 
 def _shown(side: str, number: int) -> tuple[str, ...]:
@@ -49,7 +49,7 @@ _SHIPS = ("action", "stimuli_first", "stimuli_second", "observed")
 _SIDE_WORDS = re.compile(r"side|position|pos|key|keys|button|hand|location|resp|response")
 
 
-def decode(table: Table, rows: Fields) -> None:
+def decode(table: TrialTable, rows: Fields) -> None:
     timeouts = {f"{table.heading(n)} is −1": table[n] == -1 for n in ("rt1", "rt2") if n in table}
     choice = "action" if "action" in table else "position"
     missed = table.missed((choice, "s2"), ("reward",), **timeouts)
@@ -102,7 +102,7 @@ def decode(table: Table, rows: Fields) -> None:
         rows[name] = np.where(answered, values, np.int8(-1))
 
 
-def _payouts(table: Table, rows: Fields, state: Array | None, answered: Array) -> None:
+def _payouts(table: TrialTable, rows: Fields, state: Array | None, answered: Array) -> None:
     """The reward, and what each state would have paid, which can confirm it."""
     names = [name for name in ("reward_0", "reward_1") if name in table]
     if len(names) == 1:  # reward_1 may well be the first of reward_1 and reward_2
@@ -135,7 +135,7 @@ def _payouts(table: Table, rows: Fields, state: Array | None, answered: Array) -
             note_strays(table, name, given & answered, real=rows.get("reward"))
 
 
-def _ask_for_sides(table: Table, start: Array, action: Array, answered: Array) -> None:
+def _ask_for_sides(table: TrialTable, start: Array, action: Array, answered: Array) -> None:
     """An unused column of two codes for each start, which agrees with the choice half the time."""
     if table.guide.columns.keys() & {"stimuli_first", "stimuli_second", "position"}:
         return
@@ -172,7 +172,9 @@ def _ask_for_sides(table: Table, start: Array, action: Array, answered: Array) -
         )
 
 
-def _swapped(table: Table, start: Array, action: Array, state: Array, answered: Array) -> Array:
+def _swapped(
+    table: TrialTable, start: Array, action: Array, state: Array, answered: Array
+) -> Array:
     """1 where the file's first option leads to the first state; the model's action 0 does not.
 
     Transitions are certain, so each person's own trials show their mapping, start by start.

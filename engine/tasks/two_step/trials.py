@@ -3,10 +3,10 @@
 import math
 from collections.abc import Mapping
 
-from reward_lab.engine.dataset import record
+from reward_lab.engine.core.dataset import record
+from reward_lab.engine.core.jit import Kernel
+from reward_lab.engine.core.numerics import Array, Record
 from reward_lab.engine.equations.graph import Value, differ, select
-from reward_lab.engine.jit import Kernel
-from reward_lab.engine.numerics import Array, Record
 
 ROW = record(
     trial="i8", missed="?", fresh="?", s1="i1", stimuli_first="i1", action="i1", s2="i1",

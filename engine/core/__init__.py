@@ -1,0 +1,1 @@
+"""What the whole engine uses: errors, parameters, priors, trials, files and compiling."""

@@ -1,0 +1,1 @@
+"""Inference from choices: estimates for people and groups, model comparison and recovery."""

@@ -1,0 +1,1 @@
+"""The interactive app: its state, screens and widgets, and the terminal renderer."""

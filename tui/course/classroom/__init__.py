@@ -1,0 +1,1 @@
+"""What a class handed in, and what it adds up to."""
