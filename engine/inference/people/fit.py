@@ -33,6 +33,7 @@ class Fit:
     free: tuple[str, ...]
     values: Values = field(default_factory=dict)  # without parameters that have no effect
     nll: float = math.nan
+    log_predictive: float = math.nan
     log_evidence: float = math.nan
     intervals: Mapping[str, Range] = field(default_factory=dict)
     at_bound: tuple[str, ...] = ()
@@ -123,11 +124,13 @@ def judged(optimum: Optimum, participant: str, intervals: bool, weigh: bool) -> 
         problem.name,
         trials,
         free,
-        {n: v for n, v in problem.values_at(optimum.point).items() if n not in problem.inert},
-        nll,
-        log_evidence(plain) if weigh else math.nan,
-        {name: optimum.interval(index) for index, name in enumerate(free) if intervals},
-        tuple(free[index] for index in np.flatnonzero(at_bound)),
-        tuple(free[index] for index in plain.unidentified()),
+        values={
+            n: v for n, v in problem.values_at(optimum.point).items() if n not in problem.inert
+        },
+        nll=nll,
+        log_evidence=log_evidence(plain) if weigh else math.nan,
+        intervals={name: optimum.interval(index) for index, name in enumerate(free) if intervals},
+        at_bound=tuple(free[index] for index in np.flatnonzero(at_bound)),
+        unidentified=tuple(free[index] for index in plain.unidentified()),
         at_chance=weigh and problem.name != NO_LEARNING and not beats_chance(plain, trials),
     )

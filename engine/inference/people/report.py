@@ -17,8 +17,9 @@ from reward_lab.engine.simulation.learner import NO_LEARNING
 # The columns that say what the estimates are of, and in which unit.
 REWARD_RANGE, TASK, METHOD = "reward_range", "task", "method"
 GROUP_METHOD = "group"
+_SCORES = ("nll", "aic", "bic", "log_predictive", "log_evidence")
 _RESERVED = {
-    *("participant", "file", "variant", "trials", "nll", "aic", "bic", "log_evidence", "flags"),
+    *("participant", "file", "variant", "trials", *_SCORES, "flags"),
     *(REWARD_RANGE, TASK, METHOD, "chain", "draw"),
 }
 
@@ -49,7 +50,7 @@ def fit_columns(
     )
     for name in names:
         table[heading(name)] = np.array([fit.values.get(name, math.nan) for fit in fits])
-    for name in ("nll", "aic", "bic", "log_evidence"):
+    for name in _SCORES:
         table[name] = np.array([getattr(fit, name) for fit in fits])
     table["flags"] = np.array([fit.flags for fit in fits], object)
     for name in dict.fromkeys(name for fit in fits for name in fit.intervals):
