@@ -26,6 +26,7 @@ from reward_lab.charts.chart import (
 )
 from reward_lab.charts.scales import FARTHEST
 from reward_lab.engine.core.export import harmless
+from reward_lab.engine.core.numerics import Array
 
 # Okabe and Ito's colours, with a yellow dark enough for white paper.
 _COLOURS = {
@@ -71,6 +72,9 @@ def draw_chart(chart: Chart, on: Axes) -> None:
     for mark in chart.marks:
         _mark(mark, on)
     (left, right), (low, high) = chart.x_limits, chart.y_limits
+    for strip in chart.strips:
+        if strip.x[-1] == right:  # the last trial's step is whole too
+            right += 0.5
     spare = 0.03 * (high - low or 1)  # so that a line along a limit is whole
     on.set(xlim=(left, right if right != left else left + 1), ylim=(low - spare, high + spare))
     _rule(on.xaxis, chart.x)
@@ -90,8 +94,11 @@ def _strip(strip: Strip, place: int, under: Axes) -> Axes:
     on = under.inset_axes(
         (0, 0.08 + STRIP_HEIGHT * place, 1, 0.75 * STRIP_HEIGHT), transform=above, sharex=under
     )
-    x = np.append(strip.x - 0.5, strip.x[-1] + 0.5)
-    heights, is_long = np.append(strip.heights, strip.heights[-1]), len(x) > MOST_POINTS_AS_SHAPES
+    # Each trial is a step of its own, one trial wide. A trial with no value is a step of no height,
+    # because matplotlib would leave out the step before a NaN as well.
+    x = np.union1d(strip.x - 0.5, strip.x + 0.5)
+    heights, is_long = np.zeros(len(x)), len(x) > MOST_POINTS_AS_SHAPES
+    heights[np.searchsorted(x, strip.x - 0.5)] = np.nan_to_num(strip.heights)
     on.fill_between(x, heights, step="post", color=colour(strip.style), lw=0, rasterized=is_long)
     on.set(ylim=(0, 1), yticks=[])
     on.set_ylabel(harmless(strip.label), rotation=0, ha="right", va="center")
@@ -137,10 +144,20 @@ def _curve(curve: Curve, on: Axes) -> Any:
         look |= _dot(curve.glyph) | {"markersize": 5 if curve.kind == "dots" else 2.5, "alpha": 0.8}
         look["clip_on"] = curve.kind != "dots"  # one at a limit stays whole
         look["in_layout"] = False  # with no dots, it would claim room down to the figure's corner
-    if curve.errors is not None:
-        low, high = curve.y - curve.errors, curve.y + curve.errors
+    if curve.errors:
+        low, high = curve.errors
         on.fill_between(curve.x, low, high, color=look["color"], alpha=0.2, linewidth=0)
+        if (alone := _is_isolated(high - low)).any():
+            on.vlines(curve.x[alone], low[alone], high[alone], color=look["color"], alpha=0.4)
+    if curve.kind in ("line", "dashed") and (alone := _is_isolated(curve.y)).any():
+        on.scatter(curve.x[alone], curve.y[alone], s=6, color=look["color"])
     return on.plot(curve.x, curve.y, rasterized=len(curve.x) > MOST_POINTS_AS_SHAPES, **look)[0]
+
+
+def _is_isolated(values: Array) -> Array:
+    """Tell which values have none on either side. A line or a band would leave them out."""
+    known = np.pad(np.isfinite(values), 1)
+    return np.asarray(known[1:-1] & ~known[:-2] & ~known[2:])
 
 
 def _dot(glyph: str) -> dict[str, Any]:

@@ -23,6 +23,18 @@ class Axis(NamedTuple):
     short: str = ""  # up to five letters that save a terminal the title's row
 
 
+class Band(NamedTuple):
+    """The two ends of an interval at each of a curve's points. They need not be equally far off."""
+
+    low: Array
+    high: Array
+
+    @classmethod
+    def around(cls, centre: Array, reach: Array) -> "Band":
+        """Return the band that reaches equally far below and above the centre."""
+        return cls(centre - reach, centre + reach)
+
+
 @dataclass(frozen=True, eq=False)
 class Curve:
     x: Array
@@ -34,7 +46,7 @@ class Curve:
     kind: Literal["line", "dots", "specks", "dashed"] = "line"
     pin: int = 0  # from 1: this is that pin's copy of a curve, and `label` is the pin's
     lit: bool = False
-    errors: Array | None = None  # how far a band reaches above and below
+    errors: Band | None = None
     glyph: str = ""  # one of ● ○ ◆ × for dots; - for a terminal's dashes, where the curve is flat
 
     def at(self, x: float) -> float:
@@ -139,7 +151,7 @@ class Chart:
 
     def y_holding(self, least: Range | None = None) -> Range:
         """Limits that show everything, and at least the given range."""
-        bands = [c.y + s * c.errors for c in self.curves if c.errors is not None for s in (-1, 1)]
+        bands = [edge for curve in self.curves if curve.errors for edge in curve.errors]
         marked = [_extent(mark)[1] for mark in self.marks]
         return holding([*(c.y for c in self.curves), *bands, *marked], least)
 
@@ -189,8 +201,15 @@ class Bars:
 
     @property
     def top(self) -> float:
-        means = [one.means.get(group.key, np.nan) for one in self.series for group in self.groups]
-        return (self.y.limits or holding([means], (0, 1e-9)))[1]
+        return (self.y.limits or holding([self.highest_points()], (0, 1e-9)))[1]
+
+    def highest_points(self) -> list[float]:
+        """Return the top of each bar, or of its error bar where it has one."""
+        return [
+            one.means.get(group.key, np.nan) + np.nan_to_num((one.errors or {}).get(group.key, 0))
+            for one in self.series
+            for group in self.groups
+        ]
 
 
 @dataclass(frozen=True, eq=False)

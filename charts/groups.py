@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from reward_lab.charts.chart import Axis, Chart, Curve, Interval, Mark, Point
+from reward_lab.charts.chart import Axis, Band, Chart, Curve, Interval, Mark, Point
 from reward_lab.charts.picture import Note, Picture, Stack, tiled
 from reward_lab.charts.sweeps import parameter_axis
 from reward_lab.engine.core.numerics import Array
@@ -79,10 +79,9 @@ def slope_chart(fit: GroupFit, name: str) -> Chart:
     curves = [Curve(along, fit.means[name][cohort.people], "accent", "person", kind="dots")]
     if not parameter.integer and name not in fit.unsettled:
         x = np.linspace(along.min(), along.max(), 30)
-        low, high = np.quantile(
-            fit.centre_at(name, (x - along.mean()) / cohort.x_sd), (0.025, 0.975), axis=1
-        )
-        curves.insert(0, Curve(x, (low + high) / 2, "good", "centre, 95%", errors=(high - low) / 2))
+        draws = fit.centre_at(name, (x - along.mean()) / cohort.x_sd)
+        band = Band(*np.quantile(draws, (0.025, 0.975), axis=1))
+        curves.insert(0, Curve(x, draws.mean(axis=1), "good", "centre, 95%", errors=band))
     return Chart(curves, Axis(fit.by.name), parameter_axis(parameter), parameter.short, key=name)
 
 

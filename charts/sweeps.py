@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from reward_lab.charts.chart import Axis, Chart, Curve, HeatMap, Point
+from reward_lab.charts.chart import Axis, Band, Chart, Curve, HeatMap, Point
 from reward_lab.charts.picture import Note, Picture, Stack
 from reward_lab.charts.text import brief
 from reward_lab.engine.core.errors import counted
@@ -30,13 +30,15 @@ def sweep_picture(result: Sweep, outcome: str, here: Values | None = None) -> Pi
     if len(result.axes) == 2:
         basis += f" Luck moves a cell by about {typical:.2g}." * bool(typical)
         return Stack([_map(result, outcome, here), Note(basis)])
-    basis += " The band is its 95% interval." * bool(typical)
+    if (errors > 0).any():
+        basis += " The band is its 95% interval."
     return Stack([_line(result, outcome, here, typical), Note(basis)])
 
 
 def _line(result: Sweep, outcome: str, here: Values | None, typical_error: float) -> Chart:
     (parameter, values), means = result.axes[0], result.means[outcome]
-    label, band = result.labels[outcome], 1.96 * result.errors[outcome] if typical_error else None
+    label, errors = result.labels[outcome], result.errors[outcome]
+    band = Band.around(means, 1.96 * errors) if (errors > 0).any() else None
     name = "total" if outcome == "nll" else "mean"
     chart = Chart(
         [Curve(np.array(values), means, "accent", name, outcome, errors=band)],

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from reward_lab.charts.behaviour.view import BehaviourView
-from reward_lab.charts.chart import Axis, BarGroup, Bars, Chart, Curve, Series
+from reward_lab.charts.chart import Axis, Band, BarGroup, Bars, Chart, Curve, Series
 from reward_lab.charts.picture import Picture, Row, Sized, Stack
 from reward_lab.engine.tasks.bandit.trials import PARTS
 
@@ -19,9 +19,11 @@ def _curve(one: Series, measure: str) -> Curve:
     names = [f"{measure}_part_{part + 1}" for part in range(PARTS)]
     names = [name for name in names if not math.isnan(one.means.get(name, math.nan))]
     x = 100 * (np.arange(len(names)) + 0.5) / max(len(names), 1)
-    errors = np.array([one.errors.get(name, math.nan) for name in names]) if one.errors else None
     y, label = np.array([one.means[name] for name in names]), one.label.partition(", ")[0]
-    return Curve(x, y, one.style, label, one.key, pin=one.pin, errors=errors)
+    band = None
+    if one.errors:
+        band = Band.around(y, np.array([one.errors.get(name, math.nan) for name in names]))
+    return Curve(x, y, one.style, label, one.key, pin=one.pin, errors=band)
 
 
 def _learning(series: Sequence[Series]) -> Chart:

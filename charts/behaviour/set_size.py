@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from reward_lab.charts.behaviour.view import BehaviourView
-from reward_lab.charts.chart import Axis, BarGroup, Bars, Chart, Curve, Series
+from reward_lab.charts.chart import Axis, Band, BarGroup, Bars, Chart, Curve, Series
 from reward_lab.charts.picture import Picture, Row, Sized, Stack
 from reward_lab.charts.text import bold, dim, line
 from reward_lab.engine.core.numerics import Array
@@ -31,8 +31,9 @@ def _sizes(series: Sequence[Series]) -> list[int]:
 def _curve(one: Series, size: int) -> Curve:
     key = f"accuracy_{size}" + f"@{one.pin}" * bool(one.pin)
     label, style = one.label if one.pin else f"n={size}", _STYLES[(size - 1) % len(_STYLES)]
-    errors = _accuracy(one.errors, size) if one.errors else None
-    return Curve(SEEN, _accuracy(one.means, size), style, label, key, pin=one.pin, errors=errors)
+    y = _accuracy(one.means, size)
+    band = Band.around(y, _accuracy(one.errors, size)) if one.errors else None
+    return Curve(SEEN, y, style, label, key, pin=one.pin, errors=band)
 
 
 def _panels(series: Sequence[Series], most: int) -> Row:
@@ -54,7 +55,8 @@ def _panels(series: Sequence[Series], most: int) -> Row:
     if over or any(one.errors for one in shown):  # the sizes between would hide the comparison
         sizes = ends
     curves = [[*over * (one is model), *(_curve(one, n) for n in sizes)] for one in shown]
-    is_low = any((curve.y < 0.25).any() for own in curves for curve in own)
+    lowest = [curve.errors.low if curve.errors else curve.y for own in curves for curve in own]
+    is_low = any((values < 0.25).any() for values in lowest)
     ticks = {float(seen): str(seen) for seen in SEEN[::2]}
     x = Axis("times the word has been seen", (1, len(SEEN)), names=ticks, short="seen")
     y = Axis("share correct", (0 if is_low else 0.25, 1))
@@ -78,7 +80,7 @@ def _errors(series: Sequence[Series]) -> Bars:
     sizes = _sizes(series)
     ends = sorted({min((n for n in sizes if n > 1), default=sizes[0]), sizes[-1]})
     groups = [BarGroup(f"{error}_error_{n}", error) for n in ends for error in ("same", "other")]
-    counts = [one.means.get(group.key, math.nan) for one in series for group in groups]
+    counts = Bars(series, groups).highest_points()
     top = max([1.6, *(math.ceil(2 * count) / 2 for count in counts if count > 1.6)])
     return Bars(
         series,

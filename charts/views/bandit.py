@@ -11,6 +11,7 @@ from reward_lab.charts.views.curves import (
     CHANCE,
     compared,
     over_trials,
+    phase_edge,
     phases_of,
     reward_strip,
     table_curves,
@@ -51,7 +52,10 @@ def _phases(scene: Scene) -> list[tuple[float, str]]:
         return []
     rows = scene.rows[scene.shown]
     firsts = sorted({0, *np.flatnonzero(rows["fresh"]).tolist()})
-    return [(scene.trials[first] - 1, f"block {rows['block'][first]}") for first in firsts]
+    return [
+        (phase_edge(scene, scene.trials[first]), f"block {rows['block'][first]}")
+        for first in firsts
+    ]
 
 
 def _with_phases(scene: Scene, chart: Chart | None) -> Chart | None:

@@ -121,4 +121,14 @@ def phases_of(scene: Scene, label: Callable[[int], str]) -> list[tuple[float, st
     """From the rows' phase numbers, which begin at 1. A file's trials have none."""
     numbers = scene.rows["phase"][scene.shown]
     firsts = np.flatnonzero(np.append(True, np.diff(numbers) != 0) & (numbers > 0))
-    return [(scene.trials[first] - 1, label(int(numbers[first]) - 1)) for first in firsts]
+    return [
+        (phase_edge(scene, scene.trials[first]), label(int(numbers[first]) - 1)) for first in firsts
+    ]
+
+
+def phase_edge(scene: Scene, first_trial: float) -> float:
+    """Return where a phase begins: between two trials, so that neither seems to be in the other's.
+
+    The first phase on show begins at the chart's left edge.
+    """
+    return first_trial - (0.5 if first_trial > scene.trials[0] else 1)

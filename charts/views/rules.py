@@ -7,7 +7,13 @@ import numpy as np
 from reward_lab.charts.chart import Axis, Chart, Curve, Level
 from reward_lab.charts.names import STYLES, learner_thing
 from reward_lab.charts.text import Line, brief, line
-from reward_lab.charts.views.curves import history, over_trials, pin_copies, reward_strip
+from reward_lab.charts.views.curves import (
+    history,
+    over_trials,
+    phase_edge,
+    pin_copies,
+    reward_strip,
+)
 from reward_lab.charts.views.scene import Scene
 from reward_lab.charts.views.tables import shape_of
 from reward_lab.charts.views.view import TaskView, Update, update_of
@@ -68,9 +74,9 @@ def _gaps(scene: Scene, rows: int) -> Chart | None:
 def _phases(scene: Scene) -> list[tuple[float, str]]:
     if scene.trace.data.origins:  # the rewards came from a file
         return []
-    phases, first = scene.run.experiment.settings["phases"], scene.rows["trial"][0] - 1
+    phases, first = scene.run.experiment.settings["phases"], scene.rows["trial"][0]
     return [
-        (first + start, phase.label)
+        (phase_edge(scene, first + start), phase.label)
         for start, phase in zip(phase_starts(phases), phases, strict=False)
     ]
 

@@ -54,8 +54,8 @@ class Canvas:
                 self.grid.put(row, column, glyph, style)
 
     def curve(self, curve: Curve) -> Cells:
-        for side in (-1, 1) if curve.errors is not None else ():
-            edge = self._cells(curve.x, curve.y + side * np.asarray(curve.errors), True, "braille")
+        for heights in curve.errors or ():
+            edge = self._cells(curve.x, heights, True, "braille")
             self._ink([cell for cell in edge if cell[1] % 2], "dim", "." * (self.pen == "ascii"))
         pen: Pen = "hd" if curve.lit else self.pen  # heavy, so as to differ by more than colour
         cells = self._cells(curve.x, curve.y, curve.kind in ("line", "dashed"), pen)

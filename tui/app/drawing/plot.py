@@ -127,17 +127,16 @@ def _strip(strip: Strip, limits: Range, width: int, gutter: int) -> Line:
     """Each cell shows the mean of its trials or, with several cells to a trial, the nearest."""
     pitch = (limits[1] - limits[0]) / (width - 1)
     centres = limits[0] + pitch * np.arange(width)
-    if len(strip.x) < width:
-        distances = np.abs(strip.x - centres[:, None])
-        means = np.where(distances.min(axis=1) <= 0.5, strip.heights[distances.argmin(1)], math.nan)
-    else:
-        places = np.minimum(np.searchsorted(strip.x, centres - pitch / 2), len(strip.x) - 1)
-        known = np.add.reduceat(np.isfinite(strip.heights), places, dtype=float)
-        sums = np.add.reduceat(np.nan_to_num(strip.heights), places, dtype=float)
-        means = sums / np.where(known, known, math.nan)
+    reach = max(pitch, 1) / 2
+    starts, stops = (np.searchsorted(strip.x, centres + side - 1e-9) for side in (-reach, reach))
+    # Summing between each start and its stop needs a place after the last trial.
+    heights, bounds = np.append(strip.heights, math.nan), np.column_stack([starts, stops]).ravel()
+    known = np.add.reduceat(np.isfinite(heights), bounds, dtype=float)[::2]
+    sums = np.add.reduceat(np.nan_to_num(heights), bounds, dtype=float)[::2]
+    means = sums / np.where((stops > starts) & (known > 0), known, math.nan)
     levels = np.nan_to_num(
         strip.floor + np.rint((STRIP_EIGHTHS - strip.floor) * means.clip(0, 1))
     ).astype(int)
     name = Span(strip.label, emphasised(strip.style, True) if strip.lit else strip.style or "dim")
-    heights = Span("".join(EIGHTHS[level] for level in levels), strip.style)
-    return [*flush_right(name, gutter - 1), Span(" "), heights]
+    bars = Span("".join(EIGHTHS[level] for level in levels), strip.style)
+    return [*flush_right(name, gutter - 1), Span(" "), bars]

@@ -1,0 +1,270 @@
+"""Every error bar and band, as a chart's values and in both renderers. Ends are worked by hand."""
+
+import math
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from matplotlib.collections import LineCollection, PolyCollection
+
+from reward_lab import api
+from reward_lab.charts import fits, groups
+from reward_lab.charts.chart import Axis, Band, BarGroup, Bars, Chart, Curve, Interval, Series
+from reward_lab.charts.figure import figure
+from reward_lab.charts.picture import leaves
+from reward_lab.charts.sweeps import sweep_picture
+from reward_lab.engine.core.parameters import Parameter
+from reward_lab.engine.simulation.sweep import Sweep, SweepAxis
+from reward_lab.engine.tasks import TASKS
+from reward_lab.tui.app.drawing.grid import GUTTER
+from reward_lab.tui.app.drawing.picture import to_lines
+
+ALPHA = Parameter("alpha", "α", "the learning rate", 0.5)
+UNIT = Axis("", (0, 1))
+FORTY = Axis("trial", (0, 40))
+
+
+def charts_in(picture):
+    return [leaf for leaf in leaves(picture) if isinstance(leaf, Chart | Bars)]
+
+
+def ends(curve):
+    """Return the lower edge of a curve's band, the curve, and the upper edge."""
+    return np.array([curve.errors.low, curve.y, curve.errors.high])
+
+
+def near(rows):
+    return pytest.approx(np.array(rows, float), abs=1e-6, nan_ok=True)
+
+
+# The values in the charts.
+
+
+def sweep_of(means, standard_errors):
+    axes = (SweepAxis(ALPHA, (0, 0.5, 1)),)
+    outcome = "reward"
+    return Sweep(
+        axes,
+        size=100,
+        labels={outcome: "Reward"},
+        means={outcome: np.array(means)},
+        errors={outcome: np.array(standard_errors)},
+    )
+
+
+def test_a_sweeps_band_is_a_95_percent_interval_and_the_axis_holds_it():
+    (chart,) = charts_in(sweep_picture(sweep_of([0.2, 0.5, 0.9], [0.05, 0.1, 0.2]), "reward"))
+    # 1.96 standard errors are 0.098, 0.196 and 0.392.
+    assert ends(chart.curves[0]) == near(
+        [[0.102, 0.304, 0.508], [0.2, 0.5, 0.9], [0.298, 0.696, 1.292]]
+    )
+    assert chart.y_limits[1] >= 1.292
+
+
+def test_a_sweep_has_its_band_even_if_most_cells_have_no_luck_in_them():
+    (chart,) = charts_in(sweep_picture(sweep_of([0.2, 0.5, 0.9], [0, 0, 0.1]), "reward"))
+    assert chart.curves[0].errors.high == near([0.2, 0.5, 1.096])
+
+
+def test_a_real_sweeps_band_is_that_of_a_proportion():
+    # With α = 1, an agent's final value is its last reward, which is 0 or 1. Where a share p of
+    # 50 agents have a 1, the standard error is √(p (1 − p) / 49).
+    vary = {"rl.alpha": (0.5, 1, 2)}
+    axes = api.plot_sweep("noisy", vary, outcome="rl_final_value", agents=50).axes[0]
+    share = axes.lines[0].get_ydata()[-1]
+    reach = 1.96 * math.sqrt(share * (1 - share) / 49)
+    edges = [y for x, y in axes.collections[0].get_paths()[0].vertices if x == 1]
+    assert reach > 0.05
+    assert [min(edges), max(edges)] == near([share - reach, share + reach])
+
+
+def check_of(**measures):
+    """Make a behavioural check from the people's mean and reach, and the model's mean and reach."""
+    names = ("people", "people_error", "model", "model_error")
+    rows = [
+        SimpleNamespace(measure=measure, **dict(zip(names, numbers, strict=True)))
+        for measure, numbers in measures.items()
+    ]
+    return SimpleNamespace(variant="model", people=4, outcomes=[], measures=rows)
+
+
+@pytest.mark.parametrize(
+    ("task", "measure"),
+    [
+        ("bandit", "lose_shift"),
+        ("two-step", "stay_same_low"),
+        ("daw", "stay_none_rare"),
+        ("set-size", "same_error_6"),
+    ],
+)
+def test_each_tasks_bars_carry_the_checks_intervals(task, measure):
+    check = check_of(**{measure: (0.7, 0.1, 0.6, 0.04)})
+    bars = charts_in(fits.behaviour_check_picture(TASKS[task], [check]))[-1]
+    assert measure in [group.key for group in bars.groups]
+    assert [(one.means[measure], one.errors[measure]) for one in bars.series] == [
+        (0.7, 0.1),
+        (0.6, 0.04),
+    ]
+
+
+def test_a_bandits_learning_curves_have_the_checks_bands():
+    check = check_of(best_part_1=(0.5, 0.1, 0.4, 0.02), best_part_2=(0.8, 0.05, 0.9, 0.03))
+    model, people = charts_in(fits.behaviour_check_picture(TASKS["bandit"], [check]))[0].curves
+    assert ends(people) == near([[0.4, 0.75], [0.5, 0.8], [0.6, 0.85]])
+    assert ends(model) == near([[0.38, 0.87], [0.4, 0.9], [0.42, 0.93]])
+
+
+def test_the_set_size_charts_have_the_checks_intervals_and_cut_none_off():
+    check = check_of(accuracy_3_1=(0.3, 0.1, 0.4, 0.02), same_error_3=(1.5, 0.4, 1, 0.1))
+    people, model, errors = charts_in(fits.behaviour_check_picture(TASKS["set-size"], [check]))
+    assert ends(people.curves[0])[:, 0] == near([0.2, 0.3, 0.4])
+    assert ends(model.curves[0])[:, 0] == near([0.38, 0.4, 0.42])
+    assert people.y_limits[0] <= 0.2
+    assert errors.top >= 1.9
+
+
+def person(value, interval):
+    return SimpleNamespace(values={"alpha": value}, intervals={"alpha": interval}, unidentified=())
+
+
+def test_a_profile_marks_the_interval_and_the_estimate_where_they_are():
+    profile = np.array([0, 0.1, 0.2, 0.7, 1]), np.array([9, 1.92, 0, 1.92, 9])
+    fitted = SimpleNamespace(fit=person(0.2, (0.1, 0.7)), profiles={"alpha": profile})
+    marks = {mark.key: mark for mark in fits.profile_chart(fitted, ALPHA, "").marks}
+    assert (marks["interval"].low, marks["best"].x, marks["interval"].high) == (0.1, 0.2, 0.7)
+    # Half of 3.841, which is the 95th percentile of χ² with one degree of freedom.
+    assert marks["threshold"].y == pytest.approx(1.92, abs=0.001)
+
+
+def test_each_persons_interval_is_on_the_row_of_their_estimate():
+    problem = SimpleNamespace(bounds={"alpha": (0, 1)})
+    people = [person(0.8, (0.3, 0.9)), person(0.2, (0.1, 0.6))]
+    intervals, estimates = fits.estimates_chart(problem, ALPHA, people).curves
+    assert [intervals.x, intervals.y] == near(
+        [[0.1, 0.6, math.nan, 0.3, 0.9, math.nan], [1, 1, 1, 2, 2, 2]]
+    )
+    assert [estimates.x, estimates.y] == near([[0.2, 0.8], [1, 2]])
+
+
+def group_fit(**more):
+    terms = {
+        None: SimpleNamespace(low=0.1, mean=0.2, high=0.6),
+        "young": SimpleNamespace(low=0.1, mean=0.15, high=0.4),
+        "old": SimpleNamespace(low=0.3, mean=0.8, high=0.9),
+    }
+    return SimpleNamespace(
+        parameters=(ALPHA,),
+        means={"alpha": np.array([0.2, 0.7])},
+        unsettled=(),
+        term=lambda name, group=None: terms[group],
+        **more,
+    )
+
+
+def test_a_groups_centre_is_its_estimate_within_its_interval():
+    alone = [person(0.1, (0, 1)), person(0.9, (0, 1))]
+    (centre,) = groups.parameter_chart(group_fit(), alone, "alpha").marks
+    assert (centre.low, centre.centre, centre.high) == (0.1, 0.2, 0.6)
+
+
+def test_each_named_group_has_its_own_interval():
+    cohorts = [SimpleNamespace(name="young", people=[0]), SimpleNamespace(name="old", people=[1])]
+    fit = group_fit(cohorts=cohorts, by=SimpleNamespace(name="age"))
+    marks = groups.cohorts_chart(fit, "alpha").marks
+    assert [(mark.low, mark.centre, mark.high) for mark in marks] == [
+        (0.1, 0.15, 0.4),
+        (0.3, 0.8, 0.9),
+    ]
+
+
+def test_the_slopes_line_is_the_estimate_and_not_the_middle_of_its_band():
+    # The 41 draws are k² / 1600 for k from 0 to 40. Their mean is 0.3375, and the interval runs
+    # from k = 1 to k = 39, so that its middle is 0.4756.
+    draws = np.arange(41) ** 2 / 1600
+    fit = group_fit(
+        by=SimpleNamespace(name="age", values=[10, 30]),
+        cohorts=[SimpleNamespace(people=[0, 1], x_sd=10)],
+        centre_at=lambda name, x: draws + 0.01 * x[:, None],
+    )
+    line = groups.slope_chart(fit, "alpha").curves[0]
+    assert (line.x[0], line.x[-1]) == (10, 30)
+    assert ends(line)[:, 0] == near([1 / 1600 - 0.01, 0.3375 - 0.01, 1521 / 1600 - 0.01])
+    assert ends(line)[:, -1] == near([1 / 1600 + 0.01, 0.3375 + 0.01, 1521 / 1600 + 0.01])
+
+
+# The two renderers. Each interval is lopsided, where its kind of mark allows that.
+
+BAND = Chart(
+    [
+        Curve(
+            np.array([0.0, 40]),
+            np.full(2, 0.35),
+            "blue",
+            errors=Band(np.full(2, 0.15), np.full(2, 0.85)),
+        )
+    ],
+    FORTY,
+    UNIT,
+)
+BARS = Bars(
+    [Series("people", {"a": 0.55}, "accent", "█", errors={"a": 0.3})], [BarGroup("a", "a")], y=UNIT
+)
+SIDEWAYS = Chart([], FORTY, UNIT, marks=[Interval(10, 30, at=0.55, centre=14)])
+UPRIGHT = Chart([], FORTY, UNIT, marks=[Interval(0.15, 0.85, at=20, centre=0.35, upright=True)])
+
+
+def cells_with(glyphs, picture, height=11):
+    """Return the (row, x) of these glyphs. A column is one unit of x, and a row 0.1 of y."""
+    lines = to_lines(picture, (GUTTER + 41, height), "ascii")
+    rows = ["".join(span.text for span in spans)[GUTTER:] for spans in lines]
+    return [(y, x) for y, row in enumerate(rows) for x, glyph in enumerate(row) if glyph in glyphs]
+
+
+def test_a_terminal_draws_a_band_at_its_two_ends():
+    assert {row for row, _ in cells_with(".", BAND)} == {1, 8}
+    assert {row for row, _ in cells_with("*", BAND)} == {6}
+
+
+def test_a_terminal_draws_an_error_bar_to_its_two_ends():
+    # The key and the row for values come first, so that 0.85 is on row 3 and 0.25 on row 9.
+    assert [row for row, _ in cells_with("┬│┴", BARS, height=13)] == [3, 4, 5, 6, 7, 8, 9]
+
+
+def test_a_terminal_draws_an_interval_with_its_estimate():
+    assert cells_with("├●┤", SIDEWAYS) == [(4, 10), (4, 14), (4, 30)]
+    assert cells_with("┬●┴", UPRIGHT) == [(1, 20), (6, 20), (8, 20)]
+
+
+def collections(picture, kind):
+    return [one for one in figure(picture).axes[0].collections if isinstance(one, kind)]
+
+
+def test_a_figure_fills_a_band_between_its_two_ends():
+    (band,) = collections(BAND, PolyCollection)
+    corners = {tuple(corner) for corner in band.get_paths()[0].vertices}
+    assert corners == {(0, 0.15), (0, 0.85), (40, 0.15), (40, 0.85)}
+    assert list(figure(BAND).axes[0].lines[0].get_ydata()) == [0.35, 0.35]
+
+
+def test_a_figure_draws_an_error_bar_to_its_two_ends():
+    (error_bars,) = collections(BARS, LineCollection)
+    assert error_bars.get_segments()[0] == near([[0, 0.25], [0, 0.85]])
+
+
+def test_a_figure_draws_an_interval_with_its_estimate():
+    whisker, centre = figure(SIDEWAYS).axes[0].lines
+    assert [*whisker.get_xydata(), *centre.get_xydata()] == near(
+        [[10, 0.55], [30, 0.55], [14, 0.55]]
+    )
+    whisker, centre = figure(UPRIGHT).axes[0].lines
+    assert [*whisker.get_xydata(), *centre.get_xydata()] == near(
+        [[20, 0.15], [20, 0.85], [20, 0.35]]
+    )
+
+
+def test_a_figure_keeps_a_point_and_its_interval_between_two_gaps():
+    y = np.array([math.nan, 0.5, math.nan])
+    chart = Chart([Curve(np.arange(3.0), y, errors=Band(y - 0.1, y + 0.2))], FORTY, UNIT)
+    *_, interval, point = figure(chart).axes[0].collections
+    assert interval.get_segments()[0] == near([[1, 0.4], [1, 0.7]])
+    assert point.get_offsets().tolist() == [[1, 0.5]]
