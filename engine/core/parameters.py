@@ -45,6 +45,11 @@ class Parameter:
     unstated: frozenset[str] = frozenset()  # of ASSUMED
 
     @property
+    def own_name(self) -> str:
+        """The name without its learner's prefix: `phi` for `wm.phi`."""
+        return self.name.removeprefix(f"{self.prefix}.")
+
+    @property
     def short(self) -> str:
         """As on its slider."""
         return f"{self.symbol} {self.label}".strip()
@@ -137,6 +142,19 @@ def find(parameters: Sequence[Parameter], name: str, others: Iterable[str] = ())
         aliases = [alias for known in parameters for alias in known.aliases]
         raise unknown("parameter", name, [*(p.name for p in parameters), *aliases, *others])
     return matches[0]
+
+
+def find_all(
+    parameters: Sequence[Parameter], name: str, others: Iterable[str] = ()
+) -> list[Parameter]:
+    """Return what `find` does, except that a starting value's name means every learner's.
+
+    Learners that are compared should start from the same value, so `q_init` is not ambiguous.
+    """
+    matches = _matches(parameters, name)
+    if matches and all(parameter.default is None for parameter in matches):
+        return matches
+    return [find(parameters, name, others)]
 
 
 def round_step(bounds: Range) -> float:

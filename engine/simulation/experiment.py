@@ -9,7 +9,7 @@ import numpy as np
 
 from reward_lab.engine.core.dataset import Dataset, Scale, input_field, record
 from reward_lab.engine.core.errors import InputError, located, shown, unknown
-from reward_lab.engine.core.parameters import Parameter, Range, Values, checked_number, find
+from reward_lab.engine.core.parameters import Parameter, Range, Values, checked_number, find_all
 from reward_lab.engine.core.priors import Exponential, Prior
 from reward_lab.engine.simulation.learner import NO_LEARNING, Learner, Variant
 from reward_lab.engine.simulation.model import Model, parameters_of
@@ -37,6 +37,7 @@ class Experiment:
     # The task's usual learner and its baseline, which others are modelled on and compared with.
     builtins: tuple[Learner, ...] = field(default=(), compare=False, repr=False)
     chosen: frozenset[str] = field(default=frozenset(), compare=False)  # values that someone set
+    freed: frozenset[str] = frozenset()  # what a fit estimates although its file says not to
 
     def __post_init__(self) -> None:
         if self.trials > MAX_TRIALS:
@@ -65,11 +66,10 @@ class Experiment:
             model = Model(self.task, learner, Scale(), options, declared)
             for index, p in enumerate(with_assumptions(model, self.builtins)):
                 is_prefixed = len(self.learners) > 1 and index < len(learner.parameters)
-                yield (
-                    replace(p, name=f"{learner.name}.{p.name}", prefix=learner.name)
-                    if is_prefixed
-                    else p
-                )
+                own = p
+                if is_prefixed:
+                    own = replace(p, name=f"{learner.name}.{p.name}", prefix=learner.name)
+                yield replace(own, fitted=True) if own.name in self.freed else own
 
         return [tuple(named(learner)) for learner in self.learners]
 
@@ -145,7 +145,8 @@ class Experiment:
             (one, v) for one in learners for v in one.variants if v.name == NO_LEARNING
         )
         null = replace(self._reading_inputs(learner), variants=(variant,))
-        return self._with((null,), learner in self.learners, by_name=False)
+        baseline = self._with((null,), learner in self.learners, by_name=False)
+        return replace(baseline, freed=frozenset())
 
     def _reading_inputs(self, learner: Learner) -> Learner:
         return replace(learner, inputs=self.input_draws) if self.inputs else learner
@@ -192,6 +193,7 @@ class Experiment:
             priors=carried(self.priors),
             ranges=carried(self.ranges),
             chosen=frozenset(n for n in values if sources[n].name in self.chosen),
+            freed=frozenset(name for name, old in sources.items() if old.name in self.freed),
         )
 
     @property
@@ -217,14 +219,25 @@ class Experiment:
         return {p.name: self.values.get(p.name, scale.midpoint) for p in self.parameters}
 
     def notes(self, data: Dataset | None) -> list[str]:
-        """Which value was used for each parameter that belongs on the reward scale."""
+        """Return sentences that give each starting value, and say whether it was assumed."""
         scale = self.scale(data)
-        return [
-            f"{p.name} is {self.resolved(scale)[p.name]:g} "
-            f"({'as set' if p.name in self.values else f'the midpoint of {scale}'})."
-            for p in self.parameters
-            if p.default is None
+        if scale.midpoint == (scale.low + scale.high) / 2:
+            assumption = f"assumed: the midpoint of {scale}"
+        else:
+            assumption = f"assumed: the neutral point of rewards of {scale}"
+        starting_values = [
+            p for p in self.parameters if p.default is None and p.name not in self.freed
         ]
+        any_is_set = any(p.name in self.values for p in starting_values)
+        sentences = []
+        for parameter in starting_values:
+            # Where every learner has the same assumed value, one sentence does for them all.
+            name = parameter.name if any_is_set else parameter.own_name
+            if parameter.name in self.values:
+                sentences.append(f"{name} is {self.values[parameter.name]:g} (as set).")
+            else:
+                sentences.append(f"{name} is {scale.midpoint:g} ({assumption}).")
+        return list(dict.fromkeys(sentences))
 
     def bounds_of(self, parameter: Parameter, scale: Scale) -> Range:
         """The scenario's own, or else the learner's in the rewards' unit."""
@@ -244,6 +257,18 @@ class Experiment:
     def with_values(self, changes: Mapping[str, object]) -> "Experiment":
         values = checked_values(self, changes)
         return replace(self, values={**self.values, **values}, chosen=self.chosen.union(values))
+
+    def with_free(self, names: Sequence[str]) -> "Experiment":
+        """Return the experiment in which a fit also estimates these parameters, such as q_init."""
+        freed = set(self.freed)
+        for name in names:
+            for parameter in find_all(self.parameters, name):
+                if parameter in self.task.parameters:
+                    raise InputError(
+                        f"{parameter.name} belongs to the task, so a fit cannot estimate it."
+                    )
+                freed.add(parameter.name)
+        return replace(self, freed=frozenset(freed))
 
     def with_settings(self, changes: Mapping[str, object]) -> "Experiment":
         checked = {}
@@ -286,7 +311,7 @@ def checked_values(experiment: Experiment, given: Mapping[str, object]) -> dict[
     """Valid values under their full names, from any spelling."""
     values = {}
     for name, value in given.items():
-        parameter = find(experiment.parameters, name)
-        with located(name):
-            values[parameter.name] = parameter.checked(value)
+        for parameter in find_all(experiment.parameters, name):
+            with located(name):
+                values[parameter.name] = parameter.checked(value)
     return values

@@ -87,6 +87,11 @@ class Problem:
         values: Array = np.clip(low + (high - low) * coordinates, low, high)
         return np.rint(values) if parameter.integer else values
 
+    def coordinates(self, parameter: Parameter, values: Array) -> Array:
+        """Return where these values lie in the unit cube. This is the inverse of `value`."""
+        low, high = self.bounds[parameter.name]
+        return (values - low) / (high - low)
+
     def values_at(self, point: Array) -> dict[str, float]:
         pairs = zip(self.free, point, strict=True)
         return self.completed({p.name: float(self.value(p, coordinate)) for p, coordinate in pairs})
