@@ -28,6 +28,14 @@ _FRUGAL_HEAP = {
 }
 
 
+class Work(Generic[Result]):
+    """A call whose result a screen needs. Making one of these starts nothing."""
+
+    def __init__(self, lane: str, function: Callable[..., Result], *arguments: object) -> None:
+        self.lane = lane
+        self.call = (function, arguments)
+
+
 @dataclass
 class Job(Generic[Result]):
     ticket: int
@@ -70,6 +78,12 @@ class Jobs:
             self._jobs[lane] = job
             self._send(lane, job.ticket, function, arguments)
         return job
+
+    def of(self, work: Work[Result]) -> Job[Result]:
+        return self.ask(work.lane, work.call[0], *work.call[1])
+
+    def cached(self, lane: str, function: Callable[..., Result], *arguments: object) -> Result:
+        return self.now(lane, function, *arguments)
 
     def now(self, lane: str, function: Callable[..., Result], *arguments: object) -> Result:
         """For quick work, which is done here unless it was the lane's last request."""
@@ -207,6 +221,9 @@ class Jobs:
                         self._receive(job.ticket, "error", STOPPED)
                     else:
                         self._send(lane, job.ticket, *job.request)
+
+
+Results = Jobs
 
 
 def _write(pipe: IO[bytes], message: object) -> None:

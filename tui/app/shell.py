@@ -4,7 +4,7 @@ import asyncio
 import os
 import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, Protocol, runtime_checkable
 
 from textual import events
@@ -16,6 +16,7 @@ from textual.screen import Screen
 
 from reward_lab.tui.app.drawing.look import Look
 from reward_lab.tui.app.jobs import Jobs
+from reward_lab.tui.app.widgets.keyboard import ordinary_key
 from reward_lab.tui.app.widgets.theme import AsciiOnly, css_variables
 
 
@@ -43,6 +44,7 @@ class Shell(App[None]):
         super().__init__(ansi_color=True)  # send the palette's colours as they are
         self.jobs = Jobs(self._spread_news)
         self.parting_words = ""  # printed on the way out, where they can be copied
+        self.parting_notes: set[Callable[[], str]] = set()  # what they return is printed too
         self.typed: asyncio.Queue[events.Event] = asyncio.Queue()
         self._spelling = [AsciiOnly()] if ascii else []
 
@@ -92,7 +94,10 @@ class Shell(App[None]):
             self.set_interval(1, self._watch_terminal)
 
     async def on_event(self, event: events.Event) -> None:
-        if isinstance(event, events.Key | events.Paste) and not event.is_forwarded:
+        if isinstance(event, events.Key) and not event.is_forwarded:
+            if key := ordinary_key(event):
+                self.typed.put_nowait(key)
+        elif isinstance(event, events.Paste) and not event.is_forwarded:
             self.typed.put_nowait(event)
         else:
             await super().on_event(event)

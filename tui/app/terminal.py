@@ -57,4 +57,7 @@ def launch(first_screen: Callable[[], "BaseScreen"], options: Namespace) -> int:
     app.run()
     if app.parting_words:
         print(harmless(app.parting_words))
+    for note in app.parting_notes:
+        if words := note():
+            print(harmless(words))
     return app.return_code or 0

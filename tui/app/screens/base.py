@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import ClassVar, cast
+from typing import Any, ClassVar, cast
 
 from textual import events, on
 from textual.app import ComposeResult
@@ -14,6 +14,7 @@ from reward_lab.charts.text import Lines, Span
 from reward_lab.engine.core.errors import InputError
 from reward_lab.engine.core.files import write_text
 from reward_lab.tui.app.drawing.text import centred, wrapped
+from reward_lab.tui.app.jobs import Work
 from reward_lab.tui.app.notice import Notice, Tone
 from reward_lab.tui.app.shell import Shell
 from reward_lab.tui.app.widgets.bars import banner
@@ -46,6 +47,10 @@ class BaseScreen(Screen[None]):
 
     def panes(self) -> ComposeResult:
         raise NotImplementedError
+
+    def work(self) -> list[Work[Any]]:
+        """Return the slow work whose results the screen needs as it now stands."""
+        return []
 
     def draw(self) -> None:
         """Fill the panes, and change nothing else."""

@@ -13,8 +13,7 @@ from reward_lab.tui.app.drawing.look import Look, Pen
 from reward_lab.tui.app.drawing.picture import to_lines
 from reward_lab.tui.app.drawing.text import indented, justified, key_hints, length, wrapped
 from reward_lab.tui.app.jobs import Jobs
-from reward_lab.tui.app.pages.catalogue import page_named, title_of
-from reward_lab.tui.app.pages.page import Page, Size
+from reward_lab.tui.app.pages.page import Page, Size, page_named, page_title
 from reward_lab.tui.app.screens.sheet import editor_height, names_at_hand
 from reward_lab.tui.app.screens.status import status_lines
 from reward_lab.tui.app.state.state import State
@@ -113,7 +112,7 @@ def _tabs(state: State, width: int) -> Line:
     def tabs(gap: str) -> Line:
         spans: Line = []
         for key, page in enumerate(pages_of(state.task), 1):
-            name = title_of(page) or BEHAVIOUR_VIEWS[state.task.name].title
+            name = page_title(page) or BEHAVIOUR_VIEWS[state.task.name].title
             if page == state.view.page:
                 spans += [Span(" " * (not gap)), Span(f"{gap}{key} {name}{gap}", "bold chosen")]
             else:

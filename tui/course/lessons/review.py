@@ -8,7 +8,7 @@ from reward_lab.engine.core.findings import Finding
 from reward_lab.scenarios.lessons.lesson import Lesson, Step
 from reward_lab.tui.app import tracing
 from reward_lab.tui.app.jobs import Job, Jobs, Result
-from reward_lab.tui.app.pages.catalogue import page_named
+from reward_lab.tui.app.pages.page import page_named
 from reward_lab.tui.app.state.state import State
 from reward_lab.tui.course.lessons.arithmetic import line_names
 from reward_lab.tui.course.lessons.crowding import crowded_steps
