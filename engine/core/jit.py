@@ -1,6 +1,5 @@
-"""Functions that run as plain Python, and compiled once a job is big enough to repay it."""
+"""This module compiles functions with numba once a job repays it, and caches the machine code."""
 
-import contextlib
 import functools
 import hashlib
 import pickle
@@ -10,39 +9,49 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Callable, Hashable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
-from reward_lab.engine.core.files import private_folder
+from reward_lab.engine.core.errors import InputError
+from reward_lab.engine.core.files import DRAFT_ENDING, private_folder, write_bytes
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Plain Python does this many trials in less time than numba takes to load.
 PLAIN_TRIALS = 20_000
-KEPT_DAYS = 7
-KEPT_LEARNER_KERNELS = 200
+MAX_COUNTED_JOBS = 1000  # every keystroke in the editor makes a new learner, and so a new job
 
-_unregistered: list[Callable[..., Any]] = []
+KEPT_DAYS = 7  # how long another release's unused code stays in the cache
+KEPT_LEARNER_KERNELS = 200
+LEARNER_PREFIX = "learner_"  # begins the name of each kernel that is made from equations
+_FOLDER_NAME_DIGITS = 20
+_CHECKSUM_BYTES = hashlib.sha256().digest_size
+
+_unregistered_rules: list[Callable[..., Any]] = []
 _trials_seen: Counter[Hashable] = Counter()
-_lock = threading.Lock()
+_compiling = threading.Lock()
 
 
 def rule(function: Function) -> Function:
     """Mark a pure function as one that kernels may call."""
-    _unregistered.append(function)
+    _unregistered_rules.append(function)
     return function
 
 
 def repays_compiling(job: Hashable, trials: int) -> bool:
-    """Whether this job's trials, on this call and earlier ones, add up to a large one."""
-    if len(_trials_seen) > 1000:  # every keystroke in the editor is a new learner
+    """Return whether this job's trials, on this call and earlier ones, add up to a large job."""
+    if len(_trials_seen) > MAX_COUNTED_JOBS:
         _trials_seen.clear()
     _trials_seen[job] += trials
     return _trials_seen[job] > PLAIN_TRIALS
 
 
 class Kernel:
-    """A loop that fills ready arrays. Calling it runs the compiled form, without the GIL."""
+    """A loop that fills arrays which it is given. A call runs it compiled, without the GIL.
+
+    The function must be defined in the engine, whose source names the cache's folder.
+    """
 
     def __init__(self, function: Callable[..., Any]) -> None:
         self.plain = function
@@ -50,68 +59,114 @@ class Kernel:
 
     def __call__(self, *arguments: object) -> Any:
         if self._compiled is None:
-            with _lock:
-                self._compiled = self._compiled or _compile(self.plain, cached=True)
-        try:
-            return self._compiled(*arguments)
-        except (OSError, EOFError, pickle.UnpicklingError):  # a full disk, or a damaged cache
-            with _lock:
-                self._compiled = _compile(self.plain, cached=False)
-            return self._compiled(*arguments)
+            with _compiling:
+                self._compiled = self._compiled or _compile(self.plain)
+        return self._compiled(*arguments)
 
     def for_size(self, trials: int, compiled: bool | None = None) -> Callable[..., Any]:
-        """The form asked for, or else plain Python until its trials add up to a large job."""
+        """Return the form asked for, or else plain Python until the trials add up to many."""
         if compiled is None:
             compiled = self._compiled is not None or repays_compiling(self, trials)
         return self if compiled else self.plain
 
 
-def _compile(function: Callable[..., Any], cached: bool) -> Callable[..., Any]:
+def _compile(function: Callable[..., Any]) -> Any:
+    """Return numba's dispatcher, which compiles or loads the code when it is first called."""
     import numba
     from numba.extending import register_jitable
 
-    while _unregistered:
-        register_jitable(error_model="numpy", forceinline=True)(_unregistered.pop())
-    kernel: Any = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
-    folder = cache_folder() if cached else None
-    if folder is not None and not numba.config.DISABLE_JIT:
-        # Restored afterwards, for programs that use numba themselves. With one locator named,
-        # numba cannot fall back on a folder inside a shared install.
-        config = numba.config
-        before = config.CACHE_DIR, config.CACHE_LOCATOR_CLASSES
-        config.CACHE_DIR, config.CACHE_LOCATOR_CLASSES = str(folder), "UserProvidedCacheLocator"
-        try:
-            kernel.enable_caching()
-        except RuntimeError:  # the folder is read-only or full: compile on every start
-            pass
-        finally:
-            config.CACHE_DIR, config.CACHE_LOCATOR_CLASSES = before
-    return kernel  # type: ignore[no-any-return]
+    while _unregistered_rules:
+        register_jitable(error_model="numpy", forceinline=True)(_unregistered_rules.pop())
+    dispatcher = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+    folder = cache_folder()
+    # A closure's code depends on values that its name does not show.
+    if folder and not function.__closure__ and not numba.config.DISABLE_JIT:
+        dispatcher._cache = _VerifiedCache(function, folder)
+    return dispatcher
+
+
+class _VerifiedCache:
+    """One function's machine code on disk. It takes the place of numba's own cache.
+
+    numba runs whatever its files hold, so a damaged file crashes every later run, and two
+    processes can leave its index pointing at the wrong code. Here there is no index. Each signature
+    has one file, which is written atomically and begins with a SHA-256 checksum of its name and its
+    content. A file that fails the check is deleted, and the code is compiled and saved again.
+    """
+
+    def __init__(self, function: Callable[..., Any], folder: Path) -> None:
+        self.function, self.cache_path = function, folder
+
+    def load_overload(self, signature: object, context: Any) -> Any:
+        """Return the compiled function, or None if it has to be compiled."""
+        from numba.core.compiler import CompileResult
+
+        context.refresh()  # cached code calls into numba's runtime, which this sets up
+        file = self._file(signature, context.codegen())
+        with suppress(OSError):
+            content = file.read_bytes()
+            checksum, code = content[:_CHECKSUM_BYTES], content[_CHECKSUM_BYTES:]
+            if checksum == _checksum(file, code):
+                return CompileResult._rebuild(context, *pickle.loads(code))
+        with suppress(OSError):
+            file.unlink()
+        return None
+
+    def save_overload(self, signature: object, compiled: Any) -> None:
+        from numba.core.serialize import dumps
+
+        if compiled.library.has_dynamic_globals:  # it holds addresses of this process
+            return
+        file, code = self._file(signature, compiled.codegen), dumps(compiled._reduce())
+        with suppress(InputError):  # with a full or read-only disk, every start compiles
+            write_bytes(file, [_checksum(file, code), code], overwrite=True)
+
+    def _file(self, signature: object, codegen: Any) -> Path:
+        function, processor = self.function, codegen.magic_tuple()
+        key = repr((function.__module__, function.__code__.co_code, str(signature), processor))
+        name = function.__qualname__.replace("<", "").replace(">", "")
+        return self.cache_path / f"{name}-{hashlib.sha256(key.encode()).hexdigest()[:16]}.kernel"
+
+
+def _checksum(file: Path, code: bytes) -> bytes:
+    return hashlib.sha256(file.name.encode() + code).digest()
 
 
 @functools.cache
 def cache_folder() -> Path | None:
-    """Keyed on the whole engine's source, as numba misses a changed rule in another file."""
+    """Return the folder for this release's machine code, or None if there is no safe one.
+
+    Its name is a digest of the whole engine's source, because a kernel's code can depend on any
+    of the engine's files.
+    """
+    import llvmlite
     import numba
     from platformdirs import user_cache_path
 
-    digest = hashlib.sha256(f"{sys.version} {numba.__version__}".encode())
+    digest = hashlib.sha256(f"{sys.version} {numba.__version__} {llvmlite.__version__}".encode())
     for source in sorted(Path(__file__).parents[1].rglob("*.py")):
         digest.update(source.read_bytes())
-    folder = private_folder(user_cache_path("reward-lab") / digest.hexdigest()[:20])
+    name = digest.hexdigest()[:_FOLDER_NAME_DIGITS]
+    folder = private_folder(user_cache_path("reward-lab") / name)
     if folder:
-        with contextlib.suppress(OSError):  # another copy may be pruning too
+        with suppress(OSError):  # another process may be pruning too
             _prune(folder)
     return folder
 
 
 def _prune(folder: Path) -> None:
-    """Drop what other releases compiled, once unused for a while, and the oldest learners."""
+    """Delete the code of releases that have not run for a while, and of the oldest learners."""
     folder.touch()
-    for other in folder.parent.glob("[0-9a-f]" * 20):
-        if time.time() - other.stat().st_mtime > KEPT_DAYS * 86_400:
+    for other in folder.parent.glob("[0-9a-f]" * _FOLDER_NAME_DIGITS):
+        if _age_in_days(other) > KEPT_DAYS:
             shutil.rmtree(other, ignore_errors=True)
-    indexes = sorted(folder.glob("*/native.learner_*.nbi"), key=lambda file: file.stat().st_mtime)
-    for index in indexes[:-KEPT_LEARNER_KERNELS]:
-        for file in index.parent.glob(f"{index.stem}.*"):
-            file.unlink()
+    for draft in folder.glob(f".*{DRAFT_ENDING}"):  # left by a process that was killed
+        if _age_in_days(draft) > 1:
+            draft.unlink()
+    learners = sorted(folder.glob(f"{LEARNER_PREFIX}*"), key=lambda file: file.stat().st_mtime)
+    for file in learners[:-KEPT_LEARNER_KERNELS]:
+        file.unlink()
+
+
+def _age_in_days(path: Path) -> float:
+    return (time.time() - path.stat().st_mtime) / (24 * 60 * 60)
