@@ -49,7 +49,7 @@ def test_estimate_interval_and_criteria_of_a_binomial():
     # With α = 0, λ and w have no effect: one parameter counts, and theirs are left empty.
     assert (fit.aic, fit.bic) == pytest.approx((2 * fit.nll + 2, 2 * fit.nll + math.log(41)))
     assert math.isnan(fit.mb_weight)
-    assert fit["flags"] == "no better than chance"  # a side bias is not learning
+    assert fit["flags"] == "no better than a fixed bias"  # a side bias is not learning
 
 
 def test_a_scenario_sets_bounds_and_priors():
@@ -58,7 +58,7 @@ def test_a_scenario_sets_bounds_and_priors():
     fit = api.fit("bounded.toml", side_repeats(30, 10), parameters=ONLY_RHO).iloc[0]
     assert (fit.response_stickiness, fit["flags"]) == (
         0.5,
-        "no better than chance; at bound: response_stickiness",
+        "no better than a fixed bias; at bound: response_stickiness",
     )
     write("prior.toml", head + '[priors]\nrho = { distribution = "normal", mean = 0, sd = 0.5 }')
     rho = api.fit(

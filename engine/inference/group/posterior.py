@@ -59,6 +59,10 @@ class GroupFit:
     prior_led: frozenset[TermKey]  # where the answer is mostly the prior
     sweeps: int  # of every move, in each chain
 
+    def parameter(self, name: str) -> Parameter:
+        """Return the free parameter that has this name."""
+        return next(parameter for parameter in self.parameters if parameter.name == name)
+
     def term(self, parameter: str, term: str = "centre", group: str | None = None) -> Term:
         """Of the first group that has it, unless one is named."""
         wanted = (t for t in self.terms if (t.parameter, t.term) == (parameter, term))

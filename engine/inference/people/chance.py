@@ -43,12 +43,11 @@ def _null_gains(problem: Problem, length: int, count: int) -> list[float]:
             design = replace(like_model(problem.experiment, model), seed=0)
             if "trials" in settings:
                 design = design.with_settings({"trials": length})
-            learner = pose(design, None, problem.variant, problem.fixed, prior=False)
-            null = learner.baseline
+            null = pose(design, None, problem.variant, problem.fixed, prior=False).baseline
             unbiased = null.experiment.defaults | dict(null.variant.fixed)
             for number in range(len(gains), count):
                 rows = agent(null.experiment, unbiased, number).rows[:length]
-                gains.append(_gain(best(learner, rows)))
+                gains.append(_gain(best(problem.unpenalised, rows)))
         return gains[:count]
 
 

@@ -90,10 +90,8 @@ def _coordinates(problem: Problem) -> Array:
         (low, high), prior = problem.bounds[parameter.name], problem.priors[parameter.name]
         margin = 0.5 * parameter.integer  # so that the end values get their whole share
         ends = low - margin, high + margin
-        if parameter.has_implied_unit and prior.arguments:  # its bounds differ from unit to unit
-            ends = ends if parameter.name in problem.experiment.bounds else parameter.valid
         values = prior.quantiles(ndtr(SCORES), *ends)
-        table.append((values - low) / (high - low))
+        table.append(problem.coordinates(parameter, values))
     return np.array(table)
 
 

@@ -54,7 +54,7 @@ class Fit:
     def flags(self) -> str:
         flags = [f"not fitted: {self.failure}"] if self.failure else []
         flags += [f"not converged: {name}" for name in self.unsettled]
-        flags += ["no better than chance"] * self.at_chance
+        flags += ["no better than a fixed bias"] * self.at_chance
         flags += [f"at bound: {name}" for name in self.at_bound]
         flags += [f"not identified: {name}" for name in self.unidentified]
         return "; ".join(flags)

@@ -111,8 +111,9 @@ def warnings(fits: Sequence[Fit], in_group: bool = False) -> list[Finding]:
         found.append(
             Finding(
                 "caution",
-                f"{has(len(guessers))} a fit no better than chance",
-                f"{listed(guessers)}. Biases with no learning explain those choices about as well.",
+                f"{has(len(guessers))} a fit no better than a fixed bias",
+                f"{listed(guessers)}. A fixed bias, such as a liking for one option or for "
+                "repeating, explains those choices about as well as learning does.",
                 "Their estimates are mostly the group's."
                 if in_group
                 else "Read nothing into those parameters.",

@@ -66,9 +66,8 @@ class Optimum:
         else:
             grid = np.union1d(np.linspace(0, 1, PROFILE_POINTS), self.point[index])
         if around and not parameter.integer:
-            low, high = self.problem.bounds[parameter.name]
             near = around[0] + (around[1] - around[0]) * np.linspace(-1, 2, 19)
-            grid = np.union1d(grid, ((near - low) / (high - low)).clip(0, 1))
+            grid = np.union1d(grid, self.problem.coordinates(parameter, near).clip(0, 1))
         return grid, self.profile(np.full(len(grid), index), grid)
 
     def interval(self, index: int) -> Range:
