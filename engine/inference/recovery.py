@@ -1,5 +1,6 @@
 """Could this design recover the parameters, and tell the variants apart? Simulate, then fit."""
 
+import itertools
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,45 +8,54 @@ from typing import NamedTuple
 
 import numpy as np
 
-from reward_lab.engine.core.errors import InputError, located
+from reward_lab.engine.core.errors import InputError, counted, listed, located
 from reward_lab.engine.core.export import as_columns
 from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.core.parameters import Parameter, Range, Values, checked_number
 from reward_lab.engine.core.work import in_parallel
-from reward_lab.engine.inference.comparison import SCORES, clear_wins, lowest, scored
+from reward_lab.engine.inference.comparison import (
+    Scores,
+    Standing,
+    clear_wins,
+    lowest_counts,
+    score_people,
+    standings,
+)
 from reward_lab.engine.inference.estimates import Estimates
 from reward_lab.engine.inference.group.fit import MAX_PEOPLE, fit_group
 from reward_lab.engine.inference.group.posterior import GroupFit
 from reward_lab.engine.inference.people.fit import refuse_if_too_many
-from reward_lab.engine.inference.people.problem import problems
+from reward_lab.engine.inference.people.problem import Problem, problems
 from reward_lab.engine.inference.people.search import best
-from reward_lab.engine.inference.people.simulated import joined
-from reward_lab.engine.inference.true_values import agents_of, extent, origin
+from reward_lab.engine.inference.predictive import FEWEST_PEOPLE
+from reward_lab.engine.inference.true_values import Population, origin, true_range
 from reward_lab.engine.simulation.experiment import Experiment
 from reward_lab.engine.simulation.learner import NO_LEARNING
 from reward_lab.engine.simulation.runs import MAX_AGENTS
 
 AGENTS = 100
-CRITERIA = ("evidence", "aic", "bic")
+CRITERIA = ("predictive", "evidence", "aic", "bic")
 LEARNERS_ONLY = "bic_without_no_learning"  # as papers that have no such baseline report it
 EFFECTIVE_DRAWS = 150  # for each evidence: an error of 0.08 hardly moves a count of wins
-VERDICTS = ((0.9, "good"), (0.7, "rough"), (0.4, "poor"))
+VERDICTS = ((0.9, "good"), (0.7, "rough"), (0.4, "poor"))  # by the least rank correlation
+RUNAWAY_REACH = 3  # in interquartile ranges of the estimates, as for Tukey's far outliers
 
 
 class Recovered(NamedTuple):
+    """How well one parameter's estimates follow its true values. These are exported columns."""
+
     parameter: str
-    correlation: float
+    correlation: float  # Pearson's
     bias: float  # the mean of recovered − true
     rmse: float
-
-    @property
-    def verdict(self) -> str:
-        return next((words for least, words in VERDICTS if self.correlation >= least), "none")
+    verdict: str
+    rank_correlation: float  # Spearman's, which a few wild estimates cannot decide
+    runaways: int
 
 
 @dataclass(frozen=True, eq=False)
 class RecoveryStudy:
-    """Parameters are those of the first variant, fitted by that variant."""
+    """What `recover` finds. The parameters are the first variant's, fitted by that variant."""
 
     variants: tuple[str, ...]
     parameters: tuple[Parameter, ...]
@@ -55,37 +65,78 @@ class RecoveryStudy:
     origin: str  # how the true values were drawn, in words
     true: dict[str, Array]
     recovered: dict[str, Array]
-    # By criterion: agents [simulated from, best fitted by]. By evidence, a last column counts those
-    # too close to call.
+    # For each criterion, the leading one first: agents as [simulated from, best fitted by]. For the
+    # two log scores, a last column counts the agents that are too close to call.
     confusion: dict[str, Array]
-    group: GroupFit | None = None  # of the same agents
+    comparisons: list[list[Standing]]  # of each variant's agents, as `fit` would compare them
+    group: GroupFit | None = None  # of the first variant's agents
 
     def summary(self, in_group: bool = False) -> list[Recovered]:
-        rows = []
-        for name, found in (
-            self.group.means if in_group and self.group else self.recovered
-        ).items():
-            true = self.true[name]
-            varies = np.ptp(true) > 0 and np.ptp(found) > 0
-            correlation = float(np.corrcoef(true, found)[0, 1]) if varies else math.nan
-            misses = found - true
-            rows.append(Recovered(name, correlation, misses.mean(), math.sqrt((misses**2).mean())))
-        return rows
+        estimates = self.group.means if in_group and self.group else self.recovered
+        return [self._recovered(name, found) for name, found in estimates.items()]
+
+    def _recovered(self, name: str, found: Array) -> Recovered:
+        true = self.true[name]
+        rank_correlation = _correlation(_ranks(true), _ranks(found))
+        return Recovered(
+            parameter=name,
+            correlation=_correlation(true, found),
+            bias=float((found - true).mean()),
+            rmse=math.sqrt(((found - true) ** 2).mean()),
+            verdict=next((word for least, word in VERDICTS if rank_correlation >= least), "none"),
+            rank_correlation=rank_correlation,
+            runaways=int((found != found.clip(*self.fences(name, found))).sum()),
+        )
+
+    def fences(self, name: str, found: Array) -> Range:
+        """An estimate has run away if it is far from the true values and from most estimates."""
+        low, high = self.ranges[name]
+        lower, median, upper = np.quantile(found, (0.25, 0.5, 0.75))
+        reach = max(high - low, RUNAWAY_REACH * (upper - lower))
+        return min(low, median) - reach, max(high, median) + reach
+
+    def runaway_sentence(self, parameter: Parameter) -> str:
+        """Name the agents whose own estimates ran away. It is empty if none did."""
+        found = self.recovered[parameter.name]
+        agents = np.flatnonzero(found != found.clip(*self.fences(parameter.name, found)))
+        if not len(agents):
+            return ""
+        farthest = max(found[agents], key=abs)
+        numbers = listed(str(agent + 1) for agent in agents)
+        return (
+            f"{parameter.symbol} ran away, as far as {farthest:.3g}, in "
+            f"{counted(len(agents), 'agent')} of {self.agents} (number {numbers}). "
+            "That distorts r, the bias and the rmse, but not the rank r."
+        )
 
     def summary_columns(self) -> dict[str, Array]:
-        names = (*Recovered._fields, "verdict")
-        table = as_columns(names, [(*row, row.verdict) for row in self.summary()])
+        table = as_columns(Recovered._fields, self.summary())
         if self.group:
-            pooled = as_columns(names, [(*row, row.verdict) for row in self.summary(in_group=True)])
-            table |= {f"group_{name}": pooled[name] for name in names[1:]}
+            pooled = as_columns(Recovered._fields, self.summary(in_group=True))
+            del pooled["parameter"]
+            table |= {f"group_{name}": column for name, column in pooled.items()}
         return table
 
     def columns(self) -> dict[str, Array]:
         table = {"agent": np.arange(self.agents) + 1}
         for name, true in self.true.items():
-            table |= {f"{name}_true": true, f"{name}_recovered": self.recovered[name]}
-            table |= {f"{name}_group": self.group.means[name]} if self.group else {}
+            table[f"{name}_true"] = true
+            table[f"{name}_recovered"] = self.recovered[name]
+            if self.group:
+                table[f"{name}_group"] = self.group.means[name]
         return table
+
+
+def _correlation(first: Array, second: Array) -> float:
+    if np.ptp(first) > 0 and np.ptp(second) > 0:
+        return float(np.corrcoef(first, second)[0, 1])
+    return math.nan
+
+
+def _ranks(values: Array) -> Array:
+    """Equal values, as at a bound, share the mean of their ranks."""
+    _, places, counts = np.unique(values, return_inverse=True, return_counts=True)
+    return np.asarray((counts.cumsum() - (counts - 1) / 2)[places])
 
 
 def recover(
@@ -97,75 +148,106 @@ def recover(
     jobs: int | None = None,
     real: Estimates | None = None,
     group: bool = False,
+    evidence: bool = False,
 ) -> RecoveryStudy:
-    """With no variant named, every one that agrees with `fixed` takes part.
+    """Simulate agents from each variant, and fit them with every variant.
 
-    True values are those of `real` people, if given. `group` also fits the agents together.
+    With no variant named, every one that agrees with `fixed` takes part. The true values are those
+    of `real` people, if given. `group` also fits the first variant's agents together. `evidence`
+    adds the confusion matrix by evidence, which is otherwise found only for very few agents.
     """
     with located("agents"):
         checked_number(agents, (3, MAX_PEOPLE if group else MAX_AGENTS), integer=True)
-    fixed = fixed or {}
-    posed = problems(experiment, None, variants or _agreeing(experiment, fixed), fixed, prior)
-    if real and not variants:  # those that were fitted come first, and the first is reported
-        leader = real.posed(experiment, None, None, fixed).name
-        posed.sort(key=lambda problem: problem.name != leader)
-    posed.sort(key=lambda problem: (problem.name == NO_LEARNING, not problem.free))
+    posed = _problems(experiment, variants, fixed or {}, prior, real)
     first = posed[0]
-    if not first.free:
-        raise InputError(f"{first.name} has no free parameter, so there is nothing to recover.")
     refuse_if_too_many(agents * experiment.trials, agents, len(posed) ** 2)
-    makers = [
-        agents_of(problem, source, agents, real, first) for source, problem in enumerate(posed)
+    populations = [
+        Population(problem, source, agents, real, first) for source, problem in enumerate(posed)
     ]
 
-    def work(item: tuple[int, int]) -> tuple[Values, Values, Array]:
-        source, number = item
-        truth, trials = makers[source](number)
-        optima = [best(problem, trials.rows) for problem in posed]
-        scores = [scored(optimum, EFFECTIVE_DRAWS) for optimum in optima if len(posed) > 1]
-        return truth, posed[source].values_at(optima[source].point), np.array(scores)
+    def fit(number: int) -> tuple[Values, Values]:
+        truth, trials = populations[0].agent(number)
+        return truth, first.values_at(best(first, trials.rows).point)
 
-    items = [(source, number) for source in range(len(posed)) for number in range(agents)]
-    truths, estimates, scores = zip(*in_parallel(work, items, len(items), jobs), strict=True)
-    true = {name: np.array([values[name] for values in truths[:agents]]) for name in first.names}
+    truths, estimates = zip(*in_parallel(fit, range(agents), agents, jobs), strict=True)
+    true = {name: np.array([values[name] for values in truths]) for name in first.names}
+    names = tuple(problem.name for problem in posed)
+    if len(posed) > 1:
+        tables = _score_tables(posed, populations, evidence or agents < FEWEST_PEOPLE, jobs)
+    else:  # with no rival, every score gives the same result
+        tables = np.zeros((1, agents, 1, len(Scores._fields)))
     together = None
     if group:
-        people = joined([makers[0](number)[1] for number in range(agents)])
-        together = fit_group(first, people, seed=experiment.seed, jobs=jobs)
+        together = fit_group(first, populations[0].trials(), seed=experiment.seed, jobs=jobs)
     return RecoveryStudy(
-        tuple(problem.name for problem in posed),
-        first.free,
-        experiment.trials,
-        agents,
-        {name: extent(first, name, own, real) for name, own in true.items()},
-        origin(first, real),
-        true,
-        {name: np.array([values[name] for values in estimates[:agents]]) for name in first.names},
-        _confusion(np.array(scores), len(posed), agents),
-        together,
+        variants=names,
+        parameters=first.free,
+        trials=experiment.trials,
+        agents=agents,
+        ranges={name: true_range(first, name, own, real) for name, own in true.items()},
+        origin=origin(first, real),
+        true=true,
+        recovered={name: np.array([values[name] for values in estimates]) for name in first.names},
+        confusion=_confusion(Scores(*np.moveaxis(tables, -1, 0))),
+        comparisons=[standings(names, table) for table in tables],
+        group=together,
     )
 
 
+def _problems(
+    experiment: Experiment,
+    variants: Sequence[str],
+    fixed: Values,
+    prior: bool,
+    real: Estimates | None,
+) -> list[Problem]:
+    """The first is the one whose parameters are reported, and the baseline is the last."""
+    posed = problems(experiment, None, variants or _agreeing(experiment, fixed), fixed, prior)
+    if real and not variants:
+        fitted = real.posed(experiment, None, None, fixed).name
+        posed.sort(key=lambda problem: problem.name != fitted)
+    posed.sort(key=lambda problem: (problem.name == NO_LEARNING, not problem.free))
+    if not posed[0].free:
+        raise InputError(f"{posed[0].name} has no free parameter, so there is nothing to recover.")
+    return posed
+
+
 def _agreeing(experiment: Experiment, fixed: Values) -> list[str]:
-    """Of several learners, each one's default. Of one, the variants that `fixed` allows."""
+    """Return the variants that `fixed` allows. Several learners each use their default."""
     if len(experiment.learners) > 1:
         return []
     every = [variant for variant in experiment.learner.variants if variant.name != NO_LEARNING]
-    agreeing = [v for v in every if all(v.fixed.get(n, x) == x for n, x in fixed.items())]
+    agreeing = [
+        variant
+        for variant in every
+        if all(variant.fixed.get(name, value) == value for name, value in fixed.items())
+    ]
     return [*(variant.name for variant in agreeing or every), NO_LEARNING]
 
 
-def _confusion(scores: Array, variants: int, agents: int) -> dict[str, Array]:
-    if variants == 1:
-        return {name: np.array([[agents, 0][: 1 + (name == "evidence")]]) for name in CRITERIA}
-    by_source = scores.reshape(variants, agents, variants, len(SCORES))
-    confusion = {"evidence": np.array([clear_wins(own[..., 0]) for own in by_source])}
-    for criterion in CRITERIA[1:]:
-        winners = lowest(by_source[..., SCORES.index(criterion)], axis=2)
-        confusion[criterion] = np.array([np.bincount(row, minlength=variants) for row in winners])
-    if variants > 2:  # the baseline is last
-        winners = lowest(by_source[:-1, :, :-1, SCORES.index("bic")], axis=2)
-        confusion[LEARNERS_ONLY] = np.array(
-            [np.bincount(row, minlength=variants - 1) for row in winners]
-        )
+def _score_tables(
+    posed: Sequence[Problem], populations: Sequence[Population], evidence: bool, jobs: int | None
+) -> Array:
+    """Return the scores as [simulated from, agent, fitted by, score]."""
+    draws = EFFECTIVE_DRAWS if evidence else 0
+    pairs = list(itertools.product([population.trials() for population in populations], posed))
+    tables = in_parallel(
+        lambda pair: score_people(pair[1], pair[0], draws), pairs, len(pairs), jobs
+    )
+    by_pair = np.array(list(tables))
+    return by_pair.reshape(len(posed), len(posed), *by_pair.shape[1:]).swapaxes(1, 2)
+
+
+def _confusion(scores: Scores) -> dict[str, Array]:
+    """Count the winners, from scores as [simulated from, agent, fitted by]."""
+    confusion = {}
+    for criterion, logs in ("predictive", scores.log_predictive), ("evidence", scores.log_evidence):
+        if not np.isnan(logs).all():
+            possible = np.nan_to_num(logs, nan=-math.inf, neginf=-math.inf)
+            confusion[criterion] = np.array([clear_wins(own) for own in possible])
+    confusion["aic"] = np.array([lowest_counts(own) for own in scores.aic])
+    confusion["bic"] = np.array([lowest_counts(own) for own in scores.bic])
+    if len(scores.bic) > 2:
+        without_baseline = scores.bic[:-1, :, :-1]
+        confusion[LEARNERS_ONLY] = np.array([lowest_counts(own) for own in without_baseline])
     return confusion

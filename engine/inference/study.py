@@ -3,15 +3,18 @@
 import functools
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+
+import numpy as np
 
 from reward_lab.engine.core.dataset import Dataset
 from reward_lab.engine.core.errors import InputError, located, shown
 from reward_lab.engine.core.findings import Finding
 from reward_lab.engine.core.numerics import Array
+from reward_lab.engine.core.work import in_parallel
 from reward_lab.engine.data.roster import read_roster, trait
 from reward_lab.engine.inference.behaviour_check import BehaviourCheck, check_behaviour
-from reward_lab.engine.inference.comparison import Standing, compare
+from reward_lab.engine.inference.comparison import SCORES, Standing, learners_in_order, standings
 from reward_lab.engine.inference.group import report
 from reward_lab.engine.inference.group.by import By, from_texts
 from reward_lab.engine.inference.group.fit import (
@@ -24,13 +27,14 @@ from reward_lab.engine.inference.group.posterior import GroupFit
 from reward_lab.engine.inference.people.fit import Fit, fit_all
 from reward_lab.engine.inference.people.problem import Problem, named
 from reward_lab.engine.inference.people.report import GROUP_METHOD, fit_columns, warnings
+from reward_lab.engine.inference.predictive import log_predictive
 from reward_lab.engine.simulation.experiment import Experiment
 from reward_lab.engine.simulation.learner import NO_LEARNING
 
 
 @dataclass(frozen=True, eq=False)
 class VariantFit:
-    """One variant."""
+    """Everyone's fits under one variant."""
 
     problem: Problem
     alone: Sequence[Fit]  # each person's own best fit
@@ -39,7 +43,9 @@ class VariantFit:
 
     @property
     def method(self) -> str:
-        return GROUP_METHOD if self.group else "MAP" if self.problem.penalised else "ML"
+        if self.group:
+            return GROUP_METHOD
+        return "MAP" if self.problem.penalised else "ML"
 
     def findings(self) -> list[Finding]:
         if self.group is None:
@@ -51,12 +57,15 @@ class VariantFit:
 
 @dataclass(frozen=True, eq=False)
 class StudyFit:
+    """One set of people, fitted with each of several variants."""
+
     data: Dataset
     variants: Sequence[VariantFit]
+    jobs: int | None = None
 
     @property
     def learners(self) -> list[VariantFit]:
-        """Without the baseline, unless it is all there is."""
+        """The variants other than the baseline, unless it is all there is."""
         return [v for v in self.variants if v.problem.name != NO_LEARNING] or list(self.variants)
 
     @property
@@ -65,16 +74,43 @@ class StudyFit:
 
     @functools.cached_property
     def standings(self) -> list[Standing]:
-        return compare(_by_person([variant.alone for variant in self.variants]))
+        fits = self._with_predictions([variant.alone for variant in self.variants])
+        table = np.array([[getattr(fit, name) for name in SCORES] for fit in fits])
+        names = [variant.problem.name for variant in self.variants]
+        return standings(names, table.reshape(-1, len(names), len(SCORES)))
+
+    @property
+    def ranked_learners(self) -> list[VariantFit]:
+        """The learners, with the one that the comparison chooses first."""
+        if len(self.learners) == 1 or not self.standings:
+            return self.learners
+        by_name = {one.problem.name: one for one in self.learners}
+        return [by_name[name] for name in learners_in_order(self.standings)]
 
     @property
     def leader(self) -> VariantFit:
-        """The learner with the most evidence."""
-        behind = {standing.variant: standing.delta_log_evidence for standing in self.standings}
-        return min(self.learners, key=lambda one: behind.get(one.problem.name, 0))
+        return self.ranked_learners[0]
+
+    @functools.cached_property
+    def _log_predictive(self) -> list[Array]:
+        """Each variant's scores. They are found when first needed: one variant's text has none."""
+
+        def score(one: VariantFit) -> Array:
+            estimates = [None if fit.failure else fit.values for fit in one.alone]
+            return log_predictive(one.problem, self.data, estimates)
+
+        return list(in_parallel(score, self.variants, len(self.variants), self.jobs))
+
+    def _with_predictions(self, by_variant: Sequence[Sequence[Fit]]) -> list[Fit]:
+        """Return the fits with their `log_predictive`, and with each person's together."""
+        return [
+            replace(fits[person], log_predictive=float(scores[person]))
+            for person in range(len(self.data.people))
+            for fits, scores in zip(by_variant, self._log_predictive, strict=True)
+        ]
 
     def columns(self) -> dict[str, Array]:
-        fits = _by_person([variant.fits for variant in self.variants])
+        fits = self._with_predictions([variant.fits for variant in self.variants])
         return fit_columns(
             [variant.problem for variant in self.variants],
             self.data,
@@ -90,16 +126,29 @@ class StudyFit:
         return [one for one in found if one]
 
 
-def _by_person(by_variant: Sequence[Sequence[Fit]]) -> list[Fit]:
-    return [fit for fits in zip(*by_variant, strict=True) for fit in fits]
-
-
 def one_by_one(
     posed: Sequence[Problem], data: Dataset, intervals: bool = False, jobs: int | None = None
 ) -> StudyFit:
+    """Fit each person alone, with each variant."""
+    return _compared(StudyFit(data, _fitted_alone(posed, data, intervals, jobs), jobs))
+
+
+def _fitted_alone(
+    posed: Sequence[Problem], data: Dataset, intervals: bool, jobs: int | None
+) -> list[VariantFit]:
     fits = fit_all(posed, data, intervals, jobs)
-    own = [fits[first :: len(posed)] for first in range(len(posed))]
-    return StudyFit(data, [VariantFit(p, fits, fits) for p, fits in zip(posed, own, strict=True)])
+    variants = []
+    for place, problem in enumerate(posed):
+        own = fits[place :: len(posed)]
+        variants.append(VariantFit(problem, alone=own, fits=own))
+    return variants
+
+
+def _compared(study: StudyFit) -> StudyFit:
+    """Find the standings of a comparison now, while the caller is showing progress."""
+    if len(study.variants) > 1:
+        _ = study.standings
+    return study
 
 
 def as_group(
@@ -109,10 +158,10 @@ def as_group(
     minutes: float = MINUTES,
     jobs: int | None = None,
 ) -> StudyFit:
-    """The variants share the time. The baseline is only compared, person by person."""
+    """Fit the people as a group. The variants share the time, and the baseline is only compared."""
     deadline = time.monotonic() + 60 * checked_minutes(minutes)
     checked_cohorts(data, by)
-    alone = one_by_one(posed, data, jobs=jobs)
+    alone = StudyFit(data, _fitted_alone(posed, data, intervals=False, jobs=jobs))
     variants = list(alone.variants)
     for place, one in enumerate(alone.learners):
         if one.problem.free:
@@ -122,11 +171,11 @@ def as_group(
             variants[place] = VariantFit(one.problem, one.alone, fits, group)
     if not any(one.group for one in variants):
         raise InputError("a group fit needs a free parameter, and there is none.")
-    return StudyFit(data, variants)
+    return _compared(StudyFit(data, variants, jobs))
 
 
 def of_variant(experiment: Experiment, data: Dataset, variant: str, minutes: float) -> VariantFit:
-    """For the app."""
+    """Fit the people as a group with one variant, which is given by name."""
     return as_group([named(experiment, data, variant, {})], data, minutes=minutes).variants[0]
 
 

@@ -1,7 +1,8 @@
 """The true values that `recover` gives its agents: from ranges, or from real people's fits."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,101 +11,142 @@ from reward_lab.engine.core.errors import InputError, counted
 from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.core.parameters import Range, Values
 from reward_lab.engine.core.priors import Exponential
+from reward_lab.engine.core.work import on_pause
 from reward_lab.engine.inference.estimates import Estimates
 from reward_lab.engine.inference.group.hierarchy import PROBIT, links
 from reward_lab.engine.inference.people.problem import Problem
-from reward_lab.engine.inference.people.simulated import agent
+from reward_lab.engine.inference.people.simulated import agent, joined
 
-ATTEMPTS = 200
+ATTEMPTS = 200  # to draw values at which the learner's equations do not fail
+INTERVAL_WIDTH = 3.92  # of a 95% interval, in standard deviations
+FARTHEST_PROBIT = 6  # stands in for the infinite z at the end of a range
 
 
-def agents_of(
-    problem: Problem, source: int, count: int, real: Estimates | None, first: Problem
-) -> Callable[[int], tuple[Values, Dataset]]:
-    """Gives the true values and the trials of each of `count` agents of the `source`th variant.
+class RealPerson(NamedTuple):
+    estimates: Values
+    intervals: Mapping[str, Range]  # only from a group fit
+
+
+class Population:
+    """The `count` agents of one variant, which is number `source` among those compared.
 
     A variant that the real people were not fitted with borrows what it shares with the `first`.
     """
-    seed, people = problem.experiment.seed, []
-    fitted = problem if real and problem.name in real.variants else first
-    if real and fitted.model.learner == problem.model.learner:
-        intervals, are_pooled = real.intervals(fitted), real.are_pooled
-        people = [
-            ({name: own[name] for name in fitted.names}, intervals[row] if are_pooled[row] else {})
-            for row, own in real.required(fitted).items()
-        ]
-    order = np.random.default_rng([seed, source]).permutation(len(people))
 
-    def make(number: int) -> tuple[Values, Dataset]:
-        rng = np.random.default_rng([seed, source, number, 1])
+    def __init__(
+        self, problem: Problem, source: int, count: int, real: Estimates | None, first: Problem
+    ) -> None:
+        self._problem, self._source, self._count = problem, source, count
+        fitted = problem if real and problem.name in real.variants else first
+        people = []
+        if real and fitted.model.learner == problem.model.learner:
+            people = _real_people(real, fitted)
+        order = np.random.default_rng([problem.experiment.seed, source]).permutation(len(people))
+        self._people = [people[place] for place in order] or [RealPerson({}, {})]
+
+    def agent(self, number: int) -> tuple[Values, Dataset]:
+        """Return one agent's true values and trials."""
+        on_pause.get()()
+        problem = self._problem
+        rng = np.random.default_rng([problem.experiment.seed, self._source, number, 1])
         for attempt in range(ATTEMPTS):
             # Whole people, in turn, so that their parameters keep their relation to one another.
-            own, doubts = people[order[(number + attempt) % len(order)]] if people else ({}, {})
-            own = own | _within(problem, doubts, rng)
-            free = {n: own[n] if n in own else _drawn(problem, n, rng) for n in problem.names}
-            values = problem.completed(free)
+            person = self._people[(number + attempt) % len(self._people)]
+            free = {**person.estimates, **_drawn_within(problem, person.intervals, rng)}
+            for name in problem.names:
+                if name not in free:
+                    free[name] = _drawn(problem, name, rng)
+            values = problem.completed({name: free[name] for name in problem.names})
             try:
-                return values, agent(problem.experiment, values, source * count + number)
+                return values, agent(
+                    problem.experiment, values, self._source * self._count + number
+                )
             except InputError as error:  # these values are impossible, as they are in a fit
                 fault = error
         raise fault
 
-    return make
+    def trials(self) -> Dataset:
+        """Return every agent's trials."""
+        return joined([self.agent(number)[1] for number in range(self._count)])
 
 
-def _within(
+def _real_people(real: Estimates, fitted: Problem) -> list[RealPerson]:
+    intervals, are_pooled = real.intervals(fitted), real.are_pooled
+    return [
+        RealPerson(
+            estimates={name: values[name] for name in fitted.names},
+            intervals=intervals[row] if are_pooled[row] else {},
+        )
+        for row, values in real.required(fitted).items()
+    ]
+
+
+def _drawn_within(
     problem: Problem, intervals: Mapping[str, Range], rng: np.random.Generator
 ) -> dict[str, float]:
     """A group fit's means lie closer together than its people do, so draw from each posterior."""
+    if not intervals:
+        return {}
     values = {}
-    for link in links(problem) if intervals else ():
-        if link.name in intervals:
-            low, high = link.z(np.array(intervals[link.name]))
-            if link.kind == PROBIT:
-                low, high = max(low, -6), min(high, 6)
-            z = rng.normal((low + high) / 2, abs(high - low) / 3.92)
-            z = min(max(round(z), 0), link.levels - 1) if link.levels else z
-            values[link.name] = float(link.value(np.array(z)))
+    for link in links(problem):
+        if link.name not in intervals:
+            continue
+        low, high = link.z(np.array(intervals[link.name]))
+        if link.kind == PROBIT:
+            low, high = max(low, -FARTHEST_PROBIT), min(high, FARTHEST_PROBIT)
+        z = rng.normal((low + high) / 2, abs(high - low) / INTERVAL_WIDTH)
+        if link.levels:
+            z = min(max(round(z), 0), link.levels - 1)
+        values[link.name] = float(link.value(np.array(z)))
     return {name: value for name, value in values.items() if math.isfinite(value)}
 
 
-def _range(problem: Problem, name: str) -> Range | Exponential:
+def _distribution(problem: Problem, name: str) -> Range | Exponential:
+    """The scenario's [recover] table comes before the parameter's plausible range."""
     return problem.experiment.ranges.get(name, problem.usual[name])
 
 
 def _drawn(problem: Problem, name: str, rng: np.random.Generator) -> float:
-    source, (lowest, highest) = _range(problem, name), problem.bounds[name]
-    low, high = (
-        (source.least, source.least + source.mean) if isinstance(source, Exponential) else source
-    )
+    distribution = _distribution(problem, name)
+    lowest, highest = problem.bounds[name]
+    if isinstance(distribution, Exponential):
+        low, high = distribution.least, distribution.least + distribution.mean
+    else:
+        low, high = distribution
     if low < lowest or high > highest:
         raise InputError(
-            f"[recover] draws {name} from {_words(source)}, but a fit is bounded by "
+            f"[recover] draws {name} from {_in_words(distribution)}, but a fit is bounded by "
             f"{lowest:g} to {highest:g}. Widen [bounds], or narrow the range."
         )
     is_whole = problem.integers[problem.names.index(name)]
-    if isinstance(source, Exponential):
-        value = min(source.least + rng.exponential(source.mean), highest)
+    if isinstance(distribution, Exponential):
+        value = min(distribution.least + rng.exponential(distribution.mean), highest)
         return float(round(value) if is_whole else value)
     return float(rng.integers(int(low), int(high) + 1) if is_whole else rng.uniform(low, high))
 
 
-def _words(source: Range | Exponential) -> str:
-    if isinstance(source, Exponential):
-        return f"{source.least:g} plus an exponential of mean {source.mean:g}"
-    return f"{source[0]:.3g} to {source[1]:.3g}".replace("-", "−")
+def _in_words(distribution: Range | Exponential) -> str:
+    if isinstance(distribution, Exponential):
+        return f"{distribution.least:g} plus an exponential of mean {distribution.mean:g}"
+    low, high = distribution
+    return f"{low:.3g} to {high:.3g}".replace("-", "−")
 
 
-def extent(problem: Problem, name: str, drawn: Array, real: Estimates | None) -> Range:
-    source = _range(problem, name)
-    if real or isinstance(source, Exponential):
+def true_range(problem: Problem, name: str, drawn: Array, real: Estimates | None) -> Range:
+    """Return the range that the values were drawn from, or else the range that they cover."""
+    distribution = _distribution(problem, name)
+    if real or isinstance(distribution, Exponential):
         return float(drawn.min()), float(drawn.max())
-    return source
+    return distribution
 
 
 def origin(problem: Problem, real: Estimates | None) -> str:
+    """Say where the true values come from."""
     if real:
         people = counted(len(real.required(problem)), "person", "people")
         return f"True values are those of the {people} in {real.roster.source}."
-    ranges = ", ".join(f"{p.symbol} {_words(_range(problem, p.name))}" for p in problem.free)
+    ranges = ", ".join(
+        f"{parameter.symbol} {_in_words(_distribution(problem, parameter.name))}"
+        for parameter in problem.free
+    )
     return f"True values are drawn from: {ranges}."

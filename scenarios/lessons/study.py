@@ -11,14 +11,15 @@ from reward_lab.engine.core.errors import InputError, unknown
 from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.core.parameters import Range, Values
 from reward_lab.engine.core.work import in_parallel
-from reward_lab.engine.inference.comparison import clear_wins, scored
+from reward_lab.engine.inference.comparison import Standing, score_people, standings
 from reward_lab.engine.inference.group.by import By
 from reward_lab.engine.inference.group.fit import fit_group
 from reward_lab.engine.inference.group.posterior import Term, TermKey, summarised
+from reward_lab.engine.inference.people.evidence import EFFECTIVE_DRAWS
 from reward_lab.engine.inference.people.fit import fit_one, refuse_if_too_many
 from reward_lab.engine.inference.people.problem import Problem, pose
-from reward_lab.engine.inference.people.search import best
 from reward_lab.engine.inference.people.simulated import simulate
+from reward_lab.engine.inference.predictive import FEWEST_PEOPLE
 from reward_lab.engine.simulation.experiment import Experiment
 from reward_lab.scenarios.lessons.remembering import remembered
 
@@ -121,17 +122,19 @@ def together(study: SimulatedStudy, experiment: Experiment) -> Together:
 
 
 @remembered
-def contest(study: SimulatedStudy, experiment: Experiment) -> dict[str, int]:
-    """For how many people the evidence favours their own learner, the rival, or neither."""
+def compared(study: SimulatedStudy, experiment: Experiment) -> list[Standing]:
+    """Compare the people's own learner with the rival, as `fit` would."""
     if study.rival is None:
         raise InputError("the study has no rival to compare with.")
     data = _data(study, experiment)
     rival = replace(study.rival, settings=experiment.settings)
     posed = [pose(one, data, one.variant(), {}, prior=False) for one in (experiment, rival)]
+    evidence_draws = EFFECTIVE_DRAWS if len(data.people) < FEWEST_PEOPLE else 0
+    tables = in_parallel(lambda one: score_people(one, data, evidence_draws), posed, 2, None)
+    return standings(["the new rule", "the old rule"], np.stack(list(tables), axis=1))
 
-    def evidence(person: int) -> list[float]:
-        return [scored(best(problem, data.rows_of(person)))[0] for problem in posed]
 
-    people = range(len(data.people))
-    wins = clear_wins(np.array(list(in_parallel(evidence, people, len(people), None))))
-    return dict(zip(("own", "rival", "neither"), map(int, wins), strict=True))
+def contest(study: SimulatedStudy, experiment: Experiment) -> dict[str, int]:
+    """Count the people whom their own learner predicts clearly better, the rival, or neither."""
+    own, rival = (standing.leading for standing in compared(study, experiment))
+    return {"own": own.wins, "rival": rival.wins, "neither": own.too_close}

@@ -1,5 +1,3 @@
-import math
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,7 +5,6 @@ from scipy import special, stats
 from support import SHARED, needs_real_data, write
 
 from reward_lab import api
-from reward_lab.engine.inference import comparison
 from reward_lab.engine.inference.people.chance import beats_chance
 from reward_lab.engine.inference.people.evidence import log_evidence
 from reward_lab.engine.inference.people.problem import problems
@@ -68,40 +65,6 @@ def test_the_evidence_of_real_people_agrees_with_brute_force():
         assert log_evidence(best(problem, rows)) == pytest.approx(exact, abs=0.1)
 
 
-@pytest.mark.parametrize(
-    ("truth", "winner"), [({"mb_weight": 0}, "model-free"), ({"inv_temperature": 0}, "no-learning")]
-)
-def test_the_comparison_finds_the_truth_and_not_the_smallest_model(truth, winner):
-    experiment = load("two-step").experiment
-    posed = problems(experiment, None, ["model-based", "model-free"], {}, False)
-    people = [agent(experiment, truth, number).rows for number in range(50)]
-    scores = [[comparison.scored(best(p, rows), 150) for p in posed] for rows in people]
-    found = comparison.standings([p.name for p in posed], np.array(scores))
-    assert comparison.verdict(found).startswith(f"The evidence favours {winner}")
-    assert found[0].best_by_evidence <= 5  # for the false model-based, where BIC gives it most
-
-
-def test_totals_wins_and_errors_by_hand():
-    evidence = np.array([[-10, -12], [-10, -11], [-13, -10], [-10, -16], [np.nan, -1]])
-    scores = np.stack([evidence, *[np.ones((5, 2))] * 3], axis=2)
-    first, second = comparison.standings(["a", "b"], scores)
-    assert (first.log_evidence, first.best_by_evidence, first.too_close) == (-43, 2, 1)
-    assert (second.delta_log_evidence, second.best_by_evidence) == (6, 1)
-    assert second.delta_se == pytest.approx(2 * math.sqrt(41 / 3))  # of 2, 1, −3 and 6
-    assert comparison.verdict([first, second]).startswith("Too close to call: a leads b by 6.0")
-
-
-def test_random_effects_when_everyone_is_certain():
-    """Then the shares are Dirichlet(1 + counts), and both hypotheses have closed forms."""
-    shares, exceedances = comparison.random_effects(np.array([[0, -99.0]] * 9 + [[-99, 0]] * 3))
-    risk = 0.5**12 / (0.5**12 + special.beta(10, 4))
-    assert shares == pytest.approx([10 / 14, 4 / 14])
-    assert exceedances[0] == pytest.approx(
-        (1 - risk) * stats.beta(10, 4).sf(0.5) + risk / 2, abs=1e-3
-    )
-    assert comparison.random_effects(np.zeros((30, 3)))[1] == pytest.approx([1 / 3] * 3)
-
-
 def test_one_non_learner_in_twenty_passes_for_a_learner_whatever_their_bias():
     experiment = load("two-step").experiment.with_settings({"trials": 64}).with_seed(7)
     problem = problems(experiment, None, ["model-based"], {}, False)[0]
@@ -115,7 +78,7 @@ def test_flags_and_evidence_depend_on_the_data_alone():
 
     def judged(**options):
         fits = api.fit("two-step", agents, **options)
-        return [*fits["flags"].str.findall(r"not identified: \w+|chance"), *fits.log_evidence]
+        return [*fits["flags"].str.findall(r"not identified: \w+|fixed bias"), *fits.log_evidence]
 
     assert "not identified" in str(judged())
     assert judged() == judged(prior=True) == judged(intervals=True)

@@ -2,30 +2,35 @@
 
 import math
 from collections.abc import Sequence
-
-import numpy as np
+from statistics import median
 
 from reward_lab.charts.behaviour import BEHAVIOUR_VIEWS
 from reward_lab.charts.fits import behaviour_check_picture
 from reward_lab.charts.text import Lines, Span, bold, dim, line, number
 from reward_lab.engine.core.errors import counted
+from reward_lab.engine.core.findings import Finding
+from reward_lab.engine.core.parameters import Values
 from reward_lab.engine.inference.behaviour_check import UNJUDGED, BehaviourCheck
 from reward_lab.engine.inference.group.posterior import GroupFit, TermKey
 from reward_lab.engine.inference.group.report import figures, findings, sentences
 from reward_lab.engine.inference.people.fit import Fit
 from reward_lab.engine.inference.people.problem import Problem
+from reward_lab.engine.inference.people.report import GROUP_METHOD
 from reward_lab.engine.inference.study import StudyFit, VariantFit
 from reward_lab.tui.app.drawing.look import Pen
 from reward_lab.tui.app.drawing.picture import to_lines
 from reward_lab.tui.app.drawing.text import table, wrapped
 from reward_lab.tui.app.pages.check import findings_lines
-from reward_lab.tui.app.pages.comparison import comparison_lines
+from reward_lab.tui.app.pages.comparison import comparison_lines, people_compared
 
-KEY = "Flags: * at a bound, ? not identified, ~ no better than chance."
+KEY = "Flags: * at a bound, ? not identified, ~ no better than a fixed bias."
 UNCHECKED = (
     "Behaviour was not checked: the data do not say what each choice would have paid, or would be "
     "expected to pay."
 )
+OTHERS_PEOPLE = "Every variant's people are in the CSV file: add -o FILE.csv."
+METHODS = {"ML": "maximum likelihood", "MAP": "MAP", GROUP_METHOD: "as a group"}
+LONGEST_GROUP_NAME = 20
 GROUP_KEY = (
     "The centre is the median person. The spread, and a slope per standard deviation, are on the "
     "link's scale. ? is mostly the prior."
@@ -33,111 +38,144 @@ GROUP_KEY = (
 
 
 def headline(study: StudyFit, width: int) -> Lines:
-    """A failure to converge, then the comparison, then what the groups show."""
+    """Return what is read first: any reason to distrust the fit, the comparison, and the groups."""
+    is_comparison = len(study.variants) > 1
     lines: Lines = []
-    several = len(study.variants) > 1
-    for group in study.groups:
-        failures = [f for f in findings(group) if f.level == "problem"]
-        named = [
-            f._replace(title=f"{group.variant}: {f.title}") if several else f for f in failures
-        ]
-        lines += findings_lines(named, width) + [[]] * bool(failures)
-    if several:
+    for one in study.learners:
+        problems = _leading_problems(one)
+        if is_comparison:
+            name = one.problem.name
+            problems = [found._replace(title=f"{name}: {found.title}") for found in problems]
+        lines += _paragraph(findings_lines(problems, width))
+    if is_comparison:
         lines += comparison_lines(study.standings, width)
-        compared = sum(standing.best_by_aic for standing in study.standings)
-        if lost := len(study.data.people) - compared:
+        if lost := len(study.data.people) - people_compared(study.standings):
             who = counted(lost, "person", "people")
-            lines += wrapped(
-                f"This leaves out {who}, whom some variant could not fit.", width, "warn"
-            )
+            lines += wrapped(f"This leaves out {who}, whom a variant could not fit.", width, "warn")
         lines.append([])
-    for group in (one.group for one in study.learners if one.group):
-        lines += [line(bold(group.variant))] * several
-        words = [row for text in sentences(group) for row in wrapped(text, width)]
-        lines += words + [[]] * bool(words)
+    for one in study.ranked_learners:
+        if one.group is None:
+            continue
+        if is_comparison:
+            lines.append(line(bold(one.problem.name)))
+        lines += _paragraph([row for text in sentences(one.group) for row in wrapped(text, width)])
     return lines
 
 
-def variant_lines(one: VariantFit, width: int) -> Lines:
-    lines = _heading(one, width)
-    if one.group:
-        lines += [*_terms(one.group, width), [], line(dim("Each person's posterior mean:"))]
-    lines += _people(one.problem, one.fits, with_intervals=one.group is None)
-    lines += [line(dim(KEY))] * any(fit.flags for fit in one.fits) + [[]]
-    warnings = [f for f in one.findings() if not (one.group and f.level == "problem")]
-    return lines + findings_lines(warnings, width) + [[]] * bool(warnings)
+def _leading_problems(one: VariantFit) -> list[Finding]:
+    if one.group is None:
+        return []
+    return [finding for finding in findings(one.group) if finding.level == "problem"]
+
+
+def _paragraph(lines: Lines) -> Lines:
+    """Return the lines with an empty one after them, or nothing if there are none."""
+    return [*lines, []] if lines else []
+
+
+def estimates_lines(study: StudyFit, width: int) -> Lines:
+    """Return the people of the variant that leads, and only a summary of each other variant."""
+    leader, *others = study.ranked_learners
+    lines = _heading(leader, width)
+    if leader.group:
+        lines += [*_terms(leader.group, width), *wrapped(GROUP_KEY, width, "dim")]
+        lines += [[], line(dim("Each person's posterior mean:"))]
+    lines += _people(leader, leader.fits)
+    if any(fit.flags for fit in leader.fits):
+        lines.append(line(dim(KEY)))
+    lines.append([])
+    told_first = _leading_problems(leader)
+    warnings = [finding for finding in leader.findings() if finding not in told_first]
+    lines += _paragraph(findings_lines(warnings, width))
+    for one in others:
+        lines += _heading(one, width)
+        lines += _paragraph(_terms(one.group, width) if one.group else _people(one, []))
+    if others:
+        lines += _paragraph(wrapped(OTHERS_PEOPLE, width, "dim"))
+    return lines
 
 
 def _heading(one: VariantFit, width: int) -> Lines:
-    problem, tied = one.problem, one.problem.variant.tied
-    held = [
-        f"{name} has no effect"
-        if name in problem.inert
-        else f"{name} = {tied.get(name) or f'{value:g}'}"
-        for name, value in problem.values.items()
-        if name not in problem.names
-    ]
-    method = "as a group" if one.group else "MAP" if problem.penalised else "maximum likelihood"
-    title = line(
-        bold(problem.name), dim(f"  {method}, {counted(len(problem.free), 'free parameter')}")
-    )
+    """Return the variant's name, how it was fitted, and the parameters that were not free."""
+    problem, held = one.problem, []
+    for name, value in problem.values.items():
+        if name in problem.names:
+            continue
+        if name in problem.inert:
+            held.append(f"{name} has no effect")
+        elif name in problem.variant.tied:
+            held.append(f"{name} = {problem.variant.tied[name]}")
+        else:
+            held.append(f"{name} = {value:g}")
+    free = counted(len(problem.free), "free parameter")
+    title = line(bold(problem.name), dim(f"  {METHODS[one.method]}, {free}"))
     return [title, *wrapped(", ".join(held), width, "dim")]
 
 
 def _terms(group: GroupFit, width: int) -> Lines:
-    symbols, rows = {p.name: p.short for p in group.parameters}, []
+    """Return the table of a group's centres, spreads, slopes and differences."""
+    unnamed = {parameter.name: parameter.short for parameter in group.parameters}
+    rows = []
     for term in group.terms:
         mean, low, high = figures(term.mean, term.low, term.high)
-        mean += "?" if TermKey(*term[:3]) in group.prior_led else " "
-        is_known = term.parameter not in group.unsettled
-        rows.append(
-            [
-                symbols.pop(term.parameter, ""),
-                f"{term.group[:20]} " * (len(group.cohorts) > 1) + term.term,
-                *([mean, f"{low} to {high}"] if is_known else ["– ", "not converged"]),
-                number(term.rhat, 3),
-                f"{term.ess:,.0f}",
-            ]
-        )
-    header = ["", "", "mean ", "95% interval", "R-hat", "ESS"]
-    return [*table(header, rows, left=(0, 1)), *wrapped(GROUP_KEY, width, "dim")]
+        mark = "?" if TermKey(term.group, term.parameter, term.term) in group.prior_led else " "
+        estimate = [mean + mark, f"{low} to {high}"]
+        if term.parameter in group.unsettled:
+            estimate = ["– ", "not converged"]
+        label = term.term
+        if len(group.cohorts) > 1:
+            label = f"{term.group[:LONGEST_GROUP_NAME]} {label}"
+        symbol = unnamed.pop(term.parameter, "")  # only a parameter's first row names it
+        rows.append([symbol, label, *estimate, number(term.rhat, 3), f"{term.ess:,.0f}"])
+    return table(["", "", "mean ", "95% interval", "R-hat", "ESS"], rows, left=(0, 1))
 
 
-def _people(problem: Problem, fits: Sequence[Fit], with_intervals: bool) -> Lines:
+def _people(one: VariantFit, listed: Sequence[Fit]) -> Lines:
+    """Return a row for each fit that is `listed`, and one for the median of all the fits."""
+    problem = one.problem
     # β is a hundred times smaller in cents than in dollars, and still needs its digits.
     units = {p.name: problem.model.scale.span**p.reward_power for p in problem.free}
     places = {name: max(2 - round(math.log10(unit)), 2) for name, unit in units.items()}
 
-    def cell(fit: Fit, name: str) -> str:
-        flag = "?" if name in fit.unidentified else "*" if name in fit.at_bound else " "
-        return number(fit.values.get(name, np.nan), places[name]) + flag
+    def plain_row(label: str, values: Values, nll: str = "") -> list[str]:
+        return [label, "", *(number(values[name], places[name]) + " " for name in places), nll]
 
-    names, rows = [p.name for p in problem.free], []
-    for fit in fits:
+    rows = []
+    for fit in listed:
+        cells = [
+            number(fit.values.get(name, math.nan), places[name]) + _flag(fit, name)
+            for name in places
+        ]
         nll = number(fit.nll, 2) + ("~" if fit.at_chance else " ")
-        rows.append([fit.participant, str(fit.trials), *(cell(fit, name) for name in names), nll])
-        for end, label in enumerate(("  from", "  to") if with_intervals and fit.intervals else ()):
-            rows.append(
-                [
-                    label,
-                    "",
-                    *(number(fit.intervals[name][end], places[name]) + " " for name in names),
-                    "",
-                ]
-            )
-    if len(fitted := [fit for fit in fits if not fit.failure]) > 1:
-        medians = np.median(
-            [[*(fit.values[name] for name in names), fit.nll] for fit in fitted], axis=0
-        )
-        digits = zip(medians, [*places.values(), 2], strict=True)
-        rows.append(["median", "", *(number(*pair) + " " for pair in digits)])
-    # A two-word symbol takes two rows, so that seven parameters fit in 80 columns.
-    words = [p.symbol.rpartition(" ") for p in problem.free]
+        rows.append([fit.participant, str(fit.trials), *cells, nll])
+        if fit.intervals and not one.group:
+            rows.append(plain_row("  from", {name: fit.intervals[name][0] for name in places}))
+            rows.append(plain_row("  to", {name: fit.intervals[name][1] for name in places}))
+    fitted = [fit for fit in one.fits if not fit.failure]
+    if len(fitted) > 1 or (fitted and not listed):
+        medians = {name: median(fit.values[name] for fit in fitted) for name in places}
+        rows.append(plain_row("median", medians, number(median(f.nll for f in fitted), 2) + " "))
+    return _under_symbols(problem, rows)
+
+
+def _flag(fit: Fit, name: str) -> str:
+    if name in fit.unidentified:
+        return "?"
+    return "*" if name in fit.at_bound else " "
+
+
+def _under_symbols(problem: Problem, rows: Sequence[list[str]]) -> Lines:
+    """A two-word symbol takes two rows, so that seven parameters fit in 80 columns."""
+    words = [parameter.symbol.rpartition(" ") for parameter in problem.free]
+    upper = ["", "", *(f"{first} " for first, _, _ in words), ""]
     lower = ["person", "n", *(f"{last} " for _, _, last in words), "nll "]
-    upper, names_row, *body = table(
-        ["", "", *(f"{first} " for first, _, _ in words), ""], [lower, *rows]
-    )
-    return [upper] * bool(upper[0].text) + [[dim(names_row[0].text)], *body]
+    upper_line, lower_line, *body = table(upper, [lower, *rows])
+    lines = [[dim(lower_line[0].text)], *body]
+    return [upper_line, *lines] if upper_line[0].text else lines
+
+
+def variant_lines(one: VariantFit, width: int) -> Lines:  # BRIDGE
+    return _heading(one, width) + _people(one, one.fits)
 
 
 def behaviour_check_lines(
@@ -151,8 +189,8 @@ def behaviour_check_lines(
     where = "their own trials" if found[0].on_own_trials else "the scenario's task"
     lines = [line(bold("Does the model behave like the people?"))]
     lines += wrapped(f"Each is simulated from their estimates, on {where}. ± is 95%.", width, "dim")
-    order = [s.variant for s in sorted(study.standings, key=lambda s: s.delta_log_evidence)]
-    drawn = sorted(found, key=lambda one: order.index(one.variant) if order else 0)
+    order = [one.problem.name for one in study.ranked_learners]
+    drawn = sorted(found, key=lambda one: order.index(one.variant))
     height = 28 if len(BEHAVIOUR_VIEWS[task.name].charts) > 1 else 16
     lines += to_lines(
         behaviour_check_picture(task, drawn[: 2 + (width >= 100)], (width, height)),

@@ -1,52 +1,93 @@
-"""Variants side by side, led by the evidence."""
+"""The table that compares variants, for `fit` and for the Fit page."""
 
 from collections.abc import Sequence
 
 from reward_lab.charts.text import Lines, dim, number
-from reward_lab.engine.inference.comparison import TOO_CLOSE, Standing, verdict
+from reward_lab.engine.inference.comparison import TOO_CLOSE, Standing, best_first, verdict
+from reward_lab.engine.inference.predictive import FEWEST_PEOPLE
 from reward_lab.tui.app.drawing.text import table, wrapped
 
-KEY = (
-    "Evidence is the likelihood averaged over the priors. A person counts only for a variant that "
-    "wins by ln 3. Share is of the population, and P(most) the protected exceedance probability."
+PREDICTIVE_KEY = (
+    "Log predictive is how well a variant predicts each person from the other people's parameters."
+)
+EVIDENCE_KEY = (
+    f"With fewer than {FEWEST_PEOPLE} people the evidence leads. It is the likelihood averaged "
+    "over the priors, so it judges the priors as well as the equations."
+)
+COUNTS_KEY = (
+    "A person counts for a variant that makes their choices 3 times as likely as any other does. "
+    "Share is of the population, and P(most) is the probability that this share is the largest."
 )
 
 
 def comparison_lines(standings: Sequence[Standing], width: int) -> Lines:
+    """Return the verdict, the table of the leading score, and a fainter table of the others."""
     lines = wrapped(verdict(standings), width, "bold")
     if not standings:
         return lines
-    ranked = sorted(standings, key=lambda standing: standing.delta_log_evidence)
-    people, too_close = sum(s.best_by_aic for s in ranked), ranked[0].too_close
-    if people == 1:
+    ranked = best_first(standings)
+    if people_compared(standings) == 1:
         return lines + _one_person(ranked)
+    key = PREDICTIVE_KEY if ranked[0].is_by_prediction else EVIDENCE_KEY
+    return [
+        *lines,
+        *_leading_score(ranked),
+        *wrapped(f"{key} {COUNTS_KEY}", width, "dim"),
+        [],
+        *([dim(span.text) for span in spans] for spans in _other_scores(ranked)),
+    ]
+
+
+def people_compared(standings: Sequence[Standing]) -> int:
+    """Everyone whom all the variants fitted has exactly one best variant by AIC."""
+    return sum(standing.best_by_aic for standing in standings)
+
+
+def _leading_score(ranked: Sequence[Standing]) -> Lines:
+    rows = []
+    for standing in ranked:
+        total = standing.leading
+        rows.append(
+            [
+                standing.variant,
+                number(total.score, 1),
+                "best" if standing is ranked[0] else f"{total.behind:.1f} ± {total.error:.1f}",
+                str(total.wins),
+                f"{standing.share:.0%}",
+                number(standing.exceedance, 2),
+            ]
+        )
+    rows.append([TOO_CLOSE, "", "", str(ranked[0].leading.too_close), "", ""])
+    header = ["variant", ranked[0].score_name, "behind ± SE", "people", "share", "P(most)"]
+    return table(header, rows)
+
+
+def _other_scores(ranked: Sequence[Standing]) -> Lines:
+    people = people_compared(ranked)
+    header = ["mean per person", "log evidence", "AIC", "BIC", "best by AIC", "best by BIC"]
     rows = [
         [
-            s.variant,
-            number(s.log_evidence, 1),
-            f"{s.delta_log_evidence:.1f} ± {s.delta_se:.1f}" if place else "best",
-            str(s.best_by_evidence),
-            f"{s.share:.0%}",
-            number(s.exceedance, 2),
+            standing.variant,
+            number(standing.log_evidence / people, 1),
+            number(standing.aic, 1),
+            number(standing.bic, 1),
+            str(standing.best_by_aic),
+            str(standing.best_by_bic),
         ]
-        for place, s in enumerate(ranked)
+        for standing in ranked
     ]
-    rows.append([TOO_CLOSE, "", "", str(too_close), "", ""])
-    lines += table(["variant", "log evidence", "behind ± SE", "people", "share", "P(most)"], rows)
-    criteria = [[s.variant, *(number(x, 1) for x in s[-6:-2]), *map(str, s[-2:])] for s in ranked]
-    header = ["mean per person", "AIC", "BIC", "ΔAIC", "ΔBIC", "best by AIC", "best by BIC"]
-    faint = [[dim(span.text) for span in spans] for spans in table(header, criteria)]
-    return [*lines, *wrapped(KEY, width, "dim"), [], *faint]
+    return table(header, rows)
 
 
 def _one_person(ranked: Sequence[Standing]) -> Lines:
     rows = [
         [
-            s.variant,
-            number(s.log_evidence, 1),
-            number(s.delta_log_evidence, 1) if place else "best",
-            *(number(x, 1) for x in (s.aic, s.bic)),
+            standing.variant,
+            number(standing.log_evidence, 1),
+            "best" if standing is ranked[0] else number(standing.delta_log_evidence, 1),
+            number(standing.aic, 1),
+            number(standing.bic, 1),
         ]
-        for place, s in enumerate(ranked)
+        for standing in ranked
     ]
     return table(["variant", "log evidence", "behind", "AIC", "BIC"], rows)

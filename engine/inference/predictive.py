@@ -1,0 +1,344 @@
+"""`log_predictive` says how well a model predicts each person from the other people.
+
+Each free parameter is normal in the group, on its link's scale: z ~ Normal(μ, σ). Person i scores
+
+    log ∫ p(choices of i | z) · Normal(z | μ₋ᵢ, σ₋ᵢ) dz
+
+where μ₋ᵢ and σ₋ᵢ are fitted to everyone else. This is leave-one-out cross-validation (Stone 1977)
+of an empirical Bayes model. The people supply the distribution that the likelihood is averaged
+over, so the score judges a model's equations and not its priors.
+
+The integrals are found by adaptive importance sampling, and μ and σ by Newton's method.
+"""
+
+import copy
+import math
+import zlib
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from reward_lab.engine.core.dataset import Dataset
+from reward_lab.engine.core.numerics import Array
+from reward_lab.engine.core.parameters import Values
+from reward_lab.engine.core.work import on_pause
+from reward_lab.engine.inference.group.hierarchy import PLAIN, Link, links
+from reward_lab.engine.inference.people.problem import Problem
+
+FEWEST_PEOPLE = 8  # fewer say too little about a group's distribution
+MOST_PEOPLE = 2_000  # more are scored in batches, which bounds the memory
+
+# Each person's draws, and how many of them must be effective: while μ and σ are far from their
+# best values, and then for the score.
+ROUGH_DRAWS, ROUGH_EFFECTIVE = 256, 30
+FINAL_DRAWS, FINAL_EFFECTIVE = 1024, 300
+MOST_DRAWS = 4096
+MOST_ADAPTATIONS = 10
+GROUP_SHARE = 0.25  # of the draws come from the group's distribution, which bounds every weight
+WIDENING = 1.15  # of a person's proposal, so that it covers the tails of their posterior
+
+MOST_ROUGH_STEPS, MOST_FINAL_STEPS = 30, 3
+SMALL_GAIN = 0.1  # in log likelihood; a step that gains less ends the search
+LONGEST_STEP = 1.0  # for μ in units of σ, and for log σ; the draws cover little beyond it
+FARTHEST_START = 2.5  # from the median person, on a probit or log scale
+LARGE_INFLUENCE = 0.7  # a score that falls by more on leaving the person out needs a full refit
+LEAST_CURVATURE = 0.5  # stands in where the people say nothing about μ or σ
+
+
+class GroupDistribution(NamedTuple):
+    """μ and σ, each with one entry for each free parameter."""
+
+    mean: Array
+    spread: Array
+
+    def standardised(self, z: Array) -> Array:
+        return np.asarray((z - self.mean[:, None]) / self.spread[:, None])
+
+    def log_density(self, z: Array) -> Array:
+        """Return the log density of each column of z, without the factors of 2π."""
+        scores = self.standardised(z)
+        return np.asarray(-0.5 * np.einsum("ps,ps->s", scores, scores) - np.log(self.spread).sum())
+
+    def moved(self, step: Array) -> "GroupDistribution":
+        """A step holds the changes of μ in units of σ, and then the changes of log σ."""
+        mean_step, spread_step = step.reshape(2, -1)
+        return GroupDistribution(
+            self.mean + self.spread * mean_step, self.spread * np.exp(spread_step)
+        )
+
+
+def log_predictive(problem: Problem, data: Dataset, estimates: Sequence[Values | None]) -> Array:
+    """Return each person's score. `estimates` are their own best fits, where the draws start.
+
+    The score is NaN for someone with no estimates, and for everyone if too few have them.
+    """
+    scores = np.full(len(data.people), math.nan)
+    fitted = {person: values for person, values in enumerate(estimates) if values is not None}
+    if len(fitted) < FEWEST_PEOPLE:
+        return scores
+    linked = _continuous_links(problem)
+    # The order of the people in the file must not matter.
+    order = sorted(fitted, key=lambda person: _seed(data.rows_of(person)))
+    for batch in np.array_split(order, math.ceil(len(order) / MOST_PEOPLE)):
+        starts = _starting_z(linked, [fitted[person] for person in batch])
+        people = [
+            PersonIntegral(problem, linked, data.rows_of(person), start)
+            for person, start in zip(batch, starts, strict=True)
+        ]
+        with np.errstate(all="ignore"):  # a draw at which the equations fail gets no weight
+            scores[batch] = _left_out_scores(people, linked)
+    return scores
+
+
+def _continuous_links(problem: Problem) -> list[Link]:
+    """A whole number is a normal variable that is rounded, and kept within its bounds."""
+    continuous = tuple(parameter for parameter in problem.free if not parameter.integer)
+    linked = links(replace(problem, free=continuous))
+    for parameter in problem.free:
+        if parameter.integer:
+            low, high = problem.bounds[parameter.name]
+            linked.append(Link(parameter.name, PLAIN, 0, 1, (low + high) / 2, (high - low) / 2))
+    return linked
+
+
+def _seed(rows: Array) -> int:
+    """The seed comes from the choices, so that people's errors are independent and cancel."""
+    return zlib.crc32(rows["action"].tobytes())
+
+
+class PersonIntegral:
+    """One person's likelihood at many draws of z, which can be weighted for any nearby group.
+
+    The proposal is a defensive mixture (Hesterberg 1995) of the group's distribution and a normal
+    distribution that is fitted to this person's posterior.
+    """
+
+    def __init__(self, problem: Problem, linked: Sequence[Link], rows: Array, start: Array) -> None:
+        self._problem, self._links, self._rows, self.start = problem, linked, rows, start
+        self._rng = np.random.default_rng(_seed(rows))
+        self._z = np.zeros((len(linked), 0))  # [parameter, draw]
+        self._log_ratios = np.zeros(0)  # the log of likelihood ÷ proposal, at each draw
+        self.is_possible = False  # whether the person's choices are possible at any of the draws
+
+    def log_likelihood(self, z: Array) -> Array:
+        problem = self._problem
+        free = {link.name: link.value(row) for link, row in zip(self._links, z, strict=True)}
+        for parameter in problem.free:
+            if parameter.integer:
+                low, high = problem.bounds[parameter.name]
+                free[parameter.name] = free[parameter.name].round().clip(low, high)
+        thetas = np.empty((len(problem.model.parameters), z.shape[1]))
+        for row, parameter in zip(thetas, problem.model.parameters, strict=True):
+            leader = problem.variant.tied.get(parameter.name, parameter.name)
+            row[:] = free.get(leader, problem.values[leader])
+        return -problem.model.nll(self._rows, thetas)
+
+    def redraw(self, group: GroupDistribution, draws: int, effective: int) -> None:
+        """Draw again, and refit the proposal until enough of the draws are effective."""
+        for attempt in range(MOST_ADAPTATIONS):
+            on_pause.get()()
+            self._draw(group, draws, *self._proposal(group))
+            if _effective_size(self._weights(group)) >= effective:
+                return
+            if attempt % 2:
+                draws = min(2 * draws, MOST_DRAWS)
+
+    def log_marginal(self, group: GroupDistribution) -> float:
+        """Return the log of the likelihood averaged over the group's distribution."""
+        logs = self._log_ratios + group.log_density(self._z)
+        top = logs.max()
+        return float(top + np.log(np.exp(logs - top).mean()))
+
+    def derivatives(self, group: GroupDistribution) -> tuple[Array, Array]:
+        """Return the gradient and the negated Hessian of `log_marginal`, for a step of the group.
+
+        With u = (z − μ) ÷ σ, the gradient is the posterior mean of t = (u, u² − 1). By the
+        identity of Louis (1982), the negated Hessian is the posterior mean of
+        [[1, 2u], [2u, 2u²]] less the posterior covariance of t.
+        """
+        weights, u = self._weights(group), group.standardised(self._z)
+        terms = np.vstack([u, u * u - 1])
+        gradient = terms @ weights
+        curvature = np.outer(gradient, gradient) - (terms * weights) @ terms.T
+        of_mean, of_spread = np.arange(len(terms)).reshape(2, -1)
+        curvature[of_mean, of_mean] += 1
+        curvature[of_mean, of_spread] += 2 * gradient[of_mean]
+        curvature[of_spread, of_mean] += 2 * gradient[of_mean]
+        curvature[of_spread, of_spread] += 2 * (gradient[of_spread] + 1)
+        return gradient, curvature
+
+    def _weights(self, group: GroupDistribution) -> Array:
+        logs = self._log_ratios + group.log_density(self._z)
+        weights = np.exp(logs - logs.max())
+        return np.asarray(weights / weights.sum())
+
+    def _proposal(self, group: GroupDistribution) -> tuple[Array, Array]:
+        """Return the posterior's mean, and a root of its covariance, from the last draws."""
+        if not self.is_possible:  # there are no draws yet, or none of use
+            return self.start, np.diag(group.spread / 2)
+        weights = self._weights(group)
+        enough = min(4 * len(self.start) + 4, np.count_nonzero(weights) / 2)
+        while _effective_size(weights) < enough:  # too few draws count, so go part of the way
+            weights **= 0.6
+        weights /= weights.sum()
+        mean = self._z @ weights
+        apart = self._z - mean[:, None]
+        covariance = (apart * weights) @ apart.T + np.diag(1e-8 * group.spread**2)
+        return mean, WIDENING * np.linalg.cholesky(covariance)
+
+    def _draw(self, group: GroupDistribution, draws: int, mean: Array, root: Array) -> None:
+        from_group = round(GROUP_SHARE * draws)
+        z = _even_normals(len(mean), draws, self._rng)
+        z[:, :from_group] = group.mean[:, None] + group.spread[:, None] * z[:, :from_group]
+        z[:, from_group:] = mean[:, None] + root @ z[:, from_group:]
+        scores = np.linalg.inv(root) @ (z - mean[:, None])
+        own_density = -0.5 * np.einsum("ps,ps->s", scores, scores) - np.log(root.diagonal()).sum()
+        log_proposal = np.logaddexp(
+            math.log(GROUP_SHARE) + group.log_density(z), math.log(1 - GROUP_SHARE) + own_density
+        )
+        self._z, self._log_ratios = z, self.log_likelihood(z) - log_proposal
+        self.is_possible = bool(np.isfinite(self._log_ratios).any())
+
+
+def _starting_z(linked: Sequence[Link], estimates: Sequence[Values]) -> Array:
+    """Return z as [person, parameter].
+
+    An estimate at the end of its range has an infinite z, so it starts nearer to the others.
+    """
+    starts = np.empty((len(estimates), len(linked)))
+    for column, link in zip(starts.T, linked, strict=True):
+        column[:] = link.z(np.array([values[link.name] for values in estimates]))
+        if link.kind != PLAIN:
+            finite = column[np.isfinite(column)]
+            middle = np.median(finite) if len(finite) else link.m
+            column[:] = column.clip(middle - FARTHEST_START, middle + FARTHEST_START)
+    return starts
+
+
+def _even_normals(dimensions: int, count: int, rng: np.random.Generator) -> Array:
+    """Return standard normal columns that are spread more evenly than random ones.
+
+    They come from a Kronecker sequence with a random shift (Cranley & Patterson 1976). Its strides
+    are the powers of the generalised golden ratio, the root of x^(dimensions + 1) = x + 1.
+    """
+    from scipy.special import ndtri
+
+    ratio = 2.0
+    for _ in range(30):
+        ratio = (1 + ratio) ** (1 / (dimensions + 1))
+    strides = ratio ** -np.arange(1.0, dimensions + 1)
+    points = rng.random((dimensions, 1)) + np.outer(strides, np.arange(count // 2))
+    normals = ndtri(points - np.floor(points))
+    return np.stack([normals, -normals], axis=2).reshape(dimensions, count)
+
+
+def _effective_size(weights: Array) -> float:
+    return float(weights.sum() ** 2 / (weights @ weights))
+
+
+def _left_out_scores(people: Sequence[PersonIntegral], linked: Sequence[Link]) -> list[float]:
+    """Score each person under the group without them.
+
+    One Newton step from the whole group's μ and σ finds it, unless the person moves it far.
+    """
+    if not linked:
+        return [float(person.log_likelihood(np.zeros((0, 1)))[0]) for person in people]
+    group = _fitted_group(people, linked)
+    gradient, curvature = _total_derivatives(people, linked, group)
+
+    def score(person: PersonIntegral) -> float:
+        own_gradient, own_curvature = person.derivatives(group)
+        without = group.moved(_newton_step(gradient - own_gradient, curvature - own_curvature))
+        if person.log_marginal(group) - person.log_marginal(without) > LARGE_INFLUENCE:
+            others = [other for other in people if other is not person]
+            without = _settled(others, linked, without)
+            person = copy.copy(person)  # the old draws are still needed, to score the others
+            person.redraw(without, FINAL_DRAWS, FINAL_EFFECTIVE)
+        return person.log_marginal(without)
+
+    return [score(person) if person.is_possible else math.nan for person in people]
+
+
+def _fitted_group(people: Sequence[PersonIntegral], linked: Sequence[Link]) -> GroupDistribution:
+    """Return the μ and σ under which everyone's choices are most likely."""
+    starts = np.array([person.start for person in people])
+    low, middle, high = np.quantile(starts, (0.25, 0.5, 0.75), axis=0)
+    scales = np.array([link.s for link in linked])
+    group = GroupDistribution(middle, np.where(high > low, (high - low) / 1.35, scales))
+    for _ in range(MOST_ROUGH_STEPS):
+        for person in people:
+            person.redraw(group, ROUGH_DRAWS, ROUGH_EFFECTIVE)
+        group, gain = _improved(people, linked, group)
+        if gain < SMALL_GAIN:
+            break
+    for person in people:
+        person.redraw(group, FINAL_DRAWS, FINAL_EFFECTIVE)
+    return _settled(people, linked, group)
+
+
+def _settled(
+    people: Sequence[PersonIntegral], linked: Sequence[Link], group: GroupDistribution
+) -> GroupDistribution:
+    """Take the last Newton steps, which are small enough to need no new draws."""
+    for _ in range(MOST_FINAL_STEPS):
+        group, gain = _improved(people, linked, group)
+        if gain < SMALL_GAIN:
+            break
+    return group
+
+
+def _improved(
+    people: Sequence[PersonIntegral], linked: Sequence[Link], group: GroupDistribution
+) -> tuple[GroupDistribution, float]:
+    """Take one Newton step, halved until it gains. Return the new group and the gain."""
+    on_pause.get()()
+    possible = [person for person in people if person.is_possible]
+
+    def objective(candidate: GroupDistribution) -> float:
+        total = sum(person.log_marginal(candidate) for person in possible)
+        return total + _weak_prior(linked, candidate)[0]
+
+    before = objective(group)
+    step = _newton_step(*_total_derivatives(possible, linked, group))
+    for share in (1, 1 / 2, 1 / 4, 1 / 8):
+        candidate = group.moved(share * step)
+        gain = objective(candidate) - before
+        if gain > 0:
+            return candidate, gain
+    return group, 0.0
+
+
+def _total_derivatives(
+    people: Sequence[PersonIntegral], linked: Sequence[Link], group: GroupDistribution
+) -> tuple[Array, Array]:
+    _, gradient, curvature = _weak_prior(linked, group)
+    for person in people:
+        if person.is_possible:
+            own_gradient, own_curvature = person.derivatives(group)
+            gradient += own_gradient
+            curvature += own_curvature
+    return gradient, curvature
+
+
+def _weak_prior(linked: Sequence[Link], group: GroupDistribution) -> tuple[float, Array, Array]:
+    """Return the log density of (μ, log σ), its gradient, and a positive curvature.
+
+    μ is Cauchy(m, s) and σ is half-Cauchy(s). They keep μ finite and σ above 0 where the people
+    say nothing. Their pull is bounded, so they cannot outweigh the people, and they are no part of
+    the score.
+    """
+    centres, scales = np.array([(link.m, link.s) for link in linked]).T
+    offset, ratio = (group.mean - centres) / scales, group.spread / scales
+    log_density = (np.log(ratio) - np.log1p(ratio**2) - np.log1p(offset**2)).sum()
+    gradient = [-2 * offset * ratio / (1 + offset**2), (1 - ratio**2) / (1 + ratio**2)]
+    curvature = [2 * ratio**2 / (1 + offset**2), (2 * ratio / (1 + ratio**2)) ** 2]
+    return float(log_density), np.concatenate(gradient), np.diag(np.concatenate(curvature))
+
+
+def _newton_step(gradient: Array, curvature: Array) -> Array:
+    """Return a step that goes uphill even at a saddle, and is no longer than LONGEST_STEP."""
+    sizes, directions = np.linalg.eigh(curvature)
+    along = directions.T @ gradient / np.maximum(np.abs(sizes), LEAST_CURVATURE)
+    return np.asarray(directions @ along.clip(-LONGEST_STEP, LONGEST_STEP))
