@@ -12,21 +12,39 @@ from reward_lab.engine.core.numerics import Array
 
 
 class Scale(NamedTuple):
-    """The lowest and highest reward."""
+    """The range of the rewards. Rare rewards may lie outside it."""
 
     low: float = 0.0
     high: float = 1.0
 
     @property
     def midpoint(self) -> float:
+        """Values start here unless they are set, and a reward above it is a win."""
         return (self.low + self.high) / 2
 
     @property
     def span(self) -> float:
         return self.high - self.low
 
+    @property
+    def has_both_signs(self) -> bool:
+        return self.low < 0 < self.high
+
+    def holds(self, other: "Scale") -> bool:
+        return self.low <= other.low and other.high <= self.high
+
     def __str__(self) -> str:
         return f"{self.low:g} to {self.high:g}"
+
+
+class SignedScale(Scale):
+    """A scale of gains and losses, whose midpoint is 0 however far its two ends reach."""
+
+    __slots__ = ()
+
+    @property
+    def midpoint(self) -> float:
+        return 0.0
 
 
 class Fact(NamedTuple):
@@ -82,6 +100,7 @@ class Dataset:
     options: int = 0  # actions to choose among, or cues; 0 where the task fixes it
     origins: Mapping[str, Origin] = field(default_factory=dict)  # by person, if read from files
     findings: tuple[Finding, ...] = ()  # what is wrong with the files, found while reading them
+    scale_is_confirmed: bool = False  # the user said that everyone was paid in the same unit
 
     @property
     def notes(self) -> tuple[str, ...]:

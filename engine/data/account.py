@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from reward_lab.engine.core.dataset import Fact
 from reward_lab.engine.core.errors import listed
+from reward_lab.engine.data.columns import REWARD_SCALE
 from reward_lab.engine.data.sheet import spelling
 from reward_lab.engine.data.table import TrialTable
 
@@ -23,6 +24,8 @@ def columns_unused(table: TrialTable) -> Iterator[Fact]:
     lacking = [name for name in table.layout if name not in table and not table.layout[name].asked]
     unused, is_doubtful = [], False
     for heading, _ in table.unused():
+        if heading == table.guide.columns.get(REWARD_SCALE.name):
+            continue
         close = difflib.get_close_matches(heading.lower(), lacking, n=1, cutoff=0.85)
         close = [name for name in close if name[:-1] != heading.lower()[:-1] or name[-1].isalpha()]
         close = [name for name in close if name != heading.lower()]

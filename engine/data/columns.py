@@ -97,6 +97,9 @@ REWARD = Column(
     hints="rew point win won outcome pay gold coin money feedback fb treasure earn gain score",
 )
 TOTAL = Column("total", stands_in=True, asked=True, about="a running total of rewards")
+# This names what divides people who were paid on different scales. It is not read row by row, and
+# may also be `file` or `participant`.
+REWARD_SCALE = Column("reward_scale", asked=True, about="groups that were paid on different scales")
 MISS_FLAGS = ("missed", "timeout", "timeout_1", "timeout_2")
 COMMON_COLUMNS = (
     PARTICIPANT,
@@ -105,6 +108,7 @@ COMMON_COLUMNS = (
     BLOCK,
     Column("group", text=True, asked=True, about="groups that use the same IDs",
            hints="group grp cohort site"),
+    REWARD_SCALE,
     Column("forced", text=True, asked=True, about="trials with no free choice"),
     Column("practice", ("is_practice",), options=2),
     Column("fresh"),  # in an export, where learning started afresh
@@ -123,6 +127,7 @@ def vocabulary(columns: Sequence[Column], headings: Collection[str] = ()) -> Voc
 def match(sheet: Sheet, columns: Sequence[Column], mapping: Mapping[str, str]) -> dict[str, int]:
     """The position of each column that is there. The user's mapping comes first."""
     mapped = {name: sheet.find(heading) for name, heading in mapping.items()}
+    mapped.pop(REWARD_SCALE.name, None)
     places = {name: place for name, place in mapped.items() if place is not None}
     spelt = [spelling(heading) for heading in sheet.headings]
     for wanted in columns:
@@ -153,7 +158,7 @@ def absent(places: Collection[str], columns: Sequence[Column], generate: bool) -
 
 def check_match(sheet: Sheet, places: Mapping[str, int], mapping: Mapping[str, str]) -> None:
     for name, heading in mapping.items():
-        if name not in places and heading.lower() != NONE:
+        if name not in (*places, REWARD_SCALE.name) and heading.lower() != NONE:
             error = unknown("column", heading, sheet.headings, most=len(sheet.headings))
             raise InputError(f"{sheet.source}: {name} is mapped to an {error}")
     spelt = [spelling(heading) for heading in sheet.headings]

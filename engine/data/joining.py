@@ -12,12 +12,22 @@ from reward_lab.engine.core.errors import InputError, counted, listed, shown
 from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.data.cells import natural
 from reward_lab.engine.data.codes import own_codes
+from reward_lab.engine.data.columns import REWARD_SCALE
 from reward_lab.engine.data.part import Part
 from reward_lab.engine.data.people import ONE_PERSON
 from reward_lab.engine.data.questions import NONE, DataQuestion, Option, ReadingInstructions, answer
 from reward_lab.engine.data.restarts import only_one
-from reward_lab.engine.data.rewards import as_they_are, scale_of, strays, unlike_the_rest
-from reward_lab.engine.data.roster import file_tags
+from reward_lab.engine.data.rewards import strays, unlike_the_rest
+from reward_lab.engine.data.roster import file_tags, trait
+from reward_lab.engine.data.scales import (
+    FoundScale,
+    bulk_of,
+    find_scale,
+    one_scale_answer,
+    put_on_one_scale,
+    rescaling_answer,
+    sampled_rewards,
+)
 from reward_lab.engine.data.sittings import sittings_joined
 from reward_lab.engine.data.table import MISSES
 from reward_lab.engine.simulation.experiment import Experiment
@@ -79,9 +89,13 @@ def joined(
         for value, question in suspects:
             if value in odd or len(parts) == 1:
                 raise question
-    scale, reason = scale_of([rewards, *payouts], len(rows) - missed, experiment.scale())
+    shown_by = [rewards, *payouts]
+    sample = sampled_rewards(shown_by, starts, np.arange(len(origins)))
+    zero_is_neutral = experiment.task.zero_is_neutral
+    found = find_scale(sample, len(rows) - missed, experiment.scale(), zero_is_neutral)
     if not experiment.task.moves:
-        scale, reason = experiment.scale(), "the task's"
+        found = FoundScale(experiment.scale(), "the task's")
+    scale, scale_fact = found.scale, found.fact
     findings = tuple({f.title: f for part in reversed(parts) for f in part.findings}.values())
     data = Dataset(
         rows,
@@ -93,7 +107,12 @@ def joined(
         origins,
         findings,
     )
-    if experiment.task.moves and NONE not in map(str.lower, guide.missing.get("reward", ())):
+    paid_by = guide.columns.get(REWARD_SCALE.name, "")
+    if paid_by.lower() == NONE:
+        data = replace(data, scale_is_confirmed=True)
+    elif paid_by and experiment.task.moves:
+        data, scale_fact = put_on_one_scale(data, paid_by, shown_by, zero_is_neutral)
+    elif experiment.task.moves and NONE not in map(str.lower, guide.missing.get("reward", ())):
         _ask_about_units(experiment, data, rewards, parts)
     data = sittings_joined(data, parts, guide, experiment.settings)
     source = given[0].source if len(given) == 1 else counted(len(given), "file")
@@ -103,7 +122,7 @@ def joined(
         *_merged_facts(parts, are_joined=bool(data.account)),
         *data.account,
         *facts,
-        Fact("Reward scale", f"{scale} ({reason})"),
+        scale_fact,
     ]
     if repeats := dict.fromkeys(o.id for name, o in data.origins.items() if name != o.id):
         account.append(
@@ -166,24 +185,39 @@ def _ask_about_units(
     expected = experiment.scale()
     if not len(odd) or (data.scale == expected != Scale() and expected.span > 1):
         return
+    rest = np.setdiff1d(np.flatnonzero(sizes > 0), odd)
+    bulks = [bulk_of(sampled_rewards([rewards], data.starts, people)) for people in (odd, rest)]
+    smaller, larger = sorted(max(abs(bulk.low), abs(bulk.high)) for bulk in bulks)
+    if larger < 2 * smaller:
+        return  # only some rare rewards set them apart
     own = np.repeat(np.isin(np.arange(len(sizes)), odd), np.diff(data.starts))
     theirs, others = (Scale(np.nanmin(rewards[r]), np.nanmax(rewards[r])) for r in (own, ~own))
     names = [data.people[person] for person in odd]
     places = [(part, row) for part in parts for row in part.starts[:-1]]
     part, row = places[odd[0]]
     left_out = (Option("where", data.origins[name].id, "participant!") for name in names)
-    literal = answer("the rewards are right as they are", Option("missing", NONE, "reward"))
-    wider = as_they_are(literal.meaning, experiment.settings, data.scale, expected)
     raise DataQuestion(
         part.source,
         f"{part.source}, row {part.lines[row]}: rewards are on two scales: {theirs} for "
-        f"participant {listed(map(shown, names), 3)}, and {others} for the rest. "
-        "If the units differ, put them on one scale, or read the groups separately.",
+        f"participant {listed(map(shown, names), 3)}, and {others} for the rest.",
         [
             *[answer(f"{listed(names, 3)} should be left out", *left_out)] * (len(odd) <= 8),
-            wider if wider.options and data.scale.span > 1 else literal,
+            rescaling_answer(data, _what_divides(data, odd)),
+            one_scale_answer(),
         ],
     )
+
+
+def _what_divides(data: Dataset, some: Array) -> str:
+    """Return `file`, or a column, whose values tell these people from all the others."""
+    first = data.origins[data.people[0]]
+    is_one_of_them = np.isin(np.arange(len(data.people)), some)
+    for name in [*first.traits, "file"] if first.file else first.traits:
+        values = np.array(trait(data, name), object)
+        theirs, others = set(values[is_one_of_them]), set(values[~is_one_of_them])
+        if len(theirs) == len(others) == 1 and theirs != others:
+            return name
+    return "participant"
 
 
 def _merged_facts(parts: Sequence[Part], are_joined: bool) -> list[Fact]:

@@ -1,9 +1,5 @@
 """Rewards: telling them from codes and running totals, and finding their scale."""
 
-import math
-from collections.abc import Mapping
-from typing import Any
-
 import numpy as np
 
 from reward_lab.engine.core.dataset import Scale
@@ -13,11 +9,10 @@ from reward_lab.engine.data.cells import written
 from reward_lab.engine.data.codes import MISS_LIKE
 from reward_lab.engine.data.questions import NONE, Answer, Option, answer, column
 from reward_lab.engine.data.restarts import changes
+from reward_lab.engine.data.scales import bulk_of, is_stated, sampled_rewards
 from reward_lab.engine.data.table import TrialTable
 
 ENOUGH = 20  # rewards, to call one of them unlike the rest
-ENOUGH_FOR_A_SCALE = 50
-MANY_LEVELS = 1000  # rewards with finer steps than this are continuous, and never reach their ends
 SAMPLE = 100_000
 
 
@@ -103,7 +98,7 @@ def note_strays(table: TrialTable, name: str, rows: Array, real: Array | None = 
             name,
             f"the other values lie from {rest.min():g} to {rest.max():g}",
             table.a_miss(name, written(stray)),
-            as_they_are("it is a real reward", table.settings, Scale(stray, stray), table.expected),
+            _as_real(table, name, rows, stray),
         )
 
 
@@ -133,13 +128,21 @@ def strays(values: Array) -> list[float]:
     return found
 
 
-def as_they_are(meaning: str, settings: Mapping[str, Any], found: Scale, expected: Scale) -> Answer:
-    """The answer that accepts every reward: a scale that holds them, if the task has one to set."""
-    if [settings.get("low"), settings.get("high")] != list(expected):
+def _as_real(table: TrialTable, name: str, rows: Array, stray: float) -> Answer:
+    """Return the answer that accepts this reward, without letting a rare one set the scale."""
+    meaning, expected = "it is a real reward", table.expected
+    starts = np.searchsorted(table.person, np.arange(len(table.people) + 1))
+    given = sampled_rewards(
+        [np.where(rows, table[name], np.nan)], starts, np.arange(len(table.people))
+    )
+    bulk = bulk_of(given)
+    widened = Scale(min(expected.low, stray), max(expected.high, stray))
+    would_set_scale = is_stated(widened, bulk) and not bulk.holds(Scale(stray, stray))
+    has_ends = (table.settings.get("low"), table.settings.get("high")) == expected
+    if would_set_scale or not has_ends:
         return answer(meaning, Option("missing", NONE, "reward"))
-    ends = {"low": found.low} if found.low < expected.low else {}
-    ends |= {"high": found.high} if found.high > expected.high else {}
-    return answer(meaning, *(Option("set", written(end), name) for name, end in ends.items()))
+    end = "low" if stray < expected.low else "high"
+    return answer(meaning, Option("set", written(stray), end))
 
 
 def unlike_the_rest(sizes: Array, counts: Array) -> Array:
@@ -151,43 +154,3 @@ def unlike_the_rest(sizes: Array, counts: Array) -> Array:
         return order[:0]
     cut = int(np.argmax(ratios)) + 1
     return np.sort(order[:cut] if cut < len(order) - cut else order[cut:])
-
-
-def scale_of(columns: list[Array], trials: int, expected: Scale) -> tuple[Scale, str]:
-    """In proportion to the rewards, so that their unit changes no fit. Also says why."""
-    columns = [values for values in columns if not np.isnan(values).all()]
-    if not columns:
-        return expected, "the scenario's"
-    low = min(float(np.nanmin(values)) for values in columns)
-    high = max(float(np.nanmax(values)) for values in columns)
-    in_unit = low >= 0 and high <= 1
-    is_held = expected != Scale() and expected.low <= low and high <= expected.high
-    if is_held and (not in_unit or expected.span < 1 or expected.low < 0):
-        return expected, "the scenario's"
-    if in_unit and (low == high or (trials < ENOUGH_FOR_A_SCALE and high > 0.1)):
-        return Scale(), "all rewards lie within it"
-    if low == high:
-        return Scale(min(low, 0), max(high, 0)), "from 0 to the only reward in the data"
-    top = 10.0 ** math.ceil(math.log10(max(abs(high), 1e-300)) - 1e-9)
-    if 0 <= low <= 0.05 * top and 0.95 * top <= high <= top and (low, high) != (0, top):
-        return Scale(0, top), "the round numbers just beyond the lowest and highest reward"
-    levels = np.unique(np.concatenate([values[:SAMPLE] for values in columns]))
-    levels = levels[~np.isnan(levels)]
-    steps = np.diff(levels)
-    steps = steps[steps > 1e-9 * (high - low)]
-    if len(steps) > ENOUGH and steps.min() * MANY_LEVELS < high - low:
-        reach = 0.05 * (high - low)
-        ends = Scale(0.0 - _roundest(-low, reach), _roundest(high, reach))
-        if ends != (low, high):
-            return ends, "the round numbers just beyond the lowest and highest reward"
-    return Scale(low, high), "the lowest and highest reward in the data"
-
-
-def _roundest(value: float, reach: float) -> float:
-    """The roundest number from `value` to `value + reach`."""
-    power = math.ceil(math.log10(reach))
-    for step in (digit * 10.0**n for n in range(power + 2, power - 3, -1) for digit in (10, 5)):
-        rounded = float(f"{math.ceil(value / step - 1e-9) * step:.12g}")
-        if rounded <= value + reach:
-            return max(rounded, value)
-    return value

@@ -10,11 +10,12 @@ import numpy as np
 from reward_lab.engine.core.dataset import Dataset, Scale
 from reward_lab.engine.core.errors import InputError, shown
 from reward_lab.engine.core.findings import Finding
-from reward_lab.engine.core.jit import Kernel
+from reward_lab.engine.core.jit import Kernel, rule
 from reward_lab.engine.core.numerics import Array, Record
 from reward_lab.engine.core.parameters import Parameter, Values, checked_number
 from reward_lab.engine.data.columns import Column
 from reward_lab.engine.data.table import Fields, TrialTable
+from reward_lab.engine.equations.description import TaskDescription, TaskVariable
 
 # A task's settings by name, and its schedule under "phases" if it takes one.
 Settings: TypeAlias = Mapping[str, Any]
@@ -71,52 +72,37 @@ class Outcome(NamedTuple):
     prefix: str = ""  # the learner, where there are several
 
 
-class Known(NamedTuple):
-    """A name that the task gives to learners. Most are fields of its row."""
-
-    meaning: str
-    after: int = 0  # how many of the trial's choices come first
-    largest: int = 0  # given for a count that lasts until the next restart, and so can size a table
-
-
 CHOICE_NAMES = {
-    "actions": Known("how many actions there are"),
-    "options": Known("the table 0, 1, …: each action's number"),
-    "low": Known("the lowest reward"),
-    "high": Known("the highest reward"),
-    "midpoint": Known("half-way between low and high"),
-    "action": Known("the action chosen", after=1),
-    "reward": Known("what it paid", after=1),
+    "actions": TaskVariable("how many actions there are"),
+    "options": TaskVariable("the table 0, 1, …: each action's number"),
+    "low": TaskVariable("the lowest reward"),
+    "high": TaskVariable("the highest reward"),
+    "midpoint": TaskVariable("half-way from low to high; in a bandit with gains and losses, 0"),
+    "action": TaskVariable("the action chosen", after=1),
+    "reward": TaskVariable("what it paid", after=1),
 }
 
 
-class Move(NamedTuple):
-    """One of a trial's choices."""
+@rule
+def is_consecutive(last: Any, row: Any) -> Any:
+    """Return whether `row` can show what was learned from `last`, the trial just before it.
 
-    column: str
-    # answer(row, action, values) writes the choice and what follows from it. It also runs on
-    # unknowns, to be compiled, so it uses only + − × and the functions of equations/graph.py.
-    answer: Callable[[Record, Any, Mapping[str, Any]], None]
-    luck: int | None = None  # which of the row's `luck` draws it, if there are several
-    scored: str = ""  # the column that the likelihood scores, if another
+    Both must have been answered, and learning must not start afresh between them. Every tally of
+    staying and shifting uses this rule. It takes two trials, or two arrays of them.
+    """
+    return ~(last["missed"] | row["missed"] | row["fresh"])
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Task:
-    name: str
-    title: str
+class Task(TaskDescription):
     learners: tuple[str, ...]  # the built-in ones that it has unless others are named
-    names: Mapping[str, Known]
     settings: Mapping[str, TaskSetting]
     phase: type | None = None  # the class of its [[phases]], if scenarios give it any
     parameters: tuple[Parameter, ...] = ()  # of the task itself, which sliders move
 
     # The trial record, with `trial`, `missed` and `fresh`, and the fields of it that are exported.
-    row: np.dtype[np.void]
     columns: tuple[str, ...]
     derived: Callable[[Dataset, Settings], dict[str, Array]] = lambda data, settings: {}
-    restarts: str = ""  # a column at whose every change the learner starts afresh
-    probe: str = ""  # a field that is true where nothing may be learned
 
     # The number of trials; raises InputError for settings that do not go together.
     length: Callable[[Settings], int]
@@ -125,6 +111,7 @@ class Task:
     options: Callable[[Settings], int] = lambda _: 0  # actions to choose among, or cues
     cues: Callable[[Settings], Sequence[str]] = lambda _: ()
     scale: Callable[[Settings], Scale] = lambda _: Scale()
+    zero_is_neutral: bool = False  # if so, rewards of both signs have a midpoint of 0
     # The same task on another scale, or with another number of actions.
     rescaled: Callable[[Settings, Scale], Settings] = lambda settings, _: settings
     resized: Callable[[Settings, int], Settings] = lambda settings, _: settings
@@ -140,7 +127,6 @@ class Task:
     decode: Callable[[TrialTable, Fields], None] = lambda table, rows: None
     data_findings: Callable[[Values, Array], list[Finding]] = lambda values, rows: []
 
-    moves: tuple[Move, ...] = ()
     baseline: str = ""  # the built-in learner whose `no-learning` variant any other must beat
     responses: tuple[str, ...] = ()  # the columns that show whether a person varied their answers
     payouts: tuple[str, ...] = ()  # the fields that generating choices needs

@@ -78,6 +78,6 @@ def test_conditioning_reads_no_data():
 @needs_real_data
 def test_gershmans_people():
     data = read("bandit", SHARED / "data/gershman2018_bandit.csv", "--set restart=block")
-    assert (len(data.people), data.scale, data.options) == (44, (-31, 32), 2)
+    assert (len(data.people), data.scale.midpoint, data.options) == (44, 0, 2)
     assert data.rows["fresh"].sum() == 44 * 19
     assert list(data.rows["chances"][0, :2]) == [-1, -2]

@@ -130,3 +130,17 @@ def test_collins_layout_learns_from_cor_and_drops_hasty_trials():
 def test_impossible_set_size_data(change, message):
     with pytest.raises(api.InputError, match=message):
         api.run("set-size", SET_SIZE_ROWS.assign(**change))
+
+
+@pytest.mark.parametrize("columns", [["stimuli_first"], ["position"], ["stimuli_first", "common"]])
+def test_daws_sides_follow_its_ships_when_they_are_renumbered(columns):
+    # Ship 1 usually leads to state 0 here, so it becomes action 0. It stays on its own side.
+    ships, left = np.array([1, 0, 0, 1] * 3), np.array([1, 1, 0] * 4)
+    pressed_right = (ships != left).astype(int)
+    trials = pd.DataFrame(
+        {"action": ships, "s2": 1 - ships, "action2": 0, "reward": [0, 1] * 6}
+    ).assign(stimuli_first=left, position=pressed_right, common=1)
+    result = api.run("daw", trials[["action", "s2", "action2", "reward", *columns]])
+    assert list(result.action) == list(1 - ships)
+    assert list(result.stimuli_first) == list(1 - left)
+    assert list(result.position) == list(pressed_right)

@@ -113,14 +113,14 @@ def test_a_code_among_rewards_is_asked_about_however_common(code, every, binary)
     assert options_of(question) == [f"--missing reward={code}", f"--set {end}={code}"]
     missing, real = answered(0), answered(1)
     assert_same(missing, read("two-step", clean.assign(reward=clean.reward.mask(marked))))
-    assert code in real.scale and not real.rows["missed"].any()
+    assert code in real.rows["reward"] and not real.rows["missed"].any()
 
 
 def test_one_persons_lowest_reward_is_judged_among_everyones():
     data = points().assign(reward=lambda d: d.reward - np.where(d.participant == 2, 1, 4))
     for name, own in data.groupby("participant"):
         write(f"lab/{name}.csv", own.to_csv(index=False))
-    assert read("two-step", "lab").scale == (-4, 8)
+    assert list(read("two-step", "lab").rows["reward"]) == list(data.reward)
 
 
 def test_payouts_confirm_a_reward_that_looks_like_a_code():
@@ -167,11 +167,11 @@ def test_someone_paid_in_another_unit_is_named():
         "two-step", data.assign(reward=data.reward * np.where(data.participant == 3, 10, 1))
     )
     assert "row 282" in question.problem and "participant '3'" in question.problem
-    assert (answered(0).people, answered(0).scale, answered(1).scale) == (
-        ["1", "2"],
-        (0, 9),
-        (0, 90),
-    )
+    without, rescaled, as_they_are = map(answered, range(3))
+    assert (without.people, without.scale) == (["1", "2"], (0, 9))
+    assert options_of(question)[1] == "--column reward_scale=participant"
+    assert rescaled.rows["reward"] == pytest.approx(data.reward / 9, abs=0.12)
+    assert (as_they_are.rows["reward"].max(), as_they_are.scale.high) == (90, 9)
 
 
 @pytest.mark.parametrize("heading", ["session", "day", "test_date"])

@@ -85,7 +85,7 @@ def test_points_are_whole_and_start_from_their_midpoint():
     run = api.run("two-step-points", agents=20)
     assert set(run.reward) == set(range(10))
     assert run.mb_value_0[0] == 4.5
-    assert run.attrs["notes"] == ["q_init is 4.5 (the midpoint of 0 to 9)."]
+    assert run.attrs["notes"] == ["q_init is 4.5 (assumed: the midpoint of 0 to 9)."]
 
 
 def test_generating_on_given_payouts():

@@ -7,12 +7,12 @@ import numpy as np
 from reward_lab.engine.core.dataset import Dataset, tiled
 from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.core.parameters import HUGE
+from reward_lab.engine.equations.description import ChoiceStage
 from reward_lab.engine.tasks.bandit import reading, schedule, trials
 from reward_lab.engine.tasks.schedules import MAX_TRIALS, ArmPhase
 from reward_lab.engine.tasks.task import (
     CHOICE_NAMES,
     RESTART,
-    Move,
     Outcome,
     Settings,
     Task,
@@ -60,6 +60,7 @@ TASK = Task(
     draw=schedule.draw,
     options=schedule.arms,
     scale=schedule.scale,
+    zero_is_neutral=True,
     rescaled=schedule.rescaled,
     resized=schedule.resized,
     tally=trials.tally,
@@ -72,7 +73,7 @@ TASK = Task(
     },
     layout=reading.LAYOUT,
     decode=reading.decode,
-    moves=(Move("action", trials.answer),),
+    moves=(ChoiceStage("action", trials.answer),),
     baseline="bandit-biases",
     responses=("action",),
     payouts=("payouts",),

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from reward_lab.engine.core.dataset import Scale
+from reward_lab.engine.core.dataset import Scale, SignedScale
 from reward_lab.engine.core.errors import InputError
 from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.tasks.schedules import ArmPhase, phase_starts, reflected
@@ -24,6 +24,11 @@ def length(settings: Settings) -> int:
 
 
 def scale(settings: Settings) -> Scale:
+    ends = _ends(settings)
+    return SignedScale(*ends) if ends.has_both_signs else ends
+
+
+def _ends(settings: Settings) -> Scale:
     """Low to high, unless a mean lies beyond them: then two sds past the outermost means."""
     normal = [phase for phase in settings["phases"] if phase.sd is not None]
     if all(settings["low"] <= x <= settings["high"] for phase in normal for x in phase.levels):

@@ -8,6 +8,7 @@ from reward_lab.engine.core.jit import Kernel
 from reward_lab.engine.core.numerics import Array, Record
 from reward_lab.engine.equations.graph import Value, pick
 from reward_lab.engine.tasks.schedules import MAX_ARMS
+from reward_lab.engine.tasks.task import is_consecutive
 
 # `payouts` is what each arm would pay on this trial, and `chances` its expected reward. Both are
 # NaN for an arm that does not exist, and in data that do not say.
@@ -41,7 +42,7 @@ def tally(rows: Array, starts: Array, midpoint: float, sums: Array, counts: Arra
             row, last = rows[t], rows[t - 1]
             if row["missed"]:
                 continue
-            if t > first and not last["missed"]:
+            if t > first and is_consecutive(last, row):
                 won = last["reward"] > midpoint
                 cell = WIN_STAY if won else LOSE_SHIFT
                 sums[person, cell] += (row["action"] == last["action"]) == won

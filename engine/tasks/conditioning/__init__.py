@@ -6,8 +6,9 @@ from reward_lab.engine.core.dataset import Dataset, record
 from reward_lab.engine.core.errors import InputError
 from reward_lab.engine.core.jit import Kernel
 from reward_lab.engine.core.numerics import Array
+from reward_lab.engine.equations.description import TaskVariable
 from reward_lab.engine.tasks.schedules import CuePhase, phase_starts
-from reward_lab.engine.tasks.task import Known, Outcome, Settings, Task
+from reward_lab.engine.tasks.task import Outcome, Settings, Task
 
 MAX_CUES = 16
 ROW = record(
@@ -59,9 +60,9 @@ TASK = Task(
     title="conditioning task",
     learners=("rescorla-wagner",),
     names={
-        "cue_count": Known("how many cues there are"),
-        "cues": Known("a table with 1 for each cue that is present, in alphabetical order"),
-        "reward": Known("1 or 0"),
+        "cue_count": TaskVariable("how many cues there are"),
+        "cues": TaskVariable("a table with 1 for each cue that is present, in alphabetical order"),
+        "reward": TaskVariable("1 or 0"),
     },
     settings={},
     phase=CuePhase,

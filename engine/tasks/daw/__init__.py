@@ -5,13 +5,12 @@ import numpy as np
 from reward_lab.engine.core.dataset import Dataset
 from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.core.parameters import Parameter
+from reward_lab.engine.equations.description import ChoiceStage, TaskVariable
 from reward_lab.engine.tasks.daw import reading, trials
 from reward_lab.engine.tasks.schedules import MAX_TRIALS, drifting
 from reward_lab.engine.tasks.task import (
     CHOICE_NAMES,
     RESTART,
-    Known,
-    Move,
     Outcome,
     Settings,
     Task,
@@ -61,13 +60,13 @@ TASK = Task(
     title="stochastic two-step task",
     learners=("daw-hybrid",),
     names={
-        "stimuli_first": Known("the ship that is shown on the left"),
+        "stimuli_first": TaskVariable("the ship that is shown on the left"),
         **CHOICE_NAMES,
-        "position": Known("the side of the ship chosen: 0 for left, 1 for right", after=1),
-        "action": Known("the first choice: the ship", after=1),
-        "s2": Known("the planet reached, usually the one with the ship's number", after=1),
-        "action2": Known("the second choice, on that planet", after=2),
-        "reward": Known("what it paid", after=2),
+        "position": TaskVariable("the side of the ship chosen: 0 for left, 1 for right", after=1),
+        "action": TaskVariable("the first choice: the ship", after=1),
+        "s2": TaskVariable("the planet reached, usually the one with the ship's number", after=1),
+        "action2": TaskVariable("the second choice, on that planet", after=2),
+        "reward": TaskVariable("what it paid", after=2),
     },
     parameters=(TRANSITION,),
     settings={
@@ -94,8 +93,8 @@ TASK = Task(
     decode=reading.decode,
     data_findings=reading.findings,
     moves=(
-        Move("action", trials.travel, trials.FIRST_CHOICE),
-        Move("action2", trials.pay, trials.SECOND_CHOICE),
+        ChoiceStage("action", trials.travel, trials.FIRST_CHOICE),
+        ChoiceStage("action2", trials.pay, trials.SECOND_CHOICE),
     ),
     baseline="daw-hybrid",
     responses=("action", "action2"),

@@ -7,6 +7,7 @@ from reward_lab.engine.core.dataset import record
 from reward_lab.engine.core.jit import Kernel
 from reward_lab.engine.core.numerics import Array, Record
 from reward_lab.engine.equations.graph import Value, below, differ, pick, same, select
+from reward_lab.engine.tasks.task import is_consecutive
 
 # Chances are numbered 2 × state + second action.
 ROW = record(
@@ -45,7 +46,7 @@ def tally(rows: Array, starts: Array, midpoint: float, sums: Array, counts: Arra
             if not math.isnan(chance):
                 sums[person, 4] += (row["reward"] > midpoint) - chance
                 counts[person, 4] += 1
-            if t > starts[person] and not last["missed"]:
+            if t > starts[person] and is_consecutive(last, row):
                 cell = 2 * int(last["reward"] <= midpoint) + int(last["action"] != last["s2"])
                 sums[person, cell] += row["action"] == last["action"]
                 counts[person, cell] += 1

@@ -7,8 +7,9 @@ from reward_lab.engine.core.jit import Kernel
 from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.data.columns import REWARD
 from reward_lab.engine.data.table import Fields, TrialTable
+from reward_lab.engine.equations.description import TaskVariable
 from reward_lab.engine.tasks.schedules import Phase, phase_starts
-from reward_lab.engine.tasks.task import RESTART, Known, Outcome, Settings, Task, TaskSetting
+from reward_lab.engine.tasks.task import RESTART, Outcome, Settings, Task, TaskSetting
 
 ROW = record(
     trial="i8", missed="?", fresh="?", reward="f8", expected="f8", before="f8", after="f8"
@@ -52,7 +53,7 @@ TASK = Task(
     name="rules",
     title="reward schedule",
     learners=("wm", "rl", "habit"),
-    names={"reward": Known("this trial's reward, from 0 to 1")},
+    names={"reward": TaskVariable("this trial's reward, from 0 to 1")},
     settings={"first_trial": TaskSetting(0, (-1e9, 1e9)), "restart": RESTART},
     phase=Phase,
     row=ROW,

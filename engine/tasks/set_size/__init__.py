@@ -4,11 +4,10 @@ import numpy as np
 
 from reward_lab.engine.core.dataset import Dataset
 from reward_lab.engine.core.numerics import Array
+from reward_lab.engine.equations.description import ChoiceStage, TaskVariable
 from reward_lab.engine.tasks.set_size import humans, reading, trials
 from reward_lab.engine.tasks.task import (
     CHOICE_NAMES,
-    Known,
-    Move,
     Outcome,
     Settings,
     Task,
@@ -51,8 +50,8 @@ TASK = Task(
     title="set-size task",
     learners=("collins",),
     names={
-        "set_size": Known("how many stimuli this block has", largest=trials.MAX_SET_SIZE),
-        "stimulus": Known("the one on screen, numbered from 0"),
+        "set_size": TaskVariable("how many stimuli this block has", largest=trials.MAX_SET_SIZE),
+        "stimulus": TaskVariable("the one on screen, numbered from 0"),
         **CHOICE_NAMES,
     },
     settings={
@@ -88,7 +87,7 @@ TASK = Task(
     },
     layout=reading.LAYOUT,
     decode=reading.decode,
-    moves=(Move("action", trials.answer),),
+    moves=(ChoiceStage("action", trials.answer),),
     baseline="collins",
     responses=("action",),
     payouts=("correct_action",),

@@ -37,7 +37,7 @@ def tally(rows: Array, starts: Array, midpoint: float, sums: Array, counts: Arra
     for person in range(len(starts) - 1):
         for t in range(starts[person], starts[person + 1]):
             row = rows[t]
-            if t == starts[person] or row["block"] != rows[t - 1]["block"]:
+            if t == starts[person] or row["fresh"] or row["block"] != rows[t - 1]["block"]:
                 shown[:], chosen[:] = 0, 0
             stimulus, size, action = int(row["stimulus"]), int(row["set_size"]), int(row["action"])
             if stimulus < 0:

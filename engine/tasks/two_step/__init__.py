@@ -6,12 +6,11 @@ from reward_lab.engine.core.dataset import Scale
 from reward_lab.engine.core.errors import InputError
 from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.core.parameters import HUGE
+from reward_lab.engine.equations.description import ChoiceStage, TaskVariable
 from reward_lab.engine.tasks.schedules import MAX_TRIALS, drifting
 from reward_lab.engine.tasks.task import (
     CHOICE_NAMES,
     RESTART,
-    Known,
-    Move,
     Outcome,
     Settings,
     Task,
@@ -54,11 +53,11 @@ TASK = Task(
     title="deterministic two-step task",
     learners=("hybrid",),
     names={
-        "s1": Known("the port where the trial starts, 0 or 1"),
-        "stimuli_first": Known("the action that is shown on the left"),
+        "s1": TaskVariable("the port where the trial starts, 0 or 1"),
+        "stimuli_first": TaskVariable("the action that is shown on the left"),
         **CHOICE_NAMES,
-        "s2": Known("the planet reached: 1 after action 0, and 0 after action 1", after=1),
-        "position": Known("the side pressed: 0 for left, 1 for right", after=1),
+        "s2": TaskVariable("the planet reached: 1 after action 0, and 0 after action 1", after=1),
+        "position": TaskVariable("the side pressed: 0 for left, 1 for right", after=1),
     },
     settings={
         "trials": TaskSetting(140, (1, MAX_TRIALS)),
@@ -91,7 +90,7 @@ TASK = Task(
     },
     layout=reading.LAYOUT,
     decode=reading.decode,
-    moves=(Move("action", trials.answer, scored="observed"),),
+    moves=(ChoiceStage("action", trials.answer, scored="observed"),),
     baseline="hybrid",
     responses=("action", "position"),
     payouts=("reward_0", "reward_1"),

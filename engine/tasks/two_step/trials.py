@@ -7,6 +7,7 @@ from reward_lab.engine.core.dataset import record
 from reward_lab.engine.core.jit import Kernel
 from reward_lab.engine.core.numerics import Array, Record
 from reward_lab.engine.equations.graph import Value, differ, select
+from reward_lab.engine.tasks.task import is_consecutive
 
 ROW = record(
     trial="i8", missed="?", fresh="?", s1="i1", stimuli_first="i1", action="i1", s2="i1",
@@ -38,7 +39,7 @@ def tally(rows: Array, starts: Array, midpoint: float, sums: Array, counts: Arra
             if not math.isnan(chance):
                 sums[person, 4] += row["reward"] - chance
                 counts[person, 4] += 1
-            if t > starts[person] and not last["missed"]:
+            if t > starts[person] and is_consecutive(last, row):
                 cell = 2 * int(row["s1"] != last["s1"]) + int(last["reward"] > midpoint)
                 sums[person, cell] += row["s2"] == last["s2"]
                 counts[person, cell] += 1
