@@ -30,21 +30,28 @@ from reward_lab.engine.inference.people.problem import Problem
 FEWEST_PEOPLE = 8  # fewer say too little about a group's distribution
 MOST_PEOPLE = 2_000  # more are scored in batches, which bounds the memory
 
-# Each person's draws, and how many of them must be effective: while μ and σ are far from their
-# best values, and then for the score.
-ROUGH_DRAWS, ROUGH_EFFECTIVE = 256, 30
-FINAL_DRAWS, FINAL_EFFECTIVE = 1024, 300
+
+class Effort(NamedTuple):
+    draws: int  # for each person
+    effective: int  # how many of those must count
+    most_steps: int  # of Newton's method
+    small_gain: float  # in log likelihood; a step that gains less is the last
+
+
+ROUGH = Effort(draws=256, effective=70, most_steps=30, small_gain=0.5)
+FINAL = Effort(draws=1024, effective=350, most_steps=8, small_gain=0.1)
 MOST_DRAWS = 4096
 MOST_ADAPTATIONS = 10
 GROUP_SHARE = 0.25  # of the draws come from the group's distribution, which bounds every weight
-WIDENING = 1.15  # of a person's proposal, so that it covers the tails of their posterior
+WIDENING = 1.25  # of both parts of the proposal, so that they cover the posterior's tails
 
-MOST_ROUGH_STEPS, MOST_FINAL_STEPS = 30, 3
-SMALL_GAIN = 0.1  # in log likelihood; a step that gains less ends the search
+NORMAL_IQR = 1.35  # the interquartile range of a normal distribution, in standard deviations
 LONGEST_STEP = 1.0  # for μ in units of σ, and for log σ; the draws cover little beyond it
 FARTHEST_START = 2.5  # from the median person, on a probit or log scale
-LARGE_INFLUENCE = 0.7  # a score that falls by more on leaving the person out needs a full refit
-LEAST_CURVATURE = 0.5  # stands in where the people say nothing about μ or σ
+LARGE_INFLUENCE = 0.7  # a score that falls by more, when its person is left out, is checked
+STEP_LENGTHS = (0.5, 0.75, 1, 1.4, 2)  # as multiples of Newton's step
+LEAST_CURVATURE = 1.0  # stands in where the people say nothing about μ or σ
+DAMPINGS = (LEAST_CURVATURE, 5, 25, 125)  # each is tried as the least curvature
 
 
 class GroupDistribution(NamedTuple):
@@ -135,15 +142,24 @@ class PersonIntegral:
             row[:] = free.get(leader, problem.values[leader])
         return -problem.model.nll(self._rows, thetas)
 
-    def redraw(self, group: GroupDistribution, draws: int, effective: int) -> None:
+    def cover(self, group: GroupDistribution, effort: Effort) -> None:
+        """Draw again if the group has moved so far that too few of the draws are effective."""
+        if not self._is_covered(group, effort):
+            self.redraw(group, effort)
+
+    def redraw(self, group: GroupDistribution, effort: Effort) -> None:
         """Draw again, and refit the proposal until enough of the draws are effective."""
+        draws = effort.draws
         for attempt in range(MOST_ADAPTATIONS):
             on_pause.get()()
             self._draw(group, draws, *self._proposal(group))
-            if _effective_size(self._weights(group)) >= effective:
+            if self._is_covered(group, effort):
                 return
             if attempt % 2:
                 draws = min(2 * draws, MOST_DRAWS)
+
+    def _is_covered(self, group: GroupDistribution, effort: Effort) -> bool:
+        return _effective_size(self._weights(group)) >= effort.effective
 
     def log_marginal(self, group: GroupDistribution) -> float:
         """Return the log of the likelihood averaged over the group's distribution."""
@@ -190,6 +206,7 @@ class PersonIntegral:
 
     def _draw(self, group: GroupDistribution, draws: int, mean: Array, root: Array) -> None:
         from_group = round(GROUP_SHARE * draws)
+        group = group._replace(spread=WIDENING * group.spread)
         z = _even_normals(len(mean), draws, self._rng)
         z[:, :from_group] = group.mean[:, None] + group.spread[:, None] * z[:, :from_group]
         z[:, from_group:] = mean[:, None] + root @ z[:, from_group:]
@@ -239,23 +256,25 @@ def _effective_size(weights: Array) -> float:
 
 
 def _left_out_scores(people: Sequence[PersonIntegral], linked: Sequence[Link]) -> list[float]:
-    """Score each person under the group without them.
+    """Score each person under the group without them, which is one Newton step from the whole.
 
-    One Newton step from the whole group's μ and σ finds it, unless the person moves it far.
+    For someone who moves the group far, the length of that step is fitted to the others.
     """
     if not linked:
         return [float(person.log_likelihood(np.zeros((0, 1)))[0]) for person in people]
     group = _fitted_group(people, linked)
-    gradient, curvature = _total_derivatives(people, linked, group)
+    _, curvature = _total_derivatives(people, linked, group)
 
     def score(person: PersonIntegral) -> float:
         own_gradient, own_curvature = person.derivatives(group)
-        without = group.moved(_newton_step(gradient - own_gradient, curvature - own_curvature))
+        step = _newton_step(-own_gradient, curvature - own_curvature)
+        without = group.moved(step)
         if person.log_marginal(group) - person.log_marginal(without) > LARGE_INFLUENCE:
             others = [other for other in people if other is not person]
-            without = _settled(others, linked, without)
-            person = copy.copy(person)  # the old draws are still needed, to score the others
-            person.redraw(without, FINAL_DRAWS, FINAL_EFFECTIVE)
+            candidates = [group.moved(length * step) for length in STEP_LENGTHS]
+            without = max(candidates, key=lambda one: _objective(others, linked, one))
+        person = copy.copy(person)  # the old draws are still needed, to score the others
+        person.cover(without, FINAL)
         return person.log_marginal(without)
 
     return [score(person) if person.is_possible else math.nan for person in people]
@@ -266,48 +285,39 @@ def _fitted_group(people: Sequence[PersonIntegral], linked: Sequence[Link]) -> G
     starts = np.array([person.start for person in people])
     low, middle, high = np.quantile(starts, (0.25, 0.5, 0.75), axis=0)
     scales = np.array([link.s for link in linked])
-    group = GroupDistribution(middle, np.where(high > low, (high - low) / 1.35, scales))
-    for _ in range(MOST_ROUGH_STEPS):
+    group = GroupDistribution(middle, np.where(high > low, (high - low) / NORMAL_IQR, scales))
+    for effort in ROUGH, FINAL:
         for person in people:
-            person.redraw(group, ROUGH_DRAWS, ROUGH_EFFECTIVE)
-        group, gain = _improved(people, linked, group)
-        if gain < SMALL_GAIN:
-            break
-    for person in people:
-        person.redraw(group, FINAL_DRAWS, FINAL_EFFECTIVE)
-    return _settled(people, linked, group)
-
-
-def _settled(
-    people: Sequence[PersonIntegral], linked: Sequence[Link], group: GroupDistribution
-) -> GroupDistribution:
-    """Take the last Newton steps, which are small enough to need no new draws."""
-    for _ in range(MOST_FINAL_STEPS):
-        group, gain = _improved(people, linked, group)
-        if gain < SMALL_GAIN:
-            break
+            person.redraw(group, effort)
+        for _ in range(effort.most_steps):
+            group, gain = _improved(people, linked, group)
+            for person in people:
+                person.cover(group, effort)
+            if gain < effort.small_gain:
+                break
     return group
 
 
 def _improved(
     people: Sequence[PersonIntegral], linked: Sequence[Link], group: GroupDistribution
 ) -> tuple[GroupDistribution, float]:
-    """Take one Newton step, halved until it gains. Return the new group and the gain."""
+    """Take the best of several Newton steps, damped as by Levenberg and Marquardt.
+
+    Return the new group, and what it gains.
+    """
+    gradient, curvature = _total_derivatives(people, linked, group)
+    steps = [_newton_step(gradient, curvature, least) for least in DAMPINGS]
+    candidates = [group, *map(group.moved, steps)]
+    values = np.array([_objective(people, linked, candidate) for candidate in candidates])
+    return candidates[values.argmax()], float(values.max() - values[0])
+
+
+def _objective(
+    people: Sequence[PersonIntegral], linked: Sequence[Link], group: GroupDistribution
+) -> float:
     on_pause.get()()
-    possible = [person for person in people if person.is_possible]
-
-    def objective(candidate: GroupDistribution) -> float:
-        total = sum(person.log_marginal(candidate) for person in possible)
-        return total + _weak_prior(linked, candidate)[0]
-
-    before = objective(group)
-    step = _newton_step(*_total_derivatives(possible, linked, group))
-    for share in (1, 1 / 2, 1 / 4, 1 / 8):
-        candidate = group.moved(share * step)
-        gain = objective(candidate) - before
-        if gain > 0:
-            return candidate, gain
-    return group, 0.0
+    total = sum(person.log_marginal(group) for person in people if person.is_possible)
+    return total + _weak_prior(linked, group)[0]
 
 
 def _total_derivatives(
@@ -337,8 +347,8 @@ def _weak_prior(linked: Sequence[Link], group: GroupDistribution) -> tuple[float
     return float(log_density), np.concatenate(gradient), np.diag(np.concatenate(curvature))
 
 
-def _newton_step(gradient: Array, curvature: Array) -> Array:
+def _newton_step(gradient: Array, curvature: Array, least: float = LEAST_CURVATURE) -> Array:
     """Return a step that goes uphill even at a saddle, and is no longer than LONGEST_STEP."""
     sizes, directions = np.linalg.eigh(curvature)
-    along = directions.T @ gradient / np.maximum(np.abs(sizes), LEAST_CURVATURE)
+    along = directions.T @ gradient / np.maximum(np.abs(sizes), least)
     return np.asarray(directions @ along.clip(-LONGEST_STEP, LONGEST_STEP))
