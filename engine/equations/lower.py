@@ -48,6 +48,9 @@ class Program:
     passing: tuple[str, ...]  # the names that last for one trial
     shown: str  # on a task with no choices, the remembered name that stands for the learner
 
+    def reads_parameter(self, name: str) -> bool:
+        return load(f"#theta {name}") in {*self.start, *self.trial}
+
     def operands(self, op: str) -> list[tuple[str, int]]:
         """The details of its "field" or "load" nodes."""
         nodes = (step for step in (*self.start, *self.trial) if isinstance(step, Node))

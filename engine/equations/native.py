@@ -42,13 +42,17 @@ CELLS = ROW_BYTES = FRESH = MISSED = 0
 
 
 def _likelihood(
-    rows: Array, starts: Array, thetas: Array, low: float, high: float, space: Array, nll: Array
+    rows: Array,
+    starts: Array,
+    thetas: Array,
+    scale: tuple[float, float, float],
+    space: Array,
+    nll: Array,
 ) -> None:
     sets, first_row = thetas.shape[2], np.int64(rows.ctypes.data)
     at = -np.int64(space.ctypes.data) // 8 % WIDTH  # where a vector can begin
     memory = np.int64(space.ctypes.data) + 8 * at
-    space[at + LOW * WIDTH], space[at + HIGH * WIDTH] = low, high
-    space[at + MIDPOINT * WIDTH] = (low + high) / 2
+    space[at + LOW * WIDTH], space[at + HIGH * WIDTH], space[at + MIDPOINT * WIDTH] = scale
     for person in range(len(starts) - 1):
         for first in range(0, sets, SETS):
             count = min(SETS, sets - first)
@@ -116,7 +120,8 @@ def likelihood(program: Program, rows: Array, starts: Array, thetas: Array, scal
     """`thetas` is [parameter, person, set], and the result [person, set]."""
     kernel, cells = _kernel(program, "likelihood", rows.dtype)
     nll, space = np.empty(thetas.shape[1:]), np.empty(cells * SETS + WIDTH)
-    kernel(_as_bytes(rows), starts, thetas, float(scale.low), float(scale.high), space, nll)
+    low_high_midpoint = float(scale.low), float(scale.high), float(scale.midpoint)
+    kernel(_as_bytes(rows), starts, thetas, low_high_midpoint, space, nll)
     return nll
 
 
