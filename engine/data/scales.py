@@ -37,8 +37,9 @@ MANY_LEVELS = 1000  # Rewards whose steps are finer than one part in this many a
 FEWEST_STEPS = 20
 
 # Two groups' ranges differ if one passes the other by this share of their joint range.
-MARGIN, SMALL_GROUP_MARGIN = 0.1, 0.25
-SMALL_GROUP = 8  # people
+MARGIN, WIDE_MARGIN = 0.1, 0.25
+LARGE_GROUP = 8  # people
+COMMON = 0.05  # the share of a group's rewards that makes one value a common one
 BY_CHANCE = 1e-4
 
 
@@ -293,28 +294,41 @@ def require_shared_scale(data: Dataset, by: str, groups: Mapping[str, Array]) ->
 def _differs(group: Rewards, other: Rewards) -> bool:
     """Return whether most of this group get rewards well beyond any that the other group gets.
 
-    A group that chooses better gets high rewards more often, but it does not get other rewards.
-    So this compares how far people's rewards ever reach, and not where they usually lie.
+    A group that chooses better gets the high rewards more often, but not higher ones, so this
+    compares how far rewards ever reach. It can avoid the low rewards altogether, however, so a
+    difference at the lower end needs more evidence.
     """
     if not len(group.values) or not len(other.values) or other.ends.span == 0:
         return False
-    usual = Scale(
-        -float(np.median(group.negated().highest_each())), float(np.median(group.highest_each()))
+    own_bulk, other_bulk = bulk_of(group), bulk_of(other)
+    span = max(own_bulk.high, other_bulk.high) - min(own_bulk.low, other_bulk.low)
+    are_large = min(group.people, other.people) >= LARGE_GROUP
+    # In a large group, one person's stray reward must not hide the difference.
+    rank = 2 if are_large else 1
+    margin = span * (MARGIN if are_large else WIDE_MARGIN)
+    if _passes(group, other, other.highest_each()[-rank], margin):
+        return True
+    group, other = group.negated(), other.negated()
+    if _has_a_reward_of_its_own(other, group):
+        return _passes(group, other, other.highest_each()[-rank], margin)
+    return are_large and _passes(group, other, other.values.max(), span * WIDE_MARGIN)
+
+
+def _passes(group: Rewards, other: Rewards, limit: float, margin: float) -> bool:
+    """Return whether most of the group pass the other's limit by the margin, and not by chance."""
+    if np.median(group.highest_each()) - limit < margin:
+        return False
+    # If all came from one distribution, this is the chance that the highest are all this group's.
+    share = len(group.values) / (len(group.values) + len(other.values))
+    return bool(share ** np.count_nonzero(group.values > limit) < BY_CHANCE)
+
+
+def _has_a_reward_of_its_own(group: Rewards, other: Rewards) -> bool:
+    """Return whether this group's lowest or highest reward is common, and the other lacks it."""
+    return any(
+        np.mean(group.values == end) >= COMMON and np.mean(other.values == end) < COMMON / 10
+        for end in bulk_of(group)
     )
-    if min(group.people, other.people) < SMALL_GROUP:
-        limits, share = other.ends, SMALL_GROUP_MARGIN
-    else:  # one person's stray reward must not hide the difference, so take the second farthest
-        limits = Scale(-other.negated().highest_each()[-2], other.highest_each()[-2])
-        share = MARGIN
-    margin = share * (max(usual.high, limits.high) - min(usual.low, limits.low))
-    beyond = 0
-    if usual.high - limits.high >= margin:
-        beyond += int(np.count_nonzero(group.values > limits.high))
-    if limits.low - usual.low >= margin:
-        beyond += int(np.count_nonzero(group.values < limits.low))
-    # If all came from one distribution, this is the chance that the farthest are all this group's.
-    chance = (len(group.values) / (len(group.values) + len(other.values))) ** beyond
-    return bool(chance < BY_CHANCE)
 
 
 def one_scale_answer() -> Answer:

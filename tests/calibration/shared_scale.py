@@ -34,7 +34,7 @@ def is_asked(first, second, people):
 
 
 def main():
-    print("rewards, people in each group: good against random | same pay | pay doubled")
+    print("rewards, people: good against random | same pay | pay doubled | losses doubled")
     for pay, beta, start in DESIGNS:
         for people in 3, 10, 50:
             asked = []
@@ -43,7 +43,7 @@ def main():
                     q_learners(pay, people, TRIALS, beta=b, start=start, seed=(study, n)).reward
                     for n, b in enumerate((beta, beta, 0))
                 )
-                seconds = guessing, other, 2 * other
+                seconds = guessing, other, 2 * other, 2 * other - other.max()
                 asked.append([is_asked(good, second, people) for second in seconds])
             shares = " | ".join(f"{share:.0%}" for share in np.mean(asked, axis=0))
             print(f"{pay.__name__}, {people}: {shares}")

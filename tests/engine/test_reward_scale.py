@@ -145,7 +145,7 @@ def test_groups_paid_differently_are_asked_about_and_can_be_rescaled(people, by,
     compare(confirmed, by)
 
 
-@pytest.mark.parametrize("people", [3, 20])
+@pytest.mark.parametrize("people", [3, 10, 20])
 @pytest.mark.parametrize(
     ("pay", "beta"), [(wins, 20), (points, 0.5), (distant_points, 0.3), (rare_losses, 0.1)]
 )
