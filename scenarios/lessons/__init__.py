@@ -1,1 +1,1 @@
-"""Guided lessons: their format, their numbers, and the proof that they hold."""
+"""This package holds the built-in lessons, and the code that reads a lesson's file."""

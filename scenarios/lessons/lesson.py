@@ -1,10 +1,14 @@
-"""What a lesson is made of. Texts may hold {expressions}, which the engine fills in."""
+"""A lesson is a list of steps. Each shows a scenario and some text, and may set an exercise.
+
+Texts may hold {expressions}, and so may a question's answer and a mark's place. They stay as
+they were written here, until the engine's numbers are filled in for the screen.
+"""
 
 import zlib
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
 
 from reward_lab.engine.core.parameters import Values
 from reward_lab.engine.simulation.editing import edited
@@ -14,21 +18,26 @@ from reward_lab.scenarios.scenario import Scenario
 if TYPE_CHECKING:  # it brings in all of fitting, which the first chart must not wait for
     from reward_lab.scenarios.lessons.study import SimulatedStudy
 
+DEFAULT_TOLERANCE = 0.01
+
+MarkKind: TypeAlias = Literal["point", "gap", "level", "curve", "line"]
+
 
 @dataclass(frozen=True)
-class Mark:
-    """Something on screen that the text points at."""
+class LessonMark:
+    """A mark points at the thing on screen that the text is about."""
 
-    kind: Literal["point", "gap", "level", "curve", "line"]
-    of: str  # a curve or bar by its key, or for a line of arithmetic the name that it assigns
+    kind: MarkKind
+    of: str  # the key of a curve or a bar, or the name that a line of arithmetic assigns
     label: str = ""
-    # Expressions. With no `x`, the step's trial. A gap has two heights, and a level one.
-    x: str = ""
-    heights: tuple[str, ...] = ()
+    x: str = ""  # an expression. If it is empty, the mark is at the step's trial
+    heights: tuple[str, ...] = ()  # expressions: two for a gap, and one for a level
 
 
 @dataclass(frozen=True)
 class Choice:
+    """This is one of the answers that a question offers."""
+
     text: str
     feedback: str
     correct: bool
@@ -36,84 +45,99 @@ class Choice:
 
 @dataclass(frozen=True)
 class CommonMistake:
+    """This is a wrong number that students often type, and what to tell them."""
+
     answer: str  # an expression
     feedback: str
 
 
 @dataclass(frozen=True)
-class Question:
-    """It has either choices, or an expression for its answer."""
+class LessonQuestion:
+    """A question asks for a prediction. It has either `choices`, or a number as its `answer`."""
 
     ask: str
     explain: str
     choices: tuple[Choice, ...] = ()
-    answer: str = ""
-    tolerance: float = 0.01
+    answer: str = ""  # an expression
+    tolerance: float = DEFAULT_TOLERANCE  # how far from the answer, or a mistake, still counts
     mistakes: tuple[CommonMistake, ...] = ()
-    hide: tuple[str, ...] | None = None  # until it is answered. None: all that the learner does
-    hide_from: float | None = None  # the first trial to hide; None for all of them
-    marks: tuple[Mark, ...] = ()  # added once it is answered
+    # These keys are hidden until it is answered. None hides all that the learner does.
+    hide: tuple[str, ...] | None = None
+    hide_from: float | None = None  # the first trial to hide, or None to hide every trial
+    marks: tuple[LessonMark, ...] = ()  # they appear once it is answered
 
 
 @dataclass(frozen=True)
 class Goal:
+    """A goal asks the student to move sliders, or to change the equations, until a test holds."""
+
     ask: str
-    test: str  # an expression, checked against the student's own settings and equations
+    test: str  # an expression, worked out with the student's own settings and equations
     solution: Values
     hint: str
     explain: str
-    now: str  # a live reading of what the goal is about
+    now: str  # a live reading of the number that the goal is about
     equations: tuple[str, str] | None = None  # the solution's start and trial, if it needs typing
 
 
-@dataclass(frozen=True)
-class Step:
+@dataclass(frozen=True, kw_only=True)
+class LessonStep:
+    """A step is one screen of a lesson. docs/lessons.md describes the keys that set each field."""
+
     scenario: Scenario
     text: str
-    sliders: tuple[str, ...] | None  # None: all of them
-    arithmetic: bool
-    claims: tuple[str, ...]  # expressions that the text relies on
-    question: Question | None
+    sliders: tuple[str, ...] | None  # the only ones to show, or None to show them all
+    arithmetic: bool  # whether the trial's arithmetic is shown
+    claims: tuple[str, ...]  # expressions that must be true for the text to be true
+    question: LessonQuestion | None
     goal: Goal | None
-    marks: tuple[Mark, ...] = ()
-    lines: tuple[str, ...] = ()  # only the arithmetic that assigns these names; empty for all
+    marks: tuple[LessonMark, ...] = ()
+    lines: tuple[str, ...] = ()  # if given, only the arithmetic that assigns these names is shown
     without: tuple[str, ...] = ()  # the keys of curves and bars to leave out
     beside: tuple[tuple[str, Experiment], ...] = ()  # labelled runs to compare with
-    study: "SimulatedStudy | None" = None  # drawn in place of the page
-    own_rule: bool = False  # whether the student's last equations stand in for the step's
+    study: "SimulatedStudy | None" = None  # it is drawn in place of the page
+    own_rule: bool = False  # whether the student's last equations replace the step's
     editor: bool = False  # whether the equations are open for typing
-    heights: tuple[float, ...] = ()  # the ends of the first chart's y axis
+    heights: tuple[float, ...] = ()  # the two ends of the first chart's y axis, if they are fixed
+
+
+Mark = LessonMark  # RENAMED
+Question = LessonQuestion  # RENAMED
+Step = LessonStep  # RENAMED
 
 
 class Exercise(NamedTuple):
-    """A question or a goal, as progress and reports know it."""
+    """This is how saved progress and reports refer to a question or a goal."""
 
-    key: str  # from its wording, so that it survives steps being added before it
-    step: int  # from 1
-    kind: str
+    key: str  # it comes from the wording of `ask`, so adding a step before it does not change it
+    step: int  # counted from 1
+    kind: str  # question or goal
 
 
 @dataclass(frozen=True)
 class Lesson:
-    name: str  # a built-in's name, or a file's full path
+    """A lesson is a built-in one, or one that a lecturer wrote in a file."""
+
+    name: str  # a built-in lesson's name, or a file's full path
     title: str
     corrects: str  # the truth that replaces the misconception
-    steps: tuple[Step, ...]
-    terms: Mapping[str, str] = field(default_factory=dict)  # its own, beside the glossary's
+    steps: tuple[LessonStep, ...]
+    terms: Mapping[str, str] = field(default_factory=dict)  # its additions to the glossary
 
     @property
     def exercises(self) -> tuple[Exercise, ...]:
-        seen: Counter[str] = Counter()
-        found = []
+        times_asked: Counter[str] = Counter()  # two steps may ask in the same words
+        exercises = []
         for number, step in enumerate(self.steps, 1):
-            if asked := step.question or step.goal:
-                seen[asked.ask] += 1
-                key = zlib.crc32(f"{asked.ask} {seen[asked.ask]}".encode(errors="replace"))
-                found.append(
-                    Exercise(f"x{key:08x}", number, "question" if step.question else "goal")
-                )
-        return tuple(found)
+            task = step.question or step.goal
+            if task:
+                times_asked[task.ask] += 1
+                code = zlib.crc32(f"{task.ask} {times_asked[task.ask]}".encode(errors="replace"))
+                kind = "question" if step.question else "goal"
+                exercises.append(Exercise(f"x{code:08x}", number, kind))
+        return tuple(exercises)
 
 
 def with_equations(scenario: Scenario, start: str, trial: str) -> Scenario:
+    """Return the scenario with these equations in place of its first learner's."""
     return scenario.with_experiment(edited(scenario.experiment, start, trial))

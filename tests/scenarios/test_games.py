@@ -1,3 +1,6 @@
+"""These tests play games without a screen: saving, resuming, and what the results say."""
+
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -10,8 +13,7 @@ from reward_lab.engine.core.dataset import blank_rows
 from reward_lab.engine.simulation.runs import run_one
 from reward_lab.scenarios.loading import load
 from reward_lab.tui.course.games import Game
-from reward_lab.tui.course.games.contrasts import CONTRASTS, Contrast, Count
-from reward_lab.tui.course.games.published import PUBLISHED, QUANTILES
+from reward_lab.tui.course.games.contrasts import CONTRASTS, PUBLISHED, PlayerContrast, Proportion
 from reward_lab.tui.course.games.saved import read_game
 
 RELEASED = Path(__file__).parent / "released"
@@ -19,6 +21,7 @@ TASKS = ["two-step", "daw", "set-size"]
 
 
 def play(game, trials):
+    """Play that many more trials, with choices that depend only on the trial's number."""
     stop = game.done + trials
     while game.done < stop:
         game.move(game.done * 7 // 3 % 2)
@@ -51,16 +54,40 @@ def test_another_file_is_never_touched():
         assert path.read_text() == before
 
 
-def test_a_forgotten_session_cannot_undo_a_newer_one():
+def test_a_forgotten_session_cannot_undo_a_newer_one_and_loses_nothing():
     old = play(Game(load("two-step"), "ana", Path("ana.csv")), 2)
     play(Game(load("two-step"), "ana", Path("ana.csv")), 5)
-    with pytest.raises(InputError, match="changed by something else"):
-        old.move(0)
-    assert len(Path("ana.csv").read_text().splitlines()) == 8
+    newer = Path("ana.csv").read_text()
+    play(old, 2)
+    assert (old.unsaved, "another program has changed" in old.save_error) == (2, True)
+    assert old.save_anywhere()
+    assert Path("ana.csv").read_text() == newer
+    assert Game(load("two-step"), "ana", Path("ana-2.csv")).done == 4
+
+
+@pytest.mark.parametrize("task", [*TASKS, "bandit-drift"])
+def test_trials_that_could_not_be_saved_are_in_the_next_save(task):
+    play(Game(load(task), "ana", Path("straight.csv")), 12)
+    game = play(Game(load(task), "ana", Path("class/ana.csv")), 4)
+    shutil.rmtree("class")
+    write("class", "A file stands where the folder was.")
+    play(game, 7)
+    assert (game.unsaved, "cannot be written" in game.save_error) == (7, True)
+    assert len(game.result().data.rows) == 6
+    Path("class").unlink()
+    play(game, 1)
+    assert (game.unsaved, game.save_error) == (0, "")
+    assert Path("class/ana.csv").read_text() == Path("straight.csv").read_text()
+
+
+def test_play_accepts_a_missing_folder_and_makes_it_only_when_it_saves(cli):
+    assert "needs an interactive terminal" in cli("play two-step -o class/week-1/ana.csv")[2]
+    assert not Path("class").exists()
+    write("class", "A file stands where the folder should be.")
+    assert "there is no folder class" in cli("play two-step -o class/week-1/ana.csv")[2]
 
 
 def test_a_class_is_fitted_together(cli):
-    Path("class").mkdir()
     for name, trials in ("ana", 60), ("=ben", 30), ("late", 2):
         play(Game(load("two-step"), name, Path(f"class/{name}.csv")), trials)
     status, out, err = cli("fit two-step --data", *Path("class").glob("*.csv"))
@@ -123,22 +150,36 @@ def test_a_players_counts_by_hand():
     rows["s2"] = 1, 1, 0, 0, 0, 1, 0
     rows["reward"] = 0.9, 0.2, 0.8, 0.7, 0.6, 0.1, 1
     same, other = CONTRASTS["two-step"](rows, 0.5)
-    assert (same.first, same.second, other.first, other.second) == ((1, 2), (0, 1), (2, 2), (0, 1))
+    assert same.proportions == ((1, 2), (0, 1))
+    assert other.proportions == ((2, 2), (0, 1))
     assert "1 time in 2 after a good reward" in same.sentence
-    assert other.verdict(0.33) == "Too few trials to tell."
+    assert other.verdict(0.33) == "There are too few trials to tell."
+
+
+def test_a_players_counts_leave_out_a_pair_across_a_restart():
+    rows = blank_rows(4, load("two-step").task.row)
+    rows["s1"], rows["s2"], rows["reward"] = 0, (1, 1, 0, 0), 0.9
+    rows["fresh"][2] = True  # the only switch is from the trial before this one
+    same, _ = CONTRASTS["two-step"](rows, 0.5)
+    assert same.proportions == ((2, 2), (0, 0))
+
+
+def contrast_of(first, second):
+    proportions = Proportion(*first), Proportion(*second)
+    return PlayerContrast(name="", label="", template="", meaning="Clear.", proportions=proportions)
 
 
 def test_a_contrasts_interval_is_newcombes():
     # By hand, from Wilson intervals of 0.6918 to 0.8770, and 0.4905 to 0.7004.
-    contrast = Contrast("", "", "", "Clear.", Count(56, 70), Count(48, 80))
+    contrast = contrast_of((56, 70), (48, 80))
     assert contrast.interval == pytest.approx((0.0524, 0.3339), abs=1e-4)
     assert contrast.verdict(0.3) == "Clear."
 
 
 def test_a_small_difference_is_claimed_only_from_enough_trials():
-    few, many = (Contrast("", "", "", "", Count(n, n), Count(20, 20)) for n in (2, 20))
-    assert few.verdict(0.4) == "Too few trials to tell."
-    assert many.verdict(0.4).startswith("No clear difference")
+    few, many = contrast_of((2, 2), (20, 20)), contrast_of((20, 20), (20, 20))
+    assert few.verdict(0.4) == "There are too few trials to tell."
+    assert many.verdict(0.4).startswith("There is no clear difference")
 
 
 @needs_real_data
@@ -151,16 +192,16 @@ def test_a_small_difference_is_claimed_only_from_enough_trials():
         ("bandit", "gershman2018_bandit", 60),
     ],
 )
-def test_the_published_quantiles_are_those_of_the_data(task, file, trials):
+def test_the_published_percentiles_are_those_of_the_data(task, file, trials):
     scenario = load(task).adjusted(None, {"restart": "block"} if task == "bandit" else {}, None)[0]
     data = scenario.with_files([SHARED / "data" / f"{file}.csv"]).read_data()
     people = [data.rows_of(person)[:trials] for person in range(len(data.people))]
     each = [
         {c.name: c.value for c in CONTRASTS[task](rows, data.scale.midpoint)} for rows in people
     ]
-    for name, quantiles in PUBLISHED[task].quantiles.items():
-        found = np.nanquantile([own[name] for own in each], QUANTILES)
-        assert found == pytest.approx(quantiles, abs=0.0051)
+    for name, percentiles in PUBLISHED[task].percentiles.items():
+        found = np.nanpercentile([own[name] for own in each], (10, 25, 50, 75, 90))
+        assert found == pytest.approx(percentiles, abs=0.0051)
 
 
 def test_drifting_arms_carry_on_from_where_they_were(monkeypatch):

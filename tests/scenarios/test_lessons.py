@@ -1,3 +1,5 @@
+"""These tests load lessons, prove their claims, and judge answers to them."""
+
 import gc
 import math
 from collections import Counter
@@ -10,11 +12,10 @@ from reward_lab.engine import InputError
 from reward_lab.engine.core.parameters import find
 from reward_lab.engine.simulation.runs import Run
 from reward_lab.scenarios.lessons.course import builtin_lessons, outline
-from reward_lab.scenarios.lessons.expressions import evaluate
 from reward_lab.scenarios.lessons.loading import load_lesson
-from reward_lab.scenarios.lessons.quantities import Quantities
 from reward_lab.scenarios.loading import load
 from reward_lab.tui.course.lessons.proving import filled, progress_to_goal, prove, verdict
+from reward_lab.tui.course.lessons.quantities import Quantities, evaluate
 from reward_lab.tui.course.lessons.review import review
 
 OWN = Path(__file__).parent / "released" / "lesson-1.toml"
@@ -38,7 +39,7 @@ def test_every_claim_is_proved_every_mark_is_on_screen_and_every_step_fits(name)
 
 
 def after_pressing(step, presses):
-    """An arrow key, on the straight way to the solution."""
+    """Return the scenario after that many presses of an arrow key towards the solution."""
     experiment = step.scenario.experiment
     values = dict(experiment.values)
     for name, target in step.goal.solution.items():
@@ -81,7 +82,7 @@ def test_an_author_is_told_of_a_mark_that_points_at_nothing(cli):
 
 
 def test_many_long_runs_are_not_all_kept(monkeypatch):
-    monkeypatch.setattr("reward_lab.scenarios.lessons.quantities.KEPT_TRIALS", 300)
+    monkeypatch.setattr("reward_lab.tui.course.lessons.quantities.KEPT_TRIALS", 300)
     now = Quantities(load("two-step"))
     evaluate(" + ".join(f"at(nll, seed={seed})" for seed in range(20)), now)
     gc.collect()
@@ -97,6 +98,90 @@ def test_numbers_come_from_the_engine_and_feedback_fits_the_answer():
 
 
 @pytest.mark.parametrize(
+    ("line", "tolerance"), [("", 0.01), ("tolerance = 0.04", 0.04), ("tolerance = 0", 0)]
+)
+@pytest.mark.parametrize("side", [-1, 1])
+def test_an_answer_and_a_mistake_count_up_to_the_tolerance_and_no_further(line, tolerance, side):
+    # Half-way from 0.5 to a reward of 0 is 0.25. The lesson's one common mistake is 0.
+    write("mine.toml", OWN.read_text("utf-8").replace("tolerance = 0.01", line))
+    question = filled(load_lesson("mine.toml").steps[0]).question
+    inside, outside = side * tolerance, side * (tolerance + 1e-9)
+    assert verdict(question, 0.25 + inside) == (True, "")
+    assert verdict(question, 0.25 + outside)[0] is False
+    assert verdict(question, inside) == (False, "Only half-way.")
+    assert verdict(question, outside)[1].endswith("is too low.")
+
+
+@pytest.mark.parametrize(("mistake", "level"), [(0.2599, "problem"), (0.2601, "note")])
+def test_a_mistake_is_refused_only_within_the_tolerance(mistake, level):
+    write("mine.toml", OWN.read_text("utf-8").replace("answer = 0,", f"answer = {mistake},"))
+    assert [finding.level for finding in prove(load_lesson("mine.toml"))] == [level]
+
+
+# Each built-in question that takes a number, by lesson and step: its answer, and its tolerance.
+ANSWERS_BY_HAND = {
+    ("surprise", 3): (0.2 + 0.2 * 0.8, 0.006),
+    ("surprise", 5): (-0.2 * (1 - 0.8**30), 0.01),
+    ("forgetting", 3): (0.1 * (0.5 - 0.75), 0.004),
+    ("habit", 3): (0.5 + 0.2 * 0.5 * (1 - 0.5), 0.006),
+    ("planning", 5): (0.5, 0.02),
+    ("eligibility", 2): (0.5, 0.01),
+    ("scale", 4): (2 / 9, 0.025),
+    ("blocking", 2): (0.5, 0.02),
+}
+
+
+@pytest.mark.parametrize(("name", "number"), ANSWERS_BY_HAND)
+def test_a_builtin_question_takes_answers_just_inside_its_tolerance_only(name, number):
+    answer, tolerance = ANSWERS_BY_HAND[name, number]
+    question = filled(load_lesson(name).steps[number - 1]).question
+    distances = -1.02, -0.98, 0.98, 1.02
+    accepted = [verdict(question, answer + tolerance * distance)[0] for distance in distances]
+    assert accepted == [False, True, True, False]
+
+
+@pytest.mark.parametrize(
+    ("name", "number", "others", "slider", "values"),
+    [
+        # The logistic of β / 10 is 0.725 at β = 9.694, and 0.735 at β = 10.201.
+        ("scale", 2, {}, "beta", (9.68, 9.71, 10.19, 10.21)),
+        # A hundred omissions leave x within 0.003 of r0, and it must be within 0.02 of 0.5.
+        ("habit", 4, {}, "r0", (0.476, 0.484, 0.516, 0.524)),
+        # The level (0.2 + φ / 2) / (0.2 + φ) is 0.755 at φ = 0.1922, and 0.745 at φ = 0.2082.
+        ("forgetting", 7, {"wm.alpha_pos": 0.2}, "wm.phi", (0.192, 0.193, 0.208, 0.209)),
+    ],
+)
+def test_a_goal_is_reached_just_inside_its_margin_only(name, number, others, slider, values):
+    step = load_lesson(name).steps[number - 1]
+    scenarios = [step.scenario.with_values(others | {slider: value}) for value in values]
+    reached = [progress_to_goal(step, scenario).reached for scenario in scenarios]
+    assert reached == [False, True, True, False]
+
+
+@pytest.mark.parametrize(
+    ("left", "right", "equal"),
+    [
+        ("0.1 + 0.2", "0.3", True),
+        ("0", "0.9e-12", True),
+        ("0", "1.1e-12", False),
+        ("1", "1 + 0.9e-9", True),
+        ("1", "1 + 1.1e-9", False),
+    ],
+)
+def test_a_claim_of_equality_allows_only_for_rounding(left, right, equal):
+    quantities = Quantities(load("step"))
+    assert evaluate(f"{left} == {right}", quantities) == equal
+    assert evaluate(f"{left} != {right}", quantities) != equal
+
+
+def test_builtin_exercises_keep_the_keys_by_which_saved_progress_knows_them():
+    """A key comes from the wording of `ask`, so rewording one would lose students' answers."""
+    released = (OWN.parent / "exercises-2.txt").read_text().splitlines()
+    for name, *keys in map(str.split, released):
+        assert set(keys) <= {exercise.key for exercise in load_lesson(name).exercises}, name
+
+
+@pytest.mark.parametrize(
     ("old", "new", "fault"),
     [
         ("rl == 0.25", "rl == 0.3", "Step 1: a claim is false"),
@@ -104,7 +189,7 @@ def test_numbers_come_from_the_engine_and_feedback_fits_the_answer():
         ("answer = 0,", "answer = 0.25,", "a mistake would count as right"),
         ("rl.alpha = 0.8", "rl.alpha = 0.6", "Step 3: the solution does not meet the goal"),
         ("< 0.101", "< 0.9", "met before anything is done"),
-        ('sliders = ["rl.alpha"]', 'sliders = ["rl.bias"]', "a slider that is not out"),
+        ('sliders = ["rl.alpha"]', 'sliders = ["rl.bias"]', "a slider that is not shown"),
         ("trial = -49", "trial = 900", "there is no trial 900"),
     ],
 )

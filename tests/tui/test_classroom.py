@@ -1,3 +1,5 @@
+"""These tests hand in reports and games, and read what `class` makes of them."""
+
 import csv
 import io
 import shutil
@@ -9,10 +11,15 @@ from support import ROOT, frame, write
 
 from reward_lab.engine.data.roster import read_roster
 from reward_lab.scenarios.loading import load
-from reward_lab.tui.course.classroom.handed_in import Class, read_class
+from reward_lab.tui.course.classroom.handed_in import Classroom, read_class
 from reward_lab.tui.course.classroom.screen import ClassScreen
 from reward_lab.tui.course.games import Game
-from reward_lab.tui.course.lessons.report import Report, ReportRow, read_report, written
+from reward_lab.tui.course.lessons.report import (
+    ReportRow,
+    StudentReport,
+    read_report,
+    report_as_csv,
+)
 
 RELEASED = ROOT / "tests/scenarios/released"
 REPORT = (RELEASED / "report-1.csv").read_text("utf-8")
@@ -33,7 +40,7 @@ def room():
 
 
 def test_a_released_report_is_read_whole():
-    assert "".join(written(read_report(read_roster(RELEASED / "report-1.csv", ())))) == REPORT
+    assert "".join(report_as_csv(read_report(read_roster(RELEASED / "report-1.csv", ())))) == REPORT
 
 
 def test_a_report_that_a_spreadsheet_saved_again_is_the_same():
@@ -70,7 +77,7 @@ def test_equally_hard_questions_come_in_teaching_order():
     rows += [
         ReportRow("question", name, step, step, first="skipped") for name, step in places[::-1]
     ]
-    asked = Class([Report("ana", "", tuple(rows))]).questions()
+    asked = Classroom([StudentReport("ana", "", tuple(rows))]).questions()
     assert tuple((q.lesson, str(q.step)) for q in asked) == places
 
 

@@ -1,3 +1,7 @@
+"""These tests take lessons with key presses, and check what is recorded."""
+
+import json
+import tempfile
 from itertools import zip_longest
 from pathlib import Path
 
@@ -7,12 +11,19 @@ from support import ROOT, frame, write
 
 from reward_lab.scenarios.lessons.course import outline
 from reward_lab.scenarios.lessons.loading import load_lesson
-from reward_lab.tui.course.lessons import home, panel
-from reward_lab.tui.course.lessons.home_screen import HomeScreen, start
+from reward_lab.tui.app.screens.lab import LabScreen
+from reward_lab.tui.course.lessons import panel
+from reward_lab.tui.course.lessons.home_screen import HomeScreen, lesson_row, start
 from reward_lab.tui.course.lessons.progress import Attempt, Journal
 from reward_lab.tui.course.lessons.session import LessonSession
 
 OWN = str(ROOT / "tests/scenarios/released/lesson-1.toml")
+
+
+@pytest.fixture(autouse=True)
+def own_temporary_folder(tmp_path, monkeypatch):
+    Path("temporary").mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "temporary"))
 
 
 def lesson(name, index=None, **options):
@@ -61,10 +72,10 @@ def test_a_later_try_is_not_marked_as_a_first():
     for exercise, misses in zip_longest(own.exercises, [["wrong", "wrong"], [], ["skipped"]]):
         for result in *(misses or ()), "right", "wrong":
             journal.attempt(own, exercise, Attempt(result))
-    guide = LessonSession(own, journal, 0)
+    session = LessonSession(own, journal, 0)
     row, steps = (
         "".join(span.text for span in spans)
-        for spans in (home.row(entry, guide.record, False), panel.rule(guide, 80))
+        for spans in (lesson_row(entry, session.record, False), panel.rule(session, 80))
     )
     assert row.split()[-7:] == ["~✓~✓✓", "done,", "2", "on", "a", "later", "try"]
     assert "●·~✓~·✓✓" in steps
@@ -84,7 +95,7 @@ async def test_wandering_off_and_returning():
         await user.until("Step 1 of")
         await user.press("enter l enter")
         await user.until("Explore freely")
-        assert user.state.framing is None
+        assert type(user.lab) is LabScreen
         await user.press("l")
         await user.until("at step 2/")
         await user.press("enter")
@@ -139,3 +150,62 @@ async def test_a_typed_rule_meets_a_goal_and_is_taken_up_later():
         await user.until("Step 4 of")
     later = LessonSession(load_lesson("your-rule"), Journal(), 4).step.scenario.experiment
     assert ("fade*" in later.learner.trial, later.values["fade"]) == (True, 0.1)
+
+
+def block_the_journal():
+    """Put a folder where the journal should be, which stops root from writing it too."""
+    path = Path("state/reward-lab/progress-2.jsonl")
+    path.mkdir(parents=True)
+    path.parent.chmod(0o700)
+    return path
+
+
+def first_questions_answers(journal):
+    attempts = journal.records()[OWN].attempts
+    return [attempt.answer for attempt in attempts[load_lesson(OWN).exercises[0].key]]
+
+
+def test_answers_that_cannot_be_saved_outlast_the_app_and_are_saved_once_and_in_order():
+    own, blocked = load_lesson(OWN), block_the_journal()
+    first = Journal()
+    first.begin(own)
+    first.attempt(own, own.exercises[0], Attempt("wrong", answer="7"))
+    assert "in a temporary folder" in first.parting_words()
+    second = Journal()
+    assert first_questions_answers(second) == ["7"]
+    blocked.rmdir()
+    second.attempt(own, own.exercises[0], Attempt("right", answer="0.25"))
+    assert first.parting_words() == ""  # both open copies have now added the waiting answer
+    assert not list(Path("temporary").rglob("*.json"))
+    assert first_questions_answers(Journal()) == ["7", "0.25"]
+
+
+async def test_the_home_screen_warns_of_unsaved_answers_and_asks_before_losing_them():
+    own, blocked = load_lesson(OWN), block_the_journal()
+    Path("temporary").rmdir()
+    write("temporary", "A file stands where the folder was.")
+    journal = Journal()
+    journal.begin(own)
+    journal.attempt(own, own.exercises[0], Attempt("wrong", answer="7"))
+    async with running(lambda: HomeScreen(journal)) as user:
+        assert "Your answers are not saved" in user.text
+        await user.press("q")
+        assert "Lose 1 answer, and quit" in user.text
+        await user.press("q")
+        blocked.rmdir()
+        await user.until(lambda: "not saved" not in user.text)
+    assert first_questions_answers(Journal()) == ["7"]
+
+
+def test_progress_as_the_second_release_wrote_it_still_counts():
+    events = [
+        {"event": "begin", "title": "", "steps": 8, "exercises": [], "key": "5d1c09e7a2b4"},
+        {"event": "attempt", "exercise": "xf0dccb32", "attempt": ["wrong", "", "0.4", ""]},
+        {"event": "attempt", "exercise": "xf0dccb32", "attempt": ["wrong", "", "0.4", ""]},
+        {"event": "reach", "place": 2},
+    ]
+    lines = "".join(f"\n{json.dumps({'lesson': 'surprise', **event})}" for event in events)
+    write("state/reward-lab/progress-2.jsonl", lines).parent.chmod(0o700)
+    session = LessonSession(load_lesson("surprise"), Journal())
+    assert session.index == 2
+    assert len(session.record.attempts[session.exercise.key]) == 2

@@ -1,66 +1,85 @@
-"""`reward-lab class`."""
+"""`reward-lab class` shows what a class handed in: in the app, or as text, a table or a figure."""
 
 from argparse import Namespace
-from dataclasses import replace
 from pathlib import Path
 
-from reward_lab.charts.picture import Picture, Row, Sized, Stack
+from reward_lab.charts.picture import Picture
+from reward_lab.charts.text import Lines
 from reward_lab.engine.core.errors import counted
 from reward_lab.engine.core.export import as_csv, as_json
+from reward_lab.engine.inference.group.posterior import GroupFit
 from reward_lab.tui.app.drawing.picture import to_lines
 from reward_lab.tui.app.terminal import has_terminal, launch
 from reward_lab.tui.cli.output import Output
 from reward_lab.tui.course.classroom import pages
-from reward_lab.tui.course.classroom.handed_in import Class, read_class
+from reward_lab.tui.course.classroom.handed_in import (
+    FEWEST_PLAYERS,
+    Classroom,
+    fit_class,
+    read_class,
+    skipping_reasons,
+)
 from reward_lab.tui.course.classroom.table import class_table
-from reward_lab.tui.course.games.results import group_estimate
 
-GAME_ROWS = 22
+GAME_PAGE_ROWS = 22
 
 
 def main(options: Namespace) -> int:
     output = Output(options, figures=True)
     room = read_class([Path(name) for name in options.files])
-    read = f"Read {counted(len(room.reports), 'report')} and {counted(len(room.games), 'game')}."
-    # A damaged file is named here, as it must be handed in again and none of its work is shown.
-    spares = replace(room, left_out=[file for file in room.left_out if file.is_copy])
-    damaged = [file.why for file in room.left_out if not file.is_copy]
-    reasons = damaged + spares.skipped_files(options.names, "Add --names")
-    skipped = [f"Skipped: {why}" for why in reasons]
+    skipped = _skipping_notices(room, options.names)
     if not (options.output or options.format) and has_terminal():
         from reward_lab.tui.course.classroom.screen import ClassScreen
 
         status = launch(lambda: ClassScreen(room, options.names), options)
         output.notice(*skipped)
         return status
+    read = f"Read {counted(len(room.reports), 'report')} and {counted(len(room.games), 'game')}."
     output.notice(read, *skipped)
-    _write(room, options, output)
+    with output.progress("Fitting the class"):
+        fits = [
+            fit_class(games, options.jobs) if len(games) >= FEWEST_PLAYERS else None
+            for games in room.by_game()
+        ]
+    _write(room, fits, options.names, output)
     return 0
 
 
-def _write(room: Class, options: Namespace, output: Output) -> None:
-    width, names = output.width, options.names
-    played = room.by_game()
-    with output.progress("Fitting the class"):
-        fits = [group_estimate(own, options.jobs) if len(own) > 1 else None for own in played]
+def _skipping_notices(room: Classroom, show_names: bool) -> list[str]:
+    """A damaged file is always named, as it must be handed in again and none of its work shows."""
+    damaged = [file.reason for file in room.skipped if not file.is_duplicate]
+    duplicates = [file for file in room.skipped if file.is_duplicate]
+    reasons = damaged + skipping_reasons(duplicates, show_names, "Add --names")
+    return [f"Skipped: {reason}" for reason in reasons]
+
+
+def _write(room: Classroom, fits: list[GroupFit | None], show_names: bool, output: Output) -> None:
     if output.format == "csv":
-        return output.write(as_csv([class_table(room, names, fits)]))
+        output.write(as_csv([class_table(room, show_names, fits)]))
+        return
     if output.format == "json":
         head = {"reports": len(room.reports), "games": len(room.games)}
-        return output.write(as_json(head, "rows", [class_table(room, names, fits)]))
-    games: list[Picture] = []
-    for own, fit in zip(played, fits, strict=True):
-        games += [
-            pages.players(own, names, width),
-            *([pages.estimate(own, fit, width)] if fit else []),
-        ]
+        output.write(as_json(head, "rows", [class_table(room, show_names, fits)]))
+        return
+    game_pages: list[Picture] = []
+    for games, fit in zip(room.by_game(), fits, strict=True):
+        game_pages.append(pages.players(games, show_names, output.width))
+        if fit:
+            game_pages.append(pages.estimate(games, fit, output.width))
     if output.is_figure:
-        left, right = (pages.for_figure(Stack(own)) for own in (pages.overview(room), games))
-        columns: list[Picture] = [Sized(left, 3)] * bool(room.reports)  # room for the mistakes
-        columns += [right] * bool(games)
-        return output.draw(Row(columns), "The class")
-    parts = (
-        [pages.questions(room, width), pages.finished(room, names, width)] if room.reports else []
-    )
-    parts += [to_lines(game, (width, GAME_ROWS), output.look.pen) for game in games]
-    return output.show([spans for part in parts for spans in (*part, [])][:-1])
+        output.draw(pages.figure(room, game_pages), "The class")
+    else:
+        output.show(_as_text(room, game_pages, show_names, output))
+
+
+def _as_text(room: Classroom, game_pages: list[Picture], show_names: bool, output: Output) -> Lines:
+    """Return all the pages, with a blank line between each and the next."""
+    width = output.width
+    parts = []
+    if room.reports:
+        parts += [pages.questions(room, width), pages.finished(room, show_names, width)]
+    parts += [to_lines(page, (width, GAME_PAGE_ROWS), output.look.pen) for page in game_pages]
+    lines, *others = parts
+    for part in others:
+        lines += [[], *part]
+    return lines

@@ -1,1 +1,1 @@
-"""The course: lessons, games and the class."""
+"""The course is what a class uses: guided lessons, games to play, and a summary of their work."""

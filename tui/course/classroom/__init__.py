@@ -1,1 +1,1 @@
-"""What a class handed in, and what it adds up to."""
+"""This package reads the reports and games that a class handed in, and sums them up."""

@@ -1,115 +1,127 @@
-"""A class: the reports and games that students handed in, and what they add up to."""
+"""A classroom holds the reports and games that students handed in. This module reads them."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
+from reward_lab.engine.core.dataset import Dataset
 from reward_lab.engine.core.errors import InputError, counted, listed
 from reward_lab.engine.data.opening import data_files
 from reward_lab.engine.data.roster import read_roster
+from reward_lab.engine.inference.group.fit import fit_group
+from reward_lab.engine.inference.group.posterior import GroupFit
+from reward_lab.engine.inference.people.problem import problems
 from reward_lab.scenarios.lessons.course import outline
-from reward_lab.tui.course.games.results import Played, played
+from reward_lab.tui.course.games.results import PlayedGame, played_game
 from reward_lab.tui.course.games.saved import is_game, read_game
-from reward_lab.tui.course.lessons.report import Report, ReportRow, is_report, read_report
+from reward_lab.tui.course.lessons.report import ReportRow, StudentReport, is_report, read_report
 
 MAX_FILES = 5_000
 MAX_BYTES = 10_000_000
+FEWEST_PLAYERS = 2  # for a group fit
+FIT_MINUTES = 2  # at most, as the class is waiting
 
 
-class Asked(NamedTuple):
-    """One question, over the class's first answers."""
+class QuestionResult(NamedTuple):
+    """This is how the class did on one question, at the first try."""
 
     lesson: str
     step: int
     text: str
-    met: int  # how many answered it or skipped it
+    students: int  # how many answered it or skipped it
     right: int
     skipped: int
-    mistake: str  # the commonest
-    mistaken: int  # how many made it
-    feedback: str
+    mistake: str  # the most common wrong answer
+    mistaken: int  # how many gave it
+    feedback: str  # what they were told
 
     @property
-    def share(self) -> float:
-        return self.right / self.met
+    def share_right(self) -> float:
+        return self.right / self.students
 
 
-class Taken(NamedTuple):
-    """One lesson, and each student's state in it: done, skipped, started, or empty."""
+class LessonResult(NamedTuple):
+    """This is how far each student has got in one lesson."""
 
     lesson: str
-    number: int | None  # a built-in's
+    number: int | None  # only a built-in lesson has one
     title: str
-    states: tuple[str, ...]
+    states: tuple[str, ...]  # for each report: done, skipped, started, or empty if not begun
 
 
-class LeftOut(NamedTuple):
-    why: str  # it names the file, and so perhaps a student
-    is_copy: bool = False
+class SkippedFile(NamedTuple):
+    """This is a file that is not used."""
+
+    reason: str  # it names the file, and so perhaps a student
+    is_duplicate: bool = False
 
 
 @dataclass
-class Class:
-    reports: list[Report] = field(default_factory=list)  # furthest on first, so not by name
-    games: list[Played] = field(default_factory=list)
-    left_out: list[LeftOut] = field(default_factory=list)
+class Classroom:
+    """A classroom holds all that was handed in. Its order never follows the students' names."""
 
-    def questions(self) -> list[Asked]:
-        """Hardest first, and then in teaching order. A skip is not a right answer."""
-        rows: dict[tuple[str, str], list[ReportRow]] = {}
+    reports: list[StudentReport] = field(default_factory=list)  # the most work first
+    games: list[PlayedGame] = field(default_factory=list)  # the lowest score first
+    skipped: list[SkippedFile] = field(default_factory=list)
+
+    def questions(self) -> list[QuestionResult]:
+        """Return the questions, hardest first and then in teaching order."""
+        answers: dict[tuple[str, str], list[ReportRow]] = {}
         for report in self.reports:
-            own = {(r.lesson, r.item): r for r in report.rows if r.kind == "question" and r.first}
-            for key, row in own.items():
-                rows.setdefault(key, []).append(row)
-        order = {taken.lesson: place for place, taken in enumerate(self.lessons())}
-        return sorted(
-            map(_asked, rows.values()),
-            key=lambda q: (q.share, order.get(q.lesson, len(order)), q.lesson, q.step),
-        )
+            attempted = (row for row in report.rows if row.kind == "question" and row.first)
+            for question, row in {(row.lesson, row.item): row for row in attempted}.items():
+                answers.setdefault(question, []).append(row)
+        order = {result.lesson: place for place, result in enumerate(self.lessons())}
 
-    def lessons(self) -> list[Taken]:
-        """Those that anyone began: the built-ins in teaching order, then the lecturer's own."""
-        each = [{r.lesson: r for r in report.rows if r.kind == "lesson"} for report in self.reports]
-        titles = {name: row.text for own in each for name, row in own.items()}
-        known = {entry.name: entry for entry in outline() if entry.name in titles}
-        return [
-            Taken(
-                name,
-                known[name].number if name in known else None,
-                known[name].title if name in known else titles[name] or name,
-                tuple(own[name].state if name in own else "" for own in each),
-            )
-            for name in (*known, *sorted(titles.keys() - known.keys()))
+        def rank(question: QuestionResult) -> tuple[float, int, str, int]:
+            place = order.get(question.lesson, len(order))
+            return question.share_right, place, question.lesson, question.step
+
+        return sorted(map(_question_result, answers.values()), key=rank)
+
+    def lessons(self) -> list[LessonResult]:
+        """Return the lessons that anyone began: the built-in ones in order, then any others."""
+        by_student = [
+            {row.lesson: row for row in report.rows if row.kind == "lesson"}
+            for report in self.reports
         ]
+        titles = {name: row.text for rows in by_student for name, row in rows.items()}
 
-    def students(self, names: bool) -> list[str]:
-        return labels([report.student for report in self.reports], names)
+        def states(name: str) -> tuple[str, ...]:
+            return tuple(rows[name].state if name in rows else "" for rows in by_student)
 
-    def skipped_files(self, names: bool, how: str) -> list[str]:
-        """Files are often named after students. `how` says what shows names."""
-        if names or not self.left_out:
-            return [file.why for file in self.left_out]
-        copies = sum(file.is_copy for file in self.left_out)
-        kinds = (
-            (len(self.left_out) - copies, "that cannot be used as a report or a game"),
-            (copies, "with work that is also in another"),
-        )
-        found = " and ".join(f"{counted(count, 'file')} {kind}" for count, kind in kinds if count)
-        return [f"{found}. {how} to see which, and why: a file's name may be a student's."]
+        builtin = {lesson.name: lesson for lesson in outline() if lesson.name in titles}
+        results = [
+            LessonResult(name, lesson.number, lesson.title, states(name))
+            for name, lesson in builtin.items()
+        ]
+        for name in sorted(titles.keys() - builtin.keys()):
+            results.append(LessonResult(name, None, titles[name] or name, states(name)))
+        return results
 
-    def by_game(self) -> list[list[Played]]:
-        """Those who played the same task for the same rewards, which can be fitted together."""
-        groups: dict[object, list[Played]] = {}
+    def students(self, show_names: bool) -> list[str]:
+        """Return a label for each report."""
+        return labels([report.student for report in self.reports], show_names)
+
+    def by_game(self) -> list[list[PlayedGame]]:
+        """Return the games in groups that can be fitted together, the largest first.
+
+        The players of a group did the same task, for rewards on the same scale.
+        """
+        groups: dict[Hashable, list[PlayedGame]] = {}
         for game in self.games:
             groups.setdefault((game.experiment.task.name, game.data.scale), []).append(game)
         return sorted(groups.values(), key=len, reverse=True)
 
 
-def labels(people: Sequence[str], names: bool, noun: str = "student") -> list[str]:
-    if not names:
+def labels(people: Sequence[str], show_names: bool, noun: str = "student") -> list[str]:
+    """Return a different label for each person: their name, or else "student 1" and so on."""
+    if not show_names:
         return [f"{noun} {number}" for number in range(1, len(people) + 1)]
     total, seen = Counter(people), Counter[str]()
     result = []
@@ -119,83 +131,137 @@ def labels(people: Sequence[str], names: bool, noun: str = "student") -> list[st
     return result
 
 
-def _asked(rows: list[ReportRow]) -> Asked:
+def skipping_reasons(files: Sequence[SkippedFile], show_names: bool, how: str) -> list[str]:
+    """Return why each file was skipped, or without `show_names` only how many were.
+
+    A file is often named after its student. `how` says how to show names, as in "Press w".
+    """
+    if show_names or not files:
+        return [file.reason for file in files]
+    duplicates = sum(file.is_duplicate for file in files)
+    unusable = len(files) - duplicates
+    kinds = []
+    if unusable:
+        kinds.append(f"{counted(unusable, 'file')} that cannot be used as a report or a game")
+    if duplicates:
+        kinds.append(f"{counted(duplicates, 'file')} with work that is also in another file")
+    return [
+        f"{' and '.join(kinds)}. {how} to see which, and why. A file may have a student's name."
+    ]
+
+
+def _question_result(rows: Sequence[ReportRow]) -> QuestionResult:
+    """Add up the students' rows for one question. A skip does not count as a right answer."""
+    # Typed numbers that got the same feedback are the same mistake, however they were rounded.
+    by_mistake: dict[str, list[ReportRow]] = {}
+    for row in rows:
+        if row.first == "wrong":
+            by_mistake.setdefault(row.feedback or row.first_answer, []).append(row)
+    mistaken = max((by_mistake[mistake] for mistake in sorted(by_mistake)), key=len, default=[])
     firsts = Counter(row.first for row in rows)
-    wrong = [row for row in rows if row.first == "wrong"]
-    # Typed numbers that drew the same feedback are the same mistake, however they were rounded.
-    kinds = Counter(row.feedback or row.first_answer for row in wrong)
-    kind, count = min(kinds.items(), key=lambda pair: (-pair[1], pair[0]), default=("", 0))
-    same = [row for row in wrong if (row.feedback or row.first_answer) == kind]
-    answers = Counter(sorted(row.first_answer for row in same))
-    return Asked(
-        rows[0].lesson,
-        int(rows[0].step),
-        Counter(row.text for row in rows).most_common(1)[0][0],
-        len(rows),
-        firsts["right"],
-        firsts["skipped"],
-        answers.most_common(1)[0][0] if same else "",
-        count,
-        same[0].feedback if same else "",
+    return QuestionResult(
+        lesson=rows[0].lesson,
+        step=int(rows[0].step),
+        text=_most_common([row.text for row in rows]),
+        students=len(rows),
+        right=firsts["right"],
+        skipped=firsts["skipped"],
+        mistake=_most_common(sorted(row.first_answer for row in mistaken)),
+        mistaken=len(mistaken),
+        feedback=mistaken[0].feedback if mistaken else "",
     )
 
 
-def read_class(paths: Sequence[Path]) -> Class:
-    room = Class()
-    # By whose it is: how far it goes, its file, and what it holds.
-    found: dict[object, tuple[tuple[int, ...], Path, Report | Played]] = {}
-    for path in _files(paths):
+def _most_common(texts: Sequence[str]) -> str:
+    """Return the most common text. Of several that tie, return the first."""
+    counts = Counter(texts)
+    return max(counts, key=lambda text: counts[text], default="")
+
+
+def fit_class(games: Sequence[PlayedGame], jobs: int | None = None) -> GroupFit:
+    """Return the group fit of one task's games, with the task's own learner."""
+    rows = [game.data.rows for game in games]
+    data = Dataset(
+        rows=np.concatenate(rows),
+        starts=np.cumsum([0, *map(len, rows)]),
+        people=[str(number) for number in range(len(games))],
+        scale=games[0].data.scale,
+        options=max(game.data.options for game in games),
+    )
+    problem = problems(games[0].experiment, data, [], {}, prior=False)[0]
+    return fit_group(problem, data, minutes=FIT_MINUTES, jobs=jobs)
+
+
+class _Submission(NamedTuple):
+    """This is one file that was handed in."""
+
+    path: Path
+    content: StudentReport | PlayedGame
+    identity: Hashable  # it is equal for two versions of the same student's work
+    amount: tuple[int, ...]  # it is larger for the later version
+
+
+def read_class(paths: Sequence[Path]) -> Classroom:
+    """Read these files, and those in these folders. Of two versions of one, use the later."""
+    files = data_files(paths)
+    if len(files) > MAX_FILES:
+        raise InputError(f"found {len(files):,} files; the limit for a class is {MAX_FILES:,}.")
+    room = Classroom()
+    latest: dict[Hashable, _Submission] = {}
+    for path in files:
         try:
-            whose, extent, content = _read(path)
+            submission = _read_submission(path)
         except InputError as error:
-            room.left_out.append(LeftOut(str(error)))
+            room.skipped.append(SkippedFile(str(error)))
             continue
-        if whose in found:
-            older, found[whose] = sorted(
-                [(extent, path, content), found[whose]], key=lambda x: x[0]
+        if submission.identity in latest:
+            both = submission, latest[submission.identity]
+            earlier, submission = sorted(both, key=lambda version: version.amount)
+            reason = (
+                f"{earlier.path} is not needed: the same student's work is in {submission.path}."
             )
-            why = f"{older[1]} is a spare: the same student's work is in {found[whose][1]}."
-            room.left_out.append(LeftOut(why, is_copy=True))
-        else:
-            found[whose] = extent, path, content
-    contents = [content for _, _, content in found.values()]
-    reports = (content for content in contents if isinstance(content, Report))
-    room.reports = sorted(reports, key=lambda report: (_work(report), report.key), reverse=True)
-    room.games = sorted((c for c in contents if isinstance(c, Played)), key=lambda game: game.score)
-    if not room.reports and not room.games:
-        why = f" {room.left_out[0].why}" if room.left_out else ""
+            room.skipped.append(SkippedFile(reason, is_duplicate=True))
+        latest[submission.identity] = submission
+    if not latest:
+        why = f" {room.skipped[0].reason}" if room.skipped else ""
         raise InputError(
             f"there is no report or game in {listed(map(str, paths), 3)}.{why} Students make them "
             "with `reward-lab learn --report -o NAME.csv` and `reward-lab play`."
         )
+    for submission in latest.values():
+        if isinstance(submission.content, StudentReport):
+            room.reports.append(submission.content)
+        else:
+            room.games.append(submission.content)
+    room.reports.sort(key=lambda report: (_amount_of_work(report), report.key), reverse=True)
+    room.games.sort(key=lambda game: game.score)
     return room
 
 
-def _read(path: Path) -> tuple[object, tuple[int, ...], Report | Played]:
-    with suppress(OSError):  # reading it will say what is wrong
+def _read_submission(path: Path) -> _Submission:
+    with suppress(OSError):  # reading the file will say what is wrong
         if path.stat().st_size > MAX_BYTES:
             raise InputError(f"{path} is too large to be a report or a game.")
     table = read_roster(path, ())
     if is_report(table):
         report = read_report(table)
-        return (report.student, report.key or path), _work(report), report
+        identity = report.student, report.key or path
+        return _Submission(path, report, identity, _amount_of_work(report))
     if not is_game(table):
         raise InputError(f"{path} is neither a report nor a game.")
-    saved = read_game(path, table)
-    game, moves = played(saved), [move.column for move in saved.task.moves]
-    # A game handed in twice begins with the same choices, on the same draws.
-    opening = saved.rows[: game.practice + 1]
-    choices = (*opening[moves].tolist(), *opening["reward"].round(6).tolist())
-    return (game.participant, saved.task.name, choices), (len(saved.rows),), game
+    file = read_game(path, table)
+    game = played_game(file)
+    # Two versions of one game begin with the same choices and the same rewards.
+    opening = file.rows[: game.practice + 1]
+    choices = opening[[move.column for move in file.task.moves]].tolist()
+    rewards = opening["reward"].round(6).tolist()
+    return _Submission(
+        path, game, (game.participant, file.task.name, *choices, *rewards), (len(file.rows),)
+    )
 
 
-def _work(report: Report) -> tuple[int, int, int]:
-    """It only grows as a student goes on."""
+def _amount_of_work(report: StudentReport) -> tuple[int, int, int]:
+    """Return how many rows are done, are attempted, and exist. None of these ever falls."""
     done = sum(row.state == "done" for row in report.rows)
-    return done, sum(bool(row.first) for row in report.rows), len(report.rows)
-
-
-def _files(paths: Sequence[Path]) -> list[Path]:
-    if len(files := data_files(paths)) > MAX_FILES:
-        raise InputError(f"found {len(files):,} files; the limit for a class is {MAX_FILES:,}.")
-    return files
+    attempted = sum(row.first != "" for row in report.rows)
+    return done, attempted, len(report.rows)

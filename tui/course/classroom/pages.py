@@ -1,21 +1,38 @@
-"""A class as pictures, for the app, the text and the figure alike."""
+"""These pictures of a class serve the app, the printed text and the saved figure alike."""
 
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from reward_lab.charts.chart import Axis, Chart, Curve, Interval
-from reward_lab.charts.picture import Note, Picture, Sized, Stack, tiled
+from reward_lab.charts.picture import Note, Picture, Row, Sized, Stack, tiled
 from reward_lab.charts.standing import class_among, each_among
 from reward_lab.charts.text import Line, Lines, Span, bold, dim, line
 from reward_lab.engine.core.errors import counted
+from reward_lab.engine.core.parameters import Parameter
 from reward_lab.engine.inference.group.posterior import GroupFit
 from reward_lab.engine.inference.group.report import figures
 from reward_lab.tui.app.drawing.text import fitted, indented, wrapped
-from reward_lab.tui.course.classroom.handed_in import Asked, Class, Taken, labels
-from reward_lab.tui.course.games.published import PUBLISHED
-from reward_lab.tui.course.games.results import Played
+from reward_lab.tui.course.classroom.handed_in import (
+    Classroom,
+    LessonResult,
+    QuestionResult,
+    labels,
+    skipping_reasons,
+)
+from reward_lab.tui.course.games.contrasts import PUBLISHED
+from reward_lab.tui.course.games.results import PlayedGame
+
+BAR_CELLS = 10
+TITLE_CELLS = 32
+NAME_CELLS = 12  # at least, for a student's name
+HEADING_CELLS = 10  # at most, for a lesson's name above its column
+ESTIMATE_ROWS = 5  # for each parameter's chart
+WIDEST_FIXED_AXIS = 10  # a parameter whose range is wider gets an axis that suits its estimates
+QUESTIONS_IN_FIGURE = 12
+MISTAKE_LETTERS_IN_FIGURE = 40
 
 _SIGNS = {
     "done": Span("✓", "good bold"),
@@ -23,40 +40,38 @@ _SIGNS = {
     "started": Span("○"),
     "": dim("·"),
 }
-_KEY = "✓ done   – reached the end, with skips   ○ begun   · not begun"
-BAR, IN_FIGURE = 10, 12
+_LEGEND = "✓ done   – reached the end, with skips   ○ begun   · not begun"
 
 
-def _name(lesson: Taken) -> str:
+def _bar(share: float, style: str) -> Line:
+    full = round(BAR_CELLS * share)
+    return [Span("█" * full, style), dim("░" * (BAR_CELLS - full))]
+
+
+def _short_name(lesson: LessonResult) -> str:
     return str(lesson.number or lesson.lesson)
 
 
-def _place(question: Asked, lessons: Sequence[Taken]) -> str:
-    return next(
-        (
-            f"{_name(lesson)}.{question.step}"
-            for lesson in lessons
-            if lesson.lesson == question.lesson
-        ),
-        f"{question.lesson}.{question.step}",
-    )
+def _place(question: QuestionResult, lessons: Sequence[LessonResult]) -> str:
+    """Return the question's lesson and step, as in 4.2."""
+    names = {lesson.lesson: _short_name(lesson) for lesson in lessons}
+    return f"{names.get(question.lesson, question.lesson)}.{question.step}"
 
 
-def questions(room: Class, width: int) -> Lines:
-    asked, lessons = room.questions(), room.lessons()
-    if not asked:
+def questions(room: Classroom, width: int) -> Lines:
+    """Return each question with the share who got it right, and its most common mistake."""
+    results, lessons = room.questions(), room.lessons()
+    if not results:
         return [line(dim(" Nobody has answered a question yet."))]
     lines = [line(bold("Right at the first try, hardest first"))]
-    margin = Span(" " * (BAR + 6))
-    for question in asked:
-        full, share = round(BAR * question.share), f"{question.share:4.0%}"
-        facts = f"{question.right} of {question.met} right"
-        facts += f", {question.skipped} skipped" * bool(question.skipped)
-        head = line(bold(share), " ", Span("█" * full, "accent"), dim("░" * (BAR - full)), " ")
-        lines += [
-            [],
-            [*head, Span(f"Lesson {_place(question, lessons)}", "accent"), dim(f"  {facts}")],
-        ]
+    margin = Span(" " * (len("100% ") + BAR_CELLS + 1))
+    for question in results:
+        counts = f"  {question.right} of {question.students} right"
+        if question.skipped:
+            counts += f", {question.skipped} skipped"
+        share = line(bold(f"{question.share_right:4.0%} "), *_bar(question.share_right, "accent"))
+        place = Span(f" Lesson {_place(question, lessons)}", "accent")
+        lines += [[], [*share, place, dim(counts)]]
         lines += wrapped(question.text, width - 2, "bold", margin)
         if question.mistaken:
             said = f"{question.mistaken} said: {question.mistake}"
@@ -65,134 +80,163 @@ def questions(room: Class, width: int) -> Lines:
     return indented(lines)
 
 
-def finished(room: Class, names: bool, width: int) -> Lines:
-    lessons, students = room.lessons(), room.students(names)
+def finished(room: Classroom, show_names: bool, width: int) -> Lines:
+    """Return how many students have done each lesson, and then a table of who has."""
+    lessons, students = room.lessons(), room.students(show_names)
     lines = [line(bold(f"Who has finished what: {counted(len(students), 'student')}")), []]
-    for lesson in lessons:
-        counts = {state: lesson.states.count(state) for state in _SIGNS}
-        full = round(BAR * counts["done"] / len(students))
-        rest = ", ".join(
-            f"{counts[state]} {word}"
-            for state, word in (("skipped", "with skips"), ("started", "begun"))
-            if counts[state]
-        )
-        title = fitted(line(f"{lesson.number or '':>2}  {lesson.title}"), 32)
-        bar = Span("█" * full, "good"), dim("░" * (BAR - full))
-        lines.append(
-            line(*title, " ", *bar, f" {counts['done']:>2} done", dim(f", {rest}" * bool(rest)))
-        )
-    heads = [_name(lesson)[:10] for lesson in lessons]
-    sizes = [max(len(head), 2) + 1 for head in heads]
-    own = max(min(max(map(len, students)) + 1, width - 2 - sum(sizes)), 12)
+    lines += [_lesson_totals(lesson) for lesson in lessons]
 
-    def row(first: str, cells: Sequence[Span]) -> Line:
-        padded = [c._replace(text=c.text.rjust(size)) for c, size in zip(cells, sizes, strict=True)]
-        return [*fitted(line(first), own), *padded]
+    headings = [_short_name(lesson)[:HEADING_CELLS] for lesson in lessons]
+    widths = [max(len(heading), 2) + 1 for heading in headings]
+    longest_name = max(map(len, students)) + 1
+    name_width = max(min(longest_name, width - 2 - sum(widths)), NAME_CELLS)
 
-    lines += [[], line(dim(_KEY)), row("lesson", list(map(dim, heads)))]
+    def row(name: str, cells: Sequence[Span]) -> Line:
+        spans = fitted(line(name), name_width)
+        for cell, cell_width in zip(cells, widths, strict=True):
+            spans.append(cell._replace(text=cell.text.rjust(cell_width)))
+        return spans
+
+    lines += [[], line(dim(_LEGEND)), row("lesson", [dim(heading) for heading in headings])]
     for index, student in enumerate(students):
         lines.append(row(student, [_SIGNS[lesson.states[index]] for lesson in lessons]))
     return indented(lines)
 
 
-def game_title(games: Sequence[Played]) -> str:
+def _lesson_totals(lesson: LessonResult) -> Line:
+    done = lesson.states.count("done")
+    title = fitted(line(f"{lesson.number or '':>2}  {lesson.title}"), TITLE_CELLS)
+    spans = line(*title, " ", *_bar(done / len(lesson.states), "good"), f" {done:>2} done")
+    for state, words in ("skipped", "with skips"), ("started", "begun"):
+        if state in lesson.states:
+            spans.append(dim(f", {lesson.states.count(state)} {words}"))
+    return spans
+
+
+def _game_title(games: Sequence[PlayedGame]) -> str:
     title = games[0].experiment.task.title
     return f"{title[0].upper()}{title[1:]}: {counted(len(games), 'player')}"
 
 
-def players(games: Sequence[Played], names: bool, width: int) -> Picture:
+def players(games: Sequence[PlayedGame], show_names: bool, width: int) -> Picture:
+    """Return a chart for each contrast, with a dot for each student and the published people."""
     published = PUBLISHED[games[0].experiment.task.name]
-    each = [game.contrasts for game in games]
-    who, charts = labels([game.participant for game in games], names), []
-    for at, contrast in enumerate(each[0]):
-        values, people = [own[at].value for own in each], published.quantiles[contrast.name]
-        if names:
-            charts.append(each_among(contrast.label, people, dict(zip(who, values, strict=True))))
+    students = labels([game.participant for game in games], show_names)
+    by_student = [game.contrasts for game in games]
+    charts = []
+    for contrasts in zip(*by_student, strict=True):
+        label, people = contrasts[0].label, published.percentiles[contrasts[0].name]
+        values = [contrast.value for contrast in contrasts]
+        if show_names:
+            charts.append(each_among(label, people, dict(zip(students, values, strict=True))))
         else:
-            charts.append(class_among(contrast.label, people, values))
-    words = f"Each dot is a student. People: {published.credit}; the bar holds the middle half."
-    if unfinished := sum(len(game.data.rows) < (game.planned or 0) for game in games):
-        words += f" Unfinished games: {unfinished}."
-    if absent := sum(any(math.isnan(c.value) for c in own) for own in each):
-        words += f" Too few trials for a dot: {absent}."
-    return Stack(
-        [[line(" ", bold(game_title(games)))], *charts, indented(wrapped(words, width - 2, "dim"))]
-    )
+            charts.append(class_among(label, people, values))
+    caption = f"Each dot is a student. People: {published.credit}; the bar holds the middle half."
+    unfinished = sum(len(game.data.rows) < (game.planned or 0) for game in games)
+    if unfinished:
+        caption += f" Unfinished games: {unfinished}."
+    undrawn = sum(any(math.isnan(contrast.value) for contrast in own) for own in by_student)
+    if undrawn:
+        caption += f" Students with too few trials for a dot: {undrawn}."
+    title = line(" ", bold(_game_title(games)))
+    return Stack([[title], *charts, indented(wrapped(caption, width - 2, "dim"))])
 
 
-def estimate(games: Sequence[Played], fit: GroupFit, width: int) -> Picture:
-    """For each parameter, a dot for each student above the interval of the class's centre."""
-    rows: list[Picture] = [[line(" ", bold(f"The class's estimate. {game_title(games)}"))]]
+def estimate(games: Sequence[PlayedGame], fit: GroupFit, width: int) -> Picture:
+    """Return a chart for each parameter, with a dot for each student and the class's centre."""
+    parts: list[Picture] = [[line(" ", bold(f"The class's estimate. {_game_title(games)}"))]]
     if fit.unsettled:
-        words = "The sampler did not settle in time, so there is no estimate of: "
-        unsettled = ", ".join(p.symbol for p in fit.parameters if p.name in fit.unsettled)
-        rows.append(
-            Note(f"{words}{unsettled}. `reward-lab fit --group` can run for longer.", "bad")
+        symbols = ", ".join(p.symbol for p in fit.parameters if p.name in fit.unsettled)
+        warning = (
+            f"The fit did not converge in time, so there is no estimate of {symbols}. "
+            "`reward-lab fit --group` can run for longer."
         )
+        parts.append(Note(warning, "bad"))
+    charts = [_estimate_chart(fit, p) for p in fit.parameters if p.name not in fit.unsettled]
+    columns = 3 if len(charts) > 6 and width >= 100 else 2
+    parts += [Sized(row, cells=ESTIMATE_ROWS) for row in tiled(charts, columns).parts]
+    caption = "Each dot is a student. The bar is the 95% interval for the class's median student."
+    if fit.mostly_prior:
+        caption += " 'Prior' means that the games said little about that parameter."
+    return Stack([*parts, Note(caption)])
+
+
+def _estimate_chart(fit: GroupFit, parameter: Parameter) -> Chart:
+    centre, students = fit.term(parameter.name), fit.means[parameter.name]
+    mean, low, high = figures(centre.mean, centre.low, centre.high)
+    title = f"{parameter.short} {mean} ({low} to {high})"
+    if parameter.name in fit.mostly_prior:
+        title += ", prior"
+    lowest, highest = parameter.valid
+    limits = parameter.valid if highest - lowest <= WIDEST_FIXED_AXIS else None
+    return Chart(
+        curves=[Curve(students, np.ones(len(students)), "warn", kind="dots")],
+        x=Axis(parameter.long, limits, short=" "),
+        y=Axis("", (-0.5, 1.5), names={0: "class", 1: "each"}),
+        title=title,
+        marks=[Interval(centre.low, centre.high, at=0, centre=centre.mean, solid=True)],
+    )
+
+
+def skipped_files(room: Classroom, show_names: bool, width: int) -> Lines:
+    """Return the files that are not used, or without `show_names` only how many there are."""
+    lines = [line(bold("Files that were left out")), []]
+    for reason in skipping_reasons(room.skipped, show_names, "Press w"):
+        lines += wrapped(reason, width - 2)
+    return indented(lines)
+
+
+def figure(room: Classroom, game_pages: Sequence[Picture]) -> Picture:
+    """Return the whole class as one figure: the reports on the left, and the games on the right."""
+    columns: list[Picture] = []
+    if room.reports:
+        reports = _without_fixed_heights(Stack(_report_charts(room)))
+        columns.append(Sized(reports, share=3))  # the mistakes are written beside the bars
+    if game_pages:
+        columns.append(_without_fixed_heights(Stack(game_pages)))
+    return Row(columns)
+
+
+class _LessonBar(NamedTuple):
+    name: str
+    length: float
+    remark: str = ""
+
+
+def _report_charts(room: Classroom) -> list[Picture]:
+    lessons = room.lessons()
+    hardest = []
+    for question in room.questions()[:QUESTIONS_IN_FIGURE]:
+        mistake = question.mistake[:MISTAKE_LETTERS_IN_FIGURE]
+        remark = f"{question.mistaken} said: {mistake}" if question.mistaken else ""
+        hardest.append(_LessonBar(_place(question, lessons), 100 * question.share_right, remark))
+    done = [_LessonBar(lesson.title, lesson.states.count("done")) for lesson in lessons]
     charts: list[Picture] = []
-    for parameter in (p for p in fit.parameters if p.name not in fit.unsettled):
-        term, own = fit.term(parameter.name), fit.means[parameter.name]
-        title = "{} {} ({} to {})".format(parameter.short, *figures(term.mean, term.low, term.high))
-        title += ", prior" * (parameter.name in fit.mostly_prior)
-        limits = parameter.valid if parameter.valid[1] - parameter.valid[0] <= 10 else None
-        centre = Interval(term.low, term.high, 0, term.mean, solid=True)
-        dots = Curve(own, np.ones(len(own)), "warn", kind="dots")
-        y = Axis("", (-0.5, 1.5), names={0: "class", 1: "each"})
-        x = Axis(parameter.long, limits, short=" ")
-        charts.append(Chart([dots], x, y, title, [centre]))
-    words = "Each dot is a student. The bar is the 95% interval for the class's median student."
-    words += " 'Prior' means that the games said little about it." * bool(fit.mostly_prior)
-    columns = 2 if len(charts) <= 6 or width < 100 else 3
-    tiles = [Sized(row, cells=5) for row in tiled(charts, columns).parts]
-    return Stack([*rows, *tiles, Note(words)])
+    if hardest:
+        charts.append(_bar_chart("The hardest questions", "% right at the first try", hardest, 100))
+    if done:
+        charts.append(_bar_chart("Lessons done", "students", done, len(room.reports)))
+    return charts
 
 
-def left_out(room: Class, names: bool, width: int) -> Lines:
-    lines, reasons = (
-        [line(bold("Files that were left out")), []],
-        room.skipped_files(names, "Press w"),
-    )
-    return indented(lines + [row for why in reasons for row in wrapped(why, width - 2)])
-
-
-def _ranked(
-    title: str, x_title: str, bars: Sequence[tuple[str, float, str]], top: float
-) -> Picture:
-    """From each bar's name, length and remark."""
-    names = {float(-place): name for place, (name, _, _) in enumerate(bars)}
-    marks = [
-        Interval(0, size, -place, label=remark, solid=True)
-        for place, (_, size, remark) in enumerate(bars)
-    ]
-    y = Axis("lesson", (0.5 - len(bars), 0.5), names=names)
-    return Sized(
-        Chart([], Axis(x_title, (0, top), whole=True), y, title, marks), cells=len(bars) + 4
+def _bar_chart(title: str, x_title: str, bars: Sequence[_LessonBar], longest: float) -> Chart:
+    """Return a chart of level bars, with the first at the top."""
+    names = {float(-place): bar.name for place, bar in enumerate(bars)}
+    return Chart(
+        x=Axis(x_title, (0, longest), whole=True),
+        y=Axis("lesson", (0.5 - len(bars), 0.5), names=names),
+        title=title,
+        marks=[
+            Interval(0, bar.length, at=-place, label=bar.remark, solid=True)
+            for place, bar in enumerate(bars)
+        ],
     )
 
 
-def overview(room: Class) -> list[Picture]:
-    """The reports, as charts for a figure."""
-    lessons, parts = room.lessons(), []
-    if asked := room.questions()[:IN_FIGURE]:
-        bars = [
-            (
-                _place(q, lessons),
-                100 * q.share,
-                f"{q.mistaken} said: {q.mistake[:40]}" * bool(q.mistaken),
-            )
-            for q in asked
-        ]
-        parts.append(_ranked("The hardest questions", "% right at the first try", bars, 100))
-    if lessons:
-        done = [(lesson.title, float(lesson.states.count("done")), "") for lesson in lessons]
-        parts.append(_ranked("Lessons done", "students", done, len(room.reports)))
-    return parts
-
-
-def for_figure(picture: Picture) -> Picture:
-    """Without the heights in rows that suit a terminal."""
+def _without_fixed_heights(picture: Picture) -> Picture:
+    """Return the picture without its heights in rows, which suit only a terminal."""
     if isinstance(picture, Sized):
-        return for_figure(picture.part)
+        return _without_fixed_heights(picture.part)
     if isinstance(picture, Stack):
-        return Stack([for_figure(part) for part in picture.parts])
+        return Stack([_without_fixed_heights(part) for part in picture.parts])
     return picture

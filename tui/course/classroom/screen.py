@@ -1,112 +1,137 @@
-"""What a class answered and played. It shows no name until asked, as it will be on a projector."""
+"""This screen shows what a class answered and played.
+
+It shows no name until it is asked to, as it is likely to be on a projector.
+"""
 
 from collections.abc import Callable
 from functools import partial
-from typing import ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
 from reward_lab.charts.picture import Picture
-from reward_lab.charts.text import Line, Lines, Span
+from reward_lab.charts.text import Line, Lines, Span, line
 from reward_lab.engine.core.errors import counted
+from reward_lab.engine.inference.group.posterior import GroupFit
 from reward_lab.tui.app.drawing.picture import to_lines
 from reward_lab.tui.app.drawing.text import key_hints
-from reward_lab.tui.app.pages.waiting import waiting
+from reward_lab.tui.app.jobs import Work
+from reward_lab.tui.app.pages.page import waiting
 from reward_lab.tui.app.screens.base import BaseScreen
 from reward_lab.tui.app.widgets.bars import notice_lines
 from reward_lab.tui.app.widgets.pane import Pane
 from reward_lab.tui.course.classroom import pages
-from reward_lab.tui.course.classroom.handed_in import Class
-from reward_lab.tui.course.games.results import Played, group_estimate
+from reward_lab.tui.course.classroom.handed_in import FEWEST_PLAYERS, Classroom, fit_class
+from reward_lab.tui.course.games.results import PlayedGame
+
+PAGE_ROWS = 12  # how far the space bar scrolls
+WHEEL_ROWS = 3
+
+
+class _ClassTab(NamedTuple):
+    title: str
+    draw: Callable[[int], Picture]  # it is given the width
+    fit: Work[GroupFit] | None = None  # the group fit that it waits for
 
 
 class ClassScreen(BaseScreen):
+    """The screen has a numbered tab for the questions, the lessons, and each game and its fit."""
+
     BINDINGS: ClassVar[list[BindingType]] = [
-        *(Binding(str(number + 1), f"page({number})", "page") for number in range(9)),
+        *(Binding(str(index + 1), f"page({index})", "page") for index in range(9)),
         Binding("tab,right", "turn(1)", "next page"),
         Binding("shift+tab,left", "turn(-1)", "previous page"),
         Binding("down", "scroll_by(1)", "down"),
         Binding("up", "scroll_by(-1)", "up"),
-        Binding("space,n", "scroll_by(12)", "more"),
-        Binding("b", "scroll_by(-12)", "back"),
+        Binding("space,n", f"scroll_by({PAGE_ROWS})", "more"),
+        Binding("b", f"scroll_by({-PAGE_ROWS})", "back"),
         Binding("w", "names", "names"),
     ]
 
-    def __init__(self, room: Class, names: bool = False) -> None:
+    def __init__(self, room: Classroom, show_names: bool = False) -> None:
         super().__init__()
-        self._room, self._names = room, names
-        self._page, self._scrolled, self._pane = 0, 0, Pane("body")
+        self._room = room
+        self._show_names = show_names
+        self._page = 0
+        self._scrolled = 0
+        self._pane = Pane("body")
 
     def panes(self) -> ComposeResult:
         yield self._pane
 
-    @property
-    def _pages(self) -> list[tuple[str, Callable[[int], Picture]]]:
-        """Each has a title, and is drawn to a width."""
-        room, names = self._room, self._names
-        found: list[tuple[str, Callable[[int], Picture]]] = []
-        if room.reports:
-            found.append(("Questions", partial(pages.questions, room)))
-            found.append(("Finished", partial(pages.finished, room, names)))
-        for games in room.by_game():
-            found.append((games[0].experiment.task.name, partial(pages.players, games, names)))
-            found += [("estimate", partial(self._estimate, games))] * (len(games) > 1)
-        if room.left_out:
-            title = f"skipped files ({len(room.left_out)})"
-            found.append((title, partial(pages.left_out, room, names)))
-        return found
+    def work(self) -> list[Work[Any]]:
+        fit = self._tabs[self._page].fit
+        return [fit] if fit else []
 
-    def _estimate(self, games: list[Played], width: int) -> Picture:
-        lane = f"estimate {self._page}"
-        job = self.shell.jobs.ask(lane, group_estimate, games)
+    @property
+    def _tabs(self) -> list[_ClassTab]:
+        room, show_names = self._room, self._show_names
+        tabs = []
+        if room.reports:
+            tabs.append(_ClassTab("Questions", partial(pages.questions, room)))
+            tabs.append(_ClassTab("Finished", partial(pages.finished, room, show_names)))
+        for number, games in enumerate(room.by_game()):
+            task = games[0].experiment.task.name
+            tabs.append(_ClassTab(task, partial(pages.players, games, show_names)))
+            if len(games) >= FEWEST_PLAYERS:
+                fit = Work(f"estimate {number}", fit_class, games)
+                tabs.append(_ClassTab("estimate", partial(self._estimate, games, fit), fit))
+        if room.skipped:
+            title = f"skipped files ({len(room.skipped)})"
+            tabs.append(_ClassTab(title, partial(pages.skipped_files, room, show_names)))
+        return tabs
+
+    def _estimate(self, games: list[PlayedGame], fit: Work[GroupFit], width: int) -> Picture:
+        job = self.shell.jobs.of(fit)
         if job.result is None:
             return waiting(job, "Fitting the whole class", width)
         return pages.estimate(games, job.result, width)
 
     def _body(self) -> tuple[Lines, int]:
-        """And the rows that there are for it."""
+        """Return all the lines of the current tab, and how many of them fit on screen."""
         width, height = self.app.size
-        rows = height - 3 - len(notice_lines(self.notice, width))
-        picture = self._pages[self._page][1](width)
+        rows = height - 3 - len(notice_lines(self.notice, width))  # the banner, tabs and keys
+        picture = self._tabs[self._page].draw(width)
         return to_lines(picture, (width - 1, rows), self.shell.look.pen), rows
 
-    def _tabs(self) -> Line:
+    def _tab_bar(self) -> Line:
         spans: Line = []
-        for place, (title, _) in enumerate(self._pages):
-            key = str(place + 1)
-            if place == self._page:
-                spans.append(Span(f" {key} {title} ", "bold chosen"))
+        for index, tab in enumerate(self._tabs):
+            key = str(index + 1)
+            if index == self._page:
+                spans.append(Span(f" {key} {tab.title} ", "bold chosen"))
             else:
-                spans += [Span(f" {key}", "accent bold", key), Span(f" {title} ", "dim", key)]
+                spans += [Span(f" {key}", "accent bold", key), Span(f" {tab.title} ", "dim", key)]
         return spans
 
     def draw(self) -> None:
-        (body, rows), room = self._body(), self._room
-        first = min(self._scrolled, max(len(body) - rows, 0))
-        below = len(body) - rows - first
-        hints = key_hints(
-            ("←→", "page", "right"),
-            *[("↑↓", f"{below} more lines" if below else "scroll", "space")] * (len(body) > rows),
-            ("w", "hide names" if self._names else "show names", "w"),
-            *(("v", "projector", "v"), ("q", "quit", "q")),
-        )
-        facts = f"{counted(len(room.reports), 'report')}, {counted(len(room.games), 'game')}"
-        lines = [
-            *self.banner("The class", facts),
-            self._tabs(),
-            *(body[first:] + [[]] * rows)[:rows],
-        ]
-        notice = notice_lines(self.notice, self.app.size.width)
-        self._pane.show([*lines, *notice, hints], self.shell.look)
+        body, rows = self._body()
+        overflow = max(len(body) - rows, 0)
+        first = min(self._scrolled, overflow)
+        visible = body[first : first + rows]
+        visible += [line()] * (rows - len(visible))
+
+        hints = [("←→", "page", "right")]
+        if overflow:
+            below = overflow - first
+            hints.append(("↑↓", f"{below} more lines" if below else "scroll", "space"))
+        hints.append(("w", "hide names" if self._show_names else "show names", "w"))
+        hints += [("v", "projector", "v"), ("q", "quit", "q")]
+
+        room = self._room
+        counts = f"{counted(len(room.reports), 'report')}, {counted(len(room.games), 'game')}"
+        top = [*self.banner("The class", counts), self._tab_bar()]
+        bottom = [*notice_lines(self.notice, self.app.size.width), key_hints(*hints)]
+        self._pane.show([*top, *visible, *bottom], self.shell.look)
 
     def action_page(self, page: int) -> None:
-        if page < len(self._pages):
+        if page < len(self._tabs):
             self._page, self._scrolled = page, 0
             self.redraw()
 
     def action_turn(self, by: int) -> None:
-        self.action_page((self._page + by) % len(self._pages))
+        self.action_page((self._page + by) % len(self._tabs))
 
     def action_scroll_by(self, by: int) -> None:
         body, rows = self._body()
@@ -114,11 +139,11 @@ class ClassScreen(BaseScreen):
         self.redraw()
 
     def on_mouse_scroll_down(self) -> None:
-        self.action_scroll_by(3)
+        self.action_scroll_by(WHEEL_ROWS)
 
     def on_mouse_scroll_up(self) -> None:
-        self.action_scroll_by(-3)
+        self.action_scroll_by(-WHEEL_ROWS)
 
     def action_names(self) -> None:
-        self._names = not self._names
+        self._show_names = not self._show_names
         self.redraw()

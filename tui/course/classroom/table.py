@@ -1,73 +1,109 @@
-"""All that `class` shows, as one table. `section` says what each row is."""
+"""All that `class` shows can be written as one table, in which `section` says what each row is."""
 
 import math
 from collections.abc import Iterator, Sequence
+from typing import TypeAlias
 
 import numpy as np
 
 from reward_lab.engine.core.export import Columns
 from reward_lab.engine.inference.group.posterior import GroupFit
-from reward_lab.tui.course.classroom.handed_in import Class, labels
+from reward_lab.tui.course.classroom.handed_in import Classroom, labels
+from reward_lab.tui.course.games.results import PlayedGame
 
-_TEXTS = ("section", "name", "step", "student", "item", "state", "mistake")
-_NUMBERS = ("count", "out_of", "value", "low", "high", "skipped", "mistaken")
+_TEXT_COLUMNS = ("section", "name", "step", "student", "item", "state", "mistake")
+_NUMBER_COLUMNS = ("count", "out_of", "value", "low", "high", "skipped", "mistaken")
 
-
-def class_table(room: Class, names: bool, estimates: Sequence[GroupFit | None]) -> Columns:
-    """`estimates` go with `room.by_game()`."""
-    rows = [*_rows(room, names), *_estimates(room, estimates)]
-    texts = {key: np.array([str(row.get(key, "")) for row in rows], object) for key in _TEXTS}
-    return texts | {
-        key: np.array([row.get(key, math.nan) for row in rows], float) for key in _NUMBERS
-    }
+_Row: TypeAlias = dict[str, object]  # a column that it lacks is left empty
 
 
-def _rows(room: Class, names: bool) -> Iterator[dict[str, object]]:
-    for q in room.questions():
+def class_table(room: Classroom, show_names: bool, fits: Sequence[GroupFit | None]) -> Columns:
+    """Return the table. `fits` has one entry for each group of `room.by_game()`."""
+    rows = [*_question_rows(room), *_lesson_rows(room, show_names)]
+    for games in room.by_game():
+        rows += _game_rows(games, show_names)
+    for games, fit in zip(room.by_game(), fits, strict=True):
+        if fit:
+            rows += _estimate_rows(games, fit)
+    columns = {}
+    for name in _TEXT_COLUMNS:
+        columns[name] = np.array([str(row.get(name, "")) for row in rows], object)
+    for name in _NUMBER_COLUMNS:
+        columns[name] = np.array([row.get(name, math.nan) for row in rows], float)
+    return columns
+
+
+def _question_rows(room: Classroom) -> Iterator[_Row]:
+    for question in room.questions():
         yield {
-            **{"section": "question", "name": q.lesson, "step": q.step, "item": q.text},
-            **{"count": q.right, "out_of": q.met, "value": q.share, "skipped": q.skipped},
-            **{"mistake": q.mistake, "mistaken": q.mistaken},
+            "section": "question",
+            "name": question.lesson,
+            "step": question.step,
+            "item": question.text,
+            "count": question.right,
+            "out_of": question.students,
+            "value": question.share_right,
+            "skipped": question.skipped,
+            "mistake": question.mistake,
+            "mistaken": question.mistaken,
         }
-    students = room.students(names)
+
+
+def _lesson_rows(room: Classroom, show_names: bool) -> Iterator[_Row]:
+    """Yield a row for each lesson, followed by a row for each student's progress in it."""
+    students = room.students(show_names)
     for lesson in room.lessons():
-        about, done = {"name": lesson.lesson, "item": lesson.title}, lesson.states.count("done")
-        counts = {"count": done, "out_of": len(students), "value": done / len(students)}
-        yield {"section": "lesson", **about, **counts, "skipped": lesson.states.count("skipped")}
+        done = lesson.states.count("done")
+        yield {
+            "section": "lesson",
+            "name": lesson.lesson,
+            "item": lesson.title,
+            "count": done,
+            "out_of": len(students),
+            "value": done / len(students),
+            "skipped": lesson.states.count("skipped"),
+        }
         for student, state in zip(students, lesson.states, strict=True):
             yield {
                 "section": "progress",
-                **about,
+                "name": lesson.lesson,
+                "item": lesson.title,
                 "student": student,
                 "state": state or "not begun",
             }
-    for games in room.by_game():
-        task = games[0].experiment.task.name
-        players = labels([game.participant for game in games], names, "player")
-        for player, game in zip(players, games, strict=True):
-            for contrast in game.contrasts:
-                low, high = contrast.interval
-                yield {
-                    **{"section": "game", "name": task, "student": player, "item": contrast.name},
-                    **{"count": len(game.data.rows), "out_of": game.planned or math.nan},
-                    **{"value": contrast.value, "low": low, "high": high},
-                }
 
 
-def _estimates(room: Class, estimates: Sequence[GroupFit | None]) -> Iterator[dict[str, object]]:
-    for games, fit in zip(room.by_game(), estimates, strict=True):
-        for parameter in fit.parameters if fit else ():
-            assert fit
-            name, term = parameter.name, fit.term(parameter.name)
-            row = {"section": "estimate", "name": games[0].experiment.task.name, "item": name}
-            if name in fit.unsettled:
-                yield {**row, "count": len(games), "state": "not converged"}
-                continue
+def _game_rows(games: Sequence[PlayedGame], show_names: bool) -> Iterator[_Row]:
+    players = labels([game.participant for game in games], show_names, "player")
+    for player, game in zip(players, games, strict=True):
+        for contrast in game.contrasts:
+            low, high = contrast.interval
             yield {
-                **{
-                    **row,
-                    "count": len(games),
-                    "state": "mostly the prior" * (name in fit.mostly_prior),
-                },
-                **{"value": term.mean, "low": term.low, "high": term.high},
+                "section": "game",
+                "name": game.experiment.task.name,
+                "student": player,
+                "item": contrast.name,
+                "count": len(game.data.rows),
+                "out_of": game.planned or math.nan,
+                "value": contrast.value,
+                "low": low,
+                "high": high,
             }
+
+
+def _estimate_rows(games: Sequence[PlayedGame], fit: GroupFit) -> Iterator[_Row]:
+    for parameter in fit.parameters:
+        row: _Row = {
+            "section": "estimate",
+            "name": games[0].experiment.task.name,
+            "item": parameter.name,
+            "count": len(games),
+        }
+        if parameter.name in fit.unsettled:
+            row["state"] = "not converged"
+        else:
+            centre = fit.term(parameter.name)
+            row.update(value=centre.mean, low=centre.low, high=centre.high)
+            if parameter.name in fit.mostly_prior:
+                row["state"] = "mostly the prior"
+        yield row

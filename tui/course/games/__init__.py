@@ -1,4 +1,4 @@
-"""Tasks played by a person: the game, its file, and what the results say."""
+"""A game is a task that a person plays. This package holds its rules, file, screen and results."""
 
 from reward_lab.tui.course.games.game import Game
 

@@ -1,1 +1,1 @@
-"""A lesson on screen: the student's place and progress, the words, and the marks on the charts."""
+"""This package runs a lesson: it works out the numbers, draws the steps and records answers."""

@@ -1,4 +1,7 @@
-"""A student's report: their first answers, as a CSV file to hand in. It is a stored format."""
+"""A report is a CSV file of a student's first answers, which they hand in to the lecturer.
+
+It is a stored format: every later release must read the reports that this one writes.
+"""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -14,99 +17,116 @@ from reward_lab.scenarios.lessons.lesson import Exercise
 from reward_lab.tui.course.lessons.progress import LessonProgress
 
 VERSION = 1
-_STATES = {
+VERSION_COLUMN = "report_format"
+_STATES_BY_KIND = {
     "lesson": ("done", "skipped", "started"),
     "question": ("done", "skipped", "open"),
     "goal": ("done", "skipped", "open"),
-    "end": ("",),  # the last row, so that a file cut short is noticed
+    "end": ("",),  # the last row, which shows that the file was not cut short
 }
 
 
 class ReportRow(NamedTuple):
+    """A row is about one lesson, one question or one goal."""
+
     kind: str
     lesson: str = ""
     step: str = ""
-    item: str = ""  # the same for the same question, in every report
+    item: str = ""  # the exercise's key, which is the same in every student's report
     text: str = ""  # a lesson's title, or what was asked
     state: str = ""
     first: str = ""  # how the first attempt went: right, wrong or skipped
     first_answer: str = ""
     feedback: str = ""
-    tries: str = ""
+    tries: str = ""  # the attempts up to the first right one, not counting skips
 
 
-HEADINGS = ("report_format", "student", "key", *ReportRow._fields)
+HEADINGS = (VERSION_COLUMN, "student", "key", *ReportRow._fields)
 
 
-class Report(NamedTuple):
+class StudentReport(NamedTuple):
+    """This is one student's report."""
+
     student: str
-    key: str  # tells a second report from a namesake's
+    key: str  # a random code, which differs between two students with the same name
     rows: tuple[ReportRow, ...]
 
 
-def report_of(records: Mapping[str, LessonProgress], student: str, key: str) -> Report:
+def report_of(records: Mapping[str, LessonProgress], student: str, key: str) -> StudentReport:
+    """Return the report of a student's progress in these lessons."""
     rows = []
     for name, record in records.items():
-        lesson = Path(name).name  # a path would differ between students, and holds their login
+        lesson = Path(name).name  # a full path would differ between students, and show their login
         rows.append(ReportRow("lesson", lesson, text=record.title, state=record.state))
-        rows += [_row(lesson, record, exercise) for exercise in record.exercises]
-    return Report(student, key, tuple(rows))
+        rows += [_exercise_row(lesson, record, exercise) for exercise in record.exercises]
+    return StudentReport(student, key, tuple(rows))
 
 
-def _row(lesson: str, record: LessonProgress, exercise: Exercise) -> ReportRow:
+def _exercise_row(lesson: str, record: LessonProgress, exercise: Exercise) -> ReportRow:
     row = ReportRow(
-        exercise.kind, lesson, str(exercise.step), exercise.key, "", record.state_of(exercise)
+        kind=exercise.kind,
+        lesson=lesson,
+        step=str(exercise.step),
+        item=exercise.key,
+        state=record.state_of(exercise),
     )
     attempts = record.attempts.get(exercise.key)
     if not attempts:
         return row
     results = [attempt.result for attempt in attempts]
-    counted = results[: results.index("right") + 1] if "right" in results else results
+    if "right" in results:
+        results = results[: results.index("right") + 1]
+    first = attempts[0]
     return row._replace(
-        text=attempts[0].ask,
-        first=attempts[0].result,
-        first_answer=attempts[0].answer,
-        feedback=attempts[0].feedback,
-        tries=str(len(counted) - counted.count("skipped")),
+        text=first.ask,
+        first=first.result,
+        first_answer=first.answer,
+        feedback=first.feedback,
+        tries=str(len(results) - results.count("skipped")),
     )
 
 
-def written(report: Report) -> Iterator[str]:
-    rows = [
-        (str(VERSION), report.student, report.key, *row) for row in (*report.rows, ReportRow("end"))
-    ]
-    return as_csv([dict(zip(HEADINGS, np.array(rows, object).T, strict=True))])
+def report_as_csv(report: StudentReport) -> Iterator[str]:
+    """Return the text of the report's file, in pieces."""
+    signature = (str(VERSION), report.student, report.key)
+    cells = np.array([(*signature, *row) for row in (*report.rows, ReportRow("end"))], object)
+    return as_csv([dict(zip(HEADINGS, cells.T, strict=True))])
 
 
 def is_report(table: Roster) -> bool:
-    return HEADINGS[0] in table
+    return VERSION_COLUMN in table
 
 
-def read_report(table: Roster) -> Report:
-    """As it was written, or as a spreadsheet saved it again."""
-    source = table.source
+def read_report(table: Roster) -> StudentReport:
+    """Read a report as it was written, or as a spreadsheet saved it again."""
     columns = {heading: table.texts(heading) for heading in HEADINGS if heading in table}
-    entries = [
-        dict(zip(columns, cells, strict=True)) for cells in zip(*columns.values(), strict=True)
-    ]
-    rows = [_checked(e, f"{source}, row {n}") for e, n in zip(entries, table.lines, strict=True)]
+    rows, signatures = [], set()
+    for index, line in enumerate(table.lines):
+        cells = {heading: column[index] for heading, column in columns.items()}
+        rows.append(_checked_row(cells, f"{table.source}, row {line}"))
+        signatures.add((cells["student"], cells["key"]))
     if all(row.kind != "end" for row in rows):
-        raise InputError(f"{source} is damaged: it is cut short.")
-    if len(owners := {(entry["student"], entry["key"]) for entry in entries}) > 1:
-        raise InputError(f"{source} holds several students. Give each one's report as it came.")
-    return Report(*owners.pop(), tuple(row for row in rows if row.kind != "end"))
+        raise InputError(f"{table.source} is damaged: it is cut short.")
+    if len(signatures) > 1:
+        raise InputError(
+            f"{table.source} holds several students. Give each student's report as its own file."
+        )
+    student, key = signatures.pop()
+    return StudentReport(student, key, tuple(row for row in rows if row.kind != "end"))
 
 
-def _checked(entry: Mapping[str, str], place: str) -> ReportRow:
-    if (version := entry.get(HEADINGS[0], "")) != str(VERSION):
+def _checked_row(cells: Mapping[str, str], place: str) -> ReportRow:
+    version = cells.get(VERSION_COLUMN, "")
+    if version != str(VERSION):
         raise InputError(f"{place}: has format {shown(version)}; this release reads {VERSION}.")
-    if absent := [heading for heading in HEADINGS if heading not in entry]:
-        raise InputError(f"{place} is damaged: it has no {absent[0]}.")
-    row = ReportRow(*(entry[name] for name in ReportRow._fields))
+    for heading in HEADINGS:
+        if heading not in cells:
+            raise InputError(f"{place} is damaged: it has no {heading}.")
+    row = ReportRow(**{name: cells[name] for name in ReportRow._fields})
     row = row._replace(kind=row.kind.lower(), state=row.state.lower(), first=row.first.lower())
     is_exercise = row.kind in ("question", "goal")
     if (
-        row.state not in _STATES.get(row.kind, ())
+        row.state not in _STATES_BY_KIND.get(row.kind, ())
         or row.first not in ("", "right", "wrong", "skipped")
         or (is_exercise and not re.fullmatch("[0-9]{1,4}", row.step))
     ):

@@ -1,0 +1,285 @@
+"""This module works out a lesson's expressions, with the numbers that the engine gives.
+
+`Quantities` gives one scenario's numbers by name, and computes each only if a lesson asks for it.
+`evaluate` interprets an expression's tree. No expression is ever executed as Python.
+"""
+
+import ast
+import functools
+import itertools
+import math
+import operator
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from reward_lab.engine.checks.long_run import long_run_forms
+from reward_lab.engine.core.dataset import Dataset
+from reward_lab.engine.core.errors import InputError, shown, unknown
+from reward_lab.engine.core.parameters import checked_number, find, lookup
+from reward_lab.engine.inference.people.fit import Fit, fit_one
+from reward_lab.engine.inference.people.problem import pose
+from reward_lab.engine.simulation.behaviour import Summary, like_data, of_live_group
+from reward_lab.engine.simulation.runs import Run, run_one
+from reward_lab.scenarios.lessons.expressions import (
+    FUNCTIONS,
+    NAME_FUNCTIONS,
+    SLOT,
+    STUDY_FUNCTIONS,
+    parse,
+)
+from reward_lab.scenarios.lessons.remembering import remembered
+from reward_lab.scenarios.lessons.study import SimulatedStudy, alone, contest, together
+from reward_lab.scenarios.loading import load
+from reward_lab.scenarios.scenario import Scenario
+from reward_lab.scenarios.view import View
+
+KEPT_TRIALS = 200_000  # over all the runs that one step's expressions ask for
+ROUNDING_ERROR = 1e-12  # numbers this close are equal, and so are those within 1 part in 10⁹
+TRIAL_NUMBERS = (-1e15, 1e15)  # a float holds every whole number in this range
+
+
+class _PersonAndRun(NamedTuple):
+    person: Dataset | None  # the person whose trials are replayed, if there is one
+    run: Run
+
+
+class Quantities:
+    """These are the engine's numbers for one scenario, and for the step's study if it has one."""
+
+    def __init__(self, scenario: Scenario, study: SimulatedStudy | None = None) -> None:
+        self.scenario = scenario
+        self.study = study
+        self._variations: dict[str, Quantities] = {}
+        # All variations share one store of runs, so that its size can be limited.
+        self._runs: dict[object, _PersonAndRun] = {}
+        self._key = object()  # with `self` as the key, a cycle would keep the runs in memory
+
+    def of(self, scenario: Scenario) -> "Quantities":
+        """Return the numbers for another scenario, in the same step."""
+        other = Quantities(scenario, self.study)
+        other._runs = self._runs
+        return other
+
+    def changed(self, changes: Mapping[str, object]) -> "Quantities":
+        """Return the numbers for the scenario with these changes, as `at(…)` gives them."""
+        key = repr(changes)
+        if key not in self._variations:
+            self._variations[key] = self.of(_with_changes(self.scenario, changes))
+        return self._variations[key]
+
+    def _person_and_run(self) -> _PersonAndRun:
+        if self._key not in self._runs:
+            while sum(len(kept.run.rows) for kept in self._runs.values()) > KEPT_TRIALS:
+                oldest = next(iter(self._runs))
+                del self._runs[oldest]
+            data = self.scenario.read_data()
+            person = self.scenario.person(data) if data else None
+            self._runs[self._key] = _PersonAndRun(person, run_one(self.scenario.experiment, person))
+        return self._runs[self._key]
+
+    @property
+    def person(self) -> Dataset | None:
+        source = self.scenario.source
+        has_person = source.files or source.simulated is not None
+        return self._person_and_run().person if has_person else None
+
+    @property
+    def run(self) -> Run:
+        return self._person_and_run().run
+
+    @functools.cached_property
+    def agents(self) -> Summary:
+        """This is the behaviour of the same simulated agents that the app shows."""
+        return of_live_group(like_data(self.scenario.experiment, self.person))
+
+    @functools.cached_property
+    def fit(self) -> Fit:
+        # The rest of the view is dropped, so that steps which differ only in it share one fit.
+        return _fit(replace(self.scenario, view=View(variant=self.scenario.view.variant)))
+
+    def named(self, name: str) -> float:
+        """Return the value of a bare name in an expression."""
+        experiment = self.scenario.experiment
+        values = experiment.resolved(experiment.scale(self.person))
+        closed_forms = {"trials": experiment.trials, **long_run_forms(experiment, values)}
+        if name in closed_forms:
+            return float(closed_forms[name])
+        if name in experiment.outcomes:
+            return self.agents.outcome(name).mean
+        if name in experiment.measures:
+            return self.agents.means[name]
+        if parameter := lookup(experiment.parameters, name):
+            return values[parameter.name]
+        if name == "total_nll" and experiment.task.moves:
+            return float(self.run.nll()[0])
+        columns = self.run.columns(anonymous=True)
+        if name not in columns:
+            known = [*values, *columns, *closed_forms, *experiment.outcomes, *experiment.measures]
+            raise unknown("name", name, known)
+        trial, data = self.scenario.view.trial, self.run.data
+        row = data.nearest(None) if trial is None else data.index_of(trial)
+        return float(columns[name][row])
+
+    def function_of_name(self, function: str, name: str) -> float:
+        """Return the value of `function(name)`, for one of NAME_FUNCTIONS."""
+        experiment = self.scenario.experiment
+        if function == "error":
+            if name not in experiment.outcomes:
+                raise unknown("outcome", name, experiment.outcomes)
+            return self.agents.outcome(name).error
+        if function == "people":
+            if name not in experiment.task.humans:
+                raise unknown("human figure", name, experiment.task.humans)
+            return experiment.task.humans[name]
+        name = find(experiment.parameters, name).name
+        if function == "true":
+            truth = self.scenario.truth or {}
+            return truth[name] if name in truth else self.named(name)
+        if name not in self.fit.intervals:
+            raise InputError(f"{name} is not estimated in this fit.")
+        low, high = self.fit.intervals[name]
+        return {"fitted": self.fit.values[name], "low": low, "high": high}[function]
+
+    def function_of_study(self, function: str, name: str) -> float:
+        """Return the value of `function(name)`, for one of STUDY_FUNCTIONS."""
+        study, experiment = self.study, self.scenario.experiment
+        if study is None:
+            raise InputError(f"{function}() needs a [steps.study].")
+        if function == "wins":
+            wins = contest(study, experiment)
+            if name not in wins:
+                raise unknown("winner", name, wins)
+            return wins[name]
+        members = study.among("" if name == "everyone" else name)
+        if function.startswith("difference"):
+            term = together(study, experiment).difference
+            if term is None:
+                raise InputError(f"{function}() needs two groups.")
+            ends = {"difference_low": term.low, "difference_high": term.high}
+            return ends.get(function, term.mean)
+        if function == "centre":
+            group = str(study.names[members][0])
+            return together(study, experiment).centres[group].mean
+        individual = alone(study, experiment)
+        if function == "piled":
+            return float(individual.at_bound[members].sum())
+        if function == "median":
+            return float(np.median(individual.fitted[members]))
+        if function == "miss_alone":
+            estimates = individual.fitted
+        else:
+            estimates = together(study, experiment).fitted
+        return float(np.abs(estimates - individual.true)[members].mean())
+
+
+def _with_changes(scenario: Scenario, changes: Mapping[str, object]) -> Scenario:
+    """Apply the keywords of `at(…)`. Any that has no meaning of its own is as with `--set`."""
+    settings = dict(changes)
+    if "scenario" in settings:
+        scenario = load(str(settings.pop("scenario")))
+    if "trial" in settings:
+        trial = checked_number(settings.pop("trial"), TRIAL_NUMBERS, integer=True)
+        scenario = scenario.with_view(trial=int(trial))
+    if "seed" in settings:
+        scenario = replace(scenario, experiment=scenario.experiment.with_seed(settings.pop("seed")))
+    preset = str(settings.pop("preset", ""))
+    scenario, _ = scenario.adjusted(preset, settings, None)
+    return scenario
+
+
+@remembered
+def _fit(scenario: Scenario) -> Fit:
+    """Return the maximum-likelihood fit of the trials that the scenario replays or generates."""
+    experiment, data = scenario.experiment, Quantities(scenario).run.data
+    variant = experiment.variant(scenario.view.variant or None)
+    return fit_one(pose(experiment, data, variant, {}, prior=False), "", data.rows, intervals=True)
+
+
+def _is_equal(left: float, right: float) -> bool:
+    return math.isclose(left, right, abs_tol=ROUNDING_ERROR)
+
+
+_OPERATORS: dict[type, Callable[..., Any]] = {
+    ast.Add: operator.add,
+    ast.Sub: operator.sub,
+    ast.Mult: operator.mul,
+    ast.Div: operator.truediv,
+    ast.USub: operator.neg,
+    ast.Not: operator.not_,
+    ast.Lt: operator.lt,
+    ast.LtE: operator.le,
+    ast.Gt: operator.gt,
+    ast.GtE: operator.ge,
+    ast.Eq: _is_equal,
+    ast.NotEq: lambda left, right: not _is_equal(left, right),
+}
+_NUMBER_FUNCTIONS: dict[str, Callable[..., float]] = {
+    "abs": abs,
+    "min": min,
+    "max": max,
+    "rounded": lambda x: round(x, 2),  # as bars show their heights
+    "logistic": lambda x: 0.5 + math.tanh(x / 2) / 2,  # 1 / (1 + e⁻ˣ), which cannot overflow
+}
+
+
+def fill(template: str, quantities: Quantities) -> str:
+    """Return the text with a number in place of each {expression}, by default to two decimals."""
+
+    def number(slot: re.Match[str]) -> str:
+        text = format(evaluate(slot["expression"], quantities), slot["format"] or ".2f")
+        rounds_to_zero = not text.strip("-0.%")
+        return text.replace("-", "" if rounds_to_zero else "−")
+
+    return SLOT.sub(number, template)
+
+
+def evaluate(expression: str, quantities: Quantities) -> float:
+    """Return the expression's value. True is 1 and false is 0."""
+    try:
+        return _value(parse(expression), quantities)
+    except (ArithmeticError, TypeError) as error:
+        raise InputError(f"{shown(expression)} cannot be worked out: {error}.") from None
+
+
+def _value(node: ast.expr, quantities: Quantities) -> float:
+    def value(part: ast.expr) -> float:
+        return _value(part, quantities)
+
+    match node:
+        case ast.Constant(value=int() | float() as number):
+            return float(number)
+        case ast.Name() | ast.Attribute():
+            return quantities.named(ast.unparse(node))
+        case ast.BinOp(left, sign, right):
+            return float(_OPERATORS[type(sign)](value(left), value(right)))
+        case ast.UnaryOp(sign, operand):
+            return float(_OPERATORS[type(sign)](value(operand)))
+        case ast.BoolOp(ast.And(), parts):
+            return float(all(map(value, parts)))
+        case ast.BoolOp(ast.Or(), parts):
+            return float(any(map(value, parts)))
+        case ast.Compare(first, signs, rest):
+            pairs = itertools.pairwise([value(part) for part in (first, *rest)])
+            comparisons = zip(signs, pairs, strict=True)
+            return float(all(_OPERATORS[type(sign)](*pair) for sign, pair in comparisons))
+        case ast.Call(ast.Name("at"), [inner], keywords):
+            changes: dict[str, object] = {}
+            for keyword in keywords:
+                if isinstance(keyword.value, ast.Constant):  # it may be a text, such as a preset
+                    changes[str(keyword.arg)] = keyword.value.value
+                else:
+                    changes[str(keyword.arg)] = value(keyword.value)
+            return _value(inner, quantities.changed(changes))
+        case ast.Call(ast.Name(function), [name], []) if function in NAME_FUNCTIONS:
+            return quantities.function_of_name(function, ast.unparse(name))
+        case ast.Call(ast.Name(function), [name], []) if function in STUDY_FUNCTIONS:
+            return quantities.function_of_study(function, ast.unparse(name))
+        case ast.Call(ast.Name(function), arguments, []) if function in _NUMBER_FUNCTIONS:
+            return _NUMBER_FUNCTIONS[function](*map(value, arguments))
+        case ast.Call(ast.Name(function)) if function not in FUNCTIONS:
+            raise unknown("function", function, FUNCTIONS)
+    raise InputError(f"{shown(ast.unparse(node))} is not a number, or has the wrong arguments.")
