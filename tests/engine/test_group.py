@@ -15,7 +15,7 @@ from reward_lab.engine.inference.group import likelihood
 from reward_lab.engine.inference.group.chains import Chains
 from reward_lab.engine.inference.group.fit import fit_group
 from reward_lab.engine.inference.group.hierarchy import PLAIN, Link
-from reward_lab.engine.inference.group.mixing import diagnose
+from reward_lab.engine.inference.group.posterior import diagnose
 from reward_lab.engine.inference.group.sampler import Sampler
 from reward_lab.engine.inference.people.problem import named
 from reward_lab.engine.inference.people.simulated import simulate
@@ -99,7 +99,7 @@ def test_a_slope_agrees_with_its_closed_form():
     weights = [stats.multivariate_normal(np.full(5, 0.3), c).pdf(seen) for c in covariances]
     weights *= stats.norm(0, 0.7).pdf(sigma)
     slopes = [0.7**2 * x @ np.linalg.solve(c, seen - 0.3) for c in covariances]
-    _, slope, spread = sampler.groups.kept()[0].mean(axis=(0, 2, 3))
+    _, slope, spread = sampler.group_draws()[0].mean(axis=(0, 2, 3))
     assert slope == pytest.approx(np.average(slopes, weights=weights), abs=0.015)
     assert spread == pytest.approx(np.average(sigma, weights=weights), abs=0.015)
 

@@ -1,4 +1,4 @@
-"""Sampling a group's posterior until the chains agree, or time runs out."""
+"""This module fits the group model. It samples until the chains agree, or time runs out."""
 
 import functools
 import math
@@ -14,9 +14,9 @@ from reward_lab.engine.core.errors import InputError, located
 from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.core.parameters import checked_number
 from reward_lab.engine.core.work import in_parallel, on_pause, on_progress, threads_for
-from reward_lab.engine.inference.group.by import By, Cohort, cohorts
 from reward_lab.engine.inference.group.chains import Chains
-from reward_lab.engine.inference.group.hierarchy import WHOLE, links
+from reward_lab.engine.inference.group.cohorts import Cohort, Predictor, split_into_cohorts
+from reward_lab.engine.inference.group.hierarchy import WHOLE, Link, links
 from reward_lab.engine.inference.group.kernels import CHAINS, MEAN, SLOPE, SPREAD
 from reward_lab.engine.inference.group.likelihood import Likelihood
 from reward_lab.engine.inference.group.posterior import (
@@ -27,153 +27,179 @@ from reward_lab.engine.inference.group.posterior import (
     TermKey,
     summarised,
 )
-from reward_lab.engine.inference.group.sampler import FIRST_TUNING, Sampler, starts
+from reward_lab.engine.inference.group.sampler import FIRST_TUNING, Sampler, starts_at_optima
 from reward_lab.engine.inference.people.fit import refuse_if_too_many
 from reward_lab.engine.inference.people.problem import Problem
 
-MINUTES = 10.0
+MINUTES = 10.0  # the default time limit
+MOST_MINUTES = 7 * 24 * 60
 MAX_PEOPLE = 5_000
-FIRST_CHECK = 400  # sweeps
+COST_IN_FITS = 10  # a group fit costs about as much as fitting each person this many times
+FIRST_CHECK = 400  # sweeps before convergence is first checked
+LEAST_GROWTH, MOST_GROWTH = 1.15, 2  # of the number of sweeps, from one check to the next
+PROGRESS_STEPS, SWEEPS_PER_REPORT = 1000, 8
 SHARES_LISTED = 8  # a whole number with more values than this gets a centre and a spread only
+HALF_NORMAL_MEAN, HALF_NORMAL_SD = math.sqrt(2 / math.pi), math.sqrt(1 - 2 / math.pi)
 
 
 def fit_group(
     problem: Problem,
     data: Dataset,
-    by: By | None = None,
+    by: Predictor | None = None,
     seed: int = 1,
     minutes: float = MINUTES,
     jobs: int | None = None,
 ) -> GroupFit:
+    """Return the posterior of the group and of each person. Named groups are fitted separately."""
     deadline = time.monotonic() + 60 * checked_minutes(minutes)
-    groups, linked = checked_cohorts(data, by), links(problem)
+    cohorts, linked = checked_cohorts(data, by), links(problem)
     if not linked:
         raise InputError(f"{problem.name} has no free parameter, so there is nothing to estimate.")
-    guided, threads = replace(problem, penalised=True), threads_for(jobs)
+    # MAP estimates keep the chains' starts away from the bounds.
+    penalised, threads = replace(problem, penalised=True), threads_for(jobs)
     with ThreadPoolExecutor(threads) as pool:
         samplers = []
-        for number, cohort in enumerate(groups):
-            own = data.picked(cohort.people)
-            start = functools.partial(starts, guided, linked, own)
-            z = in_parallel(start, range(len(own.people)), len(own.people), jobs)
-            likelihood = Likelihood(problem, linked, own, pool, threads)
-            rng = np.random.default_rng([seed, number])
-            samplers.append(Sampler(Chains(linked, likelihood, cohort.x, np.hstack(list(z)), rng)))
-        draws, terms = _run(samplers, groups, deadline)
-    order = {name: place for place, name in enumerate(problem.names)}
+        for number, cohort in enumerate(cohorts):
+            members, count = data.picked(cohort.people), len(cohort.people)
+            start = functools.partial(starts_at_optima, penalised, linked, members)
+            chains = Chains(
+                linked,
+                Likelihood(problem, linked, members, pool, threads),
+                covariate=cohort.x,
+                starts=np.hstack(list(in_parallel(start, range(count), count, jobs))),
+                rng=np.random.default_rng([seed, number]),
+            )
+            samplers.append(Sampler(chains))
+        draws, terms = _sample_until_converged(samplers, cohorts, deadline)
+    people_draws = _people_draws(samplers, cohorts, len(data.people))
     return GroupFit(
-        problem.name,
-        problem.free,
-        {link.name: link for link in linked},
-        by,
-        tuple(groups),
-        tuple(data.people),
-        tuple(sorted(terms, key=lambda term: order[term.parameter])),
-        draws,
-        _own_draws(samplers, groups, len(data.people), problem.names),
-        frozenset(key for pair in zip(samplers, groups, strict=True) for key in _prior_led(*pair)),
-        samplers[0].sweeps,
+        variant=problem.name,
+        parameters=problem.free,
+        links={link.name: link for link in linked},
+        by=by,
+        cohorts=tuple(cohorts),
+        people=tuple(data.people),
+        terms=tuple(sorted(terms, key=lambda term: problem.names.index(term.parameter))),
+        draws=draws,
+        own_draws={name: people_draws[name] for name in problem.names},
+        prior_led=frozenset(
+            key
+            for sampler, cohort in zip(samplers, cohorts, strict=True)
+            for key in _mostly_prior(sampler, cohort)
+        ),
+        sweeps=samplers[0].sweeps,
     )
 
 
 def checked_minutes(minutes: float) -> float:
+    """Return the time limit, or raise an InputError if it is not a possible one."""
     with located("minutes"):
-        return checked_number(minutes, (0, 10_080))
+        return checked_number(minutes, (0, MOST_MINUTES))
 
 
-def checked_cohorts(data: Dataset, by: By | None) -> list[Cohort]:
-    """Quick, so that a request that cannot work is refused before any fitting."""
+def checked_cohorts(data: Dataset, by: Predictor | None) -> list[Cohort]:
+    """Return who is fitted with whom. It is quick, so a bad request is refused before any fit."""
     if len(data.people) > MAX_PEOPLE:
         raise InputError(
             f"the data have {len(data.people):,} people; a group fit's limit is {MAX_PEOPLE:,}."
         )
-    refuse_if_too_many(len(data.rows), len(data.people), 10)
-    return cohorts(by, data.per_person(~data.rows["missed"]) > 0)
+    refuse_if_too_many(len(data.rows), len(data.people), COST_IN_FITS)
+    return split_into_cohorts(by, has_answers=data.per_person(~data.rows["missed"]) > 0)
 
 
-def _run(
-    samplers: Sequence[Sampler], groups: Sequence[Cohort], deadline: float
+def _sample_until_converged(
+    samplers: Sequence[Sampler], cohorts: Sequence[Cohort], deadline: float
 ) -> tuple[dict[TermKey, Array], list[Term]]:
-    """The groups keep in step, so that their draws pair up."""
+    """Return every term's draws and summary. Cohorts keep in step, so that their draws pair up."""
     report, pause, began = on_progress.get(), on_pause.get(), time.monotonic()
-    sweeps, check, expected, shown = 0, FIRST_CHECK, 4.0 * FIRST_CHECK, 0.0
-    report(0, 1000)
+    sweeps, next_check = 0, FIRST_CHECK
+    expected_sweeps, progress = 4.0 * FIRST_CHECK, 0.0
+    report(0, PROGRESS_STEPS)
     while True:
         pause()
         for sampler in samplers:
             sampler.sweep()
         sweeps, now = sweeps + 1, time.monotonic()
         is_late = now > deadline and sweeps >= FIRST_TUNING
-        if sweeps % 8 == 0:
-            shown = max(shown, sweeps / expected, (now - began) / max(deadline - began, 1e-9))
-            report(max(min(int(1000 * shown), 999), 1), 1000)
-        if sweeps < check and not is_late:
+        if sweeps % SWEEPS_PER_REPORT == 0:
+            time_used = (now - began) / max(deadline - began, 1e-9)
+            progress = max(progress, sweeps / expected_sweeps, time_used)
+            done = min(max(int(PROGRESS_STEPS * progress), 1), PROGRESS_STEPS - 1)
+            report(done, PROGRESS_STEPS)
+        if sweeps < next_check and not is_late:
             continue
-        draws = _group_draws(samplers, groups)
-        terms = [summarised(key, own) for key, own in draws.items()]
+        draws = _term_draws(samplers, cohorts)
+        terms = [summarised(key, term_draws) for key, term_draws in draws.items()]
         if is_late or all(term.is_settled for term in terms):
             return draws, terms
         # Both R-hat's excess over 1 and the lack of draws fall in proportion to the sweeps.
-        short = max(max((t.rhat - 1) / (MAX_RHAT - 1), MIN_ESS / t.ess) for t in terms)
-        check = math.ceil(sweeps * min(max(short**0.7, 1.15), 2))
-        expected = max(sweeps * short, check) * 1.1
+        shortfall = max(max((term.rhat - 1) / (MAX_RHAT - 1), MIN_ESS / term.ess) for term in terms)
+        # That forecast is noisy and tuning improves on it, so the next check comes sooner.
+        growth = min(max(shortfall**0.7, LEAST_GROWTH), MOST_GROWTH)
+        next_check = math.ceil(sweeps * growth)
+        expected_sweeps = 1.1 * max(sweeps * shortfall, next_check)
 
 
-def _group_draws(samplers: Sequence[Sampler], groups: Sequence[Cohort]) -> dict[TermKey, Array]:
-    draws = {}
-    for sampler, cohort in zip(samplers, groups, strict=True):
-        for name, term, own in _terms(sampler, has_slope=bool(cohort.x.any())):
-            draws[TermKey(cohort.name, name, term)] = own.T
-            if term == "centre" and cohort is not groups[0]:
-                first = draws[TermKey(groups[0].name, name, term)]
-                draws[TermKey(cohort.name, name, "difference")] = own.T - first
+def _term_draws(samplers: Sequence[Sampler], cohorts: Sequence[Cohort]) -> dict[TermKey, Array]:
+    """Return each term's [chain, draw]. A difference is a centre less the first cohort's."""
+    draws, first = {}, cohorts[0]
+    for sampler, cohort in zip(samplers, cohorts, strict=True):
+        group, shares = sampler.group_draws()
+        for j, link in enumerate(sampler.chains.links):
+            if link.kind == WHOLE:
+                terms = _whole_number_terms(link, shares[j])
+            else:
+                terms = {"centre": link.value(group[:, MEAN, j]), "spread": group[:, SPREAD, j]}
+                if cohort.has_slope:
+                    terms["slope"] = group[:, SLOPE, j]
+            for term, values in terms.items():
+                draws[TermKey(cohort.name, link.name, term)] = values.T
+                if term == "centre" and cohort is not first:
+                    difference = values.T - draws[TermKey(first.name, link.name, term)]
+                    draws[TermKey(cohort.name, link.name, "difference")] = difference
     return draws
 
 
-def _terms(sampler: Sampler, has_slope: bool) -> Iterator[tuple[str, str, Array]]:
-    group, *shares = sampler.groups.kept()
-    for j, link in enumerate(sampler.chains.links):
-        if link.kind != WHOLE:
-            yield link.name, "centre", link.value(group[:, MEAN, j])
-            yield link.name, "spread", group[:, SPREAD, j]
-            if has_slope:
-                yield link.name, "slope", group[:, SLOPE, j]
-            continue
-        own, values = shares[j - sampler.chains.size], link.value(np.arange(link.levels))[:, None]
-        mean = (own * values).sum(axis=1)
-        yield link.name, "centre", mean
-        yield link.name, "spread", np.sqrt((own * (values - mean[:, None]) ** 2).sum(axis=1))
-        for level in range(link.levels if link.levels <= SHARES_LISTED else 0):
-            yield link.name, f"share_{values[level, 0]:g}", own[:, level]
+def _whole_number_terms(link: Link, shares: Array) -> dict[str, Array]:
+    """Return the mean, the deviation and the shares, from shares as [draw, level, chain]."""
+    values = link.value(np.arange(link.levels))
+    mean = (shares * values[:, None]).sum(axis=1)
+    variance = (shares * (values[:, None] - mean[:, None]) ** 2).sum(axis=1)
+    terms = {"centre": mean, "spread": np.sqrt(variance)}
+    if link.levels <= SHARES_LISTED:
+        terms |= {f"share_{value:g}": shares[:, level] for level, value in enumerate(values)}
+    return terms
 
 
-def _own_draws(
-    samplers: Sequence[Sampler], groups: Sequence[Cohort], people: int, names: Sequence[str]
+def _people_draws(
+    samplers: Sequence[Sampler], cohorts: Sequence[Cohort], people: int
 ) -> dict[str, Array]:
-    draws: dict[str, Array] = {}
-    for sampler, cohort in zip(samplers, groups, strict=True):
-        z = sampler.people.kept()[0]
-        for j, link in enumerate(sampler.chains.links):
-            own = draws.setdefault(link.name, np.full((CHAINS, len(z), people), np.nan))
-            values = link.value(z[:, j]).reshape(len(z), -1, CHAINS)
-            own[..., cohort.people] = values.transpose(2, 0, 1)
-    return {name: draws[name] for name in names}
+    """Return each parameter's [chain, draw, person], with NaN for people who are in no cohort."""
+    everyone: dict[str, Array] = {}
+    for sampler, cohort in zip(samplers, cohorts, strict=True):
+        for name, draws in sampler.people_draws().items():
+            if name not in everyone:
+                everyone[name] = np.full((CHAINS, draws.shape[1], people), np.nan)
+            everyone[name][..., cohort.people] = draws
+    return everyone
 
 
-def _prior_led(sampler: Sampler, cohort: Cohort) -> Iterator[TermKey]:
-    """The data have neither halved the prior's variance nor moved its mean by a deviation."""
-    group, *shares = sampler.groups.kept()
-    cases: dict[str, tuple[Array, float, float]]  # draws, and the prior's mean and deviation
+def _mostly_prior(sampler: Sampler, cohort: Cohort) -> Iterator[TermKey]:
+    """Yield the terms whose prior has neither lost half its variance nor moved by a deviation."""
+    group, shares = sampler.group_draws()
     for j, link in enumerate(sampler.chains.links):
+        # Each term has its draws, and then its prior's mean and standard deviation.
+        terms: dict[str, tuple[Array, float, float]] = {}
         if link.kind == WHOLE:
             levels = np.arange(link.levels)
-            means = np.tensordot(shares[j - sampler.chains.size], levels, (1, 0))
-            cases = {"centre": (means, levels.mean(), levels.std() / math.sqrt(link.levels + 1))}
+            mean_level = np.tensordot(shares[j], levels, (1, 0))
+            terms["centre"] = mean_level, levels.mean(), levels.std() / math.sqrt(link.levels + 1)
         else:
-            cases = {
-                "centre": (group[:, MEAN, j], link.m, link.s),
-                "spread": (group[:, SPREAD, j], 0.798 * link.s, 0.603 * link.s),
-            } | ({"slope": (group[:, SLOPE, j], 0, link.s)} if cohort.x.any() else {})
-        for term, (draws, mean, sd) in cases.items():
-            if draws.var() > sd**2 / 2 and abs(draws.mean() - mean) < sd:
+            spread = group[:, SPREAD, j]
+            terms["centre"] = group[:, MEAN, j], link.m, link.s
+            terms["spread"] = spread, HALF_NORMAL_MEAN * link.s, HALF_NORMAL_SD * link.s
+            if cohort.has_slope:
+                terms["slope"] = group[:, SLOPE, j], 0, link.s
+        for term, (draws, prior_mean, prior_sd) in terms.items():
+            if draws.var() > prior_sd**2 / 2 and abs(draws.mean() - prior_mean) < prior_sd:
                 yield TermKey(cohort.name, link.name, term)

@@ -1,7 +1,15 @@
-"""The sampler's arithmetic. A lane is one person in one chain, and lanes are the inner loop.
+"""These compiled loops do the arithmetic of the moves in `chains`.
 
-`z` is [parameter, lane], with a person's chains side by side. `group` is [μ | slope | σ, parameter,
-chain], and `x` is each person's covariate.
+A lane is one person in one chain: lane = person × CHAINS + chain. Lanes are the inner loop, so
+that the compiler can use vector instructions. The arrays that recur are:
+
+- `z`, [parameter, lane]: each person's parameters on the link's scale, with whole numbers last.
+- `group`, [MEAN | SLOPE | SPREAD, parameter, chain]: μ, b and σ of each continuous parameter.
+- `covariate`, [person]: x, which sums to 0. It is all zeros if there is no slope.
+- `priors`, [parameter, 2]: m and s, where μ ~ Normal(m, s), b ~ Normal(0, s), σ ~ HalfNormal(s).
+- a state, [row, lane]: the rows of `z`, and then the log likelihood and the log prior.
+
+Random numbers are drawn outside and passed in, so that they depend on the seed alone.
 """
 
 import math
@@ -10,106 +18,113 @@ import numpy as np
 
 from reward_lab.engine.core.jit import Kernel
 from reward_lab.engine.core.numerics import Array
-from reward_lab.engine.inference.group.hierarchy import EXP, PROBIT
 
-CHAINS = 8  # one vector of the likelihood
-TAILS = 6.0  # degrees of freedom of the t distribution that proposals follow
-MEAN, SLOPE, SPREAD = range(3)
-
-
-@Kernel
-def link(z: Array, routes: Array, thetas: Array) -> None:
-    for row in range(len(routes)):
-        place, kind, offset, factor = routes[row, 0], routes[row, 1], routes[row, 2], routes[row, 3]
-        own, theta = z[max(int(place), 0)], thetas[row]
-        for lane in range(len(theta)):
-            inner = own[lane]
-            if kind == PROBIT:
-                inner = 0.5 * math.erfc(inner * -0.7071067811865476)
-            elif kind == EXP:
-                inner = math.exp(inner)
-            theta[lane] = offset + factor * inner
+CHAINS = 8  # the likelihood is computed for this many parameter sets at a time
+T_DEGREES = 6.0  # the degrees of freedom of the t distribution that proposals follow
+MEAN, SLOPE, SPREAD = range(3)  # the first axis of `group`
+LOG_LIKELIHOOD, LOG_PRIOR = -2, -1  # the last two rows of a state
 
 
 @Kernel
-def log_prior(z: Array, group: Array, x: Array, priors: Array) -> Array:
-    """Of each lane's z given its chain's group, with an equal share of that group's own prior."""
-    total = np.zeros(z.shape[1])
+def log_prior(z: Array, group: Array, covariate: Array, priors: Array) -> Array:
+    """Return each lane's log Normal(z | μ + b·x, σ), plus its share of log p(μ, b, σ).
+
+    The shares are equal, so a chain's lanes sum to its whole log prior, up to a constant.
+    """
+    people, total = len(covariate), np.zeros(z.shape[1])
     for j in range(group.shape[1]):
         m, s = priors[j, 0], priors[j, 1]
         for chain in range(CHAINS):
             mean, slope = group[MEAN, j, chain], group[SLOPE, j, chain]
             spread = group[SPREAD, j, chain]
             squares = (mean - m) * (mean - m) + slope * slope + spread * spread
-            height, inverse = -math.log(spread) - squares / (2 * s * s * len(x)), 1 / spread
-            for person in range(len(x)):
+            shared = -math.log(spread) - squares / (2 * s * s * people)
+            inverse_spread = 1 / spread
+            for person in range(people):
                 lane = person * CHAINS + chain
-                score = (z[j, lane] - mean - slope * x[person]) * inverse
-                total[lane] += height - 0.5 * score * score
+                score = (z[j, lane] - mean - slope * covariate[person]) * inverse_spread
+                total[lane] += shared - 0.5 * score * score
     return total
 
 
 @Kernel
-def step(scores: Array, sizes: Array, squares: Array, moved: Array) -> Array:
-    """A step that leaves a standard t distribution as it is. Returns the correction for that.
+def crank_nicolson_step(scores: Array, sizes: Array, chi_squares: Array, proposed: Array) -> Array:
+    """Propose u′ = √(1 − h²)·u + h·√((ν + |u|²) / χ²)·ε, and return log t(u) − log t(u′).
 
-    `moved` arrives as standard normals, and `squares` is χ² with TAILS + len(scores) degrees.
+    This is the preconditioned Crank–Nicolson proposal (Cotter, Roberts, Stuart & White 2013), made
+    reversible for a standard t distribution by writing that as a scale mixture of normals. A step
+    size h of 1 gives an almost fresh draw, and a small one gives a random walk.
+
+    u is a column of `scores`, with d entries. `chi_squares` have ν + d degrees of freedom.
+    `proposed` arrives holding the standard normals ε, and leaves holding u′.
     """
-    correction = np.empty(len(sizes))
+    dimensions, log_hastings = len(scores), np.empty(len(sizes))
     for lane in range(len(sizes)):
-        before = after = TAILS
-        for j in range(len(scores)):
+        before = after = T_DEGREES
+        for j in range(dimensions):
             before += scores[j, lane] * scores[j, lane]
         kept = math.sqrt(1 - sizes[lane] * sizes[lane])
-        added = sizes[lane] * math.sqrt(before / squares[lane])
-        for j in range(len(scores)):
-            moved[j, lane] = kept * scores[j, lane] + added * moved[j, lane]
-            after += moved[j, lane] * moved[j, lane]
-        correction[lane] = (TAILS + len(scores)) / 2 * math.log(after / before)
-    return correction
+        added = sizes[lane] * math.sqrt(before / chi_squares[lane])
+        for j in range(dimensions):
+            proposed[j, lane] = kept * scores[j, lane] + added * proposed[j, lane]
+            after += proposed[j, lane] * proposed[j, lane]
+        log_hastings[lane] = (T_DEGREES + dimensions) / 2 * math.log(after / before)
+    return log_hastings
 
 
 @Kernel
-def decide(state: Array, offer: Array, correction: Array, luck: Array) -> Array:
-    """Metropolis-Hastings, for each lane or each chain: whichever `luck` has exponentials for.
+def accept_or_reject(
+    state: Array, proposal: Array, log_correction: Array, exponentials: Array
+) -> Array:
+    """Apply the Metropolis–Hastings rule (Hastings 1970) in place, and return what was accepted.
 
-    The last two rows of a state are its log likelihood and log prior.
+    A proposal is accepted if Δ log likelihood + Δ log prior + `log_correction` > log U, where
+    −log U is a standard exponential. With one of those for each lane, each lane decides alone. With
+    one for each chain, a chain's lanes are summed and decide together. A NaN is rejected.
     """
-    accepted = np.empty(len(luck), np.bool_)
-    for which in range(len(luck)):
-        gain = luck[which]
-        for lane in range(which, len(correction), len(luck)):
-            gain += offer[-2, lane] - state[-2, lane] + offer[-1, lane] - state[-1, lane]
-            gain += correction[lane]
-        accepted[which] = gain > 0
-        if gain > 0:
-            for lane in range(which, len(correction), len(luck)):
+    decisions, lanes = len(exponentials), len(log_correction)
+    accepted = np.empty(decisions, np.bool_)
+    for decision in range(decisions):
+        margin = exponentials[decision]
+        for lane in range(decision, lanes, decisions):
+            margin += proposal[LOG_LIKELIHOOD, lane] - state[LOG_LIKELIHOOD, lane]
+            margin += proposal[LOG_PRIOR, lane] - state[LOG_PRIOR, lane]
+            margin += log_correction[lane]
+        accepted[decision] = margin > 0
+        if margin > 0:
+            for lane in range(decision, lanes, decisions):
                 for row in range(len(state)):
-                    state[row, lane] = offer[row, lane]
+                    state[row, lane] = proposal[row, lane]
     return accepted
 
 
 @Kernel
-def factorise(curvature: Array, pull: Array, group: Array, x: Array, factor: Array) -> Array:
-    """Each lane's posterior, were its log likelihood pull·z − z·curvature·z / 2.
+def factorise(
+    curvature: Array, linear: Array, group: Array, covariate: Array, factor: Array
+) -> Array:
+    """Write a normal approximation to each lane's posterior into `factor`, and return 1 / det L.
 
-    With its precision as L Lᵀ, `factor` gets L with the diagonal inverted, and in its last row
-    Lᵀ × the mean. Returns the volume, 1 / det L.
+    If the log likelihood is linear·z − z·curvature·z / 2, then given the group, z is normal with
+    precision P = curvature + diag(1 / σ²) and mean P⁻¹(linear + (μ + b·x) / σ²). This is the
+    Cholesky factorisation P = L Lᵀ. `factor` is [row, column, lane]. It gets L with its diagonal
+    inverted, and Lᵀ × the mean as one more row.
     """
-    size, lanes = pull.shape
+    size, lanes = linear.shape
     volume = np.ones(lanes)
     for j in range(size):
         for i in range(j, size + 1):
-            entry, given = factor[i, j], curvature[i, j] if i < size else pull[j]
+            entry = factor[i, j]
+            from_likelihood = curvature[i, j] if i < size else linear[j]
             for lane in range(lanes):
-                entry[lane] = given[lane]
+                entry[lane] = from_likelihood[lane]
         for chain in range(CHAINS):
             mean, slope = group[MEAN, j, chain], group[SLOPE, j, chain]
             precision = 1 / (group[SPREAD, j, chain] * group[SPREAD, j, chain])
-            for person in range(len(x)):
-                factor[j, j, person * CHAINS + chain] += precision
-                factor[size, j, person * CHAINS + chain] += precision * (mean + slope * x[person])
-        pivot = factor[j, j]
+            for person in range(len(covariate)):
+                lane = person * CHAINS + chain
+                factor[j, j, lane] += precision
+                factor[size, j, lane] += precision * (mean + slope * covariate[person])
+        inverse_pivot = factor[j, j]
         for i in range(j, size + 1):
             entry = factor[i, j]
             for k in range(j):
@@ -122,18 +137,18 @@ def factorise(curvature: Array, pull: Array, group: Array, x: Array, factor: Arr
                     volume[lane] *= entry[lane]
             else:
                 for lane in range(lanes):
-                    entry[lane] *= pivot[lane]
+                    entry[lane] *= inverse_pivot[lane]
     return volume
 
 
 @Kernel
-def standardise(factor: Array, z: Array, scores: Array) -> None:
-    """Lᵀ (z − mean): standard normal, as far as that approximation holds."""
+def to_scores(factor: Array, z: Array, scores: Array) -> None:
+    """Write u = Lᵀ(z − mean) into `scores`. It is standard normal where the approximation holds."""
     size, lanes = scores.shape
     for j in range(size):
-        score, own, pivot, centre = scores[j], z[j], factor[j, j], factor[size, j]
+        score, value, inverse_pivot, centre = scores[j], z[j], factor[j, j], factor[size, j]
         for lane in range(lanes):
-            score[lane] = own[lane] / pivot[lane] - centre[lane]
+            score[lane] = value[lane] / inverse_pivot[lane] - centre[lane]
         for i in range(j + 1, size):
             entry, other = factor[i, j], z[i]
             for lane in range(lanes):
@@ -141,48 +156,61 @@ def standardise(factor: Array, z: Array, scores: Array) -> None:
 
 
 @Kernel
-def restore(factor: Array, scores: Array, z: Array) -> None:
-    """The inverse of `standardise`."""
+def from_scores(factor: Array, scores: Array, z: Array) -> None:
+    """Write mean + L⁻ᵀu into `z`, by back substitution. This is the inverse of `to_scores`."""
     size, lanes = scores.shape
     for j in range(size - 1, -1, -1):
-        score, own, pivot, centre = scores[j], z[j], factor[j, j], factor[size, j]
+        score, value, inverse_pivot, centre = scores[j], z[j], factor[j, j], factor[size, j]
         for lane in range(lanes):
-            own[lane] = score[lane] + centre[lane]
+            value[lane] = score[lane] + centre[lane]
         for i in range(j + 1, size):
             entry, other = factor[i, j], z[i]
             for lane in range(lanes):
-                own[lane] -= entry[lane] * other[lane]
+                value[lane] -= entry[lane] * other[lane]
         for lane in range(lanes):
-            own[lane] *= pivot[lane]
+            value[lane] *= inverse_pivot[lane]
 
 
 @Kernel
-def gibbs(z: Array, x: Array, priors: Array, luck: Array, group: Array) -> None:
-    """Draw μ, the slope and σ given the people. `x` must sum to 0.
+def draw_group(
+    z: Array,
+    covariate: Array,
+    priors: Array,
+    normals: Array,
+    chi_squares: Array,
+    exponentials: Array,
+    group: Array,
+) -> None:
+    """Draw μ, b and σ given the n people, in place. `Chains.draw_group` gives the formulas.
 
-    `luck` holds two standard normals, a χ² with one degree fewer than people, and an exponential.
+    The random numbers are [parameter, chain]. `normals` has one such array for MEAN and one for
+    SLOPE, and `chi_squares` have n − 1 degrees of freedom.
     """
-    people = len(x)
+    people = len(covariate)
     for j in range(group.shape[1]):
-        m, weight = priors[j, 0], 1 / (priors[j, 1] * priors[j, 1])
+        m, prior_precision = priors[j, 0], 1 / (priors[j, 1] * priors[j, 1])
         for chain in range(CHAINS):
-            total = along = extent = squares = 0.0
+            sum_z = sum_xz = sum_xx = 0.0
             for person in range(people):
-                total += z[j, person * CHAINS + chain]
-                along += z[j, person * CHAINS + chain] * x[person]
-                extent += x[person] * x[person]
+                sum_z += z[j, person * CHAINS + chain]
+                sum_xz += z[j, person * CHAINS + chain] * covariate[person]
+                sum_xx += covariate[person] * covariate[person]
             variance = group[SPREAD, j, chain] * group[SPREAD, j, chain]
-            precision = weight + people / variance
-            mean = (weight * m + total / variance) / precision
-            mean += luck[0, j, chain] / math.sqrt(precision)
-            precision = weight + extent / variance
-            slope = along / variance / precision + luck[1, j, chain] / math.sqrt(precision)
-            slope *= extent > 0
-            for person in range(people):
-                miss = z[j, person * CHAINS + chain] - mean - slope * x[person]
-                squares += miss * miss
+
+            precision = prior_precision + people / variance
+            mean = (prior_precision * m + sum_z / variance) / precision
+            mean += normals[MEAN, j, chain] / math.sqrt(precision)
+            slope = 0.0
+            if sum_xx > 0:
+                precision = prior_precision + sum_xx / variance
+                slope = sum_xz / variance / precision
+                slope += normals[SLOPE, j, chain] / math.sqrt(precision)
             group[MEAN, j, chain], group[SLOPE, j, chain] = mean, slope
-            # Proposed as if σ's prior were flat, and accepted by its half-normal prior.
-            proposed = squares / luck[2, j, chain]
-            if (proposed - variance) * weight / 2 < luck[3, j, chain]:
+
+            squares = 0.0
+            for person in range(people):
+                residual = z[j, person * CHAINS + chain] - mean - slope * covariate[person]
+                squares += residual * residual
+            proposed = squares / chi_squares[j, chain]
+            if (proposed - variance) * prior_precision / 2 < exponentials[j, chain]:
                 group[SPREAD, j, chain] = math.sqrt(proposed)
