@@ -112,6 +112,9 @@ LEARNERS = {
 }
 
 
+POPULATIONS = ("even", "alike", "correlated", "two kinds")
+
+
 def _places_in_ranges(population, shape, rng):
     """Numbers from 0 to 1, as [parameter, person]. No population is the one that a fit assumes."""
     if population == "even":

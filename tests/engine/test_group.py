@@ -23,6 +23,7 @@ from reward_lab.scenarios.loading import load
 
 HELD = {"lambda": 0.3, "pi": 0.1, "rho": 0, "alpha": 0.8}
 SET = " ".join(f"--set {name}={value}" for name, value in HELD.items())
+SLOPE_OF_W = r"w is (\S+) at age 9 and (\S+) at age 25, which is (\S+) higher \(95%"
 
 
 def planners(w, seed, agents=6):
@@ -190,7 +191,10 @@ def test_a_number_in_a_table_of_people_gives_a_slope(cli, two_ages):
     write("participants.tsv", ages.rename_axis("participant_id").to_csv(sep="\t"))
     line = f"fit two-step --data trials.csv {SET} --group --people participants.tsv --by age"
     _, out, err = cli(f"{line} --format csv")
-    assert "higher for each 8.46 more in age" in err  # the deviation of 8, four 9s and six 25s
+    # Of one 8, four 9s and six 25s, the 10th and 90th percentiles are 9 and 25.
+    young, old, rise = map(float, re.search(SLOPE_OF_W, " ".join(err.split())).groups())
+    assert 0 < young < 0.35 and 0.65 < old < 1  # they are truly 0.1 and 0.9
+    assert rise == pytest.approx(old - young, abs=0.011)
     people = frame(out).set_index("participant")
     assert people["flags"]["s1-2"] == "not fitted: no value for age"
     assert people.mb_weight_high["s1-1"] < people.mb_weight["s2-1"]

@@ -28,6 +28,10 @@ class Predictor(NamedTuple):
         """Whether this is a covariate, which gives slopes and not differences."""
         return not any(isinstance(value, str) for value in self.values)
 
+    def label(self, group: str) -> str:
+        """Return what a sentence calls one of the groups: "adults", or "age 25" for a number."""
+        return f"{self.name} {group}" if self.is_coded else group
+
 
 By = Predictor  # RENAMED
 

@@ -14,6 +14,7 @@ from reward_lab.engine.core.errors import InputError, located
 from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.core.parameters import checked_number
 from reward_lab.engine.core.work import in_parallel, on_pause, on_progress, threads_for
+from reward_lab.engine.data.scales import require_shared_scale
 from reward_lab.engine.inference.group.chains import Chains
 from reward_lab.engine.inference.group.cohorts import Cohort, Predictor, split_into_cohorts
 from reward_lab.engine.inference.group.hierarchy import WHOLE, Link, links
@@ -104,7 +105,10 @@ def checked_cohorts(data: Dataset, by: Predictor | None) -> list[Cohort]:
             f"the data have {len(data.people):,} people; a group fit's limit is {MAX_PEOPLE:,}."
         )
     refuse_if_too_many(len(data.rows), len(data.people), COST_IN_FITS)
-    return split_into_cohorts(by, has_answers=data.per_person(~data.rows["missed"]) > 0)
+    cohorts = split_into_cohorts(by, has_answers=data.per_person(~data.rows["missed"]) > 0)
+    if by is not None and len(cohorts) > 1:
+        require_shared_scale(data, by.name, {cohort.name: cohort.people for cohort in cohorts})
+    return cohorts
 
 
 def _sample_until_converged(

@@ -61,7 +61,7 @@ def _centre_sentence(fit: GroupFit, term: Term) -> str:
 
 
 def _difference_sentence(fit: GroupFit, by: Predictor, term: Term) -> str:
-    where = f" in {by.name} {term.group}" if by.is_coded else f" in {term.group}"
+    where = f" in {by.label(term.group)}"
     if len(fit.cohorts) > 2:
         where += f" than in {fit.cohorts[0].name}"
     difference = _higher_or_lower(PosteriorInterval(term.mean, term.low, term.high), where)

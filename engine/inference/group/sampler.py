@@ -20,7 +20,7 @@ from reward_lab.engine.inference.people.search import best
 WARM_UP_SHARE, LEAST_WARM_UP = 0.1, 100  # the share of sweeps that is dropped, and the fewest
 TUNING_WARM_UP_SHARE = 0.4  # tuning comes early, so it trusts less of the past
 FIRST_ADAPTING, FIRST_TUNING = 8, 24  # sweeps
-SHORT_RUN = 40  # sweeps
+SHORT_RUN = 32  # sweeps
 KEPT_GROUP_DRAWS, KEPT_PEOPLE_DRAWS = 2000, 250  # in each chain, at most
 EVEN_ATTENTION = 0.1  # the share of the moves that is split evenly among the parameters
 FARTHEST_START = 3  # prior scales from the prior's mean, as a bound may be at infinity in z
