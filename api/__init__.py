@@ -1,16 +1,42 @@
 """The Python API. Each function answers as the command of the same name does, in DataFrames.
 
+    from reward_lab import api
+
+    trials = api.run("two-step", parameters={"w": 0.8}, agents=5)
+    fits = api.fit("two-step", trials, variants=["hybrid", "model-free"])
+    print(api.compare(fits))
+
 `scenario` is a built-in's name or a TOML file. `data` is a DataFrame, a dict of columns, a file or
-a list of files, and `columns`, `missing`, `codes`, `where`, `table` and `ids` say how to read it.
-`parameters` is what `--set` takes. How data were read is in a result's `attrs["notes"]`.
+a list of files. A result's `attrs["notes"]` says how the data were read.
 """
 
-from reward_lab.api.figures import plot_run, plot_sweep
-from reward_lab.api.fitting import check_fits, compare, fit, measures, plot_fit
-from reward_lab.api.groups import Group, fit_group
-from reward_lab.api.recovering import Recovery, recover
-from reward_lab.api.running import check, run, show, summary, sweep
+# The commands and the app call the operations in this package's other modules. They must not wait
+# for pandas, so the public functions, which are in `dataframes`, load only when one is first used.
+
+from typing import TYPE_CHECKING
+
 from reward_lab.engine.core.errors import InputError
+
+if TYPE_CHECKING:
+    from reward_lab.api.dataframes import (
+        Group,
+        Recovery,
+        check,
+        check_fits,
+        compare,
+        explain,
+        fit,
+        fit_group,
+        measures,
+        plot_fit,
+        plot_run,
+        plot_sweep,
+        recover,
+        run,
+        show,
+        summary,
+        sweep,
+    )
 
 __all__ = [
     "Group",
@@ -19,6 +45,7 @@ __all__ = [
     "check",
     "check_fits",
     "compare",
+    "explain",
     "fit",
     "fit_group",
     "measures",
@@ -31,3 +58,15 @@ __all__ = [
     "summary",
     "sweep",
 ]
+
+
+def __getattr__(name: str) -> object:
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    import reward_lab.api.dataframes as dataframes
+
+    return getattr(dataframes, name)
+
+
+def __dir__() -> list[str]:
+    return __all__

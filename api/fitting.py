@@ -1,158 +1,203 @@
-"""Fitting people one by one, and comparing variants."""
+"""The operations `fit`, `review_fits` and `recover` estimate parameters and judge the estimates.
 
+Each takes a request, which refuses bad options as it is constructed, and returns a result that
+holds no DataFrame and no text. Requests compare by value and can be sent to the app's worker.
+"""
+
+import functools
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Unpack
+from dataclasses import dataclass, replace
 
-import numpy as np
-import pandas as pd
-
-from reward_lab.api.figures import figure
-from reward_lab.api.request import Data, Learners, Name, Parameters, Reading, Table, noted, prepare
+from reward_lab.api.request import Setup, Table, check_jobs, check_whole_number
 from reward_lab.charts.fits import estimates_picture
-from reward_lab.charts.studies import fit_picture
+from reward_lab.charts.picture import Picture
+from reward_lab.charts.studies import fit_picture, study_picture
 from reward_lab.engine.core.dataset import Dataset
-from reward_lab.engine.core.errors import InputError, listed
-from reward_lab.engine.core.frames import to_frame
-from reward_lab.engine.core.parameters import Values
-from reward_lab.engine.inference.behaviour_check import (
-    BehaviourCheck,
-    behaviour_check_columns,
-    check_behaviour,
-)
-from reward_lab.engine.inference.comparison import SCORES, Standing, standings, verdict
+from reward_lab.engine.core.errors import InputError, located, unknown
+from reward_lab.engine.core.export import as_columns
+from reward_lab.engine.core.findings import Finding
+from reward_lab.engine.core.numerics import Array
+from reward_lab.engine.core.parameters import checked_number
+from reward_lab.engine.inference import recovery
+from reward_lab.engine.inference.behaviour_check import BehaviourCheck, check_behaviour
+from reward_lab.engine.inference.comparison import Standing, learners_in_order, verdict
 from reward_lab.engine.inference.estimates import Estimates
+from reward_lab.engine.inference.group.fit import MAX_PEOPLE, MINUTES
 from reward_lab.engine.inference.people.fit import Fit
-from reward_lab.engine.inference.people.problem import problems
-from reward_lab.engine.inference.run_plan import RunPlan
-from reward_lab.engine.inference.study import one_by_one
-from reward_lab.engine.simulation.experiment import Experiment
+from reward_lab.engine.inference.people.problem import Problem, named, problems
+from reward_lab.engine.inference.predictive import FEWEST_PEOPLE
+from reward_lab.engine.inference.recovery import RecoveryStudy
+from reward_lab.engine.inference.study import StudyFit, as_group, one_by_one, relating
 from reward_lab.engine.simulation.learner import NO_LEARNING
+from reward_lab.engine.simulation.runs import MAX_AGENTS
 
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
-
-def fit(
-    scenario: Name,
-    data: Data,
-    *,
-    learner: Learners = None,
-    variants: Sequence[str] = (),
-    parameters: Parameters = None,
-    prior: bool = False,
-    intervals: bool = False,
-    jobs: int | None = None,
-    **reading: Unpack[Reading],
-) -> pd.DataFrame:
-    """One row per person and variant. `parameters` are held fixed."""
-    experiment, fixed, people = with_people(scenario, data, parameters, None, learner, reading)
-    posed = problems(experiment, people, several(variants), fixed, prior)
-    study = one_by_one(posed, people, intervals, jobs)
-    return noted(to_frame([study.columns()]), experiment, people)
+MAX_MINUTES = 7 * 24 * 60
+MIN_AGENTS_TO_RECOVER = 3  # two points always have a correlation of 1 or −1
 
 
-def compare(fits: pd.DataFrame) -> pd.DataFrame:
-    """From the result of `fit`: one row for each variant. `attrs["verdict"]` is a sentence."""
-    return comparison_frame(_standings(fits))
+@dataclass(frozen=True)
+class FitRequest:
+    """A fit estimates each variant's parameters, person by person or for the whole group."""
+
+    setup: Setup
+    variants: Sequence[str] = ()  # by default each learner's first; "all" names every one
+    compare: bool = True  # if false, only the first variant is fitted, with no baseline
+    prior: bool = False  # MAP estimates, in place of maximum likelihood
+    intervals: bool = False  # profile-likelihood intervals
+    group: bool = False  # a hierarchical fit, which the next three options are for
+    by: str | None = None  # "file", or a column that divides the people or measures them
+    people: Table | None = None  # a table with a row for each person, which may hold that column
+    minutes: float | None = None  # the sampler's time limit; by default `MINUTES`
+    jobs: int | None = None
+
+    def __post_init__(self) -> None:
+        for_a_group = {"--by": self.by, "--people": self.people, "--minutes": self.minutes}
+        for option, value in for_a_group.items():
+            if value is not None and not self.group:
+                raise InputError(f"{option} is for a group fit. Add --group.")
+        if self.group and self.prior:
+            raise InputError("--group has priors of its own. Leave out --prior.")
+        if self.by is not None and not isinstance(self.by, str):
+            raise InputError("--by takes one column. Fit once for each, or join them in one.")
+        if self.minutes is not None:
+            with located("--minutes"):
+                checked_number(self.minutes, (0, MAX_MINUTES))
+        check_jobs(self.jobs)
+        self.setup.require_choices()
+
+    @functools.cached_property
+    def problems(self) -> list[Problem]:
+        """Return what is free and what is held in each variant that will be fitted."""
+        setup = self.setup
+        if self.compare:
+            return problems(setup.experiment, setup.data, self.variants, setup.fixed, self.prior)
+        first = self.variants[0] if self.variants else None
+        return [
+            replace(named(setup.experiment, setup.data, first, setup.fixed), penalised=self.prior)
+        ]
 
 
-def comparison_frame(standings: Sequence[Standing]) -> pd.DataFrame:
-    frame = pd.DataFrame(standings, columns=Standing._fields)
-    frame.attrs["verdict"] = verdict(standings) if len(standings) != 1 else ""
-    return frame
+@dataclass(frozen=True, eq=False)
+class FitResult:
+    """A fit's result holds the estimates, and simulates from them only when that is asked for."""
+
+    study: StudyFit
+
+    @functools.cached_property
+    def behaviour_checks(self) -> list[BehaviourCheck]:
+        return self.study.behaviour_checks()
+
+    @functools.cached_property
+    def estimates(self) -> dict[str, Array]:
+        """Return a row for each person and variant. Its `log_predictive` can take a while."""
+        return self.study.columns()
+
+    def warnings(self) -> dict[str, list[Finding]]:
+        """Return the reasons to doubt the estimates, by variant."""
+        return {variant.problem.name: variant.findings() for variant in self.study.learners}
+
+    def picture(self) -> Picture:
+        return study_picture(self.study, self.behaviour_checks)
 
 
-def _standings(fits: pd.DataFrame) -> list[Standing]:
-    if absent := {"participant", "variant", *SCORES} - set(fits):
-        raise InputError(f"the fits have no column {listed(sorted(absent))}. Pass what `fit` gave.")
-    person = [name for name in ("participant", "file") if name in fits]
-    if fits.duplicated([*person, "variant"]).any():
-        raise InputError(
-            "a person has two fits of one variant. Give each fit its own variant name."
-        )
-    scores = fits.pivot(index=person, columns="variant", values=list(SCORES))
-    variants = list(fits["variant"].unique())
-    by_variant = [scores.xs(name, axis=1, level="variant").to_numpy(float) for name in variants]
-    return standings(variants, np.stack(by_variant, axis=1))
+def fit(request: FitRequest) -> FitResult:
+    data = request.setup.require_choices()
+    if not request.group:
+        return FitResult(one_by_one(request.problems, data, request.intervals, request.jobs))
+    by = relating(data, request.by, request.people)
+    minutes = MINUTES if request.minutes is None else request.minutes
+    return FitResult(as_group(request.problems, data, by, minutes, request.jobs))
 
 
-def measures(
-    scenario: Name,
-    data: Data,
-    *,
-    learner: Learners = None,
-    parameters: Parameters = None,
-    **reading: Unpack[Reading],
-) -> pd.DataFrame:
-    """One row per person: their nll at the given values, and their behavioural measures."""
-    experiment, _, people = with_people(scenario, data, parameters, None, learner, reading)
-    experiment.task.require_choices()
-    cast = RunPlan(experiment, people)
-    return noted(to_frame([cast.scores() | cast.measures()]), experiment, people)
+def comparison_columns(standings: Sequence[Standing]) -> dict[str, Array]:
+    """Return a model comparison as a table with a row for each variant."""
+    return as_columns(Standing._fields, standings)
 
 
-def check_fits(
-    scenario: Name,
-    data: Data,
-    fits: Table,
-    *,
-    learner: Learners = None,
-    **reading: Unpack[Reading],
-) -> pd.DataFrame:
-    """People's measures beside those of each variant in `fits`, and whether it misses them."""
-    experiment, _, people = with_people(scenario, data, None, None, learner, reading)
-    return to_frame(
-        [behaviour_check_columns(_behaviour_checks(experiment, people, Estimates.read(fits)))]
+def comparison_verdict(standings: Sequence[Standing]) -> str:
+    """Return a model comparison's conclusion in words. A single variant has none."""
+    return "" if len(standings) == 1 else verdict(standings)
+
+
+@dataclass(frozen=True, eq=False)
+class SavedFits:
+    """Saved fits are estimates read back from a table, with the people whom they describe."""
+
+    setup: Setup
+    data: Dataset
+    estimates: Estimates
+
+    def behaviour_checks(self) -> list[BehaviourCheck]:
+        """Compare the people's behaviour with that of each variant that learns."""
+        variants = [name for name in self.estimates.variants if name != NO_LEARNING]
+        checks = []
+        for problem in map(self._problem, variants or [""]):
+            values = self.estimates.of_people(problem, self.data)
+            if found := check_behaviour(problem, self.data, values):
+                checks.append(found)
+        return checks
+
+    def picture(self, standings: Sequence[Standing]) -> Picture:
+        """Return the picture of `fit`, with the estimates of the leading variant that learns."""
+        ranked = learners_in_order(standings)
+        leader = self._problem(ranked[0] if ranked else "")
+        intervals = self.estimates.intervals(leader)
+        fits = [
+            Fit("", leader.name, 0, leader.names, values, intervals=intervals[row])
+            for row, values in self.estimates.required(leader).items()
+        ]
+        dots, task = estimates_picture(leader, fits), self.setup.experiment.task
+        return fit_picture(task, standings, leader.name, dots, self.behaviour_checks())
+
+    def _problem(self, variant: str) -> Problem:
+        """Return the variant that is named, or with no name the table's first."""
+        return self.estimates.posed(self.setup.experiment, self.data, variant, self.setup.fixed)
+
+
+def review_fits(setup: Setup, fits: Table) -> SavedFits:
+    return SavedFits(setup, setup.require_choices(), Estimates.read(fits))
+
+
+@dataclass(frozen=True)
+class RecoverRequest:
+    """A recovery study simulates agents from each variant, and fits every variant to them."""
+
+    setup: Setup  # its data are not used
+    variants: Sequence[str] = ()  # by default, all that agree with the values that were set
+    agents: int | None = None  # from each variant; by default `recovery.AGENTS`
+    prior: bool = False
+    fits: Table | None = None  # real people's estimates, to take the true values from
+    group: bool = False  # whether the first variant's agents are also fitted as a group
+    criterion: str | None = None  # a confusion matrix that is needed; "evidence" takes longer
+    jobs: int | None = None
+
+    def __post_init__(self) -> None:
+        most = MAX_PEOPLE if self.group else MAX_AGENTS
+        check_whole_number("--agents", self.agents, (MIN_AGENTS_TO_RECOVER, most))
+        check_jobs(self.jobs)
+        if self.criterion not in (None, *recovery.CRITERIA):
+            raise unknown("criterion", self.criterion, recovery.CRITERIA)
+        if self.criterion == "predictive" and (self.agents or recovery.AGENTS) < FEWEST_PEOPLE:
+            raise InputError(
+                f"the criterion 'predictive' needs at least {FEWEST_PEOPLE} agents. Raise --agents."
+            )
+        self.setup.experiment.task.require_choices()
+
+
+def recover(request: RecoverRequest) -> RecoveryStudy:
+    return recovery.recover(
+        request.setup.experiment,
+        request.variants,
+        request.setup.fixed,
+        agents=int(request.agents or recovery.AGENTS),
+        prior=request.prior,
+        jobs=request.jobs,
+        real=None if request.fits is None else Estimates.read(request.fits),
+        group=request.group,
+        evidence=request.criterion == "evidence",
     )
 
 
-def plot_fit(
-    scenario: Name,
-    data: Data,
-    fits: pd.DataFrame,
-    *,
-    learner: Learners = None,
-    **reading: Unpack[Reading],
-) -> "Figure":
-    """From the result of `fit`: any comparison, the estimates, and the model beside the people."""
-    experiment, _, people = with_people(scenario, data, None, None, learner, reading)
-    estimates = Estimates.read(fits)
-    found = _standings(fits)
-    ranked = sorted(found, key=lambda s: (s.variant == NO_LEARNING, s.delta_log_evidence))
-    leader = estimates.posed(experiment, people, ranked[0].variant if ranked else None, {})
-    intervals = estimates.intervals(leader)
-    own = [
-        Fit("", leader.name, 0, leader.names, values, intervals=intervals[row])
-        for row, values in estimates.required(leader).items()
-    ]
-    dots, checks = estimates_picture(leader, own), _behaviour_checks(experiment, people, estimates)
-    return figure(fit_picture(experiment.task, found, leader.name, dots, checks))
-
-
-def _behaviour_checks(
-    experiment: Experiment, people: Dataset, estimates: Estimates
-) -> list[BehaviourCheck]:
-    names = [name for name in estimates.variants if name != NO_LEARNING]
-    posed = [estimates.posed(experiment, people, name, {}) for name in names or [""]]
-    found = (
-        check_behaviour(problem, people, estimates.of_people(problem, people)) for problem in posed
-    )
-    return [one for one in found if one]
-
-
-def with_people(
-    scenario: Name,
-    data: Data,
-    parameters: Parameters,
-    seed: int | None,
-    learner: Learners,
-    reading: Reading,
-) -> tuple[Experiment, Values, Dataset]:
-    experiment, fixed, people = prepare(scenario, data, parameters, None, seed, learner, reading)
-    if people is None:
-        raise InputError("there is nothing to fit. Pass data.")
-    return experiment, fixed, people
-
-
-def several(names: Sequence[str]) -> Sequence[str]:
-    return [names] if isinstance(names, str) else names
+def recovery_verdicts(study: RecoveryStudy) -> dict[str, str]:
+    """Return what `fit` would conclude about the agents of each true variant."""
+    return dict(zip(study.variants, map(comparison_verdict, study.comparisons), strict=True))

@@ -1,120 +1,280 @@
-"""Running, checking and sweeping."""
+"""The operations `run`, `explain`, `check` and `sweep` work at given parameter values.
 
-from collections.abc import Mapping
-from typing import Unpack
+Each takes a request, which refuses bad options as it is constructed, and returns a result that
+holds no DataFrame and no text. Requests compare by value and can be sent to the app's worker.
+"""
 
-import pandas as pd
+import functools
+import operator
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
-from reward_lab.api.request import Data, Learners, Name, Parameters, Reading, Table, noted, prepare
+import numpy as np
+
+from reward_lab.api.request import Setup, Table, check_jobs, check_whole_number
+from reward_lab.charts.picture import Picture
+from reward_lab.charts.runs import run_picture
+from reward_lab.charts.sweeps import sweep_picture
 from reward_lab.engine.checks import review
-from reward_lab.engine.core.errors import InputError, shown
+from reward_lab.engine.core.dataset import Dataset
+from reward_lab.engine.core.errors import InputError, counted, listed, located
 from reward_lab.engine.core.findings import Finding
-from reward_lab.engine.core.frames import to_frame
-from reward_lab.engine.inference.run_plan import RunPlan
-from reward_lab.engine.simulation import behaviour, runs
+from reward_lab.engine.core.jit import PLAIN_TRIALS
+from reward_lab.engine.core.numerics import Array
+from reward_lab.engine.core.parameters import HUGE, Values
+from reward_lab.engine.core.work import on_progress, refuse_if_too_large
+from reward_lab.engine.simulation import behaviour
 from reward_lab.engine.simulation import sweep as sweeping
+from reward_lab.engine.simulation.behaviour import Summary
 from reward_lab.engine.simulation.experiment import Experiment
-from reward_lab.scenarios.learners import showing
+from reward_lab.engine.simulation.runs import MAX_AGENTS, Run, draw, is_anonymous, run_all, run_one
+from reward_lab.engine.simulation.sweep import Sweep, SweepAxis
+
+MAX_TRIALS_IN_A_TABLE = 50_000_000
+MAX_TRIALS_DRAWN_FOR_FITS = 5_000_000  # these are all held in memory at once
 
 
-def run(
-    scenario: Name,
-    data: Data = None,
-    *,
-    learner: Learners = None,
-    parameters: Parameters = None,
-    preset: str | None = None,
-    seed: int | None = None,
-    agents: int = 1,
-    generate: bool = False,
-    fits: Table | None = None,
-    variant: str | None = None,
-    compiled: bool | None = None,
-    **reading: Unpack[Reading],
-) -> pd.DataFrame:
-    """One row per trial, with every term. With data, replay it, or `generate` on its payouts.
+@dataclass(frozen=True)
+class RunRequest:
+    """A run simulates agents, replays people's trials, or lets agents choose in their place."""
 
-    With `fits`, each person has their own estimates, under its first variant or the one named.
-    """
-    experiment, fixed, people = prepare(
-        scenario, data, parameters, preset, seed, learner, reading, generate
-    )
-    cast = RunPlan(experiment, people, agents, generate)
-    cast = cast if fits is None else cast.with_fits(fits, variant, fixed)
-    anonymous = runs.is_anonymous(experiment, people, agents)
-    frame = to_frame(
-        table for result in cast.runs(compiled) for table in result.exported(anonymous)
-    )
-    noted(frame, experiment, people).attrs["notes"] += cast.notes
-    return frame
+    setup: Setup
+    agents: int | None = None  # by default 1
+    generate: bool = False  # whether agents choose in each person's place, on their payouts
+    fits: Table | None = None  # a table that gives each person their own parameter values
+    variant: str | None = None  # whose rows of `fits` are used; by default the first
+    jobs: int | None = None
+    compiled: bool | None = None  # by default, only a large run is compiled
+
+    def __post_init__(self) -> None:
+        check_whole_number("--agents", self.agents, (1, MAX_AGENTS))
+        check_jobs(self.jobs)
+        if self.setup.data and not self.generate and self.agents not in (None, 1):
+            raise InputError("--agents with --data needs --generate: a replay has one outcome.")
+        if self.variant is not None and self.fits is None:
+            raise InputError("--variant picks one variant's rows from --fits. Add --fits.")
 
 
-def summary(
-    scenario: Name,
-    data: Data = None,
-    *,
-    learner: Learners = None,
-    parameters: Parameters = None,
-    preset: str | None = None,
-    seed: int | None = None,
-    agents: int = 1000,
-    jobs: int | None = None,
-    **reading: Unpack[Reading],
-) -> pd.DataFrame:
-    """Stay probabilities, learning curves and outcomes: of the people in `data`, or of agents."""
-    experiment, _, people = prepare(scenario, data, parameters, preset, seed, learner, reading)
-    group = (
-        behaviour.of_people(experiment, people)
-        if people
-        else behaviour.of_agents(experiment, agents, jobs)
-    )
-    return noted(to_frame([group.columns()]), experiment, people)
+@dataclass(frozen=True, eq=False)
+class RunResult:
+    """A run's result computes each of its parts on demand, as every trial may not fit in memory."""
+
+    request: RunRequest
+    experiment: Experiment
+    data: Dataset | None
+    generate: bool
+    own_values: Sequence[Values] = ()  # each person's parameter values, if they came from fits
+    notes: Sequence[str] = ()  # how the fits were used
+
+    @property
+    def agents(self) -> int:
+        return int(self.request.agents or 1)
+
+    @property
+    def trial_count(self) -> int:
+        each = len(self.data.rows) if self.data else self.experiment.trials
+        return self.agents * each
+
+    @property
+    def is_replay(self) -> bool:
+        """Return whether the choices are people's own, so that they have a likelihood."""
+        return bool(self.data and self.experiment.task.moves and not self.generate)
+
+    def runs(self) -> Iterator[Run]:
+        """Yield the traced trials, a block of agents or people at a time."""
+        compiled = self.request.compiled
+        if compiled is None and self.own_values:  # each person alone would seem too small
+            compiled = self.trial_count > PLAIN_TRIALS
+        report, done = on_progress.get(), 0
+        for experiment, data in self._parts():
+            for block in run_all(experiment, data, self.agents, self.generate, compiled):
+                done += len(block.rows)
+                report(done, self.trial_count)
+                yield block
+
+    def trial_tables(self) -> Iterator[dict[str, Array]]:
+        """Return tables with a row for every trial. Too many rows are refused at once."""
+        refuse_if_too_large(
+            self.trial_count, "a table of every trial (see --summary)", MAX_TRIALS_IN_A_TABLE
+        )
+        anonymous = is_anonymous(self.experiment, self.data, self.agents)
+        return (table for block in self.runs() for table in block.exported(anonymous))
+
+    @functools.cached_property
+    def first(self) -> Run:
+        """Return the block that begins with the first agent or person."""
+        return next(self.runs())
+
+    @functools.cached_property
+    def summary(self) -> Summary:
+        """Return everyone's behaviour. Agents with values of their own each count once."""
+        if self.data is None:
+            return behaviour.of_agents(self.experiment, self.agents, self.request.jobs)
+        if not self.generate:
+            return behaviour.of_people(self.experiment, self.data)
+        summaries = (
+            behaviour.of_stand_ins(experiment, data, self.agents, pooled=not self.own_values)
+            for experiment, data in self._parts()
+            if data
+        )
+        return functools.reduce(operator.add, summaries)
+
+    @functools.cached_property
+    def likelihoods(self) -> dict[str, Array]:
+        """Return each person's trials, misses and negative log-likelihood under each learner."""
+        assert self.data
+        missed = self.data.per_person(self.data.rows["missed"]).astype(int)
+        counts = {"trials": np.diff(self.data.starts) - missed, "missed": missed}
+        names = [f"{learner}_nll" for learner in self.experiment.prefixes] or ["nll"]
+        by_block = [[block.nll(learner) for learner in range(len(names))] for block in self.runs()]
+        return self.data.identities() | counts | dict(zip(names, np.hstack(by_block), strict=True))
+
+    @functools.cached_property
+    def measures(self) -> dict[str, Array]:
+        """Return each person's behavioural measures, without those that no one has."""
+        assert self.data
+        columns = behaviour.people_columns(self.experiment, self.data)
+        return {name: values for name, values in columns.items() if not np.isnan(values).all()}
+
+    def picture(self) -> Picture:
+        return run_picture(self.first, self.summary, self.is_replay)
+
+    def _parts(self) -> Iterator[tuple[Experiment, Dataset | None]]:
+        """Yield each set of trials that shares its parameter values, with those values."""
+        if self.data and self.own_values:
+            for person, values in enumerate(self.own_values):
+                yield replace(self.experiment, values=values), self.data.only(person)
+        else:
+            yield self.experiment, self.data
 
 
-def check(
-    scenario: Name,
-    data: Data = None,
-    *,
-    learner: Learners = None,
-    parameters: Parameters = None,
-    preset: str | None = None,
-    **reading: Unpack[Reading],
-) -> pd.DataFrame:
-    """Findings: level, title, reason and remedy."""
-    experiment, _, people = prepare(scenario, data, parameters, preset, None, learner, reading)
-    return noted(
-        pd.DataFrame(review.check(experiment, people), columns=Finding._fields), experiment, people
-    )
+def run(request: RunRequest) -> RunResult:
+    if request.fits is not None:
+        return _run_with_fits(request)
+    return RunResult(request, request.setup.experiment, request.setup.data, request.generate)
 
 
-def sweep(
-    scenario: Name,
-    vary: Mapping[str, tuple[float, float, int]],
-    data: Data = None,
-    *,
-    learner: Learners = None,
-    parameters: Parameters = None,
-    preset: str | None = None,
-    seed: int | None = None,
-    agents: int = sweeping.AGENTS,
-    jobs: int | None = None,
-    **reading: Unpack[Reading],
-) -> pd.DataFrame:
-    """Each outcome and its standard error, over one or two `name: (low, high, steps)`."""
-    experiment, _, people = prepare(scenario, data, parameters, preset, seed, learner, reading)
-    result = sweeping.sweep(experiment, varied(experiment, vary), people, agents, jobs)
-    return noted(to_frame([result.columns()]), experiment, people)
+def _run_with_fits(request: RunRequest) -> RunResult:
+    """Give each person their own estimates. With no data, they all do the scenario's task."""
+    from reward_lab.engine.inference.estimates import Estimates  # other runs need no inference
+
+    setup, data = request.setup, request.setup.data
+    estimates = Estimates.read(request.fits)
+    problem = estimates.posed(setup.experiment, data, request.variant, setup.fixed)
+    source = estimates.roster.source
+    notes = [f"Each person has their own {problem.name} estimates, from {source}."]
+    if data is None:
+        by_row = estimates.required(problem)
+        names = [estimates.roster.ids[row] for row in by_row]
+        if len(set(names)) < len(names):
+            raise InputError(f"{source}: has more than one {problem.name} row for someone.")
+        data, own_values = _drawn_for(problem.experiment, names), list(by_row.values())
+    else:
+        by_person = dict(enumerate(estimates.of_people(problem, data)))
+        fitted = {person: values for person, values in by_person.items() if values}
+        if not fitted:
+            raise InputError(f"{source}: has estimates for no one in the data.")
+        if left_out := [data.people[person] for person in by_person if person not in fitted]:
+            notes.append(f"Left out, as they were not fitted: {listed(left_out)}.")
+            data = data.picked(fitted)
+        own_values = list(fitted.values())
+    generate = request.generate or setup.data is None
+    return RunResult(request, problem.experiment, data, generate, own_values, notes)
 
 
-def varied(
-    experiment: Experiment, vary: Mapping[str, tuple[float, float, int]]
-) -> list[sweeping.SweepAxis]:
-    for name, span in vary.items():
-        if not isinstance(span, tuple | list) or len(span) != 3:
-            raise InputError(f"{name}: found {shown(span)}; allowed is (low, high, steps).")
-    return [sweeping.axis(experiment, name, *span) for name, span in vary.items()]
+def _drawn_for(experiment: Experiment, people: Sequence[str]) -> Dataset:
+    who = counted(len(people), "person", "people")
+    refuse_if_too_large(len(people) * experiment.trials, who, MAX_TRIALS_DRAWN_FOR_FITS)
+    return replace(draw(experiment, range(len(people))), people=people)
 
 
-def show(learner: Name, *, python: bool = False) -> str:
-    """A learner's file, or with `python` a stand-alone NumPy likelihood."""
-    return (showing.as_python if python else showing.as_file)(learner)
+@dataclass(frozen=True)
+class ExplainRequest:
+    """An explanation is of one trial of the first person, or of the first agent."""
+
+    setup: Setup
+    trial: int | None = None  # by default the trial that the scenario opens on
+
+    def __post_init__(self) -> None:
+        check_whole_number("--trial", self.trial, (-HUGE, HUGE))
+
+
+class Explanation(NamedTuple):
+    """An explanation holds a traced run, and where the trial is in it."""
+
+    run: Run
+    row: int
+
+    def columns(self) -> dict[str, Array]:
+        """Return the trial's row of the table that `run` writes."""
+        anonymous = is_anonymous(self.run.experiment, self.run.data, agents=1)
+        columns = self.run.columns(anonymous)
+        return {name: values[self.row : self.row + 1] for name, values in columns.items()}
+
+
+def explain(request: ExplainRequest) -> Explanation:
+    setup = request.setup
+    traced = run_one(setup.experiment, setup.data.only(0) if setup.data else None)
+    if request.trial is None:
+        return Explanation(traced, traced.data.nearest(setup.trial))
+    with located("--trial"):
+        return Explanation(traced, traced.data.index_of(request.trial))
+
+
+def check(setup: Setup) -> list[Finding]:
+    """Return every finding about the settings and the data, the most serious first."""
+    return review.check(setup.experiment, setup.data)
+
+
+class Varied(NamedTuple):
+    """A sweep varies a parameter from `low` to `high` in even steps."""
+
+    name: str
+    low: float
+    high: float
+    steps: float
+
+
+@dataclass(frozen=True)
+class SweepRequest:
+    """A sweep computes every outcome on a grid of one or two parameters."""
+
+    setup: Setup
+    vary: Sequence[Varied]
+    outcome: str | None = None  # the one to draw; by default the first that bears on `vary`
+    agents: int | None = None  # by default `sweeping.AGENTS`
+    jobs: int | None = None
+
+    def __post_init__(self) -> None:
+        if not self.vary:
+            raise InputError("say what to vary, as in --vary w=0:1:11.")
+        check_whole_number("--agents", self.agents, (1, MAX_AGENTS))
+        check_jobs(self.jobs)
+        if self.setup.data and self.agents is not None:
+            raise InputError("a sweep with --data uses the people's trials. Leave out --agents.")
+        self.drawn_outcome()  # it refuses a bad parameter, range or outcome
+
+    def axes(self) -> list[SweepAxis]:
+        with located("--vary"):
+            return [sweeping.axis(self.setup.experiment, *varied) for varied in self.vary]
+
+    def drawn_outcome(self) -> str:
+        first, has_data = self.axes()[0].parameter, self.setup.data is not None
+        return sweeping.chosen_outcome(self.setup.experiment, first, has_data, self.outcome)
+
+
+class SweepResult(NamedTuple):
+    """A sweep's result holds every outcome on the grid, and the name of the one to draw."""
+
+    grid: Sweep
+    outcome: str
+
+    def picture(self) -> Picture:
+        return sweep_picture(self.grid, self.outcome)
+
+
+def sweep(request: SweepRequest) -> SweepResult:
+    setup, agents = request.setup, int(request.agents or sweeping.AGENTS)
+    grid = sweeping.sweep(setup.experiment, request.axes(), setup.data, agents, request.jobs)
+    return SweepResult(grid, request.drawn_outcome())

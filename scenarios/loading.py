@@ -51,7 +51,10 @@ def locate(name: str, folder: Path = Path()) -> Path:
     if name.lower() in builtin_names():
         return BUILTIN / f"{name.lower()}.toml"
     if name.lower().endswith((".csv", ".tsv")):
-        raise InputError(f"{name}: looks like data. Name a scenario first: two-step --data {name}")
+        raise InputError(
+            f"{name}: looks like data. Name a scenario first, such as two-step, and give this "
+            "file with --data."
+        )
     if "." in name or "/" in name or (len(name) < 200 and (folder / name).is_file()):
         return folder / name
     raise unknown("scenario", name, builtin_names())

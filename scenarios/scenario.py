@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from reward_lab.engine.core.dataset import Dataset, Fact
-from reward_lab.engine.core.errors import InputError, unknown
-from reward_lab.engine.core.parameters import Values, find
+from reward_lab.engine.core.errors import InputError, shown, unknown
+from reward_lab.engine.core.parameters import Values, find_all
 from reward_lab.engine.data.layouts import check_column_name
 from reward_lab.engine.data.questions import Option
 from reward_lab.engine.simulation.experiment import Experiment, successors
@@ -112,10 +112,14 @@ class Scenario:
     def adjusted(
         self, preset: str | None, given: Mapping[str, object], seed: int | None
     ) -> tuple["Scenario", Values]:
-        """With a preset, then parameters or task settings by name. Also returns the values set."""
+        """Apply a preset, then parameters or task settings by name, then a seed.
+
+        Return the new scenario, and the parameter values that the preset and `given` set.
+        """
         task, experiment = self.task, self.experiment
         settings: dict[str, object] = {}
-        values: dict[str, object] = dict(self.preset(preset)) if preset else {}
+        values: dict[str, object] = {}
+        shared: dict[str, object] = {}  # from a name that several learners have
         for name, value in given.items():
             rival = next((p for p in experiment.parameters if p.name == name), None)
             if name in task.settings and rival:
@@ -124,14 +128,21 @@ class Scenario:
                     f"Write {rival.owner}.{name} or task.{name}."
                 )
             if name.removeprefix("task.") in task.settings:
-                settings[name.removeprefix("task.")] = value
+                _set_once(settings, name.removeprefix("task."), value)
+                continue
+            meant = find_all(experiment.parameters, name, task.settings)
+            if len(meant) == 1:
+                _set_once(values, meant[0].name, value)
             else:
-                values[find(experiment.parameters, name, task.settings).name] = value
+                for parameter in meant:
+                    _set_once(shared, parameter.name, value)
+        # A value for one learner overrides one for them all, and both override the preset.
+        values = {**(self.preset(preset) if preset else {}), **shared, **values}
         experiment = experiment.with_settings(settings).with_values(values)
-        experiment = experiment if seed is None else experiment.with_seed(seed)
-        return replace(self, experiment=experiment), {
-            name: experiment.values[name] for name in values
-        }
+        if seed is not None:
+            experiment = experiment.with_seed(seed)
+        checked = {name: experiment.values[name] for name in values}
+        return replace(self, experiment=experiment), checked
 
     def read_data(self, generate: bool = False) -> Dataset | None:
         """Everyone in the scenario's files, or its simulated person."""
@@ -151,3 +162,13 @@ class Scenario:
     def narrowed(self, data: Dataset | None) -> Dataset | None:
         """The chosen participant, or else everyone."""
         return self.person(data) if data and self.source.participant else data
+
+
+def _set_once(values: dict[str, object], name: str, value: object) -> None:
+    """Store a value, unless another spelling of its name has already given a different one."""
+    if name in values and values[name] != value:
+        raise InputError(
+            f"{name} is set twice under different names, to {shown(values[name])} and "
+            f"{shown(value)}. It takes one value."
+        )
+    values[name] = value

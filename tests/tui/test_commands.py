@@ -104,7 +104,9 @@ def test_fit_has_the_documented_columns_and_explains_bounds(cli):
     cli("run two-step --preset model-based --set beta=20 --agents 3 -o a.csv")
     header = cli("fit two-step --data a.csv --format csv")[1].partition("\n")[0]
     assert header.startswith("participant,variant,trials,inv_temperature,learning_rate,")
-    assert header.endswith(",nll,aic,bic,log_evidence,flags,reward_range,task,method")
+    assert header.endswith(
+        ",nll,aic,bic,log_predictive,log_evidence,flags,reward_range,task,method"
+    )
     out = cli("fit two-step --data a.csv")[1]
     assert "Everyone has a parameter at a bound" in out
     assert "--group" in out
@@ -128,7 +130,6 @@ def test_fit_has_the_documented_columns_and_explains_bounds(cli):
         ("run two-step --agents 9000000 --format csv", "1,260,000,000 trials"),
         ("run set-size --set capacity=2.5", "a whole number from 2 to 5"),
         ("run step --sed 1", "Did you mean '--seed'?"),
-        ("run step -o nowhere/a.csv", "no folder nowhere"),
         ("explain step --trial 200", "they run from -49 to 199"),
         ("sweep step --vary phi=0:2:3", "found 2"),
         ("sweep step --vary phi=0:1", "NAME=LOW:HIGH:STEPS"),

@@ -1,4 +1,7 @@
-"""The `reward-lab` command. A command's module loads only when run, so `--help` is instant."""
+"""The `reward-lab` command turns arguments into requests for `api`, and results into text.
+
+Each command has a module with a `main`, which loads only when it is run, so `--help` is instant.
+"""
 
 import importlib
 import io
@@ -9,12 +12,16 @@ from collections.abc import Sequence
 from contextvars import copy_context
 
 from reward_lab.engine.core.errors import InputError
+from reward_lab.engine.core.interrupts import watch_for_interrupts
 from reward_lab.tui.cli.arguments import parse
 
 BAD_INPUT = 2
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    """Run one command line, and return its exit status."""
+    if argv is None:  # this is the command itself, and not a call from another program
+        watch_for_interrupts()
     # numpy would otherwise start a thread for every core of a shared server.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # At Textual's usual 60, a group chart waits most of a frame after it is ready.
@@ -25,6 +32,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         options = parse(words)
         command = importlib.import_module(f"reward_lab.tui.cli.{options.module}")
+        # The command's guards on files and its progress display must end with it.
         status: int = copy_context().run(command.main, options) or 0
         sys.stdout.flush()
     except InputError as error:

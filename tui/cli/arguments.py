@@ -1,137 +1,226 @@
-"""The commands and their options."""
+"""This module declares the commands and their options, and parses a command line."""
 
 import argparse
-from typing import Any, NoReturn
+from collections.abc import Sequence
+from typing import Any, NamedTuple, NoReturn
 
-from reward_lab.engine.core.errors import InputError, unknown
+from reward_lab.engine.core.errors import InputError, shown, unknown
 
-_REPEATED: dict[str, Any] = {"action": "append", "default": []}
-_FLAG: dict[str, Any] = {"action": "store_true"}
-_WHOLE: dict[str, Any] = {"type": int, "metavar": "N"}
+
+class _Once(argparse.Action):
+    """This action refuses a second value, which argparse would let replace the first."""
+
+    def __call__(
+        self, parser: object, namespace: argparse.Namespace, value: object, option: object = None
+    ) -> None:
+        earlier = getattr(namespace, self.dest)
+        if earlier is not None and earlier != value:
+            raise _given_twice(str(option), earlier, value)
+        setattr(namespace, self.dest, value)
+
+
+def _given_twice(option: str, first: object, second: object) -> InputError:
+    return InputError(
+        f"{option} is given twice, as {shown(first)} and {shown(second)}. It takes one value."
+    )
+
+
+def _once(metavar: str | None, help: str, **more: object) -> dict[str, Any]:
+    return {"action": _Once, "metavar": metavar, "help": help, **more}
+
+
+def _whole(help: str) -> dict[str, Any]:
+    return _once("N", help, type=int)
+
+
+def _repeated(metavar: str, help: str, **more: object) -> dict[str, Any]:
+    return {"action": "append", "default": [], "metavar": metavar, "help": help, **more}
+
+
+def _flag(help: str) -> dict[str, Any]:
+    return {"action": "store_true", "help": help}
+
+
+# These are the keywords that `ArgumentParser.add_argument` takes for each option.
 OPTIONS: dict[str, dict[str, Any]] = {
-    "--set": {**_REPEATED, "metavar": "NAME=VALUE", "help": "a parameter or task setting"},
-    "--preset": {"metavar": "NAME", "help": "one of the scenario's presets"},
-    "--seed": {**_WHOLE, "help": "for the random draws"},
-    "--participant": {"metavar": "ID", "help": "one person; in play and a report, your name"},
+    "--set": _repeated("NAME=VALUE", "a parameter or task setting"),
+    "--free": _repeated("NAME", "also estimate a parameter that is usually held, such as q_init"),
+    "--preset": _once("NAME", "one of the scenario's presets"),
+    "--seed": _whole("for the random draws"),
+    "--participant": _once("ID", "one person; in play and a report, your name"),
     "--data": {"nargs": "+", "action": "extend", "metavar": "FILE", "help": "files or folders"},
-    "--column": {**_REPEATED, "metavar": "NAME=HEADING", "help": "your file's name for a column"},
-    "--missing": {**_REPEATED, "metavar": "COLUMN=VALUE", "help": "a code that marks a miss"},
-    "--code": {**_REPEATED, "metavar": "COLUMN=VALUE:NUMBER", "help": "what a value stands for"},
-    "--where": {**_REPEATED, "metavar": "HEADING=VALUE", "help": "only these rows; != leaves out"},
-    "--table": {"metavar": "NAME", "help": "a workbook's sheet or a MAT-file's variable, or all"},
-    "--ids": {"choices": ("same", "different"), "help": "like IDs, in a file or across files"},
-    "--learner": {**_REPEATED, "metavar": "NAME|FILE", "help": "repeat it to compare learners"},
-    "--edit": {**_REPEATED, "metavar": "trial+=LINE", "help": "change the learner's equations"},
-    "--group": {**_FLAG, "help": "a hierarchical fit of the whole group"},
-    "--by": {
-        **_REPEATED,
-        "metavar": "COLUMN",
-        "help": "with --group: 'file', or a column of groups or numbers",
-    },
-    "--people": {"metavar": "TABLE", "help": "one row per person, with columns for --by"},
-    "--draws": {"metavar": "FILE", "help": "with --group: save the draws, for ArviZ"},
-    "--minutes": {"type": float, "metavar": "N", "help": "with --group: the time limit"},
-    "--fits": {"metavar": "FILE", "help": "people's estimates, as `fit` writes them"},
-    "--python": {**_FLAG, "help": "as a stand-alone NumPy likelihood"},
-    "--report": {**_FLAG, "help": "write your answers, to hand in"},
-    "--names": {**_FLAG, "help": "show the students' names"},
-    "--agents": {**_WHOLE, "help": "how many to simulate"},
-    "--trials": {**_WHOLE, "help": "short for --set trials=N"},
-    "--jobs": {**_WHOLE, "help": "threads (default: 2, or up to 4 on a large server)"},
-    "--format": {"choices": ("text", "csv", "json"), "help": "default: text, or as -o ends"},
-    "-o": {"dest": "output", "metavar": "FILE", "help": "write to a file"},
-    "--force": {**_FLAG, "help": "let -o replace a file"},
-    "--ascii": {**_FLAG, "help": "draw with ASCII only"},
-    "--generate": {**_FLAG, "help": "with --data: sample choices on its payouts"},
-    "--summary": {**_FLAG, "help": "the summary, in place of every trial or person"},
-    "--trial": {**_WHOLE, "help": "the trial to show"},
-    "--vary": {**_REPEATED, "metavar": "NAME=LOW:HIGH:STEPS", "help": "give one or two"},
-    "--outcome": {"metavar": "NAME", "help": "the one to draw; CSV and JSON hold them all"},
-    "--variant": {**_REPEATED, "metavar": "NAME", "help": "repeat it to compare, or give all"},
-    "--prior": {**_FLAG, "help": "MAP estimates under weak priors"},
-    "--intervals": {**_FLAG, "help": "95%% profile-likelihood intervals"},
-    "--view": {**_REPEATED, "metavar": "KEY=VALUE", "help": "a key of a scenario's [view]"},
-    "--simulated": {
-        **_REPEATED,
-        "metavar": "NAME=VALUE",
-        "help": "replay an agent with this value",
-    },
-    "--projector": {**_FLAG, "help": "start in the projector view"},
-    "--step": {**_WHOLE, "help": "the step to start at (default: where you left off)"},
-    "--handout": {**_FLAG, "help": "print the lesson as Markdown"},
-    "--answers": {**_FLAG, "help": "print the handout with its answers"},
+    "--column": _repeated("NAME=HEADING", "your file's name for a column"),
+    "--missing": _repeated("COLUMN=VALUE", "a code that marks a miss"),
+    "--code": _repeated("COLUMN=VALUE:NUMBER", "what a value stands for"),
+    "--where": _repeated("HEADING=VALUE", "only these rows; != leaves out"),
+    "--table": _once("NAME", "a workbook's sheet or a MAT-file's variable, or all"),
+    "--ids": _once("same|different", "whether IDs that look alike are one person"),
+    "--learner": _repeated("NAME|FILE", "repeat it to compare learners"),
+    "--edit": _repeated("trial+=LINE", "change the learner's equations"),
+    "--group": _flag("a hierarchical fit of the whole group"),
+    "--by": _once("COLUMN", "with --group: 'file', or a column of groups or numbers"),
+    "--people": _once("TABLE", "one row per person, with columns for --by"),
+    "--draws": _repeated("FILE", "with --group: save the draws, for ArviZ"),
+    "--minutes": _once("N", "with --group: the time limit", type=float),
+    "--fits": _once("FILE", "people's estimates, as `fit` writes them"),
+    "--python": _flag("as a stand-alone NumPy likelihood"),
+    "--report": _flag("write your answers, to hand in"),
+    "--names": _flag("show the students' names"),
+    "--agents": _whole("how many to simulate"),
+    "--trials": _whole("short for --set trials=N"),
+    "--jobs": _whole("threads (default: 2, or up to 4 on a large server)"),
+    "--format": _once(None, "default: text, or as -o ends", choices=("text", "csv", "json")),
+    "-o": _repeated("FILE", "write to a file; repeat it for several", dest="output"),
+    "--force": _flag("let -o replace a file"),
+    "--ascii": _flag("draw with ASCII only"),
+    "--generate": _flag("with --data: sample choices on its payouts"),
+    "--summary": _flag("the summary, in place of every trial or person"),
+    "--trial": _whole("the trial to show"),
+    "--vary": _repeated("NAME=LOW:HIGH:STEPS", "give one or two"),
+    "--outcome": _once("NAME", "the one to draw; CSV and JSON hold them all"),
+    "--variant": _repeated("NAME", "repeat it to compare, or give all"),
+    "--prior": _flag("MAP estimates under weak priors"),
+    "--intervals": _flag("95%% profile-likelihood intervals"),
+    "--view": _repeated("KEY=VALUE", "a key of a scenario's [view]"),
+    "--simulated": _repeated("NAME=VALUE", "replay an agent with this value"),
+    "--projector": _flag("start in the projector view"),
+    "--step": _whole("the step to start at (default: where you left off)"),
+    "--handout": _flag("print the lesson as Markdown"),
+    "--answers": _flag("print the handout with its answers"),
 }
-_SETTINGS, _DATA = (
-    "--learner --edit --set --preset --seed --trials",
-    "--data --participant --column --missing --code --where --table --ids",
-)
+_SETTINGS = "--learner --edit --set --preset --seed --trials"
+_DATA = "--data --participant --column --missing --code --where --table --ids"
 _OUTPUT = "--format -o --force"
+SETUP_OPTIONS = f"{_SETTINGS} --free {_DATA}".split()
+
+
+class Command(NamedTuple):
+    """A command is run by the `main` of its module in this package."""
+
+    module: str
+    description: str
+    options: str  # their names, separated by spaces
+
+
 COMMANDS = {
-    "list": ("scenarios, presets, learners and lessons", _OUTPUT),
-    "show": ("a learner's file, to start your own from", "--python -o --force"),
-    "run": (
+    "list": Command("listing", "scenarios, presets, learners and lessons", _OUTPUT),
+    "show": Command("show", "a learner's file, to start your own from", "--python -o --force"),
+    "run": Command(
+        "run",
         "simulate, or replay people's trials",
         f"{_SETTINGS} {_DATA} --generate --fits --variant --agents --summary --jobs {_OUTPUT}",
     ),
-    "explain": ("one trial's arithmetic", f"--trial {_SETTINGS} {_DATA} {_OUTPUT}"),
-    "check": ("are these settings, data or this lesson sound?", f"{_SETTINGS} {_DATA} {_OUTPUT}"),
-    "sweep": (
+    "explain": Command(
+        "explain", "one trial's arithmetic", f"--trial {_SETTINGS} {_DATA} {_OUTPUT}"
+    ),
+    "check": Command(
+        "check",
+        "are these settings, data or this lesson sound?",
+        f"{_SETTINGS} --free {_DATA} {_OUTPUT}",
+    ),
+    "sweep": Command(
+        "sweep",
         "an outcome across one or two parameters",
         f"--vary --outcome {_SETTINGS} {_DATA} --agents --jobs {_OUTPUT}",
     ),
-    "fit": (
+    "fit": Command(
+        "fit",
         "estimate each person's parameters; --set holds one fixed",
         f"{_DATA} --learner --edit --variant --prior --intervals --group --by --people "
-        f"--draws --minutes --summary --set --preset --seed --jobs {_OUTPUT}",
+        f"--draws --minutes --summary --set --free --preset --seed --jobs {_OUTPUT}",
     ),
-    "recover": (
+    "recover": Command(
+        "recover",
         "could this design recover the parameters?",
-        f"--agents --variant --prior --fits --group {_SETTINGS} --jobs {_OUTPUT}",
+        f"--agents --variant --prior --fits --group {_SETTINGS} --free --jobs {_OUTPUT}",
     ),
-    "learn": (
+    "learn": Command(
+        "learn",
         "guided lessons",
         "--step --projector --handout --answers --report --participant -o --force",
     ),
-    "play": (
+    "play": Command(
+        "play",
         "do a task yourself, then see your fit",
         "--participant --trials --learner --set --seed -o",
     ),
-    "class": ("what a class answered and played", f"--names --projector --jobs {_OUTPUT}"),
+    "class": Command(
+        "classroom", "what a class answered and played", f"--names --projector --jobs {_OUTPUT}"
+    ),
 }
-_APP = f"{_SETTINGS} {_DATA} --trial --view --simulated --projector"
+_APP = Command(
+    "app",
+    "Learn, teach and sanity-check models of reward learning.\n"
+    "With no command it opens the app. New here? Try: reward-lab learn",
+    f"{_SETTINGS} {_DATA} --trial --view --simulated --projector",
+)
 _SCENARIO = "a built-in's name (see `reward-lab list`) or a TOML file"
 
 
 class _Parser(argparse.ArgumentParser):
+    """This parser refuses bad arguments with an InputError, as the rest of the program does."""
+
     def error(self, message: str) -> NoReturn:
         raise InputError(f"{message}. See `{self.prog} --help`.")
 
 
 def parse(words: list[str]) -> argparse.Namespace:
-    command = words[0] if words and words[0] in COMMANDS else ""
-    parser = _command_parser(command) if command else _app_parser(words)
-    names = [*(COMMANDS[command][1] if command else _APP).split(), "--ascii"]
+    """Return a command line's options. `module` names the module that runs the command."""
+    if words and words[0] in COMMANDS:
+        command, parser, arguments = COMMANDS[words[0]], _command_parser(words[0]), words[1:]
+    else:
+        command, parser, arguments = _APP, _app_parser(words), words
+    names = [*command.options.split(), "--ascii"]
     for name in names:
         parser.add_argument(name, **OPTIONS[name])
     # Every option exists for every command, so that shared code need not ask which it has.
     absent = {
-        settings.get("dest", name[2:]): settings.get("default")
+        settings.get("dest", name.removeprefix("--")): settings.get("default")
         for name, settings in OPTIONS.items()
         if name not in names
     }
-    parser.set_defaults(
-        module={"": "app", "list": "listing", "class": "classroom"}.get(command, command), **absent
-    )
-    options, rest = parser.parse_known_args(words[bool(command) :])
+    parser.set_defaults(module=command.module, **absent)
+    options, rest = parser.parse_known_args(arguments)
     if rest and rest[0].startswith("-"):
         raise unknown("option", rest[0].partition("=")[0], names)
     if rest:
         parser.error(f"'{rest[0]}' was not expected here")
+    if command.module == "play":
+        options.output = only_one("-o", options.output)
     return options
 
 
+def only_one(option: str, values: Sequence[str]) -> str | None:
+    """Return the value of a repeatable option, where the command can use only one."""
+    for value in values:
+        if value != values[0]:
+            raise _given_twice(option, values[0], value)
+    return values[0] if values else None
+
+
+def values_by_name(option: str, texts: Sequence[str]) -> dict[str, list[str]]:
+    """Return all the values that a repeated option of the form NAME=VALUE gives to each name."""
+    values: dict[str, list[str]] = {}
+    for text in texts:
+        name, equals, value = text.partition("=")
+        if not equals:
+            form = OPTIONS[option]["metavar"]
+            raise InputError(f"{option}: found {shown(text)}; allowed is {form}.")
+        values.setdefault(name.strip(), []).append(value.strip())
+    return values
+
+
+def value_by_name(option: str, texts: Sequence[str]) -> dict[str, str]:
+    """Return the one value that a repeated option of the form NAME=VALUE gives to each name."""
+    return {
+        name: only_one(f"{option} {name}", values) or ""
+        for name, values in values_by_name(option, texts).items()
+    }
+
+
 def _command_parser(command: str) -> _Parser:
-    parser = _Parser(f"reward-lab {command}", description=COMMANDS[command][0], allow_abbrev=False)
+    description = COMMANDS[command].description
+    parser = _Parser(f"reward-lab {command}", description=description, allow_abbrev=False)
     if command == "learn":
         parser.add_argument("lesson", nargs="?", help="a lesson's number, name or TOML file")
     elif command == "class":
@@ -151,13 +240,11 @@ def _app_parser(words: list[str]) -> _Parser:
             locate(words[0])
         except InputError:
             raise unknown("command or scenario", words[0], [*COMMANDS, *builtin_names()]) from None
-    commands = "\n".join(f"  {name:<9}{about}" for name, (about, _) in COMMANDS.items())
+    commands = "\n".join(f"  {name:<9}{one.description}" for name, one in COMMANDS.items())
     parser = _Parser(
         "reward-lab",
         usage="reward-lab [SCENARIO] [options]\n       reward-lab COMMAND ...",
-        description="Learn, teach and sanity-check models of reward learning.\n"
-        "With no command it opens the app. New here? Try: reward-lab learn\n\n"
-        f"commands:\n{commands}",
+        description=f"{_APP.description}\n\ncommands:\n{commands}",
         formatter_class=argparse.RawDescriptionHelpFormatter,
         allow_abbrev=False,
     )

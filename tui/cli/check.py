@@ -1,46 +1,63 @@
-"""`reward-lab check`."""
+"""`reward-lab check` says whether settings, data or a lesson are sound."""
 
 from argparse import Namespace
+from collections.abc import Sequence
 
-import numpy as np
-
-from reward_lab.charts.text import bold, line
-from reward_lab.engine.checks.review import check
-from reward_lab.engine.core.export import as_csv, as_json
+from reward_lab.api.running import check
+from reward_lab.charts.text import Lines, bold, line
+from reward_lab.engine.core.errors import InputError
+from reward_lab.engine.core.export import as_columns
 from reward_lab.engine.core.findings import Finding
 from reward_lab.scenarios.lessons.loading import is_lesson, load_lesson
 from reward_lab.scenarios.loading import builtin_names
 from reward_lab.tui.app.pages.check import report
+from reward_lab.tui.cli.arguments import SETUP_OPTIONS
 from reward_lab.tui.cli.output import Output
-from reward_lab.tui.cli.request import request
-from reward_lab.tui.course.lessons.review import review
+from reward_lab.tui.cli.request import heading, json_head, setup_from
 
-_SETTINGS = ("learner", "set", "preset", "seed", "trials", "data")
+FOUND_A_PROBLEM = 1  # the exit status
 
 
 def main(options: Namespace) -> int:
     output = Output(options)
-    head: dict[str, object]
-    data = None
-    # `blocking` is both a lesson and a scenario. Any setting means the scenario.
-    is_scenario = options.scenario in builtin_names()
-    has_settings = any(getattr(options, name) not in (None, []) for name in _SETTINGS)
-    if is_lesson(options.scenario) and not (is_scenario and has_settings):
-        lesson = load_lesson(options.scenario)
-        findings = review(lesson)
-        output.notice(*["This is the lesson. For the scenario, add --seed 1."] * is_scenario)
-        head, heading = {"lesson": lesson.title}, [line(bold(lesson.title)), []]
+    # `blocking` names both a scenario and a lesson. The lesson also has a number.
+    if options.scenario not in builtin_names() and is_lesson(options.scenario):
+        findings = _check_lesson(options, output)
     else:
-        asked = request(options, None)
-        output.notice(*asked.experiment.notes(asked.data))
-        findings, data = check(asked.experiment, asked.data), asked.data
-        head, heading = asked.head(), asked.heading(output.width)
-    if output.format == "json":
-        output.write(as_json(head | {"findings": findings}))
-    elif output.format == "csv":
-        output.write(
-            as_csv([dict(zip(Finding._fields, np.array(findings, object).T, strict=True))])
-        )
-    else:
-        output.show(heading + report(findings, output.width, data))
-    return int(any(finding.level == "problem" for finding in findings))
+        findings = _check_scenario(options, output)
+    return FOUND_A_PROBLEM if any(finding.level == "problem" for finding in findings) else 0
+
+
+def _check_scenario(options: Namespace, output: Output) -> list[Finding]:
+    setup = setup_from(options)
+    output.notice(*setup.experiment.notes(setup.data))  # the findings say how the data were read
+    findings = check(setup)
+    text = heading(setup, output.width) + report(findings, output.width, setup.data)
+    _write(findings, json_head(setup), text, output)
+    return findings
+
+
+def _check_lesson(options: Namespace, output: Output) -> list[Finding]:
+    from reward_lab.tui.course.lessons.review import review  # a scenario's check need not wait
+
+    for option in SETUP_OPTIONS:
+        if getattr(options, option.removeprefix("--")) not in (None, []):
+            raise InputError(
+                f"{options.scenario}: is a lesson, which has its own settings. Drop {option}."
+            )
+    lesson = load_lesson(options.scenario)
+    findings = review(lesson)
+    text = [line(bold(lesson.title)), [], *report(findings, output.width)]
+    _write(findings, {"lesson": lesson.title}, text, output)
+    return findings
+
+
+def _write(
+    findings: Sequence[Finding], head: dict[str, object], text: Lines, output: Output
+) -> None:
+    if output.wants("csv"):
+        output.write_csv([as_columns(Finding._fields, findings)])
+    if output.wants("json"):
+        output.write_json(head | {"findings": findings})
+    if output.wants("text"):
+        output.show(text)

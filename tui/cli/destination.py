@@ -1,38 +1,39 @@
-"""A file that a command will write: checked before the work, and never one of its inputs."""
+"""A command checks each file that it will write before any work, and never replaces an input."""
 
-import signal
 import tempfile
-import threading
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from reward_lab.engine.core.errors import InputError
-from reward_lab.engine.core.files import check_destination, on_read, write_bytes
+from reward_lab.engine.core.files import check_destination, check_name, on_read, write_bytes
+
+_COPIED_AT_ONCE = 2**20  # bytes
 
 
 class Destination:
-    """Make it before reading anything: from then on, reading this file is refused."""
+    """A destination is a file to write. Once it is constructed, reading that file is refused."""
 
     def __init__(self, path: Path, force: bool) -> None:
-        check_destination(path, force)
         check_writable(path)
+        if path.parent.is_dir():
+            check_destination(path, force)
         self.path, self._force, self._is_input = path, force, False
-        earlier = on_read.get()
+        earlier_guard = on_read.get()
 
         def guard(source: Path) -> None:
-            earlier(source)
-            with suppress(OSError):
-                if source.samefile(path):
-                    self._is_input = True
-                    self._refuse_an_input()
+            earlier_guard(source)
+            if _are_one_file(source, path):
+                self._is_input = True
+                self._refuse_an_input()
 
         on_read.set(guard)
 
     def write(self, pieces: Iterable[bytes]) -> None:
+        """Write the whole file or none of it, in a folder that is made if it is missing."""
         self._refuse_an_input()  # again, as a reader may have skipped the file and carried on
-        with _unwinding_on_hang_up():
-            write_bytes(self.path, pieces, self._force)
+        make_folder_for(self.path)
+        write_bytes(self.path, pieces, self._force)
 
     def _refuse_an_input(self) -> None:
         if self._is_input:
@@ -43,29 +44,50 @@ class Destination:
 
 
 def check_writable(path: Path) -> None:
+    """Refuse a path unless its folder, or the nearest one above it that exists, takes a file."""
+    check_name(path)
     try:
-        tempfile.TemporaryFile(dir=path.resolve().parent).close()
+        folder = next(folder for folder in path.resolve().parents if folder.exists())
+        tempfile.TemporaryFile(dir=folder).close()
+    except StopIteration:  # the path is the root folder
+        check_destination(path, overwrite=False)
+    except RuntimeError:
+        raise InputError(f"{path}: cannot be written: its links form a loop.") from None
     except OSError as error:
         raise InputError(f"{path}: cannot be written: {error.strerror}.") from None
 
 
-@contextmanager
-def _unwinding_on_hang_up() -> Iterator[None]:
-    """These signals would end the process at once, leaving the draft behind."""
-
-    def leave(number: int, frame: object) -> None:
-        for fatal in taken:  # a closing terminal can send a second
-            signal.signal(fatal, signal.SIG_IGN)
-        raise SystemExit(128 + number)
-
-    known = [getattr(signal, name) for name in ("SIGHUP", "SIGTERM") if hasattr(signal, name)]
-    is_main = threading.current_thread() is threading.main_thread()
-    # Under nohup a hang-up is ignored, and must stay so.
-    taken = [number for number in known if is_main and signal.getsignal(number) == signal.SIG_DFL]
-    for number in taken:
-        signal.signal(number, leave)
+def make_folder_for(path: Path) -> None:
     try:
-        yield
-    finally:
-        for number in taken:
-            signal.signal(number, signal.SIG_DFL)
+        path.parent.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"{path}: its folder cannot be made: {error.strerror}.") from None
+
+
+def check_distinct(path: Path, earlier: Sequence[Path]) -> None:
+    """Refuse a path that would spoil one of the earlier paths that the command writes."""
+    for other in earlier:
+        first, second = other.resolve(), path.resolve()
+        if first == second or _are_one_file(first, second):
+            raise InputError(
+                f"{path}: is the same file as {other}, which this command already writes. "
+                "Choose another name."
+            )
+        if first in second.parents or second in first.parents:
+            raise InputError(
+                f"{other} and {path}: one name cannot be both a file and a folder. "
+                "Choose another name."
+            )
+
+
+def _are_one_file(first: Path, second: Path) -> bool:
+    with suppress(OSError):  # one of them does not exist
+        return first.samefile(second)
+    return False
+
+
+def content_of(path: Path) -> Iterator[bytes]:
+    """Yield a file in pieces, so that a copy of a large one needs little memory."""
+    with path.open("rb") as file:
+        while piece := file.read(_COPIED_AT_ONCE):
+            yield piece

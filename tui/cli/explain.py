@@ -1,46 +1,45 @@
-"""`reward-lab explain`."""
+"""`reward-lab explain` shows one trial's arithmetic."""
 
 from argparse import Namespace
 
-from reward_lab.charts.text import bold, line
+from reward_lab.api.request import Setup
+from reward_lab.api.running import ExplainRequest, Explanation, explain
+from reward_lab.charts.text import Lines, bold, line
 from reward_lab.charts.views import VIEWS
 from reward_lab.charts.views.scene import Scene
 from reward_lab.charts.views.stages import stages_of
-from reward_lab.engine.core.export import as_csv, as_json, records
-from reward_lab.engine.simulation.runs import is_anonymous, run_one
+from reward_lab.engine.core.export import records
 from reward_lab.tui.app.drawing.arithmetic import Arithmetic
 from reward_lab.tui.cli.output import Output
-from reward_lab.tui.cli.request import request
+from reward_lab.tui.cli.request import heading, json_head, setup_from
 
 MOST_DIAGRAM_ROWS = 11
 
 
 def main(options: Namespace) -> None:
     output = Output(options)
-    asked = request(options, output)
-    person = asked.data and asked.scenario.person(asked.data)
-    run = run_one(asked.experiment, person)
-    index = (
-        run.data.nearest(asked.scenario.view.trial)
-        if options.trial is None
-        else run.data.index_of(options.trial)
-    )
-    columns = run.columns(is_anonymous(asked.experiment, person, 1))
-    row = {name: values[index : index + 1] for name, values in columns.items()}
-    if output.format == "csv":
-        return output.write(as_csv([row]))
-    if output.format == "json":
-        return output.write(as_json(asked.head() | {"trial": records(row)[0]}))
-    lines = asked.heading(output.width)
-    lines += [line(bold(f"Participant {person.people[0]}")), []] if person else []
-    view, learners = VIEWS[run.experiment.task.name], run.experiment.learners
-    # Learners that choose each have trials of their own.
-    for learner in learners if run.experiment.task.moves else learners[:1]:
-        scene = Scene(run, index, learner=learner.name)
-        if view.diagram and (
-            diagram := view.diagram.draw(scene, (output.width, MOST_DIAGRAM_ROWS))
-        ):
+    setup = setup_from(options)
+    output.notice(*setup.notes)
+    explanation = explain(ExplainRequest(setup, options.trial))
+    if output.wants("csv"):
+        output.write_csv([explanation.columns()])
+    if output.wants("json"):
+        output.write_json(json_head(setup) | {"trial": records(explanation.columns())[0]})
+    if output.wants("text"):
+        output.show(_text(setup, explanation, output.width))
+
+
+def _text(setup: Setup, explanation: Explanation, width: int) -> Lines:
+    lines = heading(setup, width)
+    if setup.data:
+        lines += [line(bold(f"Participant {setup.data.people[0]}")), []]
+    task, learners = setup.experiment.task, setup.experiment.learners
+    view = VIEWS[task.name]
+    # Learners that choose each have trials of their own. Others share one trial, and one scene.
+    for learner in learners if task.moves else learners[:1]:
+        scene = Scene(explanation.run, explanation.row, learner=learner.name)
+        diagram = view.diagram.draw(scene, (width, MOST_DIAGRAM_ROWS)) if view.diagram else []
+        if diagram:
             lines += [*diagram, []]
-        arithmetic = Arithmetic(view, scene, output.width)
-        lines += [*arithmetic.whole(stages_of(scene, whole=True)), []]
-    return output.show(lines[:-1])
+        lines += [*Arithmetic(view, scene, width).whole(stages_of(scene, whole=True)), []]
+    return lines[:-1]  # without the last gap

@@ -1,92 +1,117 @@
-"""`reward-lab fit`."""
+"""`reward-lab fit` estimates people's parameters, and compares variants."""
 
 from argparse import Namespace
+from pathlib import Path
 
-from reward_lab.charts.studies import study_picture
+from reward_lab.api.fitting import (
+    FitRequest,
+    FitResult,
+    comparison_columns,
+    comparison_verdict,
+    fit,
+)
+from reward_lab.api.request import Setup
+from reward_lab.charts.text import Lines
 from reward_lab.engine.core.errors import InputError
-from reward_lab.engine.core.export import as_columns, as_csv, as_json, records
+from reward_lab.engine.core.export import Columns, records
 from reward_lab.engine.inference.behaviour_check import behaviour_check_columns
-from reward_lab.engine.inference.comparison import Standing, verdict
-from reward_lab.engine.inference.group.fit import MINUTES
 from reward_lab.engine.inference.group.netcdf import as_netcdf
 from reward_lab.engine.inference.group.report import sentences, summary_columns
-from reward_lab.engine.inference.people.problem import problems
-from reward_lab.engine.inference.study import StudyFit, as_group, one_by_one, relating
+from reward_lab.engine.inference.study import StudyFit
 from reward_lab.tui.cli import fit_text
+from reward_lab.tui.cli.destination import Destination
 from reward_lab.tui.cli.output import Output
-from reward_lab.tui.cli.request import Request, request
+from reward_lab.tui.cli.request import json_head, setup_from
 
 
 def main(options: Namespace) -> None:
     output = Output(options, figures=True)
-    _check_options(options)
-    draws = output.also(options.draws) if options.draws else None
-    asked = request(options, output)
-    asked.experiment.task.require_choices()
-    if (data := asked.data) is None:
-        raise InputError("there is nothing to fit. Add --data FILE.")
-    posed = problems(asked.experiment, data, options.variant, asked.given, options.prior)
-    if len(posed) > 1 and draws:
-        raise InputError("--draws saves one variant's draws. Name one --variant or --learner.")
-    if options.summary and len(posed) == 1 and not options.group:
-        raise InputError("--summary sums up a --group or a comparison. Add one, or --variant all.")
+    files_for_draws = [_file_for_draws(name, options.group, output) for name in options.draws]
+    setup = setup_from(options)
+    request = _request(setup, options)
+    output.notice(*setup.notes)
     if options.prior:
-        priors = {name: prior for problem in posed for name, prior in problem.priors.items()}
+        priors = {name: prior for one in request.problems for name, prior in one.priors.items()}
         output.notice(f"Priors: {'; '.join(f'{name} {prior}' for name, prior in priors.items())}.")
-    by = relating(data, next(iter(options.by), None), options.people)
     with output.progress("Fitting"):
-        if options.group:
-            minutes = MINUTES if options.minutes is None else options.minutes
-            study = as_group(posed, data, by, minutes, options.jobs)
-        else:
-            study = one_by_one(posed, data, options.intervals, options.jobs)
-    _report(study, asked, options.summary, output)
-    if draws:
-        draws.write([as_netcdf(study.groups[0])])
-        output.notice(f"Wrote {draws.path}.")
+        result = fit(request)
+        headline = fit_text.headline(result.study, output.width)  # it scores the variants
+    _report(setup, result, headline, options.summary, output)
+    if files_for_draws:
+        output.write_files([as_netcdf(result.study.groups[0])], files_for_draws)
 
 
-def _check_options(options: Namespace) -> None:
-    for name in "by", "people", "draws", "minutes":
-        if getattr(options, name) not in (None, []) and not options.group:
-            raise InputError(f"--{name} is for a group fit. Add --group.")
-    if len(options.by) > 1:
-        raise InputError("--by takes one column. Fit once for each, or join them in one column.")
-    if options.group and options.prior:
-        raise InputError("--group has priors of its own. Leave out --prior.")
-    if options.draws and not options.draws.lower().endswith(".nc"):
-        raise InputError(f"--draws {options.draws}: is written as netCDF. End its name in .nc.")
+def _file_for_draws(name: str, is_group: bool, output: Output) -> Destination:
+    if not is_group:
+        raise InputError("--draws is for a group fit. Add --group.")
+    if not name.lower().endswith(".nc"):
+        raise InputError(f"--draws {name}: is written as netCDF. End its name in .nc.")
+    return output.reserve(Path(name))
 
 
-def _report(study: StudyFit, asked: Request, summary: bool, output: Output) -> None:
-    lines = fit_text.headline(study, output.width)
-    output.tell(lines)
-    warnings = {one.problem.name: one.findings() for one in study.learners}
-    if output.format != "text":
-        output.notice(*(f"{name}: {w.title}." for name, found in warnings.items() for w in found))
-    if output.format == "csv" and not summary:
-        return output.write(as_csv([study.columns()]))
-    if output.format == "csv":
-        standings = as_columns(Standing._fields, study.standings)
-        return output.write(as_csv([summary_columns(study.groups) if study.groups else standings]))
-    with output.progress("Simulating"):
-        behaviour_checks = study.behaviour_checks()
-    if output.is_figure:
-        return output.draw(study_picture(study, behaviour_checks), asked.scenario.title)
-    if output.format == "json":
-        head = asked.head() | {"parameters": asked.given, "comparison": study.standings}
-        head |= {"verdict": verdict(study.standings)} if len(study.variants) > 1 else {}
-        if study.groups:
-            head["sentences"] = {group.variant: sentences(group) for group in study.groups}
-            head["summary"] = records(summary_columns(study.groups))
-        head |= {
-            "behaviour": records(behaviour_check_columns(behaviour_checks)),
-            "warnings": warnings,
-        }
-        return output.write(as_json(head, "" if summary else "fits", [study.columns()]))
-    for one in study.learners:
-        lines += fit_text.variant_lines(one, output.width)
-    return output.show(
-        lines
-        + fit_text.behaviour_check_lines(study, behaviour_checks, output.width, output.look.pen)
+def _request(setup: Setup, options: Namespace) -> FitRequest:
+    """Return the request, once it is known to give what the options would write."""
+    request = FitRequest(
+        setup,
+        variants=options.variant,
+        prior=options.prior,
+        intervals=options.intervals,
+        group=options.group,
+        by=options.by,
+        people=options.people,
+        minutes=options.minutes,
+        jobs=options.jobs,
     )
+    is_comparison = len(request.problems) > 1
+    if options.draws and is_comparison:
+        raise InputError("--draws saves one variant's draws. Name one --variant or --learner.")
+    if options.summary and not (is_comparison or options.group):
+        raise InputError("--summary sums up a --group or a comparison. Add one, or --variant all.")
+    return request
+
+
+def _report(
+    setup: Setup, result: FitResult, headline: Lines, only_summary: bool, output: Output
+) -> None:
+    study = result.study
+    output.tell(headline)
+    if not output.wants("text"):
+        for variant, warnings in result.warnings().items():
+            output.notice(*(f"{variant}: {warning.title}." for warning in warnings))
+    if output.wants("csv"):
+        output.write_csv([_summary_table(study) if only_summary else _estimates(result, output)])
+    if not (output.wants("json", "text") or output.wants_figure):
+        return
+    with output.progress("Simulating"):
+        checks = result.behaviour_checks
+    if output.wants("json"):
+        estimates = _estimates(result, output)
+        output.write_json(_json_head(setup, result), "" if only_summary else "fits", [estimates])
+    if output.wants_figure:
+        output.draw(result.picture(), setup.title)
+    if output.wants("text"):
+        lines = headline + fit_text.estimates_lines(study, output.width)
+        lines += fit_text.behaviour_check_lines(study, checks, output.width, output.look.pen)
+        output.show(lines)
+
+
+def _estimates(result: FitResult, output: Output) -> Columns:
+    with output.progress("Scoring"):
+        return result.estimates
+
+
+def _summary_table(study: StudyFit) -> Columns:
+    return summary_columns(study.groups) if study.groups else comparison_columns(study.standings)
+
+
+def _json_head(setup: Setup, result: FitResult) -> dict[str, object]:
+    study = result.study
+    head = json_head(setup) | {"parameters": setup.fixed, "comparison": study.standings}
+    if len(study.variants) > 1:
+        head["verdict"] = comparison_verdict(study.standings)
+    if study.groups:
+        head["sentences"] = {group.variant: sentences(group) for group in study.groups}
+        head["summary"] = records(summary_columns(study.groups))
+    head["behaviour"] = records(behaviour_check_columns(result.behaviour_checks))
+    head["warnings"] = result.warnings()
+    return head

@@ -1,11 +1,10 @@
-"""`reward-lab list`."""
+"""`reward-lab list` names the built-in scenarios, learners and lessons."""
 
 from argparse import Namespace
+from typing import NamedTuple
 
-import numpy as np
-
-from reward_lab.charts.text import Span, bold, dim, line
-from reward_lab.engine.core.export import as_csv, as_json
+from reward_lab.charts.text import Lines, Span, bold, dim, line
+from reward_lab.engine.core.export import Columns, as_columns
 from reward_lab.engine.tasks import TASKS
 from reward_lab.scenarios.learners.loading import builtin_learners
 from reward_lab.scenarios.lessons.course import outline
@@ -13,39 +12,78 @@ from reward_lab.scenarios.loading import builtins
 from reward_lab.tui.app.drawing.text import wrapped
 from reward_lab.tui.cli.output import Output
 
+NAME_WIDTH = 20  # columns before each title
+
+
+class ListedScenario(NamedTuple):
+    name: str
+    model: str
+    title: str
+    presets: list[str]
+
+
+class ListedLearner(NamedTuple):
+    name: str
+    task: str
+    title: str
+
+
+class ListedLesson(NamedTuple):
+    number: int
+    name: str
+    title: str
+
+
+class Listing(NamedTuple):
+    """A listing holds all that is built in. Its fields, and theirs, are the keys of the JSON."""
+
+    scenarios: list[ListedScenario]
+    learners: list[ListedLearner]
+    lessons: list[ListedLesson]
+
 
 def main(options: Namespace) -> None:
     output = Output(options)
-    scenarios = [
-        {"name": s.origin, "model": s.task.name, "title": s.title, "presets": list(s.presets)}
-        for s in builtins()
-    ]
-    lessons = [{"number": e.number, "name": e.name, "title": e.title} for e in sorted(outline())]
-    learners = [
-        {"name": learner.name, "task": task.name, "title": learner.title}
-        for task in TASKS.values()
-        for learner in builtin_learners(task)
-    ]
-    if output.format == "json":
-        return output.write(
-            as_json({"scenarios": scenarios, "learners": learners, "lessons": lessons})
-        )
-    if output.format == "csv":
-        rows: list[tuple[object, ...]]
-        rows = [("scenario", s["name"], s["title"], " ".join(s["presets"])) for s in scenarios]
-        rows += [("learner", one["name"], one["title"], "") for one in learners]
-        rows += [("lesson", lesson["name"], lesson["title"], "") for lesson in lessons]
-        columns = zip(("kind", "name", "title", "presets"), np.array(rows, object).T, strict=True)
-        return output.write(as_csv([dict(columns)]))
+    listing = Listing(
+        scenarios=[
+            ListedScenario(scenario.origin, scenario.task.name, scenario.title, [*scenario.presets])
+            for scenario in builtins()
+        ],
+        learners=[
+            ListedLearner(learner.name, task.name, learner.title)
+            for task in TASKS.values()
+            for learner in builtin_learners(task)
+        ],
+        lessons=[ListedLesson(lesson.number, lesson.name, lesson.title) for lesson in outline()],
+    )
+    by_number = listing._replace(lessons=sorted(listing.lessons))  # text has the course's order
+    if output.wants("csv"):
+        output.write_csv([_table(by_number)])
+    if output.wants("json"):
+        output.write_json(by_number._asdict())
+    if output.wants("text"):
+        output.show(_text(listing, output.width))
+
+
+def _table(listing: Listing) -> Columns:
+    rows = [("scenario", one.name, one.title, " ".join(one.presets)) for one in listing.scenarios]
+    rows += [("learner", one.name, one.title, "") for one in listing.learners]
+    rows += [("lesson", one.name, one.title, "") for one in listing.lessons]
+    return as_columns(("kind", "name", "title", "presets"), rows)
+
+
+def _text(listing: Listing, width: int) -> Lines:
     lines = [line(bold("Scenarios"), dim("   reward-lab NAME"))]
-    for entry in scenarios:
-        lines.append(line(Span(f"  {entry['name']:<18}", "accent"), str(entry["title"])))
-        lines += wrapped(", ".join(entry["presets"]), output.width, "dim", dim(f"{'':20}presets: "))
+    for scenario in listing.scenarios:
+        lines.append(line(Span(f"  {scenario.name}".ljust(NAME_WIDTH), "accent"), scenario.title))
+        lead = dim(" " * NAME_WIDTH + "presets: ")
+        lines += wrapped(", ".join(scenario.presets), width, "dim", lead)
     lines += [[], line(bold("Learners"), dim("   reward-lab SCENARIO --learner NAME"))]
     for task in TASKS:
-        names = ", ".join(one["name"] for one in learners if one["task"] == task)
-        lines += wrapped(names, output.width, "accent", dim(f"  {task:<18}"))
+        names = ", ".join(learner.name for learner in listing.learners if learner.task == task)
+        lines += wrapped(names, width, "accent", dim(f"  {task}".ljust(NAME_WIDTH)))
     lines += [[], line(bold("Lessons"), dim("   reward-lab learn NUMBER"))]
-    for each in outline():
-        lines.append(line(Span(f"{each.number:>4} {each.name:<15}", "accent"), each.title))
-    return output.show(lines)
+    for lesson in listing.lessons:
+        name = f"{lesson.number:>4} {lesson.name}".ljust(NAME_WIDTH)
+        lines.append(line(Span(name, "accent"), lesson.title))
+    return lines

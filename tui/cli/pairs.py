@@ -1,12 +1,9 @@
-"""Options of the form NAME=VALUE."""
+"""This module stays only until its last callers use `arguments.value_by_name`."""
 
 from collections.abc import Sequence
 
-from reward_lab.engine.core.errors import InputError, shown
+from reward_lab.tui.cli.arguments import value_by_name
 
 
-def pairs(option: str, texts: Sequence[str], form: str = "NAME=VALUE") -> dict[str, str]:
-    for text in texts:
-        if "=" not in text:
-            raise InputError(f"{option}: found {shown(text)}; allowed is {form}.")
-    return {name.strip(): value.strip() for name, value in (text.split("=", 1) for text in texts)}
+def pairs(option: str, texts: Sequence[str], form: str = "") -> dict[str, str]:
+    return value_by_name(option, texts)

@@ -1,4 +1,4 @@
-"""How far long work has got, and how long is left, on standard error."""
+"""This module says on standard error how far long work has got, and how long is left."""
 
 import os
 import sys
@@ -8,22 +8,25 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from datetime import timedelta
 
+from reward_lab.engine.core.interrupts import undone_on_interrupt
 from reward_lab.engine.core.work import on_progress
 
-QUIET_SECONDS = 0.3  # work shorter than this shows nothing
-LOG_SECONDS = 10
+QUIET_SECONDS = 0.3  # work shorter than this shows no bar
+FIRST_LOG_SECONDS, LOG_SECONDS = 3.3, 10  # before the first line in a log, and between lines
+BAR_WIDTH = 20
 
 
 @contextmanager
 def showing(doing: str, ascii: bool, may_animate: bool) -> Iterator[None]:
-    """One line that updates on a terminal, and a line now and then in a log."""
+    """Show the block's progress as one line that updates, or in a log as a line now and then."""
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TextColumn, TimeRemainingColumn
 
-    live = may_animate and sys.stderr.isatty() and os.environ.get("TERM") != "dumb"
+    is_live = may_animate and sys.stderr.isatty() and os.environ.get("TERM") != "dumb"
+    bar = [] if ascii else [BarColumn(BAR_WIDTH)]
     display = Progress(
         TextColumn("{task.description}", markup=False),
-        *([] if ascii else [BarColumn(20)]),
+        *bar,
         TextColumn("{task.percentage:3.0f}%"),
         TimeRemainingColumn(compact=True),
         TextColumn("{task.fields[note]}", style="dim"),
@@ -32,28 +35,36 @@ def showing(doing: str, ascii: bool, may_animate: bool) -> Iterator[None]:
         redirect_stdout=False,
     )
     task = display.add_task(doing, total=None, note="left. A first run compiles.")
-    due = time.monotonic() + LOG_SECONDS / 3
+    next_log_line = time.monotonic() + FIRST_LOG_SECONDS
+    opening = threading.Timer(QUIET_SECONDS, display.start)
 
     def report(done: int, total: int) -> None:
-        nonlocal due
+        nonlocal next_log_line
         if not done:
             display.reset(task, total=total)
             return
         display.update(task, completed=done, total=total, note="left. Ctrl-C cancels.")
-        if not live and time.monotonic() >= due and (left := display.tasks[0].time_remaining):
-            due = time.monotonic() + LOG_SECONDS
+        if is_live or time.monotonic() < next_log_line:
+            return
+        if left := display.tasks[0].time_remaining:
+            next_log_line = time.monotonic() + LOG_SECONDS
             print(f"{doing}: {done / total:.0%}, {timedelta(seconds=left)} left", file=sys.stderr)
 
-    opening = threading.Timer(QUIET_SECONDS, display.start)
-    if live:
-        opening.start()
-    token = on_progress.set(report)
-    try:
-        yield
-    finally:
-        on_progress.reset(token)
-        if live:
-            opening.cancel()
+    def close() -> None:
+        """Erase the bar and show the cursor again."""
+        opening.cancel()
+        if opening.is_alive():
             opening.join()
+        if is_live:
             with suppress(OSError):  # the terminal may be gone
                 display.live.stop()
+
+    token = on_progress.set(report)
+    with undone_on_interrupt(close):
+        try:
+            if is_live:
+                opening.start()
+            yield
+        finally:
+            on_progress.reset(token)
+            close()

@@ -1,71 +1,91 @@
-"""`reward-lab recover`."""
+"""`reward-lab recover` shows whether a design could recover the parameters."""
 
 from argparse import Namespace
 
+from reward_lab.api.fitting import RecoverRequest, recover, recovery_verdicts
+from reward_lab.api.request import Setup, load_design
 from reward_lab.charts.picture import tiled
 from reward_lab.charts.recovery import recovery_picture, scatter_chart
 from reward_lab.charts.text import Lines, bold, dim, line
-from reward_lab.engine.core.export import as_csv, as_json, records
-from reward_lab.engine.inference.estimates import Estimates
+from reward_lab.engine.core.export import records
 from reward_lab.engine.inference.group.report import findings
-from reward_lab.engine.inference.recovery import AGENTS, RecoveryStudy, recover
+from reward_lab.engine.inference.recovery import RecoveryStudy
 from reward_lab.tui.app.drawing.picture import to_lines
 from reward_lab.tui.app.drawing.text import wrapped
 from reward_lab.tui.app.pages import recover as page
 from reward_lab.tui.app.pages.check import findings_lines
 from reward_lab.tui.cli.output import Output
-from reward_lab.tui.cli.request import Request, adjusted
+from reward_lab.tui.cli.request import json_head, keywords_from
 
 CHART_ROWS = 11
+CHARTS_ACROSS = 2
 
 
 def main(options: Namespace) -> None:
     output = Output(options, figures=True)
-    asked = Request(*adjusted(options), data=None)
-    output.notice(*asked.notes)
-    real = Estimates.read(options.fits) if options.fits else None
-    agents = AGENTS if options.agents is None else options.agents
-    with output.progress("Simulating and fitting"):
-        result = recover(
-            asked.experiment,
-            options.variant,
-            asked.given,
-            agents,
-            options.prior,
-            options.jobs,
-            real,
-            options.group,
-        )
-    failures = [f for f in findings(result.group) if f.level == "problem"] if result.group else []
-    lines = findings_lines(failures, output.width) + page.confusions(
-        result, 3 + (len(asked.experiment.learners) > 1)
+    setup = load_design(options.scenario, keywords_from(options))
+    request = RecoverRequest(
+        setup,
+        variants=options.variant,
+        agents=options.agents,
+        prior=options.prior,
+        fits=options.fits,
+        group=options.group,
+        criterion="evidence" if output.wants("json") else None,  # JSON holds every matrix
+        jobs=options.jobs,
     )
-    output.tell(lines)
-    if output.is_figure:
-        return output.draw(recovery_picture(result), asked.scenario.title)
-    if output.format == "csv":
-        return output.write(as_csv([result.columns()]))
-    if output.format == "json":
-        head = asked.head() | {
-            "parameters": asked.given,
-            "trials": result.trials,
-            "ranges": result.ranges,
-            "recovery": records(result.summary_columns()),
-            "variants": result.variants,
-            "confusion": result.confusion,
-        }
-        return output.write(as_json(head, "agents", [result.columns()]))
-    about = dim(f"  {result.agents} {result.variants[0]} agents, {result.trials} trials each")
-    lines += [[]] * bool(lines) + [line(bold(asked.scenario.title), about)]
-    return output.show(lines + _parameters(result, output))
+    output.notice(*setup.notes)
+    with output.progress("Simulating and fitting"):
+        study = recover(request)
+    headline = _headline(setup, study, output.width)
+    output.tell(headline)
+    if output.wants("csv"):
+        output.write_csv([study.columns()])
+    if output.wants("json"):
+        output.write_json(_json_head(setup, study), "agents", [study.columns()])
+    if output.wants_figure:
+        output.draw(recovery_picture(study), setup.title)
+    if output.wants("text"):
+        lines = [*headline, []] if headline else []
+        output.show(lines + _parameters(setup, study, output))
 
 
-def _parameters(result: RecoveryStudy, output: Output) -> Lines:
-    charts = tiled([scatter_chart(result, parameter) for parameter in result.parameters], 2)
-    size, names = (output.width, CHART_ROWS * len(charts.parts)), {n: n for n in result.true}
-    lines = [*wrapped(result.origin, output.width, "dim"), []]
+def _headline(setup: Setup, study: RecoveryStudy, width: int) -> Lines:
+    """Return any failure of the group fit, and then whether the variants can be told apart."""
+    group_findings = findings(study.group) if study.group else []
+    failures = [finding for finding in group_findings if finding.level == "problem"]
+    matrices = page.USUAL_MATRICES
+    if len(setup.experiment.learners) > 1:
+        matrices += 1  # the one that leaves out the baseline
+    return findings_lines(failures, width) + page.confusions(study, matrices)
+
+
+def _json_head(setup: Setup, study: RecoveryStudy) -> dict[str, object]:
+    return json_head(setup) | {
+        "parameters": setup.fixed,
+        "trials": study.trials,
+        "ranges": study.ranges,
+        "recovery": records(study.summary_columns()),
+        "variants": study.variants,
+        "confusion": study.confusion,
+        "comparisons": study.comparisons,
+        "verdicts": list(recovery_verdicts(study).values()),
+    }
+
+
+def _parameters(setup: Setup, study: RecoveryStudy, output: Output) -> Lines:
+    """Return each parameter's recovered against its true values, as charts and as a table."""
+    about = f"  {study.agents} {study.variants[0]} agents, {study.trials} trials each"
+    lines = [line(bold(setup.title), dim(about)), *wrapped(study.origin, output.width, "dim"), []]
+    charts = tiled([scatter_chart(study, one) for one in study.parameters], CHARTS_ACROSS)
+    size = output.width, CHART_ROWS * len(charts.parts)
     lines += [*to_lines(charts, size, output.look.pen), []]
-    if result.group is None:
-        return lines + page.summary(result, names)
-    lines += [line(bold("○ Fitted one by one")), *page.summary(result, names), []]
-    return [*lines, line(bold("● Fitted as a group")), *page.summary(result, names, in_group=True)]
+    labels = {name: name for name in study.true}
+    one_by_one = page.summary(study, labels)
+    for sentence in page.runaways(study):
+        one_by_one += wrapped(sentence, output.width, "warn")
+    if study.group is None:
+        return lines + one_by_one
+    lines += [line(bold("○ Fitted one by one")), *one_by_one, []]
+    lines += [line(bold("● Fitted as a group")), *page.summary(study, labels, in_group=True)]
+    return lines

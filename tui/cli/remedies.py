@@ -1,30 +1,54 @@
-"""A refusal, ending with the whole command to run next."""
+"""When the data raise a question, the refusal ends with the whole command for each answer."""
 
 import shlex
 
 from reward_lab.engine.core.errors import InputError
-from reward_lab.engine.data.questions import Answer, DataQuestion
+from reward_lab.engine.data.questions import Answer, DataQuestion, Option
 from reward_lab.tui.cli.arguments import COMMANDS, parse
+
+_ONE_VALUE = ("table", "ids", "column", "set")  # an answer of these kinds replaces an earlier one
 
 
 def complaint(error: InputError, words: list[str]) -> list[str]:
-    """The likeliest answer comes last, so that it is the line above the prompt."""
+    """Return the lines that refuse a command. The likeliest answer is last, above the prompt."""
     if not isinstance(error, DataQuestion) or not error.answers:
         return [f"reward-lab: {error}"]
-    if words[:1] in (["class"], ["learn"], ["play"], ["recover"]):
+    command = COMMANDS.get(words[0]) if words else None
+    if command and "--data" not in command.options:  # it has no options to answer with
         return f"reward-lab: {error}".split("\n")
     lines = [f"reward-lab: {error.problem}"]
     for answer in reversed(error.answers):
-        lines += [f"If {answer.meaning}:", f"  {shlex.join(['reward-lab', *_with(answer, words)])}"]
+        next_command = shlex.join(["reward-lab", *_answered(words, answer)])
+        lines += [f"If {answer.meaning}:", f"  {next_command}"]
     return lines
 
 
-def _with(answer: Answer, words: list[str]) -> list[str]:
-    if not answer.scenario:
-        return [*words, *answer.words]
-    start = int(words[0] in COMMANDS)
-    scenario = parse(words).scenario
-    rest = words[start:]
-    if scenario in rest:
-        rest.remove(scenario)
-    return [*words[:start], answer.scenario, *rest, *answer.words]
+def _answered(words: list[str], answer: Answer) -> list[str]:
+    """Return the command line with the answer in it."""
+    command = words[:1] if words and words[0] in COMMANDS else []
+    rest = words[len(command) :]
+    for option in answer.options:
+        if option.kind in _ONE_VALUE:
+            rest = _without(rest, option)
+    if answer.scenario:
+        scenario = parse(words).scenario
+        if scenario in rest:
+            rest.remove(scenario)
+        rest.insert(0, answer.scenario)
+    return [*command, *rest, *answer.words]
+
+
+def _without(words: list[str], option: Option) -> list[str]:
+    """Return the words without any that give another value to the same option and name."""
+    kept: list[str] = []
+    remaining = iter(words)
+    for word in remaining:
+        flag, is_attached, value = word.partition("=")
+        if flag != f"--{option.kind}":
+            kept.append(word)
+            continue
+        if not is_attached:
+            value = next(remaining, "")
+        if option.name and value.partition("=")[0].strip() != option.name:
+            kept += [word] if is_attached else [word, value]
+    return kept

@@ -1,104 +1,72 @@
-"""From options to a scenario and its data."""
+"""These functions turn a command's options into a setup, and describe a setup above its result."""
 
 from argparse import Namespace
 from collections.abc import Sequence
-from typing import NamedTuple
 
+from reward_lab.api import request as api_request
+from reward_lab.api.request import Setup, SetupKeywords, load_scenario, load_setup, parsed_values
 from reward_lab.charts.text import Lines, bold, dim, line
-from reward_lab.engine.checks.review import notices
-from reward_lab.engine.core.dataset import Dataset
-from reward_lab.engine.core.errors import InputError, located
-from reward_lab.engine.core.parameters import Values, typed_number
-from reward_lab.engine.simulation.experiment import Experiment
+from reward_lab.engine.core.parameters import Values
 from reward_lab.engine.tasks.task import Task
-from reward_lab.scenarios.loading import load
 from reward_lab.scenarios.scenario import Scenario
 from reward_lab.tui.app.drawing.text import wrapped
-from reward_lab.tui.cli.data_options import with_data
-from reward_lab.tui.cli.edits import with_edits
-from reward_lab.tui.cli.output import Output
-from reward_lab.tui.cli.pairs import pairs
+from reward_lab.tui.cli.arguments import value_by_name, values_by_name
 
 
-class Request(NamedTuple):
-    scenario: Scenario
-    given: Values  # by --set or --preset
-    data: Dataset | None
-
-    @property
-    def experiment(self) -> Experiment:
-        return self.scenario.experiment
-
-    @property
-    def values(self) -> Values:
-        return self.experiment.resolved(self.experiment.scale(self.data))
-
-    @property
-    def notes(self) -> list[str]:
-        return notices(self.experiment, self.data)
-
-    def heading(self, width: int, leave_out: Sequence[str] = ()) -> Lines:
-        values = " ".join(f"{n}={v:g}" for n, v in self.values.items() if n not in leave_out)
-        title = line(bold(self.scenario.title), dim(f"  seed {self.experiment.seed}"))
-        return [title, *wrapped(values, width, "dim"), []]
-
-    def head(self) -> dict[str, object]:
-        """What every JSON result begins with."""
-        about = {"scenario": self.scenario.title, "model": self.experiment.task.name}
-        return about | {
-            "learners": [learner.name for learner in self.experiment.learners],
-            "seed": self.experiment.seed,
-            "parameters": self.values,
-            "notes": self.notes,
-        }
+def keywords_from(options: Namespace) -> SetupKeywords:
+    """Return the options as the keywords that a Python caller would give."""
+    return SetupKeywords(
+        learner=options.learner,
+        edits=options.edit,
+        preset=options.preset,
+        parameters=value_by_name("--set", options.set),
+        free=options.free,
+        trials=options.trials,
+        seed=options.seed,
+        participant=options.participant,
+        columns=value_by_name("--column", options.column),
+        missing=values_by_name("--missing", options.missing),
+        codes=values_by_name("--code", options.code),
+        where=values_by_name("--where", options.where),
+        table=options.table,
+        ids=options.ids,
+    )
 
 
-def settings(task: Task, option: str, texts: Sequence[str]) -> dict[str, object]:
-    typed: dict[str, object] = {}
-    for name, text in pairs(option, texts).items():
-        with located(f"{option} {name}"):
-            setting = task.settings.get(name.removeprefix("task."))
-            if setting and setting.words:
-                typed[name] = text
-            elif setting and isinstance(setting.default, tuple):
-                typed[name] = [typed_number(item) for item in text.strip("[]").split(",")]
-            else:
-                truth = {"true": True, "false": False}.get(text.lower())
-                typed[name] = typed_number(text) if truth is None else truth
-    return typed
+def setup_from(options: Namespace) -> Setup:
+    """Return the experiment that the options describe, with any data read."""
+    return load_setup(
+        options.scenario, options.data, keywords_from(options), bool(options.generate)
+    )
 
 
 def adjusted(options: Namespace) -> tuple[Scenario, Values]:
-    scenario = load(options.scenario).with_learners(options.learner or ())
-    scenario = with_edits(scenario, options.edit or ())
-    typed = settings(scenario.task, "--set", options.set)
-    if options.trials is not None:
-        if "trials" not in scenario.task.settings:
-            others = ", ".join(scenario.task.settings)
-            how = "its phases" if scenario.task.scheduled else f"{others} (use --set)"
-            raise InputError(f"--trials: this task's length comes from {how}.")
-        typed["trials"] = options.trials
-    scenario, given = scenario.adjusted(options.preset, typed, options.seed)
-    scenario = with_data(scenario, options)
-    return scenario, given
+    """Return the scenario that the options describe, with its data unread, and the values set."""
+    return load_scenario(options.scenario, options.data, keywords_from(options))
+
+
+def heading(setup: Setup, width: int, leave_out: Sequence[str] = ()) -> Lines:
+    """Return the lines that a result in text begins with: the title, the seed and the values."""
+    title = line(bold(setup.title), dim(f"  seed {setup.experiment.seed}"))
+    values = [f"{name}={value:g}" for name, value in setup.values.items() if name not in leave_out]
+    return [title, *wrapped(" ".join(values), width, "dim"), []]
+
+
+def json_head(setup: Setup) -> dict[str, object]:
+    """Return the keys that a result in JSON begins with."""
+    return {
+        "scenario": setup.title,
+        "model": setup.experiment.task.name,
+        "learners": [learner.name for learner in setup.experiment.learners],
+        "seed": setup.experiment.seed,
+        "parameters": setup.values,
+        "notes": setup.notes,
+    }
+
+
+def settings(task: Task, option: str, texts: Sequence[str]) -> dict[str, object]:
+    return parsed_values(task, option, value_by_name(option, texts))
 
 
 def with_participant(scenario: Scenario, options: Namespace) -> Scenario:
-    if options.participant is None:
-        return scenario
-    if not scenario.source.files:
-        raise InputError("--participant picks a person from --data, and no data were given.")
-    return scenario.with_source(participant=options.participant)
-
-
-def request(options: Namespace, output: Output | None) -> Request:
-    """Says how the data were read, if given somewhere to say it."""
-    scenario, given = adjusted(options)
-    scenario = with_participant(scenario, options)
-    data = scenario.read_data(bool(options.generate))
-    asked = Request(scenario, given, scenario.narrowed(data))
-    if output:
-        output.notice(*asked.notes)
-        if scenario.source.participant:
-            output.notice(f"Only participant {scenario.source.participant} is used.")
-    return asked
+    return api_request.with_participant(scenario, options.participant, bool(scenario.source.files))

@@ -1,102 +1,133 @@
-"""`reward-lab run`."""
+"""`reward-lab run` simulates agents or replays people's trials."""
 
 from argparse import Namespace
 
 import numpy as np
 
-from reward_lab.charts.runs import first_trials, group_behaviour, run_picture
+from reward_lab.api.running import RunRequest, RunResult, run
+from reward_lab.charts.runs import first_trials, group_behaviour
 from reward_lab.charts.text import Lines, dim, line, number
-from reward_lab.engine.core.errors import InputError, counted
-from reward_lab.engine.core.export import Columns, as_csv, as_json, records
-from reward_lab.engine.core.work import refuse_if_too_large
-from reward_lab.engine.inference.run_plan import RunPlan
-from reward_lab.engine.simulation.behaviour import Summary
-from reward_lab.engine.simulation.runs import Run, is_anonymous
+from reward_lab.engine.core.errors import counted
+from reward_lab.engine.core.export import Columns, records
 from reward_lab.tui.app.drawing.picture import to_lines
 from reward_lab.tui.app.drawing.text import table
+from reward_lab.tui.cli.arguments import only_one
 from reward_lab.tui.cli.output import Output
-from reward_lab.tui.cli.request import Request, request
+from reward_lab.tui.cli.request import heading, json_head, setup_from
 
-MAX_ROWS_WRITTEN = 50_000_000
-CHART_ROWS, GROUP_ROWS = 20, 24
+TRIALS_CHART_ROWS, BEHAVIOUR_CHART_ROWS = 20, 24
 
 
 def main(options: Namespace) -> None:
     output = Output(options, figures=True)
-    asked = request(options, output)
-    cast = _cast(options, asked)
-    output.notice(*cast.notes)
-    every_trial = output.format in ("csv", "json") and not options.summary
-    if every_trial:
-        refuse_if_too_large(cast.trials, "a table of every trial (see --summary)", MAX_ROWS_WRITTEN)
-    anonymous = is_anonymous(cast.experiment, cast.data, cast.agents)
-    tables = (table for run in cast.runs() for table in run.exported(anonymous))
-    is_replay = bool(cast.data and cast.experiment.task.moves and not cast.generate)
-    with output.progress("Running"):
-        if every_trial and output.format == "csv":
-            return output.write(as_csv(tables))
-        summary = cast.summary(options.jobs)
-        scores = cast.scores() if is_replay else {}
-        measures = cast.measures() if is_replay and options.summary else {}
-        if output.format == "json":
-            head = asked.head() | {"summary": records(summary.columns())}
-            head |= {"parameters": asked.given, "fits": options.fits} if cast.own_values else {}
-            head |= {"participants": records(scores | measures)} if scores else {}
-            return output.write(as_json(head, "trials" if every_trial else "", tables))
-    if output.format == "csv":
-        return output.write(as_csv([scores | measures or summary.columns()]))
-    first = next(cast.runs())
-    if output.is_figure:
-        return output.draw(run_picture(first, summary, is_replay), asked.scenario.title)
-    lines = asked.heading(output.width, leave_out=list(asked.values) if cast.own_values else ())
-    lines += _text(cast, first, summary, is_replay, output)
-    return output.show(lines + (_people(scores, measures, summary) if scores else []))
+    setup = setup_from(options)
+    request = RunRequest(
+        setup,
+        agents=options.agents,
+        generate=options.generate,
+        fits=options.fits,
+        variant=only_one("--variant", options.variant),
+        jobs=options.jobs,
+    )
+    output.notice(*setup.notes)
+    result = run(request)
+    output.notice(*result.notes)
+    with output.progress("Running"):  # the result is computed as it is written
+        if output.wants("csv"):
+            _write_csv(result, options.summary, output)
+        if output.wants("json"):
+            _write_json(result, options.summary, output)
+        picture = result.picture() if output.wants_figure else None
+        lines = _text(result, options.summary, output) if output.wants("text") else None
+    if picture is not None:
+        output.draw(picture, setup.title)
+    if lines is not None:
+        output.show(lines)
 
 
-def _cast(options: Namespace, asked: Request) -> RunPlan:
-    agents = 1 if options.agents is None else options.agents
-    if asked.data and agents != 1 and not options.generate:
-        raise InputError("--agents with --data needs --generate: a replay has one outcome.")
-    if len(options.variant) > bool(options.fits):
-        raise InputError("--variant picks one variant's rows from --fits. Give it once, with that.")
-    cast = RunPlan(asked.experiment, asked.data, agents, options.generate)
-    variant = next(iter(options.variant), None)
-    return cast.with_fits(options.fits, variant, asked.given) if options.fits else cast
+def _write_csv(result: RunResult, only_summary: bool, output: Output) -> None:
+    if not only_summary:
+        output.write_csv(result.trial_tables())
+    elif result.is_replay:
+        output.write_csv([result.likelihoods | result.measures])
+    else:
+        output.write_csv([result.summary.columns()])
 
 
-def _text(cast: RunPlan, run: Run, summary: Summary, is_replay: bool, output: Output) -> Lines:
-    task, width, pen = cast.experiment.task, output.width, output.look.pen
-    lines: Lines = []
-    if cast.data or summary.size > 1:
-        lines.append(line(dim(f"{'Participant' if cast.data else 'Agent'} {run.data.people[0]}:")))
-    lines += [*to_lines(first_trials(run), (width, CHART_ROWS), pen), []]
-    if task.moves:
-        lines += [
-            *to_lines(group_behaviour(run, summary, is_replay), (width, GROUP_ROWS), pen),
-            [],
-        ]
-    who = counted(summary.size, *(("person", "people") if is_replay else ("run",)))
-    rows = [
-        [outcome.label, *map(number, estimate)]
-        for name, outcome in summary.outcomes.items()
-        if not np.isnan((estimate := summary.outcome(name)).mean)
-    ]
-    kept = 3 if summary.size > 1 else 2
-    lines += table([who, "mean", "± SE"][:kept], [row[:kept] for row in rows])
-    if task.moves and summary.size == 1 and not is_replay:
+def _write_json(result: RunResult, only_summary: bool, output: Output) -> None:
+    trials = None if only_summary else result.trial_tables()  # too many are refused before any work
+    setup = result.request.setup
+    head = json_head(setup) | {"summary": records(result.summary.columns())}
+    if result.own_values:
+        head |= {"parameters": setup.fixed, "fits": result.request.fits}
+    if result.is_replay:
+        measures = result.measures if only_summary else {}
+        head["participants"] = records(result.likelihoods | measures)
+    if trials is None:
+        output.write_json(head)
+    else:
+        output.write_json(head, "trials", trials)
+
+
+def _text(result: RunResult, with_measures: bool, output: Output) -> Lines:
+    setup, summary, first = result.request.setup, result.summary, result.first
+    width, pen, has_choices = output.width, output.look.pen, bool(result.experiment.task.moves)
+    lines = heading(setup, width, leave_out=list(setup.values) if result.own_values else [])
+    if result.data or summary.size > 1:
+        who = "Participant" if result.data else "Agent"
+        lines.append(line(dim(f"{who} {first.data.people[0]}:")))
+    lines += [*to_lines(first_trials(first), (width, TRIALS_CHART_ROWS), pen), []]
+    if has_choices:
+        picture = group_behaviour(first, summary, result.is_replay)
+        lines += [*to_lines(picture, (width, BEHAVIOUR_CHART_ROWS), pen), []]
+    lines += _outcomes(result)
+    if result.is_replay:
+        lines += [[], *_likelihoods(result.likelihoods)]
+        if with_measures:
+            lines += _outcomes_by_person(result)
+    elif has_choices and summary.size == 1:
         lines.append(line(dim("One agent is mostly luck. Add --agents 1000 for a group.")))
     return lines
 
 
-def _people(scores: Columns, measures: Columns, summary: Summary) -> Lines:
-    """The single measures are many, so text has the outcomes only."""
-    fits = {name: own for name, own in scores.items() if name.endswith("nll")}
-    cells = {name: list(map(str, scores[name])) for name in ("participant", "trials", "missed")}
-    cells |= {name: [number(nll, 4) for nll in own] for name, own in fits.items()}
-    lines = [[], *table(list(cells), list(zip(*cells.values(), strict=True)))]
+def _outcomes(result: RunResult) -> Lines:
+    """Return a table of each outcome's mean and, with more than one run, its standard error."""
+    summary = result.summary
+    if result.is_replay:
+        header = [counted(summary.size, "person", "people"), "mean"]
+    else:
+        header = [counted(summary.size, "run"), "mean"]
     if summary.size > 1:
-        lines += [line(dim(f"total {name} {own.sum():.4f}")) for name, own in fits.items()]
-    if shown := [name for name in summary.outcomes if name in measures]:
-        columns = [cells["participant"], *(map(number, measures[name]) for name in shown)]
-        lines += [[], *table(["participant", *shown], list(zip(*columns, strict=True)))]
+        header.append("± SE")
+    rows = []
+    for name, outcome in summary.outcomes.items():
+        mean, error = summary.outcome(name)
+        if not np.isnan(mean):
+            rows.append([outcome.label, number(mean), number(error)][: len(header)])
+    return table(header, rows)
+
+
+def _likelihoods(likelihoods: Columns) -> Lines:
+    nlls = {name: values for name, values in likelihoods.items() if name.endswith("nll")}
+    cells = {
+        name: list(map(str, likelihoods[name])) for name in ("participant", "trials", "missed")
+    }
+    cells |= {name: [number(nll, 4) for nll in values] for name, values in nlls.items()}
+    lines = _table_of(cells)
+    if len(cells["participant"]) > 1:
+        lines += [line(dim(f"total {name} {values.sum():.4f}")) for name, values in nlls.items()]
     return lines
+
+
+def _outcomes_by_person(result: RunResult) -> Lines:
+    """Return a table of each person's outcomes. Their single measures are too many for text."""
+    names = [name for name in result.summary.outcomes if name in result.measures]
+    if not names:
+        return []
+    cells = {"participant": list(map(str, result.likelihoods["participant"]))}
+    cells |= {name: list(map(number, result.measures[name])) for name in names}
+    return [[], *_table_of(cells)]
+
+
+def _table_of(columns: dict[str, list[str]]) -> Lines:
+    return table(list(columns), list(zip(*columns.values(), strict=True)))

@@ -1,60 +1,59 @@
-"""`reward-lab sweep`."""
+"""`reward-lab sweep` shows how an outcome depends on one or two parameters."""
 
 from argparse import Namespace
 
-from reward_lab.charts.sweeps import sweep_picture
-from reward_lab.charts.text import number
+from reward_lab.api.request import Setup
+from reward_lab.api.running import SweepRequest, SweepResult, Varied, sweep
+from reward_lab.charts.text import Lines, number
 from reward_lab.engine.core.errors import InputError, located, shown
-from reward_lab.engine.core.export import as_csv, as_json
 from reward_lab.engine.core.parameters import typed_number
-from reward_lab.engine.simulation import sweep as sweeping
-from reward_lab.engine.simulation.experiment import Experiment
 from reward_lab.tui.app.drawing.picture import to_lines
 from reward_lab.tui.app.drawing.text import table
 from reward_lab.tui.cli.output import Output
-from reward_lab.tui.cli.request import request
+from reward_lab.tui.cli.request import heading, json_head, setup_from
 
-FORM = "NAME=LOW:HIGH:STEPS, such as w=0:1:11"
+CHART_ROWS = 20
 MOST_ROWS_LISTED = 25
 
 
 def main(options: Namespace) -> None:
     output = Output(options, figures=True)
-    if not options.vary:
-        raise InputError(f"say what to vary: --vary {FORM}.")
-    asked = request(options, output)
-    experiment = asked.experiment
     with located("--vary"):
-        axes = [_axis(experiment, text) for text in options.vary]
-    outcome = sweeping.chosen_outcome(
-        experiment, axes[0].parameter, bool(asked.data), options.outcome
-    )
-    agents = sweeping.AGENTS if options.agents is None else options.agents
+        vary = [_varied(text) for text in options.vary]
+    setup = setup_from(options)
+    request = SweepRequest(setup, vary, options.outcome, agents=options.agents, jobs=options.jobs)
+    output.notice(*setup.notes)
     with output.progress("Sweeping"):
-        result = sweeping.sweep(asked.experiment, axes, asked.data, agents, options.jobs)
-    if output.format == "csv":
-        return output.write(as_csv([result.columns()]))
-    if output.format == "json":
-        return output.write(
-            as_json(asked.head() | {"size": result.size}, "cells", [result.columns()])
-        )
-    picture = sweep_picture(result, outcome)
-    if output.is_figure:
-        return output.draw(picture, asked.scenario.title)
-    names = [axis.parameter.name for axis in axes]
-    lines = asked.heading(output.width, names)
-    lines += to_lines(picture, (output.width, 20), output.look.pen)
-    if len(axes) == 1 and len(axes[0].values) <= MOST_ROWS_LISTED:
-        cells = zip(axes[0].values, result.means[outcome], result.errors[outcome], strict=True)
-        rows = [[f"{value:g}", number(mean, 4), number(error, 4)] for value, mean, error in cells]
-        lines += [[], *table([names[0], outcome, "± SE"], rows)]
-    if others := [name for name in result.labels if name != outcome]:
-        output.notice(f"--outcome can also be {', '.join(others)}.")
-    return output.show(lines)
+        result = sweep(request)
+    grid = result.grid
+    if output.wants("csv"):
+        output.write_csv([grid.columns()])
+    if output.wants("json"):
+        output.write_json(json_head(setup) | {"size": grid.size}, "cells", [grid.columns()])
+    if output.wants_figure:
+        output.draw(result.picture(), setup.title)
+    if output.wants("text"):
+        if others := [name for name in grid.labels if name != result.outcome]:
+            output.notice(f"--outcome can also be {', '.join(others)}.")
+        output.show(_text(setup, result, output))
 
 
-def _axis(experiment: Experiment, text: str) -> sweeping.SweepAxis:
+def _varied(text: str) -> Varied:
     name, _, span = text.partition("=")
     if span.count(":") != 2:
-        raise InputError(f"found {shown(text)}; allowed is {FORM}.")
-    return sweeping.axis(experiment, name, *map(typed_number, span.split(":")))
+        raise InputError(f"found {shown(text)}; allowed is NAME=LOW:HIGH:STEPS, such as w=0:1:11.")
+    low, high, steps = map(typed_number, span.split(":"))
+    return Varied(name, low, high, steps)
+
+
+def _text(setup: Setup, result: SweepResult, output: Output) -> Lines:
+    grid, outcome = result.grid, result.outcome
+    names = [axis.parameter.name for axis in grid.axes]
+    lines = heading(setup, output.width, leave_out=names)
+    lines += to_lines(result.picture(), (output.width, CHART_ROWS), output.look.pen)
+    values = grid.axes[0].values
+    if len(grid.axes) == 1 and len(values) <= MOST_ROWS_LISTED:
+        cells = zip(values, grid.means[outcome], grid.errors[outcome], strict=True)
+        rows = [[f"{value:g}", number(mean, 4), number(error, 4)] for value, mean, error in cells]
+        lines += [[], *table([names[0], outcome, "± SE"], rows)]
+    return lines
