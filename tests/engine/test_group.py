@@ -1,5 +1,6 @@
 import math
 import re
+from types import SimpleNamespace
 
 import h5netcdf
 import numpy as np
@@ -13,9 +14,17 @@ from support import SHARED, frame, needs_real_data, write
 from reward_lab import api
 from reward_lab.engine.inference.group import likelihood
 from reward_lab.engine.inference.group.chains import Chains
+from reward_lab.engine.inference.group.cohorts import Cohort, Predictor
 from reward_lab.engine.inference.group.fit import fit_group
-from reward_lab.engine.inference.group.hierarchy import PLAIN, Link
-from reward_lab.engine.inference.group.posterior import diagnose
+from reward_lab.engine.inference.group.hierarchy import PLAIN, PROBIT, Link
+from reward_lab.engine.inference.group.posterior import (
+    GroupFit,
+    Term,
+    TermKey,
+    diagnose,
+    summarised,
+)
+from reward_lab.engine.inference.group.report import sentences
 from reward_lab.engine.inference.group.sampler import Sampler
 from reward_lab.engine.inference.people.problem import named
 from reward_lab.engine.inference.people.simulated import simulate
@@ -248,3 +257,46 @@ def test_what_cannot_be_fitted_is_refused(cli, two_ages, options, message):
     status, _, err = cli(f"fit two-step --data a.csv {options}")
     assert status == 2
     assert re.search(message, err)
+
+
+def test_a_terms_interval_holds_the_middle_95_percent_of_its_draws():
+    draws = np.random.default_rng(0).permutation(np.linspace(0, 1, 4000)).reshape(8, -1)
+    term = summarised(TermKey("all", "a", "centre"), draws)
+    assert (term.mean, term.low, term.high) == pytest.approx((0.5, 0.025, 0.975))
+    assert term.sd == pytest.approx(math.sqrt(1 / 12), rel=0.001)
+
+
+def fit_with_a_known_slope():
+    """w is Φ(b·x), with b even from 1 to 2. The ages are 10 to 30, and x = (age − 20) / 5."""
+    ages, slopes = np.arange(10.0, 31), np.linspace(1, 2, 4000).reshape(8, -1)
+    draws = {
+        TermKey("all", "w", "centre"): np.full(slopes.shape, 0.5),
+        TermKey("all", "w", "slope"): slopes,
+    }
+    return GroupFit(
+        variant="hybrid",
+        parameters=(SimpleNamespace(name="w", symbol="w"),),
+        links={"w": Link("w", PROBIT, 0, 1)},
+        by=Predictor("age", ages.tolist()),
+        cohorts=(Cohort("all", np.arange(21), (ages - 20) / 5, x_sd=5),),
+        people=tuple(map(str, ages)),
+        terms=(Term("all", "w", "slope", 1.5, 0.29, 1.025, 1.975, rhat=1, ess=4000),),
+        draws=draws,
+        own_draws={"w": (slopes - 1)[..., None] * [1, 0.5]},
+        prior_led=frozenset(),
+        sweeps=500,
+    )
+
+
+def test_a_slope_is_given_as_two_values_within_the_parameters_range():
+    # The 10th and 90th percentiles are at x = ∓1.6. By ∫Φ(u) du = u·Φ(u) + φ(u), the mean of
+    # Φ(1.6 b) is 0.9856. The difference is 2·Φ(1.6 b) − 1: 0.899 at b = 1.025, 0.998 at 1.975.
+    assert sentences(fit_with_a_known_slope()) == [
+        "w is 0.014 at age 12 and 0.986 at age 28, which is 0.97 higher (95%: 0.90 to 1.00)."
+    ]
+
+
+def test_each_persons_interval_holds_the_middle_95_percent_of_their_draws():
+    fit = fit_with_a_known_slope()  # its two people's draws are even from 0 to 1, and to 0.5
+    assert list(fit.lows["w"]) == pytest.approx([0.025, 0.0125])
+    assert list(fit.highs["w"]) == pytest.approx([0.975, 0.4875])
