@@ -93,6 +93,8 @@ def long_run_forms(experiment: Experiment, values: Values) -> dict[str, float]:
 
 def findings(experiment: Experiment, model: Model, values: Values) -> list[Finding]:
     """Any overshooting, and then where the learner levels off in each of the phases."""
+    if not applies(experiment):
+        return []
     regimes = {(1.0, 1.0): "with constant reward", (0.0, 1.0): "with no reward"}
     for phase in experiment.settings["phases"]:
         first, *rest = phase.numbers[:2]

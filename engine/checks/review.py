@@ -1,28 +1,35 @@
-"""Plain-language findings about settings and data."""
+"""What `check` reports: findings in plain words about settings, simulated agents and data."""
 
+import math
 from dataclasses import replace
 
 import numpy as np
 
-from reward_lab.engine.checks import long_run, simulated
+from reward_lab.engine.checks import assumptions, long_run, simulated
 from reward_lab.engine.checks.declared import declared_findings
 from reward_lab.engine.checks.probing import idle, unused
 from reward_lab.engine.core.dataset import Dataset, Scale
 from reward_lab.engine.core.errors import counted, listed
 from reward_lab.engine.core.export import harmless
-from reward_lab.engine.core.findings import Finding
+from reward_lab.engine.core.findings import LEVELS, Finding, Level
+from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.core.parameters import Values
 from reward_lab.engine.simulation.behaviour import Summary, like_data, of_live_group
 from reward_lab.engine.simulation.experiment import Experiment
 from reward_lab.engine.simulation.model import Model
 
-MANY_MISSES = 0.2
+MANY_MISSES = 0.2  # as a share of a person's trials
+FEWEST_TO_VARY = 6  # answers, before it is odd that they are all the same
 FEW_TRIALS = 30
-_SEVERITY = ("problem", "caution", "note")
+# For each free parameter, fewer choices than the first are a problem, and than the second a
+# caution. The second is the usual rule of thumb for logistic regression.
+FEWEST_CHOICES_EACH, ENOUGH_CHOICES_EACH = 5, 10
+EDGE_OF_SCALE = 0.1  # as a share of the rewards' range
+NOTICEABLE_EARNINGS = 0.005  # a trial, as a share of the rewards' range
 
 
 def check(experiment: Experiment, data: Dataset | None = None) -> list[Finding]:
-    """Every finding, the most serious first."""
+    """Return every finding, the most serious first."""
     found = of_settings(experiment, data) + of_agents(experiment, data)
     if data:
         found += of_data(experiment, data)
@@ -30,189 +37,275 @@ def check(experiment: Experiment, data: Dataset | None = None) -> list[Finding]:
 
 
 def notices(experiment: Experiment, data: Dataset | None) -> list[str]:
-    """What goes with every result: how the data were read, and any problem in them."""
-    problems = [f for f in of_data(experiment, data) if f.level == "problem"] if data else []
+    """Return what goes with every result: how data were read, what was assumed, and problems."""
+    if not data:
+        return experiment.notes(data)
+    problems = [f for f in _of_recorded_trials(experiment, data) if f.level == "problem"]
     warnings = [f"Problem: {f.title}. {f.reason} {f.remedy}" for f in problems]
-    return [*(data.notes if data else ()), *experiment.notes(data), *warnings]
+    return [*data.notes, *experiment.notes(data), *warnings]
 
 
 def ranked(findings: list[Finding]) -> list[Finding]:
-    return sorted(findings, key=lambda finding: _SEVERITY.index(finding.level))
+    """Return the findings with the most serious first."""
+    return sorted(findings, key=lambda finding: LEVELS.index(finding.level))
+
+
+# The settings.
 
 
 def of_settings(experiment: Experiment, data: Dataset | None = None) -> list[Finding]:
-    """The findings that are quick enough to follow a slider."""
-    scale, (judged, found) = experiment.scale(data), _in_the_datas_unit(experiment, data)
-    values = judged.resolved(scale)
-    for model in judged.models(data):
-        own = declared_findings(judged, model, values)
-        worked_out = long_run.findings(judged, model, values) if long_run.applies(judged) else []
-        found += _whose(judged, model, own) + _unless_stated(own, worked_out)
-    return ranked(found + _off_scale(judged, values, scale) + _without_effect(judged, values))
+    """Return the findings that are quick enough to follow a slider."""
+    scale = experiment.scale(data)
+    experiment, found = _with_defaults_rescaled(experiment, data)
+    values = experiment.resolved(scale)
+    for model in experiment.models(data):
+        declared = declared_findings(experiment, model, values)
+        found += _naming_learner(experiment, model, declared)
+        found += _unless_explained(long_run.findings(experiment, model, values), declared)
+    found += _off_scale(experiment, scale) + _without_effect(experiment, values)
+    if not data:
+        found += _short_design(experiment)
+    return ranked(found + assumptions.as_note(assumptions.before_a_fit(experiment, data)))
 
 
-def of_agents(experiment: Experiment, data: Dataset | None = None) -> list[Finding]:
-    """The findings that need a simulation."""
-    judged = like_data(_in_the_datas_unit(experiment, data)[0], data)
-    found, scale = [], experiment.scale(data)
-    for one, model in zip(judged.apart(), judged.models(), strict=True):
-        shown = simulated.findings(judged, model, data)
-        if judged.task.moves and not any(finding.title == simulated.FAILS for finding in shown):
-            shown += of_group(of_live_group(one), scale.span)
-        own = declared_findings(judged, model, judged.resolved(scale))
-        found += _whose(judged, model, _unless_stated(own, shown))
-    return found
+def _with_defaults_rescaled(
+    experiment: Experiment, data: Dataset | None
+) -> tuple[Experiment, list[Finding]]:
+    """Move defaults that have a unit to the data's reward scale, and say so.
+
+    A default suits rewards of 0 to 1. Nobody chose it, so data are not failed for it.
+    """
+    scale = experiment.scale(data)
+    if not data or scale.span == 1:
+        return experiment, []
+    moved, notes = {}, []
+    for parameter in experiment.parameters:
+        name, default = parameter.name, parameter.default
+        is_untouched = name not in experiment.chosen and experiment.values.get(name) == default
+        if default and parameter.reward_power and is_untouched:
+            moved[name] = value = default * scale.span**parameter.reward_power
+            notes.append(
+                Finding(
+                    "note",
+                    f"{name} is at its default, which suits rewards of 0 to 1",
+                    f"These rewards run from {scale}, so it was checked as {value:.3g}.",
+                    f"A fit finds its own value. To replay the data, use --set {name}={value:.3g}.",
+                )
+            )
+    if moved:
+        experiment = replace(experiment, values={**experiment.values, **moved})
+    return experiment, notes
 
 
-def _unless_stated(own: list[Finding], general: list[Finding]) -> list[Finding]:
-    """A learner's own account of a problem is the more exact."""
-    has_problem = any(finding.level == "problem" for finding in own)
+def _unless_explained(general: list[Finding], exact: list[Finding]) -> list[Finding]:
+    """Drop general problems where a more exact check has found one. A fault is always kept."""
+    if not any(finding.level == "problem" for finding in exact):
+        return general
+    return [f for f in general if f.level != "problem" or f.title == simulated.FAILS]
+
+
+def _naming_learner(experiment: Experiment, model: Model, found: list[Finding]) -> list[Finding]:
+    """Among several learners, begin each title with that of the learner whom it is about."""
+    if len(experiment.learners) == 1:
+        return found
+    learner = model.learner.title
     return [
-        f for f in general if not has_problem or f.level != "problem" or f.title == simulated.FAILS
-    ]
-
-
-def _whose(experiment: Experiment, model: Model, found: list[Finding]) -> list[Finding]:
-    title, is_alone = model.learner.title, len(experiment.learners) == 1
-    return [
-        f if is_alone or f.title.startswith(title) else f._replace(title=f"{title}: {f.title}")
+        f if f.title.startswith(learner) else f._replace(title=f"{learner}: {f.title}")
         for f in found
     ]
 
 
-def _in_the_datas_unit(
-    experiment: Experiment, data: Dataset | None
-) -> tuple[Experiment, list[Finding]]:
-    """A default suits rewards of 0 to 1. Nobody chose it, so data are not failed for it."""
-    span = experiment.scale(data).span
-    # A typed learner whose β suits these rewards as it stands was written for them.
-    suited = {
-        p.owner
-        for p in experiment.parameters
-        if p.has_implied_unit and p.reward_power < 0 and 1 <= (p.default or 0) * span <= 50
-    }
-    moved = {
-        p.name: p.default * span**p.reward_power
-        for p in experiment.parameters
-        if data and p.default and p.reward_power and p.name not in experiment.chosen
-        if experiment.values.get(p.name) == p.default and span != 1 and p.owner not in suited
-    }
-    notes = [
-        Finding(
-            "note",
-            f"{name} is at its default, which suits rewards of 0 to 1",
-            f"These rewards run from {experiment.scale(data)}, so it was checked as {value:.3g}.",
-            f"A fit finds its own value. To replay the data, use --set {name}={value:.3g}.",
-        )
-        for name, value in moved.items()
-    ]
-    return replace(
-        experiment, values={**experiment.values, **moved}
-    ) if moved else experiment, notes
-
-
-def _off_scale(experiment: Experiment, values: Values, scale: Scale) -> list[Finding]:
+def _off_scale(experiment: Experiment, scale: Scale) -> list[Finding]:
+    """Find starting values that someone set outside the reward scale, or at its edge."""
     found = []
-    for name in (
-        parameter.name for parameter in experiment.parameters if parameter.default is None
-    ):
-        said, remedy = (
-            f"{name} = {values[name]:g} is",
-            f"{name} unset, or set it near {scale.midpoint:g}.",
-        )
-        if not scale.low <= values[name] <= scale.high:
-            title = f"{said} off the reward scale of {scale}"
+    for parameter in experiment.parameters:
+        if parameter.default is not None or parameter.name not in experiment.values:
+            continue
+        name, value = parameter.name, experiment.values[parameter.name]
+        advice = f"{name} unset, or set it near {scale.midpoint:g}."
+        from_edge = min(value - scale.low, scale.high - value)
+        if from_edge < 0:
+            title = f"{name} = {value:g} is off the reward scale of {scale}"
             reason = "Early choices will reflect the starting value and not the rewards."
-            found.append(Finding("problem", title, reason, f"Leave {remedy}"))
-        elif scale.span > 1 and abs(values[name] - scale.midpoint) > 0.4 * scale.span:
-            title = f"{said} at the edge of the reward scale of {scale}"
+            found.append(Finding("problem", title, reason, f"Leave {advice}"))
+        elif scale.span > 1 and from_edge < EDGE_OF_SCALE * scale.span and value != scale.midpoint:
+            title = f"{name} = {value:g} is at the edge of the reward scale of {scale}"
             reason = "Almost every early reward falls on one side of it, which biases exploration."
-            found.append(Finding("caution", title, reason, f"Unless you mean that, leave {remedy}"))
+            found.append(Finding("caution", title, reason, f"Unless you mean that, leave {advice}"))
     return found
 
 
 def _without_effect(experiment: Experiment, values: Values) -> list[Finding]:
-    """Only a value of 0 or 1 can switch another parameter off, as a rule."""
-    seen, outcome = unused(experiment), "choice" if experiment.task.moves else "value"
-    reasons = {f"No {outcome} depends on it": set(seen)}
-    for parameter in (p for p in experiment.parameters if values[p.name] in (0, 1)):
-        name = parameter.name
-        quiet = idle(experiment, {name: values[name]}) - seen
-        reasons[f"While {parameter.long} is {values[name]:g}, no {outcome} depends on it"] = quiet
-        seen |= quiet
-    remedy = "Leave it out of a fit, and read nothing into its value."
-    order = [p.name for p in experiment.parameters if p.fitted]
-    groups = {reason: [n for n in order if n in names] for reason, names in reasons.items()}
-    return [
-        Finding(
-            "caution",
-            f"{listed(names)} {'has' if len(names) == 1 else 'have'} no effect",
-            f"{reason}.",
-            remedy,
-        )
-        for reason, names in groups.items()
-        if names
-    ]
+    """Find parameters that nothing depends on, always or at another's present value."""
+    outcome = "choice" if experiment.task.moves else "value"
+    reported = unused(experiment)
+    names_by_reason = {f"No {outcome} depends on it.": set(reported)}
+    for parameter in experiment.parameters:
+        value = values[parameter.name]
+        if value in (0, 1):  # as a rule, only these values switch another parameter off
+            switched_off = idle(experiment, {parameter.name: value}) - reported
+            reason = f"While {parameter.long} is {value:g}, no {outcome} depends on it."
+            names_by_reason[reason] = switched_off
+            reported |= switched_off
+    found, remedy = [], "Leave it out of a fit, and read nothing into its value."
+    for reason, names in names_by_reason.items():
+        if fitted := [p.name for p in experiment.parameters if p.fitted and p.name in names]:
+            title = f"{listed(fitted)} {'has' if len(fitted) == 1 else 'have'} no effect"
+            found.append(Finding("caution", title, reason, remedy))
+    return found
 
 
-def of_group(group: Summary, span: float) -> list[Finding]:
-    mean, error = group.outcome("reward_above_chance")
+# Too few trials, in a design or in data.
+
+
+def _trials_needed(experiment: Experiment) -> tuple[str, dict[Level, int]]:
+    """Return the largest number of free parameters in words, and the trials that they need.
+
+    Fewer trials than the number at a level give a finding of that level.
+    """
+    free = max(len(assumptions.usually_free(experiment, model)) for model in experiment.models())
+    if not free:
+        return "", {}
+    choices_per_trial = len(experiment.task.moves)
+    return counted(free, "free parameter"), {
+        "problem": math.ceil(FEWEST_CHOICES_EACH * free / choices_per_trial),
+        "caution": max(math.ceil(ENOUGH_CHOICES_EACH * free / choices_per_trial), FEW_TRIALS),
+    }
+
+
+def _short_design(experiment: Experiment) -> list[Finding]:
+    parameters, needed = _trials_needed(experiment)
+    for level, fewest in needed.items():
+        if experiment.trials < fewest:
+            verdict = "too few" if level == "problem" else "few"
+            title = (
+                f"The task has {counted(experiment.trials, 'trial')}: {verdict} for {parameters}"
+            )
+            remedy = f"Use at least {needed['caution']} trials, and see what `recover` can recover."
+            return [Finding(level, title, "A fit's estimates would be mostly noise.", remedy)]
+    return []
+
+
+def _short_records(experiment: Experiment, data: Dataset) -> list[Finding]:
+    parameters, needed = _trials_needed(experiment)
+    answers, found = data.per_person(~data.rows["missed"]), []
+    reported = np.zeros(len(answers), bool)
+    for level, fewest in needed.items():
+        if people := _names(data, (answers < fewest) & ~reported):
+            verdict = "too few" if level == "problem" else "few"
+            found.append(
+                Finding(
+                    level,
+                    f"{_count_of(people)} answered fewer than {fewest} trials",
+                    f"{listed(people)}. That is {verdict} for {parameters}, so their estimates "
+                    "will be mostly noise.",
+                    "Hold some parameters with --set, or fit with --group or --prior and look at "
+                    "the intervals.",
+                )
+            )
+        reported |= answers < fewest
+    return found
+
+
+# Simulated agents.
+
+
+def of_agents(experiment: Experiment, data: Dataset | None = None) -> list[Finding]:
+    """Return the findings that need a simulation."""
+    scale, found = experiment.scale(data), []
+    experiment = like_data(_with_defaults_rescaled(experiment, data)[0], data)
+    values = experiment.resolved(scale)
+    for alone, model in zip(experiment.apart(), experiment.models(), strict=True):
+        general = simulated.findings(experiment, model, data)
+        if experiment.task.moves and not any(f.title == simulated.FAILS for f in general):
+            general.append(_earnings(of_live_group(alone), scale))
+        if data and _defaults_may_not_suit(experiment, model):
+            general = [_as_about_defaults(finding) for finding in general]
+        exact = declared_findings(experiment, model, values)
+        exact += long_run.findings(experiment, model, values)
+        found += _naming_learner(experiment, model, _unless_explained(general, exact))
+    return found
+
+
+def _defaults_may_not_suit(experiment: Experiment, model: Model) -> bool:
+    """A wide parameter with no unit cannot be moved to the data's scale, as a built-in β is."""
+    wide = [p for p in model.parameters if p.is_wide and p.default is not None]
+    if any(p.reward_power or p.name in experiment.chosen for p in wide):
+        return False
+    return bool(wide) and model.scale.span != 1
+
+
+def _as_about_defaults(finding: Finding) -> Finding:
+    """Nobody chose the defaults for these rewards, so the choices that they give fail no data."""
+    if not finding.title.startswith(simulated.CHOICES_ARE_NEAR):
+        return finding
+    reason = f"{finding.reason} This is at the file's defaults; a fit finds its own values."
+    return finding._replace(level="caution", reason=reason)
+
+
+def _earnings(agents: Summary, scale: Scale) -> Finding:
+    mean, error = agents.outcome("reward_above_chance")
     figure = (
-        f"{group.size:,} simulated agents earn {mean:+.3f} ± {error:.3f} a trial against chance."
+        f"{agents.size:,} simulated agents earn {mean:+.3f} ± {error:.3f} a trial against chance."
     )
-    if mean > max(2 * error, 0.005 * span):
-        return [Finding("note", "Agents earn more than chance", figure)]
+    if mean > max(2 * error, NOTICEABLE_EARNINGS * scale.span):
+        return Finding("note", "Agents earn more than chance", figure)
     remedy = "Raise the learning rate, or make choices follow the values more closely."
-    return [Finding("caution", "Agents earn no more than chance", figure, remedy)]
+    return Finding("caution", "Agents earn no more than chance", figure, remedy)
 
 
-def account_note(data: Dataset) -> Finding:
-    return Finding("note", "How the data were read", "\n".join(map(harmless, data.notes)))
+# The data.
 
 
 def of_data(experiment: Experiment, data: Dataset) -> list[Finding]:
-    task = experiment.task
-    found = [account_note(data), *data.findings]
-    answered = ~data.rows["missed"]
+    """Return how the data were read, and what is wrong with them or too short to fit."""
+    found = _of_recorded_trials(experiment, data) + _short_records(experiment, data)
+    return [account_note(data), *found]
+
+
+def account_note(data: Dataset) -> Finding:
+    """Return the account of how the data were read, as a note."""
+    return Finding("note", "How the data were read", "\n".join(map(harmless, data.notes)))
+
+
+def _of_recorded_trials(experiment: Experiment, data: Dataset) -> list[Finding]:
+    """Return what is wrong with the data, whatever is to be done with them."""
+    found, answered = list(data.findings), ~data.rows["missed"]
     if answered.any():
-        found += task.data_findings(experiment.resolved(data.scale), data.rows[answered])
-    answers = data.per_person(answered)
-    misses = 1 - answers / np.diff(data.starts)
-
-    def whom(people: list[int]) -> str:
-        return counted(len(people), "person", "people")
-
-    if absent := np.flatnonzero(misses > MANY_MISSES).tolist():
-        found.append(
-            Finding(
-                "problem",
-                f"{whom(absent)} missed more than {MANY_MISSES:.0%} of trials",
-                f"{listed(f'{data.people[i]} ({misses[i]:.0%})' for i in absent)}. "
-                "The trials that remain may not be typical of them.",
-                "Decide on an exclusion rule before fitting.",
-            )
-        )
-    for name in task.responses:
-        codes, firsts = data.rows[name], data.starts[:-1]
-        highest = np.maximum.reduceat(np.where(answered, codes, -1), firsts)
-        lowest = np.minimum.reduceat(np.where(answered, codes, 127), firsts)
-        if fixed := np.flatnonzero((highest == lowest) & (answers > 5)).tolist():
-            found.append(
-                Finding(
-                    "problem",
-                    f"{whom(fixed)} gave only one response ({name})",
-                    f"{listed(data.people[i] for i in fixed)}. Choices that never vary say nothing "
-                    "about learning.",
-                    "Exclude them, or check that the column holds what it should.",
-                )
-            )
-    if task.moves and (brief := np.flatnonzero(answers < FEW_TRIALS).tolist()):
-        found.append(
-            Finding(
-                "caution",
-                f"{whom(brief)} answered fewer than {FEW_TRIALS} trials",
-                f"{listed(data.people[i] for i in brief)}. Their estimates will be mostly noise.",
-                "Fit with --prior, and look at --intervals.",
-            )
-        )
+        found += experiment.task.data_findings(experiment.resolved(data.scale), data.rows[answered])
+    found += _many_misses(data)
+    for column in experiment.task.responses:
+        found += _only_one_response(data, column)
     return found
+
+
+def _many_misses(data: Dataset) -> list[Finding]:
+    shares = data.per_person(data.rows["missed"]) / np.diff(data.starts)
+    pairs = zip(data.people, shares, strict=True)
+    people = [f"{name} ({share:.0%})" for name, share in pairs if share > MANY_MISSES]
+    if not people:
+        return []
+    title = f"{_count_of(people)} missed more than {MANY_MISSES:.0%} of trials"
+    reason = f"{listed(people)}. The trials that remain may not be typical of them."
+    return [Finding("problem", title, reason, "Decide on an exclusion rule before fitting.")]
+
+
+def _only_one_response(data: Dataset, column: str) -> list[Finding]:
+    codes, answered, firsts = data.rows[column], ~data.rows["missed"], data.starts[:-1]
+    highest = np.maximum.reduceat(np.where(answered, codes, codes.min()), firsts)
+    lowest = np.minimum.reduceat(np.where(answered, codes, codes.max()), firsts)
+    people = _names(data, (highest == lowest) & (data.per_person(answered) >= FEWEST_TO_VARY))
+    if not people:
+        return []
+    title = f"{_count_of(people)} gave only one response ({column})"
+    reason = f"{listed(people)}. Choices that never vary say nothing about learning."
+    remedy = "Exclude them, or check that the column holds what it should."
+    return [Finding("problem", title, reason, remedy)]
+
+
+def _names(data: Dataset, picked: Array) -> list[str]:
+    return [data.people[person] for person in np.flatnonzero(picked).tolist()]
+
+
+def _count_of(people: list[str]) -> str:
+    return counted(len(people), "person", "people")

@@ -1,105 +1,238 @@
-"""What any learner's own run shows: faults, values that diverge, choices that say nothing."""
+"""Checks that run a learner and look at what it does.
+
+They find faults in the equations, values that diverge or oscillate, and choices that are too
+random or too certain to say anything. They know nothing of any one learner.
+"""
 
 from dataclasses import replace
 
 import numpy as np
 
+from reward_lab.engine.checks.probing import first_trials
 from reward_lab.engine.core.dataset import Dataset, tiled
 from reward_lab.engine.core.errors import InputError
 from reward_lab.engine.core.findings import Finding
+from reward_lab.engine.core.numerics import Array
+from reward_lab.engine.core.parameters import Parameter
+from reward_lab.engine.core.priors import short_number
 from reward_lab.engine.simulation.experiment import Experiment
 from reward_lab.engine.simulation.model import Model
 from reward_lab.engine.simulation.runs import draw
 from reward_lab.engine.simulation.trace import Trace, trace
 
 TRIALS = 2000
+# Titles begin with these, so that `review` can tell such findings from the others.
 FAILS = "The equations fail"
-NEAR_RANDOM, NEAR_FIXED = 0.1, 0.99  # of the way from a guess to certainty
+CHOICES_ARE_NEAR = "Choices are near"
+
+# Growth is judged against the largest of the rewards, the starting values and 1.
+DIVERGED, GROWN = 1e6, 10
+STILL_GROWING = 2.5  # times the largest value in the first quarter of the trials
+
+KINDS_REPEATED, REPEATS = 16, 24
+TURNS = 3  # in a row, for a value to be swinging back and forth
+NOTICEABLE_STEP = 1e-4  # as a share of the rewards' range
+
+# Firmness is how far the likeliest action's chance is from a guess (0) to certainty (1).
+NEAR_RANDOM, NEAR_CERTAIN = 0.1, 0.99
+TELLING_FIRMNESS = (0.3, 0.9)
+SUGGESTION_TRIALS, MOST_SUGGESTIONS_TRIED = 300, 4
+ROUND_VALUES = [digit * 10.0**exponent for exponent in range(-6, 5) for digit in (1, 2, 5)]
 
 
 def findings(experiment: Experiment, model: Model, data: Dataset | None) -> list[Finding]:
+    """Run one learner on the task, and on any data, and return what is wrong with it."""
     values, agents = experiment.resolved(model.scale), max(TRIALS // experiment.trials, 1)
-    drawn = _first_trials(draw(experiment, range(agents)))
+    drawn = first_trials(draw(experiment, range(agents)), TRIALS)
+    # The task's rewards may be nothing like the data's, so choices are judged on the data.
+    replays = bool(data and model.task.moves)
     try:
-        done = trace(model, values, drawn, True, compiled=False)
-        if data and model.task.moves:  # the scenario's rewards may be nothing like theirs
-            done = trace(model, values, _first_trials(data), False, compiled=False)
+        run = judged = trace(model, values, drawn, generate=True, compiled=False)
+        if data and replays:
+            judged = trace(model, values, first_trials(data, TRIALS), False, compiled=False)
     except InputError as error:
         remedy = "A fit takes such values to be impossible. Change the line, or the ranges."
         return [Finding("problem", FAILS, str(error), remedy)]
-    found = _of_choices(done) if model.task.moves else _of_cues(experiment, done)
+    found = _oscillation(run)
+    if model.task.moves:
+        found += _uninformative_choices(judged, generate=not replays)
+    else:
+        found += _final_cue_values(experiment, run)
     # The same trials as one long life, for growth that is too slow to show in the task.
-    rows = tiled(drawn.rows)
-    rows["trial"] = np.arange(len(rows)) + rows["trial"][0]
-    life = replace(drawn, rows=rows, starts=np.array([0, len(rows)]), people=["1"])
+    life = _as_one_life(drawn, tiled(drawn.rows))
     try:
-        return _of_growth(trace(model, values, life, True, compiled=False)) + found
+        return _growth(trace(model, values, life, generate=True, compiled=False)) + found
     except InputError as error:
-        title = f"The equations fail within {len(rows):,} trials"
+        title = f"{FAILS} within {len(life.rows):,} trials"
         remedy = "It runs for as long as this task does, but longer data would stop it."
         return [Finding("problem", title, str(error), remedy), *found]
 
 
-def _first_trials(data: Dataset) -> Dataset:
-    starts = np.unique(np.minimum(data.starts, TRIALS))
-    return replace(
-        data, rows=data.rows[:TRIALS], starts=starts, people=data.people[: len(starts) - 1]
-    )
+def _as_one_life(like: Dataset, rows: Array) -> Dataset:
+    rows["trial"] = np.arange(len(rows)) + rows["trial"][0]
+    return replace(like, rows=rows, starts=np.array([0, len(rows)]), people=["1"])
 
 
-_DAMP = "An update should pull the value towards a target, as V += alpha * (reward - V) does."
-
-
-def _of_growth(done: Trace) -> list[Finding]:
-    found, scale = [], done.model.scale
-    for name in done.remembered:
-        values = np.nan_to_num(done.after(name), nan=0, posinf=1e308, neginf=-1e308)
+def _growth(run: Trace) -> list[Finding]:
+    """Find remembered values that diverge, or that keep growing."""
+    found, scale = [], run.model.scale
+    remedy = "An update should pull the value towards a target, as V += alpha * (reward - V) does."
+    for name in run.remembered:
+        values = np.nan_to_num(run.after(name))
         sizes = np.abs(values).reshape(len(values), -1).max(axis=1)
-        early, late = sizes[: max(len(sizes) // 4, 1)].max(), sizes.max()
-        usual = max(
-            abs(scale.low), abs(scale.high), 1, np.abs(np.nan_to_num(done.before(name)[0])).max()
-        )
-        reason = f"In {len(sizes):,} trials it reaches {late:.3g}, with rewards of {scale}."
-        if late > 1e6 * usual and usual < 1e300:
-            found.append(Finding("problem", f"{name} diverges", reason, _DAMP))
-        elif late > 10 * usual and late > 2.5 * early and (values % 1).any():  # not a mere count
-            found.append(Finding("caution", f"{name} grows without limit", reason, _DAMP))
+        early, largest = sizes[: max(len(sizes) // 4, 1)].max(), sizes.max()
+        start = np.abs(np.nan_to_num(run.before(name)[0])).max()
+        usual = max(abs(scale.low), abs(scale.high), 1, start)
+        is_count = not (values % 1).any()
+        reason = f"In {len(sizes):,} trials it reaches {largest:.3g}, with rewards of {scale}."
+        if largest / DIVERGED > usual:
+            found.append(Finding("problem", f"{name} diverges", reason, remedy))
+        elif largest / GROWN > usual and largest / STILL_GROWING > early and not is_count:
+            found.append(Finding("caution", f"{name} grows without limit", reason, remedy))
     return found
 
 
-def _of_choices(done: Trace) -> list[Finding]:
-    guess, moves = 1 / done.model.options, range(len(done.model.task.moves))
-    favourites = np.array([done.policy(move).max(axis=1) for move in moves])
-    if not (favourites := favourites[:, ~done.data.rows["missed"]]).size:
+def _oscillation(run: Trace) -> list[Finding]:
+    """Find remembered values that swing back and forth while the same trial is repeated.
+
+    With the cues, the choice and the reward held still, a sound rule approaches a resting level.
+    Any swing is then the rule's own, and not the luck of the rewards.
+    """
+    try:
+        repeated = trace(run.model, run.values, _repeated_trials(run), False, compiled=False)
+    except InputError:  # a fault that the task can really cause is reported elsewhere
         return []
-    is_random = (favourites.mean() - guess) / (1 - guess) < NEAR_RANDOM
-    # Before anything is learned, even the greediest learner can only guess.
-    favourite = favourites.mean() if is_random else favourites[favourites > guess + 1e-9].mean()
-    if not is_random and (favourite - guess) / (1 - guess) <= NEAR_FIXED:
-        return []
-    return [
-        Finding(
-            "problem",
-            f"Choices are near {'random' if is_random else 'deterministic'}",
-            f"On rewards of {done.model.scale}, the likeliest action has a chance of "
-            f"{favourite:.1%} on average, where a guess has {guess:.1%}. Such choices say little "
-            "about the parameters.",
-            f"Make choices follow the values {'more' if is_random else 'less'} closely, as a "
-            f"{'larger' if is_random else 'smaller'} β does in softmax(β × values).",
-        )
-    ]
+    for name in repeated.remembered:
+        values = np.concatenate([repeated.before(name)[:1], repeated.after(name)])
+        values = np.nan_to_num(values.reshape(len(values), -1))
+        if name != repeated.shown and not (values % 1).any():
+            continue  # a counter or a switch may cycle on purpose
+        for first in range(0, len(values) - 1, REPEATS):
+            for path in values[first : first + REPEATS + 1].T:
+                if finding := _swing(name, path, NOTICEABLE_STEP * run.model.scale.span):
+                    return [finding]
+    return []
 
 
-def _of_cues(experiment: Experiment, done: Trace) -> list[Finding]:
-    cues, last = experiment.task.cues(experiment.settings), done.data.starts[1] - 1
-    values = np.ravel(done.after(done.shown)[last])
+def _repeated_trials(run: Trace) -> Dataset:
+    """Return each kind of trial that the first agent met before any restart, many times over."""
+    rows = run.data.rows_of(0)
+    restarts = np.flatnonzero(rows["fresh"][1:])
+    if len(restarts):
+        rows = rows[: restarts[0] + 1]
+    seen = [name for name in run.model.task.names if name in (rows.dtype.names or ())]
+    first_of_kind: dict[bytes, int] = {}
+    for index, row in enumerate(rows):
+        first_of_kind.setdefault(b"".join(row[name].tobytes() for name in seen), index)
+    firsts = list(first_of_kind.values())[:KINDS_REPEATED]
+    repeated = rows[np.repeat(firsts, REPEATS)]
+    repeated["fresh"] = False
+    return _as_one_life(run.data, repeated)
+
+
+def _swing(name: str, path: Array, noticeable: float) -> Finding | None:
+    """Judge one cell's values over the repeats of one trial."""
+    with np.errstate(over="ignore"):
+        steps = np.diff(path)
+    moving = np.abs(steps) > noticeable
+    turns = np.diff(np.sign(steps[moving])) != 0
+    half = REPEATS // 2
+    late_turns = np.count_nonzero(np.diff(np.sign(steps[half:][moving[half:]])))
+    never_settles = late_turns >= 2 and np.abs(steps[half:]).max() > np.abs(steps[:half]).max() / 2
+    zigzags = any(turns[at : at + TURNS].sum() == TURNS for at in range(len(turns)))
+    if not (never_settles or zigzags):
+        return None
+    example = ", ".join(short_number(round(value, 4)) for value in path[1:6].tolist())
+    ending = "and never settles" if never_settles else "before it settles"
+    return Finding(
+        "problem",
+        f"{name} oscillates",
+        f"When the same trial is repeated, it swings back and forth {ending}: {example}, ….",
+        "Each update goes past its target. Keep the rates that act on one prediction, such as "
+        "those of all the cues that are present, at or below 1 in total.",
+    )
+
+
+def _favourites_chance(run: Trace) -> float:
+    """Return the mean chance of the likeliest action. It is NaN if no trial was answered."""
+    guess, moves = 1 / run.model.options, range(len(run.model.task.moves))
+    chances = np.array([run.policy(move).max(axis=1) for move in moves])
+    chances = chances[:, ~run.data.rows["missed"]]
+    if not chances.size:
+        return np.nan
+    if _firmness(chances.mean(), run.model) < NEAR_RANDOM:
+        return float(chances.mean())
+    # Before anything is learned even the greediest learner can only guess, so leave those out.
+    return float(chances[chances > guess + 1e-9].mean())
+
+
+def _firmness(chance: float, model: Model) -> float:
+    guess = 1 / model.options
+    return (chance - guess) / (1 - guess)
+
+
+def _uninformative_choices(run: Trace, generate: bool) -> list[Finding]:
+    """Find choices that are nearly random or nearly certain, and suggest values that are not."""
+    chance = _favourites_chance(run)
+    if _firmness(chance, run.model) < NEAR_RANDOM:
+        kind, how, which = "random", "more", "larger"
+    elif _firmness(chance, run.model) > NEAR_CERTAIN:
+        kind, how, which = "deterministic", "less", "smaller"
+    else:
+        return []
+    reason = (
+        f"On rewards of {run.model.scale}, the likeliest action has a chance of {chance:.1%} on "
+        f"average, where a guess has {1 / run.model.options:.1%}. Such choices say little about "
+        "the parameters."
+    )
+    remedy = _suggested_range(run, generate) or (
+        f"Make choices follow the values {how} closely, as a {which} β does in softmax(β × values)."
+    )
+    return [Finding("problem", f"{CHOICES_ARE_NEAR} {kind}", reason, remedy)]
+
+
+def _suggested_range(run: Trace, generate: bool) -> str:
+    """Return advice on a parameter that could mend the choices, or "" if none can."""
+    candidates = [p for p in run.model.parameters if p.is_wide and p.default is not None]
+    # An inverse temperature is the likeliest remedy: it has the unit 1/reward, and is positive.
+    candidates.sort(key=lambda p: (p.reward_power, p.valid[0] < 0))
+    trials = first_trials(run.data, SUGGESTION_TRIALS)
+    for parameter in candidates[:MOST_SUGGESTIONS_TRIED]:
+        telling = _telling_values(run, parameter, trials, generate)
+        if len(telling) > 1:
+            return (
+                f"On this reward scale, try {parameter.long} from {short_number(telling[0])} "
+                f"to {short_number(telling[-1])}."
+            )
+    return ""
+
+
+def _telling_values(
+    run: Trace, parameter: Parameter, trials: Dataset, generate: bool
+) -> list[float]:
+    """Return the first unbroken run of round values at which choices are of telling firmness."""
+    telling: list[float] = []
+    for value in ROUND_VALUES:
+        if not parameter.valid[0] <= value <= parameter.valid[1]:
+            continue
+        values = {**run.values, parameter.name: value}
+        try:
+            chance = _favourites_chance(trace(run.model, values, trials, generate, compiled=False))
+        except InputError:
+            chance = np.nan
+        if TELLING_FIRMNESS[0] <= _firmness(chance, run.model) <= TELLING_FIRMNESS[1]:
+            telling.append(value)
+        elif telling:
+            break
+    return telling
+
+
+def _final_cue_values(experiment: Experiment, run: Trace) -> list[Finding]:
+    """Return a note of where each cue's value ends, if the learner has one value for each cue."""
+    cues, last_trial = experiment.task.cues(experiment.settings), run.data.starts[1] - 1
+    values = np.ravel(run.after(run.shown)[last_trial])
     if len(values) != len(cues):
         return []
     ends = ", ".join(f"{cue} {value:.2f}" for cue, value in zip(cues, values, strict=True))
-    return [
-        Finding(
-            "note",
-            f"The cues' values end at {ends}",
-            f"This is {done.shown}, after the last trial.",
-        )
-    ]
+    reason = f"This is {run.shown}, after the last trial."
+    return [Finding("note", f"The cues' values end at {ends}", reason)]

@@ -1,4 +1,4 @@
-"""One declaration per parameter drives its slider, validation, `--set`, help and fitting."""
+"""A parameter's declaration, which drives its slider, its validation, `--set`, help and fits."""
 
 import math
 import numbers
@@ -14,35 +14,42 @@ from reward_lab.engine.core.priors import Prior
 Range: TypeAlias = tuple[float, float]
 Values: TypeAlias = Mapping[str, float]
 
-# Stands in for "any number": products of three such numbers still cannot overflow.
+# This stands in for infinity: a product of three such numbers still cannot overflow.
 HUGE = 1e12
-ASSUMED = frozenset({"unit", "prior"})  # for a typed parameter, unless its file gives them
-UNIFORM = Prior("uniform")
+ANY_NUMBER = (-HUGE, HUGE)
+ZERO_TO_ONE = (0.0, 1.0)
+# In place of an infinite end, a slider stops at the larger of 5 and four times the default.
+SLIDER_REACH, SLIDER_REACH_IN_DEFAULTS = 5, 4
+FEWEST_SLIDER_STEPS = 20
 
 
 @dataclass(frozen=True)
 class Parameter:
+    """A parameter as its file declares it. What the file leaves out is None.
+
+    `bounds`, `prior`, `plausible` and `group_prior` are written for rewards of 0 to 1. On another
+    scale they are multiplied by the rewards' range to the power `reward_power`.
+    """
+
     name: str
     symbol: str
     help: str
-    default: float | None  # None: the midpoint of the reward scale
-    valid: Range = (0, 1)
-    bounds: Range | None = None  # of sliders and fits, for rewards of 0 to 1; None: all valid
+    default: float | None  # None stands for the midpoint of the reward scale
+    valid: Range = ZERO_TO_ONE
+    bounds: Range | None = None  # the ends of its slider and of fits
     step: float = 0.05
-    label: str = ""  # a word beside the symbol on a slider
+    label: str = ""  # a word beside the symbol on its slider
     aliases: tuple[str, ...] = ()
-    prefix: str = ""  # the learner it belongs to, where an experiment has several
-    owner: str = ""  # that learner's name even if it is alone, so that wm.phi always finds it
-    new: bool = field(
-        default=False, compare=False
-    )  # it appeared while the equations were being typed
+    prefix: str = ""  # its learner's name, where an experiment has several learners
+    owner: str = ""  # its learner's name in any case, so that wm.phi always finds it
+    new: bool = field(default=False, compare=False)  # it appeared while equations were being typed
     integer: bool = False
     fitted: bool = True
-    prior: Prior = UNIFORM  # for rewards of 0 to 1
-    plausible: Range | None = None  # where `recover` draws from, for rewards of 0 to 1
-    group_prior: tuple[float, float] | None = None  # a group fit's m and s, for rewards of 0 to 1
-    reward_power: int = 0  # its unit is reward to this power
-    unstated: frozenset[str] = frozenset()  # of ASSUMED
+    prior: Prior | None = None
+    plausible: Range | None = None  # where `recover` draws true values from
+    group_prior: tuple[float, float] | None = None  # a group fit's m and s
+    reward_power: int = 0  # 1 for a bonus, −1 for an inverse temperature
+    range_is_assumed: bool = False  # `valid` is 0 to 1 only because the file gives no range
 
     @property
     def own_name(self) -> str:
@@ -51,51 +58,90 @@ class Parameter:
 
     @property
     def short(self) -> str:
-        """As on its slider."""
+        """The name on its slider, such as "α learn"."""
         return f"{self.symbol} {self.label}".strip()
 
     @property
     def long(self) -> str:
+        """The name in a sentence, such as "α (alpha)"."""
         is_spelt_out = self.symbol.isascii() and len(self.symbol) > 1
-        return (
-            self.name
-            if is_spelt_out or self.symbol == self.name
-            else f"{self.symbol} ({self.name})"
-        )
+        if is_spelt_out or self.symbol == self.name:
+            return self.name
+        return f"{self.symbol} ({self.name})"
 
     @property
-    def has_implied_unit(self) -> bool:
-        """From the equations. Its default and bounds may then be for any scale of rewards."""
-        return bool(self.reward_power) and "unit" in self.unstated
+    def is_endless(self) -> bool:
+        """Whether its valid range has an infinite end."""
+        return self.valid[0] <= -HUGE or self.valid[1] >= HUGE
+
+    @property
+    def is_wide(self) -> bool:
+        """Whether it is a real number that can pass ±1, and so might be of any size."""
+        return not self.integer and (self.valid[0] < -1 or self.valid[1] > 1)
+
+    @property
+    def slider_range(self) -> Range:
+        """The ends of its slider for rewards of 0 to 1. They are always finite."""
+        if self.bounds:
+            return self.bounds
+        if self.default is None:
+            return ZERO_TO_ONE
+        low, high = self.valid
+        reach = math.ceil(max(SLIDER_REACH, SLIDER_REACH_IN_DEFAULTS * abs(self.default)))
+        return (
+            low if low > -HUGE else min(high, 0) - reach,
+            high if high < HUGE else max(low, 0) + reach,
+        )
 
     def checked(self, value: object) -> float:
+        """Return the value as a float, or raise InputError if this parameter cannot take it."""
         return checked_number(value, self.valid, self.integer)
 
     def stepped(self, value: float, steps: int, limits: Range) -> float:
-        """Decimal arithmetic, so that steps up and down cancel exactly."""
-        step, (low, high) = Decimal(repr(self.step)), self.bounds or (0, 1)
-        if self.reward_power and limits[0] < limits[1] and low < high:  # as the rewards' unit
+        """Return the value after so many steps of its slider, whose ends are `limits`."""
+        step = Decimal(repr(self.step))  # decimal, so that steps up and down cancel exactly
+        if self.reward_power and limits[0] < limits[1]:
+            # The step follows the rewards' unit, to the nearest power of ten.
+            low, high = self.slider_range
             step = step.scaleb(round(math.log10((limits[1] - limits[0]) / (high - low))))
-        moved = float(Decimal(repr(value)) + steps * step)
-        return min(max(moved, limits[0]), limits[1])
+        return clipped(float(Decimal(repr(value)) + steps * step), limits)
+
+
+def clipped(value: float, limits: Range) -> float:
+    """Return the nearest number to `value` that lies within the limits."""
+    return min(max(value, limits[0]), limits[1])
+
+
+def round_step(ends: Range) -> float:
+    """Return 1, 2 or 5 times a power of ten, such that a slider has 20 to 50 of these steps."""
+    largest = (ends[1] - ends[0]) / FEWEST_SLIDER_STEPS or 1
+    exponent = math.floor(math.log10(largest))
+    for digit in 5, 2, 1:
+        step = float(f"{digit}e{exponent}")
+        if step <= largest * 1.000001:  # with room for rounding error
+            return step
+    return largest
 
 
 def checked_number(value: object, valid: Range, integer: bool = False) -> float:
+    """Return the value as a float, or raise InputError if it is not a number in that range."""
     low, high = valid
     is_number = isinstance(value, numbers.Real) and not isinstance(value, bool)
     if is_number and low <= value <= high and not (integer and value % 1):  # type: ignore[operator]
         return float(value)  # type: ignore[arg-type]
     kind = "a whole number" if integer else "a number"
     found = f"{value:.15g}" if isinstance(value, float) else shown(value)
-    raise InputError(f"found {found}; allowed is {kind} from {_limit(low)} to {_limit(high)}.")
+    raise InputError(
+        f"found {found}; allowed is {kind} from {_limit_text(low)} to {_limit_text(high)}."
+    )
 
 
-def _limit(number: float) -> str:
+def _limit_text(number: float) -> str:
     return f"{number:g}" if abs(number) >= HUGE else f"{number:,.10g}"
 
 
 def typed_number(text: str) -> float:
-    """A number as people type it: with a decimal point or comma, or as a fraction."""
+    """Read a number as people type it: with a decimal point or comma, or as a fraction."""
     top, slash, bottom = text.replace(",", ".").replace("−", "-").partition("/")
     try:
         number = float(top) / float(bottom) if slash else float(top)
@@ -103,37 +149,23 @@ def typed_number(text: str) -> float:
         number = math.nan
     if not math.isfinite(number):
         raise InputError(f"found {shown(text)}; allowed is a number, such as 0.5.")
-    if "," in text and len(text.partition(",")[2].strip()) == 3 and abs(number) >= 1:
+    after_comma = text.partition(",")[2].strip()
+    if len(after_comma) == 3 and abs(number) >= 1:  # 1,000 may be one or a thousand
         raise InputError(f"found {shown(text)}, which reads two ways. Write it with no comma.")
     return number
 
 
-def _spelling(name: str) -> str:
-    return unicodedata.normalize("NFKC", name).strip().lower().replace(".", "_").replace("-", "_")
-
-
-def _matches(parameters: Sequence[Parameter], name: str) -> list[Parameter]:
-    """By its very name, or else in any letter case, or else by an alias or a symbol."""
-
-    def others(p: Parameter) -> list[str]:
-        names = [p.name.removeprefix(f"{p.prefix}."), p.symbol, *p.aliases]
-        return [*names, *(f"{p.owner}.{short}" for short in names)]
-
-    wanted = _spelling(name)
-    return (
-        [p for p in parameters if p.name == name]
-        or [p for p in parameters if _spelling(p.name) == wanted]
-        or [p for p in parameters if wanted in map(_spelling, others(p))]
-    )
-
-
 def lookup(parameters: Sequence[Parameter], name: str) -> Parameter | None:
+    """Return the one parameter that this name can mean, or None if there is not just one."""
     matches = _matches(parameters, name)
     return matches[0] if len(matches) == 1 else None
 
 
 def find(parameters: Sequence[Parameter], name: str, others: Iterable[str] = ()) -> Parameter:
-    """`others` are further names that the user may have meant."""
+    """Return the one parameter that this name can mean, or raise InputError.
+
+    `others` are further names to suggest in the message.
+    """
     matches = _matches(parameters, name)
     if len(matches) > 1:
         names = " or ".join(parameter.name for parameter in matches)
@@ -157,8 +189,20 @@ def find_all(
     return [find(parameters, name, others)]
 
 
-def round_step(bounds: Range) -> float:
-    """1, 2 or 5 times a power of ten, such that a slider has 20 to 50 of them."""
-    most = (bounds[1] - bounds[0]) / 20 or 1
-    steps = (float(f"{digit}e{math.floor(math.log10(most))}") for digit in (5, 2, 1))
-    return next((step for step in steps if step <= most * 1.000001), most)
+def _matches(parameters: Sequence[Parameter], name: str) -> list[Parameter]:
+    """Match by the exact name, or else in any spelling, or else by an alias or a symbol."""
+    wanted = _plain_spelling(name)
+    return (
+        [p for p in parameters if p.name == name]
+        or [p for p in parameters if _plain_spelling(p.name) == wanted]
+        or [p for p in parameters if wanted in map(_plain_spelling, _other_names(p))]
+    )
+
+
+def _other_names(parameter: Parameter) -> list[str]:
+    names = [parameter.own_name, parameter.symbol, *parameter.aliases]
+    return names + [f"{parameter.owner}.{name}" for name in names]
+
+
+def _plain_spelling(name: str) -> str:
+    return unicodedata.normalize("NFKC", name).strip().lower().replace(".", "_").replace("-", "_")

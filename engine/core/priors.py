@@ -1,4 +1,4 @@
-"""Prior distributions, for MAP estimates and for the evidence."""
+"""Prior distributions, which MAP estimates and the evidence use."""
 
 from dataclasses import dataclass
 
@@ -6,11 +6,12 @@ import numpy as np
 
 from reward_lab.engine.core.numerics import Array
 
-# Each distribution's arguments, in order.
+# The names of each distribution's arguments, in order.
 DISTRIBUTIONS = {
     "beta": ("a", "b"),
     "gamma": ("shape", "scale"),
     "normal": ("mean", "sd"),
+    "cauchy": ("centre", "scale"),
     "uniform": (),
 }
 _TINY = 1e-9  # keeps the penalty finite at the edge of a distribution's support
@@ -18,7 +19,7 @@ _TINY = 1e-9  # keeps the penalty finite at the edge of a distribution's support
 
 @dataclass(frozen=True)
 class Exponential:
-    """What `recover` can draw from in place of a range: `least` plus an exponential variable."""
+    """`least` plus an exponential variable, which `recover` can draw from in place of a range."""
 
     least: float
     mean: float
@@ -26,51 +27,86 @@ class Exponential:
 
 @dataclass(frozen=True)
 class Prior:
+    """One of DISTRIBUTIONS, with its arguments. A fit cuts it off at the parameter's bounds."""
+
     distribution: str
     arguments: tuple[float, ...] = ()
 
+    @property
+    def mode(self) -> float:
+        """The most probable value. For a flat prior it is taken to be 0."""
+        if self.distribution == "gamma":
+            shape, scale = self.arguments
+            return (shape - 1) * scale
+        if self.distribution == "beta":
+            a, b = self.arguments
+            return (a - 1) / (a + b - 2) if a + b > 2 else 0.0
+        return self.arguments[0] if self.arguments else 0.0
+
     def penalty(self, values: Array) -> Array:
-        """The negative log density, up to a constant. It is the same in any unit."""
-        if self.distribution == "uniform":
-            return np.zeros_like(values)
-        first, second = self.arguments
+        """Return the negative log density, up to a constant. It is the same in any unit."""
+        penalty = np.zeros_like(values)
         if self.distribution == "normal":
-            return np.square((values - first) / second) / 2
-        if self.distribution == "gamma":
-            values = values / second
-        rising: Array = (1 - first) * np.log(np.maximum(values, _TINY))
-        if self.distribution == "gamma":
-            return np.asarray(rising + values)
-        falling: Array = (1 - second) * np.log(np.maximum(1 - values, _TINY))
-        return rising + falling
+            mean, sd = self.arguments
+            penalty = np.square((values - mean) / sd) / 2
+        elif self.distribution == "cauchy":
+            centre, scale = self.arguments
+            penalty = np.log1p(np.square((values - centre) / scale))
+        elif self.distribution == "gamma":
+            shape, scale = self.arguments
+            penalty = (1 - shape) * _log(values / scale) + values / scale
+        elif self.distribution == "beta":
+            a, b = self.arguments
+            penalty = (1 - a) * _log(values) + (1 - b) * _log(1 - values)
+        return penalty
 
     def quantiles(self, shares: Array, low: float, high: float) -> Array:
-        """Of the part of the distribution that lies from `low` to `high`."""
+        """Return the quantiles of the part of the distribution that lies from `low` to `high`."""
         from scipy import special
 
+        def among(cumulative_at_ends: Array) -> Array:
+            below, above = cumulative_at_ends
+            return np.asarray(below + (above - below) * shares)
+
         ends = np.array([low, high])
-        if self.distribution == "uniform":
-            return low + (high - low) * shares
-        first, second = self.arguments
         if self.distribution == "normal":
-            below, above = special.ndtr((ends - first) / second)
-            values = first + second * special.ndtri(below + (above - below) * shares)
+            mean, sd = self.arguments
+            values = mean + sd * special.ndtri(among(special.ndtr((ends - mean) / sd)))
+        elif self.distribution == "cauchy":
+            centre, scale = self.arguments
+            values = centre + scale * np.tan(among(np.arctan((ends - centre) / scale)))
         elif self.distribution == "gamma":
-            below, above = special.gammainc(first, ends.clip(0) / second)
-            values = second * special.gammaincinv(first, below + (above - below) * shares)
+            shape, scale = self.arguments
+            cumulative = among(special.gammainc(shape, ends.clip(0) / scale))
+            values = scale * special.gammaincinv(shape, cumulative)
+        elif self.distribution == "beta":
+            a, b = self.arguments
+            values = special.betaincinv(a, b, among(special.betainc(a, b, ends.clip(0, 1))))
         else:
-            below, above = special.betainc(first, second, ends.clip(0, 1))
-            values = special.betaincinv(first, second, below + (above - below) * shares)
+            values = among(ends)
         return np.asarray(values).clip(low, high)
 
     def scaled(self, factor: float) -> "Prior":
-        """The same belief about a parameter whose unit is `factor` times larger."""
+        """Return the same belief about a parameter whose values are `factor` times larger."""
         if self.distribution == "gamma":
-            return Prior("gamma", (self.arguments[0], self.arguments[1] * factor))
-        if self.distribution == "normal":
-            return Prior("normal", tuple(argument * factor for argument in self.arguments))
+            shape, scale = self.arguments
+            return Prior("gamma", (shape, scale * factor))
+        if self.distribution in ("normal", "cauchy"):
+            return Prior(self.distribution, tuple(x * factor for x in self.arguments))
         return self
 
     def __str__(self) -> str:
+        if not self.arguments:
+            return self.distribution
         pairs = zip(DISTRIBUTIONS[self.distribution], self.arguments, strict=True)
-        return f"{self.distribution}({', '.join(f'{name} {value:.3g}' for name, value in pairs)})"
+        arguments = ", ".join(f"{name} {short_number(value)}" for name, value in pairs)
+        return f"{self.distribution}({arguments})"
+
+
+def short_number(number: float) -> str:
+    """Return a number with three significant digits, and with no exponent below a million."""
+    return f"{float(f'{number:.3g}') + 0.0:g}"
+
+
+def _log(values: Array) -> Array:
+    return np.asarray(np.log(np.maximum(values, _TINY)))

@@ -1,13 +1,14 @@
-"""Changing a learner's equations, as the editor does on every keystroke."""
+"""Changing a learner's equations or a parameter's range, as the editor does on every keystroke."""
 
 from dataclasses import replace
 
 from reward_lab.engine.core.errors import InputError
 from reward_lab.engine.core.parameters import (
-    ASSUMED,
-    HUGE,
+    ANY_NUMBER,
     Parameter,
+    Range,
     checked_number,
+    clipped,
     find,
     round_step,
 )
@@ -18,36 +19,42 @@ from reward_lab.engine.simulation.learner import MAX_PARAMETERS, NO_LEARNING, Le
 from reward_lab.engine.simulation.model import parameters_of
 from reward_lab.engine.tasks.task import Task
 
+NEW_PARAMETERS_DEFAULT = 0.1
+MAX_RETIRED = 50  # parameters that are remembered after the equations stop using them
+
 
 def offered(task: Task) -> list[tuple[str, str]]:
-    """Each name and function that the task's learners can use, and its meaning."""
-    entries = [
-        (name, known.meaning + " (below choose)" * bool(known.after))
-        for name, known in sorted(task.names.items(), key=lambda item: item[1].after)
-    ]
+    """Return each name and function that the task's learners can use, with its meaning."""
+    entries = []
+    for name, known in sorted(task.names.items(), key=lambda item: item[1].after):
+        entries.append((name, f"{known.meaning} (below choose)" if known.after else known.meaning))
     entries += [(parameter.aliases[0], parameter.help.rstrip(".")) for parameter in task.parameters]
     if task.moves:
         entries.append(("choose(p)", "choose an action, by a table of probabilities"))
-    usages = (usage.partition(": ") for _, _, usage in FUNCTIONS.values())
-    return entries + [(usage, meaning) for usage, _, meaning in usages]
+    for _, _, description in FUNCTIONS.values():
+        usage, _, meaning = description.partition(": ")
+        entries.append((usage, meaning))
+    return entries
 
 
 def edited(experiment: Experiment, start: str, trial: str, index: int = 0) -> Experiment:
-    """A name that is used and never set becomes a parameter. One no longer used stops being one.
+    """Return the experiment in which the learner at `index` has these equations.
 
-    Raises EquationError, with a place in `start` or `trial`.
+    A name that is used and never set becomes a parameter. One that is no longer used is retired,
+    and comes back with its value if it is typed again. A mistake raises EquationError, with its
+    place in `start` or `trial`.
     """
     old = experiment.learners[index]
     if (start, trial) == (old.start, old.trial):
         return experiment
-    model = experiment.model(None, index)
-    values = dict(old.retired_values) | {
-        own.name: experiment.values[named.name]
-        for own, named in zip(old.parameters, model.parameters, strict=False)
-        if named.name in experiment.values
-    }
-    parameters = _parameters(experiment.task, old, start, trial)
+    values = dict(old.retired_values)
+    for own_name, name in _full_names(experiment, index).items():
+        if name in experiment.values:
+            values[own_name] = experiment.values[name]
+    parameters = _parameters_used(experiment.task, old, start, trial)
     names = {parameter.name for parameter in parameters}
+    retired = tuple(p for p in (*old.retired, *old.parameters) if p.name not in names)
+    variants = tuple(variant for variant in old.variants if _still_applies(variant, names))
     learner = replace(
         old,
         title=f"{old.title.removesuffix(' (edited)')} (edited)",
@@ -55,101 +62,127 @@ def edited(experiment: Experiment, start: str, trial: str, index: int = 0) -> Ex
         trial=trial,
         parameters=parameters,
         # What was said of the old equations may not be true of these.
-        variants=tuple(v for v in old.variants if _still_holds(v, names)) or (Variant(old.name),),
+        variants=variants or (Variant(old.name),),
         about="",
         checks=(),
         columns={},
         shows=old.shows if old.shows in parse("start", start).assigned else "",
         builtin=False,
         source=("", ""),
-        retired=tuple(p for p in (*old.retired, *old.parameters) if p.name not in names)[-50:],
+        retired=retired[-MAX_RETIRED:],
         retired_values={name: value for name, value in values.items() if name not in names},
     )
-    changed = _replaced(experiment, index, learner)
-    returned = zip(parameters, changed.model(None, index).parameters, strict=False)
-    kept = {named.name: values[own.name] for own, named in returned if own.name in values}
-    return _with_columns(replace(changed, values={**changed.values, **kept}), index, old)
+    changed = experiment.with_learners(_learners_with(experiment, index, learner))
+    kept = {name: values[own] for own, name in _full_names(changed, index).items() if own in values}
+    model = changed.model(None, index)
+    columns = {name: text for name, text in old.columns.items() if model.can_export(text)}
+    return replace(
+        changed,
+        values={**changed.values, **kept},
+        learners=_learners_with(changed, index, replace(learner, columns=columns)),
+    )
 
 
-def _parameters(task: Task, old: Learner, start: str, trial: str) -> tuple[Parameter, ...]:
-    known = {p.name: p for p in (*old.retired, *parameters_of(task, old))}
-    known = {p.name: p for p in old.parameters} | known
-    spelt = tuple((name, *parameter.aliases) for name, parameter in known.items())
-    equations = Equations(start, trial, spelt, tuple(old.inputs))
-    spellings, used = equations.spellings(), set()
-    assigned = equations.assigned
+def _full_names(experiment: Experiment, index: int) -> dict[str, str]:
+    """Map each of a learner's parameters to its name in the experiment: `phi` to `wm.phi`."""
+    in_experiment = experiment.model(None, index).parameters  # the task's come last
+    pairs = zip(experiment.learners[index].parameters, in_experiment, strict=False)
+    return {own.name: named.name for own, named in pairs}
+
+
+def _learners_with(experiment: Experiment, index: int, learner: Learner) -> tuple[Learner, ...]:
+    return (*experiment.learners[:index], learner, *experiment.learners[index + 1 :])
+
+
+def _parameters_used(task: Task, old: Learner, start: str, trial: str) -> tuple[Parameter, ...]:
+    """Return the parameters that the new equations need: the old ones first, in their order."""
+    known = {p.name: p for p in (*old.parameters, *old.retired, *parameters_of(task, old))}
+    names_and_aliases = tuple((name, *parameter.aliases) for name, parameter in known.items())
+    equations = Equations(start, trial, names_and_aliases, tuple(old.inputs))
+    spellings, assigned = equations.spellings(), equations.assigned
+    needed = set()
     for block in equations.blocks:
         for use in block.names():
             name = spellings.get(use.id, use.id)
             if name not in (*assigned, *task.names, *old.inputs):
-                about = "a parameter of your own."
-                new = Parameter(name, name, about, 0.1, owner=old.name, new=True, unstated=ASSUMED)
-                known.setdefault(name, new)
-                used.add(name)
-            if len(used) > MAX_PARAMETERS:
+                known.setdefault(name, _new_parameter(name, old))
+                needed.add(name)
+            if len(needed) > MAX_PARAMETERS:
                 raise block.error(
                     use, f"this is one parameter too many; the limit is {MAX_PARAMETERS}."
                 )
-    # One that is now assigned to and was not just made up stays, so that the mistake is named.
-    stays = used | {
-        name
-        for name in assigned & known.keys()
-        if known[name] in old.parameters and not known[name].new
-    }
-    return tuple(p for name, p in known.items() if name in stays and p not in task.parameters)
+    # A declared parameter that is now assigned to stays, so that the mistake is named.
+    needed |= {p.name for p in old.parameters if p.name in assigned and not p.new}
+    return tuple(p for name, p in known.items() if name in needed and p not in task.parameters)
 
 
-def _still_holds(variant: Variant, names: set[str]) -> bool:
-    return (
-        variant.name != NO_LEARNING
-        and {*variant.fixed, *variant.tied, *variant.tied.values()} <= names
+def _new_parameter(name: str, learner: Learner) -> Parameter:
+    return Parameter(
+        name,
+        symbol=name,
+        help="a parameter of your own.",
+        default=NEW_PARAMETERS_DEFAULT,
+        owner=learner.name,
+        new=True,
+        range_is_assumed=True,
     )
 
 
-def _with_columns(experiment: Experiment, index: int, old: Learner) -> Experiment:
-    """With those of the old [columns] that can still be worked out."""
-    learner, model = experiment.learners[index], experiment.model(None, index)
-    kept = {name: text for name, text in old.columns.items() if model.can_export(text)}
-    learners = list(experiment.learners)
-    learners[index] = replace(learner, columns=kept)
-    return replace(experiment, learners=tuple(learners))
-
-
-def _replaced(experiment: Experiment, index: int, learner: Learner) -> Experiment:
-    learners = experiment.learners
-    return experiment.with_learners((*learners[:index], learner, *learners[index + 1 :]))
+def _still_applies(variant: Variant, parameter_names: set[str]) -> bool:
+    mentioned = {*variant.fixed, *variant.tied, *variant.tied.values()}
+    return variant.name != NO_LEARNING and mentioned <= parameter_names
 
 
 def with_range(experiment: Experiment, name: str, low: float, high: float) -> Experiment:
-    """The ends of a parameter's slider and fits. For a new one, they are all that is valid."""
-    named = find(experiment.parameters, name)
-    is_beyond = low < named.valid[0] or high > named.valid[1]
-    is_free = named.new or (is_beyond and _is_bare(experiment, named))
-    valid = (-HUGE, HUGE) if is_free else named.valid
-    ends = checked_number(low, valid, named.integer), checked_number(high, valid, named.integer)
+    """Return the experiment with these ends for a parameter's slider and fits.
+
+    They must lie within its valid range, unless that range can change: then they replace it.
+    """
+    parameter = find(experiment.parameters, name)
+    goes_beyond = low < parameter.valid[0] or high > parameter.valid[1]
+    replaces_range = parameter.new or (goes_beyond and _range_can_change(experiment, parameter))
+    allowed = ANY_NUMBER if replaces_range else parameter.valid
+    low, high = (checked_number(end, allowed, parameter.integer) for end in (low, high))
     if not low < high:
         raise InputError(f"found {low:g} then {high:g}; the lower end comes first.")
     values = dict(experiment.values)
-    if named.name in values:
-        values[named.name] = min(max(values[named.name], ends[0]), ends[1])
-    if not is_free:
-        return replace(experiment, values=values, bounds={**experiment.bounds, named.name: ends})
+    if parameter.name in values:
+        values[parameter.name] = clipped(values[parameter.name], (low, high))
+    experiment = replace(experiment, values=values)
+    if replaces_range:
+        return _with_valid_range(experiment, parameter, (low, high))
+    return replace(experiment, bounds={**experiment.bounds, parameter.name: (low, high)})
 
-    def ranged(p: Parameter) -> Parameter:
-        if (p.owner, p.name) != (named.owner, named.name.removeprefix(f"{named.prefix}.")):
-            return p
-        default = values[named.name]
-        return replace(p, valid=ends, default=default, step=round_step(ends), plausible=None)
 
-    learners = (
-        replace(x, parameters=tuple(map(ranged, x.parameters))) for x in experiment.learners
+def _range_can_change(experiment: Experiment, parameter: Parameter) -> bool:
+    """It can if the user wrote the learner, and declared nothing else that rests on the range."""
+    is_users = any(x.name == parameter.owner and not x.builtin for x in experiment.learners)
+    rests_on_range = (
+        parameter.bounds
+        or parameter.prior
+        or parameter.reward_power
+        or parameter.integer
+        or parameter.default is None
     )
-    bounds = {key: own for key, own in experiment.bounds.items() if key != named.name}
-    return replace(experiment, learners=tuple(learners), values=values, bounds=bounds)
+    return is_users and not rests_on_range
 
 
-def _is_bare(experiment: Experiment, p: Parameter) -> bool:
-    """Someone's own, with nothing declared that rests on its range: as a new one is once saved."""
-    is_own = any(x.name == p.owner and not x.builtin for x in experiment.learners)
-    is_declared = p.bounds or p.integer or p.unstated != ASSUMED or p.default is None
-    return is_own and not is_declared
+def _with_valid_range(experiment: Experiment, parameter: Parameter, valid: Range) -> Experiment:
+    def changed(own: Parameter) -> Parameter:
+        if (own.owner, own.name) != (parameter.owner, parameter.own_name):
+            return own
+        return replace(
+            own,
+            valid=valid,
+            range_is_assumed=False,
+            default=experiment.values[parameter.name],
+            step=round_step(valid),
+            plausible=None,
+        )
+
+    learners = tuple(
+        replace(learner, parameters=tuple(map(changed, learner.parameters)))
+        for learner in experiment.learners
+    )
+    bounds = {name: ends for name, ends in experiment.bounds.items() if name != parameter.name}
+    return replace(experiment, learners=learners, bounds=bounds)

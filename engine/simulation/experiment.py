@@ -1,7 +1,7 @@
-"""The immutable value that every computation starts from."""
+"""An experiment: the immutable value that every computation starts from."""
 
 import functools
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
@@ -9,11 +9,17 @@ import numpy as np
 
 from reward_lab.engine.core.dataset import Dataset, Scale, input_field, record
 from reward_lab.engine.core.errors import InputError, located, shown, unknown
-from reward_lab.engine.core.parameters import Parameter, Range, Values, checked_number, find_all
+from reward_lab.engine.core.parameters import (
+    Parameter,
+    Range,
+    Values,
+    checked_number,
+    clipped,
+    find_all,
+)
 from reward_lab.engine.core.priors import Exponential, Prior
 from reward_lab.engine.simulation.learner import NO_LEARNING, Learner, Variant
 from reward_lab.engine.simulation.model import Model, parameters_of
-from reward_lab.engine.simulation.typed_parameters import with_assumptions
 from reward_lab.engine.tasks.schedules import MAX_TRIALS
 from reward_lab.engine.tasks.task import Outcome, Settings, Task
 
@@ -24,17 +30,21 @@ Entry = TypeVar("Entry")
 
 @dataclass(frozen=True)
 class Experiment:
-    """A task, its settings, and the learners on it. Among several, a parameter is `wm.phi`."""
+    """A task, its settings, the learners on it, and their parameters' values.
+
+    Among several learners, a parameter's name has its learner's as a prefix, as in `wm.phi`.
+    """
 
     task: Task
     learners: tuple[Learner, ...]
     settings: Settings
-    values: Values  # without those that are left to follow the reward scale
+    values: Values  # a starting value that nobody set is absent, as it follows the reward scale
     seed: int = 1
+    # These are a scenario's [bounds], [priors] and [recover]. They override the learners' own.
     bounds: Mapping[str, Range] = field(default_factory=dict)
     priors: Mapping[str, Prior] = field(default_factory=dict)
-    ranges: Mapping[str, Range | Exponential] = field(default_factory=dict)  # for `recover`
-    # The task's usual learner and its baseline, which others are modelled on and compared with.
+    ranges: Mapping[str, Range | Exponential] = field(default_factory=dict)
+    # The task's usual learners and its baseline, which any other learner is compared with.
     builtins: tuple[Learner, ...] = field(default=(), compare=False, repr=False)
     chosen: frozenset[str] = field(default=frozenset(), compare=False)  # values that someone set
     freed: frozenset[str] = frozenset()  # what a fit estimates although its file says not to
@@ -43,70 +53,20 @@ class Experiment:
         if self.trials > MAX_TRIALS:
             raise InputError(f"the task has {self.trials:,} trials; the limit is {MAX_TRIALS:,}.")
 
+    # The task.
+
     @property
     def trials(self) -> int:
         return self.task.length(self.settings)
 
     @property
     def design(self) -> object:
-        """All that decides the random draws."""
+        """A value that is equal for two experiments when their random draws are the same."""
         return self.task, self.settings, self.seed, self.input_draws
 
-    @property
-    def learner(self) -> Learner:
-        """The first."""
-        return self.learners[0]
-
-    @functools.cached_property
-    def _named(self) -> list[tuple[Parameter, ...]]:
-        """Each learner's parameters, and the task's, under their names here."""
-
-        def named(learner: Learner) -> Iterator[Parameter]:
-            declared, options = parameters_of(self.task, learner), self.task.options(self.settings)
-            model = Model(self.task, learner, Scale(), options, declared)
-            for index, p in enumerate(with_assumptions(model, self.builtins)):
-                is_prefixed = len(self.learners) > 1 and index < len(learner.parameters)
-                own = p
-                if is_prefixed:
-                    own = replace(p, name=f"{learner.name}.{p.name}", prefix=learner.name)
-                yield replace(own, fitted=True) if own.name in self.freed else own
-
-        return [tuple(named(learner)) for learner in self.learners]
-
-    @property
-    def parameters(self) -> tuple[Parameter, ...]:
-        every = {parameter.name: parameter for own in self._named for parameter in own}
-        return tuple(sorted(every.values(), key=lambda p: p in self.task.parameters))
-
-    @property
-    def defaults(self) -> dict[str, float]:
-        return {p.name: float(p.default) for p in self.parameters if p.default is not None}
-
-    @property
-    def prefixes(self) -> tuple[str, ...]:
-        return tuple(learner.name for learner in self.learners if len(self.learners) > 1)
-
-    @functools.cached_property
-    def measures(self) -> tuple[str, ...]:
-        cues = self.task.cues(self.settings) or [""]
-        names = dict.fromkeys(name.format(cue) for name in self.task.measures for cue in cues)
-        return tuple(
-            f"{group}_" * bool(group) + n for n in names for group in self.prefixes or [""]
-        )
-
-    @functools.cached_property
-    def outcomes(self) -> Mapping[str, Outcome]:
-        outcomes, several = {}, len(self.learners) > 1
-        for name, (label, weights, _) in self.task.outcomes.items():
-            for cue in self.task.cues(self.settings) or [""]:
-                for learner in self.learners:
-                    prefix, said = f"{learner.name}_" * several, label.format(cue)
-                    outcomes[prefix + name.format(cue)] = Outcome(
-                        f"{learner.title}: {said[0].lower()}{said[1:]}" if several else said,
-                        {prefix + measure.format(cue): x for measure, x in weights.items()},
-                        learner.name * several,
-                    )
-        return outcomes
+    def scale(self, data: Dataset | None = None) -> Scale:
+        """Return the data's reward scale, or with no data the task's."""
+        return data.scale if data else self.task.scale(self.settings)
 
     @property
     def inputs(self) -> tuple[str, ...]:
@@ -115,107 +75,147 @@ class Experiment:
 
     @property
     def input_draws(self) -> dict[str, tuple[float, ...]]:
-        return {name: draws for one in self.learners[::-1] for name, draws in one.inputs.items()}
+        """The values that a simulation draws for each input. An earlier learner's take priority."""
+        draws: dict[str, tuple[float, ...]] = {}
+        for learner in reversed(self.learners):
+            draws |= learner.inputs
+        return draws
 
     @functools.cached_property
     def row(self) -> np.dtype[np.void]:
-        """The task's trial record, and a field `input_field(name)` for each input."""
-        own = {name: self.task.row[name] for name in self.task.row.names or ()}
-        return record(**own, **{input_field(name): "f8" for name in self.inputs})
+        """The type of a trial's record: the task's fields, and `input_field(name)` for inputs."""
+        tasks_fields = {name: self.task.row[name] for name in self.task.row.names or ()}
+        return record(**tasks_fields, **{input_field(name): "f8" for name in self.inputs})
+
+    @functools.cached_property
+    def measures(self) -> tuple[str, ...]:
+        """The names of the task's measures, for each cue and each learner."""
+        cues = self.task.cues(self.settings) or [""]
+        names = dict.fromkeys(name.format(cue) for name in self.task.measures for cue in cues)
+        if not self.prefixes:
+            return tuple(names)
+        return tuple(f"{prefix}_{name}" for name in names for prefix in self.prefixes)
+
+    @functools.cached_property
+    def outcomes(self) -> Mapping[str, Outcome]:
+        """The task's outcomes by name, for each cue and each learner."""
+        outcomes = {}
+        for template, outcome in self.task.outcomes.items():
+            for cue in self.task.cues(self.settings) or [""]:
+                name, label = template.format(cue), outcome.label.format(cue)
+                weights = {measure.format(cue): x for measure, x in outcome.weights.items()}
+                if not self.prefixes:
+                    outcomes[name] = Outcome(label, weights)
+                    continue
+                for learner in self.learners:
+                    outcomes[f"{learner.name}_{name}"] = Outcome(
+                        f"{learner.title}: {label[0].lower()}{label[1:]}",
+                        {f"{learner.name}_{measure}": x for measure, x in weights.items()},
+                        learner.name,
+                    )
+        return outcomes
+
+    # The learners.
+
+    @property
+    def learner(self) -> Learner:
+        """The first learner."""
+        return self.learners[0]
+
+    @property
+    def prefixes(self) -> tuple[str, ...]:
+        """The learners' names if there are several. A learner that is alone has no prefix."""
+        if len(self.learners) == 1:
+            return ()
+        return tuple(learner.name for learner in self.learners)
 
     def model(self, data: Dataset | None = None, index: int = 0) -> Model:
-        """One learner, on the data's reward scale and options, or else the task's."""
-        options = (data and data.options) or self.task.options(self.settings)
-        return Model(self.task, self.learners[index], self.scale(data), options, self._named[index])
+        """Return one learner on the data's reward scale and options, or else on the task's."""
+        options = data.options if data and data.options else self.task.options(self.settings)
+        parameters = self._parameters_by_learner[index]
+        return Model(self.task, self.learners[index], self.scale(data), options, parameters)
 
     def models(self, data: Dataset | None = None) -> list[Model]:
         return [self.model(data, index) for index in range(len(self.learners))]
 
     def apart(self) -> list["Experiment"]:
-        """One experiment for each learner, on the same draws."""
+        """Return one experiment for each learner. They all have the same random draws."""
         if len(self.learners) == 1:
             return [self]
-        return [self._with((self._reading_inputs(learner),), True) for learner in self.learners]
+        return [
+            self._handed_to((self._with_all_inputs(learner),), keep_defaults=True, by_name=False)
+            for learner in self.learners
+        ]
 
     def baseline(self) -> "Experiment":
-        """With biases only: the learner's own `no-learning` variant, or else the task's."""
+        """Return the experiment of `no-learning`: the learner's own variant, or else the task's."""
         self.task.require_choices()
-        learners = (*self.learners, *self.builtins)
         learner, variant = next(
-            (one, v) for one in learners for v in one.variants if v.name == NO_LEARNING
+            (learner, variant)
+            for learner in (*self.learners, *self.builtins)
+            for variant in learner.variants
+            if variant.name == NO_LEARNING
         )
-        null = replace(self._reading_inputs(learner), variants=(variant,))
-        baseline = self._with((null,), learner in self.learners, by_name=False)
+        non_learner = replace(self._with_all_inputs(learner), variants=(variant,))
+        is_own = learner in self.learners
+        baseline = self._handed_to((non_learner,), keep_defaults=is_own, by_name=False)
         return replace(baseline, freed=frozenset())
 
-    def _reading_inputs(self, learner: Learner) -> Learner:
+    def _with_all_inputs(self, learner: Learner) -> Learner:
+        """A learner must declare the others' inputs too, if it is to read the same rows."""
         return replace(learner, inputs=self.input_draws) if self.inputs else learner
-
-    def with_learners(self, learners: Sequence[Learner]) -> "Experiment":
-        """What was set for a parameter passes to one of the same name."""
-        names = [learner.name for learner in learners]
-        if not 1 <= len(names) <= MAX_LEARNERS:
-            raise InputError(f"found {len(names)} learners; allowed are 1 to {MAX_LEARNERS}.")
-        if twice := [name for name in names if names.count(name) > 1]:
-            raise InputError(f"two learners are called {shown(twice[0])}. Rename one of the files.")
-        for learner in learners:
-            if learner.task != self.task.name:
-                raise InputError(
-                    f"{learner.origin or learner.name} is a learner for the task {learner.task}, "
-                    f"and this scenario's task is {self.task.name}."
-                )
-        changed = self._with(tuple(learners), False)
-        for model in changed.models():
-            model.program("generate" if self.task.moves else "replay")
-        return changed
-
-    def _with(
-        self, learners: tuple[Learner, ...], keep_all: bool, by_name: bool = True
-    ) -> "Experiment":
-        new = Experiment(self.task, learners, self.settings, {}, self.seed, builtins=self.builtins)
-        sources = {}
-        for old in sorted(self.parameters, key=lambda p: p.owner in [x.name for x in learners]):
-            for successor in successors(old, new.parameters, by_name and len(self.learners) == 1):
-                sources[successor.name] = old
-
-        def carried(entries: Mapping[str, Entry]) -> dict[str, Entry]:
-            return {name: entries[old.name] for name, old in sources.items() if old.name in entries}
-
-        values = {
-            name: value
-            for name, value in carried(self.values).items()
-            if keep_all or value != sources[name].default
-        }
-        return replace(
-            new,
-            values=new.defaults | values,
-            bounds=carried(self.bounds),
-            priors=carried(self.priors),
-            ranges=carried(self.ranges),
-            chosen=frozenset(n for n in values if sources[n].name in self.chosen),
-            freed=frozenset(name for name, old in sources.items() if old.name in self.freed),
-        )
 
     @property
     def variants(self) -> dict[str, tuple[int, Variant]]:
-        """All but `no-learning`, with their learners' places. A shared name gets a prefix."""
-        pairs = [(i, v) for i, one in enumerate(self.learners) for v in one.variants]
-        names, found = [variant.name for _, variant in pairs], {}
-        for place, variant in pairs:
-            name = f"{self.learners[place].name}." * (names.count(variant.name) > 1) + variant.name
-            if variant.name != NO_LEARNING:
-                found[name] = place, replace(variant, name=name)
+        """Each variant but `no-learning` by name, with the index of its learner.
+
+        A name that two learners share gets its learner's as a prefix.
+        """
+        names = [variant.name for learner in self.learners for variant in learner.variants]
+        found = {}
+        for index, learner in enumerate(self.learners):
+            for variant in learner.variants:
+                if variant.name == NO_LEARNING:
+                    continue
+                is_shared = names.count(variant.name) > 1
+                name = f"{learner.name}.{variant.name}" if is_shared else variant.name
+                found[name] = index, replace(variant, name=name)
         return found
 
     def variant(self, name: str | None = None) -> Variant:
+        """Return the first learner's variant of that name, or its default one."""
         self.task.require_choices()
         return self.learner.variant(name)
 
-    def scale(self, data: Dataset | None = None) -> Scale:
-        return data.scale if data else self.task.scale(self.settings)
+    # The parameters.
+
+    @functools.cached_property
+    def _parameters_by_learner(self) -> list[tuple[Parameter, ...]]:
+        """For each learner, its parameters and the task's, under their names in this experiment."""
+
+        def named(parameter: Parameter, learner: Learner) -> Parameter:
+            if self.prefixes and parameter in learner.parameters:
+                name = f"{learner.name}.{parameter.name}"
+                parameter = replace(parameter, name=name, prefix=learner.name)
+            return replace(parameter, fitted=True) if parameter.name in self.freed else parameter
+
+        return [
+            tuple(named(parameter, learner) for parameter in parameters_of(self.task, learner))
+            for learner in self.learners
+        ]
+
+    @property
+    def parameters(self) -> tuple[Parameter, ...]:
+        """Every learner's parameters, and then the task's."""
+        by_name = {p.name: p for own in self._parameters_by_learner for p in own}
+        return tuple(sorted(by_name.values(), key=lambda p: p in self.task.parameters))
+
+    @property
+    def defaults(self) -> dict[str, float]:
+        return {p.name: float(p.default) for p in self.parameters if p.default is not None}
 
     def resolved(self, scale: Scale) -> dict[str, float]:
-        """Every parameter's value."""
+        """Return every parameter's value. A starting value that is not set is the midpoint."""
         return {p.name: self.values.get(p.name, scale.midpoint) for p in self.parameters}
 
     def notes(self, data: Dataset | None) -> list[str]:
@@ -225,14 +225,12 @@ class Experiment:
             assumption = f"assumed: the midpoint of {scale}"
         else:
             assumption = f"assumed: the neutral point of rewards of {scale}"
-        starting_values = [
-            p for p in self.parameters if p.default is None and p.name not in self.freed
-        ]
-        any_is_set = any(p.name in self.values for p in starting_values)
+        held = [p for p in self.parameters if p.default is None and p.name not in self.freed]
+        # Where every learner has the same value, one sentence does for them all.
+        are_alike = len({self.values.get(p.name) for p in held}) == 1
         sentences = []
-        for parameter in starting_values:
-            # Where every learner has the same assumed value, one sentence does for them all.
-            name = parameter.name if any_is_set else parameter.own_name
+        for parameter in held:
+            name = parameter.own_name if are_alike else parameter.name
             if parameter.name in self.values:
                 sentences.append(f"{name} is {self.values[parameter.name]:g} (as set).")
             else:
@@ -240,19 +238,34 @@ class Experiment:
         return list(dict.fromkeys(sentences))
 
     def bounds_of(self, parameter: Parameter, scale: Scale) -> Range:
-        """The scenario's own, or else the learner's in the rewards' unit."""
-        low, high = parameter.bounds or parameter.valid
-        unit = scale.span**parameter.reward_power
-        ends = [low * unit, high * unit]
-        if parameter.has_implied_unit:  # they may have been written for these very rewards
-            ends += [low, high]
-        usual = max(min(ends), parameter.valid[0]), min(max(ends), parameter.valid[1])
-        low, high = self.bounds.get(parameter.name, scale if parameter.default is None else usual)
+        """Return the ends of a parameter's slider, in the unit of these rewards."""
+        low, high = parameter.slider_range
+        if parameter.name in self.bounds:
+            low, high = self.bounds[parameter.name]
+        elif parameter.default is None and not parameter.bounds:
+            low, high = (clipped(end, parameter.valid) for end in (scale.low, scale.high))
+        else:
+            unit = scale.span**parameter.reward_power
+            low, high = (clipped(end * unit, parameter.valid) for end in (low, high))
         return float(low), float(high)
 
-    def prior_of(self, parameter: Parameter, scale: Scale) -> Prior:
-        usual = parameter.prior.scaled(scale.span**parameter.reward_power)
-        return self.priors.get(parameter.name, usual)
+    def stated_bounds(self, parameter: Parameter, scale: Scale) -> Range | None:
+        """Return a fit's bounds if the scenario or the learner's file gives finite ones."""
+        if parameter.name in self.bounds or parameter.bounds:
+            return self.bounds_of(parameter, scale)
+        if parameter.is_endless or parameter.range_is_assumed:
+            return None
+        return parameter.valid
+
+    def stated_prior(self, parameter: Parameter, scale: Scale) -> Prior | None:
+        """Return the scenario's prior, or else the learner's in the unit of these rewards."""
+        if parameter.name in self.priors:
+            return self.priors[parameter.name]
+        if parameter.prior:
+            return parameter.prior.scaled(scale.span**parameter.reward_power)
+        return None
+
+    # Changed copies.
 
     def with_values(self, changes: Mapping[str, object]) -> "Experiment":
         values = checked_values(self, changes)
@@ -283,15 +296,70 @@ class Experiment:
         with located("seed"):
             return replace(self, seed=int(checked_number(seed, SEEDS, integer=True)))
 
+    def with_learners(self, learners: Sequence[Learner]) -> "Experiment":
+        """Return the experiment with other learners, whose equations are checked.
+
+        Whatever was set for a parameter passes to its `successors`.
+        """
+        names = [learner.name for learner in learners]
+        if not 1 <= len(names) <= MAX_LEARNERS:
+            raise InputError(f"found {len(names)} learners; allowed are 1 to {MAX_LEARNERS}.")
+        if twice := [name for name in names if names.count(name) > 1]:
+            raise InputError(f"two learners are called {shown(twice[0])}. Rename one of the files.")
+        for learner in learners:
+            if learner.task != self.task.name:
+                raise InputError(
+                    f"{learner.origin or learner.name} is a learner for the task {learner.task}, "
+                    f"and this scenario's task is {self.task.name}."
+                )
+        was_alone = len(self.learners) == 1
+        changed = self._handed_to(tuple(learners), keep_defaults=False, by_name=was_alone)
+        for model in changed.models():
+            model.program("generate" if self.task.moves else "replay")  # raises for any mistake
+        return changed
+
+    def _handed_to(
+        self, learners: tuple[Learner, ...], keep_defaults: bool, by_name: bool
+    ) -> "Experiment":
+        """Return the experiment with other learners, who inherit what was set for the old ones.
+
+        A value that is still the old default is inherited only with `keep_defaults`.
+        """
+        new = Experiment(self.task, learners, self.settings, {}, self.seed, builtins=self.builtins)
+        staying = {learner.name for learner in learners}
+        predecessors = {}
+        # The parameters of a learner that stays come last, so that they take priority.
+        for old in sorted(self.parameters, key=lambda p: p.owner in staying):
+            for successor in successors(old, new.parameters, by_name):
+                predecessors[successor.name] = old
+
+        def inherited(entries: Mapping[str, Entry]) -> dict[str, Entry]:
+            pairs = predecessors.items()
+            return {name: entries[old.name] for name, old in pairs if old.name in entries}
+
+        values = {
+            name: value
+            for name, value in inherited(self.values).items()
+            if keep_defaults or value != predecessors[name].default
+        }
+        return replace(
+            new,
+            values=new.defaults | values,
+            bounds=inherited(self.bounds),
+            priors=inherited(self.priors),
+            ranges=inherited(self.ranges),
+            chosen=frozenset(name for name in values if predecessors[name].name in self.chosen),
+            freed=frozenset(name for name, old in predecessors.items() if old.name in self.freed),
+        )
+
 
 def successors(old: Parameter, parameters: Sequence[Parameter], by_name: bool) -> list[Parameter]:
-    """The same parameter of the same learner or, `by_name`, of any."""
-
-    def identity(p: Parameter) -> tuple[object, ...]:
-        return p.name.removeprefix(f"{p.prefix}."), p.valid, p.integer
-
+    """Return those with the old one's name and range: in its learner or, `by_name`, in any."""
     return [
-        p for p in parameters if identity(p) == identity(old) and (by_name or p.owner == old.owner)
+        new
+        for new in parameters
+        if (new.own_name, new.valid, new.integer) == (old.own_name, old.valid, old.integer)
+        and (by_name or new.owner == old.owner)
     ]
 
 
@@ -301,6 +369,7 @@ def default_experiment(
     phases: Sequence[object] = (),
     builtins: Sequence[Learner] = (),
 ) -> Experiment:
+    """Return these learners on a task, with every setting and parameter at its default."""
     settings: dict[str, object] = {name: setting.default for name, setting in task.settings.items()}
     if task.scheduled:
         settings["phases"] = tuple(phases)
@@ -308,7 +377,7 @@ def default_experiment(
 
 
 def checked_values(experiment: Experiment, given: Mapping[str, object]) -> dict[str, float]:
-    """Valid values under their full names, from any spelling."""
+    """Return valid values under their full names, from names in any spelling."""
     values = {}
     for name, value in given.items():
         for parameter in find_all(experiment.parameters, name):

@@ -1,7 +1,11 @@
-"""A learner as text: as a file to start from, or as a NumPy likelihood."""
+"""A learner as text: a file to start from, a NumPy likelihood, or its bounds and priors.
+
+Each function takes the name or file of a learner, or of a scenario that has just one.
+"""
 
 from pathlib import Path
 
+from reward_lab.engine.checks.assumptions import NOTE_TITLE, before_a_fit
 from reward_lab.engine.core.errors import InputError
 from reward_lab.engine.equations.portable import as_numpy
 from reward_lab.engine.simulation.experiment import Experiment
@@ -10,11 +14,13 @@ from reward_lab.scenarios.learners.loading import learner_text, load_learner
 
 
 def as_file(name: str | Path) -> str:
+    """Return the learner's TOML. If it has a file of its own, that is returned unchanged."""
     learner = _on_its_task(name).learner
     return learner.source[1] if learner.origin else learner_text(learner)
 
 
 def as_python(name: str | Path) -> str:
+    """Return a program that computes the learner's likelihood and needs only NumPy."""
     experiment = _on_its_task(name)
     experiment.task.require_choices()
     model = experiment.model()
@@ -22,8 +28,16 @@ def as_python(name: str | Path) -> str:
     return as_numpy(model.task, model.equations, model.options, model.learner.title, values)
 
 
+def bounds_and_priors(name: str | Path) -> list[str]:
+    """Return a heading and a line for each free parameter, or nothing if none can be fitted."""
+    experiment = _on_its_task(name)
+    rows = before_a_fit(experiment)
+    if not rows:
+        return []
+    return [f"{NOTE_TITLE}, for rewards of {experiment.scale()}:", *map(str, rows)]
+
+
 def _on_its_task(name: str | Path) -> Experiment:
-    """`name` is a learner, or a scenario that has just one."""
     is_file = Path(name).suffix or Path(name).is_file()
     if not is_file and str(name).lower() not in loading.builtin_names():
         learner = load_learner(name)

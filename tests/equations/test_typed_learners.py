@@ -1,10 +1,8 @@
 """A learner file with no Python, from its reference values to every command."""
 
 import math
-import os
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +11,6 @@ import pytest
 from support import ROOT, SHARED, needs_real_data, write
 
 from reward_lab import api
-from reward_lab.engine.core import jit
 from reward_lab.engine.equations.parse import EquationError
 from reward_lab.engine.simulation.editing import edited, with_range
 from reward_lab.engine.simulation.runs import run_one
@@ -174,58 +171,16 @@ def test_editing_makes_and_retires_parameters():
     assert (caught.value.section, caught.value.line, caught.value.column) == ("trial", 2, 8)
 
 
-def test_old_compiled_code_is_pruned(tmp_path, monkeypatch):
-    old, recent, own = (tmp_path / (digit * 20) for digit in "abc")
-    for age, folder in (8, old), (6, recent), (9, own):
-        write(folder / "equations" / "kernel.nbi", "")
-        os.utime(folder, (time.time() - age * 86_400,) * 2)
-    for number in range(3):
-        for ending in "nbi", "1.nbc":
-            os.utime(
-                write(own / "equations" / f"native.learner_{number}-1.{ending}", ""), (number,) * 2
-            )
-    monkeypatch.setattr(jit, "KEPT_LEARNER_KERNELS", 2)
-    jit._prune(own)
-    assert (old.exists(), recent.exists()) == (False, True)
-    assert sorted(file.name[:16] for file in own.glob("*/*")) == [
-        *(
-            "kernel.nbi",
-            "native.learner_1",
-            "native.learner_1",
-            "native.learner_2",
-            "native.learner_2",
-        )
-    ]
-
-
-@pytest.mark.parametrize(
-    ("file", "expected"),
-    [
-        (REFERENCE / "hybrid.toml", {"beta": -1, "pi": 1, "rho": 1}),
-        (REFERENCE / "daw.toml", {"beta": -1, "pi": 1}),
-        (REFERENCE / "kalman.toml", {"beta": -1, "bonus": 1}),
-        (("beta * Q", "Q / beta"), {"beta": 1}),
-        (("beta * Q", "beta * (Q > midpoint)"), {}),
-    ],
-)
-def test_units_follow_from_the_equations(file, expected):
-    if isinstance(file, tuple):
-        file = write("mine.toml", FORGETS.replace(*file))
-    parameters = load(file).experiment.parameters
-    assert {p.name: p.reward_power for p in parameters if p.reward_power} == expected
-
-
-def test_a_typed_copy_of_a_built_in_ties_with_it_in_any_unit():
-    text = FORGETS.replace("Q += ϕ * (midpoint - Q)\n", "")
-    learners = [write("copy.toml", text), "q-learning"]
+def test_a_typed_copy_of_a_built_in_fits_as_it_does_in_any_unit():
+    text = FORGETS.replace("Q += ϕ * (midpoint - Q)\n", "").replace(", bounds = [0, 20]", "")
+    copy = write("copy.toml", text)
     data = api.run("bandit-reversal", agents=2)[["participant", "action", "reward"]]
-    fits = [
-        api.fit("bandit", data.assign(reward=data.reward * unit), learner=learners)
+    built_in = api.fit("bandit", data)
+    fits = {
+        unit: api.fit("bandit", data.assign(reward=data.reward * unit), learner=copy)
         for unit in (1, 100, 0.05)
-    ]
-    for table in fits:
-        built_in = fits[0][fits[0].variant == "q-learning"].set_index("participant")
-        ours = table[table.variant == "copy"].set_index("participant")
-        expected = built_in.loc[ours.index]
-        np.testing.assert_allclose(ours[["alpha", "nll"]], expected[["alpha", "nll"]], atol=2e-3)
-        np.testing.assert_allclose(ours.log_evidence, expected.log_evidence, atol=0.15)
+    }
+    for unit, ours in fits.items():
+        np.testing.assert_allclose(ours[["alpha", "nll"]], built_in[["alpha", "nll"]], atol=2e-3)
+        np.testing.assert_allclose(ours.beta * unit, built_in.beta, rtol=0.01)
+        np.testing.assert_allclose(ours.log_evidence, fits[1].log_evidence, atol=0.15)

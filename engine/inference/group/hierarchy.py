@@ -1,4 +1,13 @@
-"""The group model: each person's z is normal, and a link turns z into the parameter's value."""
+"""The group model: each person's z is normal, and a link turns z into the parameter's value.
+
+For each parameter, person i has z_i ~ Normal(μ + b·x_i, σ), where x is any covariate. The priors
+are μ ~ Normal(m, s), b ~ Normal(0, s) and σ ~ half-Normal(s). The valid range gives the link:
+
+    low to high      PROBIT   low + (high − low)·Φ(z)
+    low and up       EXP      low + exp(z), or high − exp(z) for a range with only an upper end
+    any number       PLAIN    z
+    whole numbers    WHOLE    low + z, where the group has a share of people at each level z
+"""
 
 import math
 from collections.abc import Sequence
@@ -6,17 +15,20 @@ from typing import NamedTuple
 
 import numpy as np
 
+from reward_lab.engine.checks.assumptions import Size
 from reward_lab.engine.core.errors import InputError
 from reward_lab.engine.core.numerics import Array
-from reward_lab.engine.core.parameters import HUGE, Parameter
+from reward_lab.engine.core.parameters import HUGE, Parameter, clipped
 from reward_lab.engine.inference.people.problem import Problem
 
-PROBIT, EXP, PLAIN, WHOLE = range(4)
+PROBIT, EXP, PLAIN, WHOLE = range(4)  # plain numbers, because compiled code reads them
 MAX_LEVELS = 256
+PRIOR_SD_IN_SIZES = 5  # how far one s of an assumed prior reaches
+NO_Z = -1  # in `routes`, for a parameter that is held
 
 
 class Link(NamedTuple):
-    """value = offset + factor × (Φ(z), exp(z) or z). A whole number's z is its level, from 0."""
+    """One parameter's link and priors: value = offset + factor × (Φ(z), exp(z) or z)."""
 
     name: str
     kind: int
@@ -24,72 +36,125 @@ class Link(NamedTuple):
     factor: float
     m: float = 0.0  # the prior's mean for μ
     s: float = 1.0  # the prior's scale for μ, σ and the slope
-    levels: int = 0
+    levels: int = 0  # how many values a whole number can take
 
     def value(self, z: Array) -> Array:
+        """Return the parameter's values at these z."""
         from scipy.special import ndtr
 
-        inner = ndtr(z) if self.kind == PROBIT else np.exp(z) if self.kind == EXP else z
-        return np.asarray(self.offset + self.factor * inner)
+        if self.kind == PROBIT:
+            z = ndtr(z)
+        elif self.kind == EXP:
+            z = np.exp(z)
+        return np.asarray(self.offset + self.factor * z)
 
     def z(self, values: Array) -> Array:
-        """Infinite at the ends of the range."""
+        """Return the z of these values. It is infinite at the ends of the range."""
         from scipy.special import ndtri
 
-        inner = (values - self.offset) / self.factor
+        z = (values - self.offset) / self.factor
         with np.errstate(divide="ignore", invalid="ignore"):
-            z = (
-                ndtri(inner)
-                if self.kind == PROBIT
-                else np.log(inner)
-                if self.kind == EXP
-                else inner
-            )
+            if self.kind == PROBIT:
+                z = ndtri(z)
+            elif self.kind == EXP:
+                z = np.log(z)
         return np.asarray(z)
 
 
 def links(problem: Problem) -> list[Link]:
-    """Of the free parameters, with the whole numbers last."""
+    """Return the links of the free parameters, with the whole numbers last."""
     return sorted((_link(p, problem) for p in problem.free), key=lambda link: link.kind == WHOLE)
 
 
-def _link(parameter: Parameter, problem: Problem) -> Link:
-    name, (low, high) = parameter.name, parameter.valid
+def stated_group_prior(
+    parameter: Parameter, link: Link, problem: Problem
+) -> tuple[float, float] | None:
+    """Return the m and s that follow from the learner's file, or None if it implies none.
+
+    `group_prior` gives them directly. A `prior` that suits the link gives m from its mode.
+    """
     unit = problem.model.scale.span**parameter.reward_power
-    if parameter.integer:
-        low, high = (low, high) if high - low < MAX_LEVELS else problem.bounds[name]
-        if high - low >= MAX_LEVELS:
-            raise InputError(
-                f"{name} takes {high - low + 1:,.0f} whole values; a group fit allows "
-                f"{MAX_LEVELS}. Narrow its range, or hold it with --set."
-            )
-        return Link(name, WHOLE, low, 1, levels=int(high - low) + 1)
-    if low > -HUGE and high < HUGE:
-        return Link(name, PROBIT, low, high - low, *parameter.group_prior or (0, 1))
-    first, last = problem.bounds[name]
-    usual = problem.model.scale.midpoint if parameter.default is None else parameter.default * unit
+    if parameter.group_prior and link.kind != WHOLE:
+        m, s = parameter.group_prior
+        if link.kind == PLAIN:
+            return m * unit, s * unit
+        return (m + math.log(unit), s) if link.kind == EXP else (m, s)
+    if parameter.prior is None:
+        return None
     prior = parameter.prior.scaled(unit)
-    if low <= -HUGE and high >= HUGE:
-        m, s = usual, (last - first) / 6
-        if prior.distribution == "normal":
-            m, s = prior.arguments[0], prior.arguments[1] / 2
-        if parameter.group_prior:
-            m, s = (number * unit for number in parameter.group_prior)
-        return Link(name, PLAIN, 0, 1, m, s)
-    end, sign = (low, 1) if low > -HUGE else (high, -1)
-    typical = abs(usual - end) or (last - first) / 6
-    if prior.distribution == "gamma":
-        typical = max(prior.arguments[0] - 1, 0.5) * prior.arguments[1]
-    m, s = parameter.group_prior or (math.log(typical / unit), 1)
-    return Link(name, EXP, end, sign, m + math.log(unit), s)
+    if link.kind == PLAIN and prior.distribution == "normal":
+        mean, sd = prior.arguments
+        return mean, sd / 2  # μ and σ share the spread that the prior allows one person
+    if link.kind == EXP and prior.distribution == "gamma":
+        _, scale = prior.arguments
+        return math.log(max(prior.mode, scale / 2)), 1  # the mode itself may be 0
+    return None
+
+
+def _link(parameter: Parameter, problem: Problem) -> Link:
+    if parameter.integer:
+        return _whole_number_link(parameter, problem)
+    name, (low, high) = parameter.name, parameter.valid
+    if not parameter.is_endless:
+        link = Link(name, PROBIT, offset=low, factor=high - low)
+    elif low > -HUGE:
+        link = Link(name, EXP, offset=low, factor=1)
+    elif high < HUGE:
+        link = Link(name, EXP, offset=high, factor=-1)
+    else:
+        link = Link(name, PLAIN, offset=0, factor=1)
+    if stated := stated_group_prior(parameter, link, problem):
+        m, s = stated
+    elif name in problem.sizes:
+        m, s = _weak_prior(link, parameter, problem.sizes[name])
+    elif parameter.is_wide:  # its bounds are stated, and show its size
+        first, last = problem.bounds[name]
+        size = Size(clipped(0, (first, last)), (last - first) / PRIOR_SD_IN_SIZES)
+        m, s = _weak_prior(link, parameter, size)
+    else:
+        m, s = 0, 1  # the median person's value is then uniform over the range
+    return link._replace(m=m, s=s)
+
+
+def _weak_prior(link: Link, parameter: Parameter, size: Size) -> tuple[float, float]:
+    """Return an m and s that cover values of this size, and several times larger, with ease."""
+    low, high = parameter.valid
+    # z is infinite at an end of the range, so m stands one size inside it.
+    margin = min(size.scale, (high - low) / 2)
+    middle = clipped(size.centre, (low + margin, high - margin))
+    inwards = 1 if middle - low <= high - middle else -1
+    m, far = link.z(np.array([middle, middle + inwards * PRIOR_SD_IN_SIZES * size.scale])).tolist()
+    s = abs(far - m)
+    if link.kind == PROBIT and not s < 1:  # a larger s would favour the ends of the range
+        s = 1
+    return m, s
+
+
+def _whole_number_link(parameter: Parameter, problem: Problem) -> Link:
+    low, high = parameter.valid
+    if high - low >= MAX_LEVELS:
+        low, high = problem.bounds[parameter.name]
+    if high - low >= MAX_LEVELS:
+        raise InputError(
+            f"{parameter.name} takes {high - low + 1:,.0f} whole values; a group fit allows "
+            f"{MAX_LEVELS}. Narrow its range, or hold it with --set."
+        )
+    return Link(parameter.name, WHOLE, offset=low, factor=1, levels=int(high - low) + 1)
 
 
 def routes(problem: Problem, linked: Sequence[Link]) -> Array:
-    """For each of the model's parameters: which z it follows or −1, its kind, offset and factor."""
-    places = {link.name: place for place, link in enumerate(linked)}
+    """Return the table by which compiled code turns z into all of the model's parameters.
+
+    Each parameter has a row: the index of the z that it follows, and its link's kind, offset and
+    factor. One that is held follows NO_Z, and its offset is its value.
+    """
+    indices = {link.name: index for index, link in enumerate(linked)}
     rows = []
     for parameter in problem.model.parameters:
-        place = places.get(problem.variant.tied.get(parameter.name, parameter.name), -1)
-        held = (PLAIN, problem.values[parameter.name], 0)
-        rows.append([place, *(held if place < 0 else linked[place][1:4])])
+        leader = problem.variant.tied.get(parameter.name, parameter.name)
+        if leader in indices:
+            link = linked[indices[leader]]
+            rows.append([indices[leader], link.kind, link.offset, link.factor])
+        else:
+            rows.append([NO_Z, PLAIN, problem.values[parameter.name], 0])
     return np.array(rows, float)

@@ -1,4 +1,8 @@
-"""What a fit may vary, and the map from the optimiser's unit cube to parameter values."""
+"""A fitting problem: what may vary, within which bounds, and under which priors.
+
+The optimiser works in a unit cube, with one coordinate for each free parameter. A `Problem` maps
+the cube's points to parameter values, and scores them on a person's trials.
+"""
 
 import functools
 import itertools
@@ -8,34 +12,44 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from reward_lab.engine.checks.assumptions import Size, fit_bounds, fit_prior, needs_size
 from reward_lab.engine.checks.probing import idle
-from reward_lab.engine.core.dataset import Dataset, Scale
+from reward_lab.engine.core.dataset import Dataset
 from reward_lab.engine.core.errors import InputError, unknown
 from reward_lab.engine.core.numerics import Array
-from reward_lab.engine.core.parameters import Parameter, Range, Values
-from reward_lab.engine.core.priors import Prior
+from reward_lab.engine.core.parameters import Parameter, Range, Values, clipped
+from reward_lab.engine.core.priors import Exponential, Prior
+from reward_lab.engine.inference.people.pooled import (
+    Axis,
+    PooledLikelihood,
+    fit_pooled,
+    neutral_value,
+    sample_of,
+)
 from reward_lab.engine.simulation.behaviour import like_model
 from reward_lab.engine.simulation.experiment import Experiment
 from reward_lab.engine.simulation.learner import NO_LEARNING, Variant
 from reward_lab.engine.simulation.model import Model
 
+ALL_VARIANTS = "all"
 SCREENED_PER_START = 16
-BASELINE_STARTS = 2  # biases alone have one optimum
+STRAYING_SHARE = 0.6  # of a straying start's coordinates, this share leave the usual region
+BASELINE_STARTS = 2  # biases alone have only one optimum
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Problem:
+    """One variant of one learner, ready to be fitted to any person."""
+
     experiment: Experiment  # with one learner
     model: Model
     variant: Variant
-    fixed: Values  # by the user
+    fixed: Values  # what the user holds still
     free: tuple[Parameter, ...]
-    bounds: Mapping[str, Range]
     values: Values  # of every parameter; those of the free ones do not matter
-    inert: frozenset[str]
-    priors: Mapping[str, Prior]
+    inert: frozenset[str]  # the parameters that have no effect in this variant
+    sizes: Mapping[str, Size]  # of the wide parameters whose bounds or prior are assumed
     penalised: bool  # whether the priors count in the estimates, which are then MAP
-    usual: Mapping[str, Range]  # where people's values tend to be
 
     @property
     def name(self) -> str:
@@ -43,8 +57,29 @@ class Problem:
 
     @property
     def names(self) -> tuple[str, ...]:
-        """Of the free parameters."""
+        """The names of the free parameters."""
         return tuple(parameter.name for parameter in self.free)
+
+    @functools.cached_property
+    def bounds(self) -> Mapping[str, Range]:
+        """Every parameter's bounds, whether stated or assumed."""
+        return {
+            p.name: fit_bounds(self.experiment, p, self.model.scale, self.sizes.get(p.name))
+            for p in self.model.parameters
+        }
+
+    @functools.cached_property
+    def priors(self) -> Mapping[str, Prior]:
+        """Each free parameter's prior for one person, whether stated or assumed."""
+        return {
+            p.name: fit_prior(self.experiment, p, self.model.scale, self.sizes.get(p.name))
+            for p in self.free
+        }
+
+    @functools.cached_property
+    def usual(self) -> Mapping[str, Range]:
+        """Where people's values of each free parameter tend to be, before any data are seen."""
+        return {p.name: _plausible_range(self.experiment, self.model, p) for p in self.free}
 
     @functools.cached_property
     def unpenalised(self) -> "Problem":
@@ -52,90 +87,145 @@ class Problem:
 
     @functools.cached_property
     def baseline(self) -> "Problem":
-        """`no-learning`, on the same rewards and options."""
+        """The problem of `no-learning`, on the same rewards and options."""
         return _baseline(self.experiment, self.model)
 
+    def sized_to(self, data: Dataset) -> "Problem":
+        """Return the problem with its assumed bounds and priors scaled to these people."""
+        likelihood = self.pooled_likelihood(data) if self.sizes else None
+        if likelihood is None:
+            return self
+        fit = fit_pooled(replace(likelihood, has_prior_on_rates=True), self.limits_without_bounds())
+        if fit is None:
+            return self
+        sizes = {name: fit.sizes.get(name, guess) for name, guess in self.sizes.items()}
+        return replace(self, sizes=sizes)
+
+    def pooled_likelihood(self, data: Dataset) -> PooledLikelihood | None:
+        """Return the likelihood of common values, or None if nobody in the data made a choice."""
+        sample = sample_of(data)
+        if sample is None:
+            return None
+        return PooledLikelihood(self.model, sample, self.free, self.values, self.variant.tied)
+
+    def limits_without_bounds(self) -> list[Range]:
+        """Return each free parameter's valid range. A whole number keeps its bounds."""
+        return [self.bounds[p.name] if p.integer else p.valid for p in self.free]
+
+    # From the unit cube to values. Points are columns: [coordinate, point].
+
     @functools.cached_property
-    def _map(self) -> tuple[Array, Array, Array]:
-        """theta = offset + width × point[source], for tied parameters too."""
-        names = self.names
-        offset, width = self.model.theta(self.values), np.zeros(len(self.model.parameters))
-        source = np.zeros(len(offset), int)
-        for index, parameter in enumerate(self.model.parameters):
-            leader = self.variant.tied.get(parameter.name, parameter.name)
-            if leader in names:
-                low, high = self.bounds[leader]
-                offset[index], width[index], source[index] = low, high - low, names.index(leader)
-        return offset[:, None], width[:, None], source
-
-    def thetas(self, points: Array) -> Array:
-        offset, width, source = self._map
-        return np.asarray(offset + width * points[source] if self.free else offset, order="C")
-
-    def nll(self, rows: Array, points: Array) -> Array:
-        """At each column of `points`."""
-        return self.model.nll(rows, self.thetas(points))
-
-    def objective(self, rows: Array, points: Array) -> Array:
-        total = self.nll(rows, points)
-        for parameter, point in zip(self.free, points, strict=True) if self.penalised else ():
-            total += self.priors[parameter.name].penalty(self.value(parameter, point))
-        return total
+    def _axes(self) -> Mapping[str, Axis]:
+        return {name: Axis(*ends, self.sizes.get(name)) for name, ends in self.bounds.items()}
 
     def value(self, parameter: Parameter, coordinates: Array) -> Array:
-        low, high = self.bounds[parameter.name]
-        values: Array = np.clip(low + (high - low) * coordinates, low, high)
+        """Return a parameter's values at these coordinates."""
+        values = self._axes[parameter.name].value(np.asarray(coordinates))
         return np.rint(values) if parameter.integer else values
 
     def coordinates(self, parameter: Parameter, values: Array) -> Array:
         """Return where these values lie in the unit cube. This is the inverse of `value`."""
-        low, high = self.bounds[parameter.name]
-        return (values - low) / (high - low)
+        return self._axes[parameter.name].coordinates(values)
+
+    @functools.cached_property
+    def _coordinate_of_row(self) -> dict[int, int]:
+        """For each of the model's parameters that varies, the coordinate that it follows."""
+        leaders = [self.variant.tied.get(p.name, p.name) for p in self.model.parameters]
+        names = self.names
+        return {row: names.index(leader) for row, leader in enumerate(leaders) if leader in names}
+
+    @functools.cached_property
+    def _linear_map(self) -> tuple[Array, Array, Array]:
+        """The terms of theta = offset + width × point[source], for all parameters in one step."""
+        offset = self.model.theta(self.values)
+        width, source = np.zeros(len(offset)), np.zeros(len(offset), int)
+        for row, index in self._coordinate_of_row.items():
+            low, high = self.bounds[self.free[index].name]
+            offset[row], width[row], source[row] = low, high - low, index
+        return offset[:, None], width[:, None], source
+
+    def thetas(self, points: Array) -> Array:
+        """Return every parameter's values at these points, in the model's order."""
+        offset, width, source = self._linear_map
+        if not self.free:
+            return offset
+        thetas = np.asarray(offset + width * points[source], order="C")
+        if self.sizes:  # these axes are not linear
+            for row, index in self._coordinate_of_row.items():
+                if self.free[index].name in self.sizes:
+                    thetas[row] = self.value(self.free[index], points[index])
+        return thetas
+
+    def nll(self, rows: Array, points: Array) -> Array:
+        """Return one person's negative log likelihood at each point."""
+        return self.model.nll(rows, self.thetas(points))
+
+    def objective(self, rows: Array, points: Array) -> Array:
+        """Return what the search minimises: the nll, less the log prior for a MAP estimate."""
+        total = self.nll(rows, points)
+        if self.penalised:
+            for parameter, coordinates in zip(self.free, points, strict=True):
+                total += self.priors[parameter.name].penalty(self.value(parameter, coordinates))
+        return total
 
     def values_at(self, point: Array) -> dict[str, float]:
+        """Return every parameter's value at one point."""
         pairs = zip(self.free, point, strict=True)
         return self.completed({p.name: float(self.value(p, coordinate)) for p, coordinate in pairs})
 
     def completed(self, free: Values) -> dict[str, float]:
-        """Every parameter's value, from those of the free ones."""
+        """Return every parameter's value, from those of the free ones."""
         values = {**self.values, **free}
         return values | {name: values[leader] for name, leader in self.variant.tied.items()}
 
     def whole(self, values: Values) -> dict[str, float]:
-        """With whole numbers rounded, as a mean may not be one."""
+        """Return the values with whole-number parameters rounded, as a mean may not be whole."""
         integers = {p.name for p in self.model.parameters if p.integer}
         return {name: float(round(x)) if name in integers else x for name, x in values.items()}
 
     @functools.cached_property
     def integers(self) -> Array:
+        """Which coordinates belong to whole-number parameters."""
         return np.array([parameter.integer for parameter in self.free], bool)
 
     def levels(self, parameter: Parameter) -> Array:
-        """The coordinates of an integer parameter's values."""
+        """Return the coordinates of each of a whole-number parameter's values."""
         low, high = self.bounds[parameter.name]
         return np.linspace(0, 1, int(high - low) + 1)
 
     @functools.cached_property
     def candidates(self) -> Array:
-        """Points to start from, as (integer combination, point, coordinate). The same for all.
+        """Points to start from, as [combination of whole numbers, point, coordinate].
 
-        They take turns: from the usual region, from it with some coordinates anywhere, and from it
-        with some at a bound, where the optima of weakly determined parameters lie.
+        They are the same for every person, and take turns among three kinds: in the usual region;
+        in it but with some coordinates anywhere; and in it but with some at a bound, where the
+        optima of weakly determined parameters lie.
         """
         combinations = list(itertools.product(*(self.levels(p) for p in self.free if p.integer)))
-        each = SCREENED_PER_START * math.ceil(self.model.learner.starts / len(combinations))
-        rng = np.random.default_rng(0)
-        points, anywhere, stray = rng.random((3, len(combinations), each, len(self.free)))
+        count = SCREENED_PER_START * math.ceil(self.model.learner.starts / len(combinations))
+        shape = len(combinations), count, len(self.free)
+        points, anywhere, luck = np.random.default_rng(0).random((3, *shape))
         for index, parameter in enumerate(self.free):
-            (low, high), (first, last) = self.bounds[parameter.name], self.usual[parameter.name]
-            margin = (last - first) / 2  # estimates scatter more widely than true values
-            first, last = max(first - margin, low), min(last + margin, high)
-            points[..., index] = (first + points[..., index] * (last - first) - low) / (high - low)
-        anywhere[:, 2::3] = np.rint(anywhere[:, 2::3])
-        stray[:, ::3] = 1
-        points = np.where(stray < 0.6, anywhere, points).clip(0, 1)
+            first, last = self._usual_region(parameter)
+            values = first + points[..., index] * (last - first)
+            points[..., index] = self.coordinates(parameter, values)
+            if parameter.name not in self.sizes:  # otherwise a bound is too far away to start at
+                anywhere[:, 2::3, index] = np.rint(anywhere[:, 2::3, index])
+        strays = luck < STRAYING_SHARE
+        strays[:, ::3] = False
+        points = np.where(strays, anywhere, points).clip(0, 1)
         points[..., self.integers] = np.array(combinations)[:, None]
         return np.asarray(points)
+
+    def _usual_region(self, parameter: Parameter) -> Range:
+        """Return where most estimates fall. They scatter more widely than true values do."""
+        if size := self.sizes.get(parameter.name):
+            first, last = size.centre - 1.5 * size.scale, size.centre + 1.5 * size.scale
+        else:
+            low, high = self.usual[parameter.name]
+            first, last = low - (high - low) / 2, high + (high - low) / 2
+        bounds = self.bounds[parameter.name]
+        return clipped(first, bounds), clipped(last, bounds)
 
 
 def problems(
@@ -145,56 +235,86 @@ def problems(
     fixed: Values,
     prior: bool,
 ) -> list[Problem]:
-    """One for each variant named, or else for each learner. A comparison gains `no-learning`."""
+    """Return a problem for each variant named, or else for each learner's default variant.
+
+    A comparison also gets `no-learning`, which comes last.
+    """
     experiment.task.require_choices()
     offered, learners = experiment.variants, experiment.apart()
     for name in variants:
-        if name not in (*offered, "all", NO_LEARNING):
-            raise unknown("variant", name, dict.fromkeys([*offered, NO_LEARNING, "all"]))
+        if name not in (*offered, ALL_VARIANTS, NO_LEARNING):
+            raise unknown("variant", name, dict.fromkeys([*offered, NO_LEARNING, ALL_VARIANTS]))
     baseline = replace(_baseline(experiment, experiment.model(data)), penalised=prior)
     if set(variants) == {NO_LEARNING} and len(learners) == 1:
         return [baseline]
     posed = []
-    for place, one in enumerate(learners):
-        own = [name for name, (owner, _) in offered.items() if owner == place]
-        names = own if "all" in variants else [n for n in dict.fromkeys(variants) if n in own]
-        posed += [pose(one, data, offered[n][1], _own(fixed, one), prior) for n in names or own[:1]]
-    is_comparison = len(posed) != 1 or "all" in variants or NO_LEARNING in variants
-    return posed + [baseline] * is_comparison
-
-
-def _baseline(experiment: Experiment, like: Model) -> Problem:
-    null = experiment.baseline()
-    learner = replace(null.learner, starts=BASELINE_STARTS)
-    model = replace(null.model(), learner=learner, scale=like.scale, options=like.options)
-    return _posed(null, model, null.variant(), {}, False)
+    for index, alone in enumerate(learners):
+        own = {name: variant for name, (owner, variant) in offered.items() if owner == index}
+        if ALL_VARIANTS in variants:
+            names = list(own)
+        else:
+            names = [name for name in dict.fromkeys(variants) if name in own] or list(own)[:1]
+        posed += [pose(alone, data, own[name], _own_values(fixed, alone), prior) for name in names]
+    if len(posed) != 1 or ALL_VARIANTS in variants or NO_LEARNING in variants:
+        posed.append(baseline)
+    return posed
 
 
 def named(experiment: Experiment, data: Dataset | None, name: str | None, fixed: Values) -> Problem:
-    """That variant, of whichever learner has it. With no name, the first."""
+    """Return the problem of that variant, whichever learner has it. With no name, the first."""
     posed = problems(experiment, data, [name] if name else [], fixed, prior=False)
-    return next(problem for problem in posed if name in (None, "", problem.name))
-
-
-def _own(values: Values, one: Experiment) -> Values:
-    """Those of one learner among several, without its prefix."""
-    names = {parameter.name for parameter in one.parameters}
-    plain = {name.removeprefix(f"{one.learner.name}."): value for name, value in values.items()}
-    return {name: value for name, value in plain.items() if name in names}
+    return next(problem for problem in posed if not name or problem.name == name)
 
 
 def pose(
     experiment: Experiment, data: Dataset | None, variant: Variant, fixed: Values, prior: bool
 ) -> Problem:
-    """`fixed` is what the user holds still, on top of what the variant does."""
-    return _posed(experiment, experiment.model(data), variant, fixed, prior)
+    """Return the problem of one variant. `fixed` is what the user holds on top of what it does."""
+    problem = _pose_model(experiment, experiment.model(data), variant, fixed)
+    return replace(problem.sized_to(data) if data else problem, penalised=prior)
 
 
-def _posed(
-    experiment: Experiment, model: Model, variant: Variant, fixed: Values, prior: bool
-) -> Problem:
-    scale, held = model.scale, dict(variant.fixed)
-    bounds = {p.name: experiment.bounds_of(p, scale) for p in model.parameters}
+def _baseline(experiment: Experiment, like: Model) -> Problem:
+    baseline = experiment.baseline()
+    learner = replace(baseline.learner, starts=BASELINE_STARTS)
+    model = replace(baseline.model(), learner=learner, scale=like.scale, options=like.options)
+    return _pose_model(baseline, model, baseline.variant(), {})
+
+
+def _own_values(values: Values, alone: Experiment) -> Values:
+    """Return the values that belong to one learner among several, without its prefix."""
+    names = {parameter.name for parameter in alone.parameters}
+    plain = {name.removeprefix(f"{alone.learner.name}."): value for name, value in values.items()}
+    return {name: value for name, value in plain.items() if name in names}
+
+
+def _pose_model(experiment: Experiment, model: Model, variant: Variant, fixed: Values) -> Problem:
+    held = _held_values(experiment, model, variant, fixed)
+    inert = idle(like_model(experiment, model), held)  # a third arm's bias needs a third arm
+    for follower, leader in variant.tied.items():
+        if not {follower, leader} <= inert:  # a tied pair matters as long as either of them does
+            inert -= {follower, leader}
+    not_free = {*held, *inert, *variant.tied}
+    free = tuple(p for p in model.parameters if p.fitted and p.name not in not_free)
+    unsized = [p for p in free if needs_size(experiment, p, model.scale)]
+    return Problem(
+        experiment=experiment,
+        model=model,
+        variant=variant,
+        fixed=fixed,
+        free=free,
+        values=experiment.resolved(model.scale) | held,
+        inert=frozenset(inert),
+        sizes={p.name: _guessed_size(experiment, model, p) for p in unsized},
+        penalised=False,
+    )
+
+
+def _held_values(
+    experiment: Experiment, model: Model, variant: Variant, fixed: Values
+) -> dict[str, float]:
+    """Return what is held by the variant, by the user, by equal bounds, or by a tie to those."""
+    held = dict(variant.fixed)
     for name, value in fixed.items():
         leader = variant.tied.get(name, name)
         if held.setdefault(leader, value) != value:
@@ -202,34 +322,36 @@ def _posed(
                 f"{name} is set to {value:g}, but the variant {variant.name} holds it at "
                 f"{held[leader]:g}. Choose another variant, or leave {name} unset."
             )
-    held = {name: low for name, (low, high) in bounds.items() if low == high} | held
-    held |= {name: held[leader] for name, leader in variant.tied.items() if leader in held}
-    inert = idle(like_model(experiment, model), held)  # a third arm's bias needs a third arm
-    # A tied pair matters as long as either of them does.
-    for follower, leader in variant.tied.items():
-        if not {follower, leader} <= inert:
-            inert -= {follower, leader}
-    free = tuple(
-        p for p in model.parameters if p.fitted and p.name not in {*held, *inert, *variant.tied}
-    )
-    return Problem(
-        experiment,
-        model,
-        variant,
-        fixed,
-        free,
-        bounds,
-        experiment.resolved(scale) | held,
-        frozenset(inert),
-        {p.name: experiment.prior_of(p, scale) for p in free},
-        prior,
-        {p.name: plausible_range(p, bounds[p.name], scale) for p in free},
-    )
+    for parameter in model.parameters:
+        low, high = experiment.bounds_of(parameter, model.scale)
+        if low == high:
+            held.setdefault(parameter.name, low)
+    return held | {name: held[leader] for name, leader in variant.tied.items() if leader in held}
 
 
-def plausible_range(parameter: Parameter, bounds: Range, scale: Scale) -> Range:
-    if parameter.plausible is None:
-        return bounds
-    low, high = (end * scale.span**parameter.reward_power for end in parameter.plausible)
-    low, high = max(low, bounds[0]), min(high, bounds[1])
-    return (low, high) if low < high else bounds
+def _guessed_size(experiment: Experiment, model: Model, parameter: Parameter) -> Size:
+    """Return the size to use where no data show it: that of the values which `recover` draws."""
+    source = experiment.ranges.get(parameter.name, _plausible_range(experiment, model, parameter))
+    if isinstance(source, Exponential):
+        source = source.least, source.least + 2 * source.mean
+    centre = neutral_value(parameter, model)
+    return Size(centre, max(abs(end - centre) for end in source) / 2 or 1)
+
+
+def _plausible_range(experiment: Experiment, model: Model, parameter: Parameter) -> Range:
+    """Return its `plausible` range, or its built-in namesake's, or else its slider's."""
+    slider = experiment.bounds_of(parameter, model.scale)
+    namesakes = [
+        known
+        for learner in experiment.builtins
+        for known in learner.parameters
+        if not model.learner.builtin
+        and parameter.name in (known.name, known.symbol, *known.aliases)
+        and (known.valid[0], known.is_wide) == (parameter.valid[0], parameter.is_wide)
+    ]
+    for source in parameter, *namesakes:
+        if source.plausible:
+            unit = model.scale.span**source.reward_power
+            low, high = (clipped(end * unit, slider) for end in source.plausible)
+            return (low, high) if low < high else slider
+    return slider
