@@ -14,11 +14,11 @@ MAX_LENGTH = 400
 SLOT = re.compile(r"\{(?P<expression>[^{}:]+)(?::(?P<format>\+?\.\d[f%]|g))?\}")
 
 NUMBER_FUNCTIONS = ("abs", "min", "max", "rounded", "logistic")
-# These take a name, and not a number: that of an outcome, a measure or a parameter…
+# These take a name, and not a number: that of an outcome, a measure or a parameter.
 NAME_FUNCTIONS = ("error", "people", "fitted", "low", "high", "true")
-# … or that of a group in the step's study.
+# These take the name of a group or a rule in the step's study.
 STUDY_FUNCTIONS = (
-    *("piled", "median", "centre", "miss_alone", "miss_in_group", "wins"),
+    *("piled", "median", "centre", "miss_alone", "miss_in_group", "wins", "enough"),
     *("difference", "difference_low", "difference_high"),
 )
 FUNCTIONS = ("at", *NUMBER_FUNCTIONS, *NAME_FUNCTIONS, *STUDY_FUNCTIONS)

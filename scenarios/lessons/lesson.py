@@ -8,15 +8,16 @@ import zlib
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
-from reward_lab.engine.core.parameters import Values
+import numpy as np
+
+from reward_lab.engine.core.errors import unknown
+from reward_lab.engine.core.numerics import Array
+from reward_lab.engine.core.parameters import Range, Values
 from reward_lab.engine.simulation.editing import edited
 from reward_lab.engine.simulation.experiment import Experiment
 from reward_lab.scenarios.scenario import Scenario
-
-if TYPE_CHECKING:  # it brings in all of fitting, which the first chart must not wait for
-    from reward_lab.scenarios.lessons.study import SimulatedStudy
 
 DEFAULT_TOLERANCE = 0.01
 
@@ -80,6 +81,38 @@ class Goal:
     equations: tuple[str, str] | None = None  # the solution's start and trial, if it needs typing
 
 
+class StudyGroup(NamedTuple):
+    """This is one group of a study's simulated people."""
+
+    name: str
+    people: int
+    values: Values  # those that differ from the sliders
+    spread: Mapping[str, Range]  # for some parameters, the range over which the people lie evenly
+
+
+@dataclass(frozen=True)
+class SimulatedStudy:
+    """A study simulates people, and either estimates one parameter or compares two learners."""
+
+    groups: tuple[StudyGroup, ...]
+    shows: str = ""  # the parameter whose estimates are drawn
+    free: tuple[str, ...] = ()  # the parameters that are fitted. If none is named, all are
+    rival: Experiment | None = None  # if it is given, the study compares the two learners
+
+    @property
+    def names(self) -> Array:
+        """This is the name of each person's group."""
+        return np.array([group.name for group in self.groups for _ in range(group.people)])
+
+    def among(self, name: str) -> Array:
+        """Return for each person whether they are in the group. Everyone is in `everyone`."""
+        if name == "everyone":
+            return np.ones(len(self.names), bool)
+        if name not in self.names:
+            raise unknown("group", name, [group.name for group in self.groups])
+        return np.asarray(self.names == name)
+
+
 @dataclass(frozen=True, kw_only=True)
 class LessonStep:
     """A step is one screen of a lesson. docs/lessons.md describes the keys that set each field."""
@@ -95,7 +128,7 @@ class LessonStep:
     lines: tuple[str, ...] = ()  # if given, only the arithmetic that assigns these names is shown
     without: tuple[str, ...] = ()  # the keys of curves and bars to leave out
     beside: tuple[tuple[str, Experiment], ...] = ()  # labelled runs to compare with
-    study: "SimulatedStudy | None" = None  # it is drawn in place of the page
+    study: SimulatedStudy | None = None  # it is drawn in place of the page
     own_rule: bool = False  # whether the student's last equations replace the step's
     editor: bool = False  # whether the equations are open for typing
     heights: tuple[float, ...] = ()  # the two ends of the first chart's y axis, if they are fixed

@@ -103,7 +103,7 @@ async def test_wandering_off_and_returning():
         await user.finish_work()
         await user.press("?")
         assert "One round" in user.text
-        assert "The reward less what was expected" in user.text
+        assert "The reward minus the expected reward" in user.text
         assert "Negative log-likelihood" not in user.text
 
 

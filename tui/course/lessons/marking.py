@@ -1,4 +1,9 @@
-"""A lesson's marks laid over a picture, and its answer taken out. Views know nothing of either."""
+"""This module lays a step's marks over a picture, and hides the answer to its question.
+
+It finds the parts of a picture by their keys, so the code that draws them knows nothing of lessons.
+In a lesson's name for a key, * stands for any letters. The key of a pin's copy ends in @ and the
+pin's number, as in `rl@1`.
+"""
 
 import math
 from collections.abc import Collection, Sequence
@@ -8,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from reward_lab.charts.chart import Bars, Chart, Curve, Gap, HeatMap, Level, Point, Series
+from reward_lab.charts.chart import BarGroup, Bars, Chart, Curve, Gap, HeatMap, Level, Point, Series
 from reward_lab.charts.picture import (
     Leaf,
     Note,
@@ -21,194 +26,246 @@ from reward_lab.charts.picture import (
     mapped,
 )
 from reward_lab.charts.text import Lines, Span
-from reward_lab.scenarios.lessons.lesson import Mark
+from reward_lab.scenarios.lessons.lesson import LessonMark
 
-LEARNERS = "learners"  # among things to hide: all but what is given
-_GIVEN = ("reward*", "chance*", "expected*", "people", "person", "*@*")
-_OF_AN_UPDATE = ("before", "reward", "gap", "step", "after")
+LEARNERS = "learners"  # as a name to hide, this stands for all that the learners do
+# These are what the task, a person or a pin did. They are not the answer to a prediction.
+_GIVEN_KEYS = ("reward*", "chance*", "expected*", "people", "person", "*@*")
+# A drawn update has these parts, and the last two show its result.
+_UPDATE_INPUT_KEYS = ("before", "reward", "gap")
+_UPDATE_RESULT_KEYS = ("step", "after")
+_LABEL_PREFIX = "label "  # in text, a number with the key K has a label with the key "label K"
+_QUESTION_MARK_HEIGHTS = (0.2, 0.5, 0.8)  # they span the chart, so that they suggest no answer
 
 
-class Veil(NamedTuple):
-    names: Collection[str] = ()  # keys, in which * stands for anything
-    first: float | None = None  # the x from which curves are hidden
-    without: Collection[str] = ()  # left out, with no question mark in their place
+class Concealment(NamedTuple):
+    """This says what a step does not show."""
+
+    names: Collection[str] = ()  # these are hidden, and a question mark takes their place
+    first: float | None = None  # the x from which curves are hidden, or None for all of them
+    without: Collection[str] = ()  # these are omitted, and nothing takes their place
 
     def omits(self, key: str) -> bool:
-        if key == "update" and "cursor" in self.without:  # it is the cursor's trial's
+        if key == "update" and "cursor" in self.without:  # the update is of the cursor's trial
             return True
-        return any(_is(key, name) for name in self.without)
+        return any(_is_named(key, name) for name in self.without)
 
-    def covers(self, key: str) -> bool:
+    def hides(self, key: str) -> bool:
         if LEARNERS in self.names and key:
-            is_given = any(fnmatchcase(key, given) for given in _GIVEN)
-            return not is_given or key == "reward_above_chance"
-        return any(_is(key, name) for name in self.names)
+            return not _is_given(key) or key == "reward_above_chance"
+        return any(_is_named(key, name) for name in self.names)
 
 
-def _is(key: str, name: str) -> bool:
-    """A pin's copy answers only to a name that has its @."""
+Veil = Concealment  # RENAMED
+
+
+def _is_named(key: str, name: str) -> bool:
+    """Return whether a lesson's name stands for the key. Only a name with @ means a pin's copy."""
     return bool(key) and fnmatchcase(key, name) and ("@" in key) == ("@" in name)
 
 
-def annotated(picture: Picture, marks: Sequence[Mark], veil: Veil) -> Picture:
-    """The marks have numbers for their expressions."""
-    is_chart = has_chart(picture)
-    curves = (c for leaf in leaves(picture) if isinstance(leaf, Chart) for c in leaf.curves)
-    if any(veil.covers(curve.key) for curve in curves):  # the drawn update would tell
-        veil = veil._replace(names={*veil.names, "step", "after"})
-
-    def change(leaf: Leaf) -> Picture:
-        if isinstance(leaf, Chart):
-            return [] if veil.omits(leaf.key) else _veiled(_marked(_pared(leaf, veil), marks), veil)
-        if isinstance(leaf, Bars):
-            return [] if veil.omits(leaf.key) else _bars(leaf, marks, veil)
-        if isinstance(leaf, Note):  # the lesson's own words take a caption's place
-            return [] if is_chart else leaf
-        if isinstance(leaf, HeatMap):
-            return leaf
-        return [] if is_chart and veil.omits("table") else _lines(leaf, marks, veil)
-
-    return _closed_up(mapped(picture, change))
+def _is_given(key: str) -> bool:
+    return any(fnmatchcase(key, pattern) for pattern in _GIVEN_KEYS)
 
 
-def _closed_up(picture: Picture) -> Picture:
-    """What was left out gives up its room."""
-    if isinstance(picture, Sized):
-        return replace(picture, part=part) if (part := _closed_up(picture.part)) != [] else []
-    if isinstance(picture, Stack | Row):
-        return replace(
-            picture, parts=[p for p in map(_closed_up, picture.parts) if p != []] or [[]]
-        )
-    return picture
+def matches(name: str, keys: Collection[str]) -> bool:
+    """Return whether a lesson's name stands for any of the keys."""
+    return any(_is_named(key, name) for key in keys)
 
 
 def keys_of(picture: Picture) -> list[str]:
-    """All that a lesson can point at."""
+    """Return the key of everything in the picture that a lesson can point at."""
     keys: list[str] = []
     for leaf in leaves(picture):
         if isinstance(leaf, Chart):
             keys += [leaf.key, *(part.key for part in (*leaf.curves, *leaf.marks, *leaf.strips))]
         elif isinstance(leaf, Bars):
-            keys += [leaf.key, *(one.key for one in leaf.series), *(g.key for g in leaf.groups)]
+            keys.append(leaf.key)
+            keys += [series.key for series in leaf.series]
+            keys += [group.key for group in leaf.groups]
         elif isinstance(leaf, list):
             keys += [span.key for spans in leaf for span in spans]
-    return list(dict.fromkeys(filter(None, keys)))
+    return [key for key in dict.fromkeys(keys) if key]
 
 
-def matches(name: str, keys: Collection[str]) -> bool:
-    return any(_is(key, name) for key in keys)
+def annotated(picture: Picture, marks: Sequence[LessonMark], concealment: Concealment) -> Picture:
+    """Return the picture as the step shows it. The marks' expressions must be numbers by now."""
+    charts = [leaf for leaf in leaves(picture) if isinstance(leaf, Chart)]
+    if any(concealment.hides(curve.key) for chart in charts for curve in chart.curves):
+        # The result of the drawn update would reveal the hidden curve's next value.
+        concealment = concealment._replace(names={*concealment.names, *_UPDATE_RESULT_KEYS})
+    is_text_only = not has_chart(picture)
+
+    def annotate(leaf: Leaf) -> Picture:
+        if isinstance(leaf, Chart | Bars) and concealment.omits(leaf.key):
+            return []
+        if isinstance(leaf, Chart):
+            chart = _with_marks(_without_omitted(leaf, concealment), marks)
+            return _with_answer_hidden(chart, concealment)
+        if isinstance(leaf, Bars):
+            return _annotated_bars(leaf, marks, concealment)
+        if isinstance(leaf, HeatMap):
+            return leaf
+        if isinstance(leaf, Note):  # the step's own text replaces a chart's caption
+            return leaf if is_text_only else []
+        if concealment.omits("table") and not is_text_only:
+            return []
+        return _annotated_text(leaf, marks, concealment)
+
+    return _without_empty_parts(mapped(picture, annotate))
 
 
-def _mark_for(key: str, marks: Sequence[Mark]) -> Mark | None:
-    return next((mark for mark in marks if mark.kind == "curve" and _is(key, mark.of)), None)
+def _without_empty_parts(picture: Picture) -> Picture:
+    """Return the picture without the parts that were omitted, so that the rest take their room."""
+    if isinstance(picture, Sized):
+        part = _without_empty_parts(picture.part)
+        return [] if part == [] else replace(picture, part=part)
+    if isinstance(picture, Stack | Row):
+        parts = [part for part in map(_without_empty_parts, picture.parts) if part != []]
+        return replace(picture, parts=parts or [[]])
+    return picture
 
 
-def _pared(chart: Chart, veil: Veil) -> Chart:
-    parts = _OF_AN_UPDATE if veil.omits("update") else ()
+def _highlight_of(key: str, marks: Sequence[LessonMark]) -> LessonMark | None:
+    """Return the mark that puts this part in bold, if there is one."""
+    return next((mark for mark in marks if mark.kind == "curve" and _is_named(key, mark.of)), None)
+
+
+def _without_omitted(chart: Chart, concealment: Concealment) -> Chart:
+    curves = []
+    for curve in chart.curves:
+        if curve.key == chart.key and not curve.lit:  # the chart's title already names it
+            curve = replace(curve, label="")
+        if not concealment.omits(curve.key):
+            curves.append(curve)
+    marks = [mark for mark in chart.marks if not concealment.omits(mark.key)]
+    if concealment.omits("update"):
+        update_keys = (*_UPDATE_INPUT_KEYS, *_UPDATE_RESULT_KEYS)
+        marks = [mark for mark in marks if mark.key not in update_keys]
     return replace(
         chart,
-        curves=[  # a chart's only line needs no name
-            replace(curve, label="") if curve.key == chart.key and not curve.lit else curve
-            for curve in chart.curves
-            if not veil.omits(curve.key)
-        ],
-        marks=[m for m in chart.marks if not veil.omits(m.key) and m.key not in parts],
-        strips=[strip for strip in chart.strips if not veil.omits(strip.key)],
-        cursor=None if veil.omits("cursor") else chart.cursor,
+        curves=curves,
+        marks=marks,
+        strips=[strip for strip in chart.strips if not concealment.omits(strip.key)],
+        cursor=None if concealment.omits("cursor") else chart.cursor,
     )
 
 
-def _marked(chart: Chart, marks: Sequence[Mark]) -> Chart:
-    curves = [
-        replace(curve, lit=True, label=mark.label or curve.label)
-        if (mark := _mark_for(curve.key, marks))
-        else curve
-        for curve in chart.curves
-    ]
-    drawn = [
-        own._replace(lit=True, label=mark.label or own.label)
-        if (mark := _mark_for(own.key, marks))
-        else own
-        for own in chart.marks
-    ]
-    strips = [s._replace(lit=True) if _mark_for(s.key, marks) else s for s in chart.strips]
+def _with_marks(chart: Chart, marks: Sequence[LessonMark]) -> Chart:
+    """Return the chart with the marked parts in bold, and with the new points, gaps and levels."""
+    curves, drawn, strips = list(chart.curves), list(chart.marks), list(chart.strips)
+    for index, curve in enumerate(curves):
+        if highlight := _highlight_of(curve.key, marks):
+            curves[index] = replace(curve, lit=True, label=highlight.label or curve.label)
+    for index, own in enumerate(drawn):
+        if highlight := _highlight_of(own.key, marks):
+            drawn[index] = own._replace(lit=True, label=highlight.label or own.label)
+    for index, strip in enumerate(strips):
+        if _highlight_of(strip.key, marks):
+            strips[index] = strip._replace(lit=True)
+
+    cursor = math.nan if chart.cursor is None else chart.cursor
     for mark in marks:
-        curve = next((curve for curve in curves if _is(curve.key, mark.of)), None)
-        if curve is None and not _is(chart.key, mark.of):
-            continue
-        x = float(mark.x) if mark.x else math.nan if chart.cursor is None else chart.cursor
-        heights = [float(height) for height in mark.heights]
-        if mark.kind == "point" and curve:
-            drawn.append(Point(x, curve.at(x), mark.label, key=curve.key))
+        target = next((curve for curve in curves if _is_named(curve.key, mark.of)), None)
+        if target is None and not _is_named(chart.key, mark.of):
+            continue  # the mark belongs to another chart
+        x = float(mark.x) if mark.x else cursor
+        if mark.kind == "point" and target:
+            drawn.append(Point(x, target.at(x), mark.label, key=target.key))
         elif mark.kind == "gap":
-            drawn.append(Gap(x, heights[0], heights[1], mark.label))
+            start, end = map(float, mark.heights)
+            drawn.append(Gap(x, start, end, mark.label))
         elif mark.kind == "level":
-            drawn.append(Level(heights[0], mark.label, "warn"))
+            drawn.append(Level(float(mark.heights[0]), mark.label, style="warn"))
     return replace(chart, curves=curves, marks=drawn, strips=strips)
 
 
-def _veiled(chart: Chart, veil: Veil) -> Chart:
-    def hides(key: str) -> bool:
-        return veil.covers(key) or (chart.key in veil.names and "@" not in key)
+def _with_answer_hidden(chart: Chart, concealment: Concealment) -> Chart:
+    """Return the chart with question marks in place of what is hidden, and with the same axes."""
+    hides_whole_chart = chart.key in concealment.names
 
-    hidden = [curve for curve in chart.curves if hides(curve.key)]
-    marks = [mark for mark in chart.marks if not hides(mark.key)]
-    if not hidden and len(marks) == len(chart.marks):
+    def is_hidden(key: str) -> bool:
+        return concealment.hides(key) or (hides_whole_chart and "@" not in key)
+
+    hides_a_curve = any(is_hidden(curve.key) for curve in chart.curves)
+    marks = [mark for mark in chart.marks if not is_hidden(mark.key)]
+    if not hides_a_curve and len(marks) == len(chart.marks):
         return chart
-    (left, right), (low, high) = chart.x_limits, chart.y_limits
-    first = left if veil.first is None else max(veil.first, left)
-    curves = [_cut(curve, veil.first) if curve in hidden else curve for curve in chart.curves]
-    if hidden or chart.key in veil.names:  # all the way up, so as to hint at no height
-        at = chart.cursor if veil.first is not None and chart.cursor is not None else None
-        at = (first + right) / 2 if at is None or at < first else at
-        marks += [Point(at, low + (high - low) * share, glyph="?") for share in (0.2, 0.5, 0.8)]
+    if hides_a_curve or hides_whole_chart:
+        marks += _question_marks(chart, concealment.first)
+    curves = [
+        _part_before(curve, concealment.first) if is_hidden(curve.key) else curve
+        for curve in chart.curves
+    ]
     return replace(
         chart,
         curves=[curve for curve in curves if len(curve.x)],
         marks=marks,
-        margin=0 if hidden else chart.margin,  # a name there would read as where its line ends
-        strips=[strip for strip in chart.strips if not hides(strip.key)],
-        x=chart.x._replace(limits=(left, right)),
-        y=chart.y._replace(limits=(low, high)),
+        # A curve's name in the margin would look like the height at which it ends.
+        margin=0 if hides_a_curve else chart.margin,
+        strips=[strip for strip in chart.strips if not is_hidden(strip.key)],
+        x=chart.x._replace(limits=chart.x_limits),
+        y=chart.y._replace(limits=chart.y_limits),
     )
 
 
-def _cut(curve: Curve, first: float | None) -> Curve:
-    kept = np.zeros(len(curve.x), bool) if first is None else curve.x < first
+def _question_marks(chart: Chart, first_hidden: float | None) -> list[Point]:
+    """Return a column of them: at the cursor if it is in the hidden part, or in its middle."""
+    (left, right), (low, high) = chart.x_limits, chart.y_limits
+    if first_hidden is not None:
+        left = max(first_hidden, left)
+    x = (left + right) / 2
+    if first_hidden is not None and chart.cursor is not None and chart.cursor >= left:
+        x = chart.cursor
+    return [Point(x, low + (high - low) * share, glyph="?") for share in _QUESTION_MARK_HEIGHTS]
+
+
+def _part_before(curve: Curve, x: float | None) -> Curve:
+    """Return the part of the curve to the left of x, or none of it if x is None."""
+    kept = np.zeros(len(curve.x), bool) if x is None else curve.x < x
     return replace(curve, x=curve.x[kept], y=curve.y[kept], errors=None)
 
 
-def _bars(bars: Bars, marks: Sequence[Mark], veil: Veil) -> Bars:
-    gone = {group.key for group in bars.groups if veil.covers(group.key)}
+def _annotated_bars(bars: Bars, marks: Sequence[LessonMark], concealment: Concealment) -> Bars:
+    hidden_groups = {group.key for group in bars.groups if concealment.hides(group.key)}
 
-    def series(one: Series) -> Series:
-        if mark := _mark_for(one.key, marks):
-            one = one._replace(lit=True, label=mark.label or one.label)
-        is_given = any(fnmatchcase(one.key, given) for given in _GIVEN)
-        lost = set(one.means) if veil.covers(one.key) else set() if is_given else gone
-        return one._replace(means={k: v for k, v in one.means.items() if k not in lost})
+    def annotated_series(series: Series) -> Series:
+        if highlight := _highlight_of(series.key, marks):
+            series = series._replace(lit=True, label=highlight.label or series.label)
+        if concealment.hides(series.key):
+            return series._replace(means={})
+        if _is_given(series.key):
+            return series
+        means = {key: mean for key, mean in series.means.items() if key not in hidden_groups}
+        return series._replace(means=means)
 
-    groups = []
-    for group in bars.groups:
-        mark = _mark_for(group.key, marks)
-        remark = mark.label if mark and group.key not in gone else ""
-        groups.append(
-            group._replace(lit=True, remark=remark) if mark or group.key in gone else group
-        )
-    shown = [series(one) for one in bars.series if not veil.omits(one.key)]
-    if sum(bool(one.pin) for one in shown) == 1:  # its name is enough, and a 1 reads as a value
-        shown = [one._replace(pin=0) for one in shown]
+    def annotated_group(group: BarGroup) -> BarGroup:
+        if group.key in hidden_groups:
+            return group._replace(lit=True, remark="")
+        if highlight := _highlight_of(group.key, marks):
+            return group._replace(lit=True, remark=highlight.label)
+        return group
+
+    shown = [
+        annotated_series(series) for series in bars.series if not concealment.omits(series.key)
+    ]
+    if sum(series.pin != 0 for series in shown) == 1:
+        # The only pin is known by its name, and its number on a bar would look like a value.
+        shown = [series._replace(pin=0) for series in shown]
+    groups = [annotated_group(group) for group in bars.groups]
     return replace(bars, series=shown, groups=groups, y=bars.y._replace(limits=(0, bars.top)))
 
 
-def _lines(lines: Lines, marks: Sequence[Mark], veil: Veil) -> Lines:
-    def changed(span: Span) -> Span:
-        if veil.omits(span.key.removeprefix("label ")):
-            return span._replace(text=" " * len(span.text))
-        if veil.covers(span.key) and not span.key.startswith("label "):
-            return span._replace(text="?".center(len(span.text)), style="warn bold")
-        return (
-            span._replace(style=f"{span.style} bold chosen") if _mark_for(span.key, marks) else span
-        )
+def _annotated_text(lines: Lines, marks: Sequence[LessonMark], concealment: Concealment) -> Lines:
+    """Every span keeps its width, so that a map or a table keeps its layout."""
 
-    return [[changed(span) for span in spans] for spans in lines]
+    def annotated_span(span: Span) -> Span:
+        if concealment.omits(span.key.removeprefix(_LABEL_PREFIX)):
+            return span._replace(text=" " * len(span.text))
+        if concealment.hides(span.key) and not span.key.startswith(_LABEL_PREFIX):
+            return span._replace(text="?".center(len(span.text)), style="warn bold")
+        if _highlight_of(span.key, marks):
+            return span._replace(style=f"{span.style} bold chosen")
+        return span
+
+    return [[annotated_span(span) for span in spans] for spans in lines]

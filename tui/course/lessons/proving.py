@@ -17,8 +17,8 @@ from reward_lab.scenarios.lessons.lesson import (
     LessonMark,
     LessonQuestion,
     LessonStep,
+    SimulatedStudy,
 )
-from reward_lab.scenarios.lessons.study import SimulatedStudy
 from reward_lab.scenarios.revising import revised
 from reward_lab.scenarios.scenario import Scenario
 from reward_lab.tui.course.lessons.quantities import ROUNDING_ERROR, Quantities, evaluate, fill

@@ -20,6 +20,7 @@ from reward_lab.engine.checks.long_run import long_run_forms
 from reward_lab.engine.core.dataset import Dataset
 from reward_lab.engine.core.errors import InputError, shown, unknown
 from reward_lab.engine.core.parameters import checked_number, find, lookup
+from reward_lab.engine.inference.comparison import Outcome
 from reward_lab.engine.inference.people.fit import Fit, fit_one
 from reward_lab.engine.inference.people.problem import pose
 from reward_lab.engine.simulation.behaviour import Summary, like_data, of_live_group
@@ -31,11 +32,17 @@ from reward_lab.scenarios.lessons.expressions import (
     STUDY_FUNCTIONS,
     parse,
 )
-from reward_lab.scenarios.lessons.remembering import remembered
-from reward_lab.scenarios.lessons.study import SimulatedStudy, alone, contest, together
+from reward_lab.scenarios.lessons.lesson import SimulatedStudy
 from reward_lab.scenarios.loading import load
 from reward_lab.scenarios.scenario import Scenario
 from reward_lab.scenarios.view import View
+from reward_lab.tui.course.lessons.study import (
+    compare_rules,
+    count_wins,
+    fit_hierarchically,
+    fit_individually,
+    remembered,
+)
 
 KEPT_TRIALS = 200_000  # over all the runs that one step's expressions ask for
 ROUNDING_ERROR = 1e-12  # numbers this close are equal, and so are those within 1 part in 10⁹
@@ -150,21 +157,26 @@ class Quantities:
         if study is None:
             raise InputError(f"{function}() needs a [steps.study].")
         if function == "wins":
-            wins = contest(study, experiment)
+            wins = count_wins(compare_rules(study, experiment))
             if name not in wins:
                 raise unknown("winner", name, wins)
             return wins[name]
-        members = study.among("" if name == "everyone" else name)
+        if function == "enough":
+            results = compare_rules(study, experiment)
+            if name not in results:
+                raise unknown("rule", name, results)
+            return float(results[name].outcome == Outcome.ENOUGH)
+        members = study.among(name)
         if function.startswith("difference"):
-            term = together(study, experiment).difference
+            term = fit_hierarchically(study, experiment).difference
             if term is None:
                 raise InputError(f"{function}() needs two groups.")
             ends = {"difference_low": term.low, "difference_high": term.high}
             return ends.get(function, term.mean)
         if function == "centre":
             group = str(study.names[members][0])
-            return together(study, experiment).centres[group].mean
-        individual = alone(study, experiment)
+            return fit_hierarchically(study, experiment).centres[group].mean
+        individual = fit_individually(study, experiment)
         if function == "piled":
             return float(individual.at_bound[members].sum())
         if function == "median":
@@ -172,7 +184,7 @@ class Quantities:
         if function == "miss_alone":
             estimates = individual.fitted
         else:
-            estimates = together(study, experiment).fitted
+            estimates = fit_hierarchically(study, experiment).fitted
         return float(np.abs(estimates - individual.true)[members].mean())
 
 

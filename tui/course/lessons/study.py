@@ -1,0 +1,179 @@
+"""A step's study simulates people whose true values are known, and analyses them as `fit` would.
+
+It either estimates one parameter, person by person and in groups, or compares two learners.
+"""
+
+import functools
+import threading
+from collections import deque
+from collections.abc import Callable
+from dataclasses import replace
+from typing import NamedTuple, ParamSpec, TypeVar
+
+import numpy as np
+
+from reward_lab.engine.core.dataset import Dataset
+from reward_lab.engine.core.errors import InputError
+from reward_lab.engine.core.numerics import Array
+from reward_lab.engine.core.parameters import Values
+from reward_lab.engine.core.work import in_parallel
+from reward_lab.engine.inference.comparison import Standing, score_people, standings
+from reward_lab.engine.inference.group.by import By
+from reward_lab.engine.inference.group.fit import fit_group
+from reward_lab.engine.inference.group.posterior import Term, TermKey, summarised
+from reward_lab.engine.inference.people.evidence import EFFECTIVE_DRAWS
+from reward_lab.engine.inference.people.fit import Fit, fit_one, refuse_if_too_many
+from reward_lab.engine.inference.people.problem import Problem, pose
+from reward_lab.engine.inference.people.simulated import simulate
+from reward_lab.engine.inference.predictive import FEWEST_PEOPLE
+from reward_lab.engine.simulation.experiment import Experiment
+from reward_lab.scenarios.lessons.lesson import SimulatedStudy
+
+GROUP_FIT_MINUTES = 2
+KEPT_RESULTS = 8  # of each remembered function
+COST_IN_FITS = 10  # a study takes about as long as fitting each person this many times
+RULE_NAMES = {"own": "the new rule", "rival": "the old rule"}  # by the key that a lesson uses
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+
+
+def remembered(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """Keep the function's last few results, as several steps of a lesson quote the same one.
+
+    This is `lru_cache` for arguments that can be compared but not hashed. A step's words and its
+    chart ask at the same time, from two threads, so the second waits for the first.
+    """
+    kept: deque[tuple[object, Result]] = deque(maxlen=KEPT_RESULTS)
+    lock = threading.Lock()
+
+    @functools.wraps(function)
+    def recall(*arguments: Arguments.args, **keywords: Arguments.kwargs) -> Result:
+        with lock:
+            for call, result in kept:
+                if call == (arguments, keywords):
+                    return result
+            result = function(*arguments, **keywords)
+            kept.append(((arguments, keywords), result))
+            return result
+
+    return recall
+
+
+def _true_values(study: SimulatedStudy, experiment: Experiment) -> list[Values]:
+    """Return each person's values. A group's people are spaced evenly over its `spread`."""
+    sliders = experiment.resolved(experiment.scale())
+    people: list[Values] = []
+    for group in study.groups:
+        for person in range(group.people):
+            share = (person + 0.5) / group.people
+            own = {name: low + share * (high - low) for name, (low, high) in group.spread.items()}
+            people.append({**sliders, **group.values, **own})
+    return people
+
+
+def _simulated_data(study: SimulatedStudy, experiment: Experiment) -> Dataset:
+    people = _true_values(study, experiment)
+    refuse_if_too_many(len(people) * experiment.trials, len(people), COST_IN_FITS)
+    return simulate(experiment, people)
+
+
+def _fitting_problem(study: SimulatedStudy, experiment: Experiment, data: Dataset) -> Problem:
+    """If the study names its `free` parameters, all the others are held at the sliders' values."""
+    held = {}
+    if study.free:
+        sliders = experiment.resolved(data.scale)
+        held = {name: value for name, value in sliders.items() if name not in study.free}
+    return pose(experiment, data, experiment.variant(), held, prior=False)
+
+
+class IndividualEstimates(NamedTuple):
+    """These are the shown parameter's estimates when each person is fitted alone."""
+
+    true: Array
+    fitted: Array
+    at_bound: Array
+
+
+@remembered
+def fit_individually(study: SimulatedStudy, experiment: Experiment) -> IndividualEstimates:
+    """Fit each person by maximum likelihood."""
+    data, name = _simulated_data(study, experiment), study.shows
+    problem = _fitting_problem(study, experiment, data)
+    if name not in problem.names:
+        raise InputError(f"{name or 'the study'} is not estimated: see `shows` and `free`.")
+
+    def fit_person(person: int) -> Fit:
+        return fit_one(problem, "", data.rows_of(person))
+
+    people = range(len(data.people))
+    fits = list(in_parallel(fit_person, people, len(people), None))
+    return IndividualEstimates(
+        true=np.array([values[name] for values in _true_values(study, experiment)]),
+        fitted=np.array([fit.values.get(name, np.nan) for fit in fits]),
+        at_bound=np.array([name in fit.at_bound for fit in fits]),
+    )
+
+
+class HierarchicalEstimates(NamedTuple):
+    """These are the shown parameter's estimates from a group fit."""
+
+    fitted: Array  # each person's posterior mean
+    centres: dict[str, Term]  # by the group's name
+    difference: Term | None  # the second group's centre minus the first's, if there are two
+
+
+@remembered
+def fit_hierarchically(study: SimulatedStudy, experiment: Experiment) -> HierarchicalEstimates:
+    """Fit everyone at once, with a distribution for each of the study's groups."""
+    data, name = _simulated_data(study, experiment), study.shows
+    problem = _fitting_problem(study, experiment, data)
+    by = By("group", study.names.tolist()) if len(study.groups) > 1 else None
+    fit = fit_group(problem, data, by, experiment.seed, GROUP_FIT_MINUTES)
+    if name in fit.unsettled or name not in fit.means:
+        raise InputError(
+            f"the group fit gave no estimate of {name} in {GROUP_FIT_MINUTES} minutes."
+        )
+    if by is None:
+        return HierarchicalEstimates(fit.means[name], {study.groups[0].name: fit.term(name)}, None)
+    centres = {group.name: fit.term(name, "centre", group.name) for group in study.groups}
+    first, second = (fit.draws[TermKey(group.name, name, "centre")] for group in study.groups[:2])
+    difference = summarised(TermKey("", name, "difference"), second - first)
+    return HierarchicalEstimates(fit.means[name], centres, difference)
+
+
+@remembered
+def compare_rules(study: SimulatedStudy, experiment: Experiment) -> dict[str, Standing]:
+    """Compare the learner that made the data, under the key `own`, with the study's `rival`."""
+    if study.rival is None:
+        raise InputError("the study has no rival to compare with.")
+    data = _simulated_data(study, experiment)
+    rules = experiment, replace(study.rival, settings=experiment.settings)
+    # The evidence is slow to compute, and it decides only among a few people.
+    evidence_draws = EFFECTIVE_DRAWS if len(data.people) < FEWEST_PEOPLE else 0
+
+    def score(rule: Experiment) -> Array:
+        problem = pose(rule, data, rule.variant(), {}, prior=False)
+        return score_people(problem, data, evidence_draws)
+
+    scores = np.stack(list(in_parallel(score, rules, len(rules), None)), axis=1)
+    results = standings(list(RULE_NAMES.values()), scores)
+    if not results:
+        raise InputError("nobody in the study could be fitted by both rules.")
+    return dict(zip(RULE_NAMES, results, strict=True))
+
+
+def count_wins(results: dict[str, Standing]) -> dict[str, int]:
+    """Return for how many people each rule is clearly better, and for how many neither is."""
+    own, rival = results["own"].leading, results["rival"].leading
+    return {"own": own.wins, "rival": rival.wins, "neither": own.too_close}
+
+
+def contest(study: SimulatedStudy, experiment: Experiment) -> dict[str, int]:
+    return count_wins(compare_rules(study, experiment))
+
+
+Alone = IndividualEstimates  # RENAMED
+Together = HierarchicalEstimates  # RENAMED
+alone = fit_individually  # RENAMED
+together = fit_hierarchically  # RENAMED
