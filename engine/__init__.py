@@ -1,4 +1,4 @@
-"""The numbers: models, schedules, data, fitting and checks."""
+"""The engine computes all the numbers: it reads data, and simulates, checks and fits learners."""
 
 from typing import TYPE_CHECKING
 

@@ -1,1 +1,1 @@
-"""What the whole engine uses: errors, parameters, priors, trials, files and compiling."""
+"""This package holds what the whole engine uses: errors, parameters, trials, files, compiling."""

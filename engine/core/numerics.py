@@ -1,4 +1,4 @@
-"""The types of arrays and of their rows."""
+"""This module names the types of arrays and of their rows."""
 
 from typing import Any, TypeAlias
 

@@ -1,4 +1,4 @@
-"""Long work: threads, progress, cancelling, and refusing what would never finish."""
+"""This module runs long work in threads, reports its progress, and lets it be cancelled."""
 
 import os
 from collections import deque
@@ -16,31 +16,40 @@ Result = TypeVar("Result")
 # Simulated or replayed trials in one request: roughly a quarter of an hour on one core.
 MAX_WORK = 20_000_000_000
 MAX_JOBS = 256
+QUEUED_PER_THREAD = 4  # enough items to keep a thread busy, and few enough to keep memory small
 
-# Told (done, total) as work goes on. It cancels the work by raising.
+# This is called with (done, total) as work goes on. It can cancel the work by raising Cancelled.
 on_progress: ContextVar[Callable[[int, int], None]] = ContextVar(
     "on_progress", default=lambda done, total: None
 )
-# Called within one long item. It too cancels by raising.
+# This is called now and then within one long item. It too can raise Cancelled.
 on_pause: ContextVar[Callable[[], None]] = ContextVar("on_pause", default=lambda: None)
 
 
 class Cancelled(BaseException):
-    """Not an Exception, so that nothing mistakes it for one participant's failure."""
+    """The work is no longer wanted.
+
+    This is not an Exception, so that nothing mistakes it for one participant's failure.
+    """
 
 
 def default_jobs() -> int:
-    """Two threads on a laptop, and never more than four on a shared server."""
+    """Return a quarter of the cores, but two threads on a laptop and four at most on a server."""
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return min(cores or 1, max(2, (cores or 1) // 4), 4)
+    cores = cores or 1
+    return min(max(cores // 4, 2), 4, cores)
 
 
 def threads_for(jobs: int | None) -> int:
+    """Return the number of threads that was asked for, checked, or else the default."""
+    if jobs is None:
+        return default_jobs()
     with located("jobs"):
-        return default_jobs() if jobs is None else int(checked_number(jobs, (1, MAX_JOBS), True))
+        return int(checked_number(jobs, (1, MAX_JOBS), integer=True))
 
 
 def refuse_if_too_large(size: int, request: str, limit: int = MAX_WORK) -> None:
+    """Refuse a request of `size` trials if it would take too long. `request` describes it."""
     if size > limit:
         raise InputError(
             f"too large to finish: {request} is {size:,} trials, and the limit is {limit:,}. "
@@ -51,12 +60,11 @@ def refuse_if_too_large(size: int, request: str, limit: int = MAX_WORK) -> None:
 def in_parallel(
     function: Callable[[Item], Result], items: Iterable[Item], total: int, jobs: int | None
 ) -> Iterator[Result]:
-    """Results in the items' order, with few in memory at once."""
+    """Yield the function's result for each of `total` items, in order, using `jobs` threads."""
     threads, report = threads_for(jobs), on_progress.get()
     report(0, total)
-    results = (
-        map(function, items) if min(threads, total) <= 1 else _pooled(function, items, threads)
-    )
+    needs_pool = threads > 1 and total > 1
+    results = _pooled(function, items, threads) if needs_pool else map(function, items)
     for done, result in enumerate(results, 1):
         report(done, total)
         yield result
@@ -65,6 +73,7 @@ def in_parallel(
 def _pooled(
     function: Callable[[Item], Result], items: Iterable[Item], threads: int
 ) -> Iterator[Result]:
+    """Yield results from a pool of threads, which stop at their next pause if the caller does."""
     stopped = False
     outer_pause = on_pause.get()
 
@@ -82,7 +91,7 @@ def _pooled(
     try:
         for item in items:
             waiting.append(pool.submit(copy_context().run, work, item))
-            if len(waiting) > 4 * threads:
+            if len(waiting) > QUEUED_PER_THREAD * threads:
                 yield waiting.popleft().result()
         while waiting:
             yield waiting.popleft().result()

@@ -1,11 +1,14 @@
-"""A learner's text, and all that is generated from it.
+"""This package compiles a learner's equations. Its modules are the stages, in this order.
 
-parse        text to a tree, refusing all that is not in the language
-statements   the tree's meaning, with `expressions`, `tables` and `scope`. On unknowns this checks
-             it and yields a `graph`; on numbers (`once`) it is one trial
-lower        the graph to a program of single operations, in order
-plain        a program as Python, for small jobs
-native       a program as machine code through numba, with `emit` and `vectors`
-spell        one trial's arithmetic, with the numbers filled in
-portable     the tree as a stand-alone NumPy likelihood
+description   says what the equations may know about their task.
+parse         turns text into a tree, and refuses all that is not in the language.
+statements    runs the tree, with `expressions`, `scope` and `tables`. On numbers this is one trial.
+              On unknown values it checks the text, and yields a `graph` and effects on `memory`.
+lower         turns those into a program, which is a list of single operations.
+plain         runs a program as Python, for small jobs.
+native        runs a program as machine code. `lanes` shares the work among vector lanes, `emit`
+              writes it in LLVM, and `interpreter` takes over for a very large program.
+
+Two more modules work from the tree. `arithmetic` writes out one trial with its numbers filled in,
+and `numpy_export` writes the learner as a stand-alone NumPy likelihood. Both use `writing`.
 """

@@ -1,31 +1,35 @@
-"""The value of an expression. Its names and shapes are checked on the way."""
+"""This module works out the value of an expression, and checks its names and shapes on the way."""
 
 import ast
 import functools
+import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from typing import cast
 
 from reward_lab.engine.equations import tables
 from reward_lab.engine.equations.graph import (
     Node,
+    Operation,
     Value,
     apply,
     below,
     both,
     differ,
-    given_field,
-    larger,
     same,
     select,
-    smaller,
+    truth,
+    with_field_known,
 )
 from reward_lab.engine.equations.memory import Effect
-from reward_lab.engine.equations.parse import OPERATORS, Block, called, indexed
+from reward_lab.engine.equations.parse import OPERATORS, Block, function_name, split_subscript
 from reward_lab.engine.equations.scope import Scope
-from reward_lab.engine.equations.tables import ShapeError, Table, cellwise, number
+from reward_lab.engine.equations.tables import ShapeError, Table, cellwise, number, operate
 
-MAX_TABLE = 400  # cells
-MAX_WORK = 20_000  # cells computed in one trial
+MAX_TABLE_CELLS = 400
+MAX_COMPUTED_CELLS = 20_000  # in one trial
+SOFTMAX_STEPS = 4  # the cells that a softmax is counted as computing for each of its own
+_MAX_SIZE_SHOWN = 1e9  # a larger size is not written out in full in a message
 
 _COMPARISONS: dict[type[ast.cmpop], Callable[[Value, Value], Value]] = {
     ast.Lt: below,
@@ -37,35 +41,30 @@ _COMPARISONS: dict[type[ast.cmpop], Callable[[Value, Value], Value]] = {
 }
 
 
-def _logistic(x: Value) -> Value:
-    small = apply("fade", apply("abs", x) * -1)
-    return apply("div", select(below(x, 0), small, 1), 1 + small)
-
-
-def truth(value: Value) -> Value:
-    is_truth = isinstance(value, Node) and value.op in ("lt", "le", "eq", "ne")
-    return value if is_truth else differ(value, 0)
-
-
 class Expressions:
+    """An evaluator for the expressions of one block. The values may be numbers or unknowns."""
+
     def __init__(self, scope: Scope, block: Block) -> None:
         self.scope, self.block, self.memory = scope, block, scope.memory
         self.guard: Value = 1.0  # whether the present line runs
-        self.seen: dict[ast.AST, Table] = {}
-        self._work = 0
+        self.evaluated: dict[ast.AST, Table] = {}  # the value of every part so far
+        self.computed_cells = 0
 
     def value(self, node: ast.expr) -> Table:
-        try:  # as `at` does, which is too slow for every part of every line
-            table = self.seen[node] = self._value(node)
+        try:  # `locating` does the same, but is too slow for every part of every line
+            table = self.evaluated[node] = self._evaluate(node)
             self.count(table.cells.size)
-            if table.cells.size > MAX_TABLE:
-                raise ShapeError(f"this is {table.described}; the limit is {MAX_TABLE} cells.")
+            if table.cells.size > MAX_TABLE_CELLS:
+                raise ShapeError(
+                    f"this is {table.described}; the limit is {MAX_TABLE_CELLS} cells."
+                )
         except ShapeError as error:
             raise self.block.error(node, str(error)) from None
         return table
 
     @contextmanager
-    def at(self, node: ast.expr | ast.stmt) -> Iterator[None]:
+    def locating(self, node: ast.expr | ast.stmt) -> Iterator[None]:
+        """Give the node's line and column to any ShapeError that is raised inside."""
         try:
             yield
         except ShapeError as error:
@@ -73,19 +72,23 @@ class Expressions:
 
     @contextmanager
     def only_if(self, condition: Value) -> Iterator[None]:
+        """Let the stores and the failures inside take effect only where the condition holds."""
         outer, self.guard = self.guard, both(self.guard, condition)
         yield
         self.guard = outer
 
     def count(self, cells: int) -> None:
-        self._work += cells
-        if self._work > MAX_WORK:
+        """Add to the work of one trial, and refuse a trial that does too much."""
+        self.computed_cells += cells
+        if self.computed_cells > MAX_COMPUTED_CELLS:
             raise ShapeError(
-                f"by here, one trial computes more than the limit of {MAX_WORK:,} cells."
+                f"by here, one trial computes more than the limit of {MAX_COMPUTED_CELLS:,} cells."
             )
 
-    def fail(self, node: ast.expr | ast.stmt, condition: Value, problem: Callable[[], str]) -> None:
-        """Now if it is certain, and otherwise on the trial where it happens."""
+    def fail_if(
+        self, node: ast.expr | ast.stmt, condition: Value, problem: Callable[[], str]
+    ) -> None:
+        """Raise an error now if the condition is known to hold, or else test it on every trial."""
         condition = both(self.guard, condition)
         if isinstance(condition, Node):
             self.memory.effects.append(Effect("fail", condition))
@@ -93,7 +96,7 @@ class Expressions:
             raise self.block.error(node, problem())
 
     def indices(self, nodes: Sequence[ast.expr], whole: Table, name: str) -> list[Value]:
-        """Each is replaced by 0 where it is bad, so that nothing is ever read out of bounds."""
+        """Return the checked indices into the table `whole`, which messages call `name`."""
         if len(nodes) > len(whole.definite().sizes):
             raise ShapeError(f"{name} is {whole.described}, which cannot take so many indices.")
         return [
@@ -101,79 +104,88 @@ class Expressions:
             for node, size in zip(nodes, whole.sizes, strict=False)
         ]
 
-    def _index(self, node: ast.expr, size: Value, whole: str) -> Value:
-        with self.at(node):
+    def _index(self, node: ast.expr, size: Value, about_table: str) -> Value:
+        with self.locating(node):
             index = self.value(node).number("an index")
-        is_inside = both(apply("le", 0, index), below(index, size))
-        is_good = both(is_inside, same(apply("floor", index), index))
-        self.fail(
-            node,
-            same(is_good, 0),
-            lambda: (
-                f"the index is {index:g}, and {whole}. An index is a whole number from 0"
-                + ("." if isinstance(size, Node) else f" to {size - 1:g}.")
-            ),
-        )
-        return select(is_good, index, 0)
 
-    def _value(self, node: ast.expr) -> Table:
+        def problem() -> str:
+            upper = "" if isinstance(size, Node) else f" to {size - 1:g}"
+            return (
+                f"the index is {index:g}, and {about_table}. "
+                f"An index is a whole number from 0{upper}."
+            )
+
+        is_inside = both(apply("le", 0, index), below(index, size))
+        is_valid = both(is_inside, same(apply("floor", index), index))
+        self.fail_if(node, same(is_valid, 0), problem)
+        # Compiled code carries on after a fault, and must never read out of bounds.
+        return select(is_valid, index, 0)
+
+    def _evaluate(self, node: ast.expr) -> Table:
         match node:
             case ast.Constant(int() | float() as constant):
                 return number(constant)
             case ast.Name():
                 return self.scope.value_of(self.block, node)
             case ast.BinOp(left, op, right):
-                operation = functools.partial(apply, OPERATORS[type(op)])
-                return cellwise(operation, self.value(left), self.value(right))
+                return operate(OPERATORS[type(op)], self.value(left), self.value(right))
             case ast.UnaryOp(ast.Not(), operand):
-                return cellwise(lambda x: same(x, 0), self.value(operand))
+                return operate("eq", self.value(operand), number(0))
             case ast.UnaryOp(op, operand):
                 sign = -1 if isinstance(op, ast.USub) else 1
-                return cellwise(lambda x: x * sign, self.value(operand))
+                return operate("mul", self.value(operand), number(sign))
             case ast.Compare(left, ops, others):
-                return self._compared(self.value(left), ops, others)
+                return self._comparison(self.value(left), ops, others)
             case ast.BoolOp(op, operands):
-                return self._joined(isinstance(op, ast.And), operands)
+                return self._and_or(op, operands)
             case ast.IfExp(test, yes, no):
-                return self._either(
+                return self._conditional(
                     self.value(test), lambda: self.value(yes), lambda: self.value(no)
                 )
             case ast.List(items):
                 return tables.stacked([self.value(item) for item in items])
             case ast.Subscript():
-                return self._part(*indexed(node))
+                return self._subscript(*split_subscript(node))
         assert isinstance(node, ast.Call)
-        return self._call(called(node), node.args)
+        return self._call(function_name(node), node.args)
 
-    def _either(self, test: Table, yes: Callable[[], Table], no: Callable[[], Table]) -> Table:
-        """As in Python, the side that a single condition does not take cannot fail."""
+    def _conditional(self, test: Table, yes: Callable[[], Table], no: Callable[[], Table]) -> Table:
+        """Return `yes() if test else no()`.
+
+        As in Python, the side that a single condition does not take cannot fail.
+        """
         if test.sizes:
             return tables.merged(test, yes(), no())
         condition = truth(test.flat[0])
         if not isinstance(condition, Node):
             return yes() if condition else no()
         with self.only_if(condition):
-            first = yes()
+            if_true = yes()
         with self.only_if(same(condition, 0)):
-            return tables.merged(test, first, no())
+            if_false = no()
+        return tables.merged(test, if_true, if_false)
 
-    def _joined(self, is_and: bool, operands: Sequence[ast.expr]) -> Table:
+    def _and_or(self, op: ast.boolop, operands: Sequence[ast.expr]) -> Table:
         first = self.value(operands[0])
         if len(operands) == 1:
             return first
-        sides = lambda: self._joined(is_and, operands[1:]), lambda: first
-        return self._either(first, *(sides if is_and else sides[::-1]))
+        rest = functools.partial(self._and_or, op, operands[1:])
+        if isinstance(op, ast.And):
+            return self._conditional(first, yes=rest, no=lambda: first)
+        return self._conditional(first, yes=lambda: first, no=rest)
 
-    def _compared(self, left: Table, ops: Sequence[ast.cmpop], others: Sequence[ast.expr]) -> Table:
+    def _comparison(
+        self, left: Table, ops: Sequence[ast.cmpop], others: Sequence[ast.expr]
+    ) -> Table:
+        """Return a comparison, where a < b < c means a < b and b < c."""
         right = self.value(others[0])
         holds = cellwise(_COMPARISONS[type(ops[0])], left, right)
         if len(ops) == 1:
             return holds
-        return self._either(
-            holds, lambda: self._compared(right, ops[1:], others[1:]), lambda: holds
-        )
+        rest = functools.partial(self._comparison, right, ops[1:], others[1:])
+        return self._conditional(holds, yes=rest, no=lambda: holds)
 
-    def _part(self, whole: ast.expr, nodes: Sequence[ast.expr]) -> Table:
+    def _subscript(self, whole: ast.expr, nodes: Sequence[ast.expr]) -> Table:
         memory, name = self.memory, whole.id if isinstance(whole, ast.Name) else "this"
         if isinstance(whole, ast.Name) and name in memory.shapes:
             return memory.read(name, self.indices(nodes, memory.shapes[name], name))
@@ -190,41 +202,43 @@ class Expressions:
             case "table":
                 return self._table(first, [size.number("a table's size") for size in rest])
             case "softmax":
-                self.count(4 * first.cells.size)
+                self.count(SOFTMAX_STEPS * first.cells.size)
                 return tables.softmax(first)
             case "sum":
                 return number(tables.total(first))
             case "mean":
-                count = functools.reduce(lambda x, y: x * y, first.sizes, number(1).flat[0])
-                return number(apply("div", tables.total(first), count))
-            case "min" | "max":
-                extreme = larger if function == "max" else smaller
-                if rest:
-                    return cellwise(extreme, first, rest[0])
-                return number(tables.folded(extreme, first))
-            case "logistic":
-                return cellwise(_logistic, first)
-        return cellwise(functools.partial(apply, function), first)
+                cell_count: Value = 1.0
+                for size in first.sizes:
+                    cell_count *= size
+                return number(apply("div", tables.total(first), cell_count))
+            case "min" | "max" if not rest:
+                return number(tables.reduced(function, first))
+        # Every other function of the language is an operation of the same name.
+        return operate(cast(Operation, function), first, *rest)
 
     def _table(self, value: Table, sizes: Sequence[Value]) -> Table:
-        shape = [self._largest(size) for size in sizes]
-        if shape[0] * shape[-1] ** (len(shape) - 1) > MAX_TABLE:
+        shape = [self._largest_length(size) for size in sizes]
+        if math.prod(shape) > MAX_TABLE_CELLS:
             described = " × ".join(f"{length:,}" for length in shape)
-            raise ShapeError(f"this is a table of {described}; the limit is {MAX_TABLE} cells.")
-        blank = Table(tables.filled(iter(int, 1), shape).cells, tuple(sizes))
-        return tables.spread(value, blank)
+            raise ShapeError(
+                f"this is a table of {described}; the limit is {MAX_TABLE_CELLS} cells."
+            )
+        blank = Table(tables.arranged([0.0] * math.prod(shape), shape), tuple(sizes))
+        return tables.broadcast(value, blank)
 
-    def _largest(self, size: Value) -> int:
-        lengths = [size]
-        for name, known in self.scope.task.names.items():
-            if known.largest:
-                lengths = [given_field(size, name, n + 1) for n in range(known.largest)]
-        numbers = [length for length in lengths if not isinstance(length, Node)]
-        if len(numbers) < len(lengths):
+    def _largest_length(self, size: Value) -> int:
+        """Return how many cells an axis needs. Its size may depend on a count, such as set_size."""
+        possible = [size]
+        for name, variable in self.scope.task.names.items():
+            if variable.largest:
+                counts = range(1, variable.largest + 1)
+                possible = [with_field_known(size, name, count) for count in counts]
+        lengths = [length for length in possible if not isinstance(length, Node)]
+        if len(lengths) < len(possible):
             raise ShapeError("a table's size must be fixed, as 2 or actions is. This one can vary.")
-        for length in numbers:
-            if not 1 <= length <= 1e9 or length % 1:
+        for length in lengths:
+            if not 1 <= length <= _MAX_SIZE_SHOWN or length % 1:
                 raise ShapeError(
                     f"a table's size is a whole number from 1, and this is {length:g}."
                 )
-        return int(max(numbers))
+        return int(max(lengths))

@@ -1,211 +1,307 @@
-"""From checked lines to a program: single operations on numbered cells, in a safe order."""
+"""This module lowers a learner's lines to a program: single operations, in an order that is safe.
+
+A learner has up to four programs, one for each `Form`. Each keeps only the work that its job needs.
+"""
 
 import functools
 import math
-from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections import defaultdict, deque
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, TypeAlias
 
-from reward_lab.engine.equations.graph import Node, Value, apply, below, in_order, node, select
-from reward_lab.engine.equations.memory import Effect, Memory, load
-from reward_lab.engine.equations.parse import EquationError, parse_expression
+from reward_lab.engine.equations.description import TaskDescription
+from reward_lab.engine.equations.graph import (
+    Locator,
+    Node,
+    Value,
+    apply,
+    below,
+    in_order,
+    node,
+    select,
+)
+from reward_lab.engine.equations.memory import FAULT as FAULT  # MOVED
+from reward_lab.engine.equations.memory import (
+    FIRST_PLACES,
+    NLL_PLACE,
+    SCALE_NAMES,
+    SCALE_PLACES,
+    SCORE_PLACES,
+    Effect,
+    Instruction,
+    Memory,
+    cost_place,
+    load,
+    parameter_place,
+    policy_place,
+)
+from reward_lab.engine.equations.parse import EquationError
 from reward_lab.engine.equations.scope import Equations, Scope
-from reward_lab.engine.equations.statements import Statements
+from reward_lab.engine.equations.statements import ChoiceCost, Statements, run_columns
 from reward_lab.engine.equations.tables import Table, number
-from reward_lab.engine.tasks.task import Task
 
-MAX_CELLS = 2_000  # in all of a learner's names together
-# `replay` and `generate` keep every value, for a trace. `crowd` only acts.
+MAX_MEMORY_CELLS = 2_000  # in all of a learner's names together
+
+# replay      scores the choices in the rows, and keeps every value for a trace.
+# generate    draws the choices, and keeps every value for a trace.
+# crowd       draws the choices of many agents at once, and keeps nothing else.
+# likelihood  scores the choices for many parameter sets at once, and keeps only the sum.
 Form: TypeAlias = Literal["replay", "generate", "crowd", "likelihood"]
-Instruction: TypeAlias = Node | Effect
+TRACED_FORMS = ("replay", "generate")
+GENERATING_FORMS = ("generate", "crowd")
 
-# Every program's memory begins with these cells, and then its parameters.
-FAULT, SHARED_FAULT, GAP, TOTALS, CHANCES, LOW, HIGH, MIDPOINT, THETA = range(9)
-SCORE = ("#gap", "#totals", "#chances")
-_OWN = ("#fault", "#shared fault", *SCORE, "#low", "#high", "#midpoint")
-# Running products take the place of a log on every trial. CHANCES stays between 1 and this.
-RESCALE = 1e300
+# The running product of chances stays above this, and below 2¹⁰²⁴. See `_add_to_score`.
+SMALLEST_PRODUCT = 2.0**-64
+RESCALING_FACTORS = (2.0**1022, 2.0**52)  # their product, 2¹⁰⁷⁴, is too large for one number
 
 
 class Place(NamedTuple):
+    """Where a name's value lies in memory."""
+
     first: int
     shape: tuple[int, ...] = ()
-    sizes: tuple[Value, ...] = ()
+    sizes: tuple[Value, ...] = ()  # the lengths in use, as in `Table.sizes`
 
     @property
     def cells(self) -> slice:
         return slice(self.first, self.first + math.prod(self.shape))
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Program:
+    """The instructions of `start` and of `trial`, and the layout of the memory that they use."""
+
     start: Sequence[Instruction]
     trial: Sequence[Instruction]
     places: Mapping[str, Place]
-    size: int  # of memory, in cells
-    remembered: tuple[str, ...]
-    passing: tuple[str, ...]  # the names that last for one trial
+    size: int  # of the memory, in cells
+    remembered: tuple[str, ...]  # the names that last from trial to trial
+    temporary: tuple[str, ...]  # the names that last for one trial
     shown: str  # on a task with no choices, the remembered name that stands for the learner
 
     def reads_parameter(self, name: str) -> bool:
-        return load(f"#theta {name}") in {*self.start, *self.trial}
-
-    def operands(self, op: str) -> list[tuple[str, int]]:
-        """The details of its "field" or "load" nodes."""
-        nodes = (step for step in (*self.start, *self.trial) if isinstance(step, Node))
-        return list(dict.fromkeys(step.detail for step in nodes if step.op == op))
+        return load(parameter_place(name)) in {*self.start, *self.trial}
 
 
 @functools.lru_cache(maxsize=128)
-def lower(task: Task, equations: Equations, options: int, form: Form) -> Program:
-    """Raises EquationError for any mistake that can be found without data."""
-    start, trial = checked(task, equations, options, form)
-    scope, records = trial.scope, form in ("replay", "generate")
-    remembered = scope.before
-    passing = [name for name in trial.block.assigned if name in scope.values.keys() - remembered]
-    shown = "" if task.moves else _shown(scope, remembered)
-    _finish(scope, form, passing, shown)
+def lower(task: TaskDescription, equations: Equations, options: int, form: Form) -> Program:
+    """Return the program, or raise EquationError for any mistake that shows without data."""
+    start, trial = run_on_unknowns(task, equations, options, form)
+    scope, remembered = trial.scope, trial.scope.before
+    temporary = [n for n in trial.block.assigned if n in scope.values and n not in remembered]
+    shown = "" if task.moves else _shown_name(scope)
 
-    places = {name: Place(cell) for cell, name in enumerate(_OWN)}
-    places |= {f"#theta {n[0]}": Place(THETA + i) for i, n in enumerate(equations.parameters)}
-    size = len(places)
-    for name, table in (remembered | scope.memory.shapes).items():
-        if name not in places:
-            places[name] = Place(size, table.cells.shape, table.sizes)
-            size += table.cells.size
-    if size > MAX_CELLS:
-        problem = f"the names hold {size:,} cells in all; the limit is {MAX_CELLS:,}."
-        raise EquationError("start", 1, 1, problem)
-    blocks = [start.memory.effects, scope.memory.effects]
-    first, second = map(_ordered, blocks if records else _needed(blocks))
-    return Program(first, second, places, size, tuple(remembered), tuple(passing), shown)
+    _write_row(scope, shown)
+    choices = range(len(task.moves))
+    costs = [ChoiceCost(*scope.values[cost_place(choice)].flat) for choice in choices]
+    if form == "likelihood":
+        _add_to_score(scope.memory, costs)
+    elif form in TRACED_FORMS:
+        _keep_for_trace(scope, temporary, costs)
+
+    places, size = _lay_out(equations, remembered | scope.memory.shapes)
+    blocks = [start.memory.effects, trial.memory.effects]
+    if form not in TRACED_FORMS:
+        blocks = _without_unread_stores(blocks)
+    start_steps, trial_steps = map(_schedule, blocks)
+    return Program(
+        start=start_steps,
+        trial=trial_steps,
+        places=places,
+        size=size,
+        remembered=tuple(remembered),
+        temporary=tuple(temporary),
+        shown=shown,
+    )
 
 
-def checked(
-    task: Task, equations: Equations, options: int, form: Form = "replay"
+def run_on_unknowns(
+    task: TaskDescription, equations: Equations, options: int, form: Form = "replay"
 ) -> tuple[Statements, Statements]:
-    """`start` and `trial`, run on unknowns."""
-    own = {name: load(f"#{name}") for name in ("low", "high", "midpoint") if task.moves}
-    given = own | {names[0]: load(f"#theta {names[0]}") for names in equations.parameters}
-    scope = Scope(task, equations, options, given, functools.partial(_field, task))
-    wary, (first, second) = form in ("replay", "generate"), equations.blocks
-    start = Statements(scope, first, wary=wary)
+    """Run `start` and `trial` with the parameters and the row unknown, and return both runs."""
+    given = {name: load(parameter_place(name)) for name in equations.parameter_names}
+    if task.moves:
+        given = dict(zip(SCALE_NAMES, map(load, SCALE_PLACES), strict=True)) | given
+    scope = Scope(task, equations, options, given, functools.partial(_unknown_field, task))
+    start_block, trial_block = equations.blocks
+
+    start = Statements(scope, start_block, checks_every_nan=form in TRACED_FORMS)
     start.run_all()
     remembered = dict(scope.values)
     for name, table in remembered.items():
-        if name in scope.unsure or table.sometimes_number:
-            where = next(use for use in first.names() if use.id == name)
-            raise first.error(where, f"every side of the if must set {name}, to the same shape.")
+        if name in scope.set_on_one_side or table.sometimes_number:
+            use = next(use for use in start_block.names() if use.id == name)
+            problem = f"every side of the if must set {name}, to the same shape."
+            raise start_block.error(use, problem)
         start.memory.write(name, table)
-    # What `trial` never changes stays a formula, so that it can fold away or size a table.
+
+    # Only what `trial` changes is read from memory. The rest stays a formula, so that it can be
+    # worked out now, or give a table its size.
     scope.memory = Memory()
-    scope.memory.shapes = {n: scope.values.pop(n) for n in second.assigned if n in remembered}
+    for name in trial_block.assigned:
+        if name in remembered:
+            scope.memory.shapes[name] = scope.values.pop(name)
     scope.before = remembered | {name: scope.memory.read(name) for name in scope.memory.shapes}
-    trial = Statements(scope, second, form in ("generate", "crowd"), wary)
+    trial = Statements(
+        scope, trial_block, generate=form in GENERATING_FORMS, checks_every_nan=form in TRACED_FORMS
+    )
     trial.run_all()
     return start, trial
 
 
-def _field(task: Task, name: str) -> Node | list[Node]:
-    shape = task.row[name].shape if name in (task.row.names or ()) else ()
-    cells = [node("field", (), (name, cell)) for cell in range(math.prod(shape))]
+def _unknown_field(task: TaskDescription, name: str) -> Node | list[Node]:
+    shape = task.row[name].shape if _has_field(task, name) else ()  # an input is one number
+    cells = [node("field", (), Locator(name, cell)) for cell in range(math.prod(shape))]
     return cells if shape else cells[0]
 
 
-def _shown(scope: Scope, remembered: Mapping[str, Table]) -> str:
-    """As the learner says, or else the first remembered name of the right shape that changes."""
-    wanted = (scope.options,) if scope.options else ()
-    fitting = [name for name, table in remembered.items() if table.sizes == wanted]
-    fitting.sort(key=lambda name: name not in scope.memory.shapes)
-    shows = scope.equations.shows
+def _has_field(task: TaskDescription, name: str) -> bool:
+    return name in (task.row.names or ())
+
+
+def _shown_name(scope: Scope) -> str:
+    """Return the learner's `shows`, or else the first name of the right shape that changes."""
+    remembered, shows = scope.before, scope.equations.shows
+    right_sizes = (scope.options,) if scope.options else ()
+    fitting = [name for name, table in remembered.items() if table.sizes == right_sizes]
     if shows and shows not in fitting:
-        shape = "a table with a cell for each cue" if wanted else "one number"
+        shape = "a table with a cell for each cue" if scope.options else "one number"
         raise EquationError("shows", 1, 1, f"`start` must set {shows} to {shape}.")
     if not remembered:
-        example = "table(0, cue_count)" if wanted else "0.5"
+        example = "table(0, cue_count)" if scope.options else "0.5"
         problem = f"nothing is remembered, so nothing can be learned. Add a line: V = {example}"
         raise EquationError("start", 1, 1, problem)
-    return shows or (fitting or list(remembered))[0]
+    changing = [name for name in fitting if name in scope.memory.shapes]
+    return shows or next(iter([*changing, *fitting, *remembered]))
 
 
-def _finish(scope: Scope, form: Form, passing: Sequence[str], shown: str) -> None:
-    """Add what this form of the program is for."""
-    memory, values, moves = scope.memory, scope.values, range(len(scope.task.moves))
-    for key, table in values.items():
-        if key.startswith("#row "):
-            memory.effects.append(Effect("put", table.flat[0], key.removeprefix("#row ")))
-    if shown:
-        now = memory.read(shown) if shown in memory.shapes else values[shown]
-        for field, table in ("before", scope.before[shown]), ("after", now):
-            cells = (
-                table.flat[: scope.options or 1] if field in (scope.task.row.names or ()) else []
-            )
-            memory.effects += [Effect("put", x, field, float(i)) for i, x in enumerate(cells)]
-    costs = [values[f"#cost {move}"].flat for move in moves]
-    if form == "likelihood":
-        _score(memory, costs)
-    elif form != "crowd":
-        kept = {name: values[name] for name in (*passing, *(f"#policy {m}" for m in moves))}
-        nll = sum(gap + apply("log", total) - apply("log", chance) for gap, total, chance in costs)
-        kept["#nll"] = number(nll)
-        for name, table in (kept | dict(columns(scope, scope.equations.columns))).items():
-            memory.write(name, table)
+def _write_row(scope: Scope, shown: str) -> None:
+    """Put the drawn choices and their outcomes in the row, or else the shown value."""
+    memory = scope.memory
+    for field, value in scope.written_fields.items():
+        memory.effects.append(Effect("put", value, field))
+    if not shown:
+        return
+    after = memory.read(shown) if shown in memory.shapes else scope.values[shown]
+    for field, table in ("before", scope.before[shown]), ("after", after):
+        if _has_field(scope.task, field):
+            for index, value in enumerate(table.flat[: scope.options or 1]):
+                memory.effects.append(Effect("put", value, field, float(index)))
 
 
-def columns(scope: Scope, asked: Sequence[tuple[str, str]]) -> Iterator[tuple[str, Table]]:
-    """The value of each of [columns], at the end of a trial."""
-    for name, text in asked:
-        block, expression = parse_expression(f"columns.{name}", text)
-        yield f"#column {name}", Statements(scope, block).value(expression)
+def _keep_for_trace(scope: Scope, temporary: Sequence[str], costs: Sequence[ChoiceCost]) -> None:
+    """Store all that a trace shows beside the remembered names."""
+    policies = map(policy_place, range(len(costs)))
+    kept = {name: scope.values[name] for name in (*temporary, *policies)}
+    nll = sum(cost.gap + apply("log", cost.total) - apply("log", cost.chance) for cost in costs)
+    kept[NLL_PLACE] = number(nll)
+    kept.update(run_columns(scope, scope.equations.columns))
+    for name, table in kept.items():
+        scope.memory.write(name, table)
 
 
-def _score(memory: Memory, costs: Sequence[Sequence[Value]]) -> None:
-    """A person's nll is GAP + log(TOTALS / CHANCES)."""
-    gap, totals, chances = map(load, SCORE)
-    for more_gap, total, chance in costs:
-        gap, totals, chances = gap + more_gap, totals * total, chances * chance
-        if chance != 1:
-            is_small = below(chances, 1)
-            chances = chances * select(is_small, RESCALE, 1)
-            gap += select(is_small, math.log(RESCALE), 0)
-    for place, value in zip(SCORE, (gap, totals, chances), strict=True):
+def _add_to_score(memory: Memory, costs: Sequence[ChoiceCost]) -> None:
+    """Add a trial's choices to a person's nll, which is gap + log(totals / chances).
+
+    Running products take the place of a logarithm on every trial. When the product of the chances
+    gets small, it is multiplied by 2¹⁰⁷⁴, and the gap makes up for that. The smallest positive
+    number is 2⁻¹⁰⁷⁴, so one step brings any chance back into range, and it loses no digit.
+    """
+    gap: Value
+    totals: Value
+    chances: Value
+    gap, totals, chances = map(load, SCORE_PLACES)
+    first_factor, second_factor = RESCALING_FACTORS
+    for cost in costs:
+        gap += cost.gap
+        totals *= cost.total
+        if cost.chance != 1:
+            product = chances * cost.chance
+            rescaled = cost.chance * first_factor * chances * second_factor  # it cannot underflow
+            is_small = below(product, SMALLEST_PRODUCT)
+            chances = select(is_small, rescaled, product)
+            gap += select(is_small, math.log(first_factor) + math.log(second_factor), 0)
+    for place, value in zip(SCORE_PLACES, (gap, totals, chances), strict=True):
         if value is not load(place):
             memory.write(place, number(value))
 
 
-def _needed(blocks: Sequence[Sequence[Effect]]) -> list[list[Effect]]:
-    """Without the stores that nothing reads."""
-    read, done, count = set(_OWN), set[Node](), 0
-    while count < len(read):
-        count = len(read)
-        kept = [[e for e in block if e.kind != "store" or e.place in read] for block in blocks]
-        operands = (x for block in kept for effect in block for x in (effect.at, effect.value))
-        read |= {step.detail[0] for step in in_order(operands, done) if step.op == "load"}
-    return kept
+def _lay_out(equations: Equations, tables: Mapping[str, Table]) -> tuple[dict[str, Place], int]:
+    """Return the place of each name, and the size of the whole memory."""
+    single_cells = [*FIRST_PLACES, *map(parameter_place, equations.parameter_names)]
+    places = {name: Place(cell) for cell, name in enumerate(single_cells)}
+    size = len(places)
+    for name, table in tables.items():
+        if name not in places:
+            places[name] = Place(size, table.cells.shape, table.sizes)
+            size += table.cells.size
+    if size > MAX_MEMORY_CELLS:
+        problem = f"the names hold {size:,} cells in all; the limit is {MAX_MEMORY_CELLS:,}."
+        raise EquationError("start", 1, 1, problem)
+    return places, size
 
 
-def _ordered(effects: Sequence[Effect]) -> list[Instruction]:
-    """Each value just before its first use, but a load before any store that could change it."""
-    waiting: dict[str, dict[Value, list[Node]]] = defaultdict(lambda: defaultdict(list))
-    for step in in_order((x for effect in effects for x in (effect.at, effect.value)), set()):
-        if step.op == "load":
-            waiting[step.detail[0]][_known(step.arguments[0])].append(step)
-    program: list[Instruction] = []
+def _without_unread_stores(blocks: Sequence[Sequence[Effect]]) -> list[list[Effect]]:
+    """Drop the stores that no choice, fault or score depends on (dead store elimination)."""
+    read_places = set(FIRST_PLACES)
+
+    def is_needed(effect: Effect) -> bool:
+        return effect.kind != "store" or effect.place in read_places
+
+    unvisited: list[Effect] = []
+    unread_stores: dict[str, list[Effect]] = defaultdict(list)
+    for block in blocks:
+        for effect in block:
+            if is_needed(effect):
+                unvisited.append(effect)
+            else:
+                unread_stores[effect.place].append(effect)
+    done: set[Node] = set()
+    while unvisited:
+        for step in in_order(unvisited.pop().arguments, done):
+            if step.op == "load":
+                read_places.add(step.locator.name)
+                unvisited += unread_stores.pop(step.locator.name, [])
+    return [list(filter(is_needed, block)) for block in blocks]
+
+
+def _schedule(effects: Sequence[Effect]) -> list[Instruction]:
+    """Put each node just before its first use, but a load before any store that could change it."""
+    loads = _WaitingLoads(effects)
+    steps: list[Instruction] = []
     done: set[Node] = set()
     for effect in effects:
-        operands = [effect.at, effect.value]
-        if effect.kind == "store":
-            groups, cell = waiting[effect.place], _known(effect.at)
-            for key in list(groups) if cell == _ANY else (cell, _ANY):
-                operands += [step for step in groups[key] if step.detail[1] <= effect.version]
-                groups[key] = [step for step in groups[key] if step.detail[1] > effect.version]
-        program += [*in_order(operands, done), effect]
-    return program
+        endangered = loads.overwritten_by(effect) if effect.kind == "store" else []
+        steps += [*in_order([*effect.arguments, *endangered], done), effect]
+    return steps
 
 
-_ANY = -1.0
+class _WaitingLoads:
+    """The loads of one block, queued by the cells that they may read, oldest version first."""
 
+    def __init__(self, effects: Sequence[Effect]) -> None:
+        self.of_place: dict[str, deque[Node]] = defaultdict(deque)
+        self.at_unknown_index: dict[str, deque[Node]] = defaultdict(deque)
+        self.of_cell: dict[tuple[str, Value], deque[Node]] = defaultdict(deque)
+        nodes = in_order((value for effect in effects for value in effect.arguments), set())
+        loads = [step for step in nodes if step.op == "load"]
+        for step in sorted(loads, key=lambda step: step.locator.number):
+            place, (index,) = step.locator.name, step.arguments
+            self.of_place[place].append(step)
+            if isinstance(index, Node):
+                self.at_unknown_index[place].append(step)
+            else:
+                self.of_cell[place, index].append(step)
 
-def _known(index: Value) -> float:
-    return _ANY if isinstance(index, Node) else index
+    def overwritten_by(self, store: Effect) -> list[Node]:
+        """Remove and return the loads whose cell this store may change."""
+        if isinstance(store.offset, Node):
+            queues = [self.of_place[store.place]]
+        else:
+            queues = [self.of_cell[store.place, store.offset], self.at_unknown_index[store.place]]
+        loads = []
+        for queue in queues:
+            while queue and queue[0].locator.number <= store.version:
+                loads.append(queue.popleft())
+        return loads

@@ -1,47 +1,68 @@
-"""A program compiled by numba: these loops over people and trials, around its emitted steps."""
+"""This module runs a program as machine code.
+
+The loops over people and trials are written here in Python, and numba compiles them. Each program
+gets a copy of its loop, in which the calls of `start` and `trial` are replaced by its own steps.
+"""
 
 import functools
 import hashlib
 import math
 import types
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import types as numba_types
 from numba.extending import intrinsic
 
 from reward_lab.engine.core.dataset import Scale
-from reward_lab.engine.core.jit import Kernel
+from reward_lab.engine.core.jit import LEARNER_PREFIX, Kernel, rule
 from reward_lab.engine.core.numerics import Array
-from reward_lab.engine.equations.emit import Addresses, Emitter, offset_of
+from reward_lab.engine.equations.emit import BlockArguments, Emitter, MemoryLayout, field_offset
 from reward_lab.engine.equations.graph import Node
-from reward_lab.engine.equations.lanes import WIDTH, Plan, plan
-from reward_lab.engine.equations.lower import (
+from reward_lab.engine.equations.interpreter import (
+    InterpreterEmitter,
+    allocate_registers,
+    is_too_large_to_compile,
+)
+from reward_lab.engine.equations.lanes import (
+    WIDTH,
+    LanePlan,
+    plan_lanes,
+    varying_parts,
+    width_of,
+    with_scoring_apart,
+)
+from reward_lab.engine.equations.lower import Form, Program
+from reward_lab.engine.equations.memory import (
     CHANCES,
     FAULT,
+    FIRST_PARAMETER,
     GAP,
     HIGH,
     LOW,
     MIDPOINT,
     SHARED_FAULT,
-    THETA,
     TOTALS,
-    Form,
-    Program,
 )
 
-SETS = 128  # at a time: few enough to stay in the fastest cache
-TRIALS_PER_LOG = 128  # each multiplies TOTALS by 64 at most, so from 1e60 it cannot overflow
-AGENTS = 32  # at a time: each reads its own stretch of memory
+SETS_AT_ONCE = 128  # few enough that their memory stays in the fastest cache
+AGENTS_AT_ONCE = 32  # few, as each reads its own stretch of rows
+# A trial multiplies TOTALS by 64 at most. So from 1e50, this many trials cannot make it overflow,
+# even when it is divided by the smallest CHANCES.
+TRIALS_PER_CHECK = 128
+LARGE_TOTALS = 1e50
+NO_AGENT = -1
+_CELL_BYTES = 8
 
-# Each program's copy of a loop sees its own values of these. Rows arrive as bytes.
+# Each program's copy of a loop has its own values of these. `start` and `trial` take the fields of
+# `BlockArguments`. The rows arrive as bytes, and FRESH and MISSED are those fields' offsets.
 start: Any = None
 trial: Any = None
 CELLS = ROW_BYTES = FRESH = MISSED = 0
 
 
-def _likelihood(
+def _likelihood_loop(
     rows: Array,
     starts: Array,
     thetas: Array,
@@ -50,90 +71,115 @@ def _likelihood(
     nll: Array,
 ) -> None:
     sets, first_row = thetas.shape[2], np.int64(rows.ctypes.data)
-    at = -np.int64(space.ctypes.data) // 8 % WIDTH  # where a vector can begin
-    memory = np.int64(space.ctypes.data) + 8 * at
-    space[at + LOW * WIDTH], space[at + HIGH * WIDTH], space[at + MIDPOINT * WIDTH] = scale
+    shared = -np.int64(space.ctypes.data) // _CELL_BYTES % WIDTH  # where an aligned vector begins
+    memory = np.int64(space.ctypes.data) + _CELL_BYTES * shared
+    low, high, midpoint = scale
+    space[shared + LOW * WIDTH] = low
+    space[shared + HIGH * WIDTH] = high
+    space[shared + MIDPOINT * WIDTH] = midpoint
     for person in range(len(starts) - 1):
-        for first in range(0, sets, SETS):
-            count = min(SETS, sets - first)
-            for lane in range((count + WIDTH - 1) // WIDTH * WIDTH):
-                own = at + lane // WIDTH * CELLS * WIDTH + lane % WIDTH
-                for cell in range(CHANCES + 1):
-                    space[own + cell * WIDTH] = cell >= TOTALS
+        for first_set in range(0, sets, SETS_AT_ONCE):
+            lanes = min(SETS_AT_ONCE, sets - first_set)
+            for lane in range((lanes + WIDTH - 1) // WIDTH * WIDTH):
+                own = shared + _lane_start(lane, CELLS)
+                space[own + FAULT * WIDTH] = space[own + SHARED_FAULT * WIDTH] = 0
+                space[own + GAP * WIDTH] = 0
+                space[own + TOTALS * WIDTH] = space[own + CHANCES * WIDTH] = 1
+                own_set = first_set + min(lane, lanes - 1)  # spare lanes repeat the last set
                 for k in range(len(thetas)):
-                    space[own + (THETA + k) * WIDTH] = thetas[
-                        k, person, first + min(lane, count - 1)
-                    ]
+                    space[own + (FIRST_PARAMETER + k) * WIDTH] = thetas[k, person, own_set]
+
             for t in range(starts[person], starts[person + 1]):
                 if rows[t * ROW_BYTES + FRESH] or t == starts[person]:
-                    start(first_row + t * ROW_BYTES, memory, count, 0)
+                    start(first_row + t * ROW_BYTES, memory, lanes, 0)
                 if not rows[t * ROW_BYTES + MISSED]:
-                    trial(first_row + t * ROW_BYTES, memory, count, 0)
-                for lane in range(0 if (t + 1 - starts[person]) % TRIALS_PER_LOG else count):
-                    own = at + lane // WIDTH * CELLS * WIDTH + lane % WIDTH
-                    if space[own + TOTALS * WIDTH] > 1e60:
-                        space[own + GAP * WIDTH] += math.log(space[own + TOTALS * WIDTH])
-                        space[own + TOTALS * WIDTH] = 1
-            for lane in range(count):
-                own = at + lane // WIDTH * CELLS * WIDTH + lane % WIDTH
-                odds = space[own + TOTALS * WIDTH] / space[own + CHANCES * WIDTH]
-                total = space[own + GAP * WIDTH] + math.log(odds)
-                failed = space[own + FAULT * WIDTH] + space[at + SHARED_FAULT * WIDTH]
-                nll[person, first + lane] = math.inf if failed or math.isnan(total) else total
+                    trial(first_row + t * ROW_BYTES, memory, lanes, 0)
+                if (t + 1 - starts[person]) % TRIALS_PER_CHECK == 0:
+                    for lane in range(lanes):
+                        own = shared + _lane_start(lane, CELLS)
+                        if space[own + TOTALS * WIDTH] > LARGE_TOTALS:
+                            space[own + GAP * WIDTH] += math.log(space[own + TOTALS * WIDTH])
+                            space[own + TOTALS * WIDTH] = 1
+
+            for lane in range(lanes):
+                own = shared + _lane_start(lane, CELLS)
+                ratio = space[own + TOTALS * WIDTH] / space[own + CHANCES * WIDTH]
+                total = space[own + GAP * WIDTH] + math.log(ratio)
+                failed = space[own + FAULT * WIDTH] + space[shared + SHARED_FAULT * WIDTH]
+                nll[person, first_set + lane] = math.inf if failed or math.isnan(total) else total
 
 
-def _crowd(rows: Array, agents: int, given: Array, space: Array) -> int:
-    """All agents have as many trials, and miss the same ones. Returns one that failed, or −1."""
+def _crowd_loop(rows: Array, agents: int, given: Array, space: Array) -> int:
     stride, first_row = len(rows) // agents, np.int64(rows.ctypes.data)
-    at = -np.int64(space.ctypes.data) // 8 % WIDTH
-    memory = np.int64(space.ctypes.data) + 8 * at
+    shared = -np.int64(space.ctypes.data) // _CELL_BYTES % WIDTH  # where an aligned vector begins
+    memory = np.int64(space.ctypes.data) + _CELL_BYTES * shared
     for cell in range(len(given)):
-        space[at + cell * WIDTH] = given[cell]
-    for first in range(0, agents, AGENTS):
-        count = min(AGENTS, agents - first)
-        for row in range(first * stride, (first + 1) * stride, ROW_BYTES):
-            if rows[row + FRESH] or row == first * stride:
-                start(first_row + row, memory, count, stride)
+        space[shared + cell * WIDTH] = given[cell]
+    for first_agent in range(0, agents, AGENTS_AT_ONCE):
+        lanes = min(AGENTS_AT_ONCE, agents - first_agent)
+        for row in range(first_agent * stride, (first_agent + 1) * stride, ROW_BYTES):
+            if rows[row + FRESH] or row == first_agent * stride:
+                start(first_row + row, memory, lanes, stride)
             if not rows[row + MISSED]:
-                trial(first_row + row, memory, count, stride)
-        for lane in range(count):
-            own = at + lane // WIDTH * CELLS * WIDTH + lane % WIDTH
-            if space[own + FAULT * WIDTH] or space[at + SHARED_FAULT * WIDTH]:
-                return first + lane
-    return -1
+                trial(first_row + row, memory, lanes, stride)
+        for lane in range(lanes):
+            own = shared + _lane_start(lane, CELLS)
+            if space[own + FAULT * WIDTH] or space[shared + SHARED_FAULT * WIDTH]:
+                return first_agent + lane
+    return NO_AGENT
 
 
-def _history(rows: Array, fresh: Array, memory: Array, states: Array) -> None:
-    written, first_row = 0, np.int64(rows.ctypes.data)
+@rule
+def _lane_start(lane: int, cells: int) -> int:
+    """Return where a lane's first cell is, in memory that is laid out as [vector, cell, lane]."""
+    return lane // WIDTH * cells * WIDTH + lane % WIDTH
+
+
+def _history_loop(rows: Array, fresh: Array, memory: Array, states: Array) -> None:
+    state, first_row = 0, np.int64(rows.ctypes.data)
     for t in range(len(fresh)):
-        for is_trial in range(1 - fresh[t], 2):
-            if not is_trial:
-                start(first_row + t * ROW_BYTES, memory.ctypes.data, 1, 0)
-            elif not rows[t * ROW_BYTES + MISSED]:
-                trial(first_row + t * ROW_BYTES, memory.ctypes.data, 1, 0)
-            for cell in range(CELLS):
-                states[written, cell] = memory[cell]
-            written += 1
+        if fresh[t]:
+            start(first_row + t * ROW_BYTES, memory.ctypes.data, 1, 0)
+            for cell in range(states.shape[1]):
+                states[state, cell] = memory[cell]
+            state += 1
+        if not rows[t * ROW_BYTES + MISSED]:
+            trial(first_row + t * ROW_BYTES, memory.ctypes.data, 1, 0)
+        for cell in range(states.shape[1]):
+            states[state, cell] = memory[cell]
+        state += 1
 
 
 def likelihood(program: Program, rows: Array, starts: Array, thetas: Array, scale: Scale) -> Array:
-    """`thetas` is [parameter, person, set], and the result [person, set]."""
-    kernel, cells = _kernel(program, "likelihood", rows.dtype)
-    nll, space = np.empty(thetas.shape[1:]), np.empty(cells * SETS + WIDTH)
+    """Return the nll as [person, set], for parameter values given as [parameter, person, set].
+
+    Person p has the rows from starts[p] up to starts[p + 1]. A fault gives an infinite nll.
+    """
+    kernel, cells = _compile(program, "likelihood", rows.dtype)
+    nll, space = np.empty(thetas.shape[1:]), np.empty(cells * SETS_AT_ONCE + WIDTH)
     low_high_midpoint = float(scale.low), float(scale.high), float(scale.midpoint)
     kernel(_as_bytes(rows), starts, thetas, low_high_midpoint, space, nll)
     return nll
 
 
-def crowd(program: Program, rows: Array, agents: int, given: Array) -> int:
-    kernel, cells = _kernel(program, "crowd", rows.dtype)
-    return int(kernel(_as_bytes(rows), agents, given, np.zeros(cells * AGENTS + WIDTH)))
+def crowd(program: Program, rows: Array, agents: int, given: Array) -> int | None:
+    """Let agents act on the rows, in place. Return the first whose equations failed, if any did.
+
+    All the agents must have the same number of trials, and miss and restart on the same ones.
+    """
+    kernel, cells = _compile(program, "crowd", rows.dtype)
+    failed = int(kernel(_as_bytes(rows), agents, given, np.zeros(cells * AGENTS_AT_ONCE + WIDTH)))
+    return None if failed == NO_AGENT else failed
 
 
 def history(program: Program, rows: Array, fresh: Array, memory: Array) -> Array:
-    """As `plain.history`."""
+    """Run the trials, and return the memory after every start and every trial, as [state, cell].
+
+    `start` runs before each row where `fresh` is true. Drawn choices are written to `rows`.
+    """
+    kernel, cells = _compile(program, "replay", rows.dtype)
     states = np.empty((len(rows) + np.count_nonzero(fresh), program.size))
-    _kernel(program, "replay", rows.dtype)[0](_as_bytes(rows), fresh, memory, states)
+    kernel(_as_bytes(rows), fresh, np.pad(memory, (0, cells - len(memory))), states)
     return states
 
 
@@ -141,38 +187,70 @@ def _as_bytes(rows: Array) -> Array:
     return np.ascontiguousarray(rows).view(np.uint8)
 
 
+class _CompiledProgram(NamedTuple):
+    kernel: Kernel
+    cells: int  # how much memory each lane needs
+
+
+_LOOPS: dict[Form, Callable[..., object]] = {
+    "likelihood": _likelihood_loop,
+    "crowd": _crowd_loop,
+    "replay": _history_loop,  # which runs a "generate" program too
+}
+
+
 @functools.lru_cache(maxsize=64)
-def _kernel(program: Program, form: Form, row: np.dtype[np.void]) -> tuple[Kernel, int]:
-    """With the number of cells that each lane needs."""
-    plans = {name: plan(program, getattr(program, name), form) for name in ("start", "trial")}
-    cells = program.size + max(len(one.handed_on) for one in plans.values())
+def _compile(program: Program, form: Form, row: np.dtype[np.void]) -> _CompiledProgram:
+    varying = varying_parts(program, form)
+    plans = [plan_lanes(steps, varying, form) for steps in (program.start, program.trial)]
+    emitter: type[Emitter] = Emitter
+    if is_too_large_to_compile(plans):
+        emitter = InterpreterEmitter
+        extra_cells = [allocate_registers(plan, program.size) for plan in plans]
+    else:
+        if form == "likelihood":
+            plans = [with_scoring_apart(plan, program.size) for plan in plans]
+        extra_cells = [dict(plan.handed_on) for plan in plans]
+    cells = max((cell + 1 for used in extra_cells for cell in used.values()), default=program.size)
+    layout = MemoryLayout(program, row, width=width_of(form), cells=cells, varying=varying)
 
-    def emitted(steps: Plan) -> Any:
-        def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-            Emitter(builder, program, form, row, Addresses(*arguments)).block(steps, cells)
-
-        def typed(context: Any, row: Any, memory: Any, lanes: Any, stride: Any) -> Any:
-            return numba_types.void(*[numba_types.int64] * 4), emit
-
-        return intrinsic(typed)
-
-    own = {name: emitted(steps) for name, steps in plans.items()}
-    own |= {"CELLS": cells, "ROW_BYTES": row.itemsize}
-    own |= {"FRESH": offset_of(row, "fresh"), "MISSED": offset_of(row, "missed")}
-    loops: dict[str, Callable[..., object]] = {"likelihood": _likelihood, "crowd": _crowd}
-    copy = types.FunctionType(loops.get(form, _history).__code__, globals() | own)
-    # numba names its cache file after the function.
-    copy.__qualname__ = f"learner_{_digest(program, form, row)}"
-    return Kernel(copy), cells
+    start_plan, trial_plan = plans
+    own_globals = {
+        "start": _as_intrinsic(emitter, layout, start_plan),
+        "trial": _as_intrinsic(emitter, layout, trial_plan),
+        "CELLS": cells,
+        "ROW_BYTES": row.itemsize,
+        "FRESH": field_offset(row, "fresh"),
+        "MISSED": field_offset(row, "missed"),
+    }
+    loop = types.FunctionType(_LOOPS[form].__code__, globals() | own_globals)
+    # The cache knows a function by its name.
+    loop.__qualname__ = LEARNER_PREFIX + _digest(program, form, row, emitter)
+    return _CompiledProgram(Kernel(loop), cells)
 
 
-def _digest(program: Program, form: Form, row: np.dtype[np.void]) -> str:
-    numbers: dict[object, int] = {}
-    parts: list[object] = [form, row.descr, [(n, p.cells) for n, p in program.places.items()]]
-    for steps in program.start, program.trial:
-        for step in steps:
-            fields = (step.op, step.detail, *step.arguments) if isinstance(step, Node) else step
-            parts.append([[numbers[x]] if isinstance(x, Node) else x for x in fields])
-            numbers[step] = len(parts)
-        parts.append(None)
+def _as_intrinsic(emitter: type[Emitter], layout: MemoryLayout, plan: LanePlan) -> Any:
+    """Return a function whose every call numba replaces with the block's own instructions."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        emitter(builder, layout, BlockArguments(*arguments)).emit_block(plan)
+
+    def typed(context: Any, row: Any, memory: Any, lanes: Any, stride: Any) -> Any:
+        return numba_types.void(*[numba_types.int64] * len(BlockArguments._fields)), emit
+
+    return intrinsic(typed)
+
+
+def _digest(program: Program, form: Form, row: np.dtype[np.void], emitter: type[Emitter]) -> str:
+    """Return a hash of all that decides the machine code. A node is known by its position."""
+    places = [(name, place.cells) for name, place in program.places.items()]
+    parts: list[object] = [form, emitter.__name__, row.descr, places, len(program.start)]
+    positions: dict[Node, int] = {}
+    for step in *program.start, *program.trial:
+        parts += [positions[x] if isinstance(x, Node) else repr(x) for x in step.arguments]
+        if isinstance(step, Node):
+            parts += [step.op, *step.locator]
+            positions[step] = len(parts)
+        else:
+            parts += [step.kind, step.place]
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:24]

@@ -1,34 +1,67 @@
-"""Text to a tree. Python's parser reads it, and all that is not in the language is refused."""
+"""This module turns a learner's text into a tree.
+
+Python's parser reads the text, and then everything that is not in the language is refused, with
+its line, its column and a remedy. The text is never executed.
+"""
 
 import ast
 import functools
 import re
 import textwrap
 import warnings
+from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from reward_lab.engine.core.errors import InputError, nearest
+from reward_lab.engine.core.export import harmless
+from reward_lab.engine.equations.graph import Operation
 
 MAX_CHARACTERS = 20_000
 MAX_LINES = 200
 MAX_NESTING = 60
-# Each function's fewest and most arguments, and its meaning.
+MAX_NUMBER = 1e300
+_CHARACTERS_SEARCHED = 500  # of a line that does not parse, for a familiar mistake
+
+
+class FunctionSignature(NamedTuple):
+    """How many arguments one of the language's functions takes, and what it means."""
+
+    fewest: int
+    most: int
+    usage: str
+
+
 FUNCTIONS = {
-    "table": (2, 3, "table(value, n) or table(value, n, m): a table filled with one value"),
-    "softmax": (1, 1, "softmax(values): probabilities that favour the larger values"),
-    "logistic": (1, 1, "logistic(x): 1 / (1 + exp(-x)), which lies between 0 and 1"),
-    "exp": (1, 1, "exp(x): e to the power x"),
-    "log": (1, 1, "log(x): the natural logarithm"),
-    "sqrt": (1, 1, "sqrt(x): the square root"),
-    "abs": (1, 1, "abs(x): the size of x, whatever its sign"),
-    "sum": (1, 1, "sum(values): the total of a table"),
-    "mean": (1, 1, "mean(values): the average of a table"),
-    "min": (1, 2, "min(values) or min(a, b): the smallest"),
-    "max": (1, 2, "max(values) or max(a, b): the largest"),
+    "table": FunctionSignature(
+        2, 3, "table(value, n) or table(value, n, m): a table filled with one value"
+    ),
+    "softmax": FunctionSignature(
+        1, 1, "softmax(values): probabilities that favour the larger values"
+    ),
+    "logistic": FunctionSignature(
+        1, 1, "logistic(x): 1 / (1 + exp(-x)), which lies between 0 and 1"
+    ),
+    "exp": FunctionSignature(1, 1, "exp(x): e to the power x"),
+    "log": FunctionSignature(1, 1, "log(x): the natural logarithm"),
+    "sqrt": FunctionSignature(1, 1, "sqrt(x): the square root"),
+    "abs": FunctionSignature(1, 1, "abs(x): the size of x, whatever its sign"),
+    "sum": FunctionSignature(1, 1, "sum(values): the total of a table"),
+    "mean": FunctionSignature(1, 1, "mean(values): the average of a table"),
+    "min": FunctionSignature(1, 2, "min(values) or min(a, b): the smallest"),
+    "max": FunctionSignature(1, 2, "max(values) or max(a, b): the largest"),
 }
-OPERATORS = {ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul", ast.Div: "div", ast.Pow: "pow"}
-_TYPESET = str.maketrans("−–×·÷\xa0", "--**/ ")
-_REMEDIES: dict[type[ast.AST], str] = {
+OPERATORS: dict[type[ast.operator], Operation] = {
+    ast.Add: "add",
+    ast.Sub: "sub",
+    ast.Mult: "mul",
+    ast.Div: "div",
+    ast.Pow: "pow",
+}
+# These are the signs that text pasted from a paper has, and the ASCII that stands for each.
+_TYPESET_SIGNS = str.maketrans("−–×·÷\xa0", "--**/ ")
+
+_REMEDIES_FOR_SYNTAX: dict[type[ast.AST], str] = {
     ast.BitXor: "^ is not a power here. Write ** instead, as in x ** 2.",
     ast.BitAnd: "write 'and' in place of &.",
     ast.BitOr: "write 'or' in place of |.",
@@ -41,7 +74,19 @@ _REMEDIES: dict[type[ast.AST], str] = {
     ast.For: "there are no loops. Arithmetic on a table acts on every cell.",
     ast.While: "there are no loops. Arithmetic on a table acts on every cell.",
 }
-_STAND_INS = {
+_GENERAL_REMEDY = "this is not in the language. Allowed are assignments, if, choose and arithmetic."
+# Each pattern matches a line that does not parse, and the first match gives the remedy.
+_REMEDIES_FOR_PATTERNS = {
+    r"^\s*(if|elif|else)\b[^:]*$": "end this line with a colon.",
+    r"^\s*else\s+if\b": "write elif in place of else if.",
+    r"^\s*(if|elif)\b[^:]*[^=!<>]=[^=][^:]*:": "write == to compare. One = assigns.",
+    r"[-+*/=,]\s*$": "the line ends too soon. Finish it with a number or a name.",
+    r"<-|←": "write = to assign, as in V = V + 1.",
+    r"(?<![\w.])\d+\.?\d*\s*(?!if\b|else\b|and\b|or\b|[eE][-+]?\d)[^\W\d]": (
+        "write * to multiply, as in 2 * alpha."
+    ),
+}
+_REPLACEMENTS_FOR_FUNCTIONS = {
     **dict.fromkeys(("sigmoid", "expit"), "logistic(x)"),
     **dict.fromkeys(("zeros", "ones", "full"), "table(value, n)"),
     "ln": "log(x)",
@@ -50,7 +95,6 @@ _STAND_INS = {
     "clip": "min(max(x, lowest), highest)",
     "argmax": "Q == max(Q), which has a 1 at each largest value",
 }
-_OTHERWISE = "this is not in the language. Allowed are assignments, if, choose and arithmetic."
 
 
 class EquationError(InputError):
@@ -66,6 +110,8 @@ class EquationError(InputError):
 
 @dataclass(frozen=True, eq=False)
 class Block:
+    """One of a learner's texts, such as `start` or `trial`, with its tree."""
+
     section: str
     lines: tuple[str, ...]
     statements: tuple[ast.stmt, ...]
@@ -73,130 +119,157 @@ class Block:
     def error(self, node: ast.stmt | ast.expr, problem: str) -> EquationError:
         return EquationError(self.section, node.lineno, node.col_offset + 1, problem)
 
+    def comment(self, line: int) -> str:
+        """Return the comment on a line, counting from 1, or "" if it has none."""
+        _, _, comment = self.lines[line - 1].partition("#")
+        return harmless(comment.strip())
+
+    def _nodes(self) -> Iterator[ast.AST]:
+        for statement in self.statements:
+            yield from ast.walk(statement)
+
     def names(self) -> list[ast.Name]:
-        """Every use of a name as a value or a target, in the order written."""
-        nodes = [node for statement in self.statements for node in ast.walk(statement)]
-        called = {node.func for node in nodes if isinstance(node, ast.Call)}
-        names = [node for node in nodes if isinstance(node, ast.Name) and node not in called]
-        return sorted(names, key=lambda node: (node.lineno, node.col_offset))
+        """Return every use of a name as a value or as a target, in the order written."""
+        nodes = list(self._nodes())
+        functions = {node.func for node in nodes if isinstance(node, ast.Call)}
+        names = [node for node in nodes if isinstance(node, ast.Name) and node not in functions]
+        return sorted(names, key=_position)
+
+    @functools.cached_property
+    def assigned(self) -> list[str]:
+        """The names that the block sets, in the order written."""
+        targets = [
+            target_of(node).name
+            for node in self._nodes()
+            if isinstance(node, ast.Assign | ast.AugAssign)
+        ]
+        return list(dict.fromkeys(name.id for name in sorted(targets, key=_position)))
 
     @functools.cached_property
     def _subscripts(self) -> list[tuple[ast.expr, list[ast.expr]]]:
-        nodes = (node for statement in self.statements for node in ast.walk(statement))
-        return [indexed(node) for node in nodes if isinstance(node, ast.Subscript)]
+        return [split_subscript(node) for node in self._nodes() if isinstance(node, ast.Subscript)]
 
     def indices_of(self, table: str, dimensions: int) -> tuple[str, ...]:
-        """The first plain name that indexes each dimension, or ""."""
+        """Return the first plain name that indexes each of a table's dimensions, or "" for none."""
         found = [""] * dimensions
         for whole, indices in self._subscripts:
             if isinstance(whole, ast.Name) and whole.id == table:
                 for axis, index in enumerate(indices[:dimensions]):
-                    found[axis] = found[axis] or (index.id if isinstance(index, ast.Name) else "")
+                    if isinstance(index, ast.Name) and not found[axis]:
+                        found[axis] = index.id
         return tuple(found)
 
-    @functools.cached_property
-    def assigned(self) -> list[str]:
-        nodes = (node for statement in self.statements for node in ast.walk(statement))
-        targets = [target_of(n)[0] for n in nodes if isinstance(n, ast.Assign | ast.AugAssign)]
-        targets.sort(key=lambda name: (name.lineno, name.col_offset))
-        return list(dict.fromkeys(name.id for name in targets))
+
+class AssignmentTarget(NamedTuple):
+    """The name that a statement sets, and its indices if it sets only a row or a cell."""
+
+    name: ast.Name
+    indices: list[ast.expr]
 
 
-def indexed(node: ast.expr) -> tuple[ast.expr, list[ast.expr]]:
-    """What is indexed, and by what. Q[a][b] is Q[a, b]."""
+def _position(node: ast.expr) -> tuple[int, int]:
+    return node.lineno, node.col_offset
+
+
+def split_subscript(node: ast.expr) -> tuple[ast.expr, list[ast.expr]]:
+    """Return what is indexed, and its indices. Q[a][b] is the same as Q[a, b]."""
     indices: list[ast.expr] = []
     while isinstance(node, ast.Subscript):
-        indices[:0] = node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]
-        node = node.value
+        earlier = node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]
+        node, indices = node.value, [*earlier, *indices]
     return node, indices
 
 
-def target_of(statement: ast.Assign | ast.AugAssign) -> tuple[ast.Name, list[ast.expr]]:
+def target_of(statement: ast.Assign | ast.AugAssign) -> AssignmentTarget:
     target = statement.targets[0] if isinstance(statement, ast.Assign) else statement.target
-    name, indices = indexed(target)
+    name, indices = split_subscript(target)
     assert isinstance(name, ast.Name)
-    return name, indices
+    return AssignmentTarget(name, indices)
 
 
-def called(node: ast.AST) -> str:
+def function_name(node: ast.AST) -> str:
+    """Return the name of the function that a node calls, or "" if it is not a call."""
     return node.func.id if isinstance(node, ast.Call) and isinstance(node.func, ast.Name) else ""
 
 
 @functools.lru_cache(maxsize=256)
 def parse(section: str, text: str) -> Block:
+    """Return the tree of some statements, or raise EquationError."""
     block = _read(section, text)
     for statement in block.statements:
-        _check_statement(block, statement, 0)
+        _check_statement(block, statement, depth=0)
     return block
 
 
 @functools.lru_cache(maxsize=512)
 def parse_expression(section: str, text: str) -> tuple[Block, ast.expr]:
+    """Return the tree of a text that must be one expression, or raise EquationError."""
     block = _read(section, text)
-    if len(block.statements) != 1 or not isinstance(block.statements[0], ast.Expr):
-        raise EquationError(section, 1, 1, "this must be one expression, such as Q[action].")
-    _check_expression(block, block.statements[0].value, 0)
-    return block, block.statements[0].value
+    match block.statements:
+        case [ast.Expr(expression)]:
+            _check_expression(block, expression, depth=0)
+            return block, expression
+    raise EquationError(section, 1, 1, "this must be one expression, such as Q[action].")
 
 
 def _read(section: str, text: str) -> Block:
+    """Parse the text as Python, so that each node has its column in the text as it was written."""
     if len(text) > MAX_CHARACTERS:
         problem = f"there are {len(text):,} characters; the limit is {MAX_CHARACTERS:,}."
         raise EquationError(section, 1, 1, problem)
-    lines = re.split(r"\r\n|\r|\n", text)
-    if (count := len(text.rstrip().splitlines())) > MAX_LINES:
-        problem = f"there are {count:,} lines; the limit is {MAX_LINES}."
+    line_count = len(text.rstrip().splitlines())
+    if line_count > MAX_LINES:
+        problem = f"there are {line_count:,} lines; the limit is {MAX_LINES}."
         raise EquationError(section, MAX_LINES + 1, 1, problem)
-    # Each change keeps the number of characters. With a wide l, lambda is a name like any other.
-    code = [re.sub(r"\blambda\b", "ｌambda", line.translate(_TYPESET)) for line in lines]
-    code = [line.partition("#")[0].rstrip() for line in code]
-    flush = textwrap.dedent("\n".join(code)).split("\n")
-    indent = max(len(line) - len(short) for line, short in zip(code, flush, strict=True))
+
+    lines = re.split(r"\r\n|\r|\n", text)
+    indented = [_as_python(line) for line in lines]
+    code = textwrap.dedent("\n".join(indented)).split("\n")
+    margin = max(len(before) - len(after) for before, after in zip(indented, code, strict=True))
     try:
         with warnings.catch_warnings(action="ignore"):
-            tree = ast.parse("\n".join(flush))
+            tree = ast.parse("\n".join(code))
     except SyntaxError as error:
-        number = min(error.lineno or 1, len(flush))
-        problem = _syntax_problem(error, flush[number - 1])
-        raise EquationError(section, number, (error.offset or 1) + indent, problem) from None
+        line = min(error.lineno or 1, len(code))
+        problem = _syntax_problem(error, code[line - 1])
+        raise EquationError(section, line, (error.offset or 1) + margin, problem) from None
     except (ValueError, RecursionError, MemoryError):
         problem = f"this cannot be read. The limit of nesting is {MAX_NESTING}."
         raise EquationError(section, 1, 1, problem) from None
+
+    encoded = [line.encode() for line in code]  # Python's parser counts bytes, and not characters
     for node in ast.walk(tree):
-        if isinstance(node, ast.stmt | ast.expr):  # the parser counts bytes
-            node.col_offset = indent + len(
-                flush[node.lineno - 1].encode()[: node.col_offset].decode()
-            )
+        if isinstance(node, ast.stmt | ast.expr):
+            node.col_offset = margin + len(encoded[node.lineno - 1][: node.col_offset].decode())
     return Block(section, tuple(lines), tuple(tree.body))
+
+
+def _as_python(line: str) -> str:
+    """Return a line without its comment, and with each remaining character in the same column."""
+    code, _, _ = line.translate(_TYPESET_SIGNS).partition("#")
+    # With a full-width l, lambda is no keyword. The parser then normalises it to a plain l.
+    return re.sub(r"\blambda\b", "ｌambda", code).rstrip()
 
 
 def _syntax_problem(error: SyntaxError, line: str) -> str:
     if isinstance(error, IndentationError):
         return "the indent is wrong. Indent the lines under an if, all alike, and no others."
-    for sign, remedy in {
-        r"^\s*(if|elif|else)\b[^:]*$": "end this line with a colon.",
-        r"^\s*else\s+if\b": "write elif in place of else if.",
-        r"^\s*(if|elif)\b[^:]*[^=!<>]=[^=][^:]*:": "write == to compare. One = assigns.",
-        r"[-+*/=,]\s*$": "the line ends too soon. Finish it with a number or a name.",
-        r"<-|←": "write = to assign, as in V = V + 1.",
-        r"(?<![\w.])\d+\.?\d*\s*(?!if\b|else\b|and\b|or\b|[eE][-+]?\d)[^\W\d]": (
-            "write * to multiply, as in 2 * alpha."
-        ),
-    }.items():
-        if re.search(sign, line[:500]):
+    for pattern, remedy in _REMEDIES_FOR_PATTERNS.items():
+        if re.search(pattern, line[:_CHARACTERS_SEARCHED]):
             return remedy
-    said = re.sub(r"\. (Perhaps|Maybe).*| \(detected.*", "", error.msg)
-    if said == "invalid syntax":
+    reason = re.sub(r"\. (Perhaps|Maybe).*| \(detected.*", "", error.msg)
+    if reason == "invalid syntax":
         return "this cannot be read. Is an operator, such as *, missing or doubled?"
-    return f"this cannot be read: {said}."
+    return f"this cannot be read: {reason}."
 
 
-def _refuse(block: Block, node: ast.stmt | ast.expr, part: ast.AST | None = None) -> EquationError:
-    error = block.error(node, _REMEDIES.get(type(part or node), _OTHERWISE))
-    if isinstance(part, ast.BitXor) and "^" in (line := block.lines[node.lineno - 1]):
-        column = line.find("^", node.col_offset) + 1
-        return EquationError(block.section, node.lineno, column or error.column, error.problem)
-    return error
+def _refusal(block: Block, node: ast.stmt | ast.expr, op: ast.AST | None = None) -> EquationError:
+    """Return the error for a node, or for its operator, that is not in the language."""
+    remedy = _REMEDIES_FOR_SYNTAX.get(type(op or node), _GENERAL_REMEDY)
+    caret = block.lines[node.lineno - 1].find("^", node.col_offset)
+    if isinstance(op, ast.BitXor) and caret >= 0:  # an operator has no position of its own
+        return EquationError(block.section, node.lineno, caret + 1, remedy)
+    return block.error(node, remedy)
 
 
 def _check_depth(block: Block, node: ast.stmt | ast.expr, depth: int) -> None:
@@ -213,9 +286,10 @@ def _check_statement(block: Block, node: ast.stmt, depth: int) -> None:
             for statement in *body, *orelse:
                 _check_statement(block, statement, depth + 1)
         case ast.AugAssign(op=op) if type(op) not in OPERATORS:
-            raise _refuse(block, node, op)
+            raise _refusal(block, node, op)
         case ast.Assign([target], value) | ast.AugAssign(target, _, value):
-            if not isinstance(indexed(target)[0], ast.Name):
+            whole, _ = split_subscript(target)
+            if not isinstance(whole, ast.Name):
                 raise block.error(target, "only a name, a row or a cell can be assigned to.")
             _check_expression(block, target, depth + 1)
             _check_expression(block, value, depth + 1)
@@ -229,61 +303,67 @@ def _check_statement(block: Block, node: ast.stmt, depth: int) -> None:
             _check_expression(block, value, depth + 1)
             raise block.error(node, "this value goes nowhere. Assign it, as in V = V + 1.")
         case _:
-            raise _refuse(block, node)
+            raise _refusal(block, node)
 
 
 def _check_expression(block: Block, node: ast.expr, depth: int) -> None:
     _check_depth(block, node, depth)
-    parts: list[ast.expr] = []
-    match node:
-        case ast.Name():
-            pass
-        case ast.Constant(int() | float() as number):
-            if not abs(number) <= 1e300:
-                raise block.error(node, "this number is too large; the limit is 1e300.")
-        case ast.BinOp(left, op, right):
-            if type(op) not in OPERATORS:
-                raise _refuse(block, node, op)
-            parts = [left, right]
-        case ast.UnaryOp(ast.USub() | ast.UAdd() | ast.Not(), operand):
-            parts = [operand]
-        case ast.Compare(left, ops, others):
-            if any(isinstance(op, ast.Is | ast.IsNot | ast.In | ast.NotIn) for op in ops):
-                raise block.error(node, "compare with ==, !=, <, <=, > or >=.")
-            parts = [left, *others]
-        case ast.BoolOp(_, parts) | ast.List([_, *_] as parts):
-            pass
-        case ast.IfExp(test, body, orelse):
-            parts = [body, test, orelse]
-        case ast.Subscript(value, index):
-            parts = [
-                value,
-                *(index.elts if isinstance(index, ast.Tuple) and index.elts else [index]),
-            ]
-        case ast.Call(ast.Name(name), parts, keywords):
-            _check_call(block, node, name, len(parts), bool(keywords))
-        case ast.Call(ast.Attribute() as function):
-            raise _refuse(block, function)
-        case ast.Call():
-            raise block.error(node, "write * before the bracket to multiply.")
-        case _:
-            raise _refuse(block, node)
-    for part in parts:
+    for part in _parts_if_allowed(block, node):
         _check_expression(block, part, depth + 1)
 
 
-def _check_call(block: Block, node: ast.expr, name: str, count: int, keywords: bool) -> None:
+def _parts_if_allowed(block: Block, node: ast.expr) -> list[ast.expr]:
+    """Return the expressions inside a node, or refuse a node that is not in the language."""
+    match node:
+        case ast.Name():
+            return []
+        case ast.Constant(int() | float() as number):
+            if abs(number) > MAX_NUMBER:
+                raise block.error(node, "this number is too large; the limit is 1e300.")
+            return []
+        case ast.BinOp(left, op, right):
+            if type(op) not in OPERATORS:
+                raise _refusal(block, node, op)
+            return [left, right]
+        case ast.UnaryOp(ast.USub() | ast.UAdd() | ast.Not(), operand):
+            return [operand]
+        case ast.Compare(left, ops, others):
+            if any(isinstance(op, ast.Is | ast.IsNot | ast.In | ast.NotIn) for op in ops):
+                raise block.error(node, "compare with ==, !=, <, <=, > or >=.")
+            return [left, *others]
+        case ast.BoolOp(_, parts) | ast.List(parts) if parts:
+            return parts
+        case ast.IfExp(test, body, orelse):
+            return [body, test, orelse]
+        case ast.Subscript(whole, ast.Tuple(indices)) if indices:
+            return [whole, *indices]
+        case ast.Subscript(whole, index):
+            return [whole, index]
+        case ast.Call(ast.Name(), arguments):
+            _check_call(block, node)
+            return arguments
+        case ast.Call(ast.Attribute() as function):
+            raise _refusal(block, function)
+        case ast.Call():
+            raise block.error(node, "write * before the bracket to multiply.")
+    raise _refusal(block, node)
+
+
+def _check_call(block: Block, call: ast.Call) -> None:
+    name = function_name(call)
     if name == "choose":
-        raise block.error(node, "choose goes on a line of its own. Below it, use action.")
-    if name == "before" and block.section not in ("start", "trial") and count == 1:
+        raise block.error(call, "choose goes on a line of its own. Below it, use action.")
+    if name == "before" and block.section not in ("start", "trial") and len(call.args) == 1:
         return
     if name not in FUNCTIONS:
-        close = nearest(name, FUNCTIONS, cutoff=0.7)
-        remedy = f"Did you mean '{close}'?" if close else f"To multiply, write {name} * (…)."
-        remedy = f"Write {_STAND_INS[name]}." if name in _STAND_INS else remedy
-        raise block.error(
-            node, f"'{name}' is not a function. {remedy} Allowed: {', '.join(FUNCTIONS)}."
-        )
-    fewest, most, usage = FUNCTIONS[name]
-    if keywords or not fewest <= count <= most:
-        raise block.error(node, f"{name} has the wrong arguments. Write {usage}.")
+        if name in _REPLACEMENTS_FOR_FUNCTIONS:
+            remedy = f"Write {_REPLACEMENTS_FOR_FUNCTIONS[name]}."
+        elif closest := nearest(name, FUNCTIONS, cutoff=0.7):
+            remedy = f"Did you mean '{closest}'?"
+        else:
+            remedy = f"To multiply, write {name} * (…)."
+        allowed = ", ".join(FUNCTIONS)
+        raise block.error(call, f"'{name}' is not a function. {remedy} Allowed: {allowed}.")
+    signature = FUNCTIONS[name]
+    if call.keywords or not signature.fewest <= len(call.args) <= signature.most:
+        raise block.error(call, f"{name} has the wrong arguments. Write {signature.usage}.")

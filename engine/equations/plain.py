@@ -1,4 +1,7 @@
-"""A program as plain Python. Its source holds only numbers and names of our own making."""
+"""This module runs a program as plain Python, for jobs too small to repay loading numba.
+
+The source that it writes holds only numbers and names of its own, and none of the learner's text.
+"""
 
 import functools
 import math
@@ -9,108 +12,134 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from reward_lab.engine.core.numerics import Array
-from reward_lab.engine.equations.graph import OPERATIONS, Node, Value
-from reward_lab.engine.equations.lower import FAULT, Instruction, Program
-from reward_lab.engine.equations.memory import Effect
+from reward_lab.engine.equations.graph import COMPARISONS, OPERATIONS, Locator, Node, Value
+from reward_lab.engine.equations.lower import Program
+from reward_lab.engine.equations.memory import FAULT, Effect, Instruction
 
-_INLINE = {
+# The other operations are calls of their functions in OPERATIONS.
+_TEMPLATES = {
     "add": "{0} + {1}",
     "sub": "{0} - {1}",
     "mul": "{0} * {1}",
     "div": "{0} / {1} if {1} else div({0}, {1})",
     "floor": "{0} // 1",
+    "max": "{0} if {1} < {0} or {0} != {0} else {1}",
+    "min": "{0} if {0} < {1} or {0} != {0} else {1}",
     "lt": "{0} < {1}",
     "le": "{0} <= {1}",
     "eq": "{0} == {1}",
     "ne": "{0} != {1}",
     "select": "{1} if {0} else {2}",
 }
-_MOST_BRACKETS = 40  # Python's parser has a limit
+_REPEATS_ARGUMENTS = ("div", "max", "min")
+_MAX_BRACKETS = 40  # in one expression, as Python's parser has a limit on nesting
 
 
-class Plain(NamedTuple):
-    """Both functions take a row, as a list of `fields`, and the memory, as a list of cells."""
+class PlainProgram(NamedTuple):
+    """`start` and `trial` as Python functions of the row and the memory, which are both lists."""
 
     start: Callable[[list[float], list[float]], None]
     trial: Callable[[list[float], list[float]], None]
-    fields: list[tuple[str, int]]
-    written: list[tuple[str, int]]
+    fields: list[Locator]  # what each item of the row is
+    written: list[Locator]  # the fields that `trial` changes
 
 
 @functools.lru_cache(maxsize=64)
-def as_python(program: Program) -> Plain:
-    puts = (step for step in program.trial if isinstance(step, Effect) and step.kind == "put")
-    written = [(put.place, int(put.at)) for put in puts if not isinstance(put.at, Node)]
-    fields = list(dict.fromkeys([*program.operands("field"), *written]))
-    namespace: dict[str, Any] = {**OPERATIONS, "inf": math.inf, "nan": math.nan, "int": int}
-    for name, steps in ("start", program.start), ("trial", program.trial):
-        lines = [f"def {name}(row, cell):", *_lines(program, steps, fields), "pass"]
+def as_python(program: Program) -> PlainProgram:
+    steps = (*program.start, *program.trial)
+    read = [step.locator for step in steps if isinstance(step, Node) and step.op == "field"]
+    written = [step.field for step in steps if isinstance(step, Effect) and step.kind == "put"]
+    fields = list(dict.fromkeys([*read, *written]))
+    namespace: dict[str, Any] = {"inf": math.inf, "nan": math.nan}
+    namespace.update(OPERATIONS.items())
+    for name, block in ("start", program.start), ("trial", program.trial):
+        lines = [f"def {name}(row, cell):", *_source_lines(program, block, fields), "pass"]
         exec("\n    ".join(lines), namespace)
-    return Plain(namespace["start"], namespace["trial"], fields, written)
+    return PlainProgram(namespace["start"], namespace["trial"], fields, written)
 
 
-def _lines(
-    program: Program, steps: Sequence[Instruction], fields: list[tuple[str, int]]
+def _source_lines(
+    program: Program, steps: Sequence[Instruction], fields: list[Locator]
 ) -> list[str]:
-    names: dict[Node, str] = {}
+    uses = Counter(argument for step in steps for argument in step.arguments)
+    used_as_number: set[Value] = set()
+    for step in steps:
+        if isinstance(step, Effect):
+            if step.kind != "fail":
+                used_as_number.update(step.arguments)
+        elif step.op == "select":
+            used_as_number.update(step.arguments[1:])
+        else:
+            used_as_number.update(step.arguments)
+            if step.op in _REPEATS_ARGUMENTS:
+                uses.update(step.arguments)
+    texts: dict[Node, str] = {}
 
     def text(value: Value) -> str:
-        return names[value] if isinstance(value, Node) else f"({value!r})"
+        return texts[value] if isinstance(value, Node) else f"({value!r})"
 
     def cell(place: str, index: Value) -> str:
         first = program.places[place].first
-        is_known = not isinstance(index, Node)
-        return f"cell[{first + int(index)}]" if is_known else f"cell[{first} + int({text(index)})]"  # type: ignore[arg-type]
+        if isinstance(index, Node):
+            return f"cell[{first} + int({text(index)})]"
+        return f"cell[{first + int(index)}]"
 
-    uses = Counter(
-        x for s in steps for x in (s.arguments if isinstance(s, Node) else (s.at, s.value))
-    )
-    # Written twice by its template, so it needs a name.
-    uses.update(x for s in steps if isinstance(s, Node) and s.op == "div" for x in s.arguments)
+    def expression(step: Node) -> str:
+        if step.op == "field":
+            return f"row[{fields.index(step.locator)}]"
+        if step.op == "load":
+            return cell(step.locator.name, *step.arguments)
+        arguments = list(map(text, step.arguments))
+        if step.op not in _TEMPLATES:
+            return f"{step.op}({', '.join(arguments)})"
+        code = _TEMPLATES[step.op].format(*arguments)
+        if step.op in COMPARISONS and step in used_as_number:
+            return f"1.0 if {code} else 0.0"  # True + True is an int, which never overflows
+        return code
+
     lines = []
     for step in steps:
         if isinstance(step, Node):
-            if step.op == "field":
-                value = f"row[{fields.index(step.detail)}]"
-            elif step.op == "load":
-                value = cell(step.detail[0], step.arguments[0])
+            code = expression(step)
+            if uses[step] == 1 and step.op in OPERATIONS and code.count("(") < _MAX_BRACKETS:
+                texts[step] = f"({code})"  # quicker, and skipped where a select does not take it
             else:
-                call = f"{step.op}({', '.join('{}' for _ in step.arguments)})"
-                value = _INLINE.get(step.op, call).format(*map(text, step.arguments))
-            if uses[step] == 1 and step.op in OPERATIONS and value.count("(") < _MOST_BRACKETS:
-                names[step] = f"({value})"  # quicker, and skipped where a select does not take it
-                continue
-            names[step] = f"v{len(names)}"
-            lines.append(f"{names[step]} = {value}")
+                texts[step] = f"v{len(texts)}"
+                lines.append(f"{texts[step]} = {code}")
         elif step.kind == "fail":
             lines.append(f"if {text(step.value)}: cell[{FAULT}] = 1.0")
         elif step.kind == "store":
-            lines.append(f"{cell(step.place, step.at)} = {text(step.value)}")
+            lines.append(f"{cell(step.place, step.offset)} = {text(step.value)}")
         else:
-            lines.append(f"row[{fields.index((step.place, step.at))}] = {text(step.value)}")  # type: ignore[arg-type]
+            lines.append(f"row[{fields.index(step.field)}] = {text(step.value)}")
     return lines
 
 
 def history(program: Program, rows: Array, fresh: Array, memory: Array) -> Array:
-    """The memory after every start and every trial. What the program puts goes into `rows`."""
+    """Run the trials, and return the memory after every start and every trial, as [state, cell].
+
+    `start` runs before each row where `fresh` is true. Drawn choices are written to `rows`.
+    """
     start, trial, fields, written = as_python(program)
-    known = np.empty((len(rows), len(fields)))
+    table = np.empty((len(rows), len(fields)))
     for column, field in enumerate(fields):
-        known[:, column] = _column(rows, *field)
-    cells, listed, states = memory.tolist(), known.tolist(), list[float]()
-    for row, is_fresh, missed in zip(listed, fresh.tolist(), rows["missed"].tolist(), strict=True):
+        table[:, column] = _column(rows, field)
+    cells, row_lists = memory.tolist(), table.tolist()
+    states: list[float] = []
+    missed = rows["missed"].tolist()
+    for row, is_fresh, is_missed in zip(row_lists, fresh.tolist(), missed, strict=True):
         if is_fresh:
             start(row, cells)
             states += cells
-        if not missed:
+        if not is_missed:
             trial(row, cells)
         states += cells
     for field in written:
         column = fields.index(field)
-        _column(rows, *field)[:] = [row[column] for row in listed]
+        _column(rows, field)[:] = [row[column] for row in row_lists]
     return np.fromiter(states, float, len(states)).reshape(-1, program.size)
 
 
-def _column(rows: Array, name: str, cell: int) -> Array:
-    values: Array = rows[name]
-    return values[:, cell] if values.ndim > 1 else values
+def _column(rows: Array, field: Locator) -> Array:
+    values: Array = rows[field.name]
+    return values[:, field.number] if values.ndim > 1 else values

@@ -1,4 +1,4 @@
-"""What each name means at one point in a learner's text."""
+"""This module says what each name means at one point in a learner's text."""
 
 import ast
 from collections.abc import Callable, Mapping
@@ -6,127 +6,154 @@ from typing import Any, NamedTuple
 
 from reward_lab.engine.core.dataset import input_field
 from reward_lab.engine.core.errors import listed, nearest, shown
-from reward_lab.engine.equations.graph import Value
-from reward_lab.engine.equations.memory import Memory
+from reward_lab.engine.equations.description import TaskDescription
+from reward_lab.engine.equations.graph import RESERVED, Value
+from reward_lab.engine.equations.memory import SCALE_NAMES, Memory, field_place, policy_place
 from reward_lab.engine.equations.parse import Block, parse
-from reward_lab.engine.equations.tables import Table, filled, number
-from reward_lab.engine.tasks.task import Task
+from reward_lab.engine.equations.tables import Table, number, row_of
+
+MAX_NAMES_LISTED = 20
 
 
 class Equations(NamedTuple):
-    """All of a learner that decides its code."""
+    """The parts of a learner that decide its compiled code."""
 
     start: str
     trial: str
-    parameters: tuple[tuple[str, ...], ...]  # each one's name, then its aliases
+    parameters: tuple[tuple[str, ...], ...]  # each one's name, and then its aliases
     inputs: tuple[str, ...] = ()
-    columns: tuple[tuple[str, str], ...] = ()  # each name and expression
+    columns: tuple[tuple[str, str], ...] = ()  # each one's name and expression
     shows: str = ""
 
     @property
     def blocks(self) -> tuple[Block, Block]:
+        """`start` and `trial`, parsed."""
         return parse("start", self.start), parse("trial", self.trial)
 
     @property
+    def parameter_names(self) -> list[str]:
+        return [name for name, *_ in self.parameters]
+
+    @property
     def assigned(self) -> set[str]:
+        """The names that `start` or `trial` sets."""
         return {name for block in self.blocks for name in block.assigned}
 
     def spellings(self) -> dict[str, str]:
-        """The parameter behind each name. An alias gives way to any other use of its name."""
+        """Return the parameter that each name or alias stands for.
+
+        An alias gives way if the learner has an input or a value of that name.
+        """
         taken = {*self.inputs, *self.assigned}
-        aliases = {a: names[0] for names in self.parameters for a in names[1:] if a not in taken}
-        return aliases | {names[0]: names[0] for names in self.parameters}
+        spellings: dict[str, str] = {}
+        for name, *aliases in self.parameters:
+            spellings |= {alias: name for alias in aliases if alias not in taken}
+        return spellings | {name: name for name in self.parameter_names}
 
 
 class Scope:
-    """It also stands for the trial's row, so that a task can answer a choice through it."""
+    """The values of a learner's names, of its parameters and of the trial's row.
+
+    `scope[field]` reads or writes the row, so that a task can answer a choice through the scope.
+    """
 
     def __init__(
         self,
-        task: Task,
+        task: TaskDescription,
         equations: Equations,
-        options: int,
+        options: int,  # how many actions or cues there are
         given: Mapping[str, Value],  # the parameters, and low, high and midpoint
-        field: Callable[[str], Any],  # a value of the row, or a list of them
+        read_field: Callable[[str], Any],  # returns a value of the row, or a list of them
     ) -> None:
         self.task, self.equations, self.options, self.given = task, equations, options, given
-        self.parameters, self._field = equations.spellings(), field
-        # Keys with # in front, which no name can have, hold the choices and what follows from them.
+        self.parameters, self._read_field = equations.spellings(), read_field
+        # The choices and the task's answers are here too, so that an `if` merges them as well.
         self.values: dict[str, Table] = {}
         self.memory = Memory()
-        self.unsure: set[str] = set()  # set on only one side of an `if`
-        self.before: dict[str, Table] = {}
+        self.set_on_one_side: set[str] = set()  # of an `if`
+        self.before: dict[str, Table] = {}  # the remembered names, as this trial found them
 
     def __getitem__(self, field: str) -> Any:
-        written = self.values.get(f"#row {field}")
-        return self._field(field) if written is None else written.flat[0]
+        written = self.values.get(field_place(field))
+        return self._read_field(field) if written is None else written.flat[0]
 
     def __setitem__(self, field: str, value: Value) -> None:
-        self.values[f"#row {field}"] = number(value)
+        self.values[field_place(field)] = number(value)
+
+    @property
+    def written_fields(self) -> dict[str, Value]:
+        """What the task has written to the row, in answer to this trial's choices."""
+        prefix = field_place("")
+        return {
+            name.removeprefix(prefix): table.flat[0]
+            for name, table in self.values.items()
+            if name.startswith(prefix)
+        }
 
     @property
     def choices_made(self) -> int:
-        return sum(f"#policy {move}" in self.values for move in range(len(self.task.moves)))
+        return sum(policy_place(choice) in self.values for choice in range(len(self.task.moves)))
 
-    def value_of(self, block: Block, name: ast.Name) -> Table:
-        key = name.id
-        if key in self.memory.shapes:
-            return self.memory.read(key)
-        if key in self.unsure:
-            raise block.error(name, f"{key} is set on only one side of an if. Set it above the if.")
-        if key in self.values:
-            return self.values[key]
-        if key in self.task.names:
-            return self._from_task(block, name)
-        if key in self.parameters:
-            return number(self.given[self.parameters[key]])
-        if key in self.equations.inputs:
-            self._refuse_in_start(block, name)
-            return number(self[input_field(key)])
-        raise block.error(name, self._why_unknown(key))
+    def value_of(self, block: Block, use: ast.Name) -> Table:
+        """Return the value of a name, or refuse a name that has none at this point."""
+        name = use.id
+        if name in self.memory.shapes:
+            return self.memory.read(name)
+        if name in self.set_on_one_side:
+            raise block.error(use, f"{name} is set on only one side of an if. Set it above the if.")
+        if name in self.values:
+            return self.values[name]
+        if name in self.task.names:
+            return self._from_task(block, use)
+        if name in self.parameters:
+            return number(self.given[self.parameters[name]])
+        if name in self.equations.inputs:
+            self._refuse_in_start(block, use)
+            return number(self[input_field(name)])
+        raise block.error(use, self._why_unknown(name))
 
-    def check_assignable(self, block: Block, name: ast.Name) -> None:
+    def check_assignable(self, block: Block, use: ast.Name) -> None:
         owners = {
             "comes from the task": self.task.names,
             "is a parameter": self.parameters,
             "is an input": self.equations.inputs,
         }
         for why, names in owners.items():
-            if name.id in names:
-                raise block.error(name, f"{name.id} {why}, so it cannot be set. Use another name.")
+            if use.id in names:
+                raise block.error(use, f"{use.id} {why}, so it cannot be set. Use another name.")
 
-    def _from_task(self, block: Block, name: ast.Name) -> Table:
-        key, known = name.id, self.task.names[name.id]
-        if key in ("actions", "cue_count"):
+    def _from_task(self, block: Block, use: ast.Name) -> Table:
+        name, variable = use.id, self.task.names[use.id]
+        if name in ("actions", "cue_count"):
             return number(self.options)
-        if key == "options":
-            return filled(range(self.options), [self.options])
-        if key in ("low", "high", "midpoint"):
-            return number(self.given[key])
-        if not known.largest:
-            self._refuse_in_start(block, name)
-        if known.after > self.choices_made:
-            which = "choose" if len(self.task.moves) == 1 else f"choose number {known.after}"
-            raise block.error(name, f"{key} is known only after {which}. Move this below it.")
-        value = self[key]
-        is_table = isinstance(value, list)
-        return filled(value[: self.options], [self.options]) if is_table else number(value)
+        if name == "options":
+            return row_of(range(self.options))
+        if name in SCALE_NAMES:
+            return number(self.given[name])
+        if not variable.largest:
+            self._refuse_in_start(block, use)
+        if variable.after > self.choices_made:
+            which = "choose" if len(self.task.moves) == 1 else f"choose number {variable.after}"
+            raise block.error(use, f"{name} is known only after {which}. Move this below it.")
+        value = self[name]
+        return row_of(value[: self.options]) if isinstance(value, list) else number(value)
 
-    def _refuse_in_start(self, block: Block, name: ast.Name) -> None:
+    def _refuse_in_start(self, block: Block, use: ast.Name) -> None:
         if block.section == "start":
-            problem = f"{name.id} changes from trial to trial, so only `trial` can use it."
-            raise block.error(name, problem)
+            problem = f"{use.id} changes from trial to trial, so only `trial` can use it."
+            raise block.error(use, problem)
 
-    def _why_unknown(self, key: str) -> str:
-        if key in self.equations.assigned:
+    def _why_unknown(self, name: str) -> str:
+        if name in self.equations.assigned:
             return (
-                f"{key} is used before it is set. Set it above, or, to remember it between "
+                f"{name} is used before it is set. Set it above, or, to remember it between "
                 "trials, give it a first value in `start`."
             )
-        own = [name for name in (*self.values, *self.memory.shapes) if name[0] != "#"]
-        names = [*own, *self.parameters, *self.task.names, *self.equations.inputs]
-        close = nearest(key, names)
+        own = [key for key in (*self.values, *self.memory.shapes) if not key.startswith(RESERVED)]
+        known = [*own, *self.parameters, *self.task.names, *self.equations.inputs]
+        closest = nearest(name, known)
+        hint = f"Did you mean {closest!r}? " if closest else ""
         return (
-            f"unknown name {shown(key)}. {f'Did you mean {close!r}? ' if close else ''}"
-            f"Set it above, or add it under [parameters]. Known here: {listed(names, 20)}."
+            f"unknown name {shown(name)}. {hint}Set it above, or add it under [parameters]. "
+            f"Known here: {listed(known, MAX_NAMES_LISTED)}."
         )

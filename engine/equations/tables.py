@@ -1,4 +1,4 @@
-"""Numbers and tables of values, with NumPy's rules for their shapes."""
+"""This module holds numbers and tables of values, and gives them NumPy's rules for shapes."""
 
 import functools
 import math
@@ -11,6 +11,7 @@ import numpy as np
 from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.equations.graph import (
     Node,
+    Operation,
     Value,
     apply,
     below,
@@ -23,25 +24,28 @@ from reward_lab.engine.equations.graph import (
 
 
 class ShapeError(Exception):
-    """Says what is wrong. Whoever catches it knows where."""
+    """A mistake in the equations, raised where its line and column are not known."""
 
 
-class Odds(NamedTuple):
-    """A softmax before its division: −log of a probability is its `gap` + log(total)."""
+class SoftmaxTerms(NamedTuple):
+    """A softmax before its division, from which a choice is scored exactly at any β.
 
-    gap: Callable[[Value], Value]  # of an action: how far its logit is below the largest
-    total: Value
+    −log P(action) = gap(action) + log(total)
+    """
+
+    gap: Callable[[Value], Value]  # how far an action's logit is below the largest
+    total: Value  # the sum of exp(−gap) over all actions
 
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """With no dimensions, a number."""
+    """The value of an expression: a number, a row or a matrix, whose cells may be unknown."""
 
     cells: Array
-    # The length in use along each axis. One that is not yet known has cells for its largest.
+    # The length in use along each axis. An axis of unknown length has cells for its largest.
     sizes: tuple[Value, ...] = ()
-    odds: Odds | None = None
-    sometimes_number: bool = False  # a number on one side of an `if`, a table on the other
+    softmax_terms: SoftmaxTerms | None = None  # kept only on the very result of a softmax
+    sometimes_number: bool = False  # it is a number on one side of an `if`, a table on the other
 
     @property
     def flat(self) -> list[Value]:
@@ -49,18 +53,23 @@ class Table:
 
     @property
     def described(self) -> str:
-        sizes = [s.detail[0] or "n" if isinstance(s, Node) else f"{s:g}" for s in self.sizes]
-        return f"a table of {' × '.join(sizes)}" if sizes else "a number"
+        """The shape in words, such as "a table of set_size × 3"."""
+        if not self.sizes:
+            return "a number"
+        return f"a table of {' × '.join(map(_size_in_words, self.sizes))}"
 
     def like(self, values: Iterable[Value]) -> "Table":
+        """Return a table of this shape that holds the given values."""
         return Table(arranged(values, self.cells.shape), self.sizes)
 
     def number(self, role: str) -> Value:
+        """Return the one value, or refuse a table. `role` says what the number is for."""
         if self.sizes:
             raise ShapeError(f"{role} must be one number, and this is {self.described}.")
         return self.flat[0]
 
     def definite(self) -> "Table":
+        """Return this table, or refuse it if its shape depends on the side that an `if` takes."""
         if self.sometimes_number:
             raise ShapeError(
                 "this is a number on one side of an if and a table on the other. "
@@ -69,11 +78,17 @@ class Table:
         return self
 
     def in_use(self) -> list[Value]:
-        """For each cell, whether it exists."""
+        """Return, for each cell, whether it lies within the table's present size."""
         if not any(isinstance(size, Node) for size in self.sizes):
             return [1.0] * self.cells.size
         places = np.ndindex(self.cells.shape)
         return [functools.reduce(both, map(below, place, self.sizes)) for place in places]
+
+
+def _size_in_words(size: Value) -> str:
+    if isinstance(size, Node):
+        return size.locator.name or "n"
+    return f"{size:g}"
 
 
 def arranged(values: Iterable[Value], shape: Sequence[int]) -> Array:
@@ -84,53 +99,65 @@ def number(value: Value) -> Table:
     return Table(np.array(value if isinstance(value, Node) else float(value), object))
 
 
-def filled(values: Iterable[Value], shape: Sequence[int]) -> Table:
-    cells = (value if isinstance(value, Node) else float(value) for value in values)
-    return Table(arranged(cells, shape), tuple(map(float, shape)))
+def row_of(values: Iterable[Value]) -> Table:
+    cells = [value if isinstance(value, Node) else float(value) for value in values]
+    return Table(arranged(cells, [len(cells)]), (float(len(cells)),))
+
+
+def numbers(table: Table) -> Array:
+    """Return the cells of a table whose values are all known."""
+    return table.cells.astype(float)
 
 
 def cellwise(function: Callable[..., Value], *tables: Table) -> Table:
-    if not any(table.sizes for table in tables):
+    """Apply a function cell by cell, broadcasting the tables as NumPy does."""
+    shaped = [table for table in tables if table.sizes]
+    if not shaped:
         return number(function(*(table.cells.item() for table in tables)))
     sizes: list[Value] = []
-    for axis in range(-max(len(table.sizes) for table in tables), 0):
-        along = {table.sizes[axis] for table in tables if len(table.sizes) >= -axis} - {1}
-        if len(along) > 1:
-            shapes = " and ".join(table.described for table in tables if table.sizes)
+    for axis in range(-max(len(table.sizes) for table in shaped), 0):
+        lengths = {table.sizes[axis] for table in shaped if len(table.sizes) >= -axis} - {1}
+        if len(lengths) > 1:
+            shapes = " and ".join(table.described for table in shaped)
             raise ShapeError(
                 f"the shapes disagree: {shapes}. Pick a row or a cell with [ ], "
                 "or make the tables the same size."
             )
-        sizes.append(along.pop() if along else 1.0)
+        sizes.append(lengths.pop() if lengths else 1.0)
     together = np.broadcast(*(table.cells for table in tables))
     cells = arranged((function(*values) for values in together), together.shape)
-    loose = bool(sizes) and all(table.sometimes_number for table in tables if table.sizes)
-    return Table(cells, tuple(sizes), sometimes_number=loose)
+    return Table(cells, tuple(sizes), sometimes_number=all(t.sometimes_number for t in shaped))
+
+
+def operate(op: Operation, *tables: Table) -> Table:
+    """Apply one of the graph's operations cell by cell."""
+    return cellwise(functools.partial(apply, op), *tables)
 
 
 def merged(condition: Table, yes: Table, no: Table) -> Table:
-    """One or the other, cell by cell."""
-    table = cellwise(select, condition, yes, no)
+    """Return `yes` where the condition holds, and `no` elsewhere."""
+    table = operate("select", condition, yes, no)
     if condition.sizes:
         return table
     if yes.sizes and no.sizes and yes.sizes != no.sizes:
         raise ShapeError(f"one side of the if gives {yes.described}, and one {no.described}.")
-    loose = yes.sizes != no.sizes or yes.sometimes_number or no.sometimes_number
-    return replace(table, sometimes_number=loose)
+    sometimes_number = yes.sizes != no.sizes or yes.sometimes_number or no.sometimes_number
+    return replace(table, sometimes_number=sometimes_number)
 
 
-def spread(value: Table, onto: Table) -> Table:
-    """The value in the shape of what it is assigned to."""
-    table = cellwise(lambda cell, _: cell, value, onto)
-    if table.sizes != onto.sizes:
+def broadcast(value: Table, target: Table) -> Table:
+    """Return the value in the shape of the target that it is assigned to."""
+    table = cellwise(lambda cell, _: cell, value, target)
+    if table.sizes != target.sizes:
         raise ShapeError(
-            f"the shapes disagree: the left side is {onto.described}, and the right side is "
+            f"the shapes disagree: the left side is {target.described}, and the right side is "
             f"{value.described}. Pick a row or a cell with [ ], or use sum( )."
         )
-    return Table(table.cells, onto.sizes)
+    return Table(table.cells, target.sizes)
 
 
 def stacked(items: Sequence[Table]) -> Table:
+    """Return the table that is written [a, b, …]."""
     first = items[0]
     if any(item.definite().sizes != first.sizes for item in items) or len(first.sizes) > 1:
         raise ShapeError("the items in [ ] must all be numbers, or all be rows of one length.")
@@ -140,65 +167,90 @@ def stacked(items: Sequence[Table]) -> Table:
 
 
 def part(table: Table, indices: Sequence[Value]) -> Table:
-    """A row or a cell."""
+    """Return the row or the cell at these indices."""
     for index in indices:
         rows = table.cells.reshape(len(table.cells), -1)
-        cells = (pick(index, list(column)) for column in rows.T)
+        cells: Iterable[Value]
+        if isinstance(index, Node):
+            cells = (pick(index, list(column)) for column in rows.T)
+        else:
+            cells = rows[int(index)]
         table = Table(arranged(cells, table.cells.shape[1:]), table.sizes[1:])
     return table
 
 
 def with_part(table: Table, indices: Sequence[Value], value: Table) -> Table:
+    """Return a copy of the table in which the row or the cell at these indices is replaced."""
+
     def cell(place: tuple[int, ...]) -> Value:
-        is_here = functools.reduce(both, map(same, indices, place))
-        return select(is_here, value.cells[place[len(indices) :]], table.cells[place])
+        is_replaced = functools.reduce(both, map(same, indices, place))
+        return select(is_replaced, value.cells[place[len(indices) :]], table.cells[place])
 
     return table.like(map(cell, np.ndindex(table.cells.shape)))
 
 
-def folded(function: Callable[[Value, Value], Value], table: Table) -> Value:
+def reduced(op: Operation, table: Table) -> Value:
+    """Combine all the cells that are in use, from first to last."""
     result, *rest = table.flat
-    for cell, exists in zip(rest, table.in_use()[1:], strict=True):
-        result = select(exists, function(result, cell), result)
+    for cell, is_used in zip(rest, table.in_use()[1:], strict=True):
+        result = select(is_used, apply(op, result, cell), result)
     return result
 
 
 def total(table: Table) -> Value:
-    return folded(functools.partial(apply, "add"), table.definite())
+    return reduced("add", table.definite())
 
 
 def softmax(table: Table) -> Table:
-    """Taken from the largest value, so that nothing overflows and one exp is saved."""
+    """Return exp(x − max x) / Σ exp(x − max x), which cannot overflow.
+
+    The largest logit's weight is exp(0) = 1, so n logits need only n − 1 exponentials. To find
+    which, each logit in turn meets the largest so far, and only the loser of each round is
+    exponentiated. Going back through the rounds then hands each weight to its owner.
+    """
     if len(table.definite().sizes) != 1:
         raise ShapeError(f"softmax takes one row of values, and this is {table.described}.")
-    logits = [
-        select(e, cell, -math.inf) for cell, e in zip(table.flat, table.in_use(), strict=True)
-    ]
+    cells = zip(table.flat, table.in_use(), strict=True)
+    logits = [select(is_used, cell, -math.inf) for cell, is_used in cells]
     if len(logits) == 2:
         return _softmax_of_two(table, difference(logits[1], logits[0]))
-    top, rounds = logits[0], []
+
+    largest, rounds = logits[0], []
     for logit in logits[1:]:
-        wins = below(top, logit)
-        rounds.append((wins, select(wins, top, logit)))
-        top = select(wins, logit, top)
-    weights: list[Value] = []
-    leader: Value = 1.0
-    whole: Value = 1.0
+        wins = below(largest, logit)
+        rounds.append((wins, select(wins, largest, logit)))
+        largest = select(wins, logit, largest)
+
+    later_weights: list[Value] = []
+    leader_weight: Value = 1.0
+    weight_sum: Value = 1.0
     for wins, loser in reversed(rounds):
-        weight = apply("fade", loser - top)
-        weights.append(select(wins, leader, weight))
-        leader, whole = select(wins, weight, leader), whole + weight
-    share = apply("div", 1, whole)
-    chances = table.like(weight * share for weight in (leader, *reversed(weights)))
-    return replace(chances, odds=Odds(lambda action: top - pick(action, logits), whole))
+        loser_weight = apply("decay", loser - largest)
+        later_weights.insert(0, select(wins, leader_weight, loser_weight))
+        leader_weight = select(wins, loser_weight, leader_weight)
+        weight_sum += loser_weight
+
+    def gap(action: Value) -> Value:
+        return _positive_part(largest - pick(action, logits))  # 0 if an infinite logit is chosen
+
+    share = apply("div", 1, weight_sum)
+    chances = table.like(weight * share for weight in (leader_weight, *later_weights))
+    return replace(chances, softmax_terms=SoftmaxTerms(gap, weight_sum))
 
 
 def _softmax_of_two(table: Table, log_odds: Value) -> Table:
-    def gap(action: Value) -> Value:
-        against = log_odds * (1 - 2 * action)
-        return select(below(0, against), against, 0)
+    """Return a softmax from the log odds of the second action, with one exponential."""
 
-    weight = apply("fade", apply("abs", log_odds) * -1)
-    share, is_second = apply("div", 1, 1 + weight), below(0, log_odds)
-    chances = select(is_second, weight, 1) * share, select(is_second, 1, weight) * share
-    return replace(table.like(chances), odds=Odds(gap, 1 + weight))
+    def gap(action: Value) -> Value:
+        return _positive_part(log_odds * (1 - 2 * action))
+
+    loser_weight = apply("decay", apply("abs", log_odds) * -1)
+    share, second_wins = apply("div", 1, 1 + loser_weight), below(0, log_odds)
+    weights = select(second_wins, loser_weight, 1), select(second_wins, 1, loser_weight)
+    chances = table.like(weight * share for weight in weights)
+    return replace(chances, softmax_terms=SoftmaxTerms(gap, 1 + loser_weight))
+
+
+def _positive_part(value: Value) -> Value:
+    """Return the value if it is above 0, and otherwise 0, even for a NaN."""
+    return select(below(0, value), value, 0)

@@ -1,1 +1,1 @@
-"""An experiment, and its runs, traces and sweeps."""
+"""This package defines an experiment, and its runs, traces and sweeps."""

@@ -1,4 +1,4 @@
-"""A model: one learner on one task."""
+"""This module defines a model, which is one learner on one task, and gives its likelihood."""
 
 import functools
 from dataclasses import dataclass
@@ -8,90 +8,106 @@ import numpy as np
 from reward_lab.engine.core.dataset import Dataset, Scale
 from reward_lab.engine.core.numerics import Array, Record
 from reward_lab.engine.core.parameters import Parameter, Values
-from reward_lab.engine.equations import once
-from reward_lab.engine.equations.lower import LOW, THETA, Form, Program, checked, columns, lower
+from reward_lab.engine.equations.lower import Form, Program, lower, run_on_unknowns
+from reward_lab.engine.equations.memory import FIRST_PARAMETER, LOW, SCALE_NAMES
 from reward_lab.engine.equations.parse import EquationError
 from reward_lab.engine.equations.scope import Equations, Scope
+from reward_lab.engine.equations.statements import run_columns, run_start
 from reward_lab.engine.simulation.learner import Learner
 from reward_lab.engine.tasks.task import Task
 
 
 def parameters_of(task: Task, learner: Learner) -> tuple[Parameter, ...]:
-    """The learner's, and then the task's own."""
+    """Return the learner's parameters, and then the task's own."""
     names = {parameter.name for parameter in learner.parameters}
     return (*learner.parameters, *(p for p in task.parameters if p.name not in names))
 
 
 @dataclass(frozen=True)
 class Model:
+    """One learner on one task, with all that is needed to compile it and to score choices."""
+
     task: Task
     learner: Learner
     scale: Scale
-    options: int  # actions to choose among, or cues
-    parameters: tuple[Parameter, ...]  # as the experiment names them: wm.phi, among several
+    options: int  # how many actions or cues there are
+    # These have the experiment's names, such as wm.phi where there are several learners.
+    parameters: tuple[Parameter, ...]
 
     @functools.cached_property
     def equations(self) -> Equations:
         learner = self.learner
         equations = Equations(
-            learner.start,
-            learner.trial,
-            tuple((p.name, *p.aliases) for p in parameters_of(self.task, learner)),
-            tuple(learner.inputs),
+            start=learner.start,
+            trial=learner.trial,
+            parameters=tuple((p.name, *p.aliases) for p in parameters_of(self.task, learner)),
+            inputs=tuple(learner.inputs),
             shows=learner.shows,
         )
-        no_code = {"", *equations.assigned}  # a column that only hides or renames a name
-        computed = tuple(item for item in learner.columns.items() if item[1] not in no_code)
-        return equations._replace(columns=computed)
+        needs_no_code = {"", *equations.assigned}  # such a column only hides or renames a name
+        computed = [
+            (name, text) for name, text in learner.columns.items() if text not in needs_no_code
+        ]
+        return equations._replace(columns=tuple(computed))
 
     def can_export(self, expression: str) -> bool:
-        """Whether it could stand in [columns]."""
+        """Return whether the expression could stand in the learner's [columns]."""
+        if not expression:
+            return True
         try:
-            list(columns(self._scope, [("", expression)] if expression else []))
+            list(run_columns(self._scope_after_trial, [("", expression)]))
         except EquationError:
             return False
         return True
 
     @functools.cached_property
-    def _scope(self) -> Scope:
-        return checked(self.task, self.equations, self.options)[1].scope
+    def _scope_after_trial(self) -> Scope:
+        _, trial = run_on_unknowns(self.task, self.equations, self.options)
+        return trial.scope
 
     def program(self, form: Form) -> Program:
+        """Return one form of the learner's program, or refuse a mistake in its equations."""
         with self.learner.locating():
             return lower(self.task, self.equations, self.options, form)
 
     def theta(self, values: Values) -> Array:
-        """Values in the order of `parameters`."""
+        """Return the values as a vector, in the order of `parameters`."""
         return np.array([values[parameter.name] for parameter in self.parameters], dtype=float)
 
+    def given(self, values: Values) -> dict[str, float]:
+        """Return the scale and the parameters, under the names that the equations use."""
+        names = (*SCALE_NAMES, *self.equations.parameter_names)
+        numbers = (self.scale.low, self.scale.high, self.scale.midpoint, *self.theta(values))
+        return dict(zip(names, map(float, numbers), strict=True))
+
     def memory(self, values: Values, size: int = 0) -> Array:
-        """A program's cells before it starts."""
-        cells = np.zeros(max(size, THETA + len(self.parameters)))
-        cells[LOW:THETA] = *self.scale, self.scale.midpoint
-        cells[THETA : THETA + len(self.parameters)] = self.theta(values)
+        """Return a program's memory before it starts, with at least `size` cells."""
+        end = FIRST_PARAMETER + len(self.parameters)
+        cells = np.zeros(max(size, end))
+        cells[LOW:end] = list(self.given(values).values())
         return cells
 
-    def given(self, values: Values) -> dict[str, float]:
-        """The numbers that the equations are given, under their own names."""
-        names = ("low", "high", "midpoint", *(names[0] for names in self.equations.parameters))
-        return dict(zip(names, self.memory(values)[LOW:].tolist(), strict=True))
-
-    def started(self, values: Values, row: Record) -> Scope:
-        return once.started(self.task, self.equations, self.options, self.given(values), row)
+    def run_start(self, values: Values, row: Record) -> Scope:
+        """Run `start` on numbers, and return the names as it leaves them."""
+        return run_start(self.task, self.equations, self.options, self.given(values), row)
 
     def nll(self, rows: Array, thetas: Array) -> Array:
-        """One person's nll for each column of `thetas`. It is infinite where the learner fails."""
+        """Return one person's negative log-likelihood, for `thetas` given as [parameter, set].
+
+        It is infinite for a set under which the equations fail.
+        """
         nll: Array = self._nll(rows, np.array([0, len(rows)]), thetas[:, None])[0]
         return nll
 
     def nll_each(self, data: Dataset, thetas: Array) -> Array:
-        """[person, set], from `thetas` as [parameter, person, set]."""
+        """Return the nll as [person, set], for `thetas` given as [parameter, person, set]."""
         return self._nll(data.rows, np.ascontiguousarray(data.starts, np.int64), thetas)
 
     def _nll(self, rows: Array, starts: Array, thetas: Array) -> Array:
         from reward_lab.engine.equations import native  # numba takes half a second to import
 
         self.task.require_choices()
+        # Compiled code does not check its bounds.
         if thetas.shape[:2] != (len(self.parameters), len(starts) - 1) or starts[-1] > len(rows):
             raise ValueError("thetas must have a row for each parameter, and one for each person")
         thetas = np.ascontiguousarray(thetas, float)
@@ -102,4 +118,5 @@ class Model:
         return self.program("likelihood")
 
     def __getstate__(self) -> dict[str, object]:
+        """Leave the cached graphs out of a pickle, as the app's worker process makes its own."""
         return {name: value for name, value in vars(self).items() if not name.startswith("_")}

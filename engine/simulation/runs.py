@@ -1,4 +1,4 @@
-"""Running an experiment: on fresh draws from the seed, or on people's trials."""
+"""This module runs an experiment, either on fresh draws from its seed or on people's trials."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -11,19 +11,19 @@ from reward_lab.engine.core.jit import PLAIN_TRIALS, repays_compiling
 from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.core.parameters import Values, checked_number
 from reward_lab.engine.core.work import refuse_if_too_large
-from reward_lab.engine.equations.spell import WorkedLine
+from reward_lab.engine.equations.arithmetic import WorkedLine
 from reward_lab.engine.simulation.experiment import Experiment
-from reward_lab.engine.simulation.trace import Trace, act, free_name, spread, trace
+from reward_lab.engine.simulation.trace import Trace, act, cell_columns, free_name, trace
 
-# Agents are drawn about this many trials at a time, each block from a stream of its own. So an
-# agent's luck depends on neither the number of agents nor the number of threads.
+# Agents are drawn about this many trials at a time, each block from a random stream of its own.
+# So an agent's luck depends on neither the number of agents nor the number of threads.
 BLOCK_TRIALS = 80_000
 MAX_AGENTS = 10_000_000
 
 
 @dataclass(frozen=True, eq=False)
 class Run:
-    """Trials, and a trace of each learner on them. Its rows and its nll are the first learner's."""
+    """Trials, with a trace of each learner on them. The rows are those of the first learner."""
 
     experiment: Experiment
     values: Values
@@ -38,37 +38,70 @@ class Run:
         return self.data.rows
 
     def nll(self, learner: int = 0) -> Array:
-        """Each person's negative log-likelihood."""
+        """Return each person's negative log-likelihood."""
         return self.data.per_person(np.where(self.rows["missed"], 0, self.traces[learner].nll))
 
     def steps(self, index: int, learner: int = 0) -> list[WorkedLine]:
+        """Return the arithmetic of one row, line by line."""
         return self.traces[learner].steps(index)
 
     def only_first(self) -> "Run":
-        """The first agent or person."""
+        """Return the run of the first agent or person."""
         return replace(self, traces=tuple(trace.only_first() for trace in self.traces))
 
     def columns(self, anonymous: bool = False) -> dict[str, Array]:
-        """Every quantity by name, one row to a trial. Codes are −1 and numbers NaN where absent.
+        """Return every quantity by name, with one row for each trial.
 
-        Learners stand side by side as `wm_rate`, and with choices the first also goes unprefixed.
+        An absent code is −1, and an absent number is NaN. An `anonymous` table has no columns for
+        who the trials belong to, or for which were missed.
         """
-        several, table = len(self.traces) > 1, self._trials(self.data, anonymous)
-        added = list(self._derived(self.data).items())
-        if several and self.experiment.task.moves:
-            added += self.traces[0].columns.items()
-        elif several:
-            added[:0] = [c for t in self.traces for c in spread(t.learner.name, t.after(t.shown))]
-        for one in self.traces:
-            prefix, shown = f"{one.learner.name}_" * several, one.program.shown
-            again = dict(spread(shown, one.after(shown))) if several and shown else {}
-            added += [(prefix + n, x) for n, x in one.columns.items() if n not in again]
+        table = self._trial_columns(anonymous)
+        derived = list(self.experiment.task.derived(self.data, self.experiment.settings).items())
+        first = self.traces[0]
+        if len(self.traces) == 1:
+            added = [*derived, *first.columns.items()]
+        elif self.experiment.task.moves:
+            added = [*derived, *first.columns.items(), *self._prefixed_columns()]
+        else:
+            added = [*self._shown_columns(), *derived, *self._prefixed_columns()]
         for name, values in added:
             table[free_name(name, table)] = values
         return table
 
+    def _trial_columns(self, anonymous: bool) -> dict[str, Array]:
+        """Return who had each trial, and what the task showed and paid on it."""
+        data, rows, experiment = self.data, self.rows, self.experiment
+        table: dict[str, Array] = {}
+        if not anonymous:
+            for name, by_person in data.identities().items():
+                table[name] = by_person.repeat(np.diff(data.starts))
+        table["trial"] = rows["trial"]
+        if not anonymous:
+            table["missed"] = rows["missed"].astype(int)
+        if experiment.settings.get("restart") in ("session", "block"):
+            table["fresh"] = rows["fresh"].astype(int)
+        table |= {name: rows[name] for name in experiment.task.columns}
+        return table | {free_name(n, table): rows[input_field(n)] for n in experiment.inputs}
+
+    def _shown_columns(self) -> Iterator[tuple[str, Array]]:
+        """Yield each learner's shown value, under the learner's own name."""
+        for one in self.traces:
+            yield from cell_columns(one.learner.name, one.after(one.shown))
+
+    def _prefixed_columns(self) -> Iterator[tuple[str, Array]]:
+        """Yield each learner's columns under names such as wm_rate, except for its shown value."""
+        for one in self.traces:
+            shown = one.program.shown
+            left_out = dict(cell_columns(shown, one.after(shown))) if shown else {}
+            for name, values in one.columns.items():
+                if name not in left_out:
+                    yield f"{one.learner.name}_{name}", values
+
     def exported(self, anonymous: bool = False) -> list[dict[str, Array]]:
-        """Learners that choose each have trials of their own, so they go one below another."""
+        """Return the tables of an export, which go one below another.
+
+        Learners that choose each have trials of their own, and so a table of their own.
+        """
         if len(self.traces) == 1 or not self.experiment.task.moves:
             return [self.columns(anonymous)]
         tables = [
@@ -80,27 +113,15 @@ class Run:
         blank = np.full(len(self.rows), np.nan)
         return [{name: table.get(name, blank) for name in names} for table in tables]
 
-    def _trials(self, data: Dataset, anonymous: bool) -> dict[str, Array]:
-        rows, experiment, table = data.rows, self.experiment, dict[str, Array]()
-        if not anonymous:
-            table = {n: who.repeat(np.diff(data.starts)) for n, who in data.identities().items()}
-        table["trial"] = rows["trial"]
-        table |= {} if anonymous else {"missed": rows["missed"].astype(int)}
-        if experiment.settings.get("restart") in ("session", "block"):
-            table["fresh"] = rows["fresh"].astype(int)
-        table |= {name: rows[name] for name in experiment.task.columns}
-        return table | {free_name(n, table): rows[input_field(n)] for n in experiment.inputs}
-
-    def _derived(self, data: Dataset) -> dict[str, Array]:
-        return self.experiment.task.derived(data, self.experiment.settings)
-
 
 def is_anonymous(experiment: Experiment, data: Dataset | None, agents: int) -> bool:
-    """One learner that makes no choices needs no columns for who it is and what it missed."""
-    return not experiment.task.moves and (len(data.people) if data else agents) == 1
+    """Return whether an export is of just one agent or person, on a task with no choices."""
+    people = len(data.people) if data else agents
+    return people == 1 and not experiment.task.moves
 
 
 def agent_blocks(trials: int, agents: int) -> list[range]:
+    """Divide agents, who each have this many trials, into the blocks that are drawn together."""
     with located("agents"):
         checked_number(agents, (1, MAX_AGENTS), integer=True)
     refuse_if_too_large(agents * trials, f"{agents:,} agents × {trials:,} trials")
@@ -109,7 +130,10 @@ def agent_blocks(trials: int, agents: int) -> list[range]:
 
 
 def draw(experiment: Experiment, block: range) -> Dataset:
-    """The task's side of the trials, and the luck, for one of `agent_blocks`."""
+    """Draw the task's side of the trials for one of `agent_blocks`, and the agents' luck.
+
+    A trial's luck is the uniform random number that turns the probabilities into a choice.
+    """
     task, settings, seed = experiment.task, experiment.settings, experiment.seed
     rows = blank_rows((len(block), experiment.trials), experiment.row)
     rows["trial"] = np.arange(experiment.trials)
@@ -123,53 +147,60 @@ def draw(experiment: Experiment, block: range) -> Dataset:
 
 
 def lacking_payouts(experiment: Experiment, data: Dataset) -> list[str]:
-    answered = {name: data.rows[name][~data.rows["missed"]] for name in experiment.task.payouts}
-    answered = {n: x[:, : data.options] if x.ndim > 1 else x for n, x in answered.items()}
-    return [
-        name
-        for name, payouts in answered.items()
-        if (np.isnan(payouts) if payouts.dtype.kind == "f" else payouts < 0).any()
-    ]
+    """Return the fields that generating choices needs, and that some answered trial lacks."""
+    lacking = []
+    for name in experiment.task.payouts:
+        payouts = data.rows[name][~data.rows["missed"]]
+        if payouts.ndim > 1:
+            payouts = payouts[:, : data.options]
+        is_absent = np.isnan(payouts) if payouts.dtype.kind == "f" else payouts < 0
+        if is_absent.any():
+            lacking.append(name)
+    return lacking
 
 
-def stand_ins(experiment: Experiment, data: Dataset, agents: int) -> Iterator[Dataset]:
-    """Each person's trials with fresh luck, for agents to choose in that person's place.
+def trials_for_agents(experiment: Experiment, data: Dataset, agents: int) -> Iterator[Dataset]:
+    """Return blocks of each person's trials with fresh luck, for agents to choose in their place.
 
-    A block's rows are reused for the next, so copy what must be kept.
+    A block's rows are reused for the next block, so copy whatever must be kept.
     """
-    for name in lacking_payouts(experiment, data):
+    if lacking := lacking_payouts(experiment, data):
         raise InputError(
             f"generating choices needs to know what every choice would have paid "
-            f"({', '.join(experiment.task.payouts)}), and the data lack {name} "
+            f"({', '.join(experiment.task.payouts)}), and the data lack {lacking[0]} "
             "on some or all trials."
         )
     refuse_if_too_large(agents * len(data.rows), f"{agents:,} agents × {len(data.rows):,} trials")
 
-    def blocks() -> Iterator[Dataset]:
-        for person, name in enumerate(data.people):
-            own = data.rows_of(person)
-            rng = np.random.default_rng([experiment.seed, *name.encode(errors="replace")])
-            groups = agent_blocks(len(own), agents)
-            copies = tiled(own, len(groups[0]))
-            for block in groups:
-                rows = copies[: len(block) * len(own)]
-                rows["luck"] = rng.random(rows["luck"].shape)
-                names = [name] if agents == 1 else [f"{name}/{agent + 1}" for agent in block]
-                starts = np.arange(len(block) + 1) * len(own)
-                origins = dict.fromkeys(names, data.origins[name]) if data.origins else {}
-                yield Dataset(
-                    rows, starts, names, data.scale, options=data.options, origins=origins
-                )
+    def blocks_of(person: int, name: str) -> Iterator[Dataset]:
+        own_rows = data.rows_of(person)
+        rng = np.random.default_rng([experiment.seed, *name.encode(errors="replace")])
+        blocks = agent_blocks(len(own_rows), agents)
+        copies = tiled(own_rows, len(blocks[0]))
+        for block in blocks:
+            rows = copies[: len(block) * len(own_rows)]
+            rows["luck"] = rng.random(rows["luck"].shape)
+            names = [name] if agents == 1 else [f"{name}/{agent + 1}" for agent in block]
+            starts = np.arange(len(block) + 1) * len(own_rows)
+            origins = dict.fromkeys(names, data.origins[name]) if data.origins else {}
+            yield Dataset(rows, starts, names, data.scale, options=data.options, origins=origins)
 
-    return blocks()
+    return (block for person, name in enumerate(data.people) for block in blocks_of(person, name))
 
 
-def traced(
+stand_ins = trials_for_agents  # RENAMED
+
+
+def run_on(
     experiment: Experiment, data: Dataset, generate: bool, compiled: bool | None = None
 ) -> Run:
+    """Trace each of the learners on these trials. With `generate`, they make their own choices."""
     values = experiment.resolved(data.scale)
     traces = (trace(model, values, data, generate, compiled) for model in experiment.models(data))
     return Run(experiment, values, tuple(traces))
+
+
+traced = run_on  # RENAMED
 
 
 def behave(
@@ -184,7 +215,7 @@ def behave(
 
 def run_one(experiment: Experiment, person: Dataset | None = None) -> Run:
     """Replay one person, or simulate the first agent."""
-    return traced(experiment, person or draw(experiment, range(1)), generate=person is None)
+    return run_on(experiment, person or draw(experiment, range(1)), generate=person is None)
 
 
 def run_all(
@@ -194,12 +225,19 @@ def run_all(
     generate: bool = False,
     compiled: bool | None = None,
 ) -> Iterator[Run]:
-    """Every agent or person, a block at a time."""
-    if compiled is None:
-        each = len(data.rows) if data else experiment.trials
-        compiled = each * (agents if generate or not data else 1) > PLAIN_TRIALS
+    """Run every agent or person, a block at a time.
+
+    With no data, agents are simulated. With data, people's choices are replayed, or with `generate`
+    this many agents choose on each person's trials.
+    """
     if data is None:
-        blocks = agent_blocks(experiment.trials, agents)
-        return (traced(experiment, draw(experiment, block), True, compiled) for block in blocks)
-    people = stand_ins(experiment, data, agents) if generate else data.blocks(BLOCK_TRIALS)
-    return (traced(experiment, block, generate, compiled) for block in people)
+        trials, generate = agents * experiment.trials, True
+        ranges = agent_blocks(experiment.trials, agents)
+        blocks: Iterator[Dataset] = (draw(experiment, block) for block in ranges)
+    elif generate:
+        trials, blocks = agents * len(data.rows), trials_for_agents(experiment, data, agents)
+    else:
+        trials, blocks = len(data.rows), data.blocks(BLOCK_TRIALS)
+    if compiled is None:
+        compiled = trials > PLAIN_TRIALS
+    return (run_on(experiment, block, generate, compiled) for block in blocks)

@@ -1,4 +1,8 @@
-"""Outcomes across a grid of one or two parameters, every cell on the same random draws."""
+"""This module computes outcomes over a grid of one or two parameters.
+
+Every cell of the grid uses the same random draws (common random numbers), so that the difference
+between two cells comes from the parameters and not from luck.
+"""
 
 import itertools
 import math
@@ -17,25 +21,31 @@ from reward_lab.engine.simulation.behaviour import Summary, acted
 from reward_lab.engine.simulation.experiment import Experiment
 from reward_lab.engine.simulation.runs import BLOCK_TRIALS, agent_blocks, draw
 
+AGENTS = 1000  # in each cell, unless another number is asked for
 MAX_CELLS = 40_000
-CELLS_PER_DRAW = 128
-AGENTS = 1000
+CELLS_PER_JOB = 128  # one thread draws a block of agents once for this many cells
+_DECIMALS = 12  # so that a grid has 0.3, and not 0.30000000000000004
 
 
 class SweepAxis(NamedTuple):
+    """A parameter, and the values that it takes in a sweep."""
+
     parameter: Parameter
     values: tuple[float, ...]
 
 
 @dataclass(frozen=True, eq=False)
 class Sweep:
+    """Each outcome in each cell of a grid. The arrays have one dimension for each axis."""
+
     axes: tuple[SweepAxis, ...]
-    size: int  # agents or people
+    size: int  # how many agents or people each cell has
     labels: dict[str, str]
-    means: dict[str, Array]  # by outcome, with one dimension per axis
-    errors: dict[str, Array]
+    means: dict[str, Array]
+    errors: dict[str, Array]  # standard errors
 
     def columns(self) -> dict[str, Array]:
+        """Return the table to export, with one row for each cell."""
         grids = np.meshgrid(*(axis.values for axis in self.axes), indexing="ij")
         table = {a.parameter.name: grid.ravel() for a, grid in zip(self.axes, grids, strict=True)}
         for name, means in self.means.items():
@@ -44,6 +54,7 @@ class Sweep:
 
 
 def axis(experiment: Experiment, name: str, low: float, high: float, steps: float) -> SweepAxis:
+    """Return evenly spaced values of a parameter. A whole-number parameter may get fewer."""
     parameter = find(experiment.parameters, name)
     with located(name):
         low, high = parameter.checked(low), parameter.checked(high)
@@ -51,24 +62,27 @@ def axis(experiment: Experiment, name: str, low: float, high: float, steps: floa
             raise InputError(f"found {low:g} to {high:g}; the first must be below the second.")
         with located("steps"):
             count = int(checked_number(steps, (2, MAX_CELLS), integer=True))
-    values = np.linspace(low, high, count).round(0 if parameter.integer else 12)
+    values = np.linspace(low, high, count).round(0 if parameter.integer else _DECIMALS)
     return SweepAxis(parameter, tuple(np.unique(values).tolist()))
 
 
 def outcome_names(experiment: Experiment, varied: Parameter, with_data: bool) -> list[str]:
-    """What a sweep reports, beginning with what `varied` bears on."""
+    """Return what a sweep reports, beginning with the outcomes of the learner that is varied."""
     if with_data and experiment.task.moves:
         return ["nll"]
-    return sorted(
-        experiment.outcomes, key=lambda name: experiment.outcomes[name].prefix != varied.prefix
-    )
+    outcomes = experiment.outcomes
+    own = [name for name in outcomes if outcomes[name].prefix == varied.prefix]
+    return own + [name for name in outcomes if name not in own]
 
 
 def chosen_outcome(
     experiment: Experiment, varied: Parameter, with_data: bool, name: str | None
 ) -> str:
+    """Return the full name of the outcome that was asked for, or the first if none was."""
     names = outcome_names(experiment, varied, with_data)
-    for candidate in name or names[0], f"{varied.prefix}_{name}":
+    if not name:
+        return names[0]
+    for candidate in name, f"{varied.prefix}_{name}":
         if candidate in names:
             return candidate
     raise unknown("outcome", name, names)
@@ -81,82 +95,96 @@ def sweep(
     agents: int = AGENTS,
     jobs: int | None = None,
 ) -> Sweep:
+    """Simulate agents in every cell of the grid, or score people's choices there."""
     names = [axis.parameter.name for axis in axes]
-    if not 1 <= len(set(names)) == len(names) <= 2:
+    if len(names) not in (1, 2) or len(set(names)) < len(names):
         raise InputError(
             f"found {', '.join(names) or 'none'}; vary one or two different parameters."
         )
     shape = tuple(len(axis.values) for axis in axes)
-    if (cells := math.prod(shape)) > MAX_CELLS:
-        raise InputError(f"too large to finish: {cells:,} cells, and the limit is {MAX_CELLS:,}.")
-    size = len(data.people) if data else agents
+    count = math.prod(shape)
+    if count > MAX_CELLS:
+        raise InputError(f"too large to finish: {count:,} cells, and the limit is {MAX_CELLS:,}.")
     trials = len(data.rows) if data else agents * experiment.trials
-    refuse_if_too_large(cells * trials, f"{cells:,} cells × {trials:,} trials each")
-    experiments = [
+    refuse_if_too_large(count * trials, f"{count:,} cells × {trials:,} trials each")
+
+    cells = [
         replace(experiment, values={**experiment.values, **dict(zip(names, values, strict=True))})
         for values in itertools.product(*(axis.values for axis in axes))
     ]
+    means, errors = {}, {}
     if data and experiment.task.moves:
         labels = {"nll": "Negative log-likelihood"}
-        results = {"nll": _likelihoods(experiments, _learner_of(experiment, axes), data, jobs)}
+        means["nll"], errors["nll"] = _total_nll(
+            cells, _varied_learner(experiment, axes), data, jobs
+        )
     else:
         labels = {name: outcome.label for name, outcome in experiment.outcomes.items()}
-        groups = _groups(experiments, data, agents, jobs)
-        results = {name: np.array([group.outcome(name) for group in groups]).T for name in labels}
-    means, errors = ({n: both[k].reshape(shape) for n, both in results.items()} for k in (0, 1))
-    return Sweep(tuple(axes), size, labels, means, errors)
-
-
-def _groups(
-    experiments: list[Experiment], data: Dataset | None, agents: int, jobs: int | None
-) -> list[Summary]:
-    blocks: Sequence[Dataset | range]
-    blocks = (
-        list(data.blocks(BLOCK_TRIALS)) if data else agent_blocks(experiments[0].trials, agents)
+        summaries = _summaries(cells, data, agents, jobs)
+        for name in labels:
+            means[name], errors[name] = np.array([one.outcome(name) for one in summaries]).T
+    return Sweep(
+        axes=tuple(axes),
+        size=len(data.people) if data else agents,
+        labels=labels,
+        means={name: values.reshape(shape) for name, values in means.items()},
+        errors={name: values.reshape(shape) for name, values in errors.items()},
     )
-    firsts = range(0, len(experiments), CELLS_PER_DRAW)
 
-    def work(item: tuple[Dataset | range, int]) -> list[Summary]:
-        block, first = item
+
+def _summaries(
+    cells: list[Experiment], data: Dataset | None, agents: int, jobs: int | None
+) -> list[Summary]:
+    """Return the behaviour in each cell, of new agents or of a rule on people's rewards."""
+    blocks: Sequence[Dataset | range]
+    blocks = list(data.blocks(BLOCK_TRIALS)) if data else agent_blocks(cells[0].trials, agents)
+    first_cells = range(0, len(cells), CELLS_PER_JOB)
+
+    def summarise(job: tuple[Dataset | range, int]) -> dict[int, Summary]:
+        block, first = job
         if isinstance(block, range):
-            drawn = draw(experiments[0], block)
+            trials = draw(cells[0], block)
         else:
-            drawn = replace(block, rows=tiled(block.rows))
-        pause, parts = on_pause.get(), []
-        for experiment in experiments[first : first + CELLS_PER_DRAW]:
+            trials = replace(block, rows=tiled(block.rows))
+        pause, parts = on_pause.get(), {}
+        for number, cell in enumerate(cells[first : first + CELLS_PER_JOB], first):
             pause()
-            parts.append(acted(experiment, drawn))
+            parts[number] = acted(cell, trials)
         return parts
 
-    groups: dict[int, Summary] = {}
-    results = in_parallel(work, itertools.product(blocks, firsts), len(blocks) * len(firsts), jobs)
-    for parts, first in zip(results, itertools.cycle(firsts)):
-        for cell, part in enumerate(parts, first):
-            groups[cell] = groups[cell] + part if cell in groups else part
-    return list(groups.values())
+    totals: dict[int, Summary] = {}
+    work = itertools.product(blocks, first_cells)
+    for parts in in_parallel(summarise, work, len(blocks) * len(first_cells), jobs):
+        for number, part in parts.items():
+            totals[number] = totals[number] + part if number in totals else part
+    return list(totals.values())
 
 
-def _learner_of(experiment: Experiment, axes: Sequence[SweepAxis]) -> int:
-    groups = sorted({axis.parameter.prefix for axis in axes} - {""})
-    if len(groups) > 1:
-        raise InputError(f"a likelihood is one learner's, and this varies {' and '.join(groups)}.")
-    return experiment.prefixes.index(groups[0]) if groups else 0
+def _varied_learner(experiment: Experiment, axes: Sequence[SweepAxis]) -> int:
+    names = sorted({axis.parameter.prefix for axis in axes} - {""})
+    if len(names) > 1:
+        raise InputError(f"a likelihood is one learner's, and this varies {' and '.join(names)}.")
+    return experiment.prefixes.index(names[0]) if names else 0
 
 
-def _likelihoods(
-    experiments: list[Experiment], learner: int, data: Dataset, jobs: int | None
-) -> Array:
-    """The sum over people, and its standard error if people are a sample."""
-    model, people = experiments[0].model(data, learner), len(data.people)
-    thetas = np.column_stack(
-        [model.theta(experiment.resolved(data.scale)) for experiment in experiments]
-    )
+def _total_nll(
+    cells: list[Experiment], learner: int, data: Dataset, jobs: int | None
+) -> tuple[Array, Array]:
+    """Return each cell's nll summed over people, and its standard error if they are a sample.
 
-    def work(person: int) -> Array:
+    For n people with nlls x, that error is √n × sd(x) = √((n Σx² − (Σx)²) / (n − 1)). It is NaN for
+    one person, and where the sum is infinite.
+    """
+    model, people = cells[0].model(data, learner), len(data.people)
+    thetas = np.column_stack([model.theta(cell.resolved(data.scale)) for cell in cells])
+
+    def nll_of(person: int) -> Array:
         return model.nll(data.rows_of(person), thetas)
 
-    total, squares = np.zeros((2, len(experiments)))
-    for nll in in_parallel(work, range(people), people, jobs):
-        total, squares = total + nll, squares + nll**2
-    spread = np.maximum(people * squares - total**2, 0)
-    return np.array([total, np.sqrt(spread / (people - 1)) if people > 1 else total * np.nan])
+    total, squares = np.zeros(len(cells)), np.zeros(len(cells))
+    with np.errstate(all="ignore"):
+        for nll in in_parallel(nll_of, range(people), people, jobs):
+            total += nll
+            squares += nll**2
+        variance = np.maximum(people * squares - total**2, 0) / (people - 1)
+    return total, np.sqrt(variance)

@@ -1,7 +1,7 @@
-"""One learner's run, with the value of every name on every trial."""
+"""This module runs one learner over trials, and keeps the value of every name on every trial."""
 
 import functools
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,27 +11,37 @@ from reward_lab.engine.core.errors import InputError
 from reward_lab.engine.core.jit import PLAIN_TRIALS
 from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.core.parameters import Values
-from reward_lab.engine.equations import once, plain, spell
-from reward_lab.engine.equations.graph import Node, given_field
-from reward_lab.engine.equations.lower import FAULT, THETA, Program, columns
-from reward_lab.engine.equations.spell import WorkedLine
-from reward_lab.engine.equations.statements import Statements
+from reward_lab.engine.equations import plain
+from reward_lab.engine.equations.arithmetic import WorkedLine, worked_lines
+from reward_lab.engine.equations.graph import Node, with_field_known
+from reward_lab.engine.equations.lower import Program
+from reward_lab.engine.equations.memory import (
+    FAULT,
+    FIRST_PARAMETER,
+    NLL_PLACE,
+    column_place,
+    policy_place,
+)
+from reward_lab.engine.equations.parse import Block
+from reward_lab.engine.equations.statements import Statements, run_columns, run_trial
 from reward_lab.engine.simulation.learner import Learner
 from reward_lab.engine.simulation.model import Model
 
 MAX_VALUES = 200_000_000  # kept at once, at 8 bytes each
+LONGEST_SYMBOL = 2  # a parameter with a longer symbol keeps its name in the arithmetic
+POLICY_COLUMNS = ("policy", "second_policy")  # for a trial's first choice, and for its second
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Trace:
-    """Arrays are [trial, *shape]. Where a name had no value, as on a missed trial, it is NaN."""
+    """One learner's run. Its arrays are [trial, *shape], with NaN where a name had no value."""
 
     model: Model
     values: Values
     data: Dataset
     program: Program
-    states: Array  # the memory after each start and each trial
-    ends: Array  # which state follows each trial; the one before that precedes it
+    states: Array  # the memory after each start and each trial, as [state, cell]
+    ends: Array  # the state that follows each trial. The state before that one precedes the trial.
 
     @property
     def learner(self) -> Learner:
@@ -39,113 +49,149 @@ class Trace:
 
     @property
     def remembered(self) -> tuple[str, ...]:
+        """The names that last from trial to trial."""
         return self.program.remembered
 
     @property
     def assigned(self) -> tuple[str, ...]:
-        return (*self.program.remembered, *self.program.passing)
+        """All the names that the learner sets."""
+        return (*self.program.remembered, *self.program.temporary)
+
+    @property
+    def _trial_block(self) -> Block:
+        _, trial = self.model.equations.blocks
+        return trial
 
     @property
     def shown(self) -> str:
         """The remembered name that stands for the learner in a chart, or "" if there is none."""
-        changed = self.model.equations.blocks[1].assigned
-        tables = [n for n in self.remembered if self.program.places[n].shape and n in changed]
-        named = [self.learner.shows] if self.learner.shows in self.remembered else []
-        return self.program.shown or next(iter([*named, *tables, *self.remembered]), "")
+        if self.program.shown:
+            return self.program.shown
+        if self.learner.shows in self.remembered:
+            return self.learner.shows
+        for name in self.remembered:
+            if self.program.places[name].shape and name in self._trial_block.assigned:
+                return name
+        return self.remembered[0] if self.remembered else ""
 
     @property
     def nll(self) -> Array:
-        return self.after("#nll")
+        """Each trial's negative log-likelihood."""
+        return self.after(NLL_PLACE)
 
     def policy(self, move: int = 0) -> Array:
-        return self.after(f"#policy {move}")
+        """Return the probabilities of each trial's first choice (0) or its second (1)."""
+        return self.after(policy_place(move))
 
     def after(self, name: str) -> Array:
-        return self._cells(name, self.ends)
+        """Return a name's value at the end of each trial."""
+        return self._values(name, self.ends)
 
     def before(self, name: str) -> Array:
-        """Of a remembered name."""
-        return self._cells(name, self.ends - 1)
+        """Return a remembered name's value at the beginning of each trial."""
+        return self._values(name, self.ends - 1)
 
-    def _cells(self, name: str, states: Array) -> Array:
-        place, rows = self.program.places[name], self.data.rows
+    def _values(self, name: str, states: Array) -> Array:
+        place = self.program.places[name]
         values: Array = self.states[states, place.cells].reshape(len(states), *place.shape)
         if name not in self.remembered:
-            values[rows["missed"]] = np.nan
+            values[self.data.rows["missed"]] = np.nan
         for axis, size in enumerate(place.sizes):
             if isinstance(size, Node):  # blank the cells that only a larger table would have
-                field, known = next(
-                    item for item in self.model.task.names.items() if item[1].largest
-                )
-                lengths = np.array([given_field(size, field, n) for n in range(known.largest + 1)])
-                absent = np.arange(place.shape[axis]) >= lengths[rows[field], None]
-                np.moveaxis(values, axis + 1, 1)[absent] = np.nan
+                is_unused = np.arange(place.shape[axis]) >= self._lengths(size)[:, None]
+                np.moveaxis(values, axis + 1, 1)[is_unused] = np.nan
         return values
 
+    def _lengths(self, size: Node) -> Array:
+        """Return a table's length on each trial, where that depends on a count such as set_size."""
+        variables = self.model.task.names
+        field = next(name for name, variable in variables.items() if variable.largest)
+        counts = range(variables[field].largest + 1)
+        by_count = np.array([with_field_known(size, field, count) for count in counts])
+        lengths: Array = by_count[self.data.rows[field]]
+        return lengths
+
     def indexed_by(self, name: str) -> tuple[str, ...]:
-        """The names that index a table in the text, one to a dimension: "" where there is none."""
-        return self.model.equations.blocks[1].indices_of(name, len(self.program.places[name].shape))
+        """Return the name that indexes each of a table's dimensions in the text, or "" for none."""
+        return self._trial_block.indices_of(name, len(self.program.places[name].shape))
 
     def only_first(self) -> "Trace":
+        """Return the trace of the first agent or person."""
         data = self.data.only(0)
         return replace(self, data=data, ends=self.ends[: len(data.rows)])
 
     @functools.cached_property
     def columns(self) -> dict[str, Array]:
         """What the learner adds to an export: its [columns], its other names, and its choices."""
-        asked, table = self.learner.columns, dict[str, Array]()
-        own = {name: name for name in self.assigned if name not in (*asked, *asked.values())}
-        for name, text in {**asked, **own}.items():
-            if text:
-                values = self.after(text if text in self.assigned else f"#column {name}")
-                table |= {free_name(column, table): cells for column, cells in spread(name, values)}
-        for move, name in enumerate(("policy", "second_policy")[: len(self.model.task.moves)]):
-            table |= {n: cells for n, cells in spread(name, self.policy(move)) if n not in table}
-        if self.model.task.moves:
-            table = {free_name(name, {"nll": self.nll}): cells for name, cells in table.items()}
+        declared, choices = self.learner.columns, len(self.model.task.moves)
+        mentioned = {*declared, *declared.values()}
+        others = {name: name for name in self.assigned if name not in mentioned}
+        table: dict[str, Array] = {}
+        for name, text in {**declared, **others}.items():
+            if text:  # an empty text hides the name
+                values = self.after(text if text in self.assigned else column_place(name))
+                table |= {free_name(n, table): cells for n, cells in cell_columns(name, values)}
+        for choice, name in enumerate(POLICY_COLUMNS[:choices]):
+            for column, cells in cell_columns(name, self.policy(choice)):
+                table.setdefault(column, cells)
+        if choices:
+            table = {free_name(name, ["nll"]): cells for name, cells in table.items()}
             table["nll"] = self.nll
         return table
 
     def steps(self, index: int) -> list[WorkedLine]:
-        """The arithmetic of one row. A missed trial has none."""
+        """Return the arithmetic of one row, line by line. A missed trial has none."""
         if self.data.rows["missed"][index]:
             return []
-        parameters = zip(self.model.equations.parameters, self.model.parameters, strict=True)
-        symbols = {names[0]: p.symbol for names, p in parameters if p.symbol != names[0]}
-        symbols = {n: s for n, s in symbols.items() if len(s) < 3}
-        spellings = self.model.equations.spellings()
-        shown = {spelt: symbols[name] for spelt, name in spellings.items() if name in symbols}
-        return spell.steps(self._again(index), shown)
+        equations = self.model.equations
+        parameters = dict(zip(equations.parameter_names, self.model.parameters, strict=True))
+        symbols = {}
+        for spelling, name in equations.spellings().items():
+            symbol = parameters[name].symbol
+            if symbol != name and len(symbol) <= LONGEST_SYMBOL:
+                symbols[spelling] = symbol
+        return worked_lines(self._run_again(index), symbols)
 
-    def _again(self, index: int) -> Statements:
+    def _run_again(self, index: int) -> Statements:
+        """Run one row's trial once more, on numbers, keeping the value of every part."""
         state, places = self.states[self.ends[index] - 1], self.program.places
         before = {n: state[places[n].cells].reshape(places[n].shape) for n in self.remembered}
-        return once.one_trial(self.model.started(self.values, self.data.rows[index]), before)
+        return run_trial(self.model.run_start(self.values, self.data.rows[index]), before)
 
     def refuse_any_fault(self) -> None:
+        """If the equations failed, raise an InputError that says where, when and why."""
         if not self.states[-1, FAULT]:
             return
         index = int((self.states[self.ends, FAULT] > 0).argmax())
-        person = self.data.people[int(np.searchsorted(self.data.starts, index, "right")) - 1]
-        who = "participant" if self.data.account else "agent"
-        whose = f" of {who} {person}" if self.data.account or person != "1" else ""
-        given = list(self.model.given(self.values).items())[3:]
-        values = ", ".join(f"{name} = {value:g}" for name, value in given)
-        occasion = (
-            f"on trial {self.data.rows['trial'][index]}{whose}{f' ({values})' * bool(values)}, "
-        )
-        with self.learner.locating(occasion):
-            list(columns(self._again(index).scope, self.model.equations.columns))
+        occasion = self._occasion(index)
+        with self.learner.locating(occasion):  # on numbers, the faulty line raises its own error
+            list(run_columns(self._run_again(index).scope, self.model.equations.columns))
         raise InputError(f"{self.learner.title}: {occasion}the equations fail.")
 
+    def _occasion(self, index: int) -> str:
+        """Return words such as "on trial 3 of agent 2 (alpha = 0.3), " for one row."""
+        data, given = self.data, self.model.given(self.values)
+        words = f"on trial {data.rows['trial'][index]}"
+        person = data.people[int(np.searchsorted(data.starts, index, "right")) - 1]
+        if data.account:  # the trials were read from a file
+            words += f" of participant {person}"
+        elif person != "1":
+            words += f" of agent {person}"
+        settings = [f"{name} = {given[name]:g}" for name in self.model.equations.parameter_names]
+        if settings:
+            words += f" ({', '.join(settings)})"
+        return words + ", "
 
-def free_name(name: str, taken: dict[str, Array]) -> str:
+
+def free_name(name: str, taken: Container[str]) -> str:
+    """Return a column's name, with "learner_" in front if the name is taken."""
     while name in taken:
         name = f"learner_{name}"
     return name
 
 
-def spread(name: str, values: Array) -> Iterator[tuple[str, Array]]:
+def cell_columns(name: str, values: Array) -> Iterator[tuple[str, Array]]:
+    """Yield one column for a number, or name_0, name_1, … for a table's cells, row by row."""
     if values.ndim == 1:
         yield name, values
         return
@@ -156,47 +202,56 @@ def spread(name: str, values: Array) -> Iterator[tuple[str, Array]]:
 def trace(
     model: Model, values: Values, data: Dataset, generate: bool, compiled: bool | None = None
 ) -> Trace:
-    """Works on a copy of the rows. Small jobs run as plain Python, unless `compiled` says."""
+    """Run the model on a copy of the trials. With `generate`, it makes its own choices.
+
+    A small job runs as plain Python and a large one compiled, unless `compiled` says which.
+    """
     program = model.program("generate" if generate and model.task.moves else "replay")
     data = replace(data, rows=tiled(data.rows))
-    if len(data.rows) * (program.size - THETA) > MAX_VALUES:
+    trials, values_each = len(data.rows), program.size - FIRST_PARAMETER
+    if trials * values_each > MAX_VALUES:
         raise InputError(
-            f"too large to trace: {len(data.rows):,} trials of {program.size - THETA:,} values "
-            f"each, and the limit is {MAX_VALUES:,} values. Use fewer trials, or --summary."
+            f"too large to trace: {trials:,} trials of {values_each:,} values each, "
+            f"and the limit is {MAX_VALUES:,} values. Use fewer trials, or --summary."
         )
-    fresh = data.rows["fresh"].copy()
-    fresh[data.starts[:-1]] = True
+    if compiled is None:
+        compiled = trials > PLAIN_TRIALS
     history = plain.history
-    if compiled or (compiled is None and len(data.rows) > PLAIN_TRIALS):
+    if compiled:
         from reward_lab.engine.equations import native  # numba takes half a second to import
 
         history = native.history
+    fresh = data.rows["fresh"].copy()
+    fresh[data.starts[:-1]] = True
     states = history(program, data.rows, fresh, model.memory(values, program.size))
-    result = Trace(model, values, data, program, states, np.arange(len(fresh)) + fresh.cumsum())
+    ends = np.arange(trials) + fresh.cumsum()  # each start adds a state of its own
+    result = Trace(model=model, values=values, data=data, program=program, states=states, ends=ends)
     result.refuse_any_fault()
     return result
 
 
 def act(model: Model, values: Values, data: Dataset, compiled: bool) -> None:
     """Let agents choose on drawn trials, in place and with no trace."""
-    people, rows = len(data.people), data.rows
-    if compiled and _are_in_step(data):
-        from reward_lab.engine.equations import native
+    if not (compiled and _are_in_step(data)):
+        answered = trace(model, values, data, generate=True, compiled=compiled).data.rows
+        data.rows.view(np.uint8)[:] = answered.view(np.uint8)  # quicker than field by field
+        return
+    from reward_lab.engine.equations import native  # numba takes half a second to import
 
-        failed = native.crowd(model.program("crowd"), rows, people, model.memory(values))
-        if failed >= 0:
-            trace(model, values, data.only(failed), True)
-            raise InputError(f"{model.learner.title}: the equations fail for agent {failed + 1}.")
-    else:
-        done = trace(model, values, data, True, compiled).data.rows
-        rows.view(np.uint8)[:] = done.view(np.uint8)
+    failed = native.crowd(model.program("crowd"), data.rows, len(data.people), model.memory(values))
+    if failed is not None:
+        trace(model, values, data.only(failed), generate=True)  # this raises a fuller message
+        raise InputError(f"{model.learner.title}: the equations fail for agent {failed + 1}.")
 
 
 def _are_in_step(data: Dataset) -> bool:
-    """Simulated agents are. People, whose rewards a sweep can run a rule on, seldom are."""
+    """Return whether everyone has as many trials, and misses and restarts on the same ones.
+
+    Simulated agents do. People, on whose rewards a sweep can run a rule, seldom do.
+    """
     if np.ptp(np.diff(data.starts)):
         return False
-    if not data.account:  # they were not read from anywhere
+    if not data.account:  # the trials were drawn, and not read from a file
         return True
     flags = (data.rows[name].reshape(len(data.people), -1) for name in ("missed", "fresh"))
-    return all((rows == rows[0]).all() for rows in flags)
+    return all((by_person == by_person[0]).all() for by_person in flags)

@@ -1,0 +1,276 @@
+"""This module writes out a trial's arithmetic: each line's formula, its numbers and its result."""
+
+import ast
+import functools
+import math
+import re
+from collections.abc import Mapping
+from typing import Literal, NamedTuple, TypeAlias
+
+import numpy as np
+
+from reward_lab.engine.core.numerics import Array
+from reward_lab.engine.equations.parse import Block, function_name, split_subscript, target_of
+from reward_lab.engine.equations.statements import ExecutedLine, Statements
+from reward_lab.engine.equations.tables import numbers
+from reward_lab.engine.equations.writing import Binding, ExpressionWriter, bracketed
+
+LONGEST_ROW = 8  # in a larger table, one cell's arithmetic stands for the rest
+# Numbers of these sizes are written with three decimals, and others with three significant digits.
+SMALLEST_DECIMAL, LARGEST_DECIMAL = 0.01, 1e7
+ROUNDING_ERROR = 1e-12  # a number below this is written as 0
+NEGLIGIBLE_SHARE = 1 / 2000  # and so is a cell below this share of its row's largest
+
+_GREEK = {
+    **{"alpha": "α", "beta": "β", "gamma": "γ", "delta": "δ", "epsilon": "ε", "eta": "η"},
+    **{"theta": "θ", "kappa": "κ", "lambda": "λ", "mu": "μ", "pi": "π", "rho": "ρ"},
+    **{"sigma": "σ", "tau": "τ", "phi": "φ", "omega": "ω"},
+}
+_CELLWISE_FUNCTIONS = ("exp", "log", "sqrt", "abs", "logistic")
+
+CellIndex: TypeAlias = tuple[int, ...]
+PartValues: TypeAlias = Mapping[ast.AST, Array]  # the value of each part that was evaluated
+
+
+class Sum(NamedTuple):
+    """One piece of arithmetic, which reads `target` = `filled` = `result`."""
+
+    target: str  # Q[1]
+    filled: str  # 0.49 + 0.2 × 0.51
+    result: str  # 0.592
+
+
+class WorkedLine(NamedTuple):
+    """One line of `trial`, as it ran on one trial."""
+
+    line: int  # in the text of `trial`, from 1
+    kind: Literal["set", "choose", "if"]
+    reads: frozenset[str]  # the names that it uses
+    values: Array  # the result, unrounded
+    formula: str  # Q[action] += α × δ
+    filled: str  # this, `result` and `target` are as in `Sum`
+    result: str
+    target: str = ""
+    name: str = ""  # the name that it sets
+    cell: CellIndex = ()  # the indices that it sets, or of the cell that stands for a large table
+    because: str = ""  # in `a if c else b`, why `filled` has the side it has: "1 > 0.5 is true"
+    cells: tuple[Sum, ...] = ()  # if it sets a row, each cell's own arithmetic
+    comment: str = ""
+    stage: str = ""  # the nearest line above that is only a comment
+
+
+def worked_lines(lines: Statements, symbols: Mapping[str, str]) -> list[WorkedLine]:
+    """Return the arithmetic of each line that ran. `symbols` are shown in place of their names."""
+    values = {node: numbers(table) for node, table in lines.evaluated.items()}
+    formulas, stages = _FormulaWriter(symbols), _stages(lines.block)
+    worked = []
+    for executed in lines.executed:
+        line = _worked_line(executed, values, formulas)
+        worked.append(
+            line._replace(comment=lines.block.comment(line.line), stage=stages[line.line])
+        )
+    return worked
+
+
+def _stages(block: Block) -> dict[int, str]:
+    """Return, for each line's number, the latest comment that has a line to itself."""
+    stages, stage = {}, ""
+    for number, text in enumerate(block.lines, 1):
+        if text.lstrip().startswith("#"):
+            stage = block.comment(number) or stage
+        stages[number] = stage
+    return stages
+
+
+def _worked_line(
+    executed: ExecutedLine, values: PartValues, formulas: "_FormulaWriter"
+) -> WorkedLine:
+    node, result = executed.statement, numbers(executed.result)
+    worked = functools.partial(WorkedLine, line=node.lineno, reads=_names_read(node), values=result)
+    match node:
+        case ast.If(test):
+            return worked(
+                kind="if",
+                formula=f"if {formulas.text(test)}",
+                filled=_FilledWriter(values, test).text(test),
+                result="true" if result else "false",
+            )
+        case ast.Expr(ast.Call(args=[policy]) as call):
+            whole, cells = _sums("P", (), policy, values, result)
+            return worked(
+                kind="choose", formula=formulas.text(call), cells=cells, **whole._asdict()
+            )
+        case ast.AugAssign(target, op, value):
+            formula = f"{formulas.text(target)} {formulas.SIGNS[type(op)]}= {formulas.text(value)}"
+            new_value: ast.expr = ast.BinOp(target, op, value)
+        case ast.Assign([assigned], new_value):
+            formula = f"{formulas.text(assigned)} = {formulas.text(new_value)}"
+    assert isinstance(node, ast.Assign | ast.AugAssign)
+    name, index_nodes = target_of(node)
+    indices = tuple(int(values[i]) if math.isfinite(values[i]) else 0 for i in index_nodes)
+    whole, cells = _sums(formulas.name(name.id), indices, new_value, values, result)
+    return worked(
+        kind="set",
+        name=name.id,
+        cell=indices + _representative_cell(new_value, values, result),
+        formula=formula,
+        because=_reason_for_side(node.value, values, formulas),
+        cells=cells,
+        **whole._asdict(),
+    )
+
+
+@functools.lru_cache(maxsize=512)
+def _names_read(node: ast.stmt) -> frozenset[str]:
+    parts = ast.walk(node.test if isinstance(node, ast.If) else node)
+    names = (part for part in parts if isinstance(part, ast.Name))
+    reads_target = isinstance(node, ast.AugAssign)
+    return frozenset(name.id for name in names if reads_target or isinstance(name.ctx, ast.Load))
+
+
+def _reason_for_side(value: ast.expr, values: PartValues, formulas: "_FormulaWriter") -> str:
+    """Say why `a if c else b` took the side that it took. Any other value needs no reason."""
+    if not isinstance(value, ast.IfExp) or values[value.test].ndim:
+        return ""
+    test = value.test
+    filled = _FilledWriter(values, test).text(test)
+    whole, _ = split_subscript(test)
+    if isinstance(whole, ast.Name):
+        return f"{formulas.text(test)} is {filled}"
+    return f"{filled} is {'true' if values[test] else 'false'}"
+
+
+def _sums(
+    name: str, indices: CellIndex, value: ast.expr, values: PartValues, result: Array
+) -> tuple[Sum, tuple[Sum, ...]]:
+    """Return the whole line's arithmetic, and each cell's if it sets a short row."""
+
+    def target(cell: CellIndex) -> str:
+        return name + bracketed(map(str, (*indices, *cell)))
+
+    def sum_for(cell: CellIndex) -> Sum:
+        filled = _FilledWriter(values, value, cell).text(value)
+        return Sum(target(cell), filled, _result_text(result[cell]))
+
+    if result.ndim == 1 and _is_short(result):
+        whole = Sum(target(()), _FilledWriter(values, value).text(value), _table_text(result))
+        return whole, tuple(sum_for((place,)) for place in range(len(result)))
+    return sum_for(_representative_cell(value, values, result)), ()
+
+
+def _is_short(table: Array) -> bool:
+    """Return whether this is a number, or a row that can be shown whole."""
+    return table.ndim < 2 and table.size <= LONGEST_ROW
+
+
+def _representative_cell(value: ast.expr, values: PartValues, result: Array) -> CellIndex:
+    """Return the cell that changed most in a large table, and () for any other result."""
+    if _is_short(result):
+        return ()
+    old = values.get(value.left, 0) if isinstance(value, ast.BinOp) else 0
+    most_changed = np.nan_to_num(np.abs(result - old)).argmax()
+    return tuple(map(int, np.unravel_index(most_changed, result.shape)))
+
+
+class _ArithmeticWriter(ExpressionWriter):
+    def constant(self, value: float) -> str:
+        return f"{value:.12g}"
+
+
+class _FormulaWriter(_ArithmeticWriter):
+    """A writer of formulas, with a symbol or a Greek letter for each name that has one."""
+
+    def __init__(self, symbols: Mapping[str, str]) -> None:
+        self.symbols = symbols
+
+    def name(self, name: str) -> str:
+        if name in self.symbols:
+            return self.symbols[name]
+        parts = re.fullmatch(r"(?P<word>[a-z]+)(?P<digits>\d*)", name)
+        if parts and parts["word"] in _GREEK:
+            return _GREEK[parts["word"]] + parts["digits"]
+        return name
+
+
+class _FilledWriter(_ArithmeticWriter):
+    """A writer of the expression `top` with values in place of names.
+
+    It writes whole tables, or only what bears on one cell if `cell` is given.
+    """
+
+    def __init__(self, values: PartValues, top: ast.expr, cell: CellIndex | None = None) -> None:
+        self.values, self.top, self.cell = values, top, cell
+
+    def part(self, node: ast.expr) -> tuple[str, Binding]:
+        match node:
+            case ast.IfExp(test, yes, no) if not self.values[test].ndim or self.cell is not None:
+                return self.part(yes if self._value(test) else no)
+            case ast.List(items) if self.cell:
+                return self.part(items[self._cell_in(node)[0]])
+            case ast.Call(args=arguments) if self._shows_arguments(node):
+                function = function_name(node)
+                is_cellwise = function in _CELLWISE_FUNCTIONS or len(arguments) == 2
+                inner = self if is_cellwise else _FilledWriter(self.values, node)
+                return f"{function}({', '.join(map(inner.text, arguments))})", Binding.ATOM
+            case ast.Constant() | ast.BinOp() | ast.List() | ast.UnaryOp(ast.USub() | ast.UAdd()):
+                return super().part(node)
+            case ast.Compare() | ast.BoolOp() | ast.UnaryOp() if self._shows_test(node):
+                return super().part(node)
+        text = _table_text(self._value(node))
+        return text, Binding.NEGATIVE if text.startswith("−") else Binding.ATOM
+
+    def _shows_arguments(self, call: ast.Call) -> bool:
+        """Return whether a call is written out, and not replaced by its result."""
+        function, is_one_cell = function_name(call), self.cell is not None
+        if function == "table" or (function == "softmax" and is_one_cell):
+            return False
+        if is_one_cell and len(call.args) == 2:
+            return True
+        return all(_is_short(self.values[argument]) for argument in call.args)
+
+    def _shows_test(self, test: ast.expr) -> bool:
+        """Return whether a test is written out. In a sum, or if cut short, it is just 1 or 0."""
+        parts = [part for part in ast.iter_child_nodes(test) if isinstance(part, ast.expr)]
+        stands_alone = test is self.top or isinstance(self.top, ast.BoolOp | ast.UnaryOp)
+        return stands_alone and all(part in self.values for part in parts)
+
+    def _cell_in(self, node: ast.expr) -> CellIndex:
+        """Return which of this part's cells is broadcast to the cell that is being shown."""
+        shape, cell = self.values[node].shape, self.cell or ()
+        last_indices = cell[len(cell) - len(shape) :]
+        return tuple(min(i, length - 1) for i, length in zip(last_indices, shape, strict=True))
+
+    def _value(self, node: ast.expr) -> Array:
+        table = self.values[node]
+        return table if self.cell is None else np.asarray(table[self._cell_in(node)])
+
+
+def _three_decimals(value: float) -> str:
+    return f"{round(value, 3):z.3f}".replace("-", "−")
+
+
+def _operand_text(value: float) -> str:
+    """Write a number with no more digits than it needs."""
+    if math.isnan(value):
+        return "?"
+    if SMALLEST_DECIMAL <= abs(value) < LARGEST_DECIMAL or abs(value) < ROUNDING_ERROR:
+        return _three_decimals(value).rstrip("0").rstrip(".")
+    return f"{value:.3g}".replace("-", "−")
+
+
+def _result_text(value: float) -> str:
+    """Write a result with three decimals, unless it is a whole number or very large."""
+    if abs(value) < LARGEST_DECIMAL and value % 1:
+        return _three_decimals(value)
+    return _operand_text(value)
+
+
+def _table_text(table: Array) -> str:
+    if table.ndim == 0:
+        return _operand_text(float(table))
+    if table.ndim > 1:
+        return f"[{', '.join(map(_table_text, table))}]"
+    cells = table.tolist()
+    largest = max((abs(cell) for cell in cells if math.isfinite(cell)), default=0)
+    shown = (0 if abs(cell) < NEGLIGIBLE_SHARE * largest else cell for cell in cells)
+    return f"[{', '.join(map(_operand_text, shown))}]"
