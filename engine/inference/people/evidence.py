@@ -1,8 +1,13 @@
-"""The evidence: one person's likelihood, averaged over the priors.
+"""This module finds the evidence, which is one person's likelihood averaged over the priors.
 
-It is found by importance sampling. Each parameter is replaced by its normal score under its prior,
-so that the prior is a standard normal with no bounds and no unit. Draws come from a mixture of
-normals that starts at the optima, and is refitted to the weighted draws after each round.
+It uses adaptive importance sampling (Cappé, Douc, Guillin, Marin & Robert 2008):
+
+    evidence ≈ the mean over draws u of likelihood(u) × prior(u) / proposal(u).
+
+u is each parameter's normal score under its prior, so the prior is a standard normal with no bounds
+and no unit. The proposal is a mixture of normals that starts at the optima, and is refitted to the
+weighted draws after each round. A share of the draws comes from the prior itself, which bounds
+every weight (Hesterberg 1995). The rounds are averaged in proportion to their effective draws.
 """
 
 import functools
@@ -20,118 +25,143 @@ from reward_lab.engine.inference.people.search import Optimum
 EFFECTIVE_DRAWS = 1000  # for a standard error near 0.03
 FIRST_DRAWS, MOST_DRAWS, MOST_ROUNDS = 512, 8192, 16
 COMPONENTS = 4
-FROM_PRIOR = 0.1  # these draws bound every weight
-WIDE_SHARE, WIDE = 0.25, 1.6  # and these cover each component's tails
-SCORES = np.linspace(-7, 7, 1401)
+FIRST_WIDTHS = (0.3, 0.7)  # of the first component and of the last
+FARTHEST_SCORE = 2  # for a first mean: the posterior's mass is well inside an optimum at a bound
+PRIOR_SHARE = 0.1
+WIDE_SHARE, WIDENING = 0.25, 1.6  # this share of each component is that much wider, for the tails
+DRAWS_PER_PARAMETER = 12  # effective ones, which refitting the mixture needs
+TEMPERING = 0.7
+SCORE_GRID = np.linspace(-7, 7, 1401)
 
 
 class Mixture(NamedTuple):
-    shares: Array
-    means: Array  # [component, coordinate]
-    roots: Array  # of the covariances
+    """A mixture of multivariate normals over the parameters' scores."""
+
+    shares: Array  # [component]
+    means: Array  # [component, parameter]
+    roots: Array  # the Cholesky factors of the covariances
 
     def draw(self, count: int, rng: np.random.Generator) -> Array:
-        """As columns, with each source given its exact share."""
+        """Return [parameter, draw]. Each component gets its exact share, and the prior the rest."""
         scores = rng.standard_normal((self.means.shape[1], count))
-        edges = np.rint(count * (1 - FROM_PRIOR) * np.cumsum([0, *self.shares])).astype(int)
-        for mean, root, first, stop in zip(self.means, self.roots, edges, edges[1:], strict=False):
-            scores[:, first : first + round((stop - first) * WIDE_SHARE)] *= WIDE
+        edges = np.rint(count * (1 - PRIOR_SHARE) * np.cumsum([0, *self.shares])).astype(int)
+        for component, (mean, root) in enumerate(zip(self.means, self.roots, strict=True)):
+            first, stop = edges[component], edges[component + 1]
+            scores[:, first : first + round((stop - first) * WIDE_SHARE)] *= WIDENING
             scores[:, first:stop] = mean[:, None] + root @ scores[:, first:stop]
         return scores
 
     def densities(self, scores: Array) -> Array:
-        """[component, draw], times the shares and without the factors of 2π."""
-        apart = np.linalg.inv(self.roots) @ (scores - self.means[..., None])
-        half = np.einsum("kdn,kdn->kn", apart, apart) / -2
+        """Return [component, draw]: each share × its density, without the factors of 2π."""
+        standardised = np.linalg.inv(self.roots) @ (scores - self.means[..., None])
+        exponents = np.einsum("kdn,kdn->kn", standardised, standardised) / -2
+        narrow = (1 - WIDE_SHARE) * np.exp(exponents)
+        wide = WIDE_SHARE / WIDENING ** len(scores) * np.exp(exponents / WIDENING**2)
         heights = self.shares / np.diagonal(self.roots, axis1=1, axis2=2).prod(axis=1)
-        wide = WIDE_SHARE / WIDE ** len(scores) * np.exp(half / WIDE**2)
-        return np.asarray(heights[:, None] * ((1 - WIDE_SHARE) * np.exp(half) + wide) + 1e-300)
+        return np.asarray(heights[:, None] * (narrow + wide) + 1e-300)  # never 0, as it divides
 
 
 def log_evidence(optimum: Optimum, effective_draws: int = EFFECTIVE_DRAWS) -> float:
+    """Return the log evidence for the person and the problem of this optimum."""
     problem, rows, size = optimum.problem, optimum.rows, len(optimum.point)
     if not size:
         return -optimum.nll
     # Seeded by the choices, so that people's errors are independent and cancel in a total.
     rng = np.random.default_rng([zlib.crc32(rows["action"].tobytes()), effective_draws])
-    mixture, count = _around(optimum), FIRST_DRAWS
-    estimates, worths = [], []
+    mixture, count = _first_mixture(optimum), FIRST_DRAWS
+    log_estimates, effective_counts = [], []
     while True:
         on_pause.get()()
         scores = mixture.draw(count, rng)
         densities, log_prior = mixture.densities(scores), np.square(scores).sum(axis=0) / -2
-        proposal = (1 - FROM_PRIOR) * densities.sum(axis=0) + FROM_PRIOR * np.exp(log_prior)
-        logs = log_prior - np.log(proposal) - problem.nll(rows, _points(problem, scores))
-        if not math.isfinite(top := logs.max()):
+        proposal = (1 - PRIOR_SHARE) * densities.sum(axis=0) + PRIOR_SHARE * np.exp(log_prior)
+        log_weights = log_prior - np.log(proposal) - problem.nll(rows, _points(problem, scores))
+        largest = log_weights.max()
+        if not math.isfinite(largest):
             return -math.inf
-        weights = np.exp(logs - top)
-        estimates.append(top + math.log(weights.mean()))
-        worths.append(_worth(weights))
-        if sum(worths) >= effective_draws or len(worths) == MOST_ROUNDS:
-            return float(np.logaddexp.reduce(estimates + np.log(worths)) - math.log(sum(worths)))
-        while _worth(weights) < min(12 * size, np.count_nonzero(weights) / 2):
-            weights **= 0.7  # too few draws count to fit to, so go only part of the way
-        mixture = _refitted(scores, weights / weights.sum(), densities)
+        weights = np.exp(log_weights - largest)
+        log_estimates.append(largest + math.log(weights.mean()))
+        effective_counts.append(_effective_count(weights))
+        if sum(effective_counts) >= effective_draws or len(log_estimates) == MOST_ROUNDS:
+            log_total = np.logaddexp.reduce(log_estimates + np.log(effective_counts))
+            return float(log_total - math.log(sum(effective_counts)))
+        mixture = _refitted(scores, _tempered(weights, size), densities)
         count = min(count * 3 // 2, MOST_DRAWS)
 
 
-def _worth(weights: Array) -> float:
-    """The effective number of draws."""
+def _effective_count(weights: Array) -> float:
+    """Return Kish's effective number of draws, (Σw)² / Σw²."""
     return float(weights.sum() ** 2 / (weights @ weights))
 
 
+def _tempered(weights: Array, parameters: int) -> Array:
+    """Return weights that sum to 1, flattened until enough draws count to fit a mixture to."""
+    enough = min(DRAWS_PER_PARAMETER * parameters, np.count_nonzero(weights) / 2)
+    while _effective_count(weights) < enough:
+        weights = weights**TEMPERING
+    return np.asarray(weights / weights.sum())
+
+
 @functools.lru_cache(32)
-def _coordinates(problem: Problem) -> Array:
-    """Where in the unit cube each of SCORES lies, for each parameter."""
+def _grid_coordinates(problem: Problem) -> Array:
+    """Return [parameter, score]: where in the unit cube each score of SCORE_GRID lies."""
     from scipy.special import ndtr
 
     table = []
     for parameter in problem.free:
-        (low, high), prior = problem.bounds[parameter.name], problem.priors[parameter.name]
-        margin = 0.5 * parameter.integer  # so that the end values get their whole share
-        ends = low - margin, high + margin
-        values = prior.quantiles(ndtr(SCORES), *ends)
+        low, high = problem.bounds[parameter.name]
+        if parameter.integer:  # so that the end values get their whole share
+            low, high = low - 0.5, high + 0.5
+        values = problem.priors[parameter.name].quantiles(ndtr(SCORE_GRID), low, high)
         table.append(problem.coordinates(parameter, values))
     return np.array(table)
 
 
 def _points(problem: Problem, scores: Array) -> Array:
-    table = _coordinates(problem)
-    places = ((scores - SCORES[0]) / (SCORES[1] - SCORES[0])).clip(0, len(SCORES) - 1.001)
+    """Return the point in the unit cube for each column of scores, by linear interpolation."""
+    table, spacing = _grid_coordinates(problem), SCORE_GRID[1] - SCORE_GRID[0]
+    # The grid is even, so no search is needed. The clip keeps a cell to the right of each place.
+    places = ((scores - SCORE_GRID[0]) / spacing).clip(0, len(SCORE_GRID) - 1.001)
     cells = places.astype(int)
-    places -= cells
-    cells += len(SCORES) * np.arange(len(table))[:, None]
-    points: Array = table.take(cells) * (1 - places) + table.take(cells + 1) * places
+    fractions = places - cells
+    cells += len(SCORE_GRID) * np.arange(len(table))[:, None]  # `take` reads the table as flat
+    points: Array = table.take(cells) * (1 - fractions) + table.take(cells + 1) * fractions
     for index in np.flatnonzero(problem.integers):
         steps = len(problem.levels(problem.free[index])) - 1
         points[index] = np.rint(points[index] * steps).clip(0, steps) / steps
     return points
 
 
-def _around(optimum: Optimum) -> Mixture:
-    """A component at the best optimum, and at those of its rivals that lie farthest apart."""
-    rivals = [] if optimum.rivals is None else [optimum.rivals]
-    pairs = zip(np.vstack([optimum.point, *rivals]).T, _coordinates(optimum.problem), strict=True)
-    # The posterior's mass is well inside an optimum that lies at a bound.
-    optima = np.array([np.interp(own, axis, SCORES) for own, axis in pairs]).T.clip(-2, 2)
+def _first_mixture(optimum: Optimum) -> Mixture:
+    """Return components at the best optimum, and at those of its rivals that lie farthest apart."""
+    points = optimum.point[None]
+    if optimum.rivals is not None:
+        points = np.vstack([points, optimum.rivals])
+    by_parameter = zip(points.T, _grid_coordinates(optimum.problem), strict=True)
+    optima = np.array([np.interp(values, grid, SCORE_GRID) for values, grid in by_parameter]).T
+    optima = optima.clip(-FARTHEST_SCORE, FARTHEST_SCORE)
     chosen = [0]
     while len(chosen) < COMPONENTS:
         distances = np.square(optima[:, None] - optima[chosen]).sum(axis=2).min(axis=1)
         chosen.append(int(distances.argmax()))
-    widths = np.geomspace(0.3, 0.7, COMPONENTS)[:, None, None]
-    roots = widths * np.eye(optima.shape[1])
-    return Mixture(np.full(COMPONENTS, 1 / COMPONENTS), optima[chosen], roots)
+    widths = np.geomspace(*FIRST_WIDTHS, COMPONENTS)
+    return Mixture(
+        shares=np.full(COMPONENTS, 1 / COMPONENTS),
+        means=optima[chosen],
+        roots=widths[:, None, None] * np.eye(optima.shape[1]),
+    )
 
 
 def _refitted(scores: Array, weights: Array, densities: Array) -> Mixture:
-    """One step of expectation-maximisation. A component with few draws leans on them all."""
-    size, worth = len(scores), _worth(weights)
-    lean = (size + 2) / worth
-    parts = weights * (densities / densities.sum(axis=0) + lean / COMPONENTS)
-    shares = parts.sum(axis=1)
-    parts /= shares[:, None]
-    means = parts @ scores.T
-    apart = scores - means[..., None]
-    covariances = (apart * parts[:, None]) @ apart.transpose(0, 2, 1)
+    """Return the mixture after one step of expectation–maximisation on the weighted draws."""
+    size = len(scores)
+    # Every draw counts a little for every component, so that one with few draws cannot collapse.
+    floor = (size + 2) / _effective_count(weights) / COMPONENTS
+    responsibilities = weights * (densities / densities.sum(axis=0) + floor)
+    shares = responsibilities.sum(axis=1)
+    responsibilities /= shares[:, None]
+    means = responsibilities @ scores.T
+    centred = scores - means[..., None]
+    covariances = (centred * responsibilities[:, None]) @ centred.transpose(0, 2, 1)
     roots = np.linalg.cholesky(covariances + 1e-8 * np.eye(size))
     return Mixture(shares / shares.sum(), means, roots)

@@ -1,8 +1,8 @@
-"""What a set of fits adds up to: a table, and warnings."""
+"""This module turns people's fits into a table, and into warnings."""
 
 import math
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 import numpy as np
 
@@ -17,106 +17,138 @@ from reward_lab.engine.simulation.learner import NO_LEARNING
 # The columns that say what the estimates are of, and in which unit.
 REWARD_RANGE, TASK, METHOD = "reward_range", "task", "method"
 GROUP_METHOD = "group"
+FAILURES_EXPLAINED = 3  # any other people who could not be fitted are only named
 _SCORES = ("nll", "aic", "bic", "log_predictive", "log_evidence")
-_RESERVED = {
+_RESERVED_HEADINGS = {
     *("participant", "file", "variant", "trials", *_SCORES, "flags"),
     *(REWARD_RANGE, TASK, METHOD, "chain", "draw"),
 }
 
 
 def heading(parameter: str) -> str:
-    return f"{parameter}_parameter" if parameter.lower() in _RESERVED else parameter
+    """Return a parameter's column heading, which differs from its name if that is taken."""
+    return f"{parameter}_parameter" if parameter.lower() in _RESERVED_HEADINGS else parameter
 
 
 def interval_headings(parameter: str, others: Collection[str]) -> tuple[str, str]:
-    """Beside a parameter called alpha_low, alpha's interval needs other names."""
-    ends = f"{parameter}_low", f"{parameter}_high"
-    clash = not set(others).isdisjoint(ends)
-    return (f"{parameter}_interval_low", f"{parameter}_interval_high") if clash else ends
+    """Return the headings of an interval's ends, such that no other parameter has those names."""
+    low, high = f"{parameter}_low", f"{parameter}_high"
+    if low in others or high in others:
+        return f"{parameter}_interval_low", f"{parameter}_interval_high"
+    return low, high
 
 
 def fit_columns(
-    posed: Sequence[Problem], data: Dataset, fits: Sequence[Fit], methods: Sequence[str]
+    problems: Sequence[Problem], data: Dataset, fits: Sequence[Fit], methods: Sequence[str]
 ) -> dict[str, Array]:
-    """`fits` is as `fit_all` gives it, and each variant has a method."""
-    table = {name: values.repeat(len(posed)) for name, values in data.identities().items()}
+    """Return a table with a row for each fit, in `fit_all`'s order. Each variant has a method."""
+    table = {name: values.repeat(len(problems)) for name, values in data.identities().items()}
     table["variant"] = np.array([fit.variant for fit in fits], object)
     table["trials"] = np.array([fit.trials for fit in fits])
+    # The baseline adds no columns for the parameters that it never uses.
     names = dict.fromkeys(
-        p.name
-        for problem in posed
-        for p in problem.model.parameters
-        if p.name not in problem.inert or problem.name != NO_LEARNING
+        parameter.name
+        for problem in problems
+        for parameter in problem.model.parameters
+        if not (problem.name == NO_LEARNING and parameter.name in problem.inert)
     )
     for name in names:
         table[heading(name)] = np.array([fit.values.get(name, math.nan) for fit in fits])
-    for name in _SCORES:
-        table[name] = np.array([getattr(fit, name) for fit in fits])
+    for score in _SCORES:
+        table[score] = np.array([getattr(fit, score) for fit in fits])
     table["flags"] = np.array([fit.flags for fit in fits], object)
     for name in dict.fromkeys(name for fit in fits for name in fit.intervals):
-        ends = np.array([fit.intervals.get(name, (math.nan, math.nan)) for fit in fits])
-        table |= dict(zip(interval_headings(name, names), ends.T, strict=True))
+        low, high = interval_headings(name, names)
+        intervals = np.array([fit.intervals.get(name, (math.nan, math.nan)) for fit in fits])
+        table[low], table[high] = intervals.T
     table[REWARD_RANGE] = np.full(len(fits), data.scale.span)
-    table[TASK] = np.full(len(fits), posed[0].model.task.name, object)
-    return table | {METHOD: np.tile(np.array(methods, object), len(data.people))}
+    table[TASK] = np.full(len(fits), problems[0].model.task.name, object)
+    table[METHOD] = np.tile(np.array(methods, object), len(data.people))
+    return table
 
 
 def warnings(fits: Sequence[Fit], in_group: bool = False) -> list[Finding]:
-    """Why one variant's estimates may not be trusted, and what to try."""
-    found = []
+    """Return the reasons why one variant's estimates may not be trusted, and what to try."""
     fitted = [fit for fit in fits if not fit.failure]
+    return [
+        *_not_fitted(fits),
+        *_at_bounds(fitted),
+        *_not_identified(fitted),
+        *_like_fixed_bias(fitted, in_group),
+    ]
 
-    def share(count: int) -> str:
-        if count == len(fitted):
-            return "Everyone" if count > 1 else "This person"
-        return f"{count:,} of {len(fitted):,} people"
 
-    def tally(names: list[str]) -> str:
-        counts = Counter(names).most_common()
-        return ", ".join(f"{name} ({count})" if len(fitted) > 1 else name for name, count in counts)
+def _not_fitted(fits: Sequence[Fit]) -> Iterator[Finding]:
+    failed = [fit for fit in fits if fit.failure]
+    if not failed:
+        return
+    reasons = [f"{fit.participant}: {fit.failure}." for fit in failed[:FAILURES_EXPLAINED]]
+    if others := failed[FAILURES_EXPLAINED:]:
+        reasons.append(f"Also {listed(fit.participant for fit in others)}.")
+    yield Finding(
+        "problem",
+        f"{counted(len(failed), 'person', 'people')} could not be fitted",
+        "\n".join(reasons),
+        "The others are unaffected." if len(failed) < len(fits) else "",
+    )
 
-    def has(count: int) -> str:
-        return f"{share(count)} {'has' if count in (1, len(fitted)) else 'have'}"
 
-    if failed := [fit for fit in fits if fit.failure]:
-        title = f"{counted(len(failed), 'person', 'people')} could not be fitted"
-        reasons = [f"{fit.participant}: {fit.failure}." for fit in failed[:3]]
-        reasons += [f"Also {listed(fit.participant for fit in failed[3:])}."] * (len(failed) > 3)
-        remedy = "The others are unaffected." * bool(fitted)
-        found.append(Finding("problem", title, "\n".join(reasons), remedy))
-    if count := sum(bool(fit.at_bound) for fit in fitted):
-        found.append(
-            Finding(
-                "caution",
-                f"{has(count)} a parameter at a bound",
-                f"{tally([name for fit in fitted for name in fit.at_bound])}. The fit would go "
-                "further if it could, so that value is a limit and not a measurement.",
-                "Try --group, which lets each person's estimate lean on the others'."
-                if len(fitted) > 1
-                else "Try --intervals, wider [bounds] in a scenario, or holding it with --set.",
-            )
-        )
-    if count := sum(bool(fit.unidentified) for fit in fitted):
-        found.append(
-            Finding(
-                "caution",
-                f"{has(count)} a parameter that is not identified",
-                f"{tally([name for fit in fitted for name in fit.unidentified])}. Either end of "
-                "its range fits about as well as the estimate.",
-                f"{'Try --group, hold' if len(fitted) > 1 else 'Hold'} it with --set, use a "
-                "simpler variant, or see what `recover` can recover.",
-            )
-        )
-    if guessers := [fit.participant for fit in fitted if fit.at_chance]:
-        found.append(
-            Finding(
-                "caution",
-                f"{has(len(guessers))} a fit no better than a fixed bias",
-                f"{listed(guessers)}. A fixed bias, such as a liking for one option or for "
-                "repeating, explains those choices about as well as learning does.",
-                "Their estimates are mostly the group's."
-                if in_group
-                else "Read nothing into those parameters.",
-            )
-        )
-    return found
+def _at_bounds(fitted: Sequence[Fit]) -> Iterator[Finding]:
+    flagged = [fit.at_bound for fit in fitted if fit.at_bound]
+    if not flagged:
+        return
+    if len(fitted) > 1:
+        remedy = "Try --group, which lets each person's estimate lean on the others'."
+    else:
+        remedy = "Try --intervals, wider [bounds] in a scenario, or holding it with --set."
+    yield Finding(
+        "caution",
+        f"{_who_has(len(flagged), len(fitted))} a parameter at a bound",
+        f"{_names_and_counts(flagged, len(fitted))}. The fit would go further if it could, so that "
+        "value is a limit and not a measurement.",
+        remedy,
+    )
+
+
+def _not_identified(fitted: Sequence[Fit]) -> Iterator[Finding]:
+    flagged = [fit.unidentified for fit in fitted if fit.unidentified]
+    if not flagged:
+        return
+    hold = "Try --group, hold" if len(fitted) > 1 else "Hold"
+    yield Finding(
+        "caution",
+        f"{_who_has(len(flagged), len(fitted))} a parameter that is not identified",
+        f"{_names_and_counts(flagged, len(fitted))}. Either end of its range fits about as well as "
+        "the estimate.",
+        f"{hold} it with --set, use a simpler variant, or see what `recover` can recover.",
+    )
+
+
+def _like_fixed_bias(fitted: Sequence[Fit], in_group: bool) -> Iterator[Finding]:
+    flagged = [fit.participant for fit in fitted if fit.at_chance]
+    if not flagged:
+        return
+    if in_group:
+        remedy = "Their estimates are mostly the group's."
+    else:
+        remedy = "Read nothing into those parameters."
+    yield Finding(
+        "caution",
+        f"{_who_has(len(flagged), len(fitted))} a fit no better than a fixed bias",
+        f"{listed(flagged)}. A fixed bias, such as a liking for one option or for repeating, "
+        "explains those choices about as well as learning does.",
+        remedy,
+    )
+
+
+def _who_has(count: int, people: int) -> str:
+    """Return the start of a sentence, such as "3 of 20 people have"."""
+    if count == people:
+        return "Everyone has" if people > 1 else "This person has"
+    return f"{count:,} of {people:,} people {'has' if count == 1 else 'have'}"
+
+
+def _names_and_counts(flagged: Iterable[Sequence[str]], people: int) -> str:
+    """List the flagged parameters, commonest first. With several people, each has its count."""
+    counts = Counter(name for names in flagged for name in names).most_common()
+    return ", ".join(f"{name} ({count})" if people > 1 else name for name, count in counts)

@@ -1,0 +1,84 @@
+"""This module tests whether a person's fit is better than that of a fixed bias with no learning.
+
+It is a likelihood-ratio test against the variant `no-learning`. The statistic is
+
+    gain = nll of the best fixed bias − nll of the learner's best fit.
+
+Twice the gain does not follow χ², because with no learning a learner's other parameters are
+undefined (Davies 1977). So this is a Monte Carlo test: p is the share of simulated non-learners
+whose gain is at least as large as the person's.
+"""
+
+import functools
+import math
+import threading
+from dataclasses import replace
+from statistics import NormalDist
+
+from reward_lab.engine.inference.people.problem import Problem, pose
+from reward_lab.engine.inference.people.search import Optimum, best
+from reward_lab.engine.inference.people.simulated import agent
+from reward_lab.engine.simulation.behaviour import like_model
+
+LEVEL = 0.05
+NO_GAIN = 1e-6  # a gain this small is the optimiser's rounding
+AGENT_COUNTS = (10, 25, 50, 100, 200, 400)  # the test stops at the first of these that settles it
+SETTLED_AT = 3  # standard errors between p and LEVEL
+LONGEST_SIMULATION = 512  # trials; past this, the gain's distribution hardly changes
+_lock = threading.Lock()
+
+
+def beats_fixed_bias(optimum: Optimum, trials: int) -> bool:
+    """Return whether p < LEVEL. `optimum` must be that of the likelihood alone, with no prior."""
+    gain = _gain(optimum)
+    if gain <= NO_GAIN:
+        return False
+    if 2 * gain > _chi_square_99(len(optimum.point)):  # so large that it needs no simulating
+        return True
+    # Rounding to a power of two lets people with about as many trials share their simulations.
+    length = min(2 ** round(math.log2(trials)), LONGEST_SIMULATION)
+    for count in AGENT_COUNTS:
+        p = sum(other >= gain for other in _null_gains(optimum.problem, length, count)) / count
+        standard_error = 1 / (2 * math.sqrt(count))  # of √p, whatever a small p is
+        if abs(math.sqrt(p) - math.sqrt(LEVEL)) > SETTLED_AT * standard_error:
+            break
+    return p < LEVEL
+
+
+beats_chance = beats_fixed_bias  # RENAMED
+
+
+def _gain(optimum: Optimum) -> float:
+    return best(optimum.problem.baseline, optimum.rows).value - optimum.value
+
+
+def _null_gains(problem: Problem, length: int, count: int) -> list[float]:
+    """Return the gains of simulated non-learners, who are the same whoever else is being fitted."""
+    model, settings = problem.model, problem.experiment.settings
+    held = {name: value for name, value in problem.values.items() if name not in problem.names}
+    learner = model.equations, model.scale, model.options, problem.bounds, problem.variant.tied
+    with _lock:
+        gains = _remembered_gains(repr((model.task.name, settings, learner, held, length)))
+        if len(gains) < count:
+            design = replace(like_model(problem.experiment, model), seed=0)
+            if "trials" in settings:
+                design = design.with_settings({"trials": length})
+            null = pose(design, None, problem.variant, problem.fixed, prior=False).baseline
+            unbiased = null.experiment.defaults | dict(null.variant.fixed)
+            for number in range(len(gains), count):
+                rows = agent(null.experiment, unbiased, number).rows[:length]
+                gains.append(_gain(best(problem.unpenalised, rows)))
+        return gains[:count]
+
+
+@functools.lru_cache(256)
+def _remembered_gains(key: str) -> list[float]:
+    """Return the one list that belongs to this key. It starts empty, and callers add to it."""
+    return []
+
+
+def _chi_square_99(degrees: int) -> float:
+    """Return χ²'s 99% point as k·(1 − v + z·√v)³, with v = 2 / 9k (Wilson & Hilferty 1931)."""
+    k = max(degrees, 1)
+    variance = 2 / (9 * k)
+    return k * (1 - variance + NormalDist().inv_cdf(0.99) * math.sqrt(variance)) ** 3
