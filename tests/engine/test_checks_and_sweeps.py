@@ -1,8 +1,10 @@
+import re
 import threading
 
 import numpy as np
 import pandas as pd
 import pytest
+from support import write
 
 from reward_lab import api
 from reward_lab.engine.core import work
@@ -45,6 +47,12 @@ def test_built_in_scenarios_are_sound(name):
         ("set-size", {"lapse": 0.9}, "problem", "near random"),
         ("set-size", {"stickiness": 0.8}, "problem", "Stickiness swamps value"),
         ("set-size", {"set_sizes": [2, 3]}, "caution", "slow process hardly shows"),
+        ("overshadowing", {"alpha": 1}, "problem", "V oscillates"),
+        ("blocking", {"alpha": 0.8}, "problem", "V oscillates"),  # two cues: 1.6 of each error
+        ("bandit", {"trials": 3}, "problem", "3 trials: too few for 2 free parameters"),
+        ("bandit", {"trials": 20}, "caution", "20 trials: few for 2 free parameters"),
+        ("two-step", {"trials": 25}, "problem", "25 trials: too few for 6 free parameters"),
+        ("bandit", {"q_init": 7}, "problem", "off the reward scale"),
     ],
 )
 def test_findings(scenario, values, level, title):
@@ -53,6 +61,42 @@ def test_findings(scenario, values, level, title):
     serious = findings[findings.level != "note"]
     assert (serious.reason != "").all()
     assert (serious.remedy != "").all()
+
+
+@pytest.mark.parametrize(
+    ("scenario", "start", "trial", "oscillates"),
+    [
+        ("bandit", "Q = table(0, 2)", "Q[action] += 1.9 * (reward - Q[action])", True),
+        ("bandit", "Q = table(0, 2)", "Q[action] += 1.0 * (reward - Q[action])", False),
+        # Momentum with no friction makes a slow wave, and not a flip on every trial.
+        ("step", "V = 0\nspeed = 0", "speed += 0.5 * (reward - V)\nV += speed", True),
+        ("step", "V = 0\nodd = 0", "V += 0.5 * (reward - V)\nodd = 1 - odd", False),
+    ],
+)
+def test_oscillation_is_found_in_any_learner(scenario, start, trial, oscillates):
+    task, choice = ("bandit", "choose(softmax(3 * Q))") if scenario == "bandit" else ("rules", "")
+    text = f'format = 1\ntask = "{task}"\nstart = """{start}"""\ntrial = """{choice}\n{trial}"""'
+    findings = api.check(scenario, learner=write("mine.toml", text))
+    assert ("oscillates" in titles(findings, "problem")) == oscillates
+
+
+def test_two_cues_whose_rates_add_up_to_1_do_not_oscillate():
+    assert not titles(api.check("overshadowing", parameters={"alpha": 0.5}), "problem")
+
+
+def test_a_file_that_is_too_short_to_fit_fails_check_but_can_be_replayed():
+    data = pd.DataFrame({"action": [1, 1, 0], "reward": [1, 0, 1]})
+    assert "answered fewer than 10 trials" in titles(api.check("bandit", data), "problem")
+    assert not any("Problem" in note for note in api.run("bandit", data).attrs["notes"])
+
+
+@pytest.mark.parametrize(("beta", "high"), [(0.01, 1), (5, 500)])
+def test_the_range_that_is_suggested_for_a_bandits_beta_passes(beta, high):
+    remedy = api.check("bandit", parameters={"beta": beta, "high": high}).remedy[0]
+    ends = re.fullmatch(r"On this reward scale, try β \(beta\) from (.+) to (.+)\.", remedy)
+    for end in ends.groups():
+        found = api.check("bandit", parameters={"beta": float(end), "high": high})
+        assert set(found.level) == {"note"}
 
 
 def test_findings_about_people():
