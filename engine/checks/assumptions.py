@@ -16,7 +16,7 @@ weakly informative default of Gelman, Jakulin, Pittau & Su (2008).
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from reward_lab.engine.checks.probing import unused
+from reward_lab.engine.checks.probing import unused_parameters
 from reward_lab.engine.core.dataset import Dataset, Scale
 from reward_lab.engine.core.findings import Finding
 from reward_lab.engine.core.parameters import HUGE, ZERO_TO_ONE, Parameter, Range, clipped
@@ -30,7 +30,7 @@ RATES_PRIOR = Prior("beta", (2, 2))
 NOTE_TITLE = "Bounds and priors of the free parameters"
 
 
-class Size(NamedTuple):
+class ParameterSize(NamedTuple):
     """A parameter's order of magnitude: its values lie a few `scale`s from `centre`."""
 
     centre: float
@@ -59,11 +59,11 @@ def needs_size(experiment: Experiment, parameter: Parameter, scale: Scale) -> bo
 
 
 def fit_bounds(
-    experiment: Experiment, parameter: Parameter, scale: Scale, size: Size | None
+    experiment: Experiment, parameter: Parameter, scale: Scale, size: ParameterSize | None
 ) -> Range:
     """Return the stated bounds, or else the assumed ones."""
-    if stated := experiment.stated_bounds(parameter, scale):
-        return stated
+    if bounds := experiment.stated_bounds(parameter, scale):
+        return bounds
     if size is None:
         return experiment.bounds_of(parameter, scale)
     reach = BOUNDS_IN_SIZES * size.scale
@@ -74,11 +74,11 @@ def fit_bounds(
 
 
 def fit_prior(
-    experiment: Experiment, parameter: Parameter, scale: Scale, size: Size | None
+    experiment: Experiment, parameter: Parameter, scale: Scale, size: ParameterSize | None
 ) -> Prior:
     """Return the stated prior of one person's value, or else the assumed one."""
-    if stated := experiment.stated_prior(parameter, scale):
-        return stated
+    if prior := experiment.stated_prior(parameter, scale):
+        return prior
     if size:
         return Prior("cauchy", (size.centre, PRIOR_SCALE_IN_SIZES * size.scale))
     if parameter.valid == ZERO_TO_ONE and not parameter.integer:
@@ -96,7 +96,7 @@ def range_text(ends: Range) -> str:
 
 
 def in_words(
-    experiment: Experiment, parameter: Parameter, scale: Scale, size: Size | None = None
+    experiment: Experiment, parameter: Parameter, scale: Scale, size: ParameterSize | None = None
 ) -> BoundsAndPrior:
     """Describe a parameter's bounds and prior. Before a fit, its size is not yet known."""
     bounds_assumed = experiment.stated_bounds(parameter, scale) is None
@@ -124,7 +124,7 @@ def usually_free(experiment: Experiment, model: Model) -> list[Parameter]:
     """Return the parameters that a fit of the learner's default variant estimates."""
     if not experiment.task.moves:
         return []
-    variant, without_effect = model.learner.variant(), unused(experiment)
+    variant, without_effect = model.learner.variant(), unused_parameters(experiment)
     free = []
     for parameter in model.parameters:
         low, high = experiment.bounds_of(parameter, model.scale)

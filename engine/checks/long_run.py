@@ -1,4 +1,8 @@
-"""Where a rule levels off on a steady schedule of rewards, and how fast."""
+"""Where a rule levels off on a steady schedule of rewards, and how fast it gets there.
+
+If the expected update is a straight line in one remembered value, E[x′] = a + b·x, then the
+level is a / (1 − b), and the half-life is ln ½ / ln |b|. Any other rule is simulated.
+"""
 
 import math
 from typing import NamedTuple
@@ -14,114 +18,152 @@ from reward_lab.engine.simulation.model import Model
 from reward_lab.engine.tasks.schedules import Phase
 
 SIMULATED_TRIALS = 2000
-_NOTHING = 1e-12
+DIVERGED = 1e6
+STILL_DRIFTING = 0.1  # between the means of a simulation's last two quarters
+MOST_SCHEDULES = 6  # that a finding describes
+_ROUNDING_ERROR = 1e-12
+_STRAIGHTNESS_TESTED_AT = (0.17, 0.43, 0.71)
 
 
 class LongRun(NamedTuple):
-    level: float  # NaN if the value never moves, or never stops growing
+    """What a rule's value does on one schedule."""
+
+    level: float  # NaN if the value never moves, or never comes to rest
     half_life: float  # trials until the mean is half-way there
-    pull: float = math.nan  # the share of the gap to that level that a trial closes, if constant
+    pull: float = math.nan  # the share of the gap to the level that each trial closes, if constant
 
 
-class _Rule:
-    """A learner stepped by hand, through its plain Python."""
+_NEVER_MOVES = LongRun(math.nan, math.inf, pull=0.0)
+_NEVER_RESTS = LongRun(math.nan, math.inf)
+
+
+class _SteppedRule:
+    """A learner that is run one trial at a time, from any value, through its plain Python."""
 
     def __init__(self, model: Model, values: Values) -> None:
         program = model.program("replay")
-        self.code, self.cell = as_python(program), program.places[program.shown].first
-        self.memory = model.memory(values, program.size).tolist()
-        self.code.start(self._row(0), self.memory)
-        changed = set(model.equations.blocks[1].assigned) & set(program.remembered)
+        self._code, self._cell = as_python(program), program.places[program.shown].first
+        self._memory = model.memory(values, program.size).tolist()
+        self._code.start(self._row(0), self._memory)
+        _, trial = model.equations.blocks
+        changed = set(trial.assigned) & set(program.remembered)
         self.has_one_value = changed <= {program.shown} and not program.places[program.shown].shape
 
-    def _row(self, reward: float) -> list[float]:
-        return [reward if name == "reward" else 0.0 for name, _ in self.code.fields]
+    @property
+    def value(self) -> float:
+        """The shown value, or NaN once the equations have failed."""
+        return math.nan if self._memory[FAULT] else float(self._memory[self._cell])
 
-    def step(self, reward: float, value: float | None = None) -> float:
-        if value is not None:
-            self.memory[self.cell] = value
-        self.code.trial(self._row(reward), self.memory)
-        return math.nan if self.memory[FAULT] else float(self.memory[self.cell])
+    def step(self, reward: float, from_value: float | None = None) -> float:
+        """Run one trial, and return the value after it."""
+        if from_value is not None:
+            self._memory[self._cell] = from_value
+        self._code.trial(self._row(reward), self._memory)
+        return self.value
+
+    def _row(self, reward: float) -> list[float]:
+        return [reward if name == "reward" else 0.0 for name, _ in self._code.fields]
 
 
 def applies(experiment: Experiment) -> bool:
+    """Return whether the learners see nothing but a schedule of rewards."""
     return experiment.task.phase is Phase and not experiment.inputs
 
 
 def long_run(model: Model, values: Values, chance: float, size: float = 1.0) -> LongRun:
-    """With a reward of `size` at probability `chance`, and otherwise 0.
+    """Return what the rule does if the reward is `size` with this chance, and otherwise 0."""
+    rule = _SteppedRule(model, values)
 
-    Exact where the update is a straight line in one remembered value, and otherwise simulated.
-    """
-    rule, points = _Rule(model, values), (0.0, 1.0, 0.17, 0.43, 0.71)
-    means = [chance * rule.step(size, x) + (1 - chance) * rule.step(0, x) for x in points]
-    slope = means[1] - means[0]
-    if not rule.has_one_value or not all(
-        abs(means[0] + slope * x - mean) < _NOTHING for x, mean in zip(points, means, strict=True)
-    ):
-        return _simulated(_Rule(model, values), chance, size)
-    pull, kept = 1 - slope, abs(slope)
-    if abs(pull) < _NOTHING:
-        return LongRun(math.nan, math.inf, 0.0 if abs(means[0]) < _NOTHING else math.nan)
-    half_life = math.inf if kept > 1 - _NOTHING else math.log(0.5, kept) if kept > _NOTHING else 0.0
-    return LongRun(means[0] / pull, half_life, pull)
+    def expected_after(value: float) -> float:
+        return chance * rule.step(size, value) + (1 - chance) * rule.step(0, value)
+
+    intercept = expected_after(0)
+    slope = expected_after(1) - intercept
+    is_straight = all(
+        abs(intercept + slope * value - expected_after(value)) < _ROUNDING_ERROR
+        for value in _STRAIGHTNESS_TESTED_AT
+    )
+    if not (rule.has_one_value and is_straight):
+        return _simulated(_SteppedRule(model, values), chance, size)
+    pull = 1 - slope
+    if abs(pull) < _ROUNDING_ERROR:
+        return _NEVER_MOVES if abs(intercept) < _ROUNDING_ERROR else _NEVER_RESTS
+    if abs(slope) > 1 - _ROUNDING_ERROR:
+        half_life = math.inf
+    elif abs(slope) > _ROUNDING_ERROR:
+        half_life = math.log(0.5, abs(slope))
+    else:
+        half_life = 0.0
+    return LongRun(intercept / pull, half_life, pull)
 
 
-def _simulated(rule: _Rule, chance: float, size: float) -> LongRun:
-    start = rule.memory[rule.cell]
+def _simulated(rule: _SteppedRule, chance: float, size: float) -> LongRun:
+    start = rule.value
     rewards = size * (np.random.default_rng(0).random(SIMULATED_TRIALS) < chance)
     path = np.array([rule.step(reward) for reward in rewards.tolist()])
-    if not (np.abs(path) < 1e6).all() or (path == start).all():
-        return LongRun(math.nan, math.inf, 0.0 if (path == start).all() else math.nan)
-    early, late = path[SIMULATED_TRIALS // 2 :].reshape(2, -1).mean(axis=1)
-    level = float(early + late) / 2
-    if abs(late - early) > 0.1:
-        return LongRun(math.nan, math.inf)
-    return LongRun(level, float(np.argmax(np.abs(path - level) <= abs(start - level) / 2) + 1))
+    if (path == start).all():
+        return _NEVER_MOVES
+    if not (np.abs(path) < DIVERGED).all():
+        return _NEVER_RESTS
+    _, _, third_quarter, last_quarter = path.reshape(4, -1).mean(axis=1)
+    if abs(last_quarter - third_quarter) > STILL_DRIFTING:
+        return _NEVER_RESTS
+    level = float(third_quarter + last_quarter) / 2
+    is_half_way = np.abs(path - level) <= abs(start - level) / 2
+    return LongRun(level, half_life=float(np.argmax(is_half_way) + 1))
 
 
 def long_run_forms(experiment: Experiment, values: Values) -> dict[str, float]:
-    """Levels and half-lives, for lessons to quote."""
+    """Return each learner's `level`, `half_life` and `floor` by name, for lessons to quote."""
+    if not applies(experiment):
+        return {}
     forms: dict[str, float] = {}
-    for model in experiment.models() if applies(experiment) else ():
-        level, half_life, _ = long_run(model, values, 1)
-        own = {"level": level, "half_life": half_life, "floor": long_run(model, values, 0).level}
+    for model in experiment.models():
+        rewarded, unrewarded = long_run(model, values, 1), long_run(model, values, 0)
+        own = {"level": rewarded.level, "half_life": rewarded.half_life, "floor": unrewarded.level}
         forms |= {f"{model.learner.name}_{name}": value for name, value in own.items()}
-        forms |= own if len(experiment.learners) == 1 else {}
+        if len(experiment.learners) == 1:
+            forms |= own
     return forms
 
 
 def findings(experiment: Experiment, model: Model, values: Values) -> list[Finding]:
-    """Any overshooting, and then where the learner levels off in each of the phases."""
+    """Return any overshooting, and then a note of where the learner levels off in each phase."""
     if not applies(experiment):
         return []
-    regimes = {(1.0, 1.0): "with constant reward", (0.0, 1.0): "with no reward"}
+    courses, sentences = [], []
+    for (chance, size), schedule in list(_schedules(experiment).items())[:MOST_SCHEDULES]:
+        courses.append(long_run(model, values, chance, size))
+        sentences.append(f"With {schedule} it {_in_words(courses[-1])}.")
+    learner = model.learner.title
+    note = Finding("note", f"{learner} {_in_words(courses[0])}", " ".join(sentences))
+    overshoots = [course.pull for course in courses if course.pull > 1 + _ROUNDING_ERROR]
+    if not overshoots:
+        return [note]
+    pull = max(overshoots)
+    verb, ending = ("diverges", ", and never settles") if pull >= 2 else ("overshoots", "")
+    reason = (
+        f"One update moves it {pull:.3g} times the distance to its resting level, so it swings "
+        f"back and forth{ending}."
+    )
+    remedy = "Keep the rates that act on the old value at or below 1 in total."
+    return [Finding("problem", f"{learner} {verb}", reason, remedy), note]
+
+
+def _schedules(experiment: Experiment) -> dict[tuple[float, float], str]:
+    """Describe each steady schedule by its reward's (chance, size). Constant reward is first."""
+    schedules = {(1.0, 1.0): "constant reward", (0.0, 1.0): "no reward"}
     for phase in experiment.settings["phases"]:
-        first, *rest = phase.numbers[:2]
         if phase.kind == "probability":
-            regimes.setdefault(
-                (first, rest[0]), f"with a reward of {rest[0]:g} on {first:.0%} of trials"
-            )
-        elif phase.kind == "reward" and 0 < first < 1:
-            regimes[1.0, first] = f"with a constant reward of {first:g}"
-    courses = {
-        words: long_run(model, values, *regime) for regime, words in list(regimes.items())[:6]
-    }
-    sentences = [f"{words.capitalize()} it {_said(course)}." for words, course in courses.items()]
-    title = model.learner.title
-    found = [Finding("note", f"{title} {_said(next(iter(courses.values())))}", " ".join(sentences))]
-    if (pull := max((c.pull for c in courses.values() if c.pull > 1 + _NOTHING), default=0)) > 0:
-        reason = (
-            f"One update moves it {pull:.3g} times the distance to its resting level, so it swings "
-            "back and forth" + (", and never settles." if pull >= 2 else ".")
-        )
-        remedy = "Keep the rates that act on the old value at or below 1 in total."
-        verb = "diverges" if pull >= 2 else "overshoots"
-        found.insert(0, Finding("problem", f"{title} {verb}", reason, remedy))
-    return found
+            chance, size, *_ = phase.numbers
+            schedules.setdefault((chance, size), f"a reward of {size:g} on {chance:.0%} of trials")
+        elif phase.kind == "reward" and 0 < phase.numbers[0] < 1:
+            size = phase.numbers[0]
+            schedules[1.0, size] = f"a constant reward of {size:g}"
+    return schedules
 
 
-def _said(course: LongRun) -> str:
+def _in_words(course: LongRun) -> str:
     if math.isnan(course.level):
         return "does not move" if course.pull == 0 else "never comes to rest"
     if math.isinf(course.half_life):

@@ -34,7 +34,7 @@ _MOST_REMEMBERED = 500
 _remembered: dict[str, frozenset[str]] = {}
 
 
-def unused(experiment: Experiment) -> set[str]:
+def unused_parameters(experiment: Experiment) -> set[str]:
     """Return the parameters that no choice, and no shown value, can depend on."""
     names = set()
     for model in experiment.models():
@@ -43,7 +43,7 @@ def unused(experiment: Experiment) -> set[str]:
     return names - {parameter.name for parameter in experiment.task.parameters}
 
 
-def idle(experiment: Experiment, held: Values) -> set[str]:
+def inert_parameters(experiment: Experiment, held: Values) -> set[str]:
     """Return the parameters that have no effect while these are held, whatever the rest may be.
 
     One that shows no effect even with nothing held may only be waiting for a rare kind of trial,
@@ -58,7 +58,7 @@ def idle(experiment: Experiment, held: Values) -> set[str]:
     }
     silent_when_held = _silent(experiment, held, suspects)
     always_silent = _silent(experiment, {}, silent_when_held)
-    return (unused(experiment) | (silent_when_held - always_silent)) - set(held)
+    return (unused_parameters(experiment) | (silent_when_held - always_silent)) - set(held)
 
 
 def first_trials(data: Dataset, count: int) -> Dataset:

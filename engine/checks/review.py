@@ -1,19 +1,23 @@
 """What `check` reports: findings in plain words about settings, simulated agents and data."""
 
 import math
+import re
 from dataclasses import replace
 
 import numpy as np
 
 from reward_lab.engine.checks import assumptions, long_run, simulated
-from reward_lab.engine.checks.declared import declared_findings
-from reward_lab.engine.checks.probing import idle, unused
-from reward_lab.engine.core.dataset import Dataset, Scale
-from reward_lab.engine.core.errors import counted, listed
+from reward_lab.engine.checks.probing import inert_parameters, unused_parameters
+from reward_lab.engine.core.dataset import Dataset, Scale, blank_rows
+from reward_lab.engine.core.errors import counted, listed, shown
 from reward_lab.engine.core.export import harmless
 from reward_lab.engine.core.findings import LEVELS, Finding, Level
 from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.core.parameters import Values
+from reward_lab.engine.equations.expressions import Expressions
+from reward_lab.engine.equations.once import numbers
+from reward_lab.engine.equations.parse import EquationError, parse_expression
+from reward_lab.engine.equations.scope import Scope
 from reward_lab.engine.simulation.behaviour import Summary, like_data, of_live_group
 from reward_lab.engine.simulation.experiment import Experiment
 from reward_lab.engine.simulation.model import Model
@@ -26,6 +30,7 @@ FEW_TRIALS = 30
 FEWEST_CHOICES_EACH, ENOUGH_CHOICES_EACH = 5, 10
 EDGE_OF_SCALE = 0.1  # as a share of the rewards' range
 NOTICEABLE_EARNINGS = 0.005  # a trial, as a share of the rewards' range
+_PLACEHOLDER = re.compile(r"\{(?P<expression>[^{}:]+)(?::(?P<format>\.\d[fg%]))?\}")  # {w:.2f}
 
 
 def check(experiment: Experiment, data: Dataset | None = None) -> list[Finding]:
@@ -68,6 +73,41 @@ def of_settings(experiment: Experiment, data: Dataset | None = None) -> list[Fin
     return ranked(found + assumptions.as_note(assumptions.before_a_fit(experiment, data)))
 
 
+def declared_findings(
+    experiment: Experiment, model: Model, values: Values, every: bool = False
+) -> list[Finding]:
+    """Return those of the learner's own [[checks]] whose condition holds.
+
+    With `every` they are all returned, which shows that all of their texts can be worked out.
+    """
+    row = blank_rows(1, model.task.row)[0]
+    for name, known in model.task.names.items():
+        if known.largest:  # a count such as set_size stands for the largest in the design
+            row[name] = max(experiment.settings[f"{name}s"])
+    given = model.given(values)
+    scope = Scope(model.task, model.equations, model.options, given, lambda n: row[n].tolist())
+
+    def evaluated(text: str) -> float:
+        block, expression = parse_expression("checks", text.strip())
+        expressions = Expressions(scope, replace(block, section="start"))
+        try:
+            return float(numbers(expressions.value(expression)).flat[0])
+        except EquationError as error:
+            problem = f"in {shown(text)}, {error.problem}"
+            raise EquationError("checks", 1, error.column, problem) from None
+
+    def filled_in(text: str) -> str:
+        return _PLACEHOLDER.sub(
+            lambda found: format(evaluated(found["expression"]), found["format"] or "g"), text
+        )
+
+    return [
+        Finding(one.level, filled_in(one.title), filled_in(one.reason), filled_in(one.remedy))
+        for one in model.learner.checks
+        if evaluated(one.when) or every
+    ]
+
+
 def _with_defaults_rescaled(
     experiment: Experiment, data: Dataset | None
 ) -> tuple[Experiment, list[Finding]]:
@@ -97,9 +137,13 @@ def _with_defaults_rescaled(
     return experiment, notes
 
 
+def _has_problem(findings: list[Finding]) -> bool:
+    return any(finding.level == "problem" for finding in findings)
+
+
 def _unless_explained(general: list[Finding], exact: list[Finding]) -> list[Finding]:
     """Drop general problems where a more exact check has found one. A fault is always kept."""
-    if not any(finding.level == "problem" for finding in exact):
+    if not _has_problem(exact):
         return general
     return [f for f in general if f.level != "problem" or f.title == simulated.FAILS]
 
@@ -138,12 +182,12 @@ def _off_scale(experiment: Experiment, scale: Scale) -> list[Finding]:
 def _without_effect(experiment: Experiment, values: Values) -> list[Finding]:
     """Find parameters that nothing depends on, always or at another's present value."""
     outcome = "choice" if experiment.task.moves else "value"
-    reported = unused(experiment)
+    reported = unused_parameters(experiment)
     names_by_reason = {f"No {outcome} depends on it.": set(reported)}
     for parameter in experiment.parameters:
         value = values[parameter.name]
         if value in (0, 1):  # as a rule, only these values switch another parameter off
-            switched_off = idle(experiment, {parameter.name: value}) - reported
+            switched_off = inert_parameters(experiment, {parameter.name: value}) - reported
             reason = f"While {parameter.long} is {value:g}, no {outcome} depends on it."
             names_by_reason[reason] = switched_off
             reported |= switched_off
@@ -216,13 +260,13 @@ def of_agents(experiment: Experiment, data: Dataset | None = None) -> list[Findi
     experiment = like_data(_with_defaults_rescaled(experiment, data)[0], data)
     values = experiment.resolved(scale)
     for alone, model in zip(experiment.apart(), experiment.models(), strict=True):
-        general = simulated.findings(experiment, model, data)
+        exact = declared_findings(experiment, model, values)
+        exact += long_run.findings(experiment, model, values)
+        general = simulated.findings(experiment, model, data, suggest=not _has_problem(exact))
         if experiment.task.moves and not any(f.title == simulated.FAILS for f in general):
             general.append(_earnings(of_live_group(alone), scale))
         if data and _defaults_may_not_suit(experiment, model):
             general = [_as_about_defaults(finding) for finding in general]
-        exact = declared_findings(experiment, model, values)
-        exact += long_run.findings(experiment, model, values)
         found += _naming_learner(experiment, model, _unless_explained(general, exact))
     return found
 

@@ -40,8 +40,13 @@ SUGGESTION_TRIALS, MOST_SUGGESTIONS_TRIED = 300, 4
 ROUND_VALUES = [digit * 10.0**exponent for exponent in range(-6, 5) for digit in (1, 2, 5)]
 
 
-def findings(experiment: Experiment, model: Model, data: Dataset | None) -> list[Finding]:
-    """Run one learner on the task, and on any data, and return what is wrong with it."""
+def findings(
+    experiment: Experiment, model: Model, data: Dataset | None, suggest: bool
+) -> list[Finding]:
+    """Run one learner on the task, and on any data, and return what is wrong with it.
+
+    With `suggest`, further runs look for values that would mend its choices.
+    """
     values, agents = experiment.resolved(model.scale), max(TRIALS // experiment.trials, 1)
     drawn = first_trials(draw(experiment, range(agents)), TRIALS)
     # The task's rewards may be nothing like the data's, so choices are judged on the data.
@@ -55,7 +60,7 @@ def findings(experiment: Experiment, model: Model, data: Dataset | None) -> list
         return [Finding("problem", FAILS, str(error), remedy)]
     found = _oscillation(run)
     if model.task.moves:
-        found += _uninformative_choices(judged, generate=not replays)
+        found += _uninformative_choices(judged, generate=not replays, suggest=suggest)
     else:
         found += _final_cue_values(experiment, run)
     # The same trials as one long life, for growth that is too slow to show in the task.
@@ -171,7 +176,7 @@ def _firmness(chance: float, model: Model) -> float:
     return (chance - guess) / (1 - guess)
 
 
-def _uninformative_choices(run: Trace, generate: bool) -> list[Finding]:
+def _uninformative_choices(run: Trace, generate: bool, suggest: bool) -> list[Finding]:
     """Find choices that are nearly random or nearly certain, and suggest values that are not."""
     chance = _favourites_chance(run)
     if _firmness(chance, run.model) < NEAR_RANDOM:
@@ -185,7 +190,8 @@ def _uninformative_choices(run: Trace, generate: bool) -> list[Finding]:
         f"average, where a guess has {1 / run.model.options:.1%}. Such choices say little about "
         "the parameters."
     )
-    remedy = _suggested_range(run, generate) or (
+    suggestion = _suggested_range(run, generate) if suggest else ""
+    remedy = suggestion or (
         f"Make choices follow the values {how} closely, as a {which} β does in softmax(β × values)."
     )
     return [Finding("problem", f"{CHOICES_ARE_NEAR} {kind}", reason, remedy)]

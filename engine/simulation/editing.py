@@ -23,7 +23,7 @@ NEW_PARAMETERS_DEFAULT = 0.1
 MAX_RETIRED = 50  # parameters that are remembered after the equations stop using them
 
 
-def offered(task: Task) -> list[tuple[str, str]]:
+def available_names(task: Task) -> list[tuple[str, str]]:
     """Return each name and function that the task's learners can use, with its meaning."""
     entries = []
     for name, known in sorted(task.names.items(), key=lambda item: item[1].after):
@@ -35,6 +35,9 @@ def offered(task: Task) -> list[tuple[str, str]]:
         usage, _, meaning = description.partition(": ")
         entries.append((usage, meaning))
     return entries
+
+
+offered = available_names  # RENAMED
 
 
 def edited(experiment: Experiment, start: str, trial: str, index: int = 0) -> Experiment:

@@ -16,7 +16,8 @@ from reward_lab.scenarios.learners.loading import learner_text, load_learner
 def as_file(name: str | Path) -> str:
     """Return the learner's TOML. If it has a file of its own, that is returned unchanged."""
     learner = _on_its_task(name).learner
-    return learner.source[1] if learner.origin else learner_text(learner)
+    _, text = learner.source
+    return text if learner.origin else learner_text(learner)
 
 
 def as_python(name: str | Path) -> str:

@@ -173,9 +173,9 @@ def test_a_bandit_learner_starts_from_q_init(name):
 
 
 def test_q_init_is_held_unless_it_is_freed():
-    """These people start from 1.5, above any reward, in each of 60 blocks of 8 trials."""
+    """These people start from 1.5, above any reward, in each of 250 blocks of 8 trials."""
     rng, rows = np.random.default_rng(0), []
-    for block in range(60):
+    for block in range(250):
         values, chances = np.full(2, 1.5), rng.random(2)
         for _ in range(8):
             action = int(rng.logistic() < 6 * (values[1] - values[0]))

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from reward_lab import api
-from reward_lab.engine.checks.probing import idle
+from reward_lab.engine.checks.probing import inert_parameters
 from reward_lab.engine.simulation.runs import behave, draw, run_one, stand_ins, traced
 from reward_lab.engine.tasks import TASKS
 from reward_lab.scenarios.learners.loading import builtin_learners
@@ -102,7 +102,7 @@ def test_the_batch_likelihood_survives_long_data_and_extreme_beta(name):
 )
 def test_parameters_without_effect_are_those_that_the_equations_imply(scenario, held, expected):
     experiment = next(s for s in USUAL if s.origin == scenario).experiment
-    assert idle(experiment, held) == set(expected.split())
+    assert inert_parameters(experiment, held) == set(expected.split())
 
 
 def evaluated(text):

@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from reward_lab.engine.checks.assumptions import Size
+from reward_lab.engine.checks.assumptions import ParameterSize
 from reward_lab.engine.core.errors import InputError
 from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.core.parameters import HUGE, Parameter, clipped
@@ -103,20 +103,20 @@ def _link(parameter: Parameter, problem: Problem) -> Link:
         link = Link(name, EXP, offset=high, factor=-1)
     else:
         link = Link(name, PLAIN, offset=0, factor=1)
-    if stated := stated_group_prior(parameter, link, problem):
-        m, s = stated
+    if from_file := stated_group_prior(parameter, link, problem):
+        m, s = from_file
     elif name in problem.sizes:
         m, s = _weak_prior(link, parameter, problem.sizes[name])
     elif parameter.is_wide:  # its bounds are stated, and show its size
         first, last = problem.bounds[name]
-        size = Size(clipped(0, (first, last)), (last - first) / PRIOR_SD_IN_SIZES)
+        size = ParameterSize(clipped(0, (first, last)), (last - first) / PRIOR_SD_IN_SIZES)
         m, s = _weak_prior(link, parameter, size)
     else:
         m, s = 0, 1  # the median person's value is then uniform over the range
     return link._replace(m=m, s=s)
 
 
-def _weak_prior(link: Link, parameter: Parameter, size: Size) -> tuple[float, float]:
+def _weak_prior(link: Link, parameter: Parameter, size: ParameterSize) -> tuple[float, float]:
     """Return an m and s that cover values of this size, and several times larger, with ease."""
     low, high = parameter.valid
     # z is infinite at an end of the range, so m stands one size inside it.

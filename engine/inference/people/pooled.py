@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from reward_lab.engine.checks.assumptions import RATES_PRIOR, Size
+from reward_lab.engine.checks.assumptions import RATES_PRIOR, ParameterSize
 from reward_lab.engine.core.dataset import Dataset
 from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.core.parameters import ZERO_TO_ONE, Parameter, Range, Values, clipped
@@ -34,7 +34,7 @@ WORST_PER_TRIAL = 20.0  # stands in for an impossible choice while starts are sc
 RISE_PER_TRIAL = 0.1
 
 
-class Axis(NamedTuple):
+class SearchAxis(NamedTuple):
     """The map from one coordinate of the optimiser's unit cube to a parameter's values.
 
     With no `size` it is linear. With one, the coordinate is linear in the angle
@@ -44,7 +44,7 @@ class Axis(NamedTuple):
 
     low: float
     high: float
-    size: Size | None = None
+    size: ParameterSize | None = None
 
     def value(self, coordinates: Array) -> Array:
         if self.size is None:
@@ -117,7 +117,7 @@ class PooledFit(NamedTuple):
 
     likelihood: PooledLikelihood  # without anyone whose choices seem impossible at any values
     point: Array
-    sizes: dict[str, Size]
+    sizes: dict[str, ParameterSize]
 
 
 def neutral_value(parameter: Parameter, model: Model) -> float:
@@ -221,8 +221,8 @@ def _descend(
     axes = []
     for parameter, ends, value in zip(likelihood.free, limits, point, strict=True):
         centre = likelihood.centre(parameter)
-        size = sizes.get(parameter.name, Size(centre, abs(value - centre) or 1))
-        axes.append(Axis(*ends, size if _is_wide(ends) else None))
+        size = sizes.get(parameter.name, ParameterSize(centre, abs(value - centre) or 1))
+        axes.append(SearchAxis(*ends, size if _is_wide(ends) else None))
     whole = np.array([parameter.integer for parameter in likelihood.free])
 
     def values_at(coordinates: Array) -> Array:
@@ -236,7 +236,9 @@ def _descend(
     return values_at(reached.T)[:, nll.argmin()], float(nll.min())
 
 
-def _sizes(likelihood: PooledLikelihood, limits: Sequence[Range], point: Array) -> dict[str, Size]:
+def _sizes(
+    likelihood: PooledLikelihood, limits: Sequence[Range], point: Array
+) -> dict[str, ParameterSize]:
     """Measure each wide parameter that the choices depend on.
 
     Its scale is the larger of two distances: from its centre to the nearest value that fits about
@@ -260,7 +262,7 @@ def _sizes(likelihood: PooledLikelihood, limits: Sequence[Range], point: Array) 
             for side in -1, 1:
                 scale = max(scale, _telling_distance(likelihood, nearest, index, limits, side))
         if scale > 0:
-            sizes[parameter.name] = Size(centre, float(f"{scale:.2g}"))
+            sizes[parameter.name] = ParameterSize(centre, float(f"{scale:.2g}"))
     return sizes
 
 

@@ -12,26 +12,25 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from reward_lab.engine.checks.assumptions import Size, fit_bounds, fit_prior, needs_size
-from reward_lab.engine.checks.probing import idle
+from reward_lab.engine.checks.assumptions import ParameterSize, fit_bounds, fit_prior, needs_size
+from reward_lab.engine.checks.probing import inert_parameters
 from reward_lab.engine.core.dataset import Dataset
 from reward_lab.engine.core.errors import InputError, unknown
 from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.core.parameters import Parameter, Range, Values, clipped
 from reward_lab.engine.core.priors import Exponential, Prior
 from reward_lab.engine.inference.people.pooled import (
-    Axis,
     PooledLikelihood,
+    SearchAxis,
     fit_pooled,
     neutral_value,
     sample_of,
 )
 from reward_lab.engine.simulation.behaviour import like_model
 from reward_lab.engine.simulation.experiment import Experiment
-from reward_lab.engine.simulation.learner import NO_LEARNING, Variant
+from reward_lab.engine.simulation.learner import ALL_VARIANTS, NO_LEARNING, Variant
 from reward_lab.engine.simulation.model import Model
 
-ALL_VARIANTS = "all"
 SCREENED_PER_START = 16
 STRAYING_SHARE = 0.6  # of a straying start's coordinates, this share leave the usual region
 BASELINE_STARTS = 2  # biases alone have only one optimum
@@ -48,7 +47,7 @@ class Problem:
     free: tuple[Parameter, ...]
     values: Values  # of every parameter; those of the free ones do not matter
     inert: frozenset[str]  # the parameters that have no effect in this variant
-    sizes: Mapping[str, Size]  # of the wide parameters whose bounds or prior are assumed
+    sizes: Mapping[str, ParameterSize]  # of the wide parameters whose bounds or prior are assumed
     penalised: bool  # whether the priors count in the estimates, which are then MAP
 
     @property
@@ -115,8 +114,8 @@ class Problem:
     # From the unit cube to values. Points are columns: [coordinate, point].
 
     @functools.cached_property
-    def _axes(self) -> Mapping[str, Axis]:
-        return {name: Axis(*ends, self.sizes.get(name)) for name, ends in self.bounds.items()}
+    def _axes(self) -> Mapping[str, SearchAxis]:
+        return {name: SearchAxis(*ends, self.sizes.get(name)) for name, ends in self.bounds.items()}
 
     def value(self, parameter: Parameter, coordinates: Array) -> Array:
         """Return a parameter's values at these coordinates."""
@@ -260,10 +259,15 @@ def problems(
     return posed
 
 
-def named(experiment: Experiment, data: Dataset | None, name: str | None, fixed: Values) -> Problem:
+def problem_named(
+    experiment: Experiment, data: Dataset | None, name: str | None, fixed: Values
+) -> Problem:
     """Return the problem of that variant, whichever learner has it. With no name, the first."""
     posed = problems(experiment, data, [name] if name else [], fixed, prior=False)
     return next(problem for problem in posed if not name or problem.name == name)
+
+
+named = problem_named  # RENAMED
 
 
 def pose(
@@ -290,7 +294,9 @@ def _own_values(values: Values, alone: Experiment) -> Values:
 
 def _pose_model(experiment: Experiment, model: Model, variant: Variant, fixed: Values) -> Problem:
     held = _held_values(experiment, model, variant, fixed)
-    inert = idle(like_model(experiment, model), held)  # a third arm's bias needs a third arm
+    inert = inert_parameters(
+        like_model(experiment, model), held
+    )  # a third arm's bias needs a third arm
     for follower, leader in variant.tied.items():
         if not {follower, leader} <= inert:  # a tied pair matters as long as either of them does
             inert -= {follower, leader}
@@ -329,13 +335,13 @@ def _held_values(
     return held | {name: held[leader] for name, leader in variant.tied.items() if leader in held}
 
 
-def _guessed_size(experiment: Experiment, model: Model, parameter: Parameter) -> Size:
+def _guessed_size(experiment: Experiment, model: Model, parameter: Parameter) -> ParameterSize:
     """Return the size to use where no data show it: that of the values which `recover` draws."""
     source = experiment.ranges.get(parameter.name, _plausible_range(experiment, model, parameter))
     if isinstance(source, Exponential):
         source = source.least, source.least + 2 * source.mean
     centre = neutral_value(parameter, model)
-    return Size(centre, max(abs(end - centre) for end in source) / 2 or 1)
+    return ParameterSize(centre, max(abs(end - centre) for end in source) / 2 or 1)
 
 
 def _plausible_range(experiment: Experiment, model: Model, parameter: Parameter) -> Range:
