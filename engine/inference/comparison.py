@@ -129,6 +129,7 @@ def score_people(problem: Problem, data: Dataset, effective_draws: int) -> Array
 
     The evidence takes the longest. With no `effective_draws`, it is left out.
     """
+    problem = problem.sized_to(data)
     optima = [best(problem, data.rows_of(person)) for person in range(len(data.people))]
     table = np.array([scored(optimum, effective_draws) for optimum in optima])
     estimates = [problem.values_at(optimum.point) for optimum in optima]
@@ -330,7 +331,9 @@ def verdict(found: Sequence[Standing]) -> str:
     text = f"Too close to call: {first.variant} {lead}."
     if enough := _with_outcome(found, Outcome.ENOUGH):
         names = " or ".join(enough)
-        text += f" The simpler model, {names}, is enough. That does not prove it true."
+        text += (
+            f" The simpler model, {names}, is enough for these data. That does not prove it true."
+        )
     elif same := _with_outcome(found, Outcome.SAME):
         names = " and ".join([first.variant, *same])
         text += f" The best fits of {names} are equal, so they may be one model in different words."

@@ -4,23 +4,31 @@ from typing import NamedTuple
 
 import numpy as np
 
+from reward_lab.engine.checks.assumptions import BoundsAndPrior
 from reward_lab.engine.core.dataset import Dataset
 from reward_lab.engine.core.errors import InputError
+from reward_lab.engine.core.findings import Finding
 from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.core.work import on_progress
 from reward_lab.engine.inference.comparison import Standing, scored, standings
+from reward_lab.engine.inference.conflicts import bounds_and_priors, conflicts
 from reward_lab.engine.inference.people.fit import Fit, judged, refuse_if_too_many
-from reward_lab.engine.inference.people.problem import named, problems
-from reward_lab.engine.inference.people.search import best
+from reward_lab.engine.inference.people.problem import ALL_VARIANTS, named, problems
+from reward_lab.engine.inference.people.search import Optimum, best
 from reward_lab.engine.simulation.experiment import Experiment
 
 COST = 40  # of the intervals, the profiles and the comparison together, in fits
+SIZES_SHOWN = 4  # assumed bounds lie so far away that a profile between them would be a spike
 
 
 class PersonFit(NamedTuple):
+    """What the Fit page shows about one person."""
+
     fit: Fit
     profiles: dict[str, tuple[Array, Array]]  # values, and how much worse the best fit is at each
     standings: list[Standing]  # of every variant or learner, and `no-learning`
+    conflicts: list[Finding]  # where a bound or a prior overrules the data
+    bounds_and_priors: list[BoundsAndPrior]
 
 
 def fit_person(experiment: Experiment, person: Dataset, variant: str | None = None) -> PersonFit:
@@ -29,13 +37,31 @@ def fit_person(experiment: Experiment, person: Dataset, variant: str | None = No
         raise InputError(f"participant {person.people[0]} answered no trials.")
     refuse_if_too_many(len(person.rows), 1, COST)
     problem = named(experiment, person, variant, {})
-    rivals = problems(experiment, person, ["all"], {}, prior=False)
-    report, total = on_progress.get(), len(problem.free) + 1
-    optimum, profiles = best(problem, person.rows), {}
+    optimum = best(problem, person.rows)
     fit = judged(optimum, person.people[0], intervals=True, weigh=True)
-    for index, parameter in enumerate(problem.free):
-        report(index + 1, total)
-        grid, worse = optimum.profile_of(index, around=fit.intervals[parameter.name])
-        profiles[parameter.name] = problem.value(parameter, grid), worse
+    profiles = {}
+    for index, name in enumerate(problem.names):
+        on_progress.get()(index + 1, len(problem.names) + 1)
+        profiles[name] = _profile(optimum, fit, index)
+    rivals = problems(experiment, person, [ALL_VARIANTS], {}, prior=False)
     scores = [scored(best(rival, person.rows)) for rival in rivals]
-    return PersonFit(fit, profiles, standings([p.name for p in rivals], np.array([scores])))
+    return PersonFit(
+        fit=fit,
+        profiles=profiles,
+        standings=standings([rival.name for rival in rivals], np.array([scores])),
+        conflicts=conflicts(problem, person, [fit.values]),
+        bounds_and_priors=bounds_and_priors(problem),
+    )
+
+
+def _profile(optimum: Optimum, fit: Fit, index: int) -> tuple[Array, Array]:
+    problem = optimum.problem
+    parameter = problem.free[index]
+    grid, worse = optimum.profile_of(index, around=fit.intervals[parameter.name])
+    values = problem.value(parameter, grid)
+    if size := problem.sizes.get(parameter.name):
+        estimate = fit.values[parameter.name]
+        reach = max(SIZES_SHOWN * size.scale, 1.5 * abs(estimate - size.centre))
+        is_near = np.abs(values - size.centre) <= reach
+        return values[is_near], worse[is_near]
+    return values, worse

@@ -164,6 +164,8 @@ def recover(
     populations = [
         Population(problem, source, agents, real, first) for source, problem in enumerate(posed)
     ]
+    if first.sizes:  # its assumed bounds and priors follow the data, as they do in `fit`
+        first = first.sized_to(populations[0].trials())
 
     def fit(number: int) -> tuple[Values, Values]:
         truth, trials = populations[0].agent(number)

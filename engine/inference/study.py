@@ -7,14 +7,20 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from reward_lab.engine.checks.assumptions import BoundsAndPrior
 from reward_lab.engine.core.dataset import Dataset
 from reward_lab.engine.core.errors import InputError, located, shown
 from reward_lab.engine.core.findings import Finding
 from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.core.work import in_parallel
 from reward_lab.engine.data.roster import read_roster, trait
-from reward_lab.engine.inference.behaviour_check import BehaviourCheck, check_behaviour
+from reward_lab.engine.inference.behaviour_check import (
+    BehaviourCheck,
+    check_behaviour,
+    check_each_group,
+)
 from reward_lab.engine.inference.comparison import SCORES, Standing, learners_in_order, standings
+from reward_lab.engine.inference.conflicts import bounds_and_priors, conflicts
 from reward_lab.engine.inference.group import report
 from reward_lab.engine.inference.group.by import By, from_texts
 from reward_lab.engine.inference.group.fit import (
@@ -27,7 +33,7 @@ from reward_lab.engine.inference.group.posterior import GroupFit
 from reward_lab.engine.inference.people.fit import Fit, fit_all
 from reward_lab.engine.inference.people.problem import Problem, named
 from reward_lab.engine.inference.people.report import GROUP_METHOD, fit_columns, warnings
-from reward_lab.engine.inference.predictive import log_predictive
+from reward_lab.engine.inference.predictive import FEWEST_PEOPLE, log_predictive
 from reward_lab.engine.simulation.experiment import Experiment
 from reward_lab.engine.simulation.learner import NO_LEARNING
 
@@ -40,6 +46,7 @@ class VariantFit:
     alone: Sequence[Fit]  # each person's own best fit
     fits: Sequence[Fit]  # what is reported: those, or the group's posterior for each person
     group: GroupFit | None = None
+    conflicts: Sequence[Finding] = ()  # where a bound or a prior overrules the data
 
     @property
     def method(self) -> str:
@@ -48,11 +55,15 @@ class VariantFit:
         return "MAP" if self.problem.penalised else "ML"
 
     def findings(self) -> list[Finding]:
+        """Return every reason to doubt the estimates, with any conflict first."""
         if self.group is None:
-            return warnings(self.fits)
+            return [*self.conflicts, *warnings(self.fits)]
         left_out = set(self.group.left_out)
         kept = [fit for fit in self.fits if fit.participant not in left_out]
-        return report.findings(self.group) + warnings(kept, in_group=True)
+        return [*self.conflicts, *report.findings(self.group), *warnings(kept, in_group=True)]
+
+    def bounds_and_priors(self) -> list[BoundsAndPrior]:
+        return bounds_and_priors(self.problem, as_group=self.group is not None)
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,18 +130,23 @@ class StudyFit:
         )
 
     def behaviour_checks(self) -> list[BehaviourCheck]:
-        found = (
-            check_behaviour(one.problem, self.data, [fit.values or None for fit in one.fits])
-            for one in self.learners
-        )
-        return [one for one in found if one]
+        """Compare each learner's behaviour with the people's. With --by, each group is alone."""
+        checks = []
+        for one in self.learners:
+            if one.group:
+                checks += check_each_group(one.problem, self.data, one.group)
+                continue
+            estimates = [fit.values or None for fit in one.fits]
+            if check := check_behaviour(one.problem, self.data, estimates):
+                checks.append(check)
+        return checks
 
 
 def one_by_one(
     posed: Sequence[Problem], data: Dataset, intervals: bool = False, jobs: int | None = None
 ) -> StudyFit:
     """Fit each person alone, with each variant."""
-    return _compared(StudyFit(data, _fitted_alone(posed, data, intervals, jobs), jobs))
+    return _finished(_fitted_alone(posed, data, intervals, jobs), data, jobs)
 
 
 def _fitted_alone(
@@ -144,9 +160,19 @@ def _fitted_alone(
     return variants
 
 
-def _compared(study: StudyFit) -> StudyFit:
-    """Find the standings of a comparison now, while the caller is showing progress."""
-    if len(study.variants) > 1:
+def _finished(variants: Sequence[VariantFit], data: Dataset, jobs: int | None) -> StudyFit:
+    """Look for conflicts, and compare the variants now, while the caller is showing progress."""
+    evidence_leads = len(variants) > 1 and len(data.people) < FEWEST_PEOPLE
+
+    def with_conflicts(one: VariantFit) -> VariantFit:
+        if one.problem.name == NO_LEARNING:
+            return one
+        estimates = [fit.values for fit in one.alone]
+        found = conflicts(one.problem, data, estimates, one.group is not None, evidence_leads)
+        return replace(one, conflicts=found)
+
+    study = StudyFit(data, [with_conflicts(one) for one in variants], jobs)
+    if len(variants) > 1:
         _ = study.standings
     return study
 
@@ -171,7 +197,7 @@ def as_group(
             variants[place] = VariantFit(one.problem, one.alone, fits, group)
     if not any(one.group for one in variants):
         raise InputError("a group fit needs a free parameter, and there is none.")
-    return _compared(StudyFit(data, variants, jobs))
+    return _finished(variants, data, jobs)
 
 
 def of_variant(experiment: Experiment, data: Dataset, variant: str, minutes: float) -> VariantFit:
@@ -180,13 +206,16 @@ def of_variant(experiment: Experiment, data: Dataset, variant: str, minutes: flo
 
 
 def relating(data: Dataset, column: str | None, people: object = None) -> By | None:
-    """`people` is a table with a row for each person, as a file's name or a DataFrame."""
+    """Return the groups or the covariate that `column` gives, or None if no column is named.
+
+    `people` is a table with a row for each person, as a file's name or a DataFrame.
+    """
     if column is None:
         if people is not None:
             raise InputError("a table of people is used with --by. Name one of its columns there.")
         return None
     roster = None if people is None else read_roster(people)
-    with located("by"):
+    with located("--by"):
         texts = trait(data, column, roster)
         if roster and not any(texts):
             raise InputError(

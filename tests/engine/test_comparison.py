@@ -140,7 +140,7 @@ def test_only_a_special_case_is_called_enough():
         nll = np.column_stack([np.zeros(10), nll_of_small])
         return verdict(standings(["large", "small"], table([0.1, 0], 0, nll, [3, 2])))
 
-    assert "The simpler model, small, is enough." in said([0, 0.5] * 5)
+    assert "The simpler model, small, is enough" in said([0, 0.5] * 5)
     assert "enough" not in said([-2, 2] * 5)
 
 

@@ -61,7 +61,7 @@ def test_without_data_they_do_the_scenarios_task_in_its_unit(cli):
 @pytest.mark.parametrize(
     ("fits", "message"),
     [
-        (FITS.replace("hybrid", "mine"), "Add the --learner that was fitted"),
+        (FITS.replace("hybrid", "mine"), "Add the `learner` that was fitted"),
         (FITS.replace("reward_range", "task").replace(",1\n", ",daw\n"), "to the task 'daw'"),
         (FITS.replace("bo,", "bob,"), "no rows for participant 'bo'"),
         (FITS.replace(",rho,", ",side,"), "no column for response_stickiness"),

@@ -1,22 +1,25 @@
-"""What `fit` prints."""
+"""This module lays out the text that `fit` prints."""
 
 import math
+from collections import Counter
 from collections.abc import Sequence
 from statistics import median
 
 from reward_lab.charts.behaviour import BEHAVIOUR_VIEWS
 from reward_lab.charts.fits import behaviour_check_picture
 from reward_lab.charts.text import Lines, Span, bold, dim, line, number
+from reward_lab.engine.checks.assumptions import BoundsAndPrior, as_note
 from reward_lab.engine.core.errors import counted
 from reward_lab.engine.core.findings import Finding
 from reward_lab.engine.core.parameters import Values
-from reward_lab.engine.inference.behaviour_check import UNJUDGED, BehaviourCheck
-from reward_lab.engine.inference.group.posterior import GroupFit, TermKey
+from reward_lab.engine.inference.behaviour_check import UNJUDGED, BehaviourCheck, by_group
+from reward_lab.engine.inference.group.posterior import GroupFit
 from reward_lab.engine.inference.group.report import figures, findings, sentences
 from reward_lab.engine.inference.people.fit import Fit
 from reward_lab.engine.inference.people.problem import Problem
 from reward_lab.engine.inference.people.report import GROUP_METHOD
 from reward_lab.engine.inference.study import StudyFit, VariantFit
+from reward_lab.engine.tasks.task import Task
 from reward_lab.tui.app.drawing.look import Pen
 from reward_lab.tui.app.drawing.picture import to_lines
 from reward_lab.tui.app.drawing.text import table, wrapped
@@ -31,6 +34,8 @@ UNCHECKED = (
 OTHERS_PEOPLE = "Every variant's people are in the CSV file: add -o FILE.csv."
 METHODS = {"ML": "maximum likelihood", "MAP": "MAP", GROUP_METHOD: "as a group"}
 LONGEST_GROUP_NAME = 20
+ROWS_FOR_ONE_CHART, ROWS_FOR_SEVERAL_CHARTS = 16, 28
+WIDTH_FOR_THREE_VARIANTS = 100
 GROUP_KEY = (
     "The centre is the median person. The spread, and a slope per standard deviation, are on the "
     "link's scale. ? is mostly the prior."
@@ -63,9 +68,9 @@ def headline(study: StudyFit, width: int) -> Lines:
 
 
 def _leading_problems(one: VariantFit) -> list[Finding]:
-    if one.group is None:
-        return []
-    return [finding for finding in findings(one.group) if finding.level == "problem"]
+    """Return the conflicts of the data with a bound or a prior, and any failure to converge."""
+    of_group = findings(one.group) if one.group else []
+    return [*one.conflicts, *(finding for finding in of_group if finding.level == "problem")]
 
 
 def _paragraph(lines: Lines) -> Lines:
@@ -92,7 +97,19 @@ def estimates_lines(study: StudyFit, width: int) -> Lines:
         lines += _paragraph(_terms(one.group, width) if one.group else _people(one, []))
     if others:
         lines += _paragraph(wrapped(OTHERS_PEOPLE, width, "dim"))
-    return lines
+    return lines + _paragraph(findings_lines(as_note(_bounds_and_priors(study)), width))
+
+
+def _bounds_and_priors(study: StudyFit) -> list[BoundsAndPrior]:
+    """Return each parameter once. One that differs between variants is named with its variant."""
+    rows = [(one, row) for one in study.ranked_learners for row in one.bounds_and_priors()]
+    versions = Counter(row.parameter for row in {row for _, row in rows})
+    named = []
+    for one, row in rows:
+        if versions[row.parameter] > 1:
+            row = row._replace(parameter=f"{row.parameter} in {one.problem.name}")
+        named.append(row)
+    return list(dict.fromkeys(named))
 
 
 def _heading(one: VariantFit, width: int) -> Lines:
@@ -118,7 +135,7 @@ def _terms(group: GroupFit, width: int) -> Lines:
     rows = []
     for term in group.terms:
         mean, low, high = figures(term.mean, term.low, term.high)
-        mark = "?" if TermKey(term.group, term.parameter, term.term) in group.prior_led else " "
+        mark = "?" if term.key in group.prior_led else " "
         estimate = [mean + mark, f"{low} to {high}"]
         if term.parameter in group.unsettled:
             estimate = ["– ", "not converged"]
@@ -174,44 +191,57 @@ def _under_symbols(problem: Problem, rows: Sequence[list[str]]) -> Lines:
     return [upper_line, *lines] if upper_line[0].text else lines
 
 
-def variant_lines(one: VariantFit, width: int) -> Lines:  # BRIDGE
-    return _heading(one, width) + _people(one, one.fits)
-
-
 def behaviour_check_lines(
-    study: StudyFit, found: Sequence[BehaviourCheck], width: int, pen: Pen
+    study: StudyFit, checks: Sequence[BehaviourCheck], width: int, pen: Pen
 ) -> Lines:
-    misses = findings_lines([finding for one in found for finding in one.findings()], width)
-    if not (found := [one for one in found if one.people]):
+    """Return a picture and a table for each group of people, and then what the models miss."""
+    misses = findings_lines([finding for check in checks for finding in check.findings()], width)
+    simulated = [check for check in checks if check.people]
+    if not simulated:
         is_fitted = any(fit.values for one in study.learners for fit in one.fits)
-        return misses or wrapped(UNCHECKED * is_fitted, width, "dim")
-    task = study.variants[0].problem.model.task
-    where = "their own trials" if found[0].on_own_trials else "the scenario's task"
-    lines = [line(bold("Does the model behave like the people?"))]
-    lines += wrapped(f"Each is simulated from their estimates, on {where}. ± is 95%.", width, "dim")
+        if misses or not is_fitted:
+            return misses
+        return wrapped(UNCHECKED, width, "dim")
     order = [one.problem.name for one in study.ranked_learners]
-    drawn = sorted(found, key=lambda one: order.index(one.variant))
-    height = 28 if len(BEHAVIOUR_VIEWS[task.name].charts) > 1 else 16
-    lines += to_lines(
-        behaviour_check_picture(task, drawn[: 2 + (width >= 100)], (width, height)),
-        (width, height),
-        pen,
-    )
-    for outcome in found[0].outcomes:
-        rows = [_measured("people", outcome.people, outcome.people_error, False)]
-        rows += [
-            _measured(one.variant, row.model, row.model_error, row.missed)
-            for one in found
-            for row in one.outcomes
-            if row.measure == outcome.measure
-        ]
-        lines += [line(found[0].labels[outcome.measure]), *table([""] * 5, rows, (0, 3, 4))[1:]]
-    matched = [line(Span("✓ No measure is missed.", "good bold"))]
-    if not found[0].on_own_trials:
-        return [*lines, [], *misses, *wrapped(UNJUDGED, width, "dim")]
-    return [*lines, [], *(misses or matched)]
+    simulated.sort(key=lambda check: order.index(check.variant))
+    task = study.leader.problem.model.task
+    lines: Lines = []
+    for of_group in by_group(simulated):
+        lines += _paragraph(_checked_group(task, of_group, width, pen))
+    if not simulated[0].on_own_trials:
+        return [*lines, *misses, *wrapped(UNJUDGED, width, "dim")]
+    return lines + (misses or [line(Span("✓ No measure is missed.", "good bold"))])
 
 
-def _measured(who: str, mean: float, error: float, missed: bool) -> list[str]:
-    side = "above 0" if mean > error else "below 0" if mean < -error else "about 0"
-    return [f"  {who}", number(mean), f"± {error:.3f}", side * bool(error), "missed" * missed]
+def _checked_group(task: Task, checks: Sequence[BehaviourCheck], width: int, pen: Pen) -> Lines:
+    first = checks[0]
+    trials = "their own trials" if first.on_own_trials else "the scenario's task"
+    key = f"Each person is simulated from their fit, on {trials}. ± gives a 95% interval."
+    lines = [line(bold(f"Does the model behave like the people{first.where}?"))]
+    lines += wrapped(key, width, "dim")
+    size = width, ROWS_FOR_ONE_CHART
+    if len(BEHAVIOUR_VIEWS[task.name].charts) > 1:
+        size = width, ROWS_FOR_SEVERAL_CHARTS
+    drawn = checks[:3] if width >= WIDTH_FOR_THREE_VARIANTS else checks[:2]
+    lines += to_lines(behaviour_check_picture(task, drawn, size), size, pen)
+    for outcome in first.outcomes:
+        rows = [_measure_row("people", outcome.people, outcome.people_error, missed=False)]
+        for check in checks:
+            rows += [
+                _measure_row(check.variant, row.model, row.model_error, row.missed)
+                for row in check.outcomes
+                if row.measure == outcome.measure
+            ]
+        _, *without_header = table([""] * len(rows[0]), rows, left=(0, 3, 4))
+        lines += [line(first.labels[outcome.measure]), *without_header]
+    return lines
+
+
+def _measure_row(who: str, mean: float, error: float, missed: bool) -> list[str]:
+    if not error:
+        side = ""
+    elif abs(mean) > error:
+        side = "above 0" if mean > 0 else "below 0"
+    else:
+        side = "about 0"
+    return [f"  {who}", number(mean), f"± {error:.3f}", side, "missed" if missed else ""]
