@@ -1,1 +1,5 @@
-"""What is drawn, as values. `tui.drawing` shows them in a terminal, and `figure` in a file."""
+"""This package says what is drawn, as values that know nothing of a screen.
+
+`chart`, `text` and `picture` define those values. `figure` draws them with matplotlib, and
+`tui.app.drawing` draws them in a terminal. Every other module turns a result into a picture.
+"""

@@ -1,157 +1,127 @@
-"""Each kind of chart on matplotlib's axes."""
+"""Each kind of chart is drawn here on one of matplotlib's axes. `figure` lays the axes out."""
 
 import textwrap
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+import matplotlib.axis
 import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.axis import Axis as Ruler
+from matplotlib.container import BarContainer
+from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import ScaledTranslation, blended_transform_factory
 
 from reward_lab.charts.chart import (
+    LARGEST_DRAWN,
     Axis,
     Bars,
     Chart,
     Curve,
     Gap,
     HeatMap,
+    Interval,
     Level,
     Mark,
     Point,
+    Series,
     Strip,
-    is_leftward,
+    has_label_on_left,
 )
-from reward_lab.charts.scales import FARTHEST
 from reward_lab.engine.core.export import harmless
 from reward_lab.engine.core.numerics import Array
 
-# Okabe and Ito's colours, with a yellow dark enough for white paper.
+# Okabe and Ito's colours, with a yellow that is dark enough for white paper.
 _COLOURS = {
     "dim": "#777777", "accent": "#0072b2", "good": "#007a58", "warn": "#b36b00", "bad": "#c0392b",
     "blue": "#0072b2", "orange": "#d55e00", "green": "#009e73", "purple": "#b0569a",
     "yellow": "#c99a00",
 }  # fmt: skip
-_MARKERS = {"◆": "D", "×": "x"}
-_SHAPES = "os^DvP*X"
+_TEXT_COLOUR = "#222222"
+# Markers, dashes and hatching make curves and bars differ by more than their colour.
+_GLYPH_MARKERS = {"◆": "D", "×": "x"}
+_LINE_MARKERS = "os^DvP*X"
 _PIN_DASHES = ((5, 2), (1, 1.5), (6, 2, 1, 2), (10, 3))
-_HATCHES = {"▓": "//", "▒": "..", "░": "\\\\"}
+_FILL_HATCHES = {"▓": "//", "▒": "..", "░": "\\\\"}
 _PIN_HATCHES = ("\\\\", "xx", "--", "||")
+
 STRIP_HEIGHT = 0.22  # inches
-MOST_POINTS_AS_SHAPES = 20_000  # beyond this a curve is an image, which keeps an SVG or PDF small
+STRIP_CLEARANCE = 0.08  # inches between a chart and its lowest strip
+MARKER_SPACING = 0.12  # along a line, as a share of the axes' diagonal
+MOST_POINTS_ALL_MARKED = 12
+MOST_POINTS_AS_SHAPES = 20_000  # a longer curve becomes an image, which keeps an SVG or PDF small
+PHASE_LETTER_WIDTH = 0.012  # as a share of the chart's width
+LEGEND_LETTERS = 20  # on one line
+BRIGHT_SHARE = 0.6  # of a heat map's scale, from which black text reads better than white
 
 
 def colour(style: str) -> str:
-    return next((_COLOURS[name] for name in style.split() if name in _COLOURS), "#222222")
+    """Return the colour that a style names, in hexadecimal."""
+    return next((_COLOURS[name] for name in style.split() if name in _COLOURS), _TEXT_COLOUR)
 
 
-def draw_chart(chart: Chart, on: Axes) -> None:
-    lines = [
-        curve for curve in chart.curves if curve.kind == "line" and not curve.pin and len(curve.x)
-    ]
-    named: dict[str, Any] = {}
+def draw_chart(chart: Chart, axes: Axes) -> None:
+    """Draw a chart's curves, cursor, marks, strips, phases and legend."""
+    lines = [curve for curve in chart.curves if curve.is_main_line and len(curve.x)]
+    legend: dict[str, Line2D] = {}
     for curve in chart.curves:
-        drawn = _curve(_within(curve, chart), on)
-        if curve in lines and len(lines) > 1:  # so that they differ by more than colour
-            place = lines.index(curve)
-            every = (0.02 + 0.12 * place / len(lines), 0.12) if len(curve.x) > 12 else None
-            drawn.set(marker=_SHAPES[place % len(_SHAPES)], markersize=4, markevery=every)
-        if curve.label and (len(curve.x) or curve.label not in named):
-            styles = {other.style for other in chart.curves if other.label == curve.label}
-            neutral = replace(curve, x=curve.x[:0], y=curve.y[:0], style="dim", errors=None)
-            named[curve.label] = drawn if len(styles) == 1 else _curve(neutral, on)
-    for curve in lines if chart.cursor is not None else ():
-        x = float(chart.cursor or 0)
-        on.plot(
-            x, curve.at(x), "o", color=colour(curve.style), markersize=9, markeredgecolor="white"
-        )
+        drawn = _draw_curve(_clipped(curve, chart), axes)
+        if curve in lines and len(lines) > 1:
+            _add_markers(drawn, lines.index(curve), len(lines), len(curve.x))
+        if curve.label and (len(curve.x) or curve.label not in legend):
+            legend[curve.label] = _legend_sample(curve, drawn, chart, axes)
     if chart.cursor is not None:
-        on.axvline(chart.cursor, color=colour("dim"), linewidth=0.8)
+        _draw_cursor(chart.cursor, lines, axes)
     for mark in chart.marks:
-        _mark(mark, on)
-    (left, right), (low, high) = chart.x_limits, chart.y_limits
-    for strip in chart.strips:
-        if strip.x[-1] == right:  # the last trial's step is whole too
-            right += 0.5
+        _draw_mark(mark, axes)
+    _set_limits(chart, axes)
+    _label_axis(axes.xaxis, chart.x)
+    _label_axis(axes.yaxis, chart.y)
+
+    topmost = axes
+    for level, strip in enumerate(reversed(chart.strips)):
+        topmost = _draw_strip(strip, level, axes)
+    has_phase_names = _draw_phases(chart, axes, topmost)
+    topmost.set_title(harmless(chart.title), pad=18 if has_phase_names else 6)
+
+    lines_first = dict.fromkeys([*(curve.label for curve in lines if curve.label), *legend])
+    _draw_legend(axes, [(legend[label], label) for label in lines_first])
+
+
+def _set_limits(chart: Chart, axes: Axes) -> None:
+    left, right = chart.x_limits
+    if any(strip.x[-1] == right for strip in chart.strips):
+        right += 0.5  # so that the last trial's step is whole
+    if right == left:
+        right += 1
+    low, high = chart.y_limits
     spare = 0.03 * (high - low or 1)  # so that a line along a limit is whole
-    on.set(xlim=(left, right if right != left else left + 1), ylim=(low - spare, high + spare))
-    _rule(on.xaxis, chart.x)
-    _rule(on.yaxis, chart.y)
-    strips = [_strip(strip, place, on) for place, strip in enumerate(chart.strips[::-1])]
-    top = strips[-1] if strips else on
-    top.set_title(harmless(chart.title), pad=18 if _phases(chart, on, top) else 6)
-    first = [curve.label for curve in lines if curve.label]
-    _legend(on, [(named[label], label) for label in dict.fromkeys([*first, *named])])
+    axes.set(xlim=(left, right), ylim=(low - spare, high + spare))
 
 
-def _strip(strip: Strip, place: int, under: Axes) -> Axes:
-    """`place` counts upwards from the chart."""
-    # In inches above it: a share of its height would keep the layout from settling.
-    upwards = under.figure.dpi_scale_trans + ScaledTranslation(0, 1, under.transAxes)  # type: ignore[arg-type]
-    above = blended_transform_factory(under.transAxes, upwards)
-    on = under.inset_axes(
-        (0, 0.08 + STRIP_HEIGHT * place, 1, 0.75 * STRIP_HEIGHT), transform=above, sharex=under
-    )
-    # Each trial is a step of its own, one trial wide. A trial with no value is a step of no height,
-    # because matplotlib would leave out the step before a NaN as well.
-    x = np.union1d(strip.x - 0.5, strip.x + 0.5)
-    heights, is_long = np.zeros(len(x)), len(x) > MOST_POINTS_AS_SHAPES
-    heights[np.searchsorted(x, strip.x - 0.5)] = np.nan_to_num(strip.heights)
-    on.fill_between(x, heights, step="post", color=colour(strip.style), lw=0, rasterized=is_long)
-    on.set(ylim=(0, 1), yticks=[])
-    on.set_ylabel(harmless(strip.label), rotation=0, ha="right", va="center")
-    on.tick_params(bottom=False, labelbottom=False)
-    return on
-
-
-def _phases(chart: Chart, on: Axes, top: Axes) -> bool:
-    (left, right), written = chart.x_limits, False
-    starts = [min(max(x, left), right) for x, _ in chart.phases]
-    for (_, name), start, stop in zip(chart.phases, starts, [*starts[1:], right], strict=False):
-        if left < start < right:
-            on.axvline(start, color=colour("dim"), linewidth=0.6, linestyle=":")
-        if name and stop - start > 0.012 * len(name) * (right - left):
-            place = top.get_xaxis_transform()
-            top.annotate(
-                harmless(name),
-                (start, 1),
-                (2, 3),
-                xycoords=place,
-                textcoords="offset points",
-                size=9,
-                color=colour("dim"),
-            )
-            written = True
-    return written
-
-
-def _within(curve: Curve, chart: Chart) -> Curve:
-    """As in a terminal, a dot beyond the limits is drawn at the edge."""
+def _clipped(curve: Curve, chart: Chart) -> Curve:
+    """Bring a curve within reach. As in a terminal, a dot beyond the limits goes to the edge."""
     if curve.kind != "dots":
-        return replace(curve, y=np.clip(curve.y, -FARTHEST, FARTHEST))
+        return replace(curve, y=np.clip(curve.y, -LARGEST_DRAWN, LARGEST_DRAWN))
     return replace(curve, x=np.clip(curve.x, *chart.x_limits), y=np.clip(curve.y, *chart.y_limits))
 
 
-def _curve(curve: Curve, on: Axes) -> Any:
-    look: dict[str, Any] = {"color": colour(curve.style), "linewidth": 3 if curve.lit else 1.7}
-    if curve.pin:
-        look |= {"linewidth": 1.2, "dashes": _PIN_DASHES[(curve.pin - 1) % len(_PIN_DASHES)]}
-    elif curve.kind == "dashed":
-        look |= {"linewidth": 1.1, "dashes": (3, 2)}
-    elif curve.kind != "line":
-        look |= _dot(curve.glyph) | {"markersize": 5 if curve.kind == "dots" else 2.5, "alpha": 0.8}
-        look["clip_on"] = curve.kind != "dots"  # one at a limit stays whole
-        look["in_layout"] = False  # with no dots, it would claim room down to the figure's corner
+def _draw_curve(curve: Curve, axes: Axes) -> Line2D:
+    ink = colour(curve.style)
     if curve.errors:
         low, high = curve.errors
-        on.fill_between(curve.x, low, high, color=look["color"], alpha=0.2, linewidth=0)
-        if (alone := _is_isolated(high - low)).any():
-            on.vlines(curve.x[alone], low[alone], high[alone], color=look["color"], alpha=0.4)
-    if curve.kind in ("line", "dashed") and (alone := _is_isolated(curve.y)).any():
-        on.scatter(curve.x[alone], curve.y[alone], s=6, color=look["color"])
-    return on.plot(curve.x, curve.y, rasterized=len(curve.x) > MOST_POINTS_AS_SHAPES, **look)[0]
+        axes.fill_between(curve.x, low, high, color=ink, alpha=0.2, linewidth=0)
+        alone = _is_isolated(high - low)
+        if alone.any():
+            axes.vlines(curve.x[alone], low[alone], high[alone], color=ink, alpha=0.4)
+    alone = _is_isolated(curve.y)
+    if curve.kind in ("line", "dashed") and alone.any():
+        axes.scatter(curve.x[alone], curve.y[alone], s=6, color=ink)
+    is_long = len(curve.x) > MOST_POINTS_AS_SHAPES
+    (drawn,) = axes.plot(curve.x, curve.y, color=ink, rasterized=is_long, **_curve_options(curve))
+    return drawn
 
 
 def _is_isolated(values: Array) -> Array:
@@ -160,121 +130,241 @@ def _is_isolated(values: Array) -> Array:
     return np.asarray(known[1:-1] & ~known[:-2] & ~known[2:])
 
 
-def _dot(glyph: str) -> dict[str, Any]:
-    filled = "none" if glyph == "○" else "full"
-    return {"linestyle": "", "marker": _MARKERS.get(glyph, "o"), "fillstyle": filled}
+def _curve_options(curve: Curve) -> dict[str, Any]:
+    if curve.pin:
+        return {"linewidth": 1.2, "dashes": _PIN_DASHES[(curve.pin - 1) % len(_PIN_DASHES)]}
+    if curve.kind == "dashed":
+        return {"linewidth": 1.1, "dashes": (3, 2)}
+    if curve.kind == "line":
+        return {"linewidth": 3 if curve.lit else 1.7}
+    return _dot_options(curve.glyph) | {
+        "markersize": 5 if curve.kind == "dots" else 2.5,
+        "alpha": 0.8,
+        "clip_on": curve.kind != "dots",  # a dot at a limit stays whole
+        "in_layout": False,  # with no dots, the curve would claim room down to the figure's corner
+    }
 
 
-def _mark(mark: Mark, on: Axes) -> None:
-    ink = colour(mark.style)
+def _dot_options(glyph: str) -> dict[str, Any]:
+    return {
+        "linestyle": "",
+        "marker": _GLYPH_MARKERS.get(glyph, "o"),
+        "fillstyle": "none" if glyph == "○" else "full",
+    }
+
+
+def _add_markers(drawn: Line2D, index: int, line_count: int, point_count: int) -> None:
+    """Give one of several lines its own marker. Lines take turns, so that all show if they meet."""
+    drawn.set(marker=_LINE_MARKERS[index % len(_LINE_MARKERS)], markersize=4)
+    if point_count > MOST_POINTS_ALL_MARKED:
+        first = 0.02 + MARKER_SPACING * index / line_count
+        drawn.set_markevery((first, MARKER_SPACING))
+
+
+def _legend_sample(curve: Curve, drawn: Line2D, chart: Chart, axes: Axes) -> Line2D:
+    """Return what stands for a label: its curve, or a grey one if several colours share it."""
+    if all(other.style == curve.style for other in chart.curves if other.label == curve.label):
+        return drawn
+    return _draw_curve(replace(curve, x=np.zeros(0), y=np.zeros(0), style="dim", errors=None), axes)
+
+
+def _draw_cursor(x: float, lines: Sequence[Curve], axes: Axes) -> None:
+    for curve in lines:
+        ink = colour(curve.style)
+        axes.plot(x, curve.at(x), "o", color=ink, markersize=9, markeredgecolor="white")
+    axes.axvline(x, color=colour("dim"), linewidth=0.8)
+
+
+def _draw_strip(strip: Strip, level: int, chart_axes: Axes) -> Axes:
+    """Draw a strip on axes of its own, and return them. `level` counts upwards from the chart."""
+    # Its place is in inches above the chart. A share of the chart's height would keep the layout
+    # from settling.
+    chart_top = ScaledTranslation(0, 1, chart_axes.transAxes)  # type: ignore[arg-type]
+    inches_above = chart_axes.figure.dpi_scale_trans + chart_top
+    axes = chart_axes.inset_axes(
+        (0, STRIP_CLEARANCE + STRIP_HEIGHT * level, 1, 0.75 * STRIP_HEIGHT),
+        transform=blended_transform_factory(chart_axes.transAxes, inches_above),
+        sharex=chart_axes,
+    )
+    # Each trial is a step of its own, one trial wide. A trial with no value is a step of no height,
+    # because matplotlib would leave out the step before a NaN as well.
+    edges = np.union1d(strip.x - 0.5, strip.x + 0.5)
+    heights = np.zeros(len(edges))
+    heights[np.searchsorted(edges, strip.x - 0.5)] = np.nan_to_num(strip.heights)
+    is_long = len(edges) > MOST_POINTS_AS_SHAPES
+    ink = colour(strip.style)
+    axes.fill_between(edges, heights, step="post", color=ink, linewidth=0, rasterized=is_long)
+    axes.set(ylim=(0, 1), yticks=[])
+    axes.set_ylabel(harmless(strip.label), rotation=0, ha="right", va="center")
+    axes.tick_params(bottom=False, labelbottom=False)
+    return axes
+
+
+def _draw_phases(chart: Chart, axes: Axes, topmost: Axes) -> bool:
+    """Divide the phases, name those that have room above `topmost`, and tell whether any had."""
+    left, right = chart.x_limits
+    starts = [min(max(x, left), right) for x, _ in chart.phases]
+    has_names = False
+    for (_, name), start, stop in zip(chart.phases, starts, [*starts[1:], right], strict=False):
+        if left < start < right:
+            axes.axvline(start, color=colour("dim"), linewidth=0.6, linestyle=":")
+        if name and stop - start > PHASE_LETTER_WIDTH * len(name) * (right - left):
+            topmost.annotate(
+                harmless(name),
+                xy=(start, 1),
+                xytext=(2, 3),
+                xycoords=topmost.get_xaxis_transform(),
+                textcoords="offset points",
+                size=9,
+                color=colour("dim"),
+            )
+            has_names = True
+    return has_names
+
+
+def _draw_mark(mark: Mark, axes: Axes) -> None:
     if isinstance(mark, Point):
-        place = mark.x, mark.y
-        on.plot(*place, color=ink, clip_on=False, **_dot(mark.glyph))
+        axes.plot(
+            mark.x, mark.y, color=colour(mark.style), clip_on=False, **_dot_options(mark.glyph)
+        )
+        _label_mark(mark, mark.x, mark.y, axes)
     elif isinstance(mark, Gap):
-        place = mark.x, (mark.start + mark.end) / 2
-        shape = "-|>" if mark.arrow else "|-|,widthA=0.3,widthB=0.3"
-        arrow = {"arrowstyle": shape, "color": ink, "shrinkA": 0, "shrinkB": 0, "linewidth": 1.5}
-        if np.isfinite(place).all():
-            on.annotate("", (mark.x, mark.end), (mark.x, mark.start), arrowprops=arrow)
+        _draw_gap(mark, axes)
     elif isinstance(mark, Level):
-        on.axhline(mark.y, color=ink, linewidth=1, dashes=(3, 2))
-        edge = on.get_yaxis_transform()
-        on.text(1, mark.y, harmless(mark.label), transform=edge, ha="right", va="bottom", color=ink)
+        _draw_level(mark, axes)
+    else:
+        _draw_interval(mark, axes)
+
+
+def _draw_gap(gap: Gap, axes: Axes) -> None:
+    middle = (gap.start + gap.end) / 2
+    if not np.isfinite([gap.x, middle]).all():
         return
+    arrow = {
+        "arrowstyle": "-|>" if gap.arrow else "|-|,widthA=0.3,widthB=0.3",
+        "color": colour(gap.style),
+        "shrinkA": 0,
+        "shrinkB": 0,
+        "linewidth": 1.5,
+    }
+    axes.annotate("", xy=(gap.x, gap.end), xytext=(gap.x, gap.start), arrowprops=arrow)
+    _label_mark(gap, gap.x, middle, axes)
+
+
+def _draw_level(level: Level, axes: Axes) -> None:
+    ink, across = colour(level.style), axes.get_yaxis_transform()
+    axes.axhline(level.y, color=ink, linewidth=1, dashes=(3, 2))
+    axes.text(
+        1, level.y, harmless(level.label), transform=across, ha="right", va="bottom", color=ink
+    )
+
+
+def _draw_interval(interval: Interval, axes: Axes) -> None:
+    ink, at = colour(interval.style), interval.at
+    ends = [interval.low, interval.high]
+    options: dict[str, Any] = {"linewidth": 10 if interval.solid else 2, "solid_capstyle": "butt"}
+    if interval.upright:
+        axes.plot([at, at], ends, color=ink, **options)
+        axes.plot(at, interval.centre, "o", color=ink)
+        _label_mark(interval, at, interval.high, axes)
     else:
-        order = slice(None, None, -1 if mark.upright else 1)
-        ends, thick = ([mark.low, mark.high], [mark.at] * 2), 10 if mark.solid else 2
-        on.plot(*ends[order], color=ink, linewidth=thick, solid_capstyle="butt")
-        on.plot(*[mark.centre, mark.at][order], "o", color=ink)
-        place = (
-            (mark.at, mark.high)
-            if mark.upright
-            else (mark.low if mark.arrow else mark.high, mark.at)
-        )
-    if mark.label and np.isfinite(place).all():
-        offset, side = ((-8, 0), "right") if is_leftward(mark) else ((8, 0), "left")
-        look: dict[str, Any] = {"color": ink, "weight": "bold" if mark.lit else "normal"}
-        look["bbox"] = {"color": "white", "alpha": 0.8, "pad": 1}
-        on.annotate(
-            harmless(mark.label),
-            place,
-            offset,
-            textcoords="offset points",
-            ha=side,
-            va="center",
-            **look,
-        )
+        axes.plot(ends, [at, at], color=ink, **options)
+        axes.plot(interval.centre, at, "o", color=ink)
+        _label_mark(interval, interval.low if interval.arrow else interval.high, at, axes)
 
 
-def _rule(ruler: Ruler, axis: Axis) -> None:
-    ruler.set_label_text(harmless(axis.title))
+def _label_mark(mark: Mark, x: float, y: float, axes: Axes) -> None:
+    if not mark.label or not np.isfinite([x, y]).all():
+        return
+    on_left = has_label_on_left(mark)
+    axes.annotate(
+        harmless(mark.label),
+        xy=(x, y),
+        xytext=(-8 if on_left else 8, 0),
+        textcoords="offset points",
+        ha="right" if on_left else "left",
+        va="center",
+        color=colour(mark.style),
+        weight="bold" if mark.lit else "normal",
+        bbox={"color": "white", "alpha": 0.8, "pad": 1},
+    )
+
+
+def _label_axis(drawn: matplotlib.axis.Axis, axis: Axis) -> None:
+    drawn.set_label_text(harmless(axis.title))
     if axis.names is not None:
-        ruler.set_ticks(list(axis.names), [harmless(name) for name in axis.names.values()])
+        drawn.set_ticks(list(axis.names), [harmless(name) for name in axis.names.values()])
     else:
-        ruler.set_major_locator(MaxNLocator(6, integer=axis.whole, steps=[1, 2, 5, 10]))
+        drawn.set_major_locator(MaxNLocator(6, integer=axis.whole, steps=[1, 2, 5, 10]))
 
 
-def _legend(on: Axes, named: Sequence[tuple[Any, str]]) -> None:
-    """Beside the axes, where it covers nothing."""
-    if named:
-        labels = [textwrap.fill(harmless(label), 20) for _, label in named]
-        on.legend([drawn for drawn, _ in named], labels, loc="upper left", bbox_to_anchor=(1, 1))
+def _draw_legend(axes: Axes, entries: Sequence[tuple[Artist | BarContainer, str]]) -> None:
+    """Put the legend beside the axes, where it covers nothing."""
+    if entries:
+        samples = [sample for sample, _ in entries]
+        labels = [textwrap.fill(harmless(label), LEGEND_LETTERS) for _, label in entries]
+        axes.legend(samples, labels, loc="upper left", bbox_to_anchor=(1, 1))
 
 
-def draw_bars(bars: Bars, on: Axes) -> None:
-    places, width = np.arange(len(bars.groups)), 0.8 / max(len(bars.series), 1)
-    named = []
-    for order, one in enumerate(bars.series):
-        means, errors = (
-            [(values or {}).get(group.key, np.nan) for group in bars.groups]
-            for values in (one.means, one.errors)
-        )
-        drawn = on.bar(
-            places - 0.4 + (order + 0.5) * width,
+def draw_bars(bars: Bars, axes: Axes) -> None:
+    """Draw grouped bars, each with its value and any error bar."""
+    centres = np.arange(len(bars.groups))
+    group_width = 0.8
+    width = group_width / max(len(bars.series), 1)
+    legend = []
+    for index, series in enumerate(bars.series):
+        means = [series.mean(group.key) for group in bars.groups]
+        errors = [series.error(group.key) for group in bars.groups]
+        drawn = axes.bar(
+            centres - group_width / 2 + (index + 0.5) * width,
             means,
             width * 0.92,
-            yerr=errors if one.errors else None,
-            color=colour(one.style),
-            alpha=0.55 if one.pin else 1,
+            yerr=errors if series.errors else None,
+            color=colour(series.style),
+            alpha=0.55 if series.pin else 1,
             edgecolor="white",
-            hatch=_PIN_HATCHES[(one.pin - 1) % 4] if one.pin else _HATCHES.get(one.fill),
+            hatch=_hatch(series),
         )
-        on.bar_label(drawn, ["" if np.isnan(mean) else f"{mean:.2f}" for mean in means], size=8)
-        named.append((drawn, one.label))
-    on.set_xticks(places, [harmless(group.label) for group in bars.groups])
+        axes.bar_label(drawn, ["" if np.isnan(mean) else f"{mean:.2f}" for mean in means], size=8)
+        legend.append((drawn, series.label))
+    axes.set_xticks(centres, [harmless(group.label) for group in bars.groups])
     if bars.pairs:
-        each = len(places) / len(bars.pairs)
-        centres = each * np.arange(len(bars.pairs)) + (each - 1) / 2 + 1e-3
-        on.set_xticks(centres, [harmless(name) for name in bars.pairs], minor=True)
-        on.tick_params("x", which="minor", length=0, pad=20)
-    on.set(ylim=(0, bars.top * 1.06), xlabel=harmless(bars.x_title), title=harmless(bars.title))
-    _rule(on.yaxis, bars.y)
-    _legend(on, named)
+        groups_each = len(centres) / len(bars.pairs)
+        middles = groups_each * np.arange(len(bars.pairs)) + (groups_each - 1) / 2
+        middles += 1e-3  # matplotlib drops a minor tick that lies exactly on a major one
+        axes.set_xticks(middles, [harmless(name) for name in bars.pairs], minor=True)
+        axes.tick_params("x", which="minor", length=0, pad=20)
+    axes.set(ylim=(0, bars.top * 1.06), xlabel=harmless(bars.x_title), title=harmless(bars.title))
+    _label_axis(axes.yaxis, bars.y)
+    _draw_legend(axes, legend)
 
 
-def draw_cells(cells: HeatMap, on: Axes) -> None:
-    shares = np.ma.masked_invalid(cells.shares.T)
-    mesh = on.pcolormesh(cells.across, cells.up, shares, vmin=0, vmax=1, rasterized=True)
-    key = on.figure.colorbar(mesh, ax=on)
-    key.set_ticks([0, 1], labels=[harmless(end) for end in cells.scale])
-    for mark in cells.marks:
-        nearest = (
-            np.abs(np.subtract(cells.across, mark.x)).argmin(),
-            np.abs(np.subtract(cells.up, mark.y)).argmin(),
-        )
-        ink = "white" if cells.shares[nearest] < 0.6 else "black"
+def _hatch(series: Series) -> str | None:
+    if series.pin:
+        return _PIN_HATCHES[(series.pin - 1) % len(_PIN_HATCHES)]
+    return _FILL_HATCHES.get(series.fill)
+
+
+def draw_heat_map(heat_map: HeatMap, axes: Axes) -> None:
+    """Draw a heat map with its colour bar and its marks."""
+    shares = np.ma.masked_invalid(heat_map.shares.T)
+    mesh = axes.pcolormesh(heat_map.across, heat_map.up, shares, vmin=0, vmax=1, rasterized=True)
+    colour_bar = axes.figure.colorbar(mesh, ax=axes)
+    colour_bar.set_ticks([0, 1], labels=[harmless(end) for end in heat_map.scale])
+    for mark in heat_map.marks:
+        column = np.abs(np.subtract(heat_map.across, mark.x)).argmin()
+        row = np.abs(np.subtract(heat_map.up, mark.y)).argmin()
         if mark.glyph:
-            on.plot(mark.x, mark.y, "D", color="white", markeredgecolor="black")
-        offset, side = ((7, 0), "left") if mark.glyph else ((0, 0), "center")
-        on.annotate(
+            axes.plot(mark.x, mark.y, "D", color="white", markeredgecolor="black")
+        axes.annotate(
             harmless(mark.label),
-            (mark.x, mark.y),
-            offset,
+            xy=(mark.x, mark.y),
+            xytext=(7 if mark.glyph else 0, 0),
             textcoords="offset points",
-            ha=side,
+            ha="left" if mark.glyph else "center",
             va="center",
-            color=ink,
+            color="white" if heat_map.shares[column, row] < BRIGHT_SHARE else "black",
         )
-    on.set_title(harmless(cells.title))
-    _rule(on.xaxis, cells.x)
-    _rule(on.yaxis, cells.y)
+    axes.set_title(harmless(heat_map.title))
+    _label_axis(axes.xaxis, heat_map.x)
+    _label_axis(axes.yaxis, heat_map.y)

@@ -1,26 +1,47 @@
-"""The three kinds of chart. A `style` is a name from the palette, and a NaN draws nothing.
+"""The three kinds of chart (`Chart`, `Bars` and `HeatMap`), their parts, and round axis limits.
 
-A `key` is never shown. It is how a lesson points at a thing: where there is an exported column, a
-measure or a parameter, it is that name.
+Three fields mean the same wherever they appear:
+
+- `style` is a colour's name from the palette.
+- `key` is never shown. It is how a lesson points at a part. Where the part shows an exported
+  column, a measure or a parameter, the key is that name.
+- `lit` says that a lesson is pointing at the part now, so that it is highlighted.
+
+A NaN draws nothing.
 """
 
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
-from reward_lab.charts.scales import holding
 from reward_lab.engine.core.numerics import Array
-from reward_lab.engine.core.parameters import Range, Values
+from reward_lab.engine.core.parameters import Parameter, Range, Values
+
+LONGEST_SHORT_TITLE = 5
+LARGEST_DRAWN = 1e100  # the values of a learner that diverges must not overflow a scale
+TOLERANCE = 1e-9  # a value this close to a round number counts as that number
+FROM_ZERO = (0, TOLERANCE)  # as the least range of an axis, this asks only that it shows 0
+MOST_TICKS = 50
+Z_95 = 1.96  # a 95% normal interval reaches this many standard errors either way
 
 
 class Axis(NamedTuple):
+    """One axis of a chart."""
+
     title: str = ""  # a terminal leaves out the y axis's, so let the chart's title say it too
     limits: Range | None = None  # None: whatever holds the data
-    whole: bool = False  # ticks at whole numbers only
-    names: Mapping[float, str] | None = None  # in place of numbered ticks; {} for none
-    short: str = ""  # up to five letters that save a terminal the title's row
+    whole: bool = False  # ticks are at whole numbers only
+    names: Mapping[float, str] | None = None  # in place of numbered ticks; {} for no ticks
+    short: str = ""  # a title that fits in a terminal's corner, which saves a row
+
+
+def parameter_axis(parameter: Parameter) -> Axis:
+    """Return an axis along which a parameter varies."""
+    short = parameter.symbol if len(parameter.symbol) <= LONGEST_SHORT_TITLE else ""
+    return Axis(parameter.long, whole=parameter.integer, short=short)
 
 
 class Band(NamedTuple):
@@ -37,38 +58,47 @@ class Band(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Curve:
+    """A set of points, drawn as a line or as dots."""
+
     x: Array
     y: Array
     style: str = "accent"
     label: str = ""
     key: str = ""
-    # Dots are data, and specks are faint ones. A dashed curve is something to compare with.
+    # Dots are data, and specks are faint dots. A dashed curve is something to compare with.
     kind: Literal["line", "dots", "specks", "dashed"] = "line"
     pin: int = 0  # from 1: this is that pin's copy of a curve, and `label` is the pin's
     lit: bool = False
     errors: Band | None = None
     glyph: str = ""  # one of ● ○ ◆ × for dots; - for a terminal's dashes, where the curve is flat
 
+    @property
+    def is_main_line(self) -> bool:
+        """Tell whether this is a solid line of the run on show, and not a pin's copy of one."""
+        return self.kind == "line" and not self.pin
+
     def at(self, x: float) -> float:
-        """NaN beyond its ends. `x` must be in rising order."""
+        """Return the height at `x`, or NaN beyond the curve's ends. Its x values must rise."""
         if not len(self.x):
             return np.nan
         return float(np.interp(x, self.x, self.y, left=np.nan, right=np.nan))
 
 
 class Point(NamedTuple):
+    """A mark at one place."""
+
     x: float
     y: float
     label: str = ""
     style: str = "warn"
     key: str = ""
-    glyph: str = "◆"  # on a heat map, none centres the label
+    glyph: str = "◆"  # on a heat map, a point with no glyph has its label centred on it
     lit: bool = False
     leftward: bool = False  # its label goes on the left, if there is room
 
 
 class Gap(NamedTuple):
-    """The distance from one height to another. As an arrow, it is a step."""
+    """A mark of the distance from one height to another. As an arrow, it is a step."""
 
     x: float
     start: float
@@ -81,6 +111,8 @@ class Gap(NamedTuple):
 
 
 class Level(NamedTuple):
+    """A dashed line across the whole chart at one height."""
+
     y: float
     label: str = ""
     style: str = "dim"
@@ -89,45 +121,61 @@ class Level(NamedTuple):
 
 
 class Interval(NamedTuple):
-    """From `low` to `high` along x, at the height `at`; or, upright, the other way round."""
+    """A mark from `low` to `high` along x, at the height `at`. Upright, x and y change places."""
 
     low: float
     high: float
     at: float
-    centre: float = np.nan
+    centre: float = np.nan  # the estimate, which is drawn as a dot
     label: str = ""
     style: str = "accent"
     key: str = ""
     upright: bool = False
-    solid: bool = False  # a bar, not a whisker
-    arrow: bool = False  # a step from `low` to `high`, either way
+    solid: bool = False  # it is a bar, and not a whisker
+    arrow: bool = False  # it is a step from `low` to `high`, which may be downwards
     lit: bool = False
 
 
 Mark: TypeAlias = Point | Gap | Level | Interval
 
 
-def is_leftward(mark: Mark) -> bool:
-    """A step's label goes behind it."""
+def has_label_on_left(mark: Mark) -> bool:
+    """Tell on which side a mark's label belongs. A step's label goes behind the step."""
     if isinstance(mark, Interval):
         return mark.arrow and mark.low <= mark.high
     return isinstance(mark, Point) and mark.leftward
 
 
+def _coordinates(mark: Mark) -> tuple[list[float], list[float]]:
+    """Return the x values and the y values that a chart must hold to show this mark."""
+    if isinstance(mark, Point):
+        return [mark.x], [mark.y]
+    if isinstance(mark, Gap):
+        return [mark.x], [mark.start, mark.end]
+    if isinstance(mark, Level):
+        return [], [mark.y]
+    along = [mark.low, mark.high, mark.centre]
+    if mark.upright:
+        return [mark.at], along
+    return along, [mark.at]
+
+
 class Strip(NamedTuple):
-    """One row above a chart, in which each x has a height from 0 to 1."""
+    """One row above a chart, in which each trial has a height from 0 to 1."""
 
     label: str
-    x: Array
+    x: Array  # the trials' numbers, in rising order
     heights: Array
     style: str = ""
     key: str = ""
-    floor: bool = False  # 0 shows as a low line, so that it differs from no value at all
+    floor: bool = False  # a terminal shows 0 as a low line, so that it differs from no value
     lit: bool = False
 
 
 @dataclass(frozen=True, eq=False)
 class Chart:
+    """Curves and marks on a pair of axes."""
+
     curves: Sequence[Curve] = ()  # later ones cover earlier ones
     x: Axis = field(default_factory=Axis)
     y: Axis = field(default_factory=Axis)
@@ -143,57 +191,57 @@ class Chart:
     def x_limits(self) -> Range:
         if self.x.limits:
             return self.x.limits
-        return holding([*(c.x for c in self.curves), *(_extent(m)[0] for m in self.marks)])
+        marked = [x for x, _ in map(_coordinates, self.marks)]
+        return round_limits([*(curve.x for curve in self.curves), *marked])
 
     @property
     def y_limits(self) -> Range:
         return self.y.limits or self.y_holding()
 
     def y_holding(self, least: Range | None = None) -> Range:
-        """Limits that show everything, and at least the given range."""
+        """Return y limits that show every curve, band and mark, and at least the given range."""
         bands = [edge for curve in self.curves if curve.errors for edge in curve.errors]
-        marked = [_extent(mark)[1] for mark in self.marks]
-        return holding([*(c.y for c in self.curves), *bands, *marked], least)
-
-
-def _extent(mark: Mark) -> tuple[list[float], list[float]]:
-    if isinstance(mark, Point):
-        return [mark.x], [mark.y]
-    if isinstance(mark, Gap):
-        return [mark.x], [mark.start, mark.end]
-    if isinstance(mark, Level):
-        return [], [mark.y]
-    along = [mark.low, mark.high, mark.centre]
-    return ([mark.at], along) if mark.upright else (along, [mark.at])
+        marked = [y for _, y in map(_coordinates, self.marks)]
+        return round_limits([*(curve.y for curve in self.curves), *bands, *marked], least)
 
 
 class Series(NamedTuple):
-    """One group of people or agents."""
+    """The behaviour of one group of people or agents."""
 
     label: str
     means: Values  # by measure
     style: str
     fill: str  # one of █ ▓ ▒ ░, which tells it apart without colour
     key: str = ""
-    errors: Values | None = None  # how far each mean's interval reaches either way
+    errors: Values | None = None  # how far each mean's 95% interval reaches either way
     pin: int = 0
     lit: bool = False
 
+    def mean(self, measure: str) -> float:
+        """Return the mean of a measure, or NaN if the group has none."""
+        return self.means.get(measure, math.nan)
+
+    def error(self, measure: str) -> float:
+        """Return how far a mean's interval reaches either way, or NaN if it has none."""
+        return self.errors.get(measure, math.nan) if self.errors else math.nan
+
 
 class BarGroup(NamedTuple):
+    """The bars of one measure, which stand side by side."""
+
     key: str  # the measure
     label: str
     lit: bool = False
-    remark: str = ""  # shown while it is lit
+    remark: str = ""  # shown while the group is lit
 
 
 @dataclass(frozen=True, eq=False)
 class Bars:
-    """One bar for each series in each group, rising from 0."""
+    """A bar chart, with one bar for each series in each group, rising from 0."""
 
     series: Sequence[Series]
     groups: Sequence[BarGroup]
-    pairs: Sequence[str] = ()  # names for equal runs of the groups
+    pairs: Sequence[str] = ()  # a second row of names, each for an equal run of the groups
     title: str = ""
     y: Axis = field(default_factory=Axis)
     x_title: str = ""
@@ -201,27 +249,65 @@ class Bars:
 
     @property
     def top(self) -> float:
-        return (self.y.limits or holding([self.highest_points()], (0, 1e-9)))[1]
+        """Return the upper limit of the y axis."""
+        _, top = self.y.limits or round_limits([self.highest_points()], FROM_ZERO)
+        return top
 
     def highest_points(self) -> list[float]:
         """Return the top of each bar, or of its error bar where it has one."""
         return [
-            one.means.get(group.key, np.nan) + np.nan_to_num((one.errors or {}).get(group.key, 0))
-            for one in self.series
+            series.mean(group.key) + np.nan_to_num(series.error(group.key))
+            for series in self.series
             for group in self.groups
         ]
 
 
 @dataclass(frozen=True, eq=False)
 class HeatMap:
-    """A heat map. `shares[across, up]` runs from 0 (dark) to 1 (bright)."""
+    """A grid of colours. `shares[across, up]` runs from 0 (dark) to 1 (bright)."""
 
     shares: Array
-    across: Sequence[float]
-    up: Sequence[float]
+    across: Sequence[float]  # the x of each column
+    up: Sequence[float]  # the y of each row
     x: Axis
     y: Axis
     scale: tuple[str, str]  # what dark and bright stand for
     title: str = ""
     marks: Sequence[Point] = ()
     key: str = ""
+
+
+def round_limits(values: Iterable[Array | Sequence[float]], least: Range | None = None) -> Range:
+    """Return round limits that show every finite value, and at least the given range."""
+    known = np.concatenate([least or (), *(np.ravel(part) for part in values)])
+    known = known[np.isfinite(known)].clip(-LARGEST_DRAWN, LARGEST_DRAWN)
+    low, high = (float(known.min()), float(known.max())) if len(known) else (0, 1)
+    if least and low > least[0] - TOLERANCE and high < least[1] + TOLERANCE:
+        return least
+    if high - low <= TOLERANCE * max(abs(low), 1):  # the values are all the same
+        low, high = low - 0.5, low + 0.5
+    step = _round_step(high - low, most_parts=8)
+    return math.floor(low / step + TOLERANCE) * step, math.ceil(high / step - TOLERANCE) * step
+
+
+def round_ticks(limits: Range, most_gaps: int, whole: bool = False) -> list[float]:
+    """Return evenly spaced round values within the limits. With `whole`, steps are 1 or more."""
+    low, high = limits
+    step = _round_step(high - low, most_gaps)
+    if whole:
+        step = max(step, 1)
+    first = math.ceil(low / step - TOLERANCE)
+    last = min(math.floor(high / step + TOLERANCE), first + MOST_TICKS)
+    return [count * step for count in range(first, last + 1)]
+
+
+def _round_step(span: float, most_parts: int) -> float:
+    """Return the smallest round step that cuts the span into at most that many parts."""
+    rough = span / max(most_parts, 1) if 1e-12 < span < math.inf else 1
+    unit = 10.0 ** math.floor(math.log10(rough))
+    # A step of 2.5 would put ticks between trials.
+    sizes = (1, 2, 5, 10) if unit == 1 else (1, 2, 2.5, 5, 10)
+    return next(size * unit for size in sizes if size * unit >= rough * (1 - TOLERANCE))
+
+
+holding = round_limits  # RENAMED

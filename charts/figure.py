@@ -1,6 +1,10 @@
-"""A picture as a matplotlib figure. Import this only when one is wanted: it takes half a second."""
+"""A picture is laid out here as a matplotlib figure.
+
+Import this module only when a figure is wanted, because matplotlib takes half a second to load.
+"""
 
 import io
+import math
 import textwrap
 import warnings
 from typing import Any
@@ -10,15 +14,28 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.gridspec import SubplotSpec
 
-from reward_lab.charts import axes
+from reward_lab.charts.axes import STRIP_HEIGHT, colour, draw_bars, draw_chart, draw_heat_map
 from reward_lab.charts.chart import Bars, Chart, HeatMap
 from reward_lab.charts.picture import Note, Picture, Row, Sized, Stack, has_chart, leaves, share_of
 from reward_lab.charts.text import Lines, Span
 from reward_lab.engine.core.export import harmless
 
-# In inches.
-NARROWEST, CHART_WIDTH, CHART_HEIGHT = 8.0, 4.4, 3.1
-TEXT_POINTS, LETTER, LINE = 9, 0.0753, 0.146
+# These sizes are in inches.
+NARROWEST_FIGURE = 8.0
+TITLE_HEIGHT = 0.35
+CHART_WIDTH = 4.4
+CHART_HEIGHT = 3.1
+NAMED_ROW_HEIGHT = 0.3  # in a chart whose rows have names
+NAMED_ROWS_MARGIN = 1.2
+LETTER_WIDTH = 0.0753
+LINE_HEIGHT = 0.146
+TEXT_MARGIN = 0.8
+LEAST_HEIGHT = 0.01  # matplotlib cannot lay out a row of no height
+
+POINTS_PER_INCH = 72
+TEXT_POINTS = 9
+NOTE_MARGIN_LETTERS = 12
+SLIM_CHART_ROWS = 8  # a chart that is fixed at fewer of a terminal's rows gets half the height
 
 _SETTINGS: Any = {
     "text.parse_math": False,  # a $ in a user's title is a $
@@ -32,132 +49,156 @@ _SETTINGS: Any = {
     "legend.frameon": False,
     "legend.fontsize": 9,
 }
+# Journals ask for TrueType in a PDF. In an SVG, words stay words that can be edited.
+_SAVING_SETTINGS: Any = {"pdf.fonttype": 42, "svg.fonttype": "none"}
 
 
 def figure(picture: Picture, title: str = "") -> Figure:
-    """It belongs to no window, so it needs no display and no closing."""
-    width = max(_width(picture), NARROWEST)
+    """Return the picture as a figure. It has no window, so it needs no display and no closing."""
+    width = max(_width(picture), NARROWEST_FIGURE)
+    height = max(_height(picture, width), 1)
+    if title:
+        height += TITLE_HEIGHT
     with matplotlib.rc_context(_SETTINGS):
-        size = width, max(_height(picture, width), 1) + 0.35 * bool(title)
-        whole = Figure(size, dpi=100, layout="constrained")
+        sheet = Figure((width, height), dpi=100, layout="constrained")
         if title:
-            whole.suptitle(harmless(title), fontweight="bold")
-        _draw(picture, whole, whole.add_gridspec()[0], width)
-    return whole
+            sheet.suptitle(harmless(title), fontweight="bold")
+        _draw(picture, sheet, sheet.add_gridspec()[0], width)
+    return sheet
 
 
 def render(picture: Picture, format: str, title: str = "") -> bytes:
-    """`format` is png, svg or pdf."""
+    """Return the contents of a figure's file. `format` is png, svg or pdf."""
     file = io.BytesIO()
-    # Journals ask for TrueType in a PDF. In an SVG, words stay words that can be edited.
-    saving: Any = {"pdf.fonttype": 42, "svg.fonttype": "none"}
-    with matplotlib.rc_context(saving), warnings.catch_warnings():
+    with matplotlib.rc_context(_SAVING_SETTINGS), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # it is drawn as a box
         figure(picture, title).savefig(file, format=format, dpi=200)
     return file.getvalue()
 
 
-def _lines(leaf: Note | Lines, width: float) -> Lines:
-    if not isinstance(leaf, Note):
-        return leaf
-    rows = textwrap.wrap(leaf.text, int(width / LETTER) - 12, break_on_hyphens=False)
-    return [[Span(row, leaf.style)] for row in rows]
+def _text_lines(text: Note | Lines, width: float) -> Lines:
+    if not isinstance(text, Note):
+        return text
+    letters = int(width / LETTER_WIDTH) - NOTE_MARGIN_LETTERS
+    rows = textwrap.wrap(text.text, letters, break_on_hyphens=False)
+    return [[Span(row, text.style)] for row in rows]
 
 
 def _width(picture: Picture) -> float:
+    """Return the width that a picture needs, in inches."""
     if isinstance(picture, Sized):
         return _width(picture.part)
     if isinstance(picture, Stack):
         return max(map(_width, picture.parts), default=0)
     if isinstance(picture, Row):
-        return sum(_widths(picture))
+        return sum(_column_widths(picture))
     if isinstance(picture, list):
         rows = ("".join(span.text for span in spans).rstrip() for spans in picture)
-        return 0.8 + LETTER * max(map(len, rows), default=0)
+        return TEXT_MARGIN + LETTER_WIDTH * max(map(len, rows), default=0)
     return CHART_WIDTH
 
 
-def _widths(row: Row) -> list[float]:
-    return [_width(part) * share_of(part) ** 0.5 if part else CHART_WIDTH for part in row.parts]
+def _column_widths(row: Row) -> list[float]:
+    """Return the width of each part. Shares count for less than in a terminal, where room is short.
+
+    A blank keeps a chart's width, so that tiled charts stay in their columns.
+    """
+    return [_width(part) * math.sqrt(share_of(part)) if part else CHART_WIDTH for part in row.parts]
 
 
 def _height(picture: Picture, width: float) -> float:
+    """Return the height that a picture needs at this width, in inches."""
     if isinstance(picture, Sized):
-        is_slim = has_chart(picture) and 0 < picture.cells < 8
-        return _height(picture.part, width) * (0.5 if is_slim else 1)
+        height = _height(picture.part, width)
+        is_slim = has_chart(picture) and 0 < picture.cells < SLIM_CHART_ROWS
+        return height / 2 if is_slim else height
     if isinstance(picture, Stack):
         return sum(_height(part, width) for part in picture.parts)
     if isinstance(picture, Row):
-        return max((_height(p, width / len(picture.parts)) for p in picture.parts), default=0)
+        return max((_height(part, width / len(picture.parts)) for part in picture.parts), default=0)
     if isinstance(picture, Note | list):
-        return LINE * len(_lines(picture, width)) * 1.35 + 0.01
-    if isinstance(picture, Chart) and picture.y.names:
-        return 1.2 + 0.3 * len(picture.y.names)
-    return CHART_HEIGHT + (
-        axes.STRIP_HEIGHT * len(picture.strips) if isinstance(picture, Chart) else 0
-    )
+        with_padding = 1.35
+        return LINE_HEIGHT * len(_text_lines(picture, width)) * with_padding + LEAST_HEIGHT
+    if not isinstance(picture, Chart):
+        return CHART_HEIGHT
+    if picture.y.names:
+        return NAMED_ROWS_MARGIN + NAMED_ROW_HEIGHT * len(picture.y.names)
+    return CHART_HEIGHT + STRIP_HEIGHT * len(picture.strips)
 
 
-def _draw(picture: Picture, whole: Figure, place: SubplotSpec, width: float) -> None:
+def _draw(picture: Picture, sheet: Figure, place: SubplotSpec, width: float) -> None:
     if isinstance(picture, Sized):
-        _draw(picture.part, whole, place, width)
-    elif isinstance(picture, Stack | Row):
-        _split(picture, whole, place, width)
+        _draw(picture.part, sheet, place, width)
+    elif isinstance(picture, Stack):
+        _draw_stack(picture, sheet, place, width)
+    elif isinstance(picture, Row):
+        _draw_row(picture, sheet, place, width)
     elif isinstance(picture, Chart):
-        axes.draw_chart(picture, whole.add_subplot(place))
+        draw_chart(picture, sheet.add_subplot(place))
     elif isinstance(picture, Bars):
-        axes.draw_bars(picture, whole.add_subplot(place))
+        draw_bars(picture, sheet.add_subplot(place))
     elif isinstance(picture, HeatMap):
-        axes.draw_cells(picture, whole.add_subplot(place))
-    elif lines := _lines(picture, width):
+        draw_heat_map(picture, sheet.add_subplot(place))
+    elif lines := _text_lines(picture, width):
         font = "DejaVu Sans" if isinstance(picture, Note) else "DejaVu Sans Mono"
-        _write(lines, whole.add_subplot(place), font)
+        _draw_text(lines, sheet.add_subplot(place), font)
 
 
 def _flattened(picture: Picture) -> list[Picture]:
-    """Charts line up only if they are in one grid."""
+    """Return the parts of nested stacks as one list, since charts line up only in one grid."""
     if isinstance(picture, Stack):
-        return [leaf for part in picture.parts for leaf in _flattened(part)]
-    return [picture] if any(leaf != [] for leaf in leaves(picture)) else []
+        return [inner for part in picture.parts for inner in _flattened(part)]
+    is_blank = all(leaf == [] for leaf in leaves(picture))
+    return [] if is_blank else [picture]
 
 
-def _split(picture: Stack | Row, whole: Figure, place: SubplotSpec, width: float) -> None:
-    picture = Stack(_flattened(picture)) if isinstance(picture, Stack) else picture
-    if not (count := len(picture.parts)):
+def _draw_stack(stack: Stack, sheet: Figure, place: SubplotSpec, width: float) -> None:
+    parts = _flattened(stack)
+    if not parts:
         return
-    if isinstance(picture, Row):
-        ratios = _widths(picture)
-        grid = place.subgridspec(1, count, width_ratios=ratios)
-        widths = [width * ratio / sum(ratios) for ratio in ratios]
-    else:
-        heights = [_height(part, width) + 0.01 for part in picture.parts]
-        grid, widths = place.subgridspec(count, 1, height_ratios=heights), [width] * count
-    for at, part in enumerate(picture.parts):
-        own, spare = _height(part, widths[at]), _height(picture, width) - _height(part, widths[at])
-        is_short = isinstance(picture, Row) and spare > 1 and own > 0
-        cell = grid[at].subgridspec(2, 1, height_ratios=[own, spare])[0] if is_short else grid[at]
-        _draw(part, whole, cell, widths[at])
+    heights = [_height(part, width) + LEAST_HEIGHT for part in parts]
+    grid = place.subgridspec(len(parts), 1, height_ratios=heights)
+    for index, part in enumerate(parts):
+        _draw(part, sheet, grid[index], width)
 
 
-def _write(lines: Lines, on: Axes, font: str) -> None:
-    """Tables and maps keep their columns."""
-    on.set_axis_off()
+def _draw_row(row: Row, sheet: Figure, place: SubplotSpec, width: float) -> None:
+    if not row.parts:
+        return
+    ratios = _column_widths(row)
+    grid = place.subgridspec(1, len(row.parts), width_ratios=ratios)
+    for index, part in enumerate(row.parts):
+        part_width = width * ratios[index] / sum(ratios)
+        part_height = _height(part, part_width)
+        spare_height = _height(row, width) - part_height
+        cell = grid[index]
+        if spare_height > 1 and part_height > 0:  # a short part stays at the top, unstretched
+            cell = cell.subgridspec(2, 1, height_ratios=[part_height, spare_height])[0]
+        _draw(part, sheet, cell, part_width)
+
+
+def _draw_text(lines: Lines, axes: Axes, font: str) -> None:
+    """Write each span at its own column, so that tables and maps keep their shape."""
+    axes.set_axis_off()
     for row, spans in enumerate(lines):
         column = 0
         for span in spans:
             text = harmless(span.text)
-            if words := text.strip():
+            if text.strip():
                 start = column + len(text) - len(text.lstrip())
-                on.annotate(
-                    words.replace(" ", "\xa0"),  # an SVG would close up runs of spaces
-                    (0, 1),
-                    (72 * LETTER * start, -72 * LINE * (row + 1)),
+                axes.annotate(
+                    text.strip().replace(" ", "\xa0"),  # an SVG would close up runs of spaces
+                    xy=(0, 1),
+                    xytext=(
+                        POINTS_PER_INCH * LETTER_WIDTH * start,
+                        -POINTS_PER_INCH * LINE_HEIGHT * (row + 1),
+                    ),
                     xycoords="axes fraction",
                     textcoords="offset points",
                     family=font,
                     size=TEXT_POINTS,
-                    color=axes.colour(span.style),
+                    color=colour(span.style),
                     weight="bold" if "bold" in span.style else "normal",
-                    in_layout=row == len(lines) - 1,  # so that none is cut off
+                    in_layout=row == len(lines) - 1,  # so that no line is cut off
                 )
             column += len(text)

@@ -1,120 +1,208 @@
-"""Fits as pictures: a person's profiles, everyone's estimates, and the model beside people."""
+"""The pictures of fits.
 
+The figure of `fit` has up to three parts: the comparison of variants, everyone's estimates, and the
+people's behaviour beside the models'. The app also charts one person's profile likelihoods.
+"""
+
+import math
 from collections.abc import Sequence
 
 import numpy as np
 
-from reward_lab.charts.behaviour import ROOMY, behaviour_picture
-from reward_lab.charts.chart import Axis, Chart, Curve, Interval, Level, Point, Series
+from reward_lab.charts.behaviour import FIGURE_SIZE, behaviour_picture
+from reward_lab.charts.chart import (
+    Z_95,
+    Axis,
+    Chart,
+    Curve,
+    Interval,
+    Level,
+    Point,
+    Series,
+    parameter_axis,
+)
+from reward_lab.charts.groups import group_picture
 from reward_lab.charts.picture import Note, Picture, Sized, Stack, tiled
-from reward_lab.charts.sweeps import parameter_axis
+from reward_lab.charts.series import PEOPLE
 from reward_lab.engine.core.errors import counted
+from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.core.parameters import Parameter
-from reward_lab.engine.inference.behaviour_check import BehaviourCheck
-from reward_lab.engine.inference.comparison import Standing, verdict
+from reward_lab.engine.inference.behaviour_check import UNJUDGED, BehaviourCheck
+from reward_lab.engine.inference.comparison import Standing, best_first, verdict
 from reward_lab.engine.inference.people.fit import Fit
 from reward_lab.engine.inference.people.person import PersonFit
 from reward_lab.engine.inference.people.problem import Problem
 from reward_lab.engine.inference.people.search import INTERVAL_DROP
+from reward_lab.engine.inference.study import StudyFit
 from reward_lab.engine.tasks.task import Task
 
-WORST_SHOWN = 8  # of a profile, in units of nll
-_MODELS = (("accent", "█"), ("purple", "░"), ("orange", "▓"))
+WORST_SHOWN = 8  # the top of a profile's chart, in units of negative log-likelihood
+PROFILE_POINTS = 90
+FRAME_ROWS = 4  # in a terminal, around the rows of the comparison
+_VARIANT_STYLES_AND_FILLS = (("accent", "█"), ("purple", "░"), ("orange", "▓"))
+
+
+def study_picture(study: StudyFit, behaviour_checks: Sequence[BehaviourCheck]) -> Picture:
+    """Return the figure of `fit`, with the estimates of the variant that leads."""
+    leader = study.leader
+    if leader.group:
+        estimates = group_picture(leader.group, leader.alone)
+    else:
+        estimates = estimates_picture(leader.problem, leader.fits)
+    task = leader.problem.model.task
+    return fit_picture(task, study.standings, leader.problem.name, estimates, behaviour_checks)
+
+
+def fit_picture(
+    task: Task,
+    standings: Sequence[Standing],
+    variant: str,
+    estimates: Picture,
+    behaviour_checks: Sequence[BehaviourCheck],
+) -> Picture:
+    """Put one variant's estimates under any comparison, and over any behavioural checks."""
+    parts = [comparison_picture(standings)] if len(standings) > 1 else []
+    parts += [Note(f"Estimates under {variant}", "bold"), estimates]
+    checks = [check for check in behaviour_checks if check.people]
+    if checks:
+        variant_first = sorted(checks, key=lambda check: check.variant != variant)
+        parts.append(
+            Note("People, and each simulated from their estimates (95% intervals)", "bold")
+        )
+        parts.append(behaviour_check_picture(task, variant_first))
+        if not checks[0].on_own_trials:
+            parts.append(Note(UNJUDGED, "warn"))
+        misses = [check.missed_outcomes() for check in checks]
+        parts += [Note(miss, "") for miss in misses if miss]
+    return Stack(parts)
 
 
 def profile_chart(
-    portrait: PersonFit, parameter: Parameter, title: str, here: float | None = None
+    person: PersonFit, parameter: Parameter, title: str, here: float | None = None
 ) -> Chart:
-    """`here` is where the slider is."""
-    name, fit = parameter.name, portrait.fit
-    x, worse = portrait.profiles[name]
-    (low, high), best = fit.intervals[name], fit.values[name]
+    """Chart a parameter's profile likelihood, with its 95% interval. `here` is the slider's value.
+
+    The profile is how much worse the best fit becomes when the parameter is held at each value.
+    """
+    name = parameter.name
+    values, worse = person.profiles[name]
+    low, high = person.fit.intervals[name]
+
     # A narrow interval would be a spike on the whole range, so the chart closes in on it.
-    margin = (high - low) * 1.2 + parameter.integer * len(x)
-    first, last = max(x[0], low - margin), min(x[-1], high + margin)
-    fine = np.union1d(np.linspace(x[0], x[-1], 90), np.linspace(first, last, 90))
-    heights = np.interp(fine, x, worse)
-    # Where it is off the chart, it is left out rather than flattened against the top.
-    visible = np.convolve(heights <= WORST_SHOWN, np.ones(3), "same") > 0
+    left, right = values[0], values[-1]
+    if not parameter.integer:
+        margin = 1.2 * (high - low)
+        left, right = max(left, low - margin), min(right, high + margin)
+    limits = (left, right) if left < right else (values[0], values[-1])
+
+    x = np.union1d(
+        np.linspace(values[0], values[-1], PROFILE_POINTS), np.linspace(left, right, PROFILE_POINTS)
+    )
+    heights = np.interp(x, values, worse)
+    # Above the chart the curve is left out, or it would be flattened against the top. One more
+    # point is kept on either side, so that it reaches the edge.
+    is_shown = np.convolve(heights <= WORST_SHOWN, np.ones(3), "same") > 0
     return Chart(
-        [Curve(fine, np.where(visible, heights, np.nan), "accent", key=name)],
-        parameter_axis(parameter)._replace(limits=(first, last) if first < last else (x[0], x[-1])),
-        Axis("nll above the best fit", (0, WORST_SHOWN)),
-        title,
-        [
+        curves=[Curve(x, np.where(is_shown, heights, np.nan), key=name)],
+        x=parameter_axis(parameter)._replace(limits=limits),
+        y=Axis("nll above the best fit", (0, WORST_SHOWN)),
+        title=title,
+        marks=[
             Level(INTERVAL_DROP, key="threshold"),
-            Interval(low, high, INTERVAL_DROP, label="95%", style="warn", key="interval"),
-            Point(best, 0, style="warn", key="best"),
+            Interval(low, high, at=INTERVAL_DROP, label="95%", style="warn", key="interval"),
+            Point(person.fit.values[name], 0, key="best"),
         ],
-        cursor=here if here is not None and first <= here <= last else None,
+        cursor=here if here is not None and left <= here <= right else None,
         key=name,
     )
 
 
 def comparison_picture(standings: Sequence[Standing]) -> Picture:
-    ranked = sorted(standings, key=lambda standing: -standing.delta_log_evidence)
-    marks = [
-        Interval(behind - reach, behind + reach, place, behind, key=s.variant)
-        for place, s in enumerate(ranked)
-        for behind, reach in [(s.delta_log_evidence, np.nan_to_num(1.96 * s.delta_se))]
-    ]
-    names = {float(place): s.variant for place, s in enumerate(ranked)}
+    """Chart how far each variant is behind the best, on the score that leads the comparison."""
+    bottom_first = list(reversed(best_first(standings)))
+    marks, names = [], {}
+    for row, standing in enumerate(bottom_first):
+        behind, error = standing.leading.behind, standing.leading.error
+        reach = 0 if math.isnan(error) else Z_95 * error
+        names[float(row)] = standing.variant
+        marks.append(
+            Interval(behind - reach, behind + reach, at=row, centre=behind, key=standing.variant)
+        )
     chart = Chart(
-        x=Axis("log evidence behind the best, in total, with its 95% interval"),
-        y=Axis("variant", (-0.5, len(ranked) - 0.5), names=names),
+        x=Axis(f"{standings[0].score_name} behind the best, in total, with its 95% interval"),
+        y=Axis("variant", (-0.5, len(names) - 0.5), names=names),
         title="Which variant?",
         marks=marks,
         key="comparison",
     )
-    return Stack([Sized(chart, cells=len(ranked) + 4), Note(verdict(standings), "")])
-
-
-def estimates_chart(problem: Problem, parameter: Parameter, fits: Sequence[Fit]) -> Chart:
-    name = parameter.name
-    fits = sorted(fits, key=lambda fit: fit.values[name])
-    values, ranks = np.array([fit.values[name] for fit in fits]), np.arange(len(fits)) + 1
-    unclear = np.array([name in fit.unidentified for fit in fits])
-    at_bound = np.isclose(values[:, None], problem.bounds[name], atol=0).any(axis=1)
-    at_bound &= ~unclear & (not parameter.integer)
-    curves = [
-        Curve(values[which], ranks[which], style, label, kind="dots", glyph=glyph)
-        for which, style, label, glyph in (
-            (~at_bound & ~unclear, "accent", "estimate", "●"),
-            (at_bound, "warn", "at a bound", "×"),
-            (unclear, "purple", "not identified", "○"),
-        )
-        if which.any()
-    ]
-    if any(name in fit.intervals for fit in fits):
-        ends = np.array([[*fit.intervals.get(name, [np.nan] * 2), np.nan] for fit in fits])
-        curves.insert(0, Curve(ends.ravel(), ranks.repeat(3), "dim", "95% interval"))
-    y = Axis("people, in order", (0, len(values) + 1), whole=True)
-    return Chart(curves, parameter_axis(parameter), y, parameter.short, key=name)
+    return Stack([Sized(chart, cells=len(names) + FRAME_ROWS), Note(verdict(standings), "")])
 
 
 def estimates_picture(problem: Problem, fits: Sequence[Fit]) -> Picture:
+    """Return a chart of everyone's estimates for each free parameter."""
     fitted = [fit for fit in fits if fit.values]
-    return tiled([estimates_chart(problem, p, fitted) for p in problem.free if fitted], 3)
+    if not fitted:
+        return Stack([])
+    charts = [estimates_chart(problem, parameter, fitted) for parameter in problem.free]
+    return tiled(charts, columns=3)
+
+
+def estimates_chart(problem: Problem, parameter: Parameter, fits: Sequence[Fit]) -> Chart:
+    """Chart one parameter with a row for each person, in the order of their estimates."""
+    name = parameter.name
+    fits = sorted(fits, key=lambda fit: fit.values[name])
+    values = np.array([fit.values[name] for fit in fits])
+    rows = np.arange(len(fits)) + 1
+
+    curves = []
+    if any(name in fit.intervals for fit in fits):
+        # A NaN after each person's two ends breaks the line before the next person's.
+        ends = [[*fit.intervals.get(name, (np.nan, np.nan)), np.nan] for fit in fits]
+        curves.append(Curve(np.ravel(ends), rows.repeat(3), "dim", "95% interval"))
+
+    unidentified = np.array([name in fit.unidentified for fit in fits])
+    at_bound: Array = np.zeros(len(fits), bool)
+    if not parameter.integer:  # the ends of a whole number's range are ordinary estimates
+        low, high = problem.bounds[name]
+        at_bound = np.isclose(values, low, atol=0) | np.isclose(values, high, atol=0)
+    for people, style, label, glyph in (
+        (~at_bound & ~unidentified, "accent", "estimate", "●"),
+        (at_bound & ~unidentified, "warn", "at a bound", "×"),
+        (unidentified, "purple", "not identified", "○"),
+    ):
+        if people.any():
+            curves.append(
+                Curve(values[people], rows[people], style, label, kind="dots", glyph=glyph)
+            )
+    y = Axis("people, in order", (0, len(fits) + 1), whole=True)
+    return Chart(curves, parameter_axis(parameter), y, title=parameter.short, key=name)
 
 
 def behaviour_check_picture(
-    task: Task, found: Sequence[BehaviourCheck], size: tuple[int, int] = ROOMY
+    task: Task, checks: Sequence[BehaviourCheck], size: tuple[int, int] = FIGURE_SIZE
 ) -> Picture:
-    """The people, and up to three variants."""
-    rows = [*found[0].outcomes, *found[0].measures]
-    series = [
+    """Chart the people's behaviour beside that of the first three variants, with 95% intervals."""
+    rows = [*checks[0].outcomes, *checks[0].measures]
+    groups = [
         Series(
-            counted(found[0].people, "person", "people"),
-            {row.measure: row.people for row in rows},
-            "dim",
-            "▒",
-            "people",
-            {row.measure: row.people_error for row in rows},
+            label=counted(checks[0].people, "person", "people"),
+            means={row.measure: row.people for row in rows},
+            errors={row.measure: row.people_error for row in rows},
+            style="dim",
+            fill="▒",
+            key=PEOPLE,
         )
     ]
-    for one, (style, fill) in zip(found, _MODELS, strict=False):
-        rows = [*one.outcomes, *one.measures]
-        means = {row.measure: row.model for row in rows}
-        errors = {row.measure: row.model_error for row in rows}
-        series.append(Series(one.variant, means, style, fill, one.variant, errors))
-    return behaviour_picture(task, series, size)
+    for check, (style, fill) in zip(checks, _VARIANT_STYLES_AND_FILLS, strict=False):
+        rows = [*check.outcomes, *check.measures]
+        groups.append(
+            Series(
+                label=check.variant,
+                means={row.measure: row.model for row in rows},
+                errors={row.measure: row.model_error for row in rows},
+                style=style,
+                fill=fill,
+                key=check.variant,
+            )
+        )
+    return behaviour_picture(task, groups, size)

@@ -1,40 +1,48 @@
-"""One name and one colour for each thing, in the games and the charts alike."""
+"""Each cue, arm, ship, planet and learner has one name and one colour, in games and charts."""
 
 from typing import NamedTuple
 
+from reward_lab.charts.text import Span, emphasised
 from reward_lab.engine.simulation.experiment import Experiment
 
 
-class Thing(NamedTuple):
+class Label(NamedTuple):
+    """The name and the colour by which something is known on screen."""
+
     name: str
     style: str
 
+    def span(self, bold: bool) -> Span:
+        """Return the name as text in its colour."""
+        return Span(self.name, emphasised(self.style, bold=bold))
 
-# For things that have no colour of their own, in the order in which they take them.
+
+# Whatever has no colour of its own takes the next of these.
 STYLES = ("blue", "orange", "green", "purple", "yellow", "text", "bad", "good")
 
-PLANETS, PLANET_STYLES = ("Purple", "Yellow"), ("purple", "yellow")  # by state
-PORTS = ("Port A", "Port B")  # by start
+PLANETS = ("Purple", "Yellow")  # by second state
+PLANET_STYLES = ("purple", "yellow")
+PORTS = ("Port A", "Port B")  # by first state
 SHIPS = ("COMET", "FALCON")  # by action
-PORT_SHIPS = (SHIPS, ("OTTER", "ZEPHYR"))  # by start and action
-MINES = (("CAVE", "CRATER"), ("DUNE", "RIDGE"))  # by state and second action
+PORT_SHIPS = (SHIPS, ("OTTER", "ZEPHYR"))  # by first state and action
+MINES = (("CAVE", "CRATER"), ("DUNE", "RIDGE"))  # by second state and second action
 
-PLANET_THINGS = tuple(map(Thing, PLANETS, PLANET_STYLES))
-SHIP_THINGS = (
-    tuple(map(Thing, PORT_SHIPS[0], ("blue", "orange"))),
-    tuple(map(Thing, PORT_SHIPS[1], ("text", "green"))),
+PLANET_LABELS = tuple(map(Label, PLANETS, PLANET_STYLES))
+SHIP_LABELS = (
+    tuple(map(Label, PORT_SHIPS[0], ("blue", "orange"))),
+    tuple(map(Label, PORT_SHIPS[1], ("text", "green"))),
 )
-MINE_THINGS = tuple(
-    tuple(Thing(mine, style) for mine in mines)
+MINE_LABELS = tuple(
+    tuple(Label(mine, style) for mine in mines)
     for mines, style in zip(MINES, PLANET_STYLES, strict=True)
 )
-ARM_THINGS = tuple(map(Thing, "ABCDEFGH", STYLES))
-KEY_THINGS = tuple(Thing(f"key {key}", "text") for key in (1, 2, 3))
+ARM_LABELS = tuple(map(Label, "ABCDEFGH", STYLES))
+KEY_LABELS = tuple(Label(f"key {key}", "text") for key in (1, 2, 3))
 
-_LEARNERS = {
-    "wm": Thing("WM", "blue"),
-    "rl": Thing("RL", "orange"),
-    "habit": Thing("Habit", "green"),
+_BUILT_IN_LEARNERS = {
+    "wm": Label("WM", "blue"),
+    "rl": Label("RL", "orange"),
+    "habit": Label("Habit", "green"),
 }
 
 WORDS = """
@@ -43,19 +51,26 @@ QUILT ROBOT SADDLE TIGER UMBRELLA VIOLIN WAGON YACHT ZEBRA ANCHOR BRIDGE CASTLE 
 FOREST GARLIC HELMET ISLAND JUNGLE KAYAK LADDER MAGNET NUTMEG ORCHID PEPPER RABBIT SPIDER TUNNEL
 WALNUT
 """.split()  # noqa: SIM905
-WORDS_APART = 9  # between one block's first word and the next's
+WORDS_PER_BLOCK = 9
+
+
+def nth_style(index: int) -> str:
+    """Return the colour of the item at this index of a list. After the last, the colours repeat."""
+    return STYLES[index % len(STYLES)]
 
 
 def word(block: int, stimulus: int) -> str:
-    return WORDS[(block * WORDS_APART + stimulus) % len(WORDS)]
+    """Return the word that stands for a stimulus of the set-size task."""
+    return WORDS[(block * WORDS_PER_BLOCK + stimulus) % len(WORDS)]
 
 
-def learner_thing(experiment: Experiment, name: str) -> Thing:
-    """The built-in three keep their colours, and other learners take those that are left."""
-    if name in _LEARNERS:
-        return _LEARNERS[name]
+def learner_label(experiment: Experiment, name: str) -> Label:
+    """Return a learner's label. The built-in three keep their colours, and others take the rest."""
+    if name in _BUILT_IN_LEARNERS:
+        return _BUILT_IN_LEARNERS[name]
     names = [learner.name for learner in experiment.learners]
-    taken = {_LEARNERS[known].style for known in names if known in _LEARNERS}
+    taken = {label.style for known, label in _BUILT_IN_LEARNERS.items() if known in names}
     free = [style for style in STYLES if style not in taken]
-    others = [other for other in names if other not in _LEARNERS]
-    return Thing(name, free[others.index(name) % len(free) if name in others else 0])
+    others = [other for other in names if other not in _BUILT_IN_LEARNERS]
+    index = others.index(name) if name in others else 0
+    return Label(name, free[index % len(free)])

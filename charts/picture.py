@@ -1,4 +1,7 @@
-"""Charts and text, laid out in stacks and rows."""
+"""A picture is a tree: its leaves are charts and text, and its branches are stacks and rows.
+
+An empty list is a picture of nothing.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -9,7 +12,7 @@ from reward_lab.charts.text import Lines
 
 
 class Note(NamedTuple):
-    """A paragraph, wrapped to the room that it gets."""
+    """A paragraph, which is wrapped to the room that it gets."""
 
     text: str
     style: str = "dim"
@@ -17,21 +20,21 @@ class Note(NamedTuple):
 
 @dataclass(frozen=True)
 class Stack:
-    """Top to bottom. Text takes the rows that it needs, and charts share the rest."""
+    """Parts from top to bottom. Text takes the rows that it needs, and charts share the rest."""
 
     parts: Sequence["Picture"]
 
 
 @dataclass(frozen=True)
 class Row:
-    """Side by side, sharing the width."""
+    """Parts side by side, which share the width."""
 
     parts: Sequence["Picture"]
 
 
 @dataclass(frozen=True)
 class Sized:
-    """A part with a larger or smaller share of its stack or row, or with just so many cells."""
+    """A part with a larger or smaller share of its stack or row, or with a fixed size in cells."""
 
     part: "Picture"
     share: float = 1
@@ -43,12 +46,15 @@ Picture: TypeAlias = Leaf | Stack | Row | Sized
 
 
 def tiled(parts: Sequence[Picture], columns: int) -> Stack:
-    """Rows of equal columns."""
-    padded: list[Picture] = [*parts, *[[]] * (-len(parts) % columns)]
-    return Stack([Row(padded[at : at + columns]) for at in range(0, len(padded), columns)])
+    """Lay the parts out in rows of equal columns. Blanks fill up the last row."""
+    tiles = list(parts)
+    while len(tiles) % columns:
+        tiles.append([])
+    return Stack([Row(tiles[first : first + columns]) for first in range(0, len(tiles), columns)])
 
 
 def leaves(picture: Picture) -> Iterator[Leaf]:
+    """Yield every chart and piece of text, in reading order."""
     if isinstance(picture, Stack | Row):
         for part in picture.parts:
             yield from leaves(part)
@@ -59,6 +65,7 @@ def leaves(picture: Picture) -> Iterator[Leaf]:
 
 
 def mapped(picture: Picture, change: Callable[[Leaf], Picture]) -> Picture:
+    """Return the same layout, with each leaf replaced by what `change` makes of it."""
     if isinstance(picture, Stack | Row):
         return replace(picture, parts=[mapped(part, change) for part in picture.parts])
     if isinstance(picture, Sized):
@@ -71,4 +78,10 @@ def has_chart(picture: Picture) -> bool:
 
 
 def share_of(part: Picture) -> float:
+    """Return how much of its stack or row a part asks for. An ordinary part asks for 1."""
     return part.share if isinstance(part, Sized) else 1
+
+
+def fixed_cells(part: Picture) -> int:
+    """Return the size at which a part is fixed, or 0 if it may stretch."""
+    return part.cells if isinstance(part, Sized) else 0

@@ -1,10 +1,9 @@
-"""True against recovered parameters, and which variant wins."""
+"""The pictures of `recover`: fitted values against true ones, and which variant wins."""
 
 import numpy as np
 
-from reward_lab.charts.chart import Axis, Chart, Curve, HeatMap, Point
+from reward_lab.charts.chart import Axis, Chart, Curve, HeatMap, Point, round_limits
 from reward_lab.charts.picture import Note, Picture, Stack, tiled
-from reward_lab.charts.scales import holding
 from reward_lab.charts.text import number
 from reward_lab.engine.core.parameters import Parameter
 from reward_lab.engine.inference.comparison import short_verdict
@@ -19,61 +18,63 @@ def scatter_chart(result: RecoveryStudy, parameter: Parameter, labelled: bool = 
 
     name = parameter.name
     true, found = result.true[name], result.recovered[name]
-    across = holding([result.ranges[name]])
+    across = round_limits([result.ranges[name]])
     diagonal = np.array(across)
-    curves = [Curve(diagonal, diagonal, "dim", label("exact"), "diagonal", "dashed")]
+    curves = [Curve(diagonal, diagonal, "dim", label("exact"), key="diagonal", kind="dashed")]
     # A few fits at a distant bound would flatten the rest, so they wait at the edge.
     shown = found.clip(*result.fences(name, found))
     ran_away = shown != found
     if ran_away.any():
-        curves.append(
-            Curve(true[ran_away], shown[ran_away], "warn", "ran away", "beyond", "dots", glyph="×")
-        )
+        x, y = true[ran_away], shown[ran_away]
+        curves.append(Curve(x, y, "warn", "ran away", key="beyond", kind="dots", glyph="×"))
         found = np.where(ran_away, np.nan, found)
     rows = result.summary()
     if result.group:
         rows += result.summary(in_group=True)
+        in_group = result.group.means[name]
         curves += [
-            Curve(true, found, "", label("alone"), name, "dots", glyph="○"),
-            Curve(true, result.group.means[name], "accent", label("group"), "group", "dots"),
+            Curve(true, found, "", label("alone"), key=name, kind="dots", glyph="○"),
+            Curve(true, in_group, "accent", label("group"), key="group", kind="dots"),
         ]
     else:
-        curves.append(Curve(true, found, "accent", label("agent"), name, "dots"))
+        curves.append(Curve(true, found, "accent", label("agent"), key=name, kind="dots"))
     correlations = [number(row.rank_correlation, 2) for row in rows if row.parameter == name]
     return Chart(
         curves,
-        Axis(f"true {parameter.symbol}", across, parameter.integer, short="true"),
-        Axis(f"fitted {parameter.symbol}", whole=parameter.integer),
-        f"Fitted {parameter.short}, rank r = {' → '.join(correlations)}",
+        x=Axis(f"true {parameter.symbol}", across, whole=parameter.integer, short="true"),
+        y=Axis(f"fitted {parameter.symbol}", whole=parameter.integer),
+        title=f"Fitted {parameter.short}, rank r = {' → '.join(correlations)}",
         key=name,
     )
 
 
-def confusion_cells(result: RecoveryStudy) -> HeatMap:
-    """Draw the confusion matrix of the leading score."""
+def _confusion_matrix(result: RecoveryStudy) -> HeatMap:
+    """Draw the confusion matrix of the leading score, with the first true variant on top."""
     criterion, counts = next(iter(result.confusion.items()))
     score = "prediction" if criterion == "predictive" else criterion
     shares = counts / result.agents
     names, count = [*result.variants, "too close"], len(result.variants)
     return HeatMap(
-        shares[::-1].T,
-        range(count + 1),
-        range(count),
-        Axis(f"the variant that wins by {score}", names=dict(enumerate(names))),
-        Axis("the true variant", names=dict(enumerate(result.variants[::-1]))),
-        ("no agent", "every agent"),
-        "Can the variants be told apart?",
-        [
+        shares=np.flipud(shares).T,
+        across=range(count + 1),
+        up=range(count),
+        x=Axis(f"the variant that wins by {score}", names=dict(enumerate(names))),
+        y=Axis("the true variant", names=dict(enumerate(reversed(result.variants)))),
+        scale=("no agent", "every agent"),
+        title="Can the variants be told apart?",
+        marks=[
             Point(across, count - 1 - row, f"{share:.0%}", glyph="")
             for (row, across), share in np.ndenumerate(shares)
         ],
-        "confusion",
+        key="confusion",
     )
 
 
 def recovery_picture(result: RecoveryStudy) -> Picture:
+    """Return the figure of `recover`: a chart for each parameter, and any confusion matrix."""
     charts = [
-        scatter_chart(result, p, labelled=p is result.parameters[0]) for p in result.parameters
+        scatter_chart(result, parameter, labelled=index == 0)
+        for index, parameter in enumerate(result.parameters)
     ]
     head = (
         f"{result.agents} {result.variants[0]} agents, {result.trials} trials each. {result.origin}"
@@ -87,5 +88,5 @@ def recovery_picture(result: RecoveryStudy) -> Picture:
             for name, comparison in zip(result.variants, result.comparisons, strict=True)
         ]
         together = f"All {result.agents} agents were also compared together. {' '.join(verdicts)}"
-        parts += [confusion_cells(result), Note(together, "")]
+        parts += [_confusion_matrix(result), Note(together, "")]
     return Stack(parts)

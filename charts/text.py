@@ -1,13 +1,23 @@
-"""Lines of styled text. They are never parsed as markup, so users' words stay words."""
+"""Lines of styled text, and numbers as they are written in them.
+
+Text is never parsed as markup, so a user's words stay words.
+"""
 
 import math
-from typing import NamedTuple, TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 
 class Span(NamedTuple):
+    """A run of text in one style.
+
+    A style is words separated by spaces: a colour of the palette, "bold", and "chosen", which is
+    reverse video. `key` is the key that a click on the span presses or, on a map, the name by
+    which a lesson points at it.
+    """
+
     text: str
-    style: str = ""  # names from the palette, separated by spaces
-    key: str = ""  # what a click on it presses
+    style: str = ""
+    key: str = ""
 
 
 Line: TypeAlias = list[Span]
@@ -15,6 +25,7 @@ Lines: TypeAlias = list[Line]
 
 
 def line(*parts: str | Span) -> Line:
+    """Return a line of these parts. A plain string becomes a span with no style."""
     return [Span(part) if isinstance(part, str) else part for part in parts]
 
 
@@ -26,20 +37,51 @@ def bold(text: str) -> Span:
     return Span(text, "bold")
 
 
+def emphasised(style: str = "", *, bold: bool = False, chosen: bool = False) -> str:
+    """Return the style, made bold or put in reverse video if that is asked for."""
+    if bold:
+        style += " bold"
+    if chosen:
+        style += " chosen"
+    return style.lstrip()
+
+
+def width_of(spans: Line) -> int:
+    """Return the width of our own text, in which each character takes one cell."""
+    return sum(len(span.text) for span in spans)
+
+
+def padded(spans: Line, width: int, align: Literal["left", "centre", "right"] = "left") -> Line:
+    """Return our own text with enough spaces around it to fill the width."""
+    spare = max(width - width_of(spans), 0)
+    before = {"left": 0, "centre": spare // 2, "right": spare}[align]
+    return [Span(" " * before), *spans, Span(" " * (spare - before))]
+
+
 def number(value: float, places: int = 3, signed: bool = False) -> str:
+    """Write a number to so many decimal places, with a true minus sign. NaN is a dash."""
     if math.isnan(value):
         return "–"
     sign = "+" if signed else ""
     if abs(value) >= 1e7:
         return f"{value:{sign}.2g}".replace("-", "−")
-    return f"{round(value, places) + 0.0:{sign}.{places}f}".replace("-", "−")
+    rounded = round(value, places) + 0.0  # adding 0.0 turns −0.0 into 0.0
+    return f"{rounded:{sign}.{places}f}".replace("-", "−")
 
 
 def brief(value: float) -> str:
-    """A parameter or reward, with no more digits than it needs."""
-    return f"{value + 0.0:.3g}".replace("-", "−") if abs(value) < 100 else number(value, 0)
+    """Write a parameter or a reward with no more digits than it needs."""
+    if abs(value) < 100:
+        return f"{value + 0.0:.3g}".replace("-", "−")
+    return number(value, 0)
 
 
-def factor(text: str) -> str:
-    """A number that follows an operator: in brackets if it is negative."""
-    return f"({text})" if text.startswith("−") else text
+def compact(value: float) -> str:
+    """Write a number in four cells, or five if it is negative, as a map or a table needs."""
+    if abs(value) < 9.995:
+        return number(value, 2)
+    if abs(value) < 99.95:
+        return number(value, 1)
+    if abs(value) < 1e4:
+        return number(value, 0)
+    return f"{value:.0e}"

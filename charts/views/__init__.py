@@ -1,7 +1,11 @@
-"""How each task looks, trial by trial."""
+"""Each task has a view, which says how one learner's run looks, trial by trial.
+
+A view is given a `scene.Scene`, and returns charts, a map and words. `layout` fits those into the
+room that there is, and `stages` divides up the arithmetic below them.
+"""
 
 from reward_lab.charts.views import bandit, conditioning, daw, rules, set_size, two_step
-from reward_lab.charts.views.view import TaskView
+from reward_lab.charts.views.scene import TaskView
 
 VIEWS: dict[str, TaskView] = {
     "rules": rules.VIEW,

@@ -1,152 +1,224 @@
-"""The bandit task: each arm's value, the choices, and the curve that turns one into the other."""
+"""The view of the bandit task: each arm's value, the choices, and the softmax between the two."""
 
-from dataclasses import replace
+import math
+from typing import NamedTuple
 
 import numpy as np
 
-from reward_lab.charts.chart import Axis, Chart, Curve, Strip
-from reward_lab.charts.names import ARM_THINGS, Thing
+from reward_lab.charts.chart import Axis, Chart, Curve, Point, Strip, round_limits
+from reward_lab.charts.names import ARM_LABELS, Label
 from reward_lab.charts.text import Line, brief, dim, line
 from reward_lab.charts.views.curves import (
-    CHANCE,
-    compared,
+    PROBABILITY_AXIS,
+    option_table,
     over_trials,
     phase_edge,
-    phases_of,
+    phases_on_show,
     reward_strip,
     table_curves,
+    true_mean_curve,
+    with_pins,
 )
-from reward_lab.charts.views.maps import named
-from reward_lab.charts.views.scene import Scene
-from reward_lab.charts.views.softmax import softmax_chart
-from reward_lab.charts.views.tables import row_table
-from reward_lab.charts.views.view import TaskView, Things, Update, update_of
+from reward_lab.charts.views.scene import Scene, TaskView, Update, part_of, update_of
+from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.simulation.trace import Trace
 
-FEWEST_UNDER_STRIPS = 9
-ROWS_PER_TRUTH = 4  # with fewer for each arm, true means would bury the values
+FEWEST_ROWS_UNDER_STRIPS = 10  # with fewer, the arms have no strips
+ROWS_PER_TRUE_MEAN = 4  # with fewer rows for each arm, the true means would bury the values
+FEWEST_ARMS_AS_DOTS = 4
+
+SOFTMAX_POINTS = 81
+SOFTMAX_TRIALS = 500  # on either side of the cursor, from which the S-curve is read
+WIDEST_LOG_ODDS = 6.0  # on the S-curve's chart
+LARGEST_EXACT_LOG_ODDS = 20  # beyond this, the chances have too few digits left
 
 
-def _arms(scene: Scene) -> tuple[Thing, ...]:
-    return ARM_THINGS[: scene.trace.model.options]
+def _arms(scene: Scene) -> tuple[Label, ...]:
+    return ARM_LABELS[: scene.trace.model.options]
 
 
 def _strips(scene: Scene, rows: int) -> list[Strip]:
-    """How often each arm was chosen, where there are rows for that."""
-    actions, arms = scene.rows["action"][scene.shown], _arms(scene)
-    chosen = [
-        Strip(
-            f"took {arm.name}", scene.trials, (actions == place) * 1.0, arm.style, f"action_{place}"
-        )
-        for place, arm in enumerate(arms)
-    ]
-    return [*chosen * (rows - len(arms) > FEWEST_UNDER_STRIPS), reward_strip(scene)]
+    """Return a strip of each arm's choices, if there are rows for them, and one of the rewards."""
+    arms, strips = _arms(scene), []
+    if rows - len(arms) >= FEWEST_ROWS_UNDER_STRIPS:
+        for action, arm in enumerate(arms):
+            taken = (scene.shown_rows["action"] == action).astype(float)
+            strips.append(
+                Strip(f"took {arm.name}", scene.trials, taken, arm.style, key=f"action_{action}")
+            )
+    return [*strips, reward_strip(scene)]
 
 
 def _phases(scene: Scene) -> list[tuple[float, str]]:
-    """The scenario's or, in a file, the blocks at which learning starts afresh."""
-    if not scene.trace.data.origins:
-        phases = scene.run.experiment.settings["phases"]
-        return phases_of(scene, lambda number: phases[number].label) * (len(phases) > 1)
+    """Return the scenario's phases or, for a file, the blocks at which learning starts afresh."""
+    if not scene.is_from_file:
+        names = [phase.label for phase in scene.run.experiment.settings["phases"]]
+        return phases_on_show(scene, names) if len(names) > 1 else []
     if not scene.rows["fresh"][1:].any():
         return []
-    rows = scene.rows[scene.shown]
-    firsts = sorted({0, *np.flatnonzero(rows["fresh"]).tolist()})
+    shown = scene.shown_rows
+    firsts = sorted({0, *np.flatnonzero(shown["fresh"]).tolist()})
     return [
-        (phase_edge(scene, scene.trials[first]), f"block {rows['block'][first]}")
+        (phase_edge(scene, scene.trials[first]), f"block {shown['block'][first]}")
         for first in firsts
     ]
 
 
-def _with_phases(scene: Scene, chart: Chart | None) -> Chart | None:
-    return chart and replace(chart, phases=_phases(scene))
-
-
-def _values(scene: Scene, rows: int) -> Chart | None:
-    arms, means = _arms(scene), scene.rows["chances"][scene.shown]
-    curves = compared(scene, lambda trace: table_curves(scene, trace, row_table(trace), arms))
-    name = row_table(scene.trace)
-    behind = [
-        Curve(
-            scene.trials,
-            means[:, place],
-            arm.style,
-            "true mean",
-            f"expected_{place}",
-            "dashed",
-            glyph="-",
-        )
-        for place, arm in enumerate(arms)
-        if np.isfinite(means[:, place]).any()
-        and not scene.pins
-        and rows >= ROWS_PER_TRUTH * len(arms)
-    ]
-    title = f"Each arm's {'value' if name == 'Q' else name}"
-    return _with_phases(
-        scene, over_trials(scene, "values", title, curves, None, behind, _strips(scene, rows))
-    )
-
-
-def _choice(scene: Scene, rows: int) -> Chart | None:
-    arms = _arms(scene)
-
-    def curves(trace: Trace) -> list[Curve]:
-        chances = scene.on_show(trace).policy()
-        every = [
-            Curve(scene.trials, chances[:, a], arm.style, arm.name, f"policy_{a}")
-            for a, arm in enumerate(arms)
-        ]
-        return every[1:] if len(arms) == 2 else every  # the other is its mirror
-
-    is_first = scene.chart == "choice" or not row_table(scene.trace)
-    title = "The chance of taking " + ("B" if len(arms) == 2 else "each arm")
-    chart = over_trials(
+def _values_chart(scene: Scene, rows: int) -> Chart | None:
+    arms, true_means = _arms(scene), []
+    if not scene.pins and rows >= ROWS_PER_TRUE_MEAN * len(arms):
+        for action, arm in enumerate(arms):
+            means = scene.shown_rows["chances"][:, action]
+            if np.isfinite(means).any():
+                true_means.append(true_mean_curve(scene, means, arm.style, f"expected_{action}"))
+    table = option_table(scene.trace)
+    return over_trials(
         scene,
-        "choice",
-        title,
-        compared(scene, curves),
-        CHANCE,
-        strips=_strips(scene, rows) * is_first,
+        with_pins(scene, lambda trace: table_curves(scene, trace, option_table(trace), arms)),
+        key="values",
+        title="Each arm's value" if table == "Q" else f"Each arm's {table}",
+        behind=true_means,
+        strips=_strips(scene, rows),
+        phases=_phases(scene),
     )
-    return _with_phases(scene, chart) if is_first else chart
 
 
-def _taken(scene: Scene, rows: int) -> Chart | None:
-    """A row of dots for each arm, which takes less room than its strips when there are many."""
-    shown, arms = scene.rows[scene.shown], _arms(scene)
-    won = shown["reward"] > scene.trace.data.scale.midpoint
-    dots = [
-        Curve(
-            scene.trials,
-            np.where((shown["action"] == a) & (won == wins), a, np.nan),
-            arm.style,
-            label,
-            f"action_{a}",
-            "dots",
-            glyph=glyph,
-        )
-        for wins, label, glyph in ((False, "low reward", "○"), (True, "high", "●"))
-        for a, arm in enumerate(arms)
-    ]
-    y = Axis("arm", (-0.5, len(arms) - 0.5), names={a: arm.name for a, arm in enumerate(arms)})
-    chart = over_trials(scene, "taken", "The arms taken", dots, y) if len(arms) > 3 else None
-    return chart and replace(chart, margin=2)
+def _choice_chart(scene: Scene, rows: int) -> Chart | None:
+    """Chart the chance of each arm. Of two arms only B is drawn, because A is its mirror."""
+    arms = _arms(scene)
+    actions = [1] if len(arms) == 2 else range(len(arms))
+
+    def chances(trace: Trace) -> list[Curve]:
+        x, policy = scene.trials, scene.on_show(trace).policy()
+        return [
+            Curve(x, policy[:, action], arms[action].style, arms[action].name, f"policy_{action}")
+            for action in actions
+        ]
+
+    is_top_chart = scene.chart == "choice" or not option_table(scene.trace)
+    return over_trials(
+        scene,
+        with_pins(scene, chances),
+        key="choice",
+        title="The chance of taking B" if len(arms) == 2 else "The chance of taking each arm",
+        y=PROBABILITY_AXIS,
+        strips=_strips(scene, rows) if is_top_chart else (),
+        phases=_phases(scene) if is_top_chart else (),
+    )
 
 
-def _things(scene: Scene) -> Things:
-    return dict.fromkeys([("action",), ("",)], _arms(scene))
+def _arms_taken_chart(scene: Scene, rows: int) -> Chart | None:
+    """Chart a row of dots for each arm, which takes less room than strips when there are many."""
+    shown, arms = scene.shown_rows, _arms(scene)
+    if len(arms) < FEWEST_ARMS_AS_DOTS:
+        return None
+    is_high = shown["reward"] > scene.trace.data.scale.midpoint
+    dots = []
+    for trials, label, glyph in (~is_high, "low reward", "○"), (is_high, "high", "●"):
+        for action, arm in enumerate(arms):
+            heights = np.where(trials & (shown["action"] == action), action, np.nan)
+            key = f"action_{action}"
+            dots.append(
+                Curve(scene.trials, heights, arm.style, label, key=key, kind="dots", glyph=glyph)
+            )
+    names = {float(action): arm.name for action, arm in enumerate(arms)}
+    y = Axis("arm", (-0.5, len(arms) - 0.5), names=names)
+    return over_trials(scene, dots, key="taken", title="The arms taken", y=y, margin=2)
+
+
+class _ArmAgainstRival(NamedTuple):
+    """How one arm fares against another on each trial."""
+
+    chances: Array  # of taking the arm, given that one of the two is taken
+    leads: Array  # the difference in value if that decides the chances, or else the log odds
+    slope: float  # the inverse temperature if the difference in value decides, or else NaN
+
+
+def _arm_against_rival(trace: Trace, arm: int, rival: int) -> _ArmAgainstRival:
+    """Find out from a trace whether the learner takes a softmax of one table of values.
+
+    If it does, then log(P(arm) / P(rival)) = β × (Q[arm] − Q[rival]) on every trial. β is found by
+    least squares through the origin, and kept only if the line fits exactly.
+    """
+    policy, table = trace.policy(), option_table(trace)
+    with np.errstate(all="ignore"):
+        chances = policy[:, arm] / (policy[:, arm] + policy[:, rival])
+        log_odds = np.log(policy[:, arm] / policy[:, rival])
+    if table:
+        values = trace.before(table)
+        leads = values[:, arm] - values[:, rival]
+        is_exact = np.abs(log_odds) < LARGEST_EXACT_LOG_ODDS
+        x, y = leads[is_exact], log_odds[is_exact]
+        sizes = np.unique(np.abs(x[np.abs(x) > 1e-6]).round(9))
+        if len(sizes) > 1:  # a line fits one size of lead, whatever the learner does
+            slope = float(x @ y / (x @ x))
+            if np.allclose(slope * x, y, atol=1e-6):
+                return _ArmAgainstRival(chances, leads, slope)
+    return _ArmAgainstRival(chances, log_odds.clip(-WIDEST_LOG_ODDS, WIDEST_LOG_ODDS), math.nan)
+
+
+def _softmax_arms(scene: Scene) -> tuple[int, int]:
+    """Return B and A or, with more than two arms, the one taken and the likeliest of the rest."""
+    if scene.trace.model.options == 2 or scene.row["missed"]:
+        return 1, 0
+    taken, chances = int(scene.row["action"]), scene.policy()
+    others = [arm for arm in range(len(chances)) if arm != taken]
+    return taken, max(others, key=lambda arm: chances[arm])
+
+
+def _softmax_chart(scene: Scene, rows: int) -> Chart | None:
+    """Chart the S-curve from one arm's lead to the chance of taking it, with this trial on it.
+
+    Where more than one table bears on the choice, the lead is in log odds.
+    """
+    arm, rival = _softmax_arms(scene)
+    name, rival_name = ARM_LABELS[arm].name, ARM_LABELS[rival].name
+    nearby = slice(max(scene.at - SOFTMAX_TRIALS, 0), scene.at + SOFTMAX_TRIALS)
+    own = _arm_against_rival(part_of(scene.trace, nearby), arm, rival)
+    values_decide = not math.isnan(own.slope)
+    if values_decide:
+        table = option_table(scene.trace)
+        x_title = f"{table}[{name}] − {table}[{rival_name}]"
+        span = scene.trace.data.scale.span
+    elif "softmax" in scene.trace.learner.trial:
+        x_title, span = f"{name}'s lead, log odds", WIDEST_LOG_ODDS
+    else:
+        return None
+    reach = max(map(abs, round_limits([own.leads], (-span, span))))
+    x = np.linspace(-reach, reach, SOFTMAX_POINTS)
+
+    def s_curve(trace: Trace) -> list[Curve]:
+        slope = _arm_against_rival(part_of(trace, nearby), arm, rival).slope if values_decide else 1
+        if math.isnan(slope):
+            return []
+        y = 0.5 + 0.5 * np.tanh(slope * x / 2)  # this is 1 / (1 + exp(−βx)), but cannot overflow
+        return [Curve(x, y, ARM_LABELS[arm].style, key="softmax curve")]
+
+    trial, marks = scene.at - nearby.start, []
+    chance = own.chances[trial]
+    if scene.index is not None and not math.isnan(chance):
+        marks.append(Point(own.leads[trial], chance, f"{chance:.0%}", key=f"policy_{arm}"))
+    title = f"Chance of {name}"
+    if scene.trace.model.options > 2:
+        title += f", not {rival_name}"
+    return Chart(
+        with_pins(scene, s_curve),
+        x=Axis(x_title, (-reach, reach)),
+        y=PROBABILITY_AXIS,
+        title=title,
+        marks=marks,
+        key="softmax",
+    )
 
 
 def _update(scene: Scene) -> Update | None:
-    arm = scene.row["action"]
-    return update_of(scene, row_table(scene.trace), ARM_THINGS[arm], arm)
+    action = scene.row["action"]
+    return update_of(scene, option_table(scene.trace), ARM_LABELS[action], cell=(action,))
 
 
 def _event(scene: Scene) -> Line:
-    row = scene.row
-    return line(
-        dim("took "), named(ARM_THINGS[row["action"]], True), f", paid {brief(row['reward'])}"
-    )
+    arm = ARM_LABELS[scene.row["action"]]
+    return line(dim("took "), arm.span(bold=True), f", paid {brief(scene.row['reward'])}")
 
 
 VIEW = TaskView(
@@ -158,10 +230,15 @@ VIEW = TaskView(
         "A larger β makes it steeper. ◆ is the trial at the cursor.",
         "In exports, arms A, B, … are actions 0, 1, ….",
     ),
-    charts={"values": _values, "taken": _taken, "choice": _choice, "softmax": softmax_chart},
+    charts={
+        "values": _values_chart,
+        "taken": _arms_taken_chart,
+        "choice": _choice_chart,
+        "softmax": _softmax_chart,
+    },
     update=_update,
     event=_event,
-    things=_things,
+    cell_labels=lambda scene: {("action",): _arms(scene), ("",): _arms(scene)},
     options=lambda scene, move: _arms(scene),
     aside="softmax",
 )

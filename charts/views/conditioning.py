@@ -1,129 +1,137 @@
-"""Conditioning: each cue's value, phase by phase."""
+"""The view of conditioning, which shows each cue's value, phase by phase."""
 
-from dataclasses import replace
+import itertools
 
 import numpy as np
 
-from reward_lab.charts.chart import Axis, Chart, Curve, Interval, Strip
-from reward_lab.charts.names import STYLES, Thing
-from reward_lab.charts.scales import holding
-from reward_lab.charts.text import Line, brief, dim, line
+from reward_lab.charts.chart import Axis, Chart, Curve, Interval, Strip, round_limits
+from reward_lab.charts.names import Label, nth_style
+from reward_lab.charts.text import Line, brief, compact, dim, line
 from reward_lab.charts.views.curves import (
-    compared,
+    option_table,
     over_trials,
-    phases_of,
+    phases_on_show,
     reward_strip,
     table_curves,
+    with_pins,
 )
-from reward_lab.charts.views.maps import named, short
-from reward_lab.charts.views.scene import Scene
-from reward_lab.charts.views.tables import row_table
-from reward_lab.charts.views.view import TaskView, Things, Update
+from reward_lab.charts.views.scene import Scene, TaskView, Update
 from reward_lab.engine.core.numerics import Array
-from reward_lab.engine.simulation.trace import Trace
 
-FEWEST_UNDER_STRIPS = 13
-
-
-def _cues(scene: Scene) -> list[Thing]:
-    names = scene.run.experiment.task.cues(scene.run.experiment.settings)
-    return [Thing(name, STYLES[place % len(STYLES)]) for place, name in enumerate(names)]
+FEWEST_ROWS_UNDER_STRIPS = 13  # with fewer, the cues have no strips
 
 
-def _present(trace: Trace) -> Array:
-    return np.asarray(trace.data.rows["cues"][:, : trace.model.options] > 0)
+def _cues(scene: Scene) -> list[Label]:
+    experiment = scene.run.experiment
+    names = experiment.task.cues(experiment.settings)
+    return [Label(name, nth_style(index)) for index, name in enumerate(names)]
 
 
-def _phase_name(scene: Scene, number: int) -> str:
-    phase = scene.run.experiment.settings["phases"][number]
-    return f"{' '.join(phase.types)} {phase.label}".replace("-", "−").strip()
+def _presence(scene: Scene) -> Array:
+    """Return whether each cue was present, as [trial on show, cue]."""
+    return np.asarray(scene.shown_rows["cues"][:, : scene.trace.model.options] > 0)
 
 
-def _with_phases(scene: Scene, chart: Chart | None) -> Chart | None:
-    if scene.trace.data.origins:
-        return chart
-    return chart and replace(chart, phases=phases_of(scene, lambda n: _phase_name(scene, n)))
+def _cues_at_cursor(scene: Scene) -> list[Label]:
+    return list(itertools.compress(_cues(scene), scene.row["cues"] > 0))
 
 
-def _values(scene: Scene, rows: int) -> Chart | None:
-    cues, present = _cues(scene), _present(scene.on_show(scene.trace))
-    curves = compared(scene, lambda trace: table_curves(scene, trace, row_table(trace), cues))
-    strips = [
-        Strip(
-            f"cue {cue.name}", scene.trials, present[:, place] * 1.0, cue.style, f"cue_{cue.name}"
-        )
-        for place, cue in enumerate(cues)
-        if rows - len(cues) >= FEWEST_UNDER_STRIPS
+def _phases(scene: Scene) -> list[tuple[float, str]]:
+    """Name each phase by its types of trial and its label, such as "AB+ CD+ compounds"."""
+    if scene.is_from_file:
+        return []
+    names = [
+        f"{' '.join(phase.types)} {phase.label}".replace("-", "−").strip()
+        for phase in scene.run.experiment.settings["phases"]
     ]
-    chart = over_trials(
-        scene, "values", "Each cue's value", curves, strips=[*strips, reward_strip(scene)]
+    return phases_on_show(scene, names)
+
+
+def _values_chart(scene: Scene, rows: int) -> Chart | None:
+    cues, strips = _cues(scene), []
+    if rows - len(cues) >= FEWEST_ROWS_UNDER_STRIPS:
+        for cue, heights in zip(cues, _presence(scene).T.astype(float), strict=False):
+            strips.append(
+                Strip(f"cue {cue.name}", scene.trials, heights, cue.style, key=f"cue_{cue.name}")
+            )
+    return over_trials(
+        scene,
+        with_pins(scene, lambda trace: table_curves(scene, trace, option_table(trace), cues)),
+        key="values",
+        title="Each cue's value",
+        strips=[*strips, reward_strip(scene)],
+        phases=_phases(scene),
     )
-    return _with_phases(scene, chart)
 
 
-def _prediction(scene: Scene, rows: int) -> Chart | None:
-    """Dots, as types of trial take turns and a line would zigzag between them."""
-    trace = scene.on_show(scene.trace)
-    if not (name := row_table(trace)):
+def _prediction_chart(scene: Scene, rows: int) -> Chart | None:
+    """Chart each trial's prediction as a dot. Types of trial take turns, so a line would zigzag."""
+    table = option_table(scene.trace)
+    if not table:
         return None
-    x, rewards = scene.trials, scene.rows["reward"][scene.shown]
-    total, is_probe = (trace.before(name) * _present(trace)).sum(axis=1), np.isnan(rewards)
+    x, rewards = scene.trials, scene.shown_rows["reward"]
+    predictions = (scene.on_show(scene.trace).before(table) * _presence(scene)).sum(axis=1)
+    is_probe = np.isnan(rewards)
+    in_training = np.where(is_probe, np.nan, predictions)
     dots = [
-        Curve(x, rewards, "dim", "reward", "reward", "dots", glyph="○"),
-        Curve(x, np.where(is_probe, np.nan, total), "accent", "predicted", "prediction", "dots"),
-        *[Curve(x, np.where(is_probe, total, np.nan), "warn", "probe", "probe", "dots", glyph="◆")]
-        * bool(is_probe.any()),
+        Curve(x, rewards, "dim", "reward", key="reward", kind="dots", glyph="○"),
+        Curve(x, in_training, "accent", "predicted", key="prediction", kind="dots"),
     ]
-    chart = over_trials(scene, "prediction", "The cues present, summed", dots)
-    return _with_phases(scene, chart and replace(chart, margin=0))
+    if is_probe.any():
+        on_probes = np.where(is_probe, predictions, np.nan)
+        dots.append(Curve(x, on_probes, "warn", "probe", key="probe", kind="dots", glyph="◆"))
+    title = "The cues present, summed"
+    return over_trials(scene, dots, key="prediction", title=title, phases=_phases(scene), margin=0)
 
 
-def _now(scene: Scene, rows: int) -> Chart | None:
-    """Each cue's value after the trial at the cursor or, with none, after the last."""
-    trace, cues = scene.trace, _cues(scene)
-    if not (name := row_table(trace)):
+def _current_values_chart(scene: Scene, rows: int) -> Chart | None:
+    """Chart each cue's value as a bar, after the cursor's trial or, with no cursor, the last."""
+    table = option_table(scene.trace)
+    if not table:
         return None
-    every, index = trace.after(name), -1 if scene.index is None else scene.index
-    bars = [
-        Interval(
-            0, value, -place, label=short(value), style=cue.style, key=f"{name}_{place}", solid=True
+    values = scene.trace.after(table)
+    trial = -1 if scene.index is None else scene.index
+    bars, names = [], dict[float, str]()
+    for index, (cue, value) in enumerate(zip(_cues(scene), values[trial].tolist(), strict=True)):
+        names[-index] = cue.name
+        key = f"{table}_{index}"
+        bars.append(
+            Interval(0, value, -index, label=compact(value), style=cue.style, key=key, solid=True)
         )
-        for place, (cue, value) in enumerate(zip(cues, every[index].tolist(), strict=True))
-    ]
-    y = Axis(
-        "cue", (0.5 - len(cues), 0.5), names={-place: cue.name for place, cue in enumerate(cues)}
+    return Chart(
+        x=Axis("value", round_limits([values], (0, 1))),
+        y=Axis("cue", (0.5 - len(names), 0.5), names=names),
+        title=f"After trial {scene.rows['trial'][trial]}",
+        marks=bars,
+        key="now",
     )
-    title = f"After trial {scene.rows['trial'][index]}"
-    return Chart([], Axis("value", holding([every], (0, 1))), y, title, bars, key="now")
-
-
-def _shown_cues(scene: Scene) -> list[Thing]:
-    return [cue for cue, on in zip(_cues(scene), scene.row["cues"] > 0, strict=False) if on]
 
 
 def _update(scene: Scene) -> Update | None:
-    name, cues = row_table(scene.trace), _shown_cues(scene)
-    if not (name and cues):
+    """Return the update of the summed value of the cues that are present."""
+    table, cues = option_table(scene.trace), _cues_at_cursor(scene)
+    if not table or not cues:
         return None
-    thing = cues[0] if len(cues) == 1 else Thing("+".join(cue.name for cue in cues), "accent")
-    present = scene.row["cues"][: scene.trace.model.options] > 0
-    before, after = (
-        float(values[present].sum()) for values in (scene.before(name), scene.after(name))
+    label = cues[0] if len(cues) == 1 else Label("+".join(cue.name for cue in cues), "accent")
+    is_present = scene.row["cues"][: scene.trace.model.options] > 0
+    return Update(
+        label,
+        before=float(scene.before(table)[is_present].sum()),
+        reward=scene.row["reward"],
+        after=float(scene.after(table)[is_present].sum()),
     )
-    return Update(thing, before, scene.row["reward"], after)
 
 
 def _event(scene: Scene) -> Line:
-    cues, reward = _shown_cues(scene), scene.row["reward"]
-    names = [span for cue in cues for span in (dim(" and "), named(cue, True))][1:]
-    outcome = (
-        ", a probe: nothing is learned" if np.isnan(reward) else f", then reward {brief(reward)}"
-    )
-    return line(dim("cues " if len(cues) > 1 else "cue "), *names, outcome)
-
-
-def _things(scene: Scene) -> Things:
-    return {("",): _cues(scene)}
+    cues, reward = _cues_at_cursor(scene), scene.row["reward"]
+    spans = [dim("cues " if len(cues) > 1 else "cue ")]
+    for index, cue in enumerate(cues):
+        if index > 0:
+            spans.append(dim(" and "))
+        spans.append(cue.span(bold=True))
+    if np.isnan(reward):
+        return line(*spans, ", a probe: nothing is learned")
+    return line(*spans, f", then reward {brief(reward)}")
 
 
 VIEW = TaskView(
@@ -134,10 +142,10 @@ VIEW = TaskView(
         "The lines are each cue's value. The values of the cues that are present add up to one "
         "prediction, and those cues share the lesson from its error.",
     ),
-    charts={"values": _values, "prediction": _prediction, "now": _now},
+    charts={"values": _values_chart, "prediction": _prediction_chart, "now": _current_values_chart},
     aside="now",
     update=_update,
     event=_event,
-    things=_things,
+    cell_labels=lambda scene: {("",): _cues(scene)},
     options=lambda scene, move: _cues(scene),
 )

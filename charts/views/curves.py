@@ -1,4 +1,7 @@
-"""Values over trials, with the pins' beside them."""
+"""The pieces that every view builds its charts from: a learner's tables, as curves over trials.
+
+A user may call a table anything. A view finds it by its shape and by how the equations index it.
+"""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
@@ -6,129 +9,197 @@ from dataclasses import replace
 import numpy as np
 
 from reward_lab.charts.chart import Axis, Chart, Curve, Strip
-from reward_lab.charts.names import Thing, learner_thing
-from reward_lab.charts.views.scene import Scene, part_of
-from reward_lab.charts.views.tables import cells_of
-from reward_lab.charts.views.view import Things
+from reward_lab.charts.names import Label, nth_style
+from reward_lab.charts.views.scene import CellLabels, ComparedTrace, Scene, part_of
 from reward_lab.engine.core.numerics import Array
-from reward_lab.engine.core.parameters import Range
 from reward_lab.engine.simulation.trace import Trace
 
-MOST_LINES, LONGEST_NAME = 16, 10
-CHANCE = Axis("probability", (0, 1))
+MOST_LINES = 16  # in the chart of one remembered name
+LONGEST_NAME = 10  # in a chart's margin
+PROBABILITY_AXIS = Axis("probability", (0, 1))
+_NO_POINTS = np.zeros(0)
+
+
+def shape_of(trace: Trace, name: str) -> tuple[int, ...]:
+    """Return the shape of one of the learner's names, which is () for a single number."""
+    return tuple(trace.program.places[name].shape)
+
+
+def table_indexed_by(trace: Trace, indices: tuple[str, ...], shape: tuple[int, ...]) -> str:
+    """Return the name of a remembered table that has this shape and these indices, or ""."""
+    main_first = sorted(trace.remembered, key=lambda name: name != trace.shown)
+    for name in main_first:
+        if shape_of(trace, name) == shape and trace.indexed_by(name) == indices:
+            return name
+    return ""
+
+
+def option_table(trace: Trace) -> str:
+    """Return the name of the table that has one value for each arm or cue, or ""."""
+    for name in trace.shown, *trace.remembered:
+        if name and shape_of(trace, name) == (trace.model.options,):
+            return name
+    return ""
+
+
+def known_labels(trace: Trace, name: str, cell_labels: CellLabels) -> Sequence[Label]:
+    """Return the task's label for each cell of a table, row by row, or none if it cannot tell."""
+    labels = cell_labels.get(trace.indexed_by(name), ())
+    return labels if len(labels) == np.prod(shape_of(trace, name)) else ()
+
+
+def _numbered_labels(trace: Trace, name: str) -> list[Label]:
+    """Label each cell of a table by its indices, such as T[0,2]."""
+    shape = shape_of(trace, name)
+    if not shape:
+        return [Label(name, nth_style(0))]
+    return [
+        Label(f"{name}[{','.join(map(str, cell))}]", nth_style(index))
+        for index, cell in enumerate(np.ndindex(shape))
+    ]
 
 
 def history(scene: Scene, trace: Trace, name: str) -> tuple[Array, Array]:
-    """Trials, and [trial, cell] after each. It begins with what the first on show started from."""
-    first, trials = part_of(trace, slice(scene.shown.start, scene.shown.start + 1)), scene.trials
-    values = np.concatenate([first.before(name), scene.on_show(trace).after(name)])
+    """Return the trials on show, and a remembered name's values[trial, cell] after each.
+
+    Both begin one trial early, with the value that the first trial on show started from.
+    """
+    first_trial = part_of(trace, slice(scene.shown.start, scene.shown.start + 1))
+    values = np.concatenate([first_trial.before(name), scene.on_show(trace).after(name)])
+    trials = scene.trials
     return np.append(trials[0] - 1, trials), values.reshape(len(values), -1)
 
 
-def table_curves(scene: Scene, trace: Trace, name: str, things: Sequence[Thing]) -> list[Curve]:
-    """One for each cell of a remembered name, or of the assigned name on each trial."""
+def table_curves(scene: Scene, trace: Trace, name: str, labels: Sequence[Label]) -> list[Curve]:
+    """Return a curve for each cell of a table, whose key is that cell's exported column."""
     if not name:
         return []
     if name in trace.remembered:
         x, values = history(scene, trace, name)
     else:
-        x, values = scene.trials, scene.on_show(trace).after(name).reshape(len(scene.trials), -1)
-    keys = [f"{name}_{cell}" for cell in range(len(things))] if len(things) > 1 else [name]
+        x = scene.trials
+        values = scene.on_show(trace).after(name).reshape(len(x), -1)
+    keys = [f"{name}_{cell}" for cell in range(len(labels))] if len(labels) > 1 else [name]
     return [
-        Curve(x, y, thing.style, thing.name, key)
-        for y, thing, key in zip(values.T, things, keys, strict=True)
+        Curve(x, y, label.style, label.name, key=key)
+        for y, label, key in zip(values.T, labels, keys, strict=True)
     ]
 
 
-def pin_copies(own: Sequence[Curve], copies: Iterable[Curve], pin: int, label: str) -> list[Curve]:
-    """A copy that lies on its original keeps its place in the key, and draws nothing."""
-    originals = {curve.key: curve.y for curve in own}
+def pin_copies(
+    originals: Sequence[Curve], curves: Iterable[Curve], pin: ComparedTrace
+) -> list[Curve]:
+    """Mark curves as a pin's. One that lies on its original keeps its key entry, but no points."""
+    heights = {original.key: original.y for original in originals}
+    copies = []
+    for curve in curves:
+        y = heights.get(curve.key, _NO_POINTS)
+        if y.shape == curve.y.shape and np.allclose(y, curve.y, atol=1e-9, equal_nan=True):
+            curve = replace(curve, x=_NO_POINTS, y=_NO_POINTS)
+        key = f"{curve.key}@{pin.number}"
+        copies.append(replace(curve, label=pin.label, key=key, pin=pin.number))
+    return copies
 
-    def pinned(copy: Curve) -> Curve:
-        y = originals.get(copy.key, copy.y[:0])
-        is_same = y.shape == copy.y.shape and np.allclose(y, copy.y, atol=1e-9, equal_nan=True)
-        copy = replace(copy, x=copy.x[:0], y=copy.y[:0]) if is_same else copy
-        return replace(copy, label=label, key=f"{copy.key}@{pin}", pin=pin)
 
-    return list(map(pinned, copies))
-
-
-def compared(scene: Scene, curves_of: Callable[[Trace], list[Curve]]) -> list[Curve]:
-    """The learner's curves, over those of the pins and of any other learners."""
-    if not (own := curves_of(scene.trace)):
+def with_pins(scene: Scene, curves_of: Callable[[Trace], list[Curve]]) -> list[Curve]:
+    """Return the learner's curves over the pins'. Other learners are drawn as further pins."""
+    own = curves_of(scene.trace)
+    if not own:
         return []
-    rivals = [trace for trace in scene.visible if trace is not scene.trace]
-    others = scene.pinned(scene.trace) + [
-        (number, learner_thing(scene.run.experiment, trace.learner.name).name, trace)
-        for number, trace in enumerate(rivals, len(scene.pins) + 1)
-    ]
-    under = [pin_copies(own, curves_of(trace), number, label) for number, label, trace in others]
-    return [curve for curves in (*under, own) for curve in curves]
+    compared = scene.pinned(scene.trace)
+    other_learners = [trace for trace in scene.visible if trace is not scene.trace]
+    for number, trace in enumerate(other_learners, start=len(scene.pins) + 1):
+        compared.append(ComparedTrace(number, scene.label_of(trace).name, trace))
+    behind = [copy for pin in compared for copy in pin_copies(own, curves_of(pin.trace), pin)]
+    return behind + own
 
 
 def over_trials(
     scene: Scene,
-    key: str,
-    title: str,
     curves: Sequence[Curve],
+    *,
+    key: str,
+    title: str = "",
     y: Axis | None = None,
     behind: Sequence[Curve] = (),
     strips: Sequence[Strip] = (),
+    phases: Sequence[tuple[float, str]] = (),
+    margin: int | None = None,
 ) -> Chart | None:
-    """With the lines' names in the margin. `behind` is what they try to learn."""
+    """Chart curves over the trials on show, or return None if there are no curves.
+
+    `behind` is what the curves try to learn. The y axis covers the rewards' scale unless it is
+    given, and widens to hold everything. The margin fits the curves' names unless it is given.
+    """
     if not curves:
         return None
-    names = [len(curve.label) + 1 for curve in curves if curve.label and not curve.pin]
-    if any(curve.pin > len(scene.pins) for curve in curves):  # among learners, say whose lines
-        name = learner_thing(scene.run.experiment, scene.trace.learner.name).name
-        title, behind = f"{title}: {name}", [*behind, Curve(np.zeros(0), np.zeros(0), "dim", name)]
-    limits: Range = (scene.trials[0] - 1, scene.trials[-1])
+    has_other_learners = any(curve.pin > len(scene.pins) for curve in curves)
+    if has_other_learners:  # the title and the legend say whose the solid lines are
+        name = scene.label_of(scene.trace).name
+        title = f"{title}: {name}"
+        behind = [*behind, Curve(_NO_POINTS, _NO_POINTS, "dim", name)]
+    if margin is None:
+        names = [curve.label[:LONGEST_NAME] for curve in curves if curve.label and not curve.pin]
+        margin = max((len(name) + 1 for name in names), default=0)
+    trials = scene.trials
     chart = Chart(
         [*behind, *curves],
-        Axis("trial", limits, whole=True),
+        x=Axis("trial", (trials[0] - 1, trials[-1]), whole=True),
         title=title,
         cursor=scene.cursor,
+        phases=phases,
         strips=strips,
-        margin=min(max(names, default=0), LONGEST_NAME + 1),
+        margin=margin,
         key=key,
     )
     y = y or Axis("value", scene.trace.data.scale)
     return replace(chart, y=y._replace(limits=chart.y_holding(y.limits)))
 
 
+def true_mean_curve(scene: Scene, means: Array, style: str, key: str) -> Curve:
+    """Return a dashed curve of the mean reward that a learner is trying to learn."""
+    return Curve(scene.trials, means, style, "true mean", key=key, kind="dashed", glyph="-")
+
+
 def reward_strip(scene: Scene) -> Strip:
+    """Return each trial's reward as a share of the way up the rewards' scale."""
     scale = scene.trace.data.scale
-    heights = (scene.rows["reward"][scene.shown] - scale.low) / scale.span
-    return Strip("reward", scene.trials, heights, "dim", "reward", floor=True)
+    heights = (scene.shown_rows["reward"] - scale.low) / scale.span
+    return Strip("reward", scene.trials, heights, "dim", key="reward", floor=True)
 
 
-def memory_chart(scene: Scene, name: str, things: Things) -> Chart | None:
-    """One remembered name. Of a large table, the cells that move most."""
+def memory_chart(scene: Scene, name: str, cell_labels: CellLabels) -> Chart | None:
+    """Chart one remembered name. Of a large table, only the cells that move most are shown."""
 
-    def curves(trace: Trace) -> list[Curve]:
+    def every_cell(trace: Trace) -> list[Curve]:
         if name not in trace.remembered:
             return []
-        return table_curves(scene, trace, name, cells_of(trace, name, things))
+        labels = known_labels(trace, name, cell_labels) or _numbered_labels(trace, name)
+        return table_curves(scene, trace, name, labels)
 
-    every = [curve for curve in curves(scene.trace) if np.isfinite(curve.y).any()]
-    every.sort(key=lambda curve: -float(np.nanmax(curve.y) - np.nanmin(curve.y)))
-    kept = {curve.key for curve in every[:MOST_LINES]}
-    shown = compared(scene, lambda trace: [curve for curve in curves(trace) if curve.key in kept])
-    return over_trials(scene, f"memory {name}", f"{name}, as remembered", shown, Axis(name))
+    known = [curve for curve in every_cell(scene.trace) if np.isfinite(curve.y).any()]
+    known.sort(key=lambda curve: np.nanmax(curve.y) - np.nanmin(curve.y), reverse=True)
+    kept = {curve.key for curve in known[:MOST_LINES]}
+
+    def kept_cells(trace: Trace) -> list[Curve]:
+        return [curve for curve in every_cell(trace) if curve.key in kept]
+
+    curves, title = with_pins(scene, kept_cells), f"{name}, as remembered"
+    return over_trials(scene, curves, key=f"memory {name}", title=title, y=Axis(name))
 
 
-def phases_of(scene: Scene, label: Callable[[int], str]) -> list[tuple[float, str]]:
-    """From the rows' phase numbers, which begin at 1. A file's trials have none."""
-    numbers = scene.rows["phase"][scene.shown]
-    firsts = np.flatnonzero(np.append(True, np.diff(numbers) != 0) & (numbers > 0))
+def phases_on_show(scene: Scene, names: Sequence[str]) -> list[tuple[float, str]]:
+    """Return where each of the scenario's phases begins among the trials on show, and its name."""
+    numbers = scene.shown_rows["phase"]  # from 1, or 0 for none
+    is_first = np.append(True, np.diff(numbers) != 0) & (numbers > 0)
     return [
-        (phase_edge(scene, scene.trials[first]), label(int(numbers[first]) - 1)) for first in firsts
+        (phase_edge(scene, trial), names[number - 1])
+        for trial, number in zip(scene.trials[is_first], numbers[is_first], strict=True)
     ]
 
 
 def phase_edge(scene: Scene, first_trial: float) -> float:
-    """Return where a phase begins: between two trials, so that neither seems to be in the other's.
-
-    The first phase on show begins at the chart's left edge.
-    """
-    return first_trial - (0.5 if first_trial > scene.trials[0] else 1)
+    """Return the x at which a phase begins: between two trials, or else at the chart's edge."""
+    if first_trial > scene.trials[0]:
+        return first_trial - 0.5
+    return first_trial - 1

@@ -1,143 +1,183 @@
-"""The stochastic two-step task: two ships, and two places to dig on each of two planets."""
+"""The view of Daw's two-step task, which has two ships, and two places to dig on each planet.
+
+Each ship usually flies to the planet that has its own number.
+"""
 
 import numpy as np
 
 from reward_lab.charts.chart import Chart, Curve
-from reward_lab.charts.names import MINE_THINGS, PLANET_THINGS, SHIP_THINGS, Thing
-from reward_lab.charts.text import Line, Lines, Span, bold, brief, dim, line
-from reward_lab.charts.views import two_stage
-from reward_lab.charts.views.curves import compared, history, over_trials, table_curves
-from reward_lab.charts.views.maps import Numbers, labelled, named, padded, path, width_of
-from reward_lab.charts.views.scene import Scene
-from reward_lab.charts.views.tables import table_by
-from reward_lab.charts.views.view import Diagram, TaskView, Things, Update, update_of
+from reward_lab.charts.names import MINE_LABELS, PLANET_LABELS, SHIP_LABELS, Label
+from reward_lab.charts.text import Line, Lines, Span, bold, brief, dim, line, padded, width_of
+from reward_lab.charts.views.curves import (
+    history,
+    over_trials,
+    table_curves,
+    table_indexed_by,
+    with_pins,
+)
+from reward_lab.charts.views.scene import CellLabels, Diagram, Scene, TaskView, Update, update_of
+from reward_lab.charts.views.two_stage import (
+    chance_of,
+    choice_chart,
+    computed_value,
+    labelled,
+    model_based_chart,
+    path,
+    planet_chart,
+    remembered_value,
+    reward_paid,
+    ship_table_name,
+)
 from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.simulation.trace import Trace
 
-_SHIPS = SHIP_THINGS[0]
-_MINES = [mine for planet in MINE_THINGS for mine in planet]
-LEFT, CROSSING, RIGHT = 23, 7, 24
+_SHIPS = SHIP_LABELS[0]
+_MINES = [mine for planet in MINE_LABELS for mine in planet]
+SHIP_COLUMNS = 23
+FLIGHT_COLUMNS = 7
+PLANET_COLUMNS = 24
 
 
 def _mine_table(trace: Trace) -> str:
-    return table_by(trace, ("s2", "action2"), (2, 2))
+    return table_indexed_by(trace, ("s2", "action2"), (2, 2))
 
 
 def _ship_table(trace: Trace) -> str:
-    return table_by(trace, ("action",), (2,))
+    return table_indexed_by(trace, ("action",), (2,))
 
 
 def _map(scene: Scene, size: tuple[int, int]) -> Lines:
-    """Each ship's usual flight runs straight across, and the rare ones cross."""
-    row, numbers = scene.row, Numbers(scene)
-    ships = [*_ship(scene, 0), padded([bold("Port")], LEFT), *_ship(scene, 1)[::-1]]
-    planets = [*_planet(scene, 0), [Span("  "), *numbers.paid()], *_planet(scene, 1)[::-1]]
-    down, up = (row["action"] == ship and row["s2"] == 1 - ship for ship in (0, 1))
-
-    def usual(side: int) -> Line:
-        taken = row["action"] == row["s2"] == side
-        return [
-            path("━" * (CROSSING - 1), "─" * (CROSSING - 1), taken),
-            path("▶", "▸", row["s2"] == side),
-        ]
-
-    def rare(first: Span, apart: int, second: Span) -> Line:
-        return padded([first, Span(" " * apart), second], CROSSING, "^")
-
-    falling, rising = (
-        Span(glyph, "accent bold" if on else "dim") for glyph, on in (("╲", down), ("╱", up))
-    )
-    middle = Span("rare", "accent bold") if down or up else dim("╳")
-    flights = [
-        *(usual(0), rare(falling, 3, rising), rare(falling, 1, rising)),
-        padded([middle], CROSSING, "^"),
-        *(rare(rising, 1, falling), rare(rising, 3, falling), usual(1)),
+    """Draw the ships, their flights and the planets from left to right."""
+    columns, _ = size
+    ships = [*_ship(scene, 0), padded([bold("Port")], SHIP_COLUMNS), *reversed(_ship(scene, 1))]
+    upper_name, *upper_mines = _planet(scene, 0)
+    lower_name, *lower_mines = _planet(scene, 1)
+    planets = [upper_name, *upper_mines, line("  ", *reward_paid(scene)), *lower_mines, lower_name]
+    indent = Span(" " * max((columns - SHIP_COLUMNS - FLIGHT_COLUMNS - PLANET_COLUMNS) // 2, 0))
+    return [
+        [indent, *ship, *flight, *planet]
+        for ship, flight, planet in zip(ships, _flights(scene), planets, strict=True)
     ]
-    indent = Span(" " * max((size[0] - LEFT - CROSSING - RIGHT) // 2, 0))
-    return [[indent, *a, *b, *c] for a, b, c in zip(ships, flights, planets, strict=True)]
 
 
 def _ship(scene: Scene, action: int) -> Lines:
-    numbers, table, taken = Numbers(scene), _ship_table(scene.trace), scene.row["action"] == action
-    value = labelled(" value", numbers.assigned("Q", action))
-    first = [
-        path("┏┗"[action], "┌└"[action], taken),
-        named(_SHIPS[action], taken),
-        *value,
-        *numbers.chance(action),
+    """Draw the start of a ship's path, and then its model-based and model-free values."""
+    taken = scene.row["action"] == action
+    start = [
+        path("┏", "┌", taken) if action == 0 else path("┗", "└", taken),
+        _SHIPS[action].span(bold=taken),
+        *labelled(" value", computed_value(scene, "Q", action)),
+        *chance_of(scene, action),
     ]
-    run = max(LEFT - width_of(first) - 1, 0)
-    details = (
-        labelled("model-based", numbers.assigned("Q_mb", action)),
-        labelled(numbers.label(table), numbers.remembered(table, (action,), True, taken)),
-    )
-    return [
-        padded([*first, path(" " + "━" * run, " " + "─" * run, taken)], LEFT),
-        *(padded([path("┃", "│", taken), *words], LEFT) for words in details),
+    length = max(SHIP_COLUMNS - width_of(start) - 1, 0)
+    table = _ship_table(scene.trace)
+    model_free = remembered_value(scene, table, (action,), on_offer=True, taken=taken)
+    side = path("┃", "│", taken)
+    lines = [
+        [*start, path(" " + "━" * length, " " + "─" * length, taken)],
+        [side, *labelled("model-based", computed_value(scene, "Q_mb", action))],
+        [side, *labelled(ship_table_name(scene, table), model_free)],
     ]
+    return [padded(spans, SHIP_COLUMNS) for spans in lines]
+
+
+def _flights(scene: Scene) -> Lines:
+    """Draw each ship's common flight straight across, and the two rare ones as a cross."""
+    flown = (scene.row["action"], scene.row["s2"])
+
+    def common(ship: int) -> Line:
+        length = FLIGHT_COLUMNS - 1
+        shaft = path("━" * length, "─" * length, taken=flown == (ship, ship))
+        return [shaft, path("▶", "▸", taken=scene.row["s2"] == ship)]
+
+    falling = path("╲", "╲", taken=flown == (0, 1))
+    rising = path("╱", "╱", taken=flown == (1, 0))
+    cross = [
+        line(falling, "   ", rising),
+        line(falling, " ", rising),
+        line(path("rare", "╳", taken=flown in ((0, 1), (1, 0)))),
+        line(rising, " ", falling),
+        line(rising, "   ", falling),
+    ]
+    return [common(0), *(padded(spans, FLIGHT_COLUMNS, "centre") for spans in cross), common(1)]
 
 
 def _planet(scene: Scene, state: int) -> Lines:
-    numbers, table, is_here = Numbers(scene), _mine_table(scene.trace), scene.row["s2"] == state
-    lines = [line(" ", named(PLANET_THINGS[state], is_here))]
-    for mine in (0, 1)[:: 1 - 2 * state]:  # the lower planet's rows are turned over
+    """Draw a planet's name, and then a row for each of its places to dig."""
+    is_here, table = scene.row["s2"] == state, _mine_table(scene.trace)
+    lines = [line(" ", PLANET_LABELS[state].span(bold=is_here))]
+    for mine, label in enumerate(MINE_LABELS[state]):
         taken = is_here and scene.row["action2"] == mine
-        name = padded([named(MINE_THINGS[state][mine], taken)], 6)
-        chance = padded(numbers.chance(mine, move=1) * is_here, 5, ">")
-        value = numbers.remembered(table, (state, mine), is_here, taken)
-        lines.append([path("▶", " ", taken), *name, *chance, Span(" "), *value])
+        name = padded([label.span(bold=taken)], len("CRATER"))
+        chance = padded(chance_of(scene, mine, move=1) if is_here else [], len(" 100%"), "right")
+        value = remembered_value(scene, table, (state, mine), on_offer=is_here, taken=taken)
+        lines.append(line(path("▶", " ", taken), *name, *chance, " ", *value))
     return lines
 
 
 def _best_chance(rows: Array, state: int) -> Array:
-    """Or, if the data do not give the chances, what the planet did pay."""
+    """Return the chance of treasure at a planet's better place or, if unknown, what it paid."""
     chance = np.maximum(rows[f"chance_{2 * state}"], rows[f"chance_{2 * state + 1}"])
     return np.where(np.isnan(chance) & (rows["s2"] == state), rows["reward"], chance)
 
 
-def _planets(scene: Scene, rows: int) -> Chart | None:
-    def learned(trace: Trace) -> list[Curve]:
-        if not (name := _mine_table(trace)):
+def _planets_chart(scene: Scene, rows: int) -> Chart | None:
+    def best_values(trace: Trace) -> list[Curve]:
+        table = _mine_table(trace)
+        if not table:
             return []
-        x, values = history(scene, trace, name)
+        x, values = history(scene, trace, table)
         best = values.reshape(-1, 2, 2).max(axis=2)
         return [
-            Curve(x, best[:, s], t.style, t.name, f"best_{s}") for s, t in enumerate(PLANET_THINGS)
+            Curve(x, best[:, state], planet.style, planet.name, key=f"best_{state}")
+            for state, planet in enumerate(PLANET_LABELS)
         ]
 
-    truth = "what they paid" if np.isnan(scene.rows["chance_0"]).all() else "true chance"
-    return two_stage.planet_chart(
-        scene, "Each planet's better place", learned, (truth, _best_chance)
+    knows_chances = not np.isnan(scene.rows["chance_0"]).all()
+    return planet_chart(
+        scene,
+        title="Each planet's better place",
+        learned=best_values,
+        payoffs=_best_chance,
+        payoffs_label="true chance" if knows_chances else "what they paid",
     )
 
 
-def _model_free(scene: Scene, rows: int) -> Chart | None:
-    curves = compared(scene, lambda trace: table_curves(scene, trace, _ship_table(trace), _SHIPS))
-    title = f"The ships' {Numbers(scene).label(_ship_table(scene.trace))} values"
-    return over_trials(scene, "model-free", title, curves)
+def _model_free_chart(scene: Scene, rows: int) -> Chart | None:
+    curves = with_pins(scene, lambda trace: table_curves(scene, trace, _ship_table(trace), _SHIPS))
+    title = f"The ships' {ship_table_name(scene, _ship_table(scene.trace))} values"
+    return over_trials(scene, curves, key="model-free", title=title)
 
 
-def _things(scene: Scene) -> Things:
-    return {("action",): _SHIPS, ("s2",): PLANET_THINGS, ("s2", "action2"): _MINES}
+def _model_based_chart(scene: Scene, rows: int) -> Chart | None:
+    return model_based_chart(scene, "The ships' model-based values")
+
+
+def _choice_chart(scene: Scene, rows: int) -> Chart | None:
+    return choice_chart(scene, "The chance of taking FALCON", _SHIPS[1])
+
+
+def _cell_labels(scene: Scene) -> CellLabels:
+    return {("action",): _SHIPS, ("s2",): PLANET_LABELS, ("s2", "action2"): _MINES}
 
 
 def _update(scene: Scene) -> Update | None:
     state, mine = scene.row["s2"], scene.row["action2"]
-    return update_of(scene, _mine_table(scene.trace), MINE_THINGS[state][mine], state, mine)
+    return update_of(scene, _mine_table(scene.trace), MINE_LABELS[state][mine], cell=(state, mine))
 
 
-def _options(scene: Scene, move: int) -> tuple[Thing, ...]:
-    return MINE_THINGS[scene.row["s2"]] if move else _SHIPS
+def _options(scene: Scene, move: int) -> tuple[Label, ...]:
+    return MINE_LABELS[scene.row["s2"]] if move else _SHIPS
 
 
 def _event(scene: Scene) -> Line:
     row = scene.row
     return line(
-        named(_SHIPS[row["action"]], True),
+        _SHIPS[row["action"]].span(bold=True),
         dim(" to "),
-        named(PLANET_THINGS[row["s2"]], True),
+        PLANET_LABELS[row["s2"]].span(bold=True),
         dim(" (rare), " if row["action"] != row["s2"] else ", "),
-        named(MINE_THINGS[row["s2"]][row["action2"]], True),
+        MINE_LABELS[row["s2"]][row["action2"]].span(bold=True),
         f" paid {brief(row['reward'])}",
     )
 
@@ -154,18 +194,14 @@ VIEW = TaskView(
         "In exports, COMET and FALCON are action 0 and 1, and Purple and Yellow are s2 = 0 and 1.",
     ),
     charts={
-        "planets": _planets,
-        "model-free": _model_free,
-        "model-based": lambda scene, rows: two_stage.model_based(
-            scene, "The ships' model-based values"
-        ),
-        "choice": lambda scene, rows: two_stage.choice(
-            scene, "The chance of taking FALCON", *_SHIPS[1]
-        ),
+        "planets": _planets_chart,
+        "model-free": _model_free_chart,
+        "model-based": _model_based_chart,
+        "choice": _choice_chart,
     },
     update=_update,
     event=_event,
-    things=_things,
+    cell_labels=_cell_labels,
     options=_options,
     diagram=Diagram("map", _map),
 )

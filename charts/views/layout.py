@@ -1,156 +1,263 @@
-"""A trial view's picture: as many of its parts as the room holds, the best first."""
+"""A task's view is fitted here into the room that there is, with its most useful parts first.
+
+From top to bottom, the parts are a map of the trial, charts over trials, and the trial's update on
+a number line. Sizes are a terminal's columns and rows.
+"""
 
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from typing import NamedTuple
 
-from reward_lab.charts.chart import Chart
-from reward_lab.charts.names import Thing, learner_thing
+from reward_lab.charts.chart import Axis, Chart, Gap, Interval, Mark, Point
 from reward_lab.charts.picture import Note, Picture, Row, Sized, Stack
+from reward_lab.charts.text import brief, number
 from reward_lab.charts.views.curves import memory_chart
-from reward_lab.charts.views.scene import Scene
-from reward_lab.charts.views.update import NUMBER_LINE_ROWS, number_line, on_curve
-from reward_lab.charts.views.view import TaskView, Update
+from reward_lab.charts.views.scene import ChartMaker, Scene, TaskView, Update
+from reward_lab.engine.core.parameters import Range
 
-CLOSE = 16  # with this few trials on show, the update is drawn
-FEWEST_ROWS, ROOMY_ROWS = 6, 10  # for the one chart, and for each of several
-WIDE, TALL = 75, 28  # room for a chart at the side, and for the update at any zoom
-NOTHING = "This learner remembers nothing. Give a name a value under `start`, and it is charted."
+FEWEST_ROWS = 6  # for a chart on its own
+ROOMY_ROWS = 10  # for each of several charts
+NUMBER_LINE_ROWS = 4
+COLUMNS_FOR_ASIDE = 75
+ROWS_FOR_UPDATE_AT_ANY_ZOOM = 28
+MOST_TRIALS_FOR_UPDATE = 16  # with this few trials on show, the update is drawn
 
-Drawer = Callable[[Scene, int], Chart | None]
-
-
-def _drawers(view: TaskView, scene: Scene) -> Mapping[str, Drawer]:
-    """The task's own charts, and then one for each name that the learner remembers."""
-
-    def memory(name: str) -> Drawer:
-        return lambda scene, rows: memory_chart(scene, name, view.things(scene))
-
-    return {**view.charts, **{f"memory {name}": memory(name) for name in scene.trace.remembered}}
-
-
-def _is_new(chart: Chart, earlier: Iterable[Chart]) -> bool:
-    seen = {curve.y.tobytes() for other in earlier for curve in other.curves}
-    return any(curve.y.tobytes() not in seen for curve in chart.curves if not curve.pin)
-
-
-def chart_names(view: TaskView, scene: Scene) -> list[str]:
-    """Those that this learner has, but for any whose lines an earlier one already shows."""
-    charts: dict[str, Chart] = {}
-    for name, draw in _drawers(view, scene).items():
-        chart = draw(scene, ROOMY_ROWS)
-        if chart and (name in view.charts or _is_new(chart, charts.values())):
-            charts[name] = chart
-    names = list(charts)
-    return [names[0], "update", *names[1:]] if view.update(scene) else names
-
-
-def _charts(view: TaskView, scene: Scene, rows: int, most: int) -> list[Chart]:
-    """The one asked for, and then the task's own. Those of memory stand in where they are few."""
-    drawers, charts = _drawers(view, scene), list[Chart]()
-    asked = [name for name in drawers if scene.chart in (name, name.partition(" ")[0])]
-    most = min(most, max(len(asked), len(view.charts) - bool(view.aside), 2))
-    for name in dict.fromkeys([*asked, *(name for name in drawers if name != view.aside)]):
-        chart = drawers[name](scene, rows // most) if len(charts) < most else None
-        if chart and (name in (*asked, *view.charts) or _is_new(chart, charts)):
-            charts.append(chart)
-    return charts
-
-
-def most_telling(view: TaskView, scene: Scene) -> str:
-    """The first chart in which a pin differs from what is on show, if there is one."""
-    for name, draw in _drawers(view, scene).items() if scene.pins else ():
-        chart = draw(scene, ROOMY_ROWS) if name != view.aside else None
-        if chart and any(curve.pin and len(curve.x) for curve in chart.curves):
-            return name
-    return ""
+UPDATE_CHART = "update"  # its name, by which it is asked for like a task's own charts
+NOTHING_REMEMBERED = (
+    "This learner remembers nothing. Give a name a value under `start`, and it is charted."
+)
 
 
 def trials_picture(
     view: TaskView, scene: Scene, size: tuple[int, int], alone: bool = False
 ) -> Picture:
-    """`alone` gives all the room to the chart that was asked for."""
-    scene = scene if _is_known(view, scene) else replace(scene, chart="")
-    (width, rows), alone = size, alone and bool(scene.chart)
+    """Return as much of a view as fits. `alone` gives all the room to a chart that is asked for."""
+    if not _has_asked_chart(view, scene):  # it may be another page's, or an earlier learner's
+        scene = replace(scene, chart="")
+    width, rows = size
+    alone = alone and bool(scene.chart)
     if not view.diagram or scene.index is None:
-        return _below(view, scene, rows, alone)
+        return _charts_and_update(view, scene, rows, alone)
     if alone and scene.chart == view.diagram.name:
         return view.diagram.draw(scene, size)
-    lines = [] if alone else view.diagram.draw(scene, (width, rows - FEWEST_ROWS))
-    if not lines or len(lines) > rows:
-        return _below(view, scene, rows, alone)
-    rows -= len(lines)
-    if rows < FEWEST_ROWS:  # the diagram leads, unless another chart was asked for
-        return _below(view, scene, size[1], alone) if scene.chart else lines
-    update = view.update(scene) if _is_close(view, scene) else None
-    if update and rows <= NUMBER_LINE_ROWS + FEWEST_ROWS:
-        line = number_line(update, _thing(scene, update), scene.trace.data.scale)
-        titled = replace(line, title="This trial's update")
-        return Stack([[*lines, []], Sized(titled, cells=NUMBER_LINE_ROWS + 1)])
-    return Stack([lines, _below(view, scene, rows, alone)])
+    diagram = [] if alone else view.diagram.draw(scene, (width, rows - FEWEST_ROWS))
+    if not diagram or len(diagram) > rows:
+        return _charts_and_update(view, scene, rows, alone)
 
-
-def _is_known(view: TaskView, scene: Scene) -> bool:
-    """The chart asked for may be another page's, or that of a learner since edited."""
-    diagram = [view.diagram.name] if view.diagram else []
-    return scene.chart in ("", "update", "memory", *diagram, *_drawers(view, scene))
-
-
-def _has_update(view: TaskView, scene: Scene) -> bool:
-    """It belongs with the first chart, whose values it moves."""
-    return scene.index is not None and scene.chart in ("", "update", next(iter(view.charts)))
-
-
-def _is_close(view: TaskView, scene: Scene) -> bool:
-    return _has_update(view, scene) and (len(scene.trials) <= CLOSE or scene.chart == "update")
-
-
-def _thing(scene: Scene, update: Update) -> Thing:
-    return update.thing or learner_thing(scene.run.experiment, scene.trace.learner.name)
-
-
-def _below(view: TaskView, scene: Scene, rows: int, alone: bool) -> Picture:
-    """The charts over trials, and the update where it is wanted and there is room."""
-    is_close = _is_close(view, scene)
-    is_room = rows > NUMBER_LINE_ROWS + FEWEST_ROWS if is_close else rows >= TALL
-    has_line = is_room and _has_update(view, scene)
-    rows -= NUMBER_LINE_ROWS * has_line
-    charts = _charts(view, scene, rows, 1 if alone else max(rows // ROOMY_ROWS, 1))
-    if not charts:
-        return Note(NOTHING if scene.visible else "Every learner is hidden.")
-    margin = max(chart.margin for chart in charts)  # so that their trials line up
-    first, *rest = (c if c.key == view.aside else replace(c, margin=margin) for c in charts)
-    update = view.update(scene) if first.key == next(iter(view.charts)) else None
-    line: Picture = []  # on a missed trial, the charts keep their size all the same
-    if update and not math.isnan(update.reward):
-        thing = _thing(scene, update)
-        first = on_curve(first, update, thing, labelled=not has_line) if is_close else first
-        line = number_line(update, thing, first.y_limits)
-    return Stack([Sized(first, 1.4), *rest, *[Sized(line, cells=NUMBER_LINE_ROWS)] * has_line])
-
-
-def aside_chart(view: TaskView, scene: Scene, rows: int) -> Chart | None:
-    is_apart = view.aside and view.aside != scene.chart
-    return view.charts[view.aside](scene, rows) if is_apart else None
-
-
-def at_most(chart: Chart, rows: int) -> Stack:
-    """A small chart that does not stretch. Named rows get two lines each, if there is room."""
-    named = len(chart.y.names or ())
-    each = 2 if 2 * named + 2 <= rows else 1
-    return Stack([Sized(chart, cells=each * named + 2 if named else rows)])
+    rows_left = rows - len(diagram)
+    if rows_left < FEWEST_ROWS:  # the diagram leads, unless a chart was asked for
+        return _charts_and_update(view, scene, rows, alone) if scene.chart else diagram
+    update = view.update(scene) if _is_zoomed_to_update(view, scene) else None
+    if update and rows_left <= NUMBER_LINE_ROWS + FEWEST_ROWS:
+        chart = replace(_number_line(update, scene.trace.data.scale), title="This trial's update")
+        return Stack([[*diagram, []], Sized(chart, cells=NUMBER_LINE_ROWS + 1)])
+    return Stack([diagram, _charts_and_update(view, scene, rows_left, alone)])
 
 
 def plain_picture(
     view: TaskView, scene: Scene, size: tuple[int, int], alone: bool = False
 ) -> Picture:
-    """One thing at a time, however tall, for a lesson, a projector or a figure.
+    """Return one chart at a time, however tall the room is, for a lesson, projector or figure.
 
-    The small chart is in it, as there may be no sliders to put that under.
+    The view's small chart goes beside it, as there may be no sliders to put that under.
     """
-    width, rows = size = size[0], min(size[1], 2 * ROOMY_ROWS - 1)
-    aside = width >= WIDE and not (alone and scene.chart) and aside_chart(view, scene, rows)
+    width, rows = size
+    rows = min(rows, 2 * ROOMY_ROWS - 1)
+    aside = None
+    if width >= COLUMNS_FOR_ASIDE and not (alone and scene.chart):
+        aside = aside_chart(view, scene, rows)
     if not aside:
-        return trials_picture(view, scene, size, alone)
-    beside = at_most(aside, rows)
-    return Row([Sized(trials_picture(view, scene, (width * 2 // 3, rows)), 2), beside])
+        return trials_picture(view, scene, (width, rows), alone)
+    main = trials_picture(view, scene, (width * 2 // 3, rows))
+    return Row([Sized(main, share=2), unstretched(aside, rows)])
+
+
+def aside_chart(view: TaskView, scene: Scene, rows: int) -> Chart | None:
+    """Return the view's small chart, unless it has none or that is the main chart now."""
+    if not view.aside or view.aside == scene.chart:
+        return None
+    return view.charts[view.aside](scene, rows)
+
+
+def unstretched(chart: Chart, most_rows: int) -> Stack:
+    """Fix a small chart's height. Each named row gets two lines, if there is room."""
+    if not chart.y.names:
+        return Stack([Sized(chart, cells=most_rows)])
+    title_and_axis = 2
+    rows = 2 * len(chart.y.names) + title_and_axis
+    if rows > most_rows:
+        rows = len(chart.y.names) + title_and_axis
+    return Stack([Sized(chart, cells=rows)])
+
+
+def chart_names(view: TaskView, scene: Scene) -> list[str]:
+    """Return the names of this learner's charts, without any that only repeat earlier curves."""
+    charts: dict[str, Chart] = {}
+    for name, make in _chart_makers(view, scene).items():
+        chart = make(scene, ROOMY_ROWS)
+        if chart and (name in view.charts or _has_new_curve(chart, charts.values())):
+            charts[name] = chart
+    names = list(charts)
+    if view.update(scene):
+        names.insert(1, UPDATE_CHART)
+    return names
+
+
+def first_chart_changed(view: TaskView, scene: Scene) -> str:
+    """Return the name of the first chart in which a pin differs from the run on show, or ""."""
+    if not scene.pins:
+        return ""
+    for name, make in _chart_makers(view, scene).items():
+        chart = None if name == view.aside else make(scene, ROOMY_ROWS)
+        if chart and any(curve.pin and len(curve.x) for curve in chart.curves):
+            return name
+    return ""
+
+
+def _chart_makers(view: TaskView, scene: Scene) -> Mapping[str, ChartMaker]:
+    """Return the task's own charts, and then one for each name that the learner remembers."""
+
+    def memory(name: str) -> ChartMaker:
+        return lambda scene, rows: memory_chart(scene, name, view.cell_labels(scene))
+
+    return {**view.charts, **{f"memory {name}": memory(name) for name in scene.trace.remembered}}
+
+
+def _has_asked_chart(view: TaskView, scene: Scene) -> bool:
+    if view.diagram and scene.chart == view.diagram.name:
+        return True
+    return scene.chart in ("", UPDATE_CHART, "memory", *_chart_makers(view, scene))
+
+
+def _has_new_curve(chart: Chart, earlier: Iterable[Chart]) -> bool:
+    seen = {curve.y.tobytes() for other in earlier for curve in other.curves}
+    return any(curve.y.tobytes() not in seen for curve in chart.curves if not curve.pin)
+
+
+def _best_charts(view: TaskView, scene: Scene, rows: int, most: int) -> list[Chart]:
+    """Return the chart that was asked for, and then the task's own.
+
+    Charts of memory stand in where the task's own are few. The name "memory" asks for all of them.
+    """
+    makers = _chart_makers(view, scene)
+    asked = [name for name in makers if scene.chart in (name, name.partition(" ")[0])]
+    others = [name for name in makers if name not in asked and name != view.aside]
+    task_charts = [name for name in view.charts if name != view.aside]
+    most = min(most, max(len(asked), len(task_charts), 2))
+    charts: list[Chart] = []
+    for name in asked + others:
+        if len(charts) == most:
+            break
+        chart = makers[name](scene, rows // most)
+        if chart and (name in asked or name in view.charts or _has_new_curve(chart, charts)):
+            charts.append(chart)
+    return charts
+
+
+def _may_show_update(view: TaskView, scene: Scene) -> bool:
+    """Tell whether there is a cursor, and the chart on show is the one that the update moves."""
+    return scene.index is not None and scene.chart in ("", UPDATE_CHART, view.first_chart)
+
+
+def _is_zoomed_to_update(view: TaskView, scene: Scene) -> bool:
+    if not _may_show_update(view, scene):
+        return False
+    return scene.chart == UPDATE_CHART or len(scene.trials) <= MOST_TRIALS_FOR_UPDATE
+
+
+def _charts_and_update(view: TaskView, scene: Scene, rows: int, alone: bool) -> Picture:
+    """Return the charts over trials, and the update if it is wanted and there is room."""
+    is_zoomed = _is_zoomed_to_update(view, scene)
+    if is_zoomed:
+        has_number_line = rows > NUMBER_LINE_ROWS + FEWEST_ROWS
+    else:
+        has_number_line = rows >= ROWS_FOR_UPDATE_AT_ANY_ZOOM and _may_show_update(view, scene)
+    if has_number_line:
+        rows -= NUMBER_LINE_ROWS
+
+    charts = _best_charts(view, scene, rows, most=1 if alone else max(rows // ROOMY_ROWS, 1))
+    if not charts:
+        return Note(NOTHING_REMEMBERED if scene.visible else "Every learner is hidden.")
+    margin = max(chart.margin for chart in charts)  # with one margin, their trials line up
+    first, *rest = (
+        chart if chart.key == view.aside else replace(chart, margin=margin) for chart in charts
+    )
+
+    update = view.update(scene) if first.key == view.first_chart else None
+    number_line: Picture = []  # on a missed trial it is blank, and the charts keep their size
+    if update and not math.isnan(update.reward):
+        if is_zoomed:
+            first = _with_update_marks(first, update, labelled=not has_number_line)
+        number_line = _number_line(update, first.y_limits)
+    parts: list[Picture] = [Sized(first, share=1.4), *rest]
+    if has_number_line:
+        parts.append(Sized(number_line, cells=NUMBER_LINE_ROWS))
+    return Stack(parts)
+
+
+class _UpdateTexts(NamedTuple):
+    """The labels of an update's five marks."""
+
+    before: str = ""
+    reward: str = ""
+    gap: str = ""
+    step: str = ""
+    after: str = ""
+
+
+def _update_texts(update: Update) -> _UpdateTexts:
+    places = 3 if max(abs(update.before), abs(update.reward)) < 10 else 1
+    return _UpdateTexts(
+        before=f"old {number(update.before, places)}",
+        reward=f"reward {brief(update.reward)}",
+        gap=number(update.reward - update.before, places, signed=True),
+        step=number(update.after - update.before, places, signed=True),
+        after=f"new {number(update.after, places)}",
+    )
+
+
+def _number_line(update: Update, limits: Range) -> Chart:
+    """Chart the old value, the reward, the gap between them, and the step to the new value.
+
+    It lies sideways, since a usual step is less than one row high but several columns wide.
+    """
+    label, before, reward, after = update
+    texts, style = _update_texts(update), label.style
+    top_row, gap_row, step_row = 2.0, 1.0, 0.0
+    marks: list[Mark] = [
+        Point(
+            before, top_row, texts.before, style, key="before", glyph="○", leftward=before <= reward
+        ),
+        Point(reward, top_row, texts.reward, "text", key="reward", leftward=reward < before),
+        Interval(before, reward, gap_row, label=texts.gap, style="warn", key="gap"),
+        Interval(before, after, step_row, label=texts.step, style=style, key="step", arrow=True),
+        Point(after, step_row, texts.after, style, key="after", glyph="●", leftward=after < before),
+    ]
+    low, high = limits
+    x = Axis("value", (min(low, before, reward, after), max(high, before, reward, after)))
+    names = {top_row: label.name[:6], gap_row: "gap", step_row: "step"}
+    y = Axis("", (step_row - 0.5, top_row + 0.5), names=names)
+    return Chart(x=x, y=y, marks=marks, key=UPDATE_CHART)
+
+
+def _with_update_marks(chart: Chart, update: Update, labelled: bool) -> Chart:
+    """Mark the update where it happens, on a chart of values over trials."""
+    assert chart.cursor is not None
+    label, before, reward, after = update
+    trial, texts = chart.cursor, _UpdateTexts()
+    if labelled:
+        texts = _update_texts(update)
+        texts = texts._replace(gap=f"gap {texts.gap}", step=f"step {texts.step}")
+    marks: list[Mark] = [
+        Gap(trial - 1, before, reward, texts.gap, key="gap"),
+        Gap(trial, before, after, texts.step, label.style, key="step", arrow=True),
+        Point(trial - 1, before, texts.before, label.style, key="before", glyph="○", leftward=True),
+        Point(trial, reward, texts.reward, "text", key="reward"),
+    ]
+    marked = replace(chart, marks=[*chart.marks, *marks])
+    return replace(marked, y=chart.y._replace(limits=marked.y_holding(chart.y_limits)))
+
+
+most_telling = first_chart_changed  # RENAMED
+at_most = unstretched  # RENAMED

@@ -1,11 +1,11 @@
-"""Learners that each keep a value on a schedule of rewards."""
+"""The view of the rules task, in which each learner keeps one value on a schedule of rewards."""
 
 from dataclasses import replace
 
 import numpy as np
 
 from reward_lab.charts.chart import Axis, Chart, Curve, Level
-from reward_lab.charts.names import STYLES, learner_thing
+from reward_lab.charts.names import STYLES
 from reward_lab.charts.text import Line, brief, line
 from reward_lab.charts.views.curves import (
     history,
@@ -13,77 +13,86 @@ from reward_lab.charts.views.curves import (
     phase_edge,
     pin_copies,
     reward_strip,
+    shape_of,
+    true_mean_curve,
 )
-from reward_lab.charts.views.scene import Scene
-from reward_lab.charts.views.tables import shape_of
-from reward_lab.charts.views.view import TaskView, Update, update_of
+from reward_lab.charts.views.scene import Scene, TaskView, Update, update_of
 from reward_lab.engine.simulation.trace import Trace
 from reward_lab.engine.tasks.schedules import phase_starts
 
+LARGEST_BESIDE_VALUE = 2  # a remembered number beyond this would flatten the value's curve
 
-def _curves(scene: Scene, trace: Trace, thing_of: Trace) -> list[Curve]:
-    """Its value and, for a learner on its own, whatever else it remembers on the same scale."""
-    name, thing = thing_of.learner.name, learner_thing(scene.run.experiment, thing_of.learner.name)
-    curves, spare = [], (style for style in STYLES if style != thing.style)
-    for own in dict.fromkeys(filter(None, (trace.shown, *trace.remembered))):
-        if shape_of(trace, own):
+
+def _learner_curves(scene: Scene, trace: Trace, original: Trace) -> list[Curve]:
+    """Return a learner's value, over any other small numbers that it remembers if it is alone.
+
+    `trace` is `original` or a pin's copy of it, and takes its name and colour.
+    """
+    label = scene.label_of(original)
+    curves = []
+    if trace.shown and not shape_of(trace, trace.shown):
+        x, values = history(scene, trace, trace.shown)
+        curves.append(Curve(x, values[:, 0], label.style, label.name, key=original.learner.name))
+    if len(scene.visible) > 1:
+        return curves
+    spare_styles = [style for style in STYLES if style != label.style]
+    for name in trace.remembered:
+        if name == trace.shown or shape_of(trace, name):
             continue
-        x, y = history(scene, trace, own)
-        if own == trace.shown:
-            curves.append(Curve(x, y[:, 0], thing.style, thing.name, name))
-        elif len(scene.visible) == 1 and np.abs(y).max() <= 2 and (style := next(spare, "")):
-            curves.insert(0, Curve(x, y[:, 0], style, own, own))
+        x, values = history(scene, trace, name)
+        if spare_styles and np.abs(values).max() <= LARGEST_BESIDE_VALUE:
+            curves.insert(0, Curve(x, values[:, 0], spare_styles.pop(0), name, key=name))
     return curves
 
 
-def _values(scene: Scene, rows: int) -> Chart | None:
-    own = [curve for trace in scene.visible for curve in _curves(scene, trace, trace)]
-    pins = [
-        copy
-        for trace in scene.visible
-        for number, label, pinned in scene.pinned(trace)
-        for copy in pin_copies(own, _curves(scene, pinned, trace), number, label)
-    ]
-    shown, behind = scene.rows[scene.shown], []
-    if (shown["expected"] != shown["reward"])[~shown["missed"]].any():
-        behind.append(
-            Curve(
-                scene.trials, shown["expected"], "dim", "true mean", "expected", "dashed", glyph="-"
-            )
-        )
-    chart = over_trials(
-        scene, "values", "", [*pins, *own], behind=behind, strips=[reward_strip(scene)]
+def _values_chart(scene: Scene, rows: int) -> Chart | None:
+    own = [curve for trace in scene.visible for curve in _learner_curves(scene, trace, trace)]
+    pinned = []
+    for trace in scene.visible:
+        for pin in scene.pinned(trace):
+            pinned += pin_copies(own, _learner_curves(scene, pin.trace, trace), pin)
+    shown, behind = scene.shown_rows, []
+    is_noisy = (shown["expected"] != shown["reward"])[~shown["missed"]].any()
+    if is_noisy:
+        behind.append(true_mean_curve(scene, shown["expected"], "dim", key="expected"))
+    return over_trials(
+        scene,
+        pinned + own,
+        key="values",
+        behind=behind,
+        strips=[reward_strip(scene)],
+        phases=_phases(scene),
+        margin=0,
     )
-    return chart and replace(chart, phases=_phases(scene), margin=0)
 
 
-def _gaps(scene: Scene, rows: int) -> Chart | None:
-    def curves(trace: Trace, name: str) -> list[Curve]:
-        if not trace.shown or shape_of(trace, trace.shown):
-            return []
-        gaps = scene.rows["reward"][scene.shown] - scene.on_show(trace).before(trace.shown)
-        thing = learner_thing(scene.run.experiment, name)
-        return [Curve(scene.trials, gaps, thing.style, thing.name, f"{name}_gap")]
-
-    every = [curve for trace in scene.visible for curve in curves(trace, trace.learner.name)]
+def _gaps_chart(scene: Scene, rows: int) -> Chart | None:
+    curves = []
+    for trace in scene.visible:
+        if trace.shown and not shape_of(trace, trace.shown):
+            gaps = scene.shown_rows["reward"] - scene.on_show(trace).before(trace.shown)
+            label, key = scene.label_of(trace), f"{trace.learner.name}_gap"
+            curves.append(Curve(scene.trials, gaps, label.style, label.name, key=key))
     title, y = "The gap: reward − old value", Axis("reward − old value", (-1, 1))
-    chart = over_trials(scene, "gaps", title, every, y)
-    return chart and replace(chart, marks=[Level(0)], margin=0)
+    chart = over_trials(scene, curves, key="gaps", title=title, y=y, margin=0)
+    return replace(chart, marks=[Level(0)]) if chart else None
 
 
 def _phases(scene: Scene) -> list[tuple[float, str]]:
-    if scene.trace.data.origins:  # the rewards came from a file
+    if scene.is_from_file:
         return []
-    phases, first = scene.run.experiment.settings["phases"], scene.rows["trial"][0]
+    phases, first_trial = scene.run.experiment.settings["phases"], scene.rows["trial"][0]
     return [
-        (phase_edge(scene, first + start), phase.label)
+        (phase_edge(scene, first_trial + start), phase.label)
         for start, phase in zip(phase_starts(phases), phases, strict=False)
     ]
 
 
 def _update(scene: Scene) -> Update | None:
     name = scene.trace.shown
-    return None if shape_of(scene.trace, name) else update_of(scene, name, None)
+    if not name or shape_of(scene.trace, name):
+        return None
+    return update_of(scene, name, scene.label_of(scene.trace))
 
 
 def _event(scene: Scene) -> Line:
@@ -97,7 +106,7 @@ VIEW = TaskView(
         "RL moves its value a share α of the way to each reward. Working memory (WM) does too, but "
         "also forgets, drifting back to 0.5. The habit treats an omission as if it were worth r0.",
     ),
-    charts={"values": _values, "gaps": _gaps},
+    charts={"values": _values_chart, "gaps": _gaps_chart},
     update=_update,
     event=_event,
 )

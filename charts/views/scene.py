@@ -1,35 +1,51 @@
-"""What a task's view is given."""
+"""A task's view (`TaskView`) is given a run and a cursor (`Scene`), and says how they look.
 
-from collections.abc import Collection, Mapping, Sequence
+A view shows what the learner's trace holds. It computes no learning rule of its own.
+"""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
+from reward_lab.charts.chart import Chart
+from reward_lab.charts.names import Label, learner_label
+from reward_lab.charts.text import Line, Lines
 from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.equations.spell import WorkedLine
 from reward_lab.engine.simulation.runs import Run
 from reward_lab.engine.simulation.trace import Trace
 
-FEWEST_ON_SHOW = 8
+FEWEST_ON_SHOW = 8  # trials, at the closest zoom
 
 
 class PinnedRun(NamedTuple):
+    """A run that the user keeps on screen for comparison."""
+
     label: str
     run: Run
 
 
-class Worked(NamedTuple):
-    """A line of the arithmetic."""
+class ComparedTrace(NamedTuple):
+    """A trace that is drawn behind the one on show, with its number along its curves."""
+
+    number: int
+    label: str
+    trace: Trace
+
+
+class ArithmeticLine(NamedTuple):
+    """One line of a learner's equations, with its numbers on one trial."""
 
     step: WorkedLine
     trace: Trace
-    move: int = 0  # for a choice, which of the trial's it is
+    move: int = 0  # for a choice: 0 if it is the trial's first, and 1 if it is its second
 
 
 def part_of(trace: Trace, rows: slice) -> Trace:
-    """Reading a name copies it for every trial, so narrow a long trace first."""
+    """Return these rows of a trace. Reading a name copies every trial, so narrow a trace first."""
     kept = trace.data.rows[rows]
     data = replace(trace.data, rows=kept, starts=np.array([0, len(kept)]))
     return replace(trace, data=data, ends=trace.ends[rows])
@@ -37,84 +53,170 @@ def part_of(trace: Trace, rows: slice) -> Trace:
 
 @dataclass(frozen=True, eq=False)
 class Scene:
+    """One agent's or person's run, and which part of it the user is looking at."""
+
     run: Run
-    index: int | None = None  # the cursor's row
+    index: int | None = None  # the cursor's row, or None for no cursor, as in a figure
     pins: Sequence[PinnedRun] = ()
-    hidden: Collection[str] = ()  # learners
+    hidden: Collection[str] = ()  # the names of learners
     learner: str = ""  # the one to follow, where there are several
-    zoom: int = 0
+    zoom: int = 0  # each step halves the number of trials on show
     window: tuple[int, int] | None = None  # the first and last trial on show, in place of a zoom
-    chart: str = ""  # the one asked for
-    lit: Sequence[Worked] = ()  # the stage of the arithmetic on show
+    chart: str = ""  # the name of the chart that was asked for
+    lit: Sequence[ArithmeticLine] = ()  # the stage of the arithmetic, whose numbers are highlighted
 
     @cached_property
     def visible(self) -> Sequence[Trace]:
-        return [t for t in self.run.traces if t.learner.name not in self.hidden]
+        """Return the traces of the learners that are not hidden."""
+        return [trace for trace in self.run.traces if trace.learner.name not in self.hidden]
 
     @cached_property
     def trace(self) -> Trace:
-        named = (trace for trace in self.visible if trace.learner.name == self.learner)
-        return next(named, (self.visible or self.run.traces)[0])
+        """Return the trace of the learner that is followed, or else the first that is visible."""
+        for trace in self.visible:
+            if trace.learner.name == self.learner:
+                return trace
+        return (self.visible or self.run.traces)[0]
+
+    def label_of(self, trace: Trace) -> Label:
+        """Return the name and colour of a trace's learner."""
+        return learner_label(self.run.experiment, trace.learner.name)
 
     @property
     def rows(self) -> Array:
+        """Return every trial's row of data."""
         return self.trace.data.rows
 
     @property
+    def is_from_file(self) -> bool:
+        """Tell whether the trials were read from a file, so that they have no phases."""
+        return bool(self.trace.data.origins)
+
+    @property
     def at(self) -> int:
+        """Return the index of the cursor's row, or 0 if there is no cursor."""
         return self.index or 0
 
     @cached_property
     def row(self) -> Mapping[str, Any]:
-        """The cursor's, in Python's own numbers."""
+        """Return the cursor's row by column, in Python's own numbers."""
         return dict(zip(self.rows.dtype.names or (), self.rows[self.at].item(), strict=True))
 
     @property
     def cursor(self) -> float | None:
+        """Return the number of the cursor's trial, which is its x on a chart."""
         return None if self.index is None else float(self.row["trial"])
 
     @cached_property
     def shown(self) -> slice:
-        """The rows on show. They turn like a page, so that a step seldom moves the chart."""
+        """Return the rows on show. They turn like a page, so that a step seldom moves the chart."""
         data, restarts = self.trace.data, self.run.experiment.task.restarts
-        whole = data.stretch(restarts, self.at) if restarts else slice(0, len(data.rows))
-        total, origin = whole.stop - whole.start, whole.start
-        size = max(total >> self.zoom, FEWEST_ON_SHOW)
+        stretch = data.stretch(restarts, self.at) if restarts else slice(0, len(data.rows))
+        total = stretch.stop - stretch.start
         if self.window:
-            origin, last = map(data.nearest, self.window)
-            size = max(last - origin, 0) + 1
-        size = min(size, total)
-        start = origin + (self.at - origin) // size * size
-        start = max(min(start, whole.stop - size), whole.start)
-        return slice(start, start + size)
+            first_page, last = map(data.nearest, self.window)
+            page_size = max(last - first_page, 0) + 1
+        else:
+            first_page, page_size = stretch.start, max(total // 2**self.zoom, FEWEST_ON_SHOW)
+        page_size = min(page_size, total)
+        start = first_page + (self.at - first_page) // page_size * page_size
+        start = max(min(start, stretch.stop - page_size), stretch.start)
+        return slice(start, start + page_size)
+
+    @property
+    def shown_rows(self) -> Array:
+        return self.rows[self.shown]
 
     @property
     def trials(self) -> Array:
-        return self.rows["trial"][self.shown].astype(float)
+        """Return the numbers of the trials on show."""
+        return self.shown_rows["trial"].astype(float)
 
     def on_show(self, trace: Trace) -> Trace:
+        """Return the part of a trace that is on show."""
         return part_of(trace, self.shown)
 
     @cached_property
-    def _here(self) -> Trace:
+    def _cursor_trial(self) -> Trace:
         return part_of(self.trace, slice(self.at, self.at + 1))
 
     def before(self, name: str) -> Array:
-        """On the trial at the cursor, as are the next two."""
-        return np.asarray(self._here.before(name)[0])
+        """Return the value of one of the learner's names before the cursor's trial."""
+        return np.asarray(self._cursor_trial.before(name)[0])
 
     def after(self, name: str) -> Array:
-        return np.asarray(self._here.after(name)[0])
+        """Return the value of one of the learner's names after the cursor's trial."""
+        return np.asarray(self._cursor_trial.after(name)[0])
 
     def policy(self, move: int = 0) -> Array:
-        return np.asarray(self._here.policy(move)[0])
+        """Return the chance of each option at the first or second choice of the cursor's trial."""
+        return np.asarray(self._cursor_trial.policy(move)[0])
 
-    def pinned(self, trace: Trace) -> list[tuple[int, str, Trace]]:
-        """Each pin's number and label, and its trace of this learner or else of its only one."""
+    def pinned(self, trace: Trace) -> list[ComparedTrace]:
+        """Return each pin's trace of this learner. Two runs of one learner each always match."""
         found = []
-        for number, (label, run) in enumerate(self.pins, 1):
-            same = [own for own in run.traces if own.learner.name == trace.learner.name]
-            if len(run.traces) == len(self.run.traces) == 1:
-                same = list(run.traces)
-            found += [(number, label, own) for own in same]
+        for number, pin in enumerate(self.pins, start=1):
+            is_one_each = len(pin.run.traces) == len(self.run.traces) == 1
+            for pinned in pin.run.traces:
+                if is_one_each or pinned.learner.name == trace.learner.name:
+                    found.append(ComparedTrace(number, pin.label, pinned))
         return found
+
+
+class Update(NamedTuple):
+    """What one trial did to the value that its reward bears on."""
+
+    label: Label  # of the cue, arm or planet that has this value, or else of the learner
+    before: float
+    reward: float
+    after: float
+
+
+def update_of(scene: Scene, name: str, label: Label, cell: tuple[int, ...] = ()) -> Update | None:
+    """Return the update of one cell of a remembered name, unless there is none or it was missed."""
+    if not name or scene.row["missed"]:
+        return None
+    before, after = float(scene.before(name)[cell]), float(scene.after(name)[cell])
+    return Update(label, before, scene.row["reward"], after)
+
+
+class Diagram(NamedTuple):
+    """A map or table of the cursor's trial, which is drawn above the charts."""
+
+    name: str
+    draw: Callable[[Scene, tuple[int, int]], Lines]  # within these columns and rows, if it can
+
+
+# This function is given the rows that its chart will have in a terminal. It returns None if the
+# learner has nothing of that kind to show.
+ChartMaker: TypeAlias = Callable[[Scene, int], Chart | None]
+
+# This holds the labels of a table's cells, row by row, under the names by which the equations
+# index the table. `Q[s1, action]` is under ("s1", "action"), and a table used whole under ("",).
+CellLabels: TypeAlias = Mapping[tuple[str, ...], Sequence[Label]]
+
+
+@dataclass(frozen=True)
+class TaskView:
+    """How one task's trials are shown."""
+
+    about: tuple[str, ...]  # paragraphs for the help
+    charts: Mapping[str, ChartMaker]  # by name, with the most useful first
+    update: Callable[[Scene], Update | None]
+    event: Callable[[Scene], Line]  # says what happened on the cursor's trial
+    cell_labels: Callable[[Scene], CellLabels] = lambda scene: {}
+    # This gives the options of the trial's first or second choice. A task with no choices gives
+    # what a row of values stands for, such as its cues.
+    options: Callable[[Scene, int], Sequence[Label]] = lambda scene, move: ()
+    # This names one cell of a table, where what it stands for changes from block to block.
+    cell_name: Callable[[Scene, str, tuple[int, ...]], str] = lambda scene, name, cell: ""
+    diagram: Diagram | None = None
+    aside: str = ""  # the name of a chart that is small enough to go beside the rest
+
+    @property
+    def first_chart(self) -> str:
+        """Return the name of the chart whose values `update` moves."""
+        return next(iter(self.charts))
+
+
+Worked = ArithmeticLine  # RENAMED

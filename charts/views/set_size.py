@@ -1,141 +1,162 @@
-"""The set-size task: a learner's tables of words by keys, and how the block goes."""
+"""The view of the set-size task: a learner's tables of words by keys, and how the block goes."""
 
 import numpy as np
 
 from reward_lab.charts.chart import Chart, Curve, Strip
-from reward_lab.charts.names import KEY_THINGS, Thing, word
-from reward_lab.charts.text import Line, Lines, Span, bold, dim, line
-from reward_lab.charts.views.curves import CHANCE, compared, history, over_trials
-from reward_lab.charts.views.maps import padded, short
-from reward_lab.charts.views.scene import Scene
-from reward_lab.charts.views.tables import shape_of
-from reward_lab.charts.views.view import Diagram, TaskView, Things, Update, update_of
-from reward_lab.engine.core.numerics import Array
+from reward_lab.charts.names import KEY_LABELS, Label, word
+from reward_lab.charts.text import Line, Lines, Span, bold, compact, dim, emphasised, line, padded
+from reward_lab.charts.views.curves import (
+    PROBABILITY_AXIS,
+    history,
+    over_trials,
+    shape_of,
+    with_pins,
+)
+from reward_lab.charts.views.scene import Diagram, Scene, TaskView, Update, update_of
 from reward_lab.engine.simulation.trace import Trace
 
-_TITLES = {"WM": "Working memory", "S": "Slow process"}
-_STYLES = ("blue", "green", "orange", "purple")
-NAMES, CELL, TABLE = 11, 6, 20  # widths
+KEY_COUNT = len(KEY_LABELS)
+WORD_COLUMNS = 11
+CELL_COLUMNS = 6
+TABLE_COLUMNS = 20
+HEADING_ROWS = 2
+FEWEST_TABLE_ROWS = 5
+FEWEST_ROWS_FOR_STRIP = 9
+_COLLINS_TITLES = {"WM": "Working memory", "S": "Slow process"}
+_TABLE_STYLES = ("blue", "green", "orange", "purple")
 
 
-def _tables(trace: Trace) -> dict[str, str]:
-    """Each table that has a row for each word, and its colour."""
+def _tables(trace: Trace) -> list[Label]:
+    """Return the name and colour of each table that has a row for each word."""
     names = [
         name
         for name in trace.remembered
-        if shape_of(trace, name)[1:] == (len(KEY_THINGS),)
-        and trace.indexed_by(name)[0] == "stimulus"
+        if shape_of(trace, name)[1:] == (KEY_COUNT,) and trace.indexed_by(name)[0] == "stimulus"
     ]
-    return dict(zip(names, _STYLES, strict=False))
+    return list(map(Label, names, _TABLE_STYLES))
 
 
-def _diagram(scene: Scene, size: tuple[int, int]) -> Lines:
-    """As they stood when the choice was made. A long set scrolls with the word on show."""
-    row, trace = scene.row, scene.trace
-    tables = dict(list(_tables(trace).items())[: (size[0] - NAMES) // TABLE])
-    if not tables or size[1] < 5:
+def _word(scene: Scene, stimulus: int) -> str:
+    return word(int(scene.row["block"]), stimulus)
+
+
+def _tables_diagram(scene: Scene, size: tuple[int, int]) -> Lines:
+    """Draw the tables as they stood at the choice. A long set scrolls to the word on show."""
+    columns, rows = size
+    tables = _tables(scene.trace)[: (columns - WORD_COLUMNS) // TABLE_COLUMNS]
+    if not tables or rows < FEWEST_TABLE_ROWS:
         return []
-    count = min(int(row["set_size"]), size[1] - 2)
-    first = min(max(int(row["stimulus"]) - count + 1, 0), int(row["set_size"]) - count)
-    values = {name: scene.before(name) for name in tables}
-    busy = {w.step.name for w in scene.lit}
-    read = {name for w in scene.lit for name in w.step.reads} - busy
+    set_size = int(scene.row["set_size"])
+    count = min(set_size, rows - HEADING_ROWS)
+    first = min(max(int(scene.row["stimulus"]) - count + 1, 0), set_size - count)
 
-    def cells(name: str, stimulus: int) -> Line:
-        is_shown, spans = stimulus == row["stimulus"], []
-        for key, value in enumerate(values[name][stimulus]):
-            is_taken = is_shown and key == row["action"]
-            is_lit = is_taken if name in busy else is_shown and name in read
-            style = tables[name] + " bold" * is_shown + " chosen" * is_lit
-            left, right = "[]" if is_taken else "  "
-            spans += line(left, Span(short(value), style, f"{name}_{stimulus * 3 + key}"), right)
-        return padded(spans, TABLE)
-
-    def words(stimulus: int) -> Line:
-        name = word(int(row["block"]), stimulus)
-        first = Span(f"▸{name}", "accent bold") if stimulus == row["stimulus"] else dim(f" {name}")
-        verdict = [_verdict(scene, "")] * (stimulus == row["stimulus"] and not row["missed"])
-        numbers = [span for table in tables for span in cells(table, stimulus)]
-        return [*padded(line(" ", first), NAMES), *numbers, *verdict]
-
-    def title(name: str) -> Line:
-        text = (
-            f"{_TITLES[name]} ({name})"
-            if name in _TITLES and trace.learner.name == "collins"
-            else name
-        )
-        return padded([Span(text[: TABLE - 1], f"{tables[name]} bold")], TABLE)
-
-    keys = "".join(key.name.ljust(CELL) for key in KEY_THINGS).ljust(TABLE)
-    return [
-        [dim(f" block {row['block']}".ljust(NAMES)), *(s for name in tables for s in title(name))],
-        line(dim(f" {row['set_size']} words".ljust(NAMES) + keys * len(tables))),
-        *map(words, range(first, first + count)),
-    ]
+    titles = [dim(f" block {scene.row['block']}".ljust(WORD_COLUMNS))]
+    for table in tables:
+        titles += _table_title(scene, table)
+    keys = "".join(key.name.ljust(CELL_COLUMNS) for key in KEY_LABELS).ljust(TABLE_COLUMNS)
+    headings = [dim(f" {set_size} words".ljust(WORD_COLUMNS) + keys * len(tables))]
+    words = [_word_row(scene, tables, stimulus) for stimulus in range(first, first + count)]
+    return [titles, headings, *words]
 
 
-def _of_right_key(scene: Scene, by_key: Array) -> Array:
-    """From [trial on show, key]. Where the data do not say which was right, there is none."""
-    answers = scene.rows["correct_action"][scene.shown]
-    return np.where(answers >= 0, by_key[np.arange(len(answers)), answers], np.nan)
+def _table_title(scene: Scene, table: Label) -> Line:
+    title = table.name
+    if scene.trace.learner.name == "collins" and table.name in _COLLINS_TITLES:
+        title = f"{_COLLINS_TITLES[table.name]} ({table.name})"
+    return padded([Span(title[: TABLE_COLUMNS - 1], f"{table.style} bold")], TABLE_COLUMNS)
 
 
-def _choice(scene: Scene, rows: int) -> Chart | None:
-    def curves(trace: Trace) -> list[Curve]:
-        chances = _of_right_key(scene, scene.on_show(trace).policy())
-        return [Curve(scene.trials, chances, "text", key="p_correct")]
-
-    strip = Strip(
-        "paid", scene.trials, scene.rows["reward"][scene.shown], "dim", "reward", floor=True
+def _word_row(scene: Scene, tables: list[Label], stimulus: int) -> Line:
+    name, is_shown = _word(scene, stimulus), stimulus == scene.row["stimulus"]
+    spans = padded(
+        line(" ", Span(f"▸{name}", "accent bold") if is_shown else dim(f" {name}")), WORD_COLUMNS
     )
-    title = "The chance of the right key"
-    return over_trials(
-        scene, "choice", title, compared(scene, curves), CHANCE, strips=[strip] * (rows > 8)
-    )
+    for table in tables:
+        spans += _table_row(scene, table, stimulus)
+    if is_shown and not scene.row["missed"]:
+        spans.append(_feedback(scene))
+    return spans
 
 
-def _values(scene: Scene, rows: int) -> Chart | None:
-    """Each table's value for the word at the cursor, and for the key that was pressed."""
-    stimulus, key = int(scene.row["stimulus"]), max(int(scene.row["action"]), 0)
-
-    def curves(trace: Trace) -> list[Curve]:
-        found = []
-        for name, style in _tables(trace).items():
-            x, cells = history(scene, trace, name)
-            found.append(Curve(x, cells[:, stimulus * len(KEY_THINGS) + key], style, name, name))
-        return found
-
-    title = f"The value of {KEY_THINGS[key].name} for {word(int(scene.row['block']), stimulus)}"
-    return over_trials(scene, "values", title, compared(scene, curves))
-
-
-def _things(scene: Scene) -> Things:
-    return {("action",): KEY_THINGS}
+def _table_row(scene: Scene, table: Label, stimulus: int) -> Line:
+    """Draw one word's values. The stage below highlights a cell that it sets, or a row it reads."""
+    is_shown = stimulus == scene.row["stimulus"]
+    is_set = any(lit.step.name == table.name for lit in scene.lit)
+    is_read = any(table.name in lit.step.reads for lit in scene.lit)
+    spans: Line = []
+    for key, value in enumerate(scene.before(table.name)[stimulus]):
+        is_pressed = is_shown and key == scene.row["action"]
+        is_highlighted = is_pressed if is_set else is_shown and is_read
+        style = emphasised(table.style, bold=is_shown, chosen=is_highlighted)
+        cell = Span(compact(value), style, f"{table.name}_{stimulus * KEY_COUNT + key}")
+        spans += line("[", cell, "]") if is_pressed else line(" ", cell, " ")
+    return padded(spans, TABLE_COLUMNS)
 
 
-def _cell(scene: Scene, name: str, cell: tuple[int, ...]) -> str:
-    if name not in _tables(scene.trace) or len(cell) != 2:
-        return ""
-    return f"{word(int(scene.row['block']), cell[0])}, {KEY_THINGS[cell[1]].name}"
-
-
-def _update(scene: Scene) -> Update | None:
-    name, style = next(iter(_tables(scene.trace).items()), ("", ""))
-    return update_of(scene, name, Thing(name, style), scene.row["stimulus"], scene.row["action"])
-
-
-def _verdict(scene: Scene, words: str) -> Span:
+def _feedback(scene: Scene, words: str = "") -> Span:
     mark, style = ("✓", "good bold") if scene.row["reward"] else ("✗", "bad bold")
     return Span(f"{mark} {words}".strip(), style, "reward")
 
 
+def _choice_chart(scene: Scene, rows: int) -> Chart | None:
+    """Chart the chance of the right key, on the trials where the data say which that was."""
+    right_keys = scene.shown_rows["correct_action"]
+
+    def curves(trace: Trace) -> list[Curve]:
+        chances = scene.on_show(trace).policy()[np.arange(len(right_keys)), right_keys]
+        known = np.where(right_keys >= 0, chances, np.nan)
+        return [Curve(scene.trials, known, "text", key="p_correct")]
+
+    paid = Strip("paid", scene.trials, scene.shown_rows["reward"], "dim", key="reward", floor=True)
+    return over_trials(
+        scene,
+        with_pins(scene, curves),
+        key="choice",
+        title="The chance of the right key",
+        y=PROBABILITY_AXIS,
+        strips=[paid] if rows >= FEWEST_ROWS_FOR_STRIP else (),
+    )
+
+
+def _values_chart(scene: Scene, rows: int) -> Chart | None:
+    """Chart each table's value for the word at the cursor and the key that was pressed."""
+    stimulus = int(scene.row["stimulus"])
+    key = max(int(scene.row["action"]), 0)  # a missed trial has the action −1
+
+    def curves(trace: Trace) -> list[Curve]:
+        found = []
+        for table in _tables(trace):
+            x, cells = history(scene, trace, table.name)
+            y = cells[:, stimulus * KEY_COUNT + key]
+            found.append(Curve(x, y, table.style, table.name, key=table.name))
+        return found
+
+    title = f"The value of {KEY_LABELS[key].name} for {_word(scene, stimulus)}"
+    return over_trials(scene, with_pins(scene, curves), key="values", title=title)
+
+
+def _cell_name(scene: Scene, name: str, cell: tuple[int, ...]) -> str:
+    if name not in [table.name for table in _tables(scene.trace)]:
+        return ""
+    stimulus, key = cell
+    return f"{_word(scene, stimulus)}, {KEY_LABELS[key].name}"
+
+
+def _update(scene: Scene) -> Update | None:
+    tables = _tables(scene.trace)
+    if not tables:
+        return None
+    cell = (scene.row["stimulus"], scene.row["action"])
+    return update_of(scene, tables[0].name, tables[0], cell)
+
+
 def _event(scene: Scene) -> Line:
     row = scene.row
-    shown, paid = (
-        bold(word(row["block"], row["stimulus"])),
-        _verdict(scene, f"paid {row['reward']:g}"),
+    return line(
+        bold(_word(scene, row["stimulus"])),
+        f", {KEY_LABELS[row['action']].name} ",
+        _feedback(scene, f"paid {row['reward']:g}"),
     )
-    return line(shown, f", {KEY_THINGS[row['action']].name} ", paid)
 
 
 VIEW = TaskView(
@@ -150,11 +171,11 @@ VIEW = TaskView(
         "the other wrong key had been pressed before for that word.",
         "In exports, words are numbered from 0 as `stimulus`, and keys 1 to 3 are actions 0 to 2.",
     ),
-    charts={"values": _values, "choice": _choice},
+    charts={"values": _values_chart, "choice": _choice_chart},
     update=_update,
     event=_event,
-    things=_things,
-    options=lambda scene, move: KEY_THINGS,
-    cell=_cell,
-    diagram=Diagram("tables", _diagram),
+    cell_labels=lambda scene: {("action",): KEY_LABELS},
+    options=lambda scene, move: KEY_LABELS,
+    cell_name=_cell_name,
+    diagram=Diagram("tables", _tables_diagram),
 )

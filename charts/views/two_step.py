@@ -1,132 +1,158 @@
-"""The deterministic two-step task: two ports, four ships and two planets."""
+"""The view of the deterministic two-step task, which has two ports, four ships and two planets.
+
+From either port, action 1 flies to state 0 (Purple), and action 0 to state 1 (Yellow).
+"""
 
 import numpy as np
 
 from reward_lab.charts.chart import Chart, Curve
-from reward_lab.charts.names import PLANET_THINGS, PORTS, SHIP_THINGS, Thing
-from reward_lab.charts.text import Line, Lines, Span, brief, dim, line
-from reward_lab.charts.views import two_stage
-from reward_lab.charts.views.curves import compared, over_trials, table_curves
-from reward_lab.charts.views.maps import Numbers, labelled, named, padded, path, width_of
-from reward_lab.charts.views.scene import Scene
-from reward_lab.charts.views.tables import table_by
-from reward_lab.charts.views.view import Diagram, TaskView, Things, Update, update_of
+from reward_lab.charts.names import PLANET_LABELS, PORTS, SHIP_LABELS
+from reward_lab.charts.text import Line, Lines, Span, brief, dim, line, padded, width_of
+from reward_lab.charts.views.curves import over_trials, table_curves, table_indexed_by, with_pins
+from reward_lab.charts.views.scene import Diagram, Scene, TaskView, Update, update_of
+from reward_lab.charts.views.two_stage import (
+    MODEL_FREE,
+    chance_of,
+    choice_chart,
+    computed_value,
+    labelled,
+    model_based_chart,
+    path,
+    planet_chart,
+    remembered_value,
+    reward_paid,
+    ship_table_name,
+)
 from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.simulation.trace import Trace
 
-_SHIPS = [ship for port in SHIP_THINGS for ship in port]
-MIDDLE, WIDEST_SIDE = 10, 28
+_SHIPS = [ship for port in SHIP_LABELS for ship in port]
+PLANET_COLUMNS = 10
+MOST_PORT_COLUMNS = 28
+PATH_END_COLUMNS = 5  # the corner, the arrowhead and the spaces around a ship's name
+# These are the heavy and the light corner of a ship's path, by port and action.
+_CORNERS = {(0, 1): ("┏", "┌"), (0, 0): ("┗", "└"), (1, 1): ("┓", "┐"), (1, 0): ("┛", "┘")}
 
 
 def _planet_table(trace: Trace) -> str:
-    return table_by(trace, ("s2",), (2,))
+    return table_indexed_by(trace, ("s2",), (2,))
 
 
 def _ship_table(trace: Trace) -> str:
-    return table_by(trace, ("s1", "action"), (2, 2))
+    return table_indexed_by(trace, ("s1", "action"), (2, 2))
 
 
 def _map(scene: Scene, size: tuple[int, int]) -> Lines:
-    """The planets lie between the ports, so that no paths cross. Action 1 flies to state 0."""
-    side, numbers = min((size[0] - MIDDLE - 1) // 2, WIDEST_SIDE), Numbers(scene)
-    ports = [_port(scene, port, side) for port in (0, 1)]
-    planets = [
-        [
-            line(named(thing, scene.row["s2"] == state)),
-            numbers.remembered(
-                _planet_table(scene.trace), (state,), True, scene.row["s2"] == state
-            ),
-            [],
-        ]
-        for state, thing in enumerate(PLANET_THINGS)
-    ]
-    middle = [*planets[0], numbers.paid(), *planets[1][::-1]]
-    indent = Span(" " * max((size[0] - 2 * side - MIDDLE) // 2, 0))
+    """Draw the planets between the ports, so that no paths cross. The lower half is a mirror."""
+    columns, _ = size
+    port_columns = min((columns - PLANET_COLUMNS - 1) // 2, MOST_PORT_COLUMNS)
+    port_a, port_b = _port(scene, 0, port_columns), _port(scene, 1, port_columns)
+    planets = [*_planet(scene, 0), reward_paid(scene), *reversed(_planet(scene, 1))]
+    indent = Span(" " * max((columns - 2 * port_columns - PLANET_COLUMNS) // 2, 0))
     return [
-        [indent, *left, *padded(centre, MIDDLE, "^"), *right]
-        for left, centre, right in zip(ports[0], middle, ports[1], strict=True)
+        [indent, *left, *padded(middle, PLANET_COLUMNS, "centre"), *right]
+        for left, middle, right in zip(port_a, planets, port_b, strict=True)
     ]
+
+
+def _planet(scene: Scene, state: int) -> Lines:
+    is_here, table = scene.row["s2"] == state, _planet_table(scene.trace)
+    value = remembered_value(scene, table, (state,), on_offer=True, taken=is_here)
+    return [[PLANET_LABELS[state].span(bold=is_here)], value, []]
 
 
 def _port(scene: Scene, port: int, width: int) -> Lines:
-    """Port B is Port A in a mirror."""
-    numbers, table, is_here = Numbers(scene), _ship_table(scene.trace), scene.row["s1"] == port
-
-    def lane(action: int, corners: str) -> Lines:
-        taken = is_here and scene.row["action"] == action
-        ship = [named(SHIP_THINGS[port][action], taken), *numbers.chance(action) * is_here]
-        run = max(width - width_of(ship) - 5, 0)
-        heavy, light = corners[2 * port], corners[2 * port + 1]
-        own = numbers.remembered(table, (port, action), is_here, taken)
-        details = (
-            labelled("value", numbers.assigned("Q", action) * is_here),
-            labelled(numbers.label(table), own),
-        )
-        wall = path("┃", "│", taken)
-        if port:
-            first = [
-                path(f"◀{'━' * run} ", f"◂{'─' * run} ", taken),
-                *ship,
-                path(f" ━{heavy}", f" ─{light}", taken),
-            ]
-            return [first, *(padded([*words, wall], width, ">") for words in details)]
-        first = [
-            path(f"{heavy}━ ", f"{light}─ ", taken),
-            *ship,
-            path(f" {'━' * run}▶", f" {'─' * run}▸", taken),
-        ]
-        return [first, *(padded([wall, *words], width) for words in details)]
-
-    name = padded([Span(PORTS[port], "bold" if is_here else "dim")], width, "<>"[port])
-    return [*lane(1, "┏┌┓┐"), name, *lane(0, "┗└┛┘")[::-1]]
+    name = Span(PORTS[port], "bold" if scene.row["s1"] == port else "dim")
+    return [
+        *_ship(scene, port, action=1, width=width),
+        padded([name], width, "left" if port == 0 else "right"),
+        *reversed(_ship(scene, port, action=0, width=width)),
+    ]
 
 
-def _pays(rows: Array, state: int) -> Array:
-    """What the planet would have paid or, if the data do not say, what it did pay."""
+def _ship(scene: Scene, port: int, action: int, width: int) -> Lines:
+    """Draw a ship's path to its planet, and then its two values. Port B's run to the left."""
+    is_here = scene.row["s1"] == port
+    taken = is_here and scene.row["action"] == action
+    name = [SHIP_LABELS[port][action].span(bold=taken)]
+    value: Line = []
+    if is_here:
+        name += chance_of(scene, action)
+        value = labelled("value", computed_value(scene, "Q", action))
+    table = _ship_table(scene.trace)
+    remembered = remembered_value(scene, table, (port, action), on_offer=is_here, taken=taken)
+    values = [value, labelled(ship_table_name(scene, table), remembered)]
+
+    length = max(width - width_of(name) - PATH_END_COLUMNS, 0)
+    heavy_corner, light_corner = _CORNERS[port, action]
+    side = path("┃", "│", taken)
+    if port == 0:
+        start = path(f"{heavy_corner}━ ", f"{light_corner}─ ", taken)
+        arrow = path(f" {'━' * length}▶", f" {'─' * length}▸", taken)
+        return [[start, *name, arrow], *(padded([side, *spans], width) for spans in values)]
+    start = path(f" ━{heavy_corner}", f" ─{light_corner}", taken)
+    arrow = path(f"◀{'━' * length} ", f"◂{'─' * length} ", taken)
+    return [[arrow, *name, start], *(padded([*spans, side], width, "right") for spans in values)]
+
+
+def _payoffs(rows: Array, state: int) -> Array:
+    """Return what a planet paid when it was visited, and would have paid if the data say so."""
     return np.where(rows["s2"] == state, rows["reward"], rows[f"reward_{state}"])
 
 
-def _planets(scene: Scene, rows: int) -> Chart | None:
-    def learned(trace: Trace) -> list[Curve]:
-        return table_curves(scene, trace, _planet_table(trace), PLANET_THINGS)
-
-    return two_stage.planet_chart(scene, "The planets' values", learned, ("what they pay", _pays))
+def _planet_curves(scene: Scene, trace: Trace) -> list[Curve]:
+    return table_curves(scene, trace, _planet_table(trace), PLANET_LABELS)
 
 
-def _model_free(scene: Scene, rows: int) -> Chart | None:
-    """The two ships that fly to this trial's planet, against the planet's own value."""
-    state = max(int(scene.row["s2"]), 0)
-
-    def ships(trace: Trace) -> list[Curve]:
-        return table_curves(scene, trace, _ship_table(trace), _SHIPS)[1 - state :: 2]
-
-    planet = table_curves(scene, scene.trace, _planet_table(scene.trace), PLANET_THINGS)
-    curves = compared(scene, ships)
-    label = (
-        Numbers(scene).label(_ship_table(scene.trace)).replace("model-free", "Model-free values")
+def _planets_chart(scene: Scene, rows: int) -> Chart | None:
+    return planet_chart(
+        scene,
+        title="The planets' values",
+        learned=lambda trace: _planet_curves(scene, trace),
+        payoffs=_payoffs,
+        payoffs_label="what they pay",
     )
-    title = f"{label}: the ships to {PLANET_THINGS[state].name}"
-    return over_trials(scene, "model-free", title, curves and [*planet[state : state + 1], *curves])
 
 
-def _things(scene: Scene) -> Things:
-    return {("s2",): PLANET_THINGS, ("s1", "action"): _SHIPS}
+def _model_free_chart(scene: Scene, rows: int) -> Chart | None:
+    """Chart the two ships that fly to this trial's planet, over the planet's own value."""
+    state = max(int(scene.row["s2"]), 0)  # a missed trial has the state −1
+    planet = PLANET_LABELS[state]
+    ships_there = [ships[1 - state].name for ships in SHIP_LABELS]
+
+    def ship_curves(trace: Trace) -> list[Curve]:
+        curves = table_curves(scene, trace, _ship_table(trace), _SHIPS)
+        return [curve for curve in curves if curve.label in ships_there]
+
+    ships = with_pins(scene, ship_curves)
+    if not ships:
+        return None
+    behind = [curve for curve in _planet_curves(scene, scene.trace) if curve.label == planet.name]
+    name = ship_table_name(scene, _ship_table(scene.trace))
+    if name == MODEL_FREE:
+        name = "Model-free values"
+    title = f"{name}: the ships to {planet.name}"
+    return over_trials(scene, behind + ships, key="model-free", title=title)
+
+
+def _choice_chart(scene: Scene, rows: int) -> Chart | None:
+    return choice_chart(scene, "The chance of flying to Purple", PLANET_LABELS[0])
+
+
+def _model_based_chart(scene: Scene, rows: int) -> Chart | None:
+    return model_based_chart(scene, "Model-based values, the same from Port B")
 
 
 def _update(scene: Scene) -> Update | None:
     state = scene.row["s2"]
-    return update_of(scene, _planet_table(scene.trace), PLANET_THINGS[state], state)
-
-
-def _options(scene: Scene, move: int) -> tuple[Thing, ...]:
-    return SHIP_THINGS[scene.row["s1"]]
+    return update_of(scene, _planet_table(scene.trace), PLANET_LABELS[state], cell=(state,))
 
 
 def _event(scene: Scene) -> Line:
     row = scene.row
-    ship, planet = SHIP_THINGS[row["s1"]][row["action"]], PLANET_THINGS[row["s2"]]
+    ship, planet = SHIP_LABELS[row["s1"]][row["action"]], PLANET_LABELS[row["s2"]]
     return line(
-        named(ship, True), dim(" to "), named(planet, True), f", paid {brief(row['reward'])}"
+        ship.span(bold=True), dim(" to "), planet.span(bold=True), f", paid {brief(row['reward'])}"
     )
 
 
@@ -142,18 +168,14 @@ VIEW = TaskView(
         "ships to Purple are action 1.",
     ),
     charts={
-        "planets": _planets,
-        "model-free": _model_free,
-        "choice": lambda scene, rows: two_stage.choice(
-            scene, "The chance of flying to Purple", "Purple", "purple"
-        ),
-        "model-based": lambda scene, rows: two_stage.model_based(
-            scene, "Model-based values, the same from Port B"
-        ),
+        "planets": _planets_chart,
+        "model-free": _model_free_chart,
+        "choice": _choice_chart,
+        "model-based": _model_based_chart,
     },
     update=_update,
     event=_event,
-    things=_things,
-    options=_options,
+    cell_labels=lambda scene: {("s2",): PLANET_LABELS, ("s1", "action"): _SHIPS},
+    options=lambda scene, move: SHIP_LABELS[scene.row["s1"]],
     diagram=Diagram("map", _map),
 )

@@ -12,8 +12,9 @@ from reward_lab.charts import fits, groups
 from reward_lab.charts.chart import Axis, Band, BarGroup, Bars, Chart, Curve, Interval, Series
 from reward_lab.charts.figure import figure
 from reward_lab.charts.picture import leaves
-from reward_lab.charts.sweeps import sweep_picture
+from reward_lab.charts.simulations import sweep_picture
 from reward_lab.engine.core.parameters import Parameter
+from reward_lab.engine.inference.comparison import standings
 from reward_lab.engine.simulation.sweep import Sweep, SweepAxis
 from reward_lab.engine.tasks import TASKS
 from reward_lab.tui.app.drawing.grid import GUTTER
@@ -123,6 +124,18 @@ def test_the_set_size_charts_have_the_checks_intervals_and_cut_none_off():
     assert errors.top >= 1.9
 
 
+def test_a_variant_is_behind_the_best_by_its_total_with_a_95_percent_interval():
+    # Four people favour "a" by 1, 2, 3 and 6, which is 12 in all. The variance of those is 14 / 3,
+    # so the standard error of their sum is √(4 × 14 / 3) = 4.3205, and 1.96 of it is 8.4682.
+    evidence = np.array([[-10, -11], [-10, -12], [-10, -13], [-10, -16]])
+    nll = -evidence
+    scores = np.stack([np.full((4, 2), math.nan), evidence, nll, 2 * nll + 2, 2 * nll + 2], axis=2)
+    (chart,) = charts_in(fits.comparison_picture(standings(["a", "b"], scores)))
+    found = {mark.key: (mark.low, mark.centre, mark.high) for mark in chart.marks}
+    assert found["a"] == (0, 0, 0)
+    assert found["b"] == pytest.approx((3.5318, 12, 20.4682), abs=1e-4)
+
+
 def person(value, interval):
     return SimpleNamespace(values={"alpha": value}, intervals={"alpha": interval}, unidentified=())
 
@@ -153,7 +166,7 @@ def group_fit(**more):
         "old": SimpleNamespace(low=0.3, mean=0.8, high=0.9),
     }
     return SimpleNamespace(
-        parameters=(ALPHA,),
+        parameter=lambda name: ALPHA,
         means={"alpha": np.array([0.2, 0.7])},
         unsettled=(),
         term=lambda name, group=None: terms[group],

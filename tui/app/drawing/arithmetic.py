@@ -1,4 +1,8 @@
-"""A trial's arithmetic as lines: each formula, its numbers and its result, in the room there is."""
+"""A trial's arithmetic is written out here: each formula, its numbers and its result.
+
+Each line of the equations has several forms, from the fullest to the shortest. The fullest that
+fits the room is used.
+"""
 
 import itertools
 import re
@@ -7,180 +11,238 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from reward_lab.charts.names import learner_thing
 from reward_lab.charts.text import Line, Lines, Span, bold, brief, dim, line
-from reward_lab.charts.views.scene import Scene, Worked
-from reward_lab.charts.views.stages import MOST_STEPS, Stage
-from reward_lab.charts.views.sums import sums_of, taken
-from reward_lab.charts.views.view import TaskView
+from reward_lab.charts.views.scene import ArithmeticLine, Scene, TaskView
+from reward_lab.charts.views.stages import MOST_STAGE_LINES, Stage, option_taken, ways_to_write
 from reward_lab.engine.core.dataset import input_field
 from reward_lab.engine.equations.spell import Sum
 from reward_lab.tui.app.drawing.text import fitted, justified, key_hints, length, wrapped
 
 LONGEST_NAME = 12  # of a stage or a learner
+HIDDEN_RESULT = "?"  # a lesson puts this in place of a result that it is asking for
+_ENDS_IN_COMPARISON = re.compile(r" [=!<>]=? [^(]*$")
 
 
 @dataclass(frozen=True)
 class Arithmetic:
+    """A writer of the cursor's trial in so many columns. It has three layouts, and a headline."""
+
     view: TaskView
     scene: Scene
     width: int
     marked: Collection[str] = ()  # lines that set these names, or "choose", stand out
 
-    def one_stage(self, stages: Sequence[Stage], current: int, rows: int = MOST_STEPS) -> Lines:
-        """Always as many rows, so that the chart above keeps still."""
-        lines = [row for own in self._squeezed(stages[current].lines, rows) for row in own]
-        return [self._bar(stages, current), *lines, *[line()] * (rows - len(lines))]
+    def one_stage(
+        self, stages: Sequence[Stage], current: int, rows: int = MOST_STAGE_LINES
+    ) -> Lines:
+        """Write one stage under a bar of all their names, padded so that the chart keeps still."""
+        body = [row for block in self._blocks(stages[current].lines, rows) for row in block]
+        return [self._stage_bar(stages, current), *_padded_to(body, rows)]
 
-    def few(self, stages: Sequence[Stage], current: int | None, rows: int = MOST_STEPS) -> Lines:
-        """Every line of a short rule, pointing at those of the `current` stage."""
-        places = [place for place, stage in enumerate(stages) for _ in stage.lines]
-        inner = self if current is None else replace(self, width=self.width - 2)
-        drawn = inner._squeezed([worked for stage in stages for worked in stage.lines], rows)
-        lines = [
-            [Span("▸ " if place == current else "  ", "accent bold")] * (current is not None) + row
-            for place, own in zip(places, drawn, strict=True)
-            for row in own
-        ]
-        return [self.headline(), *lines, *[line()] * (rows - len(lines))]
+    def few(
+        self, stages: Sequence[Stage], current: int | None, rows: int = MOST_STAGE_LINES
+    ) -> Lines:
+        """Write every line of a short rule, and point at those of the `current` stage, if any."""
+        pointer = "" if current is None else "▸ "
+        narrower = replace(self, width=self.width - len(pointer))
+        body = []
+        for index, stage_rows in enumerate(narrower._rows_by_stage(stages, rows)):
+            lead = Span(pointer if index == current else " " * len(pointer), "accent bold")
+            body += [[lead, *row] if pointer else row for row in stage_rows]
+        return [self.headline(), *_padded_to(body, rows)]
 
     def whole(self, stages: Sequence[Stage], current: int | None = None, rows: int = 0) -> Lines:
-        """Every stage beside its name, in as many rows as it takes unless `rows` says."""
-        is_named = len(stages) > 1 and not stages[0].learner
-        names = [
-            f"{' ▸'[place == current]}{stage.name[:LONGEST_NAME] * is_named} "
-            for place, stage in enumerate(stages)
-        ]
+        """Write every stage beside its name, in as many rows as it takes, or at most `rows`."""
+        has_names = len(stages) > 1 and not stages[0].learner  # learners' lines name themselves
+        names = []
+        for index, stage in enumerate(stages):
+            pointer = "▸" if index == current else " "
+            name = stage.name[:LONGEST_NAME] if has_names else ""
+            names.append(f"{pointer}{name} ")
         margin = max(map(len, names), default=0)
-        inner = replace(self, width=self.width - margin)
-        drawn = iter(inner._squeezed([worked for stage in stages for worked in stage.lines], rows))
-        lines, first = list[Line](), 0
-        for place, (name, stage) in enumerate(zip(names, stages, strict=True)):
-            first = len(lines) if place == current else first
-            for number, row in enumerate(row for _ in stage.lines for row in next(drawn)):
-                lines.append([Span(("" if number else name).ljust(margin), "accent bold"), *row])
-        if rows and len(lines) > rows:  # a long rule moves up as the user steps through it
-            first = min(first, len(lines) - rows + 1)
-            rest = f"{len(lines) - rows + 1} more rows: . and , move through them"
-            lines = [*lines[first : first + rows - 1], line(dim(rest))]
-        return [self.headline(), *lines]
+        narrower = replace(self, width=self.width - margin)
+
+        body: Lines = []
+        current_row = 0
+        for index, stage_rows in enumerate(narrower._rows_by_stage(stages, rows)):
+            if index == current:
+                current_row = len(body)
+            for number, row in enumerate(stage_rows):
+                lead = names[index] if number == 0 else ""
+                body.append([Span(lead.ljust(margin), "accent bold"), *row])
+        if rows and len(body) > rows:  # a long rule moves up as the user steps through it
+            shown = rows - 1
+            first = min(current_row, len(body) - shown)
+            rest = dim(f"{len(body) - shown} more rows: . and , move through them")
+            body = [*body[first : first + shown], [rest]]
+        return [self.headline(), *body]
 
     def headline(self) -> Line:
-        trial = bold(f"Trial {self.scene.row['trial']}: ")
-        if self.scene.row["missed"]:
+        """Say what happened on the trial, and give any columns of data that the learner reads."""
+        row = self.scene.row
+        trial = bold(f"Trial {row['trial']}: ")
+        if row["missed"]:
             return line(trial, "missed. ", dim("Nothing is learned, and it is not scored."))
-        inputs = self.scene.trace.learner.inputs
-        given = [dim(f", {name} {brief(self.scene.row[input_field(name)])}") for name in inputs]
-        return [trial, *self.view.event(self.scene), *given]
-
-    def _bar(self, stages: Sequence[Stage], current: int) -> Line:
-        """The stages' names and, as room allows, what happened and what a row of values is by."""
-        names = [
-            Span(
-                f" {stage.name[:LONGEST_NAME]} ",
-                "accent bold chosen" if place == current else "dim",
-            )
-            for place, stage in enumerate(stages)
+        inputs = [
+            dim(f", {name} {brief(row[input_field(name)])}")
+            for name in self.scene.trace.learner.inputs
         ]
+        return [trial, *self.view.event(self.scene), *inputs]
+
+    def _stage_bar(self, stages: Sequence[Stage], current: int) -> Line:
+        """Write the stages' names and, as room allows, the headline and the order of options."""
+        names = []
+        for index, stage in enumerate(stages):
+            style = "accent bold chosen" if index == current else "dim"
+            names.append(Span(f" {stage.name[:LONGEST_NAME]} ", style))
+        with_headline = [*self.headline(), Span("  "), *names]
+        order = self._order_of_options(stages[current])
+        if order:
+            fullest_first = [with_headline + order, names + order, names]
+        else:
+            fullest_first = [with_headline, names]
         keys = key_hints((".", "next", "."), ("a", "all", "a"))
-        has_rows = any(np.ndim(w.step.values) == 1 for w in stages[current].lines)
-        options = self.view.options(self.scene, 0) if has_rows else ()
-        order = [dim(f"  [{', '.join(thing.name for thing in options)}]")] * bool(options)
-        headed = [*self.headline(), Span("  "), *names]
-        for left in headed + order, names + order if order else headed, names:
+        for left in fullest_first:
             if length(left + keys) <= self.width:
                 return justified(left, keys, self.width)
         return justified([dim(f"{current + 1} of {len(names)} "), names[current]], keys, self.width)
 
-    def _squeezed(self, lines: Sequence[Worked], rows: int) -> list[Lines]:
-        """Where rows are too few, the earliest lines keep their numbers and lose their formula."""
-        drawn = [self._fullest(worked) or self._cut(worked) for worked in lines]
-        for may_cut, most, place in itertools.product((False, True), (3, 2, 1), range(len(lines))):
-            if rows and sum(map(len, drawn)) > rows and len(drawn[place]) > most:
-                otherwise = self._cut(lines[place]) if may_cut else drawn[place]
-                drawn[place] = self._fullest(lines[place], most) or otherwise
-        return drawn
+    def _order_of_options(self, stage: Stage) -> Line:
+        """Say what a row of values stands for, such as [A, B], if the stage has such a row."""
+        has_row = any(np.ndim(worked.step.values) == 1 for worked in stage.lines)
+        options = self.view.options(self.scene, 0) if has_row else ()
+        if not options:
+            return []
+        return [dim(f"  [{', '.join(option.name for option in options)}]")]
 
-    def _fullest(self, worked: Worked, most: int = 0) -> Lines:
-        """The first form that is narrow enough and, if given, has at most so many rows."""
-        short = (rows for rows in self._forms(worked) if len(rows) <= (most or len(rows)))
-        return next((rows for rows in short if max(map(length, rows)) <= self.width), [])
+    def _rows_by_stage(self, stages: Sequence[Stage], rows: int) -> list[Lines]:
+        blocks = iter(self._blocks([worked for stage in stages for worked in stage.lines], rows))
+        return [
+            [row for block in itertools.islice(blocks, len(stage.lines)) for row in block]
+            for stage in stages
+        ]
 
-    def _cut(self, worked: Worked) -> Lines:
-        """Only the result."""
-        cut = sums_of(self.view, self.scene, worked)[-1][0]._replace(filled="…")
-        return [fitted([*self._tag(worked), *self._sum(worked, cut)], self.width)]
+    def _blocks(self, lines: Sequence[ArithmeticLine], rows: int) -> list[Lines]:
+        """Return the rows of each line, shortened until they are `rows` in all. 0 sets no limit.
 
-    def _forms(self, worked: Worked) -> Iterator[Lines]:
-        """With the formula and then without it. Numbers are closed up before they are cut."""
-        step, tag = worked.step, self._tag(worked)
+        The earliest lines are shortened first. They lose their formulas before any loses its
+        numbers.
+        """
+        blocks = [self._fullest(worked) or self._result_only(worked) for worked in lines]
+        if not rows:
+            return blocks
+        for may_drop_numbers, most_rows in itertools.product((False, True), (3, 2, 1)):
+            for index, worked in enumerate(lines):
+                if sum(map(len, blocks)) <= rows:
+                    return blocks
+                if len(blocks[index]) <= most_rows:
+                    continue
+                if shorter := self._fullest(worked, most_rows):
+                    blocks[index] = shorter
+                elif may_drop_numbers:
+                    blocks[index] = self._result_only(worked)
+        return blocks
+
+    def _fullest(self, worked: ArithmeticLine, most_rows: int | None = None) -> Lines:
+        """Return the first form that is narrow enough and short enough, or no rows if none is."""
+        for form in self._forms(worked):
+            is_short = most_rows is None or len(form) <= most_rows
+            if is_short and max(map(length, form)) <= self.width:
+                return form
+        return []
+
+    def _result_only(self, worked: ArithmeticLine) -> Lines:
+        shortest = ways_to_write(self.view, self.scene, worked)[-1][0]._replace(filled="…")
+        return [fitted([*self._learner_tag(worked), *self._numbers(worked, shortest)], self.width)]
+
+    def _forms(self, worked: ArithmeticLine) -> Iterator[Lines]:
+        """Yield a line's forms: on one row, then with the numbers below the formula, then alone."""
+        step, tag = worked.step, self._learner_tag(worked)
         style = "warn bold" if (step.name or step.kind) in self.marked else "dim"
-        formula, indent = [*tag, Span(step.formula, style)], Span(" " * (length(tag) + 2))
-        forms = sums_of(self.view, self.scene, worked)
-        if len(forms[0]) == 1 and (row := self._joined(worked, formula, forms[0][0])):
+        formula = [*tag, Span(step.formula, style)]
+        ways = ways_to_write(self.view, self.scene, worked)
+        if len(ways[0]) == 1 and (row := self._on_one_row(worked, formula, ways[0][0])):
             yield [row]
-        head = (
-            [formula]
-            if length(formula) <= self.width
-            else wrapped(step.formula, self.width, style, *tag)
-        )
-        for above, lead in (head, [indent]), ([], tag):
-            for form in forms:
-                for sums in form, [one._replace(filled=_closed_up(one.filled)) for one in form]:
-                    yield [*above, *([*lead, *self._sum(worked, one)] for one in sums)]
-            target, *filled, result = self._sum(worked, forms[-1][0], with_choice=False)
-            left = wrapped(
-                "".join(s.text for s in (target, *filled)).removesuffix(" = "),
-                self.width,
-                "",
-                *lead,
-            )
-            yield [*above, *left, [indent, Span("= "), result, *self._choice(worked)]]
 
-    def _joined(self, worked: Worked, formula: Line, one: Sum) -> Line:
-        """Formula and numbers on one row, with as much of the why as fits; or nothing."""
-        step, numbers = worked.step, self._sum(worked, one)
+        formula_rows = [formula]
+        if length(formula) > self.width:
+            formula_rows = wrapped(step.formula, self.width, style, lead=tag[0] if tag else None)
+        indent = Span(" " * (length(tag) + 2))
+        for numbers in self._number_forms(worked, ways, lead=indent, indent=indent):
+            yield formula_rows + numbers
+        yield from self._number_forms(worked, ways, lead=tag[0] if tag else None, indent=indent)
+
+    def _number_forms(
+        self, worked: ArithmeticLine, ways: list[list[Sum]], lead: Span | None, indent: Span
+    ) -> Iterator[Lines]:
+        """Yield each way to write the numbers, spaced and closed up, and then the last wrapped."""
+        start = [lead] if lead else []
+        for sums in ways:
+            yield [start + self._numbers(worked, one) for one in sums]
+            yield [start + self._numbers(worked, _closed_up(one)) for one in sums]
+        target, working, result = _parts_of_sum(worked, ways[-1][0])
+        wrapped_rows = wrapped((target + working).removesuffix(" = "), self.width, lead=lead)
+        yield [*wrapped_rows, [indent, Span("= "), result, *self._choice_made(worked)]]
+
+    def _on_one_row(self, worked: ArithmeticLine, formula: Line, one: Sum) -> Line:
+        """Return formula and numbers on one row, with as much of the reason as fits, or nothing."""
+        step, numbers = worked.step, self._numbers(worked, one)
         if step.kind == "if":
             row = [*formula, dim(": "), *numbers]
         elif step.formula.startswith(f"{one.target} = ") and not step.because:
-            row = [*formula, Span(" = "), *numbers[1:]]
+            _target, *rest = numbers  # the formula has named it already
+            row = [*formula, Span(" = "), *rest]
         else:
             row = [*formula, dim(", so "), *numbers]
-        why = [dim(f" ({step.because})")] * bool(step.because)
-        fuller = [*row, *why, *[dim(f"  {step.comment}")] * bool(step.comment)], row + why, row
-        return next((spans for spans in fuller if length(spans) <= self.width), [])
+        reason = [dim(f" ({step.because})")] if step.because else []
+        comment = [dim(f"  {step.comment}")] if step.comment else []
+        for spans in row + reason + comment, row + reason, row:
+            if length(spans) <= self.width:
+                return spans
+        return []
 
-    def _tag(self, worked: Worked) -> Line:
-        """Whose line it is, where there are several learners."""
-        experiment, visible = self.scene.run.experiment, self.scene.visible
-        if len(visible) < 2:
+    def _learner_tag(self, worked: ArithmeticLine) -> Line:
+        """Say whose line this is, where there are several learners."""
+        if len(self.scene.visible) < 2:
             return []
-        room = max(len(learner_thing(experiment, trace.learner.name).name) for trace in visible)
-        name, style = learner_thing(experiment, worked.trace.learner.name)
-        return [Span(name[:LONGEST_NAME].ljust(min(room, LONGEST_NAME) + 1), f"{style} bold")]
+        longest = max(len(self.scene.label_of(trace).name) for trace in self.scene.visible)
+        name, style = self.scene.label_of(worked.trace)
+        return [Span(name[:LONGEST_NAME].ljust(min(longest, LONGEST_NAME) + 1), f"{style} bold")]
 
-    def _sum(self, worked: Worked, one: Sum, with_choice: bool = True) -> Line:
-        """The first span is the target."""
-        spans, is_test = [Span(f"{one.target} = " * bool(one.target))], worked.step.kind == "if"
-        if not is_test and re.search(r" [=!<>]=? [^(]*$", one.filled):  # a == b = c would misread
-            one = one._replace(filled=f"({one.filled})")
-        if one.filled and _plain(one.filled) != _plain(one.result):
-            spans.append(Span(f"{one.filled} is " if is_test else f"{one.filled} = "))
-        spans.append(Span(one.result, "warn bold" if one.result == "?" else "bold"))
-        return spans + self._choice(worked) * with_choice
+    def _numbers(self, worked: ArithmeticLine, one: Sum) -> Line:
+        """Write a sum, such as "x = 0.5 + 0.1 = 0.6". The first span is its target."""
+        target, working, result = _parts_of_sum(worked, one)
+        return line(target, working, result, *self._choice_made(worked))
 
-    def _choice(self, worked: Worked) -> Line:
-        if worked.step.kind != "choose" or worked.step.result == "?":
+    def _choice_made(self, worked: ArithmeticLine) -> Line:
+        if worked.step.kind != "choose" or worked.step.result == HIDDEN_RESULT:
             return []
-        thing = self.view.options(self.scene, worked.move)[taken(self.scene, worked)]
-        return [dim(" → "), Span(thing.name, f"{thing.style} bold")]
+        option = self.view.options(self.scene, worked.move)[option_taken(self.scene, worked)]
+        return [dim(" → "), option.span(bold=True)]
 
 
-def _closed_up(numbers: str) -> str:
-    return numbers.replace(" × ", "×").replace(" / ", "/").replace(", ", ",")
+def _parts_of_sum(worked: ArithmeticLine, one: Sum) -> tuple[str, str, Span]:
+    """Return a sum's target and its working, each with the sign that follows it, and its result."""
+    is_condition, filled = worked.step.kind == "if", one.filled
+    if not is_condition and _ENDS_IN_COMPARISON.search(filled):
+        filled = f"({filled})"  # a == b = c would be misread
+    working = ""
+    if filled and _without_trailing_zeros(filled) != _without_trailing_zeros(one.result):
+        working = f"{filled} is " if is_condition else f"{filled} = "
+    target = f"{one.target} = " if one.target else ""
+    return target, working, Span(one.result, "warn bold" if one.result == HIDDEN_RESULT else "bold")
 
 
-def _plain(text: str) -> str:
-    """0.5 and 0.500 are not worth an equals sign between them."""
+def _closed_up(one: Sum) -> Sum:
+    filled = one.filled.replace(" × ", "×").replace(" / ", "/").replace(", ", ",")
+    return one._replace(filled=filled)
+
+
+def _without_trailing_zeros(text: str) -> str:
+    """Write 0.500 as 0.5, since the two are not worth an equals sign between them."""
     is_decimal = "." in text and text.replace(".", "").lstrip("−").isdigit()
     return text.rstrip("0").rstrip(".") if is_decimal else text
+
+
+def _padded_to(lines: Lines, rows: int) -> Lines:
+    return lines + [[] for _ in range(rows - len(lines))]

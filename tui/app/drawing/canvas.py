@@ -1,137 +1,172 @@
-"""A chart's plotting area: its curves and marks, and names that keep clear of both."""
+"""A `Canvas` is a chart's plotting area: its curves, its marks, and labels that avoid both."""
 
 import math
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from rich.cells import cell_len
 
 from reward_lab.charts.chart import Curve, Gap, Interval, Level, Mark, Point
+from reward_lab.charts.text import Span, emphasised
 from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.core.parameters import Range
 from reward_lab.tui.app.drawing.grid import Grid, cell_of, row_of
 from reward_lab.tui.app.drawing.look import Pen
-from reward_lab.tui.app.drawing.raster import Cells, rasterise
+from reward_lab.tui.app.drawing.raster import InkedCell, InkedCells, rasterise
 
-_ASCII_MARKS = {"blue": "*", "orange": "+", "green": "#", "purple": "%", "yellow": "x", "dim": "."}
-PIN_SPACING = 9  # columns between the numbers along a pin's curve
+Position: TypeAlias = tuple[int, int]  # a row and a column
+
+PIN_NUMBER_SPACING = 9  # columns between the numbers along a pin's curve
+COST_OF_COVERING_BOLD = 20  # marks and other labels are bold; a curve's cell costs 1
+_ASCII_LINES = {"blue": "*", "orange": "+", "green": "#", "purple": "%", "yellow": "x", "dim": "."}
+_LEGEND_GLYPHS = {"dots": "●", "specks": "·", "dashed": "--"}
 
 
-def sample(curve: Curve, pen: Pen) -> str:
-    """What stands for the curve in a key."""
+def legend_glyph(curve: Curve, pen: Pen) -> str:
+    """Return what stands for a curve in a legend."""
     if curve.pin:
         return str(curve.pin)
-    if curve.kind == "line":
-        return _ASCII_MARKS.get(curve.style, "*") if pen == "ascii" else "━"
-    return curve.glyph or {"dots": "●", "specks": "·", "dashed": "--"}[curve.kind]
+    if curve.kind != "line":
+        return curve.glyph or _LEGEND_GLYPHS[curve.kind]
+    return _ASCII_LINES.get(curve.style, "*") if pen == "ascii" else "━"
 
 
-def emphasised(style: str, lit: bool) -> str:
-    return f"{style} bold chosen" if lit else f"{style} bold"
+def label_style(style: str, lit: bool) -> str:
+    """Return the style of a label, which is in reverse video while a lesson points at it."""
+    return emphasised(style, bold=True, chosen=lit)
+
+
+class LineEnd(NamedTuple):
+    """A line's name, and the last height that the line reaches."""
+
+    y: float
+    name: Span
 
 
 class Canvas:
+    """A grid with limits for x and y. Its last `margin` columns are kept for the lines' names."""
+
     def __init__(self, size: tuple[int, int], margin: int, x: Range, y: Range, pen: Pen) -> None:
         self.grid = Grid(*size)
         self.width, self.height = max(self.grid.width - margin, 1), self.grid.height
-        self.x, self.y, self.pen = x, y, pen
-        self._lines: dict[tuple[int, int], str] = {}
+        self.x_limits, self.y_limits, self.pen = x, y, pen
+        self._line_characters: dict[Position, str] = {}  # of the solid lines drawn so far
 
     def column(self, x: float) -> int:
-        return cell_of(x, self.x, self.width)
+        return cell_of(x, self.x_limits, self.width)
 
     def row(self, y: float) -> int:
-        return row_of(min(max(y, self.y[0]), self.y[1]), self.y, self.height)
+        low, high = self.y_limits
+        return row_of(min(max(y, low), high), self.y_limits, self.height)
 
     def shows(self, x: float) -> bool:
-        return min(self.x) <= x <= max(self.x)
+        return min(self.x_limits) <= x <= max(self.x_limits)
 
-    def upright(self, x: float, glyph: str, style: str) -> None:
-        """Behind whatever is there."""
-        column = self.column(x)
-        for row in range(self.height) if self.shows(x) else ():
-            if self.grid.is_free(row, column):
-                self.grid.put(row, column, glyph, style)
+    # Curves.
 
-    def curve(self, curve: Curve) -> Cells:
-        for heights in curve.errors or ():
-            edge = self._cells(curve.x, heights, True, "braille")
-            self._ink([cell for cell in edge if cell[1] % 2], "dim", "." * (self.pen == "ascii"))
+    def draw_curve(self, curve: Curve) -> InkedCells:
+        """Draw a curve and the edges of its band, and return the curve's cells."""
+        if curve.errors:
+            for heights in curve.errors:
+                edge = self._rasterise(curve.x, heights, joined=True, pen="braille")
+                self._ink([cell for cell in edge if cell.column % 2], "dim", self._in_ascii("."))
         pen: Pen = "hd" if curve.lit else self.pen  # heavy, so as to differ by more than colour
-        cells = self._cells(curve.x, curve.y, curve.kind in ("line", "dashed"), pen)
+        cells = self._rasterise(curve.x, curve.y, joined=curve.kind in ("line", "dashed"), pen=pen)
         if curve.pin:
-            self._ink(cells, "dim", "." * (self.pen == "ascii"))
+            self._ink(cells, "dim", self._in_ascii("."))
         elif curve.kind == "line":
-            self._line(cells, curve)
+            self._ink_line(cells, curve)
         elif curve.kind == "specks":
-            self._ink(cells, curve.style, "." if self.pen == "ascii" else "•" * (pen == "hd"))
+            self._ink(cells, curve.style, self._in_ascii(".", otherwise="•" if pen == "hd" else ""))
         elif curve.kind == "dots":
-            self._ink(cells, curve.style + " bold" * curve.lit, sample(curve, pen))
+            self._ink(cells, emphasised(curve.style, bold=curve.lit), legend_glyph(curve, pen))
         else:
-            dashes = [cell for cell in cells if (cell[1] % 2 if curve.glyph else cell[1] % 3)]
-            self._ink(dashes, curve.style, curve.glyph or "-" * (self.pen == "ascii"))
+            period = 2 if curve.glyph else 3  # one column in so many is a gap
+            dashes = [cell for cell in cells if cell.column % period]
+            self._ink(dashes, curve.style, curve.glyph or self._in_ascii("-"))
         return cells
 
-    def _cells(self, x: Array, y: Array, joined: bool, pen: Pen) -> Cells:
-        with np.errstate(all="ignore"):
-            x, y = (
-                (np.asarray(values, float) - low) / (high - low or 1)
-                for values, (low, high) in ((x, self.x), (y, self.y))
-            )
-        pen = "ascii" if self.pen == "ascii" else pen
-        return rasterise(x, y, joined, (self.width, self.height), pen)
+    def _in_ascii(self, glyph: str, otherwise: str = "") -> str:
+        return glyph if self.pen == "ascii" else otherwise
 
-    def _ink(self, cells: Iterable[tuple[int, int, str]], style: str, glyph: str = "") -> None:
-        for row, column, char in cells:
-            self.grid.cells[row][column] = glyph or char, style
+    def _rasterise(self, x: Array, y: Array, joined: bool, pen: Pen) -> InkedCells:
+        if self.pen == "ascii":
+            pen = "ascii"
+        across, up = _shares_along(x, self.x_limits), _shares_along(y, self.y_limits)
+        return rasterise(across, up, joined, (self.width, self.height), pen)
 
-    def _line(self, cells: Cells, curve: Curve) -> None:
-        # Where two lines coincide they take turns, so that neither vanishes.
-        own = [c for c in cells if not (c[1] % 2 and self._lines.get((c[0], c[1])) == c[2])]
-        self._ink(own, curve.style, sample(curve, self.pen) * (self.pen == "ascii"))
-        self._lines |= {(row, column): char for row, column, char in cells}
+    def _ink(self, cells: Iterable[InkedCell], style: str, glyph: str) -> None:
+        """Fill the cells with the glyph or, if it is empty, with their own characters."""
+        for row, column, character in cells:
+            self.grid.cells[row][column] = glyph or character, style
 
-    def number(self, curve: Curve, cells: Cells) -> None:
-        """A pin's number, again and again along its curve, in the colour of what it copies."""
-        rows = {
-            column: row for row, column, char in cells if self._lines.get((row, column)) != char
-        }
-        due = min(rows, default=0) + 2 * curve.pin - 1
+    def _lies_on_a_line(self, cell: InkedCell) -> bool:
+        return self._line_characters.get((cell.row, cell.column)) == cell.character
+
+    def _ink_line(self, cells: InkedCells, curve: Curve) -> None:
+        # Where two lines coincide they take turns, column by column, so that neither vanishes.
+        own = [cell for cell in cells if cell.column % 2 == 0 or not self._lies_on_a_line(cell)]
+        self._ink(own, curve.style, self._in_ascii(legend_glyph(curve, self.pen)))
+        self._line_characters |= {(row, column): character for row, column, character in cells}
+
+    def number_pin(self, curve: Curve, cells: InkedCells) -> None:
+        """Repeat a pin's number along its curve, in the colour of the line that it copies."""
+        rows = {cell.column: cell.row for cell in cells if not self._lies_on_a_line(cell)}
+        next_column = min(rows, default=0) + 2 * curve.pin - 1  # each pin starts further along
         for column in sorted(rows):
-            if column >= due:
+            if column >= next_column:
                 self.grid.put(rows[column], column, str(curve.pin), f"{curve.style} bold")
-                due = column + PIN_SPACING
+                next_column = column + PIN_NUMBER_SPACING
 
-    def mark(self, mark: Mark) -> tuple[int, int] | None:
-        """Draws it, and returns the cell by which its label belongs."""
+    # Marks.
+
+    def draw_cursor(self, x: float) -> None:
+        """Draw an upright line behind whatever is there."""
+        if self.shows(x):
+            column = self.column(x)
+            for row in range(self.height):
+                if self.grid.is_free(row, column):
+                    self.grid.put(row, column, "│", "dim")
+
+    def draw_mark(self, mark: Mark) -> Position | None:
+        """Draw a mark, and return the cell that its label belongs by, or None if it needs none."""
         if isinstance(mark, Point):
-            return self._point(mark)
+            return self._draw_point(mark)
         if isinstance(mark, Gap):
-            return self._gap(mark)
-        return self._level(mark) if isinstance(mark, Level) else self._interval(mark)
+            return self._draw_gap(mark)
+        if isinstance(mark, Level):
+            return self._draw_level(mark)
+        if math.isnan(mark.low + mark.high + mark.at):
+            return None
+        return self._draw_upright_interval(mark) if mark.upright else self._draw_interval(mark)
 
-    def _point(self, point: Point) -> tuple[int, int] | None:
+    def _draw_point(self, point: Point) -> Position | None:
         if math.isnan(point.y) or not self.shows(point.x):
             return None
         row, column = self.row(point.y), self.column(point.x)
         self.grid.put(row, column, point.glyph, f"{point.style} bold")
         return row, column
 
-    def _gap(self, gap: Gap) -> tuple[int, int] | None:
+    def _draw_gap(self, gap: Gap) -> Position | None:
         if math.isnan(gap.start + gap.end) or not self.shows(gap.x):
             return None
-        first, last, column = self.row(gap.start), self.row(gap.end), self.column(gap.x)
-        top, bottom, style = min(first, last), max(first, last), f"{gap.style} bold"
+        top, bottom = sorted((self.row(gap.start), self.row(gap.end)))
+        column, style = self.column(gap.x), f"{gap.style} bold"
         for row in range(top, bottom + 1):
-            ends = "┬" if row == top else "┴" if row == bottom else "│"
-            self.grid.put(row, column, "┃" if gap.arrow else "─" if top == bottom else ends, style)
+            self.grid.put(row, column, "┃" if gap.arrow else "│", style)
         if gap.arrow:
-            head = "▲" if gap.end > gap.start else "▼" if gap.end < gap.start else "─"
-            self.grid.put(last, column, head, style)
+            self.grid.put(self.row(gap.end), column, _arrowhead(gap), style)
+        elif top == bottom:
+            self.grid.put(top, column, "─", style)
+        else:
+            self.grid.put(top, column, "┬", style)
+            self.grid.put(bottom, column, "┴", style)
         return (top + bottom) // 2, column
 
-    def _level(self, level: Level) -> tuple[int, int] | None:
-        if not self.y[0] <= level.y <= self.y[1]:
+    def _draw_level(self, level: Level) -> Position | None:
+        low, high = self.y_limits
+        if not low <= level.y <= high:
             return None
         row = self.row(level.y)
         for column in range(0, self.width, 2):
@@ -139,93 +174,133 @@ class Canvas:
                 self.grid.put(row, column, "-", level.style)
         return row, self.width - 1
 
-    def _interval(self, span: Interval) -> tuple[int, int] | None:
-        if math.isnan(span.low + span.high + span.at):
-            return None
-        if span.upright:
-            self._gap(Gap(span.at, span.low, span.high, style=span.style))
-            centre = self._point(Point(span.at, span.centre, style=span.style, glyph="●"))
-            return centre or (self.row(span.high), self.column(span.at))
-        row, (first, last) = self.row(span.at), sorted(map(self.column, (span.low, span.high)))
-        whisker = "├" + "─" * (last - first - 1) + "┤" if last > first else "│"
-        text = "█" * (last - first + 1) if span.solid and span.high != span.low else whisker
-        text = "━" * len(text) if span.arrow else text
-        self.grid.put(row, first, text, span.style + " bold" * span.lit)
-        self._point(Point(span.centre, span.at, style=span.style, glyph="●"))
-        if span.label and math.isnan(span.centre) and self._write_within(span, row, first, last):
-            return None
-        return row, self.column(span.low) if span.arrow else last
+    def _draw_upright_interval(self, interval: Interval) -> Position:
+        x, style = interval.at, interval.style
+        self._draw_gap(Gap(x, interval.low, interval.high, style=style))
+        centre = self._draw_point(Point(x, interval.centre, style=style, glyph="●"))
+        return centre or (self.row(interval.high), self.column(x))
 
-    def _write_within(self, span: Interval, row: int, first: int, last: int) -> bool:
-        """A label goes in the middle of a long whisker, and in a bar with no room beside it."""
-        size = cell_len(span.label)
-        if not span.solid and size + 5 <= last - first:
-            style = emphasised(span.style, span.lit)
-            self.grid.write(row, (first + last - size) // 2, f" {span.label} ", style)
+    def _draw_interval(self, interval: Interval) -> Position | None:
+        row = self.row(interval.at)
+        first, last = sorted((self.column(interval.low), self.column(interval.high)))
+        if interval.arrow:
+            text = "━" * (last - first + 1)
+        elif interval.solid and interval.high != interval.low:
+            text = "█" * (last - first + 1)
+        elif last > first:
+            text = "├" + "─" * (last - first - 1) + "┤"
+        else:
+            text = "│"
+        self.grid.put(row, first, text, emphasised(interval.style, bold=interval.lit))
+        self._draw_point(Point(interval.centre, interval.at, style=interval.style, glyph="●"))
+        may_hold_label = interval.label and math.isnan(interval.centre)
+        if may_hold_label and self._label_inside(interval, row, first, last):
+            return None
+        return row, self.column(interval.low) if interval.arrow else last
+
+    # Labels.
+
+    def _label_inside(self, interval: Interval, row: int, first: int, last: int) -> bool:
+        """Put a label inside a long whisker, or a bar with no room beside it. Tell if it went."""
+        size = cell_len(interval.label)
+        if not interval.solid and size + len("─  ─┤") <= last - first:
+            style = label_style(interval.style, interval.lit)
+            self.grid.write(row, (first + last - size) // 2, f" {interval.label} ", style)
             return True
-        if span.solid and size <= last - first + 1 and last + size >= self.grid.width:
-            self.grid.write(row, last + 1 - size, span.label, emphasised(span.style, True))
+        if interval.solid and size <= last - first + 1 and last + size >= self.grid.width:
+            style = emphasised(interval.style, bold=True, chosen=True)
+            self.grid.write(row, last + 1 - size, interval.label, style)
             return True
         return False
 
-    def label(
-        self,
-        cell: tuple[int, int],
-        text: str,
-        style: str,
-        leftward: bool = False,
-        in_row: bool = False,
+    def label_near(
+        self, cell: Position, label: Span, leftward: bool = False, same_row: bool = False
     ) -> None:
-        """As near to the cell as there is room: best beside it, and else over the fewest dots.
+        """Write a label where it covers least. Of equal places, the one nearest the cell wins.
 
-        Where rows have names, a label on another row would belong to something else.
+        `same_row` is for rows that have names, where a label on another would be misread.
         """
-        (row, column), size = cell, cell_len(text)
-        sides = [(column + gap, column - size - gap + 1) for gap in (2, 1)]
-        places = [(row, start) for pair in sides for start in pair[:: -1 if leftward else 1]]
-        if in_row:
-            nearest = sorted(range(self.grid.width), key=lambda s: abs(s + size / 2 - column))
-            places += [(row, start) for start in nearest]
-        for away in () if in_row else (-1, 1, -2, 2):
-            places += [(row + away, s) for s in (column - size // 2, column, column - size + 1)]
-        places = [(r, s) for r, s in places if 0 <= r < self.height]
-        inside = [(r, s) for r, s in places if 0 <= s <= self.grid.width - size]
-        inside = inside or [(r, max(min(s, self.grid.width - size), 0)) for r, s in places]
-        best = min(inside, key=lambda place: self._cost(place[0], place[1], size))
-        self.grid.write(*best, text, style)
+        row, column = cell
+        size = cell_len(label.text)
+        places = []
+        for gap in 1, 0:
+            right, left = (row, column + 1 + gap), (row, column - gap - size)
+            places += [left, right] if leftward else [right, left]
+        if same_row:
+            starts = sorted(range(self.grid.width), key=lambda x: abs(x + size / 2 - column))
+            places += [(row, start) for start in starts]
+        else:
+            starts = [column - size // 2, column, column - size + 1]
+            rows = [
+                near for near in (row - 1, row + 1, row - 2, row + 2) if 0 <= near < self.height
+            ]
+            places += [(near, start) for near in rows for start in starts]
 
-    def _cost(self, row: int, start: int, size: int) -> int:
-        cells = self.grid.cells[row]
-        covered = sum(
-            20 if "bold" in style else char not in " -│┊"
-            for char, style in cells[start : start + size]
-        )
-        edges = cells[max(start - 1, 0) : start] + cells[start + size : start + size + 1]
-        return covered + sum(
-            char.isalnum() or char in "+−" for char, _ in edges
-        )  # words run together
+        last_start = self.grid.width - size
+        inside = [(row, start) for row, start in places if 0 <= start <= last_start]
+        if not inside:
+            inside = [(row, max(min(start, last_start), 0)) for row, start in places]
+        row, start = min(inside, key=lambda place: self._cost_of_label(place, size))
+        self.grid.write(row, start, label.text, label.style)
 
-    def name_beside(self, text: str, style: str, cells: Cells, wanted: int) -> None:
-        """In free cells that touch its own curve and, if possible, no other."""
-        grid, size = self.grid, cell_len(text)
-        nearest = sorted(cells, key=lambda cell: abs(cell[1] - wanted))
-        for alone in True, False:
+    def _cost_of_label(self, place: Position, size: int) -> int:
+        """Count what a label here would cover, and the words that it would run into."""
+        row, start = place
+        cells, cost = self.grid.cells[row], 0
+        for character, style in cells[start : start + size]:
+            if "bold" in style:
+                cost += COST_OF_COVERING_BOLD
+            elif character not in " -│┊":
+                cost += 1
+        neighbours = cells[max(start - 1, 0) : start] + cells[start + size : start + size + 1]
+        for character, _ in neighbours:
+            if character.isalnum() or character in "+−":
+                cost += 1
+        return cost
+
+    def name_beside_line(self, name: Span, style: str, cells: InkedCells, near_column: int) -> None:
+        """Write a name in free cells that touch its line, which is drawn in `style`.
+
+        The best place is where the line is on top, and no other touches the name's far side.
+        """
+        size = cell_len(name.text)
+        nearest = sorted(cells, key=lambda cell: abs(cell.column - near_column))
+        for must_be_clear in True, False:
             for row, column, _ in nearest:
-                if alone and grid.cells[row][column][1] != style.split()[0]:
+                _, style_on_top = self.grid.cells[row][column]
+                if must_be_clear and style_on_top != style:
                     continue
+                start = column - size // 2
                 for side in -1, 1:
-                    start, beyond = column - size // 2, row + 2 * side
-                    clear = not 0 <= beyond < grid.height or grid.is_free(beyond, start, size)
-                    if grid.is_free(row + side, start, size) and (clear or not alone):
-                        return grid.write(row + side, start, text, style)
-        return self.label(nearest[0][:2], text, style)
+                    beyond = row + 2 * side
+                    is_clear = not 0 <= beyond < self.height or self.grid.is_free(
+                        beyond, start, size
+                    )
+                    if self.grid.is_free(row + side, start, size) and (
+                        is_clear or not must_be_clear
+                    ):
+                        self.grid.write(row + side, start, name.text, name.style)
+                        return
+        self.label_near((nearest[0].row, nearest[0].column), name)
 
-    def name_ends(self, names: Sequence[tuple[float, str, str]]) -> None:
-        """In the margin, in the order of the lines' last heights, each on a row of its own."""
-        ordered = sorted(names, key=lambda name: -name[0])[: self.height]
-        rows: list[int] = []
-        for place, (y, _, _) in enumerate(ordered):
-            lowest = self.height - len(ordered) + place
-            rows.append(min(max(self.row(y), rows[-1] + 1 if rows else 0), lowest))
-        for row, (_, text, style) in zip(rows, ordered, strict=True):
-            self.grid.write(row, self.width + 1, text, style)
+    def name_in_margin(self, ends: Sequence[LineEnd]) -> None:
+        """Write each name on a row of its own, as near to its line's end as the others allow."""
+        highest_first = sorted(ends, key=lambda end: -end.y)[: self.height]
+        first_free_row = 0
+        for index, (y, name) in enumerate(highest_first):
+            last_allowed_row = self.height - len(highest_first) + index
+            row = min(max(self.row(y), first_free_row), last_allowed_row)
+            self.grid.write(row, self.width + 1, name.text, name.style)
+            first_free_row = row + 1
+
+
+def _shares_along(values: Array, limits: Range) -> Array:
+    low, high = limits
+    with np.errstate(all="ignore"):  # a learner's values may be infinite
+        return np.asarray((values - low) / (high - low or 1), float)
+
+
+def _arrowhead(step: Gap) -> str:
+    if step.end > step.start:
+        return "▲"
+    return "▼" if step.end < step.start else "─"

@@ -1,4 +1,4 @@
-"""How styles and glyphs come out on this terminal."""
+"""A `Look` says how styles and glyphs come out on this terminal, which may lack colour or UTF-8."""
 
 import functools
 import locale
@@ -8,26 +8,39 @@ import unicodedata
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
+from rich.cells import cell_len
 from rich.style import Style
 
+# A pen is the kind of character that curves are drawn with. "hd" is plotext's quarter blocks.
 Pen: TypeAlias = Literal["braille", "hd", "ascii"]
 
-_NAMES = "text paper dim band accent good warn bad blue orange green purple yellow".split()  # noqa: SIM905
-# The five curve colours follow Okabe and Ito's, which colour-blind viewers can tell apart.
-_PALETTES = {
-    "dark": (253, 233, 246, 236, 117, 78, 221, 210, 75, 214, 43, 176, 228),
-    "light": (16, 231, 240, 254, 25, 22, 94, 124, 26, 166, 29, 126, 94),
-    "dark16": (15, 0, 7, 4, 14, 10, 11, 9, 14, 11, 13, 13, 11),
-    "light16": (0, 15, 0, 7, 4, 2, 5, 1, 4, 1, 0, 5, 0),
-    # For printed output, on a background that may be light or dark.
-    "inline": (None, None, 244, None, 32, 35, 166, 160, 32, 166, 35, 133, 136),
+# Each colour has a terminal's number in each palette. The "16" palettes are for terminals that have
+# only 16 colours, and "inline" is for printed output, whose background may be light or dark. The
+# five colours of curves follow Okabe and Ito's, which colour-blind viewers can tell apart.
+# fmt: off
+_PALETTES =    ("dark", "light", "dark16", "light16", "inline")
+_COLOURS = {
+    "text":    (253,    16,      15,       0,         None),
+    "paper":   (233,    231,     0,        15,        None),
+    "dim":     (246,    240,     7,        0,         244),
+    "band":    (236,    254,     4,        7,         None),  # the background of the title bar
+    "accent":  (117,    25,      14,       4,         32),
+    "good":    (78,     22,      10,       2,         35),
+    "warn":    (221,    94,      11,       5,         166),
+    "bad":     (210,    124,     9,        1,         160),
+    "blue":    (75,     26,      14,       4,         32),
+    "orange":  (214,    166,     11,       1,         166),
+    "green":   (43,     29,      13,       0,         35),
+    "purple":  (176,    126,     13,       5,         133),
+    "yellow":  (228,    94,      11,       0,         136),
 }
-_HEAT = (17, 60, 24, 30, 36, 71, 149, 226)
+# fmt: on
+# The styles heat0 to heat7 are a heat map's levels. Without colour, each is a glyph of its own.
+_HEAT_COLOURS = (17, 60, 24, 30, 36, 71, 149, 226)
 HEAT_GLYPHS = ".:-=+*#@"
 
-_SPELLED = {"↑↓": "Up/Dn", "←→": "Lt/Rt", "±": "+/-"}
-_SOLID = str.maketrans("▓▒░", "███")
-_STAND_INS = {
+_ASCII_WORDS = {"↑↓": "Up/Dn", "←→": "Lt/Rt", "±": "+/-"}
+_ASCII_STAND_INS = {
     "αβγδεηθκλμπρστφχωΔ": "abgdehTkLmprstfXwD",
     "₊₋₀×·−–—±≤≥…“”‘’": "+-0*.---~<>~\"\"''",
     "→←↑↓▸◂▶◀▾▴▲▼●○◆✓✗": "><^v><><v^^vOo*+x",
@@ -35,67 +48,88 @@ _STAND_INS = {
     "┤├└┘┌┐┴┬╭╮╰╯┼┏┓┗┛┣┫┳┻": "+++++++++++++########",
     "▁▂▃▄▅▆▇█▓▒░": "__--==##%+:",
 }
-_ASCII = str.maketrans("".join(_STAND_INS), "".join(_STAND_INS.values()))
+_TO_ASCII = str.maketrans("".join(_ASCII_STAND_INS), "".join(_ASCII_STAND_INS.values()))
+_TO_SOLID = str.maketrans("▓▒░", "███")
 
 
 def in_ascii(text: str) -> str:
-    """One character for each cell, so that columns stay in line."""
-    from rich.cells import cell_len
+    """Return the text with one ASCII character for each cell, so that columns stay in line."""
+    return "".join(map(_ascii_cells, text.translate(_TO_ASCII)))
 
-    return "".join(
-        char
-        if char.isascii()
-        else (unicodedata.normalize("NFKD", char).encode("ascii", "ignore").decode()[:1] or "?")
-        * cell_len(char)
-        for char in text.translate(_ASCII)
-    )
+
+def _ascii_cells(character: str) -> str:
+    if character.isascii():
+        return character
+    unaccented = unicodedata.normalize("NFKD", character).encode("ascii", "ignore").decode()
+    return (unaccented[:1] or "?") * cell_len(character)
 
 
 def locale_is_unicode() -> bool:
+    """Tell whether the user's locale says that the terminal can show more than ASCII."""
     if sys.platform == "win32":
         return True
     # Python turns a plain C locale into C.UTF-8 for itself, but the terminal knows nothing of that.
-    coerced = sys.flags.utf8_mode and os.environ.get("LC_CTYPE") == "C.UTF-8"
-    asked = os.environ.get("LC_ALL") or os.environ.get("LANG", "")
-    return "utf" in (asked if coerced else locale.getencoding()).lower()
+    if sys.flags.utf8_mode and os.environ.get("LC_CTYPE") == "C.UTF-8":
+        encoding = os.environ.get("LC_ALL") or os.environ.get("LANG", "")
+    else:
+        encoding = locale.getencoding()
+    return "utf" in encoding.lower()
 
 
 @dataclass(frozen=True)
 class Look:
-    palette: str = "dark"  # or "none"
+    """The palette and the characters that are in use."""
+
+    palette: str = "dark"  # one of _PALETTES, or "none" for no colour
     ascii: bool = False
-    heavy: bool = False  # bold lines, for a projector
+    heavy: bool = False  # curves are bold, for a projector
 
     @property
     def pen(self) -> Pen:
-        return "ascii" if self.ascii else "hd" if self.heavy else "braille"
+        if self.ascii:
+            return "ascii"
+        return "hd" if self.heavy else "braille"
 
     def glyphs(self, text: str, style: str = "") -> str:
-        # Hatching is for want of colour, and for ASCII, whose thin strokes show little of it.
-        if style.endswith("solid") and self.palette != "none" and not self.ascii:
-            text = text.translate(_SOLID)
-        return in_ascii(text) if self.ascii and not text.isascii() else text
+        """Return a span's text in characters that this terminal has, at the same width.
+
+        A hatched bar whose style ends in "solid" is filled in where colour tells the bars apart.
+        """
+        if self.ascii:
+            return text if text.isascii() else in_ascii(text)
+        if style.endswith("solid") and self.palette != "none":
+            return text.translate(_TO_SOLID)
+        return text
 
     def spelled(self, text: str) -> str:
-        """Words for the signs that no single character can stand for. This changes the width."""
-        for sign, word in _SPELLED.items() if self.ascii else ():
-            text = text.replace(sign, word)
+        """In ASCII, spell out the signs that no one character can stand for. The width changes."""
+        if self.ascii:
+            for sign, word in _ASCII_WORDS.items():
+                text = text.replace(sign, word)
         return text
 
     def style(self, names: str) -> Style:
-        return _style(self.palette, names)
+        """Return Rich's style for a span's style, such as "accent bold"."""
+        return _rich_style(self.palette, names)
 
 
 @functools.cache
-def _style(palette: str, names: str) -> Style:
+def _rich_style(palette: str, names: str) -> Style:
     words = names.split()
-    emphasis = Style(bold="bold" in words or None, reverse="chosen" in words or None)
+    # None leaves an attribute as it is, where False would switch it off.
+    emphasis = Style(
+        bold=True if "bold" in words else None, reverse=True if "chosen" in words else None
+    )
     if palette == "none":
         return emphasis
-    colours = dict(zip(_NAMES, _PALETTES[palette], strict=True))
-    ink = next((colours[w] for w in words if w in colours and w != "band"), colours["text"])
-    paper = colours["band" if "band" in words else "paper"]
+    column = _PALETTES.index(palette)
+    ink_name = next((word for word in words if word in _COLOURS and word != "band"), "text")
+    ink = _COLOURS[ink_name][column]
+    paper = _COLOURS["band" if "band" in words else "paper"][column]
     if names.startswith("heat") and not palette.endswith("16"):
-        ink = paper = _HEAT[int(words[0].removeprefix("heat"))]
-    color, bgcolor = (None if code is None else f"color({code})" for code in (ink, paper))
-    return Style(color=color, bgcolor=bgcolor) + emphasis
+        ink = paper = _HEAT_COLOURS[int(words[0].removeprefix("heat"))]
+    return Style(color=_rich_colour(ink), bgcolor=_rich_colour(paper)) + emphasis
+
+
+def _rich_colour(number: int | None) -> str | None:
+    return None if number is None else f"color({number})"

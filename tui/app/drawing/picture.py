@@ -1,81 +1,102 @@
-"""A picture as a terminal's lines."""
+"""A picture is laid out here in a terminal's columns and rows, and drawn as lines of text."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from reward_lab.charts.chart import Bars, Chart, HeatMap
-from reward_lab.charts.picture import Leaf, Note, Picture, Row, Sized, Stack, has_chart, share_of
+from reward_lab.charts.picture import (
+    Leaf,
+    Note,
+    Picture,
+    Row,
+    Sized,
+    Stack,
+    fixed_cells,
+    has_chart,
+    share_of,
+)
 from reward_lab.charts.text import Lines
 from reward_lab.tui.app.drawing.bars import draw_bars
-from reward_lab.tui.app.drawing.heat import draw_cells
 from reward_lab.tui.app.drawing.look import Pen
-from reward_lab.tui.app.drawing.plot import draw_chart, heading_rows, x_under
+from reward_lab.tui.app.drawing.plot import draw_chart, draw_heat_map, heading_rows, x_at_column
 from reward_lab.tui.app.drawing.text import beside, indented, wrapped
 
-FEWEST_ROWS = 5  # of a chart. A picture that needs more room than it has comes out too tall
+FEWEST_CHART_ROWS = 5  # a picture that needs more room than it has comes out too tall
 
 
 class Placed(NamedTuple):
+    """A chart or a piece of text, and the rectangle of cells that it gets."""
+
     leaf: Leaf
     left: int
     top: int
     width: int
     height: int
 
+    def holds(self, column: int, row: int) -> bool:
+        return 0 <= column - self.left < self.width and 0 <= row - self.top < self.height
+
 
 def to_lines(picture: Picture, size: tuple[int, int], pen: Pen) -> Lines:
+    """Draw a picture in so many columns and rows."""
     lines: Lines = []
-    for leaf, left, top, width, height in _placed(picture, 0, 0, *size):
-        drawn = _drawn(leaf, (width, height), pen)
-        rows = slice(top, top + len(drawn))
+    for part in placed(picture, size):
+        drawn = _draw_leaf(part.leaf, (part.width, part.height), pen)
+        rows = slice(part.top, part.top + len(drawn))
         lines += [[] for _ in range(rows.stop - len(lines))]
-        lines[rows] = beside(lines[rows], left, drawn) if left else drawn
+        lines[rows] = beside(lines[rows], part.left, drawn) if part.left else drawn
     return lines
 
 
 def placed(picture: Picture, size: tuple[int, int]) -> list[Placed]:
-    return list(_placed(picture, 0, 0, *size))
+    """Return where each leaf of a picture goes, in reading order."""
+    width, height = size
+    return list(_place(picture, 0, 0, width, height))
 
 
 def x_at(
     picture: Picture, size: tuple[int, int], column: int, row: int
 ) -> tuple[Chart, float] | None:
-    """The chart under a click, and where along its x axis that was."""
-    for leaf, left, top, width, height in _placed(picture, 0, 0, *size):
-        if isinstance(leaf, Chart) and left <= column < left + width and top <= row < top + height:
-            x = x_under(leaf, width, column - left)
-            return None if x is None else (leaf, x)
+    """Return the chart under a click, and where along its x axis the click was."""
+    for part in placed(picture, size):
+        if isinstance(part.leaf, Chart) and part.holds(column, row):
+            x = x_at_column(part.leaf, part.width, column - part.left)
+            return None if x is None else (part.leaf, x)
     return None
 
 
-def _drawn(leaf: Leaf, size: tuple[int, int], pen: Pen) -> Lines:
+def _draw_leaf(leaf: Leaf, size: tuple[int, int], pen: Pen) -> Lines:
     if isinstance(leaf, Chart):
         return draw_chart(leaf, size, pen)
     if isinstance(leaf, Bars):
         return draw_bars(leaf, size)
     if isinstance(leaf, HeatMap):
-        return draw_cells(leaf, size)
-    return _text(leaf, size[0])
+        return draw_heat_map(leaf, size)
+    width, _ = size
+    return _text_lines(leaf, width)
 
 
-def _text(leaf: Note | Lines, width: int) -> Lines:
-    return indented(wrapped(leaf.text, width - 2, leaf.style)) if isinstance(leaf, Note) else leaf
+def _text_lines(text: Note | Lines, width: int) -> Lines:
+    if isinstance(text, Note):
+        return indented(wrapped(text.text, width - 2, text.style))
+    return text
 
 
-def _placed(picture: Picture, left: int, top: int, width: int, height: int) -> Iterator[Placed]:
+def _place(picture: Picture, left: int, top: int, width: int, height: int) -> Iterator[Placed]:
     if isinstance(picture, Sized):
-        yield from _placed(picture.part, left, top, width, height)
+        yield from _place(picture.part, left, top, width, height)
     elif isinstance(picture, Row):
-        widths = _widths(picture, width)
-        heads = list(map(_heading_rows, picture.parts, widths))
-        for part, own, head in zip(picture.parts, widths, heads, strict=True):
-            drop = max(heads) - head if head else 0  # so that neighbours' axes line up
-            yield from _placed(part, left, top + drop, own, height - drop)
-            left += own + 1
+        widths = _column_widths(picture, width)
+        headings = list(map(_heading_rows, picture.parts, widths))
+        for part, part_width, heading in zip(picture.parts, widths, headings, strict=True):
+            drop = max(headings) - heading if heading else 0  # so that neighbours' axes line up
+            yield from _place(part, left, top + drop, part_width, height - drop)
+            left += part_width + 1
     elif isinstance(picture, Stack):
-        for part, own in zip(picture.parts, _heights(picture, width, height), strict=True):
-            yield from _placed(part, left, top, width, own)
-            top += own
+        heights = _row_heights(picture, width, height)
+        for part, part_height in zip(picture.parts, heights, strict=True):
+            yield from _place(part, left, top, width, part_height)
+            top += part_height
     else:
         yield Placed(picture, left, top, width, height)
 
@@ -86,39 +107,45 @@ def _heading_rows(part: Picture, width: int) -> int:
     return heading_rows(part, width) if isinstance(part, Chart) else 0
 
 
-def _is_fixed(part: Picture) -> bool:
-    return isinstance(part, Sized) and part.cells > 0
+def _column_widths(row: Row, width: int) -> list[int]:
+    """Return the width of each part of a row. One blank column lies between each two."""
+    least = [fixed_cells(part) for part in row.parts]
+    shares = [0 if fixed_cells(part) else share_of(part) for part in row.parts]
+    gaps = len(row.parts) - 1
+    return _share_out(width - gaps, least, shares)
 
 
-def _widths(row: Row, width: int) -> list[int]:
-    least = [part.cells if isinstance(part, Sized) else 0 for part in row.parts]
-    shares = [0 if _is_fixed(part) else share_of(part) for part in row.parts]
-    return _shared(width - len(least) + 1, least, shares)
+def _row_heights(stack: Stack, width: int, height: int) -> list[int]:
+    """Return the height of each part of a stack. Only charts stretch."""
+    least = [_least_rows_in_stack(part, width) for part in stack.parts]
+    shares = [
+        share_of(part) if has_chart(part) and not fixed_cells(part) else 0 for part in stack.parts
+    ]
+    return _share_out(height, least, shares)
 
 
-def _heights(stack: Stack, width: int, height: int) -> list[int]:
-    least = [_rows_in_stack(part, width) for part in stack.parts]
-    shares = [share_of(part) * (has_chart(part) and not _is_fixed(part)) for part in stack.parts]
-    return _shared(height, least, shares)
-
-
-def _rows_in_stack(part: Picture, width: int) -> int:
-    return part.cells if isinstance(part, Sized) and part.cells else _least_rows(part, width)
+def _least_rows_in_stack(part: Picture, width: int) -> int:
+    return fixed_cells(part) or _least_rows(part, width)
 
 
 def _least_rows(picture: Picture, width: int) -> int:
     if isinstance(picture, Sized):
         return _least_rows(picture.part, width)
     if isinstance(picture, Stack):
-        return sum(_rows_in_stack(part, width) for part in picture.parts)
+        return sum(_least_rows_in_stack(part, width) for part in picture.parts)
     if isinstance(picture, Row):
-        return max(map(_least_rows, picture.parts, _widths(picture, width)), default=0)
-    return len(_text(picture, width)) if isinstance(picture, Note | list) else FEWEST_ROWS
+        return max(map(_least_rows, picture.parts, _column_widths(picture, width)), default=0)
+    if isinstance(picture, Note | list):
+        return len(_text_lines(picture, width))
+    return FEWEST_CHART_ROWS
 
 
-def _shared(total: int, least: Sequence[int], shares: Sequence[float]) -> list[int]:
-    """Each spare cell goes to whichever part is furthest below its share."""
-    sizes, growing = list(least), [part for part, share in enumerate(shares) if share]
-    for _ in range(total - sum(least) if growing else 0):
-        sizes[min(growing, key=lambda part: sizes[part] / shares[part])] += 1
+def _share_out(total: int, least: Sequence[int], shares: Sequence[float]) -> list[int]:
+    """Give each part its least size, and each spare cell to the part furthest below its share."""
+    sizes = list(least)
+    growing = [part for part, share in enumerate(shares) if share]
+    if growing:
+        for _ in range(total - sum(least)):
+            neediest = min(growing, key=lambda part: sizes[part] / shares[part])
+            sizes[neediest] += 1
     return sizes

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from textual import events
 from textual.message import Message
 
-from reward_lab.charts.names import learner_thing
+from reward_lab.charts.names import learner_label
 from reward_lab.charts.text import Line, Lines, Span, brief, line, number
 from reward_lab.engine.core.parameters import Parameter
 from reward_lab.tui.app.drawing.grid import cell_of
@@ -43,7 +43,7 @@ def _learner(state: State, name: str) -> tuple[str, str]:
     learners = {learner.name: learner for learner in state.experiment.learners}
     if name not in learners:
         return "", "accent"
-    return learners[name].title, "accent" if state.task.moves else learner_thing(
+    return learners[name].title, "accent" if state.task.moves else learner_label(
         state.experiment, name
     ).style
 

@@ -1,0 +1,66 @@
+"""Each kind of group whose behaviour is compared has its own colour, fill and key everywhere."""
+
+from reward_lab.charts.chart import Series
+from reward_lab.charts.names import nth_style
+from reward_lab.engine.core.errors import counted
+from reward_lab.engine.simulation.behaviour import Summary
+from reward_lab.engine.simulation.experiment import Experiment
+from reward_lab.engine.tasks.task import Task
+
+# These are the keys by which charts and lessons tell the groups apart.
+AGENTS = "agents"
+PERSON = "person"
+FIT = "fit"
+PEOPLE = "people"
+
+_LEARNER_FILLS = "█▓░▒"
+_PIN_STYLES = ("green", "orange", "", "purple")
+
+
+def agents(group: Summary) -> Series:
+    """Return the series of agents that have the sliders' values."""
+    return Series(counted(group.size, "agent"), group.means, "accent", "█", key=AGENTS)
+
+
+def of_learners(experiment: Experiment, group: Summary) -> list[Series]:
+    """Return the agents' series or, where there are several learners, one for each learner."""
+    if len(experiment.learners) == 1:
+        return [agents(group)]
+    return [
+        Series(
+            label=learner.name,
+            means={
+                name: group.means[f"{learner.name}_{name}"] for name in experiment.task.measures
+            },
+            style=nth_style(index),
+            fill=_LEARNER_FILLS[index % len(_LEARNER_FILLS)],
+            key=learner.name,
+        )
+        for index, learner in enumerate(experiment.learners)
+    ]
+
+
+def pinned(group: Summary, label: str, pin: int) -> Series:
+    """Return the series of agents that have a pin's values. Pins are numbered from 1."""
+    fill = "░" if pin % 2 else "▓"
+    return Series(label, group.means, _PIN_STYLES[pin - 1], fill, key=f"{AGENTS}@{pin}", pin=pin)
+
+
+def person(group: Summary, label: str = "this person") -> Series:
+    """Return the series of the one person on screen."""
+    return Series(label, group.means, "warn", "▓", key=PERSON)
+
+
+def fitted(group: Summary) -> Series:
+    """Return the series of agents that have that person's best-fitting values."""
+    return Series("their fit", group.means, "purple", "░", key=FIT)
+
+
+def people(group: Summary) -> Series:
+    """Return the series of everyone in the data."""
+    return Series(counted(group.size, "person", "people"), group.means, "dim", "▒", key=PEOPLE)
+
+
+def published(task: Task) -> list[Series]:
+    """Return the series of the task's published people, if it has any."""
+    return [Series(task.credit, task.humans, "dim", "▒", key=PEOPLE)] if task.humans else []
