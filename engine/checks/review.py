@@ -15,9 +15,9 @@ from reward_lab.engine.core.findings import LEVELS, Finding, Level
 from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.core.parameters import Values
 from reward_lab.engine.equations.expressions import Expressions
-from reward_lab.engine.equations.once import numbers
 from reward_lab.engine.equations.parse import EquationError, parse_expression
 from reward_lab.engine.equations.scope import Scope
+from reward_lab.engine.equations.tables import numbers
 from reward_lab.engine.simulation.behaviour import Summary, like_data, of_live_group
 from reward_lab.engine.simulation.experiment import Experiment
 from reward_lab.engine.simulation.model import Model

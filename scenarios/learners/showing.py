@@ -7,7 +7,7 @@ from pathlib import Path
 
 from reward_lab.engine.checks.assumptions import NOTE_TITLE, before_a_fit
 from reward_lab.engine.core.errors import InputError
-from reward_lab.engine.equations.portable import as_numpy
+from reward_lab.engine.equations.numpy_export import as_numpy
 from reward_lab.engine.simulation.experiment import Experiment
 from reward_lab.scenarios import loading
 from reward_lab.scenarios.learners.loading import learner_text, load_learner

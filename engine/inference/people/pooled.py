@@ -47,27 +47,42 @@ class SearchAxis(NamedTuple):
     size: ParameterSize | None = None
 
     def value(self, coordinates: Array) -> Array:
-        if self.size is None:
-            values = self.low + (self.high - self.low) * coordinates
-        else:
-            first, last = self._angle(self.low), self._angle(self.high)
-            angles = first + (last - first) * coordinates
-            values = self.size.centre + self.size.scale * np.tan(angles)
-            values = np.where(coordinates <= 0, self.low, values)  # exactly, despite rounding
-            values = np.where(coordinates >= 1, self.high, values)
-        return np.asarray(values.clip(self.low, self.high))
+        """Return the values at these coordinates. At 0 and 1 they are exactly the ends."""
+        values = SearchAxes([self]).values(coordinates.reshape(1, -1)).reshape(coordinates.shape)
+        values = np.where(coordinates <= 0, self.low, values)
+        return np.where(coordinates >= 1, self.high, values).clip(self.low, self.high)
 
     def coordinates(self, values: Array) -> Array:
         """Return where these values lie on the axis. This is the inverse of `value`."""
-        if self.size is None:
-            return (values - self.low) / (self.high - self.low)
-        first, last = self._angle(self.low), self._angle(self.high)
-        angles = np.arctan((values - self.size.centre) / self.size.scale)
-        return np.asarray((angles - first) / (last - first))
+        first, last = self.straightened(np.array([self.low, self.high]))
+        return np.asarray((self.straightened(values) - first) / (last - first))
 
-    def _angle(self, value: float) -> float:
-        assert self.size
-        return math.atan((value - self.size.centre) / self.size.scale)
+    def straightened(self, values: Array) -> Array:
+        """Return what the coordinate is linear in: the values themselves, or their angles."""
+        if self.size is None:
+            return values
+        return np.asarray(np.arctan((values - self.size.centre) / self.size.scale))
+
+
+class SearchAxes:
+    """Several axes, which map all of their coordinates in a few array operations."""
+
+    def __init__(self, axes: Sequence[SearchAxis]) -> None:
+        ends = np.array(
+            [axis.straightened(np.array([axis.low, axis.high], float)) for axis in axes]
+        )
+        self._first, self._width = ends[:, :1], np.diff(ends)
+        self._curved = np.flatnonzero([axis.size is not None for axis in axes])
+        table = np.array([(axis.low, axis.high, *axis.size) for axis in axes if axis.size])
+        self._low, self._high, self._centre, self._scale = table.reshape(-1, 4).T[..., None]
+
+    def values(self, points: Array) -> Array:
+        """Return the values at these points, both as [axis, point]."""
+        values = np.asarray(self._first + self._width * points, order="C")
+        if len(self._curved):
+            curved = self._centre + self._scale * np.tan(values[self._curved])
+            values[self._curved] = np.minimum(np.maximum(curved, self._low), self._high)
+        return values
 
 
 @dataclass(frozen=True, eq=False)
@@ -223,10 +238,11 @@ def _descend(
         centre = likelihood.centre(parameter)
         size = sizes.get(parameter.name, ParameterSize(centre, abs(value - centre) or 1))
         axes.append(SearchAxis(*ends, size if _is_wide(ends) else None))
+    all_axes = SearchAxes(axes)
     whole = np.array([parameter.integer for parameter in likelihood.free])
 
     def values_at(coordinates: Array) -> Array:
-        values = np.array([axis.value(row) for axis, row in zip(axes, coordinates, strict=True)])
+        values = all_axes.values(coordinates)
         values[whole] = point[whole, None]
         return values
 

@@ -21,6 +21,7 @@ from reward_lab.engine.core.parameters import Parameter, Range, Values, clipped
 from reward_lab.engine.core.priors import Exponential, Prior
 from reward_lab.engine.inference.people.pooled import (
     PooledLikelihood,
+    SearchAxes,
     SearchAxis,
     fit_pooled,
     neutral_value,
@@ -28,7 +29,8 @@ from reward_lab.engine.inference.people.pooled import (
 )
 from reward_lab.engine.simulation.behaviour import like_model
 from reward_lab.engine.simulation.experiment import Experiment
-from reward_lab.engine.simulation.learner import ALL_VARIANTS, NO_LEARNING, Variant
+from reward_lab.engine.simulation.learner import ALL_VARIANTS as ALL_VARIANTS  # MOVED
+from reward_lab.engine.simulation.learner import NO_LEARNING, Variant
 from reward_lab.engine.simulation.model import Model
 
 SCREENED_PER_START = 16
@@ -113,47 +115,38 @@ class Problem:
 
     # From the unit cube to values. Points are columns: [coordinate, point].
 
-    @functools.cached_property
-    def _axes(self) -> Mapping[str, SearchAxis]:
-        return {name: SearchAxis(*ends, self.sizes.get(name)) for name, ends in self.bounds.items()}
+    def _axis(self, parameter: Parameter) -> SearchAxis:
+        return SearchAxis(*self.bounds[parameter.name], self.sizes.get(parameter.name))
 
     def value(self, parameter: Parameter, coordinates: Array) -> Array:
         """Return a parameter's values at these coordinates."""
-        values = self._axes[parameter.name].value(np.asarray(coordinates))
+        values = self._axis(parameter).value(np.asarray(coordinates))
         return np.rint(values) if parameter.integer else values
 
     def coordinates(self, parameter: Parameter, values: Array) -> Array:
         """Return where these values lie in the unit cube. This is the inverse of `value`."""
-        return self._axes[parameter.name].coordinates(values)
+        return self._axis(parameter).coordinates(values)
 
     @functools.cached_property
-    def _coordinate_of_row(self) -> dict[int, int]:
-        """For each of the model's parameters that varies, the coordinate that it follows."""
-        leaders = [self.variant.tied.get(p.name, p.name) for p in self.model.parameters]
-        names = self.names
-        return {row: names.index(leader) for row, leader in enumerate(leaders) if leader in names}
-
-    @functools.cached_property
-    def _linear_map(self) -> tuple[Array, Array, Array]:
-        """The terms of theta = offset + width × point[source], for all parameters in one step."""
-        offset = self.model.theta(self.values)
-        width, source = np.zeros(len(offset)), np.zeros(len(offset), int)
-        for row, index in self._coordinate_of_row.items():
-            low, high = self.bounds[self.free[index].name]
-            offset[row], width[row], source[row] = low, high - low, index
-        return offset[:, None], width[:, None], source
+    def _all_axes(self) -> tuple[SearchAxes, Array]:
+        """An axis for each of the model's parameters, and the coordinate that each one follows."""
+        axes, followed = [], []
+        for parameter in self.model.parameters:
+            leader = self.variant.tied.get(parameter.name, parameter.name)
+            if leader in self.names:
+                followed.append(self.names.index(leader))
+                axes.append(self._axis(self.free[followed[-1]]))
+            else:  # both ends are at its held value, so any coordinate will do
+                followed.append(0)
+                axes.append(SearchAxis(self.values[parameter.name], self.values[parameter.name]))
+        return SearchAxes(axes), np.array(followed)
 
     def thetas(self, points: Array) -> Array:
         """Return every parameter's values at these points, in the model's order."""
-        offset, width, source = self._linear_map
         if not self.free:
-            return offset
-        thetas = np.asarray(offset + width * points[source], order="C")
-        if self.sizes:  # these axes are not linear
-            for row, index in self._coordinate_of_row.items():
-                if self.free[index].name in self.sizes:
-                    thetas[row] = self.value(self.free[index], points[index])
-        return thetas
+            return self.model.theta(self.values)[:, None]
+        axes, followed = self._all_axes
+        return axes.values(points[followed])
 
     def nll(self, rows: Array, points: Array) -> Array:
         """Return one person's negative log likelihood at each point."""
@@ -161,10 +154,12 @@ class Problem:
 
     def objective(self, rows: Array, points: Array) -> Array:
         """Return what the search minimises: the nll, less the log prior for a MAP estimate."""
-        total = self.nll(rows, points)
+        thetas = self.thetas(points)
+        total = self.model.nll(rows, thetas)
         if self.penalised:
-            for parameter, coordinates in zip(self.free, points, strict=True):
-                total += self.priors[parameter.name].penalty(self.value(parameter, coordinates))
+            for parameter, values in zip(self.model.parameters, thetas, strict=True):
+                if parameter.name in self.priors:
+                    total += self.priors[parameter.name].penalty(values)
         return total
 
     def values_at(self, point: Array) -> dict[str, float]:
