@@ -1,4 +1,4 @@
-"""What of a scenario is on screen: its [view] table."""
+"""A scenario's [view] table, which says what is on screen: the page, the trial and the pins."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -21,11 +21,16 @@ VIEW_KEYS = (
     *("page", "trial", "zoom", "window", "chart", "hidden", "pinned"),
     *("slider", "against", "outcome", "variant"),
 )
-PAGES = ("trials", "group", "check", "sweep", "fit", "landscape", "recover", "people")
+# The tab of "behaviour" reads Stay or Curves, and that of "people" reads Group.
+PAGES = ("trials", "behaviour", "check", "sweep", "fit", "landscape", "recover", "people")
+PAGES_WITHOUT_CHOICES = ("trials", "check", "sweep")
+OLDER_PAGE_NAMES = {"group": "behaviour"}  # as files up to release 0.2.0 have them
+TRIAL_NUMBERS = (-1e15, 1e15)
 
 
 def pages_of(task: Task) -> tuple[str, ...]:
-    return PAGES if task.moves else ("trials", "check", "sweep")
+    """Return the names of a task's pages, in the order of their tabs."""
+    return PAGES if task.moves else PAGES_WITHOUT_CHOICES
 
 
 @dataclass(frozen=True)
@@ -35,17 +40,20 @@ class Pin:
     values: Values
     label: str = ""  # in place of what differs
     learners: tuple[Learner, ...] = ()  # its own, where they are not the scenario's
-    follows: bool = False  # it has the sliders' values, but for `values`: a rule as it was
+    # If it follows, it takes the sliders' values for any that `values` lacks. This is how a rule
+    # as it was stays comparable with the edited rule.
+    follows: bool = False
 
     def applied(self, experiment: Experiment) -> Experiment:
+        """Return the pin's own experiment, given the one on screen."""
         if not self.learners:
             return replace(experiment, values=self.values)
         own = experiment.with_learners(self.learners)
-        return replace(
-            own, values={**(own.values if self.follows else own.defaults), **self.values}
-        )
+        usual = own.values if self.follows else own.defaults
+        return replace(own, values={**usual, **self.values})
 
     def holds(self, experiment: Experiment, scale: Scale) -> bool:
+        """Return whether the pin is the same run as the experiment."""
         own = self.applied(experiment)
         is_same = own.learners == experiment.learners
         return is_same and own.resolved(scale) == experiment.resolved(scale)
@@ -53,53 +61,63 @@ class Pin:
 
 @dataclass(frozen=True)
 class View:
+    """What the app shows of a scenario. None of it changes a result."""
+
     page: str = "trials"
     trial: int | None = None  # None: trial 0 if there is one, or else the first
     zoom: int = 0  # each step halves the trials on show
-    hidden: tuple[str, ...] = ()  # learners
+    hidden: tuple[str, ...] = ()  # the names of learners that are not drawn
     pins: tuple[Pin, ...] = ()
     slider: str = ""  # the one in focus
     against: str = ""  # the second parameter of a sweep or landscape
-    outcome: str = ""
-    variant: str = ""
+    outcome: str = ""  # of a sweep
+    variant: str = ""  # the one that is fitted
     chart: str = ""  # which of the Trials page's charts
     window: tuple[int, int] | None = None  # the first and last trials on show, in place of a zoom
 
 
 def read_view(experiment: Experiment, table: Section, view: View) -> View:
-    """The keys that are there, laid over `view`. A pin lists what differs from the sliders."""
-    task = experiment.task
+    """Return `view` with the table's keys laid over it."""
 
     def parameter(key: str, unless_given: str) -> str:
         name = table.text(key, unless_given)
         with table.at(key):
-            return name and find(experiment.parameters, name).name
+            return find(experiment.parameters, name).name if name else ""
 
     hidden = table.texts("hidden") if "hidden" in table else view.hidden
     for learner in hidden:
         if learner not in experiment.prefixes:
             with table.at("hidden"):
                 raise unknown("learner", learner, experiment.prefixes)
-    variants = list(experiment.variants)
+    trial = view.trial
+    if "trial" in table:
+        trial = int(table.number("trial", TRIAL_NUMBERS, integer=True))
     return View(
-        table.choice("page", pages_of(task), view.page),
-        int(table.number("trial", (-1e15, 1e15), integer=True)) if "trial" in table else view.trial,
-        int(table.number("zoom", (0, MAX_ZOOM), view.zoom, integer=True)),
-        hidden,
-        _read_pins(experiment, table) if "pinned" in table else view.pins,
-        parameter("slider", view.slider),
-        parameter("against", view.against),
-        table.choice("outcome", list(experiment.outcomes), view.outcome),
-        table.choice("variant", variants, view.variant),
-        table.text("chart", view.chart),
-        _window(table) if "window" in table else view.window,
+        page=_read_page(table, experiment.task, view.page),
+        trial=trial,
+        zoom=int(table.number("zoom", (0, MAX_ZOOM), view.zoom, integer=True)),
+        hidden=hidden,
+        pins=_read_pins(experiment, table) if "pinned" in table else view.pins,
+        slider=parameter("slider", view.slider),
+        against=parameter("against", view.against),
+        outcome=table.choice("outcome", list(experiment.outcomes), view.outcome),
+        variant=table.choice("variant", list(experiment.variants), view.variant),
+        chart=table.text("chart", view.chart),
+        window=_read_window(table) if "window" in table else view.window,
     )
 
 
-def _window(table: Section) -> tuple[int, int] | None:
+def _read_page(table: Section, task: Task, unless_given: str) -> str:
+    newer_name = OLDER_PAGE_NAMES.get(table.text("page").strip().lower())
+    if newer_name in pages_of(task):
+        return str(newer_name)
+    return table.choice("page", pages_of(task), unless_given)
+
+
+def _read_window(table: Section) -> tuple[int, int] | None:
     if table.content["window"] is False:
         return None
-    first, last = table.numbers("window", (-1e15, 1e15), count=2)
+    first, last = table.numbers("window", TRIAL_NUMBERS, count=2)
     if int(first) >= int(last):
         with table.at("window"):
             raise InputError(f"found {first:g} then {last:g}; the earlier trial comes first.")
@@ -107,7 +125,7 @@ def _window(table: Section) -> tuple[int, int] | None:
 
 
 def _read_pins(experiment: Experiment, table: Section) -> tuple[Pin, ...]:
-    """`pinned` is false, one table, or a list of them."""
+    """`pinned` is false, one table, or a list of them. Each lists what differs from the sliders."""
     content = table.content["pinned"]
     if content is False:
         return ()
@@ -129,21 +147,25 @@ def _read_pin(experiment: Experiment, entry: Section) -> Pin:
         if lacking := set(own.inputs) - set(experiment.inputs):
             raise InputError(f"it reads {min(lacking)}, which the scenario's own learner does not.")
     follows = entry.flag("follows", False)
-    values = {**({} if follows else own.defaults), **read_values(own, rest)}
+    values = read_values(own, rest)
+    if not follows:
+        values = {**own.defaults, **values}
     return Pin(values, label, own.learners, follows)
 
 
 def _pin_table(pin: Pin) -> dict[str, Any]:
-    own: dict[str, object] = {
-        "label": pin.label,
-        "learner": pin.learners and learners_entry(pin.learners),
-    }
-    own["follows"] = pin.follows
-    return nested(pin.values) | {key: value for key, value in own.items() if value}
+    table = nested(pin.values)
+    if pin.label:
+        table["label"] = pin.label
+    if pin.learners:
+        table["learner"] = learners_entry(pin.learners)
+    if pin.follows:
+        table["follows"] = True
+    return table
 
 
 def view_table(view: View) -> dict[str, Any]:
-    """The keys that differ from their defaults."""
+    """Return the [view] table to save, with the keys that differ from their defaults."""
     usual = vars(View())
     table = {key: value for key, value in vars(view).items() if value != usual[key]}
     if table.pop("pins", None):

@@ -18,9 +18,9 @@ from pathlib import Path
 import pyte
 
 from reward_lab.tui.app.application import RewardLab
-from reward_lab.tui.app.screens.lab import LabScreen, arrival
+from reward_lab.tui.app.screens.lab import open_lab
 from reward_lab.tui.app.state import editing
-from reward_lab.tui.cli.app import requested
+from reward_lab.tui.cli.app import list_of_lessons, requested
 from reward_lab.tui.cli.arguments import parse
 
 CHART = "(?:[\u2801-\u28ff][^\u2801-\u28ff]*){20}"
@@ -90,8 +90,8 @@ class User:
     @property
     def _is_unsettled(self):
         return (
-            self.app.typed._unfinished_tasks
-            or self.app.jobs.behind
+            self.app.waiting_keys._unfinished_tasks
+            or self.app.jobs.is_app_busy
             or any(getattr(screen, "redraw_due", False) for screen in self.app.screen_stack)
         )
 
@@ -106,7 +106,7 @@ class User:
 
     @property
     def is_waiting(self):
-        return self.app.jobs.busy
+        return self.app.jobs.is_worker_busy
 
     async def finish_work(self):
         await self.until(lambda: not self.is_waiting and not self._is_unsettled)
@@ -114,7 +114,7 @@ class User:
 
 @asynccontextmanager
 async def running(first_screen, size=(80, 24), ascii=False):
-    async with RewardLab(first_screen, ascii).run_test(size=size) as pilot:
+    async with RewardLab(first_screen, list_of_lessons, ascii).run_test(size=size) as pilot:
         user = User(pilot)
         await user.until("reward-lab")
         await pilot.pause()
@@ -123,7 +123,7 @@ async def running(first_screen, size=(80, 24), ascii=False):
 
 def lab(words="step", size=(80, 24), ascii=False):
     scenario = requested(parse(words.split() if isinstance(words, str) else words))
-    return running(lambda: LabScreen(arrival(scenario, scenario.read_data())), size, ascii)
+    return running(lambda: open_lab(scenario, scenario.read_data()), size, ascii)
 
 
 def _take_the_terminal():

@@ -8,7 +8,7 @@ from support import write
 from reward_lab.scenarios.importing import likeliest_task
 from reward_lab.scenarios.loading import load
 from reward_lab.tui.app.screens.importing import ImportScreen
-from reward_lab.tui.app.screens.lab import LabScreen, arrival
+from reward_lab.tui.app.screens.lab import open_lab
 from reward_lab.tui.cli.app import requested
 from reward_lab.tui.cli.arguments import parse
 
@@ -22,9 +22,7 @@ def awkward():
 
 async def test_questions_are_answered_previewed_and_saved():
     scenario = scenario_for("two-step", awkward())
-    async with running(
-        lambda: ImportScreen(scenario, lambda *read: LabScreen(arrival(*read)))
-    ) as user:
+    async with running(lambda: ImportScreen(scenario, open_lab)) as user:
         await user.until("Another question follows")
         assert "no column for reward" in user.text and "[b]Gold?" in user.text
         await user.press("enter down enter")
@@ -44,9 +42,7 @@ async def test_words_for_rewards_and_a_file_for_each_day_are_answered():
     write("lab/p1_day1.csv", "choice,reward\n1,gold\n2,stone\n")
     write("lab/p1_day2.csv", "choice,reward\n2,stone\n1,stone\n2,gold\n")
     scenario = scenario_for("bandit", "lab")
-    async with running(
-        lambda: ImportScreen(scenario, lambda *read: LabScreen(arrival(*read)))
-    ) as user:
+    async with running(lambda: ImportScreen(scenario, open_lab)) as user:
         await user.until("Another question follows")
         await user.press("enter")
         await user.until("1 person, 5 trials")

@@ -258,9 +258,8 @@ async def test_unsaved_settings_are_offered_unless_quit_on_purpose():
         assert "Unsaved work from before" in user.text
         await user.press("u")
         assert user.state.scenario.experiment == load("daw").experiment.with_values({"beta": 5.5})
-        await user.until(lambda: user.lab._keeper._kept)
         await user.press("q")
-    assert memory.unsaved() is None
+    assert memory.kept_sliders() is None
 
 
 async def test_recovery_arrives_and_scrolls(monkeypatch):

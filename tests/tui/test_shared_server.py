@@ -104,9 +104,9 @@ def test_neither_an_upgrade_nor_damage_runs_a_stale_cache(install, tmp_path):
     root, env = install
     command, env = [sys.executable, "-S", "-c", LAUNCH], {**env, "HOME": str(tmp_path)}
     assert final_rl(command, env=env) < 1e-4
-    cached = list(tmp_path.rglob("*.nbi"))
+    cached = list(tmp_path.rglob("*.kernel"))
     assert cached
-    assert not list(root.rglob("*.nb?"))
+    assert not list(root.rglob("*.kernel"))
     cached[0].write_bytes(b"")
     assert final_rl(command, env=env) < 1e-4
     part = root / "reward_lab/engine/equations/vectors.py"  # not the file that the kernel is in

@@ -12,7 +12,7 @@ from reward_lab.scenarios.loading import load
 from reward_lab.scenarios.revising import revised
 from reward_lab.scenarios.saving import save
 from reward_lab.tui.app.quoting import continued
-from reward_lab.tui.app.screens.status import resting_level
+from reward_lab.tui.app.screens.lab import resting_level
 from reward_lab.tui.app.state import adjusting
 from reward_lab.tui.app.state.state import State
 from reward_lab.tui.cli.edits import edits_between, with_edits

@@ -22,7 +22,7 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 SSHD = shutil.which("sshd", path=f"{os.environ.get('PATH', '')}:/usr/sbin")
 CRASHING = """
 from reward_lab.tui import cli
-from reward_lab.tui.screens import keys
+from reward_lab.tui.app.screens import keys
 keys.ACTIONS["r"] = lambda *_: 1 / 0
 raise SystemExit(cli.main([]))
 """
@@ -49,7 +49,7 @@ def test_losing_the_terminal_ends_every_process_and_keeps_the_sliders(signalled)
         processes = family(terminal.process.pid)
         terminal.hang_up()
         wait_until(lambda: not any(map(is_alive, processes)))
-    assert memory.unsaved().experiment.values["inv_temperature"] == 2.1
+    assert memory.kept_sliders().experiment.values["inv_temperature"] == 2.1
 
 
 def test_without_a_usable_terminal_it_says_what_to_do():

@@ -1,7 +1,12 @@
-"""The command lines that give what is on screen."""
+"""The command lines that give what is on screen: one opens the app, and one prints the result.
+
+Each names the scenario's file, and then has an option for everything that differs from that file.
+"""
 
 import shlex
+from collections.abc import Collection
 
+from reward_lab.api.editing import edits_between, with_edits
 from reward_lab.engine.core.errors import InputError
 from reward_lab.engine.core.parameters import Values
 from reward_lab.engine.simulation.behaviour import live_agents
@@ -12,129 +17,162 @@ from reward_lab.scenarios.view import Pin
 from reward_lab.tui.app.pages import recover, sweep
 from reward_lab.tui.app.quoting import option, path_word
 from reward_lab.tui.app.state.state import State
-from reward_lab.tui.cli.edits import edits_between, with_edits
 
-_FITTING = ("fit", "recover", "people")
 SAVE_FIRST = "No command alone can give this screen. Save it (s), and ask again."
+_COMMAND_OF_PAGE = {
+    "trials": "explain",
+    "behaviour": "run",
+    "check": "check",
+    "sweep": "sweep",
+    "fit": "fit",
+    "landscape": "sweep",
+    "recover": "recover",
+    "people": "fit",
+}
 
 
 def app_command(scenario: Scenario, projector: bool) -> str:
-    (base, named), view = _base(scenario), scenario.view
-    words = ["reward-lab", *named, *_settings(scenario, base), *_data(scenario, base)]
-    if scenario.source.simulated not in (None, base.source.simulated):
-        words += _changes(
-            "--simulated", "", scenario.source.simulated or {}, scenario.experiment.defaults
-        )
-    for key, value in vars(view).items():
-        if key != "pins" and value != getattr(base.view, key):
-            words += ["--view", f"{key}={_text(value)}"]
-    if view.pins != base.view.pins:
-        for place, pin in enumerate(view.pins, 1):
-            words += _pin(pin, f"pinned{place if place > 1 else ''}.", scenario)
-        words += ["--view", "pinned=false"] * (not view.pins)
-    return shlex.join(words + ["--projector"] * projector)
+    """Return the command that opens the app on this screen."""
+    base, words = _base(scenario)
+    words += _settings_options(scenario, base) + _data_options(scenario, base)
+    truth = scenario.source.simulated
+    if truth is not None and truth != base.source.simulated:
+        words += _value_options("--simulated", "", truth, scenario.experiment.defaults)
+    words += _view_options(scenario, base)
+    if projector:
+        words.append("--projector")
+    return shlex.join(["reward-lab", *words])
 
 
 def text_command(state: State) -> str:
-    """The command for the page's result. A frozen agent has none."""
+    """Return the command that prints the page's result, or an empty text if there is none."""
     scenario, page = state.scenario, state.view.page
-    if scenario.source.simulated is not None:
+    command = _COMMAND_OF_PAGE[page]
+    if scenario.source.simulated is not None or (command == "fit" and not state.person):
         return ""
-    base, named = _base(scenario)
-    # To `fit` and `recover`, --set would mean holding a parameter fixed.
-    estimated = [p.name for p in state.experiment.parameters if p.fitted and page in _FITTING]
-    words = [*named, *_settings(scenario, base, estimated)]
-    if page != "recover":
-        words += _data(scenario.with_source(participant="") if page == "people" else scenario, base)
+    base, words = _base(scenario)
+    estimated = []
+    if command in ("fit", "recover"):  # to these, --set would mean holding a parameter fixed
+        estimated = [p.name for p in state.experiment.parameters if p.fitted]
+    words += _settings_options(scenario, base, leave_out=estimated)
+    if page == "people":
+        words += _data_options(scenario.with_source(participant=""), base)
+    elif page != "recover":
+        words += _data_options(scenario, base)
     if state.person and page in ("sweep", "landscape", "fit") and not scenario.source.participant:
         words += option("--participant", state.person.people[0])
+    return shlex.join(["reward-lab", command, *words, *_page_options(state)])
+
+
+def _page_options(state: State) -> list[str]:
+    page = state.view.page
     agents = [] if state.person else ["--agents", str(live_agents(state.experiment))]
+    variant = ["--variant", state.view.variant] if state.view.variant else []
     if page in ("sweep", "landscape"):
-        for parameter, values in sweep.axes(state):
-            words += ["--vary", f"{parameter.name}={values[0]:g}:{values[-1]:g}:{len(values)}"]
-        words += ["--outcome", sweep.outcome(state), *agents]
-    variant = ["--variant", scenario.view.variant] * bool(scenario.view.variant)
-    command, extra = {
-        "trials": (
-            "explain",
-            [f"--trial={state.trials.rows['trial'][state.cursor]}"],
-        ),
-        "group": ("run", agents),
-        "landscape": ("sweep", []),
-        "fit": ("fit", ["--intervals", *variant]),
-        "people": ("fit", ["--group", *variant]),
-        "recover": ("recover", ["--agents", str(recover.AGENTS)]),
-    }.get(page, (page, []))
-    return (
-        ""
-        if page in ("fit", "people") and not state.person
-        else shlex.join(["reward-lab", command, *words, *extra])
-    )
+        words = []
+        for name, low, high, steps in sweep.varied(state):
+            words += ["--vary", f"{name}={low:g}:{high:g}:{steps}"]
+        return [*words, "--outcome", sweep.outcome(state), *agents]
+    by_page = {
+        "trials": [f"--trial={state.trials.rows['trial'][state.cursor]}"],
+        "behaviour": agents,
+        "fit": ["--intervals", *variant],
+        "people": ["--group", *variant],
+        "recover": ["--agents", str(recover.AGENTS)],
+    }
+    return by_page.get(page, [])
 
 
 def _base(scenario: Scenario) -> tuple[Scenario, list[str]]:
-    """The scenario's file with the learners on screen, and the words that give that."""
+    """Return the scenario's file with the learners that are on screen, and the words for that."""
     if not scenario.origin:
         raise InputError("These settings are in no file yet. Save them (s), and ask again.")
     base, words = load(scenario.origin), [path_word(scenario.origin)]
-    now, before = ([(x.name, x.origin) for x in s.experiment.learners] for s in (scenario, base))
-    if now != before:
-        origins = [origin for _, origin in now]
+    if _learner_files(scenario) != _learner_files(base):
+        origins = [learner.origin for learner in scenario.experiment.learners]
         if not all(origins):
             raise InputError(SAVE_FIRST)
         base = base.with_learners(origins)
-        words += [word for origin in origins for word in ("--learner", path_word(origin))]
+        for origin in origins:
+            words += ["--learner", path_word(origin)]
     edits = edits_between(base.experiment, scenario.experiment)
-    return with_edits(base, edits), words + [word for edit in edits for word in ("--edit", edit)]
+    for edit in edits:
+        words += ["--edit", edit]
+    return with_edits(base, edits), words
 
 
-def _pin(pin: Pin, prefix: str, scenario: Scenario) -> list[str]:
-    if not all(x.origin and load_learner(x.origin, scenario.task) == x for x in pin.learners):
-        raise InputError(SAVE_FIRST)
-    entries = {
-        "label": pin.label,
-        "learner": ",".join(learner.origin for learner in pin.learners),
-        "follows": "true" * pin.follows,
-    }
-    words = [
-        w for key, text in entries.items() if text for w in ("--view", f"{prefix}{key}={text}")
-    ]
-    usual = scenario.experiment.values
+def _learner_files(scenario: Scenario) -> list[tuple[str, str]]:
+    return [(learner.name, learner.origin) for learner in scenario.experiment.learners]
+
+
+def _settings_options(
+    scenario: Scenario, base: Scenario, leave_out: Collection[str] = ()
+) -> list[str]:
+    now, before = scenario.experiment, base.experiment
+    in_file = {**before.settings, **before.values}
+    words = []
+    for name, value in {**now.settings, **now.values}.items():
+        if value != in_file.get(name) and name not in leave_out:
+            words += ["--set", f"{name}={_as_text(value)}"]
+    if now.seed != before.seed:
+        words += ["--seed", str(now.seed)]
+    return words
+
+
+def _data_options(scenario: Scenario, base: Scenario) -> list[str]:
+    source, words = scenario.source, []
+    if source.files and source.files != base.source.files:
+        words += ["--data", *map(path_word, source.files)]
+    for given in source.guide.options:
+        if given not in base.source.guide.options:
+            words += given.words
+    if source.participant:
+        words += option("--participant", source.participant)
+    return words
+
+
+def _view_options(scenario: Scenario, base: Scenario) -> list[str]:
+    view, words = scenario.view, []
+    for key, value in vars(view).items():
+        if key != "pins" and value != getattr(base.view, key):
+            words += ["--view", f"{key}={_as_text(value)}"]
+    if view.pins == base.view.pins:
+        return words
+    if not view.pins:
+        return [*words, "--view", "pinned=false"]
+    for number, pin in enumerate(view.pins, 1):
+        words += _pin_options(pin, "pinned." if number == 1 else f"pinned{number}.", scenario)
+    return words
+
+
+def _pin_options(pin: Pin, prefix: str, scenario: Scenario) -> list[str]:
+    for learner in pin.learners:
+        if not learner.origin or load_learner(learner.origin, scenario.task) != learner:
+            raise InputError(SAVE_FIRST)
+    words, usual = [], scenario.experiment.values
+    if pin.label:
+        words += ["--view", f"{prefix}label={pin.label}"]
     if pin.learners:
+        origins = ",".join(learner.origin for learner in pin.learners)
+        words += ["--view", f"{prefix}learner={origins}"]
         usual = {} if pin.follows else pin.applied(scenario.experiment).defaults
-    return words + _changes("--view", prefix, pin.values, usual)
+    if pin.follows:
+        words += ["--view", f"{prefix}follows=true"]
+    return words + _value_options("--view", prefix, pin.values, usual)
 
 
-def _text(value: object) -> str:
+def _value_options(flag: str, prefix: str, values: Values, usual: Values) -> list[str]:
+    """Give the values that are not the usual ones. If none is, give one, so the option is there."""
+    names = [name for name in values if values[name] != usual.get(name)] or list(values)[:1]
+    words = []
+    for name in names:
+        words += [flag, f"{prefix}{name}={_as_text(values[name])}"]
+    return words
+
+
+def _as_text(value: object) -> str:
     if isinstance(value, tuple):
         return ",".join(map(str, value))
-    return str(value).lower().removesuffix(".0") if isinstance(value, bool | float) else str(value)
-
-
-def _changes(option: str, prefix: str, values: Values, usual: Values) -> list[str]:
-    """At least one, so that the option is there."""
-    names = [name for name in values if values[name] != usual.get(name)] or list(values)[:1]
-    return [word for name in names for word in (option, f"{prefix}{name}={_text(values[name])}")]
-
-
-def _settings(scenario: Scenario, base: Scenario, leave_out: list[str] | None = None) -> list[str]:
-    now, before = ({**s.experiment.settings, **s.experiment.values} for s in (scenario, base))
-    changed = [
-        name for name in now if now[name] != before.get(name) and name not in (leave_out or ())
-    ]
-    words = [word for name in changed for word in ("--set", f"{name}={_text(now[name])}")]
-    return words + ["--seed", str(scenario.experiment.seed)] * (
-        scenario.experiment.seed != base.experiment.seed
-    )
-
-
-def _data(scenario: Scenario, base: Scenario) -> list[str]:
-    source = scenario.source
-    words = (
-        ["--data", *map(path_word, source.files)]
-        if source.files not in ((), base.source.files)
-        else []
-    )
-    for given in source.guide.options:
-        words += given.words * (given not in base.source.guide.options)
-    return words + option("--participant", source.participant) * bool(source.participant)
+    if isinstance(value, bool | float):
+        return str(value).lower().removesuffix(".0")
+    return str(value)

@@ -1,14 +1,22 @@
-"""`reward-lab [SCENARIO]`."""
+"""The command `reward-lab [SCENARIO]`, and how any command starts the app in a terminal."""
 
+import gc
+import importlib
+import os
 import re
 import shlex
+import sys
 from argparse import Namespace
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from reward_lab.api.request import parsed_values, with_participant
 from reward_lab.engine.checks.review import notices
-from reward_lab.engine.core.errors import located
+from reward_lab.engine.core.errors import InputError, located
+from reward_lab.engine.core.export import harmless
+from reward_lab.engine.core.interrupts import stop_watching_for_interrupts
 from reward_lab.engine.core.parameters import typed_number
 from reward_lab.engine.data.questions import DataQuestion
 from reward_lab.engine.simulation.experiment import checked_values
@@ -17,75 +25,163 @@ from reward_lab.scenarios.importing import likeliest_task
 from reward_lab.scenarios.loading import DEFAULT, plainest
 from reward_lab.scenarios.scenario import Scenario
 from reward_lab.scenarios.view import VIEW_KEYS, read_view
-from reward_lab.tui.app.terminal import has_terminal, launch, require_terminal
+from reward_lab.tui.app.drawing.look import locale_is_unicode
+from reward_lab.tui.cli.arguments import value_by_name
 from reward_lab.tui.cli.output import notice
-from reward_lab.tui.cli.pairs import pairs
-from reward_lab.tui.cli.request import adjusted, settings, with_participant
+from reward_lab.tui.cli.request import adjusted
+
+# Textual is loaded only once it is known that the app can start.
+if TYPE_CHECKING:
+    from reward_lab.tui.app.screens.base import BaseScreen
+    from reward_lab.tui.app.state.state import State
+
+_PIN_KEY = re.compile(r"pinned(?P<number>\d?)\.(?P<key>.+)")
 
 
 def main(options: Namespace) -> int:
-    is_proposed = not options.scenario and bool(options.data)
+    """Open the lab, or first the screen that asks how to read the data. Return the exit status."""
+    is_task_guessed = not options.scenario and bool(options.data)
     scenario = requested(options)
     try:
         data = scenario.read_data()
     except DataQuestion:
         if not has_terminal():
             raise
-        return _importing(scenario, options)
+        return _launch_import(scenario, options)
     if data:
-        scenario.person(data)
+        scenario.person(data)  # an unknown participant is refused before the app starts
     files = ["--data", *options.data] if options.data else []
     require_terminal(shlex.join(["reward-lab", "run", options.scenario, *files]))
-    if is_proposed and scenario.origin != DEFAULT:
-        return _importing(scenario, options)
-    for note in notices(scenario.experiment, data) if data else ():
-        notice(note, options.ascii)
+    if is_task_guessed and scenario.origin != DEFAULT:
+        return _launch_import(scenario, options)
+    if data:
+        for note in notices(scenario.experiment, data):
+            notice(note, options.ascii)
 
-    from reward_lab.tui.app.screens.lab import LabScreen, arrival
+    from reward_lab.tui.app.screens.lab import open_lab
 
-    return launch(lambda: LabScreen(arrival(scenario, data)), options)
+    return launch(lambda: open_lab(scenario, data), options)
 
 
-def _importing(scenario: Scenario, options: Namespace) -> int:
+def _launch_import(scenario: Scenario, options: Namespace) -> int:
     from reward_lab.tui.app.screens.importing import ImportScreen
-    from reward_lab.tui.app.screens.lab import LabScreen, arrival
+    from reward_lab.tui.app.screens.lab import open_lab
 
-    return launch(lambda: ImportScreen(scenario, lambda *read: LabScreen(arrival(*read))), options)
+    return launch(lambda: ImportScreen(scenario, open_lab), options)
+
+
+# From the options to a scenario.
 
 
 def requested(options: Namespace) -> Scenario:
+    """Return the scenario that the options describe. With only data, their columns suggest it."""
     if not options.scenario and options.data:
         task = likeliest_task([Path(name) for name in options.data])
         options.scenario = plainest(task.name).origin
     options.scenario = options.scenario or DEFAULT
-    scenario = with_participant(adjusted(options)[0], options)
+    scenario, _ = adjusted(options)
+    scenario = with_participant(scenario, options.participant, bool(scenario.source.files))
     if options.simulated:
-        truth = checked_values(
-            scenario.experiment, settings(scenario.task, "--simulated", options.simulated)
-        )
-        truth = {**scenario.experiment.defaults, **truth}
+        texts = value_by_name("--simulated", options.simulated)
+        given = parsed_values(scenario.task, "--simulated", texts)
+        truth = {**scenario.experiment.defaults, **checked_values(scenario.experiment, given)}
         scenario = scenario.with_source(files=(), participant="", simulated=truth)
-    content: dict[str, Any] = {} if options.trial is None else {"trial": options.trial}
-    pins: dict[str, dict[str, object]] = {}
-    for key, text in pairs("--view", options.view, "KEY=VALUE").items():
-        with located(f"--view {key}"):
-            if pin := re.fullmatch(r"pinned(\d?)\.(.+)", key):
-                pins.setdefault(pin[1] or "1", {})[pin[2]] = _pin_entry(pin[2], text)
-            elif key == "window":
-                is_off = text.lower() in ("false", "none")
-                content[key] = not is_off and [typed_number(end) for end in text.split(",")]
-            elif key == "hidden":
-                content[key] = list(filter(None, text.split(",")))
-            else:
-                is_number = key in ("trial", "zoom")
-                content[key] = typed_number(text) if is_number else text != "false" and text
-    if pins:
-        content["pinned"] = [pins[place] for place in sorted(pins)]
-    table = Section("--view", "", (), content)
+    table = Section("--view", "", (), _view_table(options))
     table.allow(*VIEW_KEYS)
     return replace(scenario, view=read_view(scenario.experiment, table, scenario.view))
 
 
-def _pin_entry(key: str, text: str) -> object:
-    words = {"learner": text.split(","), "label": text, "follows": text.lower() == "true"}
-    return words[key] if key in words else typed_number(text)
+def _view_table(options: Namespace) -> dict[str, Any]:
+    """Return `--view` and `--trial` as the [view] table of a scenario's file would hold them."""
+    table: dict[str, Any] = {} if options.trial is None else {"trial": options.trial}
+    pins: dict[str, dict[str, object]] = {}
+    for key, text in value_by_name("--view", options.view).items():
+        with located(f"--view {key}"):
+            if match := _PIN_KEY.fullmatch(key):
+                pin = pins.setdefault(match["number"] or "1", {})
+                pin[match["key"]] = _pin_value(match["key"], text)
+            else:
+                table[key] = _view_value(key, text)
+    if pins:
+        table["pinned"] = [pins[number] for number in sorted(pins)]
+    return table
+
+
+def _view_value(key: str, text: str) -> object:
+    if key in ("trial", "zoom"):
+        return typed_number(text)
+    if key == "hidden":
+        return [name for name in text.split(",") if name]
+    if key == "window":
+        is_off = text.lower() in ("false", "none")
+        return False if is_off else [typed_number(end) for end in text.split(",")]
+    return False if text == "false" else text
+
+
+def _pin_value(key: str, text: str) -> object:
+    if key == "learner":
+        return text.split(",")
+    if key == "follows":
+        return text.lower() == "true"
+    return text if key == "label" else typed_number(text)
+
+
+# Starting the app.
+
+
+def has_terminal() -> bool:
+    """Return whether there is a terminal that can show the app."""
+    return not _terminal_fault()
+
+
+def require_terminal(instead: str) -> None:
+    """Raise InputError if the app cannot be shown. `instead` is a command that prints text."""
+    if fault := _terminal_fault():
+        raise InputError(
+            f"the app needs an interactive terminal, and {fault}. Over SSH, connect with `ssh -t`. "
+            f"For plain text, use `{instead}`."
+        )
+
+
+def _terminal_fault() -> str:
+    # Textual reads standard input and paints on standard error.
+    if not all(stream and stream.isatty() for stream in (sys.stdin, sys.stdout, sys.stderr)):
+        return "there is none here"
+    term = os.environ.get("TERM", "")
+    if sys.platform != "win32" and term in ("", "dumb", "unknown"):
+        return f"TERM is '{term}'"
+    return ""
+
+
+def launch(first_screen: Callable[[], "BaseScreen"], options: Namespace) -> int:
+    """Run the app until it ends, print its parting words, and return the exit status."""
+    gc.disable()  # until all is loaded
+    _import_plotext_without_pillow()
+    from reward_lab.tui.app.application import RewardLab
+
+    is_ascii = options.ascii or not locale_is_unicode()
+    app = RewardLab(first_screen, list_of_lessons, is_ascii, bool(options.projector))
+    gc.freeze()  # what is loaded by now lives on, and scanning it would delay key presses
+    gc.enable()
+    stop_watching_for_interrupts()  # the app must restore the terminal itself
+    app.run()
+    for words in app.parting_words, *(note() for note in app.parting_notes):
+        if words:
+            print("\n".join(harmless(row) for row in words.splitlines()))
+    return app.return_code or 0
+
+
+def list_of_lessons(lab: "State") -> "BaseScreen":
+    """Return the screen that the lab's key `l` leads to, until a lesson has been opened."""
+    from reward_lab.tui.course.lessons.home_screen import HomeScreen
+    from reward_lab.tui.course.lessons.progress import Journal
+
+    return HomeScreen(Journal(), lab)
+
+
+def _import_plotext_without_pillow() -> None:
+    """plotext loads Pillow if it can, to draw photographs. That costs 3 MB and 20 ms."""
+    if "PIL" not in sys.modules:
+        sys.modules["PIL"] = None  # type: ignore[assignment]
+        importlib.import_module("plotext")
+        del sys.modules["PIL"]

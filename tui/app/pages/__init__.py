@@ -1,1 +1,1 @@
-"""The app's numbered pages. Where a command shows the same result, it uses the same drawing."""
+"""The lab's numbered pages. Where a command shows the same result, it uses the same drawing."""

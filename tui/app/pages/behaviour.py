@@ -1,6 +1,11 @@
-"""Many agents at the sliders' values, beside people."""
+"""The behaviour page (Stay or Curves): many agents at the sliders' values, beside people."""
 
-from reward_lab.charts.behaviour import BEHAVIOUR_VIEWS, behaviour_picture, series
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple
+
+from reward_lab.charts import series
+from reward_lab.charts.behaviour import BEHAVIOUR_VIEWS, behaviour_picture
 from reward_lab.charts.chart import Series
 from reward_lab.charts.picture import Note, Picture, Stack
 from reward_lab.charts.text import Lines, dim, line, number
@@ -10,98 +15,142 @@ from reward_lab.engine.inference.people.search import best
 from reward_lab.engine.simulation.behaviour import Summary, like_data, of_live_group, of_people
 from reward_lab.engine.simulation.experiment import Experiment
 from reward_lab.tui.app.drawing.text import key_hints, wrapped
-from reward_lab.tui.app.jobs import Job, Jobs
-from reward_lab.tui.app.pages.page import Page, Size
-from reward_lab.tui.app.pages.waiting import waiting
+from reward_lab.tui.app.jobs import Results, Work
+from reward_lab.tui.app.pages.page import Page, Size, waiting
 from reward_lab.tui.app.state.navigating import after
 from reward_lab.tui.app.state.state import State
 
-WIDE = 90  # columns in which a person's fit has bars of its own
+COLUMNS_FOR_OWN_FIT = 90  # from this width, a person's fit has bars of its own in every task
 
 
-def live(state: State, jobs: Jobs) -> Job[Summary]:
-    return jobs.ask("group", of_live_group, like_data(state.experiment, state.data))
+class _Comparison(NamedTuple):
+    """Behaviour that is drawn beside the agents', as soon as it has been worked out."""
+
+    work: Work[Summary]
+    as_series: Callable[[Summary], Series]
+    may_lag: bool = True  # whether the last result may stand in while a new one is computed
 
 
-def of_own_fit(experiment: Experiment, person: Dataset, variant: str) -> Summary:
-    """Agents with the values that fit this person best."""
+def _agents(state: State) -> Work[Summary]:
+    return Work("agents", of_live_group, like_data(state.experiment, state.data))
+
+
+def _comparisons(state: State, with_own_fit: bool) -> list[_Comparison]:
+    """Return the pins, the person on screen, agents with that person's fit, and everyone."""
+    comparisons = []
+    for index, pin in enumerate(state.pins, 1):
+        pinned = like_data(pin.experiment.apart()[0], state.data)
+        as_pin = partial(_pin_series, pin.label, index)
+        comparisons.append(_Comparison(Work(f"pin {index}", of_live_group, pinned), as_pin))
+    experiment, person = state.unfitted.apart()[0], state.person
+    if person:
+        own = Work("person", of_people, experiment, person)
+        comparisons.append(_Comparison(own, series.person))
+        if with_own_fit and not person.rows["missed"].all():
+            fitted = Work("own fit", behaviour_at_best_fit, experiment, person, state.view.variant)
+            comparisons.append(_Comparison(fitted, series.fitted, may_lag=False))
+    if _has_several_people(state):
+        everyone = Work("people", of_people, experiment, state.data)
+        comparisons.append(_Comparison(everyone, series.people))
+    return comparisons
+
+
+def _pin_series(label: str, index: int, summary: Summary) -> Series:
+    return series.pinned(summary, label, index)
+
+
+def _has_several_people(state: State) -> bool:
+    return state.data is not None and len(state.data.people) > 1
+
+
+def behaviour_at_best_fit(experiment: Experiment, person: Dataset, variant: str) -> Summary:
+    """Return the behaviour of agents that have the values that fit this person best."""
     problem = named(experiment, person, variant, {})
     values = problem.values_at(best(problem, person.rows).point)
     return of_live_group(like_data(experiment.with_values(values), person))
 
 
-def _others(state: State, jobs: Jobs, with_fit: bool) -> list[Series]:
-    """Each joins the chart when it arrives."""
-    ask, held, others = jobs.ask, state.unfitted.apart()[0], []
-    for place, pin in enumerate(state.pins, 1):
-        asked = ask(
-            f"pinned group {place}", of_live_group, like_data(pin.experiment.apart()[0], state.data)
-        )
-        others += [series.pinned(asked.latest, pin.label, place)] if asked.latest else []
-    if state.person and (own := ask("person", of_people, held, state.person).latest):
-        others.append(series.person(own))
-        if with_fit and not state.person.rows["missed"].all():
-            job = ask("own fit", of_own_fit, held, state.person, state.view.variant)
-            others += [series.fitted(job.result)] if job.result else []
-    if not state.data or len(state.data.people) == 1:
-        others += series.published(state.task)
-    elif everyone := ask("people", of_people, held, state.data).latest:
-        others.append(series.people(everyone))
-    return others
+def behaviour_work(state: State, results: Results, with_own_fit: bool = False) -> list[Work[Any]]:
+    """Return the work for `picture`. The agents come first, as nothing is drawn without them."""
+    agents = _agents(state)
+    if results.of(agents).latest is None:
+        return [agents]
+    return [agents, *(comparison.work for comparison in _comparisons(state, with_own_fit))]
 
 
 def picture(
-    state: State, jobs: Jobs, size: Size, chart: str = "", with_fit: bool = False
+    state: State, results: Results, size: Size, chart: str = "", with_own_fit: bool = False
 ) -> Picture:
-    job = live(state, jobs)
+    """Return the agents' behaviour beside the data's, or beside published results."""
+    job = results.of(_agents(state))
     if job.latest is None:
         return waiting(job, "Simulating a group", size[0])
-    groups = [*series.of_learners(state.experiment, job.latest), *_others(state, jobs, with_fit)]
-    drawn = behaviour_picture(state.task, groups, size, chart)
+    shown = [*series.of_learners(state.experiment, job.latest)]
+    for comparison in _comparisons(state, with_own_fit):
+        other = results.of(comparison.work)
+        if summary := other.latest if comparison.may_lag else other.result:
+            shown.append(comparison.as_series(summary))
+    if not _has_several_people(state):
+        shown += series.published(state.task)
+    drawn = behaviour_picture(state.task, shown, size, chart)
     caution = BEHAVIOUR_VIEWS[state.task.name].beside_data
-    return (
-        Stack([drawn, Note(caution, "warn")]) if caution and state.scenario.source.files else drawn
-    )
+    if caution and state.has_data_files:
+        return Stack([drawn, Note(caution, "warn")])
+    return drawn
 
 
-def draw(state: State, jobs: Jobs, size: Size) -> Picture:
-    with_fit = not state.framing and (BEHAVIOUR_VIEWS[state.task.name].has_fit or size[0] >= WIDE)
-    return picture(state, jobs, size, state.view.chart, with_fit)
+def _shows_own_fit(state: State, size: Size) -> bool:
+    return BEHAVIOUR_VIEWS[state.task.name].has_fit or size[0] >= COLUMNS_FOR_OWN_FIT
 
 
-def _following(state: State) -> str:
-    """The chart that `m` turns to. After the last comes the first, with all else that fits."""
-    return after(["", *BEHAVIOUR_VIEWS[state.task.name].charts[1:]], _current(state))
+def work(state: State, results: Results, size: Size) -> list[Work[Any]]:
+    return behaviour_work(state, results, _shows_own_fit(state, size))
 
 
-def _current(state: State) -> str:
-    return (
-        state.view.chart if state.view.chart in BEHAVIOUR_VIEWS[state.task.name].charts[1:] else ""
-    )
+def draw(state: State, results: Results, size: Size) -> Picture:
+    return picture(state, results, size, state.view.chart, _shows_own_fit(state, size))
 
 
-def _caption(state: State, jobs: Jobs, width: int) -> Lines:
-    group, portrayal = live(state, jobs).latest, BEHAVIOUR_VIEWS[state.task.name]
-    if group is None or state.framing:
+def _chart_names(state: State) -> list[str]:
+    """Return the charts that `m` goes through. The first, with all else that fits, has no name."""
+    return ["", *BEHAVIOUR_VIEWS[state.task.name].charts[1:]]
+
+
+def _current_chart(state: State) -> str:
+    return state.view.chart if state.view.chart in _chart_names(state) else ""
+
+
+def _next_chart(state: State) -> str:
+    return after(_chart_names(state), _current_chart(state))
+
+
+def _caption(state: State, results: Results, width: int) -> Lines:
+    summary, view = results.of(_agents(state)).latest, BEHAVIOUR_VIEWS[state.task.name]
+    if summary is None:
         return []
-    lines = [line(dim("Reward above chance"))]
-    lines += [line(dim("of the agents"))] * bool(state.data)
-    for name in state.experiment.prefixes or [""]:
-        mean, error = group.outcome(f"{name}_reward_above_chance".lstrip("_"))
-        lines.append(line(f"{number(mean)} ± {number(error)} {name or 'a trial'}"))
-    if portrayal.charts:
-        shows = _following(state) or portrayal.charts[0]
-        lines = [key_hints(("m", f"shows the {shows}", "m")), [], *lines]
-    if portrayal.charts and not _current(state):
-        return lines
-    return [*wrapped(portrayal.note, width, "dim"), [], *lines]
+    lines: Lines = []
+    if not view.charts or _current_chart(state):
+        lines += [*wrapped(view.note, width, "dim"), []]
+    if view.charts:
+        following = _next_chart(state) or view.charts[0]
+        lines += [key_hints(("m", f"shows the {following}", "m")), []]
+    lines.append(line(dim("Reward above chance")))
+    if state.data:
+        lines.append(line(dim("of the agents")))
+    for learner in state.experiment.prefixes or [""]:
+        outcome = f"{learner}_reward_above_chance" if learner else "reward_above_chance"
+        mean, error = summary.outcome(outcome)
+        lines.append(line(f"{number(mean)} ± {number(error)} {learner or 'a trial'}"))
+    return lines
 
 
 PAGE = Page(
     draw,
-    "Many simulated agents share the sliders' values. Their behaviour is shown beside people's, "
-    "and moves as the sliders do. 'Their fit' is agents with the values that fit this person best.",
-    (("t", "preset", "t"), ("p", "pin", "p")),
-    {"m": lambda state, jobs: state.with_view(chart=_following(state))},
+    help="Many simulated agents share the sliders' values. Their behaviour is shown beside "
+    "people's, and moves as the sliders do. 'Their fit' is agents with the values that fit this "
+    "person best.",
+    hints=(("t", "preset", "t"), ("p", "pin", "p")),
+    keys={"m": lambda state, results: state.with_view(chart=_next_chart(state))},
+    work=work,
     side=_caption,
 )

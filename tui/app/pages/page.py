@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeAlias
 
-from reward_lab.charts.picture import Picture
+from reward_lab.charts.picture import Note, Picture, Stack
 from reward_lab.charts.text import Lines, Span, dim, line
 from reward_lab.tui.app.drawing.text import indented, wrapped
 from reward_lab.tui.app.jobs import Job, Results, Work
@@ -16,6 +16,11 @@ Hint: TypeAlias = tuple[str, str, str]  # what is shown, what it does, the key t
 
 ROOMY_WIDTH, ROOMY_HEIGHT = 90, 28
 PROGRESS_BAR_WIDTH = 30
+_HOW_TO_GET_A_PERSON = (
+    "There is no one to fit yet. Press f to freeze the choices of the agent on screen and fit "
+    "them as if they were a person's. To fit real people, start with --data FILE."
+)
+NO_PERSON = Stack([[[]], Note(_HOW_TO_GET_A_PERSON, "")])
 
 
 def nothing(state: State, results: Results, room: object) -> list[Any]:
@@ -58,11 +63,11 @@ class _PageEntry(NamedTuple):
 # The keys are the names that a scenario stores. `scenarios.view.pages_of` gives the order.
 _PAGES = {
     "trials": _PageEntry("Trials", "trials"),
-    "group": _PageEntry("", "behaviour"),
+    "behaviour": _PageEntry("", "behaviour"),
     "check": _PageEntry("Check", "check"),
     "sweep": _PageEntry("Sweep", "sweep"),
     "fit": _PageEntry("Fit", "fit"),
-    "landscape": _PageEntry("Landscape", "fit", "LANDSCAPE"),
+    "landscape": _PageEntry("Landscape", "sweep", "LANDSCAPE"),
     "recover": _PageEntry("Recover", "recover"),
     "people": _PageEntry("Group", "group"),
 }

@@ -2,12 +2,14 @@
 
 from typing import Any
 
+from reward_lab.api.fitting import RecoverRequest, recover
+from reward_lab.api.request import Setup
 from reward_lab.charts.picture import Note, Picture, Row, Sized, Stack, tiled
 from reward_lab.charts.recovery import scatter_chart
 from reward_lab.charts.text import Lines, bold, dim, line, number
 from reward_lab.engine.core.parameters import Parameter
 from reward_lab.engine.inference.comparison import short_verdict
-from reward_lab.engine.inference.recovery import LEARNERS_ONLY, RecoveryStudy, recover
+from reward_lab.engine.inference.recovery import LEARNERS_ONLY, RecoveryStudy
 from reward_lab.engine.simulation.behaviour import like_data
 from reward_lab.tui.app.drawing.text import indented, length, table
 from reward_lab.tui.app.jobs import Results, Work
@@ -79,7 +81,8 @@ def confusions(result: RecoveryStudy, most: int = USUAL_MATRICES) -> Lines:
 
 
 def _recovery(state: State) -> Work[RecoveryStudy]:
-    return Work("recover", recover, like_data(state.unfitted, state.data), (), {}, AGENTS)
+    setup = Setup(like_data(state.unfitted, state.data))
+    return Work("recover", recover, RecoverRequest(setup, agents=AGENTS))
 
 
 def work(state: State, results: Results, size: Size) -> list[Work[Any]]:

@@ -1,141 +1,204 @@
-"""One learner, trial by trial. A wide terminal shows the group beside it."""
+"""The Trials page: one learner or person, trial by trial, above the arithmetic of one trial.
 
-from collections.abc import Collection
+A wide terminal shows the behaviour of many agents beside it.
+"""
+
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 from reward_lab.charts.picture import Note, Picture, Row, Sized
 from reward_lab.charts.text import Lines
 from reward_lab.charts.views import layout
 from reward_lab.charts.views.scene import Scene
 from reward_lab.charts.views.stages import BOOKKEEPING, Stage, stages_of
+from reward_lab.charts.views.view import TaskView
 from reward_lab.engine.simulation.runs import Run
 from reward_lab.tui.app import tracing
 from reward_lab.tui.app.drawing.arithmetic import Arithmetic
 from reward_lab.tui.app.drawing.picture import x_at
-from reward_lab.tui.app.jobs import Jobs
+from reward_lab.tui.app.jobs import Results, Work
 from reward_lab.tui.app.pages import behaviour
 from reward_lab.tui.app.pages.page import Page, Size
 from reward_lab.tui.app.state import navigating
 from reward_lab.tui.app.state.state import State
-from reward_lab.tui.course.lessons.arithmetic import is_usual, lesson_lines
 
-NARROWEST, GROUP_WIDTH = 56, 42
+FEWEST_TRIALS_COLUMNS, FEWEST_BEHAVIOUR_COLUMNS = 56, 42
 FEWEST_ASIDE_ROWS = 7
-ROOMY_EDITING = 17  # rows above the editor that hold a map as well as the chart
-FEW_STEPS = 3  # so many lines of arithmetic are all shown at once
+ROWS_FOR_A_MAP = 17  # above the editor, fewer rows than this hold the chart alone
+FEW_LINES = 3  # so many lines of arithmetic are all shown at once
 
 
-def _stages(state: State, jobs: Jobs, scene: Scene) -> list[Stage]:
-    """Remembered, as the map and the arithmetic both ask."""
-    return jobs.now(
-        "stages", _worked, scene.run, scene.at, scene.hidden, scene.learner, state.whole
-    )
+def work(state: State, results: Results, size: Size) -> list[Work[Any]]:
+    runs = tracing.work(state)
+    if _has_behaviour_beside(state, size):
+        return runs + behaviour.behaviour_work(state, results)
+    return runs
 
 
-def _worked(
-    run: Run, index: int, hidden: Collection[str], learner: str, whole: bool
-) -> list[Stage]:
-    stages = stages_of(Scene(run, index, hidden=hidden, learner=learner), whole)
-    return [stage for stage in stages if stage.name != BOOKKEEPING] or stages
+# The picture.
 
 
-def _is_staged(state: State, stages: list[Stage]) -> bool:
-    """Whether the arithmetic comes one stage at a time."""
-    return not state.whole and sum(len(stage.lines) for stage in stages) > FEW_STEPS
+def draw(state: State, results: Results, size: Size) -> Picture:
+    def with_behaviour(view: TaskView, scene: Scene, size: Size) -> Picture:
+        width, height = size
+        columns = max(width * 2 // 5, FEWEST_BEHAVIOUR_COLUMNS)
+        left = layout.trials_picture(view, scene, (width - columns - 1, height))
+        right = behaviour.picture(state, results, (columns, height))
+        return Row([left, Sized(right, cells=columns)])
+
+    scene = lit_scene(state, results)
+    if state.projector:
+        return picture(state, scene, size, partial(layout.plain_picture, alone=False))
+    if _has_behaviour_beside(state, size):
+        return picture(state, scene, size, with_behaviour)
+    return picture(state, scene, size, layout.trials_picture)
 
 
-def _current(state: State, stages: list[Stage]) -> int | None:
-    """Until the user steps through them, the last is shown."""
-    if not stages or (state.stage is None and not _is_staged(state, stages)):
-        return None
-    return len(stages) - 1 if state.stage is None else min(state.stage, len(stages) - 1)
+def picture(
+    state: State,
+    scene: Scene | None,
+    size: Size,
+    arrange: Callable[[TaskView, Scene, Size], Picture],
+) -> Picture:
+    """Return the scene's charts as `arrange` lays them out, if there is room for them."""
+    view, (_, height) = state.task_view, size
+    if scene is None:
+        return Note("Running a long schedule…")
+    if state.all_arithmetic and height < layout.FEWEST_ROWS:
+        return []
+    if state.editing:
+        scene = replace(scene, chart=scene.chart or layout.most_telling(view, scene))
+        if height < ROWS_FOR_A_MAP:
+            view = replace(view, diagram=None)
+    return arrange(view, scene, size)
 
 
-def _lit_scene(state: State, jobs: Jobs) -> Scene | None:
-    scene = tracing.scene(state, jobs)
-    if scene is None or state.editing or (state.framing and not is_usual(state.framing)):
+def lit_scene(state: State, results: Results) -> Scene | None:
+    """Return the scene, marked with the stage of the arithmetic that is on show."""
+    scene = tracing.scene(state, results)
+    if scene is None or state.editing:
         return scene
-    stages = _stages(state, jobs, scene)
-    if (current := _current(state, stages)) is None:
+    stages = _stages(state, results, scene)
+    current = _current_stage(state, stages)
+    if current is None:
         return scene
     stage = stages[current]
     return replace(scene, lit=stage.lines, learner=stage.learner or scene.learner)
 
 
-def draw(state: State, jobs: Jobs, size: Size) -> Picture:
-    (width, height), scene, view = size, _lit_scene(state, jobs), state.display
-    if scene is None:
-        return Note("Running a long schedule…")
-    if state.whole and height < layout.FEWEST_ROWS:
+def _has_behaviour_beside(state: State, size: Size) -> bool:
+    width, _ = size
+    is_wide = width > FEWEST_TRIALS_COLUMNS + FEWEST_BEHAVIOUR_COLUMNS
+    return is_wide and bool(state.task.moves) and not (state.projector or state.editing)
+
+
+def _chart_below_sliders(state: State, results: Results, size: Size) -> Picture:
+    (width, height), scene = size, tracing.scene(state, results)
+    if scene is None or height < FEWEST_ASIDE_ROWS:
         return []
-    if state.editing:
-        scene = replace(scene, chart=scene.chart or layout.most_telling(view, scene))
-        view = view if height >= ROOMY_EDITING else replace(view, diagram=None)
-    if state.plain:
-        return layout.plain_picture(view, scene, size, alone=state.framing is not None)
-    if state.editing or not state.task.moves or width <= NARROWEST + GROUP_WIDTH:
-        return layout.trials_picture(view, scene, size)
-    beside = max(width * 2 // 5, GROUP_WIDTH)
-    side = Sized(behaviour.picture(state, jobs, (beside, height)), cells=beside)
-    return Row([layout.trials_picture(view, scene, (width - beside - 1, height)), side])
+    chart = layout.aside_chart(state.task_view, scene, height)
+    # A cell is about twice as high as it is wide, so this keeps the chart no taller than a square.
+    return layout.at_most(chart, min(height, width // 2)) if chart else []
 
 
-def _aside(state: State, jobs: Jobs, size: Size) -> Picture:
-    scene = None if state.plain else tracing.scene(state, jobs)
-    chart = scene and layout.aside_chart(state.display, scene, size[1])
-    is_room = size[1] >= FEWEST_ASIDE_ROWS
-    return layout.at_most(chart, min(size[1], size[0] // 2)) if chart and is_room else []
+# The arithmetic.
 
 
-def _arithmetic(state: State, jobs: Jobs, most: Size) -> Lines:
-    scene = tracing.scene(state, jobs)
+def arithmetic_lines(state: State, results: Results, most: Size) -> Lines:
+    """Return the worked equations of the trial at the cursor."""
+    (width, height), scene = most, tracing.scene(state, results)
     if scene is None:
         return []
-    stages, arithmetic = _stages(state, jobs, scene), Arithmetic(state.display, scene, most[0] - 1)
-    if state.framing and (own := lesson_lines(state.framing, arithmetic, scene)) is not None:
-        return own
-    current = _current(state, stages)
+    arithmetic = Arithmetic(state.task_view, scene, width - 1)
+    stages = _stages(state, results, scene)
+    current = _current_stage(state, stages)
     if current is not None and _is_staged(state, stages):
         return arithmetic.one_stage(stages, current)
-    if state.whole:
-        return arithmetic.whole(stages, current, max(most[1] - 1, 1))
+    if state.all_arithmetic:
+        return arithmetic.whole(stages, current, max(height - 1, 1))
     return arithmetic.few(stages, current)
 
 
-def _step_stage(state: State, jobs: Jobs, by: int) -> State:
-    scene = tracing.scene(state, jobs)
-    return navigating.step_stage(state, by, len(_stages(state, jobs, scene))) if scene else state
+def _stages(state: State, results: Results, scene: Scene) -> list[Stage]:
+    """The stages are cached, as the map and the arithmetic both need them."""
+    arguments = scene.run, scene.at, scene.hidden, scene.learner, state.all_arithmetic
+    return results.cached("stages", _work_out_stages, *arguments)
 
 
-def _next_chart(state: State, jobs: Jobs) -> State:
-    if (scene := tracing.scene(state, jobs)) is None:
+def _work_out_stages(
+    run: Run, index: int, hidden: Collection[str], learner: str, all_arithmetic: bool
+) -> list[Stage]:
+    stages = stages_of(Scene(run, index, hidden=hidden, learner=learner), all_arithmetic)
+    return [stage for stage in stages if stage.name != BOOKKEEPING] or stages
+
+
+def _is_staged(state: State, stages: list[Stage]) -> bool:
+    """Return whether the arithmetic comes one stage at a time."""
+    return not state.all_arithmetic and sum(len(stage.lines) for stage in stages) > FEW_LINES
+
+
+def _current_stage(state: State, stages: list[Stage]) -> int | None:
+    """Return the index of the stage on show. Until the user steps through them, it is the last."""
+    if not stages:
+        return None
+    last = len(stages) - 1
+    if state.stage is not None:
+        return min(state.stage, last)
+    return last if _is_staged(state, stages) else None
+
+
+# Keys and clicks.
+
+
+def _step_stage(state: State, results: Results, by: int) -> State:
+    scene = tracing.scene(state, results)
+    if scene is None:
         return state
-    names = layout.chart_names(state.display, scene) or [""]
+    return navigating.step_stage(state, by, len(_stages(state, results, scene)))
+
+
+def _toggle_all_arithmetic(state: State, results: Results) -> State:
+    return replace(state, all_arithmetic=not state.all_arithmetic)
+
+
+def _next_chart(state: State, results: Results) -> State:
+    scene = tracing.scene(state, results)
+    if scene is None:
+        return state
+    names = layout.chart_names(state.task_view, scene) or [""]
     current = state.view.chart if state.view.chart in names else names[0]
     following = navigating.after(names, current)
     return state.with_view(chart="" if following == names[0] else following)
 
 
-def _click(state: State, jobs: Jobs, size: Size, place: tuple[int, int]) -> State:
-    """Go to the trial under the pointer."""
-    found = x_at(draw(state, jobs, size), size, *place)
-    is_trial = found is not None and found[0].cursor is not None
-    return navigating.go_to_trial(state, round(found[1])) if found and is_trial else state
+def go_to_clicked_trial(state: State, drawn: Picture, size: Size, cell: tuple[int, int]) -> State:
+    """Move the cursor to the trial under a click, if that was on a chart of trials."""
+    found = x_at(drawn, size, *cell)
+    if found is None:
+        return state
+    chart, x = found
+    return state if chart.cursor is None else navigating.go_to_trial(state, round(x))
+
+
+def _click(state: State, results: Results, size: Size, cell: tuple[int, int]) -> State:
+    return go_to_clicked_trial(state, draw(state, results, size), size, cell)
 
 
 PAGE = Page(
     draw,
-    "● marks the trial at the cursor, and the lines below work through it. Zoom in with + to see "
-    "its update drawn. m changes the chart, and a shows all of the arithmetic at once.",
-    (("n/b", "trial", "n"), ("m", "chart", "m"), ("p", "pin", "p")),
-    {
+    help="● marks the trial at the cursor, and the lines below work through it. Zoom in with + to "
+    "see its update drawn. m changes the chart, and a shows all of the arithmetic at once.",
+    hints=(("n/b", "trial", "n"), ("m", "chart", "m"), ("p", "pin", "p")),
+    keys={
         ".": partial(_step_stage, by=1),
         ",": partial(_step_stage, by=-1),
-        "a": lambda state, jobs: replace(state, whole=not state.whole),
+        "a": _toggle_all_arithmetic,
         "m": _next_chart,
     },
-    aside=_aside,
-    detail=_arithmetic,
+    work=work,
+    aside=_chart_below_sliders,
+    detail=arithmetic_lines,
     click=_click,
 )

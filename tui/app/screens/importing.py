@@ -1,10 +1,13 @@
-"""A file that needs an answer: its first rows, the open question, and what each answer gives."""
+"""The screen for a data file that cannot be read until the user has answered a question.
+
+It shows the file's first rows, the open question, and what each answer would give.
+"""
 
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 from rich.text import Text
 from textual.app import ComposeResult
@@ -12,10 +15,10 @@ from textual.binding import Binding, BindingType
 from textual.containers import Horizontal
 from textual.widgets import DataTable, OptionList, option_list
 
-from reward_lab.charts.behaviour import BEHAVIOUR_VIEWS, behaviour_picture, series
+from reward_lab.charts import series
+from reward_lab.charts.behaviour import BEHAVIOUR_VIEWS, behaviour_picture
 from reward_lab.charts.text import Line, Lines, dim, line
 from reward_lab.engine.core.dataset import Dataset
-from reward_lab.engine.core.errors import counted
 from reward_lab.engine.core.export import harmless
 from reward_lab.engine.data.questions import Answer, DataQuestion
 from reward_lab.engine.simulation.behaviour import Summary, of_people
@@ -24,39 +27,38 @@ from reward_lab.scenarios.importing import ImportAttempt, progress, with_answer
 from reward_lab.scenarios.scenario import Scenario
 from reward_lab.tui.app.drawing.picture import to_lines
 from reward_lab.tui.app.drawing.text import indented, key_hints, wrapped
-from reward_lab.tui.app.notice import Notice
+from reward_lab.tui.app.jobs import Work
 from reward_lab.tui.app.screens.base import BaseScreen
+from reward_lab.tui.app.state.navigating import data_counts
+from reward_lab.tui.app.state.state import Notice
 from reward_lab.tui.app.widgets import reading_menus
 from reward_lab.tui.app.widgets.dialogs import Act, TextDialog
 from reward_lab.tui.app.widgets.filing import file_prompt
 from reward_lab.tui.app.widgets.pane import Pane
 
-FIRST_ROWS, WIDEST_CELL, MOST_COLUMNS = 12, 16, 60
-LONGEST_QUESTION = 3  # lines. All of it is in the help.
+FIRST_ROWS, WIDEST_CELL = 12, 16
+FEW_COLUMNS, MOST_COLUMNS = 8, 60
+QUESTION_ROWS = 3  # at 80×24. All of a longer question is in the help
+ASSUMPTION_NAME_WIDTH, ENTRY_WIDTH = 15, 33
+SMALLEST_PREVIEW = 20, 8  # columns and rows
+ADVICE = (
+    "Move over an answer to see the people, trials and behaviour that it gives, and press Enter to "
+    "take it. u takes it back. s saves the answers as a scenario, which then reads this lab's "
+    "other files too."
+)
 
 
-class MenuEntry(NamedTuple):
+class ImportEntry(NamedTuple):
+    """One row of the list of things to choose."""
+
     label: str
     act: Act | None = None  # a heading has none
-    answer: Answer | None = None
-
-
-def size_of(scenario: Scenario) -> str:
-    try:
-        data = scenario.source.read(scenario.experiment)
-    except DataQuestion:
-        return "Another question follows."
-    return (
-        f"{counted(len(data.people), 'person', 'people')}, {counted(len(data.rows), 'trial')}, "
-        f"{data.rows['missed'].sum():,} missed"
-    )
-
-
-def behaviour_in(scenario: Scenario) -> Summary:
-    return of_people(scenario.experiment, scenario.source.read(scenario.experiment))
+    answer: Answer | None = None  # what is previewed while the row is highlighted
 
 
 class ImportScreen(BaseScreen):
+    """`then` is given the scenario and its data, once they can be read. `back` gives up."""
+
     AUTO_FOCUS = "OptionList"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("left", "scroll(-1)", "earlier columns"),
@@ -75,209 +77,238 @@ class ImportScreen(BaseScreen):
     ) -> None:
         super().__init__()
         self._then, self._back = then, back
-        self._history = [scenario]
-        self._progress = progress(scenario)
-        self._choices: list[MenuEntry] = []
-        self._rows: DataTable[Text] = DataTable(show_cursor=False, header_height=2)
-        self._rows.can_focus = False
+        self._history = [scenario]  # one more for each answer
+        self._reading = progress(scenario)
+        self._entries: list[ImportEntry] = []
+        self._table: DataTable[Text] = DataTable(show_cursor=False, header_height=2)
+        self._table.can_focus = False
         self._list = OptionList()
         self._panes = {name: Pane(name) for name in ("top", "question", "outcome", "bottom")}
 
     @property
     def scenario(self) -> Scenario:
+        """The scenario with every answer so far."""
         return self._history[-1]
 
+    @property
+    def _has_answers(self) -> bool:
+        return len(self._history) > 1
+
     def panes(self) -> ComposeResult:
-        yield from (self._panes["top"], self._rows, self._panes["question"])
+        yield self._panes["top"]
+        yield self._table
+        yield self._panes["question"]
         yield Horizontal(self._list, self._panes["outcome"])
         yield self._panes["bottom"]
 
+    # Answers.
+
     def on_mount(self) -> None:
-        self._fill()
+        self._fill_widgets()
 
     def take(self, result: object) -> None:
         if isinstance(result, Answer):
-            self._show([*self._history, with_answer(self.scenario, result)])
+            self._read_with([*self._history, with_answer(self.scenario, result)])
         else:
             super().take(result)
 
-    def _show(self, history: list[Scenario]) -> None:
-        self._history, self._progress = history, progress(history[-1])
-        self._fill()
+    def _read_with(self, history: list[Scenario]) -> None:
+        self._history, self._reading = history, progress(history[-1])
+        self._fill_widgets()
 
-    def _fill(self) -> None:
-        self._choices = self._listed()
+    def _fill_widgets(self) -> None:
+        self._entries = self._list_entries()
         self._list.set_options(
-            option_list.Option(Text(harmless(choice.label)), disabled=choice.act is None)
-            for choice in self._choices
+            option_list.Option(Text(harmless(entry.label)), disabled=entry.act is None)
+            for entry in self._entries
         )
         self._list.action_first()
-        self._rows.clear(columns=True)
-        if sheet := self._progress.sheet:
-            roles = {place: name for name, place in self._progress.places.items()}
-            # In a log with many columns, those that matter would be far off the screen.
-            order = sorted(range(len(sheet.headings)), key=lambda place: place not in roles)
-            order = order[:MOST_COLUMNS] if len(order) > 8 else sorted(order)
-            for place in order:
-                heading, role = _cell(sheet.headings[place]), roles.get(place, "")
-                label = Text.assemble(heading, "\n", (role and f"= {role}", "not bold italic"))
-                self._rows.add_column(
-                    label, width=max(_width(self._progress, place), len(role) + 2)
-                )
-            for row in range(min(FIRST_ROWS, len(sheet.lines))):
-                self._rows.add_row(*(_cell(sheet.columns[place].text(row)) for place in order))
+        _fill_table(self._table, self._reading)
 
-    def _listed(self) -> list[MenuEntry]:
-        now = self._progress
-        first = [
-            MenuEntry(
-                f"{answer.meaning[0].upper()}{answer.meaning[1:]}",
-                partial(_itself, answer),
-                answer,
-            )
-            for answer in now.answers
-        ]
-        if now.data:
-            first = [
-                MenuEntry("Save these answers, and open it", self._saving),
-                MenuEntry("Open it without saving", partial(self._then, self.scenario, now.data)),
+    def _list_entries(self) -> list[ImportEntry]:
+        """Return the answers or the ways to go on, and then what has been assumed."""
+        if (data := self._reading.data) is None:
+            entries = [_answer_entry(answer) for answer in self._reading.answers]
+        elif self._has_answers:
+            entries = [
+                ImportEntry("Save these answers, and open it", self._ask_to_save),
+                ImportEntry("Open it without saving", partial(self._then, self.scenario, data)),
             ]
-            first = first if len(self._history) > 1 else [first[1]._replace(label="Open it")]
-        taken = reading_menus.settings(self.scenario, now)
-        return [
-            *first,
-            *[MenuEntry("")] * bool(first),
-            MenuEntry("Taken to be (Enter changes it)"),
-            *(MenuEntry(f"{name:<15}{value}"[:33], act) for name, value, act in taken),
-        ]
+        else:
+            entries = [ImportEntry("Open it", partial(self._then, self.scenario, data))]
+        if entries:
+            entries.append(ImportEntry(""))
+        entries.append(ImportEntry("Taken to be (Enter changes it)"))
+        for name, value, change in reading_menus.settings(self.scenario, self._reading):
+            label = f"{name:<{ASSUMPTION_NAME_WIDTH}}{value}"
+            entries.append(ImportEntry(label[:ENTRY_WIDTH], change))
+        return entries
 
-    def on_option_list_option_highlighted(self) -> None:
-        self.redraw()
-
-    def on_option_list_option_selected(self, message: OptionList.OptionSelected) -> None:
-        self.attempt(self._choices[message.option_index].act)
-
-    def draw(self) -> None:
-        look, width = self.shell.look, self.app.size.width
-        sheet = self._progress.sheet
-        name = Path(sheet.source if sheet else self.scenario.source.files[0]).name
-        self._panes["top"].show(
-            self.banner(f"Reading {harmless(name)}", self.scenario.task.title), look
-        )
-        question = self._question(width - 2)
-        most = LONGEST_QUESTION + (self.app.size.height - 24) // 4
-        if len(question) > max(most, 2):
-            question = [*question[: max(most, 2)], key_hints(("?", "shows all of it", "?"))]
-        self._panes["question"].fit([[], *indented(question), []], look)
-        pane = self._panes["outcome"]
-        size = max(pane.size.width - 2, 20), max(pane.size.height, 8)
-        pane.show(indented(self._outcome(size)), look)
-        self._panes["bottom"].show([self._key_bar()], look)
-
-    def _question(self, width: int) -> Lines:
-        fault, sheet = self._progress.fault, self._progress.sheet
-        if fault is None:
-            task = self.scenario.task.title
-            return wrapped(
-                f"These trials can be read as the {task}. Nothing is left open.", width, "good"
-            )
-        text = fault.problem if isinstance(fault, DataQuestion) else str(fault)
-        if sheet:  # the banner names the file
-            text = text.removeprefix(sheet.source).lstrip(",: ")
-        return wrapped(
-            text[:1].upper() + text[1:], width, "accent bold" if self._progress.answers else "bad"
-        )
-
-    def _outcome(self, size: tuple[int, int]) -> Lines:
-        index = self._list.highlighted
-        answer = None if index is None else self._choices[index].answer
-        if not answer and not self._progress.data:
-            return []
-        scenario = with_answer(self.scenario, answer) if answer else self.scenario
-        counts = self.shell.jobs.ask("size", size_of, scenario)
-        if counts.result is None:
-            return wrapped(counts.error or "Reading…", size[0], "bad" if counts.error else "dim")
-        lines = wrapped(counts.result, size[0], "bold")
-        if scenario.task.name not in BEHAVIOUR_VIEWS:
-            return lines
-        behaviour = self.shell.jobs.ask("behaviour", behaviour_in, scenario)
-        if behaviour.result is None:
-            return lines if behaviour.done else [*lines, line(dim("Tallying…"))]
-        room = size[0], size[1] - len(lines)
-        picture = behaviour_picture(scenario.task, [series.people(behaviour.result)], room)
-        return [*lines, *to_lines(picture, room, self.shell.look.pen)]
-
-    def _key_bar(self) -> Line:
-        if self.notice:
-            return line(f" {harmless(self.notice.text)}")
-        return key_hints(
-            ("↑↓", "pick", "down"),
-            ("Enter", "choose", "enter"),
-            ("←→", "columns", "right"),
-            *[("u", "undo", "u")] * (len(self._history) > 1),
-            ("?", "help", "?"),
-            ("b", "back", "b") if self._back else ("q", "quit", "q"),
-        )
-
-    def _saving(self) -> object:
-        data = self._progress.data
+    def _ask_to_save(self) -> object:
+        data = self._reading.data
         if data is None:
             return Notice("Answer the question first.", "bad")
 
         def write(path: Path, overwrite: bool) -> object:
             scenario = replace(self.scenario, origin=str(path))
             saving.save(scenario, path, overwrite)
-            self.shell.parting_words = (
-                f"Read more files like it with: reward-lab {path} --data FILE"
-            )
+            command = f"reward-lab {path} --data FILE"
+            self.shell.parting_words = f"Read more files like it with: {command}"
             return self._then(scenario, data)
 
         name = self.scenario.source.files[0].absolute().stem or "lab"
         return file_prompt("Save the answers as a scenario", f"{name}.toml", write)
 
+    # Keys.
+
+    def on_option_list_option_highlighted(self) -> None:
+        self.redraw()
+
+    def on_option_list_option_selected(self, message: OptionList.OptionSelected) -> None:
+        self.attempt(self._entries[message.option_index].act)
+
     def action_save(self) -> None:
-        self.attempt(self._saving)
+        self.attempt(self._ask_to_save)
 
     def action_undo(self) -> None:
-        if len(self._history) > 1:
-            self.attempt(partial(self._show, self._history[:-1]))
+        if self._has_answers:
+            self.attempt(partial(self._read_with, self._history[:-1]))
 
     def action_back(self) -> None:
         self.attempt(self._back)
 
     def action_scroll(self, by: int) -> None:
-        self._rows.scroll_relative(x=by * self.app.size.width // 2, animate=False, immediate=True)
+        self._table.scroll_relative(x=by * self.app.size.width // 2, animate=False, immediate=True)
 
     def action_help(self) -> None:
         def text(width: int) -> Lines:
-            facts = self._progress.data.notes if self._progress.data else ()
-            advice = (
-                "Move over an answer to see the people, trials and behaviour that it gives, and "
-                "press Enter to take it. u takes it back. s saves the answers as a scenario, which "
-                "then reads this lab's other files too."
-            )
-            paragraphs = [self._question(width), *(wrapped(fact, width) for fact in facts)]
-            return [
-                *(row for lines in paragraphs for row in lines),
-                [],
-                *wrapped(advice, width, "dim"),
-            ]
+            lines = self._question(width)
+            for note in self._reading.data.notes if self._reading.data else ():
+                lines += wrapped(note, width)
+            return [*lines, [], *wrapped(ADVICE, width, "dim")]
 
         self.open(TextDialog("Reading a file", text))
 
+    # The preview of the highlighted answer.
 
-def _itself(answer: Answer) -> Answer:
-    return answer
+    def _previewed(self) -> Scenario | None:
+        index = self._list.highlighted
+        if index is not None and (answer := self._entries[index].answer):
+            return with_answer(self.scenario, answer)
+        return self.scenario if self._reading.data else None
+
+    def work(self) -> list[Work[Any]]:
+        scenario = self._previewed()
+        if scenario is None:
+            return []
+        is_read = self.shell.jobs.of(_counting(scenario)).result is not None
+        if is_read and scenario.task.name in BEHAVIOUR_VIEWS:
+            return [_counting(scenario), _tallying(scenario)]
+        return [_counting(scenario)]
+
+    def _preview(self, width: int, height: int) -> Lines:
+        scenario = self._previewed()
+        if scenario is None:
+            return []
+        counts = self.shell.jobs.of(_counting(scenario))
+        if counts.result is None:
+            return wrapped(counts.error or "Reading…", width, "bad" if counts.error else "dim")
+        lines = wrapped(counts.result, width, "bold")
+        if scenario.task.name not in BEHAVIOUR_VIEWS:
+            return lines
+        behaviour = self.shell.jobs.of(_tallying(scenario))
+        if behaviour.result is None:
+            return lines if behaviour.done else [*lines, line(dim("Tallying…"))]
+        room = width, height - len(lines)
+        picture = behaviour_picture(scenario.task, [series.people(behaviour.result)], room)
+        return [*lines, *to_lines(picture, room, self.shell.look.pen)]
+
+    # Drawing.
+
+    def draw(self) -> None:
+        (width, height), look, panes = self.app.size, self.shell.look, self._panes
+        sheet = self._reading.sheet
+        name = Path(sheet.source if sheet else self.scenario.source.files[0]).name
+        panes["top"].show(self.banner(f"Reading {harmless(name)}", self.scenario.task.title), look)
+        question = self._question(width - 2)
+        most = max(QUESTION_ROWS + (height - 24) // 4, 2)
+        if len(question) > most:
+            question = [*question[:most], key_hints(("?", "shows all of it", "?"))]
+        panes["question"].fit([[], *indented(question), []], look)
+        room, (least_width, least_height) = panes["outcome"].size, SMALLEST_PREVIEW
+        preview = self._preview(max(room.width - 2, least_width), max(room.height, least_height))
+        panes["outcome"].show(indented(preview), look)
+        panes["bottom"].show([self._key_bar()], look)
+
+    def _question(self, width: int) -> Lines:
+        fault, sheet = self._reading.fault, self._reading.sheet
+        if fault is None:
+            words = f"These trials can be read as the {self.scenario.task.title}."
+            return wrapped(f"{words} Nothing is left open.", width, "good")
+        text = fault.problem if isinstance(fault, DataQuestion) else str(fault)
+        if sheet:  # the banner names the file
+            text = text.removeprefix(sheet.source).lstrip(",: ")
+        return wrapped(_capitalised(text), width, "accent bold" if self._reading.answers else "bad")
+
+    def _key_bar(self) -> Line:
+        if self.notice:
+            return line(f" {harmless(self.notice.text)}")
+        hints = [("↑↓", "pick", "down"), ("Enter", "choose", "enter"), ("←→", "columns", "right")]
+        if self._has_answers:
+            hints.append(("u", "undo", "u"))
+        leave = ("b", "back", "b") if self._back else ("q", "quit", "q")
+        return key_hints(*hints, ("?", "help", "?"), leave)
+
+
+def _answer_entry(answer: Answer) -> ImportEntry:
+    return ImportEntry(_capitalised(answer.meaning), lambda: answer, answer)
+
+
+def _capitalised(text: str) -> str:
+    """Unlike `str.capitalize`, this leaves the other letters alone."""
+    return text[:1].upper() + text[1:]
+
+
+def _counting(scenario: Scenario) -> Work[str]:
+    return Work("counts", _count, scenario)
+
+
+def _count(scenario: Scenario) -> str:
+    try:
+        return data_counts(scenario.source.read(scenario.experiment))
+    except DataQuestion:
+        return "Another question follows."
+
+
+def _tallying(scenario: Scenario) -> Work[Summary]:
+    return Work("behaviour", _tally, scenario)
+
+
+def _tally(scenario: Scenario) -> Summary:
+    return of_people(scenario.experiment, scenario.source.read(scenario.experiment))
+
+
+def _fill_table(table: DataTable[Text], reading: ImportAttempt) -> None:
+    """Show the file's first rows, with each column's role below its heading."""
+    table.clear(columns=True)
+    sheet = reading.sheet
+    if not sheet:
+        return
+    roles = {index: role for role, index in reading.places.items()}
+    order = list(range(len(sheet.headings)))
+    if len(order) > FEW_COLUMNS:  # those that matter could be far off the screen
+        order = sorted(order, key=lambda index: index not in roles)[:MOST_COLUMNS]
+    rows = range(min(FIRST_ROWS, len(sheet.lines)))
+    columns = [[_cell(sheet.columns[index].text(row)) for row in rows] for index in order]
+    for index, cells in zip(order, columns, strict=True):
+        heading = _cell(sheet.headings[index])
+        role = f"= {roles[index]}" if index in roles else ""
+        width = max(2, len(role), *(cell.cell_len for cell in (heading, *cells)))
+        table.add_column(Text.assemble(heading, "\n", (role, "not bold italic")), width=width)
+    table.add_rows(zip(*columns, strict=True))
 
 
 def _cell(text: str) -> Text:
-    cell = Text(harmless(text[: 4 * WIDEST_CELL]), no_wrap=True)
+    cell = Text(harmless(text[: 4 * WIDEST_CELL]), no_wrap=True)  # a cell can be megabytes long
     cell.truncate(WIDEST_CELL, overflow="ellipsis")
     return cell
-
-
-def _width(now: ImportAttempt, place: int) -> int:
-    assert now.sheet
-    cells = now.sheet.columns[place]
-    texts = [now.sheet.headings[place], *map(cells.text, range(min(FIRST_ROWS, len(cells))))]
-    return max(_cell(text).cell_len for text in texts)

@@ -1,85 +1,111 @@
 """Every key of the lab. One table gives the bindings, the help and the command palette."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias, cast
 
+from textual import events
 from textual.binding import Binding, BindingType
+from textual.command import DiscoveryHit, Hit, Hits, Provider
+from textual.content import Content
 
+from reward_lab.charts.text import Lines, Span, bold, line
 from reward_lab.scenarios.view import PAGES
-from reward_lab.tui.app.screens import asking, filing, opening
-from reward_lab.tui.app.shell import key_name
-from reward_lab.tui.app.state import adjusting, animation, editing, navigating
+from reward_lab.tui.app.application import RewardLab
+from reward_lab.tui.app.drawing.look import Look
+from reward_lab.tui.app.drawing.text import wrapped
+from reward_lab.tui.app.screens import opening, prompts
+from reward_lab.tui.app.state import adjusting, editing, navigating
 from reward_lab.tui.app.state.state import State
+from reward_lab.tui.app.widgets.keyboard import key_event
 
-# It returns the new state, or a dialog that leads to one. A string names an action of the screen.
-Action: TypeAlias = Callable[[State], object] | str
+# It returns the new state, or a dialog that leads to one.
+StateAction: TypeAlias = Callable[[State], object]
+# A text names an `action_` method of the screen, for a key that needs more than the state.
+KeyAction: TypeAlias = StateAction | str
+KeyMeanings: TypeAlias = Iterable[tuple[str, str]]  # each key as it is shown, and what it does
+
+KEY_COLUMN_WIDTH = 9
 
 
-class Key(NamedTuple):
+class KeyEntry(NamedTuple):
+    """One row of the help, with the keys that it stands for."""
+
     shown: str
     help: str
-    actions: Mapping[str, Action]  # empty for those that only pages have
+    actions: Mapping[str, KeyAction]  # by key. It is empty for keys that only pages have
 
 
-def _one(key: str, help: str, action: Action) -> Key:
-    return Key(key, help, {key.lower() if len(key) > 1 else key: action})
+def _one(key: str, help: str, action: KeyAction) -> KeyEntry:
+    return KeyEntry(key, help, {key.lower() if len(key) > 1 else key: action})
 
 
 def _pair(
-    shown: str, help: str, act: Callable[..., State], less: str, more: str, by: int = 1
-) -> Key:
-    return Key(shown, help, {more: partial(act, by=by), less: partial(act, by=-by)})
+    shown: str, help: str, move: Callable[..., State], back: str, on: str, by: int = 1
+) -> KeyEntry:
+    return KeyEntry(shown, help, {on: partial(move, by=by), back: partial(move, by=-by)})
 
 
-def _to_trials(state: State, by: int) -> State:
+def _to_trials_page(state: State) -> State:
     return state.with_view(page="trials")
 
+
+_PAGE_KEYS = {str(n): partial(navigating.go_to_page, number=n) for n in range(1, len(PAGES) + 1)}
 
 KEYS = (
     _pair("↑↓", "pick a slider", adjusting.pick, "up", "down"),
     _pair("←→", "adjust it", adjusting.adjust, "left", "right"),
     _pair("< >", "adjust it by five steps", adjusting.adjust, "<", ">", by=5),
-    _one("Enter", "type an exact value", asking.value),
-    _one("R", "set its range", asking.slider_range),
-    _one("=", "edit the learner's equations", editing.open_editor),
+    _one("Enter", "type an exact value", prompts.exact_value),
+    _one("R", "set its range", prompts.slider_range),
+    _one("=", "edit the learner's equations", "edit"),
     _one("L", "switch to another learner", opening.learner_finder),
-    Key("n b", "next trial, and back; or scroll a long page", {"n": "step(1)", "b": "step(-1)"}),
-    Key("N B", "ten trials on, and back", {"N": "step(10)", "B": "step(-10)"}),
-    _pair(". ,", "through a trial's arithmetic, stage by stage", _to_trials, ",", "."),
-    _one("g", "go to a trial", asking.trial),
-    _one("space", "play or pause", animation.play),
-    _pair("+ -", "zoom in and out", navigating.zoom, "-", "+"),
-    Key(
-        f"1 to {len(PAGES)}",
-        "go to a page",
-        {str(n): partial(navigating.turn_to, number=n) for n in range(1, len(PAGES) + 1)},
+    KeyEntry(
+        "n b", "next trial, and back; or scroll a long page", {"n": "step(1)", "b": "step(-1)"}
     ),
-    _pair("Tab", "the next page", navigating.turn, "shift+tab", "tab"),
+    KeyEntry("N B", "ten trials on, and back", {"N": "step(10)", "B": "step(-10)"}),
+    # The Trials page has its own actions for these.
+    KeyEntry(
+        ". ,",
+        "through a trial's arithmetic, stage by stage",
+        {".": _to_trials_page, ",": _to_trials_page},
+    ),
+    _one("g", "go to a trial", prompts.trial),
+    _one("space", "play or pause", navigating.play_or_pause),
+    _pair("+ -", "zoom in and out", navigating.zoom, "-", "+"),
+    KeyEntry(f"1 to {len(PAGES)}", "go to a page", _PAGE_KEYS),
+    _pair("Tab", "the next page", navigating.turn_page, "shift+tab", "tab"),
     _one("p", "pin this run to compare against (up to four), or unpin it", adjusting.pin),
     _one("P", "unpin all", adjusting.unpin_all),
     _one("h", "hide the focused slider's learner", adjusting.hide),
     _one("H", "show all learners", adjusting.show_all),
-    _one("t", "try a preset", asking.preset),
+    _one("t", "try a preset", prompts.preset),
     _one("r", "reset", adjusting.reset),
     _one("d", "new random draws", adjusting.reseed),
     _pair("[ ]", "previous and next participant", navigating.switch_person, "[", "]"),
-    _one("w", "who: pick a participant", asking.person),
-    _one("f", "fit the person or agent on screen", animation.ask_for_fit),
-    Key("a", "Trials: all the arithmetic. Sweep, Landscape: another 2nd parameter", {}),
-    Key("m", "Trials: another chart. Sweep: another outcome. Fit, Group: variant", {}),
+    _one("w", "who: pick a participant", prompts.person),
+    _one("f", "fit the person or agent on screen", adjusting.ask_for_fit),
+    KeyEntry("a", "Trials: all the arithmetic. Sweep, Landscape: another 2nd parameter", {}),
+    KeyEntry("m", "Trials: another chart. Sweep: another outcome. Fit, Group: variant", {}),
     _one("o", "open a scenario, a learner or a data file", opening.finder),
-    _one("s", "save as a scenario", filing.save),
+    _one("s", "save as a scenario", prompts.save_scenario),
     _one("e", "export: a figure, CSV, the learner or the command", "export"),
     _one("i", "save this page as a figure (PNG, SVG or PDF)", "picture"),
     _one("k", "show the command that reproduces the screen", "commands"),
-    _one("u", "restore unsaved work, when offered", "restore"),
+    _one("u", "restore unsaved equations or sliders", "restore"),
+    _one("U", "discard unsaved equations", "discard"),
     _one("v", "projector view", adjusting.toggle_projector),
-    _one("l", "lessons", "app.lessons"),
+    _one("l", "lessons", "lessons"),
     _one(":", "find any of these by name", "app.command_palette"),
     _one("?", "help", "help"),
     _one("q", "quit", "quit"),
-    Key("wheel", "step or scroll; click or drag sliders, charts and keys", {}),
+    KeyEntry("wheel", "step or scroll; click or drag sliders, charts and keys", {}),
+)
+ACTIONS = {key: action for entry in KEYS for key, action in entry.actions.items()}
+
+EDITOR_HELP = (
+    "`start` runs once, and the names that it sets are remembered. The lines below it run on each "
+    "trial, with this trial's arithmetic beside them. A name that nothing sets becomes a slider."
 )
 EDITOR_KEYS = (
     ("Tab", "go between the equations and the sliders"),
@@ -88,33 +114,72 @@ EDITOR_KEYS = (
     ("Ctrl-N", "the next learner's equations, where there are several"),
     ("Esc, q", "close the editor"),
 )
-EDITOR_HELP = (
-    "`start` runs once, and the names that it sets are remembered. The lines below it run on each "
-    "trial, with this trial's arithmetic beside them. A name that nothing sets becomes a slider."
-)
-ACTIONS = {name: action for key in KEYS for name, action in key.actions.items()}
-# With the editor open and the sliders in hand, these come first.
-BESIDE_EDITOR: Mapping[str, Callable[[State], State]] = {
+# While the editor is open and the sliders have the keys, these come first.
+BESIDE_EDITOR: Mapping[str, StateAction] = {
     "tab": editing.open_editor,
     "shift+tab": editing.open_editor,
     "escape": editing.close_editor,
     "q": editing.close_editor,
     "ctrl+n": editing.next_learner,
 }
-# What the editor asks for while it has the keys.
-REQUESTS: Mapping[str, Callable[[State], object]] = {
+# While the editor has the keys, it asks for these by name.
+EDITOR_REQUESTS: Mapping[str, StateAction] = {
     "sliders": editing.to_sliders,
     "text": editing.open_editor,
     "close": editing.close_editor,
     "next": editing.next_learner,
-    "range": asking.slider_range,
-    "save": filing.save,
+    "range": prompts.slider_range,
+    "save": prompts.save_scenario,
 }
 
 
 def bindings() -> list[BindingType]:
-    return [
-        Binding(key_name(name), action if isinstance(action, str) else f"act({name!r})", key.help)
-        for key in KEYS
-        for name, action in key.actions.items()
-    ]
+    """Return Textual's bindings. A function of the state is reached through the action `act`."""
+    found: list[BindingType] = []
+    for entry in KEYS:
+        for key, action in entry.actions.items():
+            name = action if isinstance(action, str) else f"act({key!r})"
+            found.append(Binding(key_event(key).key, name, entry.help))
+    return found
+
+
+def key_of(event: events.Key) -> str:
+    """Return a pressed key as these tables write it: its character, or else its name."""
+    if event.character and event.is_printable and event.key != "space":
+        return event.character
+    return event.key
+
+
+def key_meanings(state: State) -> KeyMeanings:
+    """Return the keys for the help. The editor's come first while it is open."""
+    meanings = [(entry.shown, entry.help) for entry in KEYS]
+    return [*EDITOR_KEYS, *meanings] if state.editing else meanings
+
+
+def key_table(meanings: KeyMeanings, width: int, look: Look) -> Lines:
+    """Return the help's list of keys, under its heading."""
+    lines = [line(bold("Keys"))]
+    for shown, meaning in meanings:
+        key = Span(look.spelled(shown).ljust(KEY_COLUMN_WIDTH), "accent bold")
+        lines += wrapped(meaning, width, lead=key)
+    return lines
+
+
+class KeyPalette(Provider):
+    """The single keys, for Textual's command palette. Choosing one presses it."""
+
+    def _entries(self) -> Iterator[tuple[str, partial[None]]]:
+        press = cast(RewardLab, self.app).press
+        for entry in KEYS:
+            if len(entry.actions) == 1 and entry.shown != ":":
+                yield f"{entry.shown:<6} {entry.help}", partial(press, *entry.actions)
+
+    async def discover(self) -> Hits:
+        for words, command in self._entries():
+            yield DiscoveryHit(Content(words).markup, command)
+
+    async def search(self, query: str) -> Hits:
+        matcher = self.matcher(query)
+        for words, command in self._entries():
+            if score := matcher.match(words):
+                yield Hit(score, matcher.highlight(words), command)

@@ -1,4 +1,4 @@
-"""Finding something to open: a scenario, a learner or data."""
+"""Opening a scenario, a learner or data, and reloading a file when it is edited elsewhere."""
 
 import os
 from collections.abc import Callable, Sequence
@@ -9,144 +9,256 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
+from reward_lab.api.editing import switched
 from reward_lab.engine.core.errors import InputError
 from reward_lab.engine.data.opening import ENDINGS
 from reward_lab.engine.data.questions import DataQuestion
+from reward_lab.engine.simulation.learner import Learner
 from reward_lab.scenarios.document import read_document
 from reward_lab.scenarios.importing import likeliest_task
 from reward_lab.scenarios.learners.loading import builtin, builtin_learners, load_learner
-from reward_lab.scenarios.loading import builtins, load, plainest
+from reward_lab.scenarios.loading import builtin_names, builtins, load, plainest
 from reward_lab.scenarios.scenario import Scenario
 from reward_lab.tui.app.state import editing
-from reward_lab.tui.app.state.navigating import arriving
+from reward_lab.tui.app.state.navigating import announce_data
 from reward_lab.tui.app.state.state import State
 from reward_lab.tui.app.widgets.dialogs import MenuOption
 from reward_lab.tui.app.widgets.finder import Finder, matching
 
-MOST_ENTRIES, MOST_LISTED = 20_000, 300  # of one folder
+MOST_SCANNED, MOST_LISTED = 20_000, 300  # entries of one folder
 LARGEST_PEEK = 100_000  # bytes of TOML that are read just to say what a file is
+UNKNOWN_TOML = "TOML file"
+_KINDS_BY_KEY = {"steps": "lesson", "model": "scenario", "trial": "learner"}
 
 
-class Unread(NamedTuple):
-    """Its files need an answer first."""
+class NeedsAnswers(NamedTuple):
+    """A scenario whose data files cannot be read until the user has answered a question."""
 
     scenario: Scenario
 
 
+# The lists of things to open.
+
+
 def finder(state: State, text: str = "") -> Finder:
+    """Return the list that `o` opens: built-in scenarios and learners, and then files."""
     scenarios = builtins()
-    own = [
+    built_in = [
         MenuOption(
-            s.title, partial(_show, state, s), f"scenario {s.origin}", s.description, s.origin
+            scenario.title,
+            partial(_open_scenario, state, scenario),
+            aside=f"scenario {scenario.origin}",
+            about=scenario.description,
+            name=scenario.origin,
         )
-        for s in scenarios
+        for scenario in scenarios
     ]
-    own += _learners(state)
-    listing = cache(partial(_listing, state))
-    names, origin = [scenario.origin for scenario in scenarios], state.scenario.origin
-    index = names.index(origin) if origin in names and not text else 0
-    placeholder = "a scenario, a learner, a data file, or a path"
-    return Finder("Open", partial(_found, state, own, listing), placeholder, index, text)
+    built_in += _learner_options(state)
+    find = partial(_matches, state, built_in, cache(partial(_folder_options, state)))
+    index = 0 if text else _index_of(built_in, state.scenario.origin)
+    return Finder("Open", find, "a scenario, a learner, a data file, or a path", index, text)
 
 
 def learner_finder(state: State) -> Finder:
-    """The task's built-in learners, and files."""
+    """Return the list that `L` opens: the task's built-in learners, and then learners' files."""
 
-    def listing(folder: str) -> list[MenuOption]:
-        return [option for option in files(folder) if option.aside in ("learner", "TOML file")]
+    @cache
+    def learner_files(folder: str) -> list[MenuOption]:
+        options = _folder_options(state, folder)
+        return [option for option in options if option.aside in ("learner", UNKNOWN_TOML)]
 
-    own, files = _learners(state), cache(partial(_listing, state))
-    names = [option.name for option in own]
-    current = ",".join(learner.name for learner in state.experiment.learners)
-    index = names.index(current) if current in names else 0
-    find = partial(_found, state, own, listing)
+    built_in = _learner_options(state)
+    find = partial(_matches, state, built_in, learner_files)
+    index = _index_of(built_in, _names(state.experiment.learners))
     return Finder("Switch learner (p first, to compare)", find, "a name or a path", index)
 
 
-def _learners(state: State) -> list[MenuOption]:
-    usual = [builtin(name) for name in state.task.learners]
-    teams = [*[usual] * (len(usual) > 1), *([one] for one in builtin_learners(state.task))]
+def _index_of(options: Sequence[MenuOption], name: str) -> int:
+    return next((index for index, option in enumerate(options) if option.name == name), 0)
+
+
+def _names(learners: Sequence[Learner]) -> str:
+    return ",".join(learner.name for learner in learners)
+
+
+def _learner_options(state: State) -> list[MenuOption]:
+    """Return each built-in learner, after the task's usual ones side by side if it has several."""
+    choices = [[learner] for learner in builtin_learners(state.task)]
+    if len(state.task.learners) > 1:
+        choices.insert(0, [builtin(name) for name in state.task.learners])
     return [
         MenuOption(
-            ", ".join(learner.title for learner in team),
-            partial(editing.switch, state, team),
-            f"learner {(name := ','.join(learner.name for learner in team))}",
-            " ".join(team[0].about.split()) if len(team) == 1 else "Side by side.",
-            name,
+            ", ".join(learner.title for learner in learners),
+            partial(editing.switch, state, learners),
+            aside=f"learner {_names(learners)}",
+            about=" ".join(learners[0].about.split()) if len(learners) == 1 else "Side by side.",
+            name=_names(learners),
         )
-        for team in teams
+        for learners in choices
     ]
 
 
-def _found(
-    state: State, own: Sequence[MenuOption], listing: Callable[[str], list[MenuOption]], text: str
+def _matches(
+    state: State,
+    built_in: Sequence[MenuOption],
+    options_in: Callable[[str], list[MenuOption]],
+    text: str,
 ) -> list[MenuOption]:
-    folder, slash, rest = text.strip().rpartition("/")
-    found = matching([*([] if slash else own), *listing(folder + slash)], rest)[:MOST_LISTED]
-    typed = Path(os.path.expanduser(text.strip()))  # noqa: PTH111 (it never raises)
-    if slash and not rest:
-        everything = partial(_open_data, state, typed)
-        return [MenuOption("All the data files in this folder", everything, "data"), *found]
-    if not found and text.strip():  # it may be hidden, or end unusually
-        return [MenuOption(text.strip(), partial(_open, state, typed), "file")]
+    """Return what matches the typed text. With a slash in it, only files do."""
+    text = text.strip()
+    folder, slash, name = text.rpartition("/")
+    options = options_in(folder + slash) if slash else [*built_in, *options_in("")]
+    found = matching(options, name)[:MOST_LISTED]
+    if slash and not name:
+        open_all = partial(_open_data, state, _expanded(text))
+        return [MenuOption("All the data files in this folder", open_all, "data"), *found]
+    if text and not found:  # the file may be hidden, or end unusually
+        return [MenuOption(text, partial(_open_file, state, _expanded(text)), "file")]
     return found
 
 
-def _listing(state: State, folder: str) -> list[MenuOption]:
-    """Files that can be opened, and then folders."""
-    place, folders = Path(os.path.expanduser(folder)), []  # noqa: PTH111
+def _expanded(text: str) -> Path:
+    return Path(os.path.expanduser(text))  # noqa: PTH111 (unlike Path's method, it never raises)
+
+
+def _folder_options(state: State, folder: str) -> list[MenuOption]:
+    """Return the files that can be opened, and then the folders."""
     files: list[MenuOption] = []
-    with suppress(OSError, ValueError), os.scandir(place) as entries:
-        for entry in sorted(islice(entries, MOST_ENTRIES), key=lambda entry: entry.name.lower()):
-            name, path = entry.name, place / entry.name
+    folders: list[MenuOption] = []
+    with suppress(OSError, ValueError), os.scandir(_expanded(folder)) as entries:
+        for entry in sorted(islice(entries, MOST_SCANNED), key=lambda entry: entry.name.lower()):
+            name, path = entry.name, _expanded(folder) / entry.name
             if name.startswith((".", "__")):
                 continue
             if entry.is_dir():
-                inside = partial(finder, state, f"{folder}{name}/")
-                folders.append(MenuOption(f"{name}/", inside, "folder", name=name))
-            elif entry.is_file() and (kind := _kind(path, len(files) < MOST_LISTED)):
-                files.append(MenuOption(name, partial(_open, state, path), kind, name=name))
+                look_inside = partial(finder, state, f"{folder}{name}/")
+                folders.append(MenuOption(f"{name}/", look_inside, "folder", name=name))
+            elif entry.is_file() and (kind := _kind(path, may_read=len(files) < MOST_LISTED)):
+                files.append(MenuOption(name, partial(_open_file, state, path), kind, name=name))
     return files + folders
 
 
 def _kind(path: Path, may_read: bool = True) -> str:
-    """Empty if it is nothing of ours."""
+    """Return what a file is, or an empty text if it is nothing that the app opens."""
     if path.suffix.lower() != ".toml":
         return "data" if path.suffix.lower() in ENDINGS else ""
     with suppress(InputError, OSError, ValueError):
         if may_read and path.stat().st_size < LARGEST_PEEK:
             top = read_document(path)
-            kinds = {"steps": "lesson", "model": "scenario", "trial": "learner"}
-            return next((kind for key, kind in kinds.items() if key in top), "")
-    return "TOML file"
+            return next((kind for key, kind in _KINDS_BY_KEY.items() if key in top), "")
+    return UNKNOWN_TOML
 
 
-def _open(state: State, path: Path) -> object:
+# Opening one of them.
+
+
+def _open_file(state: State, path: Path) -> State | NeedsAnswers:
     if path.suffix.lower() != ".toml":
         return _open_data(state, path)
     if _kind(path) != "learner":
-        return _show(state, load(path))
+        return _open_scenario(state, load(path))
     learner = load_learner(path)
     if learner.task != state.task.name:
         state = state.opening(plainest(learner.task))
     return editing.switch(state, [learner])
 
 
-def _show(state: State, scenario: Scenario) -> State | Unread:
-    source = state.scenario.source
-    keeps_data = scenario.task is state.task and source.files and not scenario.source.files
-    scenario = replace(scenario, source=source) if keeps_data else scenario
+def _open_scenario(state: State, scenario: Scenario) -> State | NeedsAnswers:
+    """The open data stay, if the scenario is for the same task and names none of its own."""
+    if scenario.task is state.task and state.has_data_files and not scenario.source.files:
+        scenario = replace(scenario, source=state.scenario.source)
     try:
-        return arriving(state.opening(scenario))
+        return announce_data(state.opening(scenario))
     except DataQuestion:
-        return Unread(scenario)
+        return NeedsAnswers(scenario)
 
 
-def _open_data(state: State, path: Path) -> object:
+def _open_data(state: State, path: Path) -> State | NeedsAnswers:
+    if not state.task.moves:
+        task = likeliest_task([path])
+        if task.moves:  # the file has choices, so it is for another task
+            return NeedsAnswers(plainest(task.name).with_files([path]))
     scenario = state.scenario.with_files([path]).with_view(trial=None)
-    if not state.task.moves and (task := likeliest_task([path])).moves:  # not just rewards, then
-        return Unread(plainest(task.name).with_files([path]))
     try:
-        return arriving(replace(state.opening(scenario), saved=state.saved))
+        opened = state.opening(scenario)
     except DataQuestion:
-        return Unread(scenario)
+        return NeedsAnswers(scenario)
+    return announce_data(replace(opened, saved=state.saved).with_typing_of(state))
+
+
+# Reloading.
+
+
+def own_file(scenario: Scenario) -> Path | None:
+    """Return the file that a scenario came from, unless it is built in or has none."""
+    if scenario.origin and scenario.origin not in builtin_names():
+        return Path(scenario.origin)
+    return None
+
+
+class FileWatcher:
+    """It notices when the open scenario's file, or a learner's, is saved by another program."""
+
+    def __init__(self, scenario: Scenario) -> None:
+        self._path = own_file(scenario)
+        self._stamps = {path: _stamp(path) for path in self._files(scenario)}
+        self._as_loaded: Scenario | None = None
+        if self._path:
+            with suppress(InputError):
+                self._as_loaded = load(self._path)
+
+    def reloaded(self, state: State) -> State:
+        """Return the state as it is, unless a file has changed."""
+        path = next(filter(self._has_changed, self._files(state.scenario)), None)
+        if path is None:
+            return state
+        try:
+            if path == self._path:
+                new = self._with_scenario_from(state, path)
+            else:
+                new = _with_learner_from(state, path)
+        except InputError as error:
+            return replace(state, reload_fault=str(error), notice=None)
+        except Exception as error:  # whatever is typed in another window, the class goes on
+            return replace(state, reload_fault=f"{path}: {error}", notice=None)
+        return replace(new, reload_fault="").saying(f"Reloaded {path}")
+
+    def _files(self, scenario: Scenario) -> list[Path]:
+        files = [self._path] if self._path else []
+        for learner in scenario.experiment.learners:
+            if learner.source[0] and learner.origin and not learner.builtin:
+                files.append(Path(learner.origin))
+        return files
+
+    def _has_changed(self, path: Path) -> bool:
+        now = _stamp(path)
+        before = self._stamps.get(path, now)
+        self._stamps[path] = now
+        return before != now
+
+    def _with_scenario_from(self, state: State, path: Path) -> State:
+        """The view and the data stay as they are on screen, unless the edit is to them."""
+        edited, before = load(path), self._as_loaded
+        if before and edited.task is state.task:
+            on_screen = state.scenario.with_experiment(edited.experiment)
+            source = on_screen.source if edited.source == before.source else edited.source
+            view = on_screen.view if edited.view == before.view else edited.view
+            edited = replace(edited, view=view, source=source)
+        return state.opening(edited)
+
+
+def _stamp(path: Path) -> object:
+    """Return something that changes whenever the file is saved."""
+    try:
+        info = path.stat()
+    except OSError:
+        return None
+    return info.st_mtime_ns, info.st_size, info.st_ino
+
+
+def _with_learner_from(state: State, path: Path) -> State:
+    learners = [
+        load_learner(path) if Path(learner.origin) == path else learner
+        for learner in state.experiment.learners
+    ]
+    return state.with_scenario(switched(state.scenario, learners))

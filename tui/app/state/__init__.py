@@ -1,1 +1,1 @@
-"""The app's one immutable state, and the actions that return a new one. No Textual here."""
+"""The lab's one immutable state, and the actions that return a new one. None of it uses Textual."""

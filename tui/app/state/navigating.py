@@ -5,21 +5,32 @@ from dataclasses import replace
 from typing import TypeVar
 
 from reward_lab.charts.views.scene import FEWEST_ON_SHOW
+from reward_lab.engine.core.dataset import Dataset
 from reward_lab.engine.core.errors import InputError, counted
 from reward_lab.scenarios.view import pages_of
-from reward_lab.tui.app.notice import Tone
-from reward_lab.tui.app.state.state import State
+from reward_lab.tui.app.state.state import State, Tone
 
 Item = TypeVar("Item")
 
 
 def after(items: Sequence[Item], current: Item, by: int = 1) -> Item:
-    return items[(items.index(current) + by) % len(items) if current in items else 0]
+    """Return the item `by` places on, going round at the ends, or the first for an unknown one."""
+    if current not in items:
+        return items[0]
+    return items[(items.index(current) + by) % len(items)]
+
+
+def _clamped(value: int, highest: int) -> int:
+    return min(max(value, 0), highest)
+
+
+# Trials.
 
 
 def step(state: State, by: int) -> State:
+    """Move the cursor by some trials, and stop at the first or the last."""
     numbers = state.trials.rows["trial"]
-    return go_to_trial(state, int(numbers[min(max(state.cursor + by, 0), len(numbers) - 1)]))
+    return go_to_trial(state, int(numbers[_clamped(state.cursor + by, len(numbers) - 1)]))
 
 
 def go_to_trial(state: State, trial: int) -> State:
@@ -27,59 +38,94 @@ def go_to_trial(state: State, trial: int) -> State:
 
 
 def step_stage(state: State, by: int, stages: int) -> State:
-    """Through a trial's arithmetic one stage at a time, and then on to the next trial."""
+    """Go through a trial's arithmetic one stage at a time, and then on to the next trial."""
     if state.stage is None and by > 0:
         return replace(state, stage=0)
-    stage = (stages - 1 if state.stage is None else state.stage) + by
-    if 0 <= stage < stages:
-        return replace(state, stage=stage)
+    shown = stages - 1 if state.stage is None else state.stage
+    if 0 <= shown + by < stages:
+        return replace(state, stage=shown + by)
     return replace(step(state, by), stage=0 if by > 0 else None)
 
 
-def scroll(state: State, by: int, most: int) -> State:
-    return replace(state, scrolled=min(max(min(state.scrolled, most) + by, 0), most))
-
-
 def zoom(state: State, by: int) -> State:
+    """Zoom in or out. Each level halves the trials on show."""
     closest = (len(state.trials.rows) // (FEWEST_ON_SHOW + 1)).bit_length()
-    level = min(max(min(state.view.zoom, closest) + by, 0), closest)
+    level = _clamped(min(state.view.zoom, closest) + by, closest)
     return state.with_view(page="trials", zoom=level, window=None)
 
 
-def turn_to(state: State, number: int) -> State:
+def play_or_pause(state: State) -> State:
+    """Start or stop playing through the trials. From the last trial, it starts at the first."""
+    if state.playing:
+        return replace(state, playing=False)
+    by = -state.cursor if _is_at_last_trial(state) else 1
+    return replace(step(state, by), playing=True)
+
+
+def play_on(state: State) -> State:
+    """Take the next step while playing."""
+    if state.view.page != "trials" or _is_at_last_trial(state):
+        return replace(state, playing=False)
+    return step(state, 1)
+
+
+def _is_at_last_trial(state: State) -> bool:
+    return state.cursor == len(state.trials.rows) - 1
+
+
+# Pages.
+
+
+def go_to_page(state: State, number: int) -> State:
+    """Go to a page by its number from 1, if the task has that many."""
     pages = pages_of(state.task)
     return state.with_view(page=pages[number - 1]) if number <= len(pages) else state
 
 
-def turn(state: State, by: int) -> State:
+def turn_page(state: State, by: int) -> State:
     return state.with_view(page=after(pages_of(state.task), state.view.page, by))
 
 
 def page_key(state: State, page: str) -> str:
+    """Return the digit that goes to a page."""
     return str(pages_of(state.task).index(page) + 1)
 
 
+def scroll(state: State, by: int, overflow: int) -> State:
+    """Scroll by some rows through a page that has `overflow` more rows than fit."""
+    return replace(state, scrolled=_clamped(min(state.scrolled, overflow) + by, overflow))
+
+
+# People.
+
+
 def people(state: State) -> tuple[Sequence[str], str]:
-    """Everyone in the data, and the one on screen."""
-    if not (state.scenario.source.files and state.data and state.person):
+    """Return everyone in the data, and the one on screen."""
+    if not (state.has_data_files and state.data and state.person):
         raise InputError("No people are loaded. Press o to open a data file.")
     return state.data.people, state.person.people[0]
 
 
 def show_person(state: State, name: str) -> State:
-    return state.showing(state.scenario.with_source(participant=name))
+    return state.with_scenario(state.scenario.with_source(participant=name))
 
 
 def switch_person(state: State, by: int) -> State:
-    return show_person(state, after(*people(state), by))
+    everyone, current = people(state)
+    return show_person(state, after(everyone, current, by))
 
 
-def arriving(state: State) -> State:
-    """With a word on any data that have just been read."""
-    data = state.data
-    if data is None or not state.scenario.source.files:
-        return state
+def data_counts(data: Dataset) -> str:
+    """Return words such as "2 people, 6 trials, 1 missed"."""
     who, trials = counted(len(data.people), "person", "people"), counted(len(data.rows), "trial")
-    words = f"{who}, {trials}, {data.rows['missed'].sum():,} missed."
+    return f"{who}, {trials}, {data.rows['missed'].sum():,} missed"
+
+
+def announce_data(state: State) -> State:
+    """Say how much was read from the data files, if there are any."""
+    data = state.data
+    if data is None or not state.has_data_files:
+        return state
     tone: Tone = "warn" if any(fact.doubtful for fact in data.account) else "good"
-    return state.saying(words, tone, page_key(state, "check"), "how they were read")
+    key = page_key(state, "check")
+    return state.saying(f"{data_counts(data)}.", tone, key, "how they were read")

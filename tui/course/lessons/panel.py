@@ -6,6 +6,7 @@ from reward_lab.tui.app.drawing.text import key_hints, length, wrapped
 from reward_lab.tui.course.lessons.proving import GoalProgress, verdict
 from reward_lab.tui.course.lessons.session import Effort, LessonSession
 
+# One sign for each value of `LessonSession.state_at`.
 SIGNS = {
     "done": Span("✓", "good"),
     "retried": Span("~", "warn"),
@@ -13,115 +14,163 @@ SIGNS = {
     "open": dim("○"),
     "": dim("·"),
 }
-MOST_STEPS_DRAWN = 20
+MOST_SIGNS = 20
+NARROWEST_FIELD = 8
+_RIGHT, _SKIPPED = Span("✓ ", "good bold"), Span("– ", "warn bold")
 
 
-def rule(guide: LessonSession, width: int) -> Line:
-    """The step's number, and one sign for each step."""
-    steps = len(guide.lesson.steps)
-    left = line(dim("─"), Span(f" Step {guide.index + 1} of {steps} ", "accent bold"))
-    if (state := guide.state_at(guide.index)) in ("done", "retried", "skipped") and guide.is_open:
-        left.append(dim("skipped before " if state == "skipped" else "done before "))
-    signs = [SIGNS[guide.state_at(index)] for index in range(steps)]
-    signs[guide.index] = Span("●", "accent bold")
-    right = line(" ", *signs, " ", dim("─")) if steps <= MOST_STEPS_DRAWN else []
+def step_heading(session: LessonSession, width: int) -> Line:
+    """Return the line above the words, with the step's number and one sign for each step."""
+    steps, before = len(session.lesson.steps), session.state_at(session.index)
+    left = line(dim("─"), Span(f" Step {session.index + 1} of {steps} ", "accent bold"))
+    if session.is_open and before == "skipped":
+        left.append(dim("skipped before "))
+    elif session.is_open and before in ("done", "retried"):
+        left.append(dim("done before "))
+    signs = [SIGNS[session.state_at(index)] for index in range(steps)]
+    signs[session.index] = Span("●", "accent bold")
+    right = line(" ", *signs, " ", dim("─")) if steps <= MOST_SIGNS else []
     return [*left, dim("─" * (width - length(left + right))), *right]
 
 
-def words(step: Step, effort: Effort, progress: GoalProgress, width: int, roomy: bool) -> Lines:
-    """`step` is filled. With room, the parts stand apart, and none gives way to another."""
-    parts = [wrapped(step.text, width)]
+rule = step_heading  # RENAMED
+
+
+def step_words(
+    step: Step, effort: Effort, progress: GoalProgress, width: int, roomy: bool
+) -> Lines:
+    """Return the words of a step whose numbers have been filled in.
+
+    Where it is `roomy`, the paragraphs stand apart, and none gives way to a later one.
+    """
+    text = wrapped(step.text, width)
     if step.question:
-        parts = _question(step.question, parts[0], effort, width, roomy)
+        paragraphs = _question(step.question, text, effort, width, roomy)
     elif step.goal:
-        parts = _goal(step.goal, parts[0], effort, progress, width, roomy)
-    return [spans for part in parts if part for spans in [line()] * roomy + part]
+        paragraphs = _goal(step.goal, text, effort, progress, width, roomy)
+    else:
+        paragraphs = [text]
+    lines: Lines = []
+    for paragraph in filter(None, paragraphs):
+        lines += [[], *paragraph] if roomy else paragraph
+    return lines
+
+
+# A question.
 
 
 def _question(
     question: Question, text: Lines, effort: Effort, width: int, roomy: bool
 ) -> list[Lines]:
     ask = wrapped(question.ask, width, "bold", Span("Predict: ", "warn bold"))
-    if effort.right or effort.shown:
-        chosen = next((choice for choice in question.choices if choice.correct), None)
-        right = chosen.text.rstrip(".") if chosen else _typed(float(question.answer))
-        if effort.right:
-            more = f" {chosen.feedback}" if chosen else ""
-            head = wrapped(f"Correct: {right}.{more}", width, "good", Span("✓ ", "good bold"))
+    if effort.is_over:
+        answered = [_right_answer(question, effort, width), wrapped(question.explain, width)]
+        return [text, ask, *answered] if roomy else answered
+    to_answer = _choices(question, effort, width) or [_number_field(effort)]
+    return [text, ask, to_answer, _feedback(question, effort, width)]
+
+
+def _right_answer(question: Question, effort: Effort, width: int) -> Lines:
+    choice = next((choice for choice in question.choices if choice.correct), None)
+    answer = choice.text.rstrip(".") if choice else _short_number(float(question.answer))
+    if not effort.right:
+        return wrapped(f"Skipped. The answer: {answer}.", width, "warn", _SKIPPED)
+    why = f" {choice.feedback}" if choice else ""
+    return wrapped(f"Correct: {answer}.{why}", width, "good", _RIGHT)
+
+
+def _feedback(question: Question, effort: Effort, width: int) -> Lines:
+    """Return what is said about the last wrong answer, if there was one."""
+    if not effort.wrong:
+        return []
+    last = effort.wrong[-1]
+    _, feedback = verdict(question, last)
+    if any(feedback == mistake.feedback for mistake in question.mistakes):
+        feedback = f"Not {_short_number(last)}. {feedback}"
+    return wrapped(f"{feedback} Try again.".strip(), width, "warn", Span("✗ ", "warn bold"))
+
+
+def _short_number(value: float) -> str:
+    return f"{value + 0.0:.3g}".replace("-", "−")  # adding zero turns −0 into 0
+
+
+def _choices(question: Question, effort: Effort, width: int) -> Lines:
+    lines: Lines = []
+    for index, choice in enumerate(question.choices):
+        key, is_wrong = str(index + 1), index in effort.wrong
+        if index == effort.highlighted:
+            lead = Span(f" ▸{key} ", "accent bold", key)
+        elif is_wrong:
+            lead = Span(f" ✗{key} ", "dim", key)
         else:
-            head = wrapped(f"Skipped. The answer: {right}.", width, "warn", Span("– ", "warn bold"))
-        return [*[text, ask] * roomy, head, wrapped(question.explain, width)]
-    fault: Lines = []
-    if effort.wrong:
-        last = effort.wrong[-1]
-        feedback = verdict(question, last)[1]
-        is_known = any(feedback == mistake.feedback for mistake in question.mistakes)
-        again = f"{f'Not {_typed(last)}. ' * is_known}{feedback} Try again.".strip()
-        fault = wrapped(again, width, "warn", Span("✗ ", "warn bold"))
-    options = [
-        spans
-        for index, choice in enumerate(question.choices)
-        for spans in wrapped(
-            choice.text, width, "dim" * (index in effort.wrong), _lead(index, effort)
-        )
-    ]
-    return [text, ask, options or [_field(effort)], fault]
+            lead = Span(f"  {key} ", "accent bold", key)
+        lines += wrapped(choice.text, width, "dim" if is_wrong else "", lead)
+    return lines
 
 
-def _typed(value: float) -> str:
-    return f"{value + 0.0:.3g}".replace("-", "−")
-
-
-def _lead(index: int, effort: Effort) -> Span:
-    sign = "▸" if index == effort.highlighted else "✗" if index in effort.wrong else " "
-    return Span(f" {sign}{index + 1} ", "dim" if sign == "✗" else "accent bold", str(index + 1))
-
-
-def _field(effort: Effort) -> Line:
-    text, at = effort.typed.ljust(max(len(effort.typed) + 1, 8)), effort.cursor
-    field = (
-        Span(text[:at], "band bold"),
-        Span(text[at], "chosen"),
-        Span(text[at + 1 :], "band bold"),
+def _number_field(effort: Effort) -> Line:
+    text, cursor = f"{effort.typed} ".ljust(NARROWEST_FIELD), effort.cursor
+    return line(
+        " Type a number, then Enter: ",
+        Span(text[:cursor], "band bold"),
+        Span(text[cursor], "chosen"),
+        Span(text[cursor + 1 :], "band bold"),
     )
-    return line(" Type a number, then Enter: ", *field)
+
+
+# A goal.
 
 
 def _goal(
     goal: Goal, text: Lines, effort: Effort, progress: GoalProgress, width: int, roomy: bool
 ) -> list[Lines]:
     ask = wrapped(goal.ask, width, "bold", Span("Goal: ", "warn bold"))
-    reading = progress.words * (not progress.reached) or "…"
-    now = wrapped(reading, width, lead=dim("Now:  ")) if goal.now or reading != "…" else []
-    pending = [text, ask, now, wrapped(goal.hint * effort.hinted, width, lead=dim("Hint: "))]
+    pending = [text, ask]
+    reading = "" if progress.reached else progress.words
+    if reading or goal.now:
+        pending.append(wrapped(reading or "…", width, lead=dim("Now:  ")))
+    if effort.hinted:
+        pending.append(wrapped(goal.hint, width, lead=dim("Hint: ")))
     if not progress.reached:
         return pending
     if effort.shown and not effort.right:
-        head, lead = "Solved for you; r lets you try it.", Span("– ", "warn bold")
+        words, sign = "Solved for you; r lets you try it.", _SKIPPED
     else:
-        head, lead = "Reached.", Span("✓ ", "good bold")
-    done = [*[text] * roomy, ask, wrapped(f"{head} {progress.words}", width, lead=lead)]
-    # No shorter when reached, so that the chart does not jump as the slider passes by.
-    return [*done, [[]] * (sum(map(len, pending)) - sum(map(len, done)))]
+        words, sign = "Reached.", _RIGHT
+    reached = [ask, wrapped(f"{words} {progress.words}", width, lead=sign)]
+    if roomy:
+        reached.insert(0, text)
+    # It is no shorter once reached, so that the chart does not jump as the slider passes by.
+    shortfall = sum(map(len, pending)) - sum(map(len, reached))
+    return [*reached, [[] for _ in range(shortfall)]]
 
 
-def hints(guide: LessonSession, sliders: int) -> Line:
-    step, effort = guide.step, guide.effort
-    onward = ("Enter", "finish" if guide.is_last else "continue", "enter")
-    adjust = [("←→", "adjust", "right")] * (sliders > 0) + [("↑↓", "pick", "down")] * (sliders > 1)
-    if step.editor:
-        adjust = [("=", "type", "="), *adjust[:1]]
-    if step.question and guide.is_asking:
+# The row of keys.
+
+
+def step_hints(session: LessonSession, sliders: int) -> Line:
+    """Return the keys that matter at this step, given how many sliders it shows."""
+    step, skip = session.step, ("c", "skip", "c")
+    if step.question and session.is_asking:
         count = len(step.question.choices)
-        own = [(f"1-{count}", "answer", "")] if count else [("Enter", "answer", "enter")]
-        own += [("j", "show it", "j"), ("c", "skip", "c")]
-    elif step.goal and guide.is_open:
-        own = [*adjust, ("j", "solve" if effort.hinted or not step.goal.hint else "hint", "j")]
-        own.append(("c", "skip", "c"))
+        answer = (f"1-{count}", "answer", "") if count else ("Enter", "answer", "enter")
+        hints = [answer, ("j", "show it", "j"), skip]
+    elif step.goal and session.is_open:
+        has_hint = step.goal.hint and not session.effort.hinted
+        hints = [*_ways_to_change(step, sliders), ("j", "hint" if has_hint else "solve", "j"), skip]
     else:
-        own = [onward, *adjust[:1]]
-        own += [("n/b", "trial", "n")] * (
-            step.scenario.view.page == "trials" and "cursor" not in step.without
-        )
-    rest = ("x", "back", "x"), ("l", "leave", "l"), ("?", "terms", "?"), ("q", "quit", "q")
-    return key_hints(*own, *rest)
+        onward = ("Enter", "finish" if session.is_last else "continue", "enter")
+        hints = [onward, *_ways_to_change(step, sliders)[:1]]
+        if step.scenario.view.page == "trials" and "cursor" not in step.without:
+            hints.append(("n/b", "trial", "n"))
+    always = ("x", "back", "x"), ("l", "leave", "l"), ("?", "terms", "?"), ("q", "quit", "q")
+    return key_hints(*hints, *always)
+
+
+def _ways_to_change(step: Step, sliders: int) -> list[tuple[str, str, str]]:
+    hints = [("=", "type", "=")] if step.editor else []
+    if sliders:
+        hints.append(("←→", "adjust", "right"))
+    if sliders > 1 and not step.editor:
+        hints.append(("↑↓", "pick", "down"))
+    return hints

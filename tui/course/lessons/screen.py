@@ -1,28 +1,45 @@
-"""A lesson on the lab's screen."""
+"""A lesson on screen: each step's page in the lab's frame, with its words beside or below it."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from textual import events
 from textual.binding import Binding, BindingType
 
 from reward_lab.charts.text import Line, Lines, Span, bold, line
+from reward_lab.scenarios.drafts import DraftPlace
 from reward_lab.scenarios.lessons.glossary import terms_in
 from reward_lab.scenarios.lessons.lesson import Step
 from reward_lab.tui.app.drawing.text import indented, wrapped
-from reward_lab.tui.app.jobs import Job
+from reward_lab.tui.app.jobs import Job, Work
+from reward_lab.tui.app.screens import frame, keys
 from reward_lab.tui.app.screens.base import BaseScreen
-from reward_lab.tui.app.screens.lab import COLUMN_WIDTH, LabScreen
+from reward_lab.tui.app.screens.editor_view import editor_hints
+from reward_lab.tui.app.screens.lab import LabScreen
+from reward_lab.tui.app.screens.scenario_screen import ScenarioScreen
 from reward_lab.tui.app.state.editing import open_editor, to_sliders
 from reward_lab.tui.app.state.state import State
+from reward_lab.tui.app.widgets.bars import notice_lines
 from reward_lab.tui.app.widgets.dialogs import Menu, MenuOption, TextDialog
-from reward_lab.tui.course.lessons import answering, panel
+from reward_lab.tui.course.lessons import panel, saving
 from reward_lab.tui.course.lessons.progress import Attempt, Journal
 from reward_lab.tui.course.lessons.proving import GoalProgress, filled, progress_to_goal, solved
-from reward_lab.tui.course.lessons.session import LessonSession
+from reward_lab.tui.course.lessons.session import LessonSession, answer_keys
+from reward_lab.tui.course.lessons.step_page import (
+    ARITHMETIC,
+    CHART,
+    SLIDERS,
+    StepPage,
+    narrowed_to,
+)
 
-KEYS = (
+COLUMN_FROM, COLUMN_WIDTH = 124, 44  # in a terminal this wide, the words get a column of their own
+WIDEST_TEXT, WIDEST_TERM = 100, 20
+SAVE_INTERVAL = 1  # seconds between tries, while the journal cannot be saved
+ROWS_ABOVE_EDITOR = 7  # fewer than in the lab, as the words have taken some already
+
+LESSON_KEYS = (
     ("Enter c", "continue. Before a question is answered or a goal is met, c skips it"),
     ("x", "go back a step"),
     ("j", "a goal's hint, then its solution; or a question's answer. Those count as skipping"),
@@ -30,13 +47,15 @@ KEYS = (
     ("r", "put the step back as it was"),
     ("l", "leave to explore freely, or go to the list of lessons"),
 )
-# While a prediction is awaited, other keys would give the answer away or change the question.
-_WHILE_ASKING = ("quit", "help", "commands", "picture", "go_on", "go_back", "hint", "leave")
-_SLIDING = ("left", "right", "up", "down", "<", ">", "enter")
-_LEAVING = ("o", "L")  # another task or learner would make nonsense of the words
+# While a prediction is awaited, other actions would give the answer away or change the question.
+_ACTIONS_WHILE_ASKING = ("quit", "help", "commands", "picture", "go_on", "go_back", "hint", "leave")
+_SLIDER_KEYS = ("left", "right", "up", "down", "<", ">", "enter")
+_OPENING_KEYS = ("o", "L")  # another task or learner would make nonsense of the words
 
 
-class LessonScreen(LabScreen):
+class LessonScreen(ScenarioScreen):
+    """`home` makes the list of lessons, from the journal, a state for the lab, and this session."""
+
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("c", "go_on", "continue"),
         Binding("x", "go_back", "back"),
@@ -46,205 +65,289 @@ class LessonScreen(LabScreen):
     ]
 
     def __init__(
-        self, guide: LessonSession, home: Callable[[Journal, State, LessonSession], BaseScreen]
+        self, session: LessonSession, home: Callable[[Journal, State, LessonSession], BaseScreen]
     ) -> None:
-        self._home_screen = home
-        self.guide, scenario = guide, guide.step.scenario
-        self._held: list[str] = []  # keys that came before the numbers that they need
-        self._words: Job[Step] | None = None
-        super().__init__(self._framed(State.of(scenario, scenario.read_data())))
+        self.session, self._home = session, home
+        self._early_keys: list[str] = []  # they came before the numbers that they need
+        self._filled_job: Job[Step] | None = None
+        scenario = session.step.scenario
+        super().__init__(self._at_step(State.of(scenario, scenario.read_data())))
 
-    def _framed(self, state: State) -> State:
-        state = replace(state, framing=self.guide.framing())
-        return to_sliders(open_editor(state)) if self.guide.step.editor else state
+    def on_mount(self) -> None:
+        # After wandering off to the lab, its key `l` leads back to this session.
+        session, home = self.session, self._home
+        self.shell.lessons_screen = lambda lab: home(session.journal, lab, session)
+        self.shell.parting_notes.add(session.journal.parting_words)
+        self.set_interval(SAVE_INTERVAL, self._try_again_to_save)
 
-    # What is worked out elsewhere.
+    def _at_step(self, state: State) -> State:
+        state = narrowed_to(self.session.step, state)
+        return to_sliders(open_editor(state)) if self.session.step.editor else state
+
+    @property
+    def _step_page(self) -> StepPage:
+        return StepPage(self.session.step, self.session.is_asking)
+
+    def draft_place(self) -> DraftPlace:
+        session = self.session
+        return super().draft_place()._replace(lesson=session.lesson.title, step=session.index + 1)
+
+    def commands(self) -> dict[str, str]:
+        return {"This step": self.session.command()} | super().commands()
+
+    def keep_work(self) -> None:
+        super().keep_work()
+        self.session.journal.save()
+
+    def _try_again_to_save(self) -> None:
+        journal = self.session.journal
+        if journal.save_error and journal.save():
+            self.redraw()
+
+    # The numbers in the words, and whether the goal is met.
 
     def _filled(self) -> Job[Step]:
-        """Kept here once done, as typing a rule makes the app forget its other results."""
-        if not (
-            self._words and self._words.result and self._words.request[1][0] is self.guide.step
-        ):
-            self._words = self.shell.jobs.ask("lesson", filled, self.guide.step)
-        return self._words
+        """Return the job that fills in the step's numbers."""
+        work, kept = Work("lesson", filled, self.session.step), self._filled_job
+        return kept if kept and kept.work.is_same_call(work) else self.shell.jobs.of(work)
 
-    def _check(self) -> Job[GoalProgress] | None:
-        guide, scenario = self.guide, self.state.scenario
-        lane = f"goal {guide.index}"  # so that no other goal's result lingers
-        ask = self.shell.jobs.ask
-        return ask(lane, progress_to_goal, guide.step, scenario) if guide.step.goal else None
+    def _goal_check(self) -> Job[GoalProgress] | None:
+        session = self.session
+        if session.step.goal is None:
+            return None
+        lane = f"goal {session.index}"  # so that no other goal's result stands in for this one's
+        return self.shell.jobs.of(Work(lane, progress_to_goal, session.step, self.state.scenario))
+
+    def work(self) -> list[Work[Any]]:
+        jobs: list[Job[Any] | None] = [self._filled(), self._goal_check()]
+        return [*(job.work for job in jobs if job and not job.done), *super().work()]
 
     @property
     def _is_ready(self) -> bool:
-        check = self._check()
+        check = self._goal_check()
         return self._filled().done and (check is None or check.done)
 
+    @property
+    def _is_at_goal(self) -> bool:
+        check = self._goal_check()
+        return bool(check and check.result and check.result.reached)
+
     def _note_goal(self) -> None:
-        guide, check, step = self.guide, self._check(), self._filled().result
-        if check and check.result and check.result.reached and guide.is_open and step and step.goal:
-            guide.reach_goal(step.goal.ask, self.state.experiment)
+        step = self._filled().result
+        if step and step.goal and self.session.is_open and self._is_at_goal:
+            self.session.reach_goal(step.goal.ask, self.state.experiment)
 
     def hear_news(self) -> None:
+        if self._filled().result:  # it is kept here, as typing a rule makes the app forget results
+            self._filled_job = self._filled()
         self._note_goal()
         if self._is_ready:
-            held, self._held = self._held, []
-            for key in held:
+            early, self._early_keys = self._early_keys, []
+            for key in early:
                 self.shell.press(key)
         super().hear_news()
 
     # Drawing.
 
-    def panel(self, width: int) -> Lines:
-        job, check = self._filled(), self._check()
+    def contents(self) -> frame.Contents:
+        width, page = self.app.size.width, self._step_page
+        contents = frame.Contents(
+            page.page(),
+            top=[self._title(width)],
+            bottom=[*self._status(width), self._hints()],
+            has_sliders=SLIDERS not in page.hidden,
+            has_slider_notes=False,
+            has_editor_arithmetic=ARITHMETIC not in page.hidden,
+            rows_above_editor=ROWS_ABOVE_EDITOR,
+        )
+        if width < COLUMN_FROM:
+            return replace(contents, below=self._words(width, roomy=False))
+        column = self._words(COLUMN_WIDTH, roomy=True)
+        return replace(contents, beside=column, beside_width=COLUMN_WIDTH)
+
+    def _title(self, width: int) -> Line:
+        facts = [frame.person_fact(self.state)]
+        if "cursor" not in self.session.step.without:
+            facts.append(frame.trial_fact(self.state))
+        return frame.title_bar(self.state, self.session.lesson.title, facts, width, hint=[])
+
+    def _status(self, width: int) -> Lines:
+        notice = frame.pressing_notice(self.state)
+        if notice and notice.is_tip:  # the lesson's own words say what to do next
+            notice = frame.pressing_notice(replace(self.state, notice=None))
+        return notice_lines(notice, width)
+
+    def _hints(self) -> Line:
+        if self.state.typing:
+            return editor_hints(self.state)
+        sliders = 0 if SLIDERS in self._step_page.hidden else len(self.state.focusable)
+        return panel.step_hints(self.session, sliders)
+
+    def _words(self, width: int, roomy: bool) -> Lines:
+        job, session = self._filled(), self.session
         if job.result is None:
-            body = wrapped(job.error or "Working out the numbers…", width - 2, "dim")
+            words = wrapped(job.error or "Working out the numbers…", width - 2, "dim")
         else:
-            progress = GoalProgress(False, check.error if check else "")
-            progress = check.latest or progress if check else progress
-            roomy = width == COLUMN_WIDTH
-            body = panel.words(job.result, self.guide.effort, progress, min(width - 2, 100), roomy)
-        if self.state.typing and not self.guide.is_open:
-            body = [*filter(None, body), line(bold("To continue, press Tab and then Enter."))]
-        return [panel.rule(self.guide, width), *indented(body)]
-
-    def hints(self) -> Line:
-        sliders = 0 if self.state.veils("sliders") else len(self.state.focusable)
-        return panel.hints(self.guide, sliders)
-
-    def help_text(self) -> tuple[Sequence[str], Iterable[tuple[str, str]]]:
-        return (), (*KEYS, *super().help_text()[1])
-
-    def action_help(self) -> None:
-        state, (drawn, strip, column) = self.state, self._frame()
-        rows = *strip, *column, *drawn.detail, *drawn.body, *drawn.side
-        seen = "\n".join("".join(span.text for span in spans) for spans in rows)
-        if state.view.page in ("trials", "sweep") and "cursor" not in self.guide.step.without:
-            seen += " cursor"
-        terms = terms_in(seen, self.guide.lesson.terms)
-        for parameter in state.experiment.parameters:
-            if parameter.help and not state.veils("sliders") and parameter in state.focusable:
-                terms.setdefault(parameter.symbol, parameter.help)
-
-        def text(width: int) -> Lines:
-            lines: Lines = []
-            margin = min(max(map(len, terms), default=0), 20)
-            for term, meaning in terms.items():
-                lines += wrapped(meaning, width, lead=Span(f"{term:<{margin}}  ", "warn bold"))
-            lines += [*[line()] * bool(lines), line(bold("Keys"))]
-            for shown, meaning in self.help_text()[1]:
-                lines += wrapped(meaning, width, lead=Span(f"{shown:<9}", "accent bold"))
-            return lines
-
-        self.open(TextDialog("The terms on this screen", text))
-
-    def commands(self) -> dict[str, str]:
-        return {"This step": self.guide.command()} | super().commands()
+            progress = GoalProgress(False, "")
+            if check := self._goal_check():
+                progress = check.latest or GoalProgress(False, check.error)
+            text_width = min(width - 2, WIDEST_TEXT)
+            words = panel.step_words(job.result, session.effort, progress, text_width, roomy)
+        if self.state.typing and not session.is_open:
+            words = [*filter(None, words), line(bold("To continue, press Tab and then Enter."))]
+        warning = saving.warning_lines(session.journal, width)
+        return [panel.step_heading(session, width), *warning, *indented(words)]
 
     # Keys.
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         key = parameters[0] if action == "act" else None
-        if (
-            key in _LEAVING
-            or action == "restore"
-            or (self.state.veils("sliders") and key in _SLIDING)
-        ):
+        if key in _OPENING_KEYS or (key in _SLIDER_KEYS and SLIDERS in self._step_page.hidden):
             return False
-        is_free = not self.guide.is_asking or action in _WHILE_ASKING or key == "v"
-        return is_free and super().check_action(action, parameters)
+        if self.session.is_asking and action not in _ACTIONS_WHILE_ASKING and key != "v":
+            return False
+        return super().check_action(action, parameters)
 
     def on_key(self, event: events.Key) -> None:
         if self.is_too_small or self.state.typing:
             return
-        guide = self.guide
-        key = event.character if event.is_printable and event.key != "space" else event.key
-        question = guide.step.question
-        is_judged = answering.takes(question, key or "") if question else key in ("enter", "c")
-        if key != "q" and (self._held or (guide.is_open and is_judged and not self._is_ready)):
-            self._held.append(key or "")
-        elif not self._take_key(key or ""):
+        key = keys.key_of(event)
+        if self._must_wait(key):
+            self._early_keys.append(key)
+        elif not self._take_key(key):
             return
         event.stop()
         event.prevent_default()
 
+    def _must_wait(self, key: str) -> bool:
+        """Return whether a key needs numbers that have not come, or follows one that does."""
+        if key == "q":
+            return False
+        question = self.session.step.question
+        is_judged = key in (answer_keys(question) if question else ("enter", "c"))
+        return bool(self._early_keys) or (is_judged and self.session.is_open and not self._is_ready)
+
     def _take_key(self, key: str) -> bool:
-        guide, step = self.guide, self._filled().result
+        """Act on a key that continues or answers. Return whether it was such a key."""
+        session, step = self.session, self._filled().result
         self._note_goal()
-        if key == "enter" and not guide.is_open:
+        if key == "enter" and not session.is_open:
             self.action_go_on()
             return True
-        if not (guide.is_asking and step and step.question):
-            return False
-        question = step.question
-        if not answering.takes(question, key):
+        question = step.question if step and session.is_asking else None
+        if question is None or key not in answer_keys(question):
             return False
 
         def press() -> State:
-            if (answer := answering.press(question, guide.effort, key)) is not None:
-                guide.answer(question, answer)
-            return replace(self.state, framing=guide.framing(), notice=None)
+            answer = session.effort.press(question, key)
+            if answer is not None:
+                session.answer(question, answer)
+            return replace(self.state, notice=None)
 
         self.attempt(press)
         return True
 
+    # From step to step.
+
     def _go(self, index: int) -> None:
-        self.guide.go(index)
-        self.attempt(lambda: self._framed(self.state.opening(self.guide.step.scenario)))
+        def open_step() -> State:
+            self.session.go(index)
+            return self._at_step(self.state.opening(self.session.step.scenario))
+
+        self.attempt(open_step)
+
+    def _note_skip(self) -> None:
+        step = self._filled().result
+        asked = (step.question or step.goal) if step else None
+        self.session.note(Attempt("skipped", asked.ask if asked else ""))
 
     def action_restart(self) -> None:
-        self._go(self.guide.index)
+        self._go(self.session.index)
 
     def action_go_back(self) -> None:
-        self._go(max(self.guide.index - 1, 0))
-
-    def _skip(self) -> None:
-        step = self._filled().result
-        asked = step and (step.question or step.goal)
-        self.guide.note(Attempt("skipped", asked.ask if asked else ""))
+        self._go(max(self.session.index - 1, 0))
 
     def action_go_on(self) -> None:
-        guide = self.guide
-        if guide.is_open:
-            self._skip()
-        elif (check := self._check()) and check.result and check.result.reached:
-            guide.keep_rule(self.state.experiment)  # they may have gone on improving it
-        if guide.is_last:
-            guide.finish()
-            self.attempt(self._home)
+        session = self.session
+        if session.is_open:
+            self._note_skip()
+        elif self._is_at_goal:
+            session.keep_rule(self.state.experiment)  # they may have gone on improving it
+        if session.is_last:
+            session.finish()
+            self.attempt(self._list_of_lessons)
         else:
-            self._go(guide.index + 1)
+            self._go(session.index + 1)
 
     def action_hint(self) -> None:
-        guide, effort, goal = self.guide, self.guide.effort, self.guide.step.goal
+        """Give a goal's hint and then its solution, or a question's answer."""
+        session, effort, goal = self.session, self.session.effort, self.session.step.goal
         if goal and goal.hint and not effort.hinted:
             effort.hinted = True
-        elif goal or guide.is_asking:
-            if guide.is_open:
-                self._skip()
+        elif goal or session.is_asking:
+            if session.is_open:
+                self._note_skip()
             effort.shown = True
-            state = self.state.showing(solved(guide.step)) if goal else self.state
-            self.take(replace(state, framing=guide.framing()))
+            if goal:
+                self.take(self.state.with_scenario(solved(session.step)))
         self.redraw()
 
-    def _explored(self) -> State:
-        view = {
-            "slider": self.state.slider.name if self.state.sliders else "",
-            "window": None,
-            "chart": "",
-        }
-        return self.state.opening(self.state.scenario.with_view(**view))
+    # Dialogs, and leaving.
 
-    def _home(self) -> BaseScreen:
-        return self._home_screen(self.guide.journal, self._explored(), self.guide)
+    def action_quit(self) -> None:
+        self.attempt(lambda: saving.quit_or_ask(self.session.journal, self.app.exit))
+
+    def action_picture(self) -> None:
+        if CHART in self._step_page.hidden:
+            self.say("Make your prediction first.", "bad")
+        else:
+            super().action_picture()
+
+    def action_help(self) -> None:
+        terms, meanings = self._terms_on_screen(), [*LESSON_KEYS, *keys.key_meanings(self.state)]
+
+        def text(width: int) -> Lines:
+            lines: Lines = []
+            margin = min(max(map(len, terms), default=0), WIDEST_TERM)
+            for term, meaning in terms.items():
+                lines += wrapped(meaning, width, lead=Span(f"{term:<{margin}}  ", "warn bold"))
+            if lines:
+                lines.append([])
+            return lines + keys.key_table(meanings, width, self.shell.look)
+
+        self.open(TextDialog("The terms on this screen", text))
+
+    def _terms_on_screen(self) -> dict[str, str]:
+        state, results, pen, laid_out = self.state, self.shell.jobs, self.shell.look.pen, self.frame
+        body, _ = frame.body_lines(state, results, laid_out, pen)
+        side = frame.side_lines(state, results, laid_out, pen)
+        rows = laid_out.contents.below + laid_out.contents.beside + laid_out.detail + body + side
+        seen = "\n".join("".join(span.text for span in row) for row in rows)
+        if state.view.page in ("trials", "sweep") and "cursor" not in self.session.step.without:
+            seen += " cursor"
+        terms = terms_in(seen, self.session.lesson.terms)
+        if laid_out.contents.has_sliders:
+            for parameter in state.focusable:
+                if parameter.help:
+                    terms.setdefault(parameter.symbol, parameter.help)
+        return terms
+
+    def _state_for_lab(self) -> State:
+        """Return the step's settings as the lab would open them, with all of their sliders."""
+        slider = self.state.slider.name if self.state.sliders else ""
+        scenario = self.state.scenario.with_view(slider=slider, window=None, chart="")
+        return self.state.opening(scenario)
+
+    def _list_of_lessons(self) -> BaseScreen:
+        return self._home(self.session.journal, self._state_for_lab(), self.session)
 
     def action_leave(self) -> None:
         def explore() -> LabScreen:
-            return LabScreen(
-                self._explored().saying("Explore freely. l takes you back to the lesson.")
-            )
+            words = "Explore freely. l takes you back to the lesson."
+            return LabScreen(self._state_for_lab().saying(words))
 
         options = [
             MenuOption("Leave the lesson, and explore these settings", explore),
-            MenuOption("Go to the list of lessons", self._home),
+            MenuOption("Go to the list of lessons", self._list_of_lessons),
         ]
         self.open(Menu("Your place is kept", options))

@@ -1,45 +1,109 @@
-"""One sitting of a lesson. What a student does in it goes into their journal."""
+"""One sitting of a lesson: the step on screen, and the student's answer as it is being given.
+
+What the student does goes into their journal.
+"""
 
 import shlex
 from collections import defaultdict
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
-from reward_lab.engine.core.errors import InputError
+from reward_lab.engine.core.errors import InputError, located
+from reward_lab.engine.core.parameters import typed_number
 from reward_lab.engine.simulation.editing import with_range
 from reward_lab.engine.simulation.experiment import Experiment
 from reward_lab.scenarios.lessons.lesson import Exercise, Lesson, Question, Step, with_equations
-from reward_lab.tui.app.state.state import Framing, Pinned
-from reward_lab.tui.course.lessons.marking import LEARNERS
 from reward_lab.tui.course.lessons.progress import Attempt, Journal, Rule
 from reward_lab.tui.course.lessons.proving import verdict
+
+LONGEST_ANSWER = 20  # characters
+_NUMBER_KEYS = ("enter", "backspace", "delete", "left", "right", *"0123456789.,+-−/%")
+
+
+def answer_keys(question: Question) -> tuple[str, ...]:
+    """Return the keys that go to a question, and not to the lab."""
+    if not question.choices:
+        return _NUMBER_KEYS
+    digits = [str(number) for number in range(1, len(question.choices) + 1)]
+    return ("enter", "up", "down", *digits)
 
 
 @dataclass
 class Effort:
-    """At one step's question or goal."""
+    """What the student has done so far about one step's question or goal."""
 
-    wrong: list[float] = field(default_factory=list)  # choices' indices, or numbers
+    wrong: list[float] = field(default_factory=list)  # the indices of choices, or typed numbers
     right: bool = False
     hinted: bool = False
-    shown: bool = False  # the answer or solution was asked for
-    highlighted: int | None = None  # none at first, so that a stray Enter is not an answer
+    shown: bool = False  # whether they asked for the answer or the solution
+    highlighted: int | None = None  # no choice is at first, so that a stray Enter is no answer
     typed: str = ""
-    cursor: int = 0
+    cursor: int = 0  # in what is typed
+
+    @property
+    def is_over(self) -> bool:
+        return self.right or self.shown
+
+    def press(self, question: Question, key: str) -> float | None:
+        """Take one of the question's `answer_keys`. Return the answer, if the key gives one."""
+        if question.choices:
+            return self._pick(key, len(question.choices))
+        if key == "enter" and self.typed:
+            return self._submit()
+        self._edit(key)
+        return None
+
+    def _pick(self, key: str, count: int) -> int | None:
+        current = self.highlighted
+        if key == "down":
+            self.highlighted = 0 if current is None else (current + 1) % count
+        elif key == "up":
+            self.highlighted = count - 1 if current is None else (current - 1) % count
+        else:
+            self.highlighted = None
+            return current if key == "enter" else int(key) - 1
+        return None
+
+    def _submit(self) -> float:
+        with located("Your answer"):
+            number = typed_number(self.typed.removesuffix("%"))
+        if self.typed.endswith("%"):
+            number /= 100
+        self.typed, self.cursor = "", 0
+        return number
+
+    def _edit(self, key: str) -> None:
+        before, after = self.typed[: self.cursor], self.typed[self.cursor :]
+        if key == "backspace":
+            before = before[:-1]
+        elif key == "delete":
+            after = after[1:]
+        elif key == "left":
+            before, after = before[:-1], before[-1:] + after
+        elif key == "right":
+            before, after = before + after[:1], after[1:]
+        elif len(key) == 1 and len(self.typed) < LONGEST_ANSWER:
+            before += key
+        self.typed, self.cursor = before + after, len(before)
 
 
 class LessonSession:
+    """A student's way through one lesson. With no `index`, it resumes where they stopped."""
+
     def __init__(self, lesson: Lesson, journal: Journal, index: int | None = None) -> None:
         self.lesson, self.journal = lesson, journal
         self._efforts: defaultdict[int, Effort] = defaultdict(Effort)
         self._exercises = {exercise.step - 1: exercise for exercise in lesson.exercises}
         journal.begin(lesson)
         self.record = journal.records()[lesson.name]
-        place = self.record.next_step if index is None else index
-        self.go(place if place < len(lesson.steps) else 0)
+        if index is None:
+            index = self.record.next_step
+        self.go(index if index < len(lesson.steps) else 0)
 
     def go(self, index: int) -> None:
-        self.index, self.step = index, _own(self.lesson.steps[index], self.record.rule)
+        """Go to a step, counted from 0."""
+        self.index = index
+        self.step = _with_students_rule(self.lesson.steps[index], self.record.rule)
         self.journal.reach(self.lesson, index)
         if self.step.goal:  # its sliders start again, and so may the student
             self.effort.shown = False
@@ -58,24 +122,26 @@ class LessonSession:
 
     @property
     def is_asking(self) -> bool:
-        return self.step.question is not None and not (self.effort.right or self.effort.shown)
+        """Whether a question is waiting for its answer."""
+        return self.step.question is not None and not self.effort.is_over
 
     @property
     def is_open(self) -> bool:
-        """Whether going on now would be skipping."""
-        return self.exercise is not None and not (self.effort.right or self.effort.shown)
+        """Whether a question or a goal is waiting, so that going on now would be skipping."""
+        return self.exercise is not None and not self.effort.is_over
 
     def state_at(self, index: int) -> str:
-        """done, retried, skipped or open; empty for a step with nothing to do."""
+        """Return "done", "retried", "skipped" or "open", or "" for a step with nothing to do."""
         exercise = self._exercises.get(index)
         return self.record.mark_of(exercise) if exercise else ""
 
     def answer(self, question: Question, answer: float) -> None:
-        """`question` is filled."""
+        """Judge and record an answer. The question's numbers have been filled in."""
         is_right, feedback = verdict(question, answer)
         text = question.choices[int(answer)].text if question.choices else f"{answer:g}"
         self.effort.right = is_right
-        self.effort.wrong += [] if is_right else [answer]
+        if not is_right:
+            self.effort.wrong.append(answer)
         self.note(Attempt("right" if is_right else "wrong", question.ask, text, feedback))
 
     def reach_goal(self, ask: str, experiment: Experiment) -> None:
@@ -84,13 +150,14 @@ class LessonSession:
         self.note(Attempt("right", ask))
 
     def keep_rule(self, experiment: Experiment) -> None:
-        """For the later steps that take it up."""
+        """Record the equations that met a goal, for the later steps that take them up."""
         if self.step.goal and self.step.goal.equations:
             learner = experiment.learner
             self.record.rule = Rule(learner.start, learner.trial, dict(experiment.values))
             self.journal.keep_rule(self.lesson, self.record.rule)
 
     def note(self, attempt: Attempt) -> None:
+        """Record an attempt at this step's question or goal."""
         assert self.exercise
         self.journal.attempt(self.lesson, self.exercise, attempt)
         self.record = self.journal.records()[self.lesson.name]
@@ -99,50 +166,25 @@ class LessonSession:
         self.journal.reach(self.lesson, len(self.lesson.steps))
         self.record = self.journal.records()[self.lesson.name]
 
-    def framing(self) -> Framing:
-        return framing_of(self.lesson, self.step, self.is_asking)
-
     def command(self) -> str:
+        """Return the command that opens this step."""
         return shlex.join(["reward-lab", "learn", self.lesson.name, "--step", str(self.index + 1)])
 
 
-def _own(step: Step, rule: Rule | None) -> Step:
-    """With the student's rule, if the step asks for it and it suits the step's task."""
-    if step.own_rule and rule:
-        with suppress(InputError):
-            scenario = with_equations(step.scenario, rule.start, rule.trial)
-            experiment, values = scenario.experiment, rule.values
-            for new in (p for p in experiment.parameters if p.new and p.name in values):
-                value = values[new.name]  # its slider may have been given a wider range
-                experiment = with_range(
-                    experiment, new.name, min(2 * value, 0), 2 * value if value > 1 else 1
-                )
-            known = {p.name: values[p.name] for p in experiment.parameters if p.name in values}
-            return replace(
-                step, scenario=replace(scenario, experiment=experiment.with_values(known))
-            )
+def _with_students_rule(step: Step, rule: Rule | None) -> Step:
+    """Put the student's rule into a step, if the step asks for it and it suits the step's task."""
+    if not (step.own_rule and rule):
+        return step
+    with suppress(InputError):
+        scenario = with_equations(step.scenario, rule.start, rule.trial)
+        experiment = scenario.experiment
+        values = {
+            p.name: rule.values[p.name] for p in experiment.parameters if p.name in rule.values
+        }
+        for name in [p.name for p in experiment.parameters if p.new and p.name in values]:
+            # A new slider runs from 0 to 1, but the student may have widened it.
+            value = values[name]
+            high = 2 * value if value > 1 else 1
+            experiment = with_range(experiment, name, min(2 * value, 0), high)
+        return replace(step, scenario=replace(scenario, experiment=experiment.with_values(values)))
     return step
-
-
-def framing_of(lesson: Lesson, step: Step, is_asking: bool) -> Framing:
-    framing = Framing(
-        lesson.title,
-        step.sliders,
-        step.arithmetic,
-        frozenset(["sliders"] if step.sliders == () else []),
-        marks=step.marks,
-        lines=step.lines,
-        without=step.without,
-        heights=step.heights,
-        study=step.study,
-        beside=tuple(Pinned(*entry) for entry in step.beside),
-    )
-    if (question := step.question) is None:
-        return framing
-    if not is_asking:
-        return replace(framing, marks=question.marks + step.marks)
-    if (hide := question.hide) is None:
-        # The other pages print their results as well as drawing them.
-        is_drawn = step.scenario.view.page in ("trials", "group", "sweep")
-        hide = ("sliders", "arithmetic", LEARNERS if is_drawn else "chart")
-    return replace(framing, veiled=framing.veiled | set(hide), veiled_from=question.hide_from)

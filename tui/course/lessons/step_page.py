@@ -1,43 +1,213 @@
-"""A page as a lesson's step shows it."""
+"""The page that a lesson's step shows, composed from the lab's own pictures.
 
-from dataclasses import replace
+The lab knows nothing of this. A step takes the plainest form of one of the lab's pages, or a
+simulated study. It lays its marks over that, and hides the answer until a prediction is made.
+"""
+
+from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 from reward_lab.charts.chart import Chart
 from reward_lab.charts.picture import Leaf, Picture, leaves, mapped
-from reward_lab.charts.text import line
-from reward_lab.tui.app.jobs import Jobs
-from reward_lab.tui.app.pages.page import Page, Size
-from reward_lab.tui.app.state.state import Framing, State
-from reward_lab.tui.course.lessons.marking import Veil, annotated
+from reward_lab.charts.text import Lines, dim, line
+from reward_lab.charts.views.layout import plain_picture
+from reward_lab.charts.views.scene import Scene, Worked
+from reward_lab.charts.views.stages import Stage, stages_of
+from reward_lab.scenarios.lessons.lesson import Mark, Step
+from reward_lab.tui.app import tracing
+from reward_lab.tui.app.drawing.arithmetic import Arithmetic
+from reward_lab.tui.app.jobs import Results, Work
+from reward_lab.tui.app.pages import behaviour, fit, recover, trials
+from reward_lab.tui.app.pages.page import Page, Size, page_named
+from reward_lab.tui.app.state.state import LabelledPin, State
+from reward_lab.tui.course.lessons.marking import LEARNERS, Veil, annotated
 from reward_lab.tui.course.lessons.proving import placed
-from reward_lab.tui.course.lessons.study_picture import study_picture
+from reward_lab.tui.course.lessons.study_picture import study_picture, study_work
+
+# A question may hide these whole parts of the screen, as well as things in them by their keys.
+CHART, SLIDERS, ARITHMETIC = WHOLE_PARTS = ("chart", "sliders", "arithmetic")
+# The other pages print their results as well as drawing them, so hiding curves is not enough.
+PAGES_THAT_ONLY_DRAW = ("trials", "behaviour", "sweep")
+CHARTS_OF_ONE_TRIAL = ("update", "now")
 
 
-def undressed(page: Page, state: State, jobs: Jobs, size: Size) -> Picture:
-    study = state.framing and state.framing.study
-    return study_picture(study, state, jobs, size[0]) if study else page.draw(state, jobs, size)
+def narrowed_to(step: Step, state: State) -> State:
+    """Return the state with only the step's sliders, and with the runs that it compares."""
+    pins = tuple(LabelledPin(label, experiment) for label, experiment in step.beside)
+    return replace(state, only_sliders=step.sliders or (), fixed_pins=pins)
 
 
-def dressed(page: Page, state: State, jobs: Jobs, size: Size) -> Picture:
-    picture = undressed(page, state, jobs, size)
-    if (framing := state.framing) is None:
-        return picture
-    if first := next((leaf for leaf in leaves(picture) if isinstance(leaf, Chart)), None):
-        picture = mapped(picture, partial(_narrowed, first, framing, state.view.page))
-    if isinstance(picture, list) and state.view.page == "trials":  # a map, nearer to the words
-        picture = [line()] * ((size[1] - len(picture)) // 2) + picture
-    marks = framing.marks
-    if any(mark.x or mark.heights or "{" in mark.label for mark in marks):
-        lane = f"marks {hash(marks)}"  # so that no other step's stand in
-        marks = jobs.ask(lane, placed, marks, state.scenario, framing.study).latest or ()
-    return annotated(picture, marks, Veil(framing.veiled, framing.veiled_from, framing.without))
+def line_names(scene: Scene) -> list[str]:
+    """Return the names by which a lesson can point at the lines of a trial's arithmetic."""
+    return [_line_name(worked) for worked in _worked_lines(scene)]
 
 
-def _narrowed(first: Chart, framing: Framing, page: str, leaf: Leaf) -> Picture:
-    if leaf is first and framing.heights:
-        return replace(first, y=first.y._replace(limits=(framing.heights[0], framing.heights[1])))
-    # A large terminal adds charts that the lesson's author never saw, and that could tell.
-    is_extra = isinstance(leaf, Chart) and leaf is not first and leaf.key not in ("update", "now")
-    is_guarded = framing.veiled - {"sliders"} or "cursor" in framing.without
-    return [] if page == "trials" and is_extra and is_guarded else leaf
+def _worked_lines(scene: Scene) -> list[Worked]:
+    return [worked for stage in stages_of(scene, whole=True) for worked in stage.lines]
+
+
+def _line_name(worked: Worked) -> str:
+    return worked.step.name or worked.step.kind
+
+
+@dataclass(frozen=True)
+class StepPage:
+    """How a step is drawn, before or after its question has been answered."""
+
+    step: Step
+    is_asking: bool
+
+    def page(self) -> Page:
+        """Return it in the form that the lab's frame takes."""
+        return Page(self.draw, work=self.work, detail=self.arithmetic, click=self.click)
+
+    @property
+    def hidden(self) -> frozenset[str]:
+        """Whole parts of the screen, and the keys of things in them, that are not shown yet."""
+        step = self.step
+        hidden = {SLIDERS} if step.sliders == () else set[str]()
+        if step.question and self.is_asking:
+            if step.question.hide is not None:
+                hidden.update(step.question.hide)
+            elif step.scenario.view.page in PAGES_THAT_ONLY_DRAW:
+                hidden.update((SLIDERS, ARITHMETIC, LEARNERS))
+            else:
+                hidden.update((SLIDERS, ARITHMETIC, CHART))
+        return frozenset(hidden)
+
+    @property
+    def marks(self) -> tuple[Mark, ...]:
+        """A question's own marks would give its answer away, so they come once it is answered."""
+        if self.step.question and not self.is_asking:
+            return self.step.question.marks + self.step.marks
+        return self.step.marks
+
+    @property
+    def _hides_an_answer(self) -> bool:
+        return bool(self.hidden - {SLIDERS})
+
+    # The lab's picture, in its plainest form.
+
+    def plain_picture(self, state: State, results: Results, size: Size) -> Picture:
+        """Return the picture with nothing marked and nothing hidden."""
+        page = state.view.page
+        if self.step.study:
+            return study_picture(self.step, state, results, size[0])
+        if page == "trials":
+            get_scene = trials.lit_scene if self._has_labs_arithmetic else tracing.scene
+            alone = partial(plain_picture, alone=True)
+            return trials.picture(state, get_scene(state, results), size, alone)
+        if page == "behaviour":
+            return behaviour.picture(state, results, size, state.view.chart)
+        if page == "fit":
+            return fit.draw(state, results, size, estimates_only=True)
+        if page == "recover":
+            return recover.draw(state, results, size, compare_variants=False)
+        return page_named(page).draw(state, results, size)
+
+    def work(self, state: State, results: Results, size: Size) -> list[Work[Any]]:
+        page = state.view.page
+        wanted = tracing.work(state) if page == "trials" else []
+        if CHART in self.hidden:
+            return wanted
+        if self.step.study:
+            wanted += study_work(self.step, state, results)
+        elif page == "behaviour":
+            wanted += behaviour.behaviour_work(state, results)
+        elif page != "trials":
+            wanted += page_named(page).work(state, results, size)
+        if placing := self._placing_marks(state):
+            wanted.append(placing)
+        return wanted
+
+    # What the step lays over it.
+
+    def draw(self, state: State, results: Results, size: Size) -> Picture:
+        width, height = size
+        if CHART in self.hidden:
+            words = "Predict first. Then the chart appears.".center(width)
+            return [*_blank_lines(height // 2), line(dim(words))]
+        picture = self.plain_picture(state, results, size)
+        is_trials = state.view.page == "trials"
+        if first := next((leaf for leaf in leaves(picture) if isinstance(leaf, Chart)), None):
+            picture = mapped(picture, partial(self._adapted, first, is_trials))
+        if is_trials and isinstance(picture, list):  # a map alone goes nearer to the words
+            picture = _blank_lines((height - len(picture)) // 2) + picture
+        marks = self.marks
+        if placing := self._placing_marks(state):
+            marks = results.of(placing).latest or ()
+        question = self.step.question
+        hidden_from = question.hide_from if question and self.is_asking else None
+        return annotated(picture, marks, Veil(self.hidden, hidden_from, self.step.without))
+
+    def _adapted(self, first: Chart, is_trials: bool, leaf: Leaf) -> Picture:
+        """Give the first chart the step's y axis, and drop others that could tell too much."""
+        if leaf is first:
+            if not self.step.heights:
+                return first
+            low, high = self.step.heights
+            return replace(first, y=first.y._replace(limits=(low, high)))
+        # A large terminal adds charts that the lesson's author never saw.
+        is_extra = is_trials and isinstance(leaf, Chart) and leaf.key not in CHARTS_OF_ONE_TRIAL
+        if is_extra and (self._hides_an_answer or "cursor" in self.step.without):
+            return []
+        return leaf
+
+    def _placing_marks(self, state: State) -> Work[tuple[Mark, ...]] | None:
+        """Return the work of turning the marks' expressions into numbers, if they have any."""
+        marks = self.marks
+        if not any(mark.x or mark.heights or "{" in mark.label for mark in marks):
+            return None
+        lane = f"marks {hash(marks)}"  # so that no other step's marks stand in for these
+        return Work(lane, placed, marks, state.scenario, self.step.study)
+
+    def click(self, state: State, results: Results, size: Size, cell: tuple[int, int]) -> State:
+        if state.view.page == "trials":
+            return trials.go_to_clicked_trial(state, self.draw(state, results, size), size, cell)
+        return page_named(state.view.page).click(state, results, size, cell)
+
+    # The arithmetic.
+
+    @property
+    def _marked_lines(self) -> list[str]:
+        return [mark.of for mark in self.marks if mark.kind == "line"]
+
+    @property
+    def _has_labs_arithmetic(self) -> bool:
+        """Whether the arithmetic is as the lab has it, so that it lights up the map."""
+        is_changed = self.step.lines or self._marked_lines or self._hides_an_answer
+        return self.step.arithmetic and not is_changed
+
+    def arithmetic(self, state: State, results: Results, most: Size) -> Lines:
+        """Return the step's lines of the arithmetic, with some marked and any answer held back."""
+        if state.view.page != "trials" or not self.step.arithmetic or ARITHMETIC in self.hidden:
+            return []
+        scene = tracing.scene(state, results)
+        if scene is None:
+            return []
+        lines = _worked_lines(scene)
+        if self._has_labs_arithmetic and len(lines) > trials.FEW_LINES:
+            return trials.arithmetic_lines(state, results, most)
+        lines = _without_answers(lines, self.hidden)
+        if self.step.lines:
+            lines = [worked for worked in lines if _line_name(worked) in self.step.lines]
+        arithmetic = Arithmetic(state.task_view, scene, most[0] - 1, marked=self._marked_lines)
+        return arithmetic.few([Stage("", lines)], None, rows=0)
+
+
+def _without_answers(lines: list[Worked], hidden: frozenset[str]) -> list[Worked]:
+    """Put a ? in the hidden lines, and in later lines whose numbers would give those away."""
+    held_back: set[str] = set()
+    shown = []
+    for worked in lines:
+        name, step = _line_name(worked), worked.step._replace(comment="")
+        if name in hidden or name in held_back or step.reads & held_back:
+            held_back.add(name)
+            step = step._replace(filled="", cells=(), because="", result="?")
+        shown.append(worked._replace(step=step))
+    return shown
+
+
+def _blank_lines(count: int) -> Lines:
+    return [line() for _ in range(count)]

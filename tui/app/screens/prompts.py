@@ -1,0 +1,177 @@
+"""Actions that need an answer first: a value, a choice, or the name of a file to write.
+
+Each returns a dialog. Its answer leads to the new state, or to a notice.
+"""
+
+import re
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from reward_lab.api.figures import FIGURE_FORMATS, figure_bytes
+from reward_lab.engine.core.errors import InputError, shown
+from reward_lab.engine.core.export import as_csv
+from reward_lab.engine.core.files import check_destination, write_bytes, write_text
+from reward_lab.engine.core.parameters import checked_number, typed_number
+from reward_lab.engine.simulation.editing import offered
+from reward_lab.engine.simulation.runs import is_anonymous, run_one
+from reward_lab.scenarios import saving
+from reward_lab.scenarios.learners.loading import learner_text
+from reward_lab.tui.app.jobs import Jobs, Work
+from reward_lab.tui.app.pages.page import Page
+from reward_lab.tui.app.screens.opening import own_file
+from reward_lab.tui.app.state import adjusting, editing, navigating
+from reward_lab.tui.app.state.state import Notice, State
+from reward_lab.tui.app.widgets.dialogs import Dialog, Menu, MenuOption, Prompt
+from reward_lab.tui.app.widgets.filing import file_prompt
+
+FIGURE_SIZE = 110, 34  # a figure is the page as it would be in so many columns and rows
+PAGES_OF_ONE_PERSON = ("trials", "sweep", "fit", "landscape")
+_BETWEEN_ENDS = re.compile(r"\s*(?:to|:|;|\.\.|,\s|\s)\s*")
+
+
+# Values and choices.
+
+
+def exact_value(state: State) -> Prompt:
+    parameter = state.slider
+    return Prompt(
+        parameter.name,
+        f"{parameter.symbol}: {parameter.help}",
+        lambda text: state.with_values({parameter.name: typed_number(text)}),
+        f"{state.values[parameter.name]:.15g}",
+    )
+
+
+def slider_range(state: State) -> Prompt:
+    def accept(text: str) -> State:
+        ends = _BETWEEN_ENDS.split(text)
+        if len(ends) != 2:
+            raise InputError(f"found {shown(text)}; allowed are two numbers, such as -1 to 1.")
+        return editing.set_range(state, typed_number(ends[0]), typed_number(ends[1]))
+
+    low, high = state.experiment.bounds_of(state.slider, state.scale)
+    question = "Its lowest and highest value, on the slider and in a fit:"
+    return Prompt(f"The range of {state.slider.long}", question, accept, f"{low:g} to {high:g}")
+
+
+def trial(state: State) -> Prompt:
+    numbers = state.trials.rows["trial"]
+    first, last = int(numbers[0]), int(numbers[-1])
+
+    def accept(text: str) -> State:
+        number = checked_number(typed_number(text), (first, last), integer=True)
+        return navigating.go_to_trial(state, int(number))
+
+    return Prompt("Go to a trial", f"From {first} to {last}:", accept)
+
+
+def preset(state: State) -> Menu:
+    if not state.scenario.presets:
+        raise InputError("This scenario has no presets.")
+    options = [
+        MenuOption(
+            name,
+            partial(adjusting.use_preset, state, name),
+            about=", ".join(f"{key} = {value:g}" for key, value in values.items()),
+        )
+        for name, values in state.scenario.presets.items()
+    ]
+    return Menu("Presets", options)
+
+
+def person(state: State) -> Menu:
+    people, current = navigating.people(state)
+    options = [MenuOption(name, partial(navigating.show_person, state, name)) for name in people]
+    return Menu("Participants", options, people.index(current))
+
+
+def name_to_type(state: State, insert: Callable[[str], object]) -> Dialog:
+    """List the names that the equations may use, and give the chosen one to `insert`."""
+    from reward_lab.tui.app.widgets.glossary import Glossary
+
+    def type_it(usage: str) -> None:
+        name, bracket, _ = usage.partition("(")  # a function is typed as far as its bracket
+        insert(name + bracket)
+
+    learner = state.experiment.learners[state.edited_index]
+    entries = [*offered(state.task), *((name, "a column of the data") for name in learner.inputs)]
+    for parameter in learner.parameters:
+        name = parameter.aliases[0] if parameter.aliases else parameter.name
+        entries.append((name, parameter.help.rstrip(".")))
+    return Glossary("Names and functions that this task offers", entries, type_it)
+
+
+# Files.
+
+
+def save_scenario(state: State) -> Prompt:
+    def write(path: Path, overwrite: bool) -> State:
+        scenario = replace(state.scenario, origin=str(path))
+        saving.save(scenario, path, overwrite)
+        # The learners are now in that file, which is where a command finds them.
+        learners = [x if x.builtin else replace(x, origin="") for x in state.experiment.learners]
+        scenario = replace(scenario, experiment=replace(state.experiment, learners=tuple(learners)))
+        new = replace(state, scenario=scenario, opened=scenario, saved=scenario, reload_fault="")
+        if state.mistakes:
+            return new.saying(f"Saved {path}, with the last equations that worked.", "warn")
+        return new.saying(f"Saved {path}")
+
+    suggestion = own_file(state.scenario) or f"my-{state.scenario.origin or 'scenario'}.toml"
+    return file_prompt("Save as a scenario", str(suggestion), write)
+
+
+def export_learner(state: State) -> Prompt:
+    index = editing.focused_index(state)
+    learner = state.experiment.learners[state.edited_index if index is None else index]
+    return file_prompt(
+        f"Save {learner.title} as a learner file",
+        f"my-{learner.name}.toml",
+        lambda path, overwrite: write_text(path, [learner_text(learner)], overwrite),
+    )
+
+
+def export_trials(state: State) -> Prompt:
+    def write(path: Path, overwrite: bool) -> None:
+        experiment, person = state.experiment, state.person
+        columns = run_one(experiment, person).columns(is_anonymous(experiment, person, 1))
+        write_text(path, as_csv([columns]), overwrite)
+
+    return file_prompt("Export CSV", "trials.csv", write)
+
+
+def export_figure(state: State, start_writing: Callable[[Path, bool], object]) -> Prompt:
+    """Ask for a figure's name. Drawing it takes time, so `start_writing` only sets that going."""
+
+    def write(path: Path, overwrite: bool) -> Notice:
+        if _file_format(path) not in FIGURE_FORMATS:
+            raise InputError(f"{path}: a figure's name ends in .png, .svg or .pdf.")
+        check_destination(path, overwrite)
+        start_writing(path, overwrite)
+        return Notice(f"Drawing {path}…")
+
+    name = f"{Path(state.scenario.origin).stem or 'figure'}-{state.view.page}.png"
+    return file_prompt("Save this page as a figure: .png, .svg or .pdf", name, write)
+
+
+async def write_figure(state: State, page: Page, jobs: Jobs, path: Path, overwrite: bool) -> Notice:
+    """Write the page's own picture, as it is in the projector view with plenty of room."""
+    title = state.scenario.title
+    if state.person and state.has_data_files and state.view.page in PAGES_OF_ONE_PERSON:
+        title += f", person {state.person.people[0]}"
+    state = replace(state, projector=True, editing=False)
+    try:
+        results = await jobs.finish(lambda so_far: page.work(state, so_far, FIGURE_SIZE))
+        picture = page.draw(state, results, FIGURE_SIZE)
+        # The worker draws it, so that the app itself never loads matplotlib.
+        rendering = Work("figure", figure_bytes, picture, _file_format(path), title)
+        results = await jobs.finish(lambda so_far: [rendering])
+        write_bytes(path, [results.of(rendering).result or b""], overwrite)
+    except InputError as error:
+        return Notice(f"Not saved. {error}", "bad")
+    return Notice(f"Saved {path}")
+
+
+def _file_format(path: Path) -> str:
+    return path.suffix.lower().removeprefix(".")
