@@ -84,7 +84,7 @@ def test_play_accepts_a_missing_folder_and_makes_it_only_when_it_saves(cli):
     assert "needs an interactive terminal" in cli("play two-step -o class/week-1/ana.csv")[2]
     assert not Path("class").exists()
     write("class", "A file stands where the folder should be.")
-    assert "there is no folder class" in cli("play two-step -o class/week-1/ana.csv")[2]
+    assert "ana.csv: cannot be written" in cli("play two-step -o class/week-1/ana.csv")[2]
 
 
 def test_a_class_is_fitted_together(cli):

@@ -3,10 +3,10 @@
 from argparse import Namespace
 from pathlib import Path
 
+from reward_lab.api.request import check_jobs
 from reward_lab.charts.picture import Picture
 from reward_lab.charts.text import Lines
 from reward_lab.engine.core.errors import counted
-from reward_lab.engine.core.export import as_csv, as_json
 from reward_lab.engine.inference.group.posterior import GroupFit
 from reward_lab.tui.app.drawing.picture import to_lines
 from reward_lab.tui.app.terminal import has_terminal, launch
@@ -26,6 +26,7 @@ GAME_PAGE_ROWS = 22
 
 def main(options: Namespace) -> int:
     output = Output(options, figures=True)
+    check_jobs(options.jobs)
     room = read_class([Path(name) for name in options.files])
     skipped = _skipping_notices(room, options.names)
     if not (options.output or options.format) and has_terminal():
@@ -54,21 +55,19 @@ def _skipping_notices(room: Classroom, show_names: bool) -> list[str]:
 
 
 def _write(room: Classroom, fits: list[GroupFit | None], show_names: bool, output: Output) -> None:
-    if output.format == "csv":
-        output.write(as_csv([class_table(room, show_names, fits)]))
-        return
-    if output.format == "json":
+    if output.wants("csv"):
+        output.write_csv([class_table(room, show_names, fits)])
+    if output.wants("json"):
         head = {"reports": len(room.reports), "games": len(room.games)}
-        output.write(as_json(head, "rows", [class_table(room, show_names, fits)]))
-        return
+        output.write_json(head, "rows", [class_table(room, show_names, fits)])
     game_pages: list[Picture] = []
     for games, fit in zip(room.by_game(), fits, strict=True):
         game_pages.append(pages.players(games, show_names, output.width))
         if fit:
             game_pages.append(pages.estimate(games, fit, output.width))
-    if output.is_figure:
+    if output.wants_figure:
         output.draw(pages.figure(room, game_pages), "The class")
-    else:
+    if output.wants("text"):
         output.show(_as_text(room, game_pages, show_names, output))
 
 

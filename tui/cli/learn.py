@@ -54,15 +54,15 @@ def _open(lesson: Lesson | None, options: Namespace) -> int:
 
 def _write_report(lesson: Lesson | None, participant: str | None, output: Output) -> None:
     """Write the report of one lesson, or with no lesson, of every one that was begun."""
-    if output.format == "json":
-        raise InputError(f"{output.path}: a report is a CSV file. End its name with .csv.")
+    if output.wants("json"):
+        raise InputError("a report is a CSV file, and cannot be JSON. End its name with .csv.")
     journal = Journal()
     records = journal.records()
     if lesson:
         records = {name: record for name, record in records.items() if name == lesson.name}
     student = (participant or "").strip()
     if not student:
-        student = output.path.stem if output.path else login()
+        student = output.paths[0].stem if output.paths else login()
     output.write(report_as_csv(report_of(records, student, journal.key())))
     done = sum(record.done for record in records.values())
     output.notice(

@@ -8,6 +8,7 @@ from argparse import Namespace
 from dataclasses import replace
 from pathlib import Path
 
+from reward_lab.api.request import load_scenario
 from reward_lab.engine.core.errors import InputError, counted
 from reward_lab.engine.core.files import check_destination, check_name
 from reward_lab.scenarios.loading import builtins
@@ -15,8 +16,7 @@ from reward_lab.scenarios.memory import login
 from reward_lab.tui.app.terminal import launch, require_terminal
 from reward_lab.tui.cli.destination import check_writable
 from reward_lab.tui.cli.output import notice
-from reward_lab.tui.cli.pairs import pairs
-from reward_lab.tui.cli.request import adjusted
+from reward_lab.tui.cli.request import keywords_from
 from reward_lab.tui.course.games import Game
 from reward_lab.tui.course.games.saved import read_game
 from reward_lab.tui.course.games.views import GAMES
@@ -36,7 +36,7 @@ def main(options: Namespace) -> int:
     game = _game_from_file(options) if is_file else _game_from_scenario(options)
     first_path = game.path
     if not game.finished:
-        check_writable(_first_to_create(game.path))
+        check_writable(game.path)
     require_terminal(f"reward-lab run {game.scenario.origin or game.task.name}")
 
     from reward_lab.tui.course.games.screen import PlayScreen
@@ -53,19 +53,21 @@ def main(options: Namespace) -> int:
 
 def _game_from_scenario(options: Namespace) -> Game:
     # A game applies --trials itself, as it can also shorten a task that has no such setting.
-    scenario, _ = adjusted(Namespace(**vars(options) | {"trials": None}))
+    keywords = keywords_from(options)
+    keywords["trials"] = None
+    scenario, _ = load_scenario(options.scenario, None, keywords)
     if scenario.task.name not in GAMES:
         playable = [known.origin for known in builtins() if known.task.name in GAMES]
         raise InputError(f"{options.scenario} has no choices to make. Play {', '.join(playable)}.")
-    given = pairs("--set", options.set)
+    given = keywords["parameters"] or {}  # these replace the scenario's [game] settings
     game_settings = {name: value for name, value in scenario.game.items() if name not in given}
     scenario = replace(scenario, game=game_settings)
     participant = (options.participant or "").strip() or login()
     stem = re.sub(r"[^\w-]", "_", f"{Path(scenario.origin).stem}-{participant}")
     path = Path(options.output or f"{stem}.csv")
     check_name(path)
-    # A file that exists is not replaced: the game either resumes it or refuses it.
-    check_destination(_first_to_create(path), overwrite=True)
+    if os.path.lexists(path):  # it is not replaced: the game either resumes it or refuses it
+        check_destination(path, overwrite=True)
     return Game(scenario, participant, path, options.trials)
 
 
@@ -80,12 +82,6 @@ def _game_from_file(options: Namespace) -> Game:
             f"{path}: does not hold its settings. Resume it with the command that started it."
         )
     return Game(file.design.scenario, file.participant, path, file.design.trials)
-
-
-def _first_to_create(path: Path) -> Path:
-    """Return the outermost of the file's folders that does not exist yet, or else the file."""
-    missing = [folder for folder in path.parents if not os.path.lexists(folder)]
-    return missing[-1] if missing else path
 
 
 def _where_it_is_saved(game: Game, first_path: Path) -> str:

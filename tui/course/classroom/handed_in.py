@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from reward_lab.api.fitting import FitRequest, fit
+from reward_lab.api.request import Setup
 from reward_lab.engine.core.dataset import Dataset
 from reward_lab.engine.core.errors import InputError, counted, listed
 from reward_lab.engine.data.opening import data_files
 from reward_lab.engine.data.roster import read_roster
-from reward_lab.engine.inference.group.fit import fit_group
 from reward_lab.engine.inference.group.posterior import GroupFit
-from reward_lab.engine.inference.people.problem import problems
 from reward_lab.scenarios.lessons.course import outline
 from reward_lab.tui.course.games.results import PlayedGame, played_game
 from reward_lab.tui.course.games.saved import is_game, read_game
@@ -188,8 +188,9 @@ def fit_class(games: Sequence[PlayedGame], jobs: int | None = None) -> GroupFit:
         scale=games[0].data.scale,
         options=max(game.data.options for game in games),
     )
-    problem = problems(games[0].experiment, data, [], {}, prior=False)[0]
-    return fit_group(problem, data, minutes=FIT_MINUTES, jobs=jobs)
+    setup = Setup(games[0].experiment, data)
+    request = FitRequest(setup, compare=False, group=True, minutes=FIT_MINUTES, jobs=jobs)
+    return fit(request).study.groups[0]
 
 
 class _Submission(NamedTuple):

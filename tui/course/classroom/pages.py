@@ -8,7 +8,7 @@ import numpy as np
 
 from reward_lab.charts.chart import Axis, Chart, Curve, Interval
 from reward_lab.charts.picture import Note, Picture, Row, Sized, Stack, tiled
-from reward_lab.charts.standing import class_among, each_among
+from reward_lab.charts.game_results import class_chart, students_chart
 from reward_lab.charts.text import Line, Lines, Span, bold, dim, line
 from reward_lab.engine.core.errors import counted
 from reward_lab.engine.core.parameters import Parameter
@@ -128,9 +128,9 @@ def players(games: Sequence[PlayedGame], show_names: bool, width: int) -> Pictur
         label, people = contrasts[0].label, published.percentiles[contrasts[0].name]
         values = [contrast.value for contrast in contrasts]
         if show_names:
-            charts.append(each_among(label, people, dict(zip(students, values, strict=True))))
+            charts.append(students_chart(label, people, dict(zip(students, values, strict=True))))
         else:
-            charts.append(class_among(label, people, values))
+            charts.append(class_chart(label, people, values))
     caption = f"Each dot is a student. People: {published.credit}; the bar holds the middle half."
     unfinished = sum(len(game.data.rows) < (game.planned or 0) for game in games)
     if unfinished:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from reward_lab.charts.picture import Picture, Sized, Stack
-from reward_lab.charts.standing import one_among
+from reward_lab.charts.game_results import player_chart
 from reward_lab.charts.text import Line, Lines, Span, bold, brief, dim, line, number
 from reward_lab.engine.core.dataset import Dataset
 from reward_lab.engine.core.errors import InputError, counted
@@ -104,7 +104,7 @@ def comparison_page(game: PlayedGame, width: int) -> Picture:
     parts: list[Picture] = []
     for contrast in game.contrasts:
         people = published.percentiles[contrast.name]
-        chart = one_among(contrast.label, people, contrast.value, contrast.interval)
+        chart = player_chart(contrast.label, people, contrast.value, contrast.interval)
         parts += [[line()], Sized(chart, cells=CONTRAST_CHART_ROWS)]
     caption = (
         f"People: {published.credit}. The bar holds the middle half of them, and the line holds "

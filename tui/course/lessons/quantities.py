@@ -16,13 +16,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from reward_lab.api.fitting import FitRequest, fit
+from reward_lab.api.request import Setup
 from reward_lab.engine.checks.long_run import long_run_forms
 from reward_lab.engine.core.dataset import Dataset
 from reward_lab.engine.core.errors import InputError, shown, unknown
 from reward_lab.engine.core.parameters import checked_number, find, lookup
 from reward_lab.engine.inference.comparison import Outcome
-from reward_lab.engine.inference.people.fit import Fit, fit_one
-from reward_lab.engine.inference.people.problem import pose
+from reward_lab.engine.inference.people.fit import Fit
 from reward_lab.engine.simulation.behaviour import Summary, like_data, of_live_group
 from reward_lab.engine.simulation.runs import Run, run_one
 from reward_lab.scenarios.lessons.expressions import (
@@ -104,7 +105,7 @@ class Quantities:
         return of_live_group(like_data(self.scenario.experiment, self.person))
 
     @functools.cached_property
-    def fit(self) -> Fit:
+    def person_fit(self) -> Fit:
         # The rest of the view is dropped, so that steps which differ only in it share one fit.
         return _fit(replace(self.scenario, view=View(variant=self.scenario.view.variant)))
 
@@ -146,10 +147,10 @@ class Quantities:
         if function == "true":
             truth = self.scenario.truth or {}
             return truth[name] if name in truth else self.named(name)
-        if name not in self.fit.intervals:
+        if name not in self.person_fit.intervals:
             raise InputError(f"{name} is not estimated in this fit.")
-        low, high = self.fit.intervals[name]
-        return {"fitted": self.fit.values[name], "low": low, "high": high}[function]
+        low, high = self.person_fit.intervals[name]
+        return {"fitted": self.person_fit.values[name], "low": low, "high": high}[function]
 
     def function_of_study(self, function: str, name: str) -> float:
         """Return the value of `function(name)`, for one of STUDY_FUNCTIONS."""
@@ -206,9 +207,10 @@ def _with_changes(scenario: Scenario, changes: Mapping[str, object]) -> Scenario
 @remembered
 def _fit(scenario: Scenario) -> Fit:
     """Return the maximum-likelihood fit of the trials that the scenario replays or generates."""
-    experiment, data = scenario.experiment, Quantities(scenario).run.data
-    variant = experiment.variant(scenario.view.variant or None)
-    return fit_one(pose(experiment, data, variant, {}, prior=False), "", data.rows, intervals=True)
+    setup = Setup(scenario.experiment, Quantities(scenario).run.data)
+    variants = [scenario.view.variant] if scenario.view.variant else []
+    result = fit(FitRequest(setup, variants, compare=False, intervals=True))
+    return result.study.variants[0].fits[0]
 
 
 def _is_equal(left: float, right: float) -> bool:

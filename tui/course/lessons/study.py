@@ -12,18 +12,18 @@ from typing import NamedTuple, ParamSpec, TypeVar
 
 import numpy as np
 
-from reward_lab.engine.core.dataset import Dataset
+from reward_lab.api.fitting import FitRequest, fit
+from reward_lab.api.request import Setup
+from reward_lab.engine.core.dataset import Dataset, Origin
 from reward_lab.engine.core.errors import InputError
 from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.core.parameters import Values
 from reward_lab.engine.core.work import in_parallel
 from reward_lab.engine.inference.comparison import Standing, score_people, standings
-from reward_lab.engine.inference.group.by import By
-from reward_lab.engine.inference.group.fit import fit_group
 from reward_lab.engine.inference.group.posterior import Term, TermKey, summarised
 from reward_lab.engine.inference.people.evidence import EFFECTIVE_DRAWS
-from reward_lab.engine.inference.people.fit import Fit, fit_one, refuse_if_too_many
-from reward_lab.engine.inference.people.problem import Problem, pose
+from reward_lab.engine.inference.people.fit import refuse_if_too_many
+from reward_lab.engine.inference.people.problem import pose
 from reward_lab.engine.inference.people.simulated import simulate
 from reward_lab.engine.inference.predictive import FEWEST_PEOPLE
 from reward_lab.engine.simulation.experiment import Experiment
@@ -32,6 +32,7 @@ from reward_lab.scenarios.lessons.lesson import SimulatedStudy
 GROUP_FIT_MINUTES = 2
 KEPT_RESULTS = 8  # of each remembered function
 COST_IN_FITS = 10  # a study takes about as long as fitting each person this many times
+GROUP_COLUMN = "group"
 RULE_NAMES = {"own": "the new rule", "rival": "the old rule"}  # by the key that a lesson uses
 
 Arguments = ParamSpec("Arguments")
@@ -78,13 +79,25 @@ def _simulated_data(study: SimulatedStudy, experiment: Experiment) -> Dataset:
     return simulate(experiment, people)
 
 
-def _fitting_problem(study: SimulatedStudy, experiment: Experiment, data: Dataset) -> Problem:
+def _fit_request(study: SimulatedStudy, experiment: Experiment) -> FitRequest:
     """If the study names its `free` parameters, all the others are held at the sliders' values."""
-    held = {}
+    data, held = _simulated_data(study, experiment), {}
     if study.free:
         sliders = experiment.resolved(data.scale)
         held = {name: value for name, value in sliders.items() if name not in study.free}
-    return pose(experiment, data, experiment.variant(), held, prior=False)
+    origins = {
+        person: Origin(person, file="", traits={GROUP_COLUMN: _label(group)})
+        for person, group in zip(data.people, study.names, strict=True)
+    }
+    request = FitRequest(Setup(experiment, replace(data, origins=origins), held), compare=False)
+    if study.shows not in request.problems[0].names:
+        raise InputError(f"{study.shows or 'the study'} is not estimated: see `shows` and `free`.")
+    return request
+
+
+def _label(group: str) -> str:
+    """Return the group's name in the data, which a fit cannot take for a number."""
+    return f"group {group}"
 
 
 class IndividualEstimates(NamedTuple):
@@ -98,20 +111,11 @@ class IndividualEstimates(NamedTuple):
 @remembered
 def fit_individually(study: SimulatedStudy, experiment: Experiment) -> IndividualEstimates:
     """Fit each person by maximum likelihood."""
-    data, name = _simulated_data(study, experiment), study.shows
-    problem = _fitting_problem(study, experiment, data)
-    if name not in problem.names:
-        raise InputError(f"{name or 'the study'} is not estimated: see `shows` and `free`.")
-
-    def fit_person(person: int) -> Fit:
-        return fit_one(problem, "", data.rows_of(person))
-
-    people = range(len(data.people))
-    fits = list(in_parallel(fit_person, people, len(people), None))
+    name, people = study.shows, fit(_fit_request(study, experiment)).study.variants[0].fits
     return IndividualEstimates(
         true=np.array([values[name] for values in _true_values(study, experiment)]),
-        fitted=np.array([fit.values.get(name, np.nan) for fit in fits]),
-        at_bound=np.array([name in fit.at_bound for fit in fits]),
+        fitted=np.array([person.values.get(name, np.nan) for person in people]),
+        at_bound=np.array([name in person.at_bound for person in people]),
     )
 
 
@@ -126,20 +130,21 @@ class HierarchicalEstimates(NamedTuple):
 @remembered
 def fit_hierarchically(study: SimulatedStudy, experiment: Experiment) -> HierarchicalEstimates:
     """Fit everyone at once, with a distribution for each of the study's groups."""
-    data, name = _simulated_data(study, experiment), study.shows
-    problem = _fitting_problem(study, experiment, data)
-    by = By("group", study.names.tolist()) if len(study.groups) > 1 else None
-    fit = fit_group(problem, data, by, experiment.seed, GROUP_FIT_MINUTES)
-    if name in fit.unsettled or name not in fit.means:
+    name, by = study.shows, GROUP_COLUMN if len(study.groups) > 1 else None
+    request = replace(_fit_request(study, experiment), group=True, by=by, minutes=GROUP_FIT_MINUTES)
+    posterior = fit(request).study.groups[0]
+    if name in posterior.unsettled or name not in posterior.links:
         raise InputError(
             f"the group fit gave no estimate of {name} in {GROUP_FIT_MINUTES} minutes."
         )
+    fitted = posterior.means[name]
     if by is None:
-        return HierarchicalEstimates(fit.means[name], {study.groups[0].name: fit.term(name)}, None)
-    centres = {group.name: fit.term(name, "centre", group.name) for group in study.groups}
-    first, second = (fit.draws[TermKey(group.name, name, "centre")] for group in study.groups[:2])
+        return HierarchicalEstimates(fitted, {study.groups[0].name: posterior.term(name)}, None)
+    labels = {group.name: _label(group.name) for group in study.groups}
+    centres = {group: posterior.term(name, "centre", label) for group, label in labels.items()}
+    first, second, *_ = (posterior.draws[TermKey(each, name, "centre")] for each in labels.values())
     difference = summarised(TermKey("", name, "difference"), second - first)
-    return HierarchicalEstimates(fit.means[name], centres, difference)
+    return HierarchicalEstimates(fitted, centres, difference)
 
 
 @remembered
