@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from reward_lab.charts.chart import Axis, Chart, Curve, Interval
-from reward_lab.charts.picture import Note, Picture, Row, Sized, Stack, tiled
 from reward_lab.charts.game_results import class_chart, students_chart
+from reward_lab.charts.picture import Note, Picture, Row, Sized, Stack, tiled
 from reward_lab.charts.text import Line, Lines, Span, bold, dim, line
 from reward_lab.engine.core.errors import counted
 from reward_lab.engine.core.parameters import Parameter

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from reward_lab.charts.picture import Picture, Sized, Stack
 from reward_lab.charts.game_results import player_chart
+from reward_lab.charts.picture import Picture, Sized, Stack
 from reward_lab.charts.text import Line, Lines, Span, bold, brief, dim, line, number
 from reward_lab.engine.core.dataset import Dataset
 from reward_lab.engine.core.errors import InputError, counted

@@ -217,7 +217,7 @@ class PlayScreen(BaseScreen):
         if not game.unsaved:
             return []
         trials = "1 trial is" if game.unsaved == 1 else f"{game.unsaved:,} trials are"
-        summary = f"{trials} not saved yet. You can play on: the next save will include them all."
+        summary = f"{trials} not saved. You can continue, and save later."
         reason = notice_lines(Notice(game.save_error, "bad"), width)
         return [*indented(wrapped(summary, width - 2, "bad bold")), *reason]
 
@@ -282,9 +282,7 @@ class PlayScreen(BaseScreen):
 
     def _saving_hints(self) -> Line:
         if self.game.unsaved:
-            return key_hints(
-                ("r", "retry", "r"), ("s", "save in another file", "s"), ("q", "quit", "q")
-            )
+            return key_hints(("r", "retry", "r"), ("s", "save elsewhere", "s"), ("q", "quit", "q"))
         if self.game.finished:
             return key_hints(("q", "quit", "q"))
         return key_hints(("q", "quit; every trial is saved", "q"))
