@@ -23,11 +23,10 @@ from reward_lab.tui.app.state import editing
 from reward_lab.tui.cli.app import list_of_lessons, requested
 from reward_lab.tui.cli.arguments import parse
 
-CHART = "(?:[\u2801-\u28ff][^\u2801-\u28ff]*){20}"
+CHART = "(?:[\u2801-\u28ff][^\u2801-\u28ff]*){20}"  # twenty cells of a curve in braille
 ARROWS = {"up": "\x1b[A", "down": "\x1b[B", "right": "\x1b[C", "left": "\x1b[D"}
-PATIENCE = float(
-    os.environ.get("PATIENCE", 90)
-)  # seconds: a guard against hanging, not a measure of speed
+# In seconds. It guards against hanging, and does not measure speed.
+PATIENCE = float(os.environ.get("PATIENCE", 90))
 
 
 def _keys(text):
@@ -35,6 +34,8 @@ def _keys(text):
 
 
 class User:
+    """Someone at the keyboard of an app that runs in Textual's pilot."""
+
     def __init__(self, pilot):
         self.pilot, self.app = pilot, pilot.app
 
@@ -63,16 +64,17 @@ class User:
         return next(iter(self._strips[y].crop(x, x + 1))).style
 
     async def press(self, keys):
-        """All at once, as they arrive over a slow connection."""
+        """Press keys that are separated by spaces, all at once, as over a slow connection."""
         for key in keys.split():
             self.app.press(key)
         await self.settle()
 
     async def type(self, text):
+        """Answer a prompt."""
         await self.press(" ".join([*_keys(text), "enter"]))
 
     async def write(self, text):
-        """In the editor, and wait until it has been tried."""
+        """Type in the editor, and wait until the equations have been tried."""
         await self.press(" ".join(_keys(text)))
         await self.tried()
 
@@ -80,6 +82,7 @@ class User:
         await self.until(lambda: self.lab.editor.texts == editing.texts(self.state))
 
     async def settle(self):
+        """Wait until every key has had its effect and been drawn. The worker may still be busy."""
         await self.pilot.pause(0)
         deadline = time.monotonic() + PATIENCE
         while self.app.is_running and not self.app._exit and self._is_unsettled:
@@ -122,6 +125,7 @@ async def running(first_screen, size=(80, 24), ascii=False):
 
 
 def lab(words="step", size=(80, 24), ascii=False):
+    """Run the lab as the command `reward-lab WORDS` would."""
     scenario = requested(parse(words.split() if isinstance(words, str) else words))
     return running(lambda: open_lab(scenario, scenario.read_data()), size, ascii)
 
@@ -132,6 +136,8 @@ def _take_the_terminal():
 
 
 class Terminal:
+    """A command that runs in a real pty, whose screen is read by an emulator."""
+
     def __init__(self, command, size=(80, 24), env=None, controlling=True, **popen):
         self.screen = pyte.Screen(*size)
         self.output = b""
@@ -200,6 +206,7 @@ class Terminal:
             self.read(0.02)
 
     def status(self):
+        """Wait for the command to end, and return its exit status."""
         self.until(lambda: self.process.poll() is not None)
         while self.read(0.05):
             pass
@@ -216,7 +223,7 @@ class Terminal:
 
 
 def family(pid):
-    """A process and its descendants."""
+    """Return the IDs of a process and its descendants."""
     children = []
     for stat in Path("/proc").glob("[0-9]*/stat"):
         with suppress(OSError):
@@ -233,7 +240,7 @@ def is_alive(pid):
 
 
 def megabytes(pid):
-    """Resident memory of a process and its descendants."""
+    """Return the resident memory of a process and its descendants."""
     pages = sum(int(Path(f"/proc/{p}/statm").read_text().split()[1]) for p in family(pid))
     return pages * os.sysconf("SC_PAGE_SIZE") / 1e6
 

@@ -39,13 +39,15 @@ async def test_choosing_a_dot_opens_that_persons_trials(people):
         centre = group.summary.iloc[0]
         assert f"{centre['mean']:.2f} ({centre.low:.2f} to {centre.high:.2f})" in user.text
         await user.press(". enter")
-        assert (user.state.view.page, user.state.person.people[0]) == ("trials", ranked[2])
+        assert user.state.view.page == "trials"
+        assert user.state.person.people[0] == ranked[2]
         await user.press("8")
         await user.until("how far each person moved")
         row = next(row for row in user.text.splitlines() if row.startswith(" β "))
         await user.pilot.click("#body", (row[:34].rindex("●"), 1))
         await user.settle()
-        assert (user.state.view.page, user.state.person.people[0]) == ("trials", ranked[-1])
+        assert user.state.view.page == "trials"
+        assert user.state.person.people[0] == ranked[-1]
 
 
 async def test_each_of_several_learners_can_be_fitted_and_saved():

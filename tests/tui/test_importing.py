@@ -1,3 +1,5 @@
+"""The screen that asks how to read a data file."""
+
 from pathlib import Path
 
 import numpy as np
@@ -35,7 +37,8 @@ async def test_questions_are_answered_previewed_and_saved():
         await user.press("enter enter enter enter")
         assert user.state.data.rows["missed"].sum() == 7
     data = load("trials.toml").read_data()
-    assert (data.rows["missed"].sum(), data.rows["fresh"].sum()) == (7, 3)
+    assert data.rows["missed"].sum() == 7
+    assert data.rows["fresh"].sum() == 3
 
 
 async def test_words_for_rewards_and_a_file_for_each_day_are_answered():
@@ -70,4 +73,5 @@ def test_the_task_is_proposed_from_the_columns():
     }.items():
         assert likeliest_task([write("a.csv", text)]).name == task
     scenario = requested(parse(["--data", str(write("b.csv", points().to_csv(index=False)))]))
-    assert (scenario.origin, scenario.source.files) == ("two-step", (Path("b.csv"),))
+    assert scenario.origin == "two-step"
+    assert scenario.source.files == (Path("b.csv"),)

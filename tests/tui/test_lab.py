@@ -1,3 +1,5 @@
+"""The lab, driven by its keys and its mouse."""
+
 import os
 import re
 import shlex
@@ -10,7 +12,11 @@ from support import CLEAN, frame, write
 
 from reward_lab.scenarios import memory
 from reward_lab.scenarios.loading import BUILTIN, load
+from reward_lab.scenarios.view import PAGES
 from reward_lab.tui.app import tracing
+from reward_lab.tui.app.jobs import Results
+from reward_lab.tui.app.pages.page import page_named
+from reward_lab.tui.app.state.state import State
 from reward_lab.tui.cli.app import requested
 from reward_lab.tui.cli.arguments import parse
 
@@ -58,7 +64,8 @@ async def test_stepping_jumping_stages_and_playing():
         await user.press("g 1 0 0 enter")
         assert "Trial 100: reward 0" in user.text
         await user.press(". .")
-        assert ("α × bias, so rate = " in user.text, "φ × (0.5 − x)" in user.text) == (True, False)
+        assert "α × bias, so rate = " in user.text
+        assert "φ × (0.5 − x)" not in user.text
         await user.press("g 1 9 7 enter space")
         await user.until("trial 199/199")
 
@@ -66,7 +73,8 @@ async def test_stepping_jumping_stages_and_playing():
 async def test_the_map_stays_while_stages_and_charts_change_and_in_the_projector_view():
     async with lab("two-step") as user:
         await user.press("n . . n")
-        assert ("choose(softmax" in user.text, "δ2 = " in user.text) == (True, False)
+        assert "choose(softmax" in user.text
+        assert "δ2 = " not in user.text
         await user.press("m m v")
         assert "Model-free values" in user.text and "Port A" in user.text
         await user.press("a")
@@ -78,7 +86,8 @@ async def test_pinning_hiding_presets_and_draws():
         first = user.text
         await user.press("p t enter")
         scene = tracing.scene(user.state, user.app.jobs)
-        assert (scene.run.values["wm.phi"], scene.pins[0].run.values["wm.phi"]) == (0.4, 0.1)
+        assert scene.run.values["wm.phi"] == 0.4
+        assert scene.pins[0].run.values["wm.phi"] == 0.1
         assert list(scene.run.rows["reward"]) == list(scene.pins[0].run.rows["reward"])
         await user.press("h")
         assert "WM" not in user.text
@@ -96,7 +105,8 @@ async def test_the_mouse():
         await user.pilot.click("#sliders", (17, 5))
         await user.pilot.click("#body", (53, 5))
         await user.settle()
-        assert (user.values["rl.alpha"], "trial 199/199" in user.text) == (1, True)
+        assert user.values["rl.alpha"] == 1
+        assert "trial 199/199" in user.text
         await user.pilot.click("#top", (13, 1))
         await user.until("No problems found")
 
@@ -123,7 +133,8 @@ async def test_an_edited_file_reloads_and_a_broken_edit_changes_nothing():
         await user.press("n")
         write("mine.toml", text + "[parameters]\nwm.phi = 0.3\n")
         await user.until("Reloaded")
-        assert (user.values["wm.phi"], "trial 1/199" in user.text) == (0.3, True)
+        assert user.values["wm.phi"] == 0.3
+        assert "trial 1/199" in user.text
         write("mine.toml", text + "[parameters]\nwm.phy = 0.55\n")
         await user.until("Not reloaded")
         assert "Did you mean 'wm.phi'?" in " ".join(user.text.split())
@@ -142,11 +153,9 @@ async def test_exports_and_markup_in_a_title():
         await user.until("Saved screen.svg")
     assert frame(Path("trials.csv").read_text()).rl[0] == 0.45
     words = "".join(ElementTree.parse("screen.svg").getroot().itertext()).replace("\xa0", " ")
-    assert ("[red]<b>" in words, "trial" in words, "quit" in words) == (
-        True,
-        True,
-        False,
-    )
+    assert "[red]<b>" in words
+    assert "trial" in words
+    assert "quit" not in words
 
 
 @pytest.mark.parametrize(
@@ -171,7 +180,8 @@ async def test_people_can_be_stepped_through_and_switched():
         await user.press("n n")
         assert re.search("(COMET|OTTER) 43%", user.text) and "paid 0.40" in user.text
         await user.press("] b")
-        assert ("person Zoë (2/2)" in user.text, "Trial 1: missed" in user.text) == (True, True)
+        assert "person Zoë (2/2)" in user.text
+        assert "Trial 1: missed" in user.text
         await user.press("w up enter 3")
         await user.until("How the data were read")
         await user.press("2")
@@ -202,7 +212,8 @@ async def test_fitting_moves_the_sliders_to_the_estimate(cli):
         await user.press("f")
         await user.until("The sliders are at the best fit")
         assert user.values["learning_rate"] == pytest.approx(expected.learning_rate, abs=1e-6)
-        assert ("Profile of β" in user.text, f"nll {expected.nll:.2f}" in user.text) == (True, True)
+        assert "Profile of β" in user.text
+        assert f"nll {expected.nll:.2f}" in user.text
         await user.press("6")
         await user.until("or worse")
 
@@ -210,7 +221,8 @@ async def test_fitting_moves_the_sliders_to_the_estimate(cli):
 async def test_long_work_never_blocks_and_is_cancelled_by_leaving():
     async with lab("set-size") as user:
         await user.press("7 right")
-        assert (user.values["learning_rate"], user.is_waiting) == (0.06, True)
+        assert user.values["learning_rate"] == 0.06
+        assert user.is_waiting
         await user.until("%")
         await user.press("1")
         assert not user.is_waiting
@@ -231,12 +243,11 @@ async def test_the_projector_view():
     async with lab() as user:
         await user.press("v down")
         assert user.app.look.palette.startswith("light")
-        assert ("wm.alpha_neg" in user.text, "Trial 0" in user.text, "▀" in user.text) == (
-            True,
-            True,
-            True,
-        )
-        assert ("bias" in user.text, "quit" in user.text) == (False, False)
+        assert "wm.alpha_neg" in user.text
+        assert "Trial 0" in user.text
+        assert "▀" in user.text
+        assert "bias" not in user.text
+        assert "quit" not in user.text
 
 
 async def test_help_explains_the_screen_and_a_small_window_says_so():
@@ -269,4 +280,33 @@ async def test_recovery_arrives_and_scrolls(monkeypatch):
         await user.until("rmse")
         assert "more lines" in user.text
         await user.press("N")
-        assert ("rmse" in user.text, "back" in user.text) == (False, True)
+        assert "rmse" not in user.text
+        assert "back" in user.text
+
+
+@pytest.mark.parametrize("name", PAGES)
+def test_a_page_reads_only_the_work_that_it_lists(name):
+    """Work that a page reads and does not list would never be started."""
+
+    class Recording(Results):
+        def of(self, work):
+            read.append(work)
+            return super().of(work)
+
+    write("people.csv", CLEAN)
+    scenario = load("two-step").with_files(["people.csv"]).with_view(page=name)
+    state, page, size, read = (
+        State.of(scenario, scenario.read_data()),
+        page_named(name),
+        (110, 34),
+        [],
+    )
+    page.draw(state, Recording(), size)
+    listed = {work.lane: work for work in page.work(state, Results(), size)}
+    assert read
+    assert all(work.is_same_call(listed[work.lane]) for work in read)
+
+
+def test_a_file_that_calls_the_behaviour_page_group_still_opens():
+    write("older.toml", 'format = 1\nmodel = "two-step"\n[view]\npage = "group"')
+    assert load("older.toml").view.page == "behaviour"

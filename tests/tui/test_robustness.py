@@ -73,7 +73,8 @@ async def test_random_keys_in_the_editor(words, value, seed=0, rounds=6):
             await user.press(" ".join(rng.choices(EDITING, k=5)))
         await user.press("escape escape escape")
         await user.until("reward-lab")
-        assert (user.app.is_running, any("keep" in rule for rule in rules)) == (True, True)
+        assert user.app.is_running
+        assert any("keep" in rule for rule in rules)
 
 
 @pytest.mark.parametrize("task", ["two-step", "daw", "set-size"])

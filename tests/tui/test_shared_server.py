@@ -90,14 +90,13 @@ def test_a_full_disk(tmp_path):
     failed = subprocess.run(
         [COMMAND, "run", "step", "-o", "a.csv"], env=env, preexec_fn=no_room, capture_output=True
     )
-    assert (failed.returncode, b"a.csv: cannot be written" in failed.stderr) == (2, True)
+    assert failed.returncode == 2
+    assert b"a.csv: cannot be written" in failed.stderr
     assert not Path("a.csv").exists()
     with Path("/dev/full").open("w") as full:
         failed = subprocess.run([COMMAND, "run", "step"], stdout=full, stderr=subprocess.PIPE)
-    assert (failed.returncode, failed.stderr) == (
-        2,
-        b"reward-lab: the output: No space left on device.\n",
-    )
+    assert failed.returncode == 2
+    assert failed.stderr == b"reward-lab: the output: No space left on device.\n"
 
 
 def test_neither_an_upgrade_nor_damage_runs_a_stale_cache(install, tmp_path):

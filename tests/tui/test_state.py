@@ -38,14 +38,16 @@ def test_pins_are_named_by_what_differs_and_the_fifth_replaces_the_oldest(tmp_pa
 def test_a_hidden_learners_slider_never_has_the_focus():
     state = adjusting.hide(opened("step"))
     focused = {adjusting.pick(state, by).slider.prefix for by in range(12)}
-    assert (state.view.hidden, focused) == (("wm",), {"rl", "habit"})
+    assert state.view.hidden == ("wm",)
+    assert focused == {"rl", "habit"}
     assert adjusting.hide(adjusting.hide(state)).view.hidden == ()
 
 
 def test_an_action_leaves_the_old_state_as_it_was():
     state = opened("two-step")
     moved = adjusting.adjust(state, 2)
-    assert (state.values["inv_temperature"], moved.values["inv_temperature"]) == (2, 2.2)
+    assert state.values["inv_temperature"] == 2
+    assert moved.values["inv_temperature"] == 2.2
     with pytest.raises(AttributeError):
         state.playing = True
 
@@ -54,7 +56,8 @@ def test_an_action_leaves_the_old_state_as_it_was():
 def test_a_wrapped_command_gives_the_shell_the_same_words(words, width):
     rows = continued(shlex.join(["printf", "%s|", *words]), width)
     printed = subprocess.run(["sh", "-c", "\n".join(rows)], capture_output=True, text=True).stdout
-    assert (printed, max(map(len, rows)) <= width) == ("|".join(words) + "|", True)
+    assert printed == "|".join(words) + "|"
+    assert max(map(len, rows)) <= width
 
 
 ROWS = st.lists(st.sampled_from(["", "a = 1", "b = 2  # -", "x += 0.1", "x *= a2"]), max_size=5)
@@ -84,7 +87,8 @@ def test_the_edits_between_two_rules_lead_from_one_to_the_other(first, second):
 )
 def test_a_bad_edit_is_explained(cli, edit, words):
     status, _, err = cli("run step --edit", edit)
-    assert (status, words in err) == (2, True)
+    assert status == 2
+    assert words in err
 
 
 @pytest.mark.parametrize(

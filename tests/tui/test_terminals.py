@@ -34,7 +34,10 @@ raise SystemExit(cli.main([]))
 def test_every_ending_restores_the_terminal(ending, status):
     with Terminal([sys.executable, "-c", CRASHING] if ending == "crash" else [COMMAND]) as terminal:
         terminal.until(CHART)
-        terminal.send(ending) if isinstance(ending, str) else terminal.process.send_signal(ending)
+        if isinstance(ending, signal.Signals):
+            terminal.process.send_signal(ending)
+        else:
+            terminal.send("r" if ending == "crash" else ending)
         assert terminal.status() == status
         assert terminal.is_restored()
 
@@ -55,13 +58,12 @@ def test_losing_the_terminal_ends_every_process_and_keeps_the_sliders(signalled)
 def test_without_a_usable_terminal_it_says_what_to_do():
     piped = subprocess.run([COMMAND], stdin=subprocess.DEVNULL, capture_output=True, timeout=60)
     with Terminal([COMMAND, "learn"], env={"TERM": "dumb"}) as dumb:
-        assert (dumb.status(), piped.returncode) == (2, 2)
+        assert dumb.status() == 2
+        assert piped.returncode == 2
     for output in dumb.output, piped.stderr:
-        assert (b"ssh -t" in output, b"reward-lab run" in output, b"\x1b" in output) == (
-            True,
-            True,
-            False,
-        )
+        assert b"ssh -t" in output
+        assert b"reward-lab run" in output
+        assert b"\x1b" not in output
 
 
 @pytest.mark.parametrize(
@@ -75,9 +77,8 @@ def test_without_a_usable_terminal_it_says_what_to_do():
 )
 def test_poor_terminals(env, never):
     with Terminal([COMMAND], env=env) as terminal:
-        terminal.until(
-            "(?s)(?=.*WM.*WM)(?=.*RL.*RL.*RL).*= 0.725"
-        )  # curves are named, not just coloured
+        # Curves are named, and not only coloured.
+        terminal.until("(?s)(?=.*WM.*WM)(?=.*RL.*RL.*RL).*= 0.725")
         terminal.send("?")
         terminal.until("Every learner")
         terminal.send("qv")
@@ -107,11 +108,27 @@ def test_a_held_key_and_any_resize():
         assert terminal.status() == 0
 
 
+def test_the_keypad_under_the_kitty_protocol():
+    add, subtract, three, enter, right = (
+        f"\x1b[{code}u" for code in (57413, 57412, 57402, 57414, 57418)
+    )
+    with Terminal([COMMAND]) as terminal:
+        terminal.until(CHART)
+        terminal.send(f"g{three}{enter}{right}")
+        terminal.until(r"(?s)trial 3/199.*\+ 0.12 ")
+        terminal.until("─100─")
+        terminal.send(add * 3)
+        terminal.until(lambda: "─100─" not in terminal.text)
+        terminal.send(subtract * 3)
+        terminal.until("─100─")
+
+
 def test_ctrl_c_cancels_long_work_and_leaves_no_file():
     with Terminal([COMMAND, "run", "step", "--agents", "100000", "-o", "big.csv"]) as terminal:
         terminal.until(r"Running.* \d+%")
         terminal.send("\x03")
-        assert (terminal.status(), b"Traceback" in terminal.output) == (130, False)
+        assert terminal.status() == 130
+        assert b"Traceback" not in terminal.output
     assert not list(Path().glob("*.csv")) + list(Path().glob(".*.part"))
 
 
@@ -188,7 +205,8 @@ def test_over_ssh_with_dropped_connections(ssh):
         wait_until(lambda: not any(map(is_alive, remote)))
 
     plain = subprocess.run(ssh(""), stdin=subprocess.DEVNULL, capture_output=True, timeout=60)
-    assert (plain.returncode, b"ssh -t" in plain.stderr) == (2, True)
+    assert plain.returncode == 2
+    assert b"ssh -t" in plain.stderr
     with Terminal(ssh("", "-t")) as terminal:
         terminal.until(CHART)
         terminal.send(f"{ARROWS['right']}skept\r{ARROWS['right']}")
