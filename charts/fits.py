@@ -27,7 +27,7 @@ from reward_lab.charts.series import PEOPLE
 from reward_lab.engine.core.errors import counted
 from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.core.parameters import Parameter
-from reward_lab.engine.inference.behaviour_check import UNJUDGED, BehaviourCheck
+from reward_lab.engine.inference.behaviour_check import UNJUDGED, BehaviourCheck, by_group
 from reward_lab.engine.inference.comparison import Standing, best_first, verdict
 from reward_lab.engine.inference.people.fit import Fit
 from reward_lab.engine.inference.people.person import PersonFit
@@ -43,14 +43,19 @@ _VARIANT_STYLES_AND_FILLS = (("accent", "█"), ("purple", "░"), ("orange", "�
 
 
 def study_picture(study: StudyFit, behaviour_checks: Sequence[BehaviourCheck]) -> Picture:
-    """Return the figure of `fit`, with the estimates of the variant that leads."""
+    """Return the figure of `fit`, under any conflict between a prior and the data."""
     leader = study.leader
     if leader.group:
         estimates = group_picture(leader.group, leader.alone)
     else:
         estimates = estimates_picture(leader.problem, leader.fits)
     task = leader.problem.model.task
-    return fit_picture(task, study.standings, leader.problem.name, estimates, behaviour_checks)
+    results = fit_picture(task, study.standings, leader.problem.name, estimates, behaviour_checks)
+    conflicts = []
+    for variant in study.learners:
+        whose = f"{variant.problem.name}: " if len(study.learners) > 1 else ""
+        conflicts += [Note(f"{whose}{conflict.title}.", "warn") for conflict in variant.conflicts]
+    return Stack([*conflicts, results])
 
 
 def fit_picture(
@@ -60,16 +65,13 @@ def fit_picture(
     estimates: Picture,
     behaviour_checks: Sequence[BehaviourCheck],
 ) -> Picture:
-    """Put one variant's estimates under any comparison, and over any behavioural checks."""
+    """Put one variant's estimates under any comparison, and over each group's checks."""
     parts = [comparison_picture(standings)] if len(standings) > 1 else []
     parts += [Note(f"Estimates under {variant}", "bold"), estimates]
-    checks = [check for check in behaviour_checks if check.people]
-    if checks:
+    for checks in by_group([check for check in behaviour_checks if check.people]):
+        heading = f"People{checks[0].where}, and each simulated from their estimates (95% intervals)"
         variant_first = sorted(checks, key=lambda check: check.variant != variant)
-        parts.append(
-            Note("People, and each simulated from their estimates (95% intervals)", "bold")
-        )
-        parts.append(behaviour_check_picture(task, variant_first))
+        parts += [Note(heading, "bold"), behaviour_check_picture(task, variant_first)]
         if not checks[0].on_own_trials:
             parts.append(Note(UNJUDGED, "warn"))
         misses = [check.missed_outcomes() for check in checks]
