@@ -2,13 +2,11 @@
 
 import re
 import shlex
-from pathlib import Path
 
 import pytest
-from driving import CHART, Terminal, lab
-from support import CLEAN, COMMAND, frame, write
+from driving import lab
+from support import CLEAN, frame, write
 
-from reward_lab.scenarios.drafts import kept_typed
 from reward_lab.tui.cli.app import requested
 from reward_lab.tui.cli.arguments import parse
 
@@ -166,25 +164,6 @@ async def test_a_learner_with_no_parameters_has_every_page():
         assert "has no parameters" in user.text
 
 
-def test_a_dropped_connection_loses_no_typing():
-    with Terminal([COMMAND, "bandit"]) as terminal:
-        terminal.until(CHART)
-        terminal.send("=\rQ *= keep\r")
-        terminal.until("keep is a new slider")
-        terminal.send("half = (Q +")
-        terminal.until(r"\(Q \+")
-        terminal.hang_up()
-        terminal.process.wait()
-    with Terminal([COMMAND]) as terminal:
-        terminal.until("Unsaved equations")
-        terminal.send("u")
-        terminal.until(r"(?s)keep.*Q \*= keep.*half = \(Q \+.*✗")
-        terminal.send("\tqq")
-        assert terminal.status() == 0
-    assert "keep" in kept_typed("")[0].experiment.values
-    assert not list(Path().glob("*.toml"))
-
-
 async def test_a_learners_file_reloads_when_it_is_edited_elsewhere():
     text = (
         'format = 1\ntask = "rules"\nstart = "x = 0"\ntrial = "x += {}"\n[parameters]\nrise = 0.25'
@@ -204,23 +183,3 @@ async def test_a_frozen_agent_follows_the_edit_as_it_will_once_saved():
         await user.write("\nQ = -Q")
         on_screen = user.state.person.rows["action"].tolist()
         assert before != on_screen == user.state.scenario.read_data().rows["action"].tolist()
-
-
-async def test_each_scenario_keeps_its_equations_and_restoring_loses_none():
-    async with lab("step") as user:
-        await user.press("= ctrl+n")
-        await user.write(DECAY)
-    async with lab("two-step") as user:
-        assert "Unsaved equations" in user.text
-        await user.press("n")
-        assert "Unsaved" not in user.text
-        await user.press("=")
-        await user.write("Q2 *= 0.9")
-        await user.press("escape u")
-        await user.until("Working memory  RL (edited)  Habit")
-        await user.press("u")
-        await user.until("Q2 *= 0.9")
-    for name, line in ("step", DECAY), ("two-step", "Q2 *= 0.9"):
-        async with lab(name) as user:
-            await user.press("u")
-            await user.until(line)

@@ -1,1 +1,1 @@
-"""The widgets, and the dialogs that open over them."""
+"""These are the app's widgets, and the dialogs that open over them."""

@@ -15,8 +15,7 @@ from reward_lab.engine.data.sheet import Sheet
 from reward_lab.engine.tasks import TASKS
 from reward_lab.scenarios.importing import ImportAttempt
 from reward_lab.scenarios.scenario import Scenario
-from reward_lab.tui.app.widgets.dialogs import Act, Menu, MenuOption
-from reward_lab.tui.app.widgets.finder import Finder, matching
+from reward_lab.tui.app.widgets.dialogs import Act, Finder, Menu, MenuOption, matching
 
 MOST_CODES = 12  # offered from each column
 _RESTARTS = {"session": "with each session", "block": "with each block", "never": "never"}

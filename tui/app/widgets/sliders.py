@@ -1,11 +1,12 @@
-"""One row per parameter, under its learner's name. A track can be clicked or dragged."""
+"""The sliders: a row for each parameter, under its learner's name, with a track to drag."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from textual import events
 from textual.message import Message
 
-from reward_lab.charts.names import learner_label
+from reward_lab.charts.names import Label, learner_label
 from reward_lab.charts.text import Line, Lines, Span, brief, line, number
 from reward_lab.engine.core.parameters import Parameter
 from reward_lab.tui.app.drawing.grid import cell_of
@@ -14,91 +15,135 @@ from reward_lab.tui.app.state.state import State
 from reward_lab.tui.app.widgets.pane import Pane
 
 VALUE_WIDTH = 6
-NEW = " new"
-SLIDER = "slider "  # and its name, as the key of its spans
+LEAST_TRACK_ROOM = 6  # the track and the spaces around it, however long the labels are
+NEW_MARK = " new"
+SLIDER = "slider "  # the key of a slider's spans is this, followed by its parameter's name
 
 
 def slider_rows(state: State, width: int) -> Lines:
-    """The projector view has the focused one alone."""
+    """Return the sliders' lines. The projector view has only the focused slider."""
     shown = [state.slider] if state.projector else state.sliders
-    labels = {p.name: (p.long if state.projector else p.short) + NEW * p.new for p in shown}
-    label_width = min(3 + max(map(len, labels.values())), width - VALUE_WIDTH - 6)
+    longest = max(len(_label(state, parameter) + _new_mark(parameter)) for parameter in shown)
+    label_width = min(longest + 1, width - VALUE_WIDTH - LEAST_TRACK_ROOM)
     lines: Lines = []
-    for before, parameter in zip([None, *shown], shown, strict=False):
-        title, style = _learner(state, parameter.prefix)
-        is_first = before is None or before.prefix != parameter.prefix
-        if parameter not in state.focusable:
-            hidden = line(Span(f" {title} ", "dim", "H"), Span("H", "accent bold", "H"))
-            lines += [[*hidden, Span(" shows", "dim", "H")]] * is_first
-            continue
-        if title and is_first and not state.projector:
-            lines.append(line(Span(f" {title}", f"{style} bold")))
-        label = f"{' ▸' if parameter == state.slider else '  '}{labels[parameter.name]}"
-        lines.append(_row(state, parameter, label, style, (label_width, width)))
+    last_learner = None
+    for parameter in shown:
+        learner = _learner_heading(state, parameter.prefix)
+        is_hidden = parameter not in state.focusable
+        if parameter.prefix != last_learner:
+            last_learner = parameter.prefix
+            if is_hidden:
+                lines.append(_hidden_learner_row(learner.name))
+            elif learner.name and not state.projector:
+                lines.append([Span(f" {learner.name}", f"{learner.style} bold")])
+        if not is_hidden:
+            lines.append(_slider_row(state, parameter, learner.style, label_width, width))
     return lines
 
 
-def _learner(state: State, name: str) -> tuple[str, str]:
-    """Its title and colour. A learner on its own needs no title."""
-    learners = {learner.name: learner for learner in state.experiment.learners}
-    if name not in learners:
-        return "", "accent"
-    return learners[name].title, "accent" if state.task.moves else learner_label(
-        state.experiment, name
-    ).style
+def _label(state: State, parameter: Parameter) -> str:
+    pointer = " ▸" if parameter == state.slider else "  "
+    return pointer + (parameter.long if state.projector else parameter.short)
 
 
-def _row(
-    state: State, parameter: Parameter, label: str, style: str, widths: tuple[int, int]
-) -> Line:
-    value, focused = state.values[parameter.name], parameter == state.slider
-    track, key = max(widths[1] - widths[0] - VALUE_WIDTH - 2, 2), SLIDER + parameter.name
-    knob = cell_of(value, state.reach(parameter), track)
-    text = number(value, 0 if parameter.integer else 2 if value == round(value, 2) else 3)
-    text = text if len(text) <= VALUE_WIDTH else brief(value)
-    mark = NEW * parameter.new
-    name = fitted(line(label.removesuffix(mark)), widths[0] - 1 - len(mark))
+def _new_mark(parameter: Parameter) -> str:
+    return NEW_MARK if parameter.new else ""
+
+
+def _learner_heading(state: State, name: str) -> Label:
+    """Return a learner's title and colour. A learner on its own needs no title."""
+    titles = {learner.name: learner.title for learner in state.experiment.learners}
+    if name not in titles:
+        return Label("", "accent")
+    if state.task.moves:  # there, colours stand for arms, ships and so on, and not for learners
+        return Label(titles[name], "accent")
+    return Label(titles[name], learner_label(state.experiment, name).style)
+
+
+def _hidden_learner_row(title: str) -> Line:
     return [
-        Span("".join(span.text for span in name), "bold" * focused, key),
-        Span(f"{mark} ", "warn bold", key),
-        Span("━" * knob + "●", style, key),
-        Span("─" * (track - knob - 1), "dim", key),
-        Span(" " * (VALUE_WIDTH + 1 - len(text)), "", key),
-        Span(text, "bold chosen" * focused, key),
+        Span(f" {title} ", "dim", key="H"),
+        Span("H", "accent bold", key="H"),
+        Span(" shows", "dim", key="H"),
     ]
 
 
+def _slider_row(
+    state: State, parameter: Parameter, style: str, label_width: int, width: int
+) -> Line:
+    """Return six spans: the label, its mark, the two sides of the track, a gap and the value."""
+    value, is_focused = state.values[parameter.name], parameter == state.slider
+    mark, value_text = _new_mark(parameter), _value_text(parameter, value)
+    label = fitted(line(_label(state, parameter)), label_width - 1 - len(mark))
+    track_width = max(width - label_width - VALUE_WIDTH - 2, 2)
+    knob = cell_of(value, state.reach(parameter), track_width)
+    key = SLIDER + parameter.name
+    return [
+        Span("".join(span.text for span in label), "bold" if is_focused else "", key),
+        Span(f"{mark} ", "warn bold", key),
+        Span("━" * knob + "●", style, key),
+        Span("─" * (track_width - knob - 1), "dim", key),
+        Span(" " * (VALUE_WIDTH + 1 - len(value_text)), "", key),
+        Span(value_text, "bold chosen" if is_focused else "", key),
+    ]
+
+
+def _track_columns(row: Line) -> range:
+    label, mark, before_knob, after_knob, _gap, _value = row
+    start = length([label, mark])
+    return range(start, start + length([before_knob, after_knob]))
+
+
+def _value_text(parameter: Parameter, value: float) -> str:
+    if parameter.integer:
+        text = number(value, places=0)
+    else:
+        text = number(value, places=2 if value == round(value, 2) else 3)
+    return text if len(text) <= VALUE_WIDTH else brief(value)
+
+
+class _Drag(NamedTuple):
+    """The slider that the mouse has hold of."""
+
+    name: str
+    track: range  # its columns
+
+    def share_at(self, x: int) -> float:
+        return min(max((x - self.track.start) / (len(self.track) - 1), 0), 1)
+
+
 class Sliders(Pane):
+    """A pane of `slider_rows`, in which the mouse picks a slider and drags it."""
+
     @dataclass
     class Moved(Message):
-        name: str
-        share: float | None  # how far along the track; None if only picked
+        """The user picked or dragged a slider."""
 
-    _dragging: tuple[str, range] | None = None
+        name: str
+        share: float | None  # how far along the track it is, or None if it was only picked
+
+    _drag: _Drag | None = None
 
     def on_click(self, event: events.Click) -> None:
         if self.key_at(event.x, event.y).startswith(SLIDER):
-            event.prevent_default()  # the press has dealt with it
+            event.prevent_default()  # the press of the button has dealt with it
 
     def on_mouse_down(self, event: events.MouseDown) -> None:
         key = self.key_at(event.x, event.y)
         if not key.startswith(SLIDER):
             return
-        name, row = key.removeprefix(SLIDER), self._lines[event.y]
-        track = range(length(row[:2]), length(row[:4]))
-        self.post_message(self.Moved(name, _share(event.x, track) if event.x in track else None))
-        if event.x in track:
-            self._dragging = name, track
-            self.capture_mouse()
+        name, track = key.removeprefix(SLIDER), _track_columns(self._lines[event.y])
+        if event.x not in track:
+            self.post_message(self.Moved(name, share=None))
+            return
+        self._drag = _Drag(name, track)
+        self.post_message(self.Moved(name, self._drag.share_at(event.x)))
+        self.capture_mouse()
 
     def on_mouse_move(self, event: events.MouseMove) -> None:
-        if self._dragging:
-            self.post_message(self.Moved(self._dragging[0], _share(event.x, self._dragging[1])))
+        if self._drag:
+            self.post_message(self.Moved(self._drag.name, self._drag.share_at(event.x)))
 
     def on_mouse_up(self) -> None:
-        self._dragging = None
+        self._drag = None
         self.release_mouse()
-
-
-def _share(x: int, track: range) -> float:
-    return min(max((x - track.start) / (len(track) - 1), 0), 1)

@@ -1,4 +1,4 @@
-"""The look, for Textual's own widgets."""
+"""Textual's own widgets, such as text fields and lists, are given our `Look` here."""
 
 from rich.color import ANSI_COLOR_NAMES
 from rich.color import Color as RichColor
@@ -8,29 +8,43 @@ from textual.filter import LineFilter
 
 from reward_lab.tui.app.drawing.look import Look, in_ascii
 
+TERMINALS_OWN_COLOURS = 16  # the first so many numbers stand for whatever the user's theme says
+
 
 def can_tint(look: Look) -> bool:
-    """Whether there are colours enough to dim what is behind a dialog. If not, it is made faint."""
+    """Tell whether there are colours enough to tint what is behind a dialog, or it goes faint."""
     return look.palette in ("dark", "light")
 
 
 def css_variables(look: Look) -> dict[str, str]:
-    inks = {f"lab-{name}": look.style(name).color for name in ("text", "dim", "accent", "bad")}
-    papers = {"lab-paper": look.style("").bgcolor, "lab-band": look.style("band").bgcolor}
-    variables = {name: _css(colour) for name, colour in (inks | papers).items()}
-    paper = papers["lab-paper"]
-    shade = f"{paper.get_truecolor().hex} 70%" if paper and can_tint(look) else "transparent"
-    return variables | {"lab-shade": shade}
+    """Return the values of the $lab- variables that app.tcss uses."""
+    paper = look.style("").bgcolor
+    variables = {
+        f"lab-{name}": _css_colour(look.style(name).color)
+        for name in ("text", "dim", "accent", "bad")
+    }
+    variables["lab-paper"] = _css_colour(paper)
+    variables["lab-band"] = _css_colour(look.style("band").bgcolor)
+    variables["lab-shade"] = "transparent"
+    if paper and can_tint(look):
+        variables["lab-shade"] = f"{paper.get_truecolor().hex} 70%"
+    return variables
 
 
-def _css(colour: RichColor | None) -> str:
+def _css_colour(colour: RichColor | None) -> str:
     if colour is None or colour.number is None:
         return "ansi_default"
-    if colour.number < 16:  # the terminal's own
-        return next(f"ansi_{name}" for name, n in ANSI_COLOR_NAMES.items() if n == colour.number)
+    if colour.number < TERMINALS_OWN_COLOURS:
+        names = (name for name, number in ANSI_COLOR_NAMES.items() if number == colour.number)
+        return f"ansi_{next(names)}"
     return colour.get_truecolor().hex
 
 
 class AsciiOnly(LineFilter):
+    """A filter that turns whatever any widget draws, such as a border, into ASCII."""
+
     def apply(self, segments: list[Segment], background: Color) -> list[Segment]:
-        return [s if s.text.isascii() else s._replace(text=in_ascii(s.text)) for s in segments]
+        return [
+            segment if segment.text.isascii() else segment._replace(text=in_ascii(segment.text))
+            for segment in segments
+        ]
