@@ -59,7 +59,8 @@ def test_a_forgotten_session_cannot_undo_a_newer_one_and_loses_nothing():
     play(Game(load("two-step"), "ana", Path("ana.csv")), 5)
     newer = Path("ana.csv").read_text()
     play(old, 2)
-    assert (old.unsaved, "another program has changed" in old.save_error) == (2, True)
+    assert old.unsaved == 2
+    assert "another program has changed" in old.save_error
     assert old.save_anywhere()
     assert Path("ana.csv").read_text() == newer
     assert Game(load("two-step"), "ana", Path("ana-2.csv")).done == 4
@@ -72,7 +73,8 @@ def test_trials_that_could_not_be_saved_are_in_the_next_save(task):
     shutil.rmtree("class")
     write("class", "A file stands where the folder was.")
     play(game, 7)
-    assert (game.unsaved, "cannot be written" in game.save_error) == (7, True)
+    assert game.unsaved == 7
+    assert "cannot be written" in game.save_error
     assert len(game.result().data.rows) == 6
     Path("class").unlink()
     play(game, 1)
@@ -91,7 +93,9 @@ def test_a_class_is_fitted_together(cli):
     for name, trials in ("ana", 60), ("=ben", 30), ("late", 2):
         play(Game(load("two-step"), name, Path(f"class/{name}.csv")), trials)
     status, out, err = cli("fit two-step --data", *Path("class").glob("*.csv"))
-    assert (status, "=ben" in out, "2 people" in out) == (0, True, True)
+    assert status == 0
+    assert "=ben" in out
+    assert "2 people" in out
     assert "no trial remains: class/late.csv" in err
 
 

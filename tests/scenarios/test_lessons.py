@@ -8,15 +8,19 @@ from pathlib import Path
 import pytest
 from support import write
 
+from reward_lab.charts.picture import leaves
 from reward_lab.engine import InputError
 from reward_lab.engine.core.parameters import find
 from reward_lab.engine.simulation.runs import Run
 from reward_lab.scenarios.lessons.course import builtin_lessons, outline
 from reward_lab.scenarios.lessons.loading import load_lesson
 from reward_lab.scenarios.loading import load
+from reward_lab.tui.app.jobs import Job, Results
+from reward_lab.tui.app.state.state import State
 from reward_lab.tui.course.lessons.proving import filled, progress_to_goal, prove, verdict
 from reward_lab.tui.course.lessons.quantities import Quantities, evaluate
 from reward_lab.tui.course.lessons.review import review
+from reward_lab.tui.course.lessons.step_page import StepPage
 
 OWN = Path(__file__).parent / "released" / "lesson-1.toml"
 
@@ -50,6 +54,24 @@ def after_pressing(step, presses):
     return step.scenario.with_values(values)
 
 
+class ComputedAtOnce(Results):
+    def of(self, work):
+        return Job(work, work.function(*work.arguments), done=True)
+
+
+@pytest.mark.parametrize("is_asking", [True, False])
+def test_a_comparisons_verdict_is_hidden_with_its_bars(is_asking):
+    step = load_lesson("your-rule").steps[-1]
+    state = State.of(step.scenario, None)
+    picture = StepPage(step, is_asking).draw(state, ComputedAtOnce(), (300, 20))
+    _, [sentence] = leaves(picture)
+    text = "".join(span.text for span in sentence).strip()
+    if is_asking:
+        assert text == ""
+    else:
+        assert "The simpler model, the old rule, is enough" in text
+
+
 def test_the_course_has_fourteen_lessons_which_keep_their_numbers():
     numbers = {entry.name: entry.number for entry in outline()}
     assert sorted(numbers.values()) == list(range(1, 15))
@@ -71,14 +93,16 @@ def test_an_author_is_warned_of_what_can_be_guessed(cli):
     status, out, _ = cli(
         "check", write("easy.toml", f"{OWN.read_text('utf-8')}[[steps]]{question}")
     )
-    assert (status, "Step 2 has only two choices" in out) == (0, True)
+    assert status == 0
+    assert "Step 2 has only two choices" in out
     assert "Always pressing 2 gets 2 of 2" in out
 
 
 def test_an_author_is_told_of_a_mark_that_points_at_nothing(cli):
     text = OWN.read_text("utf-8").replace('text = "Again."', 'marks = [{ curve = "wm" }]')
     status, out, _ = cli("check", write("hidden.toml", text))
-    assert (status, "Step 2 points at something that is not on screen" in out) == (1, True)
+    assert status == 1
+    assert "Step 2 points at something that is not on screen" in out
 
 
 def test_many_long_runs_are_not_all_kept(monkeypatch):
@@ -207,7 +231,9 @@ def test_check_takes_a_lecturers_file(cli):
         in cli("check", write("long.toml", text.replace("Now you.", "Word " * 300)))[1]
     )
     status, _, err = cli("check", write("typo.toml", text.replace("hint =", "hnit =")))
-    assert (status, "steps[3].goal.hnit" in err, "Did you mean 'hint'?" in err) == (2, True, True)
+    assert status == 2
+    assert "steps[3].goal.hnit" in err
+    assert "Did you mean 'hint'?" in err
 
 
 @pytest.mark.parametrize(

@@ -102,9 +102,11 @@ async def test_a_class_on_the_projector(room, cli):
     async with running(lambda: ClassScreen(read_class([room]))) as user:
         assert " 25% " in user.text
         await user.press("2")
-        assert ("3 done, 1 begun" in user.text, "benedikt" in user.text) == (True, False)
+        assert "3 done, 1 begun" in user.text
+        assert "benedikt" not in user.text
         await user.press("3")
-        assert ("3 players" in user.text, "benedikt" in user.text) == (True, False)
+        assert "3 players" in user.text
+        assert "benedikt" not in user.text
         await user.press("w 2")
         assert "benedikt" in user.text
         await user.press("4")
@@ -114,10 +116,12 @@ async def test_a_class_on_the_projector(room, cli):
         await user.press("6")
         assert "game-late.csv: has only practice trials" in user.text
         await user.press("w")
-        assert ("game-late" in user.text, "Press w to see which" in user.text) == (False, True)
+        assert "game-late" not in user.text
+        assert "Press w to see which" in user.text
     assert cli("class class -o class.svg")[0] == 0
     figure = Path("class.svg").read_text("utf-8")
-    assert ("The hardest questions" in figure, "benedikt" in figure) == (True, False)
+    assert "The hardest questions" in figure
+    assert "benedikt" not in figure
 
 
 def test_a_game_that_a_spreadsheet_saved_again_is_the_same():

@@ -115,7 +115,8 @@ def test_two_open_copies_keep_each_others_work():
     second.attempt(own, own.exercises[0], Attempt("wrong", answer="7"))
     second.reach(own, 1)
     record = Journal().records()[OWN]
-    assert (record.done, record.attempts[own.exercises[0].key][0].result) == (True, "right")
+    assert record.done
+    assert record.attempts[own.exercises[0].key][0].result == "right"
 
 
 async def test_the_first_releases_progress_still_counts():
@@ -124,7 +125,8 @@ async def test_the_first_releases_progress_still_counts():
     write("state/reward-lab/lessons.toml", f"format = 1\n{entries}").parent.chmod(0o700)
     async with running(lambda: HomeScreen(Journal())) as user:
         rows = {row[2:4].strip(): row for row in user.text.splitlines()}
-        assert ("✓ done" in rows["1"], "at step 4/" in rows["4"]) == (True, True)
+        assert "✓ done" in rows["1"]
+        assert "at step 4/" in rows["4"]
     assert LessonSession(load_lesson(OWN), Journal()).record.done
 
 
@@ -132,7 +134,8 @@ async def test_the_first_releases_progress_still_counts():
 async def test_a_prediction_hides_its_answer_and_no_more(size):
     async with lesson("surprise", 2, size=size) as user:
         await user.until("What is x after")
-        assert ("old 0.200" in user.text, "1 − 0.2 = 0.800" in user.text) == (True, True)
+        assert "old 0.200" in user.text
+        assert "1 − 0.2 = 0.800" in user.text
         for told in "0.36", "0.160", "The gap:":
             assert told not in user.text
         await user.type("0,36")
@@ -149,7 +152,8 @@ async def test_a_typed_rule_meets_a_goal_and_is_taken_up_later():
         await user.press("tab enter")
         await user.until("Step 4 of")
     later = LessonSession(load_lesson("your-rule"), Journal(), 4).step.scenario.experiment
-    assert ("fade*" in later.learner.trial, later.values["fade"]) == (True, 0.1)
+    assert "fade*" in later.learner.trial
+    assert later.values["fade"] == 0.1
 
 
 def block_the_journal():
@@ -209,3 +213,14 @@ def test_progress_as_the_second_release_wrote_it_still_counts():
     session = LessonSession(load_lesson("surprise"), Journal())
     assert session.index == 2
     assert len(session.record.attempts[session.exercise.key]) == 2
+
+
+async def test_a_lesson_says_that_its_answers_wait_and_saves_them_when_it_can():
+    blocked = block_the_journal()
+    async with lesson(OWN) as user:
+        await user.press("0 enter")
+        await user.until("Only half-way")
+        assert "Your answers are in a temporary folder" in user.text
+        blocked.rmdir()
+        await user.until(lambda: "temporary folder" not in user.text)
+    assert '"wrong"' in blocked.read_text()

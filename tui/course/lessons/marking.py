@@ -29,6 +29,7 @@ from reward_lab.charts.text import Lines, Span
 from reward_lab.scenarios.lessons.lesson import LessonMark
 
 LEARNERS = "learners"  # as a name to hide, this stands for all that the learners do
+VERDICT = "verdict"  # the key of a sentence that says what its picture's chart shows
 # These are what the task, a person or a pin did. They are not the answer to a prediction.
 _GIVEN_KEYS = ("reward*", "chance*", "expected*", "people", "person", "*@*")
 # A drawn update has these parts, and the last two show its result.
@@ -94,6 +95,8 @@ def annotated(picture: Picture, marks: Sequence[LessonMark], concealment: Concea
     if any(concealment.hides(curve.key) for chart in charts for curve in chart.curves):
         # The result of the drawn update would reveal the hidden curve's next value.
         concealment = concealment._replace(names={*concealment.names, *_UPDATE_RESULT_KEYS})
+    if any(concealment.hides(part.key) for chart in charts for part in (chart, *chart.marks)):
+        concealment = concealment._replace(without={*concealment.without, VERDICT})
     is_text_only = not has_chart(picture)
 
     def annotate(leaf: Leaf) -> Picture:

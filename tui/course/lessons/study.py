@@ -172,13 +172,3 @@ def count_wins(results: dict[str, Standing]) -> dict[str, int]:
     """Return for how many people each rule is clearly better, and for how many neither is."""
     own, rival = results["own"].leading, results["rival"].leading
     return {"own": own.wins, "rival": rival.wins, "neither": own.too_close}
-
-
-def contest(study: SimulatedStudy, experiment: Experiment) -> dict[str, int]:
-    return count_wins(compare_rules(study, experiment))
-
-
-Alone = IndividualEstimates  # RENAMED
-Together = HierarchicalEstimates  # RENAMED
-alone = fit_individually  # RENAMED
-together = fit_hierarchically  # RENAMED
