@@ -16,7 +16,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from reward_lab.api.fitting import FitRequest, fit
 from reward_lab.api.request import Setup
 from reward_lab.engine.checks.long_run import long_run_forms
 from reward_lab.engine.core.dataset import Dataset
@@ -207,6 +206,8 @@ def _with_changes(scenario: Scenario, changes: Mapping[str, object]) -> Scenario
 @remembered
 def _fit(scenario: Scenario) -> Fit:
     """Return the maximum-likelihood fit of the trials that the scenario replays or generates."""
+    from reward_lab.api.fitting import FitRequest, fit  # a lesson's screen does not wait for this
+
     setup = Setup(scenario.experiment, Quantities(scenario).run.data)
     variants = [scenario.view.variant] if scenario.view.variant else []
     result = fit(FitRequest(setup, variants, compare=False, intervals=True))

@@ -8,11 +8,10 @@ import threading
 from collections import deque
 from collections.abc import Callable
 from dataclasses import replace
-from typing import NamedTuple, ParamSpec, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, ParamSpec, TypeVar
 
 import numpy as np
 
-from reward_lab.api.fitting import FitRequest, fit
 from reward_lab.api.request import Setup
 from reward_lab.engine.core.dataset import Dataset, Origin
 from reward_lab.engine.core.errors import InputError
@@ -28,6 +27,9 @@ from reward_lab.engine.inference.people.simulated import simulate
 from reward_lab.engine.inference.predictive import FEWEST_PEOPLE
 from reward_lab.engine.simulation.experiment import Experiment
 from reward_lab.scenarios.lessons.lesson import SimulatedStudy
+
+if TYPE_CHECKING:
+    from reward_lab.engine.inference.study import VariantFit
 
 GROUP_FIT_MINUTES = 2
 KEPT_RESULTS = 8  # of each remembered function
@@ -79,8 +81,10 @@ def _simulated_data(study: SimulatedStudy, experiment: Experiment) -> Dataset:
     return simulate(experiment, people)
 
 
-def _fit_request(study: SimulatedStudy, experiment: Experiment) -> FitRequest:
+def _fit_study(study: SimulatedStudy, experiment: Experiment, as_group: bool) -> "VariantFit":
     """If the study names its `free` parameters, all the others are held at the sliders' values."""
+    from reward_lab.api.fitting import FitRequest, fit  # a lesson's screen does not wait for this
+
     data, held = _simulated_data(study, experiment), {}
     if study.free:
         sliders = experiment.resolved(data.scale)
@@ -92,7 +96,10 @@ def _fit_request(study: SimulatedStudy, experiment: Experiment) -> FitRequest:
     request = FitRequest(Setup(experiment, replace(data, origins=origins), held), compare=False)
     if study.shows not in request.problems[0].names:
         raise InputError(f"{study.shows or 'the study'} is not estimated: see `shows` and `free`.")
-    return request
+    if as_group:
+        by = GROUP_COLUMN if len(study.groups) > 1 else None
+        request = replace(request, group=True, by=by, minutes=GROUP_FIT_MINUTES)
+    return fit(request).study.variants[0]
 
 
 def _label(group: str) -> str:
@@ -111,7 +118,7 @@ class IndividualEstimates(NamedTuple):
 @remembered
 def fit_individually(study: SimulatedStudy, experiment: Experiment) -> IndividualEstimates:
     """Fit each person by maximum likelihood."""
-    name, people = study.shows, fit(_fit_request(study, experiment)).study.variants[0].fits
+    name, people = study.shows, _fit_study(study, experiment, as_group=False).fits
     return IndividualEstimates(
         true=np.array([values[name] for values in _true_values(study, experiment)]),
         fitted=np.array([person.values.get(name, np.nan) for person in people]),
@@ -130,15 +137,13 @@ class HierarchicalEstimates(NamedTuple):
 @remembered
 def fit_hierarchically(study: SimulatedStudy, experiment: Experiment) -> HierarchicalEstimates:
     """Fit everyone at once, with a distribution for each of the study's groups."""
-    name, by = study.shows, GROUP_COLUMN if len(study.groups) > 1 else None
-    request = replace(_fit_request(study, experiment), group=True, by=by, minutes=GROUP_FIT_MINUTES)
-    posterior = fit(request).study.groups[0]
-    if name in posterior.unsettled or name not in posterior.links:
+    name, posterior = study.shows, _fit_study(study, experiment, as_group=True).group
+    if not posterior or name in posterior.unsettled or name not in posterior.links:
         raise InputError(
             f"the group fit gave no estimate of {name} in {GROUP_FIT_MINUTES} minutes."
         )
     fitted = posterior.means[name]
-    if by is None:
+    if len(study.groups) == 1:
         return HierarchicalEstimates(fitted, {study.groups[0].name: posterior.term(name)}, None)
     labels = {group.name: _label(group.name) for group in study.groups}
     centres = {group: posterior.term(name, "centre", label) for group, label in labels.items()}
