@@ -23,7 +23,7 @@ def interpreting():
     """Treat every program as too large to compile."""
     native._compile.cache_clear()
     try:
-        with mock.patch.object(interpreter, "MAX_COMPILED_INSTRUCTIONS", 0):
+        with mock.patch.object(interpreter, "MAX_COMPILED_STEPS", 0):
             yield
     finally:
         native._compile.cache_clear()

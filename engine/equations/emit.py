@@ -5,7 +5,8 @@ the first vector. There are no branches, as each lane may take a different side 
 """
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -205,6 +206,7 @@ class Emitter:
     def __init__(self, builder: Code, layout: MemoryLayout, arguments: BlockArguments) -> None:
         self.builder, self.layout, self.arguments = builder, layout, arguments
         self.first_vector = builder.inttoptr(arguments.memory, DOUBLE.as_pointer())
+        self.shared_fault_cell = SHARED_FAULT if layout.width > 1 else FAULT
         # These three describe the lanes at hand: one outside the loops, and a vector within them.
         self.ops, self.memory, self.rows = (
             Operations(builder, 1),
@@ -214,16 +216,22 @@ class Emitter:
         self._values: dict[Node, Code] = {}
 
     def emit_block(self, plan: LanePlan) -> None:
-        builder = self.builder
-        self.emit_steps(plan.shared, SHARED_FAULT if self.layout.width > 1 else FAULT, {})
-        vectors = builder.sdiv(builder.add(self.arguments.lanes, LONG(WIDTH - 1)), LONG(WIDTH))
+        self._emit_steps(plan.shared, self.shared_fault_cell, {})
         for number, steps in enumerate(plan.loops):
-            with cgutils.for_range(builder, vectors) as loop:
-                self._enter_vector(loop.index)
+            with self.for_each_vector():
                 if number > 0:
                     for node, cell in plan.handed_on.items():
-                        self._values[node] = builder.load(self.cell(LONG(cell)))
-                self.emit_steps(steps, FAULT, plan.handed_on)
+                        self._values[node] = self.builder.load(self.cell(LONG(cell)))
+                self._emit_steps(steps, FAULT, plan.handed_on)
+
+    @contextmanager
+    def for_each_vector(self) -> Iterator[None]:
+        """Put the code that is emitted inside this block into a loop over the vectors."""
+        builder = self.builder
+        vectors = builder.sdiv(builder.add(self.arguments.lanes, LONG(WIDTH - 1)), LONG(WIDTH))
+        with cgutils.for_range(builder, vectors) as loop:
+            self._enter_vector(loop.index)
+            yield
 
     def _enter_vector(self, vector: Code) -> None:
         builder, arguments = self.builder, self.arguments
@@ -238,7 +246,7 @@ class Emitter:
             agent = builder.select(builder.icmp_signed("<", agent, last), agent, last)
             self.rows.append(builder.add(arguments.row, builder.mul(agent, arguments.stride)))
 
-    def emit_steps(
+    def _emit_steps(
         self, steps: Sequence[Instruction], fault_cell: int, handed_on: Mapping[Node, int]
     ) -> None:
         for first in range(0, len(steps), MAX_UNBROKEN_STEPS):

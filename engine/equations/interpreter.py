@@ -6,7 +6,8 @@ rows of a constant table, and only one case for each kind is compiled. The cases
 vector operations as `Emitter`, so the results are the same to the last bit.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
@@ -18,14 +19,13 @@ from reward_lab.engine.equations.emit import DOUBLE, INT, LONG, Code, Emitter
 from reward_lab.engine.equations.graph import Locator, Node, Operation, Value
 from reward_lab.engine.equations.lanes import WIDTH, LanePlan
 from reward_lab.engine.equations.lower import Program
-from reward_lab.engine.equations.memory import Instruction
+from reward_lab.engine.equations.memory import FAULT, Instruction
 
-# A program that would take more machine instructions than this is interpreted. LLVM compiles
-# about 5,000 of them a second.
-MAX_COMPILED_INSTRUCTIONS = 10_000
-# These are rough counts for one step on a vector. A step on a single number counts as 1.
-_VECTOR_INSTRUCTIONS = {"exp": 24, "decay": 20, "logistic": 26, "log": 40, "pow": 50}
-_LANE_BY_LANE_INSTRUCTIONS = 5 * WIDTH
+# LLVM's time is counted in plain steps, such as an addition. It compiles about 6,000 a second.
+MAX_COMPILED_STEPS = 14_000
+_COST_ON_ONE_NUMBER = {"exp": 4, "decay": 4, "logistic": 10, "log": 4, "pow": 4, "max": 3, "min": 3}
+_COST_ON_A_VECTOR = {"exp": 40, "decay": 35, "logistic": 45, "log": 25, "pow": 25, "max": 3, "min": 3}
+_COST_OF_INDEXING = 5  # for each lane, at an unknown index
 
 # An operand is in the table of constants, in a cell that all lanes share, or in each lane's cell.
 OperandKind: TypeAlias = Literal["constant", "shared", "own"]
@@ -54,18 +54,19 @@ class Bytecode(NamedTuple):
 
 def is_too_large_to_compile(plans: Sequence[LanePlan]) -> bool:
     """Return whether LLVM would take more than about two seconds over these blocks."""
-    size = 0
+    cost = 0
     for plan in plans:
-        size += len(plan.shared)
-        size += sum(_vector_instructions(step) for loop in plan.loops for step in loop)
-    return size > MAX_COMPILED_INSTRUCTIONS
+        cost += sum(_compiling_cost(step, width=1) for step in plan.shared)
+        cost += sum(_compiling_cost(step, WIDTH) for loop in plan.loops for step in loop)
+    return cost > MAX_COMPILED_STEPS
 
 
-def _vector_instructions(step: Instruction) -> int:
+def _compiling_cost(step: Instruction, width: int) -> int:
     if isinstance(step, Node) and step.op != "load":
-        return _VECTOR_INSTRUCTIONS.get(step.op, 1)
+        costs = _COST_ON_A_VECTOR if width > 1 else _COST_ON_ONE_NUMBER
+        return costs.get(step.op, 1)
     index = step.arguments[0]
-    return _LANE_BY_LANE_INSTRUCTIONS if isinstance(index, Node) else 1
+    return _COST_OF_INDEXING * width if isinstance(index, Node) else 1
 
 
 def allocate_registers(plan: LanePlan, first_free_cell: int) -> dict[Node, int]:
@@ -157,15 +158,22 @@ class InterpreterEmitter(Emitter):
     """A writer of one block as tables of bytecode, each with a loop that interprets it."""
 
     def emit_block(self, plan: LanePlan) -> None:
-        self._registers = allocate_registers(plan, self.layout.program.size)
-        super().emit_block(plan)
+        registers = allocate_registers(plan, self.layout.program.size)
+        self._interpret(plan.shared, registers, self.shared_fault_cell, nullcontext)
+        # Each instruction runs on all the vectors, so that it is decoded only once.
+        for steps in plan.loops:
+            self._interpret(steps, registers, FAULT, self.for_each_vector)
 
-    def emit_steps(
-        self, steps: Sequence[Instruction], fault_cell: int, handed_on: Mapping[Node, int]
+    def _interpret(
+        self,
+        steps: Sequence[Instruction],
+        registers: Mapping[Node, int],
+        fault_cell: int,
+        for_each_vector: Callable[[], AbstractContextManager[None]],
     ) -> None:
         if not steps:
             return
-        builder, assembled = self.builder, _Assembler(self.layout.program, steps, self._registers)
+        builder, assembled = self.builder, _Assembler(self.layout.program, steps, registers)
         bytecode = self._constant_array(np.array(assembled.bytecode, np.int32), INT)
         self._constants = self._constant_array(np.array(assembled.constants, float), DOUBLE)
         with cgutils.for_range(builder, LONG(len(steps))) as loop:
@@ -180,8 +188,9 @@ class InterpreterEmitter(Emitter):
                 case = builder.append_basic_block()
                 switch.add_case(LONG(number), case)
                 builder.position_at_end(case)
-                values = list(map(self._read_operand, opcode.operands, operands))
-                self._emit_case(opcode, values, result, table, fault_cell)
+                with for_each_vector():
+                    values = list(map(self._read_operand, opcode.operands, operands))
+                    self._emit_case(opcode, values, result, table, fault_cell)
                 builder.branch(done)
             builder.position_at_end(done)
 

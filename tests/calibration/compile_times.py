@@ -65,8 +65,8 @@ LEARNERS = {
     "branches": (LARGE, USES_LARGE + "if G[1] > reward:\n    G = G * b\n" * 24),
     # This is about the largest that is still compiled, and not interpreted.
     "borderline": (
-        "G = table(b, 30)\nG[0] = 2",
-        "choose(softmax([G[0], G[29]] / sum(G)))\n"
+        "G = table(b, 24)\nG[0] = 2",
+        "choose(softmax([G[0], G[23]] / sum(G)))\n"
         + "G = exp(-b * G) + logistic(G * reward)\n" * 6,
     ),
 }
