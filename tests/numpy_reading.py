@@ -1,4 +1,4 @@
-"""The equation language read straight from its text with NumPy, sharing no code with the engine."""
+"""This module runs equations straight from their text with NumPy. It shares no engine code."""
 
 import ast
 import operator
@@ -15,8 +15,8 @@ FUNCTIONS = {
     **{name: getattr(np, name) for name in ("exp", "log", "sqrt", "abs", "sum", "mean")},
     "logistic": lambda x: 1 / (1 + np.exp(-x)),
     "softmax": lambda x: np.exp(x - x.max()) / np.exp(x - x.max()).sum(),
-    "min": lambda *x: np.minimum(*x) if x[1:] else x[0].min(),
-    "max": lambda *x: np.maximum(*x) if x[1:] else x[0].max(),
+    "min": lambda *x: np.minimum(*x) if len(x) == 2 else x[0].min(),
+    "max": lambda *x: np.maximum(*x) if len(x) == 2 else x[0].max(),
     "table": lambda value, *sizes: np.full([int(size) for size in sizes], value),
 }
 
@@ -43,9 +43,10 @@ def value(node, names):
                 result = result * SIGNS[type(op)](left, right)
         case ast.BoolOp():
             left, right = map(of, node.values)
-            result = np.where(
-                left, *((right, left) if isinstance(node.op, ast.And) else (left, right))
-            )
+            if isinstance(node.op, ast.And):
+                result = np.where(left, right, left)
+            else:
+                result = np.where(left, left, right)
         case ast.IfExp():
             result = np.where(of(node.test), of(node.body), of(node.orelse))
         case ast.Subscript():
@@ -77,16 +78,18 @@ def run(statements, names, policies):
 
 
 def read(start, trial, given, rows):
-    """For each row, what is remembered after it, and the probabilities of each choice."""
+    """Return, for each row, what is remembered after it and each choice's probabilities."""
     start, trial, results = ast.parse(start).body, ast.parse(trial).body, []
     for number, row in enumerate(rows):
         known = given | {name: row[name] for name in row.dtype.names}
         if number == 0 or row["fresh"]:
-            run(start, names := dict(known), [])
+            names = dict(known)
+            run(start, names, [])
             remembered = {name: x for name, x in names.items() if name not in known}
         policies = []
         if not row["missed"]:
-            run(trial, names := known | {n: x.copy() for n, x in remembered.items()}, policies)
+            names = known | {name: x.copy() for name, x in remembered.items()}
+            run(trial, names, policies)
             remembered = {name: names[name] for name in remembered}
         results.append((remembered, policies))
     return results

@@ -24,7 +24,15 @@ from reward_lab.engine.equations.memory import FAULT, Instruction
 # LLVM's time is counted in plain steps, such as an addition. It compiles about 6,000 a second.
 MAX_COMPILED_STEPS = 14_000
 _COST_ON_ONE_NUMBER = {"exp": 4, "decay": 4, "logistic": 10, "log": 4, "pow": 4, "max": 3, "min": 3}
-_COST_ON_A_VECTOR = {"exp": 40, "decay": 35, "logistic": 45, "log": 25, "pow": 25, "max": 3, "min": 3}
+_COST_ON_A_VECTOR = {
+    "exp": 40,
+    "decay": 35,
+    "logistic": 45,
+    "log": 25,
+    "pow": 25,
+    "max": 3,
+    "min": 3,
+}
 _COST_OF_INDEXING = 5  # for each lane, at an unknown index
 
 # An operand is in the table of constants, in a cell that all lanes share, or in each lane's cell.

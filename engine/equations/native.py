@@ -213,7 +213,9 @@ def _compile(program: Program, form: Form, row: np.dtype[np.void]) -> _CompiledP
         extra_cells = [dict(plan.handed_on) for plan in plans]
     cells = max((cell + 1 for used in extra_cells for cell in used.values()), default=program.size)
     if emitter is InterpreterEmitter and cells % 2 == 0:
-        cells += 1  # or the same cell of every vector could fall in one set of the processor's cache
+        cells += (
+            1  # or the same cell of every vector could fall in one set of the processor's cache
+        )
     layout = MemoryLayout(program, row, width=width_of(form), cells=cells, varying=varying)
 
     start_plan, trial_plan = plans

@@ -54,7 +54,8 @@ def test_a_damaged_file_is_compiled_again_and_only_once(folder, damage):
 
 
 def test_sound_code_under_the_wrong_name_is_not_run(folder):
-    call_afresh(double), call_afresh(triple)
+    call_afresh(double)
+    call_afresh(triple)
     (of_double,), (of_triple,) = folder.glob("double*"), folder.glob("triple*")
     of_double.write_bytes(of_triple.read_bytes())
     assert call_afresh(double) == (42, False)

@@ -85,6 +85,8 @@ def test_the_export_refuses_a_bad_index(index):
 
 
 def test_a_learner_at_the_limits_compiles_in_five_seconds():
+    run = person([0, 1, 1])
+    nll_by_back_end(run.experiment, run)  # this loads numba
     began = time.process_time()
     experiment = experiment_with(
         "choose(softmax(Q + [G[0], G[399]] / sum(G)))\n"
@@ -92,7 +94,6 @@ def test_a_learner_at_the_limits_compiles_in_five_seconds():
         + LEARN,
         start="Q = table(0.5, actions)\nG = table(1, 400)\nG[0] = 2",
     )
-    run = person([0, 1, 1])
     nll = experiment.model().nll(run.rows, np.array([[0.3]]))
     assert time.process_time() - began < 5
 

@@ -33,24 +33,24 @@ files.write_text(Path("out.csv"), pieces())
 """
 IN_LLVM = """
 import sys
-from llvmlite import binding
-from reward_lab.engine.equations import interpreter
+from numba.core.codegen import JitEngine
+from reward_lab.engine.equations import emit, interpreter
 from reward_lab.tui.cli import main
 
 interpreter.MAX_COMPILED_STEPS = 10**9
-finalize = binding.ExecutionEngine.finalize_object
-parse = binding.parse_assembly
+emit_block = emit.Emitter.emit_block
+finalize = JitEngine.finalize_object
 
-def parse_and_note(text, *arguments, **keywords):
-    if len(text) > 1_000_000:
-        binding.ExecutionEngine.finalize_object = announce_and_finalize
-    return parse(text, *arguments, **keywords)
+def emit_and_watch(emitter, plan):
+    emit_block(emitter, plan)
+    if sum(map(len, plan.loops)) > 500:
+        JitEngine.finalize_object = announce_and_finalize
 
 def announce_and_finalize(engine):
     print("busy", flush=True)
     finalize(engine)
 
-binding.parse_assembly = parse_and_note
+emit.Emitter.emit_block = emit_and_watch
 sys.argv[1:] = "sweep bandit --data d.csv --learner mine.toml --vary b=0:1:2 -o out.csv".split()
 sys.exit(main())
 """
@@ -71,7 +71,7 @@ def interrupt(script, cache):
     """Press Ctrl-C once the script is busy, check how it ends, and return all that it printed."""
     command = [sys.executable, write("script.py", script)]
     with Terminal(command, env={"XDG_CACHE_HOME": str(cache)}) as terminal:
-        terminal.until(lambda: b"busy" in terminal.output)
+        terminal.until(lambda: b"busy" in terminal.output or terminal.process.poll() is not None)
         time.sleep(0.1)
         terminal.send("\x03")
         terminal.process.wait(timeout=1)

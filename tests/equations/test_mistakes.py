@@ -137,7 +137,12 @@ def test_compiled_code_reports_the_same_fault_and_a_fit_finds_it_impossible():
 
 def test_a_learners_names_and_comments_never_reach_generated_code(monkeypatch):
     sources = []
-    monkeypatch.setattr(plain, "exec", lambda *a: (sources.append(a[0]), exec(*a)), raising=False)
+
+    def record_and_run(source, namespace):
+        sources.append(source)
+        exec(source, namespace)
+
+    monkeypatch.setattr(plain, "exec", record_and_run, raising=False)
     trial = f"{CHOOSE}\nrow = zebra * reward  # okapi\ncell = 0"
     table = api.run("bandit", learner=learner(f"{trial}\nint = row + 2", rest="zebra = 0.25"))
     assert list(table["int"]) == list(table.reward * 0.25 + 2)
