@@ -1,4 +1,4 @@
-"""Groups simulated from the two-step group model's priors, as docs/fitting.md states them."""
+"""This module simulates two-step groups from the priors that the manual states for them."""
 
 import math
 
@@ -20,8 +20,9 @@ PRIORS = {
 
 
 def drawn_group(experiment, held, people, seed):
-    """The problem to fit, the people's trials, and each free parameter's true centre."""
-    rng, centres, values = np.random.default_rng(seed), {}, [dict(held) for _ in range(people)]
+    """Return the problem to fit, the people's trials, and each free parameter's true centre."""
+    rng = np.random.default_rng(seed)
+    centres, values = {}, [dict(held) for _ in range(people)]
     for name, (link, m, s) in PRIORS.items():
         if name not in held:
             mu, sigma = rng.normal(m, s), abs(rng.normal(0, s))

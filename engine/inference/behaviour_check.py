@@ -101,8 +101,8 @@ class BehaviourCheck:
         measures = [row for row in self.measures if row.missed]
         reasons = []
         for row in outcomes:
-            values = f"{row.model:.2g}, where people show {row.people:.2g}".replace("-", "−")
-            reasons.append(f"{self.labels[row.measure]}: {values}.")
+            model, people = _told_apart(row.model, row.people)
+            reasons.append(f"{self.labels[row.measure]}: {model}, where people show {people}.")
         if measures:
             measures.sort(key=lambda row: abs(row.people - row.model), reverse=True)
             names = listed((row.measure for row in measures), MEASURES_NAMED)
@@ -110,6 +110,12 @@ class BehaviourCheck:
         if reasons:
             title = f"{self.variant} misses some of what people do{self.where}"
             yield Finding("caution" if outcomes else "note", title, "\n".join(reasons))
+
+
+def _told_apart(first: float, second: float) -> list[str]:
+    """Return two numbers as text, with two decimals or as many as their difference needs."""
+    decimals = max(2, math.ceil(-math.log10(abs(first - second))))
+    return [f"{number:z.{decimals}f}".replace("-", "−") for number in (first, second)]
 
 
 def check_behaviour(

@@ -7,6 +7,8 @@ import pytest
 from known_people import known_people
 
 from reward_lab.engine.inference.behaviour_check import (
+    BehaviourCheck,
+    MeasureComparison,
     behaviour_check_columns,
     by_group,
     check_behaviour,
@@ -48,6 +50,12 @@ def test_a_miss_must_exceed_the_larger_of_scatter_and_luck(scatter, luck):
 
     # The limit is 1 × (1.96 / √100 + 0.1) = 0.296.
     assert [is_missed(gap) for gap in (-0.3, -0.29, 0.29, 0.3)] == [True, False, False, True]
+
+
+def test_a_small_miss_is_shown_with_enough_decimals():
+    row = MeasureComparison("stay", 0.8612, 0.001, 0.8574, 0.001, missed=True)
+    check = BehaviourCheck("q", 5000, [row], [], {"stay": "Staying"}, on_own_trials=True, faults=[])
+    assert check.findings()[0].reason == "Staying: 0.857, where people show 0.861."
 
 
 def test_runs_with_no_such_trial_are_not_counted():

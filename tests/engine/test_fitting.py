@@ -1,3 +1,5 @@
+"""Fitting people one at a time, against answers that are known in closed form."""
+
 import math
 
 import numpy as np

@@ -1,3 +1,5 @@
+"""The group fit, against exact posteriors and known truths, and as commands report it."""
+
 import math
 import re
 from types import SimpleNamespace
@@ -199,7 +201,7 @@ def test_a_number_in_a_table_of_people_gives_a_slope(cli, two_ages):
     ages["s1-2"], ages["s1-3"] = "n/a", "8"
     write("participants.tsv", ages.rename_axis("participant_id").to_csv(sep="\t"))
     line = f"fit two-step --data trials.csv {SET} --group --people participants.tsv --by age"
-    _, out, err = cli(f"{line} --format csv")
+    _, out, err = cli(f"{line} --format csv --draws draws.nc")
     # Of one 8, four 9s and six 25s, the 10th and 90th percentiles are 9 and 25.
     young, old, rise = map(float, re.search(SLOPE_OF_W, " ".join(err.split())).groups())
     assert 0 < young < 0.35 and 0.65 < old < 1  # they are truly 0.1 and 0.9
@@ -207,6 +209,10 @@ def test_a_number_in_a_table_of_people_gives_a_slope(cli, two_ages):
     people = frame(out).set_index("participant")
     assert people["flags"]["s1-2"] == "not fitted: no value for age"
     assert people.mb_weight_high["s1-1"] < people.mb_weight["s2-1"]
+    with h5netcdf.File("draws.nc") as file:
+        first_persons_draws = file["people"]["mb_weight"][:, :, 0]
+    interval = people.mb_weight_low["s1-1"], people.mb_weight_high["s1-1"]
+    assert interval == pytest.approx(np.quantile(first_persons_draws, [0.025, 0.975]))
 
 
 def test_two_numbers_are_two_groups(two_ages):
@@ -239,7 +245,7 @@ def test_out_of_time_it_says_so_first_and_concludes_nothing(cli, two_ages):
     [
         ("--by age", "Add --group"),
         ("--group --by agee", "Did you mean 'age'"),
-        ("--group --by age --by label", "--by takes one column"),
+        ("--group --by age --by label", "--by is given twice"),
         ("--group --by coded", "coded has -999, far from its other values of 9 to 25"),
         ("--group --by file", "two or more"),
         ("--group --by label", "at least 2 people, and label 'b' has 1"),

@@ -239,13 +239,13 @@ def _write_terms(file: Any, fit: GroupFit) -> None:
     by_term: dict[tuple[str, str], list[Array]] = {}
     for key, values in fit.draws.items():
         by_term.setdefault((key.parameter, key.term), []).append(values)
-    for (parameter, term), by_group in by_term.items():
+    for (parameter, term), each_group in by_term.items():
         name = f"{parameter}_{term}"
         if len(groups) == 1:
-            posterior.create_variable(name, ("chain", "draw"), data=by_group[0])
+            posterior.create_variable(name, ("chain", "draw"), data=each_group[0])
         else:
             axis = "other_group" if term == "difference" else "group"
-            posterior.create_variable(name, ("chain", "draw", axis), data=np.stack(by_group, 2))
+            posterior.create_variable(name, ("chain", "draw", axis), data=np.stack(each_group, 2))
 
 
 def _new_section(file: Any, name: str, axes: Mapping[str, Sequence[object]]) -> Any:
