@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+# The gain is a held parameter and not a constant, so that every case shares one compiled learner.
 LEARNER = '''format = 1
 task = "bandit"
 start = """
@@ -10,7 +11,7 @@ Q = table(0, 2)
 last = 0
 """
 trial = """
-p = logistic({term} + stick * last)
+p = logistic(w * gain * (Q[1] - Q[0]) + stick * last)
 choose([1 - p, p])
 Q[action] += alpha * (reward - Q[action])
 last = 2 * action - 1
@@ -19,13 +20,14 @@ last = 2 * action - 1
 w = {w}
 alpha = 0.5
 stick = {{ default = 0, range = [-inf, inf] }}
+gain = {{ default = {gain!r}, range = [0, inf], fitted = false }}
 '''
 ENDLESS = "{ default = 0.5, range = [-inf, inf] }"
 
 
 def learner_text(gain=1.0, w=ENDLESS):
     """In this learner, the log odds of arm 1 are w × gain × the difference in value."""
-    return LEARNER.format(term=f"w * {gain!r} * (Q[1] - Q[0])", w=w)
+    return LEARNER.format(gain=gain, w=w)
 
 
 def simulate(weight, payout, gain=1.0, people=12, trials=200, seed=0):

@@ -19,7 +19,14 @@ from typing import NamedTuple
 from reward_lab.engine.checks.probing import unused_parameters
 from reward_lab.engine.core.dataset import Dataset, Scale
 from reward_lab.engine.core.findings import Finding
-from reward_lab.engine.core.parameters import HUGE, ZERO_TO_ONE, Parameter, Range, clipped
+from reward_lab.engine.core.parameters import (
+    ANY_NUMBER,
+    HUGE,
+    ZERO_TO_ONE,
+    Parameter,
+    Range,
+    clipped,
+)
 from reward_lab.engine.core.priors import Prior, short_number
 from reward_lab.engine.simulation.experiment import Experiment
 from reward_lab.engine.simulation.model import Model
@@ -55,7 +62,22 @@ class BoundsAndPrior(NamedTuple):
 def needs_size(experiment: Experiment, parameter: Parameter, scale: Scale) -> bool:
     """Return whether a fit must measure the parameter's size, to assume its bounds or a prior."""
     lacks_bounds = experiment.stated_bounds(parameter, scale) is None
-    return parameter.is_wide and (lacks_bounds or parameter.prior is None)
+    lacks_a_prior = parameter.prior is None or not states_group_prior(parameter)
+    return parameter.is_wide and (lacks_bounds or lacks_a_prior)
+
+
+def states_group_prior(parameter: Parameter) -> bool:
+    """Return whether the file gives a group fit's prior, directly or by a `prior` that suits it.
+
+    A normal prior suits a range with no end, and a gamma prior suits a range with one.
+    """
+    if parameter.integer:
+        return False
+    if parameter.group_prior:
+        return True
+    if parameter.prior is None or not parameter.is_endless:
+        return False
+    return parameter.prior.distribution == ("normal" if parameter.valid == ANY_NUMBER else "gamma")
 
 
 def fit_bounds(

@@ -7,6 +7,7 @@ person explains it. The test uses the likelihood alone, so a prior cannot hide i
 """
 
 import math
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -17,6 +18,7 @@ from reward_lab.engine.checks.assumptions import (
     BoundsAndPrior,
     in_words,
     range_text,
+    states_group_prior,
 )
 from reward_lab.engine.core.dataset import Dataset
 from reward_lab.engine.core.errors import counted
@@ -31,7 +33,7 @@ from reward_lab.engine.core.parameters import (
     clipped,
 )
 from reward_lab.engine.core.priors import short_number
-from reward_lab.engine.inference.group.hierarchy import WHOLE, Link, links, stated_group_prior
+from reward_lab.engine.inference.group.hierarchy import WHOLE, Link, links
 from reward_lab.engine.inference.people.pooled import NEGLIGIBLE, PooledLikelihood, fit_pooled
 from reward_lab.engine.inference.people.problem import Problem
 from reward_lab.engine.inference.people.search import best as best_fit
@@ -40,6 +42,7 @@ from reward_lab.engine.inference.people.search import best as best_fit
 TAIL = 0.0005
 NORMAL_REACH = 3.29  # standard deviations from the mean to that tail
 CRITICAL_GAIN = NORMAL_REACH**2 / 2  # in log likelihood: half the 99.9% point of χ²(1)
+INTERVAL_REACH = 1.96  # standard deviations from the mean to the end of a 95% interval
 STANDARD_ERRORS = 2  # by which the people's mean gain must exceed 0
 FEWEST_FOR_STANDARD_ERROR = 5  # people
 SUSPICIOUS_SHARE = 0.4  # of people's own estimates at or beyond one end of a region
@@ -74,13 +77,13 @@ def _in_group_words(problem: Problem, parameter: Parameter, link: Link) -> Bound
         prior = "uniform on the shares of people at each value"
     else:
         bounds, bounds_assumed = parameter.valid, False
-        prior = f"on the centre, 95% from {range_text(_centre_region(link, 1.96))}"
+        prior = f"on the centre, 95% from {range_text(_centre_region(link, INTERVAL_REACH))}"
     return BoundsAndPrior(
         parameter.name,
         bounds=range_text(bounds),
         bounds_assumed=bounds_assumed or parameter.range_is_assumed,
         prior=prior,
-        prior_assumed=stated_group_prior(parameter, link, problem) is None,
+        prior_assumed=not states_group_prior(parameter),
     )
 
 
@@ -93,52 +96,53 @@ def conflicts(
 ) -> list[Finding]:
     """Return a problem for each parameter whose bounds or prior overrule the data.
 
-    `estimates` are the people's own best values, empty for anyone who was not fitted. They only
-    save time: a test is run where many of them press on an end. A single person's prior is
-    tested if it is used, which it is for MAP estimates or where variants are `compared`.
+    `estimates` are the people's own best values, empty for anyone who was not fitted. To save
+    time, a built-in learner is tested only where many of them press on an end. A single person's
+    prior is tested if it is used: for MAP estimates, or where the evidence is `compared`.
     """
     linked = {link.name: link for link in links(problem)} if as_group else {}
+    # Estimates can hide a conflict. MAP estimates keep within their prior, and a typed weight of
+    # the wrong sign can be switched off by a rate of 0, and then rest anywhere.
+    may_skip = problem.model.learner.builtin and not problem.penalised
     found = []
     for index, parameter in enumerate(problem.free):
         own = np.array([values[parameter.name] for values in estimates if values])
         for restriction in _restrictions(problem, parameter, linked.get(parameter.name), compared):
-            # MAP estimates keep within their prior even when the data do not.
-            if not problem.penalised and not _press_on(problem, parameter, own, restriction):
+            if may_skip and not _press_on(problem, parameter, own, restriction):
                 continue
             likelihood = problem.pooled_likelihood(data)
             best = _value_outside(problem, likelihood, index, restriction) if likelihood else None
             if best is not None:
                 found.append(_finding(parameter, restriction, best, len(data.people)))
                 break
-    if as_group or problem.penalised:
-        found += _decided_by_assumed_prior(problem, data, estimates)
+    sized = [parameter for parameter in problem.free if parameter.name in problem.sizes]
+    if as_group:
+        with_assumed_prior = [p for p in sized if not states_group_prior(p)]
+        found += _without_limit(problem, data, estimates, with_assumed_prior)
+    elif problem.penalised:
+        with_assumed_prior = [
+            p for p in sized if not problem.experiment.stated_prior(p, problem.model.scale)
+        ]
+        found += _without_limit(problem, data, estimates, with_assumed_prior)
     return found
 
 
-def _decided_by_assumed_prior(
-    problem: Problem, data: Dataset, estimates: Sequence[Values]
+def _without_limit(
+    problem: Problem, data: Dataset, estimates: Sequence[Values], parameters: Sequence[Parameter]
 ) -> list[Finding]:
-    """Find weights that could as well be a hundred times larger, as when choices are certain.
+    """Find weights that could as well be far larger, as they can when choices are certain.
 
     The likelihood then has no upper end, and any prior supplies one, however weak it is.
     """
-    unlimited = {p: 0 for p in problem.free if p.name in problem.sizes and p.prior is None}
     people = [person for person, values in enumerate(estimates) if values][:PEOPLE_PROBED]
-    for person in people if unlimited else ():
+    if not parameters or not people:
+        return []
+    counts = Counter[Parameter]()
+    for person in people:
         rows, values = data.rows_of(person), problem.completed(estimates[person])
         if problem.penalised:
             values = problem.values_at(best_fit(problem.unpenalised, rows).point)
-        for parameter in unlimited:
-            centre, scale = problem.sizes[parameter.name]
-            far_ends = (centre - BOUNDS_IN_SIZES * scale, centre + BOUNDS_IN_SIZES * scale)
-            tried = [values] + [
-                problem.completed(values | {parameter.name: end})
-                for end in far_ends
-                if clipped(end, parameter.valid) == end
-            ]
-            thetas = np.column_stack([problem.model.theta(one) for one in tried])
-            at_best, *at_ends = problem.model.nll(rows, thetas)
-            unlimited[parameter] += any(nll < at_best + NEGLIGIBLE for nll in at_ends)
+        counts.update(p for p in parameters if _fits_as_well_far_away(problem, rows, values, p))
     return [
         Finding(
             "problem",
@@ -148,9 +152,23 @@ def _decided_by_assumed_prior(
             "the far end of its interval.",
             "Do not report its size as a finding. Hold it with --set, or state its prior.",
         )
-        for parameter, count in unlimited.items()
-        if count and count >= SUSPICIOUS_SHARE * len(people)
+        for parameter, count in counts.items()
+        if count >= SUSPICIOUS_SHARE * len(people)
     ]
+
+
+def _fits_as_well_far_away(
+    problem: Problem, rows: Array, best: Values, parameter: Parameter
+) -> bool:
+    """Compare one person's best values with those in which a parameter is 100 sizes away."""
+    centre, scale = problem.sizes[parameter.name]
+    tried = [best]
+    for far in centre - BOUNDS_IN_SIZES * scale, centre + BOUNDS_IN_SIZES * scale:
+        if clipped(far, parameter.valid) == far:
+            tried.append(problem.completed({**best, parameter.name: far}))
+    thetas = np.column_stack([problem.model.theta(values) for values in tried])
+    at_best, *far_away = problem.model.nll(rows, thetas)
+    return any(nll < at_best + NEGLIGIBLE for nll in far_away)
 
 
 def _restrictions(
@@ -176,7 +194,7 @@ def _restrictions(
         yield _Restriction(bounds, valid, f"bounds of {range_text(bounds)}", held_back, remedy)
     if parameter.integer:
         return
-    if link and stated_group_prior(parameter, link, problem):
+    if link and states_group_prior(parameter):
         yield _Restriction(
             _centre_region(link, NORMAL_REACH),
             valid,
@@ -254,12 +272,12 @@ def _value_outside(
 
 def _finding(parameter: Parameter, restriction: _Restriction, best: float, people: int) -> Finding:
     whose = "one value for everyone" if people > 1 else "this person's value"
-    side = "above" if best > restriction.region[1] else "below"
     end = short_number(clipped(best, restriction.region))
+    allowed = f"up to {end}" if best > restriction.region[1] else f"of {end} or more"
     return Finding(
         "problem",
         f"The data for {parameter.long} conflict with its {restriction.name}",
         f"Without that limit, {whose} would be near {short_number(best)}, which fits clearly "
-        f"better than any value that is not {side} {end}. {restriction.effect}",
+        f"better than any value {allowed}. {restriction.effect}",
         restriction.remedy,
     )

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from known_weights import ENDLESS, LEARNER, learner_text, simulate
+from known_weights import ENDLESS, learner_text, simulate
 from scipy import stats
 from support import SHARED, needs_real_data, write
 
@@ -16,14 +16,9 @@ from reward_lab.scenarios.learners.loading import learner_text as saved_text
 from reward_lab.scenarios.learners.loading import load_learner
 from reward_lab.scenarios.loading import load
 
-# A held parameter in place of a constant, so that every size shares one compiled learner.
-WITH_GAIN = LEARNER.replace("{term}", "w * gain * (Q[1] - Q[0])") + (
-    "gain = {{ default = {gain!r}, range = [0, inf], fitted = false }}\n"
-)
-
 
 def learner(gain=1.0, w=ENDLESS):
-    return write("mine.toml", WITH_GAIN.format(gain=gain, w=w))
+    return write("mine.toml", learner_text(gain, w))
 
 
 def posed(trials, file, prior=False):
@@ -116,12 +111,26 @@ def test_a_bound_or_prior_that_overrules_a_weight_of_3_is_named(keys, how, expec
         assert float(found[0].reason.split("near ")[1].split(",")[0]) == pytest.approx(3, rel=0.25)
 
 
+def test_a_negative_weight_conflicts_with_the_assumed_range():
+    """Each person's fit hides it, by learning nothing."""
+    trials, _ = simulate(-1, 400, gain=3 / 400)
+    found = conflicts_of(trials, learner(gain=3 / 400, w="0.5"))
+    assert "The data for w conflict with its assumed range of 0 to 1" in [f.title for f in found]
+
+
+def test_a_fit_begins_with_the_conflict(cli):
+    simulate(3, 1, people=4)[0].to_csv("trials.csv", index=False)
+    learner(w=f"{{ default = 0, {NARROW_PRIOR} }}")
+    _, text, _ = cli("fit bandit --data trials.csv --learner mine.toml --prior")
+    assert text.startswith("✗ The data for w conflict with its prior")
+    assert "alpha: bounds 0 to 1 (assumed); prior beta(a 2, b 2) (assumed)." in text
+
+
 def test_a_truth_at_the_end_of_a_range_is_no_conflict():
     trials, _ = simulate(3, 1, people=20, trials=100)
-    at_its_end = WITH_GAIN.replace("stick * last", "(stick + 0.3) * last").replace(
-        "stick = {{ default = 0, range = [-inf, inf] }}", "stick = 0.1"
-    )
-    assert not conflicts_of(trials, write("mine.toml", at_its_end.format(gain=1.0, w=ENDLESS)))
+    text = learner_text().replace("stick * last", "(stick + 0.3) * last")  # so it is truly 0
+    text = text.replace("stick = { default = 0, range = [-inf, inf] }", "stick = 0.1")
+    assert not conflicts_of(trials, write("mine.toml", text))
 
 
 def test_certain_choices_are_said_to_leave_the_size_to_the_prior():

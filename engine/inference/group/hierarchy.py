@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from reward_lab.engine.checks.assumptions import ParameterSize
+from reward_lab.engine.checks.assumptions import ParameterSize, states_group_prior
 from reward_lab.engine.core.errors import InputError
 from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.core.parameters import HUGE, Parameter, clipped
@@ -66,31 +66,6 @@ def links(problem: Problem) -> list[Link]:
     return sorted((_link(p, problem) for p in problem.free), key=lambda link: link.kind == WHOLE)
 
 
-def stated_group_prior(
-    parameter: Parameter, link: Link, problem: Problem
-) -> tuple[float, float] | None:
-    """Return the m and s that follow from the learner's file, or None if it implies none.
-
-    `group_prior` gives them directly. A `prior` that suits the link gives m from its mode.
-    """
-    unit = problem.model.scale.span**parameter.reward_power
-    if parameter.group_prior and link.kind != WHOLE:
-        m, s = parameter.group_prior
-        if link.kind == PLAIN:
-            return m * unit, s * unit
-        return (m + math.log(unit), s) if link.kind == EXP else (m, s)
-    if parameter.prior is None:
-        return None
-    prior = parameter.prior.scaled(unit)
-    if link.kind == PLAIN and prior.distribution == "normal":
-        mean, sd = prior.arguments
-        return mean, sd / 2  # μ and σ share the spread that the prior allows one person
-    if link.kind == EXP and prior.distribution == "gamma":
-        _, scale = prior.arguments
-        return math.log(max(prior.mode, scale / 2)), 1  # the mode itself may be 0
-    return None
-
-
 def _link(parameter: Parameter, problem: Problem) -> Link:
     if parameter.integer:
         return _whole_number_link(parameter, problem)
@@ -103,17 +78,29 @@ def _link(parameter: Parameter, problem: Problem) -> Link:
         link = Link(name, EXP, offset=high, factor=-1)
     else:
         link = Link(name, PLAIN, offset=0, factor=1)
-    if from_file := stated_group_prior(parameter, link, problem):
-        m, s = from_file
-    elif name in problem.sizes:
+    if states_group_prior(parameter):
+        m, s = _stated_prior(link, parameter, problem.model.scale.span**parameter.reward_power)
+    elif parameter.is_wide:
         m, s = _weak_prior(link, parameter, problem.sizes[name])
-    elif parameter.is_wide:  # its bounds are stated, and show its size
-        first, last = problem.bounds[name]
-        size = ParameterSize(clipped(0, (first, last)), (last - first) / PRIOR_SD_IN_SIZES)
-        m, s = _weak_prior(link, parameter, size)
     else:
         m, s = 0, 1  # the median person's value is then uniform over the range
     return link._replace(m=m, s=s)
+
+
+def _stated_prior(link: Link, parameter: Parameter, unit: float) -> tuple[float, float]:
+    """Return m and s from the file's `group_prior`, or else from its `prior` for one person."""
+    if parameter.group_prior:
+        m, s = parameter.group_prior
+        if link.kind == PLAIN:
+            return m * unit, s * unit
+        return (m + math.log(unit), s) if link.kind == EXP else (m, s)
+    assert parameter.prior
+    prior = parameter.prior.scaled(unit)
+    if link.kind == PLAIN:
+        mean, sd = prior.arguments
+        return mean, sd / 2  # μ and σ share the spread that the prior allows one person
+    _, scale = prior.arguments
+    return math.log(max(prior.mode, scale / 2)), 1  # the gamma's mode itself may be 0
 
 
 def _weak_prior(link: Link, parameter: Parameter, size: ParameterSize) -> tuple[float, float]:

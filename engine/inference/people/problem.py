@@ -35,6 +35,7 @@ from reward_lab.engine.simulation.model import Model
 
 SCREENED_PER_START = 16
 STRAYING_SHARE = 0.6  # of a straying start's coordinates, this share leave the usual region
+USUAL_SIZES = 1.5  # most estimates lie within so many sizes of a parameter's centre
 BASELINE_STARTS = 2  # biases alone have only one optimum
 
 
@@ -214,7 +215,10 @@ class Problem:
     def _usual_region(self, parameter: Parameter) -> Range:
         """Return where most estimates fall. They scatter more widely than true values do."""
         if size := self.sizes.get(parameter.name):
-            first, last = size.centre - 1.5 * size.scale, size.centre + 1.5 * size.scale
+            first, last = (
+                size.centre - USUAL_SIZES * size.scale,
+                size.centre + USUAL_SIZES * size.scale,
+            )
         else:
             low, high = self.usual[parameter.name]
             first, last = low - (high - low) / 2, high + (high - low) / 2
