@@ -9,7 +9,7 @@ import pytest
 from driving import CHART, Terminal, lab, running
 from support import CLEAN, COMMAND, ROOT, write
 
-from reward_lab.scenarios.drafts import DraftPlace, stored_drafts
+from reward_lab.scenarios.drafts import DraftKeeper, DraftPlace, EquationTexts, stored_drafts
 from reward_lab.scenarios.lessons.loading import load_lesson
 from reward_lab.scenarios.loading import BUILTIN, load
 from reward_lab.scenarios.memory import state_folder
@@ -88,6 +88,16 @@ async def test_equations_that_leave_the_screen_come_back(keys):
         await user.press("u")
         await user.until("second = (")
     assert last_lines() == ["Q *= first", "second = ("]
+
+
+def test_restoring_at_once_keeps_typing_that_was_not_written_yet():
+    scenario, keeper = load("bandit"), DraftKeeper()
+    place = DraftPlace.of(scenario)
+    keeper.hold(place, scenario, {0: EquationTexts("", "older")})
+    keeper.set_aside()
+    keeper.hold(place, scenario, {0: EquationTexts("", "newer")})
+    keeper.take_up(keeper.offered_at(place)[0])
+    assert last_lines() == ["newer", "older"]
 
 
 async def test_a_draft_is_offered_only_in_its_own_scenario():
