@@ -108,7 +108,7 @@ def test_neither_an_upgrade_nor_damage_runs_a_stale_cache(install, tmp_path):
     assert not list(root.rglob("*.kernel"))
     cached[0].write_bytes(b"")
     assert final_rl(command, env=env) < 1e-4
-    part = root / "reward_lab/engine/equations/vectors.py"  # not the file that the kernel is in
+    part = root / "reward_lab/engine/equations/emit.py"  # not the file that the kernel is in
     right = part.read_text()
     part.write_text(right.replace('"add": "fadd"', '"add": "fmul"'))
     assert final_rl(command, env=env) == 0

@@ -10,8 +10,6 @@ from reward_lab.charts.chart import Series
 from reward_lab.charts.picture import Note, Picture, Stack
 from reward_lab.charts.text import Lines, dim, line, number
 from reward_lab.engine.core.dataset import Dataset
-from reward_lab.engine.inference.people.problem import named
-from reward_lab.engine.inference.people.search import best
 from reward_lab.engine.simulation.behaviour import Summary, like_data, of_live_group, of_people
 from reward_lab.engine.simulation.experiment import Experiment
 from reward_lab.tui.app.drawing.text import key_hints, wrapped
@@ -65,6 +63,10 @@ def _has_several_people(state: State) -> bool:
 
 def behaviour_at_best_fit(experiment: Experiment, person: Dataset, variant: str) -> Summary:
     """Return the behaviour of agents that have the values that fit this person best."""
+    # Only the worker calls this, so the first chart need not wait for these.
+    from reward_lab.engine.inference.people.problem import named
+    from reward_lab.engine.inference.people.search import best
+
     problem = named(experiment, person, variant, {})
     values = problem.values_at(best(problem, person.rows).point)
     return of_live_group(like_data(experiment.with_values(values), person))

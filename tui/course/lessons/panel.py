@@ -4,7 +4,7 @@ from reward_lab.charts.text import Line, Lines, Span, dim, line
 from reward_lab.scenarios.lessons.lesson import Goal, Question, Step
 from reward_lab.tui.app.drawing.text import key_hints, length, wrapped
 from reward_lab.tui.course.lessons.proving import GoalProgress, verdict
-from reward_lab.tui.course.lessons.session import Effort, LessonSession
+from reward_lab.tui.course.lessons.session import LessonSession, StepEffort
 
 # One sign for each value of `LessonSession.state_at`.
 SIGNS = {
@@ -37,7 +37,7 @@ rule = step_heading  # RENAMED
 
 
 def step_words(
-    step: Step, effort: Effort, progress: GoalProgress, width: int, roomy: bool
+    step: Step, effort: StepEffort, progress: GoalProgress, width: int, roomy: bool
 ) -> Lines:
     """Return the words of a step whose numbers have been filled in.
 
@@ -60,7 +60,7 @@ def step_words(
 
 
 def _question(
-    question: Question, text: Lines, effort: Effort, width: int, roomy: bool
+    question: Question, text: Lines, effort: StepEffort, width: int, roomy: bool
 ) -> list[Lines]:
     ask = wrapped(question.ask, width, "bold", Span("Predict: ", "warn bold"))
     if effort.is_over:
@@ -70,7 +70,7 @@ def _question(
     return [text, ask, to_answer, _feedback(question, effort, width)]
 
 
-def _right_answer(question: Question, effort: Effort, width: int) -> Lines:
+def _right_answer(question: Question, effort: StepEffort, width: int) -> Lines:
     choice = next((choice for choice in question.choices if choice.correct), None)
     answer = choice.text.rstrip(".") if choice else _short_number(float(question.answer))
     if not effort.right:
@@ -79,7 +79,7 @@ def _right_answer(question: Question, effort: Effort, width: int) -> Lines:
     return wrapped(f"Correct: {answer}.{why}", width, "good", _RIGHT)
 
 
-def _feedback(question: Question, effort: Effort, width: int) -> Lines:
+def _feedback(question: Question, effort: StepEffort, width: int) -> Lines:
     """Return what is said about the last wrong answer, if there was one."""
     if not effort.wrong:
         return []
@@ -94,7 +94,7 @@ def _short_number(value: float) -> str:
     return f"{value + 0.0:.3g}".replace("-", "−")  # adding zero turns −0 into 0
 
 
-def _choices(question: Question, effort: Effort, width: int) -> Lines:
+def _choices(question: Question, effort: StepEffort, width: int) -> Lines:
     lines: Lines = []
     for index, choice in enumerate(question.choices):
         key, is_wrong = str(index + 1), index in effort.wrong
@@ -108,7 +108,7 @@ def _choices(question: Question, effort: Effort, width: int) -> Lines:
     return lines
 
 
-def _number_field(effort: Effort) -> Line:
+def _number_field(effort: StepEffort) -> Line:
     text, cursor = f"{effort.typed} ".ljust(NARROWEST_FIELD), effort.cursor
     return line(
         " Type a number, then Enter: ",
@@ -122,7 +122,7 @@ def _number_field(effort: Effort) -> Line:
 
 
 def _goal(
-    goal: Goal, text: Lines, effort: Effort, progress: GoalProgress, width: int, roomy: bool
+    goal: Goal, text: Lines, effort: StepEffort, progress: GoalProgress, width: int, roomy: bool
 ) -> list[Lines]:
     ask = wrapped(goal.ask, width, "bold", Span("Goal: ", "warn bold"))
     pending = [text, ask]

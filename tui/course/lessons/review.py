@@ -14,7 +14,7 @@ from reward_lab.tui.app.state.state import State
 from reward_lab.tui.course.lessons.marking import keys_of, matches
 from reward_lab.tui.course.lessons.panel import step_words
 from reward_lab.tui.course.lessons.proving import GoalProgress, filled, guessable, prove
-from reward_lab.tui.course.lessons.session import Effort
+from reward_lab.tui.course.lessons.session import StepEffort
 from reward_lab.tui.course.lessons.step_page import WHOLE_PARTS, StepPage, line_names, narrowed_to
 
 # These describe a lesson at 80×24.
@@ -85,10 +85,12 @@ def _crowded_steps(lesson: Lesson) -> list[Finding]:
 
 def _most_rows_of_words(step: Step) -> int:
     """Return the rows that a step's words take at their tallest, whatever the student does."""
-    efforts = [Effort(hinted=True), Effort(right=True), Effort(shown=True)]
+    efforts = [StepEffort(hinted=True), StepEffort(right=True), StepEffort(shown=True)]
     if question := step.question:
         mistakes = [float(mistake.answer) for mistake in question.mistakes]
-        efforts += [Effort(wrong=[wrong]) for wrong in (*range(len(question.choices)), *mistakes)]
+        efforts += [
+            StepEffort(wrong=[wrong]) for wrong in (*range(len(question.choices)), *mistakes)
+        ]
     now, explain = (step.goal.now, step.goal.explain) if step.goal else ("", "")
     return max(
         len(step_words(step, effort, progress, TEXT_WIDTH, roomy=False))

@@ -29,7 +29,7 @@ def answer_keys(question: Question) -> tuple[str, ...]:
 
 
 @dataclass
-class Effort:
+class StepEffort:
     """What the student has done so far about one step's question or goal."""
 
     wrong: list[float] = field(default_factory=list)  # the indices of choices, or typed numbers
@@ -92,7 +92,7 @@ class LessonSession:
 
     def __init__(self, lesson: Lesson, journal: Journal, index: int | None = None) -> None:
         self.lesson, self.journal = lesson, journal
-        self._efforts: defaultdict[int, Effort] = defaultdict(Effort)
+        self._efforts: defaultdict[int, StepEffort] = defaultdict(StepEffort)
         self._exercises = {exercise.step - 1: exercise for exercise in lesson.exercises}
         journal.begin(lesson)
         self.record = journal.records()[lesson.name]
@@ -109,7 +109,7 @@ class LessonSession:
             self.effort.shown = False
 
     @property
-    def effort(self) -> Effort:
+    def effort(self) -> StepEffort:
         return self._efforts[self.index]
 
     @property

@@ -18,7 +18,7 @@ from reward_lab.scenarios.lessons.lesson import Mark, Step
 from reward_lab.tui.app import tracing
 from reward_lab.tui.app.drawing.arithmetic import Arithmetic
 from reward_lab.tui.app.jobs import Results, Work
-from reward_lab.tui.app.pages import behaviour, fit, recover, trials
+from reward_lab.tui.app.pages import behaviour, trials
 from reward_lab.tui.app.pages.page import Page, Size, page_named
 from reward_lab.tui.app.state.state import LabelledPin, State
 from reward_lab.tui.course.lessons.marking import LEARNERS, Veil, annotated
@@ -100,9 +100,14 @@ class StepPage:
             return trials.picture(state, get_scene(state, results), size, alone)
         if page == "behaviour":
             return behaviour.picture(state, results, size, state.view.chart)
+        # These two load all of fitting, which the first screen of a lesson must not wait for.
         if page == "fit":
+            from reward_lab.tui.app.pages import fit
+
             return fit.draw(state, results, size, estimates_only=True)
         if page == "recover":
+            from reward_lab.tui.app.pages import recover
+
             return recover.draw(state, results, size, compare_variants=False)
         return page_named(page).draw(state, results, size)
 
