@@ -9,7 +9,7 @@ from reward_lab.engine.core.dataset import Dataset, Scale
 from reward_lab.engine.core.numerics import Array, Record
 from reward_lab.engine.core.parameters import Parameter, Values
 from reward_lab.engine.equations.lower import Form, Program, lower, run_on_unknowns
-from reward_lab.engine.equations.memory import FIRST_PARAMETER, LOW, SCALE_NAMES
+from reward_lab.engine.equations.memory import FIRST_PARAMETER, HIGH, LOW, MIDPOINT, SCALE_NAMES
 from reward_lab.engine.equations.parse import EquationError
 from reward_lab.engine.equations.scope import Equations, Scope
 from reward_lab.engine.equations.statements import run_columns, run_start
@@ -84,7 +84,9 @@ class Model:
         """Return a program's memory before it starts, with at least `size` cells."""
         end = FIRST_PARAMETER + len(self.parameters)
         cells = np.zeros(max(size, end))
-        cells[LOW:end] = list(self.given(values).values())
+        cells[LOW], cells[HIGH] = self.scale.low, self.scale.high
+        cells[MIDPOINT] = self.scale.midpoint
+        cells[FIRST_PARAMETER:end] = self.theta(values)
         return cells
 
     def run_start(self, values: Values, row: Record) -> Scope:
