@@ -1,3 +1,5 @@
+"""What `check` finds, what `sweep` computes, and how long work is limited and cancelled."""
+
 import re
 import threading
 
@@ -13,6 +15,7 @@ from reward_lab.scenarios.loading import builtin_names
 
 
 def titles(findings, level):
+    """Return the titles of the findings at one level, as one text."""
     return " | ".join(findings.title[findings.level == level])
 
 
@@ -55,7 +58,7 @@ def test_built_in_scenarios_are_sound(name):
         ("bandit", {"q_init": 7}, "problem", "off the reward scale"),
     ],
 )
-def test_findings(scenario, values, level, title):
+def test_a_setting_gets_its_finding_with_a_reason_and_a_remedy(scenario, values, level, title):
     findings = api.check(scenario, parameters=values)
     assert title in titles(findings, level)
     serious = findings[findings.level != "note"]

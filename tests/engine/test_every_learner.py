@@ -6,21 +6,25 @@ import pytest
 
 from reward_lab import api
 from reward_lab.engine.checks.probing import inert_parameters
-from reward_lab.engine.simulation.runs import behave, draw, run_one, stand_ins, traced
+from reward_lab.engine.simulation.runs import behave, draw, run_on, run_one, trials_for_agents
 from reward_lab.engine.tasks import TASKS
 from reward_lab.scenarios.learners.loading import builtin_learners
 from reward_lab.scenarios.loading import plainest
 
-USUAL = [plainest(name) for name in TASKS]
-ALL = [s.with_learners([one]).experiment for s in USUAL for one in builtin_learners(s.task)]
-every_task = pytest.mark.parametrize("scenario", USUAL, ids=lambda s: s.origin)
+PLAINEST_SCENARIOS = [plainest(name) for name in TASKS]
+EVERY_LEARNER = [
+    s.with_learners([one]).experiment
+    for s in PLAINEST_SCENARIOS
+    for one in builtin_learners(s.task)
+]
+every_task = pytest.mark.parametrize("scenario", PLAINEST_SCENARIOS, ids=lambda s: s.origin)
 choice_tasks = pytest.mark.parametrize(
-    "scenario", [s for s in USUAL if s.task.moves], ids=lambda s: s.origin
+    "scenario", [s for s in PLAINEST_SCENARIOS if s.task.moves], ids=lambda s: s.origin
 )
 
 
-def somewhere(experiment, rng):
-    """Values that differ from the defaults and from each other."""
+def random_values(experiment, rng):
+    """Return values that differ from the defaults and from each other."""
     ranges = {
         p: p.plausible or experiment.bounds_of(p, experiment.scale()) for p in experiment.parameters
     }
@@ -33,7 +37,9 @@ def test_compiled_and_plain_agree(scenario):
     pd.testing.assert_frame_equal(plain, compiled, rtol=0, atol=1e-12)
 
 
-@pytest.mark.parametrize("scenario", [s for s in USUAL if s.task.layout], ids=lambda s: s.origin)
+@pytest.mark.parametrize(
+    "scenario", [s for s in PLAINEST_SCENARIOS if s.task.layout], ids=lambda s: s.origin
+)
 def test_replaying_generated_trials_gives_the_same_terms(scenario):
     generated = api.run(scenario.origin, agents=3)
     pd.testing.assert_frame_equal(api.run(scenario.origin, generated), generated)
@@ -47,12 +53,12 @@ def test_an_agents_draws_do_not_depend_on_how_many_follow(scenario):
 
 @choice_tasks
 def test_agents_in_lanes_do_what_traced_ones_do(scenario):
-    values = somewhere(scenario.experiment, np.random.default_rng(4))
+    values = random_values(scenario.experiment, np.random.default_rng(4))
     experiment = scenario.experiment.with_values(values)
     person = run_one(experiment).data
     person.rows["missed"][[0, 7, 8]] = person.rows["fresh"][8] = True
-    for agents in draw(experiment, range(45)), next(stand_ins(experiment, person, 45)):
-        expected = traced(experiment, agents, generate=True, compiled=True).rows
+    for agents in draw(experiment, range(45)), next(trials_for_agents(experiment, person, 45)):
+        expected = run_on(experiment, agents, generate=True, compiled=True).rows
         behave(experiment, agents, compiled=True)
         for name in scenario.task.columns:
             np.testing.assert_array_equal(agents.rows[name], expected[name])
@@ -62,16 +68,16 @@ def test_agents_in_lanes_do_what_traced_ones_do(scenario):
 def test_each_parameter_set_in_a_batch_gets_its_own_likelihood(scenario):
     """There are more sets than one pass holds, and no two are alike."""
     experiment, rng = scenario.experiment, np.random.default_rng(9)
-    people = traced(experiment, draw(experiment, range(2)), generate=True).data
+    people = run_on(experiment, draw(experiment, range(2)), generate=True).data
     people.rows["missed"][[0, 5, 6, 99]] = people.rows["fresh"][6] = True
-    sets = [somewhere(experiment, rng) for _ in range(2 * 263)]
+    sets = [random_values(experiment, rng) for _ in range(2 * 263)]
     model = experiment.model()
     thetas = np.column_stack([model.theta(values) for values in sets]).reshape(-1, 2, 263)
     nll = model.nll_each(people, thetas)
     np.testing.assert_array_equal(nll[1], model.nll(people.rows_of(1), thetas[:, 1]))
     for person, column in (0, 0), (0, 7), (0, 128), (1, 9), (1, 255), (1, 262):
         one = experiment.with_values(sets[263 * person + column])
-        expected = traced(one, people.only(person), generate=False).nll()[0]
+        expected = run_on(one, people.only(person), generate=False).nll()[0]
         assert nll[person, column] == pytest.approx(expected, abs=1e-9)
 
 
@@ -101,11 +107,13 @@ def test_the_batch_likelihood_survives_long_data_and_extreme_beta(name):
     ],
 )
 def test_parameters_without_effect_are_those_that_the_equations_imply(scenario, held, expected):
-    experiment = next(s for s in USUAL if s.origin == scenario).experiment
+    experiment = next(s for s in PLAINEST_SCENARIOS if s.origin == scenario).experiment
     assert inert_parameters(experiment, held) == set(expected.split())
 
 
 def evaluated(text):
+    """Return the value of a line of printed arithmetic, as NumPy computes it."""
+
     def softmax(x):
         return np.exp(x - x.max()) / np.exp(x - x.max()).sum()
 
@@ -114,9 +122,9 @@ def evaluated(text):
     return eval(code, functions)
 
 
-@pytest.mark.parametrize("experiment", ALL, ids=lambda e: e.learner.name)
+@pytest.mark.parametrize("experiment", EVERY_LEARNER, ids=lambda e: e.learner.name)
 def test_printed_arithmetic_comes_to_its_printed_result(experiment):
-    values = somewhere(experiment, np.random.default_rng(2))
+    values = random_values(experiment, np.random.default_rng(2))
     run, sums = run_one(experiment.with_values({n: round(v, 2) for n, v in values.items()})), 0
     for step in (step for index in (1, 22, 23, 37) for step in run.steps(index)):
         for _, filled, result in (step.target, step.filled, step.result), *step.cells:

@@ -15,11 +15,12 @@ from reward_lab.engine.equations.parse import EquationError
 from reward_lab.engine.simulation.editing import edited, with_range
 from reward_lab.engine.simulation.runs import run_one
 from reward_lab.scenarios.learners.loading import builtin, builtin_names, load_learner
-from reward_lab.scenarios.loading import load
+from reward_lab.scenarios.loading import load, plainest
 from reward_lab.scenarios.saving import save
 
 REFERENCE = ROOT / "tests/engine/reference/learners"
 NLL = pd.read_csv(REFERENCE / "nll.csv", dtype={"participant": str}, keep_default_na=False)
+NLL_CASES = list(NLL.groupby(["learner", "scenario", "data", "set"]))
 FORGETS = '''format = 1
 title = "Q-learning that forgets"
 task = "bandit"
@@ -36,13 +37,16 @@ alpha = 0.3
 beta = { default = 3, range = [0, inf], bounds = [0, 20] }
 '''
 # Arm 1 pays and then does not; then arm 0 pays.
-THREE = pd.DataFrame({"action": [1, 1, 0], "reward": [1, 0, 1]})
+THREE_TRIALS = pd.DataFrame({"action": [1, 1, 0], "reward": [1, 0, 1]})
+
+
+def case_name(case):
+    (file, _, _, setting), _ = case
+    return f"{file} {setting}"
 
 
 @needs_real_data
-@pytest.mark.parametrize(
-    "case", list(NLL.groupby(list(NLL)[:4])), ids=lambda case: " ".join(case[0][::3])
-)
+@pytest.mark.parametrize("case", NLL_CASES, ids=case_name)
 def test_the_reference_learners_give_their_likelihoods(case):
     (file, name, data, setting), expected = case
     scenario = load(name).with_learners([REFERENCE / file]).with_files([SHARED / "data" / data])
@@ -64,20 +68,18 @@ def test_the_reference_rule_gives_its_trace():
 
 
 def test_a_typed_learner_by_hand(cli):
-    table = api.run("bandit", THREE, learner=write("forgets.toml", FORGETS))
+    table = api.run("bandit", THREE_TRIALS, learner=write("forgets.toml", FORGETS))
     assert list(table.delta) == pytest.approx([0.5, -0.65, 0.5])
     assert list(table.Q_1) == pytest.approx([0.65, 0.44, 0.446])
     assert table.nll[1] == pytest.approx(math.log(1 + math.exp(-3 * 0.15)))
-    THREE.to_csv("three.csv", index=False)
+    THREE_TRIALS.to_csv("three.csv", index=False)
     _, text, _ = cli("explain bandit --learner forgets.toml --data three.csv --trial 1")
     assert "0.635 + 0.3 × (−0.65) = 0.440" in " ".join(text.split())
 
 
 def test_a_typed_learner_is_swept_fitted_and_compared():
-    file, truth = (
-        write("forgets.toml", FORGETS),
-        {"alpha": 0.6, "ϕ": 0.3, "beta": 9, "trials": 3000},
-    )
+    file = write("forgets.toml", FORGETS)
+    truth = {"alpha": 0.6, "ϕ": 0.3, "beta": 9, "trials": 3000}
     swept = api.sweep("bandit", {"beta": (0, 10, 2)}, learner=file, agents=200)
     assert list(swept.best_choices) == pytest.approx([0.5, 0.9], abs=0.07)
     data = api.run("bandit-reversal", learner=file, parameters=truth)
@@ -89,7 +91,7 @@ def test_a_typed_learner_is_swept_fitted_and_compared():
 
 def test_learners_run_together():
     table = api.run(
-        "bandit", THREE, learner=["q-learning", "win-stay"], parameters={"epsilon": 0.2}
+        "bandit", THREE_TRIALS, learner=["q-learning", "win-stay"], parameters={"epsilon": 0.2}
     )
     assert list(table.learner) == ["q-learning"] * 3 + ["win-stay"] * 3
     assert list(table.policy_1[3:]) == pytest.approx([0.5, 0.9, 0.1])
@@ -102,13 +104,9 @@ def test_a_built_in_that_is_shown_saved_and_reopened_is_the_same(name, cli):
     original = builtin(name)
     assert cli(f"show {name} -o copy.toml")[0] == 0
     copy = load_learner("copy.toml")
-    assert (copy.start, copy.trial, copy.columns) == (
-        original.start,
-        original.trial,
-        original.columns,
-    )
-    first = {"rules": "step", "conditioning": "blocking"}.get(copy.task, copy.task)
-    scenario = load(first).with_learners([copy])
+    for key in "start", "trial", "columns":
+        assert getattr(copy, key) == getattr(original, key)
+    scenario = plainest(copy.task).with_learners([copy])
     save(scenario, Path("saved.toml"))
     Path("copy.toml").unlink()
     assert load("saved.toml").experiment == scenario.experiment
@@ -145,7 +143,10 @@ def test_the_stand_alone_likelihood_agrees(scenario, name, cli):
 def test_check_works_out_what_is_wrong_with_any_learner(change, title):
     found = api.check("bandit", learner=write("mine.toml", FORGETS.replace(*change)))
     serious = list(found.title[found.level != "note"])
-    assert title in serious if title else not serious
+    if title:
+        assert title in serious
+    else:
+        assert not serious
 
 
 def test_check_finds_where_a_typed_rule_levels_off():
