@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from reward_lab.charts import series as series
 from reward_lab.charts.chart import Axis, Band, BarGroup, Bars, Chart, Curve, Series
 from reward_lab.charts.picture import Picture, Row, Sized, Stack
 from reward_lab.charts.series import AGENTS, FIT, PERSON

@@ -69,9 +69,7 @@ def fit_picture(
     parts = [comparison_picture(standings)] if len(standings) > 1 else []
     parts += [Note(f"Estimates under {variant}", "bold"), estimates]
     for checks in by_group([check for check in behaviour_checks if check.people]):
-        heading = (
-            f"People{checks[0].where}, and each simulated from their estimates (95% intervals)"
-        )
+        heading = f"Behaviour{checks[0].where}: the people and the fitted models (95% intervals)"
         variant_first = sorted(checks, key=lambda check: check.variant != variant)
         parts += [Note(heading, "bold"), behaviour_check_picture(task, variant_first)]
         if not checks[0].on_own_trials:

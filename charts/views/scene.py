@@ -14,7 +14,7 @@ from reward_lab.charts.chart import Chart
 from reward_lab.charts.names import Label, learner_label
 from reward_lab.charts.text import Line, Lines
 from reward_lab.engine.core.numerics import Array
-from reward_lab.engine.equations.spell import WorkedLine
+from reward_lab.engine.equations.arithmetic import WorkedLine
 from reward_lab.engine.simulation.runs import Run
 from reward_lab.engine.simulation.trace import Trace
 

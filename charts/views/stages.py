@@ -11,7 +11,7 @@ import numpy as np
 
 from reward_lab.charts.views.curves import known_labels, shape_of
 from reward_lab.charts.views.scene import ArithmeticLine, Scene, TaskView, part_of
-from reward_lab.engine.equations.spell import Sum
+from reward_lab.engine.equations.arithmetic import Sum
 from reward_lab.engine.simulation.trace import Trace
 
 MOST_STAGE_LINES = 4

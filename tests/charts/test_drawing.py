@@ -20,7 +20,7 @@ from reward_lab.charts.chart import (
 )
 from reward_lab.charts.picture import Note, Row, Sized, Stack
 from reward_lab.charts.text import line
-from reward_lab.tui.app.drawing.grid import GUTTER
+from reward_lab.tui.app.drawing.grid import EIGHTHS, GUTTER
 from reward_lab.tui.app.drawing.look import Look, in_ascii
 from reward_lab.tui.app.drawing.picture import to_lines, x_at
 from reward_lab.tui.app.drawing.text import length
@@ -35,7 +35,7 @@ def drawn(picture, size=(GUTTER + 41, 11), pen="ascii"):
 
 
 def places(rows, char):
-    """As (row, x), where each column of the usual size is one unit of x."""
+    """Return the (row, x) of a character. At the usual size, a column is one unit of x."""
     return [(y, x) for y, row in enumerate(rows) for x, c in enumerate(row[GUTTER:]) if c == char]
 
 
@@ -103,15 +103,12 @@ def test_a_gap_spans_its_two_heights_and_has_its_label_beside_it():
 def test_bars_show_a_difference_of_a_quarter_of_a_row():
     series = [Series("s", {"a": 0.5, "b": 0.525}, "accent", "█")]
     rows = drawn(Bars(series, [BarGroup("a", "a"), BarGroup("b", "b")], y=UNIT), (GUTTER + 40, 13))
-    heights = [
-        sum(
-            " ▁▂▃▄▅▆▇█".find(row[GUTTER + x])
-            for row in rows[1:-1]
-            if row[GUTTER + x] not in "0.253"
-        )
-        for x in (10, 30)
-    ]
-    assert heights == [40, 42]  # eighths of ten rows
+
+    def eighths_filled(x):
+        column = [row[GUTTER + x] for row in rows[1:-1]]
+        return sum(EIGHTHS.index(cell) for cell in column if cell in EIGHTHS)
+
+    assert (eighths_filled(10), eighths_filled(30)) == (40, 42)  # of ten rows
 
 
 def test_a_heat_maps_colour_is_centred_on_its_value():

@@ -11,7 +11,7 @@ from reward_lab import api
 from reward_lab.charts import fits, groups
 from reward_lab.charts.chart import Axis, Band, BarGroup, Bars, Chart, Curve, Interval, Series
 from reward_lab.charts.figure import figure
-from reward_lab.charts.picture import leaves
+from reward_lab.charts.picture import Note, leaves
 from reward_lab.charts.simulations import sweep_picture
 from reward_lab.engine.core.parameters import Parameter
 from reward_lab.engine.inference.comparison import standings
@@ -79,14 +79,22 @@ def test_a_real_sweeps_band_is_that_of_a_proportion():
     assert [min(edges), max(edges)] == near([share - reach, share + reach])
 
 
-def check_of(**measures):
+def check_of(where="", **measures):
     """Make a behavioural check from the people's mean and reach, and the model's mean and reach."""
     names = ("people", "people_error", "model", "model_error")
     rows = [
         SimpleNamespace(measure=measure, **dict(zip(names, numbers, strict=True)))
         for measure, numbers in measures.items()
     ]
-    return SimpleNamespace(variant="model", people=4, outcomes=[], measures=rows)
+    return SimpleNamespace(
+        variant="model",
+        where=where,
+        people=4,
+        outcomes=[],
+        measures=rows,
+        on_own_trials=True,
+        missed_outcomes=lambda: "",
+    )
 
 
 @pytest.mark.parametrize(
@@ -122,6 +130,28 @@ def test_the_set_size_charts_have_the_checks_intervals_and_cut_none_off():
     assert ends(model.curves[0])[:, 0] == near([0.38, 0.4, 0.42])
     assert people.y_limits[0] <= 0.2
     assert errors.top >= 1.9
+
+
+def test_a_fits_figure_leads_with_a_conflict_and_has_each_groups_own_bars():
+    task = TASKS["two-step"]
+    leader = SimpleNamespace(
+        problem=SimpleNamespace(name="model", model=SimpleNamespace(task=task)),
+        fits=[],
+        group=None,
+        conflicts=[SimpleNamespace(title="The data for w conflict with its prior")],
+    )
+    study = SimpleNamespace(leader=leader, learners=[leader], standings=[])
+    checks = [
+        check_of(" in adults", stay_same_low=(0.7, 0.1, 0.6, 0.04)),
+        check_of(" in children", stay_same_low=(0.5, 0.2, 0.4, 0.08)),
+    ]
+    picture = fits.study_picture(study, checks)
+    conflict, _, adults, children = (leaf for leaf in leaves(picture) if isinstance(leaf, Note))
+    assert conflict == Note("The data for w conflict with its prior.", "warn")
+    assert adults.text.startswith("Behaviour in adults:")
+    assert children.text.startswith("Behaviour in children:")
+    reaches = [[one.error("stay_same_low") for one in bars.series] for bars in charts_in(picture)]
+    assert reaches == [[0.1, 0.04], [0.2, 0.08]]
 
 
 def test_a_variant_is_behind_the_best_by_its_total_with_a_95_percent_interval():

@@ -24,7 +24,7 @@ SIZE = (54, 14)
 
 
 def replayed(name, values, learner=None, equations=None, **columns):
-    """A person whose trials are these columns."""
+    """Return the run of a person whose trials are these columns."""
     experiment = load(name).with_learners([learner] if learner else []).experiment
     experiment = (edited(experiment, *equations) if equations else experiment).with_values(values)
     drawn, count = draw(experiment, range(1)), len(columns["reward"])
@@ -51,10 +51,12 @@ def chart(scene, key):
 
 
 def on_map(scene):
+    """Return the map's numbers and labels by their keys."""
     return {s.key: s for spans in view_of(scene).diagram.draw(scene, SIZE) for s in spans if s.key}
 
 
 def lit(scene, stage):
+    """Return the keys of the numbers that a stage highlights on the map."""
     steps = next(s.lines for s in stages_of(scene) if s.name == stage)
     return {
         key for key, span in on_map(replace(scene, lit=steps)).items() if "chosen" in span.style
@@ -132,7 +134,8 @@ def test_the_update_has_its_old_value_reward_gap_and_step():
         **{"before": "old 0.650", "reward": "reward 0.8", "after": "new 0.695"},
         **{"gap": "+0.150", "step": "+0.045"},
     }
-    assert marks["gap"][:2] + marks["step"][:2] == pytest.approx((0.65, 0.8, 0.65, 0.695))
+    assert (marks["gap"].low, marks["gap"].high) == pytest.approx((0.65, 0.8))
+    assert (marks["step"].low, marks["step"].high) == pytest.approx((0.65, 0.695))
 
 
 def test_the_s_curve_is_the_learners_own_and_has_this_trial_on_it():
@@ -140,7 +143,7 @@ def test_the_s_curve_is_the_learners_own_and_has_this_trial_on_it():
     softmax = layout.aside_chart(VIEWS["bandit"], Scene(run, 2), 10)
     (curve,), (point,) = softmax.curves, softmax.marks
     assert softmax.x.title == "Q[B] − Q[A]"
-    assert point[:2] == pytest.approx((0.3 - 0.7, 1 / (1 + math.exp(3 * 0.4))))
+    assert (point.x, point.y) == pytest.approx((0.3 - 0.7, 1 / (1 + math.exp(3 * 0.4))))
     assert curve.at(0.5) == pytest.approx(1 / (1 + math.exp(-3 * 0.5)))
 
 
@@ -157,7 +160,7 @@ def test_cues_have_their_names_and_phases():
     )
     last = {curve.label: round(curve.y[-1], 5) for curve in values.curves}
     assert last == {"A": 0.9996, "B": 0.0004, "C": 0.49995, "D": 0.49995}
-    assert [(x, name[:7]) for x, name in values.phases[1:2]] == [(19.5, "AB+ CD+")]
+    assert values.phases[1] == (19.5, "AB+ CD+ compounds")
 
 
 def test_a_pin_is_drawn_only_where_it_differs():
@@ -170,6 +173,7 @@ def test_a_pin_is_drawn_only_where_it_differs():
 
 
 def scenarios_and_learners():
+    """Yield a scenario of each task with each built-in learner, and with odd typed equations."""
     names = ("noisy", "inhibition", "bandit-drift", "two-step", "daw", "set-size")
     for name in names:
         task = load(name).task
@@ -177,11 +181,8 @@ def scenarios_and_learners():
         choices = "choose(table(1 / actions, actions))\n" * len(task.moves)
         if choices:
             yield name, None, ("", choices)
-        yield (
-            name,
-            None,
-            ("n = 0\nT = table(0, 5, 7)", choices + "n += 1\nif n > 2: T += 1e6 * n * reward"),
-        )
+        large_and_diverging = choices + "n += 1\nif n > 2: T += 1e6 * n * reward"
+        yield name, None, ("n = 0\nT = table(0, 5, 7)", large_and_diverging)
 
 
 @pytest.mark.parametrize(("name", "learner", "equations"), list(scenarios_and_learners()))
@@ -195,8 +196,9 @@ def test_every_chart_and_stage_of_any_learner_fits_the_screen(name, learner, equ
     view = VIEWS[experiment.task.name]
     names = layout.chart_names(view, Scene(run, 5))
     assert names or not run.traces[0].remembered
-    for index, wanted in [(4, ""), *((5, wanted) for wanted in names)]:
-        scene = Scene(run, index, [PinnedRun("pin", run)], zoom=index - 3, chart=wanted)
+    pins = [PinnedRun("pin", run)]
+    missed_trial = Scene(run, 4, pins, zoom=1)
+    for scene in missed_trial, *(Scene(run, 5, pins, zoom=2, chart=wanted) for wanted in names):
         lines = to_lines(picture(scene), SIZE, "ascii")
         assert len(lines) <= SIZE[1] and max(map(length, lines)) <= SIZE[0]
         assert "?" not in in_ascii(text(lines).replace("?", ""))

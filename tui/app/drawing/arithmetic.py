@@ -15,7 +15,7 @@ from reward_lab.charts.text import Line, Lines, Span, bold, brief, dim, line
 from reward_lab.charts.views.scene import ArithmeticLine, Scene, TaskView
 from reward_lab.charts.views.stages import MOST_STAGE_LINES, Stage, option_taken, ways_to_write
 from reward_lab.engine.core.dataset import input_field
-from reward_lab.engine.equations.spell import Sum
+from reward_lab.engine.equations.arithmetic import Sum
 from reward_lab.tui.app.drawing.text import fitted, justified, key_hints, length, wrapped
 
 LONGEST_NAME = 12  # of a stage or a learner

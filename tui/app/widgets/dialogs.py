@@ -21,10 +21,10 @@ from textual.widgets import Input, OptionList, Static, option_list
 from reward_lab.charts.text import Lines, bold, dim
 from reward_lab.engine.core.errors import InputError
 from reward_lab.engine.core.export import harmless
+from reward_lab.tui.app.application import RewardLab
 from reward_lab.tui.app.drawing.text import key_hints
-from reward_lab.tui.app.notice import Notice
 from reward_lab.tui.app.quoting import continued
-from reward_lab.tui.app.shell import Shell
+from reward_lab.tui.app.state.state import Notice
 from reward_lab.tui.app.widgets.pane import Pane
 
 # An act may return a new state, a notice or a further dialog, for the screen beneath to take up.
@@ -46,8 +46,8 @@ class Dialog(ModalScreen[Act | None]):
         self.heading = heading
 
     @property
-    def _reward_lab(self) -> Shell:
-        return cast(Shell, self.app)
+    def _reward_lab(self) -> RewardLab:
+        return cast(RewardLab, self.app)
 
     def content(self) -> ComposeResult:
         """Yield the widgets inside the box."""

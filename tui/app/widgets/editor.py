@@ -24,7 +24,7 @@ from textual.widgets import DataTable, TextArea
 
 from reward_lab.charts.text import Line, Lines, Span, bold, dim
 from reward_lab.engine.core.export import harmless
-from reward_lab.scenarios.drafts import Texts
+from reward_lab.scenarios.drafts import EquationTexts
 from reward_lab.tui.app.drawing.look import Look
 from reward_lab.tui.app.drawing.text import fitted, indented, length, wrapped
 from reward_lab.tui.app.widgets.dialogs import INNER_WIDTH, Dialog
@@ -209,7 +209,7 @@ class Editor(Vertical):
         self._active = self._trial  # the area in which the cursor is, or last was
         # These are the learner's index and the texts, as the screen last gave or collected them.
         self._learner: int | None = None
-        self._collected: Texts | None = None
+        self._collected: EquationTexts | None = None
         self._annotations: EditorAnnotations | None = None
         self._pause: asyncio.TimerHandle | None = None
 
@@ -217,17 +217,17 @@ class Editor(Vertical):
         yield from (self._start_heading, self._start, self._trial_heading, self._trial, self._foot)
 
     @property
-    def texts(self) -> Texts:
-        return Texts(self._start.text, self._trial.text)
+    def texts(self) -> EquationTexts:
+        return EquationTexts(self._start.text, self._trial.text)
 
-    def collect(self) -> Texts | None:
+    def collect(self) -> EquationTexts | None:
         """Return the texts, if anything has been typed since they were last collected."""
         if self._collected is None or self._collected == self.texts:
             return None
         self._collected = self.texts
         return self._collected
 
-    def hold(self, learner: int, texts: Texts, typing: bool) -> None:
+    def hold(self, learner: int, texts: EquationTexts, typing: bool) -> None:
         """Hold this learner's texts, and take the keys while the user is `typing`.
 
         Texts that came from the editor are not loaded again, so that the cursor and undo survive.

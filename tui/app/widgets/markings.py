@@ -9,9 +9,9 @@ from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
 from reward_lab.charts.text import Line
-from reward_lab.scenarios.drafts import Texts
+from reward_lab.scenarios.drafts import EquationTexts
 from reward_lab.tui.app.drawing.look import Look
-from reward_lab.tui.app.notice import Notice
+from reward_lab.tui.app.state.state import Notice
 
 HEADING_ROWS = 2  # one over each of the two texts
 FEWEST_FOOT_ROWS = 1
@@ -64,7 +64,7 @@ def line_keys(lines: Sequence[str]) -> list[LineKey]:
     return keys
 
 
-def height_for(texts: Texts, most: int) -> int:
+def height_for(texts: EquationTexts, most: int) -> int:
     """Return how many rows the editor needs for these texts, up to `most`."""
     start_rows, trial_rows = (text.count("\n") + 1 for text in texts)
     rows = HEADING_ROWS + start_rows + max(trial_rows, FEWEST_TRIAL_ROWS) + FEWEST_FOOT_ROWS

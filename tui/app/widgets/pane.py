@@ -19,7 +19,7 @@ from textual.widget import Widget
 from reward_lab.charts.text import Line, Lines, Span, line
 from reward_lab.tui.app.drawing.look import Look
 from reward_lab.tui.app.drawing.text import fitted, indented, justified, key_hints, length, wrapped
-from reward_lab.tui.app.notice import Notice
+from reward_lab.tui.app.state.state import Notice
 from reward_lab.tui.app.widgets.theme import can_tint
 
 MOST_NOTICE_ROWS = 4

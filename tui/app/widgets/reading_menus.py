@@ -1,7 +1,11 @@
-"""What a file's columns and codes were taken to be, and the menus that change each."""
+"""These menus change what a file's columns and codes were taken to be, on the import screen.
+
+The act of every option returns an `Answer`, with which the file is read again.
+"""
 
 from collections.abc import Iterator
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,81 +21,118 @@ from reward_lab.scenarios.importing import ImportAttempt
 from reward_lab.scenarios.scenario import Scenario
 from reward_lab.tui.app.widgets.dialogs import Act, Finder, Menu, MenuOption, matching
 
-MOST_CODES = 12  # offered from each column
+MOST_CODES = 12  # that are offered from each column
+SAMPLE_CELLS = 6  # that are shown beside a heading
+LONGEST_SAMPLE = 12
 _RESTARTS = {"session": "with each session", "block": "with each block", "never": "never"}
 
 
-def settings(scenario: Scenario, now: ImportAttempt) -> Iterator[tuple[str, str, Act]]:
-    """Each thing's name and value, and the act that opens its menu. A menu gives an Answer."""
-    layout = columns_of(scenario.task, scenario.experiment.inputs)
-    sheet, guide = now.sheet, scenario.source.guide
-    if sheet:
-        lacking = absent(now.places, layout, generate=False)
-        shown = [
-            c for c in layout if c.required or (c.about and not c.asked) or c.name in guide.columns
-        ]
-        for wanted in sorted(shown, key=lambda c: (not c.required, c.name not in now.places)):
-            place = now.places.get(wanted.name)
-            value = sheet.name_of(place) if place is not None else "?" if wanted in lacking else "–"
-            yield wanted.name, value, partial(_columns, sheet, wanted)
-        codes = listed(f"{name} {code}" for name, own in guide.missing.items() for code in own)
-        yield "a miss", codes or "empty, or −1", partial(_misses, now, layout)
+class ReadingChoice(NamedTuple):
+    """One thing that was decided in reading a file, and the act that opens a menu to change it."""
+
+    name: str
+    value: str
+    open_menu: Act
+
+
+def settings(scenario: Scenario, attempt: ImportAttempt) -> Iterator[ReadingChoice]:
+    """Yield each column, the code for a miss, when learning restarts, and the task."""
+    if attempt.sheet:
+        layout = columns_of(scenario.task, scenario.experiment.inputs)
+        yield from _column_choices(scenario, attempt, attempt.sheet, layout)
+        missing = scenario.source.guide.missing
+        codes = listed(f"{name} {code}" for name in missing for code in missing[name])
+        menu = partial(_miss_menu, attempt, attempt.sheet, layout)
+        yield ReadingChoice("a miss", codes or "empty, or −1", menu)
     if "restart" in scenario.task.settings:
         restart = scenario.experiment.settings["restart"]
-        yield "restarts", _RESTARTS.get(restart, "–"), _restarts
-    yield "task", scenario.task.name, _tasks
+        yield ReadingChoice("restarts", _RESTARTS.get(restart, "–"), _restart_menu)
+    yield ReadingChoice("task", scenario.task.name, _task_menu)
 
 
-def _offer(label: str, *options: questions.Option, aside: str = "") -> MenuOption:
+def _column_choices(
+    scenario: Scenario, attempt: ImportAttempt, sheet: Sheet, layout: list[Column]
+) -> Iterator[ReadingChoice]:
+    """Yield the columns that are worth showing: the required first, and then those found."""
+    named_by_user = scenario.source.guide.columns
+    shown = [
+        wanted
+        for wanted in layout
+        if wanted.required or (wanted.about and not wanted.asked) or wanted.name in named_by_user
+    ]
+    shown.sort(key=lambda wanted: (not wanted.required, wanted.name not in attempt.places))
+    still_needed = absent(attempt.places, layout, generate=False)
+    for wanted in shown:
+        if wanted.name in attempt.places:
+            heading = sheet.name_of(attempt.places[wanted.name])
+        elif wanted in still_needed:
+            heading = "?"
+        else:
+            heading = "–"
+        yield ReadingChoice(wanted.name, heading, partial(_column_menu, sheet, wanted))
+
+
+def _answer_option(label: str, option: questions.Option, aside: str = "") -> MenuOption:
     def give() -> Answer:
-        return answer(label, *options)
+        return answer(label, option)
 
-    return MenuOption(label, give, aside, name=label)
+    return MenuOption(label, give, aside=aside, name=label)
 
 
-def _columns(sheet: Sheet, wanted: Column) -> Menu:
+def _column_menu(sheet: Sheet, wanted: Column) -> Menu:
+    """Offer every column of the file, the likeliest first, each with its first few cells."""
     likely = [place for _, place in ranked(sheet, wanted)]
+    others = [place for place in range(len(sheet.headings)) if place not in likely]
     options = []
-    for place in (*likely, *(n for n in range(len(sheet.headings)) if n not in likely)):
+    for place in likely + others:
         cells, heading = sheet.columns[place], sheet.name_of(place)
-        sample = ", ".join(cells.text(row)[:12] for row in range(min(6, len(cells))))
-        options.append(_offer(heading, column(wanted.name, heading), aside=sample))
-    options.append(_offer("The file has no such column", column(wanted.name, NONE)))
-    heading = f"Which column is {wanted.name}?" + f" ({wanted.about})" * bool(wanted.about)
-    return Finder(heading, partial(matching, options), "a heading")
+        rows = range(min(SAMPLE_CELLS, len(cells)))
+        sample = ", ".join(cells.text(row)[:LONGEST_SAMPLE] for row in rows)
+        options.append(_answer_option(heading, column(wanted.name, heading), aside=sample))
+    options.append(_answer_option("The file has no such column", column(wanted.name, NONE)))
+    question = f"Which column is {wanted.name}?"
+    if wanted.about:
+        question += f" ({wanted.about})"
+    return Finder(question, partial(matching, options), placeholder="a heading")
 
 
-def _misses(now: ImportAttempt, layout: list[Column]) -> Menu:
-    """The rarest values of the choices and the reward, and the reward's ends."""
+def _miss_menu(attempt: ImportAttempt, sheet: Sheet, layout: list[Column]) -> Menu:
+    """Offer the values of the choices and the reward that might mark a missed trial."""
     options = []
-    for name in (c.name for c in layout if c.required and not c.given and c.name in now.places):
-        assert now.sheet
-        cells = now.sheet.columns[now.places[name]]
-        label, labels = cells.take(~cells.empty()).labelled(str)
-        counts = np.bincount(label, minlength=len(labels))
-        numbers = cells.take(~cells.empty()).numbers()
-        ends = label[[numbers.argmin(), numbers.argmax()]].tolist() if len(label) else []
-        for place in list(dict.fromkeys([*ends, *np.argsort(counts).tolist()]))[:MOST_CODES]:
-            if counts[place]:
-                code = questions.Option("missing", labels[place], name)
-                aside = counted(int(counts[place]), "row")
-                options.append(_offer(f"{name} is {labels[place]}", code, aside=aside))
-    return Finder(
-        "Which code marks a missed trial?", partial(matching, options), "a column or code"
-    )
+    for wanted in layout:
+        if wanted.required and not wanted.given and wanted.name in attempt.places:
+            for code, count in _likely_miss_codes(sheet, attempt.places[wanted.name]):
+                option = questions.Option("missing", code, wanted.name)
+                label = f"{wanted.name} is {code}"
+                options.append(_answer_option(label, option, aside=counted(count, "row")))
+    question = "Which code marks a missed trial?"
+    return Finder(question, partial(matching, options), placeholder="a column or code")
 
 
-def _restarts() -> Menu:
+def _likely_miss_codes(sheet: Sheet, place: int) -> list[tuple[str, int]]:
+    """Return a column's lowest and highest values and then its rarest, each with its count."""
+    cells = sheet.columns[place]
+    filled = cells.take(~cells.empty())
+    index_by_row, codes = filled.labelled(str)
+    if not len(index_by_row):
+        return []
+    counts, numbers = np.bincount(index_by_row, minlength=len(codes)), filled.numbers()
+    extremes = index_by_row[[numbers.argmin(), numbers.argmax()]].tolist()
+    likeliest = list(dict.fromkeys(extremes + np.argsort(counts).tolist()))[:MOST_CODES]
+    return [(codes[index], int(counts[index])) for index in likeliest if counts[index]]
+
+
+def _restart_menu() -> Menu:
     options = [
-        _offer(words.capitalize(), questions.Option("set", value, "restart"))
+        _answer_option(words.capitalize(), questions.Option("set", value, "restart"))
         for value, words in _RESTARTS.items()
     ]
     return Menu("When does a person's learning start afresh?", options)
 
 
-def _tasks() -> Menu:
+def _task_menu() -> Menu:
     options = [
-        _offer(task.title.capitalize(), questions.Option("scenario", name), aside=name)
+        _answer_option(task.title.capitalize(), questions.Option("scenario", name), aside=name)
         for name, task in TASKS.items()
         if task.layout
     ]
