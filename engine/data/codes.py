@@ -64,7 +64,7 @@ def own_codes(name: str) -> Answer:
 def ask_if_own_codes(table: TrialTable, name: str, rows: Array, *otherwise: Answer) -> None:
     """People may have had different keys for the same options. Then nobody uses every code."""
     labels = table.labels[name]
-    if name in table.guide.codes or len(labels) > MOST_CODES or len(table.people) < 2:
+    if name in table.guide.codes or not 0 < len(labels) <= MOST_CODES or len(table.people) < 2:
         return
     sets, own = _codings(table, name)
     sizes = sets.sum(axis=1)

@@ -440,3 +440,9 @@ def test_rewards_as_words_money_or_points():
         assert_same(read("set-size", data.assign(reward=np.where(data.reward, gain, loss))), plain)
     one_or_two = data.assign(reward=data.reward * (1 + data.trial % 2))
     assert_same(asked("set-size", one_or_two)[1](), plain)
+
+
+def test_a_column_of_codes_that_is_empty_throughout_is_refused_with_its_row():
+    question, answered = asked("two-step", points().assign(position=np.nan))
+    assert "row 2, column 'position': found nothing" in question.problem
+    assert_same(answered(), read("two-step", points()))
