@@ -50,7 +50,7 @@ class Scores(NamedTuple):
 SCORES = Scores._fields
 
 
-class Outcome(StrEnum):
+class Placing(StrEnum):
     """How a variant comes out of a comparison."""
 
     WINS = "wins"
@@ -226,24 +226,24 @@ def _totals(logs: Array) -> list[Total]:
 
 def _outcomes(
     variants: Sequence[str], scores: Scores, totals: Sequence[Total], clear_lead: float
-) -> list[Outcome]:
+) -> list[Placing]:
     """A variant ties with the best unless it is behind by `clear_lead` and by two errors."""
-    outcomes = [Outcome.LOSES] * len(variants)
+    outcomes = [Placing.LOSES] * len(variants)
     first = int(np.argmin([total.behind for total in totals]))
     rivals = []
     for index, total in enumerate(totals):
         if index == first:
             continue
         if _is_same_model(scores, index, first):
-            outcomes[index] = Outcome.SAME
+            outcomes[index] = Placing.SAME
             rivals.append(index)
         elif total.behind < np.fmax(clear_lead, STANDARD_ERRORS * total.error):
-            outcomes[index] = Outcome.TIES
+            outcomes[index] = Placing.TIES
             rivals.append(index)
-    outcomes[first] = Outcome.TIES if rivals else Outcome.WINS
+    outcomes[first] = Placing.TIES if rivals else Placing.WINS
     if rivals and len(scores.nll) >= FEWEST_PEOPLE:
         for index in _simplest(variants, scores, first, rivals):
-            outcomes[index] = Outcome.ENOUGH
+            outcomes[index] = Placing.ENOUGH
     return outcomes
 
 
@@ -306,12 +306,12 @@ def best_first(found: Sequence[Standing]) -> list[Standing]:
 def ranked(found: Sequence[Standing]) -> tuple[Standing, list[Standing]]:
     """Return the variant with the best score, and those that tie with it."""
     first, *rest = best_first(found)
-    return first, [standing for standing in rest if standing.outcome != Outcome.LOSES]
+    return first, [standing for standing in rest if standing.outcome != Placing.LOSES]
 
 
 def learners_in_order(found: Sequence[Standing]) -> list[str]:
     """Return the variants other than the baseline: any that is enough, and then the best first."""
-    ordered = sorted(best_first(found), key=lambda standing: standing.outcome != Outcome.ENOUGH)
+    ordered = sorted(best_first(found), key=lambda standing: standing.outcome != Placing.ENOUGH)
     return [standing.variant for standing in ordered if standing.variant != NO_LEARNING]
 
 
@@ -329,12 +329,12 @@ def verdict(found: Sequence[Standing]) -> str:
         judge = "The comparison" if first.is_by_prediction else "The evidence"
         return f"{judge} favours {first.variant}: it {lead}."
     text = f"Too close to call: {first.variant} {lead}."
-    if enough := _with_outcome(found, Outcome.ENOUGH):
+    if enough := _with_outcome(found, Placing.ENOUGH):
         names = " or ".join(enough)
         text += (
             f" The simpler model, {names}, is enough for these data. That does not prove it true."
         )
-    elif same := _with_outcome(found, Outcome.SAME):
+    elif same := _with_outcome(found, Placing.SAME):
         names = " and ".join([first.variant, *same])
         text += f" The best fits of {names} are equal, so they may be one model in different words."
     return text
@@ -342,12 +342,12 @@ def verdict(found: Sequence[Standing]) -> str:
 
 def short_verdict(found: Sequence[Standing]) -> str:
     """Say what the comparison shows, in a few words."""
-    if enough := _with_outcome(found, Outcome.ENOUGH):
+    if enough := _with_outcome(found, Placing.ENOUGH):
         return f"{' or '.join(enough)} is enough"
-    if winners := _with_outcome(found, Outcome.WINS):
+    if winners := _with_outcome(found, Placing.WINS):
         return f"{winners[0]} wins"
     return TOO_CLOSE
 
 
-def _with_outcome(found: Sequence[Standing], outcome: Outcome) -> list[str]:
+def _with_outcome(found: Sequence[Standing], outcome: Placing) -> list[str]:
     return [standing.variant for standing in best_first(found) if standing.outcome == outcome]

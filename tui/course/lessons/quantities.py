@@ -21,7 +21,7 @@ from reward_lab.engine.checks.long_run import long_run_forms
 from reward_lab.engine.core.dataset import Dataset
 from reward_lab.engine.core.errors import InputError, shown, unknown
 from reward_lab.engine.core.parameters import checked_number, find, lookup
-from reward_lab.engine.inference.comparison import Outcome
+from reward_lab.engine.inference.comparison import Placing
 from reward_lab.engine.inference.people.fit import Fit
 from reward_lab.engine.simulation.behaviour import Summary, like_data, of_live_group
 from reward_lab.engine.simulation.runs import Run, run_one
@@ -165,7 +165,7 @@ class Quantities:
             results = compare_rules(study, experiment)
             if name not in results:
                 raise unknown("rule", name, results)
-            return float(results[name].outcome == Outcome.ENOUGH)
+            return float(results[name].outcome == Placing.ENOUGH)
         members = study.among(name)
         if function.startswith("difference"):
             term = fit_hierarchically(study, experiment).difference
