@@ -13,6 +13,7 @@ import tomllib
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
@@ -30,6 +31,8 @@ from reward_lab.scenarios.scenario import Scenario
 DRAFT_FILES = "draft-*.toml"
 # Release 0.2.0 kept the texts in such a file, and the scenario in a .toml file of the same name.
 OLDER_DRAFT_FILES = "typed-*.drafts"
+
+_builtin_names = cache(builtin_names)  # a place is worked out at every key press
 
 
 class EquationTexts(NamedTuple):
@@ -57,7 +60,7 @@ class DraftPlace(NamedTuple):
     @classmethod
     def of(cls, scenario: Scenario) -> "DraftPlace":
         origin = scenario.origin
-        if origin and origin not in builtin_names():
+        if origin and origin not in _builtin_names():
             origin = os.path.realpath(origin)
         return cls(scenario.task.name, scenario.title, origin)
 
@@ -67,7 +70,7 @@ class DraftPlace(NamedTuple):
             return False
         if self.step:
             return self.step == here.step
-        if self.origin in builtin_names() or os.path.exists(self.origin):  # noqa: PTH110
+        if self.origin in _builtin_names() or os.path.exists(self.origin):  # noqa: PTH110
             return self.origin == here.origin
         # The scenario's file has been moved, or the draft does not name one.
         return self.title == here.title

@@ -1,5 +1,6 @@
 """The Fit, Recover and Group pages, and the figures of `fit` and `recover`."""
 
+import re
 from pathlib import Path
 
 import pytest
@@ -89,3 +90,11 @@ def test_the_apis_figure_shows_the_winners_estimates_with_their_intervals(people
     drawn = max((line.get_xdata() for line in beta.lines), key=len)  # low, high, gap, …
     winner = fits[fits.variant == "model-based"]
     assert sorted(drawn[::3]) == pytest.approx(sorted(winner.inv_temperature_low))
+
+
+async def test_a_bound_that_overrules_the_data_is_named_above_the_estimates(people):
+    write("narrow.toml", 'format = 1\nmodel = "two-step"\n[bounds]\ninv_temperature = [0, 1]')
+    async with lab("narrow.toml --data people.csv --view variant=model-based") as user:
+        await user.press("5")
+        await user.until("95% interval")
+        assert re.search(r"(?s)✗ The data conflict.*95% interval", user.text)

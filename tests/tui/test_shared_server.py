@@ -31,7 +31,7 @@ def install():
     with tempfile.TemporaryDirectory() as name:
         root = Path(name)
         root.chmod(0o755)
-        for part in "engine", "scenarios", "charts", "tui":
+        for part in "api", "engine", "scenarios", "charts", "tui":
             source = Path(reward_lab.engine.__file__).parent.with_name(part)
             shutil.copytree(
                 source, root / "reward_lab" / part, ignore=shutil.ignore_patterns("__pycache__")

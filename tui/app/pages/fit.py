@@ -6,6 +6,7 @@ from typing import Any
 from reward_lab.charts.fits import profile_chart
 from reward_lab.charts.picture import Note, Picture, Row, Sized, Stack, tiled
 from reward_lab.charts.text import Line, Lines, Span, bold, dim, line, number
+from reward_lab.engine.core.findings import Finding
 from reward_lab.engine.core.parameters import Parameter, Values
 from reward_lab.engine.inference.comparison import ranked
 from reward_lab.engine.inference.people.fit import Fit
@@ -58,8 +59,7 @@ def draw(state: State, results: Results, size: Size, estimates_only: bool = Fals
     truth = None if estimates_only else state.scenario.truth
     heading = _heading(fit, with_nll=not estimates_only)
     estimates = [heading, *indented(estimates_table(list(shown.values()), fit, truth))]
-    # Where a bound or a prior overrules the data, that comes before any number.
-    above: list[Picture] = [Note(f"✗ {finding.title}", "bad") for finding in result.conflicts]
+    above = conflict_notes(result.conflicts)
 
     if len(shown) > 1 and is_roomy(state, size):
         width = max(map(length, estimates)) + TABLE_GAP
@@ -71,6 +71,11 @@ def draw(state: State, results: Results, size: Size, estimates_only: bool = Fals
     if not shown:
         return Stack([*above, [heading], Note("There is no parameter to estimate.")])
     return Stack([*above, estimates, *_focused_profile(state, result, shown)])
+
+
+def conflict_notes(conflicts: Sequence[Finding]) -> list[Picture]:
+    """Say where a bound or a prior overrules the data. This goes above any estimate."""
+    return [Note(f"✗ {finding.title}", "bad") for finding in conflicts]
 
 
 def _heading(fit: Fit, with_nll: bool) -> Line:

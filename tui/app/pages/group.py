@@ -10,16 +10,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from reward_lab.api import fitting
+from reward_lab.api.request import Setup
 from reward_lab.charts.groups import centre_words, group_picture, own_bests, parameter_chart
 from reward_lab.charts.picture import Note, Picture, Stack
 from reward_lab.charts.text import Line, Lines, Span, bold, brief, dim, line
 from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.inference.group.posterior import GroupFit
-from reward_lab.engine.inference.study import VariantFit, of_variant
+from reward_lab.engine.inference.study import VariantFit
 from reward_lab.tui.app.drawing.picture import placed, x_at
 from reward_lab.tui.app.drawing.text import fitted
 from reward_lab.tui.app.jobs import Results, Work
-from reward_lab.tui.app.pages.fit import next_variant
+from reward_lab.tui.app.pages.fit import conflict_notes, next_variant
 from reward_lab.tui.app.pages.page import Page, Size, is_roomy, waiting
 from reward_lab.tui.app.state.navigating import after, show_person
 from reward_lab.tui.app.state.state import State
@@ -43,10 +45,17 @@ class _RowWidths(NamedTuple):
     dots: int
 
 
-def _group_fit(state: State) -> Work[VariantFit] | None:
+def _group_fit(state: State) -> Work[fitting.FitResult] | None:
     if state.data is None or len(state.data.people) < 2:
         return None
-    return Work("group fit", of_variant, state.unfitted, state.data, state.view.variant, MINUTES)
+    request = fitting.FitRequest(
+        Setup(state.unfitted, state.data),
+        variants=[state.view.variant] if state.view.variant else [],
+        compare=False,
+        group=True,
+        minutes=MINUTES,
+    )
+    return Work("group fit", fitting.fit, request)
 
 
 def work(state: State, results: Results, size: Size) -> list[Work[Any]]:
@@ -58,9 +67,10 @@ def work(state: State, results: Results, size: Size) -> list[Work[Any]]:
 def _finished_fit(state: State, results: Results) -> tuple[VariantFit, GroupFit] | None:
     fit = _group_fit(state)
     result = None if fit is None else results.of(fit).result
-    if result is None or result.group is None:
+    if result is None:
         return None
-    return result, result.group
+    (variant,) = result.study.variants
+    return None if variant.group is None else (variant, variant.group)
 
 
 def _selected_person(state: State, group: GroupFit) -> int:
@@ -91,16 +101,16 @@ def draw(state: State, results: Results, size: Size) -> Picture:
         f": {symbol} {brief(own_bests(result.alone, name)[person])} alone, ",
         f"{brief(group.means[name][person])} in the group",
     )
+    parts = conflict_notes(result.conflicts)
+    if group.unsettled:
+        parts.append(Note("The sampler did not converge in time for every parameter.", "bad"))
     if is_roomy(state, size):
         top_line = [*heading, Span("  "), *about_person]
-        return Stack([[top_line], group_picture(group, result.alone, person)])
+        return Stack([*parts, [top_line], group_picture(group, result.alone, person)])
 
     widths = _row_widths(group, width)
     heading = [*fitted(heading, widths.name + widths.dots), dim(" centre (95% interval)")]
     chart = parameter_chart(group, result.alone, name, person)
-    parts: list[Picture] = []
-    if group.unsettled:
-        parts.append(Note("The sampler did not converge in time for every parameter.", "bad"))
     parts.append([heading, *_parameter_rows(group, person, name, widths)])
     parts.append(replace(chart, title=f"{symbol}: how far each person moved"))
     parts.append([about_person])
