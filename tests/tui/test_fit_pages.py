@@ -97,4 +97,4 @@ async def test_a_bound_that_overrules_the_data_is_named_above_the_estimates(peop
     async with lab("narrow.toml --data people.csv --view variant=model-based") as user:
         await user.press("5")
         await user.until("95% interval")
-        assert re.search(r"(?s)✗ The data conflict.*95% interval", user.text)
+        assert re.search(r"(?s)✗ The data for β .*bounds of 0 to 1.*95% interval", user.text)
