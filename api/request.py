@@ -128,9 +128,11 @@ def load_setup(name: Name, data: Data, keywords: SetupKeywords, generate: bool =
         dataset, _ = Reader(scenario.experiment, scenario.source.guide, generate).frame(frame)
     has_people = frame is not None or bool(scenario.source.files)
     scenario = with_participant(scenario, keywords.get("participant"), has_people)
+    if dataset and scenario.source.participant:
+        dataset = scenario.person(dataset)
     return Setup(
         experiment=scenario.experiment,
-        data=scenario.narrowed(dataset),
+        data=dataset,
         fixed=fixed,
         title=scenario.title,
         participant=scenario.source.participant,

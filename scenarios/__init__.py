@@ -1,1 +1,1 @@
-"""What users keep in files: scenarios, lessons and played games."""
+"""This package holds the built-in scenarios, learners and lessons, and loads and saves them."""

@@ -1,4 +1,4 @@
-"""Reading a TOML file key by key, so that every complaint says where."""
+"""This module reads a TOML file key by key, so that every complaint gives its line and key."""
 
 import itertools
 import re
@@ -14,11 +14,14 @@ from reward_lab.engine.core.errors import InputError, shown, unknown
 from reward_lab.engine.core.files import as_text, read_bytes
 from reward_lab.engine.core.parameters import HUGE, Range, checked_number
 
-FORMAT = 1
+FORMAT = 1  # the version of the file format, which every file states
 MAX_BYTES = 32_000_000  # room for a list of a million rewards
 MAX_KEY_PARTS = 16  # tomllib's memory grows with the square of this
 MAX_ENTRIES = 300_000  # keys, tables and lists, each of which can take it a kilobyte
+_SEARCHED_FOR_HINTS = 500  # characters of a line
+# A bare or quoted part of a dotted key.
 _KEY_PART = r"""[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+"""
+# Each pattern finds something that would exhaust the parser.
 _TOO_LARGE = {
     rf"\.(?:{_KEY_PART}\.){{{MAX_KEY_PARTS - 2}}}{_KEY_PART}[.=\]]": (
         f"a key of more than {MAX_KEY_PARTS - 1} dotted parts"
@@ -26,6 +29,7 @@ _TOO_LARGE = {
     r"\b(?:0[xob]\w{200}|\d[\d_]{300})": "a number too long to read",
 }
 _CAPTIONS = ("title", "description", "label", "text")
+# The first pattern that a line with bad syntax matches gives the hint.
 _SYNTAX_HINTS = {
     "\xa0": "The line has a non-breaking space. Type it again.",
     r"""^\s*[^\s"'#=]*[^\x00-\x7f][^\s=]*\s*=""": 'Put such a name in quotation marks: "α" = 0.3.',
@@ -41,11 +45,14 @@ _SYNTAX_HINTS = {
 
 @dataclass(frozen=True)
 class Section:
-    """One table of a document. Keys match in any letter case."""
+    """A section is one table of a document, whose keys match in any letter case.
 
-    source: str
-    document: str
-    path: tuple[str, ...]
+    Each method that returns a value refuses one of the wrong kind, and says where it is.
+    """
+
+    source: str  # the file's name
+    document: str  # its whole text, in which a complaint's line is looked up
+    path: tuple[str, ...]  # the keys that lead here, with "#2" for a list's second table
     content: dict[str, Any]
 
     def __contains__(self, key: str) -> bool:
@@ -60,16 +67,20 @@ class Section:
             path = (*self.path, *key.split(".")) if key else self.path
             line = _line_of(self.document, tuple(step.lower() for step in path))
             name = re.sub(r"\.#(\d+)", r"[\1]", ".".join(path))
-            place = ", ".join(filter(None, (self.source, f"line {line}" if line else "", name)))
-            raise InputError(f"{place}: {str(error).removeprefix(f'{key}: ')}") from None
+            parts = self.source, f"line {line}" if line else "", name
+            place = ", ".join(part for part in parts if part)
+            message = str(error).removeprefix(f"{key}: ")  # the place already names the key
+            raise InputError(f"{place}: {message}") from None
 
     def allow(self, *keys: str) -> None:
+        """Refuse any key but these."""
         for key in self.content:
             if key not in keys:
                 with self.at(key):
                     raise unknown("key", key, keys)
 
     def require(self, *keys: str) -> None:
+        """Refuse a table that lacks one of these keys."""
         for key in keys:
             if key not in self:
                 with self.at():
@@ -83,10 +94,10 @@ class Section:
         return value
 
     def text(self, key: str, default: str = "") -> str:
-        return self._whole(key, self._typed(key, str, default, "text in quotation marks"))
+        return self._without_null(key, self._typed(key, str, default, "text in quotation marks"))
 
-    def _whole(self, key: str, text: str) -> str:
-        """Any text but a caption may name a file, and no file's name holds a null."""
+    def _without_null(self, key: str, text: str) -> str:
+        """Refuse a null character outside a caption, as other text may be a file's name."""
         if "\0" in text and key not in _CAPTIONS:
             with self.at(key):
                 raise InputError("has the character \\u0000. Take it out.")
@@ -96,6 +107,7 @@ class Section:
         return bool(self._typed(key, bool, default, "true or false"))
 
     def choice(self, key: str, options: Sequence[str], default: str = "") -> str:
+        """Return the key's text in lower case, which must be one of the options."""
         value = self.text(key, default).strip().lower()
         if key in self and value not in options:
             with self.at(key):
@@ -109,6 +121,7 @@ class Section:
             return checked_number(self.content.get(key, default), valid, integer)
 
     def numbers(self, key: str, valid: Range, count: int = 0) -> tuple[float, ...]:
+        """Return a list of exactly `count` numbers or, if that is 0, of one or more."""
         allowed = f"a list of {count or 'one or more'} numbers"
         items = self._typed(key, list, None, allowed)
         with self.at(key):
@@ -117,6 +130,7 @@ class Section:
             return tuple(checked_number(item, valid) for item in items)
 
     def texts(self, key: str) -> tuple[str, ...]:
+        """Return a list of texts. One text alone counts as a list."""
         items = self.content.get(key, [])
         items = [items] if isinstance(items, str) else items
         if not isinstance(items, list) or not all(isinstance(item, str) for item in items):
@@ -124,17 +138,19 @@ class Section:
                 raise InputError(
                     f'found {shown(items)}; allowed is a list of texts, such as ["a"].'
                 )
-        return tuple(self._whole(key, item) for item in items)
+        return tuple(self._without_null(key, item) for item in items)
 
     def section(self, key: str) -> "Section":
+        """Return the table under a key, which is empty if the key is absent."""
         return self.below((key,), self._typed(key, dict, {}, f"a table, such as [{key}]"))
 
     def cased(self, key: str) -> "Section":
-        """A table whose keys are a user's own names, in which letter case counts."""
+        """Return a table whose keys are a user's own names, in which letter case counts."""
         content = self._typed(key, dict, {}, f"a table, such as [{key}]")
         return replace(self, path=(*self.path, key), content=content)
 
     def sections(self, key: str) -> list["Section"]:
+        """Return the tables headed [[key]]."""
         items = self.content.get(key, [])
         if not isinstance(items, list) or not all(isinstance(item, dict) for item in items):
             with self.at(key):
@@ -142,14 +158,17 @@ class Section:
         return [self.below((key, f"#{number}"), item) for number, item in enumerate(items, 1)]
 
     def flat(self) -> "Section":
-        """With `wm.phi` as one key, however it was written."""
+        """Return the table with `wm.phi` as one key, however it was written."""
         content: dict[str, Any] = {}
         for key, value in self.content.items():
-            is_group = isinstance(value, dict) and value
-            content |= {f"{key}.{k}": v for k, v in value.items()} if is_group else {key: value}
+            if isinstance(value, dict) and value:
+                content |= {f"{key}.{inner}": item for inner, item in value.items()}
+            else:
+                content[key] = value
         return replace(self, content=content)
 
     def below(self, steps: tuple[str, ...], content: dict[str, Any]) -> "Section":
+        """Return the content as a section at these steps below this one."""
         lowered = {key.lower(): value for key, value in content.items()}
         section = replace(self, path=(*self.path, *steps), content=lowered)
         if len(lowered) < len(content):
@@ -159,6 +178,7 @@ class Section:
 
 
 def read_document(path: Path) -> Section:
+    """Return the top table of a TOML file in any common encoding."""
     content = read_bytes(path, MAX_BYTES)
     # A built-in's encoding is known, and the first chart should not wait for the detector to load.
     is_builtin = path.is_relative_to(Path(__file__).parent)
@@ -166,6 +186,7 @@ def read_document(path: Path) -> Section:
 
 
 def parse_document(text: str, path: str, loads: Callable[[str], Any] = tomllib.loads) -> Section:
+    """Return the top table of a text that states our `FORMAT`. Messages call it `path`."""
     _refuse_if_too_large(text, path)
     try:
         content = loads(text)
@@ -190,36 +211,48 @@ def _refuse_if_too_large(text: str, path: str) -> None:
         if found := re.search(pattern, text):
             line = text.count("\n", 0, found.start()) + 1
             raise InputError(f"{path}, line {line}: has {fault}.")
+    # Each key, table and list has an equals sign, an opening bracket or a key's dot.
     entries = re.finditer(rf"[=\[{{]|\.(?={_KEY_PART}[.=\]])", text)
     if next(itertools.islice(entries, MAX_ENTRIES, None), None):
         raise InputError(f"{path}: has more than {MAX_ENTRIES:,} keys, tables and lists.")
 
 
 def _syntax_message(error: str, text: str) -> str:
-    place = re.search(r"at line (\d+)", error)
-    line = text.split("\n")[int(place[1]) - 1] if place else text.rstrip().rpartition("\n")[2]
-    hint = next((hint for sign, hint in _SYNTAX_HINTS.items() if re.search(sign, line[:500])), "")
-    return f"is not valid TOML. {error}, in {shown(line.strip())}. {hint}".strip()
+    """Return the parser's complaint, with the line that it is about and any hint."""
+    if place := re.search(r"at line (\d+)", error):
+        line = text.split("\n")[int(place[1]) - 1]
+    else:  # the text ended too soon
+        line = text.rstrip().split("\n")[-1]
+    message = f"is not valid TOML. {error}, in {shown(line.strip())}."
+    for pattern, hint in _SYNTAX_HINTS.items():
+        if re.search(pattern, line[:_SEARCHED_FOR_HINTS]):
+            return f"{message} {hint}"
+    return message
 
 
 def _line_of(document: str, path: tuple[str, ...]) -> int:
-    """The line that shares the longest start with the path, or 0. tomllib keeps no positions."""
-    table: list[str] = []
-    arrays: Counter[str] = Counter()
+    """Return the number of the line that leads furthest along the path, or 0 if none does."""
     best, best_depth = 0, 0
-    for number, line in enumerate(document.lower().replace('"', "").split("\n"), 1):
-        if header := re.match(r"\s*(\[\[?)([\w. -]+)\]", line):
-            name, table = header[2].strip(), []
-            arrays[name] += header[1] == "[["
-            for part in name.split("."):
-                table.append(part)
-                if count := arrays[".".join(step for step in table if step[:1] != "#")]:
-                    table.append(f"#{count}")
-            here = table
-        elif key := re.match(r"\s*([\w.-]+)\s*=", line):
-            here = table + key[1].split(".")
-        else:
-            continue
-        if len(here) > best_depth and tuple(here) == path[: len(here)]:
+    for number, here in _paths_by_line(document):
+        if len(here) > best_depth and here == path[: len(here)]:
             best, best_depth = number, len(here)
     return best
+
+
+def _paths_by_line(document: str) -> Iterator[tuple[int, tuple[str, ...]]]:
+    """Yield the line number and path of each header and key, as tomllib keeps no positions."""
+    table: list[str] = []
+    tables_so_far: Counter[str] = Counter()  # under each [[header]]
+    for number, line in enumerate(document.lower().replace('"', "").split("\n"), 1):
+        if header := re.match(r"\s*(?P<brackets>\[\[?)(?P<name>[\w. -]+)\]", line):
+            name = header["name"].strip()
+            if header["brackets"] == "[[":
+                tables_so_far[name] += 1
+            table, parts = [], name.split(".")
+            for depth, part in enumerate(parts, 1):
+                table.append(part)
+                if count := tables_so_far[".".join(parts[:depth])]:
+                    table.append(f"#{count}")
+            yield number, tuple(table)
+        elif key := re.match(r"\s*(?P<name>[\w.-]+)\s*=", line):
+            yield number, (*table, *key["name"].split("."))

@@ -1,53 +1,71 @@
-"""Finding a scenario, and reading it with every key and value checked."""
+"""This module finds a scenario, reads it with every key and value checked, and saves it."""
 
 from dataclasses import replace
 from pathlib import Path
 
+import tomli_w
+
 from reward_lab.engine.core.errors import InputError, unknown
-from reward_lab.engine.core.parameters import HUGE, Range, find
-from reward_lab.engine.core.priors import Exponential, Prior
+from reward_lab.engine.core.files import write_text
 from reward_lab.engine.simulation.experiment import SEEDS, Experiment
 from reward_lab.engine.tasks import TASKS
 from reward_lab.engine.tasks.task import Settings
-from reward_lab.scenarios.document import Section, read_document
+from reward_lab.scenarios.document import FORMAT, Section, read_document
 from reward_lab.scenarios.learners.loading import (
+    learners_entry,
     load_learner,
     read_learners,
     usual_experiment,
     with_learners,
 )
-from reward_lab.scenarios.phases import read_phases
-from reward_lab.scenarios.priors import read_exponential, read_prior
+from reward_lab.scenarios.phases import phase_table, read_phases
+from reward_lab.scenarios.priors import prior_table, source_entry
 from reward_lab.scenarios.scenario import Scenario
-from reward_lab.scenarios.source import SOURCE_KEYS, read_source
-from reward_lab.scenarios.values import read_values
-from reward_lab.scenarios.view import VIEW_KEYS, View, read_view
+from reward_lab.scenarios.source import SOURCE_KEYS, read_source, source_tables
+from reward_lab.scenarios.values import (
+    read_priors,
+    read_ranges,
+    read_true_values,
+    read_values,
+    values_table,
+)
+from reward_lab.scenarios.view import VIEW_KEYS, View, read_view, view_table
 
 BUILTIN = Path(__file__).parent / "builtin"
 DEFAULT = "step"
-_PLAINEST = {"rules": DEFAULT, "conditioning": "blocking"}  # others have their task's name
+# Every other task's default scenario has the task's own name.
+_DEFAULT_SCENARIOS = {"rules": DEFAULT, "conditioning": "blocking"}
+_LONGEST_FILE_NAME = 200  # asking the system about a much longer one is an error
+_KEYS = (
+    *("format", "title", "description", "model", "learner", "seed", "task", "phases"),
+    *("parameters", "bounds", "priors", "recover", "presets", "game", *SOURCE_KEYS, "view"),
+)
 
 
 def builtin_names() -> list[str]:
     return sorted(path.stem for path in BUILTIN.glob("*.toml"))
 
 
-def plainest(task: str) -> Scenario:
-    return load(_PLAINEST.get(task, task))
+def default_scenario(task: str) -> Scenario:
+    """Return the simplest built-in scenario of a task."""
+    return load(_DEFAULT_SCENARIOS.get(task, task))
+
+
+plainest = default_scenario  # RENAMED
 
 
 def builtins() -> list[Scenario]:
-    """Grouped by task, with each task's plainest scenario first."""
+    """Return the built-in scenarios by task, with each task's default scenario first."""
 
     def order(scenario: Scenario) -> tuple[int, bool]:
         task = scenario.task.name
-        return list(TASKS).index(task), scenario.origin != _PLAINEST.get(task, task)
+        return list(TASKS).index(task), scenario.origin != _DEFAULT_SCENARIOS.get(task, task)
 
     return sorted(map(load, builtin_names()), key=order)
 
 
 def locate(name: str, folder: Path = Path()) -> Path:
-    """A built-in by name, or else a file, with a relative path taken from `folder`."""
+    """Return the file of a built-in scenario, or else the named file, relative to `folder`."""
     if name.lower() in builtin_names():
         return BUILTIN / f"{name.lower()}.toml"
     if name.lower().endswith((".csv", ".tsv")):
@@ -55,37 +73,27 @@ def locate(name: str, folder: Path = Path()) -> Path:
             f"{name}: looks like data. Name a scenario first, such as two-step, and give this "
             "file with --data."
         )
-    if "." in name or "/" in name or (len(name) < 200 and (folder / name).is_file()):
+    if "." in name or "/" in name or (len(name) < _LONGEST_FILE_NAME and (folder / name).is_file()):
         return folder / name
     raise unknown("scenario", name, builtin_names())
 
 
 def load(name: str | Path, folder: Path = Path()) -> Scenario:
+    """Return a scenario by its name or file. A learner's file opens on its task's default."""
     path = locate(name, folder) if isinstance(name, str) else name
-    origin, top = path.stem if path.parent == BUILTIN else str(path), read_document(path)
+    top = read_document(path)
     if "trial" in top and "model" not in top:  # a learner's file
         learner = load_learner(path)
-        return plainest(learner.task).with_learners([learner])
+        return default_scenario(learner.task).with_learners([learner])
+    origin = path.stem if path.parent == BUILTIN else str(path)
     return replace(read_scenario(top, path), origin=origin)
 
 
 def read_scenario(top: Section, path: Path) -> Scenario:
+    """Return the scenario in a document's top table. Other files are named from beside `path`."""
     if "steps" in top:
         raise InputError(f"{path}: is a lesson. Open it with: reward-lab learn {path}")
-    top.allow(
-        *(
-            "format",
-            "title",
-            "description",
-            "model",
-            "learner",
-            "seed",
-            "task",
-            "phases",
-            "parameters",
-        ),
-        *("bounds", "priors", "recover", "presets", "game", *SOURCE_KEYS, "view"),
-    )
+    top.allow(*_KEYS)
     top.require("model")
     task = TASKS[top.choice("model", list(TASKS))]
     phases = read_phases(top, task)
@@ -93,14 +101,13 @@ def read_scenario(top: Section, path: Path) -> Scenario:
         experiment = usual_experiment(task, phases)
     if "learner" in top:
         experiment = with_learners(experiment, read_learners(top, task, path.parent))
+    values = read_values(experiment, top.cased("parameters"))
     experiment = replace(
-        with_settings(experiment, top.section("task")).with_values(
-            read_values(experiment, top.cased("parameters"))
-        ),
-        seed=int(top.number("seed", SEEDS, 1, integer=True)),
-        bounds=_ranges(experiment, top.cased("bounds")),
-        ranges=_sources(experiment, top.cased("recover")),
-        priors=_priors(experiment, top.cased("priors")),
+        with_settings(experiment, top.section("task")).with_values(values),
+        seed=int(top.number("seed", SEEDS, default=1, integer=True)),
+        bounds=read_ranges(experiment, top.cased("bounds")),
+        ranges=read_true_values(experiment, top.cased("recover")),
+        priors=read_priors(experiment, top.cased("priors")),
     )
     presets = top.section("presets")
     view = top.section("view")
@@ -117,6 +124,7 @@ def read_scenario(top: Section, path: Path) -> Scenario:
 
 
 def with_settings(experiment: Experiment, table: Section) -> Experiment:
+    """Return the experiment with the task settings in a table."""
     table.allow(*experiment.task.settings)
     for key, value in table.content.items():
         with table.at(key):
@@ -126,39 +134,42 @@ def with_settings(experiment: Experiment, table: Section) -> Experiment:
 
 
 def _game(experiment: Experiment, table: Section) -> Settings:
+    """Return the task settings that differ when a person plays."""
     settings = with_settings(experiment, table).settings
     return {name: settings[name] for name in table.content}
 
 
-def _ranges(experiment: Experiment, table: Section) -> dict[str, Range]:
-    table, ranges = table.flat(), {}
-    for key in table.content:
-        ends = table.numbers(key, (-HUGE, HUGE), count=2)
-        with table.at(key):
-            parameter = find(experiment.parameters, key)
-            low, high = map(parameter.checked, ends)
-            if low > high:
-                raise InputError(f"found {low:g} then {high:g}; the lower end comes first.")
-        ranges[parameter.name] = low, high
-    return ranges
+def save(scenario: Scenario, path: Path, overwrite: bool = False) -> None:
+    """Write the scenario, so that `load` gives it back as it is."""
+    write_text(path, [as_toml(scenario, path.parent)], overwrite)
 
 
-def _sources(experiment: Experiment, table: Section) -> dict[str, Range | Exponential]:
-    """Ranges, or tables that name a distribution."""
-    ranges, sources = dict(table.content), dict[str, Range | Exponential]()
-    for key, value in table.content.items():
-        if isinstance(value, dict) and "distribution" in value:
-            with table.at(key):
-                parameter = find(experiment.parameters, key)
-            sources[parameter.name] = read_exponential(table.section(key), parameter)
-            del ranges[key]
-    return sources | _ranges(experiment, replace(table, content=ranges))
-
-
-def _priors(experiment: Experiment, table: Section) -> dict[str, Prior]:
-    priors = {}
-    for key in table.content:
-        with table.at(key):
-            parameter = find(experiment.parameters, key)
-        priors[parameter.name] = read_prior(table.section(key), parameter)
-    return priors
+def as_toml(scenario: Scenario, folder: Path) -> str:
+    """Return the text of a scenario's file, with its data files named from `folder`."""
+    experiment, learners = scenario.experiment, scenario.experiment.learners
+    are_builtin = all(learner.builtin for learner in learners)
+    are_usual = are_builtin and [learner.name for learner in learners] == [
+        *experiment.task.learners
+    ]
+    table: dict[str, object] = {
+        "format": FORMAT,
+        "title": scenario.title,
+        "model": experiment.task.name,
+        "seed": experiment.seed,
+    }
+    unless_empty = {
+        "description": scenario.description,
+        "learner": None if are_usual else learners_entry(learners),
+        "task": {name: value for name, value in experiment.settings.items() if name != "phases"},
+        "phases": [phase_table(phase) for phase in experiment.settings.get("phases", ())],
+        "parameters": values_table(experiment.values),
+        "bounds": values_table(experiment.bounds),
+        "priors": {name: prior_table(prior) for name, prior in experiment.priors.items()},
+        "recover": {name: source_entry(source) for name, source in experiment.ranges.items()},
+        "presets": {name: values_table(values) for name, values in scenario.presets.items()},
+        "game": scenario.game,
+        **source_tables(scenario.source, folder),
+        "view": view_table(scenario.view),
+    }
+    table |= {key: value for key, value in unless_empty.items() if value}
+    return tomli_w.dumps(table, multiline_strings=not are_usual)  # equations keep their lines

@@ -1,10 +1,10 @@
-"""[[phases]] tables, read and written."""
+"""This module reads and writes a scenario's [[phases]] tables, which schedule its rewards."""
 
 import re
 from collections.abc import Callable
 
 from reward_lab.engine.core.errors import InputError, shown
-from reward_lab.engine.core.parameters import HUGE
+from reward_lab.engine.core.parameters import HUGE, Range
 from reward_lab.engine.tasks.schedules import (
     MAX_ARMS,
     MAX_TRIALS,
@@ -16,24 +16,30 @@ from reward_lab.engine.tasks.schedules import (
 from reward_lab.engine.tasks.task import Task
 from reward_lab.scenarios.document import Section
 
-KINDS = ("probability", "pattern", "ramp", "walk", "rewards", "reward")
-UNIT = (0, 1)
+REWARD_KINDS = ("probability", "pattern", "ramp", "walk", "rewards", "reward")
+UNIT: Range = (0, 1)
+MIN_ARMS = 2
 
 
 def read_phases(top: Section, task: Task) -> list[AnyPhase]:
-    readers: dict[type | None, tuple[Callable[[Section], AnyPhase], str]] = {
-        Phase: (_rewards, "a reward"),
-        ArmPhase: (_arms, "probabilities"),
-        CuePhase: (_cues, "types"),
-    }
+    """Return a scenario's phases, of the kind that its task takes. Some tasks take none."""
     tables = top.sections("phases")
-    with top.at("phases"):
-        if task.scheduled and not tables:
-            needed = readers[task.phase][1]
+    if not task.scheduled:
+        if tables:
+            with top.at("phases"):
+                raise InputError(f"the {task.name} task takes a [task] table, not phases.")
+        return []
+    read: Callable[[Section], AnyPhase]
+    if task.phase is ArmPhase:
+        read, needed = _arm_phase, "probabilities"
+    elif task.phase is CuePhase:
+        read, needed = _cue_phase, "types"
+    else:
+        read, needed = _reward_phase, "a reward"
+    if not tables:
+        with top.at("phases"):
             raise InputError(f"there are none. Add a [[phases]] table with trials and {needed}.")
-        if tables and not task.scheduled:
-            raise InputError(f"the {task.name} task takes a [task] table, not phases.")
-    return [readers[task.phase][0](table) for table in tables]
+    return [read(table) for table in tables]
 
 
 def _trials(table: Section) -> int:
@@ -41,49 +47,81 @@ def _trials(table: Section) -> int:
     return int(table.number("trials", (1, MAX_TRIALS), integer=True))
 
 
-def _arms(table: Section) -> ArmPhase:
+def _arm_phase(table: Section) -> ArmPhase:
+    """Read a bandit's phase, whose arms have probabilities, or means and an sd, and may drift."""
     table.allow("label", "trials", "probabilities", "means", "sd", "walk")
-    kinds = [kind for kind in ("probabilities", "means", "sd") if kind in table]
-    if kinds not in (["probabilities"], ["means", "sd"]) and (kinds or "walk" not in table):
+    given = [key for key in ("probabilities", "means", "sd") if key in table]
+    only_walks = not given and "walk" in table
+    if not only_walks and given not in (["probabilities"], ["means", "sd"]):
         with table.at():
-            found = " and ".join(kinds) or "no rewards"
+            found = " and ".join(given) or "no rewards"
             raise InputError(f"found {found}; give probabilities, means and sd, or a walk.")
-    sd = table.number("sd", (0, HUGE)) if "sd" in table else None
-    valid = UNIT if sd is None else (-HUGE, HUGE)
-    levels, walk = table.numbers(kinds[0], valid) if kinds else (), table.section("walk")
-    walk.allow("sd", *(() if kinds else ("start", "actions")))
-    walk.require(*(("sd",) if "walk" in table else ()))
-    arms = int(walk.number("actions", (2, MAX_ARMS), 2, integer=True))
-    if "start" in walk:
-        is_list = isinstance(walk.content["start"], list)
-        levels = walk.numbers("start", UNIT) if is_list else (walk.number("start", UNIT),) * arms
-    if levels and not 2 <= len(levels) <= MAX_ARMS:
-        with table.at(kinds[0] if kinds else "walk"):
-            raise InputError(f"found {len(levels)}; allowed are 2 to {MAX_ARMS}, one to an arm.")
-    step = walk.number("sd", (0, valid[1]))
-    return ArmPhase(_trials(table), levels, sd, step, table.text("label"), len(levels) or arms)
+    walk = table.section("walk")
+    if only_walks:
+        walk.allow("sd", "start", "actions")
+    else:
+        walk.allow("sd")
+    if "walk" in table:
+        walk.require("sd")
+    arms = int(walk.number("actions", (MIN_ARMS, MAX_ARMS), default=MIN_ARMS, integer=True))
+
+    sd, step_range = None, UNIT
+    if only_walks:
+        key, levels = "walk", _starting_levels(walk, arms)
+    elif "probabilities" in table:
+        key, levels = "probabilities", table.numbers("probabilities", UNIT)
+    else:
+        key, levels = "means", table.numbers("means", (-HUGE, HUGE))
+        sd, step_range = table.number("sd", (0, HUGE)), (0, HUGE)
+    if levels and not MIN_ARMS <= len(levels) <= MAX_ARMS:
+        with table.at(key):
+            raise InputError(
+                f"found {len(levels)}; allowed are {MIN_ARMS} to {MAX_ARMS}, one to an arm."
+            )
+    return ArmPhase(
+        trials=_trials(table),
+        levels=levels,
+        sd=sd,
+        walk=walk.number("sd", step_range),
+        label=table.text("label"),
+        arms=len(levels) or arms,
+    )
 
 
-def _cues(table: Section) -> CuePhase:
+def _starting_levels(walk: Section, arms: int) -> tuple[float, ...]:
+    """Return where each arm's walk starts, or nothing if the arms start at random."""
+    if "start" not in walk:
+        return ()
+    if isinstance(walk.content["start"], list):
+        return walk.numbers("start", UNIT)
+    return (walk.number("start", UNIT),) * arms
+
+
+def _cue_phase(table: Section) -> CuePhase:
+    """Read a phase of conditioning, whose trial types are written as "AB+", "A-" or "B?"."""
     table.allow("label", "trials", "types", "shuffle")
     table.require("types")
-    types = tuple("".join(kind.split()).upper().replace("−", "-") for kind in table.texts("types"))
-    for kind in types or ("",):
-        if not re.fullmatch(r"[A-Z]*[-+?]", kind) or len(set(kind)) < len(kind):
+    types = tuple("".join(text.split()).upper().replace("−", "-") for text in table.texts("types"))
+    for trial_type in types or ("",):  # an empty list is refused as an empty type is
+        repeats_a_cue = len(set(trial_type)) < len(trial_type)
+        if repeats_a_cue or not re.fullmatch(r"[A-Z]*[-+?]", trial_type):
             with table.at("types"):
                 raise InputError(
-                    f'found {shown(kind)}; allowed are letters, then +, - or ?, as in "AB+".'
+                    f'found {shown(trial_type)}; allowed are letters, then +, - or ?, as in "AB+".'
                 )
     return CuePhase(_trials(table), types, table.flag("shuffle", False), table.text("label"))
 
 
-def _rewards(table: Section) -> Phase:
-    table.allow("label", "trials", *KINDS)
-    kinds = [kind for kind in KINDS if kind in table]
-    if len(kinds) != 1 and kinds != ["probability", "reward"]:
+def _reward_phase(table: Section) -> Phase:
+    """Read a phase with no choices, whose rewards are given in one of the `REWARD_KINDS`."""
+    table.allow("label", "trials", *REWARD_KINDS)
+    kinds = [kind for kind in REWARD_KINDS if kind in table]
+    if len(kinds) != 1 and kinds != ["probability", "reward"]:  # there, `reward` is the size
         with table.at():
             found = " and ".join(kinds) or "no rewards"
-            raise InputError(f"found {found}; a phase needs exactly one of {', '.join(KINDS)}.")
+            raise InputError(
+                f"found {found}; a phase needs exactly one of {', '.join(REWARD_KINDS)}."
+            )
     label = table.text("label")
     if "rewards" in table:
         rewards = table.numbers("rewards", UNIT)
@@ -93,8 +131,8 @@ def _rewards(table: Section) -> Phase:
         return Phase("rewards", len(rewards), rewards, label)
     trials = _trials(table)
     if "probability" in table:
-        numbers = table.number("probability", UNIT), table.number("reward", UNIT, 1)
-        return Phase("probability", trials, numbers, label)
+        chance, size = table.number("probability", UNIT), table.number("reward", UNIT, default=1)
+        return Phase("probability", trials, (chance, size), label)
     if "pattern" in table:
         return Phase("pattern", trials, table.numbers("pattern", UNIT), label)
     if "ramp" in table:
@@ -103,27 +141,42 @@ def _rewards(table: Section) -> Phase:
         walk = table.section("walk")
         walk.allow("start", "sd")
         walk.require("sd")
-        return Phase(
-            "walk", trials, (walk.number("start", UNIT, 0.5), walk.number("sd", UNIT)), label
-        )
+        start, sd = walk.number("start", UNIT, default=0.5), walk.number("sd", UNIT)
+        return Phase("walk", trials, (start, sd), label)
     return Phase("reward", trials, (table.number("reward", UNIT),), label)
 
 
 def phase_table(phase: AnyPhase) -> dict[str, object]:
+    """Return the [[phases]] table that reads back as this phase."""
     table: dict[str, object] = {"label": phase.label} if phase.label else {}
     table["trials"] = phase.trials
     if isinstance(phase, CuePhase):
         return table | {"types": phase.types, "shuffle": phase.shuffle}
     if isinstance(phase, ArmPhase):
-        if not phase.levels:
-            return table | {"walk": {"actions": phase.arms, "sd": phase.walk}}
-        if phase.sd is None:
-            table["probabilities"] = phase.levels
-        else:
-            table |= {"means": phase.levels, "sd": phase.sd}
-        return table | ({"walk": {"sd": phase.walk}} if phase.walk else {})
+        return table | _arm_keys(phase)
+    return table | _reward_keys(phase)
+
+
+def _arm_keys(phase: ArmPhase) -> dict[str, object]:
+    if not phase.levels:
+        return {"walk": {"actions": phase.arms, "sd": phase.walk}}
+    keys: dict[str, object]
+    if phase.sd is None:
+        keys = {"probabilities": phase.levels}
+    else:
+        keys = {"means": phase.levels, "sd": phase.sd}
+    if phase.walk:
+        keys["walk"] = {"sd": phase.walk}
+    return keys
+
+
+def _reward_keys(phase: Phase) -> dict[str, object]:
     if phase.kind == "walk":
-        return table | {"walk": dict(zip(("start", "sd"), phase.numbers, strict=True))}
+        start, sd = phase.numbers
+        return {"walk": {"start": start, "sd": sd}}
     if phase.kind == "probability":
-        return table | dict(zip(("probability", "reward"), phase.numbers, strict=True))
-    return table | {phase.kind: phase.numbers[0] if phase.kind == "reward" else phase.numbers}
+        chance, size = phase.numbers
+        return {"probability": chance, "reward": size}
+    if phase.kind == "reward":
+        return {"reward": phase.numbers[0]}
+    return {phase.kind: phase.numbers}

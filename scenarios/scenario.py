@@ -1,4 +1,4 @@
-"""A scenario: the one immutable value that the app shows, and that saving writes."""
+"""A scenario is the one immutable value that the app shows, and that saving writes."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -14,18 +14,20 @@ from reward_lab.engine.simulation.learner import Learner
 from reward_lab.engine.simulation.runs import run_one
 from reward_lab.engine.tasks.task import Settings, Task
 from reward_lab.scenarios.learners.loading import load_learner, with_learners
-from reward_lab.scenarios.source import Source
+from reward_lab.scenarios.source import DataSource
 from reward_lab.scenarios.view import View
 
 
 @dataclass(frozen=True)
 class Scenario:
+    """A scenario is an experiment, with the data that it replays and what of it is on screen."""
+
     title: str
     experiment: Experiment
     description: str = ""
     presets: Mapping[str, Values] = field(default_factory=dict)
     game: Settings = field(default_factory=dict)  # how the task differs when a person plays it
-    source: Source = field(default_factory=Source)
+    source: DataSource = field(default_factory=DataSource)
     view: View = field(default_factory=View)
     origin: str = field(default="", compare=False)  # a built-in's name, or a file's path
 
@@ -35,9 +37,10 @@ class Scenario:
 
     @property
     def truth(self) -> Values | None:
-        """The simulated person's parameters. They owe nothing to the sliders."""
-        simulated = self.source.simulated
-        return None if simulated is None else {**self.experiment.defaults, **simulated}
+        """Return the simulated person's parameter values, which the sliders do not change."""
+        if self.source.simulated is None:
+            return None
+        return {**self.experiment.defaults, **self.source.simulated}
 
     def preset(self, name: str) -> Values:
         if name.lower() not in self.presets:
@@ -48,44 +51,50 @@ class Scenario:
         return replace(self, experiment=self.experiment.with_values(values))
 
     def with_learners(self, learners: Sequence[Learner | str | Path]) -> "Scenario":
-        loaded = [x if isinstance(x, Learner) else load_learner(x, self.task) for x in learners]
-        return self.with_experiment(with_learners(self.experiment, loaded)) if loaded else self
+        """Return the scenario with these learners, names or files. With none, it is unchanged."""
+        if not learners:
+            return self
+        loaded = [
+            learner if isinstance(learner, Learner) else load_learner(learner, self.task)
+            for learner in learners
+        ]
+        return self.with_experiment(with_learners(self.experiment, loaded))
 
     def with_experiment(self, experiment: Experiment) -> "Scenario":
-        """With other learners. Whatever names a parameter that they lack is dropped."""
-        old = {parameter.name: parameter for parameter in self.experiment.parameters}
+        """Return the scenario with an experiment that may have other learners.
 
-        def renamed(name: str) -> str:
-            by_name = len(self.experiment.learners) == 1
-            found = successors(old[name], experiment.parameters, by_name) if name in old else []
-            return found[0].name if found else ""
+        The presets and the view follow each parameter to its new name. Whatever names a parameter
+        that the new learners lack is dropped.
+        """
+        new_names = _new_names(self.experiment, experiment)
 
-        def carried(values: Values) -> Values:
-            return {renamed(name): value for name, value in values.items() if renamed(name)}
+        def renamed(values: Values) -> dict[str, float]:
+            return {new_names[name]: value for name, value in values.items() if name in new_names}
 
-        view, simulated = self.view, self.source.simulated
-        variants = list(experiment.variants)
-        return replace(
-            self,
-            experiment=experiment,
-            presets={n: carried(v) for n, v in self.presets.items() if all(map(renamed, v))},
-            source=replace(self.source, simulated=simulated and carried(simulated)),
-            view=replace(
-                view,
-                hidden=tuple(name for name in view.hidden if name in experiment.prefixes),
-                pins=tuple(
-                    pin
-                    if pin.learners
-                    else replace(pin, values=experiment.defaults | {**carried(pin.values)})
-                    for pin in view.pins
-                    if all({*x.inputs} <= {*experiment.inputs} for x in pin.learners)
-                ),
-                slider=renamed(view.slider),
-                against=renamed(view.against),
-                outcome=view.outcome if view.outcome in experiment.outcomes else "",
-                variant=view.variant if view.variant in variants else "",
-            ),
+        presets = {
+            name: renamed(values)
+            for name, values in self.presets.items()
+            if all(parameter in new_names for parameter in values)
+        }
+        source = self.source
+        if source.simulated is not None:
+            source = replace(source, simulated=renamed(source.simulated))
+        pins = []
+        for pin in self.view.pins:
+            if not pin.learners:
+                pins.append(replace(pin, values={**experiment.defaults, **renamed(pin.values)}))
+            elif all(set(learner.inputs) <= set(experiment.inputs) for learner in pin.learners):
+                pins.append(pin)
+        view = replace(
+            self.view,
+            hidden=tuple(name for name in self.view.hidden if name in experiment.prefixes),
+            pins=tuple(pins),
+            slider=new_names.get(self.view.slider, ""),
+            against=new_names.get(self.view.against, ""),
+            outcome=self.view.outcome if self.view.outcome in experiment.outcomes else "",
+            variant=self.view.variant if self.view.variant in experiment.variants else "",
         )
+        return replace(self, experiment=experiment, presets=presets, source=source, view=view)
 
     def with_view(self, **changes: object) -> "Scenario":
         return replace(self, view=replace(self.view, **changes))  # type: ignore[arg-type]
@@ -94,12 +103,13 @@ class Scenario:
         return replace(self, source=replace(self.source, **changes))  # type: ignore[arg-type]
 
     def with_files(self, files: Sequence[str | Path]) -> "Scenario":
+        """Return the scenario with these data files in place of whomever it replayed."""
         if not files:
             raise InputError("the list of data files is empty.")
         return self.with_source(files=tuple(map(Path, files)), participant="", simulated=None)
 
     def answered(self, options: Sequence[Option]) -> "Scenario":
-        """With these options for reading its data, as a command or a question gives them."""
+        """Return the scenario with options for its data, from a command or a question's answer."""
         settings: dict[str, object] = {}
         for kind, value, name in options:
             if kind in ("column", "code"):
@@ -117,15 +127,15 @@ class Scenario:
         Return the new scenario, and the parameter values that the preset and `given` set.
         """
         task, experiment = self.task, self.experiment
+        owners = {parameter.name: parameter.owner for parameter in experiment.parameters}
         settings: dict[str, object] = {}
         values: dict[str, object] = {}
         shared: dict[str, object] = {}  # from a name that several learners have
         for name, value in given.items():
-            rival = next((p for p in experiment.parameters if p.name == name), None)
-            if name in task.settings and rival:
+            if name in task.settings and name in owners:
                 raise InputError(
                     f"{name} is both a parameter and a task setting. "
-                    f"Write {rival.owner}.{name} or task.{name}."
+                    f"Write {owners[name]}.{name} or task.{name}."
                 )
             if name.removeprefix("task.") in task.settings:
                 _set_once(settings, name.removeprefix("task."), value)
@@ -145,23 +155,28 @@ class Scenario:
         return replace(self, experiment=experiment), checked
 
     def read_data(self, generate: bool = False) -> Dataset | None:
-        """Everyone in the scenario's files, or its simulated person."""
+        """Return everyone in the scenario's files, or its simulated person, or else None."""
         if self.source.files:
             return self.source.read(self.experiment, generate)
-        if (truth := self.truth) is None:
+        if self.truth is None:
             return None
-        agent = run_one(replace(self.experiment, values=truth)).data
+        agent = run_one(replace(self.experiment, values=self.truth)).data
         return replace(
             agent, people=["simulated"], account=(Fact("Data", "one simulated agent's"),)
         )
 
     def person(self, data: Dataset) -> Dataset:
-        """The chosen participant, or else the first."""
+        """Return the trials of the chosen participant, or else of the first."""
         return data.only(data.index(self.source.participant) if self.source.participant else 0)
 
-    def narrowed(self, data: Dataset | None) -> Dataset | None:
-        """The chosen participant, or else everyone."""
-        return self.person(data) if data and self.source.participant else data
+
+def _new_names(old: Experiment, new: Experiment) -> dict[str, str]:
+    """Return the name in `new` of each parameter of `old` that is still there."""
+    names = {}
+    for parameter in old.parameters:
+        if found := successors(parameter, new.parameters, by_name=len(old.learners) == 1):
+            names[parameter.name] = found[0].name
+    return names
 
 
 def _set_once(values: dict[str, object], name: str, value: object) -> None:

@@ -1,4 +1,4 @@
-"""Whose trials a scenario replays, and how their files are read."""
+"""This module reads and writes the tables that say whose trials a scenario replays, and how."""
 
 import os
 from dataclasses import dataclass, field
@@ -14,14 +14,15 @@ from reward_lab.engine.data.questions import ID_RULES, ReadingInstructions
 from reward_lab.engine.data.reading import Reader
 from reward_lab.engine.simulation.experiment import Experiment
 from reward_lab.scenarios.document import Section
-from reward_lab.scenarios.values import nested, read_values
+from reward_lab.scenarios.values import read_values, values_table
 
 SOURCE_KEYS = ("columns", "missing", "codes", "where", "where_not", "data")
+_LEAVE_OUT = "!"  # ends a heading in `ReadingInstructions.where`, for a [where_not] table
 
 
 @dataclass(frozen=True)
-class Source:
-    """Whose trials are replayed. With neither files nor `simulated`, the model acts freely."""
+class DataSource:
+    """A data source says whose trials are replayed. With no one's, the learner acts freely."""
 
     files: tuple[Path, ...] = ()
     guide: ReadingInstructions = field(default_factory=ReadingInstructions)
@@ -32,31 +33,35 @@ class Source:
         return Reader(experiment, self.guide, generate).files(self.files)
 
 
-def read_source(experiment: Experiment, top: Section, folder: Path) -> Source:
+def read_source(experiment: Experiment, top: Section, folder: Path) -> DataSource:
+    """Read the `SOURCE_KEYS` tables of a scenario, whose data files are named from `folder`."""
     data, columns = top.section("data"), top.section("columns")
     data.allow("files", "participant", "simulated", "table", "ids")
     for key in columns.content:
         with columns.at(key):
             check_column_name(experiment, key)
-    left_out = {f"{key}!": values for key, values in _lists(top.section("where_not")).items()}
-    guide = ReadingInstructions(
-        {key: columns.text(key) for key in columns.content},
-        _lists(top.section("missing")),
-        _lists(top.section("where")) | left_out,
-        data.text("table"),
-        data.choice("ids", ID_RULES),
-        _lists(top.section("codes")),
+    where = _cell_values(top.section("where"))
+    for heading, values in _cell_values(top.section("where_not")).items():
+        where[heading + _LEAVE_OUT] = values
+    instructions = ReadingInstructions(
+        columns={key: columns.text(key) for key in columns.content},
+        missing=_cell_values(top.section("missing")),
+        where=where,
+        table=data.text("table"),
+        ids=data.choice("ids", ID_RULES),
+        codes=_cell_values(top.section("codes")),
     )
-    return Source(
-        tuple(folder / name for name in data.texts("files")),
-        guide,
-        data.text("participant"),
-        read_values(experiment, data.section("simulated")) if "simulated" in data else None,
+    simulated = read_values(experiment, data.section("simulated")) if "simulated" in data else None
+    return DataSource(
+        files=tuple(folder / name for name in data.texts("files")),
+        guide=instructions,
+        participant=data.text("participant"),
+        simulated=simulated,
     )
 
 
-def _lists(table: Section) -> dict[str, tuple[str, ...]]:
-    """For each key, one cell's value or a list of them."""
+def _cell_values(table: Section) -> dict[str, tuple[str, ...]]:
+    """Read a table in which each key has one cell's value or a list of them."""
     lists = {}
     for key, given in table.flat().content.items():
         values = given if isinstance(given, list) else [given]
@@ -69,22 +74,31 @@ def _lists(table: Section) -> dict[str, tuple[str, ...]]:
     return lists
 
 
-def source_tables(source: Source, folder: Path) -> dict[str, Any]:
-    """Data files are named relative to `folder`, so that the two can move together."""
+def source_tables(source: DataSource, folder: Path) -> dict[str, Any]:
+    """Return the tables to save. Files are named from `folder`, so that both can move together."""
     data: dict[str, Any] = {}
     if source.files:
         data["files"] = [os.path.relpath(file.resolve(), folder.resolve()) for file in source.files]
     if source.participant:
         data["participant"] = source.participant
     if source.simulated is not None:
-        data["simulated"] = nested(source.simulated)
-    guide = source.guide
-    data |= {key: value for key, value in (("table", guide.table), ("ids", guide.ids)) if value}
+        data["simulated"] = values_table(source.simulated)
+    instructions = source.guide
+    if instructions.table:
+        data["table"] = instructions.table
+    if instructions.ids:
+        data["ids"] = instructions.ids
+    where, where_not = {}, {}
+    for heading, values in instructions.where.items():
+        if heading.endswith(_LEAVE_OUT):
+            where_not[heading.removesuffix(_LEAVE_OUT)] = values
+        else:
+            where[heading] = values
     return {
-        "columns": guide.columns,
-        "missing": guide.missing,
-        "codes": guide.codes,
-        "where": {key: values for key, values in guide.where.items() if not key.endswith("!")},
-        "where_not": {key[:-1]: values for key, values in guide.where.items() if key.endswith("!")},
+        "columns": instructions.columns,
+        "missing": instructions.missing,
+        "codes": instructions.codes,
+        "where": where,
+        "where_not": where_not,
         "data": data,
     }

@@ -1,1 +1,1 @@
-"""All that a person sees: the commands and the app."""
+"""This package holds all that a person sees: the commands, the app and the course."""

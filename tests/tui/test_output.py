@@ -1,3 +1,6 @@
+"""Commands write every file that is asked for, safely, and say how far they have got."""
+
+import json
 import os
 import signal
 import subprocess
@@ -5,7 +8,7 @@ import time
 from pathlib import Path
 
 import pytest
-from support import CLEAN, COMMAND, write
+from support import CLEAN, COMMAND, frame, write
 
 from reward_lab.engine.core.work import on_progress
 from reward_lab.tui.cli import progress
@@ -27,7 +30,8 @@ LESSON = 'format = 1\n[[steps]]\nscenario = "mine.toml"\ntext = "Look."\n'
 )
 def test_an_input_is_never_replaced(cli, command, target):
     os.link(write("a.csv", CLEAN), "link.csv")
-    write("mine.toml", SCENARIO), write("lesson.toml", LESSON)
+    write("mine.toml", SCENARIO)
+    write("lesson.toml", LESSON)
     before = Path(target).read_bytes()
     status, _, err = cli(f"{command} --force -o {target}")
     assert (status, "one of this command's inputs" in err) == (2, True)
@@ -74,3 +78,87 @@ def test_text_is_not_written_under_another_formats_ending(cli):
     status, _, err = cli("run bandit -o trials.xlsx")
     assert (status, Path("trials.xlsx").exists()) == (2, False)
     assert "csv" in err
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "list",
+        "run step",
+        "run two-step --data a.csv --summary",
+        "explain step",
+        "check step",
+        "sweep step --vary rl.alpha=0:1:3 --agents 2",
+        "fit two-step --data a.csv --variant model-based --set beta=2",
+        "recover bandit --variant q-learning --agents 3",
+    ],
+)
+def test_every_output_is_written_as_it_would_be_alone(cli, command):
+    write("a.csv", CLEAN)
+    formats = {"one.csv": "csv", "new/deep/two.csv": "csv", "three.json": "json", "4.txt": "text"}
+    status, _, err = cli(command, *(word for name in formats for word in ("-o", name)))
+    assert status == 0
+    alone = {form: cli(f"{command} --format {form}")[1] for form in set(formats.values())}
+    for name, form in formats.items():
+        assert Path(name).read_text() == alone[form]
+        assert f"Wrote {name}." in err
+
+
+def test_figures_are_written_beside_a_table(cli):
+    assert cli("run step -o a.png -o a.svg -o a.dat --format csv")[0] == 0
+    assert Path("a.png").read_bytes().startswith(b"\x89PNG")
+    assert "<svg" in Path("a.svg").read_text()
+    assert len(frame(Path("a.dat").read_text())) == 249  # trials −49 to 199
+
+
+def test_a_result_with_one_form_goes_to_every_file(cli):
+    assert cli("show q-learning -o a.toml -o b.txt")[0] == 0
+    assert Path("a.toml").read_text() == Path("b.txt").read_text() == cli("show q-learning")[1]
+
+
+@pytest.mark.parametrize(
+    ("second", "message"),
+    [
+        ("new/../new/a.csv", "is the same file as new/a.csv"),
+        ("new/a.csv/b.csv", "both a file and a folder"),
+        ("old.csv", "already exists"),
+        ("old.csv/b.csv", "cannot be written"),
+        ("b.xlsx", "are not written"),
+    ],
+)
+def test_one_bad_output_stops_all_before_any_work(cli, second, message):
+    write("old.csv", "precious")
+    status, _, err = cli(f"fit two-step --data unread.csv -o new/a.csv -o {second}")
+    assert (status, message in err) == (2, True)
+    assert [path.name for path in Path().iterdir()] == ["old.csv"]
+
+
+@pytest.mark.parametrize("link", [os.link, os.symlink])
+def test_two_names_for_one_file_are_refused(cli, link):
+    link(write("a.csv", "precious"), "b.json")
+    assert "is the same file" in cli("run step -o a.csv -o b.json --force")[2]
+    assert Path("a.csv").read_text() == "precious"
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "run step --seed 1 --seed 2",
+        "run step --format csv --format json",
+        "run daw --preset model-free --preset model-based",
+        "run daw --set w=0 --set w=1",
+        "run daw --data a.csv --participant 1 --participant 2",
+        "run daw --data a.csv --column reward=a --column reward=b",
+        "run daw --fits a.csv --variant hybrid --variant model-free",
+        "sweep daw --vary w=0:1:3 --outcome interaction --outcome reward_effect",
+        "step --view trial=1 --view trial=2",
+    ],
+)
+def test_a_repeated_option_never_drops_a_value(cli, command):
+    status, _, err = cli(command)
+    assert (status, "is given twice" in err) == (2, True)
+
+
+def test_an_option_may_repeat_its_own_value(cli):
+    _, out, _ = cli("run step --seed 2 --seed 2 --summary --format json")
+    assert json.loads(out)["seed"] == 2
