@@ -29,6 +29,7 @@ from reward_lab.api.request import (
 from reward_lab.api.running import ExplainRequest, RunRequest, SweepRequest, Varied
 from reward_lab.api.spelling import public
 from reward_lab.charts.recovery import recovery_picture
+from reward_lab.engine.checks.assumptions import BoundsAndPrior
 from reward_lab.engine.core.errors import InputError, listed, shown
 from reward_lab.engine.core.export import as_columns
 from reward_lab.engine.core.files import write_bytes
@@ -199,10 +200,30 @@ def fit(
     jobs: int | None = None,
     **keywords: Unpack[SetupKeywords],
 ) -> pd.DataFrame:
-    """Return one row of estimates for each person and variant. `parameters` are held fixed."""
+    """Return one row of estimates for each person and variant. `parameters` are held fixed.
+
+    `attrs["bounds_and_priors"]` says what was assumed, and `attrs["warnings"]` what to doubt.
+    """
     setup = load_setup(scenario, data, keywords)
     request = FitRequest(setup, as_list(variants), prior=prior, intervals=intervals, jobs=jobs)
-    return _with_notes(to_frame([fitting.fit(request).estimates]), setup)
+    result = fitting.fit(request)
+    _warn(result.conflicts())
+    frame = _with_notes(to_frame([result.estimates]), setup)
+    frame.attrs["bounds_and_priors"] = [
+        str(row) for row in fitting.distinct_bounds_and_priors(result.study)
+    ]
+    frame.attrs["warnings"] = [
+        f"{variant}: {finding.title}."
+        for variant, findings in result.warnings().items()
+        for finding in findings
+    ]
+    return frame
+
+
+def _warn(messages: Sequence[str]) -> None:
+    for message in messages:
+        # Above this frame are the public function, its wrapper `public`, and then the caller.
+        warnings.warn(message, stacklevel=4)
 
 
 @public
@@ -258,6 +279,7 @@ class Group:
     people: a DataFrame of each person's estimates, as `fit` gives them.
     comparison: a DataFrame of the variants, as `compare` gives it.
     warnings: a DataFrame of the reasons to doubt the estimates.
+    bounds_and_priors: a DataFrame of each free parameter's, which says which were assumed.
     sentences: the main results in words.
     converged: whether the sampler converged for every variant.
     """
@@ -270,16 +292,12 @@ class Group:
         self.comparison = _comparison_frame(study.standings)
         self.sentences = group_report.sentences(self._first)
         self.converged = not any(group.unsettled for group in study.groups)
-        rows = [
-            (variant, *finding)
-            for variant, findings in result.warnings().items()
-            for finding in findings
-        ]
-        self.warnings = to_frame([as_columns(("variant", *Finding._fields), rows)])
+        self.warnings = _by_variant(Finding._fields, result.warnings())
+        self.bounds_and_priors = _by_variant(BoundsAndPrior._fields, result.bounds_and_priors())
 
     def __repr__(self) -> str:
         titles = [f"{finding.title}." for finding in group_report.findings(self._first)]
-        return "\n".join([*titles, *self.sentences])
+        return "\n".join([*self._result.conflicts(), *titles, *self.sentences])
 
     @property
     def draws(self) -> pd.DataFrame:
@@ -320,11 +338,19 @@ def fit_group(
     request = FitRequest(
         setup, as_list(variants), group=True, by=by, people=people, minutes=minutes, jobs=jobs
     )
-    group = Group(fitting.fit(request), setup)
+    result = fitting.fit(request)
+    _warn(result.conflicts())
+    group = Group(result, setup)
     if not group.converged:
-        # The third frame up, beyond `public`, is the caller's.
-        warnings.warn("The sampler did not converge: see the result's `warnings`.", stacklevel=3)
+        _warn(["The sampler did not converge: see the result's `warnings`."])
     return group
+
+
+def _by_variant(
+    fields: Sequence[str], rows: Mapping[str, Sequence[Sequence[object]]]
+) -> pd.DataFrame:
+    named = [(variant, *row) for variant, own_rows in rows.items() for row in own_rows]
+    return to_frame([as_columns(("variant", *fields), named)])
 
 
 class _RecoveryFrames(NamedTuple):

@@ -5,6 +5,7 @@ holds no DataFrame and no text. Requests compare by value and can be sent to the
 """
 
 import functools
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -12,6 +13,7 @@ from reward_lab.api.request import Setup, Table, check_jobs, check_whole_number
 from reward_lab.charts.fits import estimates_picture
 from reward_lab.charts.picture import Picture
 from reward_lab.charts.studies import fit_picture, study_picture
+from reward_lab.engine.checks.assumptions import BoundsAndPrior
 from reward_lab.engine.core.dataset import Dataset
 from reward_lab.engine.core.errors import InputError, located, unknown
 from reward_lab.engine.core.export import as_columns
@@ -96,6 +98,18 @@ class FitResult:
         """Return the reasons to doubt the estimates, by variant."""
         return {variant.problem.name: variant.findings() for variant in self.study.learners}
 
+    def bounds_and_priors(self) -> dict[str, list[BoundsAndPrior]]:
+        """Return each free parameter's bounds and prior, by variant."""
+        return {one.problem.name: one.bounds_and_priors() for one in self.study.learners}
+
+    def conflicts(self) -> list[str]:
+        """Return a sentence for each bound or prior that overrules the data."""
+        return [
+            f"{variant.problem.name}: {conflict.title}. {conflict.reason}"
+            for variant in self.study.learners
+            for conflict in variant.conflicts
+        ]
+
     def picture(self) -> Picture:
         return study_picture(self.study, self.behaviour_checks)
 
@@ -107,6 +121,18 @@ def fit(request: FitRequest) -> FitResult:
     by = relating(data, request.by, request.people)
     minutes = MINUTES if request.minutes is None else request.minutes
     return FitResult(as_group(request.problems, data, by, minutes, request.jobs))
+
+
+def distinct_bounds_and_priors(study: StudyFit) -> list[BoundsAndPrior]:
+    """Return each free parameter once, but under each variant's name if they differ about it."""
+    rows = [(one, row) for one in study.ranked_learners for row in one.bounds_and_priors()]
+    versions = Counter(row.parameter for row in {row for _, row in rows})
+    named = []
+    for one, row in rows:
+        if versions[row.parameter] > 1:
+            row = row._replace(parameter=f"{row.parameter} in {one.problem.name}")
+        named.append(row)
+    return list(dict.fromkeys(named))
 
 
 def comparison_columns(standings: Sequence[Standing]) -> dict[str, Array]:

@@ -14,7 +14,6 @@ import numpy as np
 
 from reward_lab.api.request import Setup, Table, check_jobs, check_whole_number
 from reward_lab.charts.picture import Picture
-from reward_lab.charts.runs import run_picture
 from reward_lab.charts.sweeps import sweep_picture
 from reward_lab.engine.checks import review
 from reward_lab.engine.core.dataset import Dataset
@@ -138,6 +137,8 @@ class RunResult:
         return {name: values for name, values in columns.items() if not np.isnan(values).all()}
 
     def picture(self) -> Picture:
+        from reward_lab.charts.runs import run_picture  # a sweep need not load every task's view
+
         return run_picture(self.first, self.summary, self.is_replay)
 
     def _parts(self) -> Iterator[tuple[Experiment, Dataset | None]]:

@@ -8,6 +8,7 @@ from reward_lab.api.fitting import (
     FitResult,
     comparison_columns,
     comparison_verdict,
+    distinct_bounds_and_priors,
     fit,
 )
 from reward_lab.api.request import Setup
@@ -30,9 +31,6 @@ def main(options: Namespace) -> None:
     setup = setup_from(options)
     request = _request(setup, options)
     output.notice(*setup.notes)
-    if options.prior:
-        priors = {name: prior for one in request.problems for name, prior in one.priors.items()}
-        output.notice(f"Priors: {'; '.join(f'{name} {prior}' for name, prior in priors.items())}.")
     with output.progress("Fitting"):
         result = fit(request)
         headline = fit_text.headline(result.study, output.width)  # it scores the variants
@@ -76,6 +74,7 @@ def _report(
     study = result.study
     output.tell(headline)
     if not output.wants("text"):
+        output.notice(*map(str, distinct_bounds_and_priors(study)))
         for variant, warnings in result.warnings().items():
             output.notice(*(f"{variant}: {warning.title}." for warning in warnings))
     if output.wants("csv"):
@@ -113,5 +112,6 @@ def _json_head(setup: Setup, result: FitResult) -> dict[str, object]:
         head["sentences"] = {group.variant: sentences(group) for group in study.groups}
         head["summary"] = records(summary_columns(study.groups))
     head["behaviour"] = records(behaviour_check_columns(result.behaviour_checks))
+    head["bounds_and_priors"] = result.bounds_and_priors()
     head["warnings"] = result.warnings()
     return head

@@ -1,14 +1,14 @@
 """This module lays out the text that `fit` prints."""
 
 import math
-from collections import Counter
 from collections.abc import Sequence
 from statistics import median
 
+from reward_lab.api.fitting import distinct_bounds_and_priors
 from reward_lab.charts.behaviour import BEHAVIOUR_VIEWS
 from reward_lab.charts.fits import behaviour_check_picture
 from reward_lab.charts.text import Lines, Span, bold, dim, line, number
-from reward_lab.engine.checks.assumptions import BoundsAndPrior, as_note
+from reward_lab.engine.checks.assumptions import as_note
 from reward_lab.engine.core.errors import counted
 from reward_lab.engine.core.findings import Finding
 from reward_lab.engine.core.parameters import Values
@@ -97,19 +97,7 @@ def estimates_lines(study: StudyFit, width: int) -> Lines:
         lines += _paragraph(_terms(one.group, width) if one.group else _people(one, []))
     if others:
         lines += _paragraph(wrapped(OTHERS_PEOPLE, width, "dim"))
-    return lines + _paragraph(findings_lines(as_note(_bounds_and_priors(study)), width))
-
-
-def _bounds_and_priors(study: StudyFit) -> list[BoundsAndPrior]:
-    """Return each parameter once. One that differs between variants is named with its variant."""
-    rows = [(one, row) for one in study.ranked_learners for row in one.bounds_and_priors()]
-    versions = Counter(row.parameter for row in {row for _, row in rows})
-    named = []
-    for one, row in rows:
-        if versions[row.parameter] > 1:
-            row = row._replace(parameter=f"{row.parameter} in {one.problem.name}")
-        named.append(row)
-    return list(dict.fromkeys(named))
+    return lines + _paragraph(findings_lines(as_note(distinct_bounds_and_priors(study)), width))
 
 
 def _heading(one: VariantFit, width: int) -> Lines:

@@ -40,9 +40,12 @@ def setup_from(options: Namespace) -> Setup:
     )
 
 
-def adjusted(options: Namespace) -> tuple[Scenario, Values]:
+def scenario_from(options: Namespace) -> tuple[Scenario, Values]:
     """Return the scenario that the options describe, with its data unread, and the values set."""
     return load_scenario(options.scenario, options.data, keywords_from(options))
+
+
+adjusted = scenario_from  # RENAMED
 
 
 def heading(setup: Setup, width: int, leave_out: Sequence[str] = ()) -> Lines:
