@@ -1,3 +1,5 @@
+"""A TOML file that would exhaust the parser is refused, and a large honest one is read."""
+
 import pytest
 from support import write
 

@@ -1,3 +1,5 @@
+"""Scenarios reopen as they were saved, and a mistake in one is given its place."""
+
 import os
 import re
 import tomllib
@@ -13,8 +15,7 @@ from reward_lab.engine import InputError
 from reward_lab.engine.core.files import write_text
 from reward_lab.engine.core.parameters import Parameter
 from reward_lab.engine.simulation.runs import run_one
-from reward_lab.scenarios.loading import builtin_names, load
-from reward_lab.scenarios.saving import save
+from reward_lab.scenarios.loading import builtin_names, load, save
 
 RELEASED = Path(__file__).parent / "released"
 GOOD = """\
@@ -50,23 +51,15 @@ def test_format_1_opens_whole():
     experiment = scenario.experiment
     assert (experiment.seed, experiment.trials, experiment.scale()) == (7, 60, (0, 9))
     assert (experiment.values["mb_weight"], experiment.values["q_init"]) == (0.25, 3)
-    assert (experiment.bounds, experiment.ranges) == (
-        {"inv_temperature": (0, 2)},
-        {"mb_weight": (0.2, 0.8)},
-    )
+    assert experiment.bounds == {"inv_temperature": (0, 2)}
+    assert experiment.ranges == {"mb_weight": (0.2, 0.8)}
     assert str(experiment.priors["inv_temperature"]) == "gamma(shape 2, scale 0.3)"
     assert (scenario.presets, scenario.game) == ({"planner": {"mb_weight": 1}}, {"trials": 20})
-    assert (scenario.source.guide.columns, scenario.source.simulated) == (
-        {"reward": "gold"},
-        {"mb_weight": 0.9},
-    )
+    assert scenario.source.guide.columns == {"reward": "gold"}
+    assert scenario.source.simulated == {"mb_weight": 0.9}
     view = scenario.view
-    assert (view.page, view.trial, view.zoom, view.pins[0].values["mb_weight"]) == (
-        "sweep",
-        12,
-        1,
-        0,
-    )
+    assert (view.page, view.trial, view.zoom) == ("sweep", 12, 1)
+    assert view.pins[0].values["mb_weight"] == 0
     assert (view.slider, view.against, view.variant) == ("mb_weight", "learning_rate", "model-free")
 
 
@@ -126,25 +119,9 @@ def test_a_mistake_gets_its_place_and_a_way_out(old, new, message):
         load(write("bad.toml", GOOD.replace(old, new)))
 
 
-ODD_VALUES = st.sampled_from(
-    [
-        -1,
-        0,
-        0.5,
-        10**30,
-        float("inf"),
-        float("nan"),
-        "",
-        "x",
-        True,
-        [],
-        [0],
-        [[1]],
-        ["a"],
-        {},
-        {"a": {"b": 1}},
-    ]
-)
+ODD_SCALARS = [-1, 0, 0.5, 10**30, float("inf"), float("nan"), "", "x", True]
+ODD_CONTAINERS = [[], [0], [[1]], ["a"], {}, {"a": {"b": 1}}]
+ODD_VALUES = st.sampled_from(ODD_SCALARS + ODD_CONTAINERS)
 
 
 @pytest.mark.parametrize(
@@ -155,9 +132,8 @@ ODD_VALUES = st.sampled_from(
 def test_any_value_anywhere_gives_a_scenario_or_a_clear_error(source, data):
     document = holder = tomllib.loads(source)
     while True:
-        key = data.draw(
-            st.sampled_from(list(holder) if isinstance(holder, dict) else range(len(holder)))
-        )
+        keys = list(holder) if isinstance(holder, dict) else range(len(holder))
+        key = data.draw(st.sampled_from(keys))
         if not isinstance(holder[key], dict | list) or data.draw(st.integers(0, 4)) == 0:
             break
         holder = holder[key]

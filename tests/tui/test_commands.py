@@ -1,3 +1,5 @@
+"""Each command gives its documented result, and one clear message for bad input."""
+
 import json
 import re
 import shlex
@@ -57,16 +59,22 @@ def test_explain(cli):
     ):
         assert piece in out
     assert "1: missed" in cli("explain two-step --trial 1 --participant Zoë --data a.csv")[1]
-    assert json.loads(cli("explain step --trial 0 --format json")[1])["trial"][
-        "wm"
-    ] == pytest.approx(0.35, abs=1e-4)
+    _, out, _ = cli("explain step --trial 0 --format json")
+    assert json.loads(out)["trial"]["wm"] == pytest.approx(0.35, abs=1e-4)
 
 
-def test_check_exits_1_only_for_a_problem(cli):
-    assert [
-        cli(f"check {words}")[0]
-        for words in ("set-size", "two-step --set w=1", "step --preset overshoot")
-    ] == [0, 0, 1]
+@pytest.mark.parametrize(
+    ("words", "expected"),
+    [("set-size", 0), ("two-step --set w=1", 0), ("step --preset overshoot", 1)],
+)
+def test_check_exits_1_only_for_a_problem(cli, words, expected):
+    status, _, _ = cli(f"check {words}")
+    assert status == expected
+
+
+def test_a_name_that_is_also_a_lessons_checks_the_scenario(cli):
+    _, out, _ = cli("check blocking --format json")
+    assert json.loads(out)["model"] == "conditioning"
 
 
 @pytest.mark.parametrize("form", ["text", "csv", "json"])
@@ -92,10 +100,8 @@ def test_every_command_in_every_format(cli, line, expected, form):
     assert status == (1 if line.startswith("check") else 0)
     assert re.search(expected, out)
     if form == "json":
-        assert (
-            json.loads(out, parse_constant=lambda word: pytest.fail(f"{word} is not JSON"))["seed"]
-            == 1
-        )
+        result = json.loads(out, parse_constant=lambda word: pytest.fail(f"{word} is not JSON"))
+        assert result["seed"] == 1
     if form == "text":
         assert out.isascii()
 
@@ -136,6 +142,9 @@ def test_fit_has_the_documented_columns_and_explains_bounds(cli):
         ("fit step", "makes no choices"),
         ("fit daw", "--data"),
         ("play step", "no choices to make"),
+        ("check 1 --set w=1", "is a lesson, which has its own settings. Drop --set."),
+        ("fit two-step --draws a.nc", "--draws is for a group fit"),
+        ("fit two-step --group --draws a.csv", "End its name in .nc"),
         ("learn 99", "unknown lesson"),
     ],
 )

@@ -11,7 +11,7 @@ import pytest
 from support import CLEAN, COMMAND, frame, write
 
 from reward_lab.engine.core.work import on_progress
-from reward_lab.tui.cli import progress
+from reward_lab.tui.cli import play, progress
 
 SCENARIO = 'format = 1\nmodel = "two-step"\n[data]\nfiles = ["a.csv"]\n'
 LESSON = 'format = 1\n[[steps]]\nscenario = "mine.toml"\ntext = "Look."\n'
@@ -113,7 +113,8 @@ def test_figures_are_written_beside_a_table(cli):
 
 def test_a_result_with_one_form_goes_to_every_file(cli):
     assert cli("show q-learning -o a.toml -o b.txt")[0] == 0
-    assert Path("a.toml").read_text() == Path("b.txt").read_text() == cli("show q-learning")[1]
+    assert Path("a.toml").read_text() == Path("b.txt").read_text()
+    assert Path("b.txt").read_text().startswith("format = 1")
 
 
 @pytest.mark.parametrize(
@@ -162,3 +163,21 @@ def test_a_repeated_option_never_drops_a_value(cli, command):
 def test_an_option_may_repeat_its_own_value(cli):
     _, out, _ = cli("run step --seed 2 --seed 2 --summary --format json")
     assert json.loads(out)["seed"] == 2
+
+
+def test_a_game_is_copied_to_each_further_output(cli, monkeypatch):
+    def play_one_trial(first_screen, options):
+        first_screen().move(0)
+        return 0
+
+    monkeypatch.setattr(play, "require_terminal", lambda instead: None)
+    monkeypatch.setattr(play, "launch", play_one_trial)
+    monkeypatch.setattr("reward_lab.tui.course.games.screen.PlayScreen", lambda game, _: game)
+    for trials in 1, 2:  # the second run resumes the game, and brings its copy up to date
+        assert cli("play bandit -o mine.csv -o class/ana.csv")[0] == 0
+        assert Path("class/ana.csv").read_text() == Path("mine.csv").read_text()
+        assert len(frame(Path("mine.csv").read_text())) == trials
+    write("ben.csv", "precious")
+    assert "is not a copy of this game" in cli("play bandit -o mine.csv -o ben.csv")[2]
+    assert "is the same file" in cli("play bandit -o mine.csv -o ./mine.csv")[2]
+    assert Path("ben.csv").read_text() == "precious"

@@ -185,8 +185,6 @@ def parse(words: list[str]) -> argparse.Namespace:
         raise unknown("option", rest[0].partition("=")[0], names)
     if rest:
         parser.error(f"'{rest[0]}' was not expected here")
-    if command.module == "play":
-        options.output = only_one("-o", options.output)
     return options
 
 

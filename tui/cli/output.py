@@ -19,7 +19,6 @@ from reward_lab.tui.app.drawing.look import Look, locale_is_unicode
 from reward_lab.tui.cli.destination import Destination, check_distinct, content_of
 from reward_lab.tui.cli.progress import showing
 
-FIGURES = FIGURE_FORMATS  # RENAMED
 WIDTH_IN_A_FILE, NARROWEST, WIDEST = 80, 60, 110  # columns of text
 # Text in a file with such an ending would only fail to open.
 _NOT_WRITTEN = {
@@ -61,18 +60,6 @@ class Output:
         self.width = WIDTH_IN_A_FILE
         if on_screen:
             self.width = min(max(shutil.get_terminal_size().columns, NARROWEST), WIDEST)
-
-    @property
-    def format(self) -> str:
-        return self._formats[0]
-
-    @property
-    def is_figure(self) -> bool:
-        return self.format in FIGURE_FORMATS
-
-    @property
-    def path(self) -> Path | None:
-        return self.paths[0] if self.paths else None
 
     def reserve(self, path: Path) -> Destination:
         """Check one more file that the command will write, such as a fit's draws."""

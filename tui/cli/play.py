@@ -1,4 +1,8 @@
-"""`reward-lab play` starts or resumes a game, and says afterwards where its trials are."""
+"""`reward-lab play` starts or resumes a game, and says afterwards where its trials are.
+
+The first `-o` names the game's file, which is saved after every trial. Each further one gets a
+copy when the game is closed.
+"""
 
 import os
 import re
@@ -10,21 +14,30 @@ from pathlib import Path
 
 from reward_lab.api.request import load_scenario
 from reward_lab.engine.core.errors import InputError, counted
-from reward_lab.engine.core.files import check_destination, check_name
+from reward_lab.engine.core.files import (
+    as_text,
+    check_destination,
+    check_name,
+    read_bytes,
+    write_text,
+)
 from reward_lab.scenarios.loading import builtins
 from reward_lab.scenarios.memory import login
-from reward_lab.tui.app.terminal import launch, require_terminal
-from reward_lab.tui.cli.destination import check_writable
+from reward_lab.tui.cli.app import launch, require_terminal
+from reward_lab.tui.cli.destination import check_distinct, check_writable, make_folder_for
 from reward_lab.tui.cli.output import notice
 from reward_lab.tui.cli.request import keywords_from
 from reward_lab.tui.course.games import Game
+from reward_lab.tui.course.games.game import MAX_BYTES
 from reward_lab.tui.course.games.saved import read_game
 from reward_lab.tui.course.games.views import GAMES
 
+NOT_SAVED = 1  # the exit status
 # A saved game holds all of these itself. Each is given by its attribute and its flag.
 _SETTINGS = {
     "participant": "--participant",
     "trials": "--trials",
+    "learner": "--learner",
     "set": "--set",
     "seed": "--seed",
     "output": "-o",
@@ -37,6 +50,10 @@ def main(options: Namespace) -> int:
     first_path = game.path
     if not game.finished:
         check_writable(game.path)
+    copies = [Path(name) for name in options.output[1:]]
+    for place, path in enumerate(copies):
+        _check_copy(game, path)
+        check_distinct(path, [game.path, *copies[:place]])
     require_terminal(f"reward-lab run {game.scenario.origin or game.task.name}")
 
     from reward_lab.tui.course.games.screen import PlayScreen
@@ -45,10 +62,31 @@ def main(options: Namespace) -> int:
     status = launch(lambda: PlayScreen(game, command), options)
     if game.unsaved:
         _print_unsaved(game, options.ascii)
-        return status or 1
-    if game.done:
+        status = status or NOT_SAVED
+    elif game.done:
         notice(_where_it_is_saved(game, first_path), options.ascii)
+    if game.done:
+        for path in copies:
+            _write_copy(game, path)
+            notice(f"Wrote a copy in {path}.", options.ascii)
     return status
+
+
+def _check_copy(game: Game, path: Path) -> None:
+    """Refuse a file that cannot be written, or that is not an earlier copy of this game."""
+    check_writable(path)
+    if os.path.lexists(path):
+        check_destination(path, overwrite=True)
+        if not game.text.startswith(as_text(read_bytes(path, MAX_BYTES), path)):
+            raise InputError(
+                f"{path}: already exists, and is not a copy of this game. Choose another name."
+            )
+
+
+def _write_copy(game: Game, path: Path) -> None:
+    _check_copy(game, path)  # again, as the file may have appeared during the game
+    make_folder_for(path)
+    write_text(path, [game.text], overwrite=True)
 
 
 def _game_from_scenario(options: Namespace) -> Game:
@@ -64,7 +102,7 @@ def _game_from_scenario(options: Namespace) -> Game:
     scenario = replace(scenario, game=game_settings)
     participant = (options.participant or "").strip() or login()
     stem = re.sub(r"[^\w-]", "_", f"{Path(scenario.origin).stem}-{participant}")
-    path = Path(options.output or f"{stem}.csv")
+    path = Path(options.output[0] if options.output else f"{stem}.csv")
     check_name(path)
     if os.path.lexists(path):  # it is not replaced: the game either resumes it or refuses it
         check_destination(path, overwrite=True)

@@ -3,11 +3,9 @@
 from argparse import Namespace
 from collections.abc import Sequence
 
-from reward_lab.api import request as api_request
-from reward_lab.api.request import Setup, SetupKeywords, load_scenario, load_setup, parsed_values
+from reward_lab.api.request import Setup, SetupKeywords, load_scenario, load_setup
 from reward_lab.charts.text import Lines, bold, dim, line
 from reward_lab.engine.core.parameters import Values
-from reward_lab.engine.tasks.task import Task
 from reward_lab.scenarios.scenario import Scenario
 from reward_lab.tui.app.drawing.text import wrapped
 from reward_lab.tui.cli.arguments import value_by_name, values_by_name
@@ -65,11 +63,3 @@ def json_head(setup: Setup) -> dict[str, object]:
         "parameters": setup.values,
         "notes": setup.notes,
     }
-
-
-def settings(task: Task, option: str, texts: Sequence[str]) -> dict[str, object]:
-    return parsed_values(task, option, value_by_name(option, texts))
-
-
-def with_participant(scenario: Scenario, options: Namespace) -> Scenario:
-    return api_request.with_participant(scenario, options.participant, bool(scenario.source.files))
