@@ -49,7 +49,7 @@ def fit_person(experiment: Experiment, person: Dataset, variant: str | None = No
         fit=fit,
         profiles=profiles,
         standings=standings([rival.name for rival in rivals], np.array([scores])),
-        conflicts=conflicts(problem, person, [fit.values]),
+        conflicts=conflicts(problem, person, [fit.values], compared=True),
         bounds_and_priors=bounds_and_priors(problem),
     )
 
