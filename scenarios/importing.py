@@ -1,4 +1,4 @@
-"""Opening files step by step: the likeliest task, a first look, and what is still open."""
+"""This module opens data files step by step: their likeliest task, and how far they read."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -8,11 +8,11 @@ from typing import NamedTuple
 from reward_lab.engine.core.dataset import Dataset
 from reward_lab.engine.core.errors import InputError
 from reward_lab.engine.data.guessing import suitability
-from reward_lab.engine.data.layouts import columns_of, sheets_in
 from reward_lab.engine.data.opening import data_files
 from reward_lab.engine.data.questions import Answer, DataQuestion, ReadingInstructions
-from reward_lab.engine.data.reading import Reader
+from reward_lab.engine.data.reader import open_trial_sheets
 from reward_lab.engine.data.sheet import Sheet
+from reward_lab.engine.simulation.reading import columns_of, reader_for
 from reward_lab.engine.tasks import TASKS
 from reward_lab.engine.tasks.task import Task
 from reward_lab.scenarios.loading import plainest
@@ -32,40 +32,49 @@ class ImportAttempt(NamedTuple):
         return self.fault.answers if isinstance(self.fault, DataQuestion) else ()
 
 
-def _largest(files: Sequence[Path]) -> Path:
-    """In a folder, the file least likely to be notes."""
+def _sample_file(files: Sequence[Path]) -> Path:
+    """Return the first file or, of a folder, the largest, which is least likely to be notes."""
     found = data_files(files)
     return found[0] if found[0] in files else max(found, key=lambda path: path.stat().st_size)
 
 
-def progress(scenario: Scenario) -> ImportAttempt:
+def attempt_import(scenario: Scenario) -> ImportAttempt:
+    """Read the scenario's files as far as possible, and return the result with a table to show."""
     data = fault = None
     try:
         data = scenario.read_data()
     except InputError as error:
         fault = error
     try:
-        reader = Reader(scenario.experiment, scenario.source.guide)
-        asked = fault.source if isinstance(fault, DataQuestion) else ""
-        files = scenario.source.files
-        path = next((f for f in data_files(files) if asked.startswith(str(f))), _largest(files))
-        sheets = sheets_in(path, reader.guide, scenario.experiment.inputs)
+        reader, files = (
+            reader_for(scenario.experiment, scenario.source.guide),
+            scenario.source.files,
+        )
+        source = fault.source if isinstance(fault, DataQuestion) else ""
+        in_question = (file for file in data_files(files) if source.startswith(str(file)))
+        sheets = reader.open(next(in_question, _sample_file(files)))
     except InputError:
         return ImportAttempt(None, {}, data, fault)
     try:
-        sheet = reader.chosen(sheets)[0]
+        sheet = reader.choose_sheets(sheets)[0]
     except InputError:
         sheet = min(sheets, key=lambda sheet: (len(reader.lacking(sheet)), -len(sheet.lines)))
     return ImportAttempt(sheet, reader.places(sheet), data, fault)
 
 
+progress = attempt_import  # RENAMED
+
+
 def likeliest_task(files: Sequence[Path]) -> Task:
-    sheets = sheets_in(_largest(files), ReadingInstructions())
+    """Return the task whose columns best suit these files."""
+    formats = [task.file_format for task in TASKS.values()]
+    sheets = open_trial_sheets(_sample_file(files), formats, ReadingInstructions())
     tasks = [task for task in TASKS.values() if task.layout]
-    return max(tasks, key=lambda task: max(suitability(s, columns_of(task)) for s in sheets))
+    return max(tasks, key=lambda task: max(suitability(one, columns_of(task)) for one in sheets))
 
 
 def with_answer(scenario: Scenario, answer: Answer) -> Scenario:
+    """Return the scenario with this answer's options. Another task keeps those that apply to it."""
     if answer.scenario:
         other, guide = plainest(answer.scenario), scenario.source.guide
         names = {wanted.name for wanted in columns_of(other.task)}

@@ -1,4 +1,8 @@
-"""Trials of one or more people or simulated agents, in the model's own coding."""
+"""A dataset holds the trials of people or of simulated agents, in the model's own coding.
+
+All the trials are in one numpy array of records, whose fields each task declares. A dataset also
+has its reward scale and, if it was read from files, an account of how they were read.
+"""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -47,6 +51,10 @@ class SignedScale(Scale):
         return 0.0
 
 
+# These topics are shared by facts from several steps of reading, which are later joined.
+CODING, LEFT_OUT = "Coding", "Left out"
+
+
 class Fact(NamedTuple):
     """One line of the account of how data were read."""
 
@@ -67,17 +75,17 @@ class Origin(NamedTuple):
 
 
 def record(**fields: object) -> np.dtype[np.void]:
-    """A record type with named fields. Kernels and screens both read it by name."""
+    """Return a record type with these fields, which kernels and screens both read by name."""
     return np.dtype(list(fields.items()), align=True)
 
 
 def input_field(name: str) -> str:
-    """Where rows keep one of a learner's [inputs]. No task's field has such a name."""
+    """Return the field that holds one of a learner's [inputs]. No task has such a field."""
     return f"[{name}]"
 
 
 def blank_rows(shape: int | tuple[int, ...], dtype: np.dtype[np.void]) -> Array:
-    """Rows in which nothing is known yet: −1 for a code, NaN for a number."""
+    """Return rows in which nothing is known yet: codes are −1, and numbers are NaN."""
     blank: Array = np.zeros(1, dtype)
     for name in dtype.names or ():
         if name not in ("trial", "missed", "fresh", "probe"):
@@ -86,12 +94,14 @@ def blank_rows(shape: int | tuple[int, ...], dtype: np.dtype[np.void]) -> Array:
 
 
 def tiled(rows: Array, copies: int = 1) -> Array:
-    """Copies of the rows, end to end. Made as bytes, many times faster than field by field."""
+    """Return copies of the rows, end to end. Copying bytes is much faster than copying fields."""
     return np.tile(np.ascontiguousarray(rows).view(np.uint8), copies).view(rows.dtype)
 
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
+    """Everyone's trials. A person is given by their place in `people`, which holds names."""
+
     rows: Array  # one record per trial, each person's together and in order
     starts: Array  # person i has rows[starts[i]:starts[i + 1]]
     people: Sequence[str]
@@ -104,10 +114,11 @@ class Dataset:
 
     @property
     def notes(self) -> tuple[str, ...]:
+        """The account, as sentences."""
         return tuple(map(str, self.account))
 
     def identities(self, people: Sequence[str] | None = None) -> dict[str, Array]:
-        """The columns that say who is who in an export: `participant`, and `file` if several."""
+        """Return an export's columns that name people: `participant`, and `file` if several."""
         people = self.people if people is None else people
         columns = {"participant": np.array(people, object)}
         if self.origins and next(iter(self.origins.values())).file:
@@ -118,11 +129,13 @@ class Dataset:
         return self.rows[self.starts[person] : self.starts[person + 1]]
 
     def between(self, first: int, stop: int) -> "Dataset":
+        """Return the people from `first` up to `stop`. Their rows are shared, and not copied."""
         starts = self.starts[first : stop + 1]
         rows = self.rows[starts[0] : starts[-1]]
         return replace(self, rows=rows, starts=starts - starts[0], people=self.people[first:stop])
 
     def picked(self, people: Iterable[int]) -> "Dataset":
+        """Return these people, in this order, with a copy of their rows."""
         parts = {self.people[person]: self.rows_of(person) for person in people}
         rows = np.concatenate([own.view(np.uint8) for own in parts.values()]).view(self.rows.dtype)
         starts = np.cumsum([0, *map(len, parts.values())])
@@ -132,18 +145,19 @@ class Dataset:
         return self.between(person, person + 1)
 
     def index(self, participant: str) -> int:
+        """Return the place of the person with this name."""
         if participant not in self.people:
             raise unknown("participant", participant, self.people)
         return self.people.index(participant)
 
     def nearest(self, trial: int | None) -> int:
-        """The index of that trial or the next that exists. None stands for trial 0."""
+        """Return the row of one person's trial, or of the next that exists. None means trial 0."""
         numbers = self.rows["trial"]
-        return int(
-            np.searchsorted(numbers, min(max(trial or 0, int(numbers[0])), int(numbers[-1])))
-        )
+        within_range = min(max(trial or 0, int(numbers[0])), int(numbers[-1]))
+        return int(np.searchsorted(numbers, within_range))
 
     def index_of(self, trial: int) -> int:
+        """Return the row of one person's trial, which must exist."""
         numbers, index = self.rows["trial"], self.nearest(trial)
         if int(numbers[index]) != trial:
             raise InputError(
@@ -152,14 +166,14 @@ class Dataset:
         return index
 
     def stretch(self, column: str, index: int) -> slice:
-        """The rows around `index` that share its value in a column."""
+        """Return the rows around `index` that share its value in a column."""
         changes = np.flatnonzero(np.diff(self.rows[column])) + 1
         edges = np.concatenate([[0], changes, [len(self.rows)]])
         place = int(np.searchsorted(edges, index, side="right"))
         return slice(int(edges[place - 1]), int(edges[place]))
 
     def blocks(self, trials: int) -> Iterator["Dataset"]:
-        """Whole people, about this many trials at a time."""
+        """Yield the people in batches of about this many trials. Nobody is divided."""
         first = 0
         while first < len(self.people):
             stop = int(np.searchsorted(self.starts, self.starts[first] + trials))
@@ -168,5 +182,5 @@ class Dataset:
             first = stop
 
     def per_person(self, values: Array) -> Array:
-        """Each person's sum of a per-trial quantity."""
+        """Return each person's sum of a quantity that has a value for each trial."""
         return np.add.reduceat(values.astype(float), self.starts[:-1])

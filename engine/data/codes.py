@@ -1,240 +1,326 @@
-"""From a file's codes or names for states and choices to the model's 0, 1, …"""
+"""This module turns a file's codes for states and choices into the model's 0, 1, and so on.
 
-import re
+Codes may count from 0 or from 1, or be any numbers or names. A list of codes in the order of the
+model's numbers is called a coding. The codes of a learner's own inputs are checked here too.
+"""
+
 from collections import Counter
 from collections.abc import Sequence
 
 import numpy as np
 
+from reward_lab.engine.core.dataset import CODING
 from reward_lab.engine.core.errors import listed, shown
 from reward_lab.engine.core.numerics import Array
-from reward_lab.engine.data.cells import looked_up, natural
-from reward_lab.engine.data.questions import NONE, OWN, Answer, Option, answer
+from reward_lab.engine.core.parameters import HUGE
+from reward_lab.engine.data.cells import look_up, natural_order, written
+from reward_lab.engine.data.misses import MISS_LIKE
+from reward_lab.engine.data.questions import (
+    NONE,
+    OWN,
+    Answer,
+    Option,
+    answer,
+    miss_answer,
+    no_miss_answer,
+)
 from reward_lab.engine.data.table import TrialTable
 
-# What labs write for a trial with no answer.
-MISS_LIKE = re.compile(
-    r"-?9+8?|-?8{2,}|-?7{2,}|miss(ed|ing)?|time.?d?.?out|no.?resp(onse)?|too.?(slow|late)|nr"
-)
-MOST_CODES = 16
-ENOUGH_FOR_EACH = 5  # trials for each code, to take it that someone has no others
+MOST_CODES = 16  # With more than this in a column, people's own codings are not looked for.
+TRIALS_FOR_EACH_CODE = 5  # With this many, someone is taken to have no further codes.
+ROWS_FOR_EACH_LEVEL = 4  # With this many, an input's values are codes and not measurements.
 
 
-def tally(table: TrialTable, name: str, rows: Array) -> Counter[str]:
+def count_codes(table: TrialTable, name: str, rows: Array) -> Counter[str]:
+    """Return how often each code of a column occurs on these rows, without those that never do."""
     labels = table.labels[name]
-    if len(labels) <= 10:
-        counts = [np.count_nonzero((table[name] == n) & rows) for n in range(len(labels))]
+    if len(labels) <= 10:  # for a few codes, this is faster than bincount
+        counts = [np.count_nonzero((table[name] == place) & rows) for place in range(len(labels))]
     else:
         counts = np.bincount(table[name][rows] + 1, minlength=len(labels) + 1)[1:].tolist()
-    return +Counter(dict(zip(labels, counts, strict=True)))
-
-
-def _codings(table: TrialTable, name: str) -> tuple[Array, Array]:
-    """The sets of codes that people use, a row for each, and which set is each person's."""
-    labels = table.labels[name]
-    used = np.column_stack([table.per_person(table[name] == n) > 0 for n in range(len(labels))])
-    is_signed = (used[:, [label not in ("-1", "1") for label in labels]].sum(axis=1) == 0)[:, None]
-    used &= is_signed | [label != "-1" for label in labels]  # elsewhere −1 is a miss
-    sets, own = np.unique(used, axis=0, return_inverse=True)
-    # Someone who never tried an option has the fullest set that holds theirs.
-    fullest = [np.argmax((sets >= one).all(axis=1) * sets.sum(axis=1)) for one in sets]
-    kept, place = np.unique(fullest, return_inverse=True)
-    return sets[kept], place[own.ravel()]
-
-
-def as_own_codes(table: TrialTable, name: str) -> None:
-    """Number each person's codes from 1, in sorted order."""
-    labels = table.labels[name]
-    if not 0 < len(labels) <= MOST_CODES:
-        return
-    sets, own = _codings(table, name)
-    order = np.array(sorted(range(len(labels)), key=lambda n: natural(labels[n])))
-    ranks = np.full((len(sets), len(labels) + 1), -1, np.int8)
-    ranks[:, order] = np.where(sets[:, order], sets[:, order].cumsum(axis=1) - 1, -1)
-    table.cells[name] = ranks[own[table.person], table[name]]
-    table.labels[name] = counted_from(1, int(sets.sum(axis=1).max()))
-    table.note("Coding", f"each person's codes in {table.heading(name)} in sorted order")
-
-
-def own_codes(name: str) -> Answer:
-    meaning = "each person's codes, in sorted order, are the same options"
-    return answer(meaning, Option("code", OWN, name))
-
-
-def ask_if_own_codes(table: TrialTable, name: str, rows: Array, *otherwise: Answer) -> None:
-    """People may have had different keys for the same options. Then nobody uses every code."""
-    labels = table.labels[name]
-    if name in table.guide.codes or not 0 < len(labels) <= MOST_CODES or len(table.people) < 2:
-        return
-    sets, own = _codings(table, name)
-    sizes = sets.sum(axis=1)
-    trials = np.bincount(own, table.per_person(rows))
-    if len(sets) > 1 and (sizes == sizes[0]).all() and (trials >= ENOUGH_FOR_EACH * sizes).all():
-        other = int(np.argmax(own != own[0]))
-        first, second = (
-            "/".join(sorted(np.array(labels)[sets[own[n]]].tolist(), key=natural))
-            for n in (0, other)
-        )
-        raise table.ask(
-            f"'{table.heading(name)}' is coded {second} for participant "
-            f"{shown(table.people[other])}, and {first} for {shown(table.people[0])}.",
-            own_codes(name),
-            *otherwise,
-            row=table.first(table.person == other),
-        )
+    return Counter({label: count for label, count in zip(labels, counts, strict=True) if count})
 
 
 def counted_from(first: int, options: int) -> list[str]:
+    """Return the coding that counts this many options from `first`."""
     return [str(code) for code in range(first, first + options)]
 
 
-def usual_first(table: TrialTable, names: Sequence[str], rows: Array) -> int:
-    """What a column of nothing but 1s counts from: the same as its neighbours."""
-    seen = {code for name in names if name in table for code in tally(table, name, rows)}
-    return int("2" in seen and "0" not in seen)
+def describe_coding(coding: Sequence[str]) -> str:
+    """Return a coding in words, such as "1–3" or "left/right in that order"."""
+    if len(coding) < 2:
+        return f"always {''.join(coding)}"
+    if any(list(coding) == counted_from(first, len(coding)) for first in range(4)):
+        return f"{coding[0]}–{coding[-1]}"
+    return f"{'/'.join(coding)} in that order"
 
 
-def codes(
+def positions_in(table: TrialTable, name: str, coding: Sequence[str]) -> Array:
+    """Return each cell's position in a coding, or −1 if it is not there."""
+    places = [coding.index(label) if label in coding else -1 for label in table.labels[name]]
+    return look_up([*places, -1], table[name]).astype(np.int8, copy=False)
+
+
+def usual_first_code(table: TrialTable, names: Sequence[str], rows: Array) -> int:
+    """Return whether these columns count from 0 or 1, which decides a column of nothing but 1s."""
+    seen = {code for name in names if name in table for code in count_codes(table, name, rows)}
+    return 1 if "2" in seen and "0" not in seen else 0
+
+
+def decode_options(
     table: TrialTable,
     name: str,
     options: int,
     rows: Array,
-    usual: int = 0,
-    like: Sequence[str] = (),
+    usual_first: int = 0,
+    coded_like: Sequence[str] = (),
 ) -> Array:
-    """A column of options, counted from 0. Only `rows` must be valid; others may be −1.
+    """Return a column of options, counted from 0. Only `rows` must be valid; others may be −1.
 
-    The columns in `like` are written in the same codes, and may show some that this one does not.
+    The columns in `coded_like` use the same codes, and may show some that this one does not.
     """
-    own = tally(table, name, rows)
-    found = own.copy()
-    for other in like:
-        more = tally(table, other, rows) if other in table and other != name else Counter()
-        if len(found.keys() | more.keys()) <= options:
-            found += more
-    order = _order(table, name, options, rows, found, usual)
-    positions = positions_in(table, name, order)
-    refuse_extras(
-        table, name, rows & (positions < 0), f"this column is coded {spelt(order)}", order
-    )
-    table.note("Coding", f"{table.heading(name)} {spelt(order)}")
+    found = count_codes(table, name, rows)
+    for other in coded_like:
+        if other in table and other != name:
+            more = count_codes(table, other, rows)
+            if len(found.keys() | more.keys()) <= options:
+                found += more
+    coding = _likeliest_coding(table, name, options, rows, found, usual_first)
+    positions, words = positions_in(table, name, coding), describe_coding(coding)
+    refuse_extra_codes(table, name, rows & (positions < 0), f"this column is coded {words}", coding)
+    table.note(CODING, f"{table.heading(name)} {words}")
     return positions
 
 
-def positions_in(table: TrialTable, name: str, order: Sequence[str]) -> Array:
-    places = [order.index(label) if label in order else -1 for label in table.labels[name]]
-    return looked_up([*places, -1], table[name]).astype(np.int8, copy=False)
-
-
-def spelt(order: Sequence[str]) -> str:
-    if len(order) > 1 and any(list(order) == counted_from(n, len(order)) for n in range(4)):
-        return f"{order[0]}–{order[-1]}"
-    return f"{'/'.join(order)} in that order" if len(order) > 1 else f"always {''.join(order)}"
-
-
-def _order(
-    table: TrialTable, name: str, options: int, rows: Array, found: Counter[str], usual: int
+def _likeliest_coding(
+    table: TrialTable, name: str, options: int, rows: Array, found: Counter[str], usual_first: int
 ) -> list[str]:
-    usuals = [counted_from(first, options) for first in (usual, 1 - usual)]
-    for order in usuals:
-        if found.keys() <= set(order):
-            return order
+    for first in usual_first, 1 - usual_first:
+        if found.keys() <= set(counted_from(first, options)):
+            return counted_from(first, options)
     suspects = [code for code in found if MISS_LIKE.fullmatch(code)]
     if len(found) <= options:
         if len(suspects) < len(found):
             ask_if_misses(table, name, rows, suspects)
-        return sorted(found, key=natural)
-    if found.keys() == set(counted_from(0, options + 1)) and is_unpaid(table, name, "0", rows):
+        return sorted(found, key=natural_order)
+    # There are too many codes. The caller refuses those that the likeliest coding leaves over.
+    if found.keys() == set(counted_from(0, options + 1)) and never_pays(table, name, "0", rows):
         return counted_from(1, options)
-    likeliest = sorted(found, key=lambda code: (code in suspects, -found[code]))[:options]
-    orders = [counted_from(1, options), counted_from(0, options), sorted(likeliest, key=natural)]
-    return max(orders, key=lambda order: sum(found[c] for c in order if c not in suspects))
+    commonest = sorted(found, key=lambda code: (code in suspects, -found[code]))[:options]
+    codings = [
+        counted_from(1, options),
+        counted_from(0, options),
+        sorted(commonest, key=natural_order),
+    ]
+    return max(
+        codings, key=lambda coding: sum(found[code] for code in coding if code not in suspects)
+    )
+
+
+def decode_pairs(
+    table: TrialTable,
+    name: str,
+    state: Array,
+    rows: Array,
+    usual_first: int,
+    state_noun: str,
+    coded_like: Sequence[str] = (),
+) -> Array:
+    """Return which of two options was meant, where each of two states may have its own two codes.
+
+    For example, ships 1 and 2 may leave from the first start, and ships 3 and 4 from the second.
+    """
+
+    def counts_by_state(column: str) -> list[Counter[str]]:
+        return [count_codes(table, column, rows & (state == number)) for number in (0, 1)]
+
+    found = counts_by_state(name)
+    own_codes = (found[0] + found[1]).keys()
+    if own_codes <= {"0", "1"} or own_codes <= {"1", "2"}:
+        return decode_options(table, name, 2, rows, usual_first)
+    for other in coded_like:
+        labels = set(table.labels[other]) if other in table and other != name else set()
+        if len(labels) > 2 and any(not code.isdigit() for code in labels & own_codes):
+            found = [own + more for own, more in zip(found, counts_by_state(other), strict=True)]
+    first, second = _likeliest_pairs(*found)
+    if first == second:
+        return decode_options(table, name, 2, rows, usual_first, coded_like)
+    positions = np.where(
+        state == 0, positions_in(table, name, first), positions_in(table, name, second)
+    )
+    offers = [describe_coding(pair).removesuffix(" in that order") for pair in (first, second)]
+    allowed = f"the first {state_noun} offers {offers[0]}, and the second {offers[1]}"
+    refuse_extra_codes(table, name, rows & (positions < 0), allowed)
+    table.note(CODING, f"{table.heading(name)} {' and '.join(offers)} (two per {state_noun})")
+    return positions
+
+
+def _likeliest_pairs(
+    in_first: Counter[str], in_second: Counter[str]
+) -> tuple[list[str], list[str]]:
+    """Return the codings of the two states that explain the most trials."""
+    everywhere = in_first + in_second
+    shared = [code for code, _ in everywhere.most_common(2)]
+    candidates = [
+        (["1", "2"], ["3", "4"]),
+        (["0", "1"], ["2", "3"]),
+        (["3", "4"], ["1", "2"]),
+        (["2", "3"], ["0", "1"]),
+        (shared, shared),
+    ]
+    first, second = (
+        sorted((code for code, _ in counts.most_common(2)), key=natural_order)
+        for counts in (in_first, in_second)
+    )
+    if not set(first) & set(second):
+        candidates.append((first, second))
+
+    def merit(pairs: tuple[list[str], list[str]]) -> tuple[int, bool]:
+        first, second = pairs
+        explained = sum(in_first[code] for code in first) + sum(in_second[code] for code in second)
+        return explained, explained == everywhere.total() or first == second
+
+    return max(candidates, key=merit)
 
 
 def ask_if_misses(table: TrialTable, name: str, rows: Array, suspects: Sequence[str]) -> None:
-    """These codes could be options, or could mark missed trials."""
-    if suspects and not table.is_literal(name):
+    """Ask whether these codes are options, or mark missed trials."""
+    if suspects and not table.has_no_miss_codes(name):
         table.refuse(
             rows & (positions_in(table, name, suspects) >= 0),
             name,
             "that often marks a missed trial",
-            table.a_miss(name, *suspects),
-            answer("it is one of the options", Option("missing", NONE, name)),
+            miss_answer(name, *suspects),
+            no_miss_answer("it is one of the options", name),
         )
 
 
-def is_unpaid(table: TrialTable, name: str, code: str, rows: Array) -> bool:
-    """Whether trials with this code all pay the same, and no more than 0, as missed ones do."""
+def never_pays(table: TrialTable, name: str, code: str, rows: Array) -> bool:
+    """Return whether trials with this code all pay the same, and at most 0, as missed ones do."""
     if "reward" not in table:
         return False
-    paid = table["reward"][rows & (table[name] == table.labels[name].index(code))]
+    paid = table["reward"][rows & table.holding(name, code)]
     return len(paid) > 0 and paid.min() == paid.max() <= 0
 
 
-def refuse_extras(
-    table: TrialTable, name: str, bad: Array, allowed: str, order: Sequence[str] = ()
+def refuse_extra_codes(
+    table: TrialTable, name: str, bad: Array, allowed: str, coding: Sequence[str] = ()
 ) -> None:
     """Refuse codes that are not among the options. One or two of them may mark misses."""
     if not bad.any():
         return
     ask_if_own_codes(table, name, ~table.empty(name))
-    extras = sorted(tally(table, name, bad), key=natural)
+    extras = sorted(count_codes(table, name, bad), key=natural_order)
     answers: list[Answer] = []
-    if 0 < len(extras) <= 2 and not (tally(table, name, ~bad).keys() & extras):
-        miss = table.a_miss(name, *extras)
-        twins = [  # a second choice that is coded alike, and can be missed by itself
-            Option("missing", code, other)
-            for other, wanted in table.layout.items()
-            if wanted.options and wanted.required and other != name and other in table
-            if set(table.labels[other]) == set(table.labels[name])
-            for code in extras
-            if code in tally(table, other, ~bad) and len(order) == table.layout[name].options
-        ]
-        answers.append(miss._replace(options=(*miss.options, *twins)))
+    if 0 < len(extras) <= 2 and not (count_codes(table, name, ~bad).keys() & extras):
+        miss = miss_answer(name, *extras)
+        options = list(miss.options)
+        if len(coding) == table.layout[name].options:
+            for other in _choices_coded_alike(table, name):  # each can be missed by itself
+                elsewhere = count_codes(table, other, ~bad)
+                options += [Option("missing", code, other) for code in extras if code in elsewhere]
+        answers.append(answer(miss.meaning, *options))
     elif extras:
         allowed += f", and it also holds {listed(extras, 6)}"
     table.refuse(bad, name, allowed, *answers)
 
 
-def paired(
-    table: TrialTable,
-    name: str,
-    group: Array,
-    rows: Array,
-    usual: int,
-    noun: str,
-    like: Sequence[str] = (),
-) -> Array:
-    """Which of two options was meant, where each of two groups may have its own pair of codes."""
-    found = [tally(table, name, rows & (group == n)) for n in (0, 1)]
-    everywhere = found[0] + found[1]
-    if any(everywhere.keys() <= set(counted_from(first, 2)) for first in (0, 1)):
-        return codes(table, name, 2, rows, usual)
-    for other in like:
-        names = set(table.labels[other]) if other in table and other != name else set()
-        if len(names) > 2 and any(not code.isdigit() for code in names & everywhere.keys()):
-            found = [found[n] + tally(table, other, rows & (group == n)) for n in (0, 1)]
-    everywhere = found[0] + found[1]
-    commonest = [sorted((code for code, _ in f.most_common(2)), key=natural) for f in found]
-    shared = [code for code, _ in everywhere.most_common(2)]
-    readings = [
-        *([counted_from(n, 2), counted_from(n + 2, 2)] for n in (1, 0)),
-        *([counted_from(n + 2, 2), counted_from(n, 2)] for n in (1, 0)),
-        [shared, shared],
-        *([commonest] if not set(commonest[0]) & set(commonest[1]) else []),
+def _choices_coded_alike(table: TrialTable, name: str) -> list[str]:
+    return [
+        other
+        for other, wanted in table.layout.items()
+        if wanted.options and wanted.required and other != name and other in table
+        if set(table.labels[other]) == set(table.labels[name])
     ]
 
-    def explained(pairs: list[list[str]]) -> tuple[int, bool]:
-        total = sum(found[n][code] for n in (0, 1) for code in pairs[n])
-        return total, total == everywhere.total() or pairs[0] == pairs[1]
 
-    pairs = max(readings, key=explained)
-    if pairs[0] == pairs[1]:
-        return codes(table, name, 2, rows, usual, like)
-    first, second = (positions_in(table, name, pair) for pair in pairs)
-    positions = np.where(group == 0, first, second)
-    offers = [spelt(pair).removesuffix(" in that order") for pair in pairs]
-    allowed = f"the first {noun} offers {offers[0]}, and the second {offers[1]}"
-    refuse_extras(table, name, rows & (positions < 0), allowed)
-    table.note("Coding", f"{table.heading(name)} {' and '.join(offers)} (two per {noun})")
-    return positions
+def _personal_codings(table: TrialTable, name: str) -> tuple[Array, Array]:
+    """Return the sets of codes that people use, as [set, label], and which set is each person's."""
+    labels = table.labels[name]
+    uses = np.column_stack(
+        [table.count_per_person(table[name] == place) > 0 for place in range(len(labels))]
+    )
+    if "-1" in labels:  # it is an option beside +1 alone, and a miss beside any other code
+        uses_others = uses[:, [label not in ("-1", "1") for label in labels]].any(axis=1)
+        uses[uses_others, labels.index("-1")] = False
+    sets, set_of_person = np.unique(uses, axis=0, return_inverse=True)
+    # Someone who never tried an option has the fullest set that holds theirs.
+    sizes = sets.sum(axis=1)
+    fullest = [np.argmax(np.where((sets >= one).all(axis=1), sizes, 0)) for one in sets]
+    kept, new_place = np.unique(fullest, return_inverse=True)
+    return sets[kept], new_place[set_of_person.ravel()]
+
+
+def use_own_codes(table: TrialTable, name: str) -> None:
+    """Number each person's codes from 1, in sorted order."""
+    labels = table.labels[name]
+    if not 0 < len(labels) <= MOST_CODES:
+        return
+    sets, set_of_person = _personal_codings(table, name)
+    order = np.array(sorted(range(len(labels)), key=lambda place: natural_order(labels[place])))
+    ranks = np.full((len(sets), len(labels) + 1), -1, np.int8)  # the last is for an empty cell
+    ranks[:, order] = np.where(sets[:, order], sets[:, order].cumsum(axis=1) - 1, -1)
+    table.cells[name] = ranks[set_of_person[table.person], table[name]]
+    table.labels[name] = counted_from(1, int(sets.sum(axis=1).max()))
+    table.note(CODING, f"each person's codes in {table.heading(name)} in sorted order")
+
+
+def own_codes_answer(name: str) -> Answer:
+    meaning = "each person's codes, in sorted order, are the same options"
+    return answer(meaning, Option("code", OWN, name))
+
+
+def ask_if_own_codes(table: TrialTable, name: str, rows: Array, *otherwise: Answer) -> None:
+    """Ask whether people had different keys for the same options, if nobody uses every code."""
+    labels = table.labels[name]
+    if name in table.instructions.codes or len(table.people) < 2:
+        return
+    if not 0 < len(labels) <= MOST_CODES:
+        return
+    sets, set_of_person = _personal_codings(table, name)
+    sizes = sets.sum(axis=1)
+    trials = np.bincount(set_of_person, table.count_per_person(rows))
+    if len(sets) < 2 or np.ptp(sizes) > 0 or (trials < TRIALS_FOR_EACH_CODE * sizes).any():
+        return
+
+    def codes_of(person: int) -> str:
+        codes = np.array(labels)[sets[set_of_person[person]]].tolist()
+        return "/".join(sorted(codes, key=natural_order))
+
+    other = int(np.argmax(set_of_person != set_of_person[0]))
+    raise table.question(
+        f"'{table.heading(name)}' is coded {codes_of(other)} for participant "
+        f"{shown(table.people[other])}, and {codes_of(0)} for {shown(table.people[0])}.",
+        own_codes_answer(name),
+        *otherwise,
+        row=table.first_in_file(table.person == other),
+    )
+
+
+def decode_input(table: TrialTable, name: str, answered: Array) -> Array:
+    """Return a further column that a learner reads.
+
+    Equations compare an input with the learner's own values, so other codes are asked about.
+    """
+    table.cells[name] = table.numbers(name)
+    table.labels.pop(name, None)
+    values = table.bounded(name, -HUGE, HUGE, answered)
+    levels, given = table.layout[name].levels, values[answered]
+    if len(levels) < 2 or name in table.instructions.codes or np.isin(given, levels).all():
+        return values
+    found, expected = np.unique(given), listed(map(written, levels))
+    is_outside = found[0] < levels[0] or found[-1] > levels[-1]
+    are_codes = len(found) <= len(levels) and len(given) >= ROWS_FOR_EACH_LEVEL * len(found)
+    if are_codes and (is_outside or len(found) == len(levels)):
+        texts = list(map(written, found))
+        table.refuse(
+            answered & ~np.isin(values, levels),
+            name,
+            f"it holds {listed(texts)}, and the learner's [inputs] has {expected}",
+            *table.recoding_answers(name, texts),
+            answer("the values are right as they are", Option("code", NONE, name)),
+        )
+    if is_outside:
+        ends = f"'{table.heading(name)}' runs from {found[0]:g} to {found[-1]:g}"
+        table.note("Inputs", f"{ends}, and the learner's [inputs] has {expected}", doubtful=True)
+    return values

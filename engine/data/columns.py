@@ -1,4 +1,4 @@
-"""The columns that a task can read, and which of a file's headings each one is."""
+"""This module declares the columns that tasks read, and matches a file's headings to them."""
 
 import re
 from collections.abc import Collection, Mapping, Sequence
@@ -12,31 +12,39 @@ from reward_lab.engine.data.sheet import Sheet, Vocabulary, spelling
 
 
 class Column(NamedTuple):
+    """A column that a task can read: what it is called, what it holds, and when it is needed."""
+
     name: str
-    aliases: tuple[str, ...] = ()  # in order of preference
-    required: bool = False
-    text: bool = False  # names, as they are written
-    options: int = 0  # if it holds states or choices, the most codes that it may have
-    generated: bool = False  # not required when the model makes the choices
-    unless: tuple[str, ...] = ()  # not required when one of these columns is there
-    stands_in: bool = False  # it can take a required column's place
+    aliases: tuple[str, ...] = ()  # other headings for it, in order of preference
+    about: str = ""  # what it holds, in words for a question
+    hints: str = ""  # words of an unknown heading that suggest it, with spaces between them
+
+    # What it holds. With neither `text` nor `options`, it holds numbers.
+    text: bool = False  # names, which are kept as they are written
+    options: int = 0  # for states or choices, the most codes that it may have
+    levels: tuple[float, ...] = ()  # the numbers that it is expected to hold, in order
     given: bool = False  # it is set before the choice, so a missed trial has it too
     steady: bool = False  # it keeps its value for many trials
-    otherwise: str = ""  # how it is worked out if the user says that there is none
-    # (a column, the one that it makes needless): this is the first if it has `options` numbers
-    doubles: tuple[str, str] = ("", "")
-    asked: bool = False  # it is read only where the user names it
-    about: str = ""
-    hints: str = ""  # parts of an unknown heading that suggest it, with spaces between
     new_problem: bool = False  # each of its values may be a new problem to learn
-    levels: tuple[float, ...] = ()  # the numbers that it is expected to hold, in order
+
+    # When it is needed.
+    required: bool = False
+    generated: bool = False  # it is not required when the model makes the choices
+    unless: tuple[str, ...] = ()  # it is not required when one of these columns is there
+    otherwise: str = ""  # how it is worked out if the user says that there is none
+    asked: bool = False  # it is read only if the user names it with --column
+    stands_in: bool = False  # it can take a required column's place
+    # If the column `found_under` has `options` numbers, it is really this one, and then the column
+    # `makes_needless` may be absent.
+    found_under: str = ""
+    makes_needless: str = ""
 
     @property
     def spellings(self) -> list[str]:
         return [spelling(name) for name in (self.name, *self.aliases)]
 
-    def hinted(self, heading: str) -> int:
-        """How many hints begin a word of the heading. One of two letters must be the whole word."""
+    def hints_in(self, heading: str) -> int:
+        """Count the hints that begin a word of the heading. A short one must be a whole word."""
         words = words_of(heading)
         return sum(
             any(word == hint or (len(hint) > 2 and word.startswith(hint)) for word in words)
@@ -45,10 +53,11 @@ class Column(NamedTuple):
 
 
 def words_of(heading: str) -> list[str]:
+    """Return the words of a heading in lower case: `leftStim_2` has left, stim and 2."""
     return [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+", heading)]
 
 
-def numbered(*nouns: str) -> tuple[str, ...]:
+def _with_number_endings(*nouns: str) -> tuple[str, ...]:
     endings = ("", "_id", "_number", "_num", "_no", "_nr", "_n", "_idx", "_code")
     return tuple(noun + ending for noun in nouns for ending in endings)
 
@@ -56,7 +65,7 @@ def numbered(*nouns: str) -> tuple[str, ...]:
 PARTICIPANT = Column(
     "participant",
     (
-        *numbered("participant", "ppt", "subject", "subj", "sub"),
+        *_with_number_endings("participant", "ppt", "subject", "subj", "sub"),
         *("pid", "sona_id", "prolific_id", "prolific_pid", "worker_id", "user_id", "mturk_id"),
         *("participant_public_id", "participant_private_id", "id"),
     ),
@@ -67,21 +76,21 @@ PARTICIPANT = Column(
 )
 TRIAL = Column(
     "trial",
-    (*numbered("trial"), "trials.thisN", "trial_index"),
+    (*_with_number_endings("trial"), "trials.thisN", "trial_index"),
     about="the trial's number",
     hints="trial",
 )
 SESSION = Column(
     "session",
-    (*numbered("session", "sess", "ses"), "visit", "wave"),
+    (*_with_number_endings("session", "sess", "ses"), "visit", "wave"),
     text=True,
     steady=True,
-    about="the sitting",
+    about="the session",
     hints="sess date day visit wave week timepoint",
 )
 BLOCK = Column(
     "block",
-    numbered("block"),
+    _with_number_endings("block"),
     text=True,
     steady=True,
     about="the block",
@@ -116,37 +125,44 @@ COMMON_COLUMNS = (
 )  # fmt: skip
 
 
-def vocabulary(columns: Sequence[Column], headings: Collection[str] = ()) -> Vocabulary:
-    """`headings` are further ones that the user named."""
+def vocabulary_of(columns: Sequence[Column], headings: Collection[str] = ()) -> Vocabulary:
+    """Return the headings to look for: those of these columns, and any that the user named."""
     named = set(map(spelling, headings)) - {NONE}
-    known = {name for column in columns if not column.asked for name in column.spellings}
-    text = {name for column in columns if column.text for name in column.spellings}
+    known = {name for wanted in columns if not wanted.asked for name in wanted.spellings}
+    text = {name for wanted in columns if wanted.text for name in wanted.spellings}
     return Vocabulary(known | {name for name in named if not name.isdigit()}, text | named)
 
 
-def match(sheet: Sheet, columns: Sequence[Column], mapping: Mapping[str, str]) -> dict[str, int]:
-    """The position of each column that is there. The user's mapping comes first."""
-    mapped = {name: sheet.find(heading) for name, heading in mapping.items()}
-    mapped.pop(REWARD_SCALE.name, None)
-    places = {name: place for name, place in mapped.items() if place is not None}
-    spelt = [spelling(heading) for heading in sheet.headings]
+def match_columns(
+    sheet: Sheet, columns: Sequence[Column], mapping: Mapping[str, str]
+) -> dict[str, int]:
+    """Return the place of each column that the sheet has. The user's `mapping` comes first."""
+    places = {}
+    for name, heading in mapping.items():
+        place = sheet.find(heading)
+        if place is not None and name != REWARD_SCALE.name:
+            places[name] = place
+    spellings = [spelling(heading) for heading in sheet.headings]
     for wanted in columns:
         if wanted.name in mapping or wanted.asked:
             continue
-        free = [name if place not in places.values() else None for place, name in enumerate(spelt)]
+        free = [None if place in places.values() else name for place, name in enumerate(spellings)]
         if found := next((name for name in wanted.spellings if name in free), None):
             places[wanted.name] = free.index(found)
     for wanted in columns:
-        other, needless = wanted.doubles
-        if other in places and not {wanted.name, needless} & places.keys():
-            numbers = np.unique(sheet.columns[places[other]].numbers())
-            numbers = numbers[(numbers >= 0) & (numbers < 9)]
-            if wanted.options <= len(numbers) <= wanted.options + 1:
-                places[wanted.name] = places[other]
+        is_settled = wanted.name in places or wanted.makes_needless in places
+        if wanted.found_under in places and not is_settled:
+            numbers = np.unique(sheet.columns[places[wanted.found_under]].numbers())
+            codes = np.count_nonzero((numbers >= 0) & (numbers < 9))
+            if wanted.options <= codes <= wanted.options + 1:  # one more may mark a miss
+                places[wanted.name] = places[wanted.found_under]
     return {wanted.name: places[wanted.name] for wanted in columns if wanted.name in places}
 
 
-def absent(places: Collection[str], columns: Sequence[Column], generate: bool) -> list[Column]:
+def absent_columns(
+    places: Collection[str], columns: Sequence[Column], generate: bool
+) -> list[Column]:
+    """Return the required columns that were not found. To `generate` choices needs fewer."""
     return [
         wanted
         for wanted in columns
@@ -156,17 +172,21 @@ def absent(places: Collection[str], columns: Sequence[Column], generate: bool) -
     ]
 
 
+absent = absent_columns  # RENAMED
+
+
 def check_match(sheet: Sheet, places: Mapping[str, int], mapping: Mapping[str, str]) -> None:
+    """Refuse a mapping to a heading that is not there, and ask about a heading that is twice."""
     for name, heading in mapping.items():
         if name not in (*places, REWARD_SCALE.name) and heading.lower() != NONE:
             error = unknown("column", heading, sheet.headings, most=len(sheet.headings))
             raise InputError(f"{sheet.source}: {name} is mapped to an {error}")
-    spelt = [spelling(heading) for heading in sheet.headings]
+    spellings = [spelling(heading) for heading in sheet.headings]
     for name, place in places.items():
         twins = [
             other
-            for other, heading in enumerate(spelt)
-            if heading == spelt[place] and (other == place or other not in places.values())
+            for other, heading in enumerate(spellings)
+            if heading == spellings[place] and (other == place or other not in places.values())
         ]
         is_settled = name in mapping and (
             sheet.headings.count(mapping[name]) == 1 or mapping[name].isdigit()

@@ -1,157 +1,215 @@
-"""Proposing columns for those that a file lacks by name. Nothing here is used unasked."""
+"""This module proposes headings for the columns that a file lacks by name.
+
+A proposal is only ever offered as the answer to a question, and is never used unasked. The scores
+here are not probabilities: they only put the likelier proposals first.
+"""
 
 import difflib
 from collections.abc import Callable, Mapping, Sequence
-from typing import TypeAlias
+from enum import IntEnum
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from reward_lab.engine.core.errors import InputError
+from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.data.cells import Cells, as_amount, as_code
-from reward_lab.engine.data.columns import Column, absent, match, words_of
+from reward_lab.engine.data.columns import Column, absent_columns, match_columns, words_of
 from reward_lab.engine.data.questions import NONE, DataQuestion, Option, column
 from reward_lab.engine.data.sheet import Sheet, spelling
 
 SAMPLE_ROWS = 3000
-TRIES = 150
-UNREADABLE = 3
-# Reads rows with these options, and says whether the result is sound.
-Attempt: TypeAlias = Callable[[Sheet, Sequence[Option]], bool]
-FOLLOWING = {"participant", "session", "block", "stimuli_first", "stimuli_second", "position"}
-# Words of a heading that show it to be about something other than this trial's events.
+MOST_CANDIDATES = 8  # for each column
+MOST_PROPOSALS = 150
+CLEAR_SCORE = 2  # A column gets this much only if its heading suggests it, as well as its values.
+WORTH_TRYING = 1.5  # Proposals this far behind the best one are still tried.
+# A proposal also takes the first answer to a question about one of these columns.
+FOLLOW_UPS = {"participant", "session", "block", "stimuli_first", "stimuli_second", "position"}
+# These words show a heading to be about something other than this trial's events.
 ELSEWHERE = {"rt", "time", "onset", "duration", "prev", "previous", "last", "started", "stopped"}
 
+# This reads some rows with some options, and returns whether the result is sound.
+TrialReading: TypeAlias = Callable[[Sheet, Sequence[Option]], bool]
 
-def likelihood(wanted: Column, heading: str, cells: Cells) -> float:
-    """How well a column's heading and values suit. 0 if its values rule it out."""
-    label, labels = cells.labelled(as_code)
-    label = label[label >= 0]
-    if not len(label):
+
+class _Trouble(IntEnum):
+    """How badly the first rows read under a proposal."""
+
+    NONE = 0
+    SLIGHT = 1
+    SERIOUS = 2
+    UNREADABLE = 3
+
+
+class _Proposal(NamedTuple):
+    score: float
+    options: list[Option]
+
+
+def rank_columns(
+    sheet: Sheet, wanted: Column, taken: Sequence[int] = ()
+) -> list[tuple[float, int]]:
+    """Return the score and place of each column that could be the wanted one, likeliest first."""
+    scores = {}
+    for place, (heading, cells) in enumerate(zip(sheet.headings, sheet.columns, strict=True)):
+        if heading and place not in taken:
+            words = heading if sheet.has_header else ""
+            scores[place] = _column_score(wanted, words, cells.take(slice(SAMPLE_ROWS)))
+    best_first = sorted(scores, key=lambda place: -scores[place])
+    return [(scores[place], place) for place in best_first if scores[place] > 0]
+
+
+ranked = rank_columns  # RENAMED
+
+
+def _column_score(wanted: Column, heading: str, cells: Cells) -> float:
+    """Return how well a column's heading and values suit, or 0 if they rule it out."""
+    positions, labels = cells.labelled(as_code)
+    positions = positions[positions >= 0]
+    if not len(positions):
         return 0
-    present = [labels[place] for place in np.unique(label)]
-    count = len(set(present) - {"-1"}) + (set(present) == {"-1", "1"})
-    changing = float((np.diff(label) != 0).mean()) if len(label) > 1 else 0.5
-    numbers = Cells(label, labels).numbers()
+    numbers = Cells(positions, labels).numbers()
     is_numeric = bool(np.isfinite(numbers).mean() > 0.9)
-    is_counter = (
-        is_numeric
-        and len(label) > 5
-        and (np.diff(np.nan_to_num(numbers, posinf=0)) == 1).mean() > 0.8
-    )
-    if wanted.options:
-        suits = count <= wanted.options + 1 and (changing > 0.03 or len(label) < 20)
-        score = suits * (1 if count in (2, wanted.options) else 0.6 if count > 1 else 0.1)
-    elif wanted.steady:
-        score = (changing < 0.5) * (1 if count > 1 else 0.4) * (wanted.text or is_numeric)
-    elif wanted.text:
-        score = (count > 1) * (1 if changing > 0.3 and 2 * count <= len(label) else 0.3)
-    else:
-        is_numeric = is_numeric or bool(
-            np.isfinite(Cells(label, list(map(as_amount, labels))).numbers()).all()
-        )
-        is_time = count > 20 and not {"0", "1"} & set(present)
-        score = is_numeric * (
-            0.1 if count < 2 else 0.6 if is_time else 1.1 if "0" in present else 1
-        )
+    score = _values_score(wanted, positions, labels, is_numeric)
+    rises_by_one = np.diff(np.nan_to_num(numbers, posinf=0)) == 1
+    is_counter = is_numeric and len(positions) > 5 and rises_by_one.mean() > 0.8
     if not score or is_counter:
         return score / 20
-    nearest = max(
-        difflib.SequenceMatcher(None, spelling(heading), s).ratio() for s in wanted.spellings
+    if ELSEWHERE & set(words_of(heading)):
+        return 0
+    similarity = max(
+        difflib.SequenceMatcher(None, spelling(heading), name).ratio() for name in wanted.spellings
     )
-    score += min(wanted.hinted(heading), 3) + 2 * nearest * (nearest > 0.6)
-    return 0 if ELSEWHERE & set(words_of(heading)) else score
+    heading_score = float(min(wanted.hints_in(heading), 3))
+    if similarity > 0.6:
+        heading_score += 2 * similarity
+    return score + heading_score
 
 
-def ranked(sheet: Sheet, wanted: Column, taken: Sequence[int] = ()) -> list[tuple[float, int]]:
-    """The score and position of each column that could be the wanted one, the likeliest first."""
-    scores = (
-        (likelihood(wanted, heading if sheet.headed else "", cells.take(slice(SAMPLE_ROWS))), place)
-        for place, (heading, cells) in enumerate(zip(sheet.headings, sheet.columns, strict=True))
-        if place not in taken and heading
-    )
-    return sorted((pair for pair in scores if pair[0] > 0), key=lambda pair: -pair[0])
+def _values_score(wanted: Column, positions: Array, labels: list[str], is_numeric: bool) -> float:
+    """Return about 1 for values like the wanted column's, and 0 for values that it cannot have."""
+    present = {labels[position] for position in np.unique(positions)}
+    count = 2 if present == {"-1", "1"} else len(present - {"-1"})  # −1 is usually a miss
+    changing = float((np.diff(positions) != 0).mean()) if len(positions) > 1 else 0.5
+    if wanted.options:  # a state or a choice
+        if count > wanted.options + 1 or (changing <= 0.03 and len(positions) >= 20):
+            return 0
+        if count in (2, wanted.options):
+            return 1
+        return 0.6 if count > 1 else 0.1
+    if wanted.steady:  # an ID, a session or a block
+        if changing >= 0.5 or not (wanted.text or is_numeric):
+            return 0
+        return 1 if count > 1 else 0.4
+    if wanted.text:  # a stimulus
+        if count < 2:
+            return 0
+        return 1 if changing > 0.3 and 2 * count <= len(positions) else 0.3
+    amounts = Cells(positions, list(map(as_amount, labels))).numbers()
+    if not (is_numeric or np.isfinite(amounts).all()):
+        return 0
+    if count < 2:
+        return 0.1
+    if count > 20 and not present & {"0", "1"}:
+        return 0.6  # more like response times than rewards
+    return 1.1 if "0" in present else 1
 
 
 def suitability(sheet: Sheet, layout: Sequence[Column]) -> float:
-    """How well a task's columns fit: each needed one counts, less so if it has to be guessed."""
-    places = match(sheet, layout, {})
-    lacking = absent(places, layout, generate=False)
-    score = float(sum(wanted.required for wanted in layout) - len(lacking))
+    """Return how well a task's columns fit. Each required one counts, less if it is a guess."""
+    places = match_columns(sheet, layout, {})
+    lacking = absent_columns(places, layout, generate=False)
+    total = float(sum(wanted.required for wanted in layout) - len(lacking))
     taken = list(places.values())
     for wanted in lacking:
-        likeliest, place = next(iter(ranked(sheet, wanted, taken)), (0, -1))
-        score += 0.7 if likeliest >= 2 else 0.1 if likeliest > 0.5 and not sheet.headed else -1
+        score, place = next(iter(rank_columns(sheet, wanted, taken)), (0, -1))
         taken.append(place)
-    return score
+        if score >= CLEAR_SCORE:
+            total += 0.7
+        elif score > 0.5 and not sheet.has_header:
+            total += 0.1
+        else:
+            total -= 1
+    return total
 
 
-def propose(
+def propose_columns(
     sheet: Sheet,
     places: Mapping[str, int],
     lacking: Sequence[Column],
     layout: Sequence[Column],
-    attempt: Attempt,
+    reads_soundly: TrialReading,
 ) -> list[Option]:
-    """The likeliest columns with which the first rows read soundly. Empty if none suit."""
+    """Return the likeliest columns with which the first rows read soundly, if any suit."""
     plans = [list(lacking)]
     for wanted in lacking:  # a file may have something else in a column's place
         rest = [other for other in lacking if other is not wanted]
         for other in layout:
             if other.name in wanted.unless and other.hints:
-                plans.append([other if c is wanted else c for c in lacking])
-            elif other.doubles[1] == wanted.name and rest:
+                plans.append([other if one is wanted else one for one in lacking])
+            elif other.makes_needless == wanted.name and rest:
                 plans.append(rest)
-    proposals = [found for plan in plans for found in _assignments(sheet, places, plan)]
-    proposals.sort(key=lambda pair: -pair[0])
+    proposals = [proposal for plan in plans for proposal in _proposals_for(sheet, places, plan)]
+    proposals.sort(key=lambda proposal: -proposal.score)
     sample = sheet.take(slice(SAMPLE_ROWS))
-    outcomes: list[tuple[int, list[Option]]] = []
-    for score, options in proposals[:TRIES]:
-        if outcomes and (not outcomes[-1][0] or score < proposals[0][0] - 1.5):
+    tried = []
+    for proposal in proposals[:MOST_PROPOSALS]:
+        if proposal.score < proposals[0].score - WORTH_TRYING:
             break
-        outcomes.append(_follow(sample, options, attempt))
-    fault, options = min(outcomes, key=lambda outcome: outcome[0], default=(0, []))
-    return [] if fault == UNREADABLE and all(wanted.otherwise for wanted in lacking) else options
+        trouble, options = _try_reading(sample, proposal.options, reads_soundly)
+        if trouble == _Trouble.NONE:
+            return options
+        tried.append((trouble, options))
+    if not tried:
+        return []
+    trouble, options = min(tried, key=lambda attempt: attempt[0])
+    if trouble == _Trouble.UNREADABLE and all(wanted.otherwise for wanted in lacking):
+        return []  # working the columns out is the better offer
+    return options
 
 
-def _assignments(
+def _proposals_for(
     sheet: Sheet, places: Mapping[str, int], plan: Sequence[Column]
-) -> list[tuple[float, list[Option]]]:
+) -> list[_Proposal]:
+    """Return the best ways to give each of these columns a heading, by a beam search."""
     beam: list[tuple[float, tuple[int, ...]]] = [(0, ())]
     for wanted in plan:
-        candidates = ranked(sheet, wanted, list(places.values()))[:8]
-        beam = sorted(
-            (
-                (total + score + _order_bonus(wanted, place, chosen), (*chosen, place))
-                for total, chosen in beam
-                for score, place in candidates
-                if place not in chosen and (wanted.required or score >= 2)
-            ),
-            key=lambda pair: -pair[0],
-        )[:TRIES]
+        candidates = rank_columns(sheet, wanted, list(places.values()))[:MOST_CANDIDATES]
+        longer = [
+            (total + score + _order_bonus(wanted, place, chosen), (*chosen, place))
+            for total, chosen in beam
+            for score, place in candidates
+            if place not in chosen and (wanted.required or score >= CLEAR_SCORE)
+        ]
+        beam = sorted(longer, key=lambda entry: -entry[0])[:MOST_PROPOSALS]
+    names = [wanted.name for wanted in plan]
     return [
-        (score, [column(c.name, sheet.name_of(n)) for c, n in zip(plan, chosen, strict=True)])
-        for score, chosen in beam
+        _Proposal(total, list(map(column, names, map(sheet.name_of, chosen))))
+        for total, chosen in beam
     ]
 
 
 def _order_bonus(wanted: Column, place: int, chosen: Sequence[int]) -> float:
-    """Other things equal, columns come in the order that things happen, and the reward last."""
+    """Return a tie-break for columns in the order that things happen, with the reward last."""
     step = place - chosen[-1] if chosen else 1
     lateness = place if wanted.name == "reward" else -abs(step) / 2
-    return 0.2 * (step > 0) + 0.002 * lateness
+    return (0.2 if step > 0 else 0) + 0.002 * lateness
 
 
-def _follow(sheet: Sheet, options: list[Option], attempt: Attempt) -> tuple[int, list[Option]]:
-    """How badly these options do, and themselves with any further columns that they call for."""
+def _try_reading(
+    sheet: Sheet, options: list[Option], reads_soundly: TrialReading
+) -> tuple[_Trouble, list[Option]]:
+    """Return how badly these options do, and the options with any columns that they call for."""
     try:
-        return int(not attempt(sheet, options)), options
+        return _Trouble.NONE if reads_soundly(sheet, options) else _Trouble.SLIGHT, options
     except DataQuestion as question:
         more = question.answers[0].options if question.answers else ()
-        kinds, named = {option.kind for option in more}, {option.name for option in options}
-        if kinds == {"column"} and all(
-            o.name in FOLLOWING - named and o.value != NONE for o in more
-        ):
-            return _follow(sheet, [*options, *more], attempt)
-        return (0 if kinds & {"set", "ids", "where"} else 1 if kinds == {"missing"} else 2), options
     except InputError:
-        return UNREADABLE, options
+        return _Trouble.UNREADABLE, options
+    kinds = {option.kind for option in more}
+    still_open = FOLLOW_UPS - {option.name for option in options}
+    if kinds == {"column"} and all(one.name in still_open and one.value != NONE for one in more):
+        return _try_reading(sheet, [*options, *more], reads_soundly)
+    if kinds & {"set", "ids", "where"}:  # the question is not about the columns
+        return _Trouble.NONE, options
+    return _Trouble.SLIGHT if kinds == {"missing"} else _Trouble.SERIOUS, options

@@ -1,12 +1,16 @@
-"""Finding tables among nested structs and lists, as in MAT-files and JSON."""
+"""This module finds tables among nested structs, lists and matrices, as in MAT-files and JSON.
+
+A table may be a matrix, a struct of vectors, a struct for each trial, any of those for each
+person, or one matrix of people × trials for each column.
+"""
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from reward_lab.engine.core.dataset import Fact
+from reward_lab.engine.core.dataset import LEFT_OUT, Fact
 from reward_lab.engine.core.errors import listed
 from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.data.cells import cells_of, written
@@ -15,17 +19,18 @@ from reward_lab.engine.data.sheet import (
     MAX_SPREAD,
     Sheet,
     check_size,
-    from_grid,
-    positions,
+    numbered_headings,
+    sheet_from_grid,
     spelling,
 )
-from reward_lab.engine.data.wide import wide_sheets
 
 MAX_DEPTH = 6
+# The lists of names that stand near a matrix. It may take one of them for its headings.
+NameLists: TypeAlias = list[list[str]]
 
 
-class _Block(NamedTuple):
-    """Columns of one length, and the names of the fields that had another."""
+class _FoundColumns(NamedTuple):
+    """Columns of one length, and the names of the fields that had another length."""
 
     columns: dict[str, Array]
     skipped: list[str]
@@ -36,108 +41,125 @@ class _Block(NamedTuple):
 
 
 def find_tables(source: str, top: object, known: Collection[str]) -> list[Sheet]:
-    return list(_Finder(source, known).tables(top, "", [], 0))
+    """Return every table in a file's variables. `known` are the headings that mean something."""
+    return list(_TableFinder(source, known).tables(top, name="", name_lists=[], depth=0))
 
 
-class _Finder(NamedTuple):
+class _TableFinder(NamedTuple):
+    """A search of one file. Where it must choose, it prefers more known headings."""
+
     source: str
     known: Collection[str]
 
     def tables(
-        self, value: object, name: str, names: list[list[str]], depth: int
+        self, value: object, name: str, name_lists: NameLists, depth: int
     ) -> Iterator[Sheet]:
-        """`names` are the lists of names nearby, which a matrix may take for its columns."""
-        value = _plain(value)
+        """Yield the tables in this value, and in everything that it holds."""
+        value = _simplified(value)
         if depth > MAX_DEPTH:
             return
         if isinstance(value, np.ndarray) and value.ndim == 2:
-            yield self._matrix(value, name, names)
+            yield self._from_matrix(value, name, name_lists)
         elif isinstance(value, list):
-            if block := self._records(value):
-                yield self._sheet(name, block)
-            elif sheet := self._people(dict(enumerate(value, 1)), name, names, depth):
+            if found := self._from_records(value):
+                yield self._sheet(name, found)
+            elif sheet := self._from_people(dict(enumerate(value, 1)), name, name_lists, depth):
                 yield sheet
         elif isinstance(value, Mapping):
-            names = _name_lists(value) + names
-            structs = {key: item for key, item in value.items() if isinstance(item, Mapping)}
-            are_alike = len(structs) > 1 and len({tuple(item) for item in structs.values()}) == 1
-            if are_alike and (sheet := self._people(structs, name, names, depth)):
-                yield sheet
-                value = {key: item for key, item in value.items() if key not in structs}
-            matrices = self._matrices(value, names)
-            yield from wide_sheets(self.source, name, matrices)
-            # Two columns may instead be the stages of one person's trials.
-            if self._known(matrices) and 2 not in next(iter(matrices.values())).shape:
-                value = {key: item for key, item in value.items() if key not in matrices}
-            if block := self._struct(value, names, depth):
-                yield self._sheet(name, block)
-            for key, item in value.items():
-                inner = f"{name}.{key}" if name else str(key)
-                yield from self.tables(item, inner, names, depth + 1)
+            yield from self._tables_in_struct(value, name, _name_lists(value) + name_lists, depth)
 
-    def _matrices(self, fields: Mapping[Any, object], names: list[list[str]]) -> dict[str, Array]:
-        """Matrices that may each be one column, as people × trials, then the vectors along them."""
-        arrays = {str(k): a for k, v in fields.items() if isinstance(a := _plain(v), np.ndarray)}
+    def _tables_in_struct(
+        self, fields: Mapping[Any, object], name: str, name_lists: NameLists, depth: int
+    ) -> Iterator[Sheet]:
+        structs = {key: item for key, item in fields.items() if isinstance(item, Mapping)}
+        are_alike = len(structs) > 1 and len({tuple(item) for item in structs.values()}) == 1
+        if are_alike and (sheet := self._from_people(structs, name, name_lists, depth)):
+            yield sheet
+            fields = {key: item for key, item in fields.items() if key not in structs}
+        matrices = self._wide_matrices(fields, name_lists)
+        if matrices:
+            yield from _wide_sheets(self.source, name, matrices)
+        # Two columns may instead be the stages of one person's trials, so those are tried again.
+        if self._count_known(matrices) and 2 not in _shape(matrices):
+            fields = {key: item for key, item in fields.items() if key not in matrices}
+        if found := self._from_vectors(fields):
+            yield self._sheet(name, found)
+        for key, item in fields.items():
+            inner_name = f"{name}.{key}" if name else str(key)
+            yield from self.tables(item, inner_name, name_lists, depth + 1)
+
+    def _wide_matrices(
+        self, fields: Mapping[Any, object], name_lists: NameLists
+    ) -> dict[str, Array]:
+        """Return the matrices that may each be people × trials, and then the vectors along them."""
+        values = _simplified_fields(fields)
+        arrays = {key: value for key, value in values.items() if isinstance(value, np.ndarray)}
         shapes = Counter(array.shape for array in arrays.values() if array.ndim == 2)
         shape, count = shapes.most_common(1)[0] if shapes else ((), 0)
-        vectors = {key: a for key, a in arrays.items() if a.ndim == 1 and len(a) in shape}
-        labels = (*PARTICIPANT.spellings, *TRIAL.spellings, *BLOCK.spellings, *SESSION.spellings)
-        own = [
-            key
-            for key, a in vectors.items()
-            if len(a) == max(shape) and spelling(key) not in labels
-        ]
-        headings = (self._headings(length, names) for length in shape)
-        if count < 2 or (own and min(shape) <= MAX_SPREAD) or any(map(self._known, headings)):
+        if count < 2:
             return {}
-        return {key: a for key, a in arrays.items() if a.shape == shape} | vectors
+        vectors = {key: one for key, one in arrays.items() if one.ndim == 1 and len(one) in shape}
+        labels = (*PARTICIPANT.spellings, *TRIAL.spellings, *BLOCK.spellings, *SESSION.spellings)
+        has_trial_vectors = any(
+            len(vector) == max(shape) and spelling(key) not in labels
+            for key, vector in vectors.items()
+        )
+        if has_trial_vectors and min(shape) <= MAX_SPREAD:
+            return {}  # the matrices are a few values for each of one person's trials
+        if any(self._count_known(self._headings(length, name_lists)) for length in shape):
+            return {}  # each matrix is a whole table, with names for its columns
+        return {key: array for key, array in arrays.items() if array.shape == shape} | vectors
 
-    def _matrix(self, matrix: Array, name: str, names: list[list[str]]) -> Sheet:
-        headings = self._headings(matrix.shape[1], names)
-        if not headings and (headings := self._headings(len(matrix), names)):
-            matrix = matrix.T
-        if headings:
-            return self._sheet(name, _Block(dict(zip(headings, matrix.T, strict=True)), []))
+    def _from_matrix(self, matrix: Array, name: str, name_lists: NameLists) -> Sheet:
+        for grid in matrix, matrix.T:
+            if headings := self._headings(grid.shape[1], name_lists):
+                columns = dict(zip(headings, grid.T, strict=True))
+                return self._sheet(name, _FoundColumns(columns, []))
         check_size(self.source, *matrix.shape)
-        return from_grid(self.source, name, matrix, self.known)
+        return sheet_from_grid(self.source, name, matrix, self.known)
 
-    def _headings(self, count: int, names: list[list[str]]) -> list[str]:
-        fitting = [own for own in names if len(set(own)) == len(own) == count]
-        return max(fitting, key=self._known, default=[])
+    def _headings(self, count: int, name_lists: NameLists) -> list[str]:
+        """Return the likeliest list of this many different names, if there is one."""
+        fitting = [names for names in name_lists if len(set(names)) == len(names) == count]
+        return max(fitting, key=self._count_known, default=[])
 
-    def _known(self, names: Collection[str]) -> int:
+    def _count_known(self, names: Collection[str]) -> int:
         return sum(spelling(name) in self.known for name in names)
 
-    def _records(self, items: Sequence[object]) -> _Block | None:
-        """One struct for each trial."""
+    def _from_records(self, items: Sequence[object]) -> _FoundColumns | None:
+        """Return the columns of a list that has one struct for each trial."""
         records = [item for item in items if isinstance(item, Mapping)]
         if not records or len(records) < len(items):
             return None
-        fields = dict.fromkeys(key for record in records for key in record)
-        check_size(self.source, len(records), len(fields))
-        cells = {str(key): [_plain(record.get(key)) for record in records] for key in fields}
-        deep = [key for key, column in cells.items() if any(map(_is_long, column))]
-        if deep and self._known(deep) + len(deep) >= self._known(cells.keys() - deep):
-            return None  # one for each person
+        keys = dict.fromkeys(key for record in records for key in record)
+        check_size(self.source, len(records), len(keys))
+        cells = {str(key): [_simplified(record.get(key)) for record in records] for key in keys}
+        long = [key for key, column in cells.items() if any(map(_is_too_long_for_a_cell, column))]
+        if long and self._count_known(long) + len(long) >= self._count_known(cells.keys() - long):
+            return None  # there is one struct for each person
         if 2 * sum(isinstance(column[0], np.ndarray) for column in cells.values()) > len(cells):
-            return None  # people with very few trials
-        if len(deep) == len(cells):
+            return None  # they are people with very few trials
+        if len(long) == len(cells):
             return None
-        return _Block(
-            {k: np.array(list(map(written, c)), object) for k, c in cells.items() if k not in deep},
-            deep,
-        )
+        columns = {
+            key: np.array(list(map(written, column)), object)
+            for key, column in cells.items()
+            if key not in long
+        }
+        return _FoundColumns(columns, skipped=long)
 
-    def _struct(
-        self, fields: Mapping[Any, object], names: list[list[str]], depth: int
-    ) -> _Block | None:
-        """Vectors of the commonest length, and single values repeated beside them."""
-        plain = {str(key): _plain(value) for key, value in fields.items()}
-        arrays = {k: v for k, v in plain.items() if isinstance(v, np.ndarray) and v.ndim <= 2}
+    def _from_vectors(self, fields: Mapping[Any, object]) -> _FoundColumns | None:
+        """Return a struct's vectors of the commonest length, with its single values repeated."""
+        values = _simplified_fields(fields)
+        arrays = {
+            key: value
+            for key, value in values.items()
+            if isinstance(value, np.ndarray) and value.ndim <= 2
+        }
         votes: Counter[int] = Counter()
         for key, array in arrays.items():
             if min(array.shape) <= MAX_SPREAD or array.ndim == 1:
-                votes[max(array.shape)] += 1 + self._known([key])
+                votes[max(array.shape)] += 1 + self._count_known([key])
         length = max(votes, key=lambda length: (votes[length], length), default=0)
         columns: dict[str, Array] = {}
         used = set()
@@ -145,84 +167,91 @@ class _Finder(NamedTuple):
             array = array if len(array) == length else array.T
             if len(array) == length and array.ndim == 1:
                 columns[key] = array
+                used.add(key)
             elif len(array) == length and array.shape[1] <= MAX_SPREAD:
-                columns |= {f"{key}_{n}": part for n, part in enumerate(array.T, 1)}
-            else:
-                continue
-            used.add(key)
-        if len(used) < 2 and not self._known(used):
+                columns |= {f"{key}_{number}": part for number, part in enumerate(array.T, 1)}
+                used.add(key)
+        if len(used) < 2 and not self._count_known(used):
             return None
-        singles = {k: v for k, v in plain.items() if isinstance(v, str | int | float)}
-        skipped = [key for key in plain if key not in used and key not in singles]
-        return _Block(_repeated(singles, length) | columns, skipped)
+        singles = _single_values(values, length)
+        skipped = [key for key in values if key not in used and key not in singles]
+        return _FoundColumns(singles | columns, skipped)
 
-    def _person(self, value: object, names: list[list[str]], depth: int) -> _Block | None:
-        """The likeliest table in one person's struct, with their single values."""
-        value = _plain(value)
+    def _from_person(
+        self, value: object, name_lists: NameLists, depth: int
+    ) -> _FoundColumns | None:
+        """Return the likeliest table in one person's entry, with their single values repeated."""
+        value = _simplified(value)
         if isinstance(value, np.ndarray) and value.ndim == 2:
-            headings = self._headings(value.shape[1], names) or positions(value.shape[1])
-            return _Block(dict(zip(headings, value.T, strict=True)), [])
+            width = value.shape[1]
+            headings = self._headings(width, name_lists) or numbered_headings(width)
+            return _FoundColumns(dict(zip(headings, value.T, strict=True)), [])
         if isinstance(value, list):
-            return self._records(value)
+            return self._from_records(value)
         if not isinstance(value, Mapping) or depth > MAX_DEPTH:
             return None
-        names = _name_lists(value) + names
-        inner = (self._person(item, names, depth + 1) for item in value.values())
-        blocks = [block for block in (self._struct(value, names, depth), *inner) if block]
-        if not blocks:
+        name_lists = _name_lists(value) + name_lists
+        inner = (self._from_person(item, name_lists, depth + 1) for item in value.values())
+        candidates = [found for found in (self._from_vectors(value), *inner) if found]
+        if not candidates:
             return None
-        best = max(blocks, key=lambda block: self._known(block.columns))
-        singles = {k: v for k, i in value.items() if isinstance(v := _plain(i), str | int | float)}
-        return _Block(_repeated(singles, best.length) | best.columns, best.skipped)
+        best = max(candidates, key=lambda found: self._count_known(found.columns))
+        singles = _single_values(_simplified_fields(value), best.length)
+        return _FoundColumns(singles | best.columns, best.skipped)
 
-    def _people(
-        self, items: Mapping[Any, object], name: str, names: list[list[str]], depth: int
+    def _from_people(
+        self, entries: Mapping[Any, object], name: str, name_lists: NameLists, depth: int
     ) -> Sheet | None:
-        found = {key: self._person(item, names, depth + 1) for key, item in items.items()}
-        blocks = {key: block for key, block in found.items() if block}
-        if not blocks:
+        """Return one table of everyone's trials, from an entry for each person."""
+        people = {}
+        for key, entry in entries.items():
+            if found := self._from_person(entry, name_lists, depth + 1):
+                people[key] = found
+        if not people:
             return None
-        headings = dict.fromkeys(key for block in blocks.values() for key in block.columns)
-        lengths = [block.length for block in blocks.values()]
+        headings = dict.fromkeys(heading for own in people.values() for heading in own.columns)
+        lengths = [own.length for own in people.values()]
         check_size(self.source, sum(lengths), len(headings))
         columns = {
-            key: np.concatenate(
-                [block.columns.get(key, np.full(block.length, np.nan)) for block in blocks.values()]
+            heading: np.concatenate(
+                [own.columns.get(heading, np.full(own.length, np.nan)) for own in people.values()]
             )
-            for key in headings
+            for heading in headings
         }
         facts = []
-        label = next((key for key in columns if spelling(key) in PARTICIPANT.spellings), "")
-        ids = [written(columns[label][n]) for n in np.cumsum(lengths) - 1] if label else [""]
+        id_heading = next((key for key in columns if spelling(key) in PARTICIPANT.spellings), "")
+        last_rows = np.cumsum(lengths) - 1
+        ids = [written(columns[id_heading][row]) if id_heading else "" for row in last_rows]
         if not all(ids):
-            own = [
-                id or str(key)
-                for id, key in zip(ids if label else [""] * len(blocks), blocks, strict=True)
-            ]
-            columns[label or "participant"] = np.array(own, object).repeat(lengths)
+            names = [own_id or str(key) for own_id, key in zip(ids, people, strict=True)]
+            columns[id_heading or "participant"] = np.array(names, object).repeat(lengths)
             facts.append(Fact("People", "those with no ID are named for their place in the file"))
         elif len(set(ids)) < len(ids) and "session" not in map(spelling, columns):
-            columns["session"] = np.repeat(
-                [ids[: n + 1].count(i) for n, i in enumerate(ids)], lengths
-            )
-        if len(blocks) < len(items):
-            empty = listed(str(key) for key in items if key not in blocks)
-            facts.append(Fact("Left out", f"entries with no trials: {empty}"))
-        skipped = dict.fromkeys(key for block in blocks.values() for key in block.skipped)
-        return self._sheet(name, _Block(columns, list(skipped)), facts)
+            sessions = [ids[: place + 1].count(own_id) for place, own_id in enumerate(ids)]
+            columns["session"] = np.repeat(sessions, lengths)
+        if len(people) < len(entries):
+            empty = listed(str(key) for key in entries if key not in people)
+            facts.append(Fact(LEFT_OUT, f"entries with no trials: {empty}"))
+        skipped = dict.fromkeys(key for own in people.values() for key in own.skipped)
+        return self._sheet(name, _FoundColumns(columns, list(skipped)), facts)
 
-    def _sheet(self, name: str, block: _Block, facts: Sequence[Fact] = ()) -> Sheet:
-        check_size(self.source, block.length, len(block.columns))
-        if block.skipped:
-            facts = [*facts, Fact("Left out", f"fields of another length: {listed(block.skipped)}")]
-        headed = "1" not in block.columns
-        columns = [cells_of(column) for column in block.columns.values()]
-        lines = np.arange(block.length) + 1
-        return Sheet(self.source, list(block.columns), columns, lines, name, tuple(facts), headed)
+    def _sheet(self, name: str, found: _FoundColumns, facts: Sequence[Fact] = ()) -> Sheet:
+        check_size(self.source, found.length, len(found.columns))
+        if found.skipped:
+            facts = [*facts, Fact(LEFT_OUT, f"fields of another length: {listed(found.skipped)}")]
+        return Sheet(
+            self.source,
+            headings=list(found.columns),
+            columns=[cells_of(column) for column in found.columns.values()],
+            lines=np.arange(found.length) + 1,
+            name=name,
+            facts=tuple(facts),
+            has_header="1" not in found.columns,
+        )
 
 
-def _plain(value: object) -> object:
-    """None, a number, text, a mapping, an array of single values, or a list of anything else."""
+def _simplified(value: object) -> object:
+    """Return None, a number, text, a mapping, an array of single values, or a list of the rest."""
     if isinstance(value, np.generic):
         value = value.item()
     if isinstance(value, list):
@@ -233,21 +262,25 @@ def _plain(value: object) -> object:
         return value if isinstance(value, str | int | float | Mapping) else None
     if value.size == 0 or value.dtype.kind not in "fiubUO":
         return None
-    if value.dtype.kind in "UO":
-        items = [_plain(item) for item in value.flat]
+    if value.dtype.kind in "UO":  # text, or objects
+        items = [_simplified(item) for item in value.flat]
         if any(isinstance(item, np.ndarray | Mapping | list) for item in items):
             return items
         return np.fromiter(items, object, len(items)).reshape(value.shape)
     return value
 
 
-def _is_long(value: object) -> bool:
+def _simplified_fields(fields: Mapping[Any, object]) -> dict[str, object]:
+    return {str(key): _simplified(value) for key, value in fields.items()}
+
+
+def _is_too_long_for_a_cell(value: object) -> bool:
     return isinstance(value, Mapping | list) or (
         isinstance(value, np.ndarray) and (value.size > MAX_SPREAD or value.ndim > 1)
     )
 
 
-def _name_lists(fields: Mapping[Any, object]) -> list[list[str]]:
+def _name_lists(fields: Mapping[Any, object]) -> NameLists:
     return [
         [item.strip() for item in value]
         for value in fields.values()
@@ -256,8 +289,68 @@ def _name_lists(fields: Mapping[Any, object]) -> list[list[str]]:
     ]
 
 
-def _repeated(singles: Mapping[str, Any], length: int) -> dict[str, Array]:
+def _single_values(values: Mapping[str, object], length: int) -> dict[str, Array]:
+    """Return each field that is one number or one text, repeated as a column of this length."""
     return {
         key: np.broadcast_to(np.array(value, object if isinstance(value, str) else None), length)
-        for key, value in singles.items()
+        for key, value in values.items()
+        if isinstance(value, str | int | float)
     }
+
+
+def _wide_sheets(source: str, name: str, arrays: Mapping[str, Array]) -> list[Sheet]:
+    """Return a sheet for each way that matrices of people and trials could run.
+
+    The way with fewer people is the likelier, and comes first.
+    """
+    transposed = {key: array.T for key, array in arrays.items()}
+    ways = {"row": arrays, "column": transposed}
+    in_order = sorted(ways, key=lambda line: _shape(ways[line]))
+    possible = [line for line in in_order if _may_have_a_row_each(ways[line])] or in_order
+    return [_wide_sheet(source, name, ways[line], line) for line in possible]
+
+
+def _shape(arrays: Mapping[str, Array]) -> tuple[int, ...]:
+    """Return the shape of the matrices, which come before any vectors."""
+    return tuple(next(iter(arrays.values())).shape)
+
+
+def _may_have_a_row_each(arrays: Mapping[str, Array]) -> bool:
+    """Return whether any IDs or trial numbers agree with there being a row for each person."""
+    people, trials = _shape(arrays)
+    for key, array in arrays.items():
+        if spelling(key) in PARTICIPANT.spellings:
+            return len(array) == people if array.ndim == 1 else bool(array[0, 0] == array[0, 1])
+        if spelling(key) in TRIAL.spellings:
+            return len(array) == trials if array.ndim == 1 else bool(array[0, 0] != array[0, 1])
+    return True
+
+
+def _wide_sheet(source: str, name: str, arrays: Mapping[str, Array], line: str) -> Sheet:
+    """Return the sheet of arrays that have a row for each person, which was the file's `line`."""
+    people, trials = shape = _shape(arrays)
+    check_size(source, people * trials, len(arrays))
+    columns = {}
+    if not any(spelling(key) in PARTICIPANT.spellings for key in arrays):
+        columns["participant"] = cells_of(np.arange(1, people + 1).repeat(trials))
+    for key, array in arrays.items():
+        numbers_the_trials = people == trials and spelling(key) in TRIAL.spellings
+        is_per_person = array.shape == (people,) and not numbers_the_trials
+        matrix = np.broadcast_to(array[:, None] if is_per_person else array, shape)
+        columns[key] = cells_of(matrix.ravel())
+    # Someone with fewer trials than the rest is padded with NaN, after their last filled one.
+    matrices = [key for key, array in arrays.items() if array.ndim == 2]
+    filled = np.logical_or.reduce([~columns[key].empty() for key in matrices]).reshape(shape)
+    kept = np.fliplr(np.logical_or.accumulate(np.fliplr(filled), axis=1)).ravel()
+    meaning = f"each {line} is a person ({people:,} people, {trials:,} trials)"
+    note = meaning if kept.all() else f"{meaning}, less empty ones at the end"
+    sheet = Sheet(
+        source,
+        headings=list(columns),
+        columns=list(columns.values()),
+        lines=np.arange(people * trials) + 1,
+        name=f"{name}.{line}s" if name else f"{line}s",
+        facts=(Fact("Matrices", note),),
+        interpretation=meaning,
+    )
+    return sheet.take(kept)

@@ -1,4 +1,8 @@
-"""What a file leaves open, and the answers that settle it."""
+"""This module holds the questions that a file leaves open, and the options that settle them.
+
+A question has answers, and each answer is some options of a command. All the options that the user
+has given make up their `ReadingInstructions`.
+"""
 
 import shlex
 from collections.abc import Mapping, Sequence
@@ -7,8 +11,9 @@ from typing import Literal, NamedTuple
 
 from reward_lab.engine.core.errors import InputError
 
-NONE = "none"  # as a heading, the file has no such column; as a code, none marks a miss
-OWN = "own"  # as a coding, each person has their own codes for the same options
+NONE = "none"  # As a heading, the file has no such column. As a code, no code marks a miss.
+OWN = "own"  # As a coding, each person has their own codes for the same options.
+NOT = "!"  # After a heading in --where, rows with the value are left out.
 ID_RULES = ("same", "different")
 
 
@@ -21,22 +26,35 @@ class Option(NamedTuple):
 
     @property
     def words(self) -> list[str]:
+        """The words to add to a command. A scenario has none, as it replaces the command's own."""
         if self.kind == "scenario":
             return []
         text = f"{self.name}={self.value}" if self.name else self.value
         return [f"--{self.kind}={text}"] if text.startswith("-") else [f"--{self.kind}", text]
 
 
+SAME_PERSON, DIFFERENT_PEOPLE = Option("ids", "same"), Option("ids", "different")
+
+
 def column(name: str, heading: str) -> Option:
+    """Return the option `--column name=heading`."""
     return Option("column", heading, name)
 
 
+def leave_out(heading: str, value: str) -> Option:
+    """Return the option `--where heading!=value`."""
+    return Option("where", value, heading + NOT)
+
+
 class Answer(NamedTuple):
-    meaning: str  # completes "If …"
+    """One way to read a file: what would be true of it, and the options that say so."""
+
+    meaning: str  # this completes the sentence "If …"
     options: tuple[Option, ...]
 
     @property
     def scenario(self) -> str:
+        """The scenario to use in place of the present one, if there is one."""
         return next((option.value for option in self.options if option.kind == "scenario"), "")
 
     @property
@@ -50,6 +68,17 @@ class Answer(NamedTuple):
 
 def answer(meaning: str, *options: Option) -> Answer:
     return Answer(meaning, options)
+
+
+def miss_answer(name: str, *codes: str) -> Answer:
+    """Return the answer that these codes in a column mark missed trials."""
+    options = (Option("missing", code, name) for code in codes)
+    return answer(f"{' or '.join(codes)} marks a missed trial", *options)
+
+
+def no_miss_answer(meaning: str, name: str) -> Answer:
+    """Return the answer that every value in a column is real."""
+    return answer(meaning, Option("missing", NONE, name))
 
 
 class DataQuestion(InputError):
@@ -70,42 +99,49 @@ class DataQuestion(InputError):
 class ReadingInstructions:
     """All that the user has said about how to read their files."""
 
-    columns: Mapping[str, str] = field(default_factory=dict)
-    missing: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
-    # A heading that ends in "!" lists the values to leave out.
+    columns: Mapping[str, str] = field(default_factory=dict)  # the heading for each name
+    missing: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # the codes for a miss
+    # The values of the rows to read or, if the heading ends in `NOT`, of the rows to leave out.
     where: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
-    table: str = ""
-    ids: str = ""
+    table: str = ""  # which of a file's tables holds the trials
+    ids: str = ""  # one of `ID_RULES`
     # For a column, what its values stand for, each as "gold:1"; or else `OWN` or `NONE`.
     codes: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
 
     def given(self, options: Sequence[Option]) -> "ReadingInstructions":
-        guide = self
+        """Return the instructions with these options added."""
+        result = self
         for kind, value, name in options:
             if kind == "column":
-                guide = replace(guide, columns={**guide.columns, name: value or NONE})
+                result = replace(result, columns={**result.columns, name: value or NONE})
             elif kind == "missing":
-                guide = replace(guide, missing=_added(guide.missing, name, value))
+                result = replace(result, missing=_added(result.missing, name, value))
             elif kind == "code":
-                guide = replace(guide, codes=_added(guide.codes, name, value))
+                result = replace(result, codes=_added(result.codes, name, value))
             elif kind == "where":
-                guide = replace(guide, where=_added(guide.where, name, value))
+                result = replace(result, where=_added(result.where, name, value))
             elif kind == "table":
-                guide = replace(guide, table=value)
+                result = replace(result, table=value)
             elif kind == "ids":
-                guide = replace(guide, ids=value)
-        return guide
+                result = replace(result, ids=value)
+        return result
 
     @property
     def options(self) -> list[Option]:
-        return [
-            *(column(name, heading) for name, heading in self.columns.items()),
-            *(Option("missing", v, name) for name, values in self.missing.items() for v in values),
-            *(Option("code", v, name) for name, values in self.codes.items() for v in values),
-            *(Option("where", v, name) for name, values in self.where.items() for v in values),
-            *([Option("table", self.table)] if self.table else []),
-            *([Option("ids", self.ids)] if self.ids else []),
-        ]
+        """The options of a command that give these instructions."""
+        options = [column(name, heading) for name, heading in self.columns.items()]
+        options += [Option("missing", value, name) for name, value in _pairs(self.missing)]
+        options += [Option("code", value, name) for name, value in _pairs(self.codes)]
+        options += [Option("where", value, name) for name, value in _pairs(self.where)]
+        if self.table:
+            options.append(Option("table", self.table))
+        if self.ids:
+            options.append(Option("ids", self.ids))
+        return options
+
+
+def _pairs(lists: Mapping[str, tuple[str, ...]]) -> list[tuple[str, str]]:
+    return [(name, value) for name, values in lists.items() for value in values]
 
 
 def _added(

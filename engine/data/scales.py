@@ -1,4 +1,4 @@
-"""The reward scale: how it is found from the data, and whether groups of people share one.
+"""This module finds the reward scale from the data, and checks that groups of people share one.
 
 The scale decides where values start, which rewards count as wins, and the unit of every
 parameter that is measured in rewards, with its bounds and its prior. Everyone is fitted on the

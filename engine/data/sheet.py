@@ -1,4 +1,7 @@
-"""A file's table before anything is known of trials: headings, and columns of cells."""
+"""A sheet is a file's table before anything is known about trials: headings, and their cells.
+
+This module also finds a table's header, and tidies away what files commonly add around it.
+"""
 
 import math
 import re
@@ -20,30 +23,33 @@ MAX_COLUMNS = 5_000
 MAX_CELLS = 400_000_000
 MAX_BYTES = 2_000_000_000
 HEADER_SEARCH_ROWS = 50
-WHOLE = 2**31  # the width of a row that lacks no cell
-MAX_SPREAD = 8  # a cell or field with up to this many values becomes as many columns
-_BRACKETED = re.compile(r"\[(.*)\]|c?\((.*)\)|(-?\d+(?:[ ;|]+-?\d+)+)")
+FULL_WIDTH = 2**31  # This stands for the width of a row that lacks no cell.
+MAX_SPREAD = 8  # A cell or field with up to this many values becomes as many columns.
+_LIST = re.compile(r"\[(.*)\]|c?\((.*)\)|(-?\d+(?:[ ;|]+-?\d+)+)")  # [1, 2], c(1, 2) or 1 2
 
 
 class Vocabulary(NamedTuple):
-    """The spellings of headings that mean something, and of those whose cells must stay text."""
+    """The headings to look for in a file, each as `spelling` gives it."""
 
-    known: Collection[str]
-    text: Collection[str]
+    known: Collection[str]  # those that mean something
+    text: Collection[str]  # those whose cells must stay text, so that 007 keeps its zeros
 
 
 @dataclass(frozen=True, eq=False)
 class Sheet:
-    source: str
+    """One table of a file, whatever its format. A column's index is called its place."""
+
+    source: str  # the file's name, for messages
     headings: list[str]
     columns: list[Cells]
     lines: Array  # each row's number in the file
-    name: str = ""  # of a workbook's sheet, or a MAT-file's variable
+    name: str = ""  # of a workbook's sheet, or of a MAT-file's variable
     facts: tuple[Fact, ...] = ()
-    headed: bool = True  # if not, the headings are positions from 1
+    has_header: bool = True  # if not, the headings are positions from 1
     widths: Array | None = None  # how many cells each row has, if some have too few
-    tag: str = ""  # its name, if it is read together with others of its file
-    if_so: str = ""  # what is true if this, of two readings of the same numbers, is the right one
+    tag: str = ""  # its name, if it is read together with other tables of its file
+    # If the same numbers can be read as two sheets, this says what is true if this one is right.
+    interpretation: str = ""
 
     def take(self, rows: Array | slice) -> "Sheet":
         return replace(
@@ -54,28 +60,36 @@ class Sheet:
         )
 
     def find(self, heading: str) -> int | None:
-        """A column by its exact heading, in another spelling, or by its position from 1."""
+        """Return a column's place from its heading, in any spelling, or its position from 1."""
         if heading in self.headings:
             return self.headings.index(heading)
-        spelt = [spelling(name) for name in self.headings]
-        if spelling(heading) and spelling(heading) in spelt:
-            return spelt.index(spelling(heading))
-        positions = [str(place + 1) for place in range(len(spelt))]
+        spellings = [spelling(name) for name in self.headings]
+        if spelling(heading) and spelling(heading) in spellings:
+            return spellings.index(spelling(heading))
+        positions = numbered_headings(len(self.headings))
         return positions.index(heading) if heading in positions else None
 
     def name_of(self, place: int) -> str:
-        """What `find` takes to mean this column."""
+        """Return the name by which `find` finds this column."""
         heading = self.headings[place]
         return heading if heading and self.headings.index(heading) == place else str(place + 1)
 
 
 @lru_cache(maxsize=4096)
 def spelling(heading: str) -> str:
-    """Letters and digits. Separators stay, so that a line split the wrong way matches nothing."""
+    """Return a heading's letters and digits in lower case, which is how headings are compared.
+
+    Separators are kept, so that a line that was split in the wrong way matches nothing.
+    """
     return re.sub(r"[^\w,;\t|]|_", "", heading.lower())
 
 
+def numbered_headings(count: int) -> list[str]:
+    return [str(place + 1) for place in range(count)]
+
+
 def check_size(source: str, rows: int, columns: int) -> None:
+    """Refuse a table that is larger than the limits."""
     for found, most, kind in (
         (rows, MAX_ROWS, "rows"),
         (columns, MAX_COLUMNS, "columns"),
@@ -86,9 +100,15 @@ def check_size(source: str, rows: int, columns: int) -> None:
 
 
 class Header(NamedTuple):
-    score: float
-    row: int  # counted from 0. If there is no header, the first row of data.
+    """Where a table begins."""
+
+    score: float  # how much that row looks like the top of a table
+    row: int  # counted from 0. If there is no header, this is the first row of data.
     present: bool
+
+    @property
+    def first_data_row(self) -> int:
+        return self.row + 1 if self.present else self.row
 
     @property
     def facts(self) -> tuple[Fact, ...]:
@@ -99,95 +119,108 @@ class Header(NamedTuple):
 
 
 def find_header(top: Sequence[Sequence[str]], known: Collection[str], strict: bool) -> Header:
-    """The row with the most known names, or else the first that is as wide as the table.
+    """Return the row with the most known headings, or else the first as wide as the table.
 
-    A title can mention a column's name. If `strict`, words that are no heading count against a row.
+    A title can mention a column's name. If `strict`, a row's other words count against it.
     """
     filled = [[cell for cell in map(written, row) if cell] for row in top]
     widths = Counter(len(row) for row, cells in zip(top, filled, strict=True) if cells)
     width = max(widths, key=lambda width: (widths[width], width), default=0)
-    fullest = max((len(c) for r, c in zip(top, filled, strict=True) if len(r) == width), default=0)
-    first = next(
-        (n for n, cells in enumerate(filled) if len(cells) >= max(0.75 * fullest, 1)),
-        0,
+    fullest = max(
+        (len(cells) for row, cells in zip(top, filled, strict=True) if len(row) == width), default=0
     )
-    is_table = width > 1 and 2 * widths[width] >= widths.total()
-    scores = []
-    for row, cells in enumerate(filled):
-        names = len({spelling(cell) for cell in cells if spelling(cell) in known})
-        if _share_of_numbers(cells) >= 0.5:
-            names = 0
-        score = names - (len(cells) - names) / 2 * strict if names else 0
-        scores.append(score + (is_table and row == first) * (1.5 if width > 2 else 0.5))
-    row = int(np.argmax(scores)) if max(scores) > 0 else first
-    is_named = any(spelling(cell) in known for cell in filled[row])
-    echoes = sum(
-        bool(cell) and any(cell == below[n] for below in top[row + 1 :] if n < len(below))
-        for n, cell in enumerate(top[row])
+    nearly_full = max(0.75 * fullest, 1)
+    first_full = next((row for row, cells in enumerate(filled) if len(cells) >= nearly_full), 0)
+    scores = [_heading_score(cells, known, strict) for cells in filled]
+    if width > 1 and 2 * widths[width] >= widths.total():  # most rows agree, as a table's do
+        scores[first_full] += 1.5 if width > 2 else 0.5
+    row = int(np.argmax(scores)) if max(scores) > 0 else first_full
+
+    has_known_heading = any(spelling(cell) in known for cell in filled[row])
+    repeated_below = sum(
+        bool(cell) and any(cell == below[place] for below in top[row + 1 :] if place < len(below))
+        for place, cell in enumerate(top[row])
     )
-    is_data = _share_of_numbers(filled[row]) >= 0.5 or (not is_named and 2 * echoes > len(top[row]))
-    return Header(scores[row], row, not is_data)
+    is_like_the_rest = not has_known_heading and 2 * repeated_below > len(top[row])
+    is_data = _are_mostly_numbers(filled[row]) or is_like_the_rest
+    return Header(scores[row], row, present=not is_data)
 
 
-def _share_of_numbers(cells: Sequence[str]) -> float:
-    return sum(not math.isinf(number(cell)) for cell in cells) / max(len(cells), 1)
+def _heading_score(cells: Sequence[str], known: Collection[str], strict: bool) -> float:
+    names = len({spelling(cell) for cell in cells if spelling(cell) in known})
+    if not names or _are_mostly_numbers(cells):
+        return 0
+    return names - (len(cells) - names) / 2 if strict else names
 
 
-def positions(count: int) -> list[str]:
-    return [str(place + 1) for place in range(count)]
+def _are_mostly_numbers(cells: Sequence[str]) -> bool:
+    return 2 * sum(not math.isinf(number(cell)) for cell in cells) >= max(len(cells), 1)
 
 
-def from_grid(source: str, name: str, grid: Array, known: Collection[str], top: int = 0) -> Sheet:
-    """A rectangle of cells with its header somewhere near the top. `top` rows lie above it."""
+def sheet_from_grid(
+    source: str, name: str, grid: Array, known: Collection[str], rows_above: int = 0
+) -> Sheet:
+    """Return the table in a rectangle of cells whose header is somewhere near the top."""
     first_rows = [[written(cell) for cell in row] for row in grid[:HEADER_SEARCH_ROWS].tolist()]
     header = find_header(first_rows, known, strict=False)
-    start = header.row + header.present
+    start = header.first_data_row
     return Sheet(
         source,
-        first_rows[header.row] if header.present else positions(grid.shape[1]),
-        [cells_of(column) for column in grid[start:].T],
-        np.arange(start, len(grid)) + top + 1,
-        name,
-        header._replace(row=header.row + top).facts,
-        header.present,
+        headings=first_rows[header.row] if header.present else numbered_headings(grid.shape[1]),
+        columns=[cells_of(column) for column in grid[start:].T],
+        lines=np.arange(start, len(grid)) + rows_above + 1,
+        name=name,
+        facts=header._replace(row=header.row + rows_above).facts,
+        has_header=header.present,
     )
 
 
 def tidied(sheet: Sheet) -> Sheet:
-    """Without empty rows or repeats of the header, and with pairs such as "[1, 2]" spread out."""
-    # Both are rare, so each column is looked at only in the rows that still could be one.
-    # A column of nothing but whole numbers rules both out.
-    is_full = any(c.texts is None and c.values.dtype.kind != "f" for c in sheet.columns)
-    blank = repeats = np.arange(0 if is_full else len(sheet.lines))
-    for heading, cells in zip(sheet.headings, sheet.columns, strict=True):
-        if cells.texts is None:
-            blank, repeats = blank[cells.take(blank).empty()], repeats[: 0 if heading else None]
-            continue
-        if "" in cells.texts:
-            blank = blank[cells.take(blank).matching(lambda text: not text)]
-        if heading and len(repeats):
-            texts = [text.strip('"') == heading for text in cells.texts]
-            repeats = repeats[np.array(texts, bool)[cells.values[repeats]]]
-    unwanted = np.concatenate([blank, repeats if any(sheet.headings) else repeats[:0]])
+    """Return the sheet without empty rows or repeats of its header, and with lists spread out.
+
+    A column `s` whose cells are lists such as "[1, 2]" becomes the columns `s_1` and `s_2`.
+    """
+    unwanted = _blank_rows_and_repeated_headers(sheet)
     if len(unwanted):
         sheet = sheet.take(np.delete(np.arange(len(sheet.lines)), unwanted))
     headings, columns = list(sheet.headings), list(sheet.columns)
     for place, (heading, cells) in enumerate(zip(sheet.headings, sheet.columns, strict=True)):
-        parts = _spread(cells, heading)
+        parts = _spread_lists(cells, heading)
         if len(parts) == 1:
             columns[place] = parts[0]
         elif parts:
             headings[place], columns[place] = f"{heading}_1", parts[0]
-            headings += [f"{heading}_{n}" for n in range(2, len(parts) + 1)]
+            headings += [f"{heading}_{part}" for part in range(2, len(parts) + 1)]
             columns += parts[1:]
     return replace(sheet, headings=headings, columns=columns)
 
 
-def _spread(cells: Cells, heading: str) -> list[Cells]:
-    """A column for each place in the lists that these cells hold. Nothing if they hold others."""
+def _blank_rows_and_repeated_headers(sheet: Sheet) -> Array:
+    no_rows = np.arange(0)
+    if any(cells.texts is None and cells.values.dtype.kind != "f" for cells in sheet.columns):
+        return no_rows  # a column of nothing but whole numbers rules both out
+    # Both are rare, so each column is looked at only in the rows that could still be one.
+    blank = np.arange(len(sheet.lines))
+    repeats = blank if any(sheet.headings) else no_rows
+    for heading, cells in zip(sheet.headings, sheet.columns, strict=True):
+        if cells.texts is None:
+            blank = blank[cells.take(blank).empty()]
+            if heading:
+                repeats = no_rows
+            continue
+        if "" in cells.texts:
+            blank = blank[cells.take(blank).matching(lambda text: not text)]
+        if heading and len(repeats):
+            is_heading = np.array([text.strip('"') == heading for text in cells.texts], bool)
+            repeats = repeats[is_heading[cells.values[repeats]]]
+    return np.concatenate([blank, repeats])
+
+
+def _spread_lists(cells: Cells, heading: str) -> list[Cells]:
+    """Return a column for each place in the lists that these cells hold, if all hold lists."""
     lists = []
     for text in cells.texts or ():
-        if match := _BRACKETED.fullmatch(text):
+        if match := _LIST.fullmatch(text):
             inside = next(group for group in match.groups() if group is not None).strip()
             items = re.split(r"\s*[,;|]\s*" if re.search("[,;|]", inside) else r"\s+", inside)
             lists.append([item.strip("'\"") for item in items] if inside else [])
@@ -195,8 +228,10 @@ def _spread(cells: Cells, heading: str) -> list[Cells]:
             lists.append([])
         else:
             return []
-    count = max(map(len, lists), default=0)
+    longest = max(map(len, lists), default=0)
+    if longest > MAX_SPREAD:
+        return []
     return [
-        Cells(cells.values, [items[n] if n < len(items) else "" for items in lists])
-        for n in range(count if count <= MAX_SPREAD else 0)
+        Cells(cells.values, [items[place] if place < len(items) else "" for items in lists])
+        for place in range(longest)
     ]

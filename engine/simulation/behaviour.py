@@ -1,4 +1,8 @@
-"""Summaries of behaviour over many agents or people, in memory that does not grow with them."""
+"""This module summarises the behaviour of many agents or people.
+
+A task tallies each person's measures, such as how often they stayed after a win. Summaries of those
+tallies can be added, so the memory that is needed does not grow with the number of people.
+"""
 
 import functools
 import math
@@ -14,29 +18,40 @@ from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.core.work import in_parallel, on_progress
 from reward_lab.engine.simulation.experiment import Experiment
 from reward_lab.engine.simulation.model import Model
-from reward_lab.engine.simulation.runs import BLOCK_TRIALS, agent_blocks, behave, draw, stand_ins
+from reward_lab.engine.simulation.runs import (
+    BLOCK_TRIALS,
+    agent_blocks,
+    behave,
+    draw,
+    trials_for_agents,
+)
 from reward_lab.engine.tasks.task import Outcome, Task
 
 # A group of this many trials is simulated within a key press.
 LIVE_TRIALS = 75_000
+FEWEST_LIVE_AGENTS, MOST_LIVE_AGENTS = 2, 1000
+ROUNDING_ERROR = 1e-14  # A variance below this share of the squared mean is really 0.
 
 
 class Estimate(NamedTuple):
+    """A group's mean, with its sampling error."""
+
     mean: float
     error: float  # standard error over agents or people
 
 
 @dataclass(frozen=True, eq=False)
 class Summary:
-    """Each measure is a sum over a count. Summaries of separate groups add up."""
+    """A group's behaviour. Each measure is a sum over a count, so separate groups add up."""
 
     task: Task
     measures: tuple[str, ...]
     outcomes: Mapping[str, Outcome]
-    size: int
+    size: int  # how many agents or people
     sums: Array
     counts: Array
-    products: Array  # Σ vvᵀ over people, where v is their sums then counts of `_reported` measures
+    # Σ v vᵀ over people, where v is a person's sums, and then counts, of the outcomes' measures.
+    products: Array
 
     def __add__(self, other: "Summary") -> "Summary":
         return replace(
@@ -49,12 +64,12 @@ class Summary:
 
     @functools.cached_property
     def means(self) -> dict[str, float]:
-        """NaN for a measure with no trials."""
+        """Each measure's mean, which is NaN if it had no trials."""
         pairs = zip(self.measures, self.sums.tolist(), self.counts.tolist(), strict=True)
         return {name: total / count if count else math.nan for name, total, count in pairs}
 
     def columns(self) -> dict[str, Array]:
-        """The measures that had trials, then the outcomes, which have a standard error."""
+        """Return a table of the measures that had trials, and of the outcomes with their errors."""
         rows = {name: Estimate(mean, math.nan) for name, mean in self.means.items()}
         rows |= {name: self.outcome(name) for name in self.outcomes}
         rows = {name: row for name, row in rows.items() if not math.isnan(row.mean)}
@@ -62,38 +77,46 @@ class Summary:
         return {"measure": np.array(list(rows), object), "mean": means, "se": errors}
 
     def outcome(self, name: str) -> Estimate:
+        """Return an outcome's mean, and its standard error by the delta method.
+
+        The outcome is Σ w S / N over its measures, where S and N total the people's sums and
+        counts. Its gradient g has w / N for each S, and −w S / N² for each N. People are
+        independent, and their terms gᵀv add up to 0, so the variance is n / (n − 1) × Σ (gᵀv)².
+        This is the usual linearised variance of a ratio (Cochran 1977, Sampling Techniques).
+        """
         weights = self.outcomes[name].weights
         mean = sum(weight * self.means[measure] for measure, weight in weights.items())
         if self.size < 2 or math.isnan(mean):
             return Estimate(mean, math.nan)
-        # The delta method: how the outcome moves with each person's sums and counts.
-        reported = _reported(self.measures, self.outcomes)
-        slope = np.zeros((2, len(reported)))
+        used = _in_outcomes(self.measures, self.outcomes)
+        gradient = np.zeros((2, len(used)))
         for measure, weight in weights.items():
             index = self.measures.index(measure)
             share = weight / self.counts[index]
-            slope[:, reported.index(index)] = share, -share * self.means[measure]
-        variance = slope.ravel() @ self.products @ slope.ravel() * self.size / (self.size - 1)
-        return Estimate(mean, math.sqrt(variance) if variance > 1e-14 * mean**2 else 0.0)
+            gradient[:, used.index(index)] = share, -share * self.means[measure]
+        variance = gradient.ravel() @ self.products @ gradient.ravel() * self.size / (self.size - 1)
+        return Estimate(mean, math.sqrt(variance) if variance > ROUNDING_ERROR * mean**2 else 0.0)
 
 
-def _reported(measures: tuple[str, ...], outcomes: Mapping[str, Outcome]) -> list[int]:
+def _in_outcomes(measures: tuple[str, ...], outcomes: Mapping[str, Outcome]) -> list[int]:
+    """Return the places of the measures that some outcome uses."""
     return sorted(
         {measures.index(name) for outcome in outcomes.values() for name in outcome.weights}
     )
 
 
-def counted_up(experiment: Experiment, data: Dataset) -> Array:
-    """One learner's or the people's sums, then their counts, as [2, person, measure]."""
+def tally_each(experiment: Experiment, data: Dataset) -> Array:
+    """Return the sums, and then the counts, of the trials in the data as [2, person, measure]."""
     both = np.zeros((2, len(data.people), len(experiment.measures) // len(experiment.learners)))
     kernel = experiment.task.tally.for_size(len(data.rows))
     kernel(data.rows, data.starts, data.scale.midpoint, *both)
     return both
 
 
-def people_columns(experiment: Experiment, data: Dataset) -> dict[str, Array]:
-    """Each person's outcomes, then measures. NaN where they had no such trial."""
-    one, (sums, counts) = experiment.apart()[0], counted_up(experiment, data)
+def measures_by_person(experiment: Experiment, data: Dataset) -> dict[str, Array]:
+    """Return each person's outcomes and measures, with NaN where they had no such trial."""
+    one = experiment.apart()[0]  # people's measures have no learner's name before them
+    sums, counts = tally_each(experiment, data)
     means = np.where(counts > 0, sums / np.maximum(counts, 1), np.nan)
     measures = dict(zip(one.measures, means.T, strict=True))
     outcomes = {
@@ -104,41 +127,56 @@ def people_columns(experiment: Experiment, data: Dataset) -> dict[str, Array]:
 
 
 def _summary(experiment: Experiment, tallies: Sequence[Array], pooled: bool) -> Summary:
-    """Agents share parameters, so their trials are pooled. People each count once."""
+    """Return the summary of a tally for each learner.
+
+    Agents share their parameters, so their trials are `pooled`. Otherwise each person's mean counts
+    once, however many trials it has.
+    """
     sums, counts = np.stack(tallies, axis=3).reshape(2, tallies[0].shape[1], -1)
     if not pooled:
         sums, counts = sums / np.maximum(counts, 1), np.minimum(counts, 1)
-    reported = _reported(experiment.measures, experiment.outcomes)
-    both = np.hstack([sums[:, reported], counts[:, reported]])
-    about = experiment.task, experiment.measures, experiment.outcomes
-    return Summary(*about, len(sums), sums.sum(axis=0), counts.sum(axis=0), both.T @ both)
+    used = _in_outcomes(experiment.measures, experiment.outcomes)
+    both = np.hstack([sums[:, used], counts[:, used]])
+    return Summary(
+        task=experiment.task,
+        measures=experiment.measures,
+        outcomes=experiment.outcomes,
+        size=len(sums),
+        sums=sums.sum(axis=0),
+        counts=counts.sum(axis=0),
+        products=both.T @ both,
+    )
 
 
-def of_people(experiment: Experiment, data: Dataset) -> Summary:
+def summarise_people(experiment: Experiment, data: Dataset) -> Summary:
+    """Return the behaviour of the people in the data, each of whom counts once."""
+
     def summarise(block: Dataset) -> Summary:
         if not experiment.task.moves:  # the data hold only rewards; the behaviour is the learners'
-            return acted(experiment, replace(block, rows=tiled(block.rows)), pooled=False)
-        return _summary(experiment.apart()[0], [counted_up(experiment, block)], pooled=False)
+            return simulate_and_summarise(
+                experiment, replace(block, rows=tiled(block.rows)), pooled=False
+            )
+        return _summary(experiment.apart()[0], [tally_each(experiment, block)], pooled=False)
 
     return functools.reduce(operator.add, map(summarise, data.blocks(BLOCK_TRIALS)))
 
 
-def of_agents(experiment: Experiment, agents: int, jobs: int | None = None) -> Summary:
+def summarise_agents(experiment: Experiment, agents: int, jobs: int | None = None) -> Summary:
+    """Return the behaviour of this many simulated agents."""
+
     def summarise(block: range) -> Summary:
-        return acted(experiment, draw(experiment, block))
+        return simulate_and_summarise(experiment, draw(experiment, block))
 
     blocks = agent_blocks(experiment.trials, agents)
     return functools.reduce(operator.add, in_parallel(summarise, blocks, len(blocks), jobs))
 
 
-def of_stand_ins(
+def summarise_agents_on_data(
     experiment: Experiment, data: Dataset, agents: int, pooled: bool = True
 ) -> Summary:
-    """Agents who choose in each person's place, on that person's payouts."""
-    report, parts = (
-        on_progress.get(),
-        (acted(experiment, block, pooled) for block in stand_ins(experiment, data, agents)),
-    )
+    """Return the behaviour of agents who choose in each person's place, on their payouts."""
+    report, blocks = on_progress.get(), trials_for_agents(experiment, data, agents)
+    parts = (simulate_and_summarise(experiment, block, pooled) for block in blocks)
     group = next(parts)
     for part in parts:
         group += part
@@ -146,43 +184,67 @@ def of_stand_ins(
     return group
 
 
-def acted(experiment: Experiment, drawn: Dataset, pooled: bool = True) -> Summary:
-    """Each learner in turn, on the same luck."""
+def simulate_and_summarise(experiment: Experiment, drawn: Dataset, pooled: bool = True) -> Summary:
+    """Let each learner in turn act on the same drawn trials, and return their behaviour."""
     tallies = []
     for learner in range(len(experiment.learners)):
         behave(experiment, drawn, learner=learner)
-        tallies.append(counted_up(experiment, drawn))
+        tallies.append(tally_each(experiment, drawn))
     return _summary(experiment, tallies, pooled)
 
 
 def live_agents(experiment: Experiment) -> int:
-    agents = min(max(LIVE_TRIALS // experiment.trials, 2), 1000)
-    return round(agents, 1 - len(str(agents)))
+    """Return how many agents can be simulated within a key press, to one significant digit."""
+    agents = min(max(LIVE_TRIALS // experiment.trials, FEWEST_LIVE_AGENTS), MOST_LIVE_AGENTS)
+    return round(agents, -math.floor(math.log10(agents)))
 
 
-_last_draws: tuple[object, list[Dataset]] | None = None
+class _Draws(NamedTuple):
+    design: object  # all that decided them
+    blocks: list[Dataset]
 
 
-def of_live_group(experiment: Experiment) -> Summary:
-    """The group that the app, `check` and lessons show. A slider reuses the last draws."""
+_last_draws: _Draws | None = None
+
+
+def summarise_live_group(experiment: Experiment) -> Summary:
+    """Return the behaviour of the agents that the app, `check` and lessons show.
+
+    A slider changes no draws, so the last ones are kept and used again.
+    """
     global _last_draws
-    design, last = experiment.design, _last_draws
-    if last is None or last[0] != design:
+    draws = _last_draws  # another thread may replace them meanwhile
+    if draws is None or draws.design != experiment.design:
         blocks = agent_blocks(experiment.trials, live_agents(experiment))
-        last = _last_draws = design, [draw(experiment, block) for block in blocks]
-    copies = (replace(d, rows=tiled(d.rows)) for d in last[1])
-    return functools.reduce(operator.add, (acted(experiment, drawn) for drawn in copies))
+        draws = _Draws(experiment.design, [draw(experiment, block) for block in blocks])
+        _last_draws = draws
+    copies = (replace(block, rows=tiled(block.rows)) for block in draws.blocks)
+    return functools.reduce(
+        operator.add, (simulate_and_summarise(experiment, drawn) for drawn in copies)
+    )
 
 
-def like_data(experiment: Experiment, data: Dataset | None) -> Experiment:
-    """The task with the data's rewards and actions, so that agents and people can be compared."""
-    return like_model(experiment, experiment.model(data)) if data else experiment
+def matched_to_data(experiment: Experiment, data: Dataset | None) -> Experiment:
+    """Return the experiment with the data's scale and actions, to compare agents with people."""
+    return matched_to_model(experiment, experiment.model(data)) if data else experiment
 
 
-def like_model(experiment: Experiment, model: Model) -> Experiment:
+def matched_to_model(experiment: Experiment, model: Model) -> Experiment:
+    """Return the experiment with its task on the model's scale, and with as many actions."""
     task, settings = experiment.task, experiment.settings
     if model.options != task.options(settings):
         settings = task.resized(settings, model.options)
     if model.scale != task.scale(settings):
         settings = task.rescaled(settings, model.scale)
     return experiment if settings is experiment.settings else replace(experiment, settings=settings)
+
+
+counted_up = tally_each  # RENAMED
+people_columns = measures_by_person  # RENAMED
+of_people = summarise_people  # RENAMED
+of_agents = summarise_agents  # RENAMED
+of_stand_ins = summarise_agents_on_data  # RENAMED
+acted = simulate_and_summarise  # RENAMED
+of_live_group = summarise_live_group  # RENAMED
+like_data = matched_to_data  # RENAMED
+like_model = matched_to_model  # RENAMED

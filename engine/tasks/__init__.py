@@ -1,4 +1,4 @@
-"""The registry. A new task is one package here and one entry below."""
+"""This package holds the tasks. A new one is a module or a package here, and an entry below."""
 
 from reward_lab.engine.tasks import bandit, conditioning, daw, rules, set_size, two_step
 

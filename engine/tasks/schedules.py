@@ -1,5 +1,6 @@
-"""Reward schedules: phases of trials, and the random walk that drifting rewards follow."""
+"""A schedule says what a task pays, as a sequence of phases or as a random walk."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
@@ -15,10 +16,15 @@ MAX_ARMS = 8
 
 @dataclass(frozen=True)
 class Phase:
-    """`numbers` holds, by kind:
+    """A phase of the rules task, which gives one reward on each trial.
 
-    reward: the reward. probability: the chance, then the reward's size. pattern and rewards: the
-    rewards in order. ramp: the first and last reward. walk: the start, then the sd of a step.
+    What `numbers` holds depends on `kind`:
+
+        reward            the reward
+        probability       the chance of a reward, and then its size
+        pattern, rewards  the rewards in order, repeated as often as needed
+        ramp              the first reward and the last
+        walk              the first reward, and then the standard deviation of a step
     """
 
     kind: Literal["reward", "probability", "pattern", "rewards", "ramp", "walk"]
@@ -27,10 +33,11 @@ class Phase:
     label: str = ""
 
     def draw(self, rng: np.random.Generator, agents: int) -> tuple[Array, Array]:
-        """Each trial's reward and expected reward, in shapes that broadcast to (agents, trials)."""
+        """Return the rewards and their expectations, in shapes that broadcast to [agent, trial]."""
         if self.kind == "probability":
             chance, size = self.numbers
-            return size * (rng.random((agents, self.trials)) < chance), np.array(chance * size)
+            wins = rng.random((agents, self.trials)) < chance
+            return np.where(wins, size, 0.0), np.array(chance * size)
         if self.kind == "walk":
             start, sd = self.numbers
             steps = rng.normal(0, sd, (agents, self.trials))
@@ -39,7 +46,8 @@ class Phase:
         elif self.kind == "ramp":
             rewards = np.linspace(self.numbers[0], self.numbers[1], self.trials)
         else:
-            rewards = np.tile(self.numbers, -(-self.trials // len(self.numbers)))[: self.trials]
+            repeats = math.ceil(self.trials / len(self.numbers))
+            rewards = np.tile(self.numbers, repeats)[: self.trials]
         return rewards, rewards
 
 
@@ -69,12 +77,16 @@ AnyPhase: TypeAlias = Phase | ArmPhase | CuePhase
 
 
 def phase_starts(phases: Sequence[AnyPhase]) -> list[int]:
-    """The index of each phase's first trial, and then the number of trials."""
+    """Return the index of each phase's first trial, and then the number of trials."""
     return [0, *np.cumsum([phase.trials for phase in phases]).tolist()]
 
 
 def reflected(path: Array, limits: Range) -> Array:
-    """Fold a free walk into the limits. With symmetric steps, that is reflecting each step."""
+    """Fold a free walk into the limits, in place, and return it.
+
+    With period p = 2 (high − low) and y = x − low, x becomes low + |y − p round(y / p)|. If steps
+    are symmetric, that has the same distribution as reflecting each step.
+    """
     low, high = limits
     period = 2 * (high - low)
     path -= low  # in place throughout: allocating costs more than the arithmetic
@@ -90,7 +102,7 @@ def reflected(path: Array, limits: Range) -> Array:
 def drifting(
     rng: np.random.Generator, shape: tuple[int, ...], sd: float, limits: Range, whole: bool = False
 ) -> Array:
-    """Reflected Gaussian walks along axis 1, from uniform starts."""
+    """Return Gaussian random walks along axis 1, which start anywhere and reflect at the limits."""
     start_rng, step_rng = rng.spawn(2)
     steps = step_rng.normal(0, sd, shape)
     steps[:, 0] = start_rng.uniform(*limits, steps[:, 0].shape)

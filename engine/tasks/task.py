@@ -1,5 +1,10 @@
-"""A task: it draws trials, answers choices, reads data and tallies behaviour. It learns nothing."""
+"""This module defines what a task is.
 
+A task draws trials, answers choices, reads data files and tallies behaviour. It learns nothing:
+that is a learner's part. docs/tasks.md shows how to add one.
+"""
+
+import functools
 import pkgutil
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -14,6 +19,7 @@ from reward_lab.engine.core.jit import Kernel, rule
 from reward_lab.engine.core.numerics import Array, Record
 from reward_lab.engine.core.parameters import Parameter, Values, checked_number
 from reward_lab.engine.data.columns import Column
+from reward_lab.engine.data.context import FileFormat
 from reward_lab.engine.data.table import Fields, TrialTable
 from reward_lab.engine.equations.description import TaskDescription, TaskVariable
 
@@ -22,7 +28,7 @@ Settings: TypeAlias = Mapping[str, Any]
 
 
 class TaskSetting(NamedTuple):
-    """A key of a scenario's [task] table. A tuple as its default makes it a list."""
+    """A key of a scenario's [task] table. The type of its default decides what it can hold."""
 
     default: float | str | tuple[int, ...]
     valid: tuple[float, float] = (0, 1)
@@ -30,35 +36,39 @@ class TaskSetting(NamedTuple):
     words: tuple[str, ...] = ()  # if it is text, what is allowed
 
     def checked(self, value: object) -> object:
+        """Return the user's value in the setting's own type, or refuse it."""
         if self.words:
             word = str(value).strip().lower()
             if word not in (*self.words, self.default):
                 raise InputError(f"found {shown(value)}; allowed are {', '.join(self.words)}.")
             return word
-
-        def number(item: object) -> float:
-            checked = checked_number(item, self.valid, self.integer)
-            return int(checked) if self.integer else checked
-
         if isinstance(self.default, bool):
             if value not in (True, False):
                 raise InputError(f"found {shown(value)}; allowed is true or false.")
             return bool(value)
         if not isinstance(self.default, tuple):
-            return number(value)
+            return self._checked_number(value)
         items = value if isinstance(value, list | tuple) else [value]
         if not items:
             raise InputError(
                 f"found an empty list; allowed is a list such as {list(self.default)}."
             )
-        return tuple(map(number, items))
+        return tuple(map(self._checked_number, items))
+
+    def _checked_number(self, value: object) -> float:
+        number = checked_number(value, self.valid, self.integer)
+        return int(number) if self.integer else number
 
 
 # When a person's learning starts afresh. Left empty, data that raise the question are refused.
 RESTART = TaskSetting("", words=("session", "block", "never"))
 
 
+NARROWEST_SCALE = 1e-6
+
+
 def require_high_above_low(settings: Settings, by: float = 0) -> None:
+    """Refuse settings in which `high` is not at least this much above `low`."""
     low, high = settings["low"], settings["high"]
     if high <= low or high - low < by:
         raise InputError(f"low is {low:g} and high is {high:g}; high must be larger.")
@@ -72,6 +82,7 @@ class Outcome(NamedTuple):
     prefix: str = ""  # the learner, where there are several
 
 
+# Every task with a choice gives these names to a learner's equations.
 CHOICE_NAMES = {
     "actions": TaskVariable("how many actions there are"),
     "options": TaskVariable("the table 0, 1, …: each action's number"),
@@ -95,52 +106,71 @@ def is_consecutive(last: Any, row: Any) -> Any:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Task(TaskDescription):
+    """One kind of experiment. Its name, trial record and choices are in its `TaskDescription`."""
+
     learners: tuple[str, ...]  # the built-in ones that it has unless others are named
+    baseline: str = ""  # the built-in learner whose `no-learning` variant any other must beat
+
+    # What a scenario can set.
     settings: Mapping[str, TaskSetting]
     phase: type | None = None  # the class of its [[phases]], if scenarios give it any
     parameters: tuple[Parameter, ...] = ()  # of the task itself, which sliders move
 
-    # The trial record, with `trial`, `missed` and `fresh`, and the fields of it that are exported.
-    columns: tuple[str, ...]
-    derived: Callable[[Dataset, Settings], dict[str, Array]] = lambda data, settings: {}
-
-    # The number of trials; raises InputError for settings that do not go together.
+    # What follows from the settings. `length` is the number of trials, and raises InputError for
+    # settings that do not go together.
     length: Callable[[Settings], int]
-    # Fill the task's side of rows (agents, trials). No agent's draws depend on how many follow.
-    draw: Callable[[Settings, np.random.Generator, Array], None]
     options: Callable[[Settings], int] = lambda _: 0  # actions to choose among, or cues
     cues: Callable[[Settings], Sequence[str]] = lambda _: ()
     scale: Callable[[Settings], Scale] = lambda _: Scale()
     zero_is_neutral: bool = False  # if so, rewards of both signs have a midpoint of 0
-    # The same task on another scale, or with another number of actions.
+    # These return the settings of the same task on another scale, or with more or fewer actions.
     rescaled: Callable[[Settings, Scale], Settings] = lambda settings, _: settings
     resized: Callable[[Settings, int], Settings] = lambda settings, _: settings
 
-    # tally(rows, starts, midpoint, sums, counts): each person's sum and count for each measure.
-    # With no choices it finds the learner's shown value in the row's `before` and `after`.
+    # This fills the task's side of rows that are [agent, trial]. No agent's draws may depend on how
+    # many agents follow.
+    draw: Callable[[Settings, np.random.Generator, Array], None]
+
+    # An export has these fields of the row, and these further columns that are worked out from it.
+    columns: tuple[str, ...]
+    derived: Callable[[Dataset, Settings], dict[str, Array]] = lambda data, settings: {}
+
+    # tally(rows, starts, midpoint, sums, counts) adds up each person's sum and count for each
+    # measure. With no choices, it finds the learner's value in the row's `before` and `after`.
     tally: Kernel
     measures: tuple[str, ...]  # one with {} in its name is repeated for each cue
     outcomes: Mapping[str, Outcome]
+    humans: Values = field(default_factory=dict)  # published means of the measures
+    credit: str = ""  # whose means those are
 
     # The columns of a data file, how to turn them into rows, and what is wrong with those.
     layout: tuple[Column, ...] = ()  # empty if it has no data files
     decode: Callable[[TrialTable, Fields], None] = lambda table, rows: None
     data_findings: Callable[[Values, Array], list[Finding]] = lambda values, rows: []
-
-    baseline: str = ""  # the built-in learner whose `no-learning` variant any other must beat
     responses: tuple[str, ...] = ()  # the columns that show whether a person varied their answers
-    payouts: tuple[str, ...] = ()  # the fields that generating choices needs
-    # Data that lack them, with payouts like those seen, where the data say enough for that.
+    payouts: tuple[str, ...] = ()  # the fields that agents need, to choose in a person's place
+    # For data that lack those fields, this draws payouts like the rewards seen, if it can.
     payouts_like: Callable[[Dataset, np.random.Generator], Dataset] = lambda data, _: data
-    humans: Values = field(default_factory=dict)  # published means of the measures
-    credit: str = ""
 
     @property
     def scheduled(self) -> bool:
+        """Whether a scenario gives it [[phases]]."""
         return self.phase is not None
 
+    @functools.cached_property
+    def file_format(self) -> FileFormat:
+        """The part of the task that the reader of data files needs."""
+        return FileFormat(
+            name=self.name,
+            title=self.title,
+            layout=self.layout,
+            decode=self.decode,
+            has_choices=bool(self.moves),
+            zero_is_neutral=self.zero_is_neutral,
+        )
+
     def respond(self, row: Record, choices: Sequence[int], values: Values) -> None:
-        """The task's answer to the latest of a trial's choices, when a person plays."""
+        """Write the task's answer to the latest of a trial's choices, when a person plays."""
         self.moves[len(choices) - 1].answer(row, choices[-1], values)
 
     def require_choices(self) -> None:
@@ -151,7 +181,6 @@ class Task(TaskDescription):
             )
 
     def __reduce__(self) -> tuple[Callable[[str], object], tuple[str]]:
-        # Sent to the app's worker process by name: kernels cannot be pickled.
-        return pkgutil.resolve_name, (
-            f"reward_lab.engine.tasks.{self.name.replace('-', '_')}:TASK",
-        )
+        # Kernels cannot be pickled, so a task is sent to the app's worker process by its name.
+        module = self.name.replace("-", "_")
+        return pkgutil.resolve_name, (f"reward_lab.engine.tasks.{module}:TASK",)

@@ -12,7 +12,7 @@ from support import write
 
 from reward_lab import api
 from reward_lab.api import InputError
-from reward_lab.scenarios.importing import progress, with_answer
+from reward_lab.scenarios.importing import attempt_import, with_answer
 from reward_lab.scenarios.loading import load
 from reward_lab.scenarios.saving import save
 
@@ -220,7 +220,7 @@ def test_a_matrix_for_each_column(turn, table):
 
 def test_rewards_as_any_two_words_are_asked_about_and_the_answer_is_saved():
     scenario = scenario_for("bandit", LAB.assign(reward=np.where(LAB.reward, "gold", "stone")))
-    save(with_answer(scenario, progress(scenario).answers[0]), Path("lab.toml"))
+    save(with_answer(scenario, attempt_import(scenario).answers[0]), Path("lab.toml"))
     assert_is_the_lab(load("lab.toml").read_data())
     with pytest.raises(InputError, match="VALUE:NUMBER"):
         read("bandit", LAB, "--code reward=gold")

@@ -11,7 +11,7 @@ from support import CLEAN, frame, write
 
 from reward_lab import api
 from reward_lab.api import InputError
-from reward_lab.engine.data import reading
+from reward_lab.engine.data.sheet import MAX_ROWS
 
 HEADER, *ROWS = CLEAN.splitlines()
 
@@ -245,9 +245,9 @@ def test_blocks_and_trials_may_restart_with_each_session(sessions):
 
 
 def test_too_many_rows_are_refused_before_they_are_parsed():
-    assert reading.MAX_ROWS >= 5_000_000
+    assert MAX_ROWS >= 5_000_000
     with pytest.raises(InputError, match="the limit is 6,000,000"):
-        api.run("step", write("big.csv", "reward\n" + "x\n" * (reading.MAX_ROWS + 1)))
+        api.run("step", write("big.csv", "reward\n" + "x\n" * (MAX_ROWS + 1)))
 
 
 CELLS = st.sampled_from(

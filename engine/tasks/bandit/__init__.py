@@ -1,15 +1,22 @@
-"""One choice among 2 to 8 arms, each with a reward of its own."""
+"""This is the bandit task: one choice among 2 to 8 arms, each with a reward of its own.
 
+`schedule.py` draws what the arms pay, and `reading.py` and `offers.py` read data files.
+"""
+
+import math
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
 
-from reward_lab.engine.core.dataset import Dataset, tiled
-from reward_lab.engine.core.numerics import Array
+from reward_lab.engine.core.dataset import Dataset, record, tiled
+from reward_lab.engine.core.jit import Kernel
+from reward_lab.engine.core.numerics import Array, Record
 from reward_lab.engine.core.parameters import HUGE
 from reward_lab.engine.equations.description import ChoiceStage
-from reward_lab.engine.tasks.bandit import reading, schedule, trials
-from reward_lab.engine.tasks.schedules import MAX_TRIALS, ArmPhase
+from reward_lab.engine.equations.graph import Value, pick
+from reward_lab.engine.tasks.bandit import reading, schedule
+from reward_lab.engine.tasks.schedules import MAX_ARMS, MAX_TRIALS, ArmPhase
 from reward_lab.engine.tasks.task import (
     CHOICE_NAMES,
     RESTART,
@@ -17,28 +24,89 @@ from reward_lab.engine.tasks.task import (
     Settings,
     Task,
     TaskSetting,
+    is_consecutive,
 )
 
+ROW = record(
+    trial="i8", missed="?", fresh="?", action="i1", block="i4", phase="i4", reward="f8",
+    luck="f8",  # the random number that decides an agent's choice
+    # These are what each arm would pay on this trial, and its expected reward. Both are NaN for an
+    # arm that does not exist, and in data that do not say.
+    payouts=("f8", (MAX_ARMS,)), chances=("f8", (MAX_ARMS,)),
+)  # fmt: skip
+PARTS = 20  # of a learning curve. Each is one trial of a problem, or a twentieth of a longer one.
+MEASURES = (
+    "win_stay", "lose_shift", "best_choices", "mean_reward", "reward_above_chance",
+    *(f"{curve}_part_{part + 1}" for curve in ("best", "reward") for part in range(PARTS)),
+)  # fmt: skip
+WIN_STAY, LOSE_SHIFT, BEST, REWARD, ABOVE_CHANCE, BEST_CURVE = range(6)  # places in MEASURES
+REWARD_CURVE = BEST_CURVE + PARTS
 
-def _derived(data: Dataset, settings: Settings) -> dict[str, Array]:
-    fields = {"reward": "payouts", "expected": "chances"}
+
+def _columns_per_arm(data: Dataset, settings: Settings) -> dict[str, Array]:
     arms = range(data.options or schedule.arms(settings))
-    return {f"{n}_{arm}": data.rows[field][:, arm] for n, field in fields.items() for arm in arms}
+    payouts = {f"reward_{arm}": data.rows["payouts"][:, arm] for arm in arms}
+    return payouts | {f"expected_{arm}": data.rows["chances"][:, arm] for arm in arms}
 
 
 def _payouts_like(data: Dataset, rng: np.random.Generator) -> Dataset:
-    """From each arm's expected reward: a win or a loss, or that plus a surprise from the data."""
+    """Return the data with payouts that are drawn from each arm's expected reward.
+
+    If every reward is a win or a loss, so is each payout. Otherwise a payout is the expected reward
+    plus one of the differences between a real reward and its expectation.
+    """
     rows, (low, high) = tiled(data.rows), data.scale
     answered, expected = rows[~rows["missed"]], rows["chances"]
-    if np.isin(answered["reward"], data.scale).all():
+    if np.isin(answered["reward"], (low, high)).all():
         wins = rng.uniform(low, high, expected.shape) < expected
-        rows["payouts"] = np.where(wins, high, low) + 0 * expected  # still unknown where that is
+        rows["payouts"] = np.where(np.isnan(expected), np.nan, np.where(wins, high, low))
     else:
-        surprises = (
-            answered["reward"] - answered["chances"][np.arange(len(answered)), answered["action"]]
-        )
-        rows["payouts"] = expected + rng.choice(surprises, expected.shape)
+        expected_of_chosen = answered["chances"][np.arange(len(answered)), answered["action"]]
+        residuals = answered["reward"] - expected_of_chosen
+        rows["payouts"] = expected + rng.choice(residuals, expected.shape)
     return replace(data, rows=rows)
+
+
+def _answer(row: Record, action: Value, values: Mapping[str, Value]) -> None:
+    """Write a choice, and what its arm pays."""
+    arms = int(values.get("actions", MAX_ARMS))  # type: ignore[arg-type]
+    row["action"] = action
+    row["reward"] = pick(action, row["payouts"][:arms])
+
+
+@Kernel
+def _tally(rows: Array, starts: Array, midpoint: float, sums: Array, counts: Array) -> None:
+    for person in range(len(starts) - 1):
+        first = stop = starts[person]  # the present problem's rows
+        for t in range(starts[person], starts[person + 1]):
+            if t == stop:  # a problem lasts until learning starts afresh
+                first, stop = t, t + 1
+                while stop < starts[person + 1] and not rows[stop]["fresh"]:
+                    stop += 1
+            row, last = rows[t], rows[t - 1]
+            if row["missed"]:
+                continue
+            if t > starts[person] and is_consecutive(last, row):
+                won, stayed = last["reward"] > midpoint, row["action"] == last["action"]
+                measure = WIN_STAY if won else LOSE_SHIFT
+                sums[person, measure] += stayed if won else not stayed
+                counts[person, measure] += 1
+            part = (t - first) * PARTS // max(stop - first, PARTS)
+            for measure in REWARD, REWARD_CURVE + part:
+                sums[person, measure] += row["reward"]
+                counts[person, measure] += 1
+            expected = row["chances"]
+            arms, total, best = 0, 0.0, -math.inf
+            while arms < MAX_ARMS and not math.isnan(expected[arms]):
+                total += expected[arms]
+                best = max(best, expected[arms])
+                arms += 1
+            if arms:
+                sums[person, ABOVE_CHANCE] += row["reward"] - total / arms
+                counts[person, ABOVE_CHANCE] += 1
+                for measure in BEST, BEST_CURVE + part:
+                    sums[person, measure] += expected[row["action"]] == best
+                    counts[person, measure] += 1
 
 
 TASK = Task(
@@ -53,9 +121,9 @@ TASK = Task(
         "restart": RESTART,
     },
     phase=ArmPhase,
-    row=trials.ROW,
+    row=ROW,
     columns=("block", "action", "reward"),
-    derived=_derived,
+    derived=_columns_per_arm,
     length=schedule.length,
     draw=schedule.draw,
     options=schedule.arms,
@@ -63,8 +131,8 @@ TASK = Task(
     zero_is_neutral=True,
     rescaled=schedule.rescaled,
     resized=schedule.resized,
-    tally=trials.tally,
-    measures=trials.MEASURES,
+    tally=_tally,
+    measures=MEASURES,
     outcomes={
         "reward_above_chance": Outcome("Reward above chance", {"reward_above_chance": 1}),
         "best_choices": Outcome("Choices of the best arm", {"best_choices": 1}),
@@ -73,7 +141,7 @@ TASK = Task(
     },
     layout=reading.LAYOUT,
     decode=reading.decode,
-    moves=(ChoiceStage("action", trials.answer),),
+    moves=(ChoiceStage("action", _answer),),
     baseline="bandit-biases",
     responses=("action",),
     payouts=("payouts",),

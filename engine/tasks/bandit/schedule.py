@@ -1,4 +1,4 @@
-"""What a bandit's arms pay, from its phases."""
+"""This module works out a bandit's length, scale and payouts from its phases."""
 
 import itertools
 from dataclasses import replace
@@ -9,7 +9,7 @@ from reward_lab.engine.core.dataset import Scale, SignedScale
 from reward_lab.engine.core.errors import InputError
 from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.tasks.schedules import ArmPhase, phase_starts, reflected
-from reward_lab.engine.tasks.task import Settings, require_high_above_low
+from reward_lab.engine.tasks.task import NARROWEST_SCALE, Settings, require_high_above_low
 
 
 def arms(settings: Settings) -> int:
@@ -17,28 +17,33 @@ def arms(settings: Settings) -> int:
 
 
 def length(settings: Settings) -> int:
-    if len(counts := sorted({phase.arms for phase in settings["phases"]})) > 1:
+    """Return the number of trials, or refuse settings that do not go together."""
+    counts = sorted({phase.arms for phase in settings["phases"]})
+    if len(counts) > 1:
         raise InputError(f"the phases have {counts[0]} and {counts[1]} arms; all need as many.")
-    require_high_above_low(settings, by=1e-6)
+    require_high_above_low(settings, by=NARROWEST_SCALE)
     return int(settings["trials"] or phase_starts(settings["phases"])[-1])
 
 
 def scale(settings: Settings) -> Scale:
+    """Return the reward scale. If it has both signs, its midpoint is 0."""
     ends = _ends(settings)
     return SignedScale(*ends) if ends.has_both_signs else ends
 
 
 def _ends(settings: Settings) -> Scale:
-    """Low to high, unless a mean lies beyond them: then two sds past the outermost means."""
+    """Return `low` to `high` or, if a mean lies beyond them, two sds past the outermost means."""
     normal = [phase for phase in settings["phases"] if phase.sd is not None]
-    if all(settings["low"] <= x <= settings["high"] for phase in normal for x in phase.levels):
+    means = [mean for phase in normal for mean in phase.levels]
+    if all(settings["low"] <= mean <= settings["high"] for mean in means):
         return Scale(settings["low"], settings["high"])
     low = min(min(phase.levels) - 2 * phase.sd for phase in normal)
     high = max(max(phase.levels) + 2 * phase.sd for phase in normal)
-    return Scale(low, high) if high - low >= 1e-6 else Scale(min(low, 0), max(high, 0))
+    return Scale(low, high) if high - low >= NARROWEST_SCALE else Scale(min(low, 0), max(high, 0))
 
 
 def rescaled(settings: Settings, new: Scale) -> Settings:
+    """Return the settings with their means and spreads moved in proportion to another scale."""
     old = scale(settings)
     ratio = new.span / old.span
 
@@ -53,7 +58,7 @@ def rescaled(settings: Settings, new: Scale) -> Settings:
 
 
 def resized(settings: Settings, count: int) -> Settings:
-    """With levels evenly spaced from the first arm's to the last's."""
+    """Return the settings with this many arms, spaced evenly from the first one's to the last."""
 
     def spaced(phase: ArmPhase) -> ArmPhase:
         levels = np.linspace(phase.levels[0], phase.levels[-1], count) if phase.levels else ()
@@ -65,23 +70,28 @@ def resized(settings: Settings, count: int) -> Settings:
 
 
 def draw(settings: Settings, rng: np.random.Generator, rows: Array) -> None:
-    """With `trials` set, each phase keeps its share of them."""
+    """Fill in what each arm would pay. If `trials` is set, each phase keeps its share of them."""
     phases, ends = settings["phases"], phase_starts(settings["phases"])
     edges = [round(end * rows.shape[1] / ends[-1]) for end in ends]
     luck, *streams = rng.spawn(len(phases) + 1)
-    rows["luck"], is_new_problem = luck.random(rows.shape), settings["restart"] == "block"
+    rows["luck"] = luck.random(rows.shape)
+    is_new_problem = settings["restart"] == "block"  # then each phase is a block
     for number, (first, stop) in enumerate(itertools.pairwise(edges)):
         if stop > first:
             part, count = rows[:, first:stop], phases[number].arms
-            part["phase"], part["block"] = number + 1, number * is_new_problem + 1
+            part["phase"] = number + 1
+            part["block"] = number + 1 if is_new_problem else 1
             part["fresh"][:, 0] = is_new_problem
-            expected, paid = _drawn(phases[number], streams[number], part.shape, scale(settings))
+            expected, paid = _draw_phase(
+                phases[number], streams[number], part.shape, scale(settings)
+            )
             part["chances"][..., :count], part["payouts"][..., :count] = expected, paid
 
 
-def _drawn(
+def _draw_phase(
     phase: ArmPhase, rng: np.random.Generator, shape: tuple[int, ...], rewards: Scale
 ) -> tuple[Array, Array]:
+    """Return each arm's expected reward and its payout, for trials of this shape."""
     start_rng, step_rng, pay_rng = rng.spawn(3)
     shape, levels = (*shape, phase.arms), np.array(phase.levels)
     if not phase.levels:

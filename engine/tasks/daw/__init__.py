@@ -1,12 +1,22 @@
-"""The stochastic two-step task."""
+"""This is the stochastic two-step task of Daw, Gershman, Seymour, Dayan and Dolan (2011).
+
+Each of two ships usually goes to its own planet (`s2`), and rarely to the other one. There, a
+second choice wins with a chance that drifts. After a rare transition, a learner that plans and one
+that only repeats what paid choose different ships.
+"""
+
+import math
+from collections.abc import Mapping
 
 import numpy as np
 
-from reward_lab.engine.core.dataset import Dataset
-from reward_lab.engine.core.numerics import Array
+from reward_lab.engine.core.dataset import Dataset, record
+from reward_lab.engine.core.jit import Kernel
+from reward_lab.engine.core.numerics import Array, Record
 from reward_lab.engine.core.parameters import Parameter
 from reward_lab.engine.equations.description import ChoiceStage, TaskVariable
-from reward_lab.engine.tasks.daw import reading, trials
+from reward_lab.engine.equations.graph import Value, below, differ, pick, same, select
+from reward_lab.engine.tasks.daw import reading
 from reward_lab.engine.tasks.schedules import MAX_TRIALS, drifting
 from reward_lab.engine.tasks.task import (
     CHOICE_NAMES,
@@ -15,15 +25,30 @@ from reward_lab.engine.tasks.task import (
     Settings,
     Task,
     TaskSetting,
+    is_consecutive,
     require_high_above_low,
 )
 
+ROW = record(
+    trial="i8", missed="?", fresh="?",
+    action="i1", s2="i1", action2="i1", reward="f8", stimuli_first="i1", position="i1",
+    # The chances of a reward are numbered 2 × state + second action.
+    chance_0="f8", chance_1="f8", chance_2="f8", chance_3="f8",
+    luck=("f8", (4,)),
+)  # fmt: skip
+FIRST_CHOICE, FLIGHT, SECOND_CHOICE, PAYOUT = range(4)  # what each random number in `luck` decides
+# Staying is taking the same ship again, after a reward or none, and a common or a rare transition.
+STAYS = ("stay_reward_common", "stay_reward_rare", "stay_none_common", "stay_none_rare")
+MEASURES = (*STAYS, "reward_above_chance")
+REWARD_COMMON, REWARD_RARE, NONE_COMMON, NONE_RARE, ABOVE_CHANCE = range(len(MEASURES))
+
+
 TRANSITION = Parameter(
-    "transition_probability",
-    "T",
-    "how often a choice leads to its usual state, as the learner knows.",
-    0.7,
-    (0.5, 1),
+    name="transition_probability",
+    symbol="T",
+    help="how often a choice leads to its usual state, as the learner knows.",
+    default=0.7,
+    valid=(0.5, 1),
     label="common",
     aliases=("common",),
     fitted=False,
@@ -46,13 +71,50 @@ def _draw(settings: Settings, rng: np.random.Generator, rows: Array) -> None:
     rows["luck"] = luck_rng.random((*rows.shape, 4))
 
 
-def _derived(data: Dataset, settings: Settings) -> dict[str, Array]:
+def _transition_column(data: Dataset, settings: Settings) -> dict[str, Array]:
     rows = data.rows
     return {"common": np.where(rows["missed"], -1, rows["action"] == rows["s2"]).astype(np.int8)}
 
 
-def _stay(*weights: float) -> dict[str, float]:
-    return dict(zip(trials.MEASURES[:4], weights, strict=True))
+def _by_stay(*numbers: float) -> dict[str, float]:
+    """Return a number for each of the four stay probabilities, by its name."""
+    return dict(zip(STAYS, numbers, strict=True))
+
+
+def _travel(row: Record, action: Value, values: Mapping[str, Value]) -> None:
+    """Write the first choice, and the planet that it leads to."""
+    row["action"], row["position"] = action, differ(same(row["stimuli_first"], 1), action)
+    is_common = below(row["luck"][FLIGHT], values["transition_probability"])
+    row["s2"] = select(is_common, action, 1 - action)
+
+
+def _pay(row: Record, action2: Value, values: Mapping[str, Value]) -> None:
+    """Write the second choice, and its reward."""
+    row["action2"] = action2
+    chance = pick(2 * row["s2"] + action2, [row[name] for name in reading.CHANCES])
+    wins = below(row["luck"][PAYOUT], chance)
+    row["reward"] = select(wins, values.get("high", 1), values.get("low", 0))
+
+
+@Kernel
+def _tally(rows: Array, starts: Array, midpoint: float, sums: Array, counts: Array) -> None:
+    for person in range(len(starts) - 1):
+        for t in range(starts[person], starts[person + 1]):
+            row, last = rows[t], rows[t - 1]
+            if row["missed"]:
+                continue
+            by_chance = (row["chance_0"] + row["chance_1"] + row["chance_2"] + row["chance_3"]) / 4
+            if not math.isnan(by_chance):
+                sums[person, ABOVE_CHANCE] += (row["reward"] > midpoint) - by_chance
+                counts[person, ABOVE_CHANCE] += 1
+            if t > starts[person] and is_consecutive(last, row):
+                was_common = last["action"] == last["s2"]
+                if last["reward"] > midpoint:
+                    measure = REWARD_COMMON if was_common else REWARD_RARE
+                else:
+                    measure = NONE_COMMON if was_common else NONE_RARE
+                sums[person, measure] += row["action"] == last["action"]
+                counts[person, measure] += 1
 
 
 TASK = Task(
@@ -76,29 +138,29 @@ TASK = Task(
         "drift": TaskSetting(0.025, (0, 1), integer=False),
         "restart": RESTART,
     },
-    row=trials.ROW,
+    row=ROW,
     columns=("action", "s2", "action2", "reward", *reading.CHANCES, "stimuli_first", "position"),
-    derived=_derived,
+    derived=_transition_column,
     length=_length,
     draw=_draw,
     options=lambda _: 2,
-    tally=trials.tally,
-    measures=trials.MEASURES,
+    tally=_tally,
+    measures=MEASURES,
     outcomes={
         "reward_above_chance": Outcome("Reward above chance", {"reward_above_chance": 1}),
-        "reward_effect": Outcome("Stay effect of reward", _stay(0.5, 0.5, -0.5, -0.5)),
-        "interaction": Outcome("Reward × transition effect", _stay(0.5, -0.5, -0.5, 0.5)),
+        "reward_effect": Outcome("Stay effect of reward", _by_stay(0.5, 0.5, -0.5, -0.5)),
+        "interaction": Outcome("Reward × transition effect", _by_stay(0.5, -0.5, -0.5, 0.5)),
     },
     layout=reading.LAYOUT,
     decode=reading.decode,
-    data_findings=reading.findings,
+    data_findings=reading.transition_findings,
     moves=(
-        ChoiceStage("action", trials.travel, trials.FIRST_CHOICE),
-        ChoiceStage("action2", trials.pay, trials.SECOND_CHOICE),
+        ChoiceStage("action", _travel, luck=FIRST_CHOICE),
+        ChoiceStage("action2", _pay, luck=SECOND_CHOICE),
     ),
     baseline="daw-hybrid",
     responses=("action", "action2"),
     payouts=reading.CHANCES,
-    humans=_stay(0.763, 0.694, 0.634, 0.706),
+    humans=_by_stay(0.763, 0.694, 0.634, 0.706),
     credit="90 people, Kool et al. 2016",
 )

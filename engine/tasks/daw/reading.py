@@ -1,31 +1,43 @@
-"""Data of the stochastic task: the plain columns, Kool's as published, and hBayesDM's."""
+"""This module reads the stochastic two-step task's data.
+
+It takes the project's own columns, those of Kool et al. (2016) as they were published, and
+hBayesDM's. Options are two-valued, so `a ^ b` is used to swap `a` wherever `b` is 1.
+"""
 
 import numpy as np
 
+from reward_lab.engine.core.dataset import CODING
 from reward_lab.engine.core.errors import listed
 from reward_lab.engine.core.findings import Finding
 from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.core.parameters import Values
-from reward_lab.engine.data.codes import codes, paired, positions_in, tally, usual_first
+from reward_lab.engine.data.codes import (
+    count_codes,
+    decode_options,
+    decode_pairs,
+    positions_in,
+    usual_first_code,
+)
 from reward_lab.engine.data.columns import REWARD, TOTAL, Column
+from reward_lab.engine.data.misses import missed_trials
 from reward_lab.engine.data.questions import NONE, Answer, answer, column
-from reward_lab.engine.data.rewards import rewards
+from reward_lab.engine.data.rewards import decode_rewards
 from reward_lab.engine.data.table import Fields, TrialTable
 
 CHANCES = ("chance_0", "chance_1", "chance_2", "chance_3")
-KINDS = ("common", "rare", "transition")
-_CHOSEN = "choice chose act resp pick select key"
+KIND_COLUMNS = ("common", "rare", "transition")  # Each says what kind of transition it was.
+_CHOICE_HINTS = "choice chose act resp pick select key"
 LAYOUT = (
     Column("action", ("choice1", "level1_choice", "action1", "stage1_choice", "first_choice"),
            required=True, options=2, unless=("position",), about="the first choice",
-           hints=f"{_CHOSEN} first 1 one ship rocket"),
+           hints=f"{_CHOICE_HINTS} first 1 one ship rocket"),
     Column("s2", ("state2", "stage2_state", "second_state"), required=True, options=2,
-           unless=("level2_choice", *KINDS), about="the state reached",
+           unless=("level2_choice", *KIND_COLUMNS), about="the state reached",
            hints="state stage planet dest reach colo room"),
     Column("action2", ("choice2", "stage2_choice", "second_choice"), required=True, options=4,
            unless=("level2_choice",), about="the second choice",
-           hints=f"{_CHOSEN} second 2 two alien"),
-    Column("level2_choice", options=4, stands_in=True, doubles=("action2", "s2")),
+           hints=f"{_CHOICE_HINTS} second 2 two alien"),
+    Column("level2_choice", options=4, stands_in=True, found_under="action2", makes_needless="s2"),
     REWARD._replace(aliases=("win", "rewarded"), generated=False),
     TOTAL,
     Column("common", ("is_common", "common_transition"), options=2,
@@ -38,44 +50,56 @@ LAYOUT = (
     *(Column(name, (f"ps{n // 2 + 1}a{n % 2 + 1}", f"ps_{n + 1}"))
       for n, name in enumerate(CHANCES)),
 )  # fmt: skip
-# How many more transitions must point one way than the other. At 0.7, 6 is odds of about 160 to 1,
-# and 9 is 2,000 to 1, which a person needs in order to depart from everyone else in their file.
-CLEAR, VERY_CLEAR = 6, 9
+
+# A lead is how many more transitions point to one mapping than to the other. If 70% are common, a
+# lead of k has odds of (0.7 / 0.3)^k: about 160 to 1 for 6, and 2,000 to 1 for 9. A person needs
+# the second in order to depart from everyone else in their file.
+CLEAR_LEAD, VERY_CLEAR_LEAD = 6, 9
+COUNTERBALANCED_SHARE = 0.2  # If this share of the clear people depart, the design meant them to.
+
+# In these, 1 is a common transition and 0 is a rare one.
+_KIND_WORDS = {"common": 1, "c": 1, "frequent": 1, "rare": 0, "r": 0, "uncommon": 0, "u": 0}
+_COMMON_FLAGS = {"1": 1, "0": 0, "-1": 0, "2": 0, "yes": 1, "no": 0}
+_RARE_FLAGS = {code: 1 - is_common for code, is_common in _COMMON_FLAGS.items()}
 
 
 def decode(table: TrialTable, rows: Fields) -> None:
+    """Fill the rows from the table, with actions renumbered so that 0 commonly leads to state 0."""
     first = "action" if "action" in table else "position"
-    second = "action2" if "action2" in table and "s2" in table else "level2_choice"
-    second = second if second in table else "action2"
+    has_plain_columns = "action2" in table and "s2" in table
+    second = "level2_choice" if "level2_choice" in table and not has_plain_columns else "action2"
     choices = (first, "s2", second)
-    kind = next((name for name in KINDS if name in table), "")
+    kind = next((name for name in KIND_COLUMNS if name in table), "")
     # hBayesDM numbers the second choices across both states, which shows the state too.
-    is_across = "s2" not in table and second == "level2_choice"
-    needs_kind = "s2" not in table and not is_across
-    missed = table.missed(choices, ("reward", kind) if needs_kind else ("reward",))
+    second_shows_state = "s2" not in table and second == "level2_choice"
+    needs_kind = "s2" not in table and not second_shows_state
+    missed = missed_trials(table, choices, ("reward", kind) if needs_kind else ("reward",))
     answered = ~missed
-    usual = usual_first(table, choices, answered)
-    action = codes(table, first, 2, answered, usual)
-    common = _common(table, kind, answered, needs_kind) if kind else None
-    state = codes(table, "s2", 2, answered, usual) if "s2" in table else None
-    if is_across:
-        usual_four = int("0" not in tally(table, first, answered))
-        state, action2 = np.divmod(codes(table, second, 4, answered, usual_four), 2)
-    if first == "position":
-        action = _from_sides(table, action, state, common, answered, usual)
+
+    usual = usual_first_code(table, choices, answered)
+    action = decode_options(table, first, 2, answered, usual)
+    common = _decode_kinds(table, kind, answered, needs_kind) if kind else None
+    state = decode_options(table, "s2", 2, answered, usual) if "s2" in table else None
+    if second_shows_state:
+        counts_from = 0 if "0" in count_codes(table, first, answered) else 1
+        state, action2 = np.divmod(decode_options(table, second, 4, answered, counts_from), 2)
+    if first == "position" and "stimuli_first" in table:
+        action = action ^ decode_options(table, "stimuli_first", 2, answered, usual)
+    elif first == "position":
+        action = _choice_from_transition(table, kind, state, common, answered)
     if state is None:
         state = action ^ (common == 0)
         table.note("States", f"worked out from the first choice and '{table.heading(kind)}'")
-    if not is_across:
-        action2 = paired(table, second, state, answered, usual, "state")
-    straight = action == state
-    left = _left(table, action, answered, usual)
+    if not second_shows_state:
+        action2 = decode_pairs(table, second, state, answered, usual, "state")
+
+    left = _option_on_the_left(table, action, answered, usual)
     if common is None:
-        _ask_if_sides(table, action, left, state, answered)
-        swap = _likeliest_swap(table, straight, answered)
+        _ask_if_choice_is_a_side(table, action, left, state, answered)
+        swap = _likeliest_swaps(table, action == state, answered)
     else:
-        swap = _known_swap(table, kind, straight, common, answered)
-    rows["missed"], rows["reward"] = missed, rewards(table, answered)
+        swap = _known_swaps(table, kind, action == state, common, answered)
+    rows["missed"], rows["reward"] = missed, decode_rewards(table, answered)
     decoded = {
         "action": action ^ swap,
         "s2": state,
@@ -90,141 +114,143 @@ def decode(table: TrialTable, rows: Fields) -> None:
             rows[name] = table.bounded(name, 0, 1, answered & ~np.isnan(table[name]))
 
 
-def _common(table: TrialTable, kind: str, answered: Array, needed: bool) -> Array | None:
-    """1 where the transition was common, 0 where rare, and −1 where the column does not say."""
-    found = tally(table, kind, answered)
-    signs = {"1": 1, "0": 0, "-1": 0, "2": 0, "yes": 1, "no": 0}
-    words = {"common": 1, "c": 1, "frequent": 1, "rare": 0, "r": 0, "uncommon": 0, "u": 0}
-    if found.keys() <= words.keys():
-        meanings = words
-    elif kind != "transition" and found.keys() <= signs.keys() and len(found) <= 2:
-        meanings = {code: sign ^ (kind == "rare") for code, sign in signs.items()}
+def _decode_kinds(table: TrialTable, kind: str, answered: Array, needed: bool) -> Array | None:
+    """Return 1 where the transition was common, 0 where rare, and −1 where it is not given."""
+    found = count_codes(table, kind, answered)
+    if found.keys() <= _KIND_WORDS.keys():
+        meanings = _KIND_WORDS
+    elif kind != "transition" and found.keys() <= _COMMON_FLAGS.keys() and len(found) <= 2:
+        meanings = _RARE_FLAGS if kind == "rare" else _COMMON_FLAGS
     elif len(found) == 2:
-        (usual, more), (unusual, fewer) = found.most_common()
-        if needed and more - fewer < CLEAR:
+        (commoner, more), (rarer, fewer) = found.most_common()
+        if needed and more - fewer < CLEAR_LEAD:
             heading = table.heading(kind)
-            raise table.ask(
+            raise table.question(
                 f"too few trials show which code in '{heading}' is a common transition.",
                 answer("1 is common", column("common", heading)),
                 answer("1 is rare", column("rare", heading)),
-                row=table.first(answered),
+                row=table.first_in_file(answered),
             )
-        meanings = {usual: 1, unusual: 0}
+        meanings = {commoner: 1, rarer: 0}
     else:
-        table.refuse(answered & needed, kind, "allowed are two codes, for common and rare")
+        if needed:
+            table.refuse(answered, kind, "allowed are two codes, for common and rare")
         table.drop(kind)
         return None
-    named = [code for code in found if meanings[code]]
-    if named:
-        table.note("Coding", f"{table.heading(kind)} {named[0]} for a common transition")
-    order = [[code for code in found if meanings[code] == value] for value in (0, 1)]
-    rare, common = (positions_in(table, kind, own) >= 0 for own in order)
-    return np.where(common, 1, np.where(rare, 0, -1)).astype(np.int8)
+    common_codes = [code for code in found if meanings[code] == 1]
+    rare_codes = [code for code in found if meanings[code] == 0]
+    if common_codes:
+        table.note(CODING, f"{table.heading(kind)} {common_codes[0]} for a common transition")
+    kinds = np.full(len(table), -1, np.int8)
+    kinds[positions_in(table, kind, common_codes) >= 0] = 1
+    kinds[positions_in(table, kind, rare_codes) >= 0] = 0
+    return kinds
 
 
-def _from_sides(
-    table: TrialTable,
-    side: Array,
-    state: Array | None,
-    common: Array | None,
-    answered: Array,
-    usual: int,
+def _choice_from_transition(
+    table: TrialTable, kind: str, state: Array | None, common: Array | None, answered: Array
 ) -> Array:
-    """The option chosen, where the file has the side pressed."""
-    if "stimuli_first" in table:
-        return np.asarray(codes(table, "stimuli_first", 2, answered, usual) ^ side)
+    """Return the option chosen, where the file has only the side that was pressed."""
     if state is None or common is None:
-        raise table.ask(
+        raise table.question(
             "a side does not say which option was chosen. That needs the option on the left "
             "(--column stimuli_first=HEADING), or both s2 and common."
         )
     table.note("Choices", "the first is worked out from the state and the kind of transition")
-    table.refuse(answered & (common < 0), next(n for n in KINDS if n in table), "it is needed")
+    table.refuse(answered & (common < 0), kind, "it is needed")
     return np.asarray(state ^ (common == 0))
 
 
-def _left(table: TrialTable, action: Array, answered: Array, usual: int) -> Array:
-    """The option on the left. Few learners use it, so a column that is not plainly it is unused."""
+def _option_on_the_left(table: TrialTable, action: Array, answered: Array, usual: int) -> Array:
+    """Return the option on the left. Few learners use it, so a doubtful column is left unused."""
     for name in "stimuli_first", "position":
         if name not in table:
             continue
-        found = tally(table, name, answered)
-        is_needed = name in table.guide.columns or "action" not in table
+        found = count_codes(table, name, answered)
+        is_needed = table.was_mentioned(name) or "action" not in table
         if is_needed or (len(found) <= 2 and found.total() == answered.sum()):
-            given = codes(table, name, 2, answered, usual)
+            given = decode_options(table, name, 2, answered, usual)
             return given if name == "stimuli_first" else given ^ action
         table.drop(name)
     table.note("Sides", "not given, so the first option is taken to be on the left")
     return np.zeros_like(action)
 
 
-def _as_a_side(table: TrialTable) -> list[Answer]:
-    if "action" not in table:
-        return []
+def _side_answer(table: TrialTable) -> Answer:
     heading = table.heading("action")
-    return [
-        answer(
-            f"'{heading}' is the side pressed, not the option chosen",
-            column("position", heading),
-            column("action", NONE),
-        )
-    ]
+    meaning = f"'{heading}' is the side pressed, not the option chosen"
+    return answer(meaning, column("position", heading), column("action", NONE))
 
 
-def _ask_if_sides(
+def _ask_if_choice_is_a_side(
     table: TrialTable, action: Array, left: Array, state: Array, answered: Array
 ) -> None:
-    """A choice that predicts the state only once the sides are allowed for is itself a side."""
-    if "stimuli_first" not in table or "action" not in table or "action" in table.guide.columns:
+    """Ask about a choice that predicts the state only once the sides are allowed for."""
+    if "stimuli_first" not in table or "action" not in table or table.was_mentioned("action"):
         return
-    plain, sided = (
-        np.abs(_leads(table, a == state, answered)).sum() for a in (action, action ^ left)
-    )
-    if sided > 2 * plain + VERY_CLEAR:
-        raise table.ask(
+    as_an_option = np.abs(_leads(table, action == state, answered)).sum()
+    as_a_side = np.abs(_leads(table, (action ^ left) == state, answered)).sum()
+    if as_a_side > 2 * as_an_option + VERY_CLEAR_LEAD:
+        raise table.question(
             f"'{table.heading('action')}' predicts the state only together with "
             f"'{table.heading('stimuli_first')}'.",
-            *_as_a_side(table),
+            _side_answer(table),
             answer("it is the option chosen", column("action", table.heading("action"))),
-            row=table.first(answered),
+            row=table.first_in_file(answered),
         )
 
 
 def _leads(table: TrialTable, agrees: Array, rows: Array) -> Array:
-    """For each person, how many more of these rows agree than do not."""
-    return np.asarray(2 * table.per_person(rows & agrees) - table.per_person(rows))
+    """Return, for each person, how many more of these rows agree than do not."""
+    return np.asarray(2 * table.count_per_person(rows & agrees) - table.count_per_person(rows))
 
 
-def _known_swap(
-    table: TrialTable, kind: str, straight: Array, common: Array, answered: Array
+def _known_swaps(
+    table: TrialTable, kind: str, goes_straight: Array, common: Array, answered: Array
 ) -> Array:
-    """With the kind of each transition given, every trial shows a person's mapping."""
-    known, agrees = answered & (common >= 0), straight == (common == 1)
+    """Return 1 on the trials of people whose first option commonly leads to the second state.
+
+    The kind of each transition is given, so every trial shows a person's mapping.
+    """
+    known, agrees = answered & (common >= 0), goes_straight == (common == 1)
     swapped = _leads(table, agrees, known) < 0
+    answers = [_side_answer(table)] if "action" in table else []
+    if table.was_mentioned(kind):
+        answers.append(answer(f"'{table.heading(kind)}' is wrong", column(kind, NONE)))
     table.refuse(
         known & (agrees == swapped[table.person]),
         kind,
         "this person's other trials make that choice and state the other kind of transition",
-        *_as_a_side(table),
-        *[answer(f"'{table.heading(kind)}' is wrong", column(kind, NONE))]
-        * (kind in table.guide.columns),
+        *answers,
     )
-    overall = 2 * swapped.sum() > len(swapped)
-    _note_mapping(table, overall, swapped != overall, f", as '{table.heading(kind)}' confirms")
+    most_are_swapped = 2 * swapped.sum() > len(swapped)
+    evidence = f", as '{table.heading(kind)}' confirms"
+    _note_mapping(table, most_are_swapped, swapped != most_are_swapped, evidence)
     return swapped[table.person].view(np.int8)
 
 
-def _likeliest_swap(table: TrialTable, straight: Array, answered: Array) -> Array:
-    """1 for people whose first option commonly leads to the second state."""
-    lead = _leads(table, straight, answered)
-    overall = bool(lead.sum() <= -CLEAR)
-    against = lead if overall else -lead
-    departing = (against >= VERY_CLEAR).sum()
-    is_counterbalanced = departing >= max(2, 0.2 * (np.abs(lead) >= VERY_CLEAR).sum())
-    departs = against >= (1 if is_counterbalanced else CLEAR if departing else VERY_CLEAR)
-    _note_mapping(table, overall, departs, "")
-    is_alone = abs(lead.sum()) < CLEAR and not departing
-    unclear = np.abs(lead) < CLEAR if is_counterbalanced or is_alone else (against > 0) & ~departs
+def _likeliest_swaps(table: TrialTable, goes_straight: Array, answered: Array) -> Array:
+    """Return 1 on the trials of people whose first option commonly leads to the second state.
+
+    A few trials can mislead, so people follow their file unless their own lead is large.
+    """
+    lead = _leads(table, goes_straight, answered)
+    file_is_swapped = bool(lead.sum() <= -CLEAR_LEAD)
+    lead_against_file = lead if file_is_swapped else -lead
+    clear_people = (np.abs(lead) >= VERY_CLEAR_LEAD).sum()
+    clearly_departing = (lead_against_file >= VERY_CLEAR_LEAD).sum()
+    is_counterbalanced = clearly_departing >= max(2, COUNTERBALANCED_SHARE * clear_people)
+    if is_counterbalanced:
+        departs = lead_against_file > 0
+    else:
+        departs = lead_against_file >= (CLEAR_LEAD if clearly_departing else VERY_CLEAR_LEAD)
+    _note_mapping(table, file_is_swapped, departs)
+
+    file_is_unclear = abs(lead.sum()) < CLEAR_LEAD and not clearly_departing
+    if is_counterbalanced or file_is_unclear:
+        unclear = np.abs(lead) < CLEAR_LEAD
+    else:
+        unclear = (lead_against_file > 0) & ~departs
     if unclear.any():
         names = listed((table.people[person] for person in np.flatnonzero(unclear)), 20)
         table.note(
@@ -233,11 +259,11 @@ def _likeliest_swap(table: TrialTable, straight: Array, answered: Array) -> Arra
             "A 'common' column would settle it",
             doubtful=True,
         )
-    return np.asarray((departs ^ overall)[table.person].view(np.int8))
+    return np.asarray((departs ^ file_is_swapped)[table.person].view(np.int8))
 
 
-def _note_mapping(table: TrialTable, overall: bool, departs: Array, evidence: str) -> None:
-    text = f"the first option commonly leads to the {'second' if overall else 'first'} state"
+def _note_mapping(table: TrialTable, is_swapped: bool, departs: Array, evidence: str = "") -> None:
+    text = f"the first option commonly leads to the {'second' if is_swapped else 'first'} state"
     if departs.any():
         names = listed(table.people[person] for person in np.flatnonzero(departs))
         text += f", except for {names}, whose trials show the reverse"
@@ -246,14 +272,16 @@ def _note_mapping(table: TrialTable, overall: bool, departs: Array, evidence: st
     )
 
 
-def findings(values: Values, rows: Array) -> list[Finding]:
-    seen, assumed = (rows["action"] == rows["s2"]).mean(), values["transition_probability"]
-    if abs(seen - assumed) <= max(0.03, 4 * (assumed * (1 - assumed) / len(rows)) ** 0.5):
+def transition_findings(values: Values, rows: Array) -> list[Finding]:
+    """Return a problem if the share of common transitions is not what the model assumes."""
+    seen, expected = (rows["action"] == rows["s2"]).mean(), values["transition_probability"]
+    standard_error = (expected * (1 - expected) / len(rows)) ** 0.5
+    if abs(seen - expected) <= max(0.03, 4 * standard_error):
         return []
     return [
         Finding(
             "problem",
-            f"{seen:.0%} of transitions are common, and the model assumes {assumed:.0%}",
+            f"{seen:.0%} of transitions are common, and the model assumes {expected:.0%}",
             "Model-based values, and so w, rest on that assumption.",
             "Check that s2 holds the state reached, or set transition_probability. With no rare "
             "transitions, the task may be 'two-step'.",

@@ -1,17 +1,23 @@
-"""Data of the set-size task: the plain columns, and Collins' as published."""
+"""This module reads the set-size task's data, in the project's columns or in Collins' own."""
 
 import numpy as np
 
+from reward_lab.engine.core.dataset import CODING
 from reward_lab.engine.core.findings import contradiction
 from reward_lab.engine.core.numerics import Array
-from reward_lab.engine.data.cells import looked_up, natural
-from reward_lab.engine.data.codes import MISS_LIKE, codes, tally
+from reward_lab.engine.data.cells import look_up, natural_order, run_begins
+from reward_lab.engine.data.codes import count_codes, decode_options
 from reward_lab.engine.data.columns import BLOCK, REWARD, TRIAL, Column
-from reward_lab.engine.data.order import counted_from_zero
-from reward_lab.engine.data.questions import answer, column
-from reward_lab.engine.data.restarts import changes
+from reward_lab.engine.data.misses import MISS_LIKE, missed_trials
+from reward_lab.engine.data.order import RUN, changes_within_person, place_in_run
+from reward_lab.engine.data.questions import Answer, answer, column, miss_answer
 from reward_lab.engine.data.table import Fields, TrialTable
-from reward_lab.engine.tasks.set_size.trials import ACTIONS, MAX_SET_SIZE
+
+ACTIONS = 3
+MAX_SET_SIZE = 9
+BLOCK_LIMIT = 2**31  # A block's number must fit in the record's field.
+FASTEST_SECONDS = 0.15  # Collins leaves out responses that are this fast or faster.
+SLOWEST_MEDIAN_SECONDS = 30  # Response times with a larger median are in milliseconds.
 
 LAYOUT = (
     TRIAL._replace(aliases=("time", *TRIAL.aliases)),
@@ -32,137 +38,160 @@ LAYOUT = (
            options=ACTIONS, about="the right key"),
     Column("rt"),
 )  # fmt: skip
-_KEYS = ("action", "correct_action")
+_KEY_COLUMNS = ("action", "correct_action")
 
 
 def decode(table: TrialTable, rows: Fields) -> None:
-    hasty = {}  # Collins leaves these out
-    if "rt" in table and not np.isnan(table["rt"]).all():
-        unit, least = ("ms", 150) if np.nanmedian(table["rt"]) > 30 else ("s", 0.15)
-        hasty[f"{table.heading('rt')} is empty or at most {least} {unit}"] = ~(table["rt"] > least)
+    """Fill the rows from the table, with stimuli and keys counted from 0."""
     if "reward" in table and "correct" in table and table.empty("reward").all():
         table.drop("reward")
-    missed = table.missed(("action",), ("reward" if "reward" in table else "correct",), **hasty)
+    feedback = "reward" if "reward" in table else "correct"
+    missed = missed_trials(table, ("action",), (feedback,), _too_fast(table))
     answered = ~missed
-    block = _blocks(table, rows)
-    size = _set_sizes(table, block, answered)
-    stimulus = _stimuli(table, block, size, answered)
-    action = codes(table, "action", ACTIONS, answered, 1, _KEYS)
-    reward = _feedback(table, answered)
+    block = _decode_blocks(table, rows)
+    size = _decode_set_sizes(table, block, answered)
+    stimulus = _decode_stimuli(table, block, size, answered)
+    action = decode_options(table, "action", ACTIONS, answered, 1, coded_like=_KEY_COLUMNS)
+    reward = _decode_feedback(table, answered)
     rows["missed"], rows["set_size"], rows["stimulus"] = missed, size, stimulus
     rows["action"] = np.where(answered, action, np.int8(-1))
     rows["reward"] = reward if answered.all() else np.where(answered, reward, np.nan)
-    right = table["correct"] == 1 if "correct" in table else reward == 1
+
+    was_right = table["correct"] == 1 if "correct" in table else reward == 1
     if "correct_action" in table:
         given = answered & ~table.empty("correct_action")
-        correct = codes(table, "correct_action", ACTIONS, given, 1, _KEYS)
-    else:  # it is the action that was most often right
-        pair = block * MAX_SET_SIZE + stimulus
-        hits = (pair * ACTIONS + action)[answered & right]
-        votes = np.bincount(hits, minlength=(block[-1] + 1) * MAX_SET_SIZE * ACTIONS)
-        votes = votes.reshape(-1, ACTIONS)
-        best = np.where(votes.any(axis=1), votes.argmax(axis=1), -1).astype(np.int8)
-        correct = np.where(stimulus >= 0, best[pair], -1)
-    rows["correct_action"] = correct
-    rows["misleading"] = answered & (correct >= 0) & ((action == correct) != (reward == 1))
+        key = decode_options(table, "correct_action", ACTIONS, given, 1, coded_like=_KEY_COLUMNS)
+    else:
+        key = _most_often_right(block, stimulus, action, answered & was_right)
+    rows["correct_action"] = key
+    is_known, pressed_it = key >= 0, action == key
+    rows["misleading"] = answered & is_known & (pressed_it != (reward == 1))
     if "correct" in table or table.settings.get("reliability", 1) == 1:
-        wrong = (correct >= 0) & ((action == correct) != right)
+        disagrees = is_known & (pressed_it != was_right)
         name = table.heading("correct") if "correct" in table else "reward"
         table.findings += contradiction(
-            wrong[answered], name, "whether the action was the correct one"
+            disagrees[answered], name, "whether the action was the correct one"
         )
 
 
-def _feedback(table: TrialTable, answered: Array) -> Array:
-    """What the person saw, as 0 or 1. Where that has more values, whether they were right."""
-    if "correct" in table.guide.columns and "correct" in table and np.nanmin(table["correct"]) <= 0:
-        table.cells["correct"] = np.sign(np.maximum(table["correct"], 0))  # any gain is a right key
+def _too_fast(table: TrialTable) -> dict[str, Array]:
+    """Return the trials with no response time or too short a one, under the reason for a miss."""
+    if "rt" not in table or np.isnan(table["rt"]).all():
+        return {}
+    unit, fastest = "s", FASTEST_SECONDS
+    if np.nanmedian(table["rt"]) > SLOWEST_MEDIAN_SECONDS:
+        unit, fastest = "ms", 1000 * FASTEST_SECONDS
+    reason = f"{table.heading('rt')} is empty or at most {fastest:g} {unit}"
+    return {reason: ~(table["rt"] > fastest)}
+
+
+def _most_often_right(block: Array, stimulus: Array, action: Array, was_right: Array) -> Array:
+    """Return, for each trial, the key that was most often right for its stimulus, or else −1."""
+    item = block * MAX_SET_SIZE + stimulus  # one number for each stimulus of each block
+    items = (block[-1] + 1) * MAX_SET_SIZE
+    votes = np.bincount((item * ACTIONS + action)[was_right], minlength=items * ACTIONS)
+    votes = votes.reshape(items, ACTIONS)
+    best = np.where(votes.any(axis=1), votes.argmax(axis=1), -1).astype(np.int8)
+    return np.where(stimulus >= 0, best[item], -1)
+
+
+def _decode_feedback(table: TrialTable, answered: Array) -> Array:
+    """Return what the person saw as 0 or 1 or, if that has more values, whether they were right."""
+    levels = _distinct(table["reward"][answered]) if "reward" in table else np.zeros(0)
     if "correct" in table:
-        unknown = answered & ~np.isin(table["correct"], (0, 1)) & ~table.empty("correct")
-        table.refuse(unknown, "correct", "allowed are 0 and 1")
-    levels = _levels(table["reward"][answered]) if "reward" in table else np.zeros(0)
-    if "correct" in table and not 0 < len(levels) <= 2:
-        if len(levels):
-            table.note(
-                "Rewards",
-                f"'{table.heading('reward')}' has more than two values, so "
-                f"'{table.heading('correct')}' is what is learned from",
-            )
-        table.refuse(answered & table.empty("correct"), "correct", "allowed are 0 and 1")
-        return table["correct"]
+        if table.was_mentioned("correct") and np.nanmin(table["correct"]) <= 0:
+            table.cells["correct"] = np.sign(np.maximum(table["correct"], 0))  # any gain is right
+        correct, scored = table["correct"], table.heading("correct")
+        is_other = answered & ~np.isin(correct, (0, 1)) & ~table.empty("correct")
+        table.refuse(is_other, "correct", "allowed are 0 and 1")
+        if len(levels) > 2:
+            seen = table.heading("reward")
+            text = f"'{seen}' has more than two values, so '{scored}' is what is learned from"
+            table.note("Rewards", text)
+        if len(levels) not in (1, 2):
+            table.refuse(answered & table.empty("correct"), "correct", "allowed are 0 and 1")
+            return correct
+        if (table["reward"] != correct)[answered].any():
+            seen = table.heading("reward")
+            table.note("Rewards", f"'{seen}' is learned from, and '{scored}' gives accuracy")
     reward = table["reward"]
-    if "correct" in table and (reward != table["correct"])[answered].any():
-        seen, scored = table.heading("reward"), table.heading("correct")
-        table.note("Rewards", f"'{seen}' is learned from, and '{scored}' gives accuracy")
     if set(levels.tolist()) <= {0, 1}:
         return reward
     if len(levels) == 2 and levels[0] <= 0 and levels[1] not in (99, 999):
-        table.note("Rewards", f"{levels[0]:g} and {levels[1]:g} are read as 0 and 1")
-        return np.where(reward == levels[1], 1.0, 0.0)
-    extra = next(level for level in levels if level not in (0, 1))
-    others = [h for h, cells in table.unused() if np.isin(cells.numbers()[answered], (0, 1)).all()]
-    miss = table.a_miss("reward", f"{extra:g}")
-    gains = answer("any gain means a right key", column("correct", table.heading("reward")))
-    others = [heading for heading in others if table.layout["reward"].hinted(heading)]
-    others.sort(key=lambda heading: -table.layout["reward"].hinted(heading))
-    table.refuse(
-        answered & ~np.isin(reward, (0, 1)),
-        "reward",
-        "allowed are 0 and 1",
-        *(
-            answer(f"'{h}' says whether the key was right", column("correct", h))
-            for h in others[:1]
-        ),
-        *((gains, miss) if extra > 0 and not MISS_LIKE.fullmatch(f"{extra:g}") else (miss, gains)),
+        loss, gain = levels
+        table.note("Rewards", f"{loss:g} and {gain:g} are read as 0 and 1")
+        return np.where(reward == gain, 1.0, 0.0)
+    answers = _feedback_answers(table, answered, next(x for x in levels if x not in (0, 1)))
+    raise table.fault(
+        answered & ~np.isin(reward, (0, 1)), "reward", "allowed are 0 and 1", *answers
     )
-    return reward
 
 
-def _levels(values: Array) -> Array:
+def _feedback_answers(table: TrialTable, answered: Array, extra: float) -> list[Answer]:
+    """Return the ways to read a reward column that holds this value beside 0 and 1."""
+    answers = [
+        miss_answer("reward", f"{extra:g}"),
+        answer("any gain means a right key", column("correct", table.heading("reward"))),
+    ]
+    if extra > 0 and not MISS_LIKE.fullmatch(f"{extra:g}"):
+        answers.reverse()
+    flags = [
+        heading
+        for heading, cells in table.unused_like("reward")
+        if np.isin(cells.numbers()[answered], (0, 1)).all()
+    ]
+    if flags:
+        flag = max(flags, key=table.layout["reward"].hints_in)
+        meaning = f"'{flag}' says whether the key was right"
+        answers.insert(0, answer(meaning, column("correct", flag)))
+    return answers
+
+
+def _distinct(values: Array) -> Array:
     is_binary = len(values) and ((values == 0) | (values == 1)).all()  # no need to sort millions
     return np.unique([values.min(), values.max()] if is_binary else values)
 
 
-def _blocks(table: TrialTable, rows: Fields) -> Array:
-    """Number the blocks of the whole table from 0."""
+def _decode_blocks(table: TrialTable, rows: Fields) -> Array:
+    """Fill in `block` and `fresh`, and return a count of the whole table's blocks from 0."""
     if "block" not in table:
-        table.cells["block"] = table.cells.get("run", np.zeros(len(table))) + 1
+        table.cells["block"] = table.cells.get(RUN, np.zeros(len(table))) + 1
         table.note("Blocks", "one begins wherever the trial numbers start again")
     numbers = table["block"]
-    valid = (numbers >= 0) & (numbers < 2**31)
+    valid = (numbers >= 0) & (numbers < BLOCK_LIMIT)
     table.refuse(~valid, "block", "allowed is a name, or a whole number from 0 up")
-    rows["fresh"] = fresh = changes(table, "session", "block")
-    begins = fresh | np.append(True, table.person[1:] != table.person[:-1])
+    rows["block"], rows["fresh"] = numbers, changes_within_person(table, "session", "block")
+    begins = rows["fresh"] | run_begins(table.person)
     firsts = np.flatnonzero(begins)
-    visits = table.person[firsts].astype(int) * 2**31 + numbers[firsts].astype(int)
-    resumed = begins.copy()
-    resumed[firsts[np.unique(visits, return_index=True)[1]]] = False
     block = np.repeat(np.arange(len(firsts), dtype=np.int32), np.diff(firsts, append=len(table)))
-    rows["block"] = numbers
-    if "session" not in table and resumed.any():
-        others = (h for h, _ in table.unused() if table.layout["session"].hinted(h))
-        table.refuse(
-            resumed,
-            "block",
-            "that block has already ended. Sort the rows by trial, or name the sessions' column",
-            *(
-                answer(f"'{heading}' is the session", column("session", heading))
-                for heading in others
-            ),
-        )
-    elif resumed.any():
+
+    # A block is resumed if the same person has had a block with its number before.
+    visits = table.person[firsts].astype(int) * BLOCK_LIMIT + numbers[firsts].astype(int)
+    _, first_visits = np.unique(visits, return_index=True)
+    resumed = begins.copy()
+    resumed[firsts[first_visits]] = False
+    if resumed.any() and "session" in table:
         table.note("Order", "block numbers restart with each session, so they are recounted from 1")
-        rows["block"] = (counted_from_zero(table.person[firsts]) + 1)[block]
+        rows["block"] = (place_in_run(table.person[firsts]) + 1)[block]
+    elif resumed.any():
+        answers = [
+            answer(f"'{heading}' is the session", column("session", heading))
+            for heading, _ in table.unused_like("session")
+        ]
+        allowed = (
+            "that block has already ended. Sort the rows by trial, or name the sessions' column"
+        )
+        table.refuse(resumed, "block", allowed, *answers)
     return block
 
 
-def _set_sizes(table: TrialTable, block: Array, answered: Array) -> Array:
+def _decode_set_sizes(table: TrialTable, block: Array, answered: Array) -> Array:
+    """Return each trial's set size, which must be the same throughout its block."""
+    blocks = block[-1] + 1
     if "set_size" not in table:
-        count, label = len(table.labels["stimulus"]) + 1, table["stimulus"]
-        seen = np.bincount(
-            np.unique((block.astype(int) * count + label)[label >= 0]) // count,
-            minlength=block[-1] + 1,
-        )
+        stimulus, labels = table["stimulus"], len(table.labels["stimulus"]) + 1
+        items = np.unique((block.astype(int) * labels + stimulus)[stimulus >= 0])
+        seen = np.bincount(items // labels, minlength=blocks)
         too_many = f"its block has more than {MAX_SET_SIZE} stimuli"
         table.refuse(seen[block] > MAX_SET_SIZE, "stimulus", too_many)
         table.note("Set sizes", "the number of stimuli that each block shows")
@@ -172,37 +201,41 @@ def _set_sizes(table: TrialTable, block: Array, answered: Array) -> Array:
     table.refuse(
         answered & ~valid, "set_size", f"allowed is a whole number from 1 to {MAX_SET_SIZE}"
     )
-    if valid.all() and ((sizes[1:] == sizes[:-1]) | (block[1:] != block[:-1])).all():
+    if valid.all() and not (run_begins(sizes) & ~run_begins(block)).any():
         return sizes.astype(np.int8)
-    cast = block[valid] * MAX_SET_SIZE + sizes[valid].astype(int) - 1
-    votes = np.bincount(cast, minlength=(block[-1] + 1) * MAX_SET_SIZE).reshape(-1, MAX_SET_SIZE)
+    # Missed trials may lack it, so each block takes its commonest set size.
+    ballots = block[valid] * MAX_SET_SIZE + sizes[valid].astype(int) - 1
+    votes = np.bincount(ballots, minlength=blocks * MAX_SET_SIZE).reshape(blocks, MAX_SET_SIZE)
     size: Array = votes.argmax(axis=1)[block] + 1
     table.refuse(valid & (sizes != size), "set_size", "the rest of its block has another set size")
     return size
 
 
-def _stimuli(table: TrialTable, block: Array, size: Array, answered: Array) -> Array:
-    """Stimuli counted from 0 in each block, whether the file counts them or names them."""
+def _decode_stimuli(table: TrialTable, block: Array, size: Array, answered: Array) -> Array:
+    """Return stimuli counted from 0 in each block, whether the file counts them or names them."""
     labels, label = table.labels["stimulus"], table["stimulus"]
-    given = label >= 0
+    given, heading = label >= 0, table.heading("stimulus")
     table.refuse(answered & ~given, "stimulus", "an answered trial needs a stimulus")
-    counts = [int(text) if text.isdecimal() and len(text) < 9 else -1 for text in labels]
-    numbers = looked_up([*(min(count, MAX_SET_SIZE + 1) for count in counts), -1], label)
+    numbers = look_up([*map(_small_number, labels), -1], label)
     fits = {first: (numbers >= first) & (numbers < size + first) for first in (1, 0)}
     first = max(fits, key=lambda first: fits[first].sum())
-    heading = table.heading("stimulus")
-    if (fits[first] & answered).sum() >= 0.9 * answered.sum():
+    are_counted = (fits[first] & answered).sum() >= 0.9 * answered.sum()
+    if are_counted:
         allowed = f"stimuli are counted from {first}, and the set size does not allow that many"
         table.refuse(answered & ~fits[first], "stimulus", allowed)
-        table.note("Coding", f"{heading} from {first} in each block")
+        table.note(CODING, f"{heading} from {first} in each block")
         return np.where(fits[first], numbers - first, -1)
-    ranks = {
-        text: rank for rank, text in enumerate(sorted(tally(table, "stimulus", given), key=natural))
-    }
+    names = sorted(count_codes(table, "stimulus", given), key=natural_order)
+    ranks = {name: rank for rank, name in enumerate(names)}
     rank = np.array([ranks.get(text, 0) for text in labels])[label[given]]
-    pairs, pair = np.unique(block[given].astype(int) * len(labels) + rank, return_inverse=True)
+    items, item = np.unique(block[given].astype(int) * len(labels) + rank, return_inverse=True)
     stimulus = np.full(len(block), -1)
-    stimulus[given] = counted_from_zero(pairs // len(labels))[pair]
+    stimulus[given] = place_in_run(items // len(labels))[item]
     table.refuse(stimulus >= size, "stimulus", "its block has more stimuli than its set size")
-    table.note("Coding", f"{heading} as names")
+    table.note(CODING, f"{heading} as names")
     return stimulus
+
+
+def _small_number(text: str) -> int:
+    """Return a stimulus's number, cut to just beyond any set size, or −1 for a name."""
+    return min(int(text), MAX_SET_SIZE + 1) if text.isdecimal() and len(text) < 9 else -1

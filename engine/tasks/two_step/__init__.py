@@ -1,23 +1,56 @@
-"""The deterministic two-step task."""
+"""This is the deterministic two-step task of Kool, Cushman and Gershman (2016).
+
+A trial starts at one of two ports (`s1`), each of which has two ships. Each ship always goes to the
+same one of two planets (`s2`), whose rewards drift. A learner that plans carries a reward over to
+the other port's ship for that planet, and one that only repeats what paid does not.
+"""
+
+import math
+from collections.abc import Mapping
 
 import numpy as np
 
-from reward_lab.engine.core.dataset import Scale
+from reward_lab.engine.core.dataset import Scale, record
 from reward_lab.engine.core.errors import InputError
-from reward_lab.engine.core.numerics import Array
+from reward_lab.engine.core.jit import Kernel
+from reward_lab.engine.core.numerics import Array, Record
 from reward_lab.engine.core.parameters import HUGE
 from reward_lab.engine.equations.description import ChoiceStage, TaskVariable
+from reward_lab.engine.equations.graph import Value, differ, select
 from reward_lab.engine.tasks.schedules import MAX_TRIALS, drifting
 from reward_lab.engine.tasks.task import (
     CHOICE_NAMES,
+    NARROWEST_SCALE,
     RESTART,
     Outcome,
     Settings,
     Task,
     TaskSetting,
+    is_consecutive,
     require_high_above_low,
 )
-from reward_lab.engine.tasks.two_step import reading, trials
+from reward_lab.engine.tasks.two_step import reading
+
+ROW = record(
+    trial="i8", missed="?", fresh="?",
+    s1="i1", stimuli_first="i1", action="i1", s2="i1", position="i1",
+    observed="i1",  # the choice that the likelihood scores
+    renumbered="i1",  # 1 where the file numbered the actions the other way round
+    reward="f8",
+    reward_0="f8", reward_1="f8",  # what each planet would pay
+    luck="f8",  # the random number that decides an agent's choice
+)  # fmt: skip
+EXPORTED = (
+    "s1", "stimuli_first", "action", "s2", "reward", "position", "reward_0", "reward_1", "observed",
+)  # fmt: skip
+# Staying is going to the same planet again: from the same or the other port, after a low or a high
+# reward.
+MEASURES = (
+    "stay_same_low", "stay_same_high", "stay_different_low", "stay_different_high",
+    "reward_above_chance",
+)  # fmt: skip
+SAME_LOW, SAME_HIGH, DIFFERENT_LOW, DIFFERENT_HIGH, ABOVE_CHANCE = range(len(MEASURES))
+FEWEST_WHOLE_POINTS = 5  # A narrower scale is not taken to be in whole points.
 
 
 def _scale(settings: Settings) -> Scale:
@@ -25,7 +58,7 @@ def _scale(settings: Settings) -> Scale:
 
 
 def _length(settings: Settings) -> int:
-    require_high_above_low(settings, by=1e-6)
+    require_high_above_low(settings, by=NARROWEST_SCALE)
     if settings["whole_points"] and (settings["low"] % 1 or settings["high"] % 1):
         raise InputError("with whole_points, low and high must be whole numbers.")
     return int(settings["trials"])
@@ -33,7 +66,7 @@ def _length(settings: Settings) -> int:
 
 def _rescaled(settings: Settings, scale: Scale) -> Settings:
     drift = settings["drift"] * scale.span / _scale(settings).span
-    whole = scale.span >= 5 and not (scale.low % 1 or scale.high % 1)
+    whole = scale.span >= FEWEST_WHOLE_POINTS and not (scale.low % 1 or scale.high % 1)
     return {**settings, "low": scale.low, "high": scale.high, "drift": drift, "whole_points": whole}
 
 
@@ -44,8 +77,37 @@ def _draw(settings: Settings, rng: np.random.Generator, rows: Array) -> None:
     )
     rows["reward_0"], rows["reward_1"] = payouts[..., 0], payouts[..., 1]
     screens = screen_rng.integers(4, size=rows.shape)
-    rows["s1"], rows["stimuli_first"] = screens & 1, screens >> 1
+    rows["s1"], rows["stimuli_first"] = screens & 1, screens >> 1  # a bit for each
     rows["luck"] = luck_rng.random(rows.shape)
+
+
+def _answer(row: Record, action: Value, values: Mapping[str, Value]) -> None:
+    """Write a choice and what follows from it. Action 1 leads to state 0, and 0 to state 1."""
+    row["action"] = row["observed"] = action
+    row["s2"] = 1 - action
+    row["position"] = differ(row["stimuli_first"], action)
+    row["reward"] = select(action, row["reward_0"], row["reward_1"])
+
+
+@Kernel
+def _tally(rows: Array, starts: Array, midpoint: float, sums: Array, counts: Array) -> None:
+    for person in range(len(starts) - 1):
+        for t in range(starts[person], starts[person + 1]):
+            row, last = rows[t], rows[t - 1]
+            if row["missed"]:
+                continue
+            by_chance = (row["reward_0"] + row["reward_1"]) / 2
+            if not math.isnan(by_chance):
+                sums[person, ABOVE_CHANCE] += row["reward"] - by_chance
+                counts[person, ABOVE_CHANCE] += 1
+            if t > starts[person] and is_consecutive(last, row):
+                was_high = last["reward"] > midpoint
+                if row["s1"] == last["s1"]:
+                    measure = SAME_HIGH if was_high else SAME_LOW
+                else:
+                    measure = DIFFERENT_HIGH if was_high else DIFFERENT_LOW
+                sums[person, measure] += row["s2"] == last["s2"]
+                counts[person, measure] += 1
 
 
 TASK = Task(
@@ -67,18 +129,15 @@ TASK = Task(
         "whole_points": TaskSetting(False, (0, 1)),
         "restart": RESTART,
     },
-    row=trials.ROW,
-    columns=(
-        *("s1", "stimuli_first", "action", "s2", "reward"),
-        *("position", "reward_0", "reward_1", "observed"),
-    ),
+    row=ROW,
+    columns=EXPORTED,
     length=_length,
     scale=_scale,
     rescaled=_rescaled,
     draw=_draw,
     options=lambda _: 2,
-    tally=trials.tally,
-    measures=trials.MEASURES,
+    tally=_tally,
+    measures=MEASURES,
     outcomes={
         "reward_above_chance": Outcome("Reward above chance", {"reward_above_chance": 1}),
         "same_start_effect": Outcome(
@@ -90,7 +149,7 @@ TASK = Task(
     },
     layout=reading.LAYOUT,
     decode=reading.decode,
-    moves=(ChoiceStage("action", trials.answer, scored="observed"),),
+    moves=(ChoiceStage("action", _answer, scored="observed"),),
     baseline="hybrid",
     responses=("action", "position"),
     payouts=("reward_0", "reward_1"),

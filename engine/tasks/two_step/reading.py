@@ -1,4 +1,8 @@
-"""Data of the deterministic task: the plain columns, and Smid's and Kool's as published."""
+"""This module reads the deterministic two-step task's data.
+
+It takes the project's own columns, and those of Smid et al. (2022) and Kool et al. (2016) as they
+were published. Options are two-valued, so `a ^ b` is used to swap `a` wherever `b` is 1.
+"""
 
 import re
 
@@ -9,14 +13,15 @@ from reward_lab.engine.core.findings import contradiction
 from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.core.parameters import HUGE
 from reward_lab.engine.data.cells import as_code
-from reward_lab.engine.data.codes import codes, paired, usual_first
+from reward_lab.engine.data.codes import decode_options, decode_pairs, usual_first_code
 from reward_lab.engine.data.columns import REWARD, TOTAL, Column, words_of
-from reward_lab.engine.data.questions import NONE, Option, answer, column
-from reward_lab.engine.data.rewards import note_strays, rewards
+from reward_lab.engine.data.misses import missed_trials
+from reward_lab.engine.data.questions import NONE, Answer, Option, answer, column
+from reward_lab.engine.data.rewards import PAYOUT_TOLERANCE, decode_rewards, note_suspect_rewards
 from reward_lab.engine.data.table import Fields, TrialTable
 
 
-def _shown(side: str, number: int) -> tuple[str, ...]:
+def _side_headings(side: str, number: int) -> tuple[str, ...]:
     nouns = ("stimuli", "stim", "stimulus", "ship", "rocket", "option")
     return (
         *(f"{noun}_{side}" for noun in nouns),
@@ -28,8 +33,10 @@ def _shown(side: str, number: int) -> tuple[str, ...]:
 LAYOUT = (
     Column("s1", ("state1", "start_state", "start"), required=True, options=2, given=True,
            about="the starting state", hints="start state first 1 port earth pair"),
-    Column("stimuli_first", _shown("left", 1), options=4, about="the option on the left"),
-    Column("stimuli_second", _shown("right", 2), options=4, about="the option on the right"),
+    Column("stimuli_first", _side_headings("left", 1), options=4,
+           about="the option on the left"),
+    Column("stimuli_second", _side_headings("right", 2), options=4,
+           about="the option on the right"),
     Column("action", ("choice", "choice1"), required=True, options=4, generated=True,
            unless=("position",), about="the option chosen",
            hints="choice chose act resp ship rocket pick select key"),
@@ -45,33 +52,46 @@ LAYOUT = (
     Column("rt1"),
     Column("rt2"),
 )  # fmt: skip
-_SHIPS = ("action", "stimuli_first", "stimuli_second", "observed")
+_SHIP_COLUMNS = ("action", "stimuli_first", "stimuli_second", "observed")
 _SIDE_WORDS = re.compile(r"side|position|pos|key|keys|button|hand|location|resp|response")
+_SIDE_CODES = ({"left", "right"}, {"l", "r"}, {"arrowleft", "arrowright"})
+_NOT_SIDES = {"prev", "previous", "last", "best", "correct", "optimal"}
+_SAMPLE_ROWS = 5000
 
 
 def decode(table: TrialTable, rows: Fields) -> None:
-    timeouts = {f"{table.heading(n)} is −1": table[n] == -1 for n in ("rt1", "rt2") if n in table}
+    """Fill the rows from the table, with actions renumbered so that action 0 leads to state 1."""
+    timeouts = {
+        f"{table.heading(name)} is −1": table[name] == -1
+        for name in ("rt1", "rt2")
+        if name in table
+    }
     choice = "action" if "action" in table else "position"
-    missed = table.missed((choice, "s2"), ("reward",), **timeouts)
+    missed = missed_trials(table, (choice, "s2"), ("reward",), timeouts)
     answered = ~missed
-    usual = usual_first(table, ("s1", "s2", "action"), answered)
-    start = codes(table, "s1", 2, answered, usual)
+    usual = usual_first_code(table, ("s1", "s2", "action"), answered)
+    start = decode_options(table, "s1", 2, answered, usual)
     rows["missed"], rows["s1"] = missed, start
     if "stimuli_first" in table and "stimuli_second" in table:
         table.drop("stimuli_second")
     ships = {
-        n: paired(table, n, start, answered, usual, "start", _SHIPS) for n in _SHIPS if n in table
+        name: decode_pairs(table, name, start, answered, usual, "start", coded_like=_SHIP_COLUMNS)
+        for name in _SHIP_COLUMNS
+        if name in table
     }
     left = 1 - ships["stimuli_second"] if "stimuli_second" in ships else ships.get("stimuli_first")
-    position = codes(table, "position", 2, answered, usual) if "position" in table else None
-    state = codes(table, "s2", 2, answered, usual) if "s2" in table else None
-    if state is None and "s2" in table.guide.columns and "action" in ships:
+    position, state = (
+        decode_options(table, name, 2, answered, usual) if name in table else None
+        for name in ("position", "s2")
+    )
+    if state is None and table.was_mentioned("s2") and "action" in ships:
         state = 1 - ships["action"]
         table.note("States", "worked out from the option chosen")
-    _payouts(table, rows, state, answered)
-    if choice not in table or state is None:  # only the task is there, to generate on
+    _decode_payouts(table, rows, state, answered)
+    if choice not in table or state is None:  # only the task is there, to generate choices on
         rows["stimuli_first"] = np.zeros_like(start) if left is None else left
         return
+
     if "action" in ships:
         action = ships["action"]
     elif left is not None and position is not None:
@@ -79,17 +99,17 @@ def decode(table: TrialTable, rows: Fields) -> None:
     else:
         action = 1 - state
         table.note("Mapping", "the option chosen is the one that leads to the state reached")
-    swap = _swapped(table, start, action, state, answered)
-    if left is None and position is None:
-        _ask_for_sides(table, start, action, answered)
-        table.note("Sides", "not given, so the first option is taken to be on the left")
-    if left is None:
-        left = 0 * action if position is None else position ^ action
+    swap = _find_swaps(table, start, action, state, answered)
     if position is not None:
-        sides = (position != left ^ action)[answered]
+        left = position ^ action if left is None else left
+        disagrees = (position != left ^ action)[answered]
         table.findings += contradiction(
-            sides, "position", "the side that stimuli_first and action give"
+            disagrees, "position", "the side that stimuli_first and action give"
         )
+    elif left is None:
+        _ask_about_sides(table, start, action, answered)
+        table.note("Sides", "not given, so the first option is taken to be on the left")
+        left = np.zeros_like(action)
     decoded = {
         "action": action ^ swap,
         "renumbered": swap,
@@ -102,118 +122,138 @@ def decode(table: TrialTable, rows: Fields) -> None:
         rows[name] = np.where(answered, values, np.int8(-1))
 
 
-def _payouts(table: TrialTable, rows: Fields, state: Array | None, answered: Array) -> None:
-    """The reward, and what each state would have paid, which can confirm it."""
+def _decode_payouts(table: TrialTable, rows: Fields, state: Array | None, answered: Array) -> None:
+    """Fill in the reward, and what each state would have paid, which can confirm it."""
     names = [name for name in ("reward_0", "reward_1") if name in table]
     if len(names) == 1:  # reward_1 may well be the first of reward_1 and reward_2
         table.drop(names.pop())
     confirmed, table.has_payouts = None, bool(names)
     if names and state is not None and "reward" in table:
         reward = table["reward"]
-        straight, crossed = (
-            np.abs(reward - np.where(state == n, table["reward_0"], table["reward_1"]))
-            for n in (0, 1)
-        )
-        tolerance = 1e-3 * np.abs(reward[answered]).max(initial=0)
-        if (crossed <= tolerance).sum() > 0.95 * answered.sum() > (straight <= tolerance).sum():
-            names, straight = names[::-1], crossed
+        tolerance = PAYOUT_TOLERANCE * np.abs(reward[answered]).max(initial=0)
+        gap = np.abs(reward - np.where(state == 0, table["reward_0"], table["reward_1"]))
+        swapped_gap = np.abs(reward - np.where(state == 1, table["reward_0"], table["reward_1"]))
+        nearly_all = 0.95 * answered.sum()
+        if (swapped_gap <= tolerance).sum() > nearly_all > (gap <= tolerance).sum():
+            names, gap = names[::-1], swapped_gap
             table.note(
                 "Payouts", f"'{table.heading(names[0])}' is the first state's, as rewards show"
             )
-        confirmed = straight <= tolerance
-        found = contradiction(
-            (straight > tolerance)[answered], "reward", "the payout of the state reached"
-        )
-        table.findings += found
-        table.has_payouts = not any(finding.level == "problem" for finding in found)
+        confirmed, disagrees = gap <= tolerance, (gap > tolerance)[answered]
+        findings = contradiction(disagrees, "reward", "the payout of the state reached")
+        table.findings += findings
+        table.has_payouts = not any(finding.level == "problem" for finding in findings)
     if "reward" in table:
-        rows["reward"] = rewards(table, answered, confirmed)
-    for field, name in zip(("reward_0", "reward_1"), names, strict=False):
+        rows["reward"] = decode_rewards(table, answered, confirmed)
+    for state_number, name in enumerate(names):
         given = ~np.isnan(table[name])
-        rows[field] = table.bounded(name, -HUGE, HUGE, given)
+        rows[f"reward_{state_number}"] = table.bounded(name, -HUGE, HUGE, given)
         if table.has_payouts:
-            note_strays(table, name, given & answered, real=rows.get("reward"))
+            note_suspect_rewards(table, name, given & answered, real=rows.get("reward"))
 
 
-def _ask_for_sides(table: TrialTable, start: Array, action: Array, answered: Array) -> None:
-    """An unused column of two codes for each start, which agrees with the choice half the time."""
-    if table.guide.columns.keys() & {"stimuli_first", "stimuli_second", "position"}:
+def _ask_about_sides(table: TrialTable, start: Array, action: Array, answered: Array) -> None:
+    """Ask about an unused column with two codes for each start, which is not the choice again."""
+    if any(map(table.was_mentioned, ("stimuli_first", "stimuli_second", "position"))):
         return
-    rows = np.flatnonzero(answered)[:5000]
+    rows = np.flatnonzero(answered)[:_SAMPLE_ROWS]
+    if len(rows) < 4:
+        return
     ships = {as_code(table.text("action", row)) for row in rows[:200]}
-    found = []
+    candidates = []
     for heading, cells in table.unused():
         label, labels = cells.take(rows).labelled(as_code)
-        seen = [np.unique(label[start[rows] == n]) for n in (0, 1)]
-        if len(rows) < 4 or label.min() < 0 or any(len(pair) != 2 for pair in seen):
+        pairs = [np.unique(label[start[rows] == number]) for number in (0, 1)]
+        if label.min() < 0 or any(len(pair) != 2 for pair in pairs):
             continue
-        second = label == np.where(start[rows] == 0, seen[0][1], seen[1][1])
-        if len(set((second == action[rows]).tolist())) == 1:
-            continue  # the choice again, or the option not chosen
-        words, names = set(words_of(heading)), {labels[n] for pair in seen for n in pair}
-        if words & {"prev", "previous", "last", "best", "correct", "optimal"}:
+        agrees = np.equal(label == np.where(start[rows] == 0, *map(max, pairs)), action[rows])
+        if agrees.all() or not agrees.any():
+            continue  # it is the choice again, or the option that was not chosen
+        words, codes = set(words_of(heading)), {labels[place] for place in np.unique(label)}
+        if words & _NOT_SIDES:
             continue
-        if names in ({"left", "right"}, {"l", "r"}, {"arrowleft", "arrowright"}):
-            found.append((0, "position", heading))
-        elif words & {"left", "right"} or (len(names) == 4 and names >= ships):
-            found.append((1, "stimuli_second" if "right" in words else "stimuli_first", heading))
+        # The first number ranks the signs, from the strongest.
+        if codes in _SIDE_CODES:
+            candidates.append((0, "position", heading))
+        elif words & {"left", "right"} or (len(codes) == 4 and codes >= ships):
+            name = "stimuli_second" if "right" in words else "stimuli_first"
+            candidates.append((1, name, heading))
         elif any(map(_SIDE_WORDS.fullmatch, words)) and "2" not in words:
-            found.append((2, "position", heading))
+            candidates.append((2, "position", heading))
         elif any(word.startswith("stim") for word in words):
-            found.append((3, "stimuli_first", heading))
-    if found:
-        found.sort(key=lambda candidate: candidate[0])
-        raise table.ask(
-            f"column '{found[0][2]}' is not used, and looks as if it holds the screen sides. "
-            "Without them, a habit of pressing one side is mistaken for something else.",
-            *(answer(f"'{h}' is {table.layout[n].about}", column(n, h)) for _, n, h in found[:2]),
-            answer("the file has no sides", column("stimuli_first", NONE)),
-            row=int(rows[0]),
-        )
+            candidates.append((3, "stimuli_first", heading))
+    if not candidates:
+        return
+    candidates.sort(key=lambda candidate: candidate[0])
+    _, _, likeliest = candidates[0]
+    answers = [
+        answer(f"'{heading}' is {table.layout[name].about}", column(name, heading))
+        for _, name, heading in candidates[:2]
+    ]
+    raise table.question(
+        f"column '{likeliest}' is not used, and looks as if it holds the screen sides. "
+        "Without them, a habit of pressing one side is mistaken for something else.",
+        *answers,
+        answer("the file has no sides", column("stimuli_first", NONE)),
+        row=int(rows[0]),
+    )
 
 
-def _swapped(
+def _find_swaps(
     table: TrialTable, start: Array, action: Array, state: Array, answered: Array
 ) -> Array:
-    """1 where the file's first option leads to the first state; the model's action 0 does not.
+    """Return 1 on trials where the file's first option leads to the first state, and else 0.
 
-    Transitions are certain, so each person's own trials show their mapping, start by start.
+    The model's action 0 leads to state 1, so those options must be swapped. Transitions are
+    certain, so each person's own trials show their mapping, start by start.
     """
-    straight, begins = action == state, [answered & (start == n) for n in (0, 1)]
-    trials = np.stack([table.per_person(rows) for rows in begins], axis=1)
-    swapped = 2 * np.stack([table.per_person(rows & straight) for rows in begins], axis=1) > trials
-    sizes = table.per_person(np.ones(len(table), bool))
-    swap: Array = (begins[0] & swapped[:, 0].repeat(sizes)) | (
-        begins[1] & swapped[:, 1].repeat(sizes)
-    )
-    stray = answered & (straight != swap)
-    answers = []
-    if stray.sum() > max(0.1 * answered.sum(), 2):
-        answers.append(answer("some transitions are rare", Option("scenario", "daw")))
-        if "action" in table and "position" not in table and len(table.labels["action"]) <= 3:
-            heading = table.heading("action")
-            side = (column("position", heading), column("action", NONE))
-            place = int(stray.sum() < 0.35 * answered.sum())
-            answers.insert(place, answer(f"'{heading}' is the side pressed", *side))
+    goes_straight, sizes = action == state, np.diff(table.starts())
+    swap = np.zeros(len(table), bool)
+    to_first, to_second = np.zeros((2, len(table.people)), bool)
+    for number in 0, 1:
+        rows = answered & (start == number)
+        trials = table.count_per_person(rows)
+        mostly_straight = 2 * table.count_per_person(rows & goes_straight) > trials
+        swap |= rows & mostly_straight.repeat(sizes)
+        to_first |= mostly_straight
+        to_second |= ~mostly_straight & (trials > 0)
+    contrary = answered & (goes_straight != swap)
     allowed = "on this person's other trials that choice leads to the other state"
-    table.refuse(stray, "s2", allowed, *answers)
-    if "action" not in table:
-        return swap.view(np.int8)
+    table.refuse(contrary, "s2", allowed, *_explanations(table, contrary.sum(), answered.sum()))
+    if "action" in table:
+        _note_mappings(table, to_first, to_second)
+    return swap.view(np.int8)
 
-    seen = trials > 0
-    to_first, to_second = ((seen & (swapped == b)).any(axis=1) for b in (1, 0))
-    kinds = {
+
+def _explanations(table: TrialTable, contrary: int, trials: int) -> list[Answer]:
+    """Return the answers that would explain this many transitions against the mapping."""
+    if contrary <= max(0.1 * trials, 2):
+        return []  # so few are mistakes in the file
+    are_rare = answer("some transitions are rare", Option("scenario", "daw"))
+    if "action" not in table or "position" in table or len(table.labels["action"]) > 3:
+        return [are_rare]
+    heading = table.heading("action")
+    is_a_side = answer(
+        f"'{heading}' is the side pressed", column("position", heading), column("action", NONE)
+    )
+    # About 30% of the stochastic task's transitions are rare, and a side contradicts about half.
+    return [are_rare, is_a_side] if contrary < 0.35 * trials else [is_a_side, are_rare]
+
+
+def _note_mappings(table: TrialTable, to_first: Array, to_second: Array) -> None:
+    """Say where the first option leads, and for whom if people differ."""
+    destinations = {
         "the first state": to_first & ~to_second,
         "the second state": to_second & ~to_first,
         "a state that differs by start": to_first & to_second,
     }
-    present = {words: np.flatnonzero(who) for words, who in kinds.items() if who.any()}
-    for words, who in present.items():
-        names = listed([table.people[person] for person in who] if len(present) > 1 else ())
-        whom = f" for {counted(len(who), 'person', 'people')} ({names})" if len(present) > 1 else ""
+    present = {words: np.flatnonzero(who) for words, who in destinations.items() if who.any()}
+    for words, people in present.items():
+        if len(present) > 1:
+            names = listed(table.people[person] for person in people)
+            words += f" for {counted(len(people), 'person', 'people')} ({names})"
         table.note(
             "Mapping",
-            f"a start's first option leads to {words}{whom}. Actions are numbered here so that "
+            f"a start's first option leads to {words}. Actions are numbered here so that "
             "action 0 leads to state 1",
         )
-    return swap.view(np.int8)

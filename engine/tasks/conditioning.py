@@ -1,4 +1,7 @@
-"""Pavlovian conditioning: cues, and then a reward or none. There is no choice."""
+"""This task is Pavlovian conditioning: some cues, and then a reward or none. There is no choice.
+
+A type of trial is written as its cues' letters and then its outcome, such as "AB+".
+"""
 
 import numpy as np
 
@@ -12,38 +15,46 @@ from reward_lab.engine.tasks.task import Outcome, Settings, Task
 
 MAX_CUES = 16
 ROW = record(
-    trial="i8", missed="?", fresh="?", probe="?", phase="i4", cues=("i1", (MAX_CUES,)),
-    reward="f8", after=("f8", (MAX_CUES,)),
+    trial="i8", missed="?", fresh="?",
+    probe="?",  # a trial that only tests, on which nothing is learned
+    phase="i4",
+    cues=("i1", (MAX_CUES,)),  # 1 for each cue that is present
+    reward="f8",
+    after=("f8", (MAX_CUES,)),  # each cue's value after the update
 )  # fmt: skip
 _REWARDS = {"+": 1.0, "-": 0.0, "?": np.nan}
 
 
 def cue_names(settings: Settings) -> list[str]:
+    """Return the letters of all the phases' cues, in alphabetical order."""
     types = (kind for phase in settings["phases"] for kind in phase.types)
     return sorted({letter for kind in types for letter in kind[:-1]})
 
 
 def _length(settings: Settings) -> int:
-    if not 1 <= (count := len(cue_names(settings))) <= MAX_CUES:
+    count = len(cue_names(settings))
+    if not 1 <= count <= MAX_CUES:
         raise InputError(f"the phases have {count} cues; allowed are 1 to {MAX_CUES}.")
     return phase_starts(settings["phases"])[-1]
 
 
 def _draw(settings: Settings, rng: np.random.Generator, rows: Array) -> None:
     phases, names = settings["phases"], cue_names(settings)
-    starts, rows["cues"] = phase_starts(phases), 0
+    starts = phase_starts(phases)
+    rows["cues"] = 0
     for number, (phase, stream) in enumerate(zip(phases, rng.spawn(len(phases)), strict=True)):
         part = rows[:, starts[number] : starts[number + 1]]
         turns = np.arange(phase.trials) % len(phase.types)
         if phase.shuffle:  # each type keeps its number of trials
             turns = turns[stream.random(part.shape).argsort(axis=1)]
         present = np.array([[name in kind for name in names] for kind in phase.types])
-        part["phase"], part["cues"][..., : len(names)] = number + 1, present[turns]
+        part["phase"] = number + 1
+        part["cues"][..., : len(names)] = present[turns]
         part["reward"] = np.array([_REWARDS[kind[-1]] for kind in phase.types])[turns]
     rows["probe"] = np.isnan(rows["reward"])
 
 
-def _derived(data: Dataset, settings: Settings) -> dict[str, Array]:
+def _cue_columns(data: Dataset, settings: Settings) -> dict[str, Array]:
     cues = {f"cue_{name}": data.rows["cues"][:, i] for i, name in enumerate(cue_names(settings))}
     return {"probe": data.rows["probe"].astype(int), **cues}
 
@@ -51,8 +62,9 @@ def _derived(data: Dataset, settings: Settings) -> dict[str, Array]:
 @Kernel
 def _tally(rows: Array, starts: Array, midpoint: float, sums: Array, counts: Array) -> None:
     for person in range(len(starts) - 1):
+        last_trial = rows[starts[person + 1] - 1]
         for cue in range(sums.shape[1]):
-            sums[person, cue], counts[person, cue] = rows[starts[person + 1] - 1]["after"][cue], 1
+            sums[person, cue], counts[person, cue] = last_trial["after"][cue], 1
 
 
 TASK = Task(
@@ -68,7 +80,7 @@ TASK = Task(
     phase=CuePhase,
     row=ROW,
     columns=("phase", "reward"),
-    derived=_derived,
+    derived=_cue_columns,
     probe="probe",
     length=_length,
     draw=_draw,
