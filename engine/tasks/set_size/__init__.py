@@ -102,7 +102,10 @@ def _tally(rows: Array, starts: Array, midpoint: float, sums: Array, counts: Arr
             correct = int(row["correct_action"])
             if shown[stimulus] <= CURVE_LENGTH:
                 point = (size - 1) * CURVE_LENGTH + shown[stimulus] - 1
-                sums[person, point] += float(action == correct) if correct >= 0 else row["reward"]
+                if correct >= 0:
+                    sums[person, point] += action == correct
+                else:  # the right key is unknown, so the feedback is taken at its word
+                    sums[person, point] += row["reward"]
                 counts[person, point] += 1
             # A first try at a stimulus has no past to repeat.
             if correct >= 0 and action != correct and tried[stimulus].any():
