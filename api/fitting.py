@@ -44,6 +44,7 @@ class FitRequest:
     setup: Setup
     variants: Sequence[str] = ()  # by default each learner's first; "all" names every one
     compare: bool = True  # if false, only the first variant is fitted, with no baseline
+    diagnose: bool = True  # if false, the evidence and conflicts are left out, for twice the speed
     prior: bool = False  # MAP estimates, in place of maximum likelihood
     intervals: bool = False  # profile-likelihood intervals
     group: bool = False  # a hierarchical fit, which the next three options are for
@@ -116,11 +117,12 @@ class FitResult:
 
 def fit(request: FitRequest) -> FitResult:
     data = request.setup.require_choices()
+    posed, jobs, diagnose = request.problems, request.jobs, request.diagnose
     if not request.group:
-        return FitResult(one_by_one(request.problems, data, request.intervals, request.jobs))
+        return FitResult(one_by_one(posed, data, request.intervals, jobs, diagnose))
     by = relating(data, request.by, request.people)
     minutes = MINUTES if request.minutes is None else request.minutes
-    return FitResult(as_group(request.problems, data, by, minutes, request.jobs))
+    return FitResult(as_group(posed, data, by, minutes, jobs, diagnose))
 
 
 def distinct_bounds_and_priors(study: StudyFit) -> list[BoundsAndPrior]:

@@ -153,7 +153,8 @@ def load_scenario(
 
     The data files are noted in the scenario, but not yet read.
     """
-    scenario = load(name).with_learners(as_list(keywords.get("learner")))
+    learners = [_checked_name("--learner", one) for one in as_list(keywords.get("learner"))]
+    scenario = load(_checked_name("scenario", name)).with_learners(learners)
     if edits := as_list(keywords.get("edits")):
         from reward_lab.api.editing import with_edits  # few requests need the editor's code
 
@@ -167,6 +168,13 @@ def load_scenario(
     if files is not None:
         scenario = scenario.with_files(files)
     return scenario, fixed
+
+
+def _checked_name(place: str, name: object) -> Name:
+    if not isinstance(name, str | Path):
+        found = type(name).__name__
+        raise InputError(f"{place}: found the type {found}; allowed is a name or a file's path.")
+    return name
 
 
 def with_participant(scenario: Scenario, participant: object, has_people: bool) -> Scenario:
@@ -262,7 +270,9 @@ def _mapping(option: str, given: Mapping[str, object] | None) -> dict[str, objec
 
 def _as_frame(data: Data) -> object:
     """Return the data as a DataFrame if they are a table in memory, and otherwise None."""
-    if hasattr(data, "iloc"):  # a DataFrame, recognised without importing pandas
+    if hasattr(data, "iloc") and hasattr(
+        data, "columns"
+    ):  # a DataFrame, recognised without importing pandas
         return data
     if not isinstance(data, Mapping):
         return None

@@ -31,10 +31,9 @@ from reward_lab.engine.inference.group.fit import (
 )
 from reward_lab.engine.inference.group.posterior import GroupFit
 from reward_lab.engine.inference.people.fit import Fit, fit_all
-from reward_lab.engine.inference.people.problem import Problem, named
+from reward_lab.engine.inference.people.problem import Problem
 from reward_lab.engine.inference.people.report import GROUP_METHOD, fit_columns, warnings
 from reward_lab.engine.inference.predictive import FEWEST_PEOPLE, log_predictive
-from reward_lab.engine.simulation.experiment import Experiment
 from reward_lab.engine.simulation.learner import NO_LEARNING
 
 
@@ -143,16 +142,25 @@ class StudyFit:
 
 
 def one_by_one(
-    posed: Sequence[Problem], data: Dataset, intervals: bool = False, jobs: int | None = None
+    posed: Sequence[Problem],
+    data: Dataset,
+    intervals: bool = False,
+    jobs: int | None = None,
+    diagnose: bool = True,
 ) -> StudyFit:
-    """Fit each person alone, with each variant."""
-    return _finished(_fitted_alone(posed, data, intervals, jobs), data, jobs)
+    """Fit each person alone, with each variant.
+
+    Without `diagnose` there is no evidence, no test against a fixed bias and no search for
+    conflicts, which together take longer than the fit.
+    """
+    variants = _fitted_alone(posed, data, intervals, jobs, weigh=diagnose)
+    return _finished(variants, data, jobs) if diagnose else StudyFit(data, variants, jobs)
 
 
 def _fitted_alone(
-    posed: Sequence[Problem], data: Dataset, intervals: bool, jobs: int | None
+    posed: Sequence[Problem], data: Dataset, intervals: bool, jobs: int | None, weigh: bool
 ) -> list[VariantFit]:
-    fits = fit_all(posed, data, intervals, jobs)
+    fits = fit_all(posed, data, intervals, jobs, weigh)
     variants = []
     for place, problem in enumerate(posed):
         own = fits[place :: len(posed)]
@@ -183,11 +191,12 @@ def as_group(
     by: By | None = None,
     minutes: float = MINUTES,
     jobs: int | None = None,
+    diagnose: bool = True,
 ) -> StudyFit:
     """Fit the people as a group. The variants share the time, and the baseline is only compared."""
     deadline = time.monotonic() + 60 * checked_minutes(minutes)
     checked_cohorts(data, by)
-    alone = StudyFit(data, _fitted_alone(posed, data, intervals=False, jobs=jobs))
+    alone = StudyFit(data, _fitted_alone(posed, data, intervals=False, jobs=jobs, weigh=diagnose))
     variants = list(alone.variants)
     for place, one in enumerate(alone.learners):
         if one.problem.free:
@@ -197,12 +206,7 @@ def as_group(
             variants[place] = VariantFit(one.problem, one.alone, fits, group)
     if not any(one.group for one in variants):
         raise InputError("a group fit needs a free parameter, and there is none.")
-    return _finished(variants, data, jobs)
-
-
-def of_variant(experiment: Experiment, data: Dataset, variant: str, minutes: float) -> VariantFit:
-    """Fit the people as a group with one variant, which is given by name."""
-    return as_group([named(experiment, data, variant, {})], data, minutes=minutes).variants[0]
+    return _finished(variants, data, jobs) if diagnose else StudyFit(data, variants, jobs)
 
 
 def relating(data: Dataset, column: str | None, people: object = None) -> By | None:

@@ -129,6 +129,8 @@ REFUSALS = [
     ),
     Refusal(None, lambda: api.run("two-step", {"s1": [0], "s2": [0, 1]}), "data: a dict must"),
     Refusal(None, lambda: api.run("two-step", [pd.DataFrame()]), "must be one DataFrame"),
+    Refusal(None, lambda: api.run("two-step", pd.Series([0, 1])), "must be one DataFrame"),
+    Refusal(None, lambda: api.run(pd.DataFrame()), "scenario: found the type DataFrame"),
     # run and explain
     Refusal("run daw --jobs 0", lambda: api.run("daw", jobs=0), "--jobs: found 0", "jobs: found 0"),
     Refusal(

@@ -1,6 +1,7 @@
 """The Python API gives what the commands give, and says what a fit assumed."""
 
 import json
+import math
 import pickle
 
 import pandas as pd
@@ -8,7 +9,7 @@ import pytest
 from support import CLEAN, frame, write
 
 from reward_lab import api
-from reward_lab.api.fitting import FitRequest, RecoverRequest
+from reward_lab.api.fitting import FitRequest, RecoverRequest, fit
 from reward_lab.api.request import Setup, load_setup
 from reward_lab.api.running import SweepRequest, Varied
 
@@ -76,3 +77,13 @@ def test_requests_can_be_compared_and_sent_to_the_apps_worker():
     assert FitRequest(setup) == FitRequest(setup) != FitRequest(setup, intervals=True)
     for request in RecoverRequest(design, agents=5), SweepRequest(design, [Varied("w", 0, 1, 3)]):
         assert pickle.loads(pickle.dumps(request)) == request
+
+
+def test_a_fit_without_diagnosis_has_the_same_estimates_and_no_evidence():
+    setup = load_setup("bandit", api.run("bandit"), {})
+    full, quick = (
+        fit(FitRequest(setup, diagnose=diagnose)).study.variants[0].fits[0]
+        for diagnose in (True, False)
+    )
+    assert quick.values == full.values
+    assert math.isfinite(full.log_evidence) and math.isnan(quick.log_evidence)

@@ -76,7 +76,11 @@ def refuse_if_too_many(trials: int, people: int, fits_each: int) -> None:
 
 
 def fit_all(
-    problems: Sequence[Problem], data: Dataset, intervals: bool = False, jobs: int | None = None
+    problems: Sequence[Problem],
+    data: Dataset,
+    intervals: bool = False,
+    jobs: int | None = None,
+    weigh: bool = True,
 ) -> list[Fit]:
     """Return the first person's fit under each variant, then the second person's, and so on."""
     people, cost = len(data.people), INTERVAL_COST if intervals else 1
@@ -85,7 +89,7 @@ def fit_all(
 
     def fit(pair: tuple[int, Problem]) -> Fit:
         person, problem = pair
-        return fit_one(problem, data.people[person], data.rows_of(person), intervals, weigh=True)
+        return fit_one(problem, data.people[person], data.rows_of(person), intervals, weigh)
 
     return list(in_parallel(fit, pairs, len(pairs), jobs))
 
