@@ -189,7 +189,9 @@ def fit_class(games: Sequence[PlayedGame], jobs: int | None = None) -> GroupFit:
         options=max(game.data.options for game in games),
     )
     setup = Setup(games[0].experiment, data)
-    request = FitRequest(setup, compare=False, group=True, minutes=FIT_MINUTES, jobs=jobs)
+    request = FitRequest(
+        setup, compare=False, diagnose=False, group=True, minutes=FIT_MINUTES, jobs=jobs
+    )
     return fit(request).study.groups[0]
 
 

@@ -210,7 +210,7 @@ def _fit(scenario: Scenario) -> Fit:
 
     setup = Setup(scenario.experiment, Quantities(scenario).run.data)
     variants = [scenario.view.variant] if scenario.view.variant else []
-    result = fit(FitRequest(setup, variants, compare=False, intervals=True))
+    result = fit(FitRequest(setup, variants, compare=False, diagnose=False, intervals=True))
     return result.study.variants[0].fits[0]
 
 

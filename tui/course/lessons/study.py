@@ -93,7 +93,9 @@ def _fit_study(study: SimulatedStudy, experiment: Experiment, as_group: bool) ->
         person: Origin(person, file="", traits={GROUP_COLUMN: _label(group)})
         for person, group in zip(data.people, study.names, strict=True)
     }
-    request = FitRequest(Setup(experiment, replace(data, origins=origins), held), compare=False)
+    request = FitRequest(
+        Setup(experiment, replace(data, origins=origins), held), compare=False, diagnose=False
+    )
     if study.shows not in request.problems[0].names:
         raise InputError(f"{study.shows or 'the study'} is not estimated: see `shows` and `free`.")
     if as_group:
