@@ -1,4 +1,4 @@
-"""Reading files in tests, and answering their questions as a user would."""
+"""These helpers read files in tests, and answer their questions as a user would."""
 
 from pathlib import Path
 
@@ -16,7 +16,7 @@ CASES = Path(__file__).parent / "engine" / "cases"
 
 
 def points():
-    """Three agents on the two-step task, paid 0 to 9."""
+    """Return three agents on the two-step task, paid 0 to 9."""
     return pd.read_csv(CASES / "clean.csv")
 
 
@@ -32,7 +32,7 @@ def read(task, source, options=""):
 
 
 def asked(task, source, options=""):
-    """The question, and the data that each of its answers gives."""
+    """Return the question that is raised, and a function from an answer's place to its data."""
     scenario = scenario_for(task, source, options)
     with pytest.raises(DataQuestion) as raised:
         scenario.read_data()
@@ -52,7 +52,7 @@ def assert_same(data, expected, fields=("missed", "fresh", "action", "s2", "rewa
 
 
 def drawn(task, agents, **settings):
-    """Simulated trials, with only the task's own columns."""
+    """Return simulated trials, with only the task's own columns."""
     from reward_lab import api
 
     columns = ["participant", "trial", *load(task).task.columns]

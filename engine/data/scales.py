@@ -33,6 +33,7 @@ FENCE = 1.5  # A reward is far out if it is this many widths of the core beyond 
 NEAR = 0.05  # An end may move outwards by this share of the range, to a real or a round number.
 NEAR_IF_RECURRING = 0.2  # It may move this far to a reward that comes again and again,
 FEWEST_TIMES = 4  # which is at least this often.
+MANY_PEOPLE = 0.25  # A large loss that this share of people met is part of the task.
 MANY_LEVELS = 1000  # Rewards whose steps are finer than one part in this many are continuous.
 FEWEST_STEPS = 20
 
@@ -90,7 +91,7 @@ def sampled_rewards(columns: Sequence[Array], starts: Array, people: Array) -> R
     """Return these people's rewards from all the columns, or an even sample if they are many."""
     people = people[:: math.ceil(len(people) / MOST_PEOPLE)]
     firsts, stops = starts[people], starts[people + 1]
-    step = math.ceil((stops - firsts).sum() / MOST_REWARDS)
+    step = math.ceil((stops - firsts).sum() * len(columns) / MOST_REWARDS)
     each = [np.arange(first, stop, step) for first, stop in zip(firsts, stops, strict=True)]
     rows = np.concatenate(each)
     person = np.repeat(np.arange(len(people)), [len(own) for own in each])
@@ -148,14 +149,26 @@ def bulk_of(rewards: Rewards, zero_is_neutral: bool = False) -> Scale:
         return usual.ends
     low = 0.0 - _tidy_end(usual.negated(), -bulk.low, bulk.span)
     high = _tidy_end(usual, bulk.high, bulk.span)
-    if zero_is_neutral and not low < 0 < high:
-        # Losses that come again and again give rewards both signs, even if they are far out.
-        whole = _trimmed_range(rewards, BULK_SHARES)
-        if whole.has_both_signs and low >= 0:
-            low = max(whole.low, -high)
-        elif whole.has_both_signs:
-            high = min(whole.high, -low)
+    if zero_is_neutral and low >= 0:
+        low = _reach_below_zero(rewards, Scale(low, high))
+    elif zero_is_neutral and high <= 0:
+        high = 0.0 - _reach_below_zero(rewards.negated(), Scale(-high, -low))
     return Scale(low, high)
+
+
+def _reach_below_zero(rewards: Rewards, bulk: Scale) -> float:
+    """Return the lower end of a bulk of gains: below 0 if there are real losses too.
+
+    Losses are real if they come again and again, even far out. So are large ones that many people
+    met, which may be few because people learn at once to avoid them.
+    """
+    whole = _trimmed_range(rewards, BULK_SHARES)
+    if whole.has_both_signs:
+        return max(whole.low, -bulk.high)
+    large_losses = rewards.take(rewards.values <= -bulk.high / 2)
+    if large_losses.people >= max(2, MANY_PEOPLE * rewards.people):
+        return max(large_losses.ends.low, -bulk.high)
+    return bulk.low
 
 
 def _within_fences(rewards: Rewards) -> Rewards:
@@ -210,12 +223,15 @@ def _highest_recurring(rewards: Rewards) -> float:
     """Return the highest reward that two people got, if it came again and again, or else NaN."""
     top = rewards.take(rewards.values >= np.quantile(rewards.values, 1 - CORE_SHARES[0]))
     needed = max(FEWEST_TIMES, BULK_SHARES[0] * len(rewards.values))
-    levels, counts = np.unique(top.values, return_counts=True)
-    for level in levels[counts > 1][::-1]:
-        people = top.person[top.values == level]
-        if np.ptp(people) > 0 or rewards.people < FEWEST_PEOPLE:
-            return float(level) if len(people) >= needed else math.nan
-    return math.nan
+    order = np.lexsort((top.person, top.values))
+    values, person = top.values[order], top.person[order]
+    repeats = values[1:] == values[:-1]
+    if rewards.people >= FEWEST_PEOPLE:
+        repeats &= person[1:] != person[:-1]
+    if not repeats.any():
+        return math.nan
+    highest = float(values[1:][repeats].max())
+    return highest if np.count_nonzero(values == highest) >= needed else math.nan
 
 
 def _rounded_scale(rewards: Rewards, trials: int, bulk: Scale) -> tuple[Scale, str]:

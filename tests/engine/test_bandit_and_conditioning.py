@@ -1,3 +1,5 @@
+"""The bandit and conditioning tasks draw what they describe, as worked by hand."""
+
 import math
 from pathlib import Path
 

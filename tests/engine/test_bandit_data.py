@@ -1,3 +1,5 @@
+"""A bandit's data files give its arms, rewards and restarts."""
+
 import numpy as np
 import pandas as pd
 import pytest

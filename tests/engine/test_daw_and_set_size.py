@@ -1,3 +1,5 @@
+"""The stochastic two-step and set-size tasks match reference values and hand working."""
+
 import numpy as np
 import pandas as pd
 import pytest

@@ -226,7 +226,8 @@ def jspsych(tagged):
                 "reward": trial.reward,
             }
             screens += [kind | {"task": "fixation"}, kind | choice | {"task": "choice"}]
-            screens += [kind | choice | {"task": "feedback"}] * (tagged == "twice")
+            if tagged == "twice":
+                screens.append(kind | choice | {"task": "feedback"})
         who = {"sona_id": trial.participant}
         rows += [s | who | {"trial_index": n, "time_elapsed": 9 * n} for n, s in enumerate(screens)]
     return [{k: v for k, v in row.items() if tagged or k != "task"} for row in rows]

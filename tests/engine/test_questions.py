@@ -105,7 +105,7 @@ def test_a_blank_reward_that_is_not_flagged_is_named_by_row():
     ],
 )
 def test_a_code_among_rewards_is_asked_about_however_common(code, every, binary):
-    clean = points().assign(reward=lambda d: (d.reward > 4) * 1 if binary else d.reward)
+    clean = points().assign(reward=lambda d: (d.reward > 4).astype(int) if binary else d.reward)
     marked = clean.index % every == 1
     question, answered = asked("two-step", clean.assign(reward=clean.reward.mask(marked, code)))
     assert "row 3" in question.problem
@@ -261,7 +261,7 @@ def test_the_state_is_worked_out_from_the_transition(heading, common, rare):
 def test_a_side_in_place_of_the_first_choice_is_noticed(given):
     data = drawn("daw", 2).drop(columns=["stimuli_first", "position"])
     left = np.random.default_rng(0).integers(2, size=len(data))
-    extra = {given: left if given == "stim_1_left" else (data.action == data.s2) * 1}
+    extra = {given: left if given == "stim_1_left" else (data.action == data.s2).astype(int)}
     answered = asked("daw", data.assign(action=data.action ^ left, **extra))[1]
     assert_same(answered(), read("daw", data))
 

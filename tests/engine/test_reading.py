@@ -1,3 +1,5 @@
+"""Each way of writing a table gives the same trials, and each bad cell gives a clear error."""
+
 import csv
 import re
 from functools import cache

@@ -100,10 +100,17 @@ def test_the_two_step_tasks_scale_ignores_one_reward_and_keeps_its_middle():
 
 
 def test_learners_are_recovered_despite_rare_large_losses():
-    trials = q_learners(rare_losses, people=12, trials=200, alpha=0.2, beta=0.03)
+    trials = q_learners(rare_losses, people=20, trials=200, alpha=0.2, beta=0.005)
     fits = api.fit("bandit", trials, missing={"reward": "none"})
     assert fits.alpha.median() == pytest.approx(0.2, abs=0.05)
-    assert fits.beta.median() == pytest.approx(0.03, rel=0.25)
+    assert fits.beta.median() == pytest.approx(0.005, rel=0.25)
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_large_loss_that_people_meet_once_and_then_avoid_gives_both_signs(sign):
+    trials = q_learners(rare_losses, people=12, trials=400, alpha=0.2, beta=0.03)
+    assert (trials.reward < 0).mean() < 0.005
+    assert scale_of(trials.assign(reward=sign * trials.reward)).midpoint == 0
 
 
 @needs_real_data

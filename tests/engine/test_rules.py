@@ -1,3 +1,5 @@
+"""The three rules match the reference values, and every kind of phase pays as described."""
+
 from pathlib import Path
 
 import numpy as np

@@ -1,3 +1,5 @@
+"""The two-step task and HybridMBMF match the reference trace."""
+
 import inspect
 import math
 from pathlib import Path
@@ -11,18 +13,18 @@ from reward_lab.engine import HybridMBMF, InputError
 
 TRACE = pd.read_csv(Path(__file__).parent / "reference" / "two_step_trace.csv")
 TASK = ["s1", "stimuli_first", "action", "s2", "reward"]
-SIX = list(TRACE.columns[6:12])
-TERMS = list(TRACE.columns[13:])
+PARAMETERS = list(TRACE.loc[:, "inv_temperature":"response_stickiness"])
+TERMS = list(TRACE.columns[TRACE.columns.get_loc("q_init") + 1 :])
 
 
 def case(name):
     rows = TRACE[TRACE.case == name].reset_index(drop=True)
-    return rows, rows.loc[0, [*SIX, "q_init"]].to_dict()
+    return rows, rows.loc[0, [*PARAMETERS, "q_init"]].to_dict()
 
 
 def hybrid(name, data=None, **options):
     rows, values = case(name)
-    settings = [[values[parameter], -5, 5] for parameter in SIX]
+    settings = [[values[parameter], -5, 5] for parameter in PARAMETERS]
     return HybridMBMF(rows[TASK] if data is None else data, settings, values["q_init"], **options)
 
 
