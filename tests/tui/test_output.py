@@ -142,21 +142,22 @@ def test_two_names_for_one_file_are_refused(cli, link):
 
 
 @pytest.mark.parametrize(
-    "command",
+    ("first", "last"),
     [
-        "run step --seed 1 --seed 2",
-        "run step --format csv --format json",
-        "run daw --preset model-free --preset model-based",
-        "run daw --set w=0 --set w=1",
-        "run daw --data a.csv --participant 1 --participant 2",
-        "run daw --data a.csv --column reward=a --column reward=b",
-        "run daw --fits a.csv --variant hybrid --variant model-free",
-        "sweep daw --vary w=0:1:3 --outcome interaction --outcome reward_effect",
-        "step --view trial=1 --view trial=2",
+        ("--seed 1", "--seed 2"),
+        ("--preset model-free", "--preset model-based"),
+        ("--set w=0", "--set w=1"),
+        ("--format json", "--format csv"),
     ],
 )
-def test_a_repeated_option_never_drops_a_value(cli, command):
-    status, _, err = cli(command)
+def test_a_later_value_replaces_an_earlier_one_and_says_so(cli, first, last):
+    _, out, err = cli(f"run daw --format csv {first} {last}")
+    assert out == cli(f"run daw --format csv {last}")[1]
+    assert "Only the last value" in err
+
+
+def test_run_refuses_two_variants(cli):
+    status, _, err = cli("run daw --fits a.csv --variant hybrid --variant model-free")
     assert (status, "is given twice" in err) == (2, True)
 
 

@@ -31,6 +31,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
     try:
         options = parse(words)
+        _tell(options.notices, words)
         command = importlib.import_module(f"reward_lab.tui.cli.{options.module}")
         # The command's guards on files and its progress display must end with it.
         status: int = copy_context().run(command.main, options) or 0
@@ -50,9 +51,14 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _complain(error: InputError, words: list[str]) -> int:
-    from reward_lab.tui.cli.output import notice
     from reward_lab.tui.cli.remedies import complaint
 
-    for line in complaint(error, words):
-        notice(line, "--ascii" in words)
+    _tell(complaint(error, words), words)
     return BAD_INPUT
+
+
+def _tell(lines: Sequence[str], words: list[str]) -> None:
+    for line in lines:
+        from reward_lab.tui.cli.output import notice
+
+        notice(line, "--ascii" in words)

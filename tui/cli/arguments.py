@@ -7,26 +7,24 @@ from typing import Any, NamedTuple, NoReturn
 from reward_lab.engine.core.errors import InputError, shown, unknown
 
 
-class _Once(argparse.Action):
-    """This action refuses a second value, which argparse would let replace the first."""
+class _Last(argparse.Action):
+    """This action lets a later value replace an earlier one, as usual, but not in silence."""
 
     def __call__(
         self, parser: object, namespace: argparse.Namespace, value: object, option: object = None
     ) -> None:
         earlier = getattr(namespace, self.dest)
         if earlier is not None and earlier != value:
-            raise _given_twice(str(option), earlier, value)
+            namespace.notices.append(_replaced(str(option), value))
         setattr(namespace, self.dest, value)
 
 
-def _given_twice(option: str, first: object, second: object) -> InputError:
-    return InputError(
-        f"{option} is given twice, as {shown(first)} and {shown(second)}. It takes one value."
-    )
+def _replaced(option: str, last: object) -> str:
+    return f"{option} is given more than once. Only the last value, {shown(last)}, is used."
 
 
 def _once(metavar: str | None, help: str, **more: object) -> dict[str, Any]:
-    return {"action": _Once, "metavar": metavar, "help": help, **more}
+    return {"action": _Last, "metavar": metavar, "help": help, **more}
 
 
 def _whole(help: str) -> dict[str, Any]:
@@ -58,7 +56,7 @@ OPTIONS: dict[str, dict[str, Any]] = {
     "--learner": _repeated("NAME|FILE", "repeat it to compare learners"),
     "--edit": _repeated("trial+=LINE", "change the learner's equations"),
     "--group": _flag("a hierarchical fit of the whole group"),
-    "--by": _once("COLUMN", "with --group: 'file', or a column of groups or numbers"),
+    "--by": _repeated("COLUMN", "with --group: 'file', or a column of groups or numbers"),
     "--people": _once("TABLE", "one row per person, with columns for --by"),
     "--draws": _repeated("FILE", "with --group: save the draws, for ArviZ"),
     "--minutes": _once("N", "with --group: the time limit", type=float),
@@ -88,6 +86,7 @@ OPTIONS: dict[str, dict[str, Any]] = {
     "--handout": _flag("print the lesson as Markdown"),
     "--answers": _flag("print the handout with its answers"),
 }
+_ONE_VALUE_FOR_EACH_NAME = ("--set", "--column", "--view", "--simulated")
 _SETTINGS = "--learner --edit --set --preset --seed --trials"
 _DATA = "--data --participant --column --missing --code --where --table --ids"
 _OUTPUT = "--format -o --force"
@@ -165,7 +164,10 @@ class _Parser(argparse.ArgumentParser):
 
 
 def parse(words: list[str]) -> argparse.Namespace:
-    """Return a command line's options. `module` names the module that runs the command."""
+    """Return a command line's options. `module` names the module that runs the command.
+
+    `notices` holds a sentence for each value that a later one replaced.
+    """
     if words and words[0] in COMMANDS:
         command, parser, arguments = COMMANDS[words[0]], _command_parser(words[0]), words[1:]
     else:
@@ -179,12 +181,17 @@ def parse(words: list[str]) -> argparse.Namespace:
         for name, settings in OPTIONS.items()
         if name not in names
     }
-    parser.set_defaults(module=command.module, **absent)
+    parser.set_defaults(module=command.module, notices=[], **absent)
     options, rest = parser.parse_known_args(arguments)
     if rest and rest[0].startswith("-"):
         raise unknown("option", rest[0].partition("=")[0], names)
     if rest:
         parser.error(f"'{rest[0]}' was not expected here")
+    for option in _ONE_VALUE_FOR_EACH_NAME:
+        given = values_by_name(option, getattr(options, option.removeprefix("--")))
+        for name, values in given.items():
+            if len(set(values)) > 1:
+                options.notices.append(_replaced(f"{option} {name}", values[-1]))
     return options
 
 
@@ -192,7 +199,10 @@ def only_one(option: str, values: Sequence[str]) -> str | None:
     """Return the value of a repeatable option, where the command can use only one."""
     for value in values:
         if value != values[0]:
-            raise _given_twice(option, values[0], value)
+            raise InputError(
+                f"{option} is given twice, as {shown(values[0])} and {shown(value)}. "
+                "It takes one value."
+            )
     return values[0] if values else None
 
 
@@ -209,11 +219,8 @@ def values_by_name(option: str, texts: Sequence[str]) -> dict[str, list[str]]:
 
 
 def value_by_name(option: str, texts: Sequence[str]) -> dict[str, str]:
-    """Return the one value that a repeated option of the form NAME=VALUE gives to each name."""
-    return {
-        name: only_one(f"{option} {name}", values) or ""
-        for name, values in values_by_name(option, texts).items()
-    }
+    """Return the last value that a repeated option of the form NAME=VALUE gives to each name."""
+    return {name: values[-1] for name, values in values_by_name(option, texts).items()}
 
 
 def _command_parser(command: str) -> _Parser:

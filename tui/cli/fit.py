@@ -20,6 +20,7 @@ from reward_lab.engine.inference.group.netcdf import as_netcdf
 from reward_lab.engine.inference.group.report import sentences, summary_columns
 from reward_lab.engine.inference.study import StudyFit
 from reward_lab.tui.cli import fit_text
+from reward_lab.tui.cli.arguments import only_one
 from reward_lab.tui.cli.destination import Destination
 from reward_lab.tui.cli.output import Output
 from reward_lab.tui.cli.request import json_head, setup_from
@@ -55,7 +56,7 @@ def _request(setup: Setup, options: Namespace) -> FitRequest:
         prior=options.prior,
         intervals=options.intervals,
         group=options.group,
-        by=options.by,
+        by=only_one("--by", options.by),
         people=options.people,
         minutes=options.minutes,
         jobs=options.jobs,
