@@ -31,15 +31,14 @@ from reward_lab.api.spelling import public
 from reward_lab.charts.recovery import recovery_picture
 from reward_lab.engine.checks.assumptions import BoundsAndPrior
 from reward_lab.engine.core.errors import InputError, listed, shown
-from reward_lab.engine.core.export import as_columns
+from reward_lab.engine.core.export import as_columns, to_frame
 from reward_lab.engine.core.files import write_bytes
 from reward_lab.engine.core.findings import Finding
-from reward_lab.engine.core.frames import to_frame
 from reward_lab.engine.inference.behaviour_check import behaviour_check_columns
 from reward_lab.engine.inference.comparison import SCORES, TOO_CLOSE, Standing, standings
 from reward_lab.engine.inference.group import report as group_report
 from reward_lab.engine.inference.group.fit import MINUTES
-from reward_lab.engine.inference.group.netcdf import as_netcdf
+from reward_lab.engine.inference.group.report import as_netcdf
 from reward_lab.engine.inference.recovery import RecoveryStudy
 from reward_lab.scenarios.learners import showing
 

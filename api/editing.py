@@ -15,7 +15,7 @@ from reward_lab.engine.core.parameters import Range, typed_number
 from reward_lab.engine.simulation.editing import edited, with_range
 from reward_lab.engine.simulation.experiment import Experiment
 from reward_lab.engine.simulation.learner import Learner
-from reward_lab.scenarios.drafts import Texts
+from reward_lab.scenarios.drafts import EquationTexts
 from reward_lab.scenarios.learners.loading import with_learners
 from reward_lab.scenarios.scenario import Scenario
 from reward_lab.scenarios.view import MAX_PINS, Pin
@@ -35,9 +35,9 @@ _RANGE_EDIT = re.compile(r"range\.(?P<name>[^=]+)=(?P<low>.*):(?P<high>.*)")
 _NEW_PARAMETERS_RANGE = (0, 1)
 
 
-def texts_of(learner: Learner) -> Texts:
+def texts_of(learner: Learner) -> EquationTexts:
     """Return the two sections of a learner's equations."""
-    return Texts(learner.start, learner.trial)
+    return EquationTexts(learner.start, learner.trial)
 
 
 def switched(scenario: Scenario, learners: Sequence[Learner]) -> Scenario:
@@ -51,7 +51,7 @@ def switched(scenario: Scenario, learners: Sequence[Learner]) -> Scenario:
 
 
 def revised(
-    scenario: Scenario, index: int, texts: Texts, unedited: tuple[Learner, ...]
+    scenario: Scenario, index: int, texts: EquationTexts, unedited: tuple[Learner, ...]
 ) -> Scenario:
     """Return the scenario with one learner's new equations, and a pin of the `unedited` learners.
 
@@ -138,7 +138,7 @@ def with_edits(scenario: Scenario, edits: Sequence[str]) -> Scenario:
         line_edits, ranges = _parsed_edits(edits, [learner.name for learner in unedited])
         for index, learner in enumerate(unedited):
             if own := [edit for edit in line_edits if edit.learner == learner.name]:
-                texts = Texts(
+                texts = EquationTexts(
                     start=_edited_text(learner.start, [e for e in own if e.section == "start"]),
                     trial=_edited_text(learner.trial, [e for e in own if e.section == "trial"]),
                 )

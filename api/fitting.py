@@ -10,9 +10,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from reward_lab.api.request import Setup, Table, check_jobs, check_whole_number
-from reward_lab.charts.fits import estimates_picture
+from reward_lab.charts.fits import estimates_picture, fit_picture, study_picture
 from reward_lab.charts.picture import Picture
-from reward_lab.charts.studies import fit_picture, study_picture
 from reward_lab.engine.checks.assumptions import BoundsAndPrior
 from reward_lab.engine.core.dataset import Dataset
 from reward_lab.engine.core.errors import InputError, located, unknown
@@ -26,7 +25,7 @@ from reward_lab.engine.inference.comparison import Standing, learners_in_order, 
 from reward_lab.engine.inference.estimates import Estimates
 from reward_lab.engine.inference.group.fit import MAX_PEOPLE, MINUTES
 from reward_lab.engine.inference.people.fit import Fit
-from reward_lab.engine.inference.people.problem import Problem, named, problems
+from reward_lab.engine.inference.people.problem import Problem, problem_named, problems
 from reward_lab.engine.inference.predictive import FEWEST_PEOPLE
 from reward_lab.engine.inference.recovery import RecoveryStudy
 from reward_lab.engine.inference.study import StudyFit, as_group, one_by_one, relating
@@ -76,7 +75,10 @@ class FitRequest:
             return problems(setup.experiment, setup.data, self.variants, setup.fixed, self.prior)
         first = self.variants[0] if self.variants else None
         return [
-            replace(named(setup.experiment, setup.data, first, setup.fixed), penalised=self.prior)
+            replace(
+                problem_named(setup.experiment, setup.data, first, setup.fixed),
+                penalised=self.prior,
+            )
         ]
 
 
@@ -129,12 +131,12 @@ def distinct_bounds_and_priors(study: StudyFit) -> list[BoundsAndPrior]:
     """Return each free parameter once, but under each variant's name if they differ about it."""
     rows = [(one, row) for one in study.ranked_learners for row in one.bounds_and_priors()]
     versions = Counter(row.parameter for row in {row for _, row in rows})
-    named = []
+    problem_named = []
     for one, row in rows:
         if versions[row.parameter] > 1:
             row = row._replace(parameter=f"{row.parameter} in {one.problem.name}")
-        named.append(row)
-    return list(dict.fromkeys(named))
+        problem_named.append(row)
+    return list(dict.fromkeys(problem_named))
 
 
 def comparison_columns(standings: Sequence[Standing]) -> dict[str, Array]:

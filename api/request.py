@@ -18,8 +18,8 @@ from reward_lab.engine.core.parameters import Range, Values, checked_number, fin
 from reward_lab.engine.core.work import MAX_JOBS
 from reward_lab.engine.data.cells import written
 from reward_lab.engine.data.questions import ID_RULES, Option
-from reward_lab.engine.data.reading import Reader
 from reward_lab.engine.simulation.experiment import SEEDS, Experiment
+from reward_lab.engine.simulation.reading import reader_for
 from reward_lab.engine.tasks.task import Task
 from reward_lab.scenarios.loading import load
 from reward_lab.scenarios.scenario import Scenario
@@ -125,7 +125,7 @@ def load_setup(name: Name, data: Data, keywords: SetupKeywords, generate: bool =
     else:
         scenario, fixed = load_scenario(name, None, keywords)
         scenario = scenario.with_source(files=(), participant="", simulated=None)
-        dataset, _ = Reader(scenario.experiment, scenario.source.guide, generate).frame(frame)
+        dataset, _ = reader_for(scenario.experiment, scenario.source.guide, generate).frame(frame)
     has_people = frame is not None or bool(scenario.source.files)
     scenario = with_participant(scenario, keywords.get("participant"), has_people)
     if dataset and scenario.source.participant:

@@ -14,7 +14,7 @@ import numpy as np
 
 from reward_lab.api.request import Setup, Table, check_jobs, check_whole_number
 from reward_lab.charts.picture import Picture
-from reward_lab.charts.sweeps import sweep_picture
+from reward_lab.charts.simulations import sweep_picture
 from reward_lab.engine.checks import review
 from reward_lab.engine.core.dataset import Dataset
 from reward_lab.engine.core.errors import InputError, counted, listed, located
@@ -109,11 +109,13 @@ class RunResult:
     def summary(self) -> Summary:
         """Return everyone's behaviour. Agents with values of their own each count once."""
         if self.data is None:
-            return behaviour.of_agents(self.experiment, self.agents, self.request.jobs)
+            return behaviour.summarise_agents(self.experiment, self.agents, self.request.jobs)
         if not self.generate:
-            return behaviour.of_people(self.experiment, self.data)
+            return behaviour.summarise_people(self.experiment, self.data)
         summaries = (
-            behaviour.of_stand_ins(experiment, data, self.agents, pooled=not self.own_values)
+            behaviour.summarise_agents_on_data(
+                experiment, data, self.agents, pooled=not self.own_values
+            )
             for experiment, data in self._parts()
             if data
         )
@@ -133,11 +135,11 @@ class RunResult:
     def measures(self) -> dict[str, Array]:
         """Return each person's behavioural measures, without those that no one has."""
         assert self.data
-        columns = behaviour.people_columns(self.experiment, self.data)
+        columns = behaviour.measures_by_person(self.experiment, self.data)
         return {name: values for name, values in columns.items() if not np.isnan(values).all()}
 
     def picture(self) -> Picture:
-        from reward_lab.charts.runs import run_picture  # a sweep need not load every task's view
+        from reward_lab.charts.simulations import run_picture
 
         return run_picture(self.first, self.summary, self.is_replay)
 

@@ -13,7 +13,7 @@ from reward_lab.charts.picture import Picture, Row, Sized, Stack
 from reward_lab.charts.series import AGENTS, FIT, PERSON
 from reward_lab.charts.text import bold, dim, line
 from reward_lab.engine.core.numerics import Array
-from reward_lab.engine.tasks.bandit.trials import PARTS
+from reward_lab.engine.tasks.bandit import PARTS
 from reward_lab.engine.tasks.task import Task
 
 FIGURE_SIZE = (110, 34)  # columns and rows enough for every chart, as a figure has

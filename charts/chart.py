@@ -308,6 +308,3 @@ def _round_step(span: float, most_parts: int) -> float:
     # A step of 2.5 would put ticks between trials.
     sizes = (1, 2, 5, 10) if unit == 1 else (1, 2, 2.5, 5, 10)
     return next(size * unit for size in sizes if size * unit >= rough * (1 - TOLERANCE))
-
-
-holding = round_limits  # RENAMED

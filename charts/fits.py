@@ -30,9 +30,9 @@ from reward_lab.engine.core.parameters import Parameter
 from reward_lab.engine.inference.behaviour_check import UNJUDGED, BehaviourCheck, by_group
 from reward_lab.engine.inference.comparison import Standing, best_first, verdict
 from reward_lab.engine.inference.people.fit import Fit
-from reward_lab.engine.inference.people.person import PersonFit
 from reward_lab.engine.inference.people.problem import Problem
 from reward_lab.engine.inference.people.search import INTERVAL_DROP
+from reward_lab.engine.inference.person import PersonFit
 from reward_lab.engine.inference.study import StudyFit
 from reward_lab.engine.tasks.task import Task
 

@@ -84,8 +84,3 @@ def _contrast_axis(values: Sequence[float]) -> Axis:
     ticks = [step * TICK_STEP for step in steps]
     names = {tick: f"{tick:+.0%}".replace("-", "−") for tick in ticks} | {0: "same"}
     return Axis("how much more often", (ticks[0], 1), names=names)
-
-
-one_among = player_chart  # RENAMED
-class_among = class_chart  # RENAMED
-each_among = students_chart  # RENAMED

@@ -23,9 +23,8 @@ from reward_lab.engine.core.errors import InputError
 from reward_lab.engine.core.files import write_text
 from reward_lab.engine.tasks import TASKS
 from reward_lab.scenarios.document import FORMAT, parse_document
-from reward_lab.scenarios.loading import builtin_names, read_scenario
+from reward_lab.scenarios.loading import as_toml, builtin_names, read_scenario
 from reward_lab.scenarios.memory import read_own_text, state_folder
-from reward_lab.scenarios.saving import as_toml
 from reward_lab.scenarios.scenario import Scenario
 
 DRAFT_FILES = "draft-*.toml"
@@ -41,8 +40,6 @@ class EquationTexts(NamedTuple):
     start: str
     trial: str
 
-
-Texts = EquationTexts  # RENAMED
 
 # What was typed for each learner, by the learner's index in the scenario.
 TypedEquations: TypeAlias = Mapping[int, EquationTexts]

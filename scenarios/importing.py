@@ -15,7 +15,7 @@ from reward_lab.engine.data.sheet import Sheet
 from reward_lab.engine.simulation.reading import columns_of, reader_for
 from reward_lab.engine.tasks import TASKS
 from reward_lab.engine.tasks.task import Task
-from reward_lab.scenarios.loading import plainest
+from reward_lab.scenarios.loading import default_scenario
 from reward_lab.scenarios.scenario import Scenario
 
 
@@ -62,9 +62,6 @@ def attempt_import(scenario: Scenario) -> ImportAttempt:
     return ImportAttempt(sheet, reader.places(sheet), data, fault)
 
 
-progress = attempt_import  # RENAMED
-
-
 def likeliest_task(files: Sequence[Path]) -> Task:
     """Return the task whose columns best suit these files."""
     formats = [task.file_format for task in TASKS.values()]
@@ -76,7 +73,7 @@ def likeliest_task(files: Sequence[Path]) -> Task:
 def with_answer(scenario: Scenario, answer: Answer) -> Scenario:
     """Return the scenario with this answer's options. Another task keeps those that apply to it."""
     if answer.scenario:
-        other, guide = plainest(answer.scenario), scenario.source.guide
+        other, guide = default_scenario(answer.scenario), scenario.source.guide
         names = {wanted.name for wanted in columns_of(other.task)}
         columns = {name: heading for name, heading in guide.columns.items() if name in names}
         source = replace(scenario.source, guide=replace(guide, columns=columns))

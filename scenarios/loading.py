@@ -51,9 +51,6 @@ def default_scenario(task: str) -> Scenario:
     return load(_DEFAULT_SCENARIOS.get(task, task))
 
 
-plainest = default_scenario  # RENAMED
-
-
 def builtins() -> list[Scenario]:
     """Return the built-in scenarios by task, with each task's default scenario first."""
 

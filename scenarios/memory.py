@@ -9,8 +9,7 @@ from platformdirs import user_state_path
 from reward_lab.engine.core.errors import InputError
 from reward_lab.engine.core.files import private_folder, read_bytes
 from reward_lab.scenarios.document import MAX_BYTES, parse_document
-from reward_lab.scenarios.loading import read_scenario
-from reward_lab.scenarios.saving import save
+from reward_lab.scenarios.loading import read_scenario, save
 from reward_lab.scenarios.scenario import Scenario
 
 SLIDERS_FILE = "unsaved.toml"

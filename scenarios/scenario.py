@@ -7,10 +7,10 @@ from pathlib import Path
 from reward_lab.engine.core.dataset import Dataset, Fact
 from reward_lab.engine.core.errors import InputError, shown, unknown
 from reward_lab.engine.core.parameters import Values, find_all
-from reward_lab.engine.data.layouts import check_column_name
 from reward_lab.engine.data.questions import Option
 from reward_lab.engine.simulation.experiment import Experiment, successors
 from reward_lab.engine.simulation.learner import Learner
+from reward_lab.engine.simulation.reading import check_column_name
 from reward_lab.engine.simulation.runs import run_one
 from reward_lab.engine.tasks.task import Settings, Task
 from reward_lab.scenarios.learners.loading import load_learner, with_learners

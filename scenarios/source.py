@@ -9,10 +9,9 @@ from reward_lab.engine.core.dataset import Dataset
 from reward_lab.engine.core.errors import InputError, shown
 from reward_lab.engine.core.parameters import Values
 from reward_lab.engine.data.cells import written
-from reward_lab.engine.data.layouts import check_column_name
 from reward_lab.engine.data.questions import ID_RULES, ReadingInstructions
-from reward_lab.engine.data.reading import Reader
 from reward_lab.engine.simulation.experiment import Experiment
+from reward_lab.engine.simulation.reading import check_column_name, reader_for
 from reward_lab.scenarios.document import Section
 from reward_lab.scenarios.values import read_values, values_table
 
@@ -30,7 +29,7 @@ class DataSource:
     simulated: Values | None = None  # the true parameters of an agent who stands in for a person
 
     def read(self, experiment: Experiment, generate: bool = False) -> Dataset:
-        return Reader(experiment, self.guide, generate).files(self.files)
+        return reader_for(experiment, self.guide, generate).files(self.files)
 
 
 def read_source(experiment: Experiment, top: Section, folder: Path) -> DataSource:

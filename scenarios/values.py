@@ -80,6 +80,3 @@ def values_table(values: Mapping[str, object]) -> dict[str, Any]:
         else:
             table[name] = value
     return table
-
-
-nested = values_table  # RENAMED

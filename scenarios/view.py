@@ -12,7 +12,7 @@ from reward_lab.engine.simulation.learner import Learner
 from reward_lab.engine.tasks.task import Task
 from reward_lab.scenarios.document import Section
 from reward_lab.scenarios.learners.loading import learners_entry, read_learners, with_learners
-from reward_lab.scenarios.values import nested, read_values
+from reward_lab.scenarios.values import read_values, values_table
 
 MAX_ZOOM = 20
 MAX_PINS = 4
@@ -154,7 +154,7 @@ def _read_pin(experiment: Experiment, entry: Section) -> Pin:
 
 
 def _pin_table(pin: Pin) -> dict[str, Any]:
-    table = nested(pin.values)
+    table = values_table(pin.values)
     if pin.label:
         table["label"] = pin.label
     if pin.learners:

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from scipy.special import ndtr
 
-from reward_lab.engine.inference.people.problem import named
+from reward_lab.engine.inference.people.problem import problem_named
 from reward_lab.engine.inference.people.simulated import simulate
 
 # The link, m and s, for rewards of 0 to 1.
@@ -30,4 +30,4 @@ def drawn_group(experiment, held, people, seed):
             for own in values:
                 own[name] = float(link(rng.normal(mu, sigma)))
     data = simulate(experiment.with_seed(seed), values)
-    return named(experiment, data, None, held), data, centres
+    return problem_named(experiment, data, None, held), data, centres

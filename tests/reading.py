@@ -10,7 +10,7 @@ from reward_lab.engine.data.questions import DataQuestion
 from reward_lab.scenarios.importing import with_answer
 from reward_lab.scenarios.loading import load
 from reward_lab.tui.cli.arguments import parse
-from reward_lab.tui.cli.request import adjusted
+from reward_lab.tui.cli.request import scenario_from
 
 CASES = Path(__file__).parent / "engine" / "cases"
 
@@ -24,7 +24,7 @@ def scenario_for(task, source, options=""):
     if isinstance(source, pd.DataFrame):
         source.to_csv("trials.csv", index=False)
         source = "trials.csv"
-    return adjusted(parse(["run", task, "--data", str(source), *options.split()]))[0]
+    return scenario_from(parse(["run", task, "--data", str(source), *options.split()]))[0]
 
 
 def read(task, source, options=""):

@@ -257,7 +257,3 @@ def _with_update_marks(chart: Chart, update: Update, labelled: bool) -> Chart:
     ]
     marked = replace(chart, marks=[*chart.marks, *marks])
     return replace(marked, y=chart.y._replace(limits=marked.y_holding(chart.y_limits)))
-
-
-most_telling = first_chart_changed  # RENAMED
-at_most = unstretched  # RENAMED

@@ -217,6 +217,3 @@ class TaskView:
     def first_chart(self) -> str:
         """Return the name of the chart whose values `update` moves."""
         return next(iter(self.charts))
-
-
-Worked = ArithmeticLine  # RENAMED

@@ -18,7 +18,7 @@ from reward_lab.engine.equations.expressions import Expressions
 from reward_lab.engine.equations.parse import EquationError, parse_expression
 from reward_lab.engine.equations.scope import Scope
 from reward_lab.engine.equations.tables import numbers
-from reward_lab.engine.simulation.behaviour import Summary, like_data, of_live_group
+from reward_lab.engine.simulation.behaviour import Summary, matched_to_data, summarise_live_group
 from reward_lab.engine.simulation.experiment import Experiment
 from reward_lab.engine.simulation.model import Model
 
@@ -257,14 +257,14 @@ def _short_records(experiment: Experiment, data: Dataset) -> list[Finding]:
 def of_agents(experiment: Experiment, data: Dataset | None = None) -> list[Finding]:
     """Return the findings that need a simulation."""
     scale, found = experiment.scale(data), []
-    experiment = like_data(_with_defaults_rescaled(experiment, data)[0], data)
+    experiment = matched_to_data(_with_defaults_rescaled(experiment, data)[0], data)
     values = experiment.resolved(scale)
     for alone, model in zip(experiment.apart(), experiment.models(), strict=True):
         exact = declared_findings(experiment, model, values)
         exact += long_run.findings(experiment, model, values)
         general = simulated.findings(experiment, model, data, suggest=not _has_problem(exact))
         if experiment.task.moves and not any(f.title == simulated.FAILS for f in general):
-            general.append(_earnings(of_live_group(alone), scale))
+            general.append(_earnings(summarise_live_group(alone), scale))
         if data and _defaults_may_not_suit(experiment, model):
             general = [_as_about_defaults(finding) for finding in general]
         found += _naming_learner(experiment, model, _unless_explained(general, exact))

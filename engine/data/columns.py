@@ -172,9 +172,6 @@ def absent_columns(
     ]
 
 
-absent = absent_columns  # RENAMED
-
-
 def check_match(sheet: Sheet, places: Mapping[str, int], mapping: Mapping[str, str]) -> None:
     """Refuse a mapping to a heading that is not there, and ask about a heading that is twice."""
     for name, heading in mapping.items():

@@ -59,9 +59,6 @@ def rank_columns(
     return [(scores[place], place) for place in best_first if scores[place] > 0]
 
 
-ranked = rank_columns  # RENAMED
-
-
 def _column_score(wanted: Column, heading: str, cells: Cells) -> float:
     """Return how well a column's heading and values suit, or 0 if they rule it out."""
     positions, labels = cells.labelled(as_code)

@@ -21,7 +21,6 @@ from reward_lab.engine.equations.graph import (
     node,
     select,
 )
-from reward_lab.engine.equations.memory import FAULT as FAULT  # MOVED
 from reward_lab.engine.equations.memory import (
     FIRST_PLACES,
     NLL_PLACE,

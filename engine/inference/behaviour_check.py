@@ -36,8 +36,8 @@ from reward_lab.engine.inference.group.kernels import CHAINS
 from reward_lab.engine.inference.group.posterior import GroupFit
 from reward_lab.engine.inference.group.sampler import short_run
 from reward_lab.engine.inference.people.problem import Problem
-from reward_lab.engine.simulation.behaviour import like_data, people_columns
-from reward_lab.engine.simulation.runs import draw, lacking_payouts, stand_ins
+from reward_lab.engine.simulation.behaviour import matched_to_data, measures_by_person
+from reward_lab.engine.simulation.runs import draw, lacking_payouts, trials_for_agents
 from reward_lab.engine.simulation.trace import act
 
 LEVEL = 0.05  # the chance of any false miss in a study, at most
@@ -62,9 +62,6 @@ class MeasureComparison(NamedTuple):
     model: float
     model_error: float
     missed: bool
-
-
-Compared = MeasureComparison  # RENAMED
 
 
 @dataclass(frozen=True)
@@ -208,7 +205,9 @@ class _Simulator:
 
     def __init__(self, problem: Problem, data: Dataset, on_own_trials: bool) -> None:
         self.problem, self.data, self.on_own_trials = problem, data, on_own_trials
-        self._design = problem.experiment if on_own_trials else like_data(problem.experiment, data)
+        self._design = (
+            problem.experiment if on_own_trials else matched_to_data(problem.experiment, data)
+        )
         self._model = problem.model if on_own_trials else self._design.model()
         runs_per_draw = SIMULATED_TRIALS // (CHAINS * len(data.rows))
         self._runs = CHAINS * min(max(runs_per_draw, 1), MOST_RUNS_PER_DRAW)
@@ -216,12 +215,12 @@ class _Simulator:
 
     def _measured(self, trials: Dataset) -> Array:
         """Return [person, measure], with the outcomes first, and NaN where no trial counts."""
-        return np.column_stack(list(people_columns(self.problem.experiment, trials).values()))
+        return np.column_stack(list(measures_by_person(self.problem.experiment, trials).values()))
 
     def simulated(self, person: int, draws: Sequence[Values]) -> Array:
         """Return [run, measure] for one person. The runs are shared evenly among the draws."""
         if self.on_own_trials:
-            blocks = stand_ins(self._design, self.data.only(person), self._runs)
+            blocks = trials_for_agents(self._design, self.data.only(person), self._runs)
         else:
             agents = range(person * self._runs, (person + 1) * self._runs)
             blocks = iter([draw(self._design, agents)])

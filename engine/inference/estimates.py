@@ -11,7 +11,7 @@ from reward_lab.engine.core.errors import InputError, listed, located, shown
 from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.core.parameters import Range, Values, lookup
 from reward_lab.engine.data.roster import Roster, read_roster
-from reward_lab.engine.inference.people.problem import Problem, named
+from reward_lab.engine.inference.people.problem import Problem, problem_named
 from reward_lab.engine.inference.people.report import (
     GROUP_METHOD,
     METHOD,
@@ -57,7 +57,7 @@ class Estimates:
                 f"{self.roster.source}: has no fits of {shown(name)}, "
                 f"only of {listed(self.variants)}."
             )
-        return named(experiment, data, name, fixed)
+        return problem_named(experiment, data, name, fixed)
 
     def by_row(self, problem: Problem) -> dict[int, Values]:
         """That variant's fitted rows, in the problem's unit of reward. Fixed values stay."""

@@ -12,10 +12,11 @@ from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.core.work import on_progress
 from reward_lab.engine.inference.comparison import Standing, scored, standings
 from reward_lab.engine.inference.conflicts import bounds_and_priors, conflicts
-from reward_lab.engine.inference.people.fit import Fit, judged, refuse_if_too_many
-from reward_lab.engine.inference.people.problem import ALL_VARIANTS, named, problems
+from reward_lab.engine.inference.people.fit import Fit, fit_from_optimum, refuse_if_too_many
+from reward_lab.engine.inference.people.problem import problem_named, problems
 from reward_lab.engine.inference.people.search import Optimum, best
 from reward_lab.engine.simulation.experiment import Experiment
+from reward_lab.engine.simulation.learner import ALL_VARIANTS
 
 COST = 40  # of the intervals, the profiles and the comparison together, in fits
 SIZES_SHOWN = 4  # assumed bounds lie so far away that a profile between them would be a spike
@@ -36,9 +37,9 @@ def fit_person(experiment: Experiment, person: Dataset, variant: str | None = No
     if person.rows["missed"].all():
         raise InputError(f"participant {person.people[0]} answered no trials.")
     refuse_if_too_many(len(person.rows), 1, COST)
-    problem = named(experiment, person, variant, {})
+    problem = problem_named(experiment, person, variant, {})
     optimum = best(problem, person.rows)
-    fit = judged(optimum, person.people[0], intervals=True, weigh=True)
+    fit = fit_from_optimum(optimum, person.people[0], intervals=True, weigh=True)
     profiles = {}
     for index, name in enumerate(problem.names):
         on_progress.get()(index + 1, len(problem.names) + 1)

@@ -22,7 +22,8 @@ from reward_lab.engine.inference.behaviour_check import (
 from reward_lab.engine.inference.comparison import SCORES, Standing, learners_in_order, standings
 from reward_lab.engine.inference.conflicts import bounds_and_priors, conflicts
 from reward_lab.engine.inference.group import report
-from reward_lab.engine.inference.group.by import By, from_texts
+from reward_lab.engine.inference.group.by import from_texts
+from reward_lab.engine.inference.group.cohorts import Predictor
 from reward_lab.engine.inference.group.fit import (
     MINUTES,
     checked_cohorts,
@@ -188,7 +189,7 @@ def _finished(variants: Sequence[VariantFit], data: Dataset, jobs: int | None) -
 def as_group(
     posed: Sequence[Problem],
     data: Dataset,
-    by: By | None = None,
+    by: Predictor | None = None,
     minutes: float = MINUTES,
     jobs: int | None = None,
     diagnose: bool = True,
@@ -209,7 +210,7 @@ def as_group(
     return _finished(variants, data, jobs) if diagnose else StudyFit(data, variants, jobs)
 
 
-def relating(data: Dataset, column: str | None, people: object = None) -> By | None:
+def relating(data: Dataset, column: str | None, people: object = None) -> Predictor | None:
     """Return the groups or the covariate that `column` gives, or None if no column is named.
 
     `people` is a table with a row for each person, as a file's name or a DataFrame.

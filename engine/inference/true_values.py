@@ -15,7 +15,7 @@ from reward_lab.engine.core.work import on_pause
 from reward_lab.engine.inference.estimates import Estimates
 from reward_lab.engine.inference.group.hierarchy import PROBIT, links
 from reward_lab.engine.inference.people.problem import Problem
-from reward_lab.engine.inference.people.simulated import agent, joined
+from reward_lab.engine.inference.people.simulated import agent, as_one_dataset
 
 ATTEMPTS = 200  # to draw values at which the learner's equations do not fail
 INTERVAL_WIDTH = 3.92  # of a 95% interval, in standard deviations
@@ -67,7 +67,7 @@ class Population:
 
     def trials(self) -> Dataset:
         """Return every agent's trials."""
-        return joined([self.agent(number)[1] for number in range(self._count)])
+        return as_one_dataset([self.agent(number)[1] for number in range(self._count)])
 
 
 def _real_people(real: Estimates, fitted: Problem) -> list[RealPerson]:

@@ -237,14 +237,3 @@ def matched_to_model(experiment: Experiment, model: Model) -> Experiment:
     if model.scale != task.scale(settings):
         settings = task.rescaled(settings, model.scale)
     return experiment if settings is experiment.settings else replace(experiment, settings=settings)
-
-
-counted_up = tally_each  # RENAMED
-people_columns = measures_by_person  # RENAMED
-of_people = summarise_people  # RENAMED
-of_agents = summarise_agents  # RENAMED
-of_stand_ins = summarise_agents_on_data  # RENAMED
-acted = simulate_and_summarise  # RENAMED
-of_live_group = summarise_live_group  # RENAMED
-like_data = matched_to_data  # RENAMED
-like_model = matched_to_model  # RENAMED

@@ -37,9 +37,6 @@ def available_names(task: Task) -> list[tuple[str, str]]:
     return entries
 
 
-offered = available_names  # RENAMED
-
-
 def edited(experiment: Experiment, start: str, trial: str, index: int = 0) -> Experiment:
     """Return the experiment in which the learner at `index` has these equations.
 

@@ -37,9 +37,6 @@ def reader_for(
     return TrialReader(context, instructions, generate)
 
 
-Reader = reader_for  # RENAMED
-
-
 def columns_of(task: Task, inputs: Sequence[str] = ()) -> list[Column]:
     """Return every column that the task can read, with a learner's further inputs."""
     return task.file_format.columns(inputs)

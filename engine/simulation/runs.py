@@ -188,9 +188,6 @@ def trials_for_agents(experiment: Experiment, data: Dataset, agents: int) -> Ite
     return (block for person, name in enumerate(data.people) for block in blocks_of(person, name))
 
 
-stand_ins = trials_for_agents  # RENAMED
-
-
 def run_on(
     experiment: Experiment, data: Dataset, generate: bool, compiled: bool | None = None
 ) -> Run:
@@ -198,9 +195,6 @@ def run_on(
     values = experiment.resolved(data.scale)
     traces = (trace(model, values, data, generate, compiled) for model in experiment.models(data))
     return Run(experiment, values, tuple(traces))
-
-
-traced = run_on  # RENAMED
 
 
 def behave(

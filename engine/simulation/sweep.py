@@ -17,7 +17,7 @@ from reward_lab.engine.core.errors import InputError, located, unknown
 from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.core.parameters import Parameter, checked_number, find
 from reward_lab.engine.core.work import in_parallel, on_pause, refuse_if_too_large
-from reward_lab.engine.simulation.behaviour import Summary, acted
+from reward_lab.engine.simulation.behaviour import Summary, simulate_and_summarise
 from reward_lab.engine.simulation.experiment import Experiment
 from reward_lab.engine.simulation.runs import BLOCK_TRIALS, agent_blocks, draw
 
@@ -149,7 +149,7 @@ def _summaries(
         pause, parts = on_pause.get(), {}
         for number, cell in enumerate(cells[first : first + CELLS_PER_JOB], first):
             pause()
-            parts[number] = acted(cell, trials)
+            parts[number] = simulate_and_summarise(cell, trials)
         return parts
 
     totals: dict[int, Summary] = {}

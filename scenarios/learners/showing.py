@@ -42,7 +42,7 @@ def _on_its_task(name: str | Path) -> Experiment:
     is_file = Path(name).suffix or Path(name).is_file()
     if not is_file and str(name).lower() not in loading.builtin_names():
         learner = load_learner(name)
-        return loading.plainest(learner.task).with_learners([learner]).experiment
+        return loading.default_scenario(learner.task).with_learners([learner]).experiment
     experiment = loading.load(name).experiment
     if len(experiment.learners) > 1:
         raise InputError(

@@ -28,9 +28,6 @@ class LessonSummary(NamedTuple):
     part: str
 
 
-Entry = LessonSummary  # RENAMED
-
-
 def builtin_lessons() -> dict[str, Path]:
     """Return each lesson's file by the lesson's name. `04-habit.toml` is lesson 4, `habit`."""
     return {path.stem.partition("-")[2]: path for path in sorted(BUILTIN.glob("[0-9]*.toml"))}

@@ -134,11 +134,6 @@ class LessonStep:
     heights: tuple[float, ...] = ()  # the two ends of the first chart's y axis, if they are fixed
 
 
-Mark = LessonMark  # RENAMED
-Question = LessonQuestion  # RENAMED
-Step = LessonStep  # RENAMED
-
-
 class Exercise(NamedTuple):
     """This is how saved progress and reports refer to a question or a goal."""
 

@@ -21,7 +21,7 @@ from cpm.applications.reinforcement_learning import HybridMBMF
 from cpm.optimisation import FminBound, minimise
 from scipy.optimize import minimize
 
-from reward_lab.engine.core.frames import to_frame
+from reward_lab.engine.core.export import to_frame
 from reward_lab.engine.inference.people.fit import fit_all
 from reward_lab.engine.inference.people.problem import problems
 from reward_lab.engine.simulation import runs, sweep
@@ -100,7 +100,7 @@ def simulation():
             peer.run()
 
     def ours():
-        for block in runs.stand_ins(experiment, person, 4000):
+        for block in runs.trials_for_agents(experiment, person, 4000):
             runs.behave(experiment, block, compiled=True)
 
     def with_trace():

@@ -25,7 +25,7 @@ from known_groups import drawn_group
 
 from reward_lab.engine.inference.group.fit import fit_group
 from reward_lab.engine.inference.people.evidence import log_evidence
-from reward_lab.engine.inference.people.problem import named
+from reward_lab.engine.inference.people.problem import problem_named
 from reward_lab.engine.inference.people.search import best
 from reward_lab.engine.inference.people.simulated import simulate
 from reward_lab.scenarios.loading import load
@@ -40,7 +40,7 @@ def opened(name, file):
 
 def timed(experiment, data, seed=1):
     """The fit, its least effective sample size by ArviZ, and its CPU seconds, once compiled."""
-    problem = named(experiment, data, None, {})
+    problem = problem_named(experiment, data, None, {})
     fit_group(problem, data.between(0, 2), minutes=0)
     start = time.process_time()
     fit = fit_group(problem, data, seed=seed, minutes=60, jobs=1)
@@ -67,7 +67,7 @@ def stan():
 def growth():
     """People drawn evenly from the plausible ranges; then people like the adults, with α near 1."""
     experiment, adults = opened("two-step", "smid2022_adults.csv")
-    problem, rng = named(experiment, None, None, {}), np.random.default_rng(0)
+    problem, rng = problem_named(experiment, None, None, {}), np.random.default_rng(0)
     usual = [{n: rng.uniform(*ends) for n, ends in problem.usual.items()} for _ in range(240)]
     draws = timed(experiment, adults)[0].own_draws
     alike = [{n: d[i % 8, i // 8, i % 24] for n, d in draws.items()} for i in range(240)]
@@ -110,7 +110,7 @@ def evidence():
         ("set-size", "collins_cf12"),
     ):
         experiment, data = opened(name, f"{file}.csv")
-        problem, errors = named(experiment, data, None, {}), []
+        problem, errors = problem_named(experiment, data, None, {}), []
         for person in range(len(data.people)):
             optimum = best(problem, data.rows_of(person))
             errors.append(abs(log_evidence(optimum) - log_evidence(optimum, 20_000)))

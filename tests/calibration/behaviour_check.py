@@ -19,7 +19,7 @@ from known_people import LEARNERS, POPULATIONS, known_people
 from reward_lab.engine.inference.behaviour_check import check_behaviour, check_each_group
 from reward_lab.engine.inference.group import fit as group_fit
 from reward_lab.engine.inference.group import posterior
-from reward_lab.engine.inference.people.problem import named
+from reward_lab.engine.inference.people.problem import problem_named
 from reward_lab.engine.inference.people.search import best
 
 GROUP_SWEEPS = 100
@@ -37,7 +37,7 @@ FALSE_MODELS = [
 def is_accused(scenario, people, seed, as_group, variant=None, **given):
     population = POPULATIONS[seed % len(POPULATIONS)]
     experiment, data = known_people(scenario, people, seed, population, **given)
-    problem = named(experiment, data, variant, {})
+    problem = problem_named(experiment, data, variant, {})
     if as_group:
         fit = group_fit.fit_group(problem, data, seed=seed, jobs=1)
         [check] = check_each_group(problem, data, fit)

@@ -9,8 +9,7 @@ import pytest
 from support import write
 
 from reward_lab import api
-from reward_lab.scenarios.loading import load
-from reward_lab.scenarios.saving import save
+from reward_lab.scenarios.loading import load, save
 
 
 def scenario(task, *phases):

@@ -18,13 +18,13 @@ from reward_lab.engine.inference.behaviour_check import (
 )
 from reward_lab.engine.inference.group.cohorts import Predictor
 from reward_lab.engine.inference.group.fit import fit_group
-from reward_lab.engine.inference.people.problem import named
+from reward_lab.engine.inference.people.problem import problem_named
 from reward_lab.engine.inference.people.search import best
 
 
 def bandit_study(people, seed, **given):
     experiment, data = known_people("bandit-reversal", people, seed, **given)
-    return named(experiment, data, None, {}), data
+    return problem_named(experiment, data, None, {}), data
 
 
 def own_estimates(problem, data):
@@ -84,8 +84,10 @@ def test_stickiness_is_caught():
 def test_a_parameter_that_was_held_at_a_wrong_value_stays_held():
     """A table of estimates does not say what was held, and freeing α would hide the miss."""
     experiment, data = known_people("bandit-reversal", 30, seed=3, alpha=0.8)
-    estimates = own_estimates(named(experiment, data, None, {"alpha": 0.1}), data)
-    assert check_behaviour(named(experiment, data, None, {}), data, estimates).missed_outcomes()
+    estimates = own_estimates(problem_named(experiment, data, None, {"alpha": 0.1}), data)
+    assert check_behaviour(
+        problem_named(experiment, data, None, {}), data, estimates
+    ).missed_outcomes()
 
 
 def test_each_group_is_checked_on_its_own():

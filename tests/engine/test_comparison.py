@@ -15,7 +15,7 @@ from reward_lab import api
 from reward_lab.engine.inference import predictive
 from reward_lab.engine.inference.comparison import short_verdict, standings, verdict
 from reward_lab.engine.inference.group.hierarchy import links
-from reward_lab.engine.inference.people.problem import named
+from reward_lab.engine.inference.people.problem import problem_named
 from reward_lab.engine.inference.people.search import best
 from reward_lab.engine.inference.shares import random_effects
 
@@ -29,7 +29,7 @@ def scores_of(problem, data):
 def test_log_predictive_agrees_with_refitting_the_group_without_each_person():
     """With one free parameter, the integral is a sum over a grid."""
     experiment, data = known_people("bandit-reversal", 20, seed=3, beta=5)
-    problem = named(experiment, data, None, {"beta": 5})
+    problem = problem_named(experiment, data, None, {"beta": 5})
     (link,) = links(problem)
     z = np.linspace(-5, 5, 801)
     values = problem.completed({"alpha": special.ndtr(z)})
@@ -59,7 +59,7 @@ def test_log_predictive_agrees_with_refitting_the_group_without_each_person():
 
 def test_log_predictive_ignores_the_order_of_people_and_a_badly_wrong_prior():
     experiment, data = known_people("bandit-reversal", 16, seed=1)
-    problem = named(experiment, data, None, {})
+    problem = problem_named(experiment, data, None, {})
     scores = scores_of(problem, data)
     np.testing.assert_allclose(scores_of(problem, data.picked(range(15, -1, -1)))[::-1], scores)
     wrong = tuple(replace(p, group_prior=(-3, 0.3)) for p in problem.free)
@@ -68,7 +68,7 @@ def test_log_predictive_ignores_the_order_of_people_and_a_badly_wrong_prior():
 
 def test_many_people_are_scored_in_batches(monkeypatch):
     experiment, data = known_people("bandit-reversal", 45, seed=1)
-    problem = named(experiment, data, None, {})
+    problem = problem_named(experiment, data, None, {})
     whole = scores_of(problem, data)
     monkeypatch.setattr(predictive, "MOST_PEOPLE", 30)
     assert np.median(np.abs(scores_of(problem, data) - whole)) < 0.25
@@ -80,7 +80,7 @@ def test_a_whole_number_is_learned_from_the_other_people():
     given = {name: np.full(12, value) for name, value in (truth | {"capacity": 2}).items()}
     experiment, data = known_people("set-size", 12, seed=0, **given)
     names = "learning_rate", "stickiness", "wm_weight", "wm_decay", "lapse", "wm_bias"
-    problem = named(experiment, data, None, dict(zip(names, truth.values(), strict=True)))
+    problem = problem_named(experiment, data, None, dict(zip(names, truth.values(), strict=True)))
     theta = problem.model.theta(problem.completed({"capacity": 2}))[:, None]
     at_truth = -sum(problem.model.nll(data.rows_of(i), theta)[0] for i in range(12))
     assert problem.names == ("capacity",)

@@ -9,9 +9,9 @@ from reward_lab.engine.checks.probing import inert_parameters
 from reward_lab.engine.simulation.runs import behave, draw, run_on, run_one, trials_for_agents
 from reward_lab.engine.tasks import TASKS
 from reward_lab.scenarios.learners.loading import builtin_learners
-from reward_lab.scenarios.loading import plainest
+from reward_lab.scenarios.loading import default_scenario
 
-PLAINEST_SCENARIOS = [plainest(name) for name in TASKS]
+PLAINEST_SCENARIOS = [default_scenario(name) for name in TASKS]
 EVERY_LEARNER = [
     s.with_learners([one]).experiment
     for s in PLAINEST_SCENARIOS

@@ -5,8 +5,8 @@ from scipy import special, stats
 from support import SHARED, needs_real_data, write
 
 from reward_lab import api
-from reward_lab.engine.inference.people.chance import beats_chance
 from reward_lab.engine.inference.people.evidence import log_evidence
+from reward_lab.engine.inference.people.fixed_bias import beats_fixed_bias
 from reward_lab.engine.inference.people.problem import problems
 from reward_lab.engine.inference.people.search import best
 from reward_lab.engine.inference.people.simulated import agent
@@ -70,7 +70,7 @@ def test_one_non_learner_in_twenty_passes_for_a_learner_whatever_their_bias():
     problem = problems(experiment, None, ["model-based"], {}, False)[0]
     biased = {"learning_rate": 0, "response_stickiness": 0.5, "choice_stickiness": 0.2}
     people = [agent(experiment, biased, number).rows for number in range(400)]
-    assert 10 <= sum(beats_chance(best(problem, rows), 64) for rows in people) <= 34
+    assert 10 <= sum(beats_fixed_bias(best(problem, rows), 64) for rows in people) <= 34
 
 
 def test_flags_and_evidence_depend_on_the_data_alone():

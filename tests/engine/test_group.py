@@ -28,7 +28,7 @@ from reward_lab.engine.inference.group.posterior import (
 )
 from reward_lab.engine.inference.group.report import sentences
 from reward_lab.engine.inference.group.sampler import Sampler
-from reward_lab.engine.inference.people.problem import named
+from reward_lab.engine.inference.people.problem import problem_named
 from reward_lab.engine.inference.people.simulated import simulate
 from reward_lab.scenarios.loading import load
 
@@ -64,7 +64,7 @@ def test_the_posterior_agrees_with_quadrature():
     truths = [{"wm_decay": d, "capacity": k} for d, k in ((0.05, 2), (0.2, 4), (0.4, 5), (0.1, 4))]
     data = simulate(experiment, truths)
     held = {n: v for n, v in experiment.values.items() if n not in truths[0]}
-    problem = named(experiment, data, None, held)
+    problem = problem_named(experiment, data, None, held)
     z, mu, sigma = np.linspace(-9, 9, 901), np.linspace(-3, 2, 51), np.arange(0.025, 4, 0.05)
     cells = stats.norm.pdf(z, mu[:, None, None], sigma[:, None])
     cells /= cells.sum(axis=2, keepdims=True)
@@ -159,7 +159,7 @@ def test_weak_learners_converge():
     ]
     experiment = load("two-step").experiment
     data = simulate(experiment, people)
-    fit = fit_group(named(experiment, data, "model-based", {}), data, minutes=1)
+    fit = fit_group(problem_named(experiment, data, "model-based", {}), data, minutes=1)
     assert not fit.unsettled
     assert fit.means["learning_rate"][1::2].max() < fit.means["learning_rate"][::2].mean()
 

@@ -13,8 +13,7 @@ from support import write
 from reward_lab import api
 from reward_lab.api import InputError
 from reward_lab.scenarios.importing import attempt_import, with_answer
-from reward_lab.scenarios.loading import load
-from reward_lab.scenarios.saving import save
+from reward_lab.scenarios.loading import load, save
 
 STAKES = Path(__file__).parent / "reference/learners/stakes.toml"
 RNG = np.random.default_rng(4)

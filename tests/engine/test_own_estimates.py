@@ -6,8 +6,7 @@ import pytest
 from support import SHARED, frame, needs_real_data, write
 
 from reward_lab import api
-from reward_lab.scenarios.loading import load
-from reward_lab.scenarios.saving import as_toml
+from reward_lab.scenarios.loading import as_toml, load
 
 FITS = """\
 participant,variant,beta,alpha,lambda,w,pi,rho,reward_range

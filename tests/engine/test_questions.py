@@ -12,7 +12,7 @@ from reward_lab import api
 from reward_lab.api import InputError
 from reward_lab.engine.data.roster import read_roster, trait
 from reward_lab.engine.hybrid import HybridMBMF
-from reward_lab.scenarios import saving
+from reward_lab.scenarios import loading
 from reward_lab.scenarios.loading import load
 
 SHIPS = ("missed", "s1", "action", "s2", "position", "reward")
@@ -376,7 +376,7 @@ def test_answers_are_stored_in_a_scenario():
     found = scenario.read_data()
     marks = [list(np.flatnonzero(found.rows[name])) for name in ("missed", "fresh")]
     assert (found.people, marks) == (["1"], [[5], [70]])
-    saving.save(scenario, write("again.toml", ""), overwrite=True)
+    loading.save(scenario, write("again.toml", ""), overwrite=True)
     assert load("again.toml").source == scenario.source
 
 

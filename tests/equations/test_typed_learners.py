@@ -15,8 +15,7 @@ from reward_lab.engine.equations.parse import EquationError
 from reward_lab.engine.simulation.editing import edited, with_range
 from reward_lab.engine.simulation.runs import run_one
 from reward_lab.scenarios.learners.loading import builtin, builtin_names, load_learner
-from reward_lab.scenarios.loading import load, plainest
-from reward_lab.scenarios.saving import save
+from reward_lab.scenarios.loading import default_scenario, load, save
 
 REFERENCE = ROOT / "tests/engine/reference/learners"
 NLL = pd.read_csv(REFERENCE / "nll.csv", dtype={"participant": str}, keep_default_na=False)
@@ -106,7 +105,7 @@ def test_a_built_in_that_is_shown_saved_and_reopened_is_the_same(name, cli):
     copy = load_learner("copy.toml")
     for key in "start", "trial", "columns":
         assert getattr(copy, key) == getattr(original, key)
-    scenario = plainest(copy.task).with_learners([copy])
+    scenario = default_scenario(copy.task).with_learners([copy])
     save(scenario, Path("saved.toml"))
     Path("copy.toml").unlink()
     assert load("saved.toml").experiment == scenario.experiment

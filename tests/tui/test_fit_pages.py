@@ -8,8 +8,7 @@ from driving import lab
 from support import write
 
 from reward_lab import api
-from reward_lab.scenarios.loading import load
-from reward_lab.scenarios.saving import save
+from reward_lab.scenarios.loading import load, save
 
 TRUTH = {"beta": 7, "alpha": 0.8, "w": 0.95, "trials": 100}
 OPEN = "two-step --data people.csv --view variant=model-based"

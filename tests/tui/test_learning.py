@@ -75,7 +75,7 @@ def test_a_later_try_is_not_marked_as_a_first():
     session = LessonSession(own, journal, 0)
     row, steps = (
         "".join(span.text for span in spans)
-        for spans in (lesson_row(entry, session.record, False), panel.rule(session, 80))
+        for spans in (lesson_row(entry, session.record, False), panel.step_heading(session, 80))
     )
     assert row.split()[-7:] == ["~✓~✓✓", "done,", "2", "on", "a", "later", "try"]
     assert "●·~✓~·✓✓" in steps

@@ -7,15 +7,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from reward_lab.scenarios.drafts import Texts
-from reward_lab.scenarios.loading import load
-from reward_lab.scenarios.revising import revised
-from reward_lab.scenarios.saving import save
+from reward_lab.api.editing import edits_between, revised, with_edits
+from reward_lab.scenarios.drafts import EquationTexts
+from reward_lab.scenarios.loading import load, save
 from reward_lab.tui.app.quoting import continued
 from reward_lab.tui.app.screens.lab import resting_level
 from reward_lab.tui.app.state import adjusting
 from reward_lab.tui.app.state.state import State
-from reward_lab.tui.cli.edits import edits_between, with_edits
 
 
 def opened(name):
@@ -68,7 +66,10 @@ def test_the_edits_between_two_rules_lead_from_one_to_the_other(first, second):
     plain = load("step").with_learners(["rl"])
     before, after = (
         revised(
-            plain, 0, Texts("x = 0", "\n".join([*rows, "x += 1"][::by])), plain.experiment.learners
+            plain,
+            0,
+            EquationTexts("x = 0", "\n".join([*rows, "x += 1"][::by])),
+            plain.experiment.learners,
         )
         for rows, by in ((first, 1), (second, -1))
     )

@@ -167,6 +167,3 @@ class RewardLab(App[None]):
         self.jobs.close()
         # There is no terminal left to restore, and Textual would wait for ever to write to it.
         os._exit(SIGNAL_STATUS + signal.SIGHUP)
-
-
-Shell = RewardLab  # RENAMED

@@ -9,7 +9,7 @@ from reward_lab.charts.views.scene import PinnedRun, Scene
 from reward_lab.engine.core.dataset import Dataset
 from reward_lab.engine.core.errors import InputError
 from reward_lab.engine.simulation.experiment import Experiment
-from reward_lab.engine.simulation.runs import Run, run_one, traced
+from reward_lab.engine.simulation.runs import Run, run_on, run_one
 from reward_lab.tui.app.jobs import Results, Work
 from reward_lab.tui.app.state.state import State
 
@@ -105,4 +105,4 @@ def _short_run(
 def _trace(experiment: Experiment, trials: Dataset, rows: slice, agent_chooses: bool) -> Run:
     kept = trials.rows[rows]
     data = replace(trials, rows=kept, starts=np.array([0, len(kept)]))
-    return traced(experiment, data, agent_chooses, compiled=False)
+    return run_on(experiment, data, agent_chooses, compiled=False)

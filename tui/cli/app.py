@@ -22,13 +22,13 @@ from reward_lab.engine.data.questions import DataQuestion
 from reward_lab.engine.simulation.experiment import checked_values
 from reward_lab.scenarios.document import Section
 from reward_lab.scenarios.importing import likeliest_task
-from reward_lab.scenarios.loading import DEFAULT, plainest
+from reward_lab.scenarios.loading import DEFAULT, default_scenario
 from reward_lab.scenarios.scenario import Scenario
 from reward_lab.scenarios.view import VIEW_KEYS, read_view
 from reward_lab.tui.app.drawing.look import locale_is_unicode
 from reward_lab.tui.cli.arguments import value_by_name
 from reward_lab.tui.cli.output import notice
-from reward_lab.tui.cli.request import adjusted
+from reward_lab.tui.cli.request import scenario_from
 
 # Textual is loaded only once it is known that the app can start.
 if TYPE_CHECKING:
@@ -77,9 +77,9 @@ def requested(options: Namespace) -> Scenario:
     """Return the scenario that the options describe. With only data, their columns suggest it."""
     if not options.scenario and options.data:
         task = likeliest_task([Path(name) for name in options.data])
-        options.scenario = plainest(task.name).origin
+        options.scenario = default_scenario(task.name).origin
     options.scenario = options.scenario or DEFAULT
-    scenario, _ = adjusted(options)
+    scenario, _ = scenario_from(options)
     scenario = with_participant(scenario, options.participant, bool(scenario.source.files))
     if options.simulated:
         texts = value_by_name("--simulated", options.simulated)

@@ -16,8 +16,7 @@ from reward_lab.charts.text import Lines
 from reward_lab.engine.core.errors import InputError
 from reward_lab.engine.core.export import Columns, records
 from reward_lab.engine.inference.behaviour_check import behaviour_check_columns
-from reward_lab.engine.inference.group.netcdf import as_netcdf
-from reward_lab.engine.inference.group.report import sentences, summary_columns
+from reward_lab.engine.inference.group.report import as_netcdf, sentences, summary_columns
 from reward_lab.engine.inference.study import StudyFit
 from reward_lab.tui.cli import fit_text
 from reward_lab.tui.cli.arguments import only_one

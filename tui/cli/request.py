@@ -43,9 +43,6 @@ def scenario_from(options: Namespace) -> tuple[Scenario, Values]:
     return load_scenario(options.scenario, options.data, keywords_from(options))
 
 
-adjusted = scenario_from  # RENAMED
-
-
 def heading(setup: Setup, width: int, leave_out: Sequence[str] = ()) -> Lines:
     """Return the lines that a result in text begins with: the title, the seed and the values."""
     title = line(bold(setup.title), dim(f"  seed {setup.experiment.seed}"))

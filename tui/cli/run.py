@@ -5,7 +5,7 @@ from argparse import Namespace
 import numpy as np
 
 from reward_lab.api.running import RunRequest, RunResult, run
-from reward_lab.charts.runs import first_trials, group_behaviour
+from reward_lab.charts.simulations import first_trials, group_behaviour
 from reward_lab.charts.text import Lines, dim, line, number
 from reward_lab.engine.core.errors import counted
 from reward_lab.engine.core.export import Columns, records

@@ -33,9 +33,6 @@ class Predictor(NamedTuple):
         return f"{self.name} {group}" if self.is_coded else group
 
 
-By = Predictor  # RENAMED
-
-
 class Cohort(NamedTuple):
     """People who are fitted together."""
 
@@ -72,9 +69,6 @@ def read_predictor(name: str, texts: Sequence[str]) -> Predictor:
         )
     first_spellings: dict[str, str] = {}
     return Predictor(name, [first_spellings.setdefault(text.casefold(), text) for text in texts])
-
-
-from_texts = read_predictor  # RENAMED
 
 
 def _from_numbers(name: str, values: Array) -> Predictor:

@@ -136,9 +136,6 @@ def fit_from_optimum(optimum: Optimum, participant: str, intervals: bool, weigh:
     )
 
 
-judged = fit_from_optimum  # RENAMED
-
-
 def why_impossible(problem: Problem, participant: str, rows: Array) -> str:
     """Return why no values fit, with the equation that fails at the defaults if there is one."""
     model, reason = problem.model, "the choices are impossible at every value tried"

@@ -18,7 +18,7 @@ from statistics import NormalDist
 from reward_lab.engine.inference.people.problem import Problem, pose
 from reward_lab.engine.inference.people.search import Optimum, best
 from reward_lab.engine.inference.people.simulated import agent
-from reward_lab.engine.simulation.behaviour import like_model
+from reward_lab.engine.simulation.behaviour import matched_to_model
 
 LEVEL = 0.05
 NO_GAIN = 1e-6  # a gain this small is the optimiser's rounding
@@ -45,9 +45,6 @@ def beats_fixed_bias(optimum: Optimum, trials: int) -> bool:
     return p < LEVEL
 
 
-beats_chance = beats_fixed_bias  # RENAMED
-
-
 def _gain(optimum: Optimum) -> float:
     return best(optimum.problem.baseline, optimum.rows).value - optimum.value
 
@@ -60,7 +57,7 @@ def _null_gains(problem: Problem, length: int, count: int) -> list[float]:
     with _lock:
         gains = _remembered_gains(repr((model.task.name, settings, learner, held, length)))
         if len(gains) < count:
-            design = replace(like_model(problem.experiment, model), seed=0)
+            design = replace(matched_to_model(problem.experiment, model), seed=0)
             if "trials" in settings:
                 design = design.with_settings({"trials": length})
             null = pose(design, None, problem.variant, problem.fixed, prior=False).baseline

@@ -27,10 +27,9 @@ from reward_lab.engine.inference.people.pooled import (
     neutral_value,
     sample_of,
 )
-from reward_lab.engine.simulation.behaviour import like_model
+from reward_lab.engine.simulation.behaviour import matched_to_model
 from reward_lab.engine.simulation.experiment import Experiment
-from reward_lab.engine.simulation.learner import ALL_VARIANTS as ALL_VARIANTS  # MOVED
-from reward_lab.engine.simulation.learner import NO_LEARNING, Variant
+from reward_lab.engine.simulation.learner import ALL_VARIANTS, NO_LEARNING, Variant
 from reward_lab.engine.simulation.model import Model
 
 SCREENED_PER_START = 16
@@ -266,9 +265,6 @@ def problem_named(
     return next(problem for problem in posed if not name or problem.name == name)
 
 
-named = problem_named  # RENAMED
-
-
 def pose(
     experiment: Experiment, data: Dataset | None, variant: Variant, fixed: Values, prior: bool
 ) -> Problem:
@@ -294,7 +290,7 @@ def _own_values(values: Values, alone: Experiment) -> Values:
 def _pose_model(experiment: Experiment, model: Model, variant: Variant, fixed: Values) -> Problem:
     held = _held_values(experiment, model, variant, fixed)
     inert = inert_parameters(
-        like_model(experiment, model), held
+        matched_to_model(experiment, model), held
     )  # a third arm's bias needs a third arm
     for follower, leader in variant.tied.items():
         if not {follower, leader} <= inert:  # a tied pair matters as long as either of them does

@@ -31,6 +31,3 @@ def as_one_dataset(agents: Sequence[Dataset]) -> Dataset:
     rows = np.concatenate([one.rows.view(np.uint8) for one in agents]).view(first.rows.dtype)
     starts = np.arange(len(agents) + 1) * len(first.rows)
     return replace(first, rows=rows, starts=starts, people=[one.people[0] for one in agents])
-
-
-joined = as_one_dataset  # RENAMED

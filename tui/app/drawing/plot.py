@@ -237,6 +237,3 @@ def _draw_heat_mark(mark: Point, grid: Grid, row: int, column: int) -> None:
 def _heat_scale(dark: str, bright: str) -> Line:
     swatches = [Span(glyph * 2, f"heat{level}") for level, glyph in enumerate(HEAT_GLYPHS)]
     return [Span(f"{' ' * GUTTER}{dark} "), *swatches, Span(f" {bright}")]
-
-
-LEVELS = HEAT_LEVELS  # RENAMED

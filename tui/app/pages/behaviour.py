@@ -10,7 +10,12 @@ from reward_lab.charts.chart import Series
 from reward_lab.charts.picture import Note, Picture, Stack
 from reward_lab.charts.text import Lines, dim, line, number
 from reward_lab.engine.core.dataset import Dataset
-from reward_lab.engine.simulation.behaviour import Summary, like_data, of_live_group, of_people
+from reward_lab.engine.simulation.behaviour import (
+    Summary,
+    matched_to_data,
+    summarise_live_group,
+    summarise_people,
+)
 from reward_lab.engine.simulation.experiment import Experiment
 from reward_lab.tui.app.drawing.text import key_hints, wrapped
 from reward_lab.tui.app.jobs import Results, Work
@@ -30,25 +35,25 @@ class _Comparison(NamedTuple):
 
 
 def _agents(state: State) -> Work[Summary]:
-    return Work("agents", of_live_group, like_data(state.experiment, state.data))
+    return Work("agents", summarise_live_group, matched_to_data(state.experiment, state.data))
 
 
 def _comparisons(state: State, with_own_fit: bool) -> list[_Comparison]:
     """Return the pins, the person on screen, agents with that person's fit, and everyone."""
     comparisons = []
     for index, pin in enumerate(state.pins, 1):
-        pinned = like_data(pin.experiment.apart()[0], state.data)
+        pinned = matched_to_data(pin.experiment.apart()[0], state.data)
         as_pin = partial(_pin_series, pin.label, index)
-        comparisons.append(_Comparison(Work(f"pin {index}", of_live_group, pinned), as_pin))
+        comparisons.append(_Comparison(Work(f"pin {index}", summarise_live_group, pinned), as_pin))
     experiment, person = state.unfitted.apart()[0], state.person
     if person:
-        own = Work("person", of_people, experiment, person)
+        own = Work("person", summarise_people, experiment, person)
         comparisons.append(_Comparison(own, series.person))
         if with_own_fit and not person.rows["missed"].all():
             fitted = Work("own fit", behaviour_at_best_fit, experiment, person, state.view.variant)
             comparisons.append(_Comparison(fitted, series.fitted, may_lag=False))
     if _has_several_people(state):
-        everyone = Work("people", of_people, experiment, state.data)
+        everyone = Work("people", summarise_people, experiment, state.data)
         comparisons.append(_Comparison(everyone, series.people))
     return comparisons
 
@@ -64,12 +69,12 @@ def _has_several_people(state: State) -> bool:
 def behaviour_at_best_fit(experiment: Experiment, person: Dataset, variant: str) -> Summary:
     """Return the behaviour of agents that have the values that fit this person best."""
     # Only the worker calls this, so the first chart need not wait for these.
-    from reward_lab.engine.inference.people.problem import named
+    from reward_lab.engine.inference.people.problem import problem_named
     from reward_lab.engine.inference.people.search import best
 
-    problem = named(experiment, person, variant, {})
+    problem = problem_named(experiment, person, variant, {})
     values = problem.values_at(best(problem, person.rows).point)
-    return of_live_group(like_data(experiment.with_values(values), person))
+    return summarise_live_group(matched_to_data(experiment.with_values(values), person))
 
 
 def behaviour_work(state: State, results: Results, with_own_fit: bool = False) -> list[Work[Any]]:

@@ -10,7 +10,7 @@ from reward_lab.charts.text import Lines, bold, dim, line, number
 from reward_lab.engine.core.parameters import Parameter
 from reward_lab.engine.inference.comparison import short_verdict
 from reward_lab.engine.inference.recovery import LEARNERS_ONLY, RecoveryStudy
-from reward_lab.engine.simulation.behaviour import like_data
+from reward_lab.engine.simulation.behaviour import matched_to_data
 from reward_lab.tui.app.drawing.text import indented, length, table
 from reward_lab.tui.app.jobs import Results, Work
 from reward_lab.tui.app.pages.page import Page, Size, is_roomy, waiting
@@ -81,7 +81,7 @@ def confusions(result: RecoveryStudy, most: int = USUAL_MATRICES) -> Lines:
 
 
 def _recovery(state: State) -> Work[RecoveryStudy]:
-    setup = Setup(like_data(state.unfitted, state.data))
+    setup = Setup(matched_to_data(state.unfitted, state.data))
     return Work("recover", recover, RecoverRequest(setup, agents=AGENTS))
 
 

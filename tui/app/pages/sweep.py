@@ -10,13 +10,13 @@ import numpy as np
 
 from reward_lab.api.request import Setup
 from reward_lab.api.running import SweepRequest, SweepResult, Varied, sweep
-from reward_lab.charts.chart import HeatMap, Point
+from reward_lab.charts.chart import HeatMap, Point, parameter_axis
 from reward_lab.charts.picture import Note, Picture, Stack
-from reward_lab.charts.sweeps import parameter_axis, sweep_picture
+from reward_lab.charts.simulations import sweep_picture
 from reward_lab.engine.core.parameters import Parameter
-from reward_lab.engine.simulation.behaviour import like_data, live_agents
+from reward_lab.engine.simulation.behaviour import live_agents, matched_to_data
 from reward_lab.engine.simulation.sweep import Sweep, outcome_names
-from reward_lab.tui.app.drawing.heat import LEVELS
+from reward_lab.tui.app.drawing.plot import HEAT_LEVELS
 from reward_lab.tui.app.jobs import Job, Results, Work
 from reward_lab.tui.app.pages.page import NO_PERSON, Page, Size, waiting
 from reward_lab.tui.app.state.navigating import after
@@ -74,7 +74,7 @@ def outcome(state: State) -> str:
 
 
 def _sweep_request(state: State) -> SweepRequest:
-    experiment = like_data(state.ignoring(*_swept_parameters(state)), state.data)
+    experiment = matched_to_data(state.ignoring(*_swept_parameters(state)), state.data)
     agents = None if state.person else live_agents(experiment)
     return SweepRequest(Setup(experiment, state.person), varied(state), agents=agents)
 
@@ -162,7 +162,7 @@ def _heat_map(state: State, landscape: Sweep) -> HeatMap:
     above_best = nll - nll.min()
     depth = max(LEAST_DEPTH, np.quantile(np.nan_to_num(above_best, posinf=0), SHADED_SHARE))
     brightness = 1 - np.sqrt(above_best / depth)
-    darkest_from = nll.min() + depth * (1 - 1 / LEVELS) ** 2
+    darkest_from = nll.min() + depth * (1 - 1 / HEAT_LEVELS) ** 2
     return HeatMap(
         np.nan_to_num(brightness, neginf=0),
         landscape.axes[0].values,

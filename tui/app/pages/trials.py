@@ -11,9 +11,8 @@ from typing import Any
 from reward_lab.charts.picture import Note, Picture, Row, Sized
 from reward_lab.charts.text import Lines
 from reward_lab.charts.views import layout
-from reward_lab.charts.views.scene import Scene
+from reward_lab.charts.views.scene import Scene, TaskView
 from reward_lab.charts.views.stages import BOOKKEEPING, Stage, stages_of
-from reward_lab.charts.views.view import TaskView
 from reward_lab.engine.simulation.runs import Run
 from reward_lab.tui.app import tracing
 from reward_lab.tui.app.drawing.arithmetic import Arithmetic
@@ -69,7 +68,7 @@ def picture(
     if state.all_arithmetic and height < layout.FEWEST_ROWS:
         return []
     if state.editing:
-        scene = replace(scene, chart=scene.chart or layout.most_telling(view, scene))
+        scene = replace(scene, chart=scene.chart or layout.first_chart_changed(view, scene))
         if height < ROWS_FOR_A_MAP:
             view = replace(view, diagram=None)
     return arrange(view, scene, size)
@@ -100,7 +99,7 @@ def _chart_below_sliders(state: State, results: Results, size: Size) -> Picture:
         return []
     chart = layout.aside_chart(state.task_view, scene, height)
     # A cell is about twice as high as it is wide, so this keeps the chart no taller than a square.
-    return layout.at_most(chart, min(height, width // 2)) if chart else []
+    return layout.unstretched(chart, min(height, width // 2)) if chart else []
 
 
 # The arithmetic.

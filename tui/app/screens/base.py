@@ -17,10 +17,8 @@ from reward_lab.tui.app.application import RewardLab
 from reward_lab.tui.app.drawing.text import centred, wrapped
 from reward_lab.tui.app.jobs import Work
 from reward_lab.tui.app.state.state import Notice, Tone
-from reward_lab.tui.app.widgets.bars import banner
-from reward_lab.tui.app.widgets.dialogs import Act, Dialog
-from reward_lab.tui.app.widgets.filing import command_reader, file_prompt
-from reward_lab.tui.app.widgets.pane import Pane
+from reward_lab.tui.app.widgets.dialogs import Act, Dialog, commands_dialog, file_prompt
+from reward_lab.tui.app.widgets.pane import Pane, banner
 from reward_lab.tui.app.widgets.theme import can_tint
 
 # A row or two under 24 still works: tmux and screen keep some for themselves.
@@ -106,7 +104,7 @@ class BaseScreen(Screen[None]):
     def show_commands(self, commands: Mapping[str, str]) -> None:
         """Show command lines by their purposes. The first is printed again as the app ends."""
         self.shell.parting_words = next(iter(commands.values()))
-        self.open(command_reader(commands))
+        self.open(commands_dialog(commands))
 
     # Keys and other events.
 

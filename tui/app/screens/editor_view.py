@@ -6,9 +6,9 @@ from dataclasses import replace
 
 from reward_lab.charts.text import Line, Lines, Span, bold, dim, line
 from reward_lab.engine.core.errors import InputError, listed
+from reward_lab.engine.equations.arithmetic import WorkedLine
 from reward_lab.engine.equations.parse import FUNCTIONS
-from reward_lab.engine.equations.spell import WorkedLine
-from reward_lab.engine.simulation.editing import offered
+from reward_lab.engine.simulation.editing import available_names
 from reward_lab.tui.app import tracing
 from reward_lab.tui.app.drawing.look import Look
 from reward_lab.tui.app.drawing.text import key_hints, wrapped
@@ -88,7 +88,7 @@ def offered_names(state: State, width: int) -> Lines:
     heading = line(bold("This task offers"))
     if state.typing:
         heading += key_hints(("?", "more", "?"))
-    names = [name for name, _ in offered(state.task) if "(" not in name]
+    names = [name for name, _ in available_names(state.task) if "(" not in name]
     functions = ["choose", *FUNCTIONS] if state.task.moves else [*FUNCTIONS]
     return [
         heading,

@@ -13,7 +13,7 @@ from reward_lab.tui.app.jobs import Results
 from reward_lab.tui.app.pages.page import Page, Size
 from reward_lab.tui.app.screens.editor_view import editor_height, offered_names
 from reward_lab.tui.app.state.state import Notice, State
-from reward_lab.tui.app.widgets.bars import banner
+from reward_lab.tui.app.widgets.pane import banner
 from reward_lab.tui.app.widgets.sliders import SLIDER, slider_rows
 
 NARROWEST_SIDE, WIDEST_SIDE = 26, 40  # columns for the sliders

@@ -21,9 +21,9 @@ from reward_lab.charts.text import Line, Lines, dim, line
 from reward_lab.engine.core.dataset import Dataset
 from reward_lab.engine.core.export import harmless
 from reward_lab.engine.data.questions import Answer, DataQuestion
-from reward_lab.engine.simulation.behaviour import Summary, of_people
-from reward_lab.scenarios import saving
-from reward_lab.scenarios.importing import ImportAttempt, progress, with_answer
+from reward_lab.engine.simulation.behaviour import Summary, summarise_people
+from reward_lab.scenarios import loading
+from reward_lab.scenarios.importing import ImportAttempt, attempt_import, with_answer
 from reward_lab.scenarios.scenario import Scenario
 from reward_lab.tui.app.drawing.picture import to_lines
 from reward_lab.tui.app.drawing.text import indented, key_hints, wrapped
@@ -32,8 +32,7 @@ from reward_lab.tui.app.screens.base import BaseScreen
 from reward_lab.tui.app.state.navigating import data_counts
 from reward_lab.tui.app.state.state import Notice
 from reward_lab.tui.app.widgets import reading_menus
-from reward_lab.tui.app.widgets.dialogs import Act, TextDialog
-from reward_lab.tui.app.widgets.filing import file_prompt
+from reward_lab.tui.app.widgets.dialogs import Act, TextDialog, file_prompt
 from reward_lab.tui.app.widgets.pane import Pane
 
 FIRST_ROWS, WIDEST_CELL = 12, 16
@@ -78,7 +77,7 @@ class ImportScreen(BaseScreen):
         super().__init__()
         self._then, self._back = then, back
         self._history = [scenario]  # one more for each answer
-        self._reading = progress(scenario)
+        self._reading = attempt_import(scenario)
         self._entries: list[ImportEntry] = []
         self._table: DataTable[Text] = DataTable(show_cursor=False, header_height=2)
         self._table.can_focus = False
@@ -113,7 +112,7 @@ class ImportScreen(BaseScreen):
             super().take(result)
 
     def _read_with(self, history: list[Scenario]) -> None:
-        self._history, self._reading = history, progress(history[-1])
+        self._history, self._reading = history, attempt_import(history[-1])
         self._fill_widgets()
 
     def _fill_widgets(self) -> None:
@@ -151,7 +150,7 @@ class ImportScreen(BaseScreen):
 
         def write(path: Path, overwrite: bool) -> object:
             scenario = replace(self.scenario, origin=str(path))
-            saving.save(scenario, path, overwrite)
+            loading.save(scenario, path, overwrite)
             command = f"reward-lab {path} --data FILE"
             self.shell.parting_words = f"Read more files like it with: {command}"
             return self._then(scenario, data)
@@ -285,7 +284,7 @@ def _tallying(scenario: Scenario) -> Work[Summary]:
 
 
 def _tally(scenario: Scenario) -> Summary:
-    return of_people(scenario.experiment, scenario.source.read(scenario.experiment))
+    return summarise_people(scenario.experiment, scenario.source.read(scenario.experiment))
 
 
 def _fill_table(table: DataTable[Text], reading: ImportAttempt) -> None:

@@ -28,8 +28,8 @@ from reward_lab.tui.app.screens.opening import FileWatcher, NeedsAnswers
 from reward_lab.tui.app.screens.scenario_screen import KEEP_INTERVAL, ScenarioScreen
 from reward_lab.tui.app.state import editing, navigating
 from reward_lab.tui.app.state.state import Notice, State
-from reward_lab.tui.app.widgets.bars import notice_lines
 from reward_lab.tui.app.widgets.dialogs import TextDialog
+from reward_lab.tui.app.widgets.pane import notice_lines
 
 
 def open_lab(scenario: Scenario, data: Dataset | None) -> "LabScreen":

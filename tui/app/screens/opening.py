@@ -17,13 +17,12 @@ from reward_lab.engine.simulation.learner import Learner
 from reward_lab.scenarios.document import read_document
 from reward_lab.scenarios.importing import likeliest_task
 from reward_lab.scenarios.learners.loading import builtin, builtin_learners, load_learner
-from reward_lab.scenarios.loading import builtin_names, builtins, load, plainest
+from reward_lab.scenarios.loading import builtin_names, builtins, default_scenario, load
 from reward_lab.scenarios.scenario import Scenario
 from reward_lab.tui.app.state import editing
 from reward_lab.tui.app.state.navigating import announce_data
 from reward_lab.tui.app.state.state import State
-from reward_lab.tui.app.widgets.dialogs import MenuOption
-from reward_lab.tui.app.widgets.finder import Finder, matching
+from reward_lab.tui.app.widgets.dialogs import Finder, MenuOption, matching
 
 MOST_SCANNED, MOST_LISTED = 20_000, 300  # entries of one folder
 LARGEST_PEEK = 100_000  # bytes of TOML that are read just to say what a file is
@@ -159,7 +158,7 @@ def _open_file(state: State, path: Path) -> State | NeedsAnswers:
         return _open_scenario(state, load(path))
     learner = load_learner(path)
     if learner.task != state.task.name:
-        state = state.opening(plainest(learner.task))
+        state = state.opening(default_scenario(learner.task))
     return editing.switch(state, [learner])
 
 
@@ -177,7 +176,7 @@ def _open_data(state: State, path: Path) -> State | NeedsAnswers:
     if not state.task.moves:
         task = likeliest_task([path])
         if task.moves:  # the file has choices, so it is for another task
-            return NeedsAnswers(plainest(task.name).with_files([path]))
+            return NeedsAnswers(default_scenario(task.name).with_files([path]))
     scenario = state.scenario.with_files([path]).with_view(trial=None)
     try:
         opened = state.opening(scenario)

@@ -14,17 +14,16 @@ from reward_lab.engine.core.errors import InputError, shown
 from reward_lab.engine.core.export import as_csv
 from reward_lab.engine.core.files import check_destination, write_bytes, write_text
 from reward_lab.engine.core.parameters import checked_number, typed_number
-from reward_lab.engine.simulation.editing import offered
+from reward_lab.engine.simulation.editing import available_names
 from reward_lab.engine.simulation.runs import is_anonymous, run_one
-from reward_lab.scenarios import saving
+from reward_lab.scenarios import loading
 from reward_lab.scenarios.learners.loading import learner_text
 from reward_lab.tui.app.jobs import Jobs, Work
 from reward_lab.tui.app.pages.page import Page
 from reward_lab.tui.app.screens.opening import own_file
 from reward_lab.tui.app.state import adjusting, editing, navigating
 from reward_lab.tui.app.state.state import Notice, State
-from reward_lab.tui.app.widgets.dialogs import Dialog, Menu, MenuOption, Prompt
-from reward_lab.tui.app.widgets.filing import file_prompt
+from reward_lab.tui.app.widgets.dialogs import Dialog, Menu, MenuOption, Prompt, file_prompt
 
 FIGURE_SIZE = 110, 34  # a figure is the page as it would be in so many columns and rows
 PAGES_OF_ONE_PERSON = ("trials", "sweep", "fit", "landscape")
@@ -89,14 +88,17 @@ def person(state: State) -> Menu:
 
 def name_to_type(state: State, insert: Callable[[str], object]) -> Dialog:
     """List the names that the equations may use, and give the chosen one to `insert`."""
-    from reward_lab.tui.app.widgets.glossary import Glossary
+    from reward_lab.tui.app.widgets.editor import Glossary
 
     def type_it(usage: str) -> None:
         name, bracket, _ = usage.partition("(")  # a function is typed as far as its bracket
         insert(name + bracket)
 
     learner = state.experiment.learners[state.edited_index]
-    entries = [*offered(state.task), *((name, "a column of the data") for name in learner.inputs)]
+    entries = [
+        *available_names(state.task),
+        *((name, "a column of the data") for name in learner.inputs),
+    ]
     for parameter in learner.parameters:
         name = parameter.aliases[0] if parameter.aliases else parameter.name
         entries.append((name, parameter.help.rstrip(".")))
@@ -109,7 +111,7 @@ def name_to_type(state: State, insert: Callable[[str], object]) -> Dialog:
 def save_scenario(state: State) -> Prompt:
     def write(path: Path, overwrite: bool) -> State:
         scenario = replace(state.scenario, origin=str(path))
-        saving.save(scenario, path, overwrite)
+        loading.save(scenario, path, overwrite)
         # The learners are now in that file, which is where a command finds them.
         learners = [x if x.builtin else replace(x, origin="") for x in state.experiment.learners]
         scenario = replace(scenario, experiment=replace(state.experiment, learners=tuple(learners)))

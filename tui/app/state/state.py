@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from reward_lab.charts.text import brief
 from reward_lab.charts.views import VIEWS
-from reward_lab.charts.views.view import TaskView
+from reward_lab.charts.views.scene import TaskView
 from reward_lab.engine.core.dataset import Dataset, Scale
 from reward_lab.engine.core.errors import InputError
 from reward_lab.engine.core.parameters import Parameter, Range, Values

@@ -314,6 +314,3 @@ def commands_dialog(commands: Mapping[str, str]) -> TextDialog:
         return lines
 
     return TextDialog("Reproduce (printed again when you quit)", text)
-
-
-command_reader = commands_dialog  # RENAMED

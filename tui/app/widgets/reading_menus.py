@@ -11,11 +11,11 @@ import numpy as np
 
 from reward_lab.engine.core.errors import counted, listed
 from reward_lab.engine.data import questions
-from reward_lab.engine.data.columns import Column, absent
-from reward_lab.engine.data.guessing import ranked
-from reward_lab.engine.data.layouts import columns_of
+from reward_lab.engine.data.columns import Column, absent_columns
+from reward_lab.engine.data.guessing import rank_columns
 from reward_lab.engine.data.questions import NONE, Answer, answer, column
 from reward_lab.engine.data.sheet import Sheet
+from reward_lab.engine.simulation.reading import columns_of
 from reward_lab.engine.tasks import TASKS
 from reward_lab.scenarios.importing import ImportAttempt
 from reward_lab.scenarios.scenario import Scenario
@@ -61,7 +61,7 @@ def _column_choices(
         if wanted.required or (wanted.about and not wanted.asked) or wanted.name in named_by_user
     ]
     shown.sort(key=lambda wanted: (not wanted.required, wanted.name not in attempt.places))
-    still_needed = absent(attempt.places, layout, generate=False)
+    still_needed = absent_columns(attempt.places, layout, generate=False)
     for wanted in shown:
         if wanted.name in attempt.places:
             heading = sheet.name_of(attempt.places[wanted.name])
@@ -81,7 +81,7 @@ def _answer_option(label: str, option: questions.Option, aside: str = "") -> Men
 
 def _column_menu(sheet: Sheet, wanted: Column) -> Menu:
     """Offer every column of the file, the likeliest first, each with its first few cells."""
-    likely = [place for _, place in ranked(sheet, wanted)]
+    likely = [place for _, place in rank_columns(sheet, wanted)]
     others = [place for place in range(len(sheet.headings)) if place not in likely]
     options = []
     for place in likely + others:

@@ -19,8 +19,7 @@ from reward_lab.tui.app.drawing.text import key_hints
 from reward_lab.tui.app.jobs import Work
 from reward_lab.tui.app.pages.page import waiting
 from reward_lab.tui.app.screens.base import BaseScreen
-from reward_lab.tui.app.widgets.bars import notice_lines
-from reward_lab.tui.app.widgets.pane import Pane
+from reward_lab.tui.app.widgets.pane import Pane, notice_lines
 from reward_lab.tui.course.classroom import pages
 from reward_lab.tui.course.classroom.handed_in import FEWEST_PLAYERS, Classroom, fit_class
 from reward_lab.tui.course.games.results import PlayedGame

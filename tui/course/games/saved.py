@@ -25,8 +25,7 @@ from reward_lab.engine.tasks import TASKS
 from reward_lab.engine.tasks.schedules import MAX_ARMS
 from reward_lab.engine.tasks.task import Task
 from reward_lab.scenarios.document import parse_document
-from reward_lab.scenarios.loading import read_scenario
-from reward_lab.scenarios.saving import as_toml
+from reward_lab.scenarios.loading import as_toml, read_scenario
 from reward_lab.scenarios.scenario import Scenario
 
 MAX_TRIALS = 5_000  # the whole file is rewritten after each trial, so it is never half-written

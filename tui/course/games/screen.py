@@ -17,15 +17,12 @@ from reward_lab.engine.inference.person import PersonFit, fit_person
 from reward_lab.tui.app.drawing.picture import to_lines
 from reward_lab.tui.app.drawing.text import centred, indented, justified, key_hints, wrapped
 from reward_lab.tui.app.jobs import Work
-from reward_lab.tui.app.notice import Notice
 from reward_lab.tui.app.pages.page import waiting
 from reward_lab.tui.app.screens.base import BaseScreen
 from reward_lab.tui.app.screens.lab import LabScreen
-from reward_lab.tui.app.state.state import State
-from reward_lab.tui.app.widgets.bars import notice_lines
-from reward_lab.tui.app.widgets.dialogs import Menu, MenuOption, Prompt
-from reward_lab.tui.app.widgets.filing import file_prompt
-from reward_lab.tui.app.widgets.pane import Pane
+from reward_lab.tui.app.state.state import Notice, State
+from reward_lab.tui.app.widgets.dialogs import Menu, MenuOption, Prompt, file_prompt
+from reward_lab.tui.app.widgets.pane import Pane, notice_lines
 from reward_lab.tui.course.games import results
 from reward_lab.tui.course.games.game import Game
 from reward_lab.tui.course.games.views import ANIMATION_FRAMES, GAMES, GameMoment, keys_for

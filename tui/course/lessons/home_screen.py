@@ -16,12 +16,10 @@ from reward_lab.scenarios.lessons.lesson import Lesson
 from reward_lab.scenarios.lessons.loading import load_lesson
 from reward_lab.scenarios.loading import DEFAULT, load
 from reward_lab.tui.app.drawing.text import fitted, indented, key_hints, wrapped
-from reward_lab.tui.app.notice import Notice
 from reward_lab.tui.app.screens.base import BaseScreen
 from reward_lab.tui.app.screens.lab import LabScreen
-from reward_lab.tui.app.state.state import State
-from reward_lab.tui.app.widgets.bars import notice_lines
-from reward_lab.tui.app.widgets.pane import Pane
+from reward_lab.tui.app.state.state import Notice, State
+from reward_lab.tui.app.widgets.pane import Pane, notice_lines
 from reward_lab.tui.course.lessons import saving
 from reward_lab.tui.course.lessons.panel import SIGNS
 from reward_lab.tui.course.lessons.progress import Journal, LessonProgress

@@ -57,9 +57,6 @@ class Concealment(NamedTuple):
         return any(_is_named(key, name) for name in self.names)
 
 
-Veil = Concealment  # RENAMED
-
-
 def _is_named(key: str, name: str) -> bool:
     """Return whether a lesson's name stands for the key. Only a name with @ means a pin's copy."""
     return bool(key) and fnmatchcase(key, name) and ("@" in key) == ("@" in name)

@@ -1,7 +1,7 @@
 """A step's words: its text, its question or goal, and what the student has made of them."""
 
 from reward_lab.charts.text import Line, Lines, Span, dim, line
-from reward_lab.scenarios.lessons.lesson import Goal, Question, Step
+from reward_lab.scenarios.lessons.lesson import Goal, LessonQuestion, LessonStep
 from reward_lab.tui.app.drawing.text import key_hints, length, wrapped
 from reward_lab.tui.course.lessons.proving import GoalProgress, verdict
 from reward_lab.tui.course.lessons.session import LessonSession, StepEffort
@@ -33,11 +33,8 @@ def step_heading(session: LessonSession, width: int) -> Line:
     return [*left, dim("─" * (width - length(left + right))), *right]
 
 
-rule = step_heading  # RENAMED
-
-
 def step_words(
-    step: Step, effort: StepEffort, progress: GoalProgress, width: int, roomy: bool
+    step: LessonStep, effort: StepEffort, progress: GoalProgress, width: int, roomy: bool
 ) -> Lines:
     """Return the words of a step whose numbers have been filled in.
 
@@ -60,7 +57,7 @@ def step_words(
 
 
 def _question(
-    question: Question, text: Lines, effort: StepEffort, width: int, roomy: bool
+    question: LessonQuestion, text: Lines, effort: StepEffort, width: int, roomy: bool
 ) -> list[Lines]:
     ask = wrapped(question.ask, width, "bold", Span("Predict: ", "warn bold"))
     if effort.is_over:
@@ -70,7 +67,7 @@ def _question(
     return [text, ask, to_answer, _feedback(question, effort, width)]
 
 
-def _right_answer(question: Question, effort: StepEffort, width: int) -> Lines:
+def _right_answer(question: LessonQuestion, effort: StepEffort, width: int) -> Lines:
     choice = next((choice for choice in question.choices if choice.correct), None)
     answer = choice.text.rstrip(".") if choice else _short_number(float(question.answer))
     if not effort.right:
@@ -79,7 +76,7 @@ def _right_answer(question: Question, effort: StepEffort, width: int) -> Lines:
     return wrapped(f"Correct: {answer}.{why}", width, "good", _RIGHT)
 
 
-def _feedback(question: Question, effort: StepEffort, width: int) -> Lines:
+def _feedback(question: LessonQuestion, effort: StepEffort, width: int) -> Lines:
     """Return what is said about the last wrong answer, if there was one."""
     if not effort.wrong:
         return []
@@ -94,7 +91,7 @@ def _short_number(value: float) -> str:
     return f"{value + 0.0:.3g}".replace("-", "−")  # adding zero turns −0 into 0
 
 
-def _choices(question: Question, effort: StepEffort, width: int) -> Lines:
+def _choices(question: LessonQuestion, effort: StepEffort, width: int) -> Lines:
     lines: Lines = []
     for index, choice in enumerate(question.choices):
         key, is_wrong = str(index + 1), index in effort.wrong
@@ -167,7 +164,7 @@ def step_hints(session: LessonSession, sliders: int) -> Line:
     return key_hints(*hints, *always)
 
 
-def _ways_to_change(step: Step, sliders: int) -> list[tuple[str, str, str]]:
+def _ways_to_change(step: LessonStep, sliders: int) -> list[tuple[str, str, str]]:
     hints = [("=", "type", "=")] if step.editor else []
     if sliders:
         hints.append(("←→", "adjust", "right"))

@@ -54,9 +54,6 @@ class StudentRule(NamedTuple):
     values: dict[str, float]
 
 
-Rule = StudentRule  # RENAMED
-
-
 @dataclass
 class LessonProgress:
     """This is what one student has done in one lesson."""

@@ -6,9 +6,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from reward_lab.api.editing import revised
 from reward_lab.engine.core.errors import InputError
 from reward_lab.engine.core.findings import Finding
-from reward_lab.scenarios.drafts import Texts
+from reward_lab.scenarios.drafts import EquationTexts
 from reward_lab.scenarios.lessons.lesson import (
     Choice,
     CommonMistake,
@@ -19,7 +20,6 @@ from reward_lab.scenarios.lessons.lesson import (
     LessonStep,
     SimulatedStudy,
 )
-from reward_lab.scenarios.revising import revised
 from reward_lab.scenarios.scenario import Scenario
 from reward_lab.tui.course.lessons.quantities import ROUNDING_ERROR, Quantities, evaluate, fill
 
@@ -95,7 +95,7 @@ def solved(step: LessonStep) -> Scenario:
     assert step.goal
     scenario = step.scenario
     if step.goal.equations:  # as if they were typed, so that the old rule stays in view
-        typed = Texts(*step.goal.equations)
+        typed = EquationTexts(*step.goal.equations)
         scenario = revised(scenario, 0, typed, scenario.experiment.learners)
     return scenario.with_values(step.goal.solution)
 

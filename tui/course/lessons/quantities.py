@@ -23,7 +23,7 @@ from reward_lab.engine.core.errors import InputError, shown, unknown
 from reward_lab.engine.core.parameters import checked_number, find, lookup
 from reward_lab.engine.inference.comparison import Placing
 from reward_lab.engine.inference.people.fit import Fit
-from reward_lab.engine.simulation.behaviour import Summary, like_data, of_live_group
+from reward_lab.engine.simulation.behaviour import Summary, matched_to_data, summarise_live_group
 from reward_lab.engine.simulation.runs import Run, run_one
 from reward_lab.scenarios.lessons.expressions import (
     FUNCTIONS,
@@ -101,7 +101,7 @@ class Quantities:
     @functools.cached_property
     def agents(self) -> Summary:
         """This is the behaviour of the same simulated agents that the app shows."""
-        return of_live_group(like_data(self.scenario.experiment, self.person))
+        return summarise_live_group(matched_to_data(self.scenario.experiment, self.person))
 
     @functools.cached_property
     def person_fit(self) -> Fit:

@@ -6,7 +6,7 @@ leave room for its chart at 80×24.
 
 from reward_lab.engine.core.errors import unknown
 from reward_lab.engine.core.findings import Finding
-from reward_lab.scenarios.lessons.lesson import Lesson, Step
+from reward_lab.scenarios.lessons.lesson import Lesson, LessonStep
 from reward_lab.tui.app import tracing
 from reward_lab.tui.app.jobs import Job, Result, Results, Work
 from reward_lab.tui.app.pages.trials import FEW_LINES
@@ -46,7 +46,7 @@ def _missing_targets(lesson: Lesson) -> list[Finding]:
     return findings
 
 
-def _unknown_names(step: Step, results: Results) -> list[str]:
+def _unknown_names(step: LessonStep, results: Results) -> list[str]:
     """Return a complaint for each thing that the step names and does not draw."""
     page = StepPage(step, is_asking=False)
     to_hide = (step.question.hide or ()) if step.question else ()
@@ -83,7 +83,7 @@ def _crowded_steps(lesson: Lesson) -> list[Finding]:
     return findings
 
 
-def _most_rows_of_words(step: Step) -> int:
+def _most_rows_of_words(step: LessonStep) -> int:
     """Return the rows that a step's words take at their tallest, whatever the student does."""
     efforts = [StepEffort(hinted=True), StepEffort(right=True), StepEffort(shown=True)]
     if question := step.question:

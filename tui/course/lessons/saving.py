@@ -8,8 +8,7 @@ from reward_lab.engine.core.errors import counted
 from reward_lab.engine.core.files import write_text
 from reward_lab.scenarios.memory import login
 from reward_lab.tui.app.drawing.text import indented, wrapped
-from reward_lab.tui.app.widgets.dialogs import Menu, MenuOption, Prompt
-from reward_lab.tui.app.widgets.filing import file_prompt
+from reward_lab.tui.app.widgets.dialogs import Menu, MenuOption, Prompt, file_prompt
 from reward_lab.tui.course.lessons.progress import Journal
 from reward_lab.tui.course.lessons.report import report_as_csv, report_of
 

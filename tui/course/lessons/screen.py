@@ -9,8 +9,8 @@ from textual.binding import Binding, BindingType
 
 from reward_lab.charts.text import Line, Lines, Span, bold, line
 from reward_lab.scenarios.drafts import DraftPlace
-from reward_lab.scenarios.lessons.glossary import terms_in
-from reward_lab.scenarios.lessons.lesson import Step
+from reward_lab.scenarios.lessons.course import terms_in
+from reward_lab.scenarios.lessons.lesson import LessonStep
 from reward_lab.tui.app.drawing.text import indented, wrapped
 from reward_lab.tui.app.jobs import Job, Work
 from reward_lab.tui.app.screens import frame, keys
@@ -20,8 +20,8 @@ from reward_lab.tui.app.screens.lab import LabScreen
 from reward_lab.tui.app.screens.scenario_screen import ScenarioScreen
 from reward_lab.tui.app.state.editing import open_editor, to_sliders
 from reward_lab.tui.app.state.state import State
-from reward_lab.tui.app.widgets.bars import notice_lines
 from reward_lab.tui.app.widgets.dialogs import Menu, MenuOption, TextDialog
+from reward_lab.tui.app.widgets.pane import notice_lines
 from reward_lab.tui.course.lessons import panel, saving
 from reward_lab.tui.course.lessons.progress import Attempt, Journal
 from reward_lab.tui.course.lessons.proving import GoalProgress, filled, progress_to_goal, solved
@@ -69,7 +69,7 @@ class LessonScreen(ScenarioScreen):
     ) -> None:
         self.session, self._home = session, home
         self._early_keys: list[str] = []  # they came before the numbers that they need
-        self._filled_job: Job[Step] | None = None
+        self._filled_job: Job[LessonStep] | None = None
         scenario = session.step.scenario
         super().__init__(self._at_step(State.of(scenario, scenario.read_data())))
 
@@ -106,7 +106,7 @@ class LessonScreen(ScenarioScreen):
 
     # The numbers in the words, and whether the goal is met.
 
-    def _filled(self) -> Job[Step]:
+    def _filled(self) -> Job[LessonStep]:
         """Return the job that fills in the step's numbers."""
         work, kept = Work("lesson", filled, self.session.step), self._filled_job
         return kept if kept and kept.work.is_same_call(work) else self.shell.jobs.of(work)

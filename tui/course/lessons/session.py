@@ -12,15 +12,21 @@ from reward_lab.engine.core.errors import InputError, located
 from reward_lab.engine.core.parameters import typed_number
 from reward_lab.engine.simulation.editing import with_range
 from reward_lab.engine.simulation.experiment import Experiment
-from reward_lab.scenarios.lessons.lesson import Exercise, Lesson, Question, Step, with_equations
-from reward_lab.tui.course.lessons.progress import Attempt, Journal, Rule
+from reward_lab.scenarios.lessons.lesson import (
+    Exercise,
+    Lesson,
+    LessonQuestion,
+    LessonStep,
+    with_equations,
+)
+from reward_lab.tui.course.lessons.progress import Attempt, Journal, StudentRule
 from reward_lab.tui.course.lessons.proving import verdict
 
 LONGEST_ANSWER = 20  # characters
 _NUMBER_KEYS = ("enter", "backspace", "delete", "left", "right", *"0123456789.,+-−/%")
 
 
-def answer_keys(question: Question) -> tuple[str, ...]:
+def answer_keys(question: LessonQuestion) -> tuple[str, ...]:
     """Return the keys that go to a question, and not to the lab."""
     if not question.choices:
         return _NUMBER_KEYS
@@ -44,7 +50,7 @@ class StepEffort:
     def is_over(self) -> bool:
         return self.right or self.shown
 
-    def press(self, question: Question, key: str) -> float | None:
+    def press(self, question: LessonQuestion, key: str) -> float | None:
         """Take one of the question's `answer_keys`. Return the answer, if the key gives one."""
         if question.choices:
             return self._pick(key, len(question.choices))
@@ -135,7 +141,7 @@ class LessonSession:
         exercise = self._exercises.get(index)
         return self.record.mark_of(exercise) if exercise else ""
 
-    def answer(self, question: Question, answer: float) -> None:
+    def answer(self, question: LessonQuestion, answer: float) -> None:
         """Judge and record an answer. The question's numbers have been filled in."""
         is_right, feedback = verdict(question, answer)
         text = question.choices[int(answer)].text if question.choices else f"{answer:g}"
@@ -153,7 +159,7 @@ class LessonSession:
         """Record the equations that met a goal, for the later steps that take them up."""
         if self.step.goal and self.step.goal.equations:
             learner = experiment.learner
-            self.record.rule = Rule(learner.start, learner.trial, dict(experiment.values))
+            self.record.rule = StudentRule(learner.start, learner.trial, dict(experiment.values))
             self.journal.keep_rule(self.lesson, self.record.rule)
 
     def note(self, attempt: Attempt) -> None:
@@ -171,7 +177,7 @@ class LessonSession:
         return shlex.join(["reward-lab", "learn", self.lesson.name, "--step", str(self.index + 1)])
 
 
-def _with_students_rule(step: Step, rule: Rule | None) -> Step:
+def _with_students_rule(step: LessonStep, rule: StudentRule | None) -> LessonStep:
     """Put the student's rule into a step, if the step asks for it and it suits the step's task."""
     if not (step.own_rule and rule):
         return step

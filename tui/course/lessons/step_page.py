@@ -12,16 +12,16 @@ from reward_lab.charts.chart import Chart
 from reward_lab.charts.picture import Leaf, Picture, leaves, mapped
 from reward_lab.charts.text import Lines, dim, line
 from reward_lab.charts.views.layout import plain_picture
-from reward_lab.charts.views.scene import Scene, Worked
+from reward_lab.charts.views.scene import ArithmeticLine, Scene
 from reward_lab.charts.views.stages import Stage, stages_of
-from reward_lab.scenarios.lessons.lesson import Mark, Step
+from reward_lab.scenarios.lessons.lesson import LessonMark, LessonStep
 from reward_lab.tui.app import tracing
 from reward_lab.tui.app.drawing.arithmetic import Arithmetic
 from reward_lab.tui.app.jobs import Results, Work
 from reward_lab.tui.app.pages import behaviour, trials
 from reward_lab.tui.app.pages.page import Page, Size, page_named
 from reward_lab.tui.app.state.state import LabelledPin, State
-from reward_lab.tui.course.lessons.marking import LEARNERS, Veil, annotated
+from reward_lab.tui.course.lessons.marking import LEARNERS, Concealment, annotated
 from reward_lab.tui.course.lessons.proving import placed
 from reward_lab.tui.course.lessons.study_picture import study_picture, study_work
 
@@ -32,7 +32,7 @@ PAGES_THAT_ONLY_DRAW = ("trials", "behaviour", "sweep")
 CHARTS_OF_ONE_TRIAL = ("update", "now")
 
 
-def narrowed_to(step: Step, state: State) -> State:
+def narrowed_to(step: LessonStep, state: State) -> State:
     """Return the state with only the step's sliders, and with the runs that it compares."""
     pins = tuple(LabelledPin(label, experiment) for label, experiment in step.beside)
     return replace(state, only_sliders=step.sliders or (), fixed_pins=pins)
@@ -43,11 +43,11 @@ def line_names(scene: Scene) -> list[str]:
     return [_line_name(worked) for worked in _worked_lines(scene)]
 
 
-def _worked_lines(scene: Scene) -> list[Worked]:
+def _worked_lines(scene: Scene) -> list[ArithmeticLine]:
     return [worked for stage in stages_of(scene, whole=True) for worked in stage.lines]
 
 
-def _line_name(worked: Worked) -> str:
+def _line_name(worked: ArithmeticLine) -> str:
     return worked.step.name or worked.step.kind
 
 
@@ -55,7 +55,7 @@ def _line_name(worked: Worked) -> str:
 class StepPage:
     """How a step is drawn, before or after its question has been answered."""
 
-    step: Step
+    step: LessonStep
     is_asking: bool
 
     def page(self) -> Page:
@@ -77,7 +77,7 @@ class StepPage:
         return frozenset(hidden)
 
     @property
-    def marks(self) -> tuple[Mark, ...]:
+    def marks(self) -> tuple[LessonMark, ...]:
         """A question's own marks would give its answer away, so they come once it is answered."""
         if self.step.question and not self.is_asking:
             return self.step.question.marks + self.step.marks
@@ -144,7 +144,7 @@ class StepPage:
             marks = results.of(placing).latest or ()
         question = self.step.question
         hidden_from = question.hide_from if question and self.is_asking else None
-        return annotated(picture, marks, Veil(self.hidden, hidden_from, self.step.without))
+        return annotated(picture, marks, Concealment(self.hidden, hidden_from, self.step.without))
 
     def _adapted(self, first: Chart, is_trials: bool, leaf: Leaf) -> Picture:
         """Give the first chart the step's y axis, and drop others that could tell too much."""
@@ -159,7 +159,7 @@ class StepPage:
             return []
         return leaf
 
-    def _placing_marks(self, state: State) -> Work[tuple[Mark, ...]] | None:
+    def _placing_marks(self, state: State) -> Work[tuple[LessonMark, ...]] | None:
         """Return the work of turning the marks' expressions into numbers, if they have any."""
         marks = self.marks
         if not any(mark.x or mark.heights or "{" in mark.label for mark in marks):
@@ -201,7 +201,7 @@ class StepPage:
         return arithmetic.few([Stage("", lines)], None, rows=0)
 
 
-def _without_answers(lines: list[Worked], hidden: frozenset[str]) -> list[Worked]:
+def _without_answers(lines: list[ArithmeticLine], hidden: frozenset[str]) -> list[ArithmeticLine]:
     """Put a ? in the hidden lines, and in later lines whose numbers would give those away."""
     held_back: set[str] = set()
     shown = []

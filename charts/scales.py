@@ -1,1 +1,0 @@
-from reward_lab.charts.chart import holding as holding  # MOVED

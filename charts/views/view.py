@@ -1,1 +1,0 @@
-from reward_lab.charts.views.scene import TaskView as TaskView  # MOVED

@@ -1,1 +1,0 @@
-from reward_lab.engine.simulation.reading import Reader as Reader  # MOVED

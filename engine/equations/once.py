@@ -1,1 +1,0 @@
-from reward_lab.engine.equations.tables import numbers as numbers  # MOVED

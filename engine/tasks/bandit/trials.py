@@ -1,1 +1,0 @@
-from reward_lab.engine.tasks.bandit import PARTS as PARTS  # MOVED

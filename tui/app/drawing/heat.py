@@ -1,1 +1,0 @@
-from reward_lab.tui.app.drawing.plot import LEVELS as LEVELS  # MOVED

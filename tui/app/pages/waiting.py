@@ -1,1 +1,0 @@
-from reward_lab.tui.app.pages.page import waiting as waiting  # MOVED

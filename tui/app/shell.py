@@ -1,1 +1,0 @@
-from reward_lab.tui.app.application import Shell as Shell  # MOVED

@@ -1,1 +1,0 @@
-from reward_lab.tui.app.widgets.editor import Glossary as Glossary  # MOVED
