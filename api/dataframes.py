@@ -290,7 +290,7 @@ class Group:
         self.people = _with_notes(to_frame([result.estimates]), setup)
         self.comparison = _comparison_frame(study.standings)
         self.sentences = group_report.sentences(self._first)
-        self.converged = not any(group.unsettled for group in study.groups)
+        self.converged = not any(group.not_converged for group in study.groups)
         self.warnings = _by_variant(Finding._fields, result.warnings())
         self.bounds_and_priors = _by_variant(BoundsAndPrior._fields, result.bounds_and_priors())
 

@@ -98,7 +98,7 @@ def _has_pinned(scenario: Scenario, unedited: tuple[Learner, ...]) -> bool:
     pinned = (pin.applied(scenario.experiment) for pin in scenario.view.pins)
     return any(
         _statements(one.learners) == _statements(unedited)
-        and one.resolved(one.scale()) == before.resolved(one.scale())
+        and one.all_values(one.scale()) == before.all_values(one.scale())
         for one in pinned
     )
 

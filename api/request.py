@@ -95,7 +95,7 @@ class Setup:
     @property
     def values(self) -> Values:
         """Return every parameter's value, on the data's scale of rewards."""
-        return self.experiment.resolved(self.experiment.scale(self.data))
+        return self.experiment.all_values(self.experiment.scale(self.data))
 
     @property
     def notes(self) -> list[str]:
@@ -125,7 +125,9 @@ def load_setup(name: Name, data: Data, keywords: SetupKeywords, generate: bool =
     else:
         scenario, fixed = load_scenario(name, None, keywords)
         scenario = scenario.with_source(files=(), participant="", simulated=None)
-        dataset, _ = reader_for(scenario.experiment, scenario.source.guide, generate).frame(frame)
+        dataset, _ = reader_for(
+            scenario.experiment, scenario.source.instructions, generate
+        ).read_frame(frame)
     has_people = frame is not None or bool(scenario.source.files)
     scenario = with_participant(scenario, keywords.get("participant"), has_people)
     if dataset and scenario.source.participant:

@@ -78,7 +78,7 @@ class RunResult:
     @property
     def is_replay(self) -> bool:
         """Return whether the choices are people's own, so that they have a likelihood."""
-        return bool(self.data and self.experiment.task.moves and not self.generate)
+        return bool(self.data and self.experiment.task.choice_stages and not self.generate)
 
     def runs(self) -> Iterator[Run]:
         """Yield the traced trials, a block of agents or people at a time."""
@@ -220,9 +220,9 @@ def explain(request: ExplainRequest) -> Explanation:
     setup = request.setup
     traced = run_one(setup.experiment, setup.data.only(0) if setup.data else None)
     if request.trial is None:
-        return Explanation(traced, traced.data.nearest(setup.trial))
+        return Explanation(traced, traced.data.nearest_row(setup.trial))
     with located("--trial"):
-        return Explanation(traced, traced.data.index_of(request.trial))
+        return Explanation(traced, traced.data.row_of_trial(request.trial))
 
 
 def check(setup: Setup) -> list[Finding]:

@@ -110,8 +110,8 @@ def _clipped(curve: Curve, chart: Chart) -> Curve:
 
 def _draw_curve(curve: Curve, axes: Axes) -> Line2D:
     ink = colour(curve.style)
-    if curve.errors:
-        low, high = curve.errors
+    if curve.band:
+        low, high = curve.band
         axes.fill_between(curve.x, low, high, color=ink, alpha=0.2, linewidth=0)
         alone = _is_isolated(high - low)
         if alone.any():
@@ -165,7 +165,7 @@ def _legend_sample(curve: Curve, drawn: Line2D, chart: Chart, axes: Axes) -> Lin
     """Return what stands for a label: its curve, or a grey one if several colours share it."""
     if all(other.style == curve.style for other in chart.curves if other.label == curve.label):
         return drawn
-    return _draw_curve(replace(curve, x=np.zeros(0), y=np.zeros(0), style="dim", errors=None), axes)
+    return _draw_curve(replace(curve, x=np.zeros(0), y=np.zeros(0), style="dim", band=None), axes)
 
 
 def _draw_cursor(x: float, lines: Sequence[Curve], axes: Axes) -> None:

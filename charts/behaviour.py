@@ -45,7 +45,7 @@ def _curve(group: Series, measures: Sequence[str], x: Array) -> Curve:
     band = None
     if group.errors:
         band = Band.around(y, np.array([group.error(measure) for measure in measures]))
-    return Curve(x, y, group.style, _short_label(group), key=group.key, pin=group.pin, errors=band)
+    return Curve(x, y, group.style, _short_label(group), key=group.key, pin=group.pin, band=band)
 
 
 def _short_label(group: Series) -> str:
@@ -226,7 +226,7 @@ def _accuracy_panels(groups: Sequence[Series], most_panels: int) -> Row:
 def _on_shared_axes(panels: Sequence[Chart]) -> Row:
     """Put the panels in a row. The first is wider by its y axis, and the last by its names."""
     curves = [curve for panel in panels for curve in panel.curves]
-    lowest = [curve.errors.low if curve.errors else curve.y for curve in curves]
+    lowest = [curve.band.low if curve.band else curve.y for curve in curves]
     is_low = any((values < USUAL_LOWEST_ACCURACY).any() for values in lowest)
     y = Axis("share correct", (0 if is_low else USUAL_LOWEST_ACCURACY, 1))
     ticks = {float(seen): str(seen) for seen in TIMES_SEEN[::2]}

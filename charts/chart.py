@@ -41,7 +41,7 @@ class Axis(NamedTuple):
 def parameter_axis(parameter: Parameter) -> Axis:
     """Return an axis along which a parameter varies."""
     short = parameter.symbol if len(parameter.symbol) <= LONGEST_SHORT_TITLE else ""
-    return Axis(parameter.long, whole=parameter.integer, short=short)
+    return Axis(parameter.full_name, whole=parameter.integer, short=short)
 
 
 class Band(NamedTuple):
@@ -69,7 +69,7 @@ class Curve:
     kind: Literal["line", "dots", "specks", "dashed"] = "line"
     pin: int = 0  # from 1: this is that pin's copy of a curve, and `label` is the pin's
     lit: bool = False
-    errors: Band | None = None
+    band: Band | None = None
     glyph: str = ""  # one of ● ○ ◆ × for dots; - for a terminal's dashes, where the curve is flat
 
     @property
@@ -200,7 +200,7 @@ class Chart:
 
     def y_holding(self, least: Range | None = None) -> Range:
         """Return y limits that show every curve, band and mark, and at least the given range."""
-        bands = [edge for curve in self.curves if curve.errors for edge in curve.errors]
+        bands = [edge for curve in self.curves if curve.band for edge in curve.band]
         marked = [y for _, y in map(_coordinates, self.marks)]
         return round_limits([*(curve.y for curve in self.curves), *bands, *marked], least)
 

@@ -177,7 +177,7 @@ def estimates_chart(problem: Problem, parameter: Parameter, fits: Sequence[Fit])
                 Curve(values[people], rows[people], style, label, kind="dots", glyph=glyph)
             )
     y = Axis("people, in order", (0, len(fits) + 1), whole=True)
-    return Chart(curves, parameter_axis(parameter), y, title=parameter.short, key=name)
+    return Chart(curves, parameter_axis(parameter), y, title=parameter.slider_name, key=name)
 
 
 def behaviour_check_picture(

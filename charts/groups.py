@@ -50,7 +50,7 @@ def own_bests(alone: Sequence[Fit], name: str) -> Array:
 
 def centre_words(fit: GroupFit, name: str) -> str:
     """Write a parameter's centre and its 95% interval, such as "0.62 (0.55 to 0.70)"."""
-    if name in fit.unsettled:
+    if name in fit.not_converged:
         return "not converged"
     centre = fit.term(name)
     return "{} ({} to {})".format(*figures(centre.mean, centre.low, centre.high))
@@ -71,7 +71,7 @@ def parameter_chart(
 
     curves = [joining_lines(range(count), "dim", "moves")]
     marks: list[Mark] = []
-    if name not in fit.unsettled:
+    if name not in fit.not_converged:
         term = fit.term(name)
         marks.append(
             Interval(term.low, term.high, CENTRE_ROW, centre=term.mean, style="good", key="centre")
@@ -88,7 +88,7 @@ def parameter_chart(
         curves,
         x=parameter_axis(parameter),
         y=Axis("how it was fitted", (CENTRE_ROW - 0.15, ALONE_ROW + 0.15), names=rows),
-        title=f"{parameter.short}  {centre_words(fit, name)}",
+        title=f"{parameter.slider_name}  {centre_words(fit, name)}",
         marks=marks,
         key=name,
     )
@@ -105,11 +105,11 @@ def cohorts_chart(fit: GroupFit, name: str) -> Chart:
         curves.append(
             Curve(fit.means[name][cohort.people], row + 0.25 + jitter, style, kind="dots")
         )
-        if name not in fit.unsettled:
+        if name not in fit.not_converged:
             term = fit.term(name, group=cohort.name)
             marks.append(Interval(term.low, term.high, row - 0.15, centre=term.mean, style=style))
     y = Axis(fit.by.name if fit.by else "", (0.5 - len(rows), 0.5), names=rows)
-    return Chart(curves, parameter_axis(parameter), y, parameter.short, marks=marks, key=name)
+    return Chart(curves, parameter_axis(parameter), y, parameter.slider_name, marks=marks, key=name)
 
 
 def slope_chart(fit: GroupFit, name: str) -> Chart:
@@ -122,10 +122,12 @@ def slope_chart(fit: GroupFit, name: str) -> Chart:
     parameter, cohort = fit.parameter(name), fit.cohorts[0]
     covariate = np.array(fit.by.values, float)[cohort.people]
     curves = []
-    if not parameter.integer and name not in fit.unsettled:
+    if not parameter.integer and name not in fit.not_converged:
         x = np.linspace(covariate.min(), covariate.max(), SLOPE_POINTS)
-        draws = fit.centre_at(name, (x - covariate.mean()) / cohort.x_sd)
+        draws = fit.centre_at(name, (x - covariate.mean()) / cohort.covariate_sd)
         band = Band(*np.quantile(draws, (LOW_QUANTILE, HIGH_QUANTILE), axis=1))
-        curves.append(Curve(x, draws.mean(axis=1), "good", "centre, 95%", errors=band))
+        curves.append(Curve(x, draws.mean(axis=1), "good", "centre, 95%", band=band))
     curves.append(Curve(covariate, fit.means[name][cohort.people], label="person", kind="dots"))
-    return Chart(curves, Axis(fit.by.name), parameter_axis(parameter), parameter.short, key=name)
+    return Chart(
+        curves, Axis(fit.by.name), parameter_axis(parameter), parameter.slider_name, key=name
+    )

@@ -63,4 +63,6 @@ def people(group: Summary) -> Series:
 
 def published(task: Task) -> list[Series]:
     """Return the series of the task's published people, if it has any."""
-    return [Series(task.credit, task.humans, "dim", "▒", key=PEOPLE)] if task.humans else []
+    return (
+        [Series(task.credit, task.human_means, "dim", "▒", key=PEOPLE)] if task.human_means else []
+    )

@@ -56,7 +56,7 @@ def first_trials(run: Run) -> Picture:
 def group_behaviour(run: Run, summary: Summary, are_people: bool) -> Picture:
     """Return everyone's behaviour beside the published people's, if the task has choices."""
     task = run.experiment.task
-    if not task.moves:
+    if not task.choice_stages:
         return []
     if are_people:
         groups = [series.people(summary)._replace(style="warn", fill="▓")]
@@ -78,7 +78,7 @@ def sweep_picture(result: Sweep, outcome: str, here: Values | None = None) -> Pi
             caption += f" Luck moves a cell by about {typical_error:.2g}."
         return Stack([_sweep_heat_map(result, outcome, here), Note(caption)])
     chart = _sweep_chart(result, outcome, here)
-    if chart.curves[0].errors:
+    if chart.curves[0].band:
         caption += " The band is its 95% interval."
     return Stack([chart, Note(caption)])
 
@@ -97,12 +97,12 @@ def _sweep_chart(result: Sweep, outcome: str, here: Values | None) -> Chart:
         means,
         label="total" if outcome == "nll" else "mean",
         key=outcome,
-        errors=Band.around(means, Z_95 * errors) if (errors > 0).any() else None,
+        band=Band.around(means, Z_95 * errors) if (errors > 0).any() else None,
     )
     chart = Chart(
         [curve],
         x=parameter_axis(parameter)._replace(limits=(values[0], values[-1])),
-        title=f"{label} by {parameter.long}",
+        title=f"{label} by {parameter.full_name}",
         cursor=here[parameter.name] if here else None,
         key=outcome,
     )

@@ -101,12 +101,12 @@ class HybridMBMF:
         self._original_rows: Array | None = None  # where each trial is in the caller's DataFrame
         if data is not None:
             reader = reader_for(experiment, ReadingInstructions(), generate)
-            self._data, self._original_rows = reader.frame(pd.DataFrame(data))
+            self._data, self._original_rows = reader.read_frame(pd.DataFrame(data))
             # For rewards within 0 to 1, values start at 0.5, as they do in cpm.
             if self._data.scale.low >= 0 and self._data.scale.high <= 1:
                 self._data = replace(self._data, scale=Scale())
         self.generate, self.notes = generate, notices(experiment, self._data)
-        self.parameters = Parameters(experiment.resolved(experiment.scale(self._data)))
+        self.parameters = Parameters(experiment.all_values(experiment.scale(self._data)))
         self._seed: int | None = None
         self.reset()
 
@@ -125,7 +125,7 @@ class HybridMBMF:
         given = _by_name(parameters)
         changes = {name: value for name, value in given.items() if name not in _STATE_NAMES}
         experiment = _experiment_with(self.parameters).with_values(changes)
-        values = experiment.resolved(experiment.scale(self._data))
+        values = experiment.all_values(experiment.scale(self._data))
         scope = experiment.model().run_start(values, blank_rows(1, TASK.row)[0])
         self.parameters.update(values | _as_cpm_state(scope.values))
         self.dependent: Array = np.zeros((0, 1))
@@ -162,7 +162,7 @@ class HybridMBMF:
         The result holds the choice, the prediction errors, the policy and the new state.
         """
         experiment, row = _experiment_with(parameters), self._row(trial)
-        scope = experiment.model().run_start(experiment.resolved(experiment.scale()), row)
+        scope = experiment.model().run_start(experiment.all_values(experiment.scale()), row)
         run_trial(scope, _from_cpm_state(parameters), self.generate)
         policy = numbers(scope.values[policy_place(0)])
         return {

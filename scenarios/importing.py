@@ -47,7 +47,7 @@ def attempt_import(scenario: Scenario) -> ImportAttempt:
         fault = error
     try:
         reader, files = (
-            reader_for(scenario.experiment, scenario.source.guide),
+            reader_for(scenario.experiment, scenario.source.instructions),
             scenario.source.files,
         )
         source = fault.source if isinstance(fault, DataQuestion) else ""
@@ -73,9 +73,9 @@ def likeliest_task(files: Sequence[Path]) -> Task:
 def with_answer(scenario: Scenario, answer: Answer) -> Scenario:
     """Return the scenario with this answer's options. Another task keeps those that apply to it."""
     if answer.scenario:
-        other, guide = default_scenario(answer.scenario), scenario.source.guide
+        other, instructions = default_scenario(answer.scenario), scenario.source.instructions
         names = {wanted.name for wanted in columns_of(other.task)}
-        columns = {name: heading for name, heading in guide.columns.items() if name in names}
-        source = replace(scenario.source, guide=replace(guide, columns=columns))
+        columns = {name: heading for name, heading in instructions.columns.items() if name in names}
+        source = replace(scenario.source, instructions=replace(instructions, columns=columns))
         scenario = replace(other, source=source)
     return scenario.answered(answer.options)

@@ -103,7 +103,7 @@ def read_scenario(top: Section, path: Path) -> Scenario:
         with_settings(experiment, top.section("task")).with_values(values),
         seed=int(top.number("seed", SEEDS, default=1, integer=True)),
         bounds=read_ranges(experiment, top.cased("bounds")),
-        ranges=read_true_values(experiment, top.cased("recover")),
+        recovery_ranges=read_true_values(experiment, top.cased("recover")),
         priors=read_priors(experiment, top.cased("priors")),
     )
     presets = top.section("presets")
@@ -162,7 +162,9 @@ def as_toml(scenario: Scenario, folder: Path) -> str:
         "parameters": values_table(experiment.values),
         "bounds": values_table(experiment.bounds),
         "priors": {name: prior_table(prior) for name, prior in experiment.priors.items()},
-        "recover": {name: source_entry(source) for name, source in experiment.ranges.items()},
+        "recover": {
+            name: source_entry(source) for name, source in experiment.recovery_ranges.items()
+        },
         "presets": {name: values_table(values) for name, values in scenario.presets.items()},
         "game": scenario.game,
         **source_tables(scenario.source, folder),

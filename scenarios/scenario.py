@@ -116,7 +116,7 @@ class Scenario:
                 check_column_name(self.experiment, name)
             elif kind == "set":
                 settings[name] = value if self.task.settings[name].words else float(value)
-        answered = self.with_source(guide=self.source.guide.given(options))
+        answered = self.with_source(instructions=self.source.instructions.with_options(options))
         return replace(answered, experiment=self.experiment.with_settings(settings))
 
     def adjusted(

@@ -24,12 +24,12 @@ class DataSource:
     """A data source says whose trials are replayed. With no one's, the learner acts freely."""
 
     files: tuple[Path, ...] = ()
-    guide: ReadingInstructions = field(default_factory=ReadingInstructions)
+    instructions: ReadingInstructions = field(default_factory=ReadingInstructions)
     participant: str = ""
     simulated: Values | None = None  # the true parameters of an agent who stands in for a person
 
     def read(self, experiment: Experiment, generate: bool = False) -> Dataset:
-        return reader_for(experiment, self.guide, generate).files(self.files)
+        return reader_for(experiment, self.instructions, generate).read_files(self.files)
 
 
 def read_source(experiment: Experiment, top: Section, folder: Path) -> DataSource:
@@ -53,7 +53,7 @@ def read_source(experiment: Experiment, top: Section, folder: Path) -> DataSourc
     simulated = read_values(experiment, data.section("simulated")) if "simulated" in data else None
     return DataSource(
         files=tuple(folder / name for name in data.texts("files")),
-        guide=instructions,
+        instructions=instructions,
         participant=data.text("participant"),
         simulated=simulated,
     )
@@ -82,7 +82,7 @@ def source_tables(source: DataSource, folder: Path) -> dict[str, Any]:
         data["participant"] = source.participant
     if source.simulated is not None:
         data["simulated"] = values_table(source.simulated)
-    instructions = source.guide
+    instructions = source.instructions
     if instructions.table:
         data["table"] = instructions.table
     if instructions.ids:

@@ -30,7 +30,7 @@ TRIAL_NUMBERS = (-1e15, 1e15)
 
 def pages_of(task: Task) -> tuple[str, ...]:
     """Return the names of a task's pages, in the order of their tabs."""
-    return PAGES if task.moves else PAGES_WITHOUT_CHOICES
+    return PAGES if task.choice_stages else PAGES_WITHOUT_CHOICES
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ class Pin:
         """Return whether the pin is the same run as the experiment."""
         own = self.applied(experiment)
         is_same = own.learners == experiment.learners
-        return is_same and own.resolved(scale) == experiment.resolved(scale)
+        return is_same and own.all_values(scale) == experiment.all_values(scale)
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from reward_lab.engine.equations.numpy_export import as_numpy
 def exported_nll(experiment, run):
     """Return what the script of `show --python` gives on the trials that the run exports."""
     model, script = experiment.model(), {}
-    values = model.given(experiment.resolved(model.scale))
+    values = model.given(experiment.all_values(model.scale))
     exec(as_numpy(model.task, model.equations, model.options, "", values), script)
     return script["nll"](list(csv.DictReader(io.StringIO("".join(as_csv(run.exported()))))))
 

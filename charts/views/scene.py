@@ -114,7 +114,7 @@ class Scene:
         stretch = data.stretch(restarts, self.at) if restarts else slice(0, len(data.rows))
         total = stretch.stop - stretch.start
         if self.window:
-            first_page, last = map(data.nearest, self.window)
+            first_page, last = map(data.nearest_row, self.window)
             page_size = max(last - first_page, 0) + 1
         else:
             first_page, page_size = stretch.start, max(total // 2**self.zoom, FEWEST_ON_SHOW)

@@ -32,7 +32,7 @@ def stages_of(scene: Scene, whole: bool = False) -> list[Stage]:
 
     Several learners that make no choice have a stage each, and then one with all their updates.
     """
-    if len(scene.visible) < 2 or scene.run.experiment.task.moves:
+    if len(scene.visible) < 2 or scene.run.experiment.task.choice_stages:
         stages = _named_stages(_lines_of(scene.trace, scene.at))
         return stages if whole else [part for stage in stages for part in _split(stage)]
     stages, updates = [], []
@@ -81,7 +81,7 @@ def _split(stage: Stage) -> list[Stage]:
 
 def option_taken(scene: Scene, line: ArithmeticLine) -> int:
     """Return the option that was taken at a line's choice, on the cursor's trial."""
-    move = scene.run.experiment.task.moves[line.move]
+    move = scene.run.experiment.task.choice_stages[line.move]
     return int(line.trace.data.rows[move.column][scene.at])
 
 
@@ -108,7 +108,7 @@ def ways_to_write(view: TaskView, scene: Scene, line: ArithmeticLine) -> list[li
     ]
     if all(" " not in cell.filled for cell in cells):
         return [[whole]]  # the cells have no arithmetic of their own, as in a softmax
-    if scene.run.experiment.task.moves:
+    if scene.run.experiment.task.choice_stages:
         taken = cells[option_taken(scene, line)]
         if len(cells) > MOST_OPTIONS_WRITTEN_OUT or step.kind == "choose":
             return [[whole], [taken]]

@@ -87,7 +87,7 @@ def fit_bounds(
     if bounds := experiment.stated_bounds(parameter, scale):
         return bounds
     if size is None:
-        return experiment.bounds_of(parameter, scale)
+        return experiment.slider_ends(parameter, scale)
     reach = BOUNDS_IN_SIZES * size.scale
     low, high = size.centre - reach, size.centre + reach
     if prior := experiment.stated_prior(parameter, scale):  # it must not be cut off either
@@ -144,12 +144,12 @@ def as_note(rows: Iterable[BoundsAndPrior]) -> list[Finding]:
 
 def usually_free(experiment: Experiment, model: Model) -> list[Parameter]:
     """Return the parameters that a fit of the learner's default variant estimates."""
-    if not experiment.task.moves:
+    if not experiment.task.choice_stages:
         return []
     variant, without_effect = model.learner.variant(), unused_parameters(experiment)
     free = []
     for parameter in model.parameters:
-        low, high = experiment.bounds_of(parameter, model.scale)
+        low, high = experiment.slider_ends(parameter, model.scale)
         is_held = low == high or parameter.own_name in (*variant.fixed, *variant.tied)
         if parameter.fitted and not is_held and parameter.name not in without_effect:
             free.append(parameter)

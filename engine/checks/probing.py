@@ -38,7 +38,7 @@ def unused_parameters(experiment: Experiment) -> set[str]:
     """Return the parameters that no choice, and no shown value, can depend on."""
     names = set()
     for model in experiment.models():
-        program = model.program("likelihood" if experiment.task.moves else "crowd")
+        program = model.program("likelihood" if experiment.task.choice_stages else "crowd")
         names |= {p.name for p in model.parameters if not program.reads_parameter(p.own_name)}
     return names - {parameter.name for parameter in experiment.task.parameters}
 
@@ -114,7 +114,7 @@ def _trial_value(
     experiment: Experiment, model: Model, parameter: Parameter, share: float, attempt: _Attempt
 ) -> float:
     """Return a value that share of the way along the range in which a parameter is tried."""
-    low, high = slider = experiment.bounds_of(parameter, model.scale)
+    low, high = slider = experiment.slider_ends(parameter, model.scale)
     # Weights are tried near 0, where choices are not yet so certain that they hide an effect.
     if parameter.reward_power:
         low, high = low / 10, high / 5
@@ -143,6 +143,6 @@ def _differs(usual: Trace, values: Values) -> bool:
 
 def _outputs(run: Trace) -> Array:
     """Return the chances of each action, or where there is no choice, the shown value."""
-    if not run.model.task.moves:
+    if not run.model.task.choice_stages:
         return run.after(run.shown)
-    return np.hstack([run.policy(move) for move in range(len(run.model.task.moves))])
+    return np.hstack([run.policy(move) for move in range(len(run.model.task.choice_stages))])

@@ -62,7 +62,7 @@ def of_settings(experiment: Experiment, data: Dataset | None = None) -> list[Fin
     """Return the findings that are quick enough to follow a slider."""
     scale = experiment.scale(data)
     experiment, found = _with_defaults_rescaled(experiment, data)
-    values = experiment.resolved(scale)
+    values = experiment.all_values(scale)
     for model in experiment.models(data):
         declared = declared_findings(experiment, model, values)
         found += _naming_learner(experiment, model, declared)
@@ -121,7 +121,7 @@ def _with_defaults_rescaled(
     moved, notes = {}, []
     for parameter in experiment.parameters:
         name, default = parameter.name, parameter.default
-        is_untouched = name not in experiment.chosen and experiment.values.get(name) == default
+        is_untouched = name not in experiment.set_by_user and experiment.values.get(name) == default
         if default and parameter.reward_power and is_untouched:
             moved[name] = value = default * scale.span**parameter.reward_power
             notes.append(
@@ -181,14 +181,14 @@ def _off_scale(experiment: Experiment, scale: Scale) -> list[Finding]:
 
 def _without_effect(experiment: Experiment, values: Values) -> list[Finding]:
     """Find parameters that nothing depends on, always or at another's present value."""
-    outcome = "choice" if experiment.task.moves else "value"
+    outcome = "choice" if experiment.task.choice_stages else "value"
     reported = unused_parameters(experiment)
     names_by_reason = {f"No {outcome} depends on it.": set(reported)}
     for parameter in experiment.parameters:
         value = values[parameter.name]
         if value in (0, 1):  # as a rule, only these values switch another parameter off
             switched_off = inert_parameters(experiment, {parameter.name: value}) - reported
-            reason = f"While {parameter.long} is {value:g}, no {outcome} depends on it."
+            reason = f"While {parameter.full_name} is {value:g}, no {outcome} depends on it."
             names_by_reason[reason] = switched_off
             reported |= switched_off
     found, remedy = [], "Leave it out of a fit, and read nothing into its value."
@@ -210,7 +210,7 @@ def _trials_needed(experiment: Experiment) -> tuple[str, dict[Level, int]]:
     free = max(len(assumptions.usually_free(experiment, model)) for model in experiment.models())
     if not free:
         return "", {}
-    choices_per_trial = len(experiment.task.moves)
+    choices_per_trial = len(experiment.task.choice_stages)
     return counted(free, "free parameter"), {
         "problem": math.ceil(FEWEST_CHOICES_EACH * free / choices_per_trial),
         "caution": max(math.ceil(ENOUGH_CHOICES_EACH * free / choices_per_trial), FEW_TRIALS),
@@ -258,12 +258,12 @@ def of_agents(experiment: Experiment, data: Dataset | None = None) -> list[Findi
     """Return the findings that need a simulation."""
     scale, found = experiment.scale(data), []
     experiment = matched_to_data(_with_defaults_rescaled(experiment, data)[0], data)
-    values = experiment.resolved(scale)
-    for alone, model in zip(experiment.apart(), experiment.models(), strict=True):
+    values = experiment.all_values(scale)
+    for alone, model in zip(experiment.one_per_learner(), experiment.models(), strict=True):
         exact = declared_findings(experiment, model, values)
         exact += long_run.findings(experiment, model, values)
         general = simulated.findings(experiment, model, data, suggest=not _has_problem(exact))
-        if experiment.task.moves and not any(f.title == simulated.FAILS for f in general):
+        if experiment.task.choice_stages and not any(f.title == simulated.FAILS for f in general):
             general.append(_earnings(summarise_live_group(alone), scale))
         if data and _defaults_may_not_suit(experiment, model):
             general = [_as_about_defaults(finding) for finding in general]
@@ -274,7 +274,7 @@ def of_agents(experiment: Experiment, data: Dataset | None = None) -> list[Findi
 def _defaults_may_not_suit(experiment: Experiment, model: Model) -> bool:
     """A wide parameter with no unit cannot be moved to the data's scale, as a built-in β is."""
     wide = [p for p in model.parameters if p.is_wide and p.default is not None]
-    if any(p.reward_power or p.name in experiment.chosen for p in wide):
+    if any(p.reward_power or p.name in experiment.set_by_user for p in wide):
         return False
     return bool(wide) and model.scale.span != 1
 
@@ -316,7 +316,9 @@ def _of_recorded_trials(experiment: Experiment, data: Dataset) -> list[Finding]:
     """Return what is wrong with the data, whatever is to be done with them."""
     found, answered = list(data.findings), ~data.rows["missed"]
     if answered.any():
-        found += experiment.task.data_findings(experiment.resolved(data.scale), data.rows[answered])
+        found += experiment.task.data_findings(
+            experiment.all_values(data.scale), data.rows[answered]
+        )
     found += _many_misses(data)
     for column in experiment.task.responses:
         found += _only_one_response(data, column)

@@ -47,10 +47,10 @@ def findings(
 
     With `suggest`, further runs look for values that would mend its choices.
     """
-    values, agents = experiment.resolved(model.scale), max(TRIALS // experiment.trials, 1)
+    values, agents = experiment.all_values(model.scale), max(TRIALS // experiment.trials, 1)
     drawn = first_trials(draw(experiment, range(agents)), TRIALS)
     # The task's rewards may be nothing like the data's, so choices are judged on the data.
-    replays = bool(data and model.task.moves)
+    replays = bool(data and model.task.choice_stages)
     try:
         run = judged = trace(model, values, drawn, generate=True, compiled=False)
         if data and replays:
@@ -59,7 +59,7 @@ def findings(
         remedy = "A fit takes such values to be impossible. Change the line, or the ranges."
         return [Finding("problem", FAILS, str(error), remedy)]
     found = _oscillation(run)
-    if model.task.moves:
+    if model.task.choice_stages:
         found += _uninformative_choices(judged, generate=not replays, suggest=suggest)
     else:
         found += _final_cue_values(experiment, run)
@@ -160,7 +160,7 @@ def _swing(name: str, path: Array, noticeable: float) -> Finding | None:
 
 def _favourites_chance(run: Trace) -> float:
     """Return the mean chance of the likeliest action. It is NaN if no trial was answered."""
-    guess, moves = 1 / run.model.options, range(len(run.model.task.moves))
+    guess, moves = 1 / run.model.options, range(len(run.model.task.choice_stages))
     chances = np.array([run.policy(move).max(axis=1) for move in moves])
     chances = chances[:, ~run.data.rows["missed"]]
     if not chances.size:
@@ -207,7 +207,7 @@ def _suggested_range(run: Trace, generate: bool) -> str:
         telling = _telling_values(run, parameter, trials, generate)
         if len(telling) > 1:
             return (
-                f"On this reward scale, try {parameter.long} from {short_number(telling[0])} "
+                f"On this reward scale, try {parameter.full_name} from {short_number(telling[0])} "
                 f"to {short_number(telling[-1])}."
             )
     return ""

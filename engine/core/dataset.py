@@ -150,15 +150,15 @@ class Dataset:
             raise unknown("participant", participant, self.people)
         return self.people.index(participant)
 
-    def nearest(self, trial: int | None) -> int:
+    def nearest_row(self, trial: int | None) -> int:
         """Return the row of one person's trial, or of the next that exists. None means trial 0."""
         numbers = self.rows["trial"]
         within_range = min(max(trial or 0, int(numbers[0])), int(numbers[-1]))
         return int(np.searchsorted(numbers, within_range))
 
-    def index_of(self, trial: int) -> int:
+    def row_of_trial(self, trial: int) -> int:
         """Return the row of one person's trial, which must exist."""
-        numbers, index = self.rows["trial"], self.nearest(trial)
+        numbers, index = self.rows["trial"], self.nearest_row(trial)
         if int(numbers[index]) != trial:
             raise InputError(
                 f"there is no trial {trial}; they run from {numbers[0]} to {numbers[-1]}."
@@ -172,7 +172,7 @@ class Dataset:
         place = int(np.searchsorted(edges, index, side="right"))
         return slice(int(edges[place - 1]), int(edges[place]))
 
-    def blocks(self, trials: int) -> Iterator["Dataset"]:
+    def batches(self, trials: int) -> Iterator["Dataset"]:
         """Yield the people in batches of about this many trials. Nobody is divided."""
         first = 0
         while first < len(self.people):

@@ -57,12 +57,12 @@ class Parameter:
         return self.name.removeprefix(f"{self.prefix}.")
 
     @property
-    def short(self) -> str:
+    def slider_name(self) -> str:
         """The name on its slider, such as "α learn"."""
         return f"{self.symbol} {self.label}".strip()
 
     @property
-    def long(self) -> str:
+    def full_name(self) -> str:
         """The name in a sentence, such as "α (alpha)"."""
         is_spelt_out = self.symbol.isascii() and len(self.symbol) > 1
         if is_spelt_out or self.symbol == self.name:

@@ -108,7 +108,7 @@ class ReadingInstructions:
     # For a column, what its values stand for, each as "gold:1"; or else `OWN` or `NONE`.
     codes: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
 
-    def given(self, options: Sequence[Option]) -> "ReadingInstructions":
+    def with_options(self, options: Sequence[Option]) -> "ReadingInstructions":
         """Return the instructions with these options added."""
         result = self
         for kind, value, name in options:

@@ -93,7 +93,7 @@ class TrialReader:
                 "files. Write its trials as [[phases]] in a scenario."
             )
 
-    def files(self, paths: Sequence[Path]) -> Dataset:
+    def read_files(self, paths: Sequence[Path]) -> Dataset:
         """Return everyone's trials from these files and folders."""
         files: list[FileTrials] = []
         passed_over: list[Path] = []
@@ -109,7 +109,7 @@ class TrialReader:
                     f"{path}: brings the data to {rows:,} rows; the limit is {MAX_ROWS:,}."
                 )
         if not files:  # then the largest is the likeliest to be trials under other headings
-            return self.files([max(passed_over, key=lambda path: path.stat().st_size)])
+            return self.read_files([max(passed_over, key=lambda path: path.stat().st_size)])
         facts = []
         if passed_over:
             names = listed(path.name for path in passed_over)
@@ -118,7 +118,7 @@ class TrialReader:
         files, copy_facts = without_copies(files, self.instructions, are_named)
         return join_files(self.context, self.instructions, files, facts + copy_facts)
 
-    def frame(self, frame: object) -> tuple[Dataset, Array]:
+    def read_frame(self, frame: object) -> tuple[Dataset, Array]:
         """Return a DataFrame's trials, and where in it each of the dataset's rows came from."""
         trials = self._read_sheet(sheet_from_frame(frame))
         return join_files(self.context, self.instructions, [trials]), trials.lines
@@ -330,7 +330,9 @@ class TrialReader:
 
     def _reads_soundly(self, sample: Sheet, options: Sequence[Option]) -> bool:
         """Return whether these rows, with these further options, give trials with no problem."""
-        trials = replace(self, instructions=self.instructions.given(options))._read_sheet(sample)
+        trials = replace(self, instructions=self.instructions.with_options(options))._read_sheet(
+            sample
+        )
         if not trials.people or trials.fields["missed"].all():
             return False
         answered = records_of([trials], self.context.row)[~trials.fields["missed"]]

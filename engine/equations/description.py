@@ -41,6 +41,6 @@ class TaskDescription:
     title: str
     names: Mapping[str, TaskVariable]
     row: np.dtype[np.void]  # it always has the fields `trial`, `missed` and `fresh`
-    moves: tuple[ChoiceStage, ...] = ()  # empty if the learner makes no choices
+    choice_stages: tuple[ChoiceStage, ...] = ()  # empty if the learner makes no choices
     restarts: str = ""  # a column at whose every change the learner starts afresh
     probe: str = ""  # a field that is true on trials where nothing may be learned

@@ -89,10 +89,10 @@ def lower(task: TaskDescription, equations: Equations, options: int, form: Form)
     start, trial = run_on_unknowns(task, equations, options, form)
     scope, remembered = trial.scope, trial.scope.before
     temporary = [n for n in trial.block.assigned if n in scope.values and n not in remembered]
-    shown = "" if task.moves else _shown_name(scope)
+    shown = "" if task.choice_stages else _shown_name(scope)
 
     _write_row(scope, shown)
-    choices = range(len(task.moves))
+    choices = range(len(task.choice_stages))
     costs = [ChoiceCost(*scope.values[cost_place(choice)].flat) for choice in choices]
     if form == "likelihood":
         _add_to_score(scope.memory, costs)
@@ -120,7 +120,7 @@ def run_on_unknowns(
 ) -> tuple[Statements, Statements]:
     """Run `start` and `trial` with the parameters and the row unknown, and return both runs."""
     given = {name: load(parameter_place(name)) for name in equations.parameter_names}
-    if task.moves:
+    if task.choice_stages:
         given = dict(zip(SCALE_NAMES, map(load, SCALE_PLACES), strict=True)) | given
     scope = Scope(task, equations, options, given, functools.partial(_unknown_field, task))
     start_block, trial_block = equations.blocks

@@ -124,7 +124,7 @@ def as_numpy(
         is_fresh = f"row[{task.restarts!r}] != last_row[{task.restarts!r}]"
     else:
         is_fresh = "int(row.get('fresh', 0))"
-    scored_columns = [stage.scored or stage.column for stage in task.moves]
+    scored_columns = [stage.scored or stage.column for stage in task.choice_stages]
     start_lines = [*read_at_start, *writer.lines(start.block, start.block.statements, [])]
     each_row = [
         f"if last_row is None or {is_fresh}:",

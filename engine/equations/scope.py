@@ -92,7 +92,9 @@ class Scope:
 
     @property
     def choices_made(self) -> int:
-        return sum(policy_place(choice) in self.values for choice in range(len(self.task.moves)))
+        return sum(
+            policy_place(choice) in self.values for choice in range(len(self.task.choice_stages))
+        )
 
     def value_of(self, block: Block, use: ast.Name) -> Table:
         """Return the value of a name, or refuse a name that has none at this point."""
@@ -133,7 +135,9 @@ class Scope:
         if not variable.largest:
             self._refuse_in_start(block, use)
         if variable.after > self.choices_made:
-            which = "choose" if len(self.task.moves) == 1 else f"choose number {variable.after}"
+            which = (
+                "choose" if len(self.task.choice_stages) == 1 else f"choose number {variable.after}"
+            )
             raise block.error(use, f"{name} is known only after {which}. Move this below it.")
         value = self[name]
         return row_of(value[: self.options]) if isinstance(value, list) else number(value)

@@ -85,8 +85,10 @@ class Statements(Expressions):
         if block.section == "trial" and task.probe:
             self.guard = same(self.scope[task.probe], 0)
         self._run(block.statements)
-        if block.section == "trial" and self.scope.choices_made < len(task.moves):
-            needed = "a choice" if len(task.moves) == 1 else f"{len(task.moves)} choices"
+        if block.section == "trial" and self.scope.choices_made < len(task.choice_stages):
+            needed = (
+                "a choice" if len(task.choice_stages) == 1 else f"{len(task.choice_stages)} choices"
+            )
             found = "only one" if self.scope.choices_made else "no"
             last_line = max((statement.lineno for statement in block.statements), default=1)
             problem = (
@@ -177,10 +179,10 @@ class Statements(Expressions):
         scope, task, choice = self.scope, self.scope.task, self.scope.choices_made
         if self.block.section == "start":
             raise ShapeError("choose belongs in `trial`.")
-        if choice == len(task.moves):
+        if choice == len(task.choice_stages):
             count = ("no choice", "only one choice", "only two choices")[choice]
             raise ShapeError(f"a trial of {task.name} has {count}. Remove this line.")
-        policy, stage = self.value(argument), task.moves[choice]
+        policy, stage = self.value(argument), task.choice_stages[choice]
         if policy.definite().sizes != (scope.options,):
             raise self.block.error(
                 argument,

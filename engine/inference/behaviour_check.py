@@ -134,7 +134,7 @@ def check_each_group(problem: Problem, data: Dataset, fit: GroupFit) -> list[Beh
     simulator = _simulator(problem, data)
     if simulator is None:
         return []
-    last_draws = {name: draws[:, -1] for name, draws in fit.own_draws.items()}
+    last_draws = {name: draws[:, -1] for name, draws in fit.people_draws.items()}
     checks = []
     for cohort in fit.cohorts:
         draws = {person: _draws_of(problem, last_draws, person) for person in cohort.people}
@@ -172,7 +172,7 @@ def _draws_from_estimates(
     group model is not needed or does not apply, each person's estimates are their only draw.
     """
     complete = {
-        person: problem.whole({**problem.values, **own}) for person, own in estimates.items()
+        person: problem.rounded({**problem.values, **own}) for person, own in estimates.items()
     }
     only_estimates: dict[int, list[Values]] = {person: [own] for person, own in complete.items()}
     columns = {name: np.array([own[name] for own in complete.values()]) for name in problem.values}
@@ -226,7 +226,7 @@ class _Simulator:
             blocks = iter([draw(self._design, agents)])
         measures, turns = [], itertools.cycle(draws)
         for block in blocks:
-            for runs in block.blocks(math.ceil(len(block.rows) / len(draws))):
+            for runs in block.batches(math.ceil(len(block.rows) / len(draws))):
                 act(self._model, next(turns), runs, compiled=True)
             measures.append(self._measured(block))
         return np.vstack(measures)

@@ -146,7 +146,7 @@ def _without_limit(
     return [
         Finding(
             "problem",
-            f"The data set no limit on the size of {parameter.long}",
+            f"The data set no limit on the size of {parameter.full_name}",
             f"For {count} of the {counted(len(people), 'person', 'people')} tried, a far larger "
             "value fits about as well as the best. The assumed prior then decides the estimate and "
             "the far end of its interval.",
@@ -276,7 +276,7 @@ def _finding(parameter: Parameter, restriction: _Restriction, best: float, peopl
     allowed = f"up to {end}" if best > restriction.region[1] else f"of {end} or more"
     return Finding(
         "problem",
-        f"The data for {parameter.long} conflict with its {restriction.name}",
+        f"The data for {parameter.full_name} conflict with its {restriction.name}",
         f"Without that limit, {whose} would be near {short_number(best)}, which fits clearly "
         f"better than any value {allowed}. {restriction.effect}",
         restriction.remedy,

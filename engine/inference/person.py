@@ -39,7 +39,7 @@ def fit_person(experiment: Experiment, person: Dataset, variant: str | None = No
     refuse_if_too_many(len(person.rows), 1, COST)
     problem = problem_named(experiment, person, variant, {})
     optimum = best(problem, person.rows)
-    fit = fit_from_optimum(optimum, person.people[0], intervals=True, weigh=True)
+    fit = fit_from_optimum(optimum, person.people[0], intervals=True, with_evidence=True)
     profiles = {}
     for index, name in enumerate(problem.names):
         on_progress.get()(index + 1, len(problem.names) + 1)

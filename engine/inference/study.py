@@ -22,8 +22,7 @@ from reward_lab.engine.inference.behaviour_check import (
 from reward_lab.engine.inference.comparison import SCORES, Standing, learners_in_order, standings
 from reward_lab.engine.inference.conflicts import bounds_and_priors, conflicts
 from reward_lab.engine.inference.group import report
-from reward_lab.engine.inference.group.by import from_texts
-from reward_lab.engine.inference.group.cohorts import Predictor
+from reward_lab.engine.inference.group.cohorts import Predictor, read_predictor
 from reward_lab.engine.inference.group.fit import (
     MINUTES,
     checked_cohorts,
@@ -154,14 +153,14 @@ def one_by_one(
     Without `diagnose` there is no evidence, no test against a fixed bias and no search for
     conflicts, which together take longer than the fit.
     """
-    variants = _fitted_alone(posed, data, intervals, jobs, weigh=diagnose)
+    variants = _fitted_alone(posed, data, intervals, jobs, with_evidence=diagnose)
     return _finished(variants, data, jobs) if diagnose else StudyFit(data, variants, jobs)
 
 
 def _fitted_alone(
-    posed: Sequence[Problem], data: Dataset, intervals: bool, jobs: int | None, weigh: bool
+    posed: Sequence[Problem], data: Dataset, intervals: bool, jobs: int | None, with_evidence: bool
 ) -> list[VariantFit]:
-    fits = fit_all(posed, data, intervals, jobs, weigh)
+    fits = fit_all(posed, data, intervals, jobs, with_evidence)
     variants = []
     for place, problem in enumerate(posed):
         own = fits[place :: len(posed)]
@@ -197,7 +196,9 @@ def as_group(
     """Fit the people as a group. The variants share the time, and the baseline is only compared."""
     deadline = time.monotonic() + 60 * checked_minutes(minutes)
     checked_cohorts(data, by)
-    alone = StudyFit(data, _fitted_alone(posed, data, intervals=False, jobs=jobs, weigh=diagnose))
+    alone = StudyFit(
+        data, _fitted_alone(posed, data, intervals=False, jobs=jobs, with_evidence=diagnose)
+    )
     variants = list(alone.variants)
     for place, one in enumerate(alone.learners):
         if one.problem.free:
@@ -227,4 +228,4 @@ def relating(data: Dataset, column: str | None, people: object = None) -> Predic
                 f"no one in the data has a {column} in {roster.source}. Its first ID is "
                 f"{shown(roster.ids[0])}, and the data's is {shown(data.people[0])}."
             )
-        return from_texts(column, texts)
+        return read_predictor(column, texts)

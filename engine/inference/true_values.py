@@ -103,7 +103,7 @@ def _drawn_within(
 
 def _distribution(problem: Problem, name: str) -> Range | Exponential:
     """The scenario's [recover] table comes before the parameter's plausible range."""
-    return problem.experiment.ranges.get(name, problem.usual[name])
+    return problem.experiment.recovery_ranges.get(name, problem.plausible_ranges[name])
 
 
 def _drawn(problem: Problem, name: str, rng: np.random.Generator) -> float:

@@ -115,7 +115,7 @@ def tally_each(experiment: Experiment, data: Dataset) -> Array:
 
 def measures_by_person(experiment: Experiment, data: Dataset) -> dict[str, Array]:
     """Return each person's outcomes and measures, with NaN where they had no such trial."""
-    one = experiment.apart()[0]  # people's measures have no learner's name before them
+    one = experiment.one_per_learner()[0]  # people's measures have no learner's name before them
     sums, counts = tally_each(experiment, data)
     means = np.where(counts > 0, sums / np.maximum(counts, 1), np.nan)
     measures = dict(zip(one.measures, means.T, strict=True))
@@ -152,13 +152,17 @@ def summarise_people(experiment: Experiment, data: Dataset) -> Summary:
     """Return the behaviour of the people in the data, each of whom counts once."""
 
     def summarise(block: Dataset) -> Summary:
-        if not experiment.task.moves:  # the data hold only rewards; the behaviour is the learners'
+        if (
+            not experiment.task.choice_stages
+        ):  # the data hold only rewards; the behaviour is the learners'
             return simulate_and_summarise(
                 experiment, replace(block, rows=tiled(block.rows)), pooled=False
             )
-        return _summary(experiment.apart()[0], [tally_each(experiment, block)], pooled=False)
+        return _summary(
+            experiment.one_per_learner()[0], [tally_each(experiment, block)], pooled=False
+        )
 
-    return functools.reduce(operator.add, map(summarise, data.blocks(BLOCK_TRIALS)))
+    return functools.reduce(operator.add, map(summarise, data.batches(BLOCK_TRIALS)))
 
 
 def summarise_agents(experiment: Experiment, agents: int, jobs: int | None = None) -> Summary:

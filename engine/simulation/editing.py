@@ -29,7 +29,7 @@ def available_names(task: Task) -> list[tuple[str, str]]:
     for name, known in sorted(task.names.items(), key=lambda item: item[1].after):
         entries.append((name, f"{known.meaning} (below choose)" if known.after else known.meaning))
     entries += [(parameter.aliases[0], parameter.help.rstrip(".")) for parameter in task.parameters]
-    if task.moves:
+    if task.choice_stages:
         entries.append(("choose(p)", "choose an action, by a table of probabilities"))
     for _, _, description in FUNCTIONS.values():
         usage, _, meaning = description.partition(": ")

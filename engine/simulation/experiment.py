@@ -43,10 +43,12 @@ class Experiment:
     # These are a scenario's [bounds], [priors] and [recover]. They override the learners' own.
     bounds: Mapping[str, Range] = field(default_factory=dict)
     priors: Mapping[str, Prior] = field(default_factory=dict)
-    ranges: Mapping[str, Range | Exponential] = field(default_factory=dict)
+    recovery_ranges: Mapping[str, Range | Exponential] = field(default_factory=dict)
     # The task's usual learners and its baseline, which any other learner is compared with.
     builtins: tuple[Learner, ...] = field(default=(), compare=False, repr=False)
-    chosen: frozenset[str] = field(default=frozenset(), compare=False)  # values that someone set
+    set_by_user: frozenset[str] = field(
+        default=frozenset(), compare=False
+    )  # values that someone set
     freed: frozenset[str] = frozenset()  # what a fit estimates although its file says not to
 
     def __post_init__(self) -> None:
@@ -138,7 +140,7 @@ class Experiment:
     def models(self, data: Dataset | None = None) -> list[Model]:
         return [self.model(data, index) for index in range(len(self.learners))]
 
-    def apart(self) -> list["Experiment"]:
+    def one_per_learner(self) -> list["Experiment"]:
         """Return one experiment for each learner. They all have the same random draws."""
         if len(self.learners) == 1:
             return [self]
@@ -214,7 +216,7 @@ class Experiment:
     def defaults(self) -> dict[str, float]:
         return {p.name: float(p.default) for p in self.parameters if p.default is not None}
 
-    def resolved(self, scale: Scale) -> dict[str, float]:
+    def all_values(self, scale: Scale) -> dict[str, float]:
         """Return every parameter's value. A starting value that is not set is the midpoint."""
         return {p.name: self.values.get(p.name, scale.midpoint) for p in self.parameters}
 
@@ -237,7 +239,7 @@ class Experiment:
                 sentences.append(f"{name} is {scale.midpoint:g} ({assumption}).")
         return list(dict.fromkeys(sentences))
 
-    def bounds_of(self, parameter: Parameter, scale: Scale) -> Range:
+    def slider_ends(self, parameter: Parameter, scale: Scale) -> Range:
         """Return the ends of a parameter's slider, in the unit of these rewards."""
         low, high = parameter.slider_range
         if parameter.name in self.bounds:
@@ -252,7 +254,7 @@ class Experiment:
     def stated_bounds(self, parameter: Parameter, scale: Scale) -> Range | None:
         """Return a fit's bounds if the scenario or the learner's file gives finite ones."""
         if parameter.name in self.bounds or parameter.bounds:
-            return self.bounds_of(parameter, scale)
+            return self.slider_ends(parameter, scale)
         if parameter.is_endless or parameter.range_is_assumed:
             return None
         return parameter.valid
@@ -269,7 +271,9 @@ class Experiment:
 
     def with_values(self, changes: Mapping[str, object]) -> "Experiment":
         values = checked_values(self, changes)
-        return replace(self, values={**self.values, **values}, chosen=self.chosen.union(values))
+        return replace(
+            self, values={**self.values, **values}, set_by_user=self.set_by_user.union(values)
+        )
 
     def with_free(self, names: Sequence[str]) -> "Experiment":
         """Return the experiment in which a fit also estimates these parameters, such as q_init."""
@@ -315,7 +319,9 @@ class Experiment:
         was_alone = len(self.learners) == 1
         changed = self._handed_to(tuple(learners), keep_defaults=False, by_name=was_alone)
         for model in changed.models():
-            model.program("generate" if self.task.moves else "replay")  # raises for any mistake
+            model.program(
+                "generate" if self.task.choice_stages else "replay"
+            )  # raises for any mistake
         return changed
 
     def _handed_to(
@@ -347,8 +353,10 @@ class Experiment:
             values=new.defaults | values,
             bounds=inherited(self.bounds),
             priors=inherited(self.priors),
-            ranges=inherited(self.ranges),
-            chosen=frozenset(name for name in values if predecessors[name].name in self.chosen),
+            recovery_ranges=inherited(self.recovery_ranges),
+            set_by_user=frozenset(
+                name for name in values if predecessors[name].name in self.set_by_user
+            ),
             freed=frozenset(name for name, old in predecessors.items() if old.name in self.freed),
         )
 

@@ -23,7 +23,7 @@ def reader_for(
     """Return a reader of this experiment's data. To `generate` choices, files need not have any."""
 
     def find_problems(answered: Array) -> list[Finding]:
-        return experiment.task.data_findings(experiment.resolved(experiment.scale()), answered)
+        return experiment.task.data_findings(experiment.all_values(experiment.scale()), answered)
 
     context = ReadingContext(
         task=experiment.task.file_format,

@@ -60,7 +60,7 @@ class Run:
         first = self.traces[0]
         if len(self.traces) == 1:
             added = [*derived, *first.columns.items()]
-        elif self.experiment.task.moves:
+        elif self.experiment.task.choice_stages:
             added = [*derived, *first.columns.items(), *self._prefixed_columns()]
         else:
             added = [*self._shown_columns(), *derived, *self._prefixed_columns()]
@@ -102,7 +102,7 @@ class Run:
 
         Learners that choose each have trials of their own, and so a table of their own.
         """
-        if len(self.traces) == 1 or not self.experiment.task.moves:
+        if len(self.traces) == 1 or not self.experiment.task.choice_stages:
             return [self.columns(anonymous)]
         tables = [
             {"learner": np.full(len(self.rows), trace.learner.name, object)}
@@ -117,7 +117,7 @@ class Run:
 def is_anonymous(experiment: Experiment, data: Dataset | None, agents: int) -> bool:
     """Return whether an export is of just one agent or person, on a task with no choices."""
     people = len(data.people) if data else agents
-    return people == 1 and not experiment.task.moves
+    return people == 1 and not experiment.task.choice_stages
 
 
 def agent_blocks(trials: int, agents: int) -> list[range]:
@@ -192,7 +192,7 @@ def run_on(
     experiment: Experiment, data: Dataset, generate: bool, compiled: bool | None = None
 ) -> Run:
     """Trace each of the learners on these trials. With `generate`, they make their own choices."""
-    values = experiment.resolved(data.scale)
+    values = experiment.all_values(data.scale)
     traces = (trace(model, values, data, generate, compiled) for model in experiment.models(data))
     return Run(experiment, values, tuple(traces))
 
@@ -204,7 +204,7 @@ def behave(
     model = experiment.model(data, learner)
     if compiled is None:
         compiled = repays_compiling(model.equations, len(data.rows))
-    act(model, experiment.resolved(data.scale), data, compiled)
+    act(model, experiment.all_values(data.scale), data, compiled)
 
 
 def run_one(experiment: Experiment, person: Dataset | None = None) -> Run:
@@ -231,7 +231,7 @@ def run_all(
     elif generate:
         trials, blocks = agents * len(data.rows), trials_for_agents(experiment, data, agents)
     else:
-        trials, blocks = len(data.rows), data.blocks(BLOCK_TRIALS)
+        trials, blocks = len(data.rows), data.batches(BLOCK_TRIALS)
     if compiled is None:
         compiled = trials > PLAIN_TRIALS
     return (run_on(experiment, block, generate, compiled) for block in blocks)

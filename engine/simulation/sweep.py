@@ -68,7 +68,7 @@ def axis(experiment: Experiment, name: str, low: float, high: float, steps: floa
 
 def outcome_names(experiment: Experiment, varied: Parameter, with_data: bool) -> list[str]:
     """Return what a sweep reports, beginning with the outcomes of the learner that is varied."""
-    if with_data and experiment.task.moves:
+    if with_data and experiment.task.choice_stages:
         return ["nll"]
     outcomes = experiment.outcomes
     own = [name for name in outcomes if outcomes[name].prefix == varied.prefix]
@@ -113,7 +113,7 @@ def sweep(
         for values in itertools.product(*(axis.values for axis in axes))
     ]
     means, errors = {}, {}
-    if data and experiment.task.moves:
+    if data and experiment.task.choice_stages:
         labels = {"nll": "Negative log-likelihood"}
         means["nll"], errors["nll"] = _total_nll(
             cells, _varied_learner(experiment, axes), data, jobs
@@ -137,7 +137,7 @@ def _summaries(
 ) -> list[Summary]:
     """Return the behaviour in each cell, of new agents or of a rule on people's rewards."""
     blocks: Sequence[Dataset | range]
-    blocks = list(data.blocks(BLOCK_TRIALS)) if data else agent_blocks(cells[0].trials, agents)
+    blocks = list(data.batches(BLOCK_TRIALS)) if data else agent_blocks(cells[0].trials, agents)
     first_cells = range(0, len(cells), CELLS_PER_JOB)
 
     def summarise(job: tuple[Dataset | range, int]) -> dict[int, Summary]:
@@ -176,7 +176,7 @@ def _total_nll(
     one person, and where the sum is infinite.
     """
     model, people = cells[0].model(data, learner), len(data.people)
-    thetas = np.column_stack([model.theta(cell.resolved(data.scale)) for cell in cells])
+    thetas = np.column_stack([model.theta(cell.all_values(data.scale)) for cell in cells])
 
     def nll_of(person: int) -> Array:
         return model.nll(data.rows_of(person), thetas)

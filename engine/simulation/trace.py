@@ -123,7 +123,7 @@ class Trace:
     @functools.cached_property
     def columns(self) -> dict[str, Array]:
         """What the learner adds to an export: its [columns], its other names, and its choices."""
-        declared, choices = self.learner.columns, len(self.model.task.moves)
+        declared, choices = self.learner.columns, len(self.model.task.choice_stages)
         mentioned = {*declared, *declared.values()}
         others = {name: name for name in self.assigned if name not in mentioned}
         table: dict[str, Array] = {}
@@ -206,7 +206,7 @@ def trace(
 
     A small job runs as plain Python and a large one compiled, unless `compiled` says which.
     """
-    program = model.program("generate" if generate and model.task.moves else "replay")
+    program = model.program("generate" if generate and model.task.choice_stages else "replay")
     data = replace(data, rows=tiled(data.rows))
     trials, values_each = len(data.rows), program.size - FIRST_PARAMETER
     if trials * values_each > MAX_VALUES:

@@ -140,7 +140,7 @@ class Task(TaskDescription):
     tally: Kernel
     measures: tuple[str, ...]  # one with {} in its name is repeated for each cue
     outcomes: Mapping[str, Outcome]
-    humans: Values = field(default_factory=dict)  # published means of the measures
+    human_means: Values = field(default_factory=dict)  # published means of the measures
     credit: str = ""  # whose means those are
 
     # The columns of a data file, how to turn them into rows, and what is wrong with those.
@@ -165,16 +165,16 @@ class Task(TaskDescription):
             title=self.title,
             layout=self.layout,
             decode=self.decode,
-            has_choices=bool(self.moves),
+            has_choices=bool(self.choice_stages),
             zero_is_neutral=self.zero_is_neutral,
         )
 
     def respond(self, row: Record, choices: Sequence[int], values: Values) -> None:
         """Write the task's answer to the latest of a trial's choices, when a person plays."""
-        self.moves[len(choices) - 1].answer(row, choices[-1], values)
+        self.choice_stages[len(choices) - 1].answer(row, choices[-1], values)
 
     def require_choices(self) -> None:
-        if not self.moves:
+        if not self.choice_stages:
             raise InputError(
                 f"the {self.name} task's learner makes no choices, so there is nothing to fit. "
                 "Use a choice task: see `reward-lab list`."

@@ -103,5 +103,5 @@ def with_learners(experiment: Experiment, learners: Sequence[Learner]) -> Experi
     for model in changed.models():
         if not model.learner.builtin:
             with model.learner.locating():
-                declared_findings(changed, model, changed.resolved(model.scale), every=True)
+                declared_findings(changed, model, changed.all_values(model.scale), every=True)
     return changed

@@ -25,7 +25,7 @@ def as_python(name: str | Path) -> str:
     experiment = _on_its_task(name)
     experiment.task.require_choices()
     model = experiment.model()
-    values = model.given(experiment.resolved(model.scale))
+    values = model.given(experiment.all_values(model.scale))
     return as_numpy(model.task, model.equations, model.options, model.learner.title, values)
 
 

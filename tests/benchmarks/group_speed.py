@@ -45,7 +45,7 @@ def timed(experiment, data, seed=1):
     start = time.process_time()
     fit = fit_group(problem, data, seed=seed, minutes=60, jobs=1)
     seconds = time.process_time() - start
-    assert not fit.unsettled
+    assert not fit.not_converged
     return fit, min(float(array_stats.ess(draws)) for draws in fit.draws.values()), seconds
 
 
@@ -68,8 +68,10 @@ def growth():
     """People drawn evenly from the plausible ranges; then people like the adults, with α near 1."""
     experiment, adults = opened("two-step", "smid2022_adults.csv")
     problem, rng = problem_named(experiment, None, None, {}), np.random.default_rng(0)
-    usual = [{n: rng.uniform(*ends) for n, ends in problem.usual.items()} for _ in range(240)]
-    draws = timed(experiment, adults)[0].own_draws
+    usual = [
+        {n: rng.uniform(*ends) for n, ends in problem.plausible_ranges.items()} for _ in range(240)
+    ]
+    draws = timed(experiment, adults)[0].people_draws
     alike = [{n: d[i % 8, i // 8, i % 24] for n, d in draws.items()} for i in range(240)]
     for name, values, trials in (
         ("plausible", usual[:24], 140),
@@ -94,7 +96,7 @@ def coverage():
     for seed in range(100):
         problem, data, centres = drawn_group(experiment, {}, 12, seed)
         fit = fit_group(problem, data, seed=seed, minutes=1, jobs=1)
-        unsettled += bool(fit.unsettled)
+        unsettled += bool(fit.not_converged)
         for name, true in centres.items():
             covered.setdefault(name, []).append(fit.term(name).low <= true <= fit.term(name).high)
     print("of 100 groups, covered:", {name: int(sum(hits)) for name, hits in covered.items()})

@@ -31,7 +31,7 @@ def charts_in(picture):
 
 def ends(curve):
     """Return the lower edge of a curve's band, the curve, and the upper edge."""
-    return np.array([curve.errors.low, curve.y, curve.errors.high])
+    return np.array([curve.band.low, curve.y, curve.band.high])
 
 
 def near(rows):
@@ -64,7 +64,7 @@ def test_a_sweeps_band_is_a_95_percent_interval_and_the_axis_holds_it():
 
 def test_a_sweep_has_its_band_even_if_most_cells_have_no_luck_in_them():
     (chart,) = charts_in(sweep_picture(sweep_of([0.2, 0.5, 0.9], [0, 0, 0.1]), "reward"))
-    assert chart.curves[0].errors.high == near([0.2, 0.5, 1.096])
+    assert chart.curves[0].band.high == near([0.2, 0.5, 1.096])
 
 
 def test_a_real_sweeps_band_is_that_of_a_proportion():
@@ -226,7 +226,7 @@ def test_the_slopes_line_is_the_estimate_and_not_the_middle_of_its_band():
     draws = np.arange(41) ** 2 / 1600
     fit = group_fit(
         by=SimpleNamespace(name="age", values=[10, 30]),
-        cohorts=[SimpleNamespace(people=[0, 1], x_sd=10)],
+        cohorts=[SimpleNamespace(people=[0, 1], covariate_sd=10)],
         centre_at=lambda name, x: draws + 0.01 * x[:, None],
     )
     line = groups.slope_chart(fit, "alpha").curves[0]
@@ -243,7 +243,7 @@ BAND = Chart(
             np.array([0.0, 40]),
             np.full(2, 0.35),
             "blue",
-            errors=Band(np.full(2, 0.15), np.full(2, 0.85)),
+            band=Band(np.full(2, 0.15), np.full(2, 0.85)),
         )
     ],
     FORTY,
@@ -307,7 +307,7 @@ def test_a_figure_draws_an_interval_with_its_estimate():
 
 def test_a_figure_keeps_a_point_and_its_interval_between_two_gaps():
     y = np.array([math.nan, 0.5, math.nan])
-    chart = Chart([Curve(np.arange(3.0), y, errors=Band(y - 0.1, y + 0.2))], FORTY, UNIT)
+    chart = Chart([Curve(np.arange(3.0), y, band=Band(y - 0.1, y + 0.2))], FORTY, UNIT)
     *_, interval, point = figure(chart).axes[0].collections
     assert interval.get_segments()[0] == near([[1, 0.4], [1, 0.7]])
     assert point.get_offsets().tolist() == [[1, 0.5]]

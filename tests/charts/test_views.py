@@ -178,7 +178,7 @@ def scenarios_and_learners():
     for name in names:
         task = load(name).task
         yield from ((name, learner.name, None) for learner in builtin_learners(task))
-        choices = "choose(table(1 / actions, actions))\n" * len(task.moves)
+        choices = "choose(table(1 / actions, actions))\n" * len(task.choice_stages)
         if choices:
             yield name, None, ("", choices)
         large_and_diverging = choices + "n += 1\nif n > 2: T += 1e6 * n * reward"
@@ -188,7 +188,7 @@ def scenarios_and_learners():
 @pytest.mark.parametrize(("name", "learner", "equations"), list(scenarios_and_learners()))
 def test_every_chart_and_stage_of_any_learner_fits_the_screen(name, learner, equations):
     experiment = load(name).with_learners([learner] if learner else []).experiment
-    experiment = edited(experiment.apart()[0], *equations) if equations else experiment
+    experiment = edited(experiment.one_per_learner()[0], *equations) if equations else experiment
     person = run_one(experiment).data.between(0, 1)
     person = replace(person, rows=person.rows[:30].copy(), starts=np.array([0, 30]))
     person.rows["missed"][4] = True

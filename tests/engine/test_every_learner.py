@@ -19,14 +19,15 @@ EVERY_LEARNER = [
 ]
 every_task = pytest.mark.parametrize("scenario", PLAINEST_SCENARIOS, ids=lambda s: s.origin)
 choice_tasks = pytest.mark.parametrize(
-    "scenario", [s for s in PLAINEST_SCENARIOS if s.task.moves], ids=lambda s: s.origin
+    "scenario", [s for s in PLAINEST_SCENARIOS if s.task.choice_stages], ids=lambda s: s.origin
 )
 
 
 def random_values(experiment, rng):
     """Return values that differ from the defaults and from each other."""
     ranges = {
-        p: p.plausible or experiment.bounds_of(p, experiment.scale()) for p in experiment.parameters
+        p: p.plausible or experiment.slider_ends(p, experiment.scale())
+        for p in experiment.parameters
     }
     return {p.name: round(rng.uniform(*r), 0 if p.integer else 9) for p, r in ranges.items()}
 

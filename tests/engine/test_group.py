@@ -160,7 +160,7 @@ def test_weak_learners_converge():
     experiment = load("two-step").experiment
     data = simulate(experiment, people)
     fit = fit_group(problem_named(experiment, data, "model-based", {}), data, minutes=1)
-    assert not fit.unsettled
+    assert not fit.not_converged
     assert fit.means["learning_rate"][1::2].max() < fit.means["learning_rate"][::2].mean()
 
 
@@ -284,7 +284,7 @@ def fit_with_a_known_slope():
         parameters=(SimpleNamespace(name="w", symbol="w"),),
         links={"w": Link("w", PROBIT, 0, 1)},
         by=Predictor("age", ages.tolist()),
-        cohorts=(Cohort("all", np.arange(21), (ages - 20) / 5, x_sd=5),),
+        cohorts=(Cohort("all", np.arange(21), (ages - 20) / 5, covariate_sd=5),),
         people=tuple(map(str, ages)),
         terms=(Term("all", "w", "slope", 1.5, 0.29, 1.025, 1.975, rhat=1, ess=4000),),
         draws=draws,

@@ -55,7 +55,7 @@ def test_daw_likelihoods():
 )
 def test_the_shipped_human_figures_are_those_of_the_data(scenario, name):
     means = api.summary(scenario, SHARED / "data" / f"{name}.csv").set_index("measure")["mean"]
-    for measure, figure in TASKS[scenario].humans.items():
+    for measure, figure in TASKS[scenario].human_means.items():
         assert means[measure] == pytest.approx(figure, abs=0.00051)
 
 

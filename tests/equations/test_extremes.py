@@ -33,7 +33,7 @@ def nll_by_back_end(experiment, run):
     model = experiment.model()
     return {
         "plain": run_on(experiment, run.data, generate=False, compiled=False).nll()[0],
-        "likelihood": model.nll(run.rows, model.theta(experiment.resolved(model.scale))[:, None])[
+        "likelihood": model.nll(run.rows, model.theta(experiment.all_values(model.scale))[:, None])[
             0
         ],
         "exported": exported_nll(experiment, run),

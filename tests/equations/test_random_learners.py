@@ -173,7 +173,7 @@ def by_numpy(experiment, values, rows):
     nll = -sum(
         np.log(policy[row[move.column]])
         for row, (_, policies) in zip(rows, results, strict=True)
-        for move, policy in zip(model.task.moves, policies, strict=False)
+        for move, policy in zip(model.task.choice_stages, policies, strict=False)
     )
     return results, nll
 

@@ -86,7 +86,7 @@ async def test_one_key_sets_a_range_and_another_lists_the_names():
         await user.type("-2 to 3")
         await user.write("  # really?")
         assert user.state.experiment.learner.trial.endswith("bonus * actions  # really?")
-        assert user.state.reach(user.state.slider) == (-2, 3)
+        assert user.state.slider_ends(user.state.slider) == (-2, 3)
 
 
 @pytest.mark.parametrize(
@@ -122,7 +122,7 @@ async def test_an_edit_is_saved_and_reproduced(words, first, line, cli):
         await user.press("ctrl+r")
         await user.type("-1 to 4")
         await user.press("tab k")
-        assert user.state.reach(user.state.slider) == (-1, 4)
+        assert user.state.slider_ends(user.state.slider) == (-1, 4)
         assert reproduced(user).experiment.learners == user.state.experiment.learners
 
 

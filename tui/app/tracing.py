@@ -49,7 +49,7 @@ def scene(state: State, results: Results) -> Scene | None:
     view = state.view
     return Scene(
         run,
-        run.data.nearest(view.trial),
+        run.data.nearest_row(view.trial),
         pins=pins,
         hidden=state.hidden,
         learner=state.focused_learner,

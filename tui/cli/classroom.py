@@ -9,8 +9,7 @@ from reward_lab.charts.text import Lines
 from reward_lab.engine.core.errors import counted
 from reward_lab.engine.inference.group.posterior import GroupFit
 from reward_lab.tui.app.drawing.picture import to_lines
-from reward_lab.tui.app.terminal import launch
-from reward_lab.tui.cli.app import has_terminal
+from reward_lab.tui.cli.app import has_terminal, launch
 from reward_lab.tui.cli.output import Output
 from reward_lab.tui.course.classroom import pages
 from reward_lab.tui.course.classroom.handed_in import (

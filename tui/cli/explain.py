@@ -36,7 +36,7 @@ def _text(setup: Setup, explanation: Explanation, width: int) -> Lines:
     task, learners = setup.experiment.task, setup.experiment.learners
     view = VIEWS[task.name]
     # Learners that choose each have trials of their own. Others share one trial, and one scene.
-    for learner in learners if task.moves else learners[:1]:
+    for learner in learners if task.choice_stages else learners[:1]:
         scene = Scene(explanation.run, explanation.row, learner=learner.name)
         diagram = view.diagram.draw(scene, (width, MOST_DIAGRAM_ROWS)) if view.diagram else []
         if diagram:

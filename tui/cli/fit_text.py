@@ -119,13 +119,13 @@ def _heading(one: VariantFit, width: int) -> Lines:
 
 def _terms(group: GroupFit, width: int) -> Lines:
     """Return the table of a group's centres, spreads, slopes and differences."""
-    unnamed = {parameter.name: parameter.short for parameter in group.parameters}
+    unnamed = {parameter.name: parameter.slider_name for parameter in group.parameters}
     rows = []
     for term in group.terms:
         mean, low, high = figures(term.mean, term.low, term.high)
-        mark = "?" if term.key in group.prior_led else " "
+        mark = "?" if term.key in group.mostly_prior_terms else " "
         estimate = [mean + mark, f"{low} to {high}"]
-        if term.parameter in group.unsettled:
+        if term.parameter in group.not_converged:
             estimate = ["– ", "not converged"]
         label = term.term
         if len(group.cohorts) > 1:
@@ -151,7 +151,7 @@ def _people(one: VariantFit, listed: Sequence[Fit]) -> Lines:
             number(fit.values.get(name, math.nan), places[name]) + _flag(fit, name)
             for name in places
         ]
-        nll = number(fit.nll, 2) + ("~" if fit.at_chance else " ")
+        nll = number(fit.nll, 2) + ("~" if fit.like_fixed_bias else " ")
         rows.append([fit.participant, str(fit.trials), *cells, nll])
         if fit.intervals and not one.group:
             rows.append(plain_row("  from", {name: fit.intervals[name][0] for name in places}))

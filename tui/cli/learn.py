@@ -7,7 +7,7 @@ from reward_lab.engine.core.parameters import checked_number
 from reward_lab.scenarios.lessons.lesson import Lesson
 from reward_lab.scenarios.lessons.loading import load_lesson
 from reward_lab.scenarios.memory import login
-from reward_lab.tui.app.terminal import launch, require_terminal
+from reward_lab.tui.cli.app import launch, require_terminal
 from reward_lab.tui.cli.output import Output
 from reward_lab.tui.course.lessons.handout import handout
 from reward_lab.tui.course.lessons.progress import Journal

@@ -71,7 +71,11 @@ def _write_json(result: RunResult, only_summary: bool, output: Output) -> None:
 
 def _text(result: RunResult, with_measures: bool, output: Output) -> Lines:
     setup, summary, first = result.request.setup, result.summary, result.first
-    width, pen, has_choices = output.width, output.look.pen, bool(result.experiment.task.moves)
+    width, pen, has_choices = (
+        output.width,
+        output.look.pen,
+        bool(result.experiment.task.choice_stages),
+    )
     lines = heading(setup, width, leave_out=list(setup.values) if result.own_values else [])
     if result.data or summary.size > 1:
         who = "Participant" if result.data else "Agent"

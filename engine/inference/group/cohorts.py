@@ -38,12 +38,12 @@ class Cohort(NamedTuple):
 
     name: str
     people: Array  # their places in the data
-    x: Array  # their covariate, standardised, or else zeros
-    x_sd: float = math.nan  # the covariate's standard deviation, in its own units
+    covariate: Array  # their covariate, standardised, or else zeros
+    covariate_sd: float = math.nan  # the covariate's standard deviation, in its own units
 
     @property
     def has_slope(self) -> bool:
-        return bool(self.x.any())
+        return bool(self.covariate.any())
 
 
 def read_predictor(name: str, texts: Sequence[str]) -> Predictor:
@@ -114,7 +114,7 @@ def split_into_cohorts(by: Predictor | None, has_answers: Array) -> list[Cohort]
 
 def _without_slope(name: str, is_member: Array) -> Cohort:
     people = np.flatnonzero(is_member)
-    return Cohort(name, people, x=np.zeros(len(people)))
+    return Cohort(name, people, covariate=np.zeros(len(people)))
 
 
 def _with_slope(by: Predictor, has_answers: Array) -> Cohort:
@@ -124,7 +124,7 @@ def _with_slope(by: Predictor, has_answers: Array) -> Cohort:
     if len(people) < 3 or covariate.min() == covariate.max():
         raise InputError(f"a slope needs at least 3 people, who differ in {by.name}.")
     sd = float(covariate.std(ddof=1))
-    return Cohort(EVERYONE, people, x=(covariate - covariate.mean()) / sd, x_sd=sd)
+    return Cohort(EVERYONE, people, covariate=(covariate - covariate.mean()) / sd, covariate_sd=sd)
 
 
 def _named_groups(by: Predictor, has_answers: Array) -> list[Cohort]:

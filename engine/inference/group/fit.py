@@ -66,7 +66,7 @@ def fit_group(
             chains = Chains(
                 linked,
                 Likelihood(problem, linked, members, pool, threads),
-                covariate=cohort.x,
+                covariate=cohort.covariate,
                 starts=np.hstack(list(in_parallel(start, range(count), count, jobs))),
                 rng=np.random.default_rng([seed, number]),
             )
@@ -82,8 +82,8 @@ def fit_group(
         people=tuple(data.people),
         terms=tuple(sorted(terms, key=lambda term: problem.names.index(term.parameter))),
         draws=draws,
-        own_draws={name: people_draws[name] for name in problem.names},
-        prior_led=frozenset(
+        people_draws={name: people_draws[name] for name in problem.names},
+        mostly_prior_terms=frozenset(
             key
             for sampler, cohort in zip(samplers, cohorts, strict=True)
             for key in _mostly_prior(sampler, cohort)
@@ -134,7 +134,7 @@ def _sample_until_converged(
             continue
         draws = _term_draws(samplers, cohorts)
         terms = [summarised(key, term_draws) for key, term_draws in draws.items()]
-        if is_late or all(term.is_settled for term in terms):
+        if is_late or all(term.has_converged for term in terms):
             return draws, terms
         # Both R-hat's excess over 1 and the lack of draws fall in proportion to the sweeps.
         shortfall = max(max((term.rhat - 1) / (MAX_RHAT - 1), MIN_ESS / term.ess) for term in terms)

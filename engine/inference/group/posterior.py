@@ -47,7 +47,7 @@ class Term(NamedTuple):
         return TermKey(self.group, self.parameter, self.term)
 
     @property
-    def is_settled(self) -> bool:
+    def has_converged(self) -> bool:
         """Whether the chains agree on this term, and have enough independent draws of it."""
         return self.rhat <= MAX_RHAT and self.ess >= MIN_ESS
 
@@ -87,8 +87,8 @@ class GroupFit:
     people: tuple[str, ...]  # all in the data, with any who were left out
     terms: tuple[Term, ...]
     draws: Mapping[TermKey, Array]  # [chain, draw]
-    own_draws: Mapping[str, Array]  # by parameter: [chain, draw, person], NaN if left out
-    prior_led: frozenset[TermKey]  # the terms that are mostly the prior
+    people_draws: Mapping[str, Array]  # by parameter: [chain, draw, person], NaN if left out
+    mostly_prior_terms: frozenset[TermKey]  # the terms that are mostly the prior
     sweeps: int  # the rounds of moves that each chain made
 
     def parameter(self, name: str) -> Parameter:
@@ -111,14 +111,14 @@ class GroupFit:
         return link.value(link.z(centre) + np.outer(x, slope))
 
     @property
-    def unsettled(self) -> tuple[str, ...]:
+    def not_converged(self) -> tuple[str, ...]:
         """The parameters on which the chains did not come to agree in time."""
-        return tuple(dict.fromkeys(term.parameter for term in self.terms if not term.is_settled))
+        return tuple(dict.fromkeys(term.parameter for term in self.terms if not term.has_converged))
 
     @property
     def mostly_prior(self) -> tuple[str, ...]:
         """The parameters whose centre, in some group, owes little to the data."""
-        names = {key.parameter for key in self.prior_led if key.term == "centre"}
+        names = {key.parameter for key in self.mostly_prior_terms if key.term == "centre"}
         return tuple(parameter.name for parameter in self.parameters if parameter.name in names)
 
     @property
@@ -130,7 +130,7 @@ class GroupFit:
     @functools.cached_property
     def means(self) -> dict[str, Array]:
         """Each person's posterior mean, by parameter."""
-        return {name: draws.mean(axis=(0, 1)) for name, draws in self.own_draws.items()}
+        return {name: draws.mean(axis=(0, 1)) for name, draws in self.people_draws.items()}
 
     @property
     def lows(self) -> dict[str, Array]:
@@ -143,7 +143,9 @@ class GroupFit:
         return self._people_quantiles(HIGH_QUANTILE)
 
     def _people_quantiles(self, share: float) -> dict[str, Array]:
-        return {name: np.quantile(draws, share, (0, 1)) for name, draws in self.own_draws.items()}
+        return {
+            name: np.quantile(draws, share, (0, 1)) for name, draws in self.people_draws.items()
+        }
 
 
 def diagnose(draws: Array) -> tuple[float, float]:

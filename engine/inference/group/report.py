@@ -42,7 +42,7 @@ def figures(mean: float, low: float, high: float) -> list[str]:
 
 def sentences(fit: GroupFit) -> list[str]:
     """Return a sentence for each difference or slope, clear ones first, or else for each centre."""
-    converged = [term for term in fit.terms if term.parameter not in fit.unsettled]
+    converged = [term for term in fit.terms if term.parameter not in fit.not_converged]
     if fit.by is None:
         return [_centre_sentence(fit, term) for term in converged if term.term == "centre"]
     converged.sort(key=lambda term: term.low <= 0 <= term.high)
@@ -81,7 +81,7 @@ def _slope_sentence(fit: GroupFit, by: Predictor, term: Term) -> str:
         ends = np.array([covariate.min(), covariate.max()])
     # The ends are rounded to three digits of the distance between them.
     ends = ends.round(max(0, 2 - math.floor(math.log10(ends[1] - ends[0]))))
-    at_low, at_high = fit.centre_at(term.parameter, (ends - covariate.mean()) / cohort.x_sd)
+    at_low, at_high = fit.centre_at(term.parameter, (ends - covariate.mean()) / cohort.covariate_sd)
 
     def value_at(draws: Array, end: float) -> str:
         mean, _, _ = figures(*posterior_interval(draws))
@@ -111,14 +111,14 @@ def findings(fit: GroupFit) -> list[Finding]:
 
 
 def _long_names(fit: GroupFit, names: Collection[str]) -> str:
-    return ", ".join(parameter.long for parameter in fit.parameters if parameter.name in names)
+    return ", ".join(parameter.full_name for parameter in fit.parameters if parameter.name in names)
 
 
 def _not_converged(fit: GroupFit) -> Iterator[Finding]:
-    if fit.unsettled:
+    if fit.not_converged:
         yield Finding(
             "problem",
-            f"The sampler did not converge for {_long_names(fit, fit.unsettled)}",
+            f"The sampler did not converge for {_long_names(fit, fit.not_converged)}",
             f"At the time limit, R-hat is up to {max(term.rhat for term in fit.terms):.3f} (at "
             f"most {MAX_RHAT} is needed) and the effective sample size as low as "
             f"{min(term.ess for term in fit.terms):.0f} (at least {MIN_ESS}). Trust none of it.",
@@ -127,13 +127,13 @@ def _not_converged(fit: GroupFit) -> Iterator[Finding]:
 
 
 def _mostly_prior(fit: GroupFit) -> Iterator[Finding]:
-    names = [name for name in fit.mostly_prior if name not in fit.unsettled]
+    names = [name for name in fit.mostly_prior if name not in fit.not_converged]
     if not names:
         return
     groups = [
         cohort.name
         for cohort in fit.cohorts
-        if any(TermKey(cohort.name, name, "centre") in fit.prior_led for name in names)
+        if any(TermKey(cohort.name, name, "centre") in fit.mostly_prior_terms for name in names)
     ]
     choices = f"The choices of {listed(groups)}" if len(fit.cohorts) > 1 else "The choices"
     yield Finding(
@@ -191,7 +191,7 @@ def as_fits(fit: GroupFit, problem: Problem, data: Dataset, alone: Sequence[Fit]
             fits.append(Fit(own.participant, own.variant, own.trials, own.free, failure=failure))
             continue
         values = problem.completed({name: float(means[name][person]) for name in means})
-        theta = problem.model.theta(problem.whole(values))
+        theta = problem.model.theta(problem.rounded(values))
         intervals = {
             name: (float(lows[name][person]), float(highs[name][person])) for name in means
         }
@@ -203,7 +203,7 @@ def as_fits(fit: GroupFit, problem: Problem, data: Dataset, alone: Sequence[Fit]
                 intervals=intervals,
                 at_bound=(),
                 unidentified=(),
-                unsettled=fit.unsettled,
+                not_converged=fit.not_converged,
             )
         )
     return fits
@@ -220,10 +220,10 @@ def as_netcdf(fit: GroupFit) -> bytes:
     buffer = io.BytesIO()
     with h5netcdf.File(buffer, "w") as file:
         _write_terms(file, fit)
-        chains, draws, _ = next(iter(fit.own_draws.values())).shape
+        chains, draws, _ = next(iter(fit.people_draws.values())).shape
         axes = {"chain": range(chains), "draw": range(draws), "participant": fit.people}
         people = _new_section(file, "people", axes)
-        for name, values in fit.own_draws.items():
+        for name, values in fit.people_draws.items():
             people.create_variable(heading(name), tuple(axes), data=values)
     return buffer.getvalue()
 

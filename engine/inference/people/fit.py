@@ -40,8 +40,8 @@ class Fit:
     intervals: Mapping[str, Range] = field(default_factory=dict)  # at 95%
     at_bound: tuple[str, ...] = ()
     unidentified: tuple[str, ...] = ()
-    at_chance: bool = False  # the fit is no better than a fixed bias with no learning
-    unsettled: tuple[str, ...] = ()  # the parameters on which a group fit did not converge
+    like_fixed_bias: bool = False  # the fit is no better than a fixed bias with no learning
+    not_converged: tuple[str, ...] = ()  # the parameters on which a group fit did not converge
     failure: str = ""  # why there is no fit, if there is none
 
     @property
@@ -60,8 +60,8 @@ class Fit:
         flags = []
         if self.failure:
             flags.append(f"not fitted: {self.failure}")
-        flags += [f"not converged: {name}" for name in self.unsettled]
-        if self.at_chance:
+        flags += [f"not converged: {name}" for name in self.not_converged]
+        if self.like_fixed_bias:
             flags.append("no better than a fixed bias")
         flags += [f"at bound: {name}" for name in self.at_bound]
         flags += [f"not identified: {name}" for name in self.unidentified]
@@ -80,7 +80,7 @@ def fit_all(
     data: Dataset,
     intervals: bool = False,
     jobs: int | None = None,
-    weigh: bool = True,
+    with_evidence: bool = True,
 ) -> list[Fit]:
     """Return the first person's fit under each variant, then the second person's, and so on."""
     people, cost = len(data.people), INTERVAL_COST if intervals else 1
@@ -89,28 +89,35 @@ def fit_all(
 
     def fit(pair: tuple[int, Problem]) -> Fit:
         person, problem = pair
-        return fit_one(problem, data.people[person], data.rows_of(person), intervals, weigh)
+        return fit_one(problem, data.people[person], data.rows_of(person), intervals, with_evidence)
 
     return list(in_parallel(fit, pairs, len(pairs), jobs))
 
 
 def fit_one(
-    problem: Problem, participant: str, rows: Array, intervals: bool = False, weigh: bool = False
+    problem: Problem,
+    participant: str,
+    rows: Array,
+    intervals: bool = False,
+    with_evidence: bool = False,
 ) -> Fit:
     """Return one person's fit. If it fails, the result says why, so that other people's survive.
 
-    `weigh` adds the evidence and the test against a fixed bias, which take longer than the fit.
+    `with_evidence` adds the evidence and the test against a fixed bias. Both take longer than
+    the fit.
     """
     trials = _answered(rows)
     if not trials:
         return Fit(participant, problem.name, trials, problem.names, failure="no answered trials")
     try:
-        return fit_from_optimum(best(problem, rows), participant, intervals, weigh)
+        return fit_from_optimum(best(problem, rows), participant, intervals, with_evidence)
     except (ArithmeticError, ValueError, IndexError) as error:
         return Fit(participant, problem.name, trials, problem.names, failure=str(error))
 
 
-def fit_from_optimum(optimum: Optimum, participant: str, intervals: bool, weigh: bool) -> Fit:
+def fit_from_optimum(
+    optimum: Optimum, participant: str, intervals: bool, with_evidence: bool
+) -> Fit:
     """Return the fit at an optimum, with its flags. The options are those of `fit_one`."""
     problem, rows, nll = optimum.problem, optimum.rows, optimum.nll
     if not math.isfinite(nll):
@@ -120,7 +127,7 @@ def fit_from_optimum(optimum: Optimum, participant: str, intervals: bool, weigh:
     # What the data can tell is judged on the data alone.
     without_prior = best(problem.unpenalised, rows) if problem.penalised else optimum
     is_at_bound = (np.minimum(optimum.point, 1 - optimum.point) < AT_BOUND) & ~problem.integers
-    is_tested = weigh and problem.name != NO_LEARNING
+    is_tested = with_evidence and problem.name != NO_LEARNING
     return Fit(
         participant=participant,
         variant=problem.name,
@@ -128,11 +135,11 @@ def fit_from_optimum(optimum: Optimum, participant: str, intervals: bool, weigh:
         free=names,
         values={name: value for name, value in values.items() if name not in problem.inert},
         nll=nll,
-        log_evidence=log_evidence(without_prior) if weigh else math.nan,
+        log_evidence=log_evidence(without_prior) if with_evidence else math.nan,
         intervals={name: optimum.interval(j) for j, name in enumerate(names)} if intervals else {},
         at_bound=tuple(names[j] for j in np.flatnonzero(is_at_bound)),
         unidentified=tuple(names[j] for j in without_prior.unidentified()),
-        at_chance=is_tested and not beats_fixed_bias(without_prior, trials),
+        like_fixed_bias=is_tested and not beats_fixed_bias(without_prior, trials),
     )
 
 

@@ -78,7 +78,7 @@ class Problem:
         }
 
     @functools.cached_property
-    def usual(self) -> Mapping[str, Range]:
+    def plausible_ranges(self) -> Mapping[str, Range]:
         """Where people's values of each free parameter tend to be, before any data are seen."""
         return {p.name: _plausible_range(self.experiment, self.model, p) for p in self.free}
 
@@ -172,7 +172,7 @@ class Problem:
         values = {**self.values, **free}
         return values | {name: values[leader] for name, leader in self.variant.tied.items()}
 
-    def whole(self, values: Values) -> dict[str, float]:
+    def rounded(self, values: Values) -> dict[str, float]:
         """Return the values with whole-number parameters rounded, as a mean may not be whole."""
         integers = {p.name for p in self.model.parameters if p.integer}
         return {name: float(round(x)) if name in integers else x for name, x in values.items()}
@@ -219,7 +219,7 @@ class Problem:
                 size.centre + USUAL_SIZES * size.scale,
             )
         else:
-            low, high = self.usual[parameter.name]
+            low, high = self.plausible_ranges[parameter.name]
             first, last = low - (high - low) / 2, high + (high - low) / 2
         bounds = self.bounds[parameter.name]
         return clipped(first, bounds), clipped(last, bounds)
@@ -237,7 +237,7 @@ def problems(
     A comparison also gets `no-learning`, which comes last.
     """
     experiment.task.require_choices()
-    offered, learners = experiment.variants, experiment.apart()
+    offered, learners = experiment.variants, experiment.one_per_learner()
     for name in variants:
         if name not in (*offered, ALL_VARIANTS, NO_LEARNING):
             raise unknown("variant", name, dict.fromkeys([*offered, NO_LEARNING, ALL_VARIANTS]))
@@ -304,7 +304,7 @@ def _pose_model(experiment: Experiment, model: Model, variant: Variant, fixed: V
         variant=variant,
         fixed=fixed,
         free=free,
-        values=experiment.resolved(model.scale) | held,
+        values=experiment.all_values(model.scale) | held,
         inert=frozenset(inert),
         sizes={p.name: _guessed_size(experiment, model, p) for p in unsized},
         penalised=False,
@@ -324,7 +324,7 @@ def _held_values(
                 f"{held[leader]:g}. Choose another variant, or leave {name} unset."
             )
     for parameter in model.parameters:
-        low, high = experiment.bounds_of(parameter, model.scale)
+        low, high = experiment.slider_ends(parameter, model.scale)
         if low == high:
             held.setdefault(parameter.name, low)
     return held | {name: held[leader] for name, leader in variant.tied.items() if leader in held}
@@ -332,7 +332,9 @@ def _held_values(
 
 def _guessed_size(experiment: Experiment, model: Model, parameter: Parameter) -> ParameterSize:
     """Return the size to use where no data show it: that of the values which `recover` draws."""
-    source = experiment.ranges.get(parameter.name, _plausible_range(experiment, model, parameter))
+    source = experiment.recovery_ranges.get(
+        parameter.name, _plausible_range(experiment, model, parameter)
+    )
     if isinstance(source, Exponential):
         source = source.least, source.least + 2 * source.mean
     centre = neutral_value(parameter, model)
@@ -341,7 +343,7 @@ def _guessed_size(experiment: Experiment, model: Model, parameter: Parameter) ->
 
 def _plausible_range(experiment: Experiment, model: Model, parameter: Parameter) -> Range:
     """Return its `plausible` range, or its built-in namesake's, or else its slider's."""
-    slider = experiment.bounds_of(parameter, model.scale)
+    slider = experiment.slider_ends(parameter, model.scale)
     namesakes = [
         known
         for learner in experiment.builtins

@@ -125,7 +125,7 @@ def _not_identified(fitted: Sequence[Fit]) -> Iterator[Finding]:
 
 
 def _like_fixed_bias(fitted: Sequence[Fit], in_group: bool) -> Iterator[Finding]:
-    flagged = [fit.participant for fit in fitted if fit.at_chance]
+    flagged = [fit.participant for fit in fitted if fit.like_fixed_bias]
     if not flagged:
         return
     if in_group:

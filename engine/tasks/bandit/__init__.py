@@ -141,7 +141,7 @@ TASK = Task(
     },
     layout=reading.LAYOUT,
     decode=reading.decode,
-    moves=(ChoiceStage("action", _answer),),
+    choice_stages=(ChoiceStage("action", _answer),),
     baseline="bandit-biases",
     responses=("action",),
     payouts=("payouts",),

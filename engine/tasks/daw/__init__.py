@@ -154,13 +154,13 @@ TASK = Task(
     layout=reading.LAYOUT,
     decode=reading.decode,
     data_findings=reading.transition_findings,
-    moves=(
+    choice_stages=(
         ChoiceStage("action", _travel, luck=FIRST_CHOICE),
         ChoiceStage("action2", _pay, luck=SECOND_CHOICE),
     ),
     baseline="daw-hybrid",
     responses=("action", "action2"),
     payouts=reading.CHANCES,
-    humans=_by_stay(0.763, 0.694, 0.634, 0.706),
+    human_means=_by_stay(0.763, 0.694, 0.634, 0.706),
     credit="90 people, Kool et al. 2016",
 )

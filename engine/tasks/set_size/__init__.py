@@ -188,10 +188,10 @@ TASK = Task(
     },
     layout=reading.LAYOUT,
     decode=reading.decode,
-    moves=(ChoiceStage("action", _answer),),
+    choice_stages=(ChoiceStage("action", _answer),),
     baseline="collins",
     responses=("action",),
     payouts=("correct_action",),
-    humans=HUMAN_MEANS,
+    human_means=HUMAN_MEANS,
     credit="79 people, Collins & Frank 2012",
 )

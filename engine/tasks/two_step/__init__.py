@@ -149,11 +149,11 @@ TASK = Task(
     },
     layout=reading.LAYOUT,
     decode=reading.decode,
-    moves=(ChoiceStage("action", _answer, scored="observed"),),
+    choice_stages=(ChoiceStage("action", _answer, scored="observed"),),
     baseline="hybrid",
     responses=("action", "position"),
     payouts=("reward_0", "reward_1"),
-    humans={
+    human_means={
         "stay_same_low": 0.395,
         "stay_same_high": 0.815,
         "stay_different_low": 0.416,

@@ -67,8 +67,8 @@ class Canvas:
 
     def draw_curve(self, curve: Curve) -> InkedCells:
         """Draw a curve and the edges of its band, and return the curve's cells."""
-        if curve.errors:
-            for heights in curve.errors:
+        if curve.band:
+            for heights in curve.band:
                 edge = self._rasterise(curve.x, heights, joined=True, pen="braille")
                 self._ink([cell for cell in edge if cell.column % 2], "dim", self._in_ascii("."))
         pen: Pen = "hd" if curve.lit else self.pen  # heavy, so as to differ by more than colour

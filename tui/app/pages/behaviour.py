@@ -42,10 +42,10 @@ def _comparisons(state: State, with_own_fit: bool) -> list[_Comparison]:
     """Return the pins, the person on screen, agents with that person's fit, and everyone."""
     comparisons = []
     for index, pin in enumerate(state.pins, 1):
-        pinned = matched_to_data(pin.experiment.apart()[0], state.data)
+        pinned = matched_to_data(pin.experiment.one_per_learner()[0], state.data)
         as_pin = partial(_pin_series, pin.label, index)
         comparisons.append(_Comparison(Work(f"pin {index}", summarise_live_group, pinned), as_pin))
-    experiment, person = state.unfitted.apart()[0], state.person
+    experiment, person = state.experiment_to_fit.one_per_learner()[0], state.person
     if person:
         own = Work("person", summarise_people, experiment, person)
         comparisons.append(_Comparison(own, series.person))

@@ -87,7 +87,7 @@ def _agents_check(state: State) -> Work[list[Finding]]:
 
 
 def _data_check(state: State) -> Work[list[Finding]]:
-    return Work("data check", review.of_data, state.unfitted, state.data)
+    return Work("data check", review.of_data, state.experiment_to_fit, state.data)
 
 
 def work(state: State, results: Results, size: Size) -> list[Work[Any]]:

@@ -24,7 +24,9 @@ TABLE_GAP = 3  # columns between the estimates and the comparison of variants
 
 def person_fit(state: State) -> Work[PersonFit]:
     """Return the work of fitting the person on screen."""
-    return Work("fit", fit_person, state.unfitted, state.person, state.view.variant or None)
+    return Work(
+        "fit", fit_person, state.experiment_to_fit, state.person, state.view.variant or None
+    )
 
 
 def slider_values(state: State, fit: Fit) -> Values:
@@ -82,7 +84,7 @@ def _heading(fit: Fit, with_nll: bool) -> Line:
     heading = line(" ", bold(fit.variant), dim(f" {fit.trials} trials"))
     if with_nll:
         heading.append(dim(f", nll {fit.nll:.2f}"))
-    if fit.at_chance:
+    if fit.like_fixed_bias:
         heading.append(Span(" no better than a fixed bias", "warn bold"))
     return heading
 
@@ -100,7 +102,7 @@ def estimates_table(
             true = [number(truth[name], 2)] if truth else []
             interval = " to ".join(number(end, 2) for end in fit.intervals[name])
             best = number(fit.values[name], 2)
-            rows.append([parameter.short, *true, best, interval, _doubt(fit, name)])
+            rows.append([parameter.slider_name, *true, best, interval, _doubt(fit, name)])
     header = ["", "best", "95% interval", ""]
     if truth:
         header.insert(1, "true")
@@ -123,7 +125,9 @@ def _evidence(result: PersonFit) -> Line:
 
 
 def _every_profile(state: State, result: PersonFit, shown: dict[str, Parameter]) -> list[Picture]:
-    charts = [profile_chart(result, p, p.short, state.values[name]) for name, p in shown.items()]
+    charts = [
+        profile_chart(result, p, p.slider_name, state.values[name]) for name, p in shown.items()
+    ]
     across = 2 if len(charts) == 4 else min(len(charts), MOST_PROFILES_ACROSS)
     heading = line(" ", bold("Profiles"), dim(": nll above the best fit, at each value"))
     return [[[], heading], tiled(charts, across)]

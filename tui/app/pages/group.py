@@ -49,7 +49,7 @@ def _group_fit(state: State) -> Work[fitting.FitResult] | None:
     if state.data is None or len(state.data.people) < 2:
         return None
     request = fitting.FitRequest(
-        Setup(state.unfitted, state.data),
+        Setup(state.experiment_to_fit, state.data),
         variants=[state.view.variant] if state.view.variant else [],
         compare=False,
         group=True,
@@ -102,7 +102,7 @@ def draw(state: State, results: Results, size: Size) -> Picture:
         f"{brief(group.means[name][person])} in the group",
     )
     parts = conflict_notes(result.conflicts)
-    if group.unsettled:
+    if group.not_converged:
         parts.append(Note("The sampler did not converge in time for every parameter.", "bad"))
     if is_roomy(state, size):
         top_line = [*heading, Span("  "), *about_person]
@@ -155,7 +155,7 @@ def _dots_on_interval(group: GroupFit, name: str, person: int, cells: int) -> Li
     first, last = _cells_of(np.array([centre.low, centre.high]), group, name, cells)
     row: Line = []
     for cell in range(cells):
-        is_in_interval = first <= cell <= last and name not in group.unsettled
+        is_in_interval = first <= cell <= last and name not in group.not_converged
         if cell == people[person]:
             row.append(Span("◆", "warn bold"))
         elif is_in_interval and cell in (first, last):

@@ -81,7 +81,7 @@ def confusions(result: RecoveryStudy, most: int = USUAL_MATRICES) -> Lines:
 
 
 def _recovery(state: State) -> Work[RecoveryStudy]:
-    setup = Setup(matched_to_data(state.unfitted, state.data))
+    setup = Setup(matched_to_data(state.experiment_to_fit, state.data))
     return Work("recover", recover, RecoverRequest(setup, agents=AGENTS))
 
 
@@ -97,7 +97,7 @@ def draw(state: State, results: Results, size: Size, compare_variants: bool = Tr
         return waiting(job, f"Simulating and fitting {AGENTS} agents of each variant", size[0])
     by_slider = _with_sliders(state, result)
     about = dim(f": {result.agents} agents, {result.trials} trials each")
-    names = {parameter.name: parameter.short for parameter in by_slider.values()}
+    names = {parameter.name: parameter.slider_name for parameter in by_slider.values()}
     numbers = [line(" ", bold(result.variants[0]), about), *indented(summary(result, names))]
     if is_roomy(state, size) and len(by_slider) > 1:
         beside = verdicts(result) if compare_variants else []

@@ -40,7 +40,7 @@ def _swept_parameters(state: State) -> list[Parameter]:
 
 
 def _end_to_end(state: State, parameter: Parameter, steps: int) -> Varied:
-    low, high = state.reach(parameter)
+    low, high = state.slider_ends(parameter)
     if low == high:
         low, high = parameter.bounds or parameter.valid
     return Varied(parameter.name, low, high, steps)
@@ -170,7 +170,7 @@ def _heat_map(state: State, landscape: Sweep) -> HeatMap:
         parameter_axis(across),
         parameter_axis(up),
         (f"{darkest_from:.0f} or worse", f"best, {nll.min():.1f}"),
-        title=f"nll by {across.short} (across) and {up.short} (up)",
+        title=f"nll by {across.slider_name} (across) and {up.slider_name} (up)",
         marks=[Point(state.values[across.name], state.values[up.name])],
         key="landscape",
     )

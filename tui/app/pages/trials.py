@@ -90,7 +90,7 @@ def lit_scene(state: State, results: Results) -> Scene | None:
 def _has_behaviour_beside(state: State, size: Size) -> bool:
     width, _ = size
     is_wide = width > FEWEST_TRIALS_COLUMNS + FEWEST_BEHAVIOUR_COLUMNS
-    return is_wide and bool(state.task.moves) and not (state.projector or state.editing)
+    return is_wide and bool(state.task.choice_stages) and not (state.projector or state.editing)
 
 
 def _chart_below_sliders(state: State, results: Results, size: Size) -> Picture:

@@ -89,7 +89,7 @@ def offered_names(state: State, width: int) -> Lines:
     if state.typing:
         heading += key_hints(("?", "more", "?"))
     names = [name for name, _ in available_names(state.task) if "(" not in name]
-    functions = ["choose", *FUNCTIONS] if state.task.moves else [*FUNCTIONS]
+    functions = ["choose", *FUNCTIONS] if state.task.choice_stages else [*FUNCTIONS]
     return [
         heading,
         *wrapped(", ".join(names), width, "good"),
@@ -111,7 +111,7 @@ def _arithmetic_notes(state: State, results: Results) -> dict[LineKey, list[Line
     with suppress(InputError):  # the chart reports it
         if run := tracing.current_run(state, results):
             keys = line_keys(run.traces[state.edited_index].learner.trial.split("\n"))
-            steps = run.steps(run.data.nearest(state.view.trial), state.edited_index)
+            steps = run.steps(run.data.nearest_row(state.view.trial), state.edited_index)
             return {keys[step.line - 1]: _wordings(step) for step in steps}
     return {}
 

@@ -173,9 +173,9 @@ def _open_scenario(state: State, scenario: Scenario) -> State | NeedsAnswers:
 
 
 def _open_data(state: State, path: Path) -> State | NeedsAnswers:
-    if not state.task.moves:
+    if not state.task.choice_stages:
         task = likeliest_task([path])
-        if task.moves:  # the file has choices, so it is for another task
+        if task.choice_stages:  # the file has choices, so it is for another task
             return NeedsAnswers(default_scenario(task.name).with_files([path]))
     scenario = state.scenario.with_files([path]).with_view(trial=None)
     try:
@@ -220,7 +220,7 @@ class FileWatcher:
             return replace(state, reload_fault=str(error), notice=None)
         except Exception as error:  # whatever is typed in another window, the class goes on
             return replace(state, reload_fault=f"{path}: {error}", notice=None)
-        return replace(new, reload_fault="").saying(f"Reloaded {path}")
+        return replace(new, reload_fault="").with_notice(f"Reloaded {path}")
 
     def _files(self, scenario: Scenario) -> list[Path]:
         files = [self._path] if self._path else []

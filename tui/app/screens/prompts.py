@@ -50,9 +50,11 @@ def slider_range(state: State) -> Prompt:
             raise InputError(f"found {shown(text)}; allowed are two numbers, such as -1 to 1.")
         return editing.set_range(state, typed_number(ends[0]), typed_number(ends[1]))
 
-    low, high = state.experiment.bounds_of(state.slider, state.scale)
+    low, high = state.experiment.slider_ends(state.slider, state.scale)
     question = "Its lowest and highest value, on the slider and in a fit:"
-    return Prompt(f"The range of {state.slider.long}", question, accept, f"{low:g} to {high:g}")
+    return Prompt(
+        f"The range of {state.slider.full_name}", question, accept, f"{low:g} to {high:g}"
+    )
 
 
 def trial(state: State) -> Prompt:
@@ -117,8 +119,8 @@ def save_scenario(state: State) -> Prompt:
         scenario = replace(scenario, experiment=replace(state.experiment, learners=tuple(learners)))
         new = replace(state, scenario=scenario, opened=scenario, saved=scenario, reload_fault="")
         if state.mistakes:
-            return new.saying(f"Saved {path}, with the last equations that worked.", "warn")
-        return new.saying(f"Saved {path}")
+            return new.with_notice(f"Saved {path}, with the last equations that worked.", "warn")
+        return new.with_notice(f"Saved {path}")
 
     suggestion = own_file(state.scenario) or f"my-{state.scenario.origin or 'scenario'}.toml"
     return file_prompt("Save as a scenario", str(suggestion), write)

@@ -74,7 +74,7 @@ def restore(
         raise InputError(NOTHING_UNSAVED)
     restored = state.opening(state.unsaved_sliders)
     restored = replace(restored, saved=state.saved, unsaved_sliders=None)
-    return restored.saying("Restored.", key="s", key_does="saves it")
+    return restored.with_notice("Restored.", key="s", key_does="saves it")
 
 
 def discard(state: State, keeper: DraftKeeper, place: DraftPlace) -> State | Menu:
@@ -83,7 +83,7 @@ def discard(state: State, keeper: DraftKeeper, place: DraftPlace) -> State | Men
     def forget(draft: Draft) -> State:
         is_on_screen = draft is keeper.on_screen
         keeper.discard(draft)
-        return (adjusting.reset(state) if is_on_screen else state).saying("Discarded.")
+        return (adjusting.reset(state) if is_on_screen else state).with_notice("Discarded.")
 
     drafts = keeper.offered_at(place)
     options = [_option(state, draft, partial(forget, draft)) for draft in drafts]
@@ -94,7 +94,7 @@ def discard(state: State, keeper: DraftKeeper, place: DraftPlace) -> State | Men
     if state.unsaved_sliders is None:
         raise InputError(NOTHING_UNSAVED)
     memory.keep_sliders(None)
-    return replace(state, unsaved_sliders=None).saying("Discarded.")
+    return replace(state, unsaved_sliders=None).with_notice("Discarded.")
 
 
 def _option(state: State, draft: Draft, act: partial[State]) -> MenuOption:

@@ -24,7 +24,7 @@ def pick(state: State, by: int) -> State:
 def adjust(state: State, by: int) -> State:
     """Move the focused slider by some steps."""
     parameter = state.slider
-    value = parameter.stepped(state.values[parameter.name], by, state.reach(parameter))
+    value = parameter.stepped(state.values[parameter.name], by, state.slider_ends(parameter))
     return state.with_values({parameter.name: value})
 
 
@@ -34,7 +34,7 @@ def drag(state: State, name: str, share: float | None) -> State:
     state = state.with_view(slider=name)
     if share is None:
         return state
-    low, high = state.reach(parameter)
+    low, high = state.slider_ends(parameter)
     steps = round(share * (high - low) / parameter.step)
     return state.with_values({name: parameter.stepped(low, steps, (low, high))})
 
@@ -52,7 +52,7 @@ def reseed(state: State) -> State:
     _, highest = SEEDS
     seed = (state.experiment.seed + 1) % (highest + 1)
     state = state.with_experiment(state.experiment.with_seed(seed))
-    return state.saying(f"New random draws: seed {seed}.")
+    return state.with_notice(f"New random draws: seed {seed}.")
 
 
 def reset(state: State) -> State:
@@ -65,7 +65,7 @@ def reset(state: State) -> State:
         view = state.scenario.with_experiment(opened.experiment).view
         view = replace(view, pins=tuple(pin for pin in view.pins if not pin.follows))
     state = replace(state, playing=False, typed={}, mistakes={})
-    return state.with_scenario(replace(opened, source=source, view=view)).saying("Reset.")
+    return state.with_scenario(replace(opened, source=source, view=view)).with_notice("Reset.")
 
 
 # What is on show.
@@ -76,16 +76,16 @@ def pin(state: State) -> State:
     pins = state.view.pins
     others = tuple(p for p in pins if not p.holds(state.experiment, state.scale))
     if others != pins:
-        return state.with_view(pins=others).saying("Unpinned.")
+        return state.with_view(pins=others).with_notice("Unpinned.")
     words = "Pinned. Move a slider to compare, on the same draws."
     if len(pins) == MAX_PINS:
         words = f"Pinned, in place of the oldest of the {MAX_PINS}."
     state = state.with_view(pins=(*pins, Pin(state.values))[-MAX_PINS:])
-    return state.saying(words, key="P", key_does="unpins all")
+    return state.with_notice(words, key="P", key_does="unpins all")
 
 
 def unpin_all(state: State) -> State:
-    return state.with_view(pins=()).saying("Nothing is pinned.")
+    return state.with_view(pins=()).with_notice("Nothing is pinned.")
 
 
 def hide(state: State) -> State:

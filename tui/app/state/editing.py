@@ -50,7 +50,7 @@ def close_editor(state: State) -> State:
     state = replace(state, editing=False, typing=False)
     if state.edited_index in state.mistakes:
         words = "The equations have a mistake, so the last good ones stay."
-        return state.saying(words, "warn", "=", "goes back to them")
+        return state.with_notice(words, "warn", "=", "goes back to them")
     if state.experiment.learners == state.saved.experiment.learners:
         return state
     tip = Notice("Every page now uses your equations.", "good", "s", "saves them", is_tip=True)
@@ -108,7 +108,7 @@ def switch(state: State, learners: Sequence[Learner]) -> State:
     """Put other learners on screen."""
     titles = ", ".join(learner.title for learner in learners)
     new = _with_learners_of(state, switched(state.scenario, learners))
-    return new.saying(f"Now on screen: {titles}.", "good", "=", "shows the equations")
+    return new.with_notice(f"Now on screen: {titles}.", "good", "=", "shows the equations")
 
 
 def restore(state: State, draft: Draft, try_out: TryOut) -> State:
@@ -131,8 +131,8 @@ def restore(state: State, draft: Draft, try_out: TryOut) -> State:
         new = take_typing(new, typed, try_out)
     if state.has_unsaved_equations:
         new = to_sliders(new)
-        return new.saying("Restored.", key="u", key_does="goes back to your other equations")
-    return new.saying("Restored.")
+        return new.with_notice("Restored.", key="u", key_does="goes back to your other equations")
+    return new.with_notice("Restored.")
 
 
 def _opening_draft(state: State, draft: Draft) -> State:

@@ -128,4 +128,4 @@ def announce_data(state: State) -> State:
         return state
     tone: Tone = "warn" if any(fact.doubtful for fact in data.account) else "good"
     key = page_key(state, "check")
-    return state.saying(f"{data_counts(data)}.", tone, key, "how they were read")
+    return state.with_notice(f"{data_counts(data)}.", tone, key, "how they were read")

@@ -140,7 +140,7 @@ class State:
             new = replace(new, edited_index=index, unedited=learners, typed={}, mistakes={})
         if not new.has_same_model_and_data(self):
             return replace(new, slider_extremes={})
-        return replace(new, slider_extremes={p.name: self.reach(p) for p in self.sliders})
+        return replace(new, slider_extremes={p.name: self.slider_ends(p) for p in self.sliders})
 
     def with_view(self, **changes: object) -> "State":
         return self.with_scenario(self.scenario.with_view(**changes))
@@ -155,7 +155,9 @@ class State:
         """Carry on with what was typed in another state, which a change of learner would drop."""
         return replace(self, unedited=other.unedited, typed=other.typed, mistakes=other.mistakes)
 
-    def saying(self, text: str, tone: Tone = "good", key: str = "", key_does: str = "") -> "State":
+    def with_notice(
+        self, text: str, tone: Tone = "good", key: str = "", key_does: str = ""
+    ) -> "State":
         """Return the state with a notice in its status line."""
         return replace(self, notice=Notice(text, tone, key, key_does))
 
@@ -189,12 +191,12 @@ class State:
     @cached_property
     def values(self) -> Values:
         """Every parameter's value, with the defaults filled in."""
-        return self.experiment.resolved(self.scale)
+        return self.experiment.all_values(self.scale)
 
     @property
     def cursor(self) -> int:
         """The row of `trials` that the cursor is on."""
-        return self.trials.nearest(self.view.trial)
+        return self.trials.nearest_row(self.view.trial)
 
     @property
     def has_data_files(self) -> bool:
@@ -225,7 +227,7 @@ class State:
         return replace(self.experiment, values={**self.experiment.values, **fixed})
 
     @cached_property
-    def unfitted(self) -> Experiment:
+    def experiment_to_fit(self) -> Experiment:
         """The experiment for a fit, in which the sliders of the fitted parameters have no say."""
         return self.ignoring(*(p for p in self.experiment.parameters if p.fitted))
 
@@ -278,11 +280,11 @@ class State:
         """The name of the focused slider's learner. It is empty unless there are several."""
         return self.slider.prefix if self.sliders else ""
 
-    def reach(self, parameter: Parameter) -> Range:
+    def slider_ends(self, parameter: Parameter) -> Range:
         """Return a slider's ends: its bounds, widened to any value that it has been given."""
         ends = (
             self.values[parameter.name],
-            *self.experiment.bounds_of(parameter, self.scale),
+            *self.experiment.slider_ends(parameter, self.scale),
             *self.slider_extremes.get(parameter.name, ()),
         )
         return min(ends), max(ends)
@@ -320,7 +322,7 @@ def _pin_labels(pins: Sequence[Experiment], current: Experiment, scale: Scale) -
 
 
 def _difference(pin: Experiment, current: Experiment, scale: Scale) -> str:
-    pinned, now = pin.resolved(scale), current.resolved(scale)
+    pinned, now = pin.all_values(scale), current.all_values(scale)
     parts = [
         f"{_unique_symbol(p, pin.parameters)} = {brief(pinned[p.name])}"
         for p in pin.parameters

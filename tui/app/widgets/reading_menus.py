@@ -40,7 +40,7 @@ def settings(scenario: Scenario, attempt: ImportAttempt) -> Iterator[ReadingChoi
     if attempt.sheet:
         layout = columns_of(scenario.task, scenario.experiment.inputs)
         yield from _column_choices(scenario, attempt, attempt.sheet, layout)
-        missing = scenario.source.guide.missing
+        missing = scenario.source.instructions.missing
         codes = listed(f"{name} {code}" for name in missing for code in missing[name])
         menu = partial(_miss_menu, attempt, attempt.sheet, layout)
         yield ReadingChoice("a miss", codes or "empty, or −1", menu)
@@ -54,7 +54,7 @@ def _column_choices(
     scenario: Scenario, attempt: ImportAttempt, sheet: Sheet, layout: list[Column]
 ) -> Iterator[ReadingChoice]:
     """Yield the columns that are worth showing: the required first, and then those found."""
-    named_by_user = scenario.source.guide.columns
+    named_by_user = scenario.source.instructions.columns
     shown = [
         wanted
         for wanted in layout

@@ -43,7 +43,7 @@ def slider_rows(state: State, width: int) -> Lines:
 
 def _label(state: State, parameter: Parameter) -> str:
     pointer = " ▸" if parameter == state.slider else "  "
-    return pointer + (parameter.long if state.projector else parameter.short)
+    return pointer + (parameter.full_name if state.projector else parameter.slider_name)
 
 
 def _new_mark(parameter: Parameter) -> str:
@@ -55,7 +55,9 @@ def _learner_heading(state: State, name: str) -> Label:
     titles = {learner.name: learner.title for learner in state.experiment.learners}
     if name not in titles:
         return Label("", "accent")
-    if state.task.moves:  # there, colours stand for arms, ships and so on, and not for learners
+    if (
+        state.task.choice_stages
+    ):  # there, colours stand for arms, ships and so on, and not for learners
         return Label(titles[name], "accent")
     return Label(titles[name], learner_label(state.experiment, name).style)
 
@@ -76,7 +78,7 @@ def _slider_row(
     mark, value_text = _new_mark(parameter), _value_text(parameter, value)
     label = fitted(line(_label(state, parameter)), label_width - 1 - len(mark))
     track_width = max(width - label_width - VALUE_WIDTH - 2, 2)
-    knob = cell_of(value, state.reach(parameter), track_width)
+    knob = cell_of(value, state.slider_ends(parameter), track_width)
     key = SLIDER + parameter.name
     return [
         Span("".join(span.text for span in label), "bold" if is_focused else "", key),

@@ -256,7 +256,7 @@ def _read_submission(path: Path) -> _Submission:
     game = played_game(file)
     # Two versions of one game begin with the same choices and the same rewards.
     opening = file.rows[: game.practice + 1]
-    choices = opening[[move.column for move in file.task.moves]].tolist()
+    choices = opening[[move.column for move in file.task.choice_stages]].tolist()
     rewards = opening["reward"].round(6).tolist()
     return _Submission(
         path, game, (game.participant, file.task.name, *choices, *rewards), (len(file.rows),)

@@ -145,14 +145,14 @@ def players(games: Sequence[PlayedGame], show_names: bool, width: int) -> Pictur
 def estimate(games: Sequence[PlayedGame], fit: GroupFit, width: int) -> Picture:
     """Return a chart for each parameter, with a dot for each student and the class's centre."""
     parts: list[Picture] = [[line(" ", bold(f"The class's estimate. {_game_title(games)}"))]]
-    if fit.unsettled:
-        symbols = ", ".join(p.symbol for p in fit.parameters if p.name in fit.unsettled)
+    if fit.not_converged:
+        symbols = ", ".join(p.symbol for p in fit.parameters if p.name in fit.not_converged)
         warning = (
             f"The fit did not converge in time, so there is no estimate of {symbols}. "
             "`reward-lab fit --group` can run for longer."
         )
         parts.append(Note(warning, "bad"))
-    charts = [_estimate_chart(fit, p) for p in fit.parameters if p.name not in fit.unsettled]
+    charts = [_estimate_chart(fit, p) for p in fit.parameters if p.name not in fit.not_converged]
     columns = 3 if len(charts) > 6 and width >= 100 else 2
     parts += [Sized(row, cells=ESTIMATE_ROWS) for row in tiled(charts, columns).parts]
     caption = "Each dot is a student. The bar is the 95% interval for the class's median student."
@@ -164,14 +164,14 @@ def estimate(games: Sequence[PlayedGame], fit: GroupFit, width: int) -> Picture:
 def _estimate_chart(fit: GroupFit, parameter: Parameter) -> Chart:
     centre, students = fit.term(parameter.name), fit.means[parameter.name]
     mean, low, high = figures(centre.mean, centre.low, centre.high)
-    title = f"{parameter.short} {mean} ({low} to {high})"
+    title = f"{parameter.slider_name} {mean} ({low} to {high})"
     if parameter.name in fit.mostly_prior:
         title += ", prior"
     lowest, highest = parameter.valid
     limits = parameter.valid if highest - lowest <= WIDEST_FIXED_AXIS else None
     return Chart(
         curves=[Curve(students, np.ones(len(students)), "warn", kind="dots")],
-        x=Axis(parameter.long, limits, short=" "),
+        x=Axis(parameter.full_name, limits, short=" "),
         y=Axis("", (-0.5, 1.5), names={0: "class", 1: "each"}),
         title=title,
         marks=[Interval(centre.low, centre.high, at=0, centre=centre.mean, solid=True)],

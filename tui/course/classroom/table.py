@@ -99,7 +99,7 @@ def _estimate_rows(games: Sequence[PlayedGame], fit: GroupFit) -> Iterator[_Row]
             "item": parameter.name,
             "count": len(games),
         }
-        if parameter.name in fit.unsettled:
+        if parameter.name in fit.not_converged:
             row["state"] = "not converged"
         else:
             centre = fit.term(parameter.name)

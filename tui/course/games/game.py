@@ -87,7 +87,7 @@ class Game:
         """Make the current trial's next choice. If that ends the trial, try to save the game."""
         self.moves.append(choice)
         self.task.respond(self.rows[self.done], self.moves, self.scenario.experiment.values)
-        if len(self.moves) < len(self.task.moves):
+        if len(self.moves) < len(self.task.choice_stages):
             return
         if self.text and not self.text.endswith("\n"):
             self.text += "\n"

@@ -75,7 +75,7 @@ def _as_data(file: GameFile, experiment: Experiment) -> Dataset:
     if "block" in file.columns:
         rows["fresh"][1:] = np.diff(rows["block"]) != 0
     options = experiment.model().options
-    if any((rows[move.column] >= options).any() for move in file.task.moves):
+    if any((rows[move.column] >= options).any() for move in file.task.choice_stages):
         raise InputError(f"{file.path} is damaged: it has a choice that the game does not offer.")
     starts = np.array([0, len(rows)])
     return Dataset(rows, starts, [file.participant], experiment.scale(), options=options)
@@ -117,11 +117,11 @@ def estimates_page(game: PlayedGame, person: PersonFit, width: int) -> Lines:
     """Return the third page: which model fits best, and each parameter with its interval."""
     fit, experiment = person.fit, game.experiment
     lines = [line(bold(f"The {fit.variant} model, fitted to your {fit.trials} trials"))]
-    lines += wrapped(_best_model_sentence(person), width - 2, "warn" if fit.at_chance else "")
+    lines += wrapped(_best_model_sentence(person), width - 2, "warn" if fit.like_fixed_bias else "")
     estimated = [p for p in experiment.parameters if p.name in fit.intervals]
     margin = max((len(p.symbol) for p in estimated), default=0) + 1
     for parameter in estimated:
-        bounds = experiment.bounds_of(parameter, game.data.scale)
+        bounds = experiment.slider_ends(parameter, game.data.scale)
         lines.append([*fitted(line(bold(parameter.symbol)), margin), dim(parameter.help)])
         lines.append(line(" " * margin, *_interval_bar(fit, parameter, bounds)))
     caption = "● fits best, and the whole bar fits almost as well. This describes just one game."
@@ -129,7 +129,7 @@ def estimates_page(game: PlayedGame, person: PersonFit, width: int) -> Lines:
 
 
 def _best_model_sentence(person: PersonFit) -> str:
-    if person.fit.at_chance:
+    if person.fit.like_fixed_bias:
         return "It fits no better than a fixed bias. There are too few trials, or no learning."
     if not person.standings:
         return ""
@@ -148,7 +148,7 @@ def _interval_bar(fit: Fit, parameter: Parameter, bounds: Range) -> Line:
         return line(dim(TOO_FEW))
     lowest, highest = bounds
     is_wide = high - low > UNINFORMATIVE_SHARE * (highest - lowest)
-    if is_wide or parameter.name in fit.unidentified or fit.at_chance:
+    if is_wide or parameter.name in fit.unidentified or fit.like_fixed_bias:
         style, remark = "dim", Span(TOO_FEW, "warn")
     else:
         style = "accent"

@@ -255,7 +255,7 @@ class PlayScreen(BaseScreen):
         scenario = self.game.scenario.with_files([self.game.path])
         scenario = scenario.with_values({name: round(x, 4) for name, x in estimates.items()})
         words = "These are your trials, from 0, with the fitted values. Press n for the next."
-        self.shell.go_to(LabScreen(State.of(scenario, self._played.data).saying(words)))
+        self.shell.go_to(LabScreen(State.of(scenario, self._played.data).with_notice(words)))
 
     # Drawing.
 

@@ -223,7 +223,7 @@ def _question_marks(chart: Chart, first_hidden: float | None) -> list[Point]:
 def _part_before(curve: Curve, x: float | None) -> Curve:
     """Return the part of the curve to the left of x, or none of it if x is None."""
     kept = np.zeros(len(curve.x), bool) if x is None else curve.x < x
-    return replace(curve, x=curve.x[kept], y=curve.y[kept], errors=None)
+    return replace(curve, x=curve.x[kept], y=curve.y[kept], band=None)
 
 
 def _annotated_bars(bars: Bars, marks: Sequence[LessonMark], concealment: Concealment) -> Bars:

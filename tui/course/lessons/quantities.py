@@ -111,7 +111,7 @@ class Quantities:
     def named(self, name: str) -> float:
         """Return the value of a bare name in an expression."""
         experiment = self.scenario.experiment
-        values = experiment.resolved(experiment.scale(self.person))
+        values = experiment.all_values(experiment.scale(self.person))
         closed_forms = {"trials": experiment.trials, **long_run_forms(experiment, values)}
         if name in closed_forms:
             return float(closed_forms[name])
@@ -121,14 +121,14 @@ class Quantities:
             return self.agents.means[name]
         if parameter := lookup(experiment.parameters, name):
             return values[parameter.name]
-        if name == "total_nll" and experiment.task.moves:
+        if name == "total_nll" and experiment.task.choice_stages:
             return float(self.run.nll()[0])
         columns = self.run.columns(anonymous=True)
         if name not in columns:
             known = [*values, *columns, *closed_forms, *experiment.outcomes, *experiment.measures]
             raise unknown("name", name, known)
         trial, data = self.scenario.view.trial, self.run.data
-        row = data.nearest(None) if trial is None else data.index_of(trial)
+        row = data.nearest_row(None) if trial is None else data.row_of_trial(trial)
         return float(columns[name][row])
 
     def function_of_name(self, function: str, name: str) -> float:
@@ -139,9 +139,9 @@ class Quantities:
                 raise unknown("outcome", name, experiment.outcomes)
             return self.agents.outcome(name).error
         if function == "people":
-            if name not in experiment.task.humans:
-                raise unknown("human figure", name, experiment.task.humans)
-            return experiment.task.humans[name]
+            if name not in experiment.task.human_means:
+                raise unknown("human figure", name, experiment.task.human_means)
+            return experiment.task.human_means[name]
         name = find(experiment.parameters, name).name
         if function == "true":
             truth = self.scenario.truth or {}

@@ -344,7 +344,7 @@ class LessonScreen(ScenarioScreen):
     def action_leave(self) -> None:
         def explore() -> LabScreen:
             words = "Explore freely. l takes you back to the lesson."
-            return LabScreen(self._state_for_lab().saying(words))
+            return LabScreen(self._state_for_lab().with_notice(words))
 
         options = [
             MenuOption("Leave the lesson, and explore these settings", explore),

@@ -65,7 +65,7 @@ def remembered(function: Callable[Arguments, Result]) -> Callable[Arguments, Res
 
 def _true_values(study: SimulatedStudy, experiment: Experiment) -> list[Values]:
     """Return each person's values. A group's people are spaced evenly over its `spread`."""
-    sliders = experiment.resolved(experiment.scale())
+    sliders = experiment.all_values(experiment.scale())
     people: list[Values] = []
     for group in study.groups:
         for person in range(group.people):
@@ -87,7 +87,7 @@ def _fit_study(study: SimulatedStudy, experiment: Experiment, as_group: bool) ->
 
     data, held = _simulated_data(study, experiment), {}
     if study.free:
-        sliders = experiment.resolved(data.scale)
+        sliders = experiment.all_values(data.scale)
         held = {name: value for name, value in sliders.items() if name not in study.free}
     origins = {
         person: Origin(person, file="", traits={GROUP_COLUMN: _label(group)})
@@ -140,7 +140,7 @@ class HierarchicalEstimates(NamedTuple):
 def fit_hierarchically(study: SimulatedStudy, experiment: Experiment) -> HierarchicalEstimates:
     """Fit everyone at once, with a distribution for each of the study's groups."""
     name, posterior = study.shows, _fit_study(study, experiment, as_group=True).group
-    if not posterior or name in posterior.unsettled or name not in posterior.links:
+    if not posterior or name in posterior.not_converged or name not in posterior.links:
         raise InputError(
             f"the group fit gave no estimate of {name} in {GROUP_FIT_MINUTES} minutes."
         )

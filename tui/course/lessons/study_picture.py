@@ -88,7 +88,7 @@ def _scatter(
 ) -> Chart:
     """Plot one group's fitted values against their true values."""
     parameter, members = find(state.experiment.parameters, study.shows), study.among(group.name)
-    bounds, symbol = state.experiment.bounds_of(parameter, state.scale), parameter.symbol
+    bounds, symbol = state.experiment.slider_ends(parameter, state.scale), parameter.symbol
     true, fitted, on_bound = each.true[members], each.fitted[members], each.at_bound[members]
     low, high = (float(true.min()), float(true.max())) if np.ptp(true) else bounds
     is_only_group = len(study.groups) == 1

@@ -1,1 +1,0 @@
-from reward_lab.engine.inference.person import fit_person as fit_person

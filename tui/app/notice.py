@@ -1,1 +1,0 @@
-from reward_lab.tui.app.state.state import Tone as Tone
