@@ -272,9 +272,8 @@ def _mapping(option: str, given: Mapping[str, object] | None) -> dict[str, objec
 
 def _as_frame(data: Data) -> object:
     """Return the data as a DataFrame if they are a table in memory, and otherwise None."""
-    if hasattr(data, "iloc") and hasattr(
-        data, "columns"
-    ):  # a DataFrame, recognised without importing pandas
+    # A DataFrame is recognised without importing pandas.
+    if hasattr(data, "iloc") and hasattr(data, "columns"):
         return data
     if not isinstance(data, Mapping):
         return None

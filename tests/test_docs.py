@@ -20,7 +20,7 @@ def blocks(language):
     return [
         pytest.param(block, id=f"{page.stem}-{number}")
         for page in PAGES
-        if page.stem != "tasks"  # its blocks are one example, tested below
+        if page.stem != "contributing"  # its blocks are one example, tested below
         for number, block in enumerate(
             re.findall(f"```{language}\n(.*?)```", page.read_text("utf-8"), re.S)
         )
@@ -53,7 +53,7 @@ def test_files(cli, block):
 
 
 def test_the_example_of_a_new_task(monkeypatch):
-    page = (ROOT / "docs" / "tasks.md").read_text("utf-8")
+    page = (ROOT / "docs" / "contributing.md").read_text("utf-8")
     code, learner, scenario = re.findall(r"```\w+\n(.*?)```", page, re.S)
     exec(code, module := {})
     monkeypatch.setitem(TASKS, "go", module["TASK"])

@@ -152,9 +152,8 @@ def summarise_people(experiment: Experiment, data: Dataset) -> Summary:
     """Return the behaviour of the people in the data, each of whom counts once."""
 
     def summarise(block: Dataset) -> Summary:
-        if (
-            not experiment.task.choice_stages
-        ):  # the data hold only rewards; the behaviour is the learners'
+        if not experiment.task.choice_stages:
+            # The data hold only rewards, so the behaviour is the learners'.
             return simulate_and_summarise(
                 experiment, replace(block, rows=tiled(block.rows)), pooled=False
             )

@@ -46,9 +46,7 @@ class Experiment:
     recovery_ranges: Mapping[str, Range | Exponential] = field(default_factory=dict)
     # The task's usual learners and its baseline, which any other learner is compared with.
     builtins: tuple[Learner, ...] = field(default=(), compare=False, repr=False)
-    set_by_user: frozenset[str] = field(
-        default=frozenset(), compare=False
-    )  # values that someone set
+    set_by_user: frozenset[str] = field(default=frozenset(), compare=False)  # names of values
     freed: frozenset[str] = frozenset()  # what a fit estimates although its file says not to
 
     def __post_init__(self) -> None:
@@ -319,9 +317,8 @@ class Experiment:
         was_alone = len(self.learners) == 1
         changed = self._handed_to(tuple(learners), keep_defaults=False, by_name=was_alone)
         for model in changed.models():
-            model.program(
-                "generate" if self.task.choice_stages else "replay"
-            )  # raises for any mistake
+            # Building the program raises for any mistake in the equations.
+            model.program("generate" if self.task.choice_stages else "replay")
         return changed
 
     def _handed_to(

@@ -1,7 +1,7 @@
 """This module defines what a task is.
 
 A task draws trials, answers choices, reads data files and tallies behaviour. It learns nothing:
-that is a learner's part. docs/tasks.md shows how to add one.
+that is a learner's part. docs/contributing.md shows how to add one.
 """
 
 import functools

@@ -289,9 +289,8 @@ def _own_values(values: Values, alone: Experiment) -> Values:
 
 def _pose_model(experiment: Experiment, model: Model, variant: Variant, fixed: Values) -> Problem:
     held = _held_values(experiment, model, variant, fixed)
-    inert = inert_parameters(
-        matched_to_model(experiment, model), held
-    )  # a third arm's bias needs a third arm
+    # The model's own size decides this: a third arm's bias needs a third arm.
+    inert = inert_parameters(matched_to_model(experiment, model), held)
     for follower, leader in variant.tied.items():
         if not {follower, leader} <= inert:  # a tied pair matters as long as either of them does
             inert -= {follower, leader}

@@ -55,9 +55,8 @@ def _learner_heading(state: State, name: str) -> Label:
     titles = {learner.name: learner.title for learner in state.experiment.learners}
     if name not in titles:
         return Label("", "accent")
-    if (
-        state.task.choice_stages
-    ):  # there, colours stand for arms, ships and so on, and not for learners
+    if state.task.choice_stages:
+        # In these tasks, colours stand for arms or ships, and not for learners.
         return Label(titles[name], "accent")
     return Label(titles[name], learner_label(state.experiment, name).style)
 
