@@ -198,7 +198,7 @@ def group_fit(**more):
     return SimpleNamespace(
         parameter=lambda name: ALPHA,
         means={"alpha": np.array([0.2, 0.7])},
-        unsettled=(),
+        not_converged=(),
         term=lambda name, group=None: terms[group],
         **more,
     )

@@ -288,8 +288,8 @@ def fit_with_a_known_slope():
         people=tuple(map(str, ages)),
         terms=(Term("all", "w", "slope", 1.5, 0.29, 1.025, 1.975, rhat=1, ess=4000),),
         draws=draws,
-        own_draws={"w": (slopes - 1)[..., None] * [1, 0.5]},
-        prior_led=frozenset(),
+        people_draws={"w": (slopes - 1)[..., None] * [1, 0.5]},
+        mostly_prior_terms=frozenset(),
         sweeps=500,
     )
 
