@@ -27,13 +27,18 @@ def blocks(language):
     ]
 
 
-@pytest.mark.parametrize("block", blocks("sh"))
-def test_commands(cli, block):
+def commands_of(page):
+    """A later command on a page may use a file that an earlier one wrote."""
+    return "".join(re.findall("```sh\n(.*?)```", page.read_text("utf-8"), re.S)).splitlines()
+
+
+@pytest.mark.parametrize("page", list(filter(commands_of, PAGES)), ids=lambda page: page.stem)
+def test_commands(cli, page):
     Path("class").mkdir()
     game = Game(load("two-step"), "ana", Path("class/ana.csv"))
     while game.done < 20:
         game.move(game.done % 2)
-    for line in block.splitlines():
+    for line in commands_of(page):
         program, *words = shlex.split(line.replace("*", "ana"), comments=True)
         status, _, err = cli("", *words)
         # The app's commands get as far as looking for a terminal.
@@ -61,7 +66,10 @@ def test_the_example_of_a_new_task(monkeypatch):
     monkeypatch.setattr("reward_lab.scenarios.learners.loading.BUILTIN", folder)
     trials = api.run(write("go.toml", scenario), agents=20)
     assert (trials.action == trials.cue).mean() > 0.75
-    assert list(api.check("go.toml").title) == ["Agents earn more than chance"]
+    assert list(api.check("go.toml").title) == [
+        "Bounds and priors of the free parameters",
+        "Agents earn more than chance",
+    ]
     assert list(api.recover("go.toml", agents=5).parameters.parameter) == ["alpha", "beta", "go"]
 
 
