@@ -220,7 +220,7 @@ def test_over_ssh_with_dropped_connections(ssh):
         terminal.send("q")
         assert terminal.status() == 0
     for expected, shown in (
-        ("First come", "practice 1/5"),
+        ("There are 5 practice trials", "practice 1/5"),
         ("carry on where you stopped", "practice 2/5"),
     ):
         with Terminal(ssh("play two-step --participant ana", "-t")) as terminal:
