@@ -191,7 +191,7 @@ def with_participant(scenario: Scenario, participant: object, has_people: bool) 
 def parsed_values(task: Task, option: str, given: Mapping[str, object]) -> dict[str, object]:
     """Return the values with any text read as a number, a list or a truth value.
 
-    Text stays text for a task setting that takes words, such as `restart`.
+    Text stays text for a task setting that takes text, such as `restart`.
     """
     values = {}
     for name, value in given.items():
@@ -202,7 +202,7 @@ def parsed_values(task: Task, option: str, given: Mapping[str, object]) -> dict[
 
 def _parsed(task: Task, name: str, text: str) -> object:
     setting = task.settings.get(name.removeprefix("task."))
-    if setting and setting.words:
+    if setting and isinstance(setting.default, str):
         return text
     if setting and isinstance(setting.default, tuple):
         return [typed_number(item) for item in text.strip("[]").split(",")]

@@ -19,7 +19,7 @@ from reward_lab.engine.checks import review
 from reward_lab.engine.core.dataset import Dataset
 from reward_lab.engine.core.errors import InputError, counted, listed, located
 from reward_lab.engine.core.findings import Finding
-from reward_lab.engine.core.jit import PLAIN_TRIALS
+from reward_lab.engine.core.jit import COMPILING_SECONDS
 from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.core.parameters import HUGE, Values
 from reward_lab.engine.core.work import on_progress, refuse_if_too_large
@@ -27,7 +27,15 @@ from reward_lab.engine.simulation import behaviour
 from reward_lab.engine.simulation import sweep as sweeping
 from reward_lab.engine.simulation.behaviour import Summary
 from reward_lab.engine.simulation.experiment import Experiment
-from reward_lab.engine.simulation.runs import MAX_AGENTS, Run, draw, is_anonymous, run_all, run_one
+from reward_lab.engine.simulation.runs import (
+    MAX_AGENTS,
+    Run,
+    draw,
+    is_anonymous,
+    run_all,
+    run_one,
+    tracing_seconds,
+)
 from reward_lab.engine.simulation.sweep import Sweep, SweepAxis
 
 MAX_TRIALS_IN_A_TABLE = 50_000_000
@@ -84,7 +92,9 @@ class RunResult:
         """Yield the traced trials, a block of agents or people at a time."""
         compiled = self.request.compiled
         if compiled is None and self.own_values:  # each person alone would seem too small
-            compiled = self.trial_count > PLAIN_TRIALS
+            compiled = (
+                tracing_seconds(self.experiment, self.trial_count, self.data) > COMPILING_SECONDS
+            )
         report, done = on_progress.get(), 0
         for experiment, data in self._parts():
             for block in run_all(experiment, data, self.agents, self.generate, compiled):

@@ -36,7 +36,7 @@ def behaviour_picture(
     task: Task, groups: Sequence[Series], size: tuple[int, int] = FIGURE_SIZE, chart: str = ""
 ) -> Picture:
     """Return the task's charts of these groups: the one that is named, or as many as fit."""
-    return BEHAVIOUR_VIEWS[task.name].draw(groups, size, chart)
+    return BEHAVIOUR_VIEWS[task.kind].draw(groups, size, chart)
 
 
 def _curve(group: Series, measures: Sequence[str], x: Array) -> Curve:

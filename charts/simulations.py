@@ -50,7 +50,7 @@ def run_picture(run: Run, summary: Summary, are_people: bool) -> Picture:
 
 def first_trials(run: Run) -> Picture:
     """Return the trials of the run's first agent or person."""
-    return trials_picture(VIEWS[run.experiment.task.name], Scene(run.only_first()), ONE_CHART_SIZE)
+    return trials_picture(VIEWS[run.experiment.task.kind], Scene(run.only_first()), ONE_CHART_SIZE)
 
 
 def group_behaviour(run: Run, summary: Summary, are_people: bool) -> Picture:

@@ -18,6 +18,7 @@ FORMAT = 1  # the version of the file format, which every file states
 MAX_BYTES = 32_000_000  # room for a list of a million rewards
 MAX_KEY_PARTS = 16  # tomllib's memory grows with the square of this
 MAX_ENTRIES = 300_000  # keys, tables and lists, each of which can take it a kilobyte
+_LONGEST_FILE_NAME = 200  # asking the system about a much longer one is an error
 _SEARCHED_FOR_HINTS = 500  # characters of a line
 # A bare or quoted part of a dotted key.
 _KEY_PART = r"""[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+"""
@@ -175,6 +176,13 @@ class Section:
             with section.at():
                 raise InputError("a key is given twice, in different letter case.")
         return section
+
+
+def is_file_name(name: str, folder: Path) -> bool:
+    """Return whether a name that is no built-in's stands for a file, and is not a slip."""
+    return (
+        "." in name or "/" in name or (len(name) < _LONGEST_FILE_NAME and (folder / name).is_file())
+    )
 
 
 def read_document(path: Path) -> Section:

@@ -21,11 +21,11 @@ import tomli_w
 
 from reward_lab.engine.core.errors import InputError
 from reward_lab.engine.core.files import write_text
-from reward_lab.engine.tasks import TASKS
 from reward_lab.scenarios.document import FORMAT, parse_document
 from reward_lab.scenarios.loading import as_toml, builtin_names, read_scenario
 from reward_lab.scenarios.memory import read_own_text, state_folder
 from reward_lab.scenarios.scenario import Scenario
+from reward_lab.scenarios.tasks.loading import task_names
 
 DRAFT_FILES = "draft-*.toml"
 # Release 0.2.0 kept the texts in such a file, and the scenario in a .toml file of the same name.
@@ -125,7 +125,7 @@ def _older_place(key: str) -> DraftPlace:
     """Read release 0.2.0's `lesson/task/title`, in which either title may hold a slash."""
     parts = key.split("/")
     for index in range(1, len(parts) - 1):
-        if parts[index] in TASKS:
+        if parts[index] in task_names():
             lesson, title = "/".join(parts[:index]), "/".join(parts[index + 1 :])
             return DraftPlace(parts[index], title, lesson=lesson)
     raise ValueError(key)

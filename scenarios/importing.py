@@ -7,16 +7,17 @@ from typing import NamedTuple
 
 from reward_lab.engine.core.dataset import Dataset
 from reward_lab.engine.core.errors import InputError
+from reward_lab.engine.data.computed import matching_layout
 from reward_lab.engine.data.guessing import suitability
 from reward_lab.engine.data.opening import data_files
 from reward_lab.engine.data.questions import Answer, DataQuestion, ReadingInstructions
 from reward_lab.engine.data.reader import open_trial_sheets
 from reward_lab.engine.data.sheet import Sheet
-from reward_lab.engine.simulation.reading import columns_of, reader_for
-from reward_lab.engine.tasks import TASKS
+from reward_lab.engine.simulation.reading import FORMULAS, columns_of, reader_for
 from reward_lab.engine.tasks.task import Task
 from reward_lab.scenarios.loading import default_scenario
 from reward_lab.scenarios.scenario import Scenario
+from reward_lab.scenarios.tasks.loading import builtin_tasks
 
 
 class ImportAttempt(NamedTuple):
@@ -64,10 +65,20 @@ def attempt_import(scenario: Scenario) -> ImportAttempt:
 
 def likeliest_task(files: Sequence[Path]) -> Task:
     """Return the task whose columns best suit these files."""
-    formats = [task.file_format for task in TASKS.values()]
+    formats = [task.file_format for task in builtin_tasks()]
     sheets = open_trial_sheets(_sample_file(files), formats, ReadingInstructions())
-    tasks = [task for task in TASKS.values() if task.layout]
+    tasks = [task for task in builtin_tasks() if task.layout and not task.world]
+    for task in builtin_tasks():
+        if task.world and any(_has_every_column(sheet, task) for sheet in sheets):
+            return task
     return max(tasks, key=lambda task: max(suitability(one, columns_of(task)) for one in sheets))
+
+
+def _has_every_column(sheet: Sheet, task: Task) -> bool:
+    """Return whether a sheet has one of a task's layouts, or all the names that it shows."""
+    assert task.world
+    is_named = bool(task.world.shows) and None not in map(sheet.find, task.columns)
+    return is_named or bool(matching_layout(sheet, task.file_format.layouts, FORMULAS))
 
 
 def with_answer(scenario: Scenario, answer: Answer) -> Scenario:

@@ -7,10 +7,10 @@ import tomli_w
 
 from reward_lab.engine.core.errors import InputError, unknown
 from reward_lab.engine.core.files import write_text
+from reward_lab.engine.core.parameters import Parameter
 from reward_lab.engine.simulation.experiment import SEEDS, Experiment
-from reward_lab.engine.tasks import TASKS
-from reward_lab.engine.tasks.task import Settings
-from reward_lab.scenarios.document import FORMAT, Section, read_document
+from reward_lab.engine.tasks.task import Settings, Task, TaskSetting
+from reward_lab.scenarios.document import FORMAT, Section, is_file_name, read_document
 from reward_lab.scenarios.learners.loading import (
     learners_entry,
     load_learner,
@@ -22,6 +22,8 @@ from reward_lab.scenarios.phases import phase_table, read_phases
 from reward_lab.scenarios.priors import prior_table, source_entry
 from reward_lab.scenarios.scenario import Scenario
 from reward_lab.scenarios.source import SOURCE_KEYS, read_source, source_tables
+from reward_lab.scenarios.tasks.file_format import is_task
+from reward_lab.scenarios.tasks.loading import read_task, task_entry, task_in, task_names
 from reward_lab.scenarios.values import (
     read_priors,
     read_ranges,
@@ -35,7 +37,6 @@ BUILTIN = Path(__file__).parent / "builtin"
 DEFAULT = "step"
 # Every other task's default scenario has the task's own name.
 _DEFAULT_SCENARIOS = {"rules": DEFAULT, "conditioning": "blocking"}
-_LONGEST_FILE_NAME = 200  # asking the system about a much longer one is an error
 _KEYS = (
     *("format", "title", "description", "model", "learner", "seed", "task", "phases"),
     *("parameters", "bounds", "priors", "recover", "presets", "game", *SOURCE_KEYS, "view"),
@@ -47,7 +48,7 @@ def builtin_names() -> list[str]:
 
 
 def default_scenario(task: str) -> Scenario:
-    """Return the simplest built-in scenario of a task."""
+    """Return the simplest built-in scenario of a task, or that of a task's file."""
     return load(_DEFAULT_SCENARIOS.get(task, task))
 
 
@@ -56,7 +57,7 @@ def builtins() -> list[Scenario]:
 
     def order(scenario: Scenario) -> tuple[int, bool]:
         task = scenario.task.name
-        return list(TASKS).index(task), scenario.origin != _DEFAULT_SCENARIOS.get(task, task)
+        return task_names().index(task), scenario.origin != _DEFAULT_SCENARIOS.get(task, task)
 
     return sorted(map(load, builtin_names()), key=order)
 
@@ -70,15 +71,19 @@ def locate(name: str, folder: Path = Path()) -> Path:
             f"{name}: looks like data. Name a scenario first, such as two-step, and give this "
             "file with --data."
         )
-    if "." in name or "/" in name or (len(name) < _LONGEST_FILE_NAME and (folder / name).is_file()):
+    if is_file_name(name, folder):
         return folder / name
     raise unknown("scenario", name, builtin_names())
 
 
 def load(name: str | Path, folder: Path = Path()) -> Scenario:
-    """Return a scenario by its name or file. A learner's file opens on its task's default."""
+    """Return a scenario by its name or file. A task's file or a learner's will do as well."""
     path = locate(name, folder) if isinstance(name, str) else name
     top = read_document(path)
+    if is_task(top):
+        task = task_in(top, path.stem)
+        experiment = _with_own_learners(usual_experiment(task), top, path.parent)
+        return Scenario(task.title, experiment, _about(task), origin=str(path))
     if "trial" in top and "model" not in top:  # a learner's file
         learner = load_learner(path)
         return default_scenario(learner.task).with_learners([learner])
@@ -92,12 +97,14 @@ def read_scenario(top: Section, path: Path) -> Scenario:
         raise InputError(f"{path}: is a lesson. Open it with: reward-lab learn {path}")
     top.allow(*_KEYS)
     top.require("model")
-    task = TASKS[top.choice("model", list(TASKS))]
+    task, task_table = read_task(top, path.parent)
     phases = read_phases(top, task)
     with top.at("phases"):
         experiment = usual_experiment(task, phases)
-    if "learner" in top:
-        experiment = with_learners(experiment, read_learners(top, task, path.parent))
+    if "learner" in top or not task_table:
+        experiment = _with_own_learners(experiment, top, path.parent)
+    else:
+        experiment = _with_own_learners(experiment, task_table, Path(task_table.source).parent)
     values = read_values(experiment, top.cased("parameters"))
     experiment = replace(
         with_settings(experiment, top.section("task")).with_values(values),
@@ -111,7 +118,7 @@ def read_scenario(top: Section, path: Path) -> Scenario:
     view.allow(*VIEW_KEYS)
     return Scenario(
         title=top.text("title", path.stem),
-        description=top.text("description"),
+        description=top.text("description", _about(task)),
         experiment=experiment,
         presets={name: read_values(experiment, presets.cased(name)) for name in presets.content},
         game=_game(experiment, top.section("game")),
@@ -120,20 +127,43 @@ def read_scenario(top: Section, path: Path) -> Scenario:
     )
 
 
+def _about(task: Task) -> str:
+    return task.definition.about if task.definition else ""
+
+
+def _with_own_learners(experiment: Experiment, table: Section, folder: Path) -> Experiment:
+    """Return the experiment with the learners that a table names, if it names any."""
+    if "learner" not in table:
+        return experiment
+    return with_learners(experiment, read_learners(table, experiment.task, folder))
+
+
 def with_settings(experiment: Experiment, table: Section) -> Experiment:
     """Return the experiment with the task settings in a table."""
-    table.allow(*experiment.task.settings)
+    known: dict[str, TaskSetting | Parameter] = {
+        **experiment.task.settings,
+        **experiment.task.sliders,
+    }
+    names = {name.lower(): name for name in known}
+    table.allow(*names)
     for key, value in table.content.items():
         with table.at(key):
-            experiment.task.settings[key].checked(value)
+            known[names[key]].checked(value)
     with table.at():
-        return experiment.with_settings(table.content)
+        return experiment.with_settings({names[key]: value for key, value in table.content.items()})
 
 
 def _game(experiment: Experiment, table: Section) -> Settings:
     """Return the task settings that differ when a person plays."""
-    settings = with_settings(experiment, table).settings
-    return {name: settings[name] for name in table.content}
+    settings = _all_settings(with_settings(experiment, table))
+    return {name: value for name, value in settings.items() if name.lower() in table}
+
+
+def _all_settings(experiment: Experiment) -> dict[str, object]:
+    """Return a scenario's [task] table, which holds the task's sliders too."""
+    settings = {name: value for name, value in experiment.settings.items() if name != "phases"}
+    sliders = experiment.task.sliders.items()
+    return settings | {name: experiment.values[slider.name] for name, slider in sliders}
 
 
 def save(scenario: Scenario, path: Path, overwrite: bool = False) -> None:
@@ -151,15 +181,17 @@ def as_toml(scenario: Scenario, folder: Path) -> str:
     table: dict[str, object] = {
         "format": FORMAT,
         "title": scenario.title,
-        "model": experiment.task.name,
+        "model": task_entry(experiment.task),
         "seed": experiment.seed,
     }
+    sliders = [slider.name for slider in experiment.task.sliders.values()]
+    values = {name: value for name, value in experiment.values.items() if name not in sliders}
     unless_empty = {
         "description": scenario.description,
         "learner": None if are_usual else learners_entry(learners),
-        "task": {name: value for name, value in experiment.settings.items() if name != "phases"},
+        "task": _all_settings(experiment),
         "phases": [phase_table(phase) for phase in experiment.settings.get("phases", ())],
-        "parameters": values_table(experiment.values),
+        "parameters": values_table(values),
         "bounds": values_table(experiment.bounds),
         "priors": {name: prior_table(prior) for name, prior in experiment.priors.items()},
         "recover": {
@@ -171,4 +203,5 @@ def as_toml(scenario: Scenario, folder: Path) -> str:
         "view": view_table(scenario.view),
     }
     table |= {key: value for key, value in unless_empty.items() if value}
-    return tomli_w.dumps(table, multiline_strings=not are_usual)  # equations keep their lines
+    has_lines = not are_usual or experiment.task.world is not None  # equations and maps keep theirs
+    return tomli_w.dumps(table, multiline_strings=has_lines)

@@ -5,12 +5,14 @@ from collections.abc import Callable
 
 from reward_lab.engine.core.errors import InputError, shown
 from reward_lab.engine.core.parameters import HUGE, Range
+from reward_lab.engine.tasks.maze import GOALS, map_rows
 from reward_lab.engine.tasks.schedules import (
     MAX_ARMS,
     MAX_TRIALS,
     AnyPhase,
     ArmPhase,
     CuePhase,
+    MazePhase,
     Phase,
 )
 from reward_lab.engine.tasks.task import Task
@@ -29,6 +31,8 @@ def read_phases(top: Section, task: Task) -> list[AnyPhase]:
             with top.at("phases"):
                 raise InputError(f"the {task.name} task takes a [task] table, not phases.")
         return []
+    if task.phase is MazePhase:
+        return [_maze_phase(table) for table in tables]
     read: Callable[[Section], AnyPhase]
     if task.phase is ArmPhase:
         read, needed = _arm_phase, "probabilities"
@@ -112,6 +116,22 @@ def _cue_phase(table: Section) -> CuePhase:
     return CuePhase(_trials(table), types, table.flag("shuffle", False), table.text("label"))
 
 
+def _maze_phase(table: Section) -> MazePhase:
+    """Read a maze's phase. Its `goal` is one number for all the goals, or a table by letter."""
+    table.allow("label", "trials", "map", "goal")
+    text, worth = table.text("map"), {}
+    if text:
+        with table.at("map"):
+            map_rows(text)
+    if isinstance(table.content.get("goal"), dict):
+        by_letter = table.section("goal")
+        by_letter.allow(*GOALS.lower())
+        worth = {letter.upper(): by_letter.number(letter) for letter in by_letter.content}
+    elif "goal" in table:
+        worth = dict.fromkeys(GOALS, table.number("goal"))
+    return MazePhase(_trials(table), text, tuple(worth.items()), table.text("label"))
+
+
 def _reward_phase(table: Section) -> Phase:
     """Read a phase with no choices, whose rewards are given in one of the `REWARD_KINDS`."""
     table.allow("label", "trials", *REWARD_KINDS)
@@ -150,6 +170,9 @@ def phase_table(phase: AnyPhase) -> dict[str, object]:
     """Return the [[phases]] table that reads back as this phase."""
     table: dict[str, object] = {"label": phase.label} if phase.label else {}
     table["trials"] = phase.trials
+    if isinstance(phase, MazePhase):
+        changes = {"map": phase.map, "goal": dict(phase.worth)}
+        return table | {key: value for key, value in changes.items() if value}
     if isinstance(phase, CuePhase):
         return table | {"types": phase.types, "shuffle": phase.shuffle}
     if isinstance(phase, ArmPhase):

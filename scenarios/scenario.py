@@ -132,7 +132,7 @@ class Scenario:
         values: dict[str, object] = {}
         shared: dict[str, object] = {}  # from a name that several learners have
         for name, value in given.items():
-            if name in task.settings and name in owners:
+            if name in (*task.settings, *task.sliders) and name in owners:
                 raise InputError(
                     f"{name} is both a parameter and a task setting. "
                     f"Write {owners[name]}.{name} or task.{name}."

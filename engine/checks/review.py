@@ -18,9 +18,10 @@ from reward_lab.engine.equations.expressions import Expressions
 from reward_lab.engine.equations.parse import EquationError, parse_expression
 from reward_lab.engine.equations.scope import Scope
 from reward_lab.engine.equations.tables import numbers
-from reward_lab.engine.simulation.behaviour import Summary, matched_to_data, summarise_live_group
+from reward_lab.engine.simulation.behaviour import matched_to_data, summarise_live_group
 from reward_lab.engine.simulation.experiment import Experiment
 from reward_lab.engine.simulation.model import Model
+from reward_lab.engine.tasks.written import MEAN_REWARD
 
 MANY_MISSES = 0.2  # as a share of a person's trials
 FEWEST_TO_VARY = 6  # answers, before it is odd that they are all the same
@@ -264,7 +265,7 @@ def of_agents(experiment: Experiment, data: Dataset | None = None) -> list[Findi
         exact += long_run.findings(experiment, model, values)
         general = simulated.findings(experiment, model, data, suggest=not _has_problem(exact))
         if experiment.task.choice_stages and not any(f.title == simulated.FAILS for f in general):
-            general.append(_earnings(summarise_live_group(alone), scale))
+            general.append(_earnings(alone, scale))
         if data and _defaults_may_not_suit(experiment, model):
             general = [_as_about_defaults(finding) for finding in general]
         found += _naming_learner(experiment, model, _unless_explained(general, exact))
@@ -287,8 +288,16 @@ def _as_about_defaults(finding: Finding) -> Finding:
     return finding._replace(level="caution", reason=reason)
 
 
-def _earnings(agents: Summary, scale: Scale) -> Finding:
-    mean, error = agents.outcome("reward_above_chance")
+def _earnings(experiment: Experiment, scale: Scale) -> Finding:
+    agents = summarise_live_group(experiment)
+    if "reward_above_chance" in agents.outcomes:
+        mean, error = agents.outcome("reward_above_chance")
+    else:  # what chance would earn can depend on the choices, so it is simulated too
+        baseline = experiment.baseline()
+        unbiased = {**baseline.values, **baseline.variant().fixed}
+        guessers = summarise_live_group(replace(baseline, values=unbiased))
+        earned, by_chance = agents.outcome(MEAN_REWARD), guessers.outcome(MEAN_REWARD)
+        mean, error = earned.mean - by_chance.mean, math.hypot(earned.error, by_chance.error)
     figure = (
         f"{agents.size:,} simulated agents earn {mean:+.3f} ± {error:.3f} a trial against chance."
     )

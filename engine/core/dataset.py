@@ -88,7 +88,7 @@ def blank_rows(shape: int | tuple[int, ...], dtype: np.dtype[np.void]) -> Array:
     """Return rows in which nothing is known yet: codes are −1, and numbers are NaN."""
     blank: Array = np.zeros(1, dtype)
     for name in dtype.names or ():
-        if name not in ("trial", "missed", "fresh", "probe"):
+        if name != "trial" and dtype[name].kind != "b":
             blank[name] = np.nan if dtype[name].base.kind == "f" else -1
     return tiled(blank, int(np.prod(shape))).reshape(shape)
 

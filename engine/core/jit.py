@@ -7,7 +7,7 @@ import shutil
 import sys
 import threading
 import time
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable, Hashable
 from contextlib import suppress
 from pathlib import Path
@@ -18,8 +18,8 @@ from reward_lab.engine.core.files import DRAFT_ENDING, private_folder, write_byt
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-# Plain Python does this many trials in less time than numba takes to load.
-PLAIN_TRIALS = 20_000
+# Loading numba and compiling a learner take about this long, so a shorter job does without them.
+COMPILING_SECONDS = 1.0
 MAX_COUNTED_JOBS = 1000  # every keystroke in the editor makes a new learner, and so a new job
 
 KEPT_DAYS = 7  # how long another release's unused code stays in the cache
@@ -29,7 +29,7 @@ _FOLDER_NAME_DIGITS = 20
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
 
 _unregistered_rules: list[Callable[..., Any]] = []
-_trials_seen: Counter[Hashable] = Counter()
+_seconds_spent: defaultdict[Hashable, float] = defaultdict(float)
 _compiling = threading.Lock()
 
 
@@ -39,12 +39,12 @@ def rule(function: Function) -> Function:
     return function
 
 
-def repays_compiling(job: Hashable, trials: int) -> bool:
-    """Return whether this job's trials, on this call and earlier ones, add up to a large job."""
-    if len(_trials_seen) > MAX_COUNTED_JOBS:
-        _trials_seen.clear()
-    _trials_seen[job] += trials
-    return _trials_seen[job] > PLAIN_TRIALS
+def repays_compiling(job: Hashable, seconds: float) -> bool:
+    """Return whether this job, with the earlier calls of it, would take long without compiling."""
+    if len(_seconds_spent) > MAX_COUNTED_JOBS:
+        _seconds_spent.clear()
+    _seconds_spent[job] += seconds
+    return _seconds_spent[job] > COMPILING_SECONDS
 
 
 class Kernel:
@@ -63,11 +63,10 @@ class Kernel:
                 self._compiled = self._compiled or _compile(self.plain)
         return self._compiled(*arguments)
 
-    def for_size(self, trials: int, compiled: bool | None = None) -> Callable[..., Any]:
-        """Return the form asked for, or else plain Python until the trials add up to many."""
-        if compiled is None:
-            compiled = self._compiled is not None or repays_compiling(self, trials)
-        return self if compiled else self.plain
+    def for_job(self, seconds: float) -> Callable[..., Any]:
+        """Return the plain function, which takes this long, until compiling would repay itself."""
+        is_worth_it = self._compiled is not None or repays_compiling(self, seconds)
+        return self if is_worth_it else self.plain
 
 
 def _compile(function: Callable[..., Any]) -> Any:

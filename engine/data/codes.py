@@ -85,7 +85,10 @@ def decode_options(
             more = count_codes(table, other, rows)
             if len(found.keys() | more.keys()) <= options:
                 found += more
-    coding = _likeliest_coding(table, name, options, rows, found, usual_first)
+    if name in table.sheet.computed:  # a formula's values stand as they are
+        coding = counted_from(0, options)
+    else:
+        coding = _likeliest_coding(table, name, options, rows, found, usual_first)
     positions, words = positions_in(table, name, coding), describe_coding(coding)
     refuse_extra_codes(table, name, rows & (positions < 0), f"this column is coded {words}", coding)
     table.note(CODING, f"{table.heading(name)} {words}")

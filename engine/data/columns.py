@@ -137,14 +137,14 @@ def match_columns(
     sheet: Sheet, columns: Sequence[Column], mapping: Mapping[str, str]
 ) -> dict[str, int]:
     """Return the place of each column that the sheet has. The user's `mapping` comes first."""
-    places = {}
+    places = dict(sheet.computed)
     for name, heading in mapping.items():
-        place = sheet.find(heading)
+        place = places.get(name, sheet.find(heading))
         if place is not None and name != REWARD_SCALE.name:
             places[name] = place
     spellings = [spelling(heading) for heading in sheet.headings]
     for wanted in columns:
-        if wanted.name in mapping or wanted.asked:
+        if wanted.name in (*mapping, *sheet.computed) or wanted.asked:
             continue
         free = [None if place in places.values() else name for place, name in enumerate(spellings)]
         if found := next((name for name in wanted.spellings if name in free), None):
@@ -188,6 +188,7 @@ def check_match(sheet: Sheet, places: Mapping[str, int], mapping: Mapping[str, s
         is_settled = name in mapping and (
             sheet.headings.count(mapping[name]) == 1 or mapping[name].isdigit()
         )
+        is_settled |= name in sheet.computed and place not in sheet.consumed
         if len(twins) > 1 and not is_settled:
             raise DataQuestion(
                 sheet.source,

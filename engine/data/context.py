@@ -14,6 +14,7 @@ from reward_lab.engine.core.dataset import Scale
 from reward_lab.engine.core.findings import Finding
 from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.data.columns import COMMON_COLUMNS, Column
+from reward_lab.engine.data.computed import Formulas
 from reward_lab.engine.data.table import Fields, TrialTable
 
 
@@ -27,6 +28,9 @@ class FileFormat:
     decode: Callable[[TrialTable, Fields], None]
     has_choices: bool
     zero_is_neutral: bool  # if so, rewards of both signs have a midpoint of 0
+    states_scale: bool = False  # the task gives the scale of the rewards, so a file cannot
+    has_offers: bool = False  # so it can tell a forced trial by itself
+    layouts: tuple[Mapping[str, str], ...] = ()  # each has a formula for some of the columns
 
     @property
     def required_count(self) -> int:
@@ -53,6 +57,7 @@ class ReadingContext:
     scale: Scale  # the scenario's
     row: np.dtype[np.void]  # the record of one trial, with a field for each input
     inputs: Mapping[str, tuple[float, ...]]  # further columns for the learners, and their values
+    formulas: Formulas
     find_problems: Callable[[Array], list[Finding]]  # in the rows of some answered trials
 
     def columns(self) -> list[Column]:

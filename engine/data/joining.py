@@ -211,7 +211,7 @@ def _with_scale(
     answered: int,
 ) -> tuple[Dataset, Fact]:
     """Return the data with its reward scale. `amounts` are the rewards, and then any payouts."""
-    if not context.task.has_choices:
+    if context.task.states_scale or not context.task.has_choices:
         return data, FoundScale(context.scale, "the task's").fact
     zero_is_neutral = context.task.zero_is_neutral
     paid_by = instructions.columns.get(REWARD_SCALE.name, "")

@@ -24,6 +24,7 @@ from reward_lab.engine.data.columns import (
     match_columns,
     vocabulary_of,
 )
+from reward_lab.engine.data.computed import with_computed_columns
 from reward_lab.engine.data.context import FileFormat, ReadingContext
 from reward_lab.engine.data.guessing import propose_columns, rank_columns
 from reward_lab.engine.data.joining import join_files, records_of
@@ -74,7 +75,9 @@ def _without_saved_game(sheet: Sheet) -> Sheet:
     """Drop the last column of a played game, which holds what is needed to resume it."""
     is_game = sheet.headings[-1] == "game" and len(sheet.lines) > 0
     if is_game and sheet.columns[-1].text(0).startswith("{"):
-        return replace(sheet, headings=sheet.headings[:-1], columns=sheet.columns[:-1])
+        return replace(
+            sheet, headings=sheet.headings[:-1], columns=sheet.columns[:-1], is_game=True
+        )
     return sheet
 
 
@@ -120,14 +123,21 @@ class TrialReader:
 
     def read_frame(self, frame: object) -> tuple[Dataset, Array]:
         """Return a DataFrame's trials, and where in it each of the dataset's rows came from."""
-        trials = self._read_sheet(sheet_from_frame(frame))
+        trials = self._read_sheet(self._with_formulas(sheet_from_frame(frame)))
         return join_files(self.context, self.instructions, [trials]), trials.lines
 
     # Choosing a file's table.
 
     def open(self, path: Path) -> list[Sheet]:
         inputs = list(self.context.inputs)
-        return open_trial_sheets(path, self.context.all_tasks, self.instructions, inputs)
+        tasks = [self.context.task, *self.context.all_tasks]
+        return list(
+            map(self._with_formulas, open_trial_sheets(path, tasks, self.instructions, inputs))
+        )
+
+    def _with_formulas(self, sheet: Sheet) -> Sheet:
+        layouts, formulas = self.context.task.layouts, self.context.formulas
+        return with_computed_columns(sheet, layouts, self.instructions, formulas)
 
     def _open_if_trials(self, path: Path) -> list[Sheet]:
         """Return the tables of a file in a folder, unless it holds notes or something else."""
@@ -266,7 +276,8 @@ class TrialReader:
         answered = ~fields["missed"]
         if "action" in table and not self.generate:
             ask_about_response_times(table, answered)
-            ask_about_forced_trials(table, answered)
+            if not self.context.task.has_offers:
+                ask_about_forced_trials(table, answered)
         for name in self.context.inputs:
             fields[input_field(name)] = decode_input(table, name, answered)
         return fields
@@ -354,6 +365,8 @@ class TrialReader:
         """Ask if the file fits a more particular task. Any such file has a bandit's columns."""
         task = self.context.task
         if not task.has_choices or "action" not in places or "action" in self.instructions.columns:
+            return
+        if sheet.computed or (sheet.is_own and task.states_scale):
             return
         fitting = self._fitting_tasks(sheet)
         if fitting and fitting[0].required_count > task.required_count + 1:

@@ -6,8 +6,8 @@ This module also finds a table's header, and tidies away what files commonly add
 import math
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -50,6 +50,15 @@ class Sheet:
     tag: str = ""  # its name, if it is read together with other tables of its file
     # If the same numbers can be read as two sheets, this says what is true if this one is right.
     interpretation: str = ""
+    is_game: bool = False  # `reward-lab play` wrote it
+    # The place of each column that a formula gives, by its name, and of those that formulas read.
+    computed: Mapping[str, int] = field(default_factory=dict)
+    consumed: frozenset[int] = frozenset()
+
+    @property
+    def is_own(self) -> bool:
+        """Whether reward-lab wrote it, so that its columns and its codes are the task's own."""
+        return self.is_game or {"nll", "missed"} <= set(self.headings)
 
     def take(self, rows: Array | slice) -> "Sheet":
         return replace(

@@ -218,7 +218,10 @@ class TrialTable:
     def unused(self) -> Iterator[tuple[str, Cells]]:
         """Yield the heading and the cells of each of the sheet's other columns."""
         for place, cells in enumerate(self.sheet.columns):
-            if place not in self.places.values() and self.sheet.headings[place]:
+            if (
+                place not in (*self.places.values(), *self.sheet.consumed)
+                and self.sheet.headings[place]
+            ):
                 yield self.sheet.name_of(place), cells
 
     def unused_like(self, name: str) -> list[tuple[str, Cells]]:

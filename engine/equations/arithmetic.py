@@ -10,8 +10,8 @@ from typing import Literal, NamedTuple, TypeAlias
 import numpy as np
 
 from reward_lab.engine.core.numerics import Array
+from reward_lab.engine.equations.assignments import Assignments, ExecutedLine
 from reward_lab.engine.equations.parse import Block, function_name, split_subscript, target_of
-from reward_lab.engine.equations.statements import ExecutedLine, Statements
 from reward_lab.engine.equations.tables import numbers
 from reward_lab.engine.equations.writing import Binding, ExpressionWriter, bracketed
 
@@ -26,7 +26,7 @@ _GREEK = {
     **{"theta": "θ", "kappa": "κ", "lambda": "λ", "mu": "μ", "pi": "π", "rho": "ρ"},
     **{"sigma": "σ", "tau": "τ", "phi": "φ", "omega": "ω"},
 }
-_CELLWISE_FUNCTIONS = ("exp", "log", "sqrt", "abs", "logistic")
+_CELLWISE_FUNCTIONS = ("exp", "log", "sqrt", "abs", "logistic", "sign", "normal_cdf", "chance")
 
 CellIndex: TypeAlias = tuple[int, ...]
 PartValues: TypeAlias = Mapping[ast.AST, Array]  # the value of each part that was evaluated
@@ -59,7 +59,7 @@ class WorkedLine(NamedTuple):
     stage: str = ""  # the nearest line above that is only a comment
 
 
-def worked_lines(lines: Statements, symbols: Mapping[str, str]) -> list[WorkedLine]:
+def worked_lines(lines: Assignments, symbols: Mapping[str, str]) -> list[WorkedLine]:
     """Return the arithmetic of each line that ran. `symbols` are shown in place of their names."""
     values = {node: numbers(table) for node, table in lines.evaluated.items()}
     formulas, stages = _FormulaWriter(symbols), _stages(lines.block)
@@ -207,11 +207,18 @@ class _FilledWriter(_ArithmeticWriter):
                 return self.part(yes if self._value(test) else no)
             case ast.List(items) if self.cell:
                 return self.part(items[self._cell_in(node)[0]])
+            case ast.Call(ast.Name("outer"), [left, right]) if self.cell:
+                row, column = self._cell_in(node)
+                factors = self.values[left][row], self.values[right][column]
+                return f"({' × '.join(map(_operand_text, factors))})", Binding.ATOM
+            case ast.BinOp(left, ast.MatMult(), right):
+                if _is_short(self.values[left]) and _is_short(self.values[right]):
+                    return ExpressionWriter.part(_FilledWriter(self.values, node), node)
             case ast.Call(args=arguments) if self._shows_arguments(node):
                 function = function_name(node)
                 is_cellwise = function in _CELLWISE_FUNCTIONS or len(arguments) == 2
                 inner = self if is_cellwise else _FilledWriter(self.values, node)
-                return f"{function}({', '.join(map(inner.text, arguments))})", Binding.ATOM
+                return f"{function}({inner.arguments(node)})", Binding.ATOM
             case ast.Constant() | ast.BinOp() | ast.List() | ast.UnaryOp(ast.USub() | ast.UAdd()):
                 return super().part(node)
             case ast.Compare() | ast.BoolOp() | ast.UnaryOp() if self._shows_test(node):
@@ -222,7 +229,7 @@ class _FilledWriter(_ArithmeticWriter):
     def _shows_arguments(self, call: ast.Call) -> bool:
         """Return whether a call is written out, and not replaced by its result."""
         function, is_one_cell = function_name(call), self.cell is not None
-        if function == "table" or (function == "softmax" and is_one_cell):
+        if function in ("table", "identity") or (function == "softmax" and is_one_cell):
             return False
         if is_one_cell and len(call.args) == 2:
             return True

@@ -5,7 +5,7 @@ about how trials are drawn, read from a file or tallied.
 """
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -28,9 +28,35 @@ class ChoiceStage(NamedTuple):
     column: str
     # answer(row, action, values) writes the choice and what follows from it. It also runs on
     # unknown values, to be compiled, so it uses only + − × and the functions of graph.py.
-    answer: Callable[[Record, Any, Mapping[str, Any]], None]
+    # A task that has a `World` answers by its equations instead.
+    answer: Callable[[Record, Any, Mapping[str, Any]], None] = lambda *_: None
     luck: int | None = None  # which of the row's random numbers draws it, if there are several
     scored: str = ""  # the column that the likelihood scores, if that is not `column`
+
+
+class Draw(NamedTuple):
+    """One call of `chance`, `uniform`, `normal`, `pick` or `deal`, and where its luck is kept."""
+
+    function: str
+    stream: int  # its number among all such calls, in the order written
+    cells: range  # of the row's random numbers
+    is_in_start: bool
+    cards: int = 0  # the n of deal(n)
+
+
+class World(NamedTuple):
+    """A task's own equations, with all that decides their compiled code."""
+
+    start: str
+    trial: str
+    actions: int
+    shows: Mapping[str, int]  # how many labels each shown name has, or 0 for any number
+    sliders: tuple[str, ...] = ()  # the settings that stay unknown until the program runs
+    constants: Mapping[str, object] = {}  # the other settings, each a number or a list
+    offers: str = ""  # an expression for the actions that are on offer
+    measured: frozenset[str] = frozenset()  # the names that the measures use
+    # Whether a person's recorded cues can stand in for those that the task would draw.
+    takes_recorded_cues: bool = False
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -44,3 +70,5 @@ class TaskDescription:
     choice_stages: tuple[ChoiceStage, ...] = ()  # empty if the learner makes no choices
     restarts: str = ""  # a column at whose every change the learner starts afresh
     probe: str = ""  # a field that is true on trials where nothing may be learned
+    constants: Mapping[str, float] = field(default_factory=dict)  # those of `names` that are fixed
+    world: World | None = None  # if the task is written as equations

@@ -25,7 +25,7 @@ DOUBLE, LONG, INT = ir.DoubleType(), ir.IntType(64), ir.IntType(32)
 MAX_UNBROKEN_STEPS = 200  # LLVM's time grows with the square of the length of a basic block
 FEW_CELLS = 4  # up to here, testing every cell of a table is quicker than going lane by lane
 
-_ARITHMETIC = {"add": "fadd", "sub": "fsub", "mul": "fmul", "div": "fdiv"}
+_ARITHMETIC = {"add": "fadd", "sub": "fsub", "mul": "fmul", "div": "fdiv", "fmod": "frem"}
 _ORDERED_COMPARISONS = {"lt": "<", "le": "<=", "eq": "=="}  # these are false for a NaN
 _INTRINSICS = {"abs": "fabs", "decay": "exp"}
 
@@ -117,6 +117,8 @@ class Operations:
                 return builder.select(builder.or_(wins, is_nan), left, right)
             case "logistic":
                 return self._logistic(*values)
+            case "erfc":
+                return self.join([self._library_call(op, lane) for lane in self.split(*values)])
             # The C library's exp would go lane by lane.
             case "exp" if self.width > 1:
                 return self._vector_exp(*values)
@@ -130,6 +132,11 @@ class Operations:
         signature = ir.FunctionType(self.type, [self.type] * len(values))
         function = module.globals.get(full_name) or ir.Function(module, signature, full_name)
         return self.builder.call(function, values)
+
+    def _library_call(self, name: str, value: Code) -> Code:
+        signature = ir.FunctionType(DOUBLE, [DOUBLE])
+        function = cgutils.get_or_insert_function(self.builder.module, signature, name)
+        return self.builder.call(function, [value])
 
     def _logistic(self, x: Code) -> Code:
         builder, one = self.builder, self.constant(1.0)

@@ -15,7 +15,7 @@ from typing import Literal, NamedTuple, TypeAlias
 # "field" reads the trial's row, "load" reads the learner's memory, and OPERATIONS defines the rest.
 Operation: TypeAlias = Literal[
     "field", "load", "add", "sub", "mul", "div", "pow", "abs", "exp", "decay", "logistic", "log",
-    "sqrt", "floor", "max", "min", "lt", "le", "eq", "ne", "select",
+    "sqrt", "floor", "fmod", "erfc", "max", "min", "lt", "le", "eq", "ne", "select",
 ]  # fmt: skip
 COMPARISONS = ("lt", "le", "eq", "ne")
 # This begins the names that the compiler makes. It starts a comment, so no learner's name has it.
@@ -95,6 +95,10 @@ def _log(x: float) -> float:
     return -math.inf if x == 0 else math.nan
 
 
+def _fmod(top: float, bottom: float) -> float:
+    return math.fmod(top, bottom) if bottom and math.isfinite(top) else math.nan
+
+
 # Where Python would raise an error, these give the infinity or the NaN that NumPy gives.
 OPERATIONS: dict[Operation, Callable[..., float]] = {
     "add": operator.add,
@@ -109,6 +113,8 @@ OPERATIONS: dict[Operation, Callable[..., float]] = {
     "log": _log,
     "sqrt": lambda x: math.sqrt(x) if x >= 0 else math.nan,
     "floor": lambda x: x // 1,
+    "fmod": _fmod,  # the remainder with the sign of the top, as in C
+    "erfc": math.erfc,
     "max": lambda left, right: left if right < left or left != left else right,  # a NaN wins
     "min": lambda left, right: left if left < right or left != left else right,
     "lt": operator.lt,
@@ -182,6 +188,35 @@ def truth(value: Value) -> Value:
 
 def is_nan(value: Value) -> Value:
     return differ(value, value)
+
+
+def sign(value: Value) -> Value:
+    return select(is_nan(value), value, below(0, value) - below(value, 0))
+
+
+def normal_cdf(value: Value) -> Value:
+    """Return Φ(x) = erfc(−x / √2) / 2, which keeps its digits far into the lower tail."""
+    return 0.5 * apply("erfc", value * -math.sqrt(0.5))
+
+
+def quotient_and_remainder(top: Value, bottom: Value) -> tuple[Value, Value]:
+    """Return `top // bottom` and `top % bottom`, with NumPy's signs and rounding."""
+    if not isinstance(bottom, Node) and bottom >= 1 and bottom % 1 == 0:  # the usual, quick case
+        quotient = apply("floor", apply("div", top, bottom)) + (top - top)  # NaN for an infinity
+        return quotient, top - quotient * bottom
+    remainder = apply("fmod", top, bottom)
+    has_wrong_sign = both(differ(remainder, 0), differ(below(bottom, 0), below(remainder, 0)))
+    nearly_whole = apply("div", top - remainder, bottom) - has_wrong_sign
+    quotient = select(
+        same(bottom, 0), apply("div", top, bottom), apply("floor", nearly_whole + 0.5)
+    )
+    return quotient, select(has_wrong_sign, remainder + bottom, remainder)
+
+
+def is_index(value: Value, size: Value) -> Value:
+    """Return whether the value is a whole number from 0 to size − 1."""
+    is_inside = both(apply("le", 0, value), below(value, size))
+    return both(is_inside, same(apply("floor", value), value))
 
 
 def pick(index: Value, values: Sequence[Value]) -> Value:

@@ -30,6 +30,8 @@ _COST_ON_A_VECTOR = {
     "logistic": 45,
     "log": 25,
     "pow": 25,
+    "fmod": 25,
+    "erfc": 25,
     "max": 3,
     "min": 3,
 }

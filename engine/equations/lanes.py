@@ -9,7 +9,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from reward_lab.engine.equations.graph import Node, Value, in_order
-from reward_lab.engine.equations.lower import TRACED_FORMS, Form, Program
+from reward_lab.engine.equations.lower import Form, Program
 from reward_lab.engine.equations.memory import SCORE_PLACES, Effect, Instruction, is_parameter_place
 
 WIDTH = 8  # lanes in a vector
@@ -25,7 +25,7 @@ class LanePlan(NamedTuple):
 
 
 def width_of(form: Form) -> int:
-    return 1 if form in TRACED_FORMS else WIDTH
+    return WIDTH if form in ("crowd", "likelihood") else 1
 
 
 def varying_parts(program: Program, form: Form) -> set[Node | str]:

@@ -1,16 +1,17 @@
 """This module lowers a learner's lines to a program: single operations, in an order that is safe.
 
-A learner has up to four programs, one for each `Form`. Each keeps only the work that its job needs.
+A learner has a program for each `Form` that is used. Each keeps only the work that its job needs.
 """
 
 import functools
 import math
 from collections import defaultdict, deque
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, TypeAlias
 
-from reward_lab.engine.equations.description import TaskDescription
+from reward_lab.engine.equations.assignments import check_remembered
+from reward_lab.engine.equations.description import Draw, TaskDescription, World
 from reward_lab.engine.equations.graph import (
     Locator,
     Node,
@@ -39,16 +40,19 @@ from reward_lab.engine.equations.parse import EquationError
 from reward_lab.engine.equations.scope import Equations, Scope
 from reward_lab.engine.equations.statements import ChoiceCost, Statements, run_columns
 from reward_lab.engine.equations.tables import Table, number
+from reward_lab.engine.equations.world import WorldRun
 
-MAX_MEMORY_CELLS = 2_000  # in all of a learner's names together
+MAX_MEMORY_CELLS = 20_000  # in all of a learner's names together
 
 # replay      scores the choices in the rows, and keeps every value for a trace.
 # generate    draws the choices, and keeps every value for a trace.
 # crowd       draws the choices of many agents at once, and keeps nothing else.
 # likelihood  scores the choices for many parameter sets at once, and keeps only the sum.
-Form: TypeAlias = Literal["replay", "generate", "crowd", "likelihood"]
+# follow      runs a task's own equations on the choices in the rows, as a game does.
+# tally       adds up a task's measures. It has no learner, and `measures` lowers it.
+Form: TypeAlias = Literal["replay", "generate", "crowd", "likelihood", "follow", "tally"]
 TRACED_FORMS = ("replay", "generate")
-GENERATING_FORMS = ("generate", "crowd")
+GENERATING_FORMS = ("generate", "crowd", "follow")
 
 # The running product of chances stays above this, and below 2¹⁰²⁴. See `_add_to_score`.
 SMALLEST_PRODUCT = 2.0**-64
@@ -75,9 +79,11 @@ class Program:
     trial: Sequence[Instruction]
     places: Mapping[str, Place]
     size: int  # of the memory, in cells
-    remembered: tuple[str, ...]  # the names that last from trial to trial
-    temporary: tuple[str, ...]  # the names that last for one trial
-    shown: str  # on a task with no choices, the remembered name that stands for the learner
+    kept: int = 0  # how many of the first cells a trace keeps from each trial
+    remembered: tuple[str, ...] = ()  # the names that last from trial to trial
+    temporary: tuple[str, ...] = ()  # the names that last for one trial
+    shown: str = ""  # on a task with no choices, the remembered name that stands for the learner
+    draws: Mapping[int, Draw] = field(default_factory=dict)  # of the task's equations, by stream
 
     def reads_parameter(self, name: str) -> bool:
         return load(parameter_place(name)) in {*self.start, *self.trial}
@@ -86,7 +92,7 @@ class Program:
 @functools.lru_cache(maxsize=128)
 def lower(task: TaskDescription, equations: Equations, options: int, form: Form) -> Program:
     """Return the program, or raise EquationError for any mistake that shows without data."""
-    start, trial = run_on_unknowns(task, equations, options, form)
+    start, trial, world = run_on_unknowns(task, equations, options, form)
     scope, remembered = trial.scope, trial.scope.before
     temporary = [n for n in trial.block.assigned if n in scope.values and n not in remembered]
     shown = "" if task.choice_stages else _shown_name(scope)
@@ -99,26 +105,39 @@ def lower(task: TaskDescription, equations: Equations, options: int, form: Form)
     elif form in TRACED_FORMS:
         _keep_for_trace(scope, temporary, costs)
 
-    places, size = _lay_out(equations, remembered | scope.memory.shapes)
+    kept_places = remembered | scope.memory.shapes
+    _, kept = lay_out(equations.parameter_names, kept_places)
+    all_places = kept_places | start.memory.shapes | (world.places() if world else {})
+    places, size = lay_out(equations.parameter_names, all_places)
     blocks = [start.memory.effects, trial.memory.effects]
-    if form not in TRACED_FORMS:
+    if form in ("crowd", "likelihood"):
         blocks = _without_unread_stores(blocks)
-    start_steps, trial_steps = map(_schedule, blocks)
+    start_steps, trial_steps = map(schedule, blocks)
     return Program(
         start=start_steps,
         trial=trial_steps,
         places=places,
         size=size,
+        kept=kept if form in TRACED_FORMS else 0,
         remembered=tuple(remembered),
         temporary=tuple(temporary),
         shown=shown,
+        draws=world.draws if world else {},
     )
+
+
+class UnknownRun(NamedTuple):
+    """A learner's two blocks, as they ran on unknown values."""
+
+    start: Statements
+    trial: Statements
+    world: WorldRun | None  # the task's own equations, if they ran too
 
 
 def run_on_unknowns(
     task: TaskDescription, equations: Equations, options: int, form: Form = "replay"
-) -> tuple[Statements, Statements]:
-    """Run `start` and `trial` with the parameters and the row unknown, and return both runs."""
+) -> UnknownRun:
+    """Run `start` and `trial` with the parameters and the row unknown."""
     given = {name: load(parameter_place(name)) for name in equations.parameter_names}
     if task.choice_stages:
         given = dict(zip(SCALE_NAMES, map(load, SCALE_PLACES), strict=True)) | given
@@ -127,12 +146,9 @@ def run_on_unknowns(
 
     start = Statements(scope, start_block, checks_every_nan=form in TRACED_FORMS)
     start.run_all()
+    check_remembered(start)
     remembered = dict(scope.values)
     for name, table in remembered.items():
-        if name in scope.set_on_one_side or table.sometimes_number:
-            use = next(use for use in start_block.names() if use.id == name)
-            problem = f"every side of the if must set {name}, to the same shape."
-            raise start_block.error(use, problem)
         start.memory.write(name, table)
 
     # Only what `trial` changes is read from memory. The rest stays a formula, so that it can be
@@ -141,12 +157,33 @@ def run_on_unknowns(
     for name in trial_block.assigned:
         if name in remembered:
             scope.memory.shapes[name] = scope.values.pop(name)
+    world = None
+    if task.world and form in GENERATING_FORMS:
+        world = _world_before_choice(task.world, start, remembered, form)
     scope.before = remembered | {name: scope.memory.read(name) for name in scope.memory.shapes}
     trial = Statements(
-        scope, trial_block, generate=form in GENERATING_FORMS, checks_every_nan=form in TRACED_FORMS
+        scope,
+        trial_block,
+        generate=form in GENERATING_FORMS,
+        checks_every_nan=form in TRACED_FORMS,
+        answer=world.answer if world else None,
     )
     trial.run_all()
-    return start, trial
+    return UnknownRun(start, trial, world)
+
+
+def _world_before_choice(
+    world: World, start: Statements, remembered: Mapping[str, Table], form: Form
+) -> WorldRun:
+    """Run a task's `start`, and its `trial` down to act(). If it shows `fresh`, restart there."""
+    scope = start.scope
+    run = WorldRun(world, scope.given, follows=form == "follow", keeps_hidden=form != "crowd")
+    run.start_on_unknowns(start.memory.effects, scope.memory.effects)
+    run.show(scope)
+    if "fresh" in world.shows:
+        for name in list(scope.memory.shapes):
+            scope.memory.write(name, remembered[name], guard=scope["fresh"])
+    return run
 
 
 def _unknown_field(task: TaskDescription, name: str) -> Node | list[Node]:
@@ -178,15 +215,16 @@ def _shown_name(scope: Scope) -> str:
 def _write_row(scope: Scope, shown: str) -> None:
     """Put the drawn choices and their outcomes in the row, or else the shown value."""
     memory = scope.memory
-    for field, value in scope.written_fields.items():
-        memory.effects.append(Effect("put", value, field))
+    for name, value in scope.written_fields.items():
+        if _has_field(scope.task, name):  # a task keeps only some of its hidden names
+            memory.effects.append(Effect("put", value, name))
     if not shown:
         return
     after = memory.read(shown) if shown in memory.shapes else scope.values[shown]
-    for field, table in ("before", scope.before[shown]), ("after", after):
-        if _has_field(scope.task, field):
+    for name, table in ("before", scope.before[shown]), ("after", after):
+        if _has_field(scope.task, name):
             for index, value in enumerate(table.flat[: scope.options or 1]):
-                memory.effects.append(Effect("put", value, field, float(index)))
+                memory.effects.append(Effect("put", value, name, float(index)))
 
 
 def _keep_for_trace(scope: Scope, temporary: Sequence[str], costs: Sequence[ChoiceCost]) -> None:
@@ -226,9 +264,9 @@ def _add_to_score(memory: Memory, costs: Sequence[ChoiceCost]) -> None:
             memory.write(place, number(value))
 
 
-def _lay_out(equations: Equations, tables: Mapping[str, Table]) -> tuple[dict[str, Place], int]:
+def lay_out(parameters: Sequence[str], tables: Mapping[str, Table]) -> tuple[dict[str, Place], int]:
     """Return the place of each name, and the size of the whole memory."""
-    single_cells = [*FIRST_PLACES, *map(parameter_place, equations.parameter_names)]
+    single_cells = [*FIRST_PLACES, *map(parameter_place, parameters)]
     places = {name: Place(cell) for cell, name in enumerate(single_cells)}
     size = len(places)
     for name, table in tables.items():
@@ -265,7 +303,7 @@ def _without_unread_stores(blocks: Sequence[Sequence[Effect]]) -> list[list[Effe
     return [list(filter(is_needed, block)) for block in blocks]
 
 
-def _schedule(effects: Sequence[Effect]) -> list[Instruction]:
+def schedule(effects: Sequence[Effect]) -> list[Instruction]:
     """Put each node just before its first use, but a load before any store that could change it."""
     loads = _WaitingLoads(effects)
     steps: list[Instruction] = []

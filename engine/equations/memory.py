@@ -9,6 +9,10 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Literal, NamedTuple, TypeAlias
 
+import numpy as np
+
+from reward_lab.engine.core.dataset import Scale
+from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.equations.graph import RESERVED, Locator, Node, Value, node, select
 from reward_lab.engine.equations.tables import Table, arranged
 
@@ -25,6 +29,16 @@ SCORE_PLACES = tuple(RESERVED + name for name in ("gap", "totals", "chances"))
 FIRST_PLACES = (f"{RESERVED}fault", f"{RESERVED}shared fault", *SCORE_PLACES, *SCALE_PLACES)
 NLL_PLACE = f"{RESERVED}nll"  # one trial's negative log-likelihood, in a trace
 _PARAMETER_PREFIX = f"{RESERVED}parameter "
+WORLD_PREFIX = f"{RESERVED}world "  # begins the places of what a task remembers
+
+
+def first_cells(scale: Scale, parameters: Sequence[float], size: int = 0) -> Array:
+    """Return a program's memory before it starts, with at least `size` cells."""
+    end = FIRST_PARAMETER + len(parameters)
+    cells = np.zeros(max(size, end))
+    cells[LOW], cells[HIGH], cells[MIDPOINT] = scale.low, scale.high, scale.midpoint
+    cells[FIRST_PARAMETER:end] = parameters
+    return cells
 
 
 def parameter_place(name: str) -> str:
@@ -48,6 +62,11 @@ def cost_place(choice: int) -> str:
 def column_place(name: str) -> str:
     """Return the name of the value of one of the learner's [columns]."""
     return f"{RESERVED}column {name}"
+
+
+def copy_place(section: str, number: int) -> str:
+    """Return the name of a copy of a table, which is kept in memory so that it can be indexed."""
+    return f"{RESERVED}copy {section} {number}"
 
 
 def field_place(field: str) -> str:
@@ -90,15 +109,18 @@ class Memory:
     that it indexes.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, prefix: str = "", effects: list[Effect] | None = None) -> None:
+        """A task's memory has a `prefix` to its places, and shares its learner's `effects`."""
+        self.prefix = prefix
         self.shapes: dict[str, Table] = {}  # for each place, a table of its shape
-        self.effects: list[Effect] = []
+        self.effects = [] if effects is None else effects
         self._versions: Counter[str] = Counter()
 
     def read(self, place: str, indices: Sequence[Value] = ()) -> Table:
         """Return the whole place, or the row or the cell at these indices."""
         whole, version, depth = self.shapes[place], self._versions[place], len(indices)
-        cells = (load(place, index, version) for index in self._flat_indices(place, indices))
+        offsets = self._flat_indices(place, indices)
+        cells = (load(self.prefix + place, offset, version) for offset in offsets)
         return Table(arranged(cells, whole.cells.shape[depth:]), whole.sizes[depth:])
 
     def write(
@@ -106,10 +128,10 @@ class Memory:
     ) -> None:
         """Store the value if `guard` is true, and otherwise store again what was there."""
         self.shapes.setdefault(place, value)
-        version = self._versions[place]
+        version, full_name = self._versions[place], self.prefix + place
         for index, cell in zip(self._flat_indices(place, indices), value.flat, strict=True):
-            stored = cell if guard == 1 else select(guard, cell, load(place, index, version))
-            self.effects.append(Effect("store", stored, place, index, version))
+            stored = cell if guard == 1 else select(guard, cell, load(full_name, index, version))
+            self.effects.append(Effect("store", stored, full_name, index, version))
         self._versions[place] += 1
 
     def _flat_indices(self, place: str, indices: Sequence[Value]) -> list[Value]:

@@ -150,6 +150,28 @@ def _history_loop(rows: Array, fresh: Array, memory: Array, states: Array) -> No
         state += 1
 
 
+def _tally_loop(rows: Array, starts: Array, given: Array, totals: Array) -> None:
+    first_row, memory = np.int64(rows.ctypes.data), np.zeros(CELLS)
+    for person in range(len(starts) - 1):
+        for cell in range(CELLS):
+            memory[cell] = given[cell] if cell < len(given) else 0.0
+        first = stop = starts[person]  # the rows of the present problem
+        for t in range(starts[person], starts[person + 1]):
+            if t == stop:
+                first, stop = t, t + 1
+                while stop < starts[person + 1] and not rows[stop * ROW_BYTES + FRESH]:
+                    stop += 1
+            is_missed = rows[t * ROW_BYTES + MISSED]
+            if is_missed or t == first:
+                start(first_row + t * ROW_BYTES, memory.ctypes.data, 1, 0)
+            if not is_missed:
+                memory[FIRST_PARAMETER] = t - starts[person]
+                memory[FIRST_PARAMETER + 1], memory[FIRST_PARAMETER + 2] = t - first, stop - first
+                trial(first_row + t * ROW_BYTES, memory.ctypes.data, 1, 0)
+        for cell in range(totals.shape[1]):
+            totals[person, cell] = memory[cell]
+
+
 def likelihood(program: Program, rows: Array, starts: Array, thetas: Array, scale: Scale) -> Array:
     """Return the nll as [person, set], for parameter values given as [parameter, person, set].
 
@@ -178,9 +200,20 @@ def history(program: Program, rows: Array, fresh: Array, memory: Array) -> Array
     `start` runs before each row where `fresh` is true. Drawn choices are written to `rows`.
     """
     kernel, cells = _compile(program, "replay", rows.dtype)
-    states = np.empty((len(rows) + np.count_nonzero(fresh), program.size))
+    states = np.empty((len(rows) + np.count_nonzero(fresh), program.kept))
     kernel(_as_bytes(rows), fresh, np.pad(memory, (0, cells - len(memory))), states)
     return states
+
+
+def tally(program: Program, rows: Array, starts: Array, given: Array) -> Array:
+    """Return the memory after each person's trials, as [person, cell].
+
+    `start` runs wherever a trial has no previous one. The first parameters are `measures.COUNTS`.
+    """
+    kernel, _ = _compile(program, "tally", rows.dtype)
+    totals = np.empty((len(starts) - 1, program.size))
+    kernel(_as_bytes(rows), np.ascontiguousarray(starts, np.int64), given, totals)
+    return totals
 
 
 def _as_bytes(rows: Array) -> Array:
@@ -196,6 +229,7 @@ _LOOPS: dict[Form, Callable[..., object]] = {
     "likelihood": _likelihood_loop,
     "crowd": _crowd_loop,
     "replay": _history_loop,  # which runs a "generate" program too
+    "tally": _tally_loop,
 }
 
 

@@ -13,7 +13,7 @@ from typing import ClassVar
 from reward_lab.engine.core.export import harmless
 from reward_lab.engine.equations.description import TaskDescription
 from reward_lab.engine.equations.lower import run_on_unknowns
-from reward_lab.engine.equations.parse import Block, function_name
+from reward_lab.engine.equations.parse import Block, function_name, parse_expression, target_of
 from reward_lab.engine.equations.scope import Equations
 from reward_lab.engine.equations.statements import NEGATIVE_TOLERANCE, SUM_TOLERANCE
 from reward_lab.engine.equations.tables import Table
@@ -23,6 +23,7 @@ LINE_WIDTH = 88
 
 _HELPERS = f'''
 import csv
+import math
 import sys
 
 import numpy as np
@@ -37,9 +38,9 @@ def checked(value):
 
 def index(value):
     """Return an index. NumPy itself refuses one that is too large."""
-    if not (0 <= value < 2**31 and value % 1 == 0):
-        raise ValueError(f"the index is {{value:g}}. An index is a whole number from 0.")
-    return int(value)
+    if not np.all((0 <= value) & (value < 2**31) & (value % 1 == 0)):
+        raise ValueError(f"the index is {{value}}. An index is a whole number from 0.")
+    return np.int64(value)
 
 
 def table(value, *sizes):
@@ -49,6 +50,14 @@ def table(value, *sizes):
 def logistic(x):
     small = np.exp(-np.abs(x))
     return np.where(x < 0, small, 1) / (1 + small)
+
+
+def normal_cdf(x):
+    return np.vectorize(math.erfc)(-x / math.sqrt(2))[()] / 2
+
+
+def identity(size):
+    return np.identity(int(size))
 
 
 def below_largest(values):
@@ -72,6 +81,15 @@ def log_chances(chances):
     if not (np.min(chances) > -{NEGATIVE_TOLERANCE} and abs(np.sum(chances) - 1) < {SUM_TOLERANCE}):
         raise ValueError(f"{{chances}} are not probabilities that sum to 1.")
     return np.log(np.maximum(chances, 0))
+
+
+def among(offered, logs):
+    """Return the log probabilities when only the offered actions can be chosen."""
+    if np.sum(offered) == 1:
+        return np.log(offered)
+    if not np.any(logs[offered == 1] > -np.inf):
+        raise ValueError("none of the actions on offer has a chance.")
+    return log_softmax(np.where(offered, logs, -np.inf))
 '''
 _MAIN = """
 if __name__ == "__main__":
@@ -85,11 +103,17 @@ if __name__ == "__main__":
         except (IndexError, ValueError) as error:
             sys.exit(f"The equations fail for participant {person}: {error}")
 """
-_HELPER_FUNCTIONS = ("table", "softmax", "logistic")  # the language's others are NumPy's own
+_HELPER_FUNCTIONS = (
+    "table",
+    "softmax",
+    "logistic",
+    "normal_cdf",
+    "identity",
+)  # the language's others are NumPy's own
 # These are the names that nll() itself uses. A learner's name gives way to them.
 _SCRIPT_NAMES = {
     *_HELPER_FUNCTIONS,
-    *("np", "checked", "index", "log_softmax", "log_chances", "float", "int"),
+    *("np", "checked", "index", "log_softmax", "log_chances", "among", "math", "float", "int"),
     *("trials", "row", "last_row", "total"),
 }
 
@@ -102,7 +126,7 @@ def as_numpy(
     values: Mapping[str, float],
 ) -> str:
     """Return the script. `values` are the defaults of the parameters and of the reward scale."""
-    start, trial = run_on_unknowns(task, equations, options)
+    start, trial, _ = run_on_unknowns(task, equations, options)
     spellings = equations.spellings()
     used = {spellings.get(use.id, use.id) for block in equations.blocks for use in block.names()}
     names = {name: _free_name(name, used) for name in (*used, *values)}
@@ -112,10 +136,12 @@ def as_numpy(
 
     defaults = {names[name]: value for name, value in values.items() if name in used}
     defaults["actions"] = options
+    defaults |= {names[name]: value for name, value in task.constants.items() if name in used}
     read_at_start, read_on_trial = [], []
-    for name in (*task.names, *equations.inputs):
-        if name in used and name not in (*values, "actions", "options"):
-            line = f"{names[name]} = np.float64(row[{name!r}])"
+    for name in (*trial.scope.task_names, *equations.inputs):
+        if name in used and name not in (*values, *task.constants, "actions", "options", "offered"):
+            cell = f"row[{name!r}] or 'nan'" if task.probe else f"row[{name!r}]"
+            line = f"{names[name]} = np.float64({cell})"
             if name in task.names and task.names[name].largest:
                 read_at_start.append(line)
             else:
@@ -126,6 +152,10 @@ def as_numpy(
         is_fresh = "int(row.get('fresh', 0))"
     scored_columns = [stage.scored or stage.column for stage in task.choice_stages]
     start_lines = [*read_at_start, *writer.lines(start.block, start.block.statements, [])]
+    offer_lines = _offer_lines(task, writer)
+    if task.probe:
+        writer.remembered = set(trial.scope.before)
+    trial_lines = list(writer.lines(trial.block, trial.block.statements, scored_columns))
     each_row = [
         f"if last_row is None or {is_fresh}:",
         *_indented(start_lines or ["pass"]),
@@ -133,7 +163,8 @@ def as_numpy(
         "if int(row['missed']):",
         "    continue",
         *read_on_trial,
-        *writer.lines(trial.block, trial.block.statements, scored_columns),
+        *offer_lines,
+        *trial_lines,
     ]
     body = [
         *(f"{name} = np.float64({name})" for name in defaults),
@@ -159,6 +190,19 @@ def as_numpy(
     return "\n".join(["# coding: utf-8", heading, _HELPERS, "", *function, "", _MAIN])
 
 
+def _offer_lines(task: TaskDescription, writer: "_NumPyWriter") -> list[str]:
+    """Return the lines that set `offered`, and tell the writer if choices are among offers."""
+    if not task.world:
+        return []
+    if not task.world.offers:
+        return ["offered = np.ones(int(actions))"]
+    _, expression = parse_expression("offers", task.world.offers)
+    sources = {name: f"np.float64(row[{name!r}])" for name in task.world.shows}
+    sources |= {name: f"np.array({value!r})" for name, value in task.world.constants.items()}
+    writer.has_offers = True
+    return [f"offered = 1.0 * np.isin(options, {_NumPyWriter({}, sources).text(expression)})"]
+
+
 def _free_name(name: str, used: Iterable[str]) -> str:
     """Return the name, with underscores added if Python or the script has a use for it."""
     free = name
@@ -181,6 +225,8 @@ class _NumPyWriter(ExpressionWriter):
         # reward-lab scores a softmax from its logits even if it was given a name on the way. The
         # script then keeps the log probabilities beside each such name.
         self.keeps_logs = False
+        self.has_offers = False
+        self.remembered: set[str] = set()  # the names that must not change on a probe
 
     def lines(
         self, block: Block, statements: Sequence[ast.stmt], scored_columns: list[str]
@@ -189,6 +235,15 @@ class _NumPyWriter(ExpressionWriter):
         for node in statements:
             comment = block.comment(node.lineno)
             comment = f"  # {comment}" if comment else ""
+            if (
+                isinstance(node, ast.Assign | ast.AugAssign)
+                and target_of(node).name.id in self.remembered
+            ):
+                yield "if not int(row['probe']):"
+                remembered, self.remembered = self.remembered, set()
+                yield from _indented(self.lines(block, [node], scored_columns))
+                self.remembered = remembered
+                continue
             match node:
                 case ast.If(test, body, orelse):
                     left_by_else = list(scored_columns)
@@ -201,7 +256,14 @@ class _NumPyWriter(ExpressionWriter):
                         scored_columns[:] = left_by_else
                 case ast.Expr(ast.Call(args=[policy])):
                     column = scored_columns.pop(0) if scored_columns else "action"
-                    yield f"total -= {self._logs(policy)}[index(int(row[{column!r}]))]{comment}"
+                    logs = self._logs(policy)
+                    if self.has_offers:
+                        logs = f"among(offered, {logs})"
+                    yield f"total -= {logs}[index(int(row[{column!r}]))]{comment}"
+                    if self.remembered and node in block.statements:
+                        yield "if int(row['probe']):  # a probe is scored, and teaches nothing"
+                        yield "    continue"
+                        self.remembered = set()
                 case ast.AugAssign(target, op, value):
                     new_value = self.text(ast.BinOp(target, op, value))
                     yield f"{self.text(target)} = checked({new_value}){comment}"
@@ -253,9 +315,9 @@ class _NumPyWriter(ExpressionWriter):
 
     def part(self, node: ast.expr) -> tuple[str, Binding]:
         match node:
-            case ast.BinOp(left, ast.Div() | ast.Pow() as op, right) if _is_python_float(
-                left
-            ) and _is_python_float(right):
+            case ast.BinOp(
+                left, ast.Div() | ast.Pow() | ast.FloorDiv() | ast.Mod() as op, right
+            ) if _is_python_float(left) and _is_python_float(right):
                 as_numpy_float = ast.Call(ast.Name("float64"), [left], [])
                 return super().part(ast.BinOp(as_numpy_float, op, right))
             case ast.Compare(left, [op, *ops], [right, *rest]) if ops and self._is_table(node):
@@ -279,8 +341,8 @@ class _NumPyWriter(ExpressionWriter):
             case ast.Call(args=arguments) if function_name(node) not in _HELPER_FUNCTIONS:
                 function = function_name(node)
                 if len(arguments) == 2:
-                    function = {"min": "minimum", "max": "maximum"}[function]
-                return f"np.{function}({', '.join(map(self.text, arguments))})", Binding.ATOM
+                    function = {"min": "minimum", "max": "maximum"}.get(function, function)
+                return f"np.{function}({self.arguments(node)})", Binding.ATOM
         return super().part(node)
 
     def _is_table(self, node: ast.expr) -> bool:

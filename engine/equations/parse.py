@@ -9,18 +9,19 @@ import functools
 import re
 import textwrap
 import warnings
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from reward_lab.engine.core.errors import InputError, nearest
 from reward_lab.engine.core.export import harmless
-from reward_lab.engine.equations.graph import Operation
 
 MAX_CHARACTERS = 20_000
 MAX_LINES = 200
 MAX_NESTING = 60
 MAX_NUMBER = 1e300
+# A text's section decides which functions it may call.
+WORLD_START, WORLD_TRIAL, MEASURES = "task start", "task trial", "measures"
 _CHARACTERS_SEARCHED = 500  # of a line that does not parse, for a familiar mistake
 
 
@@ -46,18 +47,26 @@ FUNCTIONS = {
     "log": FunctionSignature(1, 1, "log(x): the natural logarithm"),
     "sqrt": FunctionSignature(1, 1, "sqrt(x): the square root"),
     "abs": FunctionSignature(1, 1, "abs(x): the size of x, whatever its sign"),
-    "sum": FunctionSignature(1, 1, "sum(values): the total of a table"),
+    "sign": FunctionSignature(1, 1, "sign(x): −1, 0 or 1"),
+    "normal_cdf": FunctionSignature(1, 1, "normal_cdf(x): Φ, the chance of a normal draw below x"),
+    "outer": FunctionSignature(2, 2, "outer(a, b): the table of every a[i] * b[j]"),
+    "identity": FunctionSignature(1, 1, "identity(n): an n × n table with 1 on its diagonal"),
+    "sum": FunctionSignature(1, 1, "sum(values): the total of a table; axis=1 gives each row's"),
     "mean": FunctionSignature(1, 1, "mean(values): the average of a table"),
     "min": FunctionSignature(1, 2, "min(values) or min(a, b): the smallest"),
     "max": FunctionSignature(1, 2, "max(values) or max(a, b): the largest"),
 }
-OPERATORS: dict[type[ast.operator], Operation] = {
-    ast.Add: "add",
-    ast.Sub: "sub",
-    ast.Mult: "mul",
-    ast.Div: "div",
-    ast.Pow: "pow",
+DRAWS = {
+    "chance": FunctionSignature(1, 1, "chance(p): 1 with chance p, and otherwise 0"),
+    "uniform": FunctionSignature(2, 2, "uniform(a, b): any number from a to b"),
+    "normal": FunctionSignature(2, 2, "normal(mean, sd): a number from a normal distribution"),
+    "pick": FunctionSignature(1, 1, "pick(n): one of 0 to n − 1"),
+    "deal": FunctionSignature(1, 1, "deal(n): each of 0 to n − 1 in turn, in a fresh order"),
 }
+_PREVIOUS = {"previous": FunctionSignature(1, 1, "previous(x): x on the trial before")}
+_TAKE_AN_AXIS = ("sum", "mean", "min", "max")
+OPERATORS = (ast.Add, ast.Sub, ast.Mult, ast.Div, ast.Pow, ast.FloorDiv, ast.Mod, ast.MatMult)
+
 # These are the signs that text pasted from a paper has, and the ASCII that stands for each.
 _TYPESET_SIGNS = str.maketrans("−–×·÷\xa0", "--**/ ")
 
@@ -65,9 +74,6 @@ _REMEDIES_FOR_SYNTAX: dict[type[ast.AST], str] = {
     ast.BitXor: "^ is not a power here. Write ** instead, as in x ** 2.",
     ast.BitAnd: "write 'and' in place of &.",
     ast.BitOr: "write 'or' in place of |.",
-    ast.Mod: "there is no %. For every nth trial, count up and set the count back to 0.",
-    ast.FloorDiv: "there is no //. Write / to divide.",
-    ast.MatMult: "there is no @. Write sum(a * b).",
     ast.Attribute: "there are no dots. Write exp(x) for np.exp(x), and sum(Q) for Q.sum().",
     ast.Slice: "there are no slices. Q is the whole table, and Q[0] a row or a cell.",
     ast.Tuple: "a comma does not belong here. Write decimals as 0.5, and a table as [a, b].",
@@ -91,7 +97,9 @@ _REPLACEMENTS_FOR_FUNCTIONS = {
     **dict.fromkeys(("zeros", "ones", "full"), "table(value, n)"),
     "ln": "log(x)",
     "tanh": "2 * logistic(2 * x) - 1",
-    "sign": "(x > 0) - (x < 0)",
+    **dict.fromkeys(("dot", "matmul"), "a @ b"),
+    "eye": "identity(n)",
+    "floor": "x // 1",
     "clip": "min(max(x, lowest), highest)",
     "argmax": "Q == max(Q), which has a 1 at each largest value",
 }
@@ -116,6 +124,11 @@ class Block:
     lines: tuple[str, ...]
     statements: tuple[ast.stmt, ...]
 
+    @property
+    def is_worlds(self) -> bool:
+        """Whether the text is a task's `start` or `trial`, and not a learner's."""
+        return self.section in (WORLD_START, WORLD_TRIAL)
+
     def error(self, node: ast.stmt | ast.expr, problem: str) -> EquationError:
         return EquationError(self.section, node.lineno, node.col_offset + 1, problem)
 
@@ -123,6 +136,13 @@ class Block:
         """Return the comment on a line, counting from 1, or "" if it has none."""
         _, _, comment = self.lines[line - 1].partition("#")
         return harmless(comment.strip())
+
+    def calls(self) -> list[ast.Call]:
+        """Return every call of a function, in the order written."""
+        return sorted((node for node in self._nodes() if isinstance(node, ast.Call)), key=_position)
+
+    def assignments(self) -> list[ast.Assign | ast.AugAssign]:
+        return [node for node in self._nodes() if isinstance(node, ast.Assign | ast.AugAssign)]
 
     def _nodes(self) -> Iterator[ast.AST]:
         for statement in self.statements:
@@ -138,11 +158,7 @@ class Block:
     @functools.cached_property
     def assigned(self) -> list[str]:
         """The names that the block sets, in the order written."""
-        targets = [
-            target_of(node).name
-            for node in self._nodes()
-            if isinstance(node, ast.Assign | ast.AugAssign)
-        ]
+        targets = [target_of(node).name for node in self.assignments()]
         return list(dict.fromkeys(name.id for name in sorted(targets, key=_position)))
 
     @functools.cached_property
@@ -185,6 +201,11 @@ def target_of(statement: ast.Assign | ast.AugAssign) -> AssignmentTarget:
     name, indices = split_subscript(target)
     assert isinstance(name, ast.Name)
     return AssignmentTarget(name, indices)
+
+
+def axis_of(call: ast.Call) -> int | None:
+    """Return the number after `axis=` in a call, or None if there is none."""
+    return int(ast.literal_eval(call.keywords[0].value)) if call.keywords else None
 
 
 def function_name(node: ast.AST) -> str:
@@ -295,10 +316,13 @@ def _check_statement(block: Block, node: ast.stmt, depth: int) -> None:
             _check_expression(block, value, depth + 1)
         case ast.Assign():
             raise block.error(node, "assign to one name on each line.")
-        case ast.Expr(ast.Call(ast.Name("choose"), arguments, keywords)):
+        case ast.Expr(ast.Call(ast.Name("choose"), arguments, keywords)) if not block.is_worlds:
             if len(arguments) != 1 or keywords:
                 raise block.error(node, "choose takes one table of probabilities.")
             _check_expression(block, arguments[0], depth + 1)
+        case ast.Expr(ast.Call(ast.Name("act"), [], [])) if block.section == WORLD_TRIAL:
+            if depth:
+                raise block.error(node, "act() cannot be under an if. Every trial has its choice.")
         case ast.Expr(value):
             _check_expression(block, value, depth + 1)
             raise block.error(node, "this value goes nowhere. Assign it, as in V = V + 1.")
@@ -350,20 +374,42 @@ def _parts_if_allowed(block: Block, node: ast.expr) -> list[ast.expr]:
 
 
 def _check_call(block: Block, call: ast.Call) -> None:
-    name = function_name(call)
-    if name == "choose":
-        raise block.error(call, "choose goes on a line of its own. Below it, use action.")
-    if name == "before" and block.section not in ("start", "trial") and len(call.args) == 1:
+    name, functions = function_name(call), FUNCTIONS
+    if block.is_worlds:
+        functions = FUNCTIONS | DRAWS
+    elif block.section.startswith(MEASURES):
+        functions = FUNCTIONS | _PREVIOUS
+    elif name == "before" and block.section not in ("start", "trial") and len(call.args) == 1:
         return
-    if name not in FUNCTIONS:
-        if name in _REPLACEMENTS_FOR_FUNCTIONS:
-            remedy = f"Write {_REPLACEMENTS_FOR_FUNCTIONS[name]}."
-        elif closest := nearest(name, FUNCTIONS, cutoff=0.7):
-            remedy = f"Did you mean '{closest}'?"
-        else:
-            remedy = f"To multiply, write {name} * (…)."
-        allowed = ", ".join(FUNCTIONS)
-        raise block.error(call, f"'{name}' is not a function. {remedy} Allowed: {allowed}.")
-    signature = FUNCTIONS[name]
-    if call.keywords or not signature.fewest <= len(call.args) <= signature.most:
+    if name not in functions:
+        raise block.error(call, _why_no_function(block, name, functions))
+    signature = functions[name]
+    has_axis = name in _TAKE_AN_AXIS and [keyword.arg for keyword in call.keywords] == ["axis"]
+    most = 1 if has_axis else signature.most
+    if (call.keywords and not has_axis) or not signature.fewest <= len(call.args) <= most:
         raise block.error(call, f"{name} has the wrong arguments. Write {signature.usage}.")
+    match call.keywords:
+        case [ast.keyword(value=ast.Constant(0 | 1) | ast.UnaryOp(ast.USub(), ast.Constant(1)))]:
+            pass
+        case [keyword]:
+            raise block.error(
+                keyword.value, "write axis=0 for each column, or axis=1 for each row."
+            )
+
+
+def _why_no_function(block: Block, name: str, functions: Collection[str]) -> str:
+    if name in ("choose", "act") and block.is_worlds:
+        return "the learner chooses at act(), which has a line of its own in the task's `trial`."
+    if name == "choose":
+        return "choose goes on a line of its own. Below it, use action."
+    if name in (*DRAWS, "act"):
+        return f"{name}( ) belongs in a task's `start` or `trial`. To multiply, write {name} * (…)."
+    if name in _PREVIOUS:
+        return "previous( ) belongs in [measures]. To remember a value, set it in `start`."
+    if name in _REPLACEMENTS_FOR_FUNCTIONS:
+        remedy = f"Write {_REPLACEMENTS_FOR_FUNCTIONS[name]}."
+    elif closest := nearest(name, functions, cutoff=0.7):
+        remedy = f"Did you mean '{closest}'?"
+    else:
+        remedy = f"To multiply, write {name} * (…)."
+    return f"'{name}' is not a function. {remedy} Allowed: {', '.join(functions)}."

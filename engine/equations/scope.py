@@ -1,7 +1,7 @@
 """This module says what each name means at one point in a learner's text."""
 
 import ast
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
 from reward_lab.engine.core.dataset import input_field
@@ -13,6 +13,10 @@ from reward_lab.engine.equations.parse import Block, parse
 from reward_lab.engine.equations.tables import Table, number, row_of
 
 MAX_NAMES_LISTED = 20
+USED_BEFORE_SET = (
+    "{} is used before it is set. Set it above, or, to remember it between trials, give it a "
+    "first value in `start`."
+)
 
 
 class Equations(NamedTuple):
@@ -24,6 +28,7 @@ class Equations(NamedTuple):
     inputs: tuple[str, ...] = ()
     columns: tuple[tuple[str, str], ...] = ()  # each one's name and expression
     shows: str = ""
+    hides: tuple[str, ...] = ()  # names of the task's that this learner uses for its own values
 
     @property
     def blocks(self) -> tuple[Block, Block]:
@@ -51,7 +56,45 @@ class Equations(NamedTuple):
         return spellings | {name: name for name in self.parameter_names}
 
 
-class Scope:
+class Names:
+    """The values of the names in any text. A subclass adds those that are given from outside."""
+
+    def __init__(self) -> None:
+        # A trial's choices and the task's answers are here too, so that an `if` merges them.
+        self.values: dict[str, Table] = {}
+        self.memory = Memory()
+        self.set_on_one_side: set[str] = set()  # of an `if`
+        self.before: dict[str, Table] = {}  # the remembered names, as this trial found them
+        self.counts: dict[str, int] = {}  # the largest value of each field that can be a size
+
+    def value_of(self, block: Block, use: ast.Name) -> Table:
+        """Return the value of a name, or refuse a name that has none at this point."""
+        name = use.id
+        if name in self.memory.shapes:
+            return self.memory.read(name)
+        if name in self.set_on_one_side:
+            raise block.error(use, f"{name} is set on only one side of an if. Set it above the if.")
+        if name in self.values:
+            return self.values[name]
+        return self.given_value(block, use)
+
+    def given_value(self, block: Block, use: ast.Name) -> Table:
+        """Return the value of a name that the text has not set, or refuse it."""
+        raise block.error(use, self.unknown(use.id, (), ""))
+
+    def check_assignable(self, block: Block, use: ast.Name) -> None:
+        """Refuse a name that the text may not set."""
+
+    def unknown(self, name: str, given: Iterable[str], remedy: str) -> str:
+        own = [key for key in (*self.values, *self.memory.shapes) if not key.startswith(RESERVED)]
+        known = [*own, *given]
+        closest = nearest(name, known)
+        hint = f"Did you mean {closest!r}? " if closest else ""
+        names = listed(known, MAX_NAMES_LISTED)
+        return f"unknown name {shown(name)}. {hint}{remedy}Known here: {names}."
+
+
+class Scope(Names):
     """The values of a learner's names, of its parameters and of the trial's row.
 
     `scope[field]` reads or writes the row, so that a task can answer a choice through the scope.
@@ -65,13 +108,12 @@ class Scope:
         given: Mapping[str, Value],  # the parameters, and low, high and midpoint
         read_field: Callable[[str], Any],  # returns a value of the row, or a list of them
     ) -> None:
+        super().__init__()
         self.task, self.equations, self.options, self.given = task, equations, options, given
         self.parameters, self._read_field = equations.spellings(), read_field
-        # The choices and the task's answers are here too, so that an `if` merges them as well.
-        self.values: dict[str, Table] = {}
-        self.memory = Memory()
-        self.set_on_one_side: set[str] = set()  # of an `if`
-        self.before: dict[str, Table] = {}  # the remembered names, as this trial found them
+        self.task_names = [name for name in task.names if name not in equations.hides]
+        self.counts = {name: known.largest for name, known in task.names.items() if known.largest}
+        self.offered = row_of([1.0] * options)  # 1 for each action that is on offer
 
     def __getitem__(self, field: str) -> Any:
         written = self.values.get(field_place(field))
@@ -96,16 +138,9 @@ class Scope:
             policy_place(choice) in self.values for choice in range(len(self.task.choice_stages))
         )
 
-    def value_of(self, block: Block, use: ast.Name) -> Table:
-        """Return the value of a name, or refuse a name that has none at this point."""
+    def given_value(self, block: Block, use: ast.Name) -> Table:
         name = use.id
-        if name in self.memory.shapes:
-            return self.memory.read(name)
-        if name in self.set_on_one_side:
-            raise block.error(use, f"{name} is set on only one side of an if. Set it above the if.")
-        if name in self.values:
-            return self.values[name]
-        if name in self.task.names:
+        if name in self.task_names:
             return self._from_task(block, use)
         if name in self.parameters:
             return number(self.given[self.parameters[name]])
@@ -116,7 +151,7 @@ class Scope:
 
     def check_assignable(self, block: Block, use: ast.Name) -> None:
         owners = {
-            "comes from the task": self.task.names,
+            "comes from the task": self.task_names,
             "is a parameter": self.parameters,
             "is an input": self.equations.inputs,
         }
@@ -126,6 +161,8 @@ class Scope:
 
     def _from_task(self, block: Block, use: ast.Name) -> Table:
         name, variable = use.id, self.task.names[use.id]
+        if name in self.task.constants:
+            return number(self.task.constants[name])
         if name in ("actions", "cue_count"):
             return number(self.options)
         if name == "options":
@@ -139,6 +176,8 @@ class Scope:
                 "choose" if len(self.task.choice_stages) == 1 else f"choose number {variable.after}"
             )
             raise block.error(use, f"{name} is known only after {which}. Move this below it.")
+        if name == "offered":
+            return self.offered
         value = self[name]
         return row_of(value[: self.options]) if isinstance(value, list) else number(value)
 
@@ -149,15 +188,7 @@ class Scope:
 
     def _why_unknown(self, name: str) -> str:
         if name in self.equations.assigned:
-            return (
-                f"{name} is used before it is set. Set it above, or, to remember it between "
-                "trials, give it a first value in `start`."
-            )
-        own = [key for key in (*self.values, *self.memory.shapes) if not key.startswith(RESERVED)]
-        known = [*own, *self.parameters, *self.task.names, *self.equations.inputs]
-        closest = nearest(name, known)
-        hint = f"Did you mean {closest!r}? " if closest else ""
-        return (
-            f"unknown name {shown(name)}. {hint}Set it above, or add it under [parameters]. "
-            f"Known here: {listed(known, MAX_NAMES_LISTED)}."
-        )
+            return USED_BEFORE_SET.format(name)
+        parameters = filter(str.isidentifier, self.parameters)  # a task's settings are not for it
+        given = [*parameters, *self.task_names, *self.equations.inputs]
+        return self.unknown(name, given, "Set it above, or add it under [parameters]. ")

@@ -35,6 +35,7 @@ class SoftmaxTerms(NamedTuple):
 
     gap: Callable[[Value], Value]  # how far an action's logit is below the largest
     total: Value  # the sum of exp(−gap) over all actions
+    logits: "Table"
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,6 +103,12 @@ def number(value: Value) -> Table:
 def row_of(values: Iterable[Value]) -> Table:
     cells = [value if isinstance(value, Node) else float(value) for value in values]
     return Table(arranged(cells, [len(cells)]), (float(len(cells)),))
+
+
+def constant(values: object) -> Table:
+    """Return a number, or a list of numbers or of rows, as a table."""
+    cells = np.array(values, float)
+    return Table(cells.astype(object), tuple(map(float, cells.shape)))
 
 
 def numbers(table: Table) -> Array:
@@ -201,6 +208,50 @@ def total(table: Table) -> Value:
     return reduced("add", table.definite())
 
 
+def mean(table: Table) -> Value:
+    cell_count: Value = 1.0
+    for size in table.sizes:
+        cell_count *= size
+    return apply("div", total(table), cell_count)
+
+
+def transposed(table: Table) -> Table:
+    return Table(table.cells.T, table.sizes[::-1])
+
+
+def along(axis: int | None, reduce: Callable[[Table], Value], table: Table) -> Table:
+    """Reduce each column (axis 0) or each row (axis 1) to a number, or else the whole table."""
+    dimensions = len(table.sizes)
+    if axis is not None and not -len(table.definite().sizes) <= axis < dimensions:
+        raise ShapeError(f"this is {table.described}, which has no axis {axis}.")
+    if axis is None or dimensions == 1:
+        return number(reduce(table))
+    rows = table if axis else transposed(table)
+    results = (reduce(part(rows, [row])) for row in range(len(rows.cells)))
+    return Table(arranged(results, [len(rows.cells)]), rows.sizes[:1])
+
+
+def outer(left: Table, right: Table) -> Table:
+    if len(left.definite().sizes) != 1 or len(right.definite().sizes) != 1:
+        raise ShapeError(
+            f"outer takes two rows, and these are {left.described} and {right.described}."
+        )
+    return operate("mul", Table(left.cells[:, None], (*left.sizes, 1.0)), right)
+
+
+def matrix_product(left: Table, right: Table) -> Table:
+    """Return `left @ right`, for rows and matrices."""
+    if not left.definite().sizes or left.sizes[-1:] != right.definite().sizes[:1]:
+        raise ShapeError(
+            f"the shapes disagree: {left.described} @ {right.described}. The last size on the "
+            "left must be the first on the right. To multiply cell by cell, write *."
+        )
+    if len(left.sizes) == 1:
+        return along(-1, total, operate("mul", left, transposed(right)))
+    rows = [matrix_product(part(left, [row]), right) for row in range(len(left.cells))]
+    return Table(stacked(rows).cells, (left.sizes[0], *right.sizes[1:]))
+
+
 def softmax(table: Table) -> Table:
     """Return exp(x − max x) / Σ exp(x − max x), which cannot overflow.
 
@@ -235,7 +286,7 @@ def softmax(table: Table) -> Table:
 
     share = apply("div", 1, weight_sum)
     chances = table.like(weight * share for weight in (leader_weight, *later_weights))
-    return replace(chances, softmax_terms=SoftmaxTerms(gap, weight_sum))
+    return replace(chances, softmax_terms=SoftmaxTerms(gap, weight_sum, table))
 
 
 def _softmax_of_two(table: Table, log_odds: Value) -> Table:
@@ -248,7 +299,7 @@ def _softmax_of_two(table: Table, log_odds: Value) -> Table:
     share, second_wins = apply("div", 1, 1 + loser_weight), below(0, log_odds)
     weights = select(second_wins, loser_weight, 1), select(second_wins, 1, loser_weight)
     chances = table.like(weight * share for weight in weights)
-    return replace(chances, softmax_terms=SoftmaxTerms(gap, 1 + loser_weight))
+    return replace(chances, softmax_terms=SoftmaxTerms(gap, 1 + loser_weight, table))
 
 
 def _positive_part(value: Value) -> Value:

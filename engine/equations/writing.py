@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from enum import IntEnum, auto
 from typing import ClassVar
 
-from reward_lab.engine.equations.parse import function_name, split_subscript
+from reward_lab.engine.equations.parse import axis_of, function_name, split_subscript
 
 
 class Binding(IntEnum):
@@ -34,6 +34,7 @@ class ExpressionWriter:
 
     SIGNS: ClassVar[Mapping[type[ast.AST], str]] = {
         **{ast.Add: "+", ast.Sub: "−", ast.Mult: "×", ast.Div: "/", ast.Pow: "**"},
+        **{ast.FloorDiv: "//", ast.Mod: "%", ast.MatMult: "@"},
         **{ast.USub: "−", ast.UAdd: "+", ast.And: "and", ast.Or: "or"},
         **{ast.Lt: "<", ast.Gt: ">", ast.LtE: "<=", ast.GtE: ">=", ast.Eq: "==", ast.NotEq: "!="},
     }
@@ -90,7 +91,12 @@ class ExpressionWriter:
                 text = self.text(whole, Binding.ATOM) + bracketed(map(self.index, indices))
                 return text, Binding.ATOM
         assert isinstance(node, ast.Call)
-        return f"{function_name(node)}({', '.join(map(self.text, node.args))})", Binding.ATOM
+        return f"{function_name(node)}({self.arguments(node)})", Binding.ATOM
+
+    def arguments(self, call: ast.Call) -> str:
+        """Return what stands between a call's brackets."""
+        texts = ", ".join(map(self.text, call.args))
+        return f"{texts}, axis={axis_of(call)}" if call.keywords else texts
 
     def condition(self, node: ast.expr) -> str:
         """Return the text of a node of which only the truth matters."""

@@ -14,6 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from reward_lab.engine.core.dataset import Dataset, tiled
+from reward_lab.engine.core.jit import repays_compiling
 from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.core.work import in_parallel, on_progress
 from reward_lab.engine.simulation.experiment import Experiment
@@ -22,6 +23,7 @@ from reward_lab.engine.simulation.runs import (
     BLOCK_TRIALS,
     agent_blocks,
     behave,
+    compiled_if_large,
     draw,
     trials_for_agents,
 )
@@ -105,11 +107,18 @@ def _in_outcomes(measures: tuple[str, ...], outcomes: Mapping[str, Outcome]) -> 
     )
 
 
-def tally_each(experiment: Experiment, data: Dataset) -> Array:
+def tally_each(experiment: Experiment, data: Dataset, compiled: bool | None = None) -> Array:
     """Return the sums, and then the counts, of the trials in the data as [2, person, measure]."""
+    task = experiment.task
     both = np.zeros((2, len(data.people), len(experiment.measures) // len(experiment.learners)))
-    kernel = experiment.task.tally.for_size(len(data.rows))
-    kernel(data.rows, data.starts, data.scale.midpoint, *both)
+    if task.tally:
+        task.tally(data.rows, data.starts, *both)
+    if task.declared:
+        tally = task.declared_tally(data.options or task.options(experiment.settings))
+        if compiled is None:
+            compiled = repays_compiling(tally, tally.seconds_for(len(data.rows)))
+        places = {name: place for place, name in enumerate(task.measures)}
+        both[..., [places[cell] for cell in tally.cells]] = tally(data, experiment.values, compiled)
     return both
 
 
@@ -168,9 +177,10 @@ def summarise_agents(experiment: Experiment, agents: int, jobs: int | None = Non
     """Return the behaviour of this many simulated agents."""
 
     def summarise(block: range) -> Summary:
-        return simulate_and_summarise(experiment, draw(experiment, block))
+        return simulate_and_summarise(experiment, draw(experiment, block), compiled=compiled)
 
     blocks = agent_blocks(experiment.trials, agents)
+    compiled = compiled_if_large(experiment, experiment.trials, agents)
     return functools.reduce(operator.add, in_parallel(summarise, blocks, len(blocks), jobs))
 
 
@@ -179,7 +189,9 @@ def summarise_agents_on_data(
 ) -> Summary:
     """Return the behaviour of agents who choose in each person's place, on their payouts."""
     report, blocks = on_progress.get(), trials_for_agents(experiment, data, agents)
-    parts = (simulate_and_summarise(experiment, block, pooled) for block in blocks)
+    trials_each = math.ceil(len(data.rows) / len(data.people))
+    compiled = compiled_if_large(experiment, trials_each, agents * len(data.people))
+    parts = (simulate_and_summarise(experiment, block, pooled, compiled) for block in blocks)
     group = next(parts)
     for part in parts:
         group += part
@@ -187,12 +199,14 @@ def summarise_agents_on_data(
     return group
 
 
-def simulate_and_summarise(experiment: Experiment, drawn: Dataset, pooled: bool = True) -> Summary:
+def simulate_and_summarise(
+    experiment: Experiment, drawn: Dataset, pooled: bool = True, compiled: bool | None = None
+) -> Summary:
     """Let each learner in turn act on the same drawn trials, and return their behaviour."""
     tallies = []
     for learner in range(len(experiment.learners)):
-        behave(experiment, drawn, learner=learner)
-        tallies.append(tally_each(experiment, drawn))
+        behave(experiment, drawn, compiled, learner)
+        tallies.append(tally_each(experiment, drawn, compiled))
     return _summary(experiment, tallies, pooled)
 
 
@@ -237,6 +251,6 @@ def matched_to_model(experiment: Experiment, model: Model) -> Experiment:
     task, settings = experiment.task, experiment.settings
     if model.options != task.options(settings):
         settings = task.resized(settings, model.options)
-    if model.scale != task.scale(settings):
+    if model.scale != experiment.scale():
         settings = task.rescaled(settings, model.scale)
     return experiment if settings is experiment.settings else replace(experiment, settings=settings)

@@ -16,8 +16,8 @@ from reward_lab.engine.equations.parse import FUNCTIONS, parse
 from reward_lab.engine.equations.scope import Equations
 from reward_lab.engine.simulation.experiment import Experiment
 from reward_lab.engine.simulation.learner import MAX_PARAMETERS, NO_LEARNING, Learner, Variant
-from reward_lab.engine.simulation.model import parameters_of
-from reward_lab.engine.tasks.task import Task
+from reward_lab.engine.simulation.model import hidden_by, parameters_of
+from reward_lab.engine.tasks.task import CHOICE_NAMES, Task
 
 NEW_PARAMETERS_DEFAULT = 0.1
 MAX_RETIRED = 50  # parameters that are remembered after the equations stop using them
@@ -28,7 +28,7 @@ def available_names(task: Task) -> list[tuple[str, str]]:
     entries = []
     for name, known in sorted(task.names.items(), key=lambda item: item[1].after):
         entries.append((name, f"{known.meaning} (below choose)" if known.after else known.meaning))
-    entries += [(parameter.aliases[0], parameter.help.rstrip(".")) for parameter in task.parameters]
+    entries += [(p.aliases[0], p.help.rstrip(".")) for p in task.parameters if p.aliases]
     if task.choice_stages:
         entries.append(("choose(p)", "choose an action, by a table of probabilities"))
     for _, _, description in FUNCTIONS.values():
@@ -60,6 +60,7 @@ def edited(experiment: Experiment, start: str, trial: str, index: int = 0) -> Ex
         title=f"{old.title.removesuffix(' (edited)')} (edited)",
         start=start,
         trial=trial,
+        task=experiment.task.origin if _needs_task(experiment.task, start, trial) else old.task,
         parameters=parameters,
         # What was said of the old equations may not be true of these.
         variants=variants or (Variant(old.name),),
@@ -83,6 +84,13 @@ def edited(experiment: Experiment, start: str, trial: str, index: int = 0) -> Ex
     )
 
 
+def _needs_task(task: Task, start: str, trial: str) -> bool:
+    """Return whether the equations read a name that is particular to this task."""
+    equations = Equations(start, trial, ())
+    used = {use.id for block in equations.blocks for use in block.names()} - equations.assigned
+    return bool(used & (task.names.keys() - CHOICE_NAMES.keys()))
+
+
 def _full_names(experiment: Experiment, index: int) -> dict[str, str]:
     """Map each of a learner's parameters to its name in the experiment: `phi` to `wm.phi`."""
     in_experiment = experiment.model(None, index).parameters  # the task's come last
@@ -104,7 +112,8 @@ def _parameters_used(task: Task, old: Learner, start: str, trial: str) -> tuple[
     for block in equations.blocks:
         for use in block.names():
             name = spellings.get(use.id, use.id)
-            if name not in (*assigned, *task.names, *old.inputs):
+            is_given = name in task.names and name not in hidden_by(task, old)
+            if not is_given and name not in (*assigned, *old.inputs):
                 known.setdefault(name, _new_parameter(name, old))
                 needed.add(name)
             if len(needed) > MAX_PARAMETERS:

@@ -8,7 +8,7 @@ from typing import TypeVar
 import numpy as np
 
 from reward_lab.engine.core.dataset import Dataset, Scale, input_field, record
-from reward_lab.engine.core.errors import InputError, located, shown, unknown
+from reward_lab.engine.core.errors import InputError, listed, located, shown, unknown
 from reward_lab.engine.core.parameters import (
     Parameter,
     Range,
@@ -19,7 +19,7 @@ from reward_lab.engine.core.parameters import (
 )
 from reward_lab.engine.core.priors import Exponential, Prior
 from reward_lab.engine.simulation.learner import NO_LEARNING, Learner, Variant
-from reward_lab.engine.simulation.model import Model, parameters_of
+from reward_lab.engine.simulation.model import Model, inputs_of, parameters_of
 from reward_lab.engine.tasks.schedules import MAX_TRIALS
 from reward_lab.engine.tasks.task import Outcome, Settings, Task
 
@@ -50,6 +50,8 @@ class Experiment:
     freed: frozenset[str] = frozenset()  # what a fit estimates although its file says not to
 
     def __post_init__(self) -> None:
+        if self.task.configured:
+            object.__setattr__(self, "task", self.task.configured(self.settings))
         if self.trials > MAX_TRIALS:
             raise InputError(f"the task has {self.trials:,} trials; the limit is {MAX_TRIALS:,}.")
 
@@ -62,11 +64,11 @@ class Experiment:
     @property
     def design(self) -> object:
         """A value that is equal for two experiments when their random draws are the same."""
-        return self.task, self.settings, self.seed, self.input_draws
+        return self.task, self.settings, self.seed, self.input_draws, self.scale()
 
     def scale(self, data: Dataset | None = None) -> Scale:
         """Return the data's reward scale, or with no data the task's."""
-        return data.scale if data else self.task.scale(self.settings)
+        return data.scale if data else self.task.scale({**self.values, **self.settings})
 
     @property
     def inputs(self) -> tuple[str, ...]:
@@ -78,7 +80,7 @@ class Experiment:
         """The values that a simulation draws for each input. An earlier learner's take priority."""
         draws: dict[str, tuple[float, ...]] = {}
         for learner in reversed(self.learners):
-            draws |= learner.inputs
+            draws |= inputs_of(self.task, learner)
         return draws
 
     @functools.cached_property
@@ -235,6 +237,8 @@ class Experiment:
                 sentences.append(f"{name} is {self.values[parameter.name]:g} (as set).")
             else:
                 sentences.append(f"{name} is {scale.midpoint:g} ({assumption}).")
+        if self.inputs and not data:
+            sentences.append(drawn_inputs_note(self.inputs))
         return list(dict.fromkeys(sentences))
 
     def slider_ends(self, parameter: Parameter, scale: Scale) -> Range:
@@ -286,13 +290,16 @@ class Experiment:
         return replace(self, freed=frozenset(freed))
 
     def with_settings(self, changes: Mapping[str, object]) -> "Experiment":
-        checked = {}
+        checked, values = {}, dict(self.values)
         for name, value in changes.items():
-            if name not in self.task.settings:
-                raise unknown("task setting", name, self.task.settings)
+            if name not in (*self.task.settings, *self.task.sliders):
+                raise unknown("task setting", name, [*self.task.settings, *self.task.sliders])
             with located(name):
-                checked[name] = self.task.settings[name].checked(value)
-        return replace(self, settings={**self.settings, **checked})
+                if slider := self.task.sliders.get(name):
+                    values[slider.name] = slider.checked(value)
+                else:
+                    checked[name] = self.task.settings[name].checked(value)
+        return replace(self, settings={**self.settings, **checked}, values=values)
 
     def with_seed(self, seed: object) -> "Experiment":
         with located("seed"):
@@ -308,17 +315,19 @@ class Experiment:
             raise InputError(f"found {len(names)} learners; allowed are 1 to {MAX_LEARNERS}.")
         if twice := [name for name in names if names.count(name) > 1]:
             raise InputError(f"two learners are called {shown(twice[0])}. Rename one of the files.")
-        for learner in learners:
-            if learner.task != self.task.name:
-                raise InputError(
-                    f"{learner.origin or learner.name} is a learner for the task {learner.task}, "
-                    f"and this scenario's task is {self.task.name}."
-                )
         was_alone = len(self.learners) == 1
         changed = self._handed_to(tuple(learners), keep_defaults=False, by_name=was_alone)
         for model in changed.models():
-            # Building the program raises for any mistake in the equations.
-            model.program("generate" if self.task.choice_stages else "replay")
+            try:  # building the program raises for any mistake in the equations
+                model.program("generate" if self.task.choice_stages else "replay")
+            except InputError as error:
+                learner = model.learner
+                if learner.is_written_for(self.task.name) or not learner.origin:
+                    raise
+                raise InputError(
+                    f"{learner.origin} is a learner for the task {learner.task}, and does not run "
+                    f"on {self.task.name}. {error}"
+                ) from None
         return changed
 
     def _handed_to(
@@ -356,6 +365,15 @@ class Experiment:
             ),
             freed=frozenset(name for name, old in predecessors.items() if old.name in self.freed),
         )
+
+
+def drawn_inputs_note(inputs: Sequence[str]) -> str:
+    """Return the sentence that says that a simulation's inputs mean nothing to its task."""
+    return (
+        f"The task does not give {listed(inputs)}: simulations draw from the learner's [inputs] at "
+        "random, and no reward depends on them. To make them matter, write a task file that shows "
+        "them (see `reward-lab show go-no-go`)."
+    )
 
 
 def successors(old: Parameter, parameters: Sequence[Parameter], by_name: bool) -> list[Parameter]:

@@ -1,15 +1,15 @@
 """A learner: equations, their parameters, and the variants that hold some of them."""
 
-import re
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
+from pathlib import PurePath
 from typing import NamedTuple
 
-from reward_lab.engine.core.errors import InputError, unknown
+from reward_lab.engine.core.errors import unknown
 from reward_lab.engine.core.findings import Level
 from reward_lab.engine.core.parameters import Parameter, Values
-from reward_lab.engine.equations.parse import EquationError
+from reward_lab.engine.equations.locating import located_in
 
 NO_LEARNING = "no-learning"  # the variant that has only biases, which any learner must beat
 ALL_VARIANTS = "all"  # stands for every variant, where variants are named
@@ -42,7 +42,7 @@ class Learner:
 
     name: str
     title: str
-    task: str
+    task: str  # its default task: a built-in's name, or a file's path
     start: str  # the equations that run once for each person, and at each restart
     trial: str  # the equations that run on each trial
     parameters: tuple[Parameter, ...]
@@ -69,45 +69,12 @@ class Learner:
             raise unknown("variant", name, variants)
         return variants[name or next(iter(variants))]
 
-    @contextmanager
-    def locating(self, occasion: str = "") -> Iterator[None]:
-        """Give any EquationError raised inside its line and column in the learner's file.
+    def is_written_for(self, task: str) -> bool:
+        """Return whether its default task, which may be a file, is the one with this name."""
+        return task in (self.task, PurePath(self.task).stem)
 
-        `occasion`, such as "on trial 3, ", is put before the problem.
-        """
-        try:
-            yield
-        except EquationError as error:
-            problem = occasion + error.problem
-            if error.section.startswith("columns"):
-                problem += " Mend or delete this line of [columns]."
-            in_equations = EquationError(error.section, error.line, error.column, problem)
-            file, document = self.source
-            if not file:
-                raise in_equations from None
-            if place := self._place_in(document, error):
-                line, column = place
-                raise InputError(f"{file}, line {line}, column {column}: {problem}") from None
-            raise InputError(f"{file}, {in_equations}") from None
-
-    def _place_in(self, document: str, error: EquationError) -> tuple[int, int] | None:
-        """Return an error's line and column in the file, or None if its text is not found there.
-
-        tomllib keeps no positions, so the text is searched for. Escapes in it can hide it.
-        """
-        key = error.section.removeprefix("columns.")
-        if key != error.section:
-            text = self.columns.get(key)
-        else:
-            text = {"start": self.start, "trial": self.trial, "shows": self.shows}.get(key)
-        if text is None:
-            return None
-        document = document.replace("\r\n", "\n")
-        key_and_quotes = rf"""^[ \t]*"?{re.escape(key)}"?\s*=\s*['"]{{1,3}}\n?"""
-        pattern = f"{key_and_quotes}(?={re.escape(text)})"
-        found = re.search(pattern, document, re.IGNORECASE | re.MULTILINE)
-        if not found:
-            return None
-        lines_before = document[: found.end()].split("\n")
-        indent = len(lines_before[-1]) if error.line == 1 else 0
-        return len(lines_before) + error.line - 1, indent + error.column
+    def locating(self, occasion: str = "") -> AbstractContextManager[None]:
+        """Give any EquationError raised inside its line and column in the learner's file."""
+        texts = {"start": self.start, "trial": self.trial, "shows": self.shows}
+        texts |= {f"columns.{name}": text for name, text in self.columns.items()}
+        return located_in(self.source, {key: [text] for key, text in texts.items()}, occasion)

@@ -9,18 +9,33 @@ from reward_lab.engine.core.dataset import Dataset, Scale
 from reward_lab.engine.core.numerics import Array, Record
 from reward_lab.engine.core.parameters import Parameter, Values
 from reward_lab.engine.equations.lower import Form, Program, lower, run_on_unknowns
-from reward_lab.engine.equations.memory import FIRST_PARAMETER, HIGH, LOW, MIDPOINT, SCALE_NAMES
+from reward_lab.engine.equations.memory import SCALE_NAMES, first_cells
 from reward_lab.engine.equations.parse import EquationError
 from reward_lab.engine.equations.scope import Equations, Scope
 from reward_lab.engine.equations.statements import run_columns, run_start
 from reward_lab.engine.simulation.learner import Learner
-from reward_lab.engine.tasks.task import Task
+from reward_lab.engine.tasks.task import CHOICE_NAMES, Task
 
 
 def parameters_of(task: Task, learner: Learner) -> tuple[Parameter, ...]:
     """Return the learner's parameters, and then the task's own."""
     names = {parameter.name for parameter in learner.parameters}
     return (*learner.parameters, *(p for p in task.parameters if p.name not in names))
+
+
+def inputs_of(task: Task, learner: Learner) -> dict[str, tuple[float, ...]]:
+    """Return the learner's [inputs], without those that the task itself shows."""
+    return {name: values for name, values in learner.inputs.items() if name not in task.names}
+
+
+def hidden_by(task: Task, learner: Learner) -> tuple[str, ...]:
+    """Return the task's names that give way, as the learner uses them for its own values."""
+    own = {
+        name for parameter in learner.parameters for name in (parameter.name, *parameter.aliases)
+    }
+    if not learner.is_written_for(task.name):
+        own |= Equations(learner.start, learner.trial, ()).assigned
+    return tuple(name for name in task.names if name in own and name not in CHOICE_NAMES)
 
 
 @dataclass(frozen=True)
@@ -41,8 +56,9 @@ class Model:
             start=learner.start,
             trial=learner.trial,
             parameters=tuple((p.name, *p.aliases) for p in parameters_of(self.task, learner)),
-            inputs=tuple(learner.inputs),
+            inputs=tuple(inputs_of(self.task, learner)),
             shows=learner.shows,
+            hides=hidden_by(self.task, learner),
         )
         needs_no_code = {"", *equations.assigned}  # such a column only hides or renames a name
         computed = [
@@ -62,8 +78,7 @@ class Model:
 
     @functools.cached_property
     def _scope_after_trial(self) -> Scope:
-        _, trial = run_on_unknowns(self.task, self.equations, self.options)
-        return trial.scope
+        return run_on_unknowns(self.task, self.equations, self.options).trial.scope
 
     def program(self, form: Form) -> Program:
         """Return one form of the learner's program, or refuse a mistake in its equations."""
@@ -82,12 +97,7 @@ class Model:
 
     def memory(self, values: Values, size: int = 0) -> Array:
         """Return a program's memory before it starts, with at least `size` cells."""
-        end = FIRST_PARAMETER + len(self.parameters)
-        cells = np.zeros(max(size, end))
-        cells[LOW], cells[HIGH] = self.scale.low, self.scale.high
-        cells[MIDPOINT] = self.scale.midpoint
-        cells[FIRST_PARAMETER:end] = self.theta(values)
-        return cells
+        return first_cells(self.scale, self.theta(values).tolist(), size)
 
     def run_start(self, values: Values, row: Record) -> Scope:
         """Run `start` on numbers, and return the names as it leaves them."""

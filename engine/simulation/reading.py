@@ -9,12 +9,16 @@ from reward_lab.engine.core.errors import unknown
 from reward_lab.engine.core.findings import Finding
 from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.data.columns import Column
+from reward_lab.engine.data.computed import Formulas
 from reward_lab.engine.data.context import ReadingContext
 from reward_lab.engine.data.questions import ReadingInstructions
 from reward_lab.engine.data.reader import TrialReader
+from reward_lab.engine.equations.formulas import computed_column, names_in
 from reward_lab.engine.simulation.experiment import Experiment
 from reward_lab.engine.tasks import TASKS
 from reward_lab.engine.tasks.task import Task
+
+FORMULAS = Formulas(names_in, computed_column)
 
 
 def reader_for(
@@ -32,6 +36,7 @@ def reader_for(
         scale=experiment.scale(),
         row=experiment.row,
         inputs=experiment.input_draws,
+        formulas=FORMULAS,
         find_problems=find_problems,
     )
     return TrialReader(context, instructions, generate)

@@ -7,10 +7,11 @@ import numpy as np
 
 from reward_lab.engine.core.dataset import Dataset, blank_rows, input_field, tiled
 from reward_lab.engine.core.errors import InputError, located
-from reward_lab.engine.core.jit import PLAIN_TRIALS, repays_compiling
+from reward_lab.engine.core.jit import COMPILING_SECONDS
 from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.core.parameters import Values, checked_number
 from reward_lab.engine.core.work import refuse_if_too_large
+from reward_lab.engine.equations import plain
 from reward_lab.engine.equations.arithmetic import WorkedLine
 from reward_lab.engine.simulation.experiment import Experiment
 from reward_lab.engine.simulation.trace import Trace, act, cell_columns, free_name, trace
@@ -80,7 +81,7 @@ class Run:
             table["missed"] = rows["missed"].astype(int)
         if experiment.settings.get("restart") in ("session", "block"):
             table["fresh"] = rows["fresh"].astype(int)
-        table |= {name: rows[name] for name in experiment.task.columns}
+        table |= {name: _as_numbers(rows[name]) for name in experiment.task.columns}
         return table | {free_name(n, table): rows[input_field(n)] for n in experiment.inputs}
 
     def _shown_columns(self) -> Iterator[tuple[str, Array]]:
@@ -112,6 +113,10 @@ class Run:
         names = dict.fromkeys(name for table in tables for name in table)
         blank = np.full(len(self.rows), np.nan)
         return [{name: table.get(name, blank) for name in names} for table in tables]
+
+
+def _as_numbers(values: Array) -> Array:
+    return values.astype(np.int8) if values.dtype == bool else values
 
 
 def is_anonymous(experiment: Experiment, data: Dataset | None, agents: int) -> bool:
@@ -180,6 +185,7 @@ def trials_for_agents(experiment: Experiment, data: Dataset, agents: int) -> Ite
         for block in blocks:
             rows = copies[: len(block) * len(own_rows)]
             rows["luck"] = rng.random(rows["luck"].shape)
+            experiment.task.redraw(rng, rows.reshape(len(block), -1))
             names = [name] if agents == 1 else [f"{name}/{agent + 1}" for agent in block]
             starts = np.arange(len(block) + 1) * len(own_rows)
             origins = dict.fromkeys(names, data.origins[name]) if data.origins else {}
@@ -201,10 +207,25 @@ def behave(
     experiment: Experiment, data: Dataset, compiled: bool | None = None, learner: int = 0
 ) -> None:
     """Let one learner act on drawn trials, in place and with no trace."""
-    model = experiment.model(data, learner)
-    if compiled is None:
-        compiled = repays_compiling(model.equations, len(data.rows))
-    act(model, experiment.all_values(data.scale), data, compiled)
+    act(experiment.model(data, learner), experiment.all_values(data.scale), data, compiled)
+
+
+def tracing_seconds(experiment: Experiment, trials: int, data: Dataset | None = None) -> float:
+    """Return about how long it takes to trace this many trials without compiling."""
+    generate = data is None and bool(experiment.task.choice_stages)
+    programs = (
+        model.program("generate" if generate else "replay") for model in experiment.models(data)
+    )
+    return sum(plain.seconds_for(program, trials) for program in programs)
+
+
+def compiled_if_large(experiment: Experiment, trials: int, agents: int) -> bool | None:
+    """Return True if so many agents repay compiling, or else None, to let each block decide."""
+    at_once = min(agents, max(1, BLOCK_TRIALS // trials))
+    each_block = (
+        plain.seconds_for(m.program("crowd"), trials, at_once) for m in experiment.models()
+    )
+    return sum(each_block) * agents / at_once > COMPILING_SECONDS / 2 or None
 
 
 def run_one(experiment: Experiment, person: Dataset | None = None) -> Run:
@@ -233,5 +254,5 @@ def run_all(
     else:
         trials, blocks = len(data.rows), data.batches(BLOCK_TRIALS)
     if compiled is None:
-        compiled = trials > PLAIN_TRIALS
+        compiled = tracing_seconds(experiment, trials, data) > COMPILING_SECONDS
     return (run_on(experiment, block, generate, compiled) for block in blocks)

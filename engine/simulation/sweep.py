@@ -19,7 +19,7 @@ from reward_lab.engine.core.parameters import Parameter, checked_number, find
 from reward_lab.engine.core.work import in_parallel, on_pause, refuse_if_too_large
 from reward_lab.engine.simulation.behaviour import Summary, simulate_and_summarise
 from reward_lab.engine.simulation.experiment import Experiment
-from reward_lab.engine.simulation.runs import BLOCK_TRIALS, agent_blocks, draw
+from reward_lab.engine.simulation.runs import BLOCK_TRIALS, agent_blocks, compiled_if_large, draw
 
 AGENTS = 1000  # in each cell, unless another number is asked for
 MAX_CELLS = 40_000
@@ -139,6 +139,9 @@ def _summaries(
     blocks: Sequence[Dataset | range]
     blocks = list(data.batches(BLOCK_TRIALS)) if data else agent_blocks(cells[0].trials, agents)
     first_cells = range(0, len(cells), CELLS_PER_JOB)
+    people = len(data.people) if data else agents
+    trials_each = math.ceil(len(data.rows) / people) if data else cells[0].trials
+    compiled = compiled_if_large(cells[0], trials_each, people * len(cells))
 
     def summarise(job: tuple[Dataset | range, int]) -> dict[int, Summary]:
         block, first = job
@@ -149,7 +152,7 @@ def _summaries(
         pause, parts = on_pause.get(), {}
         for number, cell in enumerate(cells[first : first + CELLS_PER_JOB], first):
             pause()
-            parts[number] = simulate_and_summarise(cell, trials)
+            parts[number] = simulate_and_summarise(cell, trials, compiled=compiled)
         return parts
 
     totals: dict[int, Summary] = {}

@@ -8,7 +8,7 @@ import numpy as np
 
 from reward_lab.engine.core.dataset import Dataset, tiled
 from reward_lab.engine.core.errors import InputError
-from reward_lab.engine.core.jit import PLAIN_TRIALS
+from reward_lab.engine.core.jit import repays_compiling
 from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.core.parameters import Values
 from reward_lab.engine.equations import plain
@@ -24,8 +24,10 @@ from reward_lab.engine.equations.memory import (
 )
 from reward_lab.engine.equations.parse import Block
 from reward_lab.engine.equations.statements import Statements, run_columns, run_trial
+from reward_lab.engine.equations.world import RECORDED_FIELD
 from reward_lab.engine.simulation.learner import Learner
 from reward_lab.engine.simulation.model import Model
+from reward_lab.engine.tasks.written import playing
 
 MAX_VALUES = 200_000_000  # kept at once, at 8 bytes each
 LONGEST_SYMBOL = 2  # a parameter with a longer symbol keeps its name in the arithmetic
@@ -42,6 +44,7 @@ class Trace:
     program: Program
     states: Array  # the memory after each start and each trial, as [state, cell]
     ends: Array  # the state that follows each trial. The state before that one precedes the trial.
+    is_simulated: bool = False  # the learner made the choices, so the task's own equations ran too
 
     @property
     def learner(self) -> Learner:
@@ -152,6 +155,22 @@ class Trace:
                 symbols[spelling] = symbol
         return worked_lines(self._run_again(index), symbols)
 
+    def world_steps(self, index: int) -> tuple[list[WorkedLine], list[WorkedLine]]:
+        """Return a written task's own arithmetic on one row, above act() and below it.
+
+        There is none for a person's trials, as the task's equations did not make them.
+        """
+        if not (self.is_simulated and self.model.task.world) or self.data.rows["missed"][index]:
+            return [], []
+        return playing.worked_trial(
+            self.model.task, self.values, self.data.scale, self._up_to(index)
+        )
+
+    def _up_to(self, index: int) -> Array:
+        """Return one person's rows, from their first to this one."""
+        starts = self.data.starts
+        return self.data.rows[starts[np.searchsorted(starts, index, "right") - 1] : index + 1]
+
     def _run_again(self, index: int) -> Statements:
         """Run one row's trial once more, on numbers, keeping the value of every part."""
         state, places = self.states[self.ends[index] - 1], self.program.places
@@ -164,6 +183,10 @@ class Trace:
             return
         index = int((self.states[self.ends, FAULT] > 0).argmax())
         occasion = self._occasion(index)
+        if self.is_simulated and self.model.task.world:
+            playing.refuse_fault(
+                self.model.task, self.values, self.data.scale, self._up_to(index), occasion
+            )
         with self.learner.locating(occasion):  # on numbers, the faulty line raises its own error
             list(run_columns(self._run_again(index).scope, self.model.equations.columns))
         raise InputError(f"{self.learner.title}: {occasion}the equations fail.")
@@ -208,40 +231,67 @@ def trace(
     """
     program = model.program("generate" if generate and model.task.choice_stages else "replay")
     data = replace(data, rows=tiled(data.rows))
-    trials, values_each = len(data.rows), program.size - FIRST_PARAMETER
+    trials, values_each = len(data.rows), program.kept - FIRST_PARAMETER
     if trials * values_each > MAX_VALUES:
         raise InputError(
             f"too large to trace: {trials:,} trials of {values_each:,} values each, "
             f"and the limit is {MAX_VALUES:,} values. Use fewer trials, or --summary."
         )
     if compiled is None:
-        compiled = trials > PLAIN_TRIALS
+        compiled = repays_compiling(program, plain.seconds_for(program, trials))
     history = plain.history
     if compiled:
         from reward_lab.engine.equations import native  # numba takes half a second to import
 
         history = native.history
+    restarts_itself = generate and _forget_restarts(model, data)
     fresh = data.rows["fresh"].copy()
     fresh[data.starts[:-1]] = True
     states = history(program, data.rows, fresh, model.memory(values, program.size))
     ends = np.arange(trials) + fresh.cumsum()  # each start adds a state of its own
-    result = Trace(model=model, values=values, data=data, program=program, states=states, ends=ends)
+    result = Trace(
+        model=model,
+        values=values,
+        data=data,
+        program=program,
+        states=states,
+        ends=ends,
+        is_simulated=generate,
+    )
     result.refuse_any_fault()
+    if restarts_itself:  # only now is it known where, and a trace keeps each start's values
+        return replace(trace(model, values, data, False, compiled), is_simulated=True)
     return result
 
 
-def act(model: Model, values: Values, data: Dataset, compiled: bool) -> None:
+def act(model: Model, values: Values, data: Dataset, compiled: bool | None = None) -> None:
     """Let agents choose on drawn trials, in place and with no trace."""
-    if not (compiled and _are_in_step(data)):
+    if not _are_in_step(data):
         answered = trace(model, values, data, generate=True, compiled=compiled).data.rows
         data.rows.view(np.uint8)[:] = answered.view(np.uint8)  # quicker than field by field
         return
-    from reward_lab.engine.equations import native  # numba takes half a second to import
+    program, agents, crowd = model.program("crowd"), len(data.people), plain.crowd
+    if compiled is None:
+        seconds = plain.seconds_for(program, len(data.rows) // agents, agents)
+        compiled = repays_compiling(program, seconds)
+    if compiled:
+        from reward_lab.engine.equations import native  # numba takes half a second to import
 
-    failed = native.crowd(model.program("crowd"), data.rows, len(data.people), model.memory(values))
+        crowd = native.crowd
+    _forget_restarts(model, data)
+    failed = crowd(program, data.rows, agents, model.memory(values))
     if failed is not None:
         trace(model, values, data.only(failed), generate=True)  # this raises a fuller message
         raise InputError(f"{model.learner.title}: the equations fail for agent {failed + 1}.")
+
+
+def _forget_restarts(model: Model, data: Dataset) -> bool:
+    """If the task's equations decide the restarts, clear an earlier run's and return True."""
+    world = model.task.world
+    if world and "fresh" in world.shows:
+        data.rows["fresh"] &= data.rows[RECORDED_FIELD]
+        return True
+    return False
 
 
 def _are_in_step(data: Dataset) -> bool:

@@ -1,6 +1,7 @@
-"""This package holds the tasks. A new one is a module or a package here, and an entry below."""
+"""This package holds the tasks that are built in, and makes others from their files."""
 
-from reward_lab.engine.tasks import bandit, conditioning, daw, rules, set_size, two_step
+from reward_lab.engine.tasks import bandit, conditioning, daw, maze, rules, set_size, two_step
+from reward_lab.engine.tasks.task import Task
 
-_ALL = rules.TASK, conditioning.TASK, bandit.TASK, two_step.TASK, daw.TASK, set_size.TASK
-TASKS = {task.name: task for task in _ALL}
+_ALL = rules, conditioning, bandit, two_step, daw, set_size, maze
+TASKS: dict[str, Task] = {module.TASK.name: module.TASK for module in _ALL}

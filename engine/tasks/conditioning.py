@@ -7,7 +7,6 @@ import numpy as np
 
 from reward_lab.engine.core.dataset import Dataset, record
 from reward_lab.engine.core.errors import InputError
-from reward_lab.engine.core.jit import Kernel
 from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.equations.description import TaskVariable
 from reward_lab.engine.tasks.schedules import CuePhase, phase_starts
@@ -59,12 +58,8 @@ def _cue_columns(data: Dataset, settings: Settings) -> dict[str, Array]:
     return {"probe": data.rows["probe"].astype(int), **cues}
 
 
-@Kernel
-def _tally(rows: Array, starts: Array, midpoint: float, sums: Array, counts: Array) -> None:
-    for person in range(len(starts) - 1):
-        last_trial = rows[starts[person + 1] - 1]
-        for cue in range(sums.shape[1]):
-            sums[person, cue], counts[person, cue] = last_trial["after"][cue], 1
+def _final_values(rows: Array, starts: Array, sums: Array, counts: Array) -> None:
+    sums[:], counts[:] = rows["after"][starts[1:] - 1, : sums.shape[1]], 1
 
 
 TASK = Task(
@@ -86,7 +81,7 @@ TASK = Task(
     draw=_draw,
     options=lambda settings: len(cue_names(settings)),
     cues=cue_names,
-    tally=_tally,
+    tally=_final_values,
     measures=("final_{}",),
     outcomes={"final_{}": Outcome("Final value of {}", {"final_{}": 1})},
 )

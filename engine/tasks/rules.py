@@ -6,12 +6,12 @@ It shows what a learning rule does by itself, as its value follows the rewards.
 import numpy as np
 
 from reward_lab.engine.core.dataset import Dataset, record
-from reward_lab.engine.core.jit import Kernel
 from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.data.columns import REWARD
 from reward_lab.engine.data.misses import missed_trials
 from reward_lab.engine.data.table import Fields, TrialTable
 from reward_lab.engine.equations.description import TaskVariable
+from reward_lab.engine.equations.measures import Measure
 from reward_lab.engine.tasks.schedules import Phase, phase_starts
 from reward_lab.engine.tasks.task import RESTART, Outcome, Settings, Task, TaskSetting
 
@@ -21,7 +21,6 @@ ROW = record(
     before="f8", after="f8",  # the learner's value before and after the update
 )  # fmt: skip
 MEASURES = ("final_value", "tracking_error")
-FINAL_VALUE, TRACKING_ERROR = range(len(MEASURES))
 
 
 def _draw(settings: Settings, rng: np.random.Generator, rows: Array) -> None:
@@ -44,17 +43,10 @@ def _rewarded_column(data: Dataset, settings: Settings) -> dict[str, Array]:
     return {"rewarded": rewarded.astype(np.int8)}
 
 
-@Kernel
-def _tally(rows: Array, starts: Array, midpoint: float, sums: Array, counts: Array) -> None:
-    for person in range(len(starts) - 1):
-        final, error, count = 0.0, 0.0, 0
-        for row in rows[starts[person] : starts[person + 1]]:
-            if not row["missed"]:
-                final = row["after"]
-                error += abs(row["before"] - row["expected"])
-                count += 1
-        sums[person, FINAL_VALUE], counts[person, FINAL_VALUE] = final, min(count, 1)
-        sums[person, TRACKING_ERROR], counts[person, TRACKING_ERROR] = error, count
+def _final_value(rows: Array, starts: Array, sums: Array, counts: Array) -> None:
+    last = np.maximum.reduceat(np.where(rows["missed"], -1, np.arange(len(rows))), starts[:-1])
+    counts[:, 0] = last >= 0
+    sums[:, 0] = np.where(last >= 0, rows["after"][last], 0)
 
 
 TASK = Task(
@@ -69,7 +61,8 @@ TASK = Task(
     derived=_rewarded_column,
     length=lambda settings: sum(phase.trials for phase in settings["phases"]),
     draw=_draw,
-    tally=_tally,
+    tally=_final_value,
+    declared=(Measure("tracking_error", "abs(before - expected)"),),
     measures=MEASURES,
     outcomes={
         "tracking_error": Outcome("Tracking error", {"tracking_error": 1}),

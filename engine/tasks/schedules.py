@@ -73,7 +73,17 @@ class CuePhase:
     label: str = ""
 
 
-AnyPhase: TypeAlias = Phase | ArmPhase | CuePhase
+@dataclass(frozen=True)
+class MazePhase:
+    """A maze's phase, which may change the map, or what some goals are worth."""
+
+    trials: int
+    map: str = ""
+    worth: tuple[tuple[str, float], ...] = ()  # by a goal's letter
+    label: str = ""
+
+
+AnyPhase: TypeAlias = Phase | ArmPhase | CuePhase | MazePhase
 
 
 def phase_starts(phases: Sequence[AnyPhase]) -> list[int]:

@@ -1,12 +1,12 @@
 """This module defines what a task is.
 
 A task draws trials, answers choices, reads data files and tallies behaviour. It learns nothing:
-that is a learner's part. docs/contributing.md shows how to add one.
+that is a learner's part. `written` makes one from a file, and the others here are Python.
 """
 
 import functools
 import pkgutil
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeAlias
 
@@ -15,13 +15,16 @@ import numpy as np
 from reward_lab.engine.core.dataset import Dataset, Scale
 from reward_lab.engine.core.errors import InputError, shown
 from reward_lab.engine.core.findings import Finding
-from reward_lab.engine.core.jit import Kernel, rule
 from reward_lab.engine.core.numerics import Array, Record
 from reward_lab.engine.core.parameters import Parameter, Values, checked_number
 from reward_lab.engine.data.columns import Column
 from reward_lab.engine.data.context import FileFormat
 from reward_lab.engine.data.table import Fields, TrialTable
 from reward_lab.engine.equations.description import TaskDescription, TaskVariable
+from reward_lab.engine.equations.formulas import field as unknown_field
+from reward_lab.engine.equations.measures import Measure, MeasureGraph, Tally
+from reward_lab.engine.equations.tables import Table, number, row_of
+from reward_lab.engine.tasks.definition import SettingValue, TaskDefinition
 
 # A task's settings by name, and its schedule under "phases" if it takes one.
 Settings: TypeAlias = Mapping[str, Any]
@@ -30,7 +33,7 @@ Settings: TypeAlias = Mapping[str, Any]
 class TaskSetting(NamedTuple):
     """A key of a scenario's [task] table. The type of its default decides what it can hold."""
 
-    default: float | str | tuple[int, ...]
+    default: SettingValue | str
     valid: tuple[float, float] = (0, 1)
     integer: bool = True
     words: tuple[str, ...] = ()  # if it is text, what is allowed
@@ -42,6 +45,10 @@ class TaskSetting(NamedTuple):
             if word not in (*self.words, self.default):
                 raise InputError(f"found {shown(value)}; allowed are {', '.join(self.words)}.")
             return word
+        if isinstance(self.default, str):
+            if not isinstance(value, str):
+                raise InputError(f"found {shown(value)}; allowed is text in quotation marks.")
+            return value
         if isinstance(self.default, bool):
             if value not in (True, False):
                 raise InputError(f"found {shown(value)}; allowed is true or false.")
@@ -53,11 +60,14 @@ class TaskSetting(NamedTuple):
             raise InputError(
                 f"found an empty list; allowed is a list such as {list(self.default)}."
             )
-        return tuple(map(self._checked_number, items))
+        checked = tuple(map(self._replace(default=self.default[0]).checked, items))
+        if len({len(item) for item in checked if isinstance(item, tuple)}) > 1:
+            raise InputError("found rows of different lengths; all need as many numbers.")
+        return checked
 
     def _checked_number(self, value: object) -> float:
-        number = checked_number(value, self.valid, self.integer)
-        return int(number) if self.integer else number
+        checked = checked_number(value, self.valid, self.integer)
+        return int(checked) if self.integer else checked
 
 
 # When a person's learning starts afresh. Left empty, data that raise the question are refused.
@@ -94,20 +104,12 @@ CHOICE_NAMES = {
 }
 
 
-@rule
-def is_consecutive(last: Any, row: Any) -> Any:
-    """Return whether `row` can show what was learned from `last`, the trial just before it.
-
-    Both must have been answered, and learning must not start afresh between them. Every tally of
-    staying and shifting uses this rule. It takes two trials, or two arrays of them.
-    """
-    return ~(last["missed"] | row["missed"] | row["fresh"])
-
-
-@dataclass(frozen=True, eq=False, kw_only=True)
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Task(TaskDescription):
     """One kind of experiment. Its name, trial record and choices are in its `TaskDescription`."""
 
+    kind: str = ""  # what chooses its views. It is "written" for any file, or else its name.
+    definition: TaskDefinition | None = None  # if it is written as equations
     learners: tuple[str, ...]  # the built-in ones that it has unless others are named
     baseline: str = ""  # the built-in learner whose `no-learning` variant any other must beat
 
@@ -131,13 +133,18 @@ class Task(TaskDescription):
     # many agents follow.
     draw: Callable[[Settings, np.random.Generator, Array], None]
 
+    # This gives copies of a person's trials whatever else agents need, beside new `luck`.
+    redraw: Callable[[np.random.Generator, Array], None] = lambda rng, rows: None
     # An export has these fields of the row, and these further columns that are worked out from it.
     columns: tuple[str, ...]
     derived: Callable[[Dataset, Settings], dict[str, Array]] = lambda data, settings: {}
 
-    # tally(rows, starts, midpoint, sums, counts) adds up each person's sum and count for each
+    # tally(rows, starts, sums, counts) adds up each person's sum and count for each
     # measure. With no choices, it finds the learner's value in the row's `before` and `after`.
-    tally: Kernel
+    # It adds only those that are not `declared`, which formulas cannot express.
+    tally: Callable[[Array, Array, Array, Array], None] | None = None
+    declared: tuple[Measure, ...] = ()
+    measure_names: Mapping[str, Table] | None = None  # for their formulas; by default, the fields
     measures: tuple[str, ...]  # one with {} in its name is repeated for each cue
     outcomes: Mapping[str, Outcome]
     human_means: Values = field(default_factory=dict)  # published means of the measures
@@ -151,6 +158,68 @@ class Task(TaskDescription):
     payouts: tuple[str, ...] = ()  # the fields that agents need, to choose in a person's place
     # For data that lack those fields, this draws payouts like the rewards seen, if it can.
     payouts_like: Callable[[Dataset, np.random.Generator], Dataset] = lambda data, _: data
+
+    # A written task's code depends on some of its settings. `configured` returns the task for
+    # others, `recipe` makes it again in another process, and `identity` says which are equal.
+    configured: Callable[[Settings], "Task"] | None = None
+    recipe: tuple[Callable[..., "Task"], tuple[object, ...]] | None = field(
+        default=None, repr=False
+    )
+    identity: Hashable = None
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "kind", self.kind or self.name)
+
+    def __eq__(self, other: object) -> bool:
+        is_alike = isinstance(other, Task) and self.identity and self.identity == other.identity
+        return self is other or bool(is_alike)
+
+    def __hash__(self) -> int:
+        return hash(self.name)
+
+    def __repr__(self) -> str:
+        return f"Task({self.identity or self.name!r})"
+
+    @property
+    def is_builtin(self) -> bool:
+        return self.definition is None or self.definition.builtin
+
+    @property
+    def origin(self) -> str:
+        """What loads it: a built-in's name, or the file that it was read from."""
+        return self.definition.source[0] if self.definition and not self.is_builtin else self.name
+
+    @property
+    def sliders(self) -> dict[str, Parameter]:
+        """The settings of a written task that are parameters too, by their names in its file."""
+        return {one.symbol: one for one in self.parameters} if self.world else {}
+
+    @property
+    def defaults(self) -> dict[str, float]:
+        """The default of each of the task's own parameters."""
+        return {one.name: float(one.default or 0) for one in self.parameters}
+
+    def measure_graph(self, options: int) -> MeasureGraph:
+        """Return a graph in which formulas can use this task's names."""
+        names = self.measure_names
+        if names is None:
+            names = {
+                name: row_of(unknown_field(name, cell) for cell in range(options))
+                if self.row[name].shape
+                else number(unknown_field(name))
+                for name in self.row.names or ()
+            }
+        return MeasureGraph(self.row, names, {name: one.name for name, one in self.sliders.items()})
+
+    def declared_tally(self, options: int) -> Tally:
+        """Return the tally of the declared measures, for this many actions."""
+        if options not in self._tallies:
+            self._tallies[options] = Tally(self.measure_graph(options), self.declared)
+        return self._tallies[options]
+
+    @functools.cached_property
+    def _tallies(self) -> dict[int, Tally]:
+        return {}
 
     @property
     def scheduled(self) -> bool:
@@ -167,6 +236,9 @@ class Task(TaskDescription):
             decode=self.decode,
             has_choices=bool(self.choice_stages),
             zero_is_neutral=self.zero_is_neutral,
+            states_scale=self.definition is not None,
+            has_offers=bool(self.world and self.world.offers),
+            layouts=tuple(map(dict, self.definition.layouts)) if self.definition else (),
         )
 
     def respond(self, row: Record, choices: Sequence[int], values: Values) -> None:
@@ -180,7 +252,9 @@ class Task(TaskDescription):
                 "Use a choice task: see `reward-lab list`."
             )
 
-    def __reduce__(self) -> tuple[Callable[[str], object], tuple[str]]:
+    def __reduce__(self) -> tuple[Callable[..., object], tuple[object, ...]]:
+        if self.recipe:
+            return self.recipe
         # Kernels cannot be pickled, so a task is sent to the app's worker process by its name.
         module = self.name.replace("-", "_")
         return pkgutil.resolve_name, (f"reward_lab.engine.tasks.{module}:TASK",)

@@ -3,7 +3,9 @@
 import math
 import re
 import unicodedata
+from collections.abc import Collection
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, cast
 
 from reward_lab.engine.core.errors import InputError, shown
@@ -30,9 +32,11 @@ from reward_lab.engine.simulation.learner import (
     Variant,
 )
 from reward_lab.engine.tasks import TASKS
-from reward_lab.engine.tasks.task import Task
+from reward_lab.engine.tasks.task import CHOICE_NAMES, Task
 from reward_lab.scenarios.document import Section
 from reward_lab.scenarios.priors import SMALLEST_SCALE, prior_table, read_prior
+from reward_lab.scenarios.tasks.file_format import is_task
+from reward_lab.scenarios.tasks.loading import task_reference
 
 LEARNER_KEYS = (
     "format", "name", "title", "about", "task", "start", "trial", "parameters", "inputs",
@@ -64,9 +68,14 @@ def read_learner(table: Section, name: str, task: Task | None = None) -> Learner
     """
     if "model" in table and task is None:
         raise InputError(f"{table.source}: is a scenario, not a learner. Name it first instead.")
+    if is_task(table):
+        raise InputError(f"{table.source}: is a task, not a learner. Name it first instead.")
     table.allow(*LEARNER_KEYS)
     table.require(*(["trial"] if task else ["trial", "task"]))
-    task = TASKS[table.choice("task", list(TASKS), task.name if task else "")]
+    default_task = task.name if task else ""
+    if "task" in table:
+        default_task = task_reference(table, "task", Path(table.source).parent)
+    given = TASKS[default_task].names if default_task in TASKS else CHOICE_NAMES
     for key, most in MAX_ENTRIES.items():
         entries = table.content.get(key)
         if isinstance(entries, list | dict) and len(entries) > most:
@@ -74,21 +83,21 @@ def read_learner(table: Section, name: str, task: Task | None = None) -> Learner
                 raise InputError(f"found {len(entries):,}; the limit is {most}.")
     # The name heads columns and starts options, so it must start with a letter or a digit.
     name = re.sub(r"^\W+", "", harmless(table.text("name", name)))[:MAX_NAME] or "learner"
-    parameters = _read_parameters(table.cased("parameters"), task, name)
+    parameters = _read_parameters(table.cased("parameters"), given, name)
     shows = table.content.get("shows")
     with table.at("shows"):
-        shows = _checked_name(str(shows), task) if shows else ""
+        shows = _checked_name(str(shows), given) if shows else ""
     return Learner(
         name=name,
         title=harmless(table.text("title", name)),
-        task=task.name,
+        task=default_task,
         start=table.text("start"),
         trial=table.text("trial"),
         parameters=parameters,
         variants=_read_variants(table.cased("variants"), parameters) or (Variant(name),),
         about=_one_line(table.text("about")),
-        inputs=_read_inputs(table.cased("inputs"), task, parameters),
-        columns=_read_columns(table.cased("columns"), task),
+        inputs=_read_inputs(table.cased("inputs"), given, parameters),
+        columns=_read_columns(table.cased("columns"), given),
         checks=tuple(map(_read_check, table.sections("checks"))),
         shows=shows,
         starts=int(table.number("starts", (1, MAX_STARTS), STARTS, integer=True)),
@@ -112,12 +121,12 @@ def as_users_learner(learner: Learner, rename: bool) -> Learner:
     return replace(learner, variants=(default, *others))
 
 
-def _checked_name(text: str, task: Task) -> str:
+def _checked_name(text: str, given: Collection[str]) -> str:
     """Return a name as Python's parser would read it, or raise InputError if it cannot be used."""
     name = unicodedata.normalize("NFKC", text)
     if not name.isidentifier() or len(name) > MAX_NAME:
         raise InputError(f"found {shown(text)}; allowed is a name such as alpha or w_low.")
-    if name in task.names:
+    if name in given:
         raise InputError(f"{name} is one of the task's own names. Use another.")
     return name
 
@@ -127,15 +136,15 @@ def _one_line(text: str) -> str:
     return harmless(" ".join(text.split()))
 
 
-def _read_parameters(table: Section, task: Task, owner: str) -> tuple[Parameter, ...]:
+def _read_parameters(table: Section, given: Collection[str], owner: str) -> tuple[Parameter, ...]:
     """Read the parameters of the learner called `owner`. Each is a bare default or a table."""
     parameters, taken = [], set[str]()
     for key, value in table.content.items():
         with table.at(key):
-            name = _checked_name(key, task)
+            name = _checked_name(key, given)
         parameter = Parameter(name, symbol=name, help="", default=0, owner=owner)
         if isinstance(value, dict):
-            parameter = _read_declaration(table.section(key), parameter, task)
+            parameter = _read_declaration(table.section(key), parameter, given)
         else:
             with table.at(key):
                 parameter = _with_range_and_default(parameter, None, value)
@@ -176,7 +185,7 @@ def _usual_step(parameter: Parameter) -> float:
     return max(round(step), 1) if parameter.integer else step
 
 
-def _read_declaration(entry: Section, parameter: Parameter, task: Task) -> Parameter:
+def _read_declaration(entry: Section, parameter: Parameter, given: Collection[str]) -> Parameter:
     entry.allow(*PARAMETER_KEYS)
     entry.require("default")
     integer = entry.flag("integer", False)
@@ -188,7 +197,7 @@ def _read_declaration(entry: Section, parameter: Parameter, task: Task) -> Param
     parameter = replace(parameter, bounds=_read_range(entry, "bounds", parameter.valid, integer))
     aliases = entry.texts("aliases")
     with entry.at("aliases"):
-        aliases = tuple(_checked_name(alias, task) for alias in aliases)
+        aliases = tuple(_checked_name(alias, given) for alias in aliases)
     smallest_step = 1 if integer else SMALLEST_STEP
     prior = read_prior(entry.section("prior"), parameter) if "prior" in entry else None
     # A beta distribution says as plainly as `range` does that the values run from 0 to 1.
@@ -259,20 +268,20 @@ def _read_variants(table: Section, parameters: tuple[Parameter, ...]) -> tuple[V
 
 
 def _read_inputs(
-    table: Section, task: Task, parameters: tuple[Parameter, ...]
+    table: Section, given: Collection[str], parameters: tuple[Parameter, ...]
 ) -> dict[str, tuple[float, ...]]:
     inputs = {}
     for key in table.content:
         values = table.numbers(key, ANY_NUMBER)
         with table.at(key):
-            name = _checked_name(key, task)
+            name = _checked_name(key, given)
             if any(parameter.name == name for parameter in parameters):
                 raise InputError(f"{name} is also a parameter. Use another name.")
         inputs[name] = values
     return inputs
 
 
-def _read_columns(table: Section, task: Task) -> dict[str, str]:
+def _read_columns(table: Section, given: Collection[str]) -> dict[str, str]:
     columns = {}
     for key, value in table.content.items():
         with table.at(key):
@@ -284,7 +293,7 @@ def _read_columns(table: Section, task: Task) -> dict[str, str]:
                 raise InputError(
                     f"found {shown(value)}; allowed is an expression in quotes, or false."
                 )
-            columns[_checked_name(key, task)] = expression
+            columns[_checked_name(key, given)] = expression
     return columns
 
 

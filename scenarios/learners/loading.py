@@ -13,11 +13,10 @@ from reward_lab.engine.core.errors import InputError, shown, unknown
 from reward_lab.engine.simulation.experiment import Experiment, default_experiment
 from reward_lab.engine.simulation.learner import Learner
 from reward_lab.engine.tasks.task import Task
-from reward_lab.scenarios.document import FORMAT, Section, read_document
+from reward_lab.scenarios.document import FORMAT, Section, is_file_name, read_document
 from reward_lab.scenarios.learners.file_format import as_users_learner, learner_table, read_learner
 
 BUILTIN = Path(__file__).parent / "builtin"
-LONGEST_FILE_NAME = 200  # asking the system about a much longer one raises an error
 
 
 @functools.cache
@@ -36,7 +35,8 @@ def builtin(name: str) -> Learner:
 
 def builtin_learners(task: Task) -> list[Learner]:
     """Return a task's built-in learners, with its usual ones first and its baseline last."""
-    own = [learner for learner in map(builtin, builtin_names()) if learner.task == task.name]
+    tasks = {task.name, *(builtin(name).task for name in task.learners)}
+    own = [learner for learner in map(builtin, builtin_names()) if learner.task in tasks]
     others = [learner.name for learner in own if learner.name != task.baseline]
     order = [*task.learners, *others, task.baseline]
     return sorted(own, key=lambda learner: order.index(learner.name))
@@ -49,8 +49,7 @@ def load_learner(name: str | Path, task: Task | None = None, folder: Path = Path
             return builtin(f"{task.name}-{name.lower()}")
         if name.lower() in builtin_names():
             return builtin(name.lower())
-        looks_like_file = "." in name or "/" in name
-        if not (looks_like_file or (len(name) < LONGEST_FILE_NAME and (folder / name).is_file())):
+        if not is_file_name(name, folder):
             names = [one.name for one in builtin_learners(task)] if task else builtin_names()
             raise unknown("learner", name, names)
     path = folder / name
@@ -65,7 +64,8 @@ def read_learners(table: Section, task: Task, folder: Path, key: str = "learner"
     for number, entry in enumerate(content if isinstance(content, list) else [content], 1):
         if isinstance(entry, dict):
             step = (key, f"#{number}") if isinstance(content, list) else (key,)
-            inline = read_learner(table.below(step, entry), f"learner{number}", task)
+            own = {key: value for key, value in entry.items() if key != "task" or task.is_builtin}
+            inline = read_learner(table.below(step, own), f"learner{number}", task)
             learners.append(as_users_learner(inline, rename=False))
             continue
         with table.at(key):

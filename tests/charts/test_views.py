@@ -35,7 +35,7 @@ def replayed(name, values, learner=None, equations=None, **columns):
 
 
 def view_of(scene):
-    return VIEWS[scene.run.experiment.task.name]
+    return VIEWS[scene.run.experiment.task.kind]
 
 
 def picture(scene, size=SIZE):
@@ -193,7 +193,7 @@ def test_every_chart_and_stage_of_any_learner_fits_the_screen(name, learner, equ
     person = replace(person, rows=person.rows[:30].copy(), starts=np.array([0, 30]))
     person.rows["missed"][4] = True
     run = run_one(experiment, person)
-    view = VIEWS[experiment.task.name]
+    view = VIEWS[experiment.task.kind]
     names = layout.chart_names(view, Scene(run, 5))
     assert names or not run.traces[0].remembered
     pins = [PinnedRun("pin", run)]

@@ -34,7 +34,7 @@ def _text(setup: Setup, explanation: Explanation, width: int) -> Lines:
     if setup.data:
         lines += [line(bold(f"Participant {setup.data.people[0]}")), []]
     task, learners = setup.experiment.task, setup.experiment.learners
-    view = VIEWS[task.name]
+    view = VIEWS[task.kind]
     # Learners that choose each have trials of their own. Others share one trial, and one scene.
     for learner in learners if task.choice_stages else learners[:1]:
         scene = Scene(explanation.run, explanation.row, learner=learner.name)

@@ -208,7 +208,7 @@ def _checked_group(task: Task, checks: Sequence[BehaviourCheck], width: int, pen
     lines = [line(bold(f"Does the model behave like the people{first.where}?"))]
     lines += wrapped(key, width, "dim")
     size = width, ROWS_FOR_ONE_CHART
-    if len(BEHAVIOUR_VIEWS[task.name].charts) > 1:
+    if len(BEHAVIOUR_VIEWS[task.kind].charts) > 1:
         size = width, ROWS_FOR_SEVERAL_CHARTS
     drawn = checks[:3] if width >= WIDTH_FOR_THREE_VARIANTS else checks[:2]
     lines += to_lines(behaviour_check_picture(task, drawn, size), size, pen)

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from reward_lab.charts.text import Lines, Span, bold, dim, line
 from reward_lab.engine.core.export import Columns, as_columns
-from reward_lab.engine.tasks import TASKS
 from reward_lab.scenarios.learners.loading import builtin_learners
 from reward_lab.scenarios.lessons.course import outline
 from reward_lab.scenarios.loading import builtins
+from reward_lab.scenarios.tasks.loading import builtin_tasks, task_names
 from reward_lab.tui.app.drawing.text import wrapped
 from reward_lab.tui.cli.output import Output
 
@@ -51,7 +51,7 @@ def main(options: Namespace) -> None:
         ],
         learners=[
             ListedLearner(learner.name, task.name, learner.title)
-            for task in TASKS.values()
+            for task in builtin_tasks()
             for learner in builtin_learners(task)
         ],
         lessons=[ListedLesson(lesson.number, lesson.name, lesson.title) for lesson in outline()],
@@ -79,7 +79,7 @@ def _text(listing: Listing, width: int) -> Lines:
         lead = dim(" " * NAME_WIDTH + "presets: ")
         lines += wrapped(", ".join(scenario.presets), width, "dim", lead)
     lines += [[], line(bold("Learners"), dim("   reward-lab SCENARIO --learner NAME"))]
-    for task in TASKS:
+    for task in task_names():
         names = ", ".join(learner.name for learner in listing.learners if learner.task == task)
         lines += wrapped(names, width, "accent", dim(f"  {task}".ljust(NAME_WIDTH)))
     lines += [[], line(bold("Lessons"), dim("   reward-lab learn NUMBER"))]

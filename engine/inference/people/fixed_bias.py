@@ -55,7 +55,7 @@ def _null_gains(problem: Problem, length: int, count: int) -> list[float]:
     held = {name: value for name, value in problem.values.items() if name not in problem.names}
     learner = model.equations, model.scale, model.options, problem.bounds, problem.variant.tied
     with _lock:
-        gains = _remembered_gains(repr((model.task.name, settings, learner, held, length)))
+        gains = _remembered_gains(repr((model.task, settings, learner, held, length)))
         if len(gains) < count:
             design = replace(matched_to_model(problem.experiment, model), seed=0)
             if "trials" in settings:

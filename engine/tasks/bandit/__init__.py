@@ -3,18 +3,17 @@
 `schedule.py` draws what the arms pay, and `reading.py` and `offers.py` read data files.
 """
 
-import math
 from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
 
 from reward_lab.engine.core.dataset import Dataset, record, tiled
-from reward_lab.engine.core.jit import Kernel
 from reward_lab.engine.core.numerics import Array, Record
 from reward_lab.engine.core.parameters import HUGE
 from reward_lab.engine.equations.description import ChoiceStage
 from reward_lab.engine.equations.graph import Value, pick
+from reward_lab.engine.equations.measures import Grouping, Measure
 from reward_lab.engine.tasks.bandit import reading, schedule
 from reward_lab.engine.tasks.schedules import MAX_ARMS, MAX_TRIALS, ArmPhase
 from reward_lab.engine.tasks.task import (
@@ -24,7 +23,6 @@ from reward_lab.engine.tasks.task import (
     Settings,
     Task,
     TaskSetting,
-    is_consecutive,
 )
 
 ROW = record(
@@ -35,12 +33,21 @@ ROW = record(
     payouts=("f8", (MAX_ARMS,)), chances=("f8", (MAX_ARMS,)),
 )  # fmt: skip
 PARTS = 20  # of a learning curve. Each is one trial of a problem, or a twentieth of a longer one.
+_BY_PART = Grouping(
+    f"problem_trial * {PARTS} // max(problem_length, {PARTS})",
+    levels=tuple(range(PARTS)),
+    suffixes=tuple(str(part + 1) for part in range(PARTS)),
+)
+_TOOK_BEST = "chances[action] == max(chances)"
 MEASURES = (
-    "win_stay", "lose_shift", "best_choices", "mean_reward", "reward_above_chance",
-    *(f"{curve}_part_{part + 1}" for curve in ("best", "reward") for part in range(PARTS)),
-)  # fmt: skip
-WIN_STAY, LOSE_SHIFT, BEST, REWARD, ABOVE_CHANCE, BEST_CURVE = range(6)  # places in MEASURES
-REWARD_CURVE = BEST_CURVE + PARTS
+    Measure("win_stay", "action == previous(action)", when="previous(reward) > midpoint"),
+    Measure("lose_shift", "action != previous(action)", when="previous(reward) <= midpoint"),
+    Measure("best_choices", _TOOK_BEST),
+    Measure("mean_reward", "reward"),
+    Measure("reward_above_chance", "reward - mean(chances)"),
+    Measure("best_part", _TOOK_BEST, by=(_BY_PART,)),
+    Measure("reward_part", "reward", by=(_BY_PART,)),
+)
 
 
 def _columns_per_arm(data: Dataset, settings: Settings) -> dict[str, Array]:
@@ -74,41 +81,6 @@ def _answer(row: Record, action: Value, values: Mapping[str, Value]) -> None:
     row["reward"] = pick(action, row["payouts"][:arms])
 
 
-@Kernel
-def _tally(rows: Array, starts: Array, midpoint: float, sums: Array, counts: Array) -> None:
-    for person in range(len(starts) - 1):
-        first = stop = starts[person]  # the present problem's rows
-        for t in range(starts[person], starts[person + 1]):
-            if t == stop:  # a problem lasts until learning starts afresh
-                first, stop = t, t + 1
-                while stop < starts[person + 1] and not rows[stop]["fresh"]:
-                    stop += 1
-            row, last = rows[t], rows[t - 1]
-            if row["missed"]:
-                continue
-            if t > starts[person] and is_consecutive(last, row):
-                won, stayed = last["reward"] > midpoint, row["action"] == last["action"]
-                measure = WIN_STAY if won else LOSE_SHIFT
-                sums[person, measure] += stayed if won else not stayed
-                counts[person, measure] += 1
-            part = (t - first) * PARTS // max(stop - first, PARTS)
-            for measure in REWARD, REWARD_CURVE + part:
-                sums[person, measure] += row["reward"]
-                counts[person, measure] += 1
-            expected = row["chances"]
-            arms, total, best = 0, 0.0, -math.inf
-            while arms < MAX_ARMS and not math.isnan(expected[arms]):
-                total += expected[arms]
-                best = max(best, expected[arms])
-                arms += 1
-            if arms:
-                sums[person, ABOVE_CHANCE] += row["reward"] - total / arms
-                counts[person, ABOVE_CHANCE] += 1
-                for measure in BEST, BEST_CURVE + part:
-                    sums[person, measure] += expected[row["action"]] == best
-                    counts[person, measure] += 1
-
-
 TASK = Task(
     name="bandit",
     title="bandit task",
@@ -131,8 +103,8 @@ TASK = Task(
     zero_is_neutral=True,
     rescaled=schedule.rescaled,
     resized=schedule.resized,
-    tally=_tally,
-    measures=MEASURES,
+    declared=MEASURES,
+    measures=tuple(cell for measure in MEASURES for cell in measure.cells),
     outcomes={
         "reward_above_chance": Outcome("Reward above chance", {"reward_above_chance": 1}),
         "best_choices": Outcome("Choices of the best arm", {"best_choices": 1}),

@@ -34,7 +34,7 @@ _KEYBOARD = "qazwsxedcrfvtgbyhnujmikolp"  # from left to right
 def arrange(table: TrialTable, rows: Fields) -> None:
     """Make `action` the option chosen, and make each pair's trials a problem of their own."""
     answered = ~rows["missed"]
-    is_export = {"nll", "missed"} <= set(table.sheet.headings)  # its columns are a learner's terms
+    is_export = table.sheet.is_own  # its other columns are a learner's terms
     if not answered.any():
         return
     pairs = None

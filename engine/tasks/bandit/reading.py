@@ -113,6 +113,8 @@ def _arm_codes(table: TrialTable, answered: Array, per_arm: list[str]) -> list[s
     `per_arm` are the names of any columns of which the file has one for each arm.
     """
     found = count_codes(table, "action", answered)
+    if "action" in table.sheet.computed and found.keys() <= set(counted_from(0, MAX_ARMS)):
+        return counted_from(0, max(*(int(code) + 1 for code in found), len(per_arm), 2))
     if 2 <= len(per_arm) <= MAX_ARMS:
         for first in (0, 1) if per_arm[0].endswith("0") else (1, 0):
             if found.keys() <= set(counted_from(first, len(per_arm))):

@@ -5,17 +5,16 @@ second choice wins with a chance that drifts. After a rare transition, a learner
 that only repeats what paid choose different ships.
 """
 
-import math
 from collections.abc import Mapping
 
 import numpy as np
 
 from reward_lab.engine.core.dataset import Dataset, record
-from reward_lab.engine.core.jit import Kernel
 from reward_lab.engine.core.numerics import Array, Record
 from reward_lab.engine.core.parameters import Parameter
 from reward_lab.engine.equations.description import ChoiceStage, TaskVariable
 from reward_lab.engine.equations.graph import Value, below, differ, pick, same, select
+from reward_lab.engine.equations.measures import Grouping, Measure
 from reward_lab.engine.tasks.daw import reading
 from reward_lab.engine.tasks.schedules import MAX_TRIALS, drifting
 from reward_lab.engine.tasks.task import (
@@ -25,7 +24,6 @@ from reward_lab.engine.tasks.task import (
     Settings,
     Task,
     TaskSetting,
-    is_consecutive,
     require_high_above_low,
 )
 
@@ -38,10 +36,17 @@ ROW = record(
 )  # fmt: skip
 FIRST_CHOICE, FLIGHT, SECOND_CHOICE, PAYOUT = range(4)  # what each random number in `luck` decides
 # Staying is taking the same ship again, after a reward or none, and a common or a rare transition.
-STAYS = ("stay_reward_common", "stay_reward_rare", "stay_none_common", "stay_none_rare")
-MEASURES = (*STAYS, "reward_above_chance")
-REWARD_COMMON, REWARD_RARE, NONE_COMMON, NONE_RARE, ABOVE_CHANCE = range(len(MEASURES))
-
+STAY = Measure(
+    "stay",
+    "action == previous(action)",
+    by=(
+        Grouping("previous(reward) <= midpoint", suffixes=("reward", "none")),
+        Grouping("previous(action != s2)", suffixes=("common", "rare")),
+    ),
+)
+ABOVE_CHANCE = Measure(
+    "reward_above_chance", "(reward > midpoint) - (chance_0 + chance_1 + chance_2 + chance_3) / 4"
+)
 
 TRANSITION = Parameter(
     name="transition_probability",
@@ -78,7 +83,7 @@ def _transition_column(data: Dataset, settings: Settings) -> dict[str, Array]:
 
 def _by_stay(*numbers: float) -> dict[str, float]:
     """Return a number for each of the four stay probabilities, by its name."""
-    return dict(zip(STAYS, numbers, strict=True))
+    return dict(zip(STAY.cells, numbers, strict=True))
 
 
 def _travel(row: Record, action: Value, values: Mapping[str, Value]) -> None:
@@ -94,27 +99,6 @@ def _pay(row: Record, action2: Value, values: Mapping[str, Value]) -> None:
     chance = pick(2 * row["s2"] + action2, [row[name] for name in reading.CHANCES])
     wins = below(row["luck"][PAYOUT], chance)
     row["reward"] = select(wins, values.get("high", 1), values.get("low", 0))
-
-
-@Kernel
-def _tally(rows: Array, starts: Array, midpoint: float, sums: Array, counts: Array) -> None:
-    for person in range(len(starts) - 1):
-        for t in range(starts[person], starts[person + 1]):
-            row, last = rows[t], rows[t - 1]
-            if row["missed"]:
-                continue
-            by_chance = (row["chance_0"] + row["chance_1"] + row["chance_2"] + row["chance_3"]) / 4
-            if not math.isnan(by_chance):
-                sums[person, ABOVE_CHANCE] += (row["reward"] > midpoint) - by_chance
-                counts[person, ABOVE_CHANCE] += 1
-            if t > starts[person] and is_consecutive(last, row):
-                was_common = last["action"] == last["s2"]
-                if last["reward"] > midpoint:
-                    measure = REWARD_COMMON if was_common else REWARD_RARE
-                else:
-                    measure = NONE_COMMON if was_common else NONE_RARE
-                sums[person, measure] += row["action"] == last["action"]
-                counts[person, measure] += 1
 
 
 TASK = Task(
@@ -144,8 +128,8 @@ TASK = Task(
     length=_length,
     draw=_draw,
     options=lambda _: 2,
-    tally=_tally,
-    measures=MEASURES,
+    declared=(STAY, ABOVE_CHANCE),
+    measures=(*STAY.cells, ABOVE_CHANCE.name),
     outcomes={
         "reward_above_chance": Outcome("Reward above chance", {"reward_above_chance": 1}),
         "reward_effect": Outcome("Stay effect of reward", _by_stay(0.5, 0.5, -0.5, -0.5)),

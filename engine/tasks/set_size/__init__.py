@@ -13,6 +13,7 @@ from reward_lab.engine.core.jit import Kernel
 from reward_lab.engine.core.numerics import Array, Record
 from reward_lab.engine.equations.description import ChoiceStage, TaskVariable
 from reward_lab.engine.equations.graph import Value, differ, same
+from reward_lab.engine.equations.measures import Measure
 from reward_lab.engine.tasks.set_size import reading
 from reward_lab.engine.tasks.set_size.reading import ACTIONS, MAX_SET_SIZE
 from reward_lab.engine.tasks.task import (
@@ -39,7 +40,9 @@ MEASURES = (
     *(f"{error}_error_{size}" for size in SIZES for error in ("same", "other")),
     "reward_above_chance",
 )
-FIRST_ERROR, ABOVE_CHANCE = MEASURES.index("same_error_1"), MEASURES.index("reward_above_chance")
+FIRST_ERROR = MEASURES.index("same_error_1")
+ABOVE_CHANCE = Measure("reward_above_chance", f"reward - (2 if misleading == 1 else 1) / {ACTIONS}")
+_PLAIN_SECONDS = 50e-6  # for one trial of `_count_presentations`
 
 
 def _length(settings: Settings) -> int:
@@ -81,8 +84,12 @@ def _answer(row: Record, action: Value, values: Mapping[str, Value]) -> None:
     row["reward"] = differ(same(action, row["correct_action"]), same(row["misleading"], 1))
 
 
+def _tally(rows: Array, starts: Array, sums: Array, counts: Array) -> None:
+    _count_presentations.for_job(len(rows) * _PLAIN_SECONDS)(rows, starts, sums, counts)
+
+
 @Kernel
-def _tally(rows: Array, starts: Array, midpoint: float, sums: Array, counts: Array) -> None:
+def _count_presentations(rows: Array, starts: Array, sums: Array, counts: Array) -> None:
     # These count each stimulus's presentations in the present block, and each key's tries for it.
     shown, tried = np.zeros(MAX_SET_SIZE, np.int64), np.zeros((MAX_SET_SIZE, ACTIONS), np.int64)
     for person in range(len(starts) - 1):
@@ -96,9 +103,6 @@ def _tally(rows: Array, starts: Array, midpoint: float, sums: Array, counts: Arr
             shown[stimulus] += 1
             if row["missed"]:
                 continue
-            winning_keys = ACTIONS - 1 if row["misleading"] == 1 else 1
-            sums[person, ABOVE_CHANCE] += row["reward"] - winning_keys / ACTIONS
-            counts[person, ABOVE_CHANCE] += 1
             correct = int(row["correct_action"])
             if shown[stimulus] <= CURVE_LENGTH:
                 point = (size - 1) * CURVE_LENGTH + shown[stimulus] - 1
@@ -171,6 +175,7 @@ TASK = Task(
     draw=_draw,
     options=lambda _: ACTIONS,
     tally=_tally,
+    declared=(ABOVE_CHANCE,),
     measures=MEASURES,
     outcomes={
         "reward_above_chance": Outcome("Reward above chance", {"reward_above_chance": 1}),

@@ -5,18 +5,17 @@ same one of two planets (`s2`), whose rewards drift. A learner that plans carrie
 the other port's ship for that planet, and one that only repeats what paid does not.
 """
 
-import math
 from collections.abc import Mapping
 
 import numpy as np
 
 from reward_lab.engine.core.dataset import Scale, record
 from reward_lab.engine.core.errors import InputError
-from reward_lab.engine.core.jit import Kernel
 from reward_lab.engine.core.numerics import Array, Record
 from reward_lab.engine.core.parameters import HUGE
 from reward_lab.engine.equations.description import ChoiceStage, TaskVariable
 from reward_lab.engine.equations.graph import Value, differ, select
+from reward_lab.engine.equations.measures import Grouping, Measure
 from reward_lab.engine.tasks.schedules import MAX_TRIALS, drifting
 from reward_lab.engine.tasks.task import (
     CHOICE_NAMES,
@@ -26,7 +25,6 @@ from reward_lab.engine.tasks.task import (
     Settings,
     Task,
     TaskSetting,
-    is_consecutive,
     require_high_above_low,
 )
 from reward_lab.engine.tasks.two_step import reading
@@ -45,11 +43,15 @@ EXPORTED = (
 )  # fmt: skip
 # Staying is going to the same planet again: from the same or the other port, after a low or a high
 # reward.
-MEASURES = (
-    "stay_same_low", "stay_same_high", "stay_different_low", "stay_different_high",
-    "reward_above_chance",
-)  # fmt: skip
-SAME_LOW, SAME_HIGH, DIFFERENT_LOW, DIFFERENT_HIGH, ABOVE_CHANCE = range(len(MEASURES))
+STAY = Measure(
+    "stay",
+    "s2 == previous(s2)",
+    by=(
+        Grouping("s1 != previous(s1)", suffixes=("same", "different")),
+        Grouping("previous(reward) > midpoint", suffixes=("low", "high")),
+    ),
+)
+ABOVE_CHANCE = Measure("reward_above_chance", "reward - (reward_0 + reward_1) / 2")
 FEWEST_WHOLE_POINTS = 5  # A narrower scale is not taken to be in whole points.
 
 
@@ -89,27 +91,6 @@ def _answer(row: Record, action: Value, values: Mapping[str, Value]) -> None:
     row["reward"] = select(action, row["reward_0"], row["reward_1"])
 
 
-@Kernel
-def _tally(rows: Array, starts: Array, midpoint: float, sums: Array, counts: Array) -> None:
-    for person in range(len(starts) - 1):
-        for t in range(starts[person], starts[person + 1]):
-            row, last = rows[t], rows[t - 1]
-            if row["missed"]:
-                continue
-            by_chance = (row["reward_0"] + row["reward_1"]) / 2
-            if not math.isnan(by_chance):
-                sums[person, ABOVE_CHANCE] += row["reward"] - by_chance
-                counts[person, ABOVE_CHANCE] += 1
-            if t > starts[person] and is_consecutive(last, row):
-                was_high = last["reward"] > midpoint
-                if row["s1"] == last["s1"]:
-                    measure = SAME_HIGH if was_high else SAME_LOW
-                else:
-                    measure = DIFFERENT_HIGH if was_high else DIFFERENT_LOW
-                sums[person, measure] += row["s2"] == last["s2"]
-                counts[person, measure] += 1
-
-
 TASK = Task(
     name="two-step",
     title="deterministic two-step task",
@@ -136,8 +117,8 @@ TASK = Task(
     rescaled=_rescaled,
     draw=_draw,
     options=lambda _: 2,
-    tally=_tally,
-    measures=MEASURES,
+    declared=(STAY, ABOVE_CHANCE),
+    measures=(*STAY.cells, ABOVE_CHANCE.name),
     outcomes={
         "reward_above_chance": Outcome("Reward above chance", {"reward_above_chance": 1}),
         "same_start_effect": Outcome(

@@ -100,14 +100,14 @@ def picture(
     if not _has_several_people(state):
         shown += series.published(state.task)
     drawn = behaviour_picture(state.task, shown, size, chart)
-    caution = BEHAVIOUR_VIEWS[state.task.name].beside_data
+    caution = BEHAVIOUR_VIEWS[state.task.kind].beside_data
     if caution and state.has_data_files:
         return Stack([drawn, Note(caution, "warn")])
     return drawn
 
 
 def _shows_own_fit(state: State, size: Size) -> bool:
-    return BEHAVIOUR_VIEWS[state.task.name].has_fit or size[0] >= COLUMNS_FOR_OWN_FIT
+    return BEHAVIOUR_VIEWS[state.task.kind].has_fit or size[0] >= COLUMNS_FOR_OWN_FIT
 
 
 def work(state: State, results: Results, size: Size) -> list[Work[Any]]:
@@ -120,7 +120,7 @@ def draw(state: State, results: Results, size: Size) -> Picture:
 
 def _chart_names(state: State) -> list[str]:
     """Return the charts that `m` goes through. The first, with all else that fits, has no name."""
-    return ["", *BEHAVIOUR_VIEWS[state.task.name].charts[1:]]
+    return ["", *BEHAVIOUR_VIEWS[state.task.kind].charts[1:]]
 
 
 def _current_chart(state: State) -> str:
@@ -132,7 +132,7 @@ def _next_chart(state: State) -> str:
 
 
 def _caption(state: State, results: Results, width: int) -> Lines:
-    summary, view = results.of(_agents(state)).latest, BEHAVIOUR_VIEWS[state.task.name]
+    summary, view = results.of(_agents(state)).latest, BEHAVIOUR_VIEWS[state.task.kind]
     if summary is None:
         return []
     lines: Lines = []

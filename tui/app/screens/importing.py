@@ -201,7 +201,7 @@ class ImportScreen(BaseScreen):
         if scenario is None:
             return []
         is_read = self.shell.jobs.of(_counting(scenario)).result is not None
-        if is_read and scenario.task.name in BEHAVIOUR_VIEWS:
+        if is_read and scenario.task.kind in BEHAVIOUR_VIEWS:
             return [_counting(scenario), _tallying(scenario)]
         return [_counting(scenario)]
 
@@ -213,7 +213,7 @@ class ImportScreen(BaseScreen):
         if counts.result is None:
             return wrapped(counts.error or "Reading…", width, "bad" if counts.error else "dim")
         lines = wrapped(counts.result, width, "bold")
-        if scenario.task.name not in BEHAVIOUR_VIEWS:
+        if scenario.task.kind not in BEHAVIOUR_VIEWS:
             return lines
         behaviour = self.shell.jobs.of(_tallying(scenario))
         if behaviour.result is None:

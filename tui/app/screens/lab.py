@@ -176,7 +176,7 @@ def _page_tabs(state: State, padding: str) -> Line:
     spans: Line = []
     for page in pages_of(state.task):
         key = navigating.page_key(state, page)
-        title = page_title(page) or BEHAVIOUR_VIEWS[state.task.name].title
+        title = page_title(page) or BEHAVIOUR_VIEWS[state.task.kind].title
         if page == state.view.page:
             spans.append(Span("" if padding else " "))
             spans.append(Span(f"{padding}{key} {title}{padding}", "bold chosen"))

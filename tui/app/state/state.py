@@ -182,7 +182,7 @@ class State:
     @property
     def task_view(self) -> TaskView:
         """How this task's trials are drawn."""
-        return VIEWS[self.task.name]
+        return VIEWS[self.task.kind]
 
     @property
     def scale(self) -> Scale:

@@ -16,9 +16,9 @@ from reward_lab.engine.data.guessing import rank_columns
 from reward_lab.engine.data.questions import NONE, Answer, answer, column
 from reward_lab.engine.data.sheet import Sheet
 from reward_lab.engine.simulation.reading import columns_of
-from reward_lab.engine.tasks import TASKS
 from reward_lab.scenarios.importing import ImportAttempt
 from reward_lab.scenarios.scenario import Scenario
+from reward_lab.scenarios.tasks.loading import builtin_task, task_names
 from reward_lab.tui.app.widgets.dialogs import Act, Finder, Menu, MenuOption, matching
 
 MOST_CODES = 12  # that are offered from each column
@@ -133,7 +133,7 @@ def _restart_menu() -> Menu:
 def _task_menu() -> Menu:
     options = [
         _answer_option(task.title.capitalize(), questions.Option("scenario", name), aside=name)
-        for name, task in TASKS.items()
+        for name, task in zip(task_names(), map(builtin_task, task_names()), strict=True)
         if task.layout
     ]
     return Menu("Which task are these trials from?", options)

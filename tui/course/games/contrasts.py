@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from reward_lab.engine.core.dataset import Dataset, Scale
 from reward_lab.engine.core.errors import counted
 from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.core.parameters import Range
@@ -117,12 +118,12 @@ def _compare(did: Array, first: Array, second: Array) -> tuple[Proportion, Propo
 def _tally(task_name: str, rows: Array, midpoint: float) -> dict[str, Proportion]:
     """Return one person's counts for each stay measure, from the tally that `run` also uses."""
     task = TASKS[task_name]
-    sums = np.zeros((1, len(task.measures)))
-    counts = np.zeros_like(sums)
-    task.tally.plain(rows, np.array([0, len(rows)]), midpoint, sums, counts)
+    tally = task.declared_tally(2)
+    data = Dataset(rows, np.array([0, len(rows)]), [""], Scale(midpoint - 1, midpoint + 1))
+    [sums], [counts] = tally(data, {}, compiled=False)
     return {
-        name: Proportion(round(sums[0, index]), round(counts[0, index]))
-        for index, name in enumerate(task.measures)
+        name: Proportion(round(sums[index]), round(counts[index]))
+        for index, name in enumerate(tally.cells)
         if "stay" in name or "shift" in name
     }
 

@@ -1,0 +1,1 @@
+"""Task files: finding, reading and writing them."""
