@@ -9,7 +9,7 @@ import ast
 import functools
 import itertools
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -166,6 +166,14 @@ class _Term(NamedTuple):
     cell: Value  # among the cells of all the measures
 
 
+class CountedTrials(NamedTuple):
+    """The trials that count towards one measure."""
+
+    rows: Array
+    cells: Array  # among the cells of all the measures
+    values: Array
+
+
 class Tally:
     """The sums and counts of some measures. Building one checks their formulas."""
 
@@ -198,15 +206,22 @@ class Tally:
         """Return the sums, and then the counts, as [2, person, cell]."""
         if compiled:
             return self._compiled(data, values)
-        evaluate, people = self._graph.columns(data, values), len(data.people)
+        people = len(data.people)
         own_first = (np.arange(people) * len(self.cells)).repeat(np.diff(data.starts))
-        answered, totals = ~data.rows["missed"], np.zeros((2, people * len(self.cells)))
-        for term in self._terms:
-            counted = np.flatnonzero(evaluate(term.counts) * answered)
-            cells = own_first[counted] + evaluate(term.cell)[counted].astype(int)
-            totals[0] += np.bincount(cells, evaluate(term.value)[counted], totals.shape[1])
+        totals = np.zeros((2, people * len(self.cells)))
+        for counted in self.counted_trials(data, values):
+            cells = own_first[counted.rows] + counted.cells
+            totals[0] += np.bincount(cells, counted.values, totals.shape[1])
             totals[1] += np.bincount(cells, minlength=totals.shape[1])
         return totals.reshape(2, people, -1)
+
+    def counted_trials(self, data: Dataset, values: Mapping[str, float]) -> Iterator[CountedTrials]:
+        """Yield the trials that count towards each measure in turn."""
+        evaluate, answered = self._graph.columns(data, values), ~data.rows["missed"]
+        for term in self._terms:
+            rows = np.flatnonzero(evaluate(term.counts) * answered)
+            cells = evaluate(term.cell)[rows].astype(int)
+            yield CountedTrials(rows, cells, evaluate(term.value)[rows])
 
     def _compiled(self, data: Dataset, values: Mapping[str, float]) -> Array:
         from reward_lab.engine.equations import native  # numba takes half a second to import
