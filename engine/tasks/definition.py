@@ -60,6 +60,8 @@ class TaskDefinition:
     learners: tuple[str, ...] = ()  # the built-in ones that it has unless others are named
     about: str = ""
     instructions: str = ""  # for a person who plays it
+    # The names whose labels a player must not see. With None, the game judges by the labels.
+    masked: tuple[str, ...] | None = None
     builtin: bool = False
     # The name and the text of the file that it was read from.
     source: tuple[str, str] = field(default=("", ""), compare=False, repr=False)

@@ -7,7 +7,7 @@ import unicodedata
 from collections.abc import Collection
 from typing import Any
 
-from reward_lab.engine.core.errors import InputError, shown
+from reward_lab.engine.core.errors import InputError, listed, shown
 from reward_lab.engine.core.export import harmless
 from reward_lab.engine.core.parameters import ANY_NUMBER, HUGE, Range, checked_number, clipped
 from reward_lab.engine.data.cells import as_code
@@ -21,7 +21,7 @@ from reward_lab.scenarios.document import Section
 
 TASK_KEYS = (
     "format", "name", "title", "description", "instructions", "actions", "rewards", "offers",
-    "start", "trial", "learner", "settings", "shows", "measures", "layouts",
+    "masked", "start", "trial", "learner", "settings", "shows", "measures", "layouts",
 )  # fmt: skip
 MAX_ACTIONS, MAX_LABELS, MAX_NAME, MAX_GROUPINGS = 32, 1000, 60, 4
 MAX_ENTRIES = {"settings": 32, "shows": 16, "measures": 32, "layouts": 16}
@@ -58,6 +58,7 @@ def read_definition(table: Section, name: str, learners: Collection[str]) -> Tas
         title=_one_line(table.text("title", name)),
         about=_one_line(table.text("description")),
         instructions=_one_line(table.text("instructions")),
+        masked=_read_masked(table, shows),
         actions=_read_labels(table, "actions", 2, MAX_ACTIONS),
         rewards=_read_rewards(table),
         offers=table.text("offers").strip(),
@@ -127,6 +128,20 @@ def _read_shows(table: Section) -> tuple[Shown, ...]:
             fewest, most = (2, 2) if name in SWITCHES else (1, MAX_LABELS)
             shows.append(Shown(name, _read_labels(table, key, fewest, most)))
     return tuple(shows)
+
+
+def _read_masked(table: Section, shows: tuple[Shown, ...]) -> tuple[str, ...] | None:
+    if "masked" not in table:
+        return None
+    names = table.texts("masked")
+    labelled = ["action", *(one.name for one in shows if one.labels and one.name not in SWITCHES)]
+    for name in names:
+        if name not in labelled:
+            with table.at("masked"):
+                raise InputError(
+                    f"found {shown(name)}; allowed are the names with labels: {listed(labelled)}."
+                )
+    return names
 
 
 def _read_settings(table: Section) -> tuple[Setting, ...]:
@@ -249,7 +264,9 @@ def definition_table(definition: TaskDefinition) -> dict[str, Any]:
         },
         "layouts": [dict(layout) for layout in definition.layouts],
     }
-    return {key: value for key, value in table.items() if value}
+    kept = {key: value for key, value in table.items() if value}
+    # An empty list says that nothing is masked, which leaving the key out does not.
+    return kept if definition.masked is None else kept | {"masked": definition.masked}
 
 
 def _settings_table(settings: tuple[Setting, ...]) -> dict[str, Any]:

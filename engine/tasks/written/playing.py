@@ -3,6 +3,7 @@
 That is how a person plays it, and how its arithmetic is shown.
 """
 
+import bisect
 from collections.abc import Mapping
 
 import numpy as np
@@ -45,8 +46,13 @@ def guess(task: Task, values: Values, scale: Scale, rows: Array) -> None:
 
 def follow(task: Task, values: Values, scale: Scale, rows: Array) -> None:
     """Fill in what the world shows and pays, given the action on each of one person's rows."""
-    if _run(task, values, scale, rows, "follow")[FAULT]:
-        refuse_fault(task, values, scale, rows)
+
+    def fails_within(trials: int) -> bool:
+        return bool(_run(task, values, scale, rows[:trials], "follow")[FAULT])
+
+    if fails_within(len(rows)):
+        sound = bisect.bisect_left(range(1, len(rows) + 1), True, key=fails_within)
+        refuse_fault(task, values, scale, rows[: sound + 1])
 
 
 def present(task: Task, values: Values, scale: Scale, rows: Array) -> None:
