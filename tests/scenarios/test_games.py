@@ -9,11 +9,12 @@ from support import SHARED, frame, needs_real_data, write
 
 from reward_lab import api
 from reward_lab.engine import InputError
-from reward_lab.engine.core.dataset import blank_rows
+from reward_lab.engine.core.dataset import Dataset, Scale, blank_rows
 from reward_lab.engine.simulation.runs import run_one
 from reward_lab.scenarios.loading import load
 from reward_lab.tui.course.games import Game
-from reward_lab.tui.course.games.contrasts import CONTRASTS, PUBLISHED, PlayerContrast, Proportion
+from reward_lab.tui.course.games.contrasts import PUBLISHED, PlayerContrast, player_contrasts
+from reward_lab.tui.course.games.intervals import Proportion
 from reward_lab.tui.course.games.saved import read_game
 
 RELEASED = Path(__file__).parent / "released"
@@ -148,12 +149,16 @@ def test_other_settings_are_not_taken_for_the_same_game():
         Game(load("two-step"), "ana", Path("new.csv"), 40)
 
 
+def contrasts_of(task, rows, scale=None):
+    return player_contrasts(task, Dataset(rows, np.array([0, len(rows)]), [""], scale or Scale()))
+
+
 def test_a_players_counts_by_hand():
     rows = blank_rows(7, load("two-step").task.row)
     rows["s1"] = 0, 0, 0, 1, 0, 0, 1
     rows["s2"] = 1, 1, 0, 0, 0, 1, 0
     rows["reward"] = 0.9, 0.2, 0.8, 0.7, 0.6, 0.1, 1
-    same, other = CONTRASTS["two-step"](rows, 0.5)
+    same, other = contrasts_of("two-step", rows)
     assert same.proportions == ((1, 2), (0, 1))
     assert other.proportions == ((2, 2), (0, 1))
     assert "1 time in 2 after a good reward" in same.sentence
@@ -164,7 +169,7 @@ def test_a_players_counts_leave_out_a_pair_across_a_restart():
     rows = blank_rows(4, load("two-step").task.row)
     rows["s1"], rows["s2"], rows["reward"] = 0, (1, 1, 0, 0), 0.9
     rows["fresh"][2] = True  # the only switch is from the trial before this one
-    same, _ = CONTRASTS["two-step"](rows, 0.5)
+    same, _ = contrasts_of("two-step", rows)
     assert same.proportions == ((2, 2), (0, 0))
 
 
@@ -200,9 +205,7 @@ def test_the_published_percentiles_are_those_of_the_data(task, file, trials):
     scenario = load(task).adjusted(None, {"restart": "block"} if task == "bandit" else {}, None)[0]
     data = scenario.with_files([SHARED / "data" / f"{file}.csv"]).read_data()
     people = [data.rows_of(person)[:trials] for person in range(len(data.people))]
-    each = [
-        {c.name: c.value for c in CONTRASTS[task](rows, data.scale.midpoint)} for rows in people
-    ]
+    each = [{c.name: c.value for c in contrasts_of(task, rows, data.scale)} for rows in people]
     for name, percentiles in PUBLISHED[task].percentiles.items():
         found = np.nanpercentile([own[name] for own in each], (10, 25, 50, 75, 90))
         assert found == pytest.approx(percentiles, abs=0.0051)

@@ -40,7 +40,7 @@ def main(options: Namespace) -> int:
     with output.progress("Fitting the class"):
         fits = [
             fit_class(games, options.jobs) if len(games) >= FEWEST_PLAYERS else None
-            for games in room.by_game()
+            for games in room.by_game().values()
         ]
     _write(room, fits, options.names, output)
     return 0
@@ -61,7 +61,7 @@ def _write(room: Classroom, fits: list[GroupFit | None], show_names: bool, outpu
         head = {"reports": len(room.reports), "games": len(room.games)}
         output.write_json(head, "rows", [class_table(room, show_names, fits)])
     game_pages: list[Picture] = []
-    for games, fit in zip(room.by_game(), fits, strict=True):
+    for games, fit in zip(room.by_game().values(), fits, strict=True):
         game_pages.append(pages.players(games, show_names, output.width))
         if fit:
             game_pages.append(pages.estimate(games, fit, output.width))

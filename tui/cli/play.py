@@ -9,6 +9,7 @@ import re
 import shlex
 import sys
 from argparse import Namespace
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -23,14 +24,13 @@ from reward_lab.engine.core.files import (
 )
 from reward_lab.scenarios.loading import builtins
 from reward_lab.scenarios.memory import login
+from reward_lab.scenarios.scenario import Scenario
 from reward_lab.tui.cli.app import launch, require_terminal
 from reward_lab.tui.cli.destination import check_distinct, check_writable, make_folder_for
 from reward_lab.tui.cli.output import notice
 from reward_lab.tui.cli.request import keywords_from
 from reward_lab.tui.course.games import Game
-from reward_lab.tui.course.games.game import MAX_BYTES
-from reward_lab.tui.course.games.saved import read_game
-from reward_lab.tui.course.games.views import GAMES
+from reward_lab.tui.course.games.saved import MAX_BYTES, read_game
 
 NOT_SAVED = 1  # the exit status
 # A saved game holds all of these itself. Each is given by its attribute and its flag.
@@ -93,13 +93,11 @@ def _game_from_scenario(options: Namespace) -> Game:
     # A game applies --trials itself, as it can also shorten a task that has no such setting.
     keywords = keywords_from(options)
     keywords["trials"] = None
-    scenario, _ = load_scenario(options.scenario, None, keywords)
-    if scenario.task.name not in GAMES:
-        playable = [known.origin for known in builtins() if known.task.name in GAMES]
+    scenario, values_set = load_scenario(options.scenario, None, keywords)
+    if not scenario.task.choice_stages:
+        playable = [known.origin for known in builtins() if known.task.choice_stages]
         raise InputError(f"{options.scenario} has no choices to make. Play {', '.join(playable)}.")
-    given = keywords["parameters"] or {}  # these replace the scenario's [game] settings
-    game_settings = {name: value for name, value in scenario.game.items() if name not in given}
-    scenario = replace(scenario, game=game_settings)
+    scenario = _with_game_settings(scenario, [*values_set, *(keywords["parameters"] or {})])
     participant = (options.participant or "").strip() or login()
     stem = re.sub(r"[^\w-]", "_", f"{Path(scenario.origin).stem}-{participant}")
     path = Path(options.output[0] if options.output else f"{stem}.csv")
@@ -107,6 +105,16 @@ def _game_from_scenario(options: Namespace) -> Game:
     if os.path.lexists(path):  # it is not replaced: the game either resumes it or refuses it
         check_destination(path, overwrite=True)
     return Game(scenario, participant, path, options.trials)
+
+
+def _with_game_settings(scenario: Scenario, names_set: Sequence[str]) -> Scenario:
+    """Return the scenario in which the settings that the user set replace those under [game]."""
+    names, settings = (
+        {name.removeprefix("task.") for name in names_set},
+        scenario.experiment.settings,
+    )
+    kept = {name: value for name, value in scenario.game.items() if name not in names}
+    return replace(scenario, game=kept | {name: settings[name] for name in names & {"trials"}})
 
 
 def _game_from_file(options: Namespace) -> Game:

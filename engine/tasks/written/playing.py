@@ -13,6 +13,7 @@ from reward_lab.engine.core.numerics import Array, Record
 from reward_lab.engine.core.parameters import Values
 from reward_lab.engine.equations import plain
 from reward_lab.engine.equations.arithmetic import WorkedLine, worked_lines
+from reward_lab.engine.equations.description import Draw
 from reward_lab.engine.equations.formulas import offers
 from reward_lab.engine.equations.graph import Node
 from reward_lab.engine.equations.lower import Form, Program, lower
@@ -40,8 +41,10 @@ def _run(task: Task, values: Values, scale: Scale, rows: Array, form: Form) -> A
 
 
 def guess(task: Task, values: Values, scale: Scale, rows: Array) -> None:
-    """Let an agent that chooses at random act on one person's drawn rows, in place."""
-    _run(task, values, scale, rows, "crowd")
+    """Let agents choose at random, in place. The drawn rows are one agent's, or [agent, trial]."""
+    given = first_cells(scale, [values[one.name] for one in task.parameters])
+    agents = len(rows) if rows.ndim > 1 else 1
+    plain.crowd(_program(task, "crowd"), rows.reshape(-1), agents, given)
 
 
 def follow(task: Task, values: Values, scale: Scale, rows: Array) -> None:
@@ -63,14 +66,23 @@ def present(task: Task, values: Values, scale: Scale, rows: Array) -> None:
         run.show(rows[-1])
 
 
-def on_offer(task: Task, row: Record) -> list[int]:
-    """Return the actions that a row offers, each once and in the task's own order of showing."""
+def offer_list(task: Task, row: Record) -> list[int]:
+    """Return the actions that a row offers, as the task lists them. One may come twice."""
     assert task.world
     if not task.world.offers:
         return list(range(task.world.actions))
     shown = {name: number(float(row[name])) for name in task.world.shows}
-    known = (offer for offer in offers(task.world, shown) if not isinstance(offer, Node))
-    return list(dict.fromkeys(map(int, known)))
+    return [int(offer) for offer in offers(task.world, shown) if not isinstance(offer, Node)]
+
+
+def on_offer(task: Task, row: Record) -> list[int]:
+    """Return the actions that a row offers, each once and in the task's own order of showing."""
+    return list(dict.fromkeys(offer_list(task, row)))
+
+
+def draws(task: Task) -> list[Draw]:
+    """Return each of the world's draws, with the place of its luck in a row."""
+    return list(_program(task, "follow").draws.values())
 
 
 def worked_trial(

@@ -17,12 +17,11 @@ from reward_lab.engine.data.opening import data_files
 from reward_lab.engine.data.roster import read_roster
 from reward_lab.engine.inference.group.posterior import GroupFit
 from reward_lab.scenarios.lessons.course import outline
-from reward_lab.tui.course.games.results import PlayedGame, played_game
-from reward_lab.tui.course.games.saved import is_game, read_game
+from reward_lab.tui.course.games.played import PlayedGame, played_game
+from reward_lab.tui.course.games.saved import MAX_BYTES, is_game, read_game
 from reward_lab.tui.course.lessons.report import ReportRow, StudentReport, is_report, read_report
 
 MAX_FILES = 5_000
-MAX_BYTES = 10_000_000
 FEWEST_PLAYERS = 2  # for a group fit
 FIT_MINUTES = 2  # at most, as the class is waiting
 
@@ -108,15 +107,17 @@ class Classroom:
         """Return a label for each report."""
         return labels([report.student for report in self.reports], show_names)
 
-    def by_game(self) -> list[list[PlayedGame]]:
+    def by_game(self) -> dict[str, list[PlayedGame]]:
         """Return the games in groups that can be fitted together, the largest first.
 
-        The players of a group did the same task, for rewards on the same scale.
+        Each group has its task's name, with a number if another group has that name too.
         """
         groups: dict[Hashable, list[PlayedGame]] = {}
         for game in self.games:
-            groups.setdefault((game.experiment.task.name, game.data.scale), []).append(game)
-        return sorted(groups.values(), key=len, reverse=True)
+            groups.setdefault(game.task_key, []).append(game)
+        ordered = sorted(groups.values(), key=len, reverse=True)
+        names = labels([games[0].experiment.task.name for games in ordered], show_names=True)
+        return dict(zip(names, ordered, strict=True))
 
 
 def labels(people: Sequence[str], show_names: bool, noun: str = "student") -> list[str]:
@@ -179,7 +180,9 @@ def _most_common(texts: Sequence[str]) -> str:
 
 
 def fit_class(games: Sequence[PlayedGame], jobs: int | None = None) -> GroupFit:
-    """Return the group fit of one task's games, with the task's own learner."""
+    """Return the group fit of one task's games, with the learner that most of their files name."""
+    learners = [game.experiment.learner.name for game in games]
+    experiment = games[learners.index(_most_common(learners))].experiment
     rows = [game.data.rows for game in games]
     data = Dataset(
         rows=np.concatenate(rows),
@@ -188,7 +191,7 @@ def fit_class(games: Sequence[PlayedGame], jobs: int | None = None) -> GroupFit:
         scale=games[0].data.scale,
         options=max(game.data.options for game in games),
     )
-    setup = Setup(games[0].experiment, data)
+    setup = Setup(experiment.one_per_learner()[0], data)
     request = FitRequest(
         setup, compare=False, diagnose=False, group=True, minutes=FIT_MINUTES, jobs=jobs
     )
@@ -248,8 +251,9 @@ def _read_submission(path: Path) -> _Submission:
     table = read_roster(path, ())
     if is_report(table):
         report = read_report(table)
-        identity = report.student, report.key or path
-        return _Submission(path, report, identity, _amount_of_work(report))
+        return _Submission(
+            path, report, (report.student, report.key or path), _amount_of_work(report)
+        )
     if not is_game(table):
         raise InputError(f"{path} is neither a report nor a game.")
     file = read_game(path, table)
@@ -258,9 +262,8 @@ def _read_submission(path: Path) -> _Submission:
     opening = file.rows[: game.practice + 1]
     choices = opening[[move.column for move in file.task.choice_stages]].tolist()
     rewards = opening["reward"].round(6).tolist()
-    return _Submission(
-        path, game, (game.participant, file.task.name, *choices, *rewards), (len(file.rows),)
-    )
+    identity = (game.participant, game.task_key, game.experiment.seed, *choices, *rewards)
+    return _Submission(path, game, identity, (len(file.rows),))
 
 
 def _amount_of_work(report: StudentReport) -> tuple[int, int, int]:

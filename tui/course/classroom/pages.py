@@ -22,8 +22,9 @@ from reward_lab.tui.course.classroom.handed_in import (
     labels,
     skipping_reasons,
 )
+from reward_lab.tui.course.classroom.measures import measure_charts
 from reward_lab.tui.course.games.contrasts import PUBLISHED
-from reward_lab.tui.course.games.results import PlayedGame
+from reward_lab.tui.course.games.played import PlayedGame
 
 BAR_CELLS = 10
 TITLE_CELLS = 32
@@ -114,32 +115,41 @@ def _lesson_totals(lesson: LessonResult) -> Line:
 
 
 def _game_title(games: Sequence[PlayedGame]) -> str:
-    title = games[0].experiment.task.title
-    return f"{title[0].upper()}{title[1:]}: {counted(len(games), 'player')}"
+    title = games[0].title
+    return f"{title[:1].upper()}{title[1:]}: {counted(len(games), 'player')}"
 
 
 def players(games: Sequence[PlayedGame], show_names: bool, width: int) -> Picture:
-    """Return a chart for each contrast, with a dot for each student and the published people."""
-    published = PUBLISHED[games[0].experiment.task.name]
+    """Return a chart for each contrast or measure, with a dot for each student."""
     students = labels([game.participant for game in games], show_names)
-    by_student = [game.contrasts for game in games]
-    charts = []
-    for contrasts in zip(*by_student, strict=True):
-        label, people = contrasts[0].label, published.percentiles[contrasts[0].name]
-        values = [contrast.value for contrast in contrasts]
-        if show_names:
-            charts.append(students_chart(label, people, dict(zip(students, values, strict=True))))
-        else:
-            charts.append(class_chart(label, people, values))
-    caption = f"Each dot is a student. People: {published.credit}; the bar holds the middle half."
+    charts_of = _contrast_charts if games[0].contrasts else measure_charts
+    charts, caption = charts_of(games, students if show_names else None)
     unfinished = sum(len(game.data.rows) < (game.planned or 0) for game in games)
     if unfinished:
         caption += f" Unfinished games: {unfinished}."
+    title = line(" ", bold(_game_title(games)))
+    return Stack([[title], *charts, indented(wrapped(caption, width - 2, "dim"))])
+
+
+def _contrast_charts(
+    games: Sequence[PlayedGame], names: Sequence[str] | None
+) -> tuple[list[Picture], str]:
+    """Return the students beside the published people on each contrast, and a caption."""
+    published = PUBLISHED[games[0].experiment.task.kind]
+    by_student = [game.contrasts for game in games]
+    charts: list[Picture] = []
+    for contrasts in zip(*by_student, strict=True):
+        label, people = contrasts[0].label, published.percentiles[contrasts[0].name]
+        values = [contrast.value for contrast in contrasts]
+        if names:
+            charts.append(students_chart(label, people, dict(zip(names, values, strict=True))))
+        else:
+            charts.append(class_chart(label, people, values))
+    caption = f"Each dot is a student. People: {published.credit}; the bar holds the middle half."
     undrawn = sum(any(math.isnan(contrast.value) for contrast in own) for own in by_student)
     if undrawn:
         caption += f" Students with too few trials for a dot: {undrawn}."
-    title = line(" ", bold(_game_title(games)))
-    return Stack([[title], *charts, indented(wrapped(caption, width - 2, "dim"))])
+    return charts, caption
 
 
 def estimate(games: Sequence[PlayedGame], fit: GroupFit, width: int) -> Picture:

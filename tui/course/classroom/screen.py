@@ -15,17 +15,18 @@ from reward_lab.charts.text import Line, Lines, Span, line
 from reward_lab.engine.core.errors import counted
 from reward_lab.engine.inference.group.posterior import GroupFit
 from reward_lab.tui.app.drawing.picture import to_lines
-from reward_lab.tui.app.drawing.text import key_hints
+from reward_lab.tui.app.drawing.text import key_hints, length
 from reward_lab.tui.app.jobs import Work
 from reward_lab.tui.app.pages.page import waiting
 from reward_lab.tui.app.screens.base import BaseScreen
 from reward_lab.tui.app.widgets.pane import Pane, notice_lines
 from reward_lab.tui.course.classroom import pages
 from reward_lab.tui.course.classroom.handed_in import FEWEST_PLAYERS, Classroom, fit_class
-from reward_lab.tui.course.games.results import PlayedGame
+from reward_lab.tui.course.games.played import PlayedGame
 
 PAGE_ROWS = 12  # how far the space bar scrolls
 WHEEL_ROWS = 3
+NUMBERED_TABS = 9  # the arrows reach any others
 
 
 class _ClassTab(NamedTuple):
@@ -38,7 +39,7 @@ class ClassScreen(BaseScreen):
     """The screen has a numbered tab for the questions, the lessons, and each game and its fit."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
-        *(Binding(str(index + 1), f"page({index})", "page") for index in range(9)),
+        *(Binding(str(index + 1), f"page({index})", "page") for index in range(NUMBERED_TABS)),
         Binding("tab,right", "turn(1)", "next page"),
         Binding("shift+tab,left", "turn(-1)", "previous page"),
         Binding("down", "scroll_by(1)", "down"),
@@ -51,6 +52,7 @@ class ClassScreen(BaseScreen):
     def __init__(self, room: Classroom, show_names: bool = False) -> None:
         super().__init__()
         self._room = room
+        self._groups = room.by_game()
         self._show_names = show_names
         self._page = 0
         self._scrolled = 0
@@ -70,16 +72,20 @@ class ClassScreen(BaseScreen):
         if room.reports:
             tabs.append(_ClassTab("Questions", partial(pages.questions, room)))
             tabs.append(_ClassTab("Finished", partial(pages.finished, room, show_names)))
-        for number, games in enumerate(room.by_game()):
-            task = games[0].experiment.task.name
-            tabs.append(_ClassTab(task, partial(pages.players, games, show_names)))
+        for name, games in self._groups.items():
+            tabs.append(_ClassTab(name, partial(self._players, name, show_names)))
             if len(games) >= FEWEST_PLAYERS:
-                fit = Work(f"estimate {number}", fit_class, games)
+                fit = Work(f"estimate {name}", fit_class, games)
                 tabs.append(_ClassTab("estimate", partial(self._estimate, games, fit), fit))
         if room.skipped:
             title = f"skipped files ({len(room.skipped)})"
             tabs.append(_ClassTab(title, partial(pages.skipped_files, room, show_names)))
         return tabs
+
+    def _players(self, name: str, show_names: bool, width: int) -> Picture:
+        """Measuring a whole class is too slow to do again for each line that is scrolled."""
+        games = self._groups[name]
+        return self.shell.jobs.cached("players", pages.players, games, show_names, width)
 
     def _estimate(self, games: list[PlayedGame], fit: Work[GroupFit], width: int) -> Picture:
         job = self.shell.jobs.of(fit)
@@ -95,14 +101,20 @@ class ClassScreen(BaseScreen):
         return to_lines(picture, (width - 1, rows), self.shell.look.pen), rows
 
     def _tab_bar(self) -> Line:
-        spans: Line = []
+        """Return the tabs. If they are too many, the first ones make way for the current one."""
+        entries: Lines = []
         for index, tab in enumerate(self._tabs):
             key = str(index + 1)
             if index == self._page:
-                spans.append(Span(f" {key} {tab.title} ", "bold chosen"))
+                entries.append([Span(f" {key} {tab.title} ", "bold chosen")])
             else:
-                spans += [Span(f" {key}", "accent bold", key), Span(f" {tab.title} ", "dim", key)]
-        return spans
+                click = key if index < NUMBERED_TABS else "right"
+                number = Span(f" {key}", "accent bold", click)
+                entries.append([number, Span(f" {tab.title} ", "dim", click)])
+        first, width = 0, self.app.size.width
+        while first < self._page and sum(map(length, entries[first : self._page + 2])) > width:
+            first += 1
+        return [span for entry in entries[first:] for span in entry]
 
     def draw(self) -> None:
         body, rows = self._body()

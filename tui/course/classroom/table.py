@@ -9,7 +9,8 @@ import numpy as np
 from reward_lab.engine.core.export import Columns
 from reward_lab.engine.inference.group.posterior import GroupFit
 from reward_lab.tui.course.classroom.handed_in import Classroom, labels
-from reward_lab.tui.course.games.results import PlayedGame
+from reward_lab.tui.course.classroom.measures import class_measures
+from reward_lab.tui.course.games.played import PlayedGame
 
 _TEXT_COLUMNS = ("section", "name", "step", "student", "item", "state", "mistake")
 _NUMBER_COLUMNS = ("count", "out_of", "value", "low", "high", "skipped", "mistaken")
@@ -20,11 +21,14 @@ _Row: TypeAlias = dict[str, object]  # a column that it lacks is left empty
 def class_table(room: Classroom, show_names: bool, fits: Sequence[GroupFit | None]) -> Columns:
     """Return the table. `fits` has one entry for each group of `room.by_game()`."""
     rows = [*_question_rows(room), *_lesson_rows(room, show_names)]
-    for games in room.by_game():
-        rows += _game_rows(games, show_names)
-    for games, fit in zip(room.by_game(), fits, strict=True):
+    groups = room.by_game()
+    for name, games in groups.items():
+        players = labels([game.participant for game in games], show_names, "player")
+        rows_of = _contrast_rows if games[0].contrasts else _measure_rows
+        rows += rows_of(name, games, players)
+    for (name, games), fit in zip(groups.items(), fits, strict=True):
         if fit:
-            rows += _estimate_rows(games, fit)
+            rows += _estimate_rows(name, games, fit)
     columns = {}
     for name in _TEXT_COLUMNS:
         columns[name] = np.array([str(row.get(name, "")) for row in rows], object)
@@ -73,14 +77,15 @@ def _lesson_rows(room: Classroom, show_names: bool) -> Iterator[_Row]:
             }
 
 
-def _game_rows(games: Sequence[PlayedGame], show_names: bool) -> Iterator[_Row]:
-    players = labels([game.participant for game in games], show_names, "player")
+def _contrast_rows(
+    name: str, games: Sequence[PlayedGame], players: Sequence[str]
+) -> Iterator[_Row]:
     for player, game in zip(players, games, strict=True):
         for contrast in game.contrasts:
             low, high = contrast.interval
             yield {
                 "section": "game",
-                "name": game.experiment.task.name,
+                "name": name,
                 "student": player,
                 "item": contrast.name,
                 "count": len(game.data.rows),
@@ -91,11 +96,42 @@ def _game_rows(games: Sequence[PlayedGame], show_names: bool) -> Iterator[_Row]:
             }
 
 
-def _estimate_rows(games: Sequence[PlayedGame], fit: GroupFit) -> Iterator[_Row]:
+def _measure_rows(name: str, games: Sequence[PlayedGame], players: Sequence[str]) -> Iterator[_Row]:
+    """Yield a row for the class's mean in each cell, followed by a row for each player's."""
+    for cell in (cell for measure in class_measures(games) for cell in measure.cells):
+        if not cell.players:
+            continue
+        low, high = cell.standing.interval
+        yield {
+            "section": "mean",
+            "name": name,
+            "item": cell.name,
+            "count": len(cell.players),
+            "out_of": len(games),
+            "value": cell.standing.mean,
+            "low": low,
+            "high": high,
+        }
+        for player, own in cell.players.items():
+            low, high = own.interval
+            yield {
+                "section": "measure",
+                "name": name,
+                "student": players[player],
+                "item": cell.name,
+                "count": own.trials,
+                "out_of": len(games[player].data.rows),
+                "value": own.value,
+                "low": low,
+                "high": high,
+            }
+
+
+def _estimate_rows(name: str, games: Sequence[PlayedGame], fit: GroupFit) -> Iterator[_Row]:
     for parameter in fit.parameters:
         row: _Row = {
             "section": "estimate",
-            "name": games[0].experiment.task.name,
+            "name": name,
             "item": parameter.name,
             "count": len(games),
         }

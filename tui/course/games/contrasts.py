@@ -1,54 +1,42 @@
 """A contrast compares how often a player did one thing in two kinds of trial.
 
-Each is a pair of counts that the player could check by hand. This module defines every game's
-contrasts, and says where the people of a published study stand on them.
+Each is a pair of counts that the player could check by hand. This module declares the contrasts of
+the tasks that have published people, and says where those people stand on them.
 """
 
+import functools
 import math
 from collections import defaultdict
-from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
-from reward_lab.engine.core.dataset import Dataset, Scale
-from reward_lab.engine.core.errors import counted
+from reward_lab.engine.core.dataset import Dataset, record
 from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.core.parameters import Range
-from reward_lab.engine.tasks import TASKS
+from reward_lab.engine.equations.formulas import field
+from reward_lab.engine.equations.measures import Grouping, Measure, MeasureGraph, Tally
+from reward_lab.engine.equations.tables import number
+from reward_lab.tui.course.games.intervals import Proportion
 
-Z_95 = 1.96  # the normal deviate for a 95% interval
 FEWEST_TRIALS = 10  # of each kind, before a difference can be called small
-MIDDLE_SET_SIZE = 4  # smaller sets have "few words", and larger ones "many"
 
 
-class Proportion(NamedTuple):
-    """A player did something `times` times in `out_of` trials."""
+class Contrast(NamedTuple):
+    """A contrast is declared by formulas, as a measure is, and by the words that report it."""
 
-    times: int
-    out_of: int
-
-    def __str__(self) -> str:
-        return f"{counted(self.times, 'time')} in {self.out_of}"
-
-    @property
-    def share(self) -> float:
-        return self.times / self.out_of if self.out_of else math.nan
+    name: str
+    did: str  # what is counted
+    among: str  # the trials that are compared
+    first: str  # those of the first kind. The others are of the second
+    label: str
+    template: str  # a sentence with a {} for each kind's proportion
+    meaning: str  # what follows if the first proportion is clearly the larger
 
     @property
-    def interval(self) -> Range:
-        """This is Wilson's 95% score interval, which holds for small counts.
-
-        For k times in n, and p = k / n, it is (k + z²/2 ± z √(k (1 − p) + z²/4)) / (n + z²).
-        Wilson (1927), Journal of the American Statistical Association 22, 209–212.
-        """
-        if not self.out_of:
-            return 0, 1
-        centre = self.times + Z_95**2 / 2
-        half_width = Z_95 * math.sqrt(self.times * (1 - self.share) + Z_95**2 / 4)
-        total = self.out_of + Z_95**2
-        return (centre - half_width) / total, (centre + half_width) / total
+    def measure(self) -> Measure:
+        return Measure(self.name, self.did, self.among, (Grouping(self.first, levels=(1, 0)),))
 
 
 @dataclass(frozen=True)
@@ -107,134 +95,130 @@ class PlayerContrast:
         return "There is no clear difference, and most people show a larger one."
 
 
-def _compare(did: Array, first: Array, second: Array) -> tuple[Proportion, Proportion]:
-    """Count the trials that `did` marks, among those that `first` marks and those of `second`."""
-    return (
-        Proportion(int(did[first].sum()), int(first.sum())),
-        Proportion(int(did[second].sum()), int(second.sum())),
-    )
+_AFTER_WIN = "previous(reward) > midpoint"
+_STAYED = "action == previous(action)"
+_SAME_PLANET = "s2 == previous(s2)"
+_IS_RIGHT = "(action == correct_action if correct_action >= 0 else reward > midpoint)"
 
-
-def _tally(task_name: str, rows: Array, midpoint: float) -> dict[str, Proportion]:
-    """Return one person's counts for each stay measure, from the tally that `run` also uses."""
-    task = TASKS[task_name]
-    tally = task.declared_tally(2)
-    data = Dataset(rows, np.array([0, len(rows)]), [""], Scale(midpoint - 1, midpoint + 1))
-    [sums], [counts] = tally(data, {}, compiled=False)
-    return {
-        name: Proportion(round(sums[index]), round(counts[index]))
-        for index, name in enumerate(tally.cells)
-        if "stay" in name or "shift" in name
-    }
-
-
-def _pooled(first: Proportion, second: Proportion) -> Proportion:
-    return Proportion(first.times + second.times, first.out_of + second.out_of)
-
-
-def _two_step(rows: Array, midpoint: float) -> list[PlayerContrast]:
-    tally = _tally("two-step", rows, midpoint)
-    return [
-        PlayerContrast(
+CONTRASTS = {
+    "two-step": (
+        Contrast(
             name="same_start",
+            did=_SAME_PLANET,
+            among="s1 == previous(s1)",
+            first=_AFTER_WIN,
             label="Going back after a good reward, from the same port",
             template="From the same port, you went back to a planet {} after a good reward, and {} "
             "after a poor one.",
             meaning="So the rewards guided your choices.",
-            proportions=(tally["stay_same_high"], tally["stay_same_low"]),
         ),
-        PlayerContrast(
+        Contrast(
             name="different_start",
+            did=_SAME_PLANET,
+            among="s1 != previous(s1)",
+            first=_AFTER_WIN,
             label="Going back after a good reward, from the other port",
             template="From the other port, where you need a different ship, you went back {} after "
             "a good reward, and {} after a poor one.",
             meaning="So you followed the planets. A planner does that equally from either port.",
-            proportions=(tally["stay_different_high"], tally["stay_different_low"]),
         ),
-    ]
-
-
-def _daw(rows: Array, midpoint: float) -> list[PlayerContrast]:
-    tally = _tally("daw", rows, midpoint)
-    reward_common, reward_rare = tally["stay_reward_common"], tally["stay_reward_rare"]
-    none_common, none_rare = tally["stay_none_common"], tally["stay_none_rare"]
-    return [
-        PlayerContrast(
+    ),
+    "daw": (
+        Contrast(
             name="reward",
+            did=_STAYED,
+            among="",
+            first=_AFTER_WIN,
             label="Taking the same ship after treasure",
             template="You took the same ship again {} after you found treasure, and {} after you "
             "found nothing.",
             meaning="So you repeated what paid, as a model-free learner does.",
-            proportions=(_pooled(reward_common, reward_rare), _pooled(none_common, none_rare)),
         ),
-        PlayerContrast(
+        Contrast(
             name="planning",
+            did=_STAYED,
+            among="",
+            # Treasure followed a common flight, or nothing followed a rare one.
+            first=f"({_AFTER_WIN}) == previous(action == s2)",
             label="Thinking of where the ship landed",
             template="When the last trip made your ship's usual planet look better, you took that "
             "ship again {}. When it made the other planet look better, you did so {}.",
             meaning="So you thought of where the ships go, as a planner does.",
-            proportions=(_pooled(reward_common, none_rare), _pooled(reward_rare, none_common)),
         ),
-    ]
-
-
-def _set_size(rows: Array, midpoint: float) -> list[PlayerContrast]:
-    showing = np.zeros(len(rows), int)  # 1 when a word is first shown in its block, then 2, …
-    tried_before = np.zeros(len(rows), bool)
-    keys_tried: defaultdict[tuple[int, int], list[int]] = defaultdict(list)
-    for index, row in enumerate(rows):
-        keys = keys_tried[row["block"], row["stimulus"]]
-        tried_before[index] = row["action"] in keys
-        keys.append(row["action"])
-        showing[index] = len(keys)
-    has_answer = rows["correct_action"] >= 0
-    rewarded = rows["reward"] > midpoint
-    right = np.where(has_answer, rows["action"] == rows["correct_action"], rewarded)
-    few = ~rows["missed"] & (rows["set_size"] < MIDDLE_SET_SIZE)
-    many = ~rows["missed"] & (rows["set_size"] > MIDDLE_SET_SIZE)
-    early = (showing >= 3) & (showing <= 5)
-    errors = ~right & (showing >= 2) & (showing <= 9)
-    return [
-        PlayerContrast(
+    ),
+    "set-size": (
+        Contrast(
             name="set_size",
+            did=_IS_RIGHT,
+            among="set_size != 4 and showing >= 3 and showing <= 5",
+            first="set_size < 4",
             label="Being right more often with few words than with many",
             template="When you saw a word for the 3rd to 5th time, you were right {} with few "
             "words to learn, and {} with many.",
             meaning="So a small set was easier, as it is for a working memory of limited size.",
-            proportions=_compare(right, early & few, early & many),
         ),
-        PlayerContrast(
+        Contrast(
             name="repeats",
+            did="tried_before",
+            among=f"set_size != 4 and showing >= 2 and showing <= 9 and not {_IS_RIGHT}",
+            first="set_size > 4",
             label="Repeating a wrong key more often with many words than with few",
             template="When you pressed a wrong key, you had already tried it {} with many words, "
             "and {} with few.",
             meaning="So with many words you forgot your errors.",
-            proportions=_compare(tried_before, errors & many, errors & few),
         ),
-    ]
-
-
-def _bandit(rows: Array, midpoint: float) -> list[PlayerContrast]:
-    tally = _tally("bandit", rows, midpoint)
-    shifts, losses = tally["lose_shift"]
-    return [
-        PlayerContrast(
+    ),
+    "bandit": (
+        Contrast(
             name="win_stay",
+            did=_STAYED,
+            among="",
+            first=_AFTER_WIN,
             label="Staying after a win more than after a loss",
             template="You picked the same arm again {} after a win, and {} after a loss.",
             meaning="So the last result guided your choices.",
-            proportions=(tally["win_stay"], Proportion(losses - shifts, losses)),
-        )
+        ),
+    ),
+}
+
+
+def player_contrasts(kind: str, person: Dataset) -> list[PlayerContrast]:
+    """Return one person's counts for each contrast of this kind of task, which may have none."""
+    if kind not in CONTRASTS:
+        return []
+    if kind == "set-size":
+        person = replace(person, rows=_with_showings(person.rows))
+    [times], [out_of] = _tally(kind, person.rows.dtype)(person, {}, compiled=False).astype(int)
+    cells = list(map(Proportion, times.tolist(), out_of.tolist()))
+    return [
+        PlayerContrast(one.name, one.label, one.template, one.meaning, (first, second))
+        for one, first, second in zip(CONTRASTS[kind], cells[::2], cells[1::2], strict=True)
     ]
 
 
-# Each task's function takes one person's rows, and the reward above which a trial is a win.
-CONTRASTS: dict[str, Callable[[Array, float], list[PlayerContrast]]] = {
-    "two-step": _two_step,
-    "daw": _daw,
-    "set-size": _set_size,
-    "bandit": _bandit,
-}
+@functools.cache
+def _tally(kind: str, row: np.dtype[np.void]) -> Tally:
+    names = {name: number(field(name)) for name in row.names or ()}
+    return Tally(MeasureGraph(row, names, {}), [one.measure for one in CONTRASTS[kind]])
+
+
+def _with_showings(rows: Array) -> Array:
+    """Return set-size rows with two fields that need more memory than a formula has.
+
+    `showing` is 1 when a word is first shown in its block, then 2, and so on. `tried_before` says
+    whether this key was pressed for it on an earlier showing.
+    """
+    fields = {name: rows.dtype[name] for name in rows.dtype.names or ()}
+    longer = np.zeros(len(rows), record(**fields, showing="i4", tried_before="?"))
+    for name in fields:
+        longer[name] = rows[name]
+    keys_tried: defaultdict[tuple[int, int], list[int]] = defaultdict(list)
+    for row in longer:
+        keys = keys_tried[row["block"], row["stimulus"]]
+        row["tried_before"] = row["action"] in keys
+        keys.append(row["action"])
+        row["showing"] = len(keys)
+    return longer
 
 
 class Percentiles(NamedTuple):

@@ -21,22 +21,21 @@ from reward_lab.engine.core.files import as_text, read_bytes, write_text
 from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.data.cells import as_name
 from reward_lab.engine.simulation.experiment import SEEDS, Experiment
-from reward_lab.engine.simulation.runs import draw
-from reward_lab.engine.tasks.schedules import reflected
 from reward_lab.scenarios.scenario import Scenario
-from reward_lab.tui.course.games.results import PlayedGame, played_game
+from reward_lab.tui.course.games.design import design_of
+from reward_lab.tui.course.games.drawn import DrawnTrials
+from reward_lab.tui.course.games.played import PlayedGame, played_game
 from reward_lab.tui.course.games.saved import (
     DESIGN_COLUMN,
     LEADING_COLUMNS,
+    MAX_BYTES,
     GameFile,
-    column,
-    design_of,
+    check_size,
+    luck_text,
     read_game,
     task_columns,
 )
-
-PRACTICE_TRIALS = 5
-MAX_BYTES = 10_000_000
+from reward_lab.tui.course.games.worlds import WorldTrials
 
 
 class Game:
@@ -52,22 +51,28 @@ class Game:
         self.path = path
         self.options = self.scenario.experiment.model().options
 
+        self._columns = task_columns(self.task, self.options)
+        check_size(self._design, self._columns)
+
         experiment = _seeded_for(participant, self.scenario.experiment)
-        practice = _practice_rows(experiment, self.options)
-        real = draw(experiment, range(1)).rows[: self._design.trials]
-        self.practice = len(practice)  # how many of the rows are for practice
-        self.rows: Array = np.concatenate([practice, real])
+        self.seed = experiment.seed  # this player's own
+        source = WorldTrials if self.task.world else DrawnTrials
+        self._trials = source(experiment, self._design.trials)
+        self.rows = self._trials.rows
+        self.practice = self._trials.practice  # how many of the rows are for practice
         self.done = 0  # how many trials have been answered
         self.moves: list[int] = []  # the choices made so far in the current trial
 
         self.holds_design = True  # whether the file can be resumed with no other settings
-        self._columns = task_columns(self.task, self.options)
         self._saved_text = self._text_on_disk()  # the file, as this game last saw it
         self.text = self._saved_text  # what the file should hold
         if self.text:
             self._resume()
         self._saved_trials = self.done
         self.save_error = ""  # why the last save failed, if it did
+        self.fault = ""  # why the task's equations cannot go on, if they have failed
+        if not self.finished:
+            self._trials.present(self.done)
 
     @property
     def finished(self) -> bool:
@@ -85,8 +90,8 @@ class Game:
 
     def move(self, choice: int) -> None:
         """Make the current trial's next choice. If that ends the trial, try to save the game."""
+        self._trials.answer(self.done, [*self.moves, choice])
         self.moves.append(choice)
-        self.task.respond(self.rows[self.done], self.moves, self.scenario.experiment.values)
         if len(self.moves) < len(self.task.choice_stages):
             return
         if self.text and not self.text.endswith("\n"):
@@ -95,12 +100,18 @@ class Game:
         self.done += 1
         self.moves = []
         self.save()
+        if not self.finished:
+            try:
+                self._trials.present(self.done)
+            except InputError as error:
+                self.fault = str(error)
 
     def result(self) -> PlayedGame:
         """Return the answered trials as data, just as reading them from the file would."""
         rows = blank_rows(self.done, self.task.row)
-        for name in ("trial", *self._columns):
-            column(rows, name)[:] = column(self.rows[: self.done], name)
+        rows["trial"] = self.rows["trial"][: self.done]
+        for place in self._columns.values():
+            place.of(rows)[:] = place.of(self.rows[: self.done])
         file = GameFile(
             path=self.path,
             task=self.task,
@@ -163,9 +174,12 @@ class Game:
             "trial": row["trial"],
             "practice": np.array([int(self.done < self.practice)]),
         }
-        table |= {name: column(row, name) for name in self._columns}
+        for heading, place in self._columns.items():
+            values = place.of(row)
+            table[heading] = values.astype(int) if values.dtype == bool else values
         if self.holds_design:
-            table[DESIGN_COLUMN] = np.array([self._design.as_json() if is_first else ""], object)
+            luck = luck_text(self.task, row[0]) if self.done >= self.practice else ""
+            table[DESIGN_COLUMN] = np.array([self._design.as_json() if is_first else luck], object)
         return "".join(as_csv([table], header=is_first))
 
     def _text_on_disk(self) -> str:
@@ -191,12 +205,7 @@ class Game:
         self.done = len(file.rows)
         if not self.finished:
             self._check_header()
-        for part in slice(None, self.practice), slice(self.practice, None):
-            _join_to_played(self.scenario.experiment, self.rows[part], file.rows[part])
-        for name in file.columns:
-            column(self.rows, name)[: self.done] = column(file.rows, name)
-        if "stimuli_first" in self.task.columns and "stimuli_first" not in file.columns:
-            self.rows["stimuli_first"] = 0  # the file could not record that the ships changed sides
+        self._trials.carry_on_from(file)
 
     def _check_header(self) -> None:
         """Refuse a file to which a row in the game's own layout could not be added."""
@@ -213,11 +222,13 @@ class Game:
     def _is_same_game(self, file: GameFile) -> bool:
         """Return whether the file is this game's, judging only by what is not random."""
         done = len(file.rows)
-        if file.task is not self.task or file.participant != as_name(self.participant):
+        if file.task != self.task or file.participant != as_name(self.participant):
             return False
         if done > len(self.rows) or (file.practice != (np.arange(done) < self.practice)).any():
             return False
-        fixed = ["trial", *(name for name in ("block", "set_size") if name in file.columns)]
+        fixed = ["trial"]
+        if not self.task.world:
+            fixed += [name for name in ("block", "set_size") if name in file.columns]
         if any((file.rows[name] != self.rows[name][:done]).any() for name in fixed):
             return False
         if file.design:
@@ -230,19 +241,6 @@ def _seeded_for(participant: str, experiment: Experiment) -> Experiment:
     offset = zlib.crc32(participant.encode(errors="replace"))
     _, largest_seed = SEEDS
     return experiment.with_seed((experiment.seed + offset) % (largest_seed + 1))
-
-
-def _practice_rows(experiment: Experiment, options: int) -> Array:
-    """Return the first trials of a second agent, whose draws differ from the real game's."""
-    rows = draw(experiment, range(1, 2)).rows[:PRACTICE_TRIALS]
-    if "block" in experiment.task.columns:
-        rows["block"] = 0  # the real blocks are counted from 1
-    if "payouts" in experiment.task.payouts:
-        # A bandit's arms change places on every trial, so that practice does not reveal the best.
-        for row in rows:
-            for arms in row["payouts"], row["chances"]:
-                arms[:options] = np.roll(arms[:options], row["trial"])
-    return rows
 
 
 def _could_pay(experiment: Experiment, rewards: Array) -> bool:
@@ -262,67 +260,3 @@ def _spare_folders(path: Path) -> Iterator[Path]:
             yield Path.home()
     with suppress(OSError):
         yield Path(tempfile.mkdtemp(prefix="reward-lab-"))
-
-
-def _join_to_played(experiment: Experiment, drawn: Array, played: Array) -> None:
-    """Alter the drawn trials that are still to come, so that they follow on from those played.
-
-    NumPy does not promise that a seed gives the same draws in every release. If they have changed,
-    what the player has learned must stay true: payouts drift on from where they were, and each
-    stimulus keeps its answer. If they have not changed, this alters nothing.
-    """
-    if not 0 < len(played) < len(drawn):
-        return
-    if "correct_action" in experiment.task.payouts:
-        _keep_correct_actions(drawn, played)
-    elif "payouts" in experiment.task.payouts:
-        _continue_arms(experiment, drawn, played)
-    elif "drift" in experiment.settings:
-        _continue_drift(experiment, drawn, played)
-
-
-def _continue_drift(experiment: Experiment, drawn: Array, played: Array) -> None:
-    """Shift each of a two-step task's drifting payouts to start from its last played value."""
-    settings, done = experiment.settings, len(played)
-    for name in experiment.task.payouts:
-        shift = np.nan_to_num(played[name][-1] - drawn[name][done - 1])
-        if shift:
-            payouts = reflected(drawn[name][done:] + shift, (settings["low"], settings["high"]))
-            drawn[name][done:] = np.rint(payouts) if settings.get("whole_points") else payouts
-
-
-def _continue_arms(experiment: Experiment, drawn: Array, played: Array) -> None:
-    """Shift a bandit's expected rewards to the end of their phase, and its payouts with them."""
-    done, scale = len(played), experiment.scale()
-    shift = np.nan_to_num(played["chances"][-1] - drawn["chances"][done - 1])
-    if not shift.any():
-        return
-    phase = drawn["phase"][done - 1]  # counted from 1
-    trials_left = int((drawn["phase"][done:] == phase).sum())
-    ahead = drawn[done : done + trials_left]
-    expected = reflected(ahead["chances"] + shift, scale)
-    if experiment.settings["phases"][phase - 1].sd is None:
-        # `luck` draws an agent's choice. A person needs none, so it can draw the payout here.
-        wins = scale.low + scale.span * ahead["luck"][:, None] < expected
-        payouts = np.where(wins, scale.high, scale.low)
-        ahead["payouts"] = np.where(np.isnan(expected), np.nan, payouts)
-    else:
-        ahead["payouts"] += expected - ahead["chances"]
-    ahead["chances"] = expected
-
-
-def _keep_correct_actions(drawn: Array, played: Array) -> None:
-    """Give each stimulus of the current set-size block the answer that it has had so far."""
-    number, size = played["block"][-1], int(played["set_size"][-1])
-    block = drawn[drawn["block"] == number]
-    seen = played[played["block"] == number]
-    answers = np.zeros(size, int)
-    answers[block["stimulus"]] = block["correct_action"]
-    answers[seen["stimulus"]] = seen["correct_action"]
-    # The current round must still show each stimulus once.
-    round_start = len(seen) // size * size
-    this_round = block["stimulus"][round_start : round_start + size]
-    unseen = [stimulus for stimulus in this_round if stimulus not in seen["stimulus"][round_start:]]
-    ahead = drawn[len(played) : len(played) + len(block) - len(seen)]
-    ahead["stimulus"][: len(unseen)] = unseen[: len(ahead)]
-    ahead["correct_action"] = answers[ahead["stimulus"]]

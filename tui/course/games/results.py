@@ -1,25 +1,23 @@
-"""A played game becomes data here, and then the pages that tell the player what they did."""
+"""These pages tell a player what they did, beside published people, and what a model makes of it.
+
+A task with no published people has the first two pages of `measure_pages` instead.
+"""
 
 import math
-from typing import NamedTuple
-
-import numpy as np
 
 from reward_lab.charts.game_results import player_chart
 from reward_lab.charts.picture import Picture, Sized, Stack
 from reward_lab.charts.text import Line, Lines, Span, bold, brief, dim, line, number
-from reward_lab.engine.core.dataset import Dataset
-from reward_lab.engine.core.errors import InputError, counted
+from reward_lab.engine.core.errors import counted
 from reward_lab.engine.core.parameters import Parameter, Range
 from reward_lab.engine.inference.comparison import ranked
 from reward_lab.engine.inference.people.fit import Fit
 from reward_lab.engine.inference.person import PersonFit
-from reward_lab.engine.simulation.experiment import Experiment
-from reward_lab.scenarios.loading import builtins
+from reward_lab.engine.tasks.task import Task
 from reward_lab.tui.app.drawing.grid import cell_of
 from reward_lab.tui.app.drawing.text import fitted, indented, wrapped
-from reward_lab.tui.course.games.contrasts import CONTRASTS, PUBLISHED, PlayerContrast
-from reward_lab.tui.course.games.saved import GameFile
+from reward_lab.tui.course.games.contrasts import PUBLISHED
+from reward_lab.tui.course.games.played import PlayedGame
 
 TOO_FEW = "too few trials to tell"
 UNINFORMATIVE_SHARE = 0.7  # an interval that covers this much of the bounds says nothing
@@ -27,70 +25,25 @@ CONTRAST_CHART_ROWS = 7
 BAR_CELLS = 30
 
 
-class PlayedGame(NamedTuple):
-    """This is one player's game as data that can be fitted."""
-
-    participant: str
-    experiment: Experiment
-    data: Dataset  # without the practice trials
-    contrasts: list[PlayerContrast]
-    practice: int  # how many practice trials there were
-    planned: int | None  # how many real trials the whole game has. Files of 0.1.0 do not say
-
-    @property
-    def score(self) -> float:
-        return float(self.data.rows["reward"].sum())
-
-
-def played_game(file: GameFile) -> PlayedGame:
-    """Return a game's file as data, with the experiment that it was played in."""
-    if file.practice.all():
-        raise InputError(f"{file.path}: has only practice trials.")
-    experiment = file.design.scenario.experiment if file.design else _builtin_experiment(file)
-    data = _as_data(file, experiment)
-    return PlayedGame(
-        participant=file.participant,
-        experiment=experiment,
-        data=data,
-        contrasts=CONTRASTS[file.task.name](data.rows, data.scale.midpoint),
-        practice=int(file.practice.sum()),
-        planned=file.design.trials if file.design else None,
-    )
-
-
-def _builtin_experiment(file: GameFile) -> Experiment:
-    """Return the first built-in experiment of the file's task that could have paid its rewards."""
-    rewards = file.rows["reward"]
-    for scenario in builtins():
-        if scenario.task is file.task:
-            scale = scenario.experiment.scale()
-            if scale.low <= rewards.min() and rewards.max() <= scale.high:
-                return scenario.experiment
-    raise InputError(f"{file.path}: has rewards on a scale of its own. Use `reward-lab fit`.")
-
-
-def _as_data(file: GameFile, experiment: Experiment) -> Dataset:
-    """Return the real trials. Their coding and scale are the game's, so nothing is inferred."""
-    rows = file.rows[~file.practice]
-    if "block" in file.columns:
-        rows["fresh"][1:] = np.diff(rows["block"]) != 0
-    options = experiment.model().options
-    if any((rows[move.column] >= options).any() for move in file.task.choice_stages):
-        raise InputError(f"{file.path} is damaged: it has a choice that the game does not offer.")
-    starts = np.array([0, len(rows)])
-    return Dataset(rows, starts, [file.participant], experiment.scale(), options=options)
-
-
 def score_text(score: float) -> str:
     """Return a score with one decimal, or with none if it is whole."""
     return number(score, 1 if score % 1 else 0)
 
 
+def score_line(game: PlayedGame, score_name: str) -> Line:
+    trials = counted(len(game.data.rows), trial_name(game.experiment.task))
+    return line(bold(f"Your {score_name}: {score_text(game.score)} in {trials}."))
+
+
+def trial_name(task: Task) -> str:
+    """Return what a player calls one of the task's trials."""
+    return "move" if task.kind == "maze" else "trial"
+
+
 def counts_page(game: PlayedGame, score_name: str, width: int) -> Lines:
     """Return the first page: the score, and each contrast as counts with what they show."""
-    published = PUBLISHED[game.experiment.task.name]
-    trials = counted(len(game.data.rows), "trial")
-    lines = [[], line(bold(f"Your {score_name}: {score_text(game.score)} in {trials}."))]
+    published = PUBLISHED[game.experiment.task.kind]
+    lines = [[], score_line(game, score_name)]
     for contrast in game.contrasts:
         verdict = contrast.verdict(published.percentiles[contrast.name].median)
         style = "good bold" if contrast.is_clearly_positive else "warn bold"
@@ -100,7 +53,7 @@ def counts_page(game: PlayedGame, score_name: str, width: int) -> Lines:
 
 def comparison_page(game: PlayedGame, width: int) -> Picture:
     """Return the second page: each contrast beside those of the published people."""
-    published = PUBLISHED[game.experiment.task.name]
+    published = PUBLISHED[game.experiment.task.kind]
     parts: list[Picture] = []
     for contrast in game.contrasts:
         people = published.percentiles[contrast.name]

@@ -1,39 +1,37 @@
 """A game's file holds one row for each answered trial, and the game's design in its first row.
 
-This module makes a design from a scenario, and reads a file back. The file alone says what was
-played: no answered trial is ever drawn again from the seed.
+This module lays out that file and reads it back. The file alone says what was played: no answered
+trial is ever drawn again from the seed. So each real trial of a written task keeps its random
+numbers too, from which the task's memory can be worked out again.
 """
 
-import itertools
 import json
-import math
-import tomllib
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
 from reward_lab.engine.core.dataset import blank_rows
-from reward_lab.engine.core.errors import InputError, located
-from reward_lab.engine.core.numerics import Array
-from reward_lab.engine.core.parameters import HUGE, checked_number
+from reward_lab.engine.core.errors import InputError
+from reward_lab.engine.core.numerics import Array, Record
+from reward_lab.engine.core.parameters import HUGE
 from reward_lab.engine.data.roster import Roster, read_roster
-from reward_lab.engine.simulation.experiment import Experiment
+from reward_lab.engine.equations.world import DRAWS_FIELD, SWITCHES, hidden_field
 from reward_lab.engine.tasks import TASKS
 from reward_lab.engine.tasks.schedules import MAX_ARMS
 from reward_lab.engine.tasks.task import Task
-from reward_lab.scenarios.document import parse_document
-from reward_lab.scenarios.loading import as_toml, read_scenario
-from reward_lab.scenarios.scenario import Scenario
+from reward_lab.engine.tasks.written import playing
+from reward_lab.engine.tasks.written.reading import hidden_heading
+from reward_lab.tui.course.games.design import GameDesign, read_design
 
-MAX_TRIALS = 5_000  # the whole file is rewritten after each trial, so it is never half-written
+PRACTICE_TRIALS = 5
+MAX_BYTES = 10_000_000
 LEADING_COLUMNS = ("participant", "trial", "practice")
-DESIGN_COLUMN = "game"  # it comes last, and is filled on the first row. Files of 0.1.0 lack it
+# This column comes last, and holds the design and then the luck. Files of 0.1.0 lack it.
+DESIGN_COLUMN = "game"
 
-_DESIGN_KEYS = ("format", "title", "model", "seed", "task", "phases", "parameters")
-_FEWEST_BLOCKS = 2  # the results of a set-size game compare two set sizes
+_BYTES_PER_NUMBER = 25  # at most, with its separator
 _LARGEST_CODE = {
     "s1": 1,
     "s2": 1,
@@ -51,72 +49,18 @@ _FIRST_RELEASE_TASKS = ("two-step", "daw", "set-size")
 _SIDE_COLUMNS = ("stimuli_first", "position")
 
 
-class GameDesign(NamedTuple):
-    """A design is all that is fixed before anyone plays: a task, a seed and a length."""
+class Place(NamedTuple):
+    """This is the part of a row that one of the file's columns holds."""
 
-    scenario: Scenario
-    trials: int  # a set-size game can stop before it has shown every stimulus equally often
+    field: str
+    cell: int | None = None
 
-    def as_json(self) -> str:
-        """Return the one line of JSON that the game's file keeps. It leaves out the learner."""
-        experiment = self.scenario.experiment
-        task_parameters = {p.name for p in experiment.parameters if not p.fitted}
-        values = {name: v for name, v in experiment.values.items() if name in task_parameters}
-        bare = Scenario(self.scenario.title, replace(experiment, values=values))
-        table = tomllib.loads(as_toml(bare, Path()))
-        kept = {key: table[key] for key in _DESIGN_KEYS if key in table}
-        return json.dumps(kept | {"end": self.trials})
-
-    def has_same_trials(self, other: "GameDesign") -> bool:
-        """Return whether the two designs give a player the same trials."""
-        ours, theirs = self.scenario.experiment, other.scenario.experiment
-        return (
-            self.trials == other.trials
-            and ours.task == theirs.task
-            and ours.seed == theirs.seed
-            and ours.settings == theirs.settings
-        )
+    def of(self, rows: Array) -> Array:
+        """Return the column. Writing to it changes the rows."""
+        return rows[self.field] if self.cell is None else rows[self.field][:, self.cell]
 
 
-def design_of(scenario: Scenario, trials: int | None = None) -> GameDesign:
-    """Return the scenario as it is played: with its [game] settings, and `trials` long if given."""
-    scenario.task.require_choices()
-    experiment = scenario.experiment.with_settings(scenario.game)
-    if trials is None:
-        trials = experiment.trials
-        if trials > MAX_TRIALS:
-            raise InputError(f"the game has {trials:,} trials; the limit is {MAX_TRIALS:,}.")
-    with located("--trials"):
-        checked_number(trials, (1, MAX_TRIALS), integer=True)
-    if trials != experiment.trials:
-        experiment = _resized(experiment, trials)
-    return GameDesign(replace(scenario, experiment=experiment, game={}), trials)
-
-
-def _resized(experiment: Experiment, trials: int) -> Experiment:
-    """Return the experiment with that many trials, or a few more if they come in blocks."""
-    settings = experiment.settings
-    if "trials" in experiment.task.settings:
-        return experiment.with_settings({"trials": trials})
-    sizes: list[int] = []
-    for size in itertools.cycle(settings["set_sizes"]):
-        sizes.append(size)
-        if len(sizes) >= _FEWEST_BLOCKS and sum(sizes) * settings["presentations"] >= trials:
-            break
-    rounds = math.ceil(trials / sum(sizes))
-    return experiment.with_settings({"set_sizes": sizes, "repeats": 1, "presentations": rounds})
-
-
-def _read_design(text: str, path: Path) -> GameDesign:
-    table = parse_document(text, str(path), json.loads)
-    table.allow(*_DESIGN_KEYS, "end")
-    content = {key: value for key, value in table.content.items() if key != "end"}
-    scenario = read_scenario(replace(table, content=content), path)
-    # Whole blocks can make the experiment longer than the game, but never twice as long.
-    if scenario.experiment.trials > 2 * MAX_TRIALS:
-        raise InputError(f"{path}: describes a game longer than {MAX_TRIALS:,} trials.")
-    most = min(scenario.experiment.trials, MAX_TRIALS)
-    return GameDesign(scenario, int(table.number("end", (1, most), integer=True)))
+Places: TypeAlias = Mapping[str, Place]  # by heading, in the file's order
 
 
 class GameFile(NamedTuple):
@@ -125,26 +69,54 @@ class GameFile(NamedTuple):
     path: Path
     task: Task
     participant: str
-    columns: tuple[str, ...]  # the task's own, in the file's order
+    columns: Places  # the task's own
     rows: Array
     practice: Array  # for each row, whether it is a practice trial
     design: GameDesign | None  # files of 0.1.0 have none
 
-
-def task_columns(task: Task, options: int) -> tuple[str, ...]:
-    """Return the task's columns in a game's file. A bandit's include what each arm would pay."""
-    if "payouts" not in task.payouts:
-        return task.columns
-    by_arm = [f"{name}_{arm}" for name in _FIELD_OF_ARM_COLUMN for arm in range(options)]
-    return (*task.columns, *by_arm)
+    def copy_into(self, rows: Array) -> None:
+        """Write the file's columns over the first of these rows."""
+        for place in self.columns.values():
+            place.of(rows)[: len(self.rows)] = place.of(self.rows)
 
 
-def column(rows: Array, name: str) -> Array:
-    """Return the part of the rows that a file's column holds. Writing to it changes the rows."""
-    if name in (rows.dtype.names or ()):
-        return rows[name]
-    kind, _, arm = name.partition("_")
-    return rows[_FIELD_OF_ARM_COLUMN[kind]][:, int(arm)]
+def task_columns(task: Task, options: int) -> Places:
+    """Return the task's columns in a game's file.
+
+    A bandit's include what each arm would pay. A written task's include the hidden names that its
+    measures need.
+    """
+    columns = {name: Place(name) for name in task.columns}
+    if "payouts" in task.payouts:
+        for name, field in _FIELD_OF_ARM_COLUMN.items():
+            columns |= {f"{name}_{arm}": Place(field, arm) for arm in range(options)}
+    if task.world:
+        wanted, prefix = {column.name for column in task.layout}, hidden_field("")
+        for field in task.row.names or ():
+            heading = hidden_heading(field.removeprefix(prefix))
+            if field.startswith(prefix) and heading in wanted:
+                columns[heading] = Place(field)
+    return columns
+
+
+def _draw_count(task: Task) -> int:
+    return int(task.row[DRAWS_FIELD].shape[0]) if task.world else 0
+
+
+def check_size(design: GameDesign, columns: Places) -> None:
+    """Refuse a game whose file could grow too large to be read back."""
+    numbers = len(LEADING_COLUMNS) + len(columns) + _draw_count(design.scenario.task)
+    most = (MAX_BYTES - len(design.as_json())) // (numbers * _BYTES_PER_NUMBER) - PRACTICE_TRIALS
+    if design.trials > most:
+        raise InputError(
+            f"each trial of this game saves {numbers:,} numbers, so its file can hold only "
+            f"{most:,} trials. Use --trials."
+        )
+
+
+def luck_text(task: Task, row: Record) -> str:
+    """Return a real trial's cell in the `game` column: any random numbers of a written task."""
+    return json.dumps(row[DRAWS_FIELD].tolist()) if _draw_count(task) else ""
 
 
 def is_game(table: Roster) -> bool:
@@ -162,26 +134,24 @@ def read_game(path: Path, table: Roster | None = None) -> GameFile:
     headings = [heading.lower() for heading in table.headings]
     _check_rows_are_whole(table, headings, path)
     if DESIGN_COLUMN in headings:
-        design = _read_design(next(filter(None, table.texts(DESIGN_COLUMN)), ""), path)
+        design = read_design(next(filter(None, table.texts(DESIGN_COLUMN)), ""), path)
         task = design.scenario.task
     else:
         design, task = None, _first_release_task(headings, path)
-    columns = tuple(name for name in headings if name in task_columns(task, MAX_ARMS))
-    for name in task.columns:
-        is_optional = task.name == "daw" and name in _SIDE_COLUMNS
-        if name not in columns and not is_optional:
-            raise InputError(f"{path} is damaged: it has no column {name}.")
-    rows = blank_rows(len(table.ids), task.row)
-    for name in ("trial", *columns):
-        _fill(column(rows, name), table, name)
-    _check_values(rows, columns, table, path)
+    columns = _columns_in(table, task, path)
+    rows, practice = blank_rows(len(table.ids), task.row), table.numbers("practice") == 1
+    for heading, place in {"trial": Place("trial"), **columns}.items():
+        _fill(place.of(rows), table, heading)
+    _check_values(task, rows, columns, table)
+    if _draw_count(task):
+        _fill_luck(rows, ~practice, table)
     return GameFile(
         path=path,
         task=task,
         participant=table.ids[0],
         columns=columns,
         rows=rows,
-        practice=table.numbers("practice") == 1,
+        practice=practice,
         design=design,
     )
 
@@ -205,23 +175,65 @@ def _first_release_task(headings: Sequence[str], path: Path) -> Task:
     raise InputError(f"{path}: does not have the columns of any game.")
 
 
-def _fill(field: Array, table: Roster, name: str) -> None:
+def _columns_in(table: Roster, task: Task, path: Path) -> Places:
+    """Return the task's columns that the file has, or refuse a file that lacks a needed one."""
+    known = task_columns(task, MAX_ARMS)
+    places = {heading: table.sheet.find(heading) for heading in known}
+    for heading in known if task.world else task.columns:
+        is_optional = task.kind == "daw" and heading in _SIDE_COLUMNS
+        if places[heading] is None and not is_optional:
+            raise InputError(f"{path} is damaged: it has no column {heading}.")
+    found = sorted((place, heading) for heading, place in places.items() if place is not None)
+    return {heading: known[heading] for _, heading in found}
+
+
+def _fill(field: Array, table: Roster, heading: str) -> None:
     """Copy a column's numbers into a field of blank rows. An empty cell leaves its row blank."""
-    values = table.numbers(name)
+    place = table.sheet.find(heading)
+    assert place is not None
+    values = table.sheet.columns[place].numbers()
     given = ~np.isnan(values)
-    if field.dtype.kind == "i":
+    _refuse_any(np.isinf(values), table, heading)
+    if field.dtype.kind == "b":
+        _refuse_any(~np.isin(values, (0, 1)), table, heading)
+    elif field.dtype.kind == "i":
         is_too_large = np.abs(values) > np.iinfo(field.dtype).max // 2
-        _refuse_any(given & ((values % 1 != 0) | is_too_large), table, name)
+        _refuse_any(given & ((values % 1 != 0) | is_too_large), table, heading)
     field[given] = values[given]
 
 
-def _check_values(rows: Array, columns: Sequence[str], table: Roster, path: Path) -> None:
-    codes = [name for name in columns if column(rows, name).dtype.kind == "i"]
+def _fill_luck(rows: Array, is_real: Array, table: Roster) -> None:
+    texts, luck = table.texts(DESIGN_COLUMN), rows[DRAWS_FIELD]
+    for row in np.flatnonzero(is_real):
+        try:
+            numbers = [float(text) for text in texts[row].strip("[]").split(",")]
+        except ValueError:
+            continue
+        if len(numbers) == luck.shape[1]:
+            luck[row] = numbers
+    _refuse_any(is_real & ~np.isfinite(luck).all(axis=1), table, DESIGN_COLUMN)
+
+
+def _check_values(task: Task, rows: Array, columns: Places, table: Roster) -> None:
+    codes = [place.field for place in columns.values() if place.of(rows).dtype.kind == "i"]
     if any((rows[name] < 0).any() for name in codes) or np.isnan(rows["reward"]).any():
-        raise InputError(f"{path} is damaged: a trial lacks its choice or its reward.")
-    for name in columns:
+        raise InputError(f"{table.source} is damaged: a trial lacks its choice or its reward.")
+    if task.world:
+        _check_written_values(task, rows, table)
+        return
+    for name, place in columns.items():
         largest = rows["set_size"] - 1 if name == "stimulus" else _LARGEST_CODE.get(name, HUGE)
-        _refuse_any(np.abs(column(rows, name)) > largest, table, name)
+        _refuse_any(np.abs(place.of(rows)) > largest, table, name)
+
+
+def _check_written_values(task: Task, rows: Array, table: Roster) -> None:
+    assert task.world
+    for name, labels in {"reward": 0, **task.world.shows}.items():
+        if name not in SWITCHES:
+            is_valid = rows[name] < labels if labels else np.abs(rows[name]) <= HUGE
+            _refuse_any(~is_valid, table, name)
+    is_offered = np.array([row["action"] in playing.on_offer(task, row) for row in rows])
+    _refuse_any(~is_offered, table, "action")
 
 
 def _refuse_any(is_wrong: Array, table: Roster, name: str) -> None:

@@ -13,6 +13,7 @@ from textual.timer import Timer
 from reward_lab.charts.picture import Picture
 from reward_lab.charts.text import Line, Lines, Span, bold, dim, line
 from reward_lab.engine.core.errors import counted
+from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.inference.person import PersonFit, fit_person
 from reward_lab.tui.app.drawing.picture import to_lines
 from reward_lab.tui.app.drawing.text import centred, indented, justified, key_hints, wrapped
@@ -23,9 +24,12 @@ from reward_lab.tui.app.screens.lab import LabScreen
 from reward_lab.tui.app.state.state import Notice, State
 from reward_lab.tui.app.widgets.dialogs import Menu, MenuOption, Prompt, file_prompt
 from reward_lab.tui.app.widgets.pane import Pane, notice_lines
-from reward_lab.tui.course.games import results
+from reward_lab.tui.course.games import measure_pages, results
 from reward_lab.tui.course.games.game import Game
-from reward_lab.tui.course.games.views import ANIMATION_FRAMES, GAMES, GameMoment, keys_for
+from reward_lab.tui.course.games.measured import agent_percentiles
+from reward_lab.tui.course.games.played import PlayedGame, score_of
+from reward_lab.tui.course.games.view import ANIMATION_FRAMES, ARROW_SIGNS, GameMoment
+from reward_lab.tui.course.games.views import view_of
 
 FRAME_SECONDS = 0.07
 OUTCOME_SECONDS = 1.0
@@ -33,6 +37,8 @@ TEXT_WIDTH = 64
 RESULTS_WIDTH = 100
 PROGRESS_BAR_CELLS = 20
 SCROLL_ROWS = 2
+MOST_KEYS_LISTED = 10
+FRAME_ROWS = 3  # the banner, the score and the keys
 
 # The results have three pages, and then they open the lab.
 RESULT_TITLES = ("what you did", "you among others", "a model of you", "replay your trials")
@@ -55,11 +61,11 @@ class PlayScreen(BaseScreen):
         super().__init__()
         self.game = game
         self._discards_unsaved = False  # whether the player chose to quit without saving
-        self._view = GAMES[game.task.name]
+        self._view = view_of(game)
         self._command = command
         self._first_path = game.path
-        self._keys = keys_for(game.options)
         self._message = self._opening_message()  # paragraphs that wait for the space bar
+        self._message_page = 0
         self._shows_outcome = False
         self._frame = ANIMATION_FRAMES
         self._timer: Timer | None = None
@@ -74,8 +80,11 @@ class PlayScreen(BaseScreen):
         if game.done:
             return (*self._view.instructions, "You will continue from where you stopped.")
         real = len(game.rows) - game.practice
-        length = f"There are {game.practice} practice trials, then {real} real ones."
-        return (*self._view.instructions, length)
+        if game.practice:
+            length = f"There are {game.practice} practice trials, then {real} real ones."
+        else:
+            length = f"You have {counted(real, results.trial_name(game.task))}."
+        return (*self._view.instructions, f"{length} {self._view.practice_note}")
 
     def panes(self) -> ComposeResult:
         yield self._pane
@@ -92,16 +101,27 @@ class PlayScreen(BaseScreen):
     def _take_key(self, key: str) -> None:
         if key == "k":
             self._show_command()
+        elif self._message_page + 1 < len(self._message_pages):
+            if key in _CONTINUE_KEYS:
+                self._message_page += 1
         elif self._shows_outcome or self._message:
             if key in _CONTINUE_KEYS:
                 self._continue()
         elif self.game.finished:
             self._take_results_key(key)
+        elif self.game.fault:
+            return
         elif key == "?":
             self._message = self._view.instructions
-        elif key in self._keys:
-            self.game.move(self._view.actions(self._moment)[self._keys.index(key)])
-            self._shows_outcome = not self.game.moves
+        elif key in (choices := self._view.choices(self._moment)):
+            self._choose(choices[key])
+
+    def _choose(self, action: int) -> None:
+        self.game.move(action)
+        self._shows_outcome = not self.game.moves
+        if self._shows_outcome and not self._view.pause(self._moment) and not self.game.finished:
+            self._continue()
+        else:
             self._animate_from(0 if self._view.is_animated else ANIMATION_FRAMES)
 
     def _show_command(self) -> None:
@@ -118,24 +138,23 @@ class PlayScreen(BaseScreen):
             next_frame = functools.partial(self._animate_from, frame + 1)
             self._timer = self.set_timer(FRAME_SECONDS, next_frame)
         elif self._shows_outcome:
-            self._timer = self.set_timer(OUTCOME_SECONDS, self._continue)
+            seconds = OUTCOME_SECONDS * max(self._view.pause(self._moment), 1)
+            self._timer = self.set_timer(seconds, self._continue)
         self.redraw()
 
     def _continue(self) -> None:
         """Leave an outcome or a message."""
-        is_between_trials = self._shows_outcome and not self.game.finished
-        self._message = self._message_before_next_trial() if is_between_trials else ()
+        is_between_trials = self._shows_outcome and not self.game.finished and not self.game.fault
         self._shows_outcome = False
+        self._message_page = 0
+        self._message = self._message_before_next_trial() if is_between_trials else ()
         self._animate_from(ANIMATION_FRAMES)
 
     def _message_before_next_trial(self) -> tuple[str, ...]:
-        game, paragraphs = self.game, []
-        if game.done == game.practice:
-            paragraphs.append("The practice is over. The real trials begin now.")
-        last, coming = game.rows[game.done - 1], game.rows[game.done]
-        if self._view.new_block and coming["block"] != last["block"]:
-            paragraphs.append(self._view.new_block(coming))
-        return tuple(paragraphs)
+        news = self._view.news(self._moment)
+        if self.game.done == self.game.practice:
+            return "The practice is over. The real trials begin now.", *news
+        return tuple(news)
 
     @property
     def _shown_trial(self) -> int:
@@ -144,13 +163,16 @@ class PlayScreen(BaseScreen):
 
     @property
     def _moment(self) -> GameMoment:
-        game = self.game
+        game, is_practice = self.game, self._shown_trial < self.game.practice
+        width, height = self.app.size
         return GameMoment(
-            row=game.rows[self._shown_trial],
+            rows=game.rows[0 if is_practice else game.practice : self._shown_trial + 1],
+            is_practice=is_practice,
             moves=game.moves,
             frame=self._frame,
             scale=game.scenario.experiment.scale(),
             options=game.options,
+            size=(width, height - FRAME_ROWS - len(self._unsaved_warning(width))),
         )
 
     # When the game cannot be saved.
@@ -221,20 +243,27 @@ class PlayScreen(BaseScreen):
     # The results.
 
     @functools.cached_property
-    def _played(self) -> results.PlayedGame:
+    def _played(self) -> PlayedGame:
         return self.game.result()
 
     @property
     def _fit(self) -> Work[PersonFit]:
         return Work("fit", fit_person, self._played.experiment, self._played.data)
 
+    @property
+    def _agents(self) -> Work[Array]:
+        return Work("agents", agent_percentiles, self._played.experiment)
+
     def work(self) -> list[Work[Any]]:
         """The fit runs while the player reads the first two pages of the results."""
-        return [self._fit] if self.game.finished else []
+        if not self.game.finished:
+            return []
+        return [self._agents, self._fit] if self.game.task.world else [self._fit]
 
     def _take_results_key(self, key: str) -> None:
         if key == "down":
-            self._scrolled += SCROLL_ROWS
+            _, overflow = self._results_lines()
+            self._scrolled = min(self._scrolled + SCROLL_ROWS, overflow)
         elif key == "up":
             self._scrolled = max(self._scrolled - SCROLL_ROWS, 0)
         elif key == "b":
@@ -242,6 +271,7 @@ class PlayScreen(BaseScreen):
             self._scrolled = 0
         elif key in _CONTINUE_KEYS and self._page < ESTIMATES_PAGE:
             self._page += 1
+            self._scrolled = 0
         elif key in _CONTINUE_KEYS and self.shell.jobs.of(self._fit).done:
             self._replay()
 
@@ -261,12 +291,10 @@ class PlayScreen(BaseScreen):
 
     def draw(self) -> None:
         game = self.game
-        width, height = self.app.size
-        status = [*self._unsaved_warning(width), *notice_lines(self.notice, width)]
-        rows = height - 2 - len(status)  # the banner and the keys take one each
+        width, rows = self.app.size.width, self._body_rows
         if game.finished and not self._shows_outcome:
             place = RESULT_TITLES[self._page]
-            body, hints = self._results(width, rows)
+            body, hints = self._results()
         else:
             place = self._trial_label()
             scene, hints = self._scene()
@@ -274,8 +302,17 @@ class PlayScreen(BaseScreen):
             body += [line()] * ((rows - 1 - len(scene)) // 2)
             body += [centred(spans, width) for spans in scene]
         body = body[:rows] + [line()] * (rows - len(body))
-        lines = [*self.banner(game.scenario.title, place), *body, *status]
+        lines = [*self.banner(game.scenario.title, place), *body, *self._status]
         self._pane.show([*lines, hints + self._saving_hints()], self.shell.look)
+
+    @property
+    def _status(self) -> Lines:
+        width = self.app.size.width
+        return [*self._unsaved_warning(width), *notice_lines(self.notice, width)]
+
+    @property
+    def _body_rows(self) -> int:
+        return self.app.size.height - 2 - len(self._status)  # the banner and the keys take one each
 
     def _saving_hints(self) -> Line:
         if self.game.unsaved:
@@ -288,7 +325,8 @@ class PlayScreen(BaseScreen):
         game, number = self.game, self._shown_trial + 1
         if number <= game.practice:
             return f"practice {number}/{game.practice}"
-        return f"trial {number - game.practice}/{len(game.rows) - game.practice}"
+        name = results.trial_name(game.task)
+        return f"{name} {number - game.practice}/{len(game.rows) - game.practice}"
 
     def _score_line(self, width: int) -> Line:
         """Return the score and the progress bar. A reward is added once its animation has ended."""
@@ -296,7 +334,7 @@ class PlayScreen(BaseScreen):
         first = 0 if self._shown_trial < game.practice else game.practice
         is_waiting = self._shows_outcome and self._frame < ANIMATION_FRAMES
         stop = game.done - 1 if is_waiting else game.done
-        total = results.score_text(float(game.rows["reward"][first:stop].sum()))
+        total = results.score_text(score_of(game.task, game.rows[first:stop]))
         score = line(f" {self._view.score_name.capitalize()}: ", Span(total, "warn bold"))
         full = round(PROGRESS_BAR_CELLS * len(game.played) / (len(game.rows) - game.practice))
         bar = [Span("━" * full, "accent"), dim("─" * (PROGRESS_BAR_CELLS - full) + " ")]
@@ -308,19 +346,31 @@ class PlayScreen(BaseScreen):
         if self._shows_outcome:
             return self._view.outcome(self._moment), continue_hint
         if self._message:
-            lines: Lines = []
-            for paragraph in self._message:
-                lines += [*wrapped(paragraph, TEXT_WIDTH), []]
-            return [*lines, line(bold("Press space to begin."))], continue_hint
-        keys = "← →" if self.game.options == 2 else " ".join(self._keys)
+            pages = self._message_pages
+            page = min(self._message_page, len(pages) - 1)
+            prompt = (
+                "Press space to begin." if page == len(pages) - 1 else "Press space to read on."
+            )
+            return [*pages[page], line(bold(prompt))], continue_hint
+        if self.game.fault:
+            return wrapped(f"The task cannot go on. {self.game.fault}", TEXT_WIDTH, "bad"), []
+        signs = [ARROW_SIGNS.get(key, key) for key in self._view.choices(self._moment)]
+        keys = " ".join(signs) if len(signs) <= MOST_KEYS_LISTED else f"{signs[0]} … {signs[-1]}"
         hints = key_hints((keys, "choose", ""), ("?", "instructions", "?"))
         return self._view.offer(self._moment), hints
 
-    def _results(self, width: int, height: int) -> tuple[Lines, Line]:
+    @property
+    def _message_pages(self) -> list[Lines]:
+        """This is the message in as many screenfuls as it needs."""
+        lines: Lines = []
+        for paragraph in self._message:
+            lines += [*wrapped(paragraph, TEXT_WIDTH), []]
+        rows = max(self._body_rows - 2, 1)  # the score and the prompt take one each
+        return [lines[first : first + rows] for first in range(0, len(lines), rows)]
+
+    def _results(self) -> tuple[Lines, Line]:
         """Return the visible part of the current page of results, and the keys that act on it."""
-        width = min(width, RESULTS_WIDTH)
-        lines = to_lines(self._results_page(width), (width - 1, height), self.shell.look.pen)
-        overflow = max(len(lines) - height, 0)
+        lines, overflow = self._results_lines()
         hints = [("space", RESULT_TITLES[self._page + 1], "space")]
         if self._page != COUNTS_PAGE:
             hints.append(("b", "back", "b"))
@@ -328,12 +378,26 @@ class PlayScreen(BaseScreen):
             hints.append(("↑↓", "more", "down"))
         return lines[min(self._scrolled, overflow) :], key_hints(*hints)
 
+    def _results_lines(self) -> tuple[Lines, int]:
+        """Return all the lines of the current page of results, and how many do not fit."""
+        width, rows = min(self.app.size.width, RESULTS_WIDTH), self._body_rows
+        lines = to_lines(self._results_page(width), (width - 1, rows), self.shell.look.pen)
+        return lines, max(len(lines) - rows, 0)
+
     def _results_page(self, width: int) -> Picture:
-        job = self.shell.jobs.of(self._fit)
+        played, view, jobs = self._played, self._view, self.shell.jobs
+        if self._page == ESTIMATES_PAGE:
+            fit = jobs.of(self._fit)
+            if fit.result is None:
+                return waiting(fit, "Fitting the model to your choices", width, can_carry_on=False)
+            return results.estimates_page(played, fit.result, width)
+        if played.contrasts and self._page == COUNTS_PAGE:
+            return results.counts_page(played, view.score_name, width - 8)
+        if played.contrasts:
+            return results.comparison_page(played, width)
         if self._page == COUNTS_PAGE:
-            return results.counts_page(self._played, self._view.score_name, width - 8)
-        if self._page == COMPARISON_PAGE:
-            return results.comparison_page(self._played, width)
-        if job.result is not None:
-            return results.estimates_page(self._played, job.result, width)
-        return waiting(job, "Fitting the model to your choices", width, can_carry_on=False)
+            return measure_pages.table_page(played, view, width)
+        agents = jobs.of(self._agents)
+        if agents.result is None:
+            return waiting(agents, "Simulating agents", width, can_carry_on=False)
+        return measure_pages.agents_page(played, agents.result, width)

@@ -1,61 +1,29 @@
-"""Each task has a view that shows it as a game: its instructions, its offer and its outcome."""
+"""The tasks in Python each have a view with art of its own. `view_of` chooses any game's view."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections.abc import Sequence
 
 from reward_lab.charts.names import MINES, PLANET_STYLES, PLANETS, PORT_SHIPS, PORTS, SHIPS, word
 from reward_lab.charts.text import Line, Lines, Span, bold, brief, line
-from reward_lab.engine.core.dataset import Scale
 from reward_lab.engine.core.numerics import Record
 from reward_lab.tui.app.drawing.grid import Grid
-
-ANIMATION_FRAMES = 6
-
-
-class GameMoment(NamedTuple):
-    """This is all that a view needs to draw one frame of a trial."""
-
-    row: Record
-    moves: Sequence[int]  # the choices made so far in this trial
-    frame: int  # of the last move's animation, from 0 to ANIMATION_FRAMES
-    scale: Scale
-    options: int
-
-    @property
-    def is_moving(self) -> bool:
-        return self.frame < ANIMATION_FRAMES
-
-    @property
-    def progress(self) -> float:
-        """This is how far the animation has run, from 0 to 1."""
-        return self.frame / ANIMATION_FRAMES
-
-    @property
-    def is_win(self) -> bool:
-        return bool(self.row["reward"] > self.scale.midpoint)
+from reward_lab.tui.course.games.game import Game
+from reward_lab.tui.course.games.maze_view import maze_view
+from reward_lab.tui.course.games.view import ARROW_SIGNS, GameMoment, GameView, keys_for
+from reward_lab.tui.course.games.written_view import written_view
 
 
-@dataclass(frozen=True)
-class GameView:
-    """A view says how one task looks as a game."""
-
-    instructions: tuple[str, ...]  # paragraphs
-    score_name: str  # what the player collects
-    offer: Callable[[GameMoment], Lines]  # draws the options
-    outcome: Callable[[GameMoment], Lines]  # draws the result of the trial's last choice
-    is_animated: bool
-    # This gives the action for each of the keys, in the order of `keys_for`.
-    actions: Callable[[GameMoment], Sequence[int]] = lambda moment: range(moment.options)
-    # This gives what to say before a trial that begins a new block, if the task has blocks.
-    new_block: Callable[[Record], str] | None = None
+def view_of(game: Game) -> GameView:
+    """Return the view of a game's kind of task."""
+    if game.task.kind == "written":
+        return written_view(game.task, game.seed)
+    if game.task.kind == "maze":
+        return maze_view(game.scenario.experiment)
+    return _OWN_VIEWS[game.task.kind]
 
 
-def keys_for(options: int) -> tuple[str, ...]:
-    """Return the keys that choose: the arrows for two options, and digits for more."""
-    if options == 2:
-        return "left", "right"
-    return tuple(str(number) for number in range(1, options + 1))
+def _begins_block(moment: GameMoment) -> bool:
+    """The practice is a block too, so the first real trial begins a new one."""
+    return len(moment.rows) == 1 or bool(moment.row["block"] != moment.rows["block"][-2])
 
 
 # The bandit task is a row of slot machines.
@@ -63,7 +31,6 @@ def keys_for(options: int) -> tuple[str, ...]:
 _ARM_NAMES = "ABCDEFGH"
 _SPINNING = ("o * o", "* o *")
 _WINDOW_CELLS = 7
-_KEY_SIGNS = {"left": "←", "right": "→"}
 
 
 def _machine(arm: int, key: str, window: Span, style: str) -> list[Span]:
@@ -75,7 +42,7 @@ def _machine(arm: int, key: str, window: Span, style: str) -> list[Span]:
         Span(f"│{inside}│", window.style, key),
         Span("│       │", style, key),
         Span("╰───────╯", style, key),
-        Span(_KEY_SIGNS.get(key, key).center(_WINDOW_CELLS + 2), "accent bold", key),
+        Span(ARROW_SIGNS.get(key, key).center(_WINDOW_CELLS + 2), "accent bold", key),
     ]
 
 
@@ -130,7 +97,7 @@ _BANDIT = GameView(
     offer=_bandit_offer,
     outcome=_bandit_outcome,
     is_animated=True,
-    new_block=lambda row: "These are new machines.",
+    news=lambda moment: ["These are new machines."] if _begins_block(moment) else [],
 )
 
 
@@ -170,6 +137,12 @@ def _set_size_outcome(moment: GameMoment) -> Lines:
     return [*_card(moment), _number_keys(moment, int(moment.row["action"])), [], line(verdict)]
 
 
+def _set_size_news(moment: GameMoment) -> list[str]:
+    if not _begins_block(moment):
+        return []
+    return [f"A new block begins. It has {moment.row['set_size']} new words."]
+
+
 _SET_SIZE = GameView(
     instructions=(
         "You will see words, one at a time. For each word, one of the keys 1, 2 and 3 is "
@@ -180,8 +153,7 @@ _SET_SIZE = GameView(
     score_name="points",
     offer=_set_size_offer,
     outcome=_set_size_outcome,
-    is_animated=False,
-    new_block=lambda row: f"A new block begins. It has {row['set_size']} new words.",
+    news=_set_size_news,
 )
 
 
@@ -234,8 +206,8 @@ def _port(name: str, ships: Sequence[str]) -> Lines:
 def _with_arrows(grid: Grid) -> Lines:
     """Return the scene with the arrow keys on its last row. A click on a side picks that side."""
     arrows = [
-        Span(sign.center(_MIDDLE + 1)[:_MIDDLE], "accent bold", key)
-        for key, sign in _KEY_SIGNS.items()
+        Span(ARROW_SIGNS[key].center(_MIDDLE + 1)[:_MIDDLE], "accent bold", key)
+        for key in keys_for(2)
     ]
     return [*map(_split_into_sides, grid.lines()[:-1]), arrows]
 
@@ -267,15 +239,15 @@ def _flight(ship: str, row: Record, progress: float) -> Grid:
     return grid
 
 
-def _left_and_right_actions(moment: GameMoment) -> tuple[int, int]:
+def _sides(moment: GameMoment) -> dict[str, int]:
     """The ships change sides at random. The places to dig, which come second, do not."""
     left = 0 if moment.moves else int(moment.row["stimuli_first"])
-    return left, 1 - left
+    return {"left": left, "right": 1 - left}
 
 
 def _two_step_offer(moment: GameMoment) -> Lines:
     port = moment.row["s1"]
-    ships = [PORT_SHIPS[port][action] for action in _left_and_right_actions(moment)]
+    ships = [PORT_SHIPS[port][action] for action in _sides(moment).values()]
     return _port(PORTS[port], ships)
 
 
@@ -303,7 +275,7 @@ _TWO_STEP = GameView(
     offer=_two_step_offer,
     outcome=_two_step_outcome,
     is_animated=True,
-    actions=_left_and_right_actions,
+    choices=_sides,
 )
 
 
@@ -319,7 +291,7 @@ def _daw_flight(row: Record, progress: float) -> Grid:
 
 def _daw_offer(moment: GameMoment) -> Lines:
     if not moment.moves:
-        return _port("Spaceport", [SHIPS[action] for action in _left_and_right_actions(moment)])
+        return _port("Spaceport", [SHIPS[action] for action in _sides(moment).values()])
     grid = _daw_flight(moment.row, moment.progress)
     if not moment.is_moving:
         _put_centred(grid, 8, _MIDDLE, ["Pick a place to dig."])
@@ -351,7 +323,7 @@ _DAW = GameView(
     offer=_daw_offer,
     outcome=_daw_outcome,
     is_animated=True,
-    actions=_left_and_right_actions,
+    choices=_sides,
 )
 
-GAMES = {"two-step": _TWO_STEP, "daw": _DAW, "set-size": _SET_SIZE, "bandit": _BANDIT}
+_OWN_VIEWS = {"two-step": _TWO_STEP, "daw": _DAW, "set-size": _SET_SIZE, "bandit": _BANDIT}
