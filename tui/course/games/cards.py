@@ -37,6 +37,7 @@ def card_rows(cards: Sequence[Card], like: Sequence[Face], width: int, large: bo
     longest = max(length(line(face.name)) for face in like)
     longest = max(longest, *(length([card.caption]) for card in cards))
     inside = min(max(longest + 2, PICTURE_CARD if has_pictures else NARROWEST), WIDEST)
+    inside = min(inside, max(width // len(cards) - 3, PICTURE_CARD))  # long names wrap
     name_rows = min(max(len(wrapped(face.name, inside)) for face in like), MOST_NAME_ROWS)
     height = name_rows + PICTURE_ROWS if has_pictures else name_rows + (2 if large else 0)
 

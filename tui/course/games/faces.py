@@ -100,7 +100,7 @@ class Faces:
         lap, word = divmod(place, len(self._words))
         has_too_few_words = 2 * self._per_block > len(self._words)
         return Face(
-            f"{self._words[word]} {lap + 1}" if has_too_few_words else self._words[word],
+            f"{self._words[word]} {lap + 1}" if lap and has_too_few_words else self._words[word],
             self._colours[place % len(self._colours)],
             self._pictures[place % len(self._pictures)],
         )

@@ -10,7 +10,7 @@ from reward_lab.engine.core.numerics import Array, Record
 
 ANIMATION_FRAMES = 6
 ARROW_SIGNS = {"left": "←", "up": "↑", "down": "↓", "right": "→"}
-_KEYS = "1234567890abcdefghjlmnoptuwxyz-="  # the letters that are left out are the screen's own
+_LETTER_KEYS = "abcdefghjlmnoptuwxyz-="  # the letters that are left out are the screen's own
 
 
 class GameMoment(NamedTuple):
@@ -42,9 +42,10 @@ class GameMoment(NamedTuple):
         return bool(self.row["reward"] > self.scale.midpoint)
 
 
-def keys_for(options: int) -> tuple[str, ...]:
+def keys_for(options: int, from_zero: bool = False) -> tuple[str, ...]:
     """Return the keys that choose: the arrows for two options, and digits and letters for more."""
-    return ("left", "right") if options == 2 else tuple(_KEYS[:options])
+    digits = "0123456789" if from_zero else "1234567890"
+    return ("left", "right") if options == 2 else tuple(digits + _LETTER_KEYS)[:options]
 
 
 def amount(value: float) -> str:

@@ -98,7 +98,7 @@ class _Scene:
             if self._cues:
                 own += "The best choice may depend on what is shown above the options. "
             own += "Try the options to find out which are best, and score as much as you can."
-        keys = "Choose with the key that is shown under an option, or click on it."
+        keys = "To choose an option, press its key or click on it."
         if self._shuffles_offers:
             keys += " The options change places, and their places do not matter."
         return own, keys
@@ -133,7 +133,8 @@ class _Scene:
         elif set(names) <= ARROW_SIGNS.keys():
             keyed = {key: names.index(key) for key in ARROW_SIGNS if key in names}
         else:
-            keyed = {key: action for action, key in enumerate(keys_for(len(labels)))}
+            keys = keys_for(len(labels), from_zero=labels[0] == "0")
+            keyed = {key: action for action, key in enumerate(keys)}
         return {key: action if action in offers else None for key, action in keyed.items()}
 
     def choices(self, moment: GameMoment) -> Mapping[str, int]:
