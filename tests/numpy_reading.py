@@ -1,6 +1,7 @@
 """This module runs equations straight from their text with NumPy. It shares no engine code."""
 
 import ast
+import math
 import operator
 
 import numpy as np
@@ -8,15 +9,20 @@ import numpy as np
 SIGNS = {
     **{ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul},
     **{ast.Div: operator.truediv, ast.Pow: operator.pow},
+    **{ast.FloorDiv: operator.floordiv, ast.Mod: operator.mod, ast.MatMult: operator.matmul},
     **{ast.Lt: operator.lt, ast.Gt: operator.gt, ast.LtE: operator.le, ast.GtE: operator.ge},
     **{ast.Eq: operator.eq, ast.NotEq: operator.ne},
 }
 FUNCTIONS = {
     **{name: getattr(np, name) for name in ("exp", "log", "sqrt", "abs", "sum", "mean")},
+    "sign": np.sign,
+    "outer": np.outer,
+    "identity": lambda size: np.identity(int(size)),
+    "normal_cdf": np.vectorize(lambda x: (1 + math.erf(x / math.sqrt(2))) / 2),
     "logistic": lambda x: 1 / (1 + np.exp(-x)),
     "softmax": lambda x: np.exp(x - x.max()) / np.exp(x - x.max()).sum(),
-    "min": lambda *x: np.minimum(*x) if len(x) == 2 else x[0].min(),
-    "max": lambda *x: np.maximum(*x) if len(x) == 2 else x[0].max(),
+    "min": lambda *x, axis=None: np.minimum(*x) if len(x) == 2 else x[0].min(axis),
+    "max": lambda *x, axis=None: np.maximum(*x) if len(x) == 2 else x[0].max(axis),
     "table": lambda value, *sizes: np.full([int(size) for size in sizes], value),
 }
 
@@ -51,14 +57,17 @@ def value(node, names):
             result = np.where(of(node.test), of(node.body), of(node.orelse))
         case ast.Subscript():
             result = of(node.value)[index(node, names)]
+        case ast.Call() if node in names:  # a draw, which the caller has made a function of
+            result = names[node](*map(of, node.args))
         case ast.Call():
-            result = FUNCTIONS[node.func.id](*map(of, node.args))
+            axis = {keyword.arg: int(of(keyword.value)) for keyword in node.keywords}
+            result = FUNCTIONS[node.func.id](*map(of, node.args), **axis)
     return np.array(result, float)
 
 
 def index(node, names):
     parts = node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]
-    return tuple(int(value(part, names)) for part in parts)
+    return tuple(value(part, names).astype(int) for part in parts)
 
 
 def run(statements, names, policies):
@@ -90,6 +99,7 @@ def read(start, trial, given, rows):
         if not row["missed"]:
             names = known | {name: x.copy() for name, x in remembered.items()}
             run(trial, names, policies)
-            remembered = {name: names[name] for name in remembered}
+            if not known.get("probe"):
+                remembered = {name: names[name] for name in remembered}
         results.append((remembered, policies))
     return results

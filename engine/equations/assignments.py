@@ -44,8 +44,12 @@ class Assignments(Expressions):
         """Without `checks_every_nan`, only lines that are likely to make a NaN are tested."""
         super().__init__(scope, block)
         self.checks_every_nan = checks_every_nan
-        self.learns: Value = 1.0  # whether remembered names may change, which a probe forbids
         self.executed: list[ExecutedLine] = []
+
+    @property
+    def learns(self) -> Value:
+        """Whether the present line may change a remembered name."""
+        return 1.0
 
     def run(self, statements: Sequence[ast.stmt]) -> None:
         for statement in statements:

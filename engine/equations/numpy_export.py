@@ -13,7 +13,7 @@ from typing import ClassVar
 from reward_lab.engine.core.export import harmless
 from reward_lab.engine.equations.description import TaskDescription
 from reward_lab.engine.equations.lower import run_on_unknowns
-from reward_lab.engine.equations.parse import Block, function_name, parse_expression, target_of
+from reward_lab.engine.equations.parse import Block, function_name, parse_expression
 from reward_lab.engine.equations.scope import Equations
 from reward_lab.engine.equations.statements import NEGATIVE_TOLERANCE, SUM_TOLERANCE
 from reward_lab.engine.equations.tables import Table
@@ -114,7 +114,7 @@ _HELPER_FUNCTIONS = (
 _SCRIPT_NAMES = {
     *_HELPER_FUNCTIONS,
     *("np", "checked", "index", "log_softmax", "log_chances", "among", "math", "float", "int"),
-    *("trials", "row", "last_row", "total"),
+    *("trials", "row", "last_row", "total", "before_probe"),
 }
 
 
@@ -152,9 +152,12 @@ def as_numpy(
         is_fresh = "int(row.get('fresh', 0))"
     scored_columns = [stage.scored or stage.column for stage in task.choice_stages]
     start_lines = [*read_at_start, *writer.lines(start.block, start.block.statements, [])]
-    offer_lines = _offer_lines(task, writer)
+    before_trial = _offer_lines(task, writer)
     if task.probe:
-        writer.remembered = set(trial.scope.before)
+        remembered = f"[{', '.join(names[name] for name in trial.scope.before)}]"
+        before_trial.append(f"before_probe = [np.copy(value)[()] for value in {remembered}]")
+        undoing = _indented([f"{remembered} = before_probe", "continue"])
+        writer.after_choice = ["if int(row['probe']):  # a probe teaches nothing", *undoing]
     trial_lines = list(writer.lines(trial.block, trial.block.statements, scored_columns))
     each_row = [
         f"if last_row is None or {is_fresh}:",
@@ -163,7 +166,7 @@ def as_numpy(
         "if int(row['missed']):",
         "    continue",
         *read_on_trial,
-        *offer_lines,
+        *before_trial,
         *trial_lines,
     ]
     body = [
@@ -226,7 +229,7 @@ class _NumPyWriter(ExpressionWriter):
         # script then keeps the log probabilities beside each such name.
         self.keeps_logs = False
         self.has_offers = False
-        self.remembered: set[str] = set()  # the names that must not change on a probe
+        self.after_choice: list[str] = []  # lines that follow each `choose`
 
     def lines(
         self, block: Block, statements: Sequence[ast.stmt], scored_columns: list[str]
@@ -235,15 +238,6 @@ class _NumPyWriter(ExpressionWriter):
         for node in statements:
             comment = block.comment(node.lineno)
             comment = f"  # {comment}" if comment else ""
-            if (
-                isinstance(node, ast.Assign | ast.AugAssign)
-                and target_of(node).name.id in self.remembered
-            ):
-                yield "if not int(row['probe']):"
-                remembered, self.remembered = self.remembered, set()
-                yield from _indented(self.lines(block, [node], scored_columns))
-                self.remembered = remembered
-                continue
             match node:
                 case ast.If(test, body, orelse):
                     left_by_else = list(scored_columns)
@@ -260,10 +254,7 @@ class _NumPyWriter(ExpressionWriter):
                     if self.has_offers:
                         logs = f"among(offered, {logs})"
                     yield f"total -= {logs}[index(int(row[{column!r}]))]{comment}"
-                    if self.remembered and node in block.statements:
-                        yield "if int(row['probe']):  # a probe is scored, and teaches nothing"
-                        yield "    continue"
-                        self.remembered = set()
+                    yield from self.after_choice
                 case ast.AugAssign(target, op, value):
                     new_value = self.text(ast.BinOp(target, op, value))
                     yield f"{self.text(target)} = checked({new_value}){comment}"

@@ -24,6 +24,7 @@ from reward_lab.engine.equations.graph import (
     pick,
     same,
     select,
+    truth,
 )
 from reward_lab.engine.equations.memory import column_place, cost_place, policy_place
 from reward_lab.engine.equations.parse import (
@@ -73,21 +74,29 @@ class Statements(Assignments):
         """
         super().__init__(scope, block, checks_every_nan)
         self.generate, self.answer = generate, answer
+        self._is_probe: Value = 0.0
+        self._changed_before_choice: list[str] = []
+
+    @property
+    def learns(self) -> Value:
+        """Below a probe's choice, nothing changes."""
+        has_chosen = self.scope.choices_made == len(self.scope.task.choice_stages)
+        return same(self._is_probe, 0) if has_chosen else 1.0
 
     @property
     def failures_count(self) -> Value:
         """A probe may have no reward, so nothing below its choice can fail."""
-        has_chosen = self.scope.choices_made == len(self.scope.task.choice_stages)
-        return both(self.guard, self.learns) if has_chosen else self.guard
+        return both(self.guard, self.learns)
 
     def run_all(self) -> None:
         scope, task, block = self.scope, self.scope.task, self.block
         if block.section == "trial" and task.probe:
-            self.learns = same(scope[task.probe], 0)
+            self._is_probe = truth(scope[task.probe])
         if block.section == "trial" and task.world and task.world.offers:
             known = {name: number(scope[name]) for name in task.world.shows}
             scope.offered = offered_among(offers(task.world, known), scope.options)
         self.run(block.statements)
+        self._undo_for_probe()
         if block.section == "trial" and self.scope.choices_made < len(task.choice_stages):
             needed = (
                 "a choice" if len(task.choice_stages) == 1 else f"{len(task.choice_stages)} choices"
@@ -100,6 +109,15 @@ class Statements(Assignments):
             )
             raise EquationError(block.section, last_line, 1, problem)
 
+    def _undo_for_probe(self) -> None:
+        """Put back what a probe changed on the way to its choice, which needed those changes."""
+        scope = self.scope
+        for name in self._changed_before_choice if self._is_probe != 0 else ():
+            if name in scope.memory.shapes:
+                scope.memory.write(name, scope.before[name], guard=self._is_probe)
+            else:
+                scope.values[name] = scope.before[name]
+
     def choose(self, statement: ast.stmt, argument: ast.expr) -> None:
         scope, task, choice = self.scope, self.scope.task, self.scope.choices_made
         if self.block.section == "start":
@@ -107,6 +125,9 @@ class Statements(Assignments):
         if choice == len(task.choice_stages):
             count = ("no choice", "only one choice", "only two choices")[choice]
             raise ShapeError(f"a trial of {task.name} has {count}. Remove this line.")
+        changes = (one for one in self.block.assignments() if one.lineno <= statement.lineno)
+        changed = {target_of(one).name.id for one in changes}
+        self._changed_before_choice = [name for name in scope.before if name in changed]
         policy, stage = self.value(argument), task.choice_stages[choice]
         if policy.definite().sizes != (scope.options,):
             raise self.block.error(

@@ -120,7 +120,8 @@ def layouts(settings: Settings) -> list[Layout]:
     phases = settings["phases"] or (MazePhase(1),)
     starts, trials = phase_starts(phases), _length(settings)
     found: list[Layout] = []
-    rows, worth = map_rows(phases[0].map or settings["map"]), dict[str, float]()
+    maps = phases[0].map, settings["map"], *(phase.map for phase in phases), _DEFAULT_MAP
+    rows, worth = map_rows(next(filter(None, maps))), dict[str, float]()
     for number, (phase, start) in enumerate(zip(phases, starts, strict=False), 1):
         changed = map_rows(phase.map) if phase.map else rows
         if (len(changed), len(changed[0])) != (len(rows), len(rows[0])):
@@ -203,7 +204,7 @@ def _maze(text: str, phases: tuple[MazePhase, ...], trials: int) -> Task:
         constants={"states": len(states)},
         settings={
             "trials": TaskSetting(0, (0, MAX_TRIALS)),  # 0: as many as the phases have
-            "map": TaskSetting(_DEFAULT_MAP),
+            "map": TaskSetting(""),
             "restart": RESTART,
         },
         phase=MazePhase,
@@ -227,4 +228,4 @@ def _measures() -> list[Measure]:
     ]
 
 
-TASK = _maze(_DEFAULT_MAP, (), 0)
+TASK = _maze("", (), 0)

@@ -10,7 +10,7 @@ from support import write
 
 from reward_lab import api
 from reward_lab.engine.core import work
-from reward_lab.engine.core.jit import PLAIN_TRIALS, Kernel
+from reward_lab.engine.core.jit import COMPILING_SECONDS, Kernel
 from reward_lab.scenarios.loading import builtin_names
 
 
@@ -143,7 +143,7 @@ def test_a_sweep_does_not_depend_on_threads():
 
 def test_many_small_pieces_of_work_add_up_to_compiling():
     kernel = Kernel(lambda: None)
-    forms = [kernel.for_size(PLAIN_TRIALS // 2) for _ in range(3)]
+    forms = [kernel.for_job(COMPILING_SECONDS / 2) for _ in range(3)]
     assert forms == [kernel.plain, kernel.plain, kernel]
 
 

@@ -1,5 +1,7 @@
 """What every built-in learner must do on its task. A new one is tested here without being named."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,15 +9,19 @@ import pytest
 from reward_lab import api
 from reward_lab.engine.checks.probing import inert_parameters
 from reward_lab.engine.simulation.runs import behave, draw, run_on, run_one, trials_for_agents
-from reward_lab.engine.tasks import TASKS
 from reward_lab.scenarios.learners.loading import builtin_learners
 from reward_lab.scenarios.loading import default_scenario
+from reward_lab.scenarios.tasks.loading import task_names
 
-PLAINEST_SCENARIOS = [default_scenario(name) for name in TASKS]
+PLAINEST_SCENARIOS = [default_scenario(name) for name in task_names()]
+PLAINEST_SCENARIOS = [
+    s.adjusted(None, {"trials": 150}, None)[0] if s.task.world else s for s in PLAINEST_SCENARIOS
+]
 EVERY_LEARNER = [
     s.with_learners([one]).experiment
     for s in PLAINEST_SCENARIOS
     for one in builtin_learners(s.task)
+    if one.task == s.task.name
 ]
 every_task = pytest.mark.parametrize("scenario", PLAINEST_SCENARIOS, ids=lambda s: s.origin)
 choice_tasks = pytest.mark.parametrize(
@@ -23,18 +29,24 @@ choice_tasks = pytest.mark.parametrize(
 )
 
 
+def run(scenario, *data, **keywords):
+    trials = {"trials": scenario.experiment.trials} if scenario.task.world else {}
+    return api.run(scenario.origin, *data, **trials, **keywords)
+
+
 def random_values(experiment, rng):
     """Return values that differ from the defaults and from each other."""
     ranges = {
         p: p.plausible or experiment.slider_ends(p, experiment.scale())
         for p in experiment.parameters
+        if p not in experiment.task.sliders.values()
     }
     return {p.name: round(rng.uniform(*r), 0 if p.integer else 9) for p, r in ranges.items()}
 
 
 @every_task
 def test_compiled_and_plain_agree(scenario):
-    plain, compiled = (api.run(scenario.origin, agents=2, compiled=flag) for flag in (False, True))
+    plain, compiled = (run(scenario, agents=2, compiled=flag) for flag in (False, True))
     pd.testing.assert_frame_equal(plain, compiled, rtol=0, atol=1e-12)
 
 
@@ -42,13 +54,17 @@ def test_compiled_and_plain_agree(scenario):
     "scenario", [s for s in PLAINEST_SCENARIOS if s.task.layout], ids=lambda s: s.origin
 )
 def test_replaying_generated_trials_gives_the_same_terms(scenario):
-    generated = api.run(scenario.origin, agents=3)
-    pd.testing.assert_frame_equal(api.run(scenario.origin, generated), generated)
+    generated = run(scenario, agents=3)
+    replayed = run(scenario, generated)
+    # A replay does not run a written task's equations, so it lacks what they keep to themselves.
+    unread = [name for name in replayed if scenario.task.world and replayed[name].isna().all()]
+    assert not {"nll", *scenario.task.columns} & set(unread)
+    pd.testing.assert_frame_equal(replayed.drop(columns=unread), generated.drop(columns=unread))
 
 
 @every_task
 def test_an_agents_draws_do_not_depend_on_how_many_follow(scenario):
-    few, many = (api.run(scenario.origin, agents=agents) for agents in (2, 5))
+    few, many = (run(scenario, agents=agents) for agents in (2, 5))
     pd.testing.assert_frame_equal(few, many[: len(few)])
 
 
@@ -60,9 +76,11 @@ def test_agents_in_lanes_do_what_traced_ones_do(scenario):
     person.rows["missed"][[0, 7, 8]] = person.rows["fresh"][8] = True
     for agents in draw(experiment, range(45)), next(trials_for_agents(experiment, person, 45)):
         expected = run_on(experiment, agents, generate=True, compiled=True).rows
-        behave(experiment, agents, compiled=True)
-        for name in scenario.task.columns:
-            np.testing.assert_array_equal(agents.rows[name], expected[name])
+        for compiled in True, False:
+            acted = replace(agents, rows=agents.rows.copy())
+            behave(experiment, acted, compiled)
+            for name in scenario.task.columns:
+                np.testing.assert_array_equal(acted.rows[name], expected[name])
 
 
 @choice_tasks
@@ -73,7 +91,9 @@ def test_each_parameter_set_in_a_batch_gets_its_own_likelihood(scenario):
     people.rows["missed"][[0, 5, 6, 99]] = people.rows["fresh"][6] = True
     sets = [random_values(experiment, rng) for _ in range(2 * 263)]
     model = experiment.model()
-    thetas = np.column_stack([model.theta(values) for values in sets]).reshape(-1, 2, 263)
+    thetas = np.column_stack([model.theta(experiment.values | values) for values in sets]).reshape(
+        -1, 2, 263
+    )
     nll = model.nll_each(people, thetas)
     np.testing.assert_array_equal(nll[1], model.nll(people.rows_of(1), thetas[:, 1]))
     for person, column in (0, 0), (0, 7), (0, 128), (1, 9), (1, 255), (1, 262):
@@ -119,6 +139,7 @@ def evaluated(text):
         return np.exp(x - x.max()) / np.exp(x - x.max()).sum()
 
     functions = {"softmax": softmax, "sqrt": np.sqrt, "array": np.array, "sum": np.sum}
+    functions |= {"max": np.max}
     code = text.replace("×", "*").replace("−", "-").replace("[", "array([").replace("]", "])")
     return eval(code, functions)
 
@@ -126,8 +147,8 @@ def evaluated(text):
 @pytest.mark.parametrize("experiment", EVERY_LEARNER, ids=lambda e: e.learner.name)
 def test_printed_arithmetic_comes_to_its_printed_result(experiment):
     values = random_values(experiment, np.random.default_rng(2))
-    run, sums = run_one(experiment.with_values({n: round(v, 2) for n, v in values.items()})), 0
-    for step in (step for index in (1, 22, 23, 37) for step in run.steps(index)):
+    traced, sums = run_one(experiment.with_values({n: round(v, 2) for n, v in values.items()})), 0
+    for step in (step for index in (1, 22, 23, 37) for step in traced.steps(index)):
         for _, filled, result in (step.target, step.filled, step.result), *step.cells:
             expected = (
                 {"true": 1, "false": 0}.get(result) if step.kind == "if" else evaluated(result)

@@ -6,6 +6,7 @@ import pytest
 from reading import CASES, drawn, scenario_for
 
 from reward_lab import api
+from reward_lab.engine.simulation.behaviour import tally_each
 
 
 def test_a_person_who_always_stays_within_a_session():
@@ -19,8 +20,7 @@ def tallied(task, trials, options, compiled):
     """Return the sums and the counts of each measure, over everyone."""
     scenario = scenario_for(task, trials, options)
     data = scenario.read_data()
-    totals = np.zeros((2, len(data.people), len(scenario.task.measures)))
-    scenario.task.tally.for_size(0, compiled)(data.rows, data.starts, 0.5, *totals)
+    totals = tally_each(scenario.experiment, data, compiled)
     return pd.DataFrame(totals.sum(axis=1), ["sum", "count"], scenario.task.measures)
 
 

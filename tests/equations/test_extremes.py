@@ -110,5 +110,5 @@ def test_a_learner_at_the_limits_compiles_in_five_seconds():
 
 
 def test_filling_long_rows_counts_towards_the_limit_of_cells():
-    with pytest.raises(api.InputError, match="limit of 20,000 cells"):
-        experiment_with("choose([0.5, 0.5])\n" + "M[0] = b\n" * 60, start="M = table(0, 1, 400)")
+    with pytest.raises(api.InputError, match="limit of 50,000 cells"):
+        experiment_with("choose([0.5, 0.5])\n" + "M[0] = b\n" * 150, start="M = table(0, 1, 400)")

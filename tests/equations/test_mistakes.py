@@ -51,10 +51,10 @@ def refusal(*arguments, scenario="bandit", **keywords):
         (f"{CHOOSE}\nQ = np.exp(Q)", 6, 5, "exp(x) for np.exp(x)"),
         (f"{CHOOSE}\nx = 0,5", 6, 5, "Write decimals as 0.5"),
         (f"{CHOOSE}\nx = table(0, alpha)", 6, 5, "size must be fixed"),
-        (f"{CHOOSE}\nx = table(0, 100000, 100000)", 6, 5, "the limit is 400 cells"),
+        (f"{CHOOSE}\nx = table(0, 100000, 100000)", 6, 5, "the limit is 4,096 cells"),
         (f"{CHOOSE}\nx = {'-' * 70}1", 6, 65, "nested more than 60 deep"),
         ("x = 1\n" * 201, 205, 1, "the limit is 200"),
-        ("x = table(1, 20, 20)\n" + "x = x * x + x\n" * 30, 13, 1, "limit of 20,000 cells"),
+        ("x = table(1, 20, 20)\n" + "x = x * x + x\n" * 30, 26, 5, "limit of 50,000 cells"),
         ("import os", 5, 1, "not in the language"),
         ("x = __import__('os')", 5, 5, "is not a function"),
         ("x = (1).__class__", 5, 5, "there are no dots"),
@@ -96,8 +96,11 @@ def test_a_bad_declaration_is_refused(rest, words):
     assert words in refusal(CHOOSE, rest=rest)
 
 
-def test_a_learner_for_another_task_is_refused():
-    assert "is a learner for the task bandit" in refusal(CHOOSE, scenario="two-step")
+def test_a_learner_runs_on_any_task_that_gives_its_names():
+    assert len(api.run("two-step", learner=learner(CHOOSE))) == 140
+    message = refusal(f"x = s1\n{CHOOSE}", task="two-step")
+    assert "is a learner for the task two-step, and does not run on bandit" in message
+    assert "line 5, column 5: unknown name 's1'" in message
 
 
 COUNTING = "Q = table(0.5, actions); n = 0"

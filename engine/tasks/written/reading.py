@@ -133,7 +133,9 @@ def _codes(table: TrialTable, name: str, labels: Sequence[str], rows: Array) -> 
     how = max(codings, key=lambda how: sum(found[code] for code in codings[how]))
     places = {code: place for place, code in enumerate(codings[how])}
     codes = look_up([*(places.get(code, -1) for code in table.labels[name]), -1], table[name])
-    allowed = f"allowed are {listed(labels, 8)}, or the numbers 0 to {len(labels) - 1}"
+    allowed = f"allowed are the numbers 0 to {len(labels) - 1}"
+    if by_label != codings["counts from 0"]:
+        allowed = f"allowed are {listed(labels, 8)}, or the numbers 0 to {len(labels) - 1}"
     if "counts from 1" in codings:
         allowed += f", or 1 to {len(labels)}"
     refuse_extra_codes(table, name, rows & (codes < 0), allowed)
