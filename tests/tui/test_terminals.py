@@ -221,7 +221,7 @@ def test_over_ssh_with_dropped_connections(ssh):
         assert terminal.status() == 0
     for expected, shown in (
         ("There are 5 practice trials", "practice 1/5"),
-        ("carry on where you stopped", "practice 2/5"),
+        ("continue from where you stopped", "practice 2/5"),
     ):
         with Terminal(ssh("play two-step --participant ana", "-t")) as terminal:
             terminal.until(f"(?s){shown}.*{expected}")
