@@ -31,6 +31,7 @@ from reward_lab.engine.equations.parse import (
     Block,
     EquationError,
     parse_expression,
+    target_of,
 )
 from reward_lab.engine.equations.scope import Equations, Scope
 from reward_lab.engine.equations.tables import ShapeError, Table, number, operate
@@ -125,9 +126,10 @@ class Statements(Assignments):
         if choice == len(task.choice_stages):
             count = ("no choice", "only one choice", "only two choices")[choice]
             raise ShapeError(f"a trial of {task.name} has {count}. Remove this line.")
-        changes = (one for one in self.block.assignments() if one.lineno <= statement.lineno)
-        changed = {target_of(one).name.id for one in changes}
-        self._changed_before_choice = [name for name in scope.before if name in changed]
+        if task.probe:
+            changes = (one for one in self.block.assignments() if one.lineno <= statement.lineno)
+            changed = {target_of(one).name.id for one in changes}
+            self._changed_before_choice = [name for name in scope.before if name in changed]
         policy, stage = self.value(argument), task.choice_stages[choice]
         if policy.definite().sizes != (scope.options,):
             raise self.block.error(
