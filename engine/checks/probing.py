@@ -75,13 +75,19 @@ def _silent(experiment: Experiment, held: Values, suspects: Collection[str]) -> 
     models = experiment.models()
     equations = [model.equations for model in models]
     # An experiment cannot be hashed, and a slider's value must not count as a change.
-    key = repr((equations, experiment.parameters, experiment.design, held, sorted(suspects)))
+    world = experiment.design, _task_settings(experiment)
+    key = repr((equations, experiment.parameters, world, held, sorted(suspects)))
     if key not in _remembered:
         if len(_remembered) > _MOST_REMEMBERED:
             _remembered.clear()
         by_model = (_silent_in(experiment, model, held, suspects) for model in models)
         _remembered[key] = frozenset().union(*by_model)
     return _remembered[key]
+
+
+def _task_settings(experiment: Experiment) -> dict[str, float]:
+    """Return the values of a written task's sliders. At random, they could make another task."""
+    return {one.name: experiment.values[one.name] for one in experiment.task.sliders.values()}
 
 
 def _silent_in(
@@ -96,7 +102,8 @@ def _silent_in(
         values = {
             p.name: _trial_value(experiment, model, p, rng.uniform(0.2, 0.8), attempt)
             for p in model.parameters
-        } | dict(held)
+        }
+        values |= _task_settings(experiment) | dict(held)
         usual = _run(model, values, first_trials(drawn, attempt.trials), generate=True)
         if usual is None:
             continue

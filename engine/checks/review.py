@@ -187,7 +187,8 @@ def _without_effect(experiment: Experiment, values: Values) -> list[Finding]:
     names_by_reason = {f"No {outcome} depends on it.": set(reported)}
     for parameter in experiment.parameters:
         value = values[parameter.name]
-        if value in (0, 1):  # as a rule, only these values switch another parameter off
+        is_setting = parameter in experiment.task.sliders.values()
+        if value in (0, 1) and not is_setting:  # as a rule, only these switch a parameter off
             switched_off = inert_parameters(experiment, {parameter.name: value}) - reported
             reason = f"While {parameter.full_name} is {value:g}, no {outcome} depends on it."
             names_by_reason[reason] = switched_off

@@ -5,6 +5,7 @@ random or too certain to say anything. They know nothing of any one learner.
 """
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -158,37 +159,47 @@ def _swing(name: str, path: Array, noticeable: float) -> Finding | None:
     )
 
 
-def _favourites_chance(run: Trace) -> float:
-    """Return the mean chance of the likeliest action. It is NaN if no trial was answered."""
-    guess, moves = 1 / run.model.options, range(len(run.model.task.choice_stages))
-    chances = np.array([run.policy(move).max(axis=1) for move in moves])
-    chances = chances[:, ~run.data.rows["missed"]]
-    if not chances.size:
-        return np.nan
-    if _firmness(chances.mean(), run.model) < NEAR_RANDOM:
-        return float(chances.mean())
+class _Favourite(NamedTuple):
+    """The mean chance of the likeliest action, and the chance that a guess would give it."""
+
+    chance: float = np.nan
+    guess: float = np.nan
+
+    @property
+    def firmness(self) -> float:
+        return (self.chance - self.guess) / (1 - self.guess)
+
+
+def _favourite(run: Trace) -> _Favourite:
+    """Return how likely the likeliest action is, over the trials that were free choices."""
+    task, rows = run.model.task, run.data.rows
+    offers = task.offer_counts(rows, run.model.options)
+    is_free = ~rows["missed"] & (offers > 1)
+    if not is_free.any():
+        return _Favourite()
+    moves = range(len(task.choice_stages))
+    chances = np.concatenate([run.policy(move).max(axis=1)[is_free] for move in moves])
+    guesses = np.tile(1 / offers[is_free], len(moves))
     # Before anything is learned even the greediest learner can only guess, so leave those out.
-    return float(chances[chances > guess + 1e-9].mean())
-
-
-def _firmness(chance: float, model: Model) -> float:
-    guess = 1 / model.options
-    return (chance - guess) / (1 - guess)
+    has_favourite = chances > guesses + 1e-9
+    if has_favourite.any():
+        chances, guesses = chances[has_favourite], guesses[has_favourite]
+    return _Favourite(float(chances.mean()), float(guesses.mean()))
 
 
 def _uninformative_choices(run: Trace, generate: bool, suggest: bool) -> list[Finding]:
     """Find choices that are nearly random or nearly certain, and suggest values that are not."""
-    chance = _favourites_chance(run)
-    if _firmness(chance, run.model) < NEAR_RANDOM:
+    favourite = _favourite(run)
+    if favourite.firmness < NEAR_RANDOM:
         kind, how, which = "random", "more", "larger"
-    elif _firmness(chance, run.model) > NEAR_CERTAIN:
+    elif favourite.firmness > NEAR_CERTAIN:
         kind, how, which = "deterministic", "less", "smaller"
     else:
         return []
     reason = (
-        f"On rewards of {run.model.scale}, the likeliest action has a chance of {chance:.1%} on "
-        f"average, where a guess has {1 / run.model.options:.1%}. Such choices say little about "
-        "the parameters."
+        f"On rewards of {run.model.scale}, the likeliest action has a chance of "
+        f"{favourite.chance:.1%} on average, where a guess has {favourite.guess:.1%}. Such choices "
+        "say little about the parameters."
     )
     suggestion = _suggested_range(run, generate) if suggest else ""
     remedy = suggestion or (
@@ -199,7 +210,8 @@ def _uninformative_choices(run: Trace, generate: bool, suggest: bool) -> list[Fi
 
 def _suggested_range(run: Trace, generate: bool) -> str:
     """Return advice on a parameter that could mend the choices, or "" if none can."""
-    candidates = [p for p in run.model.parameters if p.is_wide and p.default is not None]
+    own = (p for p in run.model.parameters if p not in run.model.task.parameters)
+    candidates = [p for p in own if p.is_wide and p.default is not None]
     # An inverse temperature is the likeliest remedy: it has the unit 1/reward, and is positive.
     candidates.sort(key=lambda p: (p.reward_power, p.valid[0] < 0))
     trials = first_trials(run.data, SUGGESTION_TRIALS)
@@ -223,10 +235,10 @@ def _telling_values(
             continue
         values = {**run.values, parameter.name: value}
         try:
-            chance = _favourites_chance(trace(run.model, values, trials, generate, compiled=False))
+            favourite = _favourite(trace(run.model, values, trials, generate, compiled=False))
         except InputError:
-            chance = np.nan
-        if TELLING_FIRMNESS[0] <= _firmness(chance, run.model) <= TELLING_FIRMNESS[1]:
+            favourite = _Favourite()
+        if TELLING_FIRMNESS[0] <= favourite.firmness <= TELLING_FIRMNESS[1]:
             telling.append(value)
         elif telling:
             break

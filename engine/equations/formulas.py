@@ -20,7 +20,7 @@ from reward_lab.engine.equations.graph import (
     Node,
     Operation,
     Value,
-    both,
+    apply,
     either,
     in_order,
     node,
@@ -94,6 +94,14 @@ def offered_among(offers: Sequence[Value], actions: int) -> Table:
     )
 
 
+def offered_on(world: World, columns: Mapping[str, Array] | Array, length: int) -> Array:
+    """Return, as [trial, action], whether each action is on offer on each trial."""
+    shown = {name: number(field(name)) for name in world.shows}
+    evaluate = Columns(length, lambda part: columns[part.locator.name])
+    offered = offered_among(offers(world, shown), world.actions)
+    return np.column_stack([evaluate(one) != 0 for one in offered.flat])
+
+
 def is_known(value: Value, may_be_absent: Callable[[Node], bool]) -> Value:
     """Return whether a value needed no absent number (NaN), which a comparison would hide.
 
@@ -113,8 +121,11 @@ def is_known(value: Value, may_be_absent: Callable[[Node], bool]) -> Value:
 
 
 def all_of(conditions: Sequence[Value]) -> Value:
-    """Return whether every condition holds, testing each only once."""
-    return functools.reduce(both, dict.fromkeys([1.0, *conditions]))
+    """Return whether every condition holds, of some that are each 1 or 0.
+
+    A product compiles to no branch, which the processor would often guess wrongly.
+    """
+    return functools.reduce(functools.partial(apply, "mul"), dict.fromkeys([1.0, *conditions]))
 
 
 class Columns:

@@ -20,6 +20,7 @@ from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.equations.expressions import Expressions
 from reward_lab.engine.equations.formulas import Columns, all_of, is_known, one_number, with_values
 from reward_lab.engine.equations.graph import (
+    COMPARISONS,
     RESERVED,
     Node,
     Value,
@@ -180,15 +181,20 @@ class Tally:
         formula = self._graph.formula
         value, is_given = formula(f"{measure.name}.value", measure.value)
         when, when_is_given = formula(f"{measure.name}.when", measure.when or "1")
-        conditions = [is_given, same(value - value, 0), when_is_given, truth(when)]
+        is_finite = 1.0 if _is_test(value) else same(value - value, 0)
+        conditions = [is_given, is_finite, when_is_given, truth(when)]
         cell: Value = 0.0
         for grouping in measure.by:
             level, level_is_given = formula(f"{measure.name}.by", grouping.formula)
             place = _place_among(level, grouping.levels)
-            conditions += [level_is_given, is_index(place, len(grouping.levels))]
+            conditions.append(level_is_given)
+            if not (_is_test(level) and grouping.levels == (0, 1)):
+                conditions.append(is_index(place, len(grouping.levels)))
+                place = select(conditions[-1], place, 0)
             cell = cell * len(grouping.levels) + place
         counts = all_of(conditions)
-        return _Term(counts, select(counts, value, 0), select(counts, cell, 0) + first_cell)
+        amount = counts * value if _is_test(value) else select(counts, value, 0)
+        return _Term(counts, amount, cell + first_cell)
 
     def seconds_for(self, trials: int) -> float:
         """Return about how long this many trials take without compiling."""
@@ -231,6 +237,10 @@ class Tally:
         return Program(
             start=schedule(start.effects), trial=schedule(trial.effects), places=places, size=size
         )
+
+
+def _is_test(value: Value) -> bool:
+    return isinstance(value, Node) and value.op in COMPARISONS
 
 
 def _place_within(edges: Array) -> Array:

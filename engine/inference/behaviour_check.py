@@ -37,6 +37,7 @@ from reward_lab.engine.inference.group.posterior import GroupFit
 from reward_lab.engine.inference.group.sampler import short_run
 from reward_lab.engine.inference.people.problem import Problem
 from reward_lab.engine.simulation.behaviour import matched_to_data, measures_by_person
+from reward_lab.engine.simulation.experiment import drawn_inputs_note
 from reward_lab.engine.simulation.runs import draw, lacking_payouts, trials_for_agents
 from reward_lab.engine.simulation.trace import act
 
@@ -77,6 +78,7 @@ class BehaviourCheck:
     faults: Sequence[str]  # one for each person who could not be simulated
     group: str = EVERYONE
     where: str = ""  # words such as " in adults", if this is one of several groups
+    assumptions: Sequence[str] = ()  # sentences on what the simulations did not take from the data
 
     def findings(self) -> list[Finding]:
         """Return a warning if some people could not be simulated, and one for what is missed."""
@@ -213,6 +215,24 @@ class _Simulator:
         self._runs = CHAINS * min(max(runs_per_draw, 1), MOST_RUNS_PER_DRAW)
         self.observed = self._measured(data)
 
+    @property
+    def assumptions(self) -> list[str]:
+        experiment, world = self._design, self._design.task.world
+        if not self.on_own_trials:
+            return [drawn_inputs_note(experiment.inputs)] if experiment.inputs else []
+        if not world:
+            return []
+        settings = [
+            f"{name} = {experiment.values[one.name]:g}"
+            for name, one in experiment.task.sliders.items()
+        ]
+        sentences = ["The task's equations decide what each simulated choice pays."]
+        if settings:
+            sentences.append(f"They assume {listed(settings)}. If the study differed, use --set.")
+        if not world.takes_recorded_cues:
+            sentences.append("They also decide what is shown, in place of what people saw.")
+        return sentences
+
     def _measured(self, trials: Dataset) -> Array:
         """Return [person, measure], with the outcomes first, and NaN where no trial counts."""
         return np.column_stack(list(measures_by_person(self.problem.experiment, trials).values()))
@@ -289,6 +309,7 @@ def _check(
         labels=labels,
         on_own_trials=simulator.on_own_trials,
         faults=faults,
+        assumptions=simulator.assumptions,
     )
 
 

@@ -22,6 +22,7 @@ from reward_lab.engine.data.context import FileFormat
 from reward_lab.engine.data.table import Fields, TrialTable
 from reward_lab.engine.equations.description import TaskDescription, TaskVariable
 from reward_lab.engine.equations.formulas import field as unknown_field
+from reward_lab.engine.equations.formulas import offered_on
 from reward_lab.engine.equations.measures import Measure, MeasureGraph, Tally
 from reward_lab.engine.equations.tables import Table, number, row_of
 from reward_lab.engine.tasks.definition import SettingValue, TaskDefinition
@@ -198,6 +199,12 @@ class Task(TaskDescription):
     def defaults(self) -> dict[str, float]:
         """The default of each of the task's own parameters."""
         return {one.name: float(one.default or 0) for one in self.parameters}
+
+    def offer_counts(self, rows: Array, options: int) -> Array:
+        """Return how many actions each trial offers. With just one, the trial is forced."""
+        if self.world and self.world.offers:
+            return np.asarray(offered_on(self.world, rows, len(rows)).sum(axis=1))
+        return np.full(len(rows), options)
 
     def measure_graph(self, options: int) -> MeasureGraph:
         """Return a graph in which formulas can use this task's names."""

@@ -283,3 +283,15 @@ def test_a_map_that_is_no_maze(drawn, words):
         api.run(file)
     assert words in str(caught.value)
     assert str(caught.value).startswith("maze.toml, line")
+
+
+def test_chance_is_judged_among_the_offers():
+    assert "Choices are near random" in set(api.check("selection", parameters={"beta": 0}).title)
+    assert "Choices are near random" not in set(api.check("selection").title)
+
+
+def test_forced_trials_do_not_count_in_a_fits_size():
+    trial = "first = 0\nsecond = t % 2\nact()\nreward = chance(0.3 + 0.4 * action)"
+    file = task(trial, SHOWS_PAIRS, 'offers = "[first, second]"')
+    [fit] = api.fit(file, api.run(file)).itertuples()
+    assert (fit.trials, fit.bic) == (50, pytest.approx(2 * fit.nll + 2 * math.log(50)))

@@ -31,7 +31,7 @@ class Fit:
 
     participant: str
     variant: str
-    trials: int  # that were answered
+    trials: int  # that were answered, and not forced
     free: tuple[str, ...]  # the names of the parameters that were estimated
     values: Values = field(default_factory=dict)  # without parameters that have no effect
     nll: float = math.nan  # the negative log likelihood at those values
@@ -106,7 +106,7 @@ def fit_one(
     `with_evidence` adds the evidence and the test against a fixed bias. Both take longer than
     the fit.
     """
-    trials = _answered(rows)
+    trials = _free_trials(problem, rows)
     if not trials:
         return Fit(participant, problem.name, trials, problem.names, failure="no answered trials")
     try:
@@ -122,7 +122,7 @@ def fit_from_optimum(
     problem, rows, nll = optimum.problem, optimum.rows, optimum.nll
     if not math.isfinite(nll):
         raise ArithmeticError(why_impossible(problem, participant, rows))
-    names, trials = problem.names, _answered(rows)
+    names, trials = problem.names, _free_trials(problem, rows)
     values = problem.values_at(optimum.point)
     # What the data can tell is judged on the data alone.
     without_prior = best(problem.unpenalised, rows) if problem.penalised else optimum
@@ -157,5 +157,6 @@ def why_impossible(problem: Problem, participant: str, rows: Array) -> str:
     return reason
 
 
-def _answered(rows: Array) -> int:
-    return int((~rows["missed"]).sum())
+def _free_trials(problem: Problem, rows: Array) -> int:
+    is_free = problem.model.task.offer_counts(rows, problem.model.options) > 1
+    return int((is_free & ~rows["missed"]).sum())

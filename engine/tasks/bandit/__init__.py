@@ -34,7 +34,7 @@ ROW = record(
 )  # fmt: skip
 PARTS = 20  # of a learning curve. Each is one trial of a problem, or a twentieth of a longer one.
 _BY_PART = Grouping(
-    f"problem_trial * {PARTS} // max(problem_length, {PARTS})",
+    f"problem_trial * {PARTS} / max(problem_length, {PARTS}) // 1",
     levels=tuple(range(PARTS)),
     suffixes=tuple(str(part + 1) for part in range(PARTS)),
 )

@@ -41,7 +41,7 @@ STAY = Measure(
     "action == previous(action)",
     by=(
         Grouping("previous(reward) <= midpoint", suffixes=("reward", "none")),
-        Grouping("previous(action != s2)", suffixes=("common", "rare")),
+        Grouping("previous(action) != previous(s2)", suffixes=("common", "rare")),
     ),
 )
 ABOVE_CHANCE = Measure(

@@ -22,9 +22,7 @@ from reward_lab.engine.data.rewards import decode_rewards
 from reward_lab.engine.data.sheet import spelling
 from reward_lab.engine.data.table import Fields, TrialTable
 from reward_lab.engine.equations.description import World
-from reward_lab.engine.equations.formulas import Columns, field, offered_among, offers
-from reward_lab.engine.equations.graph import pick
-from reward_lab.engine.equations.tables import number
+from reward_lab.engine.equations.formulas import offered_on
 from reward_lab.engine.equations.world import SWITCHES, hidden_field
 from reward_lab.engine.tasks.definition import TaskDefinition
 
@@ -167,10 +165,7 @@ def _which_coding(
 
 
 def _refuse_unoffered(world: World, table: TrialTable, rows: Fields, answered: Array) -> None:
-    shown = {name: number(field(name)) for name in world.shows}
-    offered = offered_among(offers(world, shown), world.actions)
-    evaluate = Columns(len(table), lambda part: rows[part.locator.name])
-    is_offered = evaluate(pick(field("action"), offered.flat)) != 0
+    is_offered = offered_on(world, rows, len(table))[np.arange(len(table)), rows["action"]]
     table.refuse(answered & ~is_offered, "action", f"that trial offers only {world.offers}")
 
 
