@@ -7,8 +7,6 @@ from pathlib import Path
 import pytest
 from support import ROOT, write
 
-from reward_lab import api
-from reward_lab.engine.tasks import TASKS
 from reward_lab.scenarios.loading import load
 from reward_lab.tui.app.screens.keys import KEYS
 from reward_lab.tui.course.games import Game
@@ -20,7 +18,6 @@ def blocks(language):
     return [
         pytest.param(block, id=f"{page.stem}-{number}")
         for page in PAGES
-        if page.stem != "contributing"  # its blocks are one example, tested below
         for number, block in enumerate(
             re.findall(f"```{language}\n(.*?)```", page.read_text("utf-8"), re.S)
         )
@@ -35,6 +32,10 @@ def commands_of(page):
 @pytest.mark.parametrize("page", list(filter(commands_of, PAGES)), ids=lambda page: page.stem)
 def test_commands(cli, page):
     Path("class").mkdir()
+    write(
+        "stakes.toml",
+        re.findall("```toml\n(.*?)```", (ROOT / "docs/tasks.md").read_text("utf-8"), re.S)[0],
+    )
     game = Game(load("two-step"), "ana", Path("class/ana.csv"))
     while game.done < 20:
         game.move(game.done % 2)
@@ -55,22 +56,6 @@ def test_python(block, capsys):
 @pytest.mark.parametrize("block", blocks("toml"))
 def test_files(cli, block):
     assert cli("check", write("shown.toml", block))[0] == 0
-
-
-def test_the_example_of_a_new_task(monkeypatch):
-    page = (ROOT / "docs" / "contributing.md").read_text("utf-8")
-    code, learner, scenario = re.findall(r"```\w+\n(.*?)```", page, re.S)
-    exec(code, module := {})
-    monkeypatch.setitem(TASKS, "go", module["TASK"])
-    folder = write("learners/go-values.toml", learner).parent
-    monkeypatch.setattr("reward_lab.scenarios.learners.loading.BUILTIN", folder)
-    trials = api.run(write("go.toml", scenario), agents=20)
-    assert (trials.action == trials.cue).mean() > 0.75
-    assert list(api.check("go.toml").title) == [
-        "Bounds and priors of the free parameters",
-        "Agents earn more than chance",
-    ]
-    assert list(api.recover("go.toml", agents=5).parameters.parameter) == ["alpha", "beta", "go"]
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)

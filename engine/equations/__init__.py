@@ -1,9 +1,10 @@
-"""This package compiles a learner's equations. Its modules are the stages, in this order.
+"""This package compiles the equations of learners and of tasks. Its modules are the stages, in this order.
 
 description   says what the equations may know about their task.
 parse         turns text into a tree, and refuses all that is not in the language.
-statements    runs the tree, with `expressions`, `scope` and `tables`. On numbers this is one trial.
+assignments   runs the tree, with `expressions`, `scope` and `tables`. On numbers this is one trial.
               On unknown values it checks the text, and yields a `graph` and effects on `memory`.
+              `statements` adds a learner's `choose`, and `world` a task's draws and its act().
 lower         turns those into a program, which is a list of single operations.
 plain         runs a program as Python, for small jobs.
 native        runs a program as machine code. `lanes` shares the work among vector lanes, `emit`
@@ -11,4 +12,6 @@ native        runs a program as machine code. `lanes` shares the work among vect
 
 Two more modules work from the tree. `arithmetic` writes out one trial with its numbers filled in,
 and `numpy_export` writes the learner as a stand-alone NumPy likelihood. Both use `writing`.
+
+`formulas` evaluates single expressions on columns, and `measures` makes a task's tallies of them.
 """

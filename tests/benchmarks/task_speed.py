@@ -71,9 +71,7 @@ def bandit(folder):
     for job, trials in (likelihood, 20 * 4096 * 100), (choices, 80_000), (measures, AGENTS * 100):
         written, builtin = (1e9 * s / trials for s in race(*map(job, experiments), rounds=11))
         ratio = written / builtin
-        print(
-            f"bandit, {job.__name__}: {written:.2f} ns a trial, built in {builtin:.2f}: {ratio:.2f}×"
-        )
+        print(f"bandit, {job.__name__}: {written:.2f} ns, built in {builtin:.2f}: {ratio:.2f}×")
 
 
 def pavlovian_nll(values, cues, actions, rewards):
