@@ -1,4 +1,4 @@
-"""This package compiles the equations of learners and of tasks. Its modules are the stages, in this order.
+"""This package compiles learners and tasks. Its modules are the stages, in this order.
 
 description   says what the equations may know about their task.
 parse         turns text into a tree, and refuses all that is not in the language.
