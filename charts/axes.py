@@ -30,6 +30,7 @@ from reward_lab.charts.chart import (
     Strip,
     has_label_on_left,
 )
+from reward_lab.charts.text import compact
 from reward_lab.engine.core.export import harmless
 from reward_lab.engine.core.numerics import Array
 
@@ -54,6 +55,7 @@ MOST_POINTS_ALL_MARKED = 12
 MOST_POINTS_AS_SHAPES = 20_000  # a longer curve becomes an image, which keeps an SVG or PDF small
 PHASE_LETTER_WIDTH = 0.012  # as a share of the chart's width
 LEGEND_LETTERS = 20  # on one line
+BAR_NAME_LETTERS = 40  # on one line, for all the groups of a chart together
 BRIGHT_SHARE = 0.6  # of a heat map's scale, from which black text reads better than white
 
 
@@ -325,18 +327,27 @@ def draw_bars(bars: Bars, axes: Axes) -> None:
             edgecolor="white",
             hatch=_hatch(series),
         )
-        axes.bar_label(drawn, ["" if np.isnan(mean) else f"{mean:.2f}" for mean in means], size=8)
+        axes.bar_label(drawn, ["" if np.isnan(mean) else compact(mean) for mean in means], size=8)
         legend.append((drawn, series.label))
-    axes.set_xticks(centres, [harmless(group.label) for group in bars.groups])
+    letters = max(BAR_NAME_LETTERS // len(centres), 1)
+    names = [textwrap.wrap(harmless(g.label), letters, break_long_words=False) for g in bars.groups]
+    axes.set_xticks(centres, ["\n".join(rows) for rows in names])
+    if len(centres) == 1:  # or else the one group would fill the chart
+        axes.set_xlim(-1, 1)
     if bars.pairs:
         groups_each = len(centres) / len(bars.pairs)
         middles = groups_each * np.arange(len(bars.pairs)) + (groups_each - 1) / 2
         middles += 1e-3  # matplotlib drops a minor tick that lies exactly on a major one
         axes.set_xticks(middles, [harmless(name) for name in bars.pairs], minor=True)
         axes.tick_params("x", which="minor", length=0, pad=20)
-    axes.set(ylim=(0, bars.top * 1.06), xlabel=harmless(bars.x_title), title=harmless(bars.title))
+    low, high = bars.limits
+    spare = 0.06 * (high - low)  # for the values at the bars' ends
+    if low < 0:
+        axes.axhline(0, color=_TEXT_COLOUR, linewidth=0.8)
+    axes.set_ylim(low - spare if low < 0 else low, high + spare)
+    axes.set(xlabel=harmless(bars.x_title), title=harmless(bars.title))
     _label_axis(axes.yaxis, bars.y)
-    _draw_legend(axes, legend)
+    _draw_legend(axes, legend if bars.has_legend else [])
 
 
 def _hatch(series: Series) -> str | None:

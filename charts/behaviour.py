@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from reward_lab.charts.chart import Axis, Band, BarGroup, Bars, Chart, Curve, Series
+from reward_lab.charts.chart import Axis, BarGroup, Bars, Chart, Curve, Series
+from reward_lab.charts.measures import measures_picture
 from reward_lab.charts.picture import Picture, Row, Sized, Stack
-from reward_lab.charts.series import AGENTS, FIT, PERSON
+from reward_lab.charts.series import AGENTS, FIT, PERSON, curve_of, short_label
 from reward_lab.charts.text import bold, dim, line
-from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.tasks.bandit import PARTS
 from reward_lab.engine.tasks.task import Task
 
@@ -32,24 +32,23 @@ class BehaviourView(NamedTuple):
     beside_data: str = ""  # why agents are no like-for-like match for a file's people
 
 
+def behaviour_view(task: Task) -> BehaviourView:
+    """Return the view of a task that has choices. A task's file has a chart for each measure."""
+    if task.kind in BEHAVIOUR_VIEWS:
+        return BEHAVIOUR_VIEWS[task.kind]
+    return BehaviourView(
+        title="Means",
+        note="",
+        draw=partial(measures_picture, task),
+        charts=("measures", *(measure.name for measure in task.declared)),
+    )
+
+
 def behaviour_picture(
     task: Task, groups: Sequence[Series], size: tuple[int, int] = FIGURE_SIZE, chart: str = ""
 ) -> Picture:
     """Return the task's charts of these groups: the one that is named, or as many as fit."""
-    return BEHAVIOUR_VIEWS[task.kind].draw(groups, size, chart)
-
-
-def _curve(group: Series, measures: Sequence[str], x: Array) -> Curve:
-    """Return a curve through a group's means of these measures, with their band if it has one."""
-    y = np.array([group.mean(measure) for measure in measures])
-    band = None
-    if group.errors:
-        band = Band.around(y, np.array([group.error(measure) for measure in measures]))
-    return Curve(x, y, group.style, _short_label(group), key=group.key, pin=group.pin, band=band)
-
-
-def _short_label(group: Series) -> str:
-    return group.label.partition(", ")[0]
+    return behaviour_view(task).draw(groups, size, chart)
 
 
 # The bandit has a learning curve, and bars of how often a win is repeated and a loss is not.
@@ -72,7 +71,7 @@ def _learning_curve(group: Series, measure: str) -> Curve:
     parts = [f"{measure}_part_{part}" for part in range(1, PARTS + 1)]
     parts = [part for part in parts if not math.isnan(group.mean(part))]
     middles = 100 * (np.arange(len(parts)) + 0.5) / max(len(parts), 1)
-    return _curve(group, parts, middles)
+    return curve_of(group, parts, middles)
 
 
 def _learning_chart(groups: Sequence[Series]) -> Chart:
@@ -175,7 +174,7 @@ def _set_sizes(groups: Sequence[Series]) -> list[int]:
 
 
 def _accuracy_curve(group: Series, set_size: int) -> Curve:
-    curve = _curve(group, _accuracy_measures(set_size), TIMES_SEEN)
+    curve = curve_of(group, _accuracy_measures(set_size), TIMES_SEEN)
     style = _SET_SIZE_STYLES[(set_size - 1) % len(_SET_SIZE_STYLES)]
     if group.pin:
         return replace(
@@ -219,7 +218,7 @@ def _accuracy_panels(groups: Sequence[Series], most_panels: int) -> Row:
             curves = [replace(curve, label="") for curve in curves]
         if group is overlaid:
             curves = overlay + curves
-        panels.append(Chart(curves, title=_short_label(group), key=group.key))
+        panels.append(Chart(curves, title=short_label(group), key=group.key))
     return _on_shared_axes(panels)
 
 

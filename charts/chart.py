@@ -34,7 +34,7 @@ class Axis(NamedTuple):
     title: str = ""  # a terminal leaves out the y axis's, so let the chart's title say it too
     limits: Range | None = None  # None: whatever holds the data
     whole: bool = False  # ticks are at whole numbers only
-    names: Mapping[float, str] | None = None  # in place of numbered ticks; {} for no ticks
+    names: Mapping[float, str] | None = None  # in place of numbered ticks; {} shares another's
     short: str = ""  # a title that fits in a terminal's corner, which saves a row
 
 
@@ -237,7 +237,7 @@ class BarGroup(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Bars:
-    """A bar chart, with one bar for each series in each group, rising from 0."""
+    """A bar chart, with one bar for each series in each group, which starts from 0."""
 
     series: Sequence[Series]
     groups: Sequence[BarGroup]
@@ -246,12 +246,21 @@ class Bars:
     y: Axis = field(default_factory=Axis)
     x_title: str = ""
     key: str = ""
+    has_legend: bool = True  # bars may do without, beside others of the same series
 
     @property
-    def top(self) -> float:
-        """Return the upper limit of the y axis."""
-        _, top = self.y.limits or round_limits([self.highest_points()], FROM_ZERO)
-        return top
+    def limits(self) -> Range:
+        """Return the limits of the y axis, which hold 0."""
+        if self.y.limits:
+            return self.y.limits
+        lowest = [
+            series.mean(group.key) - np.nan_to_num(series.error(group.key))
+            for series in self.series
+            for group in self.groups
+            if series.mean(group.key) < 0
+        ]
+        low, high = round_limits([self.highest_points(), lowest], FROM_ZERO)
+        return (low, high) if high - low > TOLERANCE else (0, 1)
 
     def highest_points(self) -> list[float]:
         """Return the top of each bar, or of its error bar where it has one."""

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from reward_lab.charts.text import Span, emphasised
 from reward_lab.engine.simulation.experiment import Experiment
+from reward_lab.engine.tasks.task import Task
 
 
 class Label(NamedTuple):
@@ -57,6 +58,12 @@ WORDS_PER_BLOCK = 9
 def nth_style(index: int) -> str:
     """Return the colour of the item at this index of a list. After the last, the colours repeat."""
     return STYLES[index % len(STYLES)]
+
+
+def action_labels(task: Task) -> tuple[Label, ...]:
+    """Return the name and colour of each action of a task that is written as a file."""
+    names = task.definition.actions if task.definition else ()
+    return tuple(Label(name, nth_style(index)) for index, name in enumerate(names))
 
 
 def word(block: int, stimulus: int) -> str:

@@ -1,8 +1,13 @@
 """Each kind of group whose behaviour is compared has its own colour, fill and key everywhere."""
 
-from reward_lab.charts.chart import Series
+from collections.abc import Sequence
+
+import numpy as np
+
+from reward_lab.charts.chart import Band, Curve, Series
 from reward_lab.charts.names import nth_style
 from reward_lab.engine.core.errors import counted
+from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.simulation.behaviour import Summary
 from reward_lab.engine.simulation.experiment import Experiment
 from reward_lab.engine.tasks.task import Task
@@ -15,6 +20,20 @@ PEOPLE = "people"
 
 _LEARNER_FILLS = "█▓░▒"
 _PIN_STYLES = ("green", "orange", "", "purple")
+
+
+def curve_of(group: Series, measures: Sequence[str], x: Array) -> Curve:
+    """Return a curve through a group's means of these measures, with their band if it has one."""
+    y = np.array([group.mean(measure) for measure in measures])
+    band = None
+    if group.errors:
+        band = Band.around(y, np.array([group.error(measure) for measure in measures]))
+    return Curve(x, y, group.style, short_label(group), key=group.key, pin=group.pin, band=band)
+
+
+def short_label(group: Series) -> str:
+    """Return a group's label without what follows a comma, such as the year of a paper."""
+    return group.label.partition(", ")[0]
 
 
 def agents(group: Summary) -> Series:

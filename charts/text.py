@@ -4,6 +4,7 @@ Text is never parsed as markup, so a user's words stay words.
 """
 
 import math
+import unicodedata
 from typing import Literal, NamedTuple, TypeAlias
 
 
@@ -47,8 +48,15 @@ def emphasised(style: str = "", *, bold: bool = False, chosen: bool = False) -> 
 
 
 def width_of(spans: Line) -> int:
-    """Return the width of our own text, in which each character takes one cell."""
-    return sum(len(span.text) for span in spans)
+    """Return how many cells a line takes."""
+    return sum(cells_in(span.text) for span in spans)
+
+
+def cells_in(text: str) -> int:
+    """Return how many cells a text takes. A wide letter, such as a Chinese one, takes two."""
+    if text.isascii():
+        return len(text)
+    return len(text) + sum(unicodedata.east_asian_width(letter) in "WF" for letter in text)
 
 
 def padded(spans: Line, width: int, align: Literal["left", "centre", "right"] = "left") -> Line:

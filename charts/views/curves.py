@@ -10,12 +10,13 @@ import numpy as np
 
 from reward_lab.charts.chart import Axis, Chart, Curve, Strip
 from reward_lab.charts.names import Label, nth_style
+from reward_lab.charts.text import cells_in
 from reward_lab.charts.views.scene import CellLabels, ComparedTrace, Scene, part_of
 from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.simulation.trace import Trace
 
 MOST_LINES = 16  # in the chart of one remembered name
-LONGEST_NAME = 10  # in a chart's margin
+LONGEST_NAME = 14  # in a chart's margin
 PROBABILITY_AXIS = Axis("probability", (0, 1))
 _NO_POINTS = np.zeros(0)
 
@@ -139,8 +140,8 @@ def over_trials(
         title = f"{title}: {name}"
         behind = [*behind, Curve(_NO_POINTS, _NO_POINTS, "dim", name)]
     if margin is None:
-        names = [curve.label[:LONGEST_NAME] for curve in curves if curve.label and not curve.pin]
-        margin = max((len(name) + 1 for name in names), default=0)
+        names = [curve.label for curve in curves if curve.label and not curve.pin]
+        margin = max((min(cells_in(name), LONGEST_NAME) + 1 for name in names), default=0)
     trials = scene.trials
     chart = Chart(
         [*behind, *curves],

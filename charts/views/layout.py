@@ -13,6 +13,7 @@ from reward_lab.charts.chart import Axis, Chart, Gap, Interval, Mark, Point
 from reward_lab.charts.picture import Note, Picture, Row, Sized, Stack
 from reward_lab.charts.text import brief, number
 from reward_lab.charts.views.curves import memory_chart
+from reward_lab.charts.views.panels import panel_grid
 from reward_lab.charts.views.scene import ChartMaker, Scene, TaskView, Update
 from reward_lab.engine.core.parameters import Range
 
@@ -38,21 +39,21 @@ def trials_picture(
     width, rows = size
     alone = alone and bool(scene.chart)
     if not view.diagram or scene.index is None:
-        return _charts_and_update(view, scene, rows, alone)
+        return _charts_and_update(view, scene, size, alone)
     if alone and scene.chart == view.diagram.name:
         return view.diagram.draw(scene, size)
     diagram = [] if alone else view.diagram.draw(scene, (width, rows - FEWEST_ROWS))
     if not diagram or len(diagram) > rows:
-        return _charts_and_update(view, scene, rows, alone)
+        return _charts_and_update(view, scene, size, alone)
 
     rows_left = rows - len(diagram)
     if rows_left < FEWEST_ROWS:  # the diagram leads, unless a chart was asked for
-        return _charts_and_update(view, scene, rows, alone) if scene.chart else diagram
+        return _charts_and_update(view, scene, size, alone) if scene.chart else diagram
     update = view.update(scene) if _is_zoomed_to_update(view, scene) else None
     if update and rows_left <= NUMBER_LINE_ROWS + FEWEST_ROWS:
         chart = replace(_number_line(update, scene.trace.data.scale), title="This trial's update")
         return Stack([[*diagram, []], Sized(chart, cells=NUMBER_LINE_ROWS + 1)])
-    return Stack([diagram, _charts_and_update(view, scene, rows_left, alone)])
+    return Stack([diagram, _charts_and_update(view, scene, (width, rows_left), alone)])
 
 
 def plain_picture(
@@ -93,12 +94,14 @@ def unstretched(chart: Chart, most_rows: int) -> Stack:
 
 def chart_names(view: TaskView, scene: Scene) -> list[str]:
     """Return the names of this learner's charts, without any that only repeat earlier curves."""
-    charts: dict[str, Chart] = {}
+    names, earlier = [], list[Chart]()
     for name, make in _chart_makers(view, scene).items():
         chart = make(scene, ROOMY_ROWS)
-        if chart and (name in view.charts or _has_new_curve(chart, charts.values())):
-            charts[name] = chart
-    names = list(charts)
+        if chart and (name in view.charts or _has_new_curve(chart, earlier)):
+            names.append(name)
+            panels = view.panels(scene) if name in view.charts else ()
+            in_panels = (make(replace(scene, panel=panel), ROOMY_ROWS) for panel in panels)
+            earlier += [chart, *filter(None, in_panels)]
     if view.update(scene):
         names.insert(1, UPDATE_CHART)
     return names
@@ -166,8 +169,12 @@ def _is_zoomed_to_update(view: TaskView, scene: Scene) -> bool:
     return scene.chart == UPDATE_CHART or len(scene.trials) <= MOST_TRIALS_FOR_UPDATE
 
 
-def _charts_and_update(view: TaskView, scene: Scene, rows: int, alone: bool) -> Picture:
-    """Return the charts over trials, and the update if it is wanted and there is room."""
+def _charts_and_update(view: TaskView, scene: Scene, size: tuple[int, int], alone: bool) -> Picture:
+    """Return the charts over trials, and the update if it is wanted and there is room.
+
+    Each kind of trial has a panel, until the user zooms in to the update of one.
+    """
+    width, rows = size
     is_zoomed = _is_zoomed_to_update(view, scene)
     if is_zoomed:
         has_number_line = rows > NUMBER_LINE_ROWS + FEWEST_ROWS
@@ -176,7 +183,9 @@ def _charts_and_update(view: TaskView, scene: Scene, rows: int, alone: bool) -> 
     if has_number_line:
         rows -= NUMBER_LINE_ROWS
 
-    charts = _best_charts(view, scene, rows, most=1 if alone else max(rows // ROOMY_ROWS, 1))
+    panels = () if is_zoomed else view.panels(scene)
+    most = 1 if alone or len(panels) > 1 else max(rows // ROOMY_ROWS, 1)
+    charts = _best_charts(view, scene, rows, most)
     if not charts:
         return Note(NOTHING_REMEMBERED if scene.visible else "Every learner is hidden.")
     margin = max(chart.margin for chart in charts)  # with one margin, their trials line up
@@ -191,6 +200,8 @@ def _charts_and_update(view: TaskView, scene: Scene, rows: int, alone: bool) -> 
             first = _with_update_marks(first, update, labelled=not has_number_line)
         number_line = _number_line(update, first.y_limits)
     parts: list[Picture] = [Sized(first, share=1.4), *rest]
+    if len(panels) > 1 and first.key in view.charts:
+        parts = [panel_grid(view.charts[first.key], scene, panels, (width, rows))]
     if has_number_line:
         parts.append(Sized(number_line, cells=NUMBER_LINE_ROWS))
     return Stack(parts)
@@ -210,7 +221,7 @@ def _update_texts(update: Update) -> _UpdateTexts:
     places = 3 if max(abs(update.before), abs(update.reward)) < 10 else 1
     return _UpdateTexts(
         before=f"old {number(update.before, places)}",
-        reward=f"reward {brief(update.reward)}",
+        reward=f"{update.target} {brief(update.reward)}",
         gap=number(update.reward - update.before, places, signed=True),
         step=number(update.after - update.before, places, signed=True),
         after=f"new {number(update.after, places)}",
@@ -222,7 +233,7 @@ def _number_line(update: Update, limits: Range) -> Chart:
 
     It lies sideways, since a usual step is less than one row high but several columns wide.
     """
-    label, before, reward, after = update
+    label, before, reward, after, _ = update
     texts, style = _update_texts(update), label.style
     top_row, gap_row, step_row = 2.0, 1.0, 0.0
     marks: list[Mark] = [
@@ -244,7 +255,7 @@ def _number_line(update: Update, limits: Range) -> Chart:
 def _with_update_marks(chart: Chart, update: Update, labelled: bool) -> Chart:
     """Mark the update where it happens, on a chart of values over trials."""
     assert chart.cursor is not None
-    label, before, reward, after = update
+    label, before, reward, after, _ = update
     trial, texts = chart.cursor, _UpdateTexts()
     if labelled:
         texts = _update_texts(update)

@@ -37,11 +37,21 @@ class ComparedTrace(NamedTuple):
 
 
 class ArithmeticLine(NamedTuple):
-    """One line of a learner's equations, with its numbers on one trial."""
+    """One line of a learner's equations, or of a task's, with its numbers on one trial."""
 
     step: WorkedLine
     trace: Trace
     move: int = 0  # for a choice: 0 if it is the trial's first, and 1 if it is its second
+    is_of_task: bool = False
+
+
+class Panel(NamedTuple):
+    """One kind of trial, which gets a chart of its own."""
+
+    title: str
+    cues: tuple[tuple[str, int], ...]  # the value that each of these names has on such a trial
+    actions: tuple[int, ...]
+    has_cursor: bool = False
 
 
 def part_of(trace: Trace, rows: slice) -> Trace:
@@ -64,6 +74,7 @@ class Scene:
     window: tuple[int, int] | None = None  # the first and last trial on show, in place of a zoom
     chart: str = ""  # the name of the chart that was asked for
     lit: Sequence[ArithmeticLine] = ()  # the stage of the arithmetic, whose numbers are highlighted
+    panel: Panel | None = None  # the one that a chart is made for, where it stands among others
 
     @cached_property
     def visible(self) -> Sequence[Trace]:
@@ -170,6 +181,7 @@ class Update(NamedTuple):
     before: float
     reward: float
     after: float
+    target: str = "reward"  # the name of `reward`, where the value moves towards something else
 
 
 def update_of(scene: Scene, name: str, label: Label, cell: tuple[int, ...] = ()) -> Update | None:
@@ -212,6 +224,7 @@ class TaskView:
     cell_name: Callable[[Scene, str, tuple[int, ...]], str] = lambda scene, name, cell: ""
     diagram: Diagram | None = None
     aside: str = ""  # the name of a chart that is small enough to go beside the rest
+    panels: Callable[[Scene], Sequence[Panel]] = lambda scene: ()  # each has its own `charts`
 
     @property
     def first_chart(self) -> str:

@@ -1,6 +1,7 @@
 """A trial's arithmetic is divided here into stages, and its numbers are given the task's names.
 
-The app shows one stage at a time, and writes Q2[Purple] where the equations have Q2[0].
+The app shows one stage at a time, and writes Q2[Purple] where the equations have Q2[0]. A task that
+is written as a file has stages of its own, before the learner's choice and after it.
 """
 
 import itertools
@@ -11,12 +12,14 @@ import numpy as np
 
 from reward_lab.charts.views.curves import known_labels, shape_of
 from reward_lab.charts.views.scene import ArithmeticLine, Scene, TaskView, part_of
-from reward_lab.engine.equations.arithmetic import Sum
+from reward_lab.charts.views.trial_kinds import labels_of
+from reward_lab.engine.equations.arithmetic import LONGEST_ROW, Sum, WorkedLine
 from reward_lab.engine.simulation.trace import Trace
 
 MOST_STAGE_LINES = 4
 MOST_OPTIONS_WRITTEN_OUT = 3
 BOOKKEEPING = "remember"  # the app leaves out a stage by this name
+PROBE_NOTE = "This is a probe trial. The choice is scored, and nothing is learned."
 
 
 class Stage(NamedTuple):
@@ -25,6 +28,7 @@ class Stage(NamedTuple):
     name: str
     lines: list[ArithmeticLine]
     learner: str = ""  # whose lines they are, where each learner has a stage
+    note: str = ""  # it is shown in place of lines, where none of them had any effect
 
 
 def stages_of(scene: Scene, whole: bool = False) -> list[Stage]:
@@ -33,7 +37,7 @@ def stages_of(scene: Scene, whole: bool = False) -> list[Stage]:
     Several learners that make no choice have a stage each, and then one with all their updates.
     """
     if len(scene.visible) < 2 or scene.run.experiment.task.choice_stages:
-        stages = _named_stages(_lines_of(scene.trace, scene.at))
+        stages = _stages_of_one(scene)
         return stages if whole else [part for stage in stages for part in _split(stage)]
     stages, updates = [], []
     for trace in scene.visible:
@@ -45,6 +49,32 @@ def stages_of(scene: Scene, whole: bool = False) -> list[Stage]:
     if not whole:
         stages.append(Stage("all", updates))
     return [stage for stage in stages if stage.lines]
+
+
+def _stages_of_one(scene: Scene) -> list[Stage]:
+    """Return the stages of the followed learner and of its task, in the order that they ran."""
+    trace, lines = scene.trace, _lines_of(scene.trace, scene.at)
+    if trace.model.task.kind != "written" or not lines:
+        return _named_stages(lines)
+    choice = next(index for index, line in enumerate(lines) if line.step.kind == "choose")
+    choosing, learning = lines[: choice + 1], _named_stages(lines[choice + 1 :])
+    if scene.row["probe"]:
+        choosing = [line for line in choosing if line.step.name not in trace.remembered]
+        learning = [Stage("no update", [], note=PROBE_NOTE)]
+    above, below = (
+        [ArithmeticLine(_with_label(trace, step), trace, is_of_task=True) for step in steps]
+        for steps in trace.world_steps(scene.at)
+    )
+    stages = [Stage("task", above), *_named_stages(choosing), Stage("outcome", below), *learning]
+    return [stage for stage in stages if stage.lines or stage.note]
+
+
+def _with_label(trace: Trace, step: WorkedLine) -> WorkedLine:
+    """Give a line of the task that sets a shown name the label of its value, as its comment."""
+    labels = labels_of(trace.model.task, step.name)
+    if step.values.ndim == 0 and step.values in range(len(labels)):
+        return step._replace(comment=labels[int(step.values)])
+    return step
 
 
 def _lines_of(trace: Trace, index: int) -> list[ArithmeticLine]:
@@ -71,6 +101,8 @@ def _named_stages(lines: list[ArithmeticLine]) -> list[Stage]:
 def _split(stage: Stage) -> list[Stage]:
     """Split a long stage into parts of about the same length, which are numbered from 2."""
     count = len(stage.lines)
+    if count <= MOST_STAGE_LINES:
+        return [stage]
     size = math.ceil(count / math.ceil(count / MOST_STAGE_LINES))
     parts = [stage.lines[first : first + size] for first in range(0, count, size)]
     return [
@@ -94,6 +126,11 @@ def ways_to_write(view: TaskView, scene: Scene, line: ArithmeticLine) -> list[li
     step = line.step
     whole = Sum(step.target, step.filled, step.result)
     table = step.target.partition("[")[0]
+    if line.is_of_task:
+        return [[whole], *([[step.cells[0]]] if step.cells else [])]
+    if step.kind == "choose" and step.cell:
+        names = (view.options(scene, line.move)[offer].name for offer in step.cell)
+        return [[whole._replace(target=f"{table}[{', '.join(names)}]")], [whole]]
     if cell_name := _cell_name(view, scene, line):
         return [[whole._replace(target=f"{table}[{cell_name}]")]]
     if not step.cells:
@@ -106,7 +143,7 @@ def ways_to_write(view: TaskView, scene: Scene, line: ArithmeticLine) -> list[li
         cell._replace(target=f"{table}[{option.name}]")
         for cell, option in zip(step.cells, options, strict=True)
     ]
-    if all(" " not in cell.filled for cell in cells):
+    if len(cells) <= LONGEST_ROW and all(" " not in cell.filled for cell in cells):
         return [[whole]]  # the cells have no arithmetic of their own, as in a softmax
     if scene.run.experiment.task.choice_stages:
         taken = cells[option_taken(scene, line)]

@@ -4,7 +4,7 @@ import ast
 import functools
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
@@ -52,24 +52,52 @@ class WorkedLine(NamedTuple):
     result: str
     target: str = ""
     name: str = ""  # the name that it sets
-    cell: CellIndex = ()  # the indices that it sets, or of the cell that stands for a large table
+    # The indices that it sets, or of the cell that stands for a large table, or a choice's offers.
+    cell: CellIndex = ()
     because: str = ""  # in `a if c else b`, why `filled` has the side it has: "1 > 0.5 is true"
     cells: tuple[Sum, ...] = ()  # if it sets a row, each cell's own arithmetic
     comment: str = ""
     stage: str = ""  # the nearest line above that is only a comment
 
 
-def worked_lines(lines: Assignments, symbols: Mapping[str, str]) -> list[WorkedLine]:
-    """Return the arithmetic of each line that ran. `symbols` are shown in place of their names."""
+def worked_lines(
+    lines: Assignments, symbols: Mapping[str, str], offered: Sequence[int] = ()
+) -> list[WorkedLine]:
+    """Return the arithmetic of each line that ran. `symbols` are shown in place of their names.
+
+    `offered` gives the actions on offer, if some are not. The choice then takes a second line.
+    """
     values = {node: numbers(table) for node, table in lines.evaluated.items()}
     formulas, stages = _FormulaWriter(symbols), _stages(lines.block)
     worked = []
     for executed in lines.executed:
         line = _worked_line(executed, values, formulas)
-        worked.append(
-            line._replace(comment=lines.block.comment(line.line), stage=stages[line.line])
-        )
+        line = line._replace(comment=lines.block.comment(line.line), stage=stages[line.line])
+        if line.kind == "choose" and offered:
+            worked += [line._replace(kind="set"), _rescaled(line, executed, offered)]
+        else:
+            worked.append(line)
     return worked
+
+
+def _rescaled(choice: WorkedLine, executed: ExecutedLine, offered: Sequence[int]) -> WorkedLine:
+    """Return the step from the learner's own chances to its chances among the offers."""
+    own, rescaled = choice.values[list(offered)], numbers(executed.result)
+    formula, filled = "rescaled to the offers", ""
+    if len(offered) == 1:
+        formula = "forced, and not scored"
+    elif own.sum() >= SMALLEST_DECIMAL:  # smaller chances have too few digits to divide by hand
+        filled = f"{_table_text(own)} / {_operand_text(float(own.sum()))}"
+    return choice._replace(
+        values=rescaled,
+        formula=formula,
+        target="P" + bracketed(map(str, offered)),
+        filled=filled,
+        result=_table_text(rescaled[list(offered)].squeeze()),
+        cell=tuple(offered),
+        cells=(),
+        comment="",
+    )
 
 
 def _stages(block: Block) -> dict[int, str]:
@@ -96,9 +124,11 @@ def _worked_line(
                 result="true" if result else "false",
             )
         case ast.Expr(ast.Call(args=[policy]) as call):
-            whole, cells = _sums("P", (), policy, values, result)
+            own = values[policy]  # before any action is ruled out as not on offer
+            whole, cells = _sums("P", (), policy, values, own, is_row=True)
+            formula = formulas.text(call)
             return worked(
-                kind="choose", formula=formulas.text(call), cells=cells, **whole._asdict()
+                kind="choose", values=own, formula=formula, cells=cells, **whole._asdict()
             )
         case ast.AugAssign(target, op, value):
             formula = f"{formulas.text(target)} {formulas.SIGNS[type(op)]}= {formulas.text(value)}"
@@ -141,9 +171,14 @@ def _reason_for_side(value: ast.expr, values: PartValues, formulas: "_FormulaWri
 
 
 def _sums(
-    name: str, indices: CellIndex, value: ast.expr, values: PartValues, result: Array
+    name: str,
+    indices: CellIndex,
+    value: ast.expr,
+    values: PartValues,
+    result: Array,
+    is_row: bool = False,
 ) -> tuple[Sum, tuple[Sum, ...]]:
-    """Return the whole line's arithmetic, and each cell's if it sets a short row."""
+    """Return the whole line's arithmetic, and each cell's if it sets a short row or `is_row`."""
 
     def target(cell: CellIndex) -> str:
         return name + bracketed(map(str, (*indices, *cell)))
@@ -152,7 +187,7 @@ def _sums(
         filled = _FilledWriter(values, value, cell).text(value)
         return Sum(target(cell), filled, _result_text(result[cell]))
 
-    if result.ndim == 1 and _is_short(result):
+    if is_row or (result.ndim == 1 and _is_short(result)):
         whole = Sum(target(()), _FilledWriter(values, value).text(value), _table_text(result))
         return whole, tuple(sum_for((place,)) for place in range(len(result)))
     return sum_for(_representative_cell(value, values, result)), ()

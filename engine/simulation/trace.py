@@ -153,7 +153,11 @@ class Trace:
             symbol = parameters[name].symbol
             if symbol != name and len(symbol) <= LONGEST_SYMBOL:
                 symbols[spelling] = symbol
-        return worked_lines(self._run_again(index), symbols)
+        task, offered = self.model.task, []
+        if task.world and task.world.offers:
+            offered = sorted(playing.on_offer(task, self.data.rows[index]))
+        some_only = offered if len(offered) < self.model.options else []
+        return worked_lines(self._run_again(index), symbols, some_only)
 
     def world_steps(self, index: int) -> tuple[list[WorkedLine], list[WorkedLine]]:
         """Return a written task's own arithmetic on one row, above act() and below it.

@@ -129,7 +129,7 @@ def test_the_set_size_charts_have_the_checks_intervals_and_cut_none_off():
     assert ends(people.curves[0])[:, 0] == near([0.2, 0.3, 0.4])
     assert ends(model.curves[0])[:, 0] == near([0.38, 0.4, 0.42])
     assert people.y_limits[0] <= 0.2
-    assert errors.top >= 1.9
+    assert errors.limits[1] >= 1.9
 
 
 def test_a_fits_figure_leads_with_a_conflict_and_has_each_groups_own_bars():

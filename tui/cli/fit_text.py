@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from statistics import median
 
 from reward_lab.api.fitting import distinct_bounds_and_priors
-from reward_lab.charts.behaviour import BEHAVIOUR_VIEWS
+from reward_lab.charts.behaviour import behaviour_view
 from reward_lab.charts.fits import behaviour_check_picture
 from reward_lab.charts.text import Lines, Span, bold, dim, line, number
 from reward_lab.engine.checks.assumptions import as_note
@@ -208,7 +208,7 @@ def _checked_group(task: Task, checks: Sequence[BehaviourCheck], width: int, pen
     lines = [line(bold(f"Does the model behave like the people{first.where}?"))]
     lines += wrapped(key, width, "dim")
     size = width, ROWS_FOR_ONE_CHART
-    if len(BEHAVIOUR_VIEWS[task.kind].charts) > 1:
+    if len(behaviour_view(task).charts) > 1:
         size = width, ROWS_FOR_SEVERAL_CHARTS
     drawn = checks[:3] if width >= WIDTH_FOR_THREE_VARIANTS else checks[:2]
     lines += to_lines(behaviour_check_picture(task, drawn, size), size, pen)

@@ -36,7 +36,7 @@ class Arithmetic:
         self, stages: Sequence[Stage], current: int, rows: int = MOST_STAGE_LINES
     ) -> Lines:
         """Write one stage under a bar of all their names, padded so that the chart keeps still."""
-        body = [row for block in self._blocks(stages[current].lines, rows) for row in block]
+        [body] = self._rows_by_stage([stages[current]], rows)
         return [self._stage_bar(stages, current), *_padded_to(body, rows)]
 
     def few(
@@ -57,7 +57,7 @@ class Arithmetic:
         names = []
         for index, stage in enumerate(stages):
             pointer = "▸" if index == current else " "
-            name = stage.name[:LONGEST_NAME] if has_names else ""
+            name = _shortened(stage.name) if has_names else ""
             names.append(f"{pointer}{name} ")
         margin = max(map(len, names), default=0)
         narrower = replace(self, width=self.width - margin)
@@ -93,8 +93,10 @@ class Arithmetic:
         """Write the stages' names and, as room allows, the headline and the order of options."""
         names = []
         for index, stage in enumerate(stages):
-            style = "accent bold chosen" if index == current else "dim"
-            names.append(Span(f" {stage.name[:LONGEST_NAME]} ", style))
+            if index == current:
+                names.append(Span(f" {stage.name[: 2 * LONGEST_NAME]} ", "accent bold chosen"))
+            else:
+                names.append(dim(f" {_shortened(stage.name)} "))
         with_headline = [*self.headline(), Span("  "), *names]
         order = self._order_of_options(stages[current])
         if order:
@@ -109,7 +111,8 @@ class Arithmetic:
 
     def _order_of_options(self, stage: Stage) -> Line:
         """Say what a row of values stands for, such as [A, B], if the stage has such a row."""
-        has_row = any(np.ndim(worked.step.values) == 1 for worked in stage.lines)
+        own_lines = [worked for worked in stage.lines if not worked.is_of_task]
+        has_row = any(np.ndim(worked.step.values) == 1 for worked in own_lines)
         options = self.view.options(self.scene, 0) if has_row else ()
         if not options:
             return []
@@ -119,6 +122,7 @@ class Arithmetic:
         blocks = iter(self._blocks([worked for stage in stages for worked in stage.lines], rows))
         return [
             [row for block in itertools.islice(blocks, len(stage.lines)) for row in block]
+            or wrapped(stage.note, self.width)
             for stage in stages
         ]
 
@@ -221,11 +225,17 @@ class Arithmetic:
         return [dim(" → "), option.span(bold=True)]
 
 
+def _shortened(name: str) -> str:
+    return name if len(name) <= LONGEST_NAME else f"{name[: LONGEST_NAME - 1].rstrip()}…"
+
+
 def _parts_of_sum(worked: ArithmeticLine, one: Sum) -> tuple[str, str, Span]:
     """Return a sum's target and its working, each with the sign that follows it, and its result."""
     is_condition, filled = worked.step.kind == "if", one.filled
     if not is_condition and _ENDS_IN_COMPARISON.search(filled):
         filled = f"({filled})"  # a == b = c would be misread
+    if worked.step.formula == f"{one.target} = {filled}":  # it has no names to fill in
+        filled = ""
     working = ""
     if filled and _without_trailing_zeros(filled) != _without_trailing_zeros(one.result):
         working = f"{filled} is " if is_condition else f"{filled} = "

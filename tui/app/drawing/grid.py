@@ -111,6 +111,8 @@ def with_y_axis(grid: Grid, labels: Mapping[int, Span], gutter: int = GUTTER) ->
 
 def x_axis_lines(axis: Axis, limits: Range, width: int, gutter: int = GUTTER) -> Lines:
     """Return a rule with the ticks set into it. A title too long for the corner gets a row."""
+    if axis.names == {} and not axis.title:  # it shares the axis of the chart below it
+        return []
     rule, last_taken = ["─"] * width, -1
     for x, name in _x_ticks(axis, limits, width).items():
         text = harmless(name)
@@ -134,7 +136,7 @@ def _x_ticks(axis: Axis, limits: Range, width: int) -> Mapping[float, str]:
     if axis.names is not None:
         return axis.names
     extra_digits = min(int(math.log10(max(*map(abs, limits), 1))), 6)
-    ticks = round_ticks(limits, most_gaps=width // (5 + extra_digits), whole=axis.whole)
+    ticks = round_ticks(limits, most_gaps=max(width // (5 + extra_digits), 2), whole=axis.whole)
     return {x: tick_text(x, LONGEST_X_TICK) for x in (ticks if len(ticks) > 1 else limits)}
 
 

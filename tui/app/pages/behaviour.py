@@ -1,11 +1,11 @@
-"""The behaviour page (Stay or Curves): many agents at the sliders' values, beside people."""
+"""The behaviour page (Stay, Curves or Means): many agents at the sliders' values, beside people."""
 
 from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 
 from reward_lab.charts import series
-from reward_lab.charts.behaviour import BEHAVIOUR_VIEWS, behaviour_picture
+from reward_lab.charts.behaviour import behaviour_picture, behaviour_view
 from reward_lab.charts.chart import Series
 from reward_lab.charts.picture import Note, Picture, Stack
 from reward_lab.charts.text import Lines, dim, line, number
@@ -24,6 +24,7 @@ from reward_lab.tui.app.state.navigating import after
 from reward_lab.tui.app.state.state import State
 
 COLUMNS_FOR_OWN_FIT = 90  # from this width, a person's fit has bars of its own in every task
+REWARD_OUTCOMES = ("reward_above_chance", "mean_reward")  # every task with choices has one
 
 
 class _Comparison(NamedTuple):
@@ -100,14 +101,14 @@ def picture(
     if not _has_several_people(state):
         shown += series.published(state.task)
     drawn = behaviour_picture(state.task, shown, size, chart)
-    caution = BEHAVIOUR_VIEWS[state.task.kind].beside_data
+    caution = behaviour_view(state.task).beside_data
     if caution and state.has_data_files:
         return Stack([drawn, Note(caution, "warn")])
     return drawn
 
 
 def _shows_own_fit(state: State, size: Size) -> bool:
-    return BEHAVIOUR_VIEWS[state.task.kind].has_fit or size[0] >= COLUMNS_FOR_OWN_FIT
+    return behaviour_view(state.task).has_fit or size[0] >= COLUMNS_FOR_OWN_FIT
 
 
 def work(state: State, results: Results, size: Size) -> list[Work[Any]]:
@@ -120,7 +121,7 @@ def draw(state: State, results: Results, size: Size) -> Picture:
 
 def _chart_names(state: State) -> list[str]:
     """Return the charts that `m` goes through. The first, with all else that fits, has no name."""
-    return ["", *BEHAVIOUR_VIEWS[state.task.kind].charts[1:]]
+    return ["", *behaviour_view(state.task).charts[1:]]
 
 
 def _current_chart(state: State) -> str:
@@ -132,21 +133,22 @@ def _next_chart(state: State) -> str:
 
 
 def _caption(state: State, results: Results, width: int) -> Lines:
-    summary, view = results.of(_agents(state)).latest, BEHAVIOUR_VIEWS[state.task.kind]
+    summary, view = results.of(_agents(state)).latest, behaviour_view(state.task)
     if summary is None:
         return []
     lines: Lines = []
-    if not view.charts or _current_chart(state):
+    if view.note and (not view.charts or _current_chart(state)):
         lines += [*wrapped(view.note, width, "dim"), []]
     if view.charts:
         following = _next_chart(state) or view.charts[0]
-        lines += [key_hints(("m", f"shows the {following}", "m")), []]
-    lines.append(line(dim("Reward above chance")))
+        words = f"shows the {following}" if following.isalpha() else f"shows {following}"
+        lines += [key_hints(("m", words, "m")), []]
+    name = next(name for name in REWARD_OUTCOMES if name in state.task.outcomes)
+    lines.append(line(dim(state.task.outcomes[name].label)))
     if state.data:
         lines.append(line(dim("of the agents")))
     for learner in state.experiment.prefixes or [""]:
-        outcome = f"{learner}_reward_above_chance" if learner else "reward_above_chance"
-        mean, error = summary.outcome(outcome)
+        mean, error = summary.outcome(f"{learner}_{name}" if learner else name)
         lines.append(line(f"{number(mean)} ± {number(error)} {learner or 'a trial'}"))
     return lines
 

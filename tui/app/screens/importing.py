@@ -16,7 +16,7 @@ from textual.containers import Horizontal
 from textual.widgets import DataTable, OptionList, option_list
 
 from reward_lab.charts import series
-from reward_lab.charts.behaviour import BEHAVIOUR_VIEWS, behaviour_picture
+from reward_lab.charts.behaviour import behaviour_picture
 from reward_lab.charts.text import Line, Lines, dim, line
 from reward_lab.engine.core.dataset import Dataset
 from reward_lab.engine.core.export import harmless
@@ -201,7 +201,7 @@ class ImportScreen(BaseScreen):
         if scenario is None:
             return []
         is_read = self.shell.jobs.of(_counting(scenario)).result is not None
-        if is_read and scenario.task.kind in BEHAVIOUR_VIEWS:
+        if is_read and scenario.task.choice_stages:
             return [_counting(scenario), _tallying(scenario)]
         return [_counting(scenario)]
 
@@ -213,7 +213,7 @@ class ImportScreen(BaseScreen):
         if counts.result is None:
             return wrapped(counts.error or "Reading…", width, "bad" if counts.error else "dim")
         lines = wrapped(counts.result, width, "bold")
-        if scenario.task.kind not in BEHAVIOUR_VIEWS:
+        if not scenario.task.choice_stages:
             return lines
         behaviour = self.shell.jobs.of(_tallying(scenario))
         if behaviour.result is None:

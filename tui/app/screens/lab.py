@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from reward_lab.charts.behaviour import BEHAVIOUR_VIEWS
+from reward_lab.charts.behaviour import behaviour_view
 from reward_lab.charts.text import Line, Lines, Span, bold, dim, line, number
 from reward_lab.engine.checks import long_run, review
 from reward_lab.engine.core.dataset import Dataset
@@ -176,7 +176,7 @@ def _page_tabs(state: State, padding: str) -> Line:
     spans: Line = []
     for page in pages_of(state.task):
         key = navigating.page_key(state, page)
-        title = page_title(page) or BEHAVIOUR_VIEWS[state.task.kind].title
+        title = page_title(page) or behaviour_view(state.task).title
         if page == state.view.page:
             spans.append(Span("" if padding else " "))
             spans.append(Span(f"{padding}{key} {title}{padding}", "bold chosen"))

@@ -27,6 +27,7 @@ def slider_rows(state: State, width: int) -> Lines:
     label_width = min(longest + 1, width - VALUE_WIDTH - LEAST_TRACK_ROOM)
     lines: Lines = []
     last_learner = None
+    first_of_task = next((one for one in shown if one in state.task.sliders.values()), None)
     for parameter in shown:
         learner = _learner_heading(state, parameter.prefix)
         is_hidden = parameter not in state.focusable
@@ -36,6 +37,8 @@ def slider_rows(state: State, width: int) -> Lines:
                 lines.append(_hidden_learner_row(learner.name))
             elif learner.name and not state.projector:
                 lines.append([Span(f" {learner.name}", f"{learner.style} bold")])
+        if parameter is first_of_task and not state.projector:
+            lines.append([Span(" The task", "bold")])
         if not is_hidden:
             lines.append(_slider_row(state, parameter, learner.style, label_width, width))
     return lines
@@ -96,7 +99,7 @@ def _track_columns(row: Line) -> range:
 
 
 def _value_text(parameter: Parameter, value: float) -> str:
-    if parameter.integer:
+    if parameter.integer or (parameter.step >= 1 and not parameter.fitted and value % 1 == 0):
         text = number(value, places=0)
     else:
         text = number(value, places=2 if value == round(value, 2) else 3)

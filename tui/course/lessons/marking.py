@@ -253,7 +253,7 @@ def _annotated_bars(bars: Bars, marks: Sequence[LessonMark], concealment: Concea
         # The only pin is known by its name, and its number on a bar would look like a value.
         shown = [series._replace(pin=0) for series in shown]
     groups = [annotated_group(group) for group in bars.groups]
-    return replace(bars, series=shown, groups=groups, y=bars.y._replace(limits=(0, bars.top)))
+    return replace(bars, series=shown, groups=groups, y=bars.y._replace(limits=bars.limits))
 
 
 def _annotated_text(lines: Lines, marks: Sequence[LessonMark], concealment: Concealment) -> Lines:

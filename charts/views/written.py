@@ -1,0 +1,273 @@
+"""The view of any task that is written as a file: values and choices, for each kind of trial."""
+
+import itertools
+from collections.abc import Sequence
+
+import numpy as np
+
+from reward_lab.charts.chart import FROM_ZERO, Axis, Chart, Curve, Strip
+from reward_lab.charts.names import Label, action_labels, nth_style
+from reward_lab.charts.views.curves import (
+    PROBABILITY_AXIS,
+    history,
+    over_trials,
+    phase_edge,
+    reward_strip,
+    shape_of,
+    with_pins,
+)
+from reward_lab.charts.views.scene import (
+    CellLabels,
+    Diagram,
+    Panel,
+    Scene,
+    TaskView,
+    Update,
+    part_of,
+)
+from reward_lab.charts.views.trial_card import draw_card, event
+from reward_lab.charts.views.trial_kinds import (
+    ValueTable,
+    column,
+    has_cues_of,
+    labels_of,
+    offered,
+    panel_on_show,
+    panels_of,
+    value_table,
+)
+from reward_lab.engine.core.numerics import Array
+from reward_lab.engine.equations.world import blocks_of, hidden_field
+from reward_lab.engine.simulation.trace import Trace
+
+ROWS_PER_STRIP = 3  # a chart has at most one strip for so many of its rows
+LONGEST_STRIP_LABEL = 6
+MOST_PHASES = 24  # on show. Probe trials or restarts that would make more get a strip instead.
+MOST_LABELLED_CELLS = 256
+
+
+def _actions(scene: Scene) -> Sequence[Label]:
+    return action_labels(scene.run.experiment.task)
+
+
+# What goes above a chart.
+
+
+def _strips(scene: Scene, panel: Panel, rows: int) -> list[Strip]:
+    """Return as many of the choices, the rewards and the task's state as the rows allow."""
+    trace, room = scene.on_show(scene.trace), max(rows // ROWS_PER_STRIP - 1, 1)
+    has_cues, taken = has_cues_of(trace, panel.cues), trace.data.rows["action"]
+    is_offered = offered(trace) & has_cues[:, None]
+
+    def choices(action: int) -> Strip:
+        name, style = _actions(scene)[action]
+        label = f"took {name}" if len(f"took {name}") <= LONGEST_STRIP_LABEL else name
+        heights = np.where(is_offered[:, action], taken == action, np.nan)
+        return Strip(label, scene.trials, heights, style, key=f"action_{action}", floor=True)
+
+    strips = []
+    if len(panel.actions) == 2:  # one is the mirror of the other
+        strips = [choices(_leading_action(scene, panel))]
+    elif len(panel.actions) <= room + 1:
+        strips = [choices(action) for action in panel.actions]
+    reward = reward_strip(scene)
+    is_paid = has_cues & np.isin(taken, panel.actions) & ~trace.data.rows["probe"]
+    others = [*_switch_strips(scene), reward._replace(heights=_only(reward.heights, is_paid))]
+    if not scene.panel:
+        others += _hidden_strips(scene)
+    return strips + others[: max(room - len(strips), 0)]
+
+
+def _only(values: Array, is_kept: Array) -> Array:
+    return np.where(is_kept, values, np.nan)
+
+
+def _leading_action(scene: Scene, panel: Panel) -> int:
+    """Return which of two actions is charted: the first of a pair on offer, or else action 1."""
+    return panel.actions[-1 if len(_actions(scene)) == 2 else 0]
+
+
+def _hidden_strips(scene: Scene) -> list[Strip]:
+    """Return the numbers that the task remembers and changes, which the learner does not see."""
+    world = scene.run.experiment.task.world
+    assert world
+    start, trial = blocks_of(world)
+    strips = []
+    for name in start.assigned:
+        if name in trial.assigned and hidden_field(name) in (scene.rows.dtype.names or ()):
+            values = scene.rows[hidden_field(name)]
+            if np.isfinite(values).all() and np.ptp(values):
+                heights = (values[scene.shown] - values.min()) / np.ptp(values)
+                strips.append(Strip(name, scene.trials, heights, "dim", key=name, floor=True))
+    return strips
+
+
+def _phase_starts(scene: Scene) -> Array:
+    """Return the rows on show at which learning restarts, or probe trials begin or end."""
+    rows = scene.shown_rows
+    return np.flatnonzero(np.append(True, rows["fresh"][1:] | np.diff(rows["probe"])))
+
+
+def _has_phases(scene: Scene) -> bool:
+    """Tell whether the phases on show are few enough, and long enough, to be named."""
+    count = len(_phase_starts(scene))
+    return count <= min(MOST_PHASES if scene.panel is None else 4, len(scene.trials) // 4)
+
+
+def _switch_strips(scene: Scene) -> list[Strip]:
+    if _has_phases(scene):
+        return []
+    rows = scene.shown_rows
+    return [
+        Strip(name, scene.trials, rows[name].astype(float), "warn", key=name)
+        for name in ("probe", "fresh")
+        if rows[name][1:].any()
+    ]
+
+
+def _phases(scene: Scene) -> list[tuple[float, str]]:
+    rows, restarts = scene.rows, scene.rows["fresh"][1:]
+    if not (rows["probe"].any() or restarts.any()) or not _has_phases(scene):
+        return []
+    probe_labels = labels_of(scene.run.experiment.task, "probe") or ("learning", "probe")
+    phases = []
+    for start in _phase_starts(scene):
+        index = scene.shown.start + start
+        is_probe = int(rows["probe"][index])
+        name = probe_labels[min(is_probe, len(probe_labels) - 1)]
+        if restarts.any() and not is_probe:
+            name = f"block {restarts[:index].sum() + 1}"
+        phases.append((phase_edge(scene, scene.trials[start]), name))
+    return phases
+
+
+# The charts.
+
+
+def _titled(scene: Scene, title: str, panel: Panel) -> str:
+    """A grid names each of its panels. A panel that stands alone must name itself."""
+    return f"{title}: {panel.title}" if panel.title and not scene.panel else title
+
+
+def _cell(table: ValueTable, panel: Panel, action: int) -> tuple[int, ...] | None:
+    """Return the cell of an action's value after a panel's cues, unless the table has others."""
+    known = {**dict(panel.cues), "action": action}
+    if not known.keys() >= set(table.indices):
+        return None
+    return tuple(known[index] for index in table.indices)
+
+
+def _values_chart(scene: Scene, rows: int) -> Chart | None:
+    own_table, panel = value_table(scene.trace), panel_on_show(scene)
+    if own_table is None:
+        return None
+
+    def values(trace: Trace) -> list[Curve]:
+        table = value_table(trace)
+        if table is None:
+            return []
+        (x, cells), shape = history(scene, trace, table.name), shape_of(trace, table.name)
+        curves = []
+        for action in panel.actions:
+            if cell := _cell(table, panel, action):
+                place = np.ravel_multi_index(cell, shape, mode="clip")
+                name, style = _actions(scene)[action]
+                curves.append(Curve(x, cells[:, place], style, name, f"{table.name}_{place}"))
+        return curves
+
+    # Values that are not learned from the reward itself may be on any scale.
+    limits = scene.trace.data.scale if own_table.target == "reward" else FROM_ZERO
+    name = "value" if own_table.name == "Q" else own_table.name
+    return over_trials(
+        scene,
+        with_pins(scene, values),
+        key="values",
+        title=_titled(scene, f"Each action's {name}", panel),
+        y=Axis(name, limits),
+        strips=_strips(scene, panel, rows),
+        phases=_phases(scene),
+    )
+
+
+def _choice_chart(scene: Scene, rows: int) -> Chart | None:
+    """Chart each action's chance on the trials on which it could be freely chosen."""
+    panel = panel_on_show(scene)
+    actions = [_leading_action(scene, panel)] if len(panel.actions) == 2 else panel.actions
+
+    def chances(whole: Trace) -> list[Curve]:
+        trace = scene.on_show(whole)
+        is_offered, policy = offered(trace), trace.policy()
+        is_free = has_cues_of(trace, panel.cues) & (is_offered.sum(axis=1) > 1)
+        curves = []
+        for action in actions:
+            kept, (name, style) = is_free & is_offered[:, action], _actions(scene)[action]
+            x, y = scene.trials[kept], policy[kept, action]
+            curves.append(Curve(x, y, style, name, f"policy_{action}"))
+        return curves
+
+    is_top_chart = scene.chart == "choice" or not value_table(scene.trace)
+    return over_trials(
+        scene,
+        with_pins(scene, chances),
+        key="choice",
+        title=_titled(scene, "Each action's chance", panel),
+        y=PROBABILITY_AXIS,
+        strips=_strips(scene, panel, rows) if is_top_chart else (),
+        phases=_phases(scene) if is_top_chart else (),
+    )
+
+
+def _update(scene: Scene) -> Update | None:
+    """Return the step of the chosen action's value towards its target. A probe makes no step."""
+    trace, row, table = scene.trace, scene.row, value_table(scene.trace)
+    if table is None or row["missed"] or row["probe"]:
+        return None
+    cell = _cell(table, panel_on_show(scene), row["action"])
+    if cell is None or table.target not in (*trace.assigned, *trace.model.task.columns):
+        return None
+    [target] = column(part_of(trace, slice(scene.at, scene.at + 1)), table.target)
+    if np.shape(target) == (trace.model.options,):
+        target = target[row["action"]]
+    if np.ndim(target) or not all(np.less(cell, shape_of(trace, table.name))):
+        return None
+    before, after = scene.before(table.name)[cell], scene.after(table.name)[cell]
+    label = _actions(scene)[row["action"]]
+    return Update(label, float(before), float(target), float(after), table.target)
+
+
+def _cell_labels(scene: Scene) -> CellLabels:
+    """Label the cells of each remembered table whose indices all have labels."""
+    trace, task = scene.trace, scene.run.experiment.task
+    found: dict[tuple[str, ...], Sequence[Label]] = {
+        ("action",): _actions(scene),
+        ("",): _actions(scene),
+    }
+    for name in trace.remembered:
+        indices = trace.indexed_by(name)
+        by_index = [labels_of(task, index or "action") for index in indices]
+        if indices not in found and 0 < np.prod([*map(len, by_index)]) <= MOST_LABELLED_CELLS:
+            cells = enumerate(itertools.product(*by_index))
+            found[indices] = [Label(", ".join(cell), nth_style(place)) for place, cell in cells]
+    return found
+
+
+VIEW = TaskView(
+    about=(
+        "Above the charts is the trial at the cursor: what was shown, each action on offer with "
+        "its chance, and what came of it. The action in [brackets] was taken.",
+        "Each cue, or each set of actions that are offered together, has a panel. ▸ marks the "
+        "panel of this trial. The lines are the learner's values. A strip in an action's colour "
+        "shows how often it was taken.",
+        "On a probe trial the choice counts, and nothing is learned. On a forced trial there is "
+        "one action, so the choice does not count, and the learner still learns.",
+        "The stages called task and outcome are the task's own equations. The learner sees only "
+        "what the task shows. In exports, actions and labels count from 0.",
+    ),
+    charts={"values": _values_chart, "choice": _choice_chart},
+    update=_update,
+    event=event,
+    cell_labels=_cell_labels,
+    options=lambda scene, move: _actions(scene),
+    diagram=Diagram("trial", draw_card),
+    panels=panels_of,
+)
