@@ -187,9 +187,9 @@ def _in_rows(tiles: Sequence[_Tile], size: tuple[int, int]) -> list[Picture]:
             rows[-1].append(_without_legend(tile, beside=rows[-1][0]))
         else:
             rows.append([tile])
-    if len(rows) > most_rows:
-        height -= 1  # the app needs a row to say that there are more
-    cells = max(height // min(len(rows), most_rows), LOWEST_CHART)
+    if len(rows) <= most_rows:
+        return [_side_by_side(row) for row in rows]
+    cells = max((height - 1) // most_rows, LOWEST_CHART)  # the app's last row says how to scroll
     return [Sized(_side_by_side(row), cells=cells) for row in rows]
 
 

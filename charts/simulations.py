@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from reward_lab.charts import series
-from reward_lab.charts.behaviour import behaviour_picture
+from reward_lab.charts.behaviour import FIGURE_SIZE, behaviour_picture
 from reward_lab.charts.chart import (
     FROM_ZERO,
     Z_95,
@@ -53,7 +53,9 @@ def first_trials(run: Run) -> Picture:
     return trials_picture(VIEWS[run.experiment.task.kind], Scene(run.only_first()), ONE_CHART_SIZE)
 
 
-def group_behaviour(run: Run, summary: Summary, are_people: bool) -> Picture:
+def group_behaviour(
+    run: Run, summary: Summary, are_people: bool, size: tuple[int, int] = FIGURE_SIZE
+) -> Picture:
     """Return everyone's behaviour beside the published people's, if the task has choices."""
     task = run.experiment.task
     if not task.choice_stages:
@@ -62,7 +64,7 @@ def group_behaviour(run: Run, summary: Summary, are_people: bool) -> Picture:
         groups = [series.people(summary)._replace(style="warn", fill="▓")]
     else:
         groups = series.of_learners(run.experiment, summary)
-    return behaviour_picture(task, [*groups, *series.published(task)])
+    return behaviour_picture(task, [*groups, *series.published(task)], size)
 
 
 def sweep_picture(result: Sweep, outcome: str, here: Values | None = None) -> Picture:

@@ -16,6 +16,7 @@ from reward_lab.charts.views.curves import (
     phases_on_show,
     reward_strip,
     table_curves,
+    taken_chart,
     true_mean_curve,
     with_pins,
 )
@@ -25,7 +26,6 @@ from reward_lab.engine.simulation.trace import Trace
 
 FEWEST_ROWS_UNDER_STRIPS = 10  # with fewer, the arms have no strips
 ROWS_PER_TRUE_MEAN = 4  # with fewer rows for each arm, the true means would bury the values
-FEWEST_ARMS_AS_DOTS = 4
 
 SOFTMAX_POINTS = 81
 SOFTMAX_TRIALS = 500  # on either side of the cursor, from which the S-curve is read
@@ -105,25 +105,6 @@ def _choice_chart(scene: Scene, rows: int) -> Chart | None:
         strips=_strips(scene, rows) if is_top_chart else (),
         phases=_phases(scene) if is_top_chart else (),
     )
-
-
-def _arms_taken_chart(scene: Scene, rows: int) -> Chart | None:
-    """Chart a row of dots for each arm, which takes less room than strips when there are many."""
-    shown, arms = scene.shown_rows, _arms(scene)
-    if len(arms) < FEWEST_ARMS_AS_DOTS:
-        return None
-    is_high = shown["reward"] > scene.trace.data.scale.midpoint
-    dots = []
-    for trials, label, glyph in (~is_high, "low reward", "○"), (is_high, "high", "●"):
-        for action, arm in enumerate(arms):
-            heights = np.where(trials & (shown["action"] == action), action, np.nan)
-            key = f"action_{action}"
-            dots.append(
-                Curve(scene.trials, heights, arm.style, label, key=key, kind="dots", glyph=glyph)
-            )
-    names = {float(action): arm.name for action, arm in enumerate(arms)}
-    y = Axis("arm", (-0.5, len(arms) - 0.5), names=names)
-    return over_trials(scene, dots, key="taken", title="The arms taken", y=y, margin=2)
 
 
 class _ArmAgainstRival(NamedTuple):
@@ -232,7 +213,7 @@ VIEW = TaskView(
     ),
     charts={
         "values": _values_chart,
-        "taken": _arms_taken_chart,
+        "taken": lambda scene, rows: taken_chart(scene, _arms(scene), "arm"),
         "choice": _choice_chart,
         "softmax": _softmax_chart,
     },

@@ -16,6 +16,7 @@ from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.simulation.trace import Trace
 
 MOST_LINES = 16  # in the chart of one remembered name
+FEWEST_OPTIONS_AS_DOTS = 4
 LONGEST_NAME = 14  # in a chart's margin
 PROBABILITY_AXIS = Axis("probability", (0, 1))
 _NO_POINTS = np.zeros(0)
@@ -167,6 +168,25 @@ def reward_strip(scene: Scene) -> Strip:
     scale = scene.trace.data.scale
     heights = (scene.shown_rows["reward"] - scale.low) / scale.span
     return Strip("reward", scene.trials, heights, "dim", key="reward", floor=True)
+
+
+def taken_chart(scene: Scene, options: Sequence[Label], noun: str) -> Chart | None:
+    """Chart a row of dots for each option, which takes less room than strips if there are many."""
+    if len(options) < FEWEST_OPTIONS_AS_DOTS:
+        return None
+    shown = scene.shown_rows
+    is_high = shown["reward"] > scene.trace.data.scale.midpoint
+    dots = []
+    for trials, label, glyph in (~is_high, "low reward", "○"), (is_high, "high", "●"):
+        for action, option in enumerate(options):
+            heights = np.where(trials & (shown["action"] == action), action, np.nan)
+            key = f"action_{action}"
+            dots.append(
+                Curve(scene.trials, heights, option.style, label, key=key, kind="dots", glyph=glyph)
+            )
+    names = {float(action): option.name for action, option in enumerate(options)}
+    y = Axis(noun, (-0.5, len(options) - 0.5), names=names)
+    return over_trials(scene, dots, key="taken", title=f"The {noun}s taken", y=y, margin=2)
 
 
 def memory_chart(scene: Scene, name: str, cell_labels: CellLabels) -> Chart | None:

@@ -11,6 +11,7 @@ from reward_lab.charts.views.scene import ChartMaker, Panel, Scene
 
 Y_AXIS_COLUMNS = 6  # that only the first panel of a row needs
 NARROWEST_PANEL, LOWEST_PANEL = 15, 6
+MOST_PANELS, PANELS_ON_A_PAGE = 6, 4  # more than the most are shown a page at a time
 BEST_ASPECT = 3.5  # columns to a row, in a panel of pleasing shape
 # With no cursor, as in a figure, the picture grows to hold this many panels.
 MOST_PRINTED_PANELS, PRINTED_COLUMNS, PRINTED_ROWS = 24, 3, 9
@@ -35,17 +36,21 @@ def panel_grid(
     if len(charts) < len(shown):
         return []
 
-    heading = _heading(charts[0].title, panels, shown, width)
+    heading = _heading(charts[0], panels, shown, width)
     lows, highs = zip(*(chart.y_limits for chart in charts), strict=True)
     y = charts[0].y._replace(limits=(min(lows), max(highs)))
     panel_width = (width - Y_AXIS_COLUMNS) // across
     margin = max(chart.margin for chart in charts)
-    if margin > panel_width // 4:  # the names go beside their lines instead
+    named = max(shown, key=lambda panel: panel.has_cursor)
+    if margin > panel_width // 3:  # the names go beside their lines instead
         margin = 0
     tiles: list[Picture] = []
     for place, (panel, chart) in enumerate(zip(shown, charts, strict=True)):
         chart = replace(chart, title=f"▸ {panel.title}" if panel.has_cursor else panel.title, y=y)
         chart = _without_repeats(chart, place, across, len(shown))
+        if not margin and panel is not named and panel.actions == named.actions:
+            unnamed = [replace(one, label="") if one.is_main_line else one for one in chart.curves]
+            chart = replace(chart, curves=unnamed)
         tiles.append(replace(chart, margin=margin))
     tiles += [[]] * (across * down - len(tiles))
     first_share = 1 + Y_AXIS_COLUMNS / panel_width
@@ -59,6 +64,8 @@ def panel_grid(
 def _grid_shape(count: int, size: tuple[int, int]) -> tuple[int, int]:
     """Return the panels across and down: as many as fit, and then as large as they can be."""
     width, rows = size[0] - Y_AXIS_COLUMNS, size[1]
+    if count > min(MOST_PANELS, (width // NARROWEST_PANEL) * (rows // LOWEST_PANEL)):
+        count = min(count, PANELS_ON_A_PAGE)
     most_down = max(rows // LOWEST_PANEL, 1)
     shapes = [
         (across, min(math.ceil(count / across), most_down))
@@ -78,13 +85,14 @@ def _page_with_cursor(panels: Sequence[Panel], page_size: int) -> Sequence[Panel
     return panels[first : first + page_size]
 
 
-def _heading(title: str, panels: Sequence[Panel], shown: Sequence[Panel], width: int) -> Line:
-    heading = line(" ", bold(title))
+def _heading(chart: Chart, panels: Sequence[Panel], shown: Sequence[Panel], width: int) -> Line:
+    heading = line(" ", bold(chart.title))
     if len(shown) < len(panels):
         first = panels.index(shown[0]) + 1
         return [*heading, dim(f"  panels {first}–{first + len(shown) - 1} of {len(panels)}")]
     explained = [*heading, dim("  strips: how often taken")]
-    return explained if width_of(explained) <= width else heading
+    has_choice_strips = any(strip.key.startswith("action") for strip in chart.strips)
+    return explained if has_choice_strips and width_of(explained) <= width else heading
 
 
 def _without_repeats(chart: Chart, place: int, across: int, count: int) -> Chart:

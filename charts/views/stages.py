@@ -73,7 +73,7 @@ def _with_label(trace: Trace, step: WorkedLine) -> WorkedLine:
     """Give a line of the task that sets a shown name the label of its value, as its comment."""
     labels = labels_of(trace.model.task, step.name)
     if step.values.ndim == 0 and step.values in range(len(labels)):
-        return step._replace(comment=labels[int(step.values)])
+        return step._replace(comment=f"({labels[int(step.values)]})")
     return step
 
 

@@ -16,7 +16,7 @@ _HEADINGS = " Shown    ", " Offered  ", " Outcome  "
 
 
 def draw_card(scene: Scene, size: tuple[int, int]) -> Lines:
-    """Return the cursor's trial on one row or on three, however much happened on it."""
+    """Return the cursor's trial on one row or on a few. Every trial of a run takes as many."""
     width, rows = size
     if rows < ROWS_FOR_FULL_CARD:
         return [_one_row(scene, width)]
@@ -25,7 +25,13 @@ def draw_card(scene: Scene, size: tuple[int, int]) -> Lines:
         room = width - len(_HEADINGS[1])
         offers, outcome = _first_that_fits(_offer_forms(scene), room), _outcome(scene)
     parts = shown or [dim("no cue")], offers, outcome
-    return [[dim(heading), *part] for heading, part in zip(_HEADINGS, parts, strict=True)]
+    card = [[dim(heading), *part] for heading, part in zip(_HEADINGS, parts, strict=True)]
+    return card if _may_show_something(scene) else card[1:]
+
+
+def _may_show_something(scene: Scene) -> bool:
+    has_switches = scene.rows["probe"].any() or scene.rows["fresh"][1:].any()
+    return bool(has_switches or _shown_names(_task(scene), after=False))
 
 
 def event(scene: Scene) -> Line:
@@ -132,7 +138,7 @@ def _offer_forms(scene: Scene) -> list[Line]:
         _joined(([name(action), *bar(action), chance(action)] for action in actions), "   "),
         _joined(([name(action), chance(action)] for action in actions), "  "),
         _joined(([name(a), chance(a)] if a == taken else [name(a)] for a in actions), " "),
-        [name(taken), chance(taken), dim(f" of {len(actions)} options")],
+        [name(taken), chance(taken), dim(f" (one of {len(actions)})")],
         [name(taken)],
     ]
 

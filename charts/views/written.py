@@ -14,6 +14,7 @@ from reward_lab.charts.views.curves import (
     phase_edge,
     reward_strip,
     shape_of,
+    taken_chart,
     with_pins,
 )
 from reward_lab.charts.views.scene import (
@@ -36,13 +37,13 @@ from reward_lab.charts.views.trial_kinds import (
     panels_of,
     value_table,
 )
-from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.equations.world import blocks_of, hidden_field
 from reward_lab.engine.simulation.trace import Trace
 
 ROWS_PER_STRIP = 3  # a chart has at most one strip for so many of its rows
 LONGEST_STRIP_LABEL = 6
-MOST_PHASES = 24  # on show. Probe trials or restarts that would make more get a strip instead.
+MOST_PHASES = 100  # on show
+MOST_PROBE_PHASES = 6  # probe trials that would make more get a strip instead
 MOST_LABELLED_CELLS = 256
 
 
@@ -65,21 +66,17 @@ def _strips(scene: Scene, panel: Panel, rows: int) -> list[Strip]:
         heights = np.where(is_offered[:, action], taken == action, np.nan)
         return Strip(label, scene.trials, heights, style, key=f"action_{action}", floor=True)
 
-    strips = []
+    strips = _probe_strips(scene)
     if len(panel.actions) == 2:  # one is the mirror of the other
-        strips = [choices(_leading_action(scene, panel))]
+        strips.append(choices(_leading_action(scene, panel)))
     elif len(panel.actions) <= room + 1:
-        strips = [choices(action) for action in panel.actions]
+        strips += map(choices, panel.actions)
     reward = reward_strip(scene)
     is_paid = has_cues & np.isin(taken, panel.actions) & ~trace.data.rows["probe"]
-    others = [*_switch_strips(scene), reward._replace(heights=_only(reward.heights, is_paid))]
+    others = [reward._replace(heights=np.where(is_paid, reward.heights, np.nan))]
     if not scene.panel:
         others += _hidden_strips(scene)
     return strips + others[: max(room - len(strips), 0)]
-
-
-def _only(values: Array, is_kept: Array) -> Array:
-    return np.where(is_kept, values, np.nan)
 
 
 def _leading_action(scene: Scene, panel: Panel) -> int:
@@ -102,43 +99,36 @@ def _hidden_strips(scene: Scene) -> list[Strip]:
     return strips
 
 
-def _phase_starts(scene: Scene) -> Array:
-    """Return the rows on show at which learning restarts, or probe trials begin or end."""
-    rows = scene.shown_rows
-    return np.flatnonzero(np.append(True, rows["fresh"][1:] | np.diff(rows["probe"])))
+def _has_probe_phases(scene: Scene) -> bool:
+    """Tell whether probe trials come in a few long runs, which can be named as phases."""
+    probes = scene.rows["probe"]
+    return bool(probes.any() and np.diff(probes).sum() < MOST_PROBE_PHASES)
 
 
-def _has_phases(scene: Scene) -> bool:
-    """Tell whether the phases on show are few enough, and long enough, to be named."""
-    count = len(_phase_starts(scene))
-    return count <= min(MOST_PHASES if scene.panel is None else 4, len(scene.trials) // 4)
-
-
-def _switch_strips(scene: Scene) -> list[Strip]:
-    if _has_phases(scene):
+def _probe_strips(scene: Scene) -> list[Strip]:
+    if not scene.rows["probe"].any() or _has_probe_phases(scene):
         return []
-    rows = scene.shown_rows
-    return [
-        Strip(name, scene.trials, rows[name].astype(float), "warn", key=name)
-        for name in ("probe", "fresh")
-        if rows[name][1:].any()
-    ]
+    heights = scene.shown_rows["probe"].astype(float)
+    return [Strip("probe", scene.trials, heights, "warn", key="probe")]
 
 
 def _phases(scene: Scene) -> list[tuple[float, str]]:
-    rows, restarts = scene.rows, scene.rows["fresh"][1:]
-    if not (rows["probe"].any() or restarts.any()) or not _has_phases(scene):
-        return []
-    probe_labels = labels_of(scene.run.experiment.task, "probe") or ("learning", "probe")
-    phases = []
-    for start in _phase_starts(scene):
-        index = scene.shown.start + start
-        is_probe = int(rows["probe"][index])
-        name = probe_labels[min(is_probe, len(probe_labels) - 1)]
-        if restarts.any() and not is_probe:
-            name = f"block {restarts[:index].sum() + 1}"
-        phases.append((phase_edge(scene, scene.trials[start]), name))
-    return phases
+    """Return where the learner starts again, and where runs of probe trials begin and end."""
+    rows = scene.shown_rows
+    labels: Sequence[str] = ("", "")
+    is_restart = rows["fresh"] & (scene.trials > scene.rows["trial"][0])
+    is_first = is_restart.copy()
+    if _has_probe_phases(scene):
+        is_first |= np.append(True, np.diff(rows["probe"]))
+        own = labels_of(scene.run.experiment.task, "probe")
+        labels = own if len(own) == 2 else ("learning", "probe")
+    return [
+        (
+            phase_edge(scene, rows["trial"][first]),
+            "restart" if is_restart[first] else labels[int(rows["probe"][first])],
+        )
+        for first in np.flatnonzero(is_first)[:MOST_PHASES]
+    ]
 
 
 # The charts.
@@ -217,6 +207,12 @@ def _choice_chart(scene: Scene, rows: int) -> Chart | None:
     )
 
 
+def _taken_chart(scene: Scene, rows: int) -> Chart | None:
+    if scene.panel or len(panels_of(scene)) > 1:
+        return None
+    return taken_chart(scene, _actions(scene), "action")
+
+
 def _update(scene: Scene) -> Update | None:
     """Return the step of the chosen action's value towards its target. A probe makes no step."""
     trace, row, table = scene.trace, scene.row, value_table(scene.trace)
@@ -263,7 +259,7 @@ VIEW = TaskView(
         "The stages called task and outcome are the task's own equations. The learner sees only "
         "what the task shows. In exports, actions and labels count from 0.",
     ),
-    charts={"values": _values_chart, "choice": _choice_chart},
+    charts={"values": _values_chart, "choice": _choice_chart, "taken": _taken_chart},
     update=_update,
     event=event,
     cell_labels=_cell_labels,

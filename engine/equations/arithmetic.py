@@ -11,7 +11,13 @@ import numpy as np
 
 from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.equations.assignments import Assignments, ExecutedLine
-from reward_lab.engine.equations.parse import Block, function_name, split_subscript, target_of
+from reward_lab.engine.equations.parse import (
+    DRAWS,
+    Block,
+    function_name,
+    split_subscript,
+    target_of,
+)
 from reward_lab.engine.equations.tables import numbers
 from reward_lab.engine.equations.writing import Binding, ExpressionWriter, bracketed
 
@@ -266,9 +272,16 @@ class _FilledWriter(_ArithmeticWriter):
         function, is_one_cell = function_name(call), self.cell is not None
         if function in ("table", "identity") or (function == "softmax" and is_one_cell):
             return False
+        if function in DRAWS and not self._is_whole_value(call):  # its result would not show
+            return False
         if is_one_cell and len(call.args) == 2:
             return True
         return all(_is_short(self.values[argument]) for argument in call.args)
+
+    def _is_whole_value(self, call: ast.Call) -> bool:
+        """Return whether a call is all of the expression, or all of one side of its `if`."""
+        sides = (self.top.body, self.top.orelse) if isinstance(self.top, ast.IfExp) else ()
+        return call in (self.top, *sides)
 
     def _shows_test(self, test: ast.expr) -> bool:
         """Return whether a test is written out. In a sum, or if cut short, it is just 1 or 0."""

@@ -5,6 +5,7 @@ from argparse import Namespace
 import numpy as np
 
 from reward_lab.api.running import RunRequest, RunResult, run
+from reward_lab.charts.behaviour import FIGURE_SIZE
 from reward_lab.charts.simulations import first_trials, group_behaviour
 from reward_lab.charts.text import Lines, dim, line, number
 from reward_lab.engine.core.errors import counted
@@ -82,8 +83,10 @@ def _text(result: RunResult, with_measures: bool, output: Output) -> Lines:
         lines.append(line(dim(f"{who} {first.data.people[0]}:")))
     lines += [*to_lines(first_trials(first), (width, TRIALS_CHART_ROWS), pen), []]
     if has_choices:
-        picture = group_behaviour(first, summary, result.is_replay)
-        lines += [*to_lines(picture, (width, BEHAVIOUR_CHART_ROWS), pen), []]
+        size = width, BEHAVIOUR_CHART_ROWS
+        # The built-in pictures are laid out for a figure, so that none of their charts is left out.
+        room = size if result.experiment.task.world else FIGURE_SIZE
+        lines += [*to_lines(group_behaviour(first, summary, result.is_replay, room), size, pen), []]
     lines += _outcomes(result)
     if result.is_replay:
         lines += [[], *_likelihoods(result.likelihoods)]
