@@ -71,7 +71,7 @@ def cell_labels(measure: Measure) -> list[str]:
 
 
 def _says_little(label: str) -> bool:
-    return label in ("false", "true") or not any(map(str.isalpha, label))
+    return label in ("false", "true") or label.lstrip("−").replace(".", "").isdigit()
 
 
 def _known_labels(definition: TaskDefinition, expression: ast.expr) -> tuple[str, ...]:
