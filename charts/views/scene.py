@@ -12,6 +12,7 @@ import numpy as np
 
 from reward_lab.charts.chart import Chart
 from reward_lab.charts.names import Label, learner_label
+from reward_lab.charts.picture import Picture
 from reward_lab.charts.text import Line, Lines
 from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.equations.arithmetic import WorkedLine
@@ -212,6 +213,10 @@ class TaskView:
     cell_name: Callable[[Scene, str, tuple[int, ...]], str] = lambda scene, name, cell: ""
     diagram: Diagram | None = None
     aside: str = ""  # the name of a chart that is small enough to go beside the rest
+    # A view that is mostly a map lays out its own picture, in so many columns and rows. It reads
+    # the learner's names only at the cursor, and copes with a run that ends soon after that.
+    picture: Callable[[Scene, tuple[int, int]], Picture] | None = None
+    episode_ends: Callable[[Scene], Array] | None = None  # the last row of each, if it has episodes
 
     @property
     def first_chart(self) -> str:

@@ -12,7 +12,7 @@ import numpy as np
 from reward_lab.engine.core.findings import Finding
 from reward_lab.engine.core.parameters import Values
 from reward_lab.engine.equations.memory import FAULT
-from reward_lab.engine.equations.plain import as_python
+from reward_lab.engine.equations.plain_source import as_python
 from reward_lab.engine.simulation.experiment import Experiment
 from reward_lab.engine.simulation.model import Model
 from reward_lab.engine.tasks.schedules import Phase

@@ -5,7 +5,7 @@ parse         turns text into a tree, and refuses all that is not in the languag
 statements    runs the tree, with `expressions`, `scope` and `tables`. On numbers this is one trial.
               On unknown values it checks the text, and yields a `graph` and effects on `memory`.
 lower         turns those into a program, which is a list of single operations.
-plain         runs a program as Python, for small jobs.
+plain         runs a program as Python, for small jobs. `plain_source` writes that Python.
 native        runs a program as machine code. `lanes` shares the work among vector lanes, `emit`
               writes it in LLVM, and `interpreter` takes over for a very large program.
 

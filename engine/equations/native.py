@@ -197,11 +197,14 @@ def crowd(program: Program, rows: Array, agents: int, given: Array) -> int | Non
 def history(program: Program, rows: Array, fresh: Array, memory: Array) -> Array:
     """Run the trials, and return the memory after every start and every trial, as [state, cell].
 
-    `start` runs before each row where `fresh` is true. Drawn choices are written to `rows`.
+    `start` runs before each row where `fresh` is true. Drawn choices are written to `rows`, and
+    `memory` is left as it is after the last trial.
     """
     kernel, cells = _compile(program, "replay", rows.dtype)
     states = np.empty((len(rows) + np.count_nonzero(fresh), program.kept))
-    kernel(_as_bytes(rows), fresh, np.pad(memory, (0, cells - len(memory))), states)
+    padded = np.pad(memory, (0, cells - len(memory)))
+    kernel(_as_bytes(rows), fresh, padded, states)
+    memory[:] = padded[: len(memory)]
     return states
 
 

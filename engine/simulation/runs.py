@@ -14,7 +14,14 @@ from reward_lab.engine.core.work import refuse_if_too_large
 from reward_lab.engine.equations import plain
 from reward_lab.engine.equations.arithmetic import WorkedLine
 from reward_lab.engine.simulation.experiment import Experiment
-from reward_lab.engine.simulation.trace import Trace, act, cell_columns, free_name, trace
+from reward_lab.engine.simulation.trace import (
+    Trace,
+    act,
+    cell_columns,
+    free_name,
+    trace,
+    traced_form,
+)
 
 # Agents are drawn about this many trials at a time, each block from a random stream of its own.
 # So an agent's luck depends on neither the number of agents nor the number of threads.
@@ -212,10 +219,7 @@ def behave(
 
 def tracing_seconds(experiment: Experiment, trials: int, data: Dataset | None = None) -> float:
     """Return about how long it takes to trace this many trials without compiling."""
-    generate = data is None and bool(experiment.task.choice_stages)
-    programs = (
-        model.program("generate" if generate else "replay") for model in experiment.models(data)
-    )
+    programs = (one.program(traced_form(one, data is None)) for one in experiment.models(data))
     return sum(plain.seconds_for(program, trials) for program in programs)
 
 

@@ -1,8 +1,10 @@
 """This module runs one learner over trials, and keeps the value of every name on every trial."""
 
 import functools
+from bisect import bisect_left
 from collections.abc import Container, Iterator
 from dataclasses import dataclass, replace
+from typing import NoReturn
 
 import numpy as np
 
@@ -14,7 +16,7 @@ from reward_lab.engine.core.parameters import Values
 from reward_lab.engine.equations import plain
 from reward_lab.engine.equations.arithmetic import WorkedLine, worked_lines
 from reward_lab.engine.equations.graph import Node, with_field_known
-from reward_lab.engine.equations.lower import Program
+from reward_lab.engine.equations.lower import Form, Program
 from reward_lab.engine.equations.memory import (
     FAULT,
     FIRST_PARAMETER,
@@ -25,6 +27,7 @@ from reward_lab.engine.equations.memory import (
 from reward_lab.engine.equations.parse import Block
 from reward_lab.engine.equations.statements import Statements, run_columns, run_trial
 from reward_lab.engine.equations.world import RECORDED_FIELD
+from reward_lab.engine.simulation.checkpoints import Advance, Checkpoints
 from reward_lab.engine.simulation.learner import Learner
 from reward_lab.engine.simulation.model import Model
 from reward_lab.engine.tasks.written import playing
@@ -41,10 +44,18 @@ class Trace:
     model: Model
     values: Values
     data: Dataset
-    program: Program
-    states: Array  # the memory after each start and each trial, as [state, cell]
+    form: Form
+    states: Array | Checkpoints  # the memory after each start and each trial, as [state, cell]
     ends: Array  # the state that follows each trial. The state before that one precedes the trial.
     is_simulated: bool = False  # the learner made the choices, so the task's own equations ran too
+
+    @functools.cached_property
+    def program(self) -> Program:
+        return self.model.program(self.form)
+
+    def __getstate__(self) -> dict[str, object]:
+        """Leave the program out of a pickle, as each process keeps its own, ready to run."""
+        return {name: value for name, value in vars(self).items() if name != "program"}
 
     @property
     def learner(self) -> Learner:
@@ -94,9 +105,14 @@ class Trace:
         """Return a remembered name's value at the beginning of each trial."""
         return self._values(name, self.ends - 1)
 
+    def _cells(self, states: Array, cells: slice) -> Array:
+        if isinstance(self.states, Checkpoints):
+            return self.states.read(self.program, states, cells)
+        return self.states[states, cells]
+
     def _values(self, name: str, states: Array) -> Array:
         place = self.program.places[name]
-        values: Array = self.states[states, place.cells].reshape(len(states), *place.shape)
+        values = self._cells(states, place.cells).reshape(len(states), *place.shape)
         if name not in self.remembered:
             values[self.data.rows["missed"]] = np.nan
         for axis, size in enumerate(place.sizes):
@@ -173,15 +189,19 @@ class Trace:
 
     def _run_again(self, index: int) -> Statements:
         """Run one row's trial once more, on numbers, keeping the value of every part."""
-        state, places = self.states[self.ends[index] - 1], self.program.places
+        [state] = self._cells(self.ends[[index]] - 1, slice(0, self.program.kept))
+        places = self.program.places
         before = {n: state[places[n].cells].reshape(places[n].shape) for n in self.remembered}
         return run_trial(self.model.run_start(self.values, self.data.rows[index]), before)
 
-    def refuse_any_fault(self) -> None:
-        """If the equations failed, raise an InputError that says where, when and why."""
-        if not self.states[-1, FAULT]:
-            return
-        index = int((self.states[self.ends, FAULT] > 0).argmax())
+    def refuse_fault(self) -> NoReturn:
+        """Raise an InputError that says where, when and why the equations failed."""
+
+        def has_failed(index: int) -> bool:
+            return bool(self._cells(self.ends[[index]], slice(FAULT, FAULT + 1)) > 0)
+
+        trials = self.states.trials_run if isinstance(self.states, Checkpoints) else len(self.ends)
+        index = bisect_left(range(trials - 1), True, key=has_failed)
         occasion = self._occasion(index)
         if self.is_simulated and self.model.task.world:
             playing.refuse_fault(
@@ -222,17 +242,28 @@ def cell_columns(name: str, values: Array) -> Iterator[tuple[str, Array]]:
         yield f"{name}_{cell}", column
 
 
+def traced_form(model: Model, generate: bool) -> Form:
+    """Return the form of the program that a trace runs."""
+    return "generate" if generate and model.task.choice_stages else "replay"
+
+
 def trace(
-    model: Model, values: Values, data: Dataset, generate: bool, compiled: bool | None = None
+    model: Model,
+    values: Values,
+    data: Dataset,
+    generate: bool,
+    compiled: bool | None = None,
+    sparse: bool = False,
 ) -> Trace:
     """Run the model on a copy of the trials. With `generate`, it makes its own choices.
 
     A small job runs as plain Python and a large one compiled, unless `compiled` says which.
+    A `sparse` trace is quicker to make and far smaller, but is slow to read on many trials.
     """
-    program = model.program("generate" if generate and model.task.choice_stages else "replay")
-    data = replace(data, rows=tiled(data.rows))
+    form = traced_form(model, generate)
+    program, data = model.program(form), replace(data, rows=tiled(data.rows))
     trials, values_each = len(data.rows), program.kept - FIRST_PARAMETER
-    if trials * values_each > MAX_VALUES:
+    if trials * values_each > MAX_VALUES and not sparse:
         raise InputError(
             f"too large to trace: {trials:,} trials of {values_each:,} values each, "
             f"and the limit is {MAX_VALUES:,} values. Use fewer trials, or --summary."
@@ -240,27 +271,33 @@ def trace(
     if compiled is None:
         compiled = repays_compiling(program, plain.seconds_for(program, trials))
     history = plain.history
+    advance: Advance = plain.advance
     if compiled:
         from reward_lab.engine.equations import native  # numba takes half a second to import
 
-        history = native.history
+        history = advance = native.history
     restarts_itself = generate and _forget_restarts(model, data)
     fresh = data.rows["fresh"].copy()
     fresh[data.starts[:-1]] = True
-    states = history(program, data.rows, fresh, model.memory(values, program.size))
-    ends = np.arange(trials) + fresh.cumsum()  # each start adds a state of its own
+    memory = model.memory(values, program.size)
+    states: Array | Checkpoints
+    if sparse:
+        states = Checkpoints(program, data.rows, fresh, memory, advance)
+    else:
+        states = history(program, data.rows, fresh, memory)
     result = Trace(
         model=model,
         values=values,
         data=data,
-        program=program,
+        form=form,
         states=states,
-        ends=ends,
+        ends=np.arange(trials) + fresh.cumsum(),  # each start adds a state of its own
         is_simulated=generate,
     )
-    result.refuse_any_fault()
+    if memory[FAULT]:
+        result.refuse_fault()
     if restarts_itself:  # only now is it known where, and a trace keeps each start's values
-        return replace(trace(model, values, data, False, compiled), is_simulated=True)
+        return replace(trace(model, values, data, False, compiled, sparse), is_simulated=True)
     return result
 
 

@@ -1,30 +1,69 @@
-"""The runs that the Trials page and the editor draw: the sliders' own, and each pin's."""
+"""The runs that the Trials page and the editor draw: the sliders' own, and each pin's.
+
+A run that is quick in plain Python is made while drawing, and a longer one in the worker. Meanwhile
+a view that needs only the trials up to the cursor gets those, if they are quick enough.
+"""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
+from weakref import WeakSet
 
 import numpy as np
 
 from reward_lab.charts.views.scene import PinnedRun, Scene
 from reward_lab.engine.core.dataset import Dataset
 from reward_lab.engine.core.errors import InputError
+from reward_lab.engine.core.jit import COMPILING_SECONDS
+from reward_lab.engine.core.parameters import Values
+from reward_lab.engine.equations.lower import Program
 from reward_lab.engine.simulation.experiment import Experiment
-from reward_lab.engine.simulation.runs import Run, run_on, run_one
+from reward_lab.engine.simulation.model import Model
+from reward_lab.engine.simulation.runs import Run, draw, tracing_seconds
+from reward_lab.engine.simulation.trace import Trace, trace, traced_form
 from reward_lab.tui.app.jobs import Results, Work
 from reward_lab.tui.app.state.state import State
 
-# Up to this many trials run here in plain Python, so that the first chart waits for nothing.
-INLINE_TRIALS = 1500
+INLINE_SECONDS = 0.12  # the longest that drawing waits for a run
+TRIAL_RUN_SECONDS = 0.01  # of a longer run, so much shows whether typed equations work
+TRIALS_AHEAD = 100  # the first part of a run reaches at least so far beyond the cursor
 _OWN_LANE = "run"
 
+_compiled: WeakSet[Program] = WeakSet()  # in the worker, the programs that have machine code
 
-def work(state: State) -> list[Work[Any]]:
-    """Return the runs that are too long to trace while drawing."""
-    if _is_short(_rows_needed(state)):
-        return []
+
+class _Wanted(NamedTuple):
+    """All that decides a run."""
+
+    experiment: Experiment
+    person: Dataset | None  # None: the agent chooses
+    rows: slice
+    sparse: bool  # as for `trace`
+
+    @property
+    def seconds(self) -> float:
+        return tracing_seconds(self.experiment, self.rows.stop - self.rows.start, self.person)
+
+    @property
+    def is_quick(self) -> bool:
+        return self.seconds <= INLINE_SECONDS
+
+    def first(self, trials: int) -> "_Wanted":
+        """Return the same run, cut short."""
+        start, stop = self.rows.start, self.rows.stop
+        return self._replace(rows=slice(start, min(start + max(trials, 1), stop)))
+
+
+def work(state: State, results: Results) -> list[Work[Any]]:
+    """Return the runs that are too long to make while drawing, and then their compiling."""
     pins = [(_pin_lane(index), pin.experiment) for index, pin in enumerate(state.pins)]
-    runs = [(_OWN_LANE, state.experiment), *pins]
-    return [_long_run(state, lane, experiment) for lane, experiment in runs]
+    runs = {lane: _wanted(state, one) for lane, one in [(_OWN_LANE, state.experiment), *pins]}
+    long = {lane: Work(lane, _long_run, one) for lane, one in runs.items() if not one.is_quick}
+    jobs: list[Work[Any]] = list(long.values())
+    # No chart waits for this, but it makes the later moves of a slider quick.
+    if _OWN_LANE in long and results.of(long[_OWN_LANE]).latest and not state.typing:
+        models, row = state.experiment.models(state.person), state.trials.rows.dtype
+        jobs.append(Work("compiling", _compile, models, row, state.person is None))
+    return jobs
 
 
 def current_run(state: State, results: Results) -> Run | None:
@@ -43,8 +82,8 @@ def scene(state: State, results: Results) -> Scene | None:
     pins = []
     for index, pin in enumerate(state.pins):
         pinned = _run(state, results, _pin_lane(index), pin.experiment)
-        # A long pinned run is left out while it is still the last person's.
-        if pinned and len(pinned.rows) == len(run.rows):
+        # A long pinned run is left out while it is still of another person, or another block.
+        if pinned and _beginning(pinned) == _beginning(run):
             pins.append(PinnedRun(pin.label, pinned))
     view = state.view
     return Scene(
@@ -61,48 +100,96 @@ def scene(state: State, results: Results) -> Scene | None:
 
 def try_out(state: State, results: Results) -> None:
     """Raise InputError if the learners fail on the trials on screen, or early in a long run."""
-    rows = _rows_needed(state)
-    first_rows = slice(rows.start, min(rows.stop, rows.start + INLINE_TRIALS))
-    _short_run(state, results, _OWN_LANE, state.experiment, first_rows)
+    wanted = _wanted(state, state.experiment)
+    if not wanted.is_quick:
+        shortest = wanted.first(int(TRIAL_RUN_SECONDS / wanted.first(1).seconds))
+        wanted = _first_part(state, wanted) or shortest
+    _quick_run(state, results, _OWN_LANE, wanted)
 
 
 def _pin_lane(index: int) -> str:
     return f"pinned run {index}"
 
 
-def _rows_needed(state: State) -> slice:
-    """Return all of the trials or, if the learner restarts, those between two restarts."""
+def _beginning(run: Run) -> tuple[str, int]:
+    return run.data.people[0], int(run.rows["trial"][0])
+
+
+def _wanted(state: State, experiment: Experiment) -> _Wanted:
+    """Ask for all of the trials or, if the learner restarts, those between two restarts."""
+    rows = slice(0, len(state.trials.rows))
     if state.task.restarts:
-        return state.trials.stretch(state.task.restarts, state.cursor)
-    return slice(0, len(state.trials.rows))
+        rows = state.trials.stretch(state.task.restarts, state.cursor)
+    return _Wanted(experiment, state.person, rows, sparse=state.task_view.picture is not None)
 
 
-def _is_short(rows: slice) -> bool:
-    return bool(rows.stop - rows.start <= INLINE_TRIALS)
+def _first_part(state: State, wanted: _Wanted) -> _Wanted | None:
+    """Return a run that ends soon after the cursor, if it is quick and the view can draw it."""
+    hundreds = (state.cursor - wanted.rows.start) // TRIALS_AHEAD  # a step seldom changes this
+    part = wanted.first((hundreds + 2) * TRIALS_AHEAD)
+    return part if wanted.sparse and part.is_quick else None
 
 
 def _run(state: State, results: Results, lane: str, experiment: Experiment) -> Run | None:
-    rows = _rows_needed(state)
-    if _is_short(rows):
-        return _short_run(state, results, lane, experiment, rows)
-    job = results.of(_long_run(state, lane, experiment))
+    wanted = _wanted(state, experiment)
+    if wanted.is_quick:
+        return _quick_run(state, results, lane, wanted)
+    job = results.of(Work(lane, _long_run, wanted))
     if job.error:
         raise InputError(job.error)
+    if not job.done and (part := _first_part(state, wanted)):
+        return _quick_run(state, results, lane, part)
     return job.latest
 
 
-def _long_run(state: State, lane: str, experiment: Experiment) -> Work[Run]:
-    return Work(lane, run_one, experiment, state.person)
+def _quick_run(state: State, results: Results, lane: str, wanted: _Wanted) -> Run:
+    return results.cached(lane, _traced_here, results, lane, wanted, state.trials)
 
 
-def _short_run(
-    state: State, results: Results, lane: str, experiment: Experiment, rows: slice
-) -> Run:
-    agent_chooses = state.person is None
-    return results.cached(lane, _trace, experiment, state.trials, rows, agent_chooses)
+def _traced_here(results: Results, lane: str, wanted: _Wanted, trials: Dataset) -> Run:
+    """Each learner's trace is cached too, as a slider seldom belongs to more than one."""
+    experiment, traces = wanted.experiment, []
+    values = experiment.all_values(trials.scale)
+    for index, model in enumerate(experiment.models(trials)):
+        own_values = {parameter.name: values[parameter.name] for parameter in model.parameters}
+        arguments = model, own_values, trials, wanted.rows, wanted.person is None, wanted.sparse
+        traces.append(results.cached(f"{lane}, learner {index}", _trace, *arguments))
+    return Run(experiment, values, tuple(traces))
 
 
-def _trace(experiment: Experiment, trials: Dataset, rows: slice, agent_chooses: bool) -> Run:
+def _trace(
+    model: Model,
+    values: Values,
+    trials: Dataset,
+    rows: slice,
+    generate: bool,
+    sparse: bool,
+    compiled: bool = False,
+) -> Trace:
     kept = trials.rows[rows]
     data = replace(trials, rows=kept, starts=np.array([0, len(kept)]))
-    return run_on(experiment, data, agent_chooses, compiled=False)
+    return trace(model, values, data, generate, compiled, sparse)
+
+
+# These two run in the worker.
+
+
+def _long_run(wanted: _Wanted) -> Run:
+    """Use machine code where it is ready, and wait for it only if that is the quicker way."""
+    experiment, generate = wanted.experiment, wanted.person is None
+    trials = wanted.person or draw(experiment, range(1))
+    values, traces = experiment.all_values(trials.scale), []
+    for model in experiment.models(trials):
+        is_ready = model.program(traced_form(model, generate)) in _compiled
+        compiled = is_ready or wanted.seconds > COMPILING_SECONDS
+        traces.append(_trace(model, values, trials, wanted.rows, generate, wanted.sparse, compiled))
+    return Run(experiment, values, tuple(traces))
+
+
+def _compile(models: list[Model], row: np.dtype[np.void], generate: bool) -> None:
+    from reward_lab.engine.equations import native  # numba takes half a second to import
+
+    for model in models:
+        program = model.program(traced_form(model, generate))
+        native.history(program, np.zeros(0, row), np.zeros(0, bool), np.zeros(program.size))
+        _compiled.add(program)

@@ -30,7 +30,7 @@ FEW_LINES = 3  # so many lines of arithmetic are all shown at once
 
 
 def work(state: State, results: Results, size: Size) -> list[Work[Any]]:
-    runs = tracing.work(state)
+    runs = tracing.work(state, results)
     if _has_behaviour_beside(state, size):
         return runs + behaviour.behaviour_work(state, results)
     return runs

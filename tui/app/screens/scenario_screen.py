@@ -124,7 +124,7 @@ class ScenarioScreen(BaseScreen):
         with suppress(InputError):  # drawing the page raises it too, and shows it
             wanted += self.frame.contents.page.work(state, self.shell.jobs, self.frame.body_size)
         if state.editing:
-            wanted += tracing.work(state)
+            wanted += tracing.work(state, self.shell.jobs)
         if state.wants_fit and state.person:
             from reward_lab.tui.app.pages.fit import person_fit
 

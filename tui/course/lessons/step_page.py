@@ -113,7 +113,7 @@ class StepPage:
 
     def work(self, state: State, results: Results, size: Size) -> list[Work[Any]]:
         page = state.view.page
-        wanted = tracing.work(state) if page == "trials" else []
+        wanted = tracing.work(state, results) if page == "trials" else []
         if CHART in self.hidden:
             return wanted
         if self.step.study:
