@@ -22,9 +22,7 @@ from reward_lab.engine.data.rewards import decode_rewards
 from reward_lab.engine.data.sheet import spelling
 from reward_lab.engine.data.table import Fields, TrialTable
 from reward_lab.engine.equations.description import World
-from reward_lab.engine.equations.formulas import Columns, field, offered_among, offers
-from reward_lab.engine.equations.graph import pick
-from reward_lab.engine.equations.tables import number
+from reward_lab.engine.equations.formulas import offered_on
 from reward_lab.engine.equations.world import SWITCHES, hidden_field
 from reward_lab.engine.tasks.definition import TaskDefinition
 
@@ -133,7 +131,9 @@ def _codes(table: TrialTable, name: str, labels: Sequence[str], rows: Array) -> 
     how = max(codings, key=lambda how: sum(found[code] for code in codings[how]))
     places = {code: place for place, code in enumerate(codings[how])}
     codes = look_up([*(places.get(code, -1) for code in table.labels[name]), -1], table[name])
-    allowed = f"allowed are {listed(labels, 8)}, or the numbers 0 to {len(labels) - 1}"
+    allowed = f"allowed are the numbers 0 to {len(labels) - 1}"
+    if by_label != codings["counts from 0"]:
+        allowed = f"allowed are {listed(labels, 8)}, or the numbers 0 to {len(labels) - 1}"
     if "counts from 1" in codings:
         allowed += f", or 1 to {len(labels)}"
     refuse_extra_codes(table, name, rows & (codes < 0), allowed)
@@ -165,10 +165,7 @@ def _which_coding(
 
 
 def _refuse_unoffered(world: World, table: TrialTable, rows: Fields, answered: Array) -> None:
-    shown = {name: number(field(name)) for name in world.shows}
-    offered = offered_among(offers(world, shown), world.actions)
-    evaluate = Columns(len(table), lambda part: rows[part.locator.name])
-    is_offered = evaluate(pick(field("action"), offered.flat)) != 0
+    is_offered = offered_on(world, rows, len(table))[np.arange(len(table)), rows["action"]]
     table.refuse(answered & ~is_offered, "action", f"that trial offers only {world.offers}")
 
 
