@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from reward_lab.charts.chart import Axis, BarGroup, Bars, Chart, Curve, Series
+from reward_lab.charts.episodes import draw_groups
 from reward_lab.charts.measures import measures_picture
 from reward_lab.charts.picture import Picture, Row, Sized, Stack
 from reward_lab.charts.series import AGENTS, FIT, PERSON, curve_of, short_label
@@ -284,5 +285,11 @@ BEHAVIOUR_VIEWS = {
         draw=_draw_set_size,
         charts=("curves", "errors"),
         has_fit=True,
+    ),
+    "maze": BehaviourView(
+        title="Curves",
+        note="Each point is the mean of those who got as far as that episode.",
+        draw=draw_groups,
+        charts=("curves", "moves", "return"),
     ),
 }

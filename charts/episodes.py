@@ -8,6 +8,7 @@ import numpy as np
 
 from reward_lab.charts.chart import FROM_ZERO, Axis, Band, Chart, Curve, Series, round_limits
 from reward_lab.charts.picture import Note, Picture, Row, Stack
+from reward_lab.charts.series import curve_of
 from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.tasks.maze import EPISODES_MEASURED
 
@@ -72,15 +73,9 @@ def draw_groups(groups: Sequence[Series], size: tuple[int, int], chart: str) -> 
 
 
 def _group_chart(name: str, groups: Sequence[Series]) -> Chart:
+    measures = {n: f"{name}_in_episode_{n}" for n in range(1, EPISODES_MEASURED + 1)}
     curves = []
     for group in reversed(groups):  # the first group is drawn last, so that it is on top
-        measures = [f"{name}_in_episode_{n}" for n in range(1, EPISODES_MEASURED + 1)]
-        reached = [(n, one) for n, one in enumerate(measures, 1) if not math.isnan(group.mean(one))]
-        x = np.array([number for number, _ in reached], float)
-        y = np.array([group.mean(one) for _, one in reached])
-        band = None
-        if group.errors:
-            band = Band.around(y, np.array([group.error(one) for _, one in reached]))
-        label = group.label.partition(", ")[0]
-        curves.append(Curve(x, y, group.style, label, key=group.key, pin=group.pin, band=band))
+        reached = {n: one for n, one in measures.items() if not math.isnan(group.mean(one))}
+        curves.append(curve_of(group, list(reached.values()), np.array(list(reached), float)))
     return episode_chart(name, curves)

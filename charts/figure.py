@@ -16,6 +16,8 @@ from matplotlib.gridspec import SubplotSpec
 
 from reward_lab.charts.axes import STRIP_HEIGHT, colour, draw_bars, draw_chart, draw_heat_map
 from reward_lab.charts.chart import Bars, Chart, HeatMap
+from reward_lab.charts.maze import MazeGrid
+from reward_lab.charts.maze_axes import draw_maze
 from reward_lab.charts.picture import Note, Picture, Row, Sized, Stack, has_chart, leaves, share_of
 from reward_lab.charts.text import Lines, Span
 from reward_lab.engine.core.export import harmless
@@ -25,6 +27,7 @@ NARROWEST_FIGURE = 8.0
 TITLE_HEIGHT = 0.35
 CHART_WIDTH = 4.4
 CHART_HEIGHT = 3.1
+MAZE_WIDTH, TALLEST_MAZE, MAZE_MARGIN = 7.0, 6.0, 0.8
 NAMED_ROW_HEIGHT = 0.3  # in a chart whose rows have names
 NAMED_ROWS_MARGIN = 1.2
 LETTER_WIDTH = 0.0753
@@ -95,7 +98,7 @@ def _width(picture: Picture) -> float:
     if isinstance(picture, list):
         rows = ("".join(span.text for span in spans).rstrip() for spans in picture)
         return TEXT_MARGIN + LETTER_WIDTH * max(map(len, rows), default=0)
-    return CHART_WIDTH
+    return MAZE_WIDTH if isinstance(picture, MazeGrid) else CHART_WIDTH
 
 
 def _column_widths(row: Row) -> list[float]:
@@ -119,6 +122,9 @@ def _height(picture: Picture, width: float) -> float:
     if isinstance(picture, Note | list):
         with_padding = 1.35
         return LINE_HEIGHT * len(_text_lines(picture, width)) * with_padding + LEAST_HEIGHT
+    if isinstance(picture, MazeGrid):
+        across, down = picture.shape
+        return min((width - MAZE_MARGIN) * down / across, TALLEST_MAZE) + MAZE_MARGIN
     if not isinstance(picture, Chart):
         return CHART_HEIGHT
     if picture.y.names:
@@ -139,6 +145,8 @@ def _draw(picture: Picture, sheet: Figure, place: SubplotSpec, width: float) -> 
         draw_bars(picture, sheet.add_subplot(place))
     elif isinstance(picture, HeatMap):
         draw_heat_map(picture, sheet.add_subplot(place))
+    elif isinstance(picture, MazeGrid):
+        draw_maze(picture, sheet.add_subplot(place))
     elif lines := _text_lines(picture, width):
         font = "DejaVu Sans" if isinstance(picture, Note) else "DejaVu Sans Mono"
         _draw_text(lines, sheet.add_subplot(place), font)

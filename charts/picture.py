@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple, TypeAlias
 
 from reward_lab.charts.chart import Bars, Chart, HeatMap
+from reward_lab.charts.maze import MazeGrid
 from reward_lab.charts.text import Lines
 
 
@@ -41,7 +42,7 @@ class Sized:
     cells: int = 0
 
 
-Leaf: TypeAlias = Chart | Bars | HeatMap | Note | Lines
+Leaf: TypeAlias = Chart | Bars | HeatMap | MazeGrid | Note | Lines
 Picture: TypeAlias = Leaf | Stack | Row | Sized
 
 
@@ -74,7 +75,7 @@ def mapped(picture: Picture, change: Callable[[Leaf], Picture]) -> Picture:
 
 
 def has_chart(picture: Picture) -> bool:
-    return any(isinstance(leaf, Chart | Bars | HeatMap) for leaf in leaves(picture))
+    return any(isinstance(leaf, Chart | Bars | HeatMap | MazeGrid) for leaf in leaves(picture))
 
 
 def share_of(part: Picture) -> float:

@@ -123,7 +123,9 @@ def read_scenario(top: Section, path: Path) -> Scenario:
         presets={name: read_values(experiment, presets.cased(name)) for name in presets.content},
         game=_game(experiment, top.section("game")),
         source=read_source(experiment, top, path.parent),
-        view=read_view(experiment, view, View()),
+        view=read_view(
+            experiment, view, View(trial=experiment.task.opening_trial(experiment.trials))
+        ),
     )
 
 

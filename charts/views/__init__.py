@@ -4,7 +4,16 @@ A view is given a `scene.Scene`, and returns charts, a map and words. `layout` f
 room that there is, and `stages` divides up the arithmetic below them.
 """
 
-from reward_lab.charts.views import bandit, conditioning, daw, rules, set_size, two_step, written
+from reward_lab.charts.views import (
+    bandit,
+    conditioning,
+    daw,
+    maze,
+    rules,
+    set_size,
+    two_step,
+    written,
+)
 from reward_lab.charts.views.scene import TaskView
 
 VIEWS: dict[str, TaskView] = {
@@ -14,5 +23,6 @@ VIEWS: dict[str, TaskView] = {
     "two-step": two_step.VIEW,
     "daw": daw.VIEW,
     "set-size": set_size.VIEW,
+    "maze": maze.VIEW,
     "written": written.VIEW,
 }

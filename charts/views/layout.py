@@ -34,6 +34,8 @@ def trials_picture(
     view: TaskView, scene: Scene, size: tuple[int, int], alone: bool = False
 ) -> Picture:
     """Return as much of a view as fits. `alone` gives all the room to a chart that is asked for."""
+    if view.picture:
+        return view.picture(scene, size)
     if not _has_asked_chart(view, scene):  # it may be another page's, or an earlier learner's
         scene = replace(scene, chart="")
     width, rows = size
@@ -63,6 +65,8 @@ def plain_picture(
 
     The view's small chart goes beside it, as there may be no sliders to put that under.
     """
+    if view.picture:
+        return view.picture(scene, size)
     width, rows = size
     rows = min(rows, 2 * ROOMY_ROWS - 1)
     aside = None
@@ -94,6 +98,8 @@ def unstretched(chart: Chart, most_rows: int) -> Stack:
 
 def chart_names(view: TaskView, scene: Scene) -> list[str]:
     """Return the names of this learner's charts, without any that only repeat earlier curves."""
+    if view.picture:  # which comes first, and has no name
+        return ["", *(name for name in view.charts if name != view.aside)]
     names, earlier = [], list[Chart]()
     for name, make in _chart_makers(view, scene).items():
         chart = make(scene, ROOMY_ROWS)
@@ -109,7 +115,7 @@ def chart_names(view: TaskView, scene: Scene) -> list[str]:
 
 def first_chart_changed(view: TaskView, scene: Scene) -> str:
     """Return the name of the first chart in which a pin differs from the run on show, or ""."""
-    if not scene.pins:
+    if not scene.pins or view.picture:
         return ""
     for name, make in _chart_makers(view, scene).items():
         chart = None if name == view.aside else make(scene, ROOMY_ROWS)

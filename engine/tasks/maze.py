@@ -6,15 +6,20 @@ equations look up. The states are the cells, row by row.
 
 import functools
 import itertools
+from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
+import numpy as np
+
 from reward_lab.engine.core.dataset import Scale, SignedScale
 from reward_lab.engine.core.errors import InputError, shown
+from reward_lab.engine.core.numerics import Array
+from reward_lab.engine.data.table import Fields, TrialTable
 from reward_lab.engine.equations.description import TaskVariable
 from reward_lab.engine.equations.expressions import MAX_TABLE_CELLS
 from reward_lab.engine.equations.measures import Grouping, Measure
-from reward_lab.engine.equations.world import slider_name
+from reward_lab.engine.equations.world import hidden_field, slider_name
 from reward_lab.engine.tasks import written
 from reward_lab.engine.tasks.definition import (
     DeclaredMeasure,
@@ -32,7 +37,8 @@ START, FLOOR, WALL, CLIFF = "S", ".", "#", "C"
 GOALS = "GHIJ"  # all end an episode, and a phase can give each a worth of its own
 MAX_STATES = MAX_TABLE_CELLS // len(ACTIONS)
 DEFAULT_MOVES = 2000
-EPISODES_MEASURED = 60
+EPISODES_MEASURED = 300
+LATEST_OPENING = 3000  # the screen opens half-way, when there is something learned to show
 _DEFAULT_MAP = "....G\n.##..\nS...."
 _PAYOFFS = (
     Setting("move", 0, help="what a move pays, even into a wall."),
@@ -210,10 +216,34 @@ def _maze(text: str, phases: tuple[MazePhase, ...], trials: int) -> Task:
         phase=MazePhase,
         length=_length,
         scale=_scale,
+        opening_trial=lambda trials: min(trials // 2, LATEST_OPENING),
+        decode=functools.partial(_decode, task.decode),
         configured=_configured,
         recipe=(_maze, (text, phases, trials)),
         identity=(text, phases, trials),
     )
+
+
+def _decode(decode: Callable[[TrialTable, Fields], None], table: TrialTable, rows: Fields) -> None:
+    """Fill the rows from the table. Whatever it lacks about the episodes follows from `done`."""
+    decode(table, rows)
+    answered = ~rows["missed"]
+    is_end = answered & (rows["done"] == 1)
+    is_new_person = np.isin(np.arange(len(table)), table.starts())
+    is_first = is_new_person | np.roll(is_end, 1)
+    counted = {
+        "episode": _sums_since(is_new_person, is_first),
+        "moves": _sums_since(is_first, answered),
+        "earned": _sums_since(is_first, np.where(answered, rows["reward"], 0)),
+    }
+    for name, values in counted.items():
+        rows.setdefault(hidden_field(name), values)
+
+
+def _sums_since(is_first: Array, values: Array) -> Array:
+    """Return running sums, which begin again wherever `is_first` is true."""
+    sums = np.cumsum(values, dtype=float)
+    return np.asarray(sums - (sums - values)[is_first][np.cumsum(is_first) - 1])
 
 
 def _measures() -> list[Measure]:

@@ -125,6 +125,8 @@ class Task(TaskDescription):
     options: Callable[[Settings], int] = lambda _: 0  # actions to choose among, or cues
     cues: Callable[[Settings], Sequence[str]] = lambda _: ()
     scale: Callable[[Settings], Scale] = lambda _: Scale()
+    # Given the number of trials, this is the one on screen unless a scenario names another.
+    opening_trial: Callable[[int], int | None] = lambda _: None
     zero_is_neutral: bool = False  # if so, rewards of both signs have a midpoint of 0
     # These return the settings of the same task on another scale, or with more or fewer actions.
     rescaled: Callable[[Settings, Scale], Settings] = lambda settings, _: settings

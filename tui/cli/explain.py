@@ -1,6 +1,7 @@
 """`reward-lab explain` shows one trial's arithmetic."""
 
 from argparse import Namespace
+from dataclasses import replace
 
 from reward_lab.api.request import Setup
 from reward_lab.api.running import ExplainRequest, Explanation, explain
@@ -10,10 +11,13 @@ from reward_lab.charts.views.scene import Scene
 from reward_lab.charts.views.stages import stages_of
 from reward_lab.engine.core.export import records
 from reward_lab.tui.app.drawing.arithmetic import Arithmetic
+from reward_lab.tui.app.drawing.look import Pen
+from reward_lab.tui.app.drawing.picture import to_lines
 from reward_lab.tui.cli.output import Output
 from reward_lab.tui.cli.request import heading, json_head, setup_from
 
 MOST_DIAGRAM_ROWS = 11
+PICTURE_ROWS = 18  # for a view that is mostly a map
 
 
 def main(options: Namespace) -> None:
@@ -26,19 +30,22 @@ def main(options: Namespace) -> None:
     if output.wants("json"):
         output.write_json(json_head(setup) | {"trial": records(explanation.columns())[0]})
     if output.wants("text"):
-        output.show(_text(setup, explanation, output.width))
+        output.show(_text(setup, explanation, output.width, output.look.pen))
 
 
-def _text(setup: Setup, explanation: Explanation, width: int) -> Lines:
+def _text(setup: Setup, explanation: Explanation, width: int, pen: Pen) -> Lines:
     lines = heading(setup, width)
     if setup.data:
         lines += [line(bold(f"Participant {setup.data.people[0]}")), []]
     task, learners = setup.experiment.task, setup.experiment.learners
-    view = VIEWS[task.kind]
+    view, room = VIEWS[task.kind], (width, PICTURE_ROWS)
     # Learners that choose each have trials of their own. Others share one trial, and one scene.
     for learner in learners if task.choice_stages else learners[:1]:
         scene = Scene(explanation.run, explanation.row, learner=learner.name)
         diagram = view.diagram.draw(scene, (width, MOST_DIAGRAM_ROWS)) if view.diagram else []
+        if view.picture:
+            own = replace(scene, hidden=[one.name for one in learners if one is not learner])
+            diagram = to_lines(view.picture(own, room), room, pen)
         if diagram:
             lines += [*diagram, []]
         lines += [*Arithmetic(view, scene, width).whole(stages_of(scene, whole=True)), []]

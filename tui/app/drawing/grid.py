@@ -70,7 +70,7 @@ def _spans(cells: list[GridCell]) -> Line:
 
 
 def _has_background(style: str) -> bool:
-    return "chosen" in style or "heat" in style
+    return "chosen" in style or "heat" in style or "shade" in style
 
 
 def _share_along(value: float, limits: Range) -> float:

@@ -38,6 +38,15 @@ _COLOURS = {
 # The styles heat0 to heat7 are a heat map's levels. Without colour, each is a glyph of its own.
 _HEAT_COLOURS = (17, 60, 24, 30, 36, 71, 149, 226)
 HEAT_GLYPHS = ".:-=+*#@"
+# The styles shade0 to shade7 are backgrounds that text can be read on. Where a palette has none,
+# their glyphs stand in.
+_DARK_SHADES = (234, 17, 18, 19, 25, 26, 32, 38)
+_SHADES = {
+    "dark": _DARK_SHADES,
+    "inline": _DARK_SHADES,
+    "light": (255, 195, 159, 123, 117, 81, 75, 39),
+}
+SHADE_GLYPHS = " ░░░▒▒▓▓"
 
 _ASCII_WORDS = {"↑↓": "Up/Dn", "←→": "Lt/Rt", "±": "+/-"}
 _ASCII_STAND_INS = {
@@ -49,6 +58,7 @@ _ASCII_STAND_INS = {
     "▁▂▃▄▅▆▇█▓▒░": "__--==##%+:",
 }
 _TO_ASCII = str.maketrans("".join(_ASCII_STAND_INS), "".join(_ASCII_STAND_INS.values()))
+_TO_BLANK = str.maketrans("▓▒░", "   ")
 _TO_SOLID = str.maketrans("▓▒░", "███")
 
 
@@ -95,6 +105,8 @@ class Look:
 
         A hatched bar whose style ends in "solid" is filled in where colour tells the bars apart.
         """
+        if style.startswith("shade") and self.palette in _SHADES:
+            text = text.translate(_TO_BLANK)
         if self.ascii:
             return text if text.isascii() else in_ascii(text)
         if style.endswith("solid") and self.palette != "none":
@@ -128,6 +140,9 @@ def _rich_style(palette: str, names: str) -> Style:
     paper = _COLOURS["band" if "band" in words else "paper"][column]
     if names.startswith("heat") and not palette.endswith("16"):
         ink = paper = _HEAT_COLOURS[int(words[0].removeprefix("heat"))]
+    if names.startswith("shade") and palette in _SHADES:
+        paper = _SHADES[palette][int(words[0].removeprefix("shade"))]
+        ink = _COLOURS[ink_name][_PALETTES.index("light" if palette == "light" else "dark")]
     return Style(color=_rich_colour(ink), bgcolor=_rich_colour(paper)) + emphasis
 
 

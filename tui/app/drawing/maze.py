@@ -38,7 +38,9 @@ def draw_maze(maze: MazeGrid, size: tuple[int, int]) -> Lines:
     if len(shown_columns) < across:
         where.append(f"columns {shown_columns[0] + 1}–{shown_columns[-1] + 1} of {across}")
     heading = _heading(maze, ", ".join(where), cells.grid.width, columns)
-    return [[Span(" "), *spans] for spans in (heading, *cells.drawn(), fitted(maze.caption, columns))]
+    return [
+        [Span(" "), *spans] for spans in (heading, *cells.drawn(), fitted(maze.caption, columns))
+    ]
 
 
 def _page(place: int, total: int, room: int) -> range:
@@ -76,7 +78,9 @@ class _Cells:
 
     def drawn(self) -> Lines:
         maze, (across, _) = self.maze, self.maze.shape
-        states = [row * across + column for row, column in itertools.product(self.rows, self.columns)]
+        states = [
+            row * across + column for row, column in itertools.product(self.rows, self.columns)
+        ]
         for state in states:
             self._draw_ground(state)
         on_path = {}

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from reward_lab.charts.chart import Bars, Chart, HeatMap
+from reward_lab.charts.maze import MazeGrid
 from reward_lab.charts.picture import (
     Leaf,
     Note,
@@ -18,6 +19,7 @@ from reward_lab.charts.picture import (
 from reward_lab.charts.text import Lines
 from reward_lab.tui.app.drawing.bars import draw_bars
 from reward_lab.tui.app.drawing.look import Pen
+from reward_lab.tui.app.drawing.maze import draw_maze
 from reward_lab.tui.app.drawing.plot import draw_chart, draw_heat_map, heading_rows, x_at_column
 from reward_lab.tui.app.drawing.text import beside, indented, wrapped
 
@@ -72,6 +74,8 @@ def _draw_leaf(leaf: Leaf, size: tuple[int, int], pen: Pen) -> Lines:
         return draw_bars(leaf, size)
     if isinstance(leaf, HeatMap):
         return draw_heat_map(leaf, size)
+    if isinstance(leaf, MazeGrid):
+        return draw_maze(leaf, size)
     width, _ = size
     return _text_lines(leaf, width)
 

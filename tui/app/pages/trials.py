@@ -14,7 +14,7 @@ from reward_lab.charts.views import layout
 from reward_lab.charts.views.scene import Scene, TaskView
 from reward_lab.charts.views.stages import BOOKKEEPING, Stage, stages_of
 from reward_lab.engine.simulation.runs import Run
-from reward_lab.tui.app import tracing
+from reward_lab.tui.app import episodes, tracing
 from reward_lab.tui.app.drawing.arithmetic import Arithmetic
 from reward_lab.tui.app.drawing.picture import x_at
 from reward_lab.tui.app.jobs import Results, Work
@@ -90,6 +90,8 @@ def lit_scene(state: State, results: Results) -> Scene | None:
 def _has_behaviour_beside(state: State, size: Size) -> bool:
     width, _ = size
     is_wide = width > FEWEST_TRIALS_COLUMNS + FEWEST_BEHAVIOUR_COLUMNS
+    if state.task_view.picture:  # a map is better larger
+        return False
     return is_wide and bool(state.task.choice_stages) and not (state.projector or state.editing)
 
 
@@ -182,7 +184,11 @@ def go_to_clicked_trial(state: State, drawn: Picture, size: Size, cell: tuple[in
 
 
 def _click(state: State, results: Results, size: Size, cell: tuple[int, int]) -> State:
-    return go_to_clicked_trial(state, draw(state, results, size), size, cell)
+    drawn = draw(state, results, size)
+    if state.task_view.episode_ends and (found := x_at(drawn, size, *cell)):
+        _, episode = found
+        return episodes.go_to(state, results, round(episode))
+    return go_to_clicked_trial(state, drawn, size, cell)
 
 
 PAGE = Page(

@@ -72,6 +72,8 @@ KEYS = (
     ),
     _one("g", "go to a trial", prompts.trial),
     _one("space", "play or pause", navigating.play_or_pause),
+    KeyEntry("j J", "in a maze: next episode, and back", {"j": "episode(1)", "J": "episode(-1)"}),
+    _one("E", "in a maze: play episode by episode, or pause", "play_episodes"),
     _pair("+ -", "zoom in and out", navigating.zoom, "-", "+"),
     KeyEntry(f"1 to {len(PAGES)}", "go to a page", _PAGE_KEYS),
     _pair("Tab", "the next page", navigating.turn_page, "shift+tab", "tab"),

@@ -192,6 +192,8 @@ def _hints(state: State, width: int, look: Look) -> Line:
     """Return the row of keys. Where they do not all fit, the least needed go."""
     pick, save = ("↑↓", "pick", "down"), ("s", "save", "s")
     hints = [pick, ("←→", "adjust", "right"), *page_named(state.view.page).hints]
+    if state.view.page == "trials" and state.task_view.episode_ends:
+        hints.insert(3, ("j/J", "episode", "j"))
     hints += [("=", "edit", "="), save, ("?", "help", "?"), ("q", "quit", "q")]
     for spare in save, pick:
         if len(look.spelled("".join(span.text for span in key_hints(*hints)))) > width:

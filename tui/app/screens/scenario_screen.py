@@ -19,7 +19,7 @@ from textual.timer import Timer
 
 from reward_lab.engine.core.errors import InputError
 from reward_lab.scenarios.drafts import DraftPlace
-from reward_lab.tui.app import tracing
+from reward_lab.tui.app import episodes, tracing
 from reward_lab.tui.app.jobs import Work
 from reward_lab.tui.app.pages.page import page_named
 from reward_lab.tui.app.screens import editor_view, keys, prompts, unsaved
@@ -114,7 +114,9 @@ class ScenarioScreen(BaseScreen):
             glide_on = partial(self.change_unasked, adjusting.glide_on)
             self._animation = self.set_interval(GLIDE_INTERVAL, glide_on)
         elif self.state.playing:
-            play_on = partial(self.change_unasked, navigating.play_on)
+            play_on = partial(
+                self.change_unasked, partial(episodes.play_on, results=self.shell.jobs)
+            )
             self._animation = self.set_interval(PLAY_INTERVAL, play_on)
 
     # Slow work.
@@ -172,6 +174,12 @@ class ScenarioScreen(BaseScreen):
             self.take(navigating.scroll(self.state, by * SCROLL_ROWS, overflow))
         else:
             self.take(navigating.step(self.state, by))
+
+    def action_episode(self, by: int) -> None:
+        self.attempt(lambda: episodes.step(self.state, self.shell.jobs, by))
+
+    def action_play_episodes(self) -> None:
+        self.attempt(lambda: episodes.play_or_pause(self.state, self.shell.jobs))
 
     def action_edit(self) -> None:
         self.attempt(lambda: editing.open_editor(self.state))

@@ -59,7 +59,7 @@ def play_or_pause(state: State) -> State:
     if state.playing:
         return replace(state, playing=False)
     by = -state.cursor if _is_at_last_trial(state) else 1
-    return replace(step(state, by), playing=True)
+    return replace(step(state, by), playing=True, plays_episodes=False)
 
 
 def play_on(state: State) -> State:

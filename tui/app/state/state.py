@@ -78,6 +78,7 @@ class State:
     all_arithmetic: bool = False  # whether every stage is shown at once
     scrolled: int = 0  # rows
     playing: bool = False
+    plays_episodes: bool = False  # whether each step of playing is a whole episode
     wants_fit: bool = False  # whether the sliders are to glide to the fit when it arrives
     glide: Glide | None = None
     projector: bool = False

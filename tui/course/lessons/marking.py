@@ -14,6 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from reward_lab.charts.chart import BarGroup, Bars, Chart, Curve, Gap, HeatMap, Level, Point, Series
+from reward_lab.charts.maze import MazeGrid
 from reward_lab.charts.picture import (
     Leaf,
     Note,
@@ -104,7 +105,7 @@ def annotated(picture: Picture, marks: Sequence[LessonMark], concealment: Concea
             return _with_answer_hidden(chart, concealment)
         if isinstance(leaf, Bars):
             return _annotated_bars(leaf, marks, concealment)
-        if isinstance(leaf, HeatMap):
+        if isinstance(leaf, HeatMap | MazeGrid):
             return leaf
         if isinstance(leaf, Note):  # the step's own text replaces a chart's caption
             return leaf if is_text_only else []
