@@ -12,6 +12,7 @@ import numpy as np
 
 from reward_lab.charts.chart import Chart
 from reward_lab.charts.names import Label, learner_label
+from reward_lab.charts.picture import Picture
 from reward_lab.charts.text import Line, Lines
 from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.equations.arithmetic import WorkedLine
@@ -37,11 +38,21 @@ class ComparedTrace(NamedTuple):
 
 
 class ArithmeticLine(NamedTuple):
-    """One line of a learner's equations, with its numbers on one trial."""
+    """One line of a learner's equations, or of a task's, with its numbers on one trial."""
 
     step: WorkedLine
     trace: Trace
     move: int = 0  # for a choice: 0 if it is the trial's first, and 1 if it is its second
+    is_of_task: bool = False
+
+
+class Panel(NamedTuple):
+    """One kind of trial, which gets a chart of its own."""
+
+    title: str
+    cues: tuple[tuple[str, int], ...]  # the value that each of these names has on such a trial
+    actions: tuple[int, ...]
+    has_cursor: bool = False
 
 
 def part_of(trace: Trace, rows: slice) -> Trace:
@@ -64,6 +75,7 @@ class Scene:
     window: tuple[int, int] | None = None  # the first and last trial on show, in place of a zoom
     chart: str = ""  # the name of the chart that was asked for
     lit: Sequence[ArithmeticLine] = ()  # the stage of the arithmetic, whose numbers are highlighted
+    panel: Panel | None = None  # the one that a chart is made for, where it stands among others
 
     @cached_property
     def visible(self) -> Sequence[Trace]:
@@ -170,6 +182,7 @@ class Update(NamedTuple):
     before: float
     reward: float
     after: float
+    target: str = "reward"  # the name of `reward`, where the value moves towards something else
 
 
 def update_of(scene: Scene, name: str, label: Label, cell: tuple[int, ...] = ()) -> Update | None:
@@ -212,6 +225,11 @@ class TaskView:
     cell_name: Callable[[Scene, str, tuple[int, ...]], str] = lambda scene, name, cell: ""
     diagram: Diagram | None = None
     aside: str = ""  # the name of a chart that is small enough to go beside the rest
+    panels: Callable[[Scene], Sequence[Panel]] = lambda scene: ()  # each has its own `charts`
+    # A view that is mostly a map lays out its own picture, in so many columns and rows. It reads
+    # the learner's names only at the cursor, and copes with a run that ends soon after that.
+    picture: Callable[[Scene, tuple[int, int]], Picture] | None = None
+    episode_ends: Callable[[Scene], Array] | None = None  # the last row of each, if it has episodes
 
     @property
     def first_chart(self) -> str:

@@ -6,7 +6,7 @@ assignments   runs the tree, with `expressions`, `scope` and `tables`. On number
               On unknown values it checks the text, and yields a `graph` and effects on `memory`.
               `statements` adds a learner's `choose`, and `world` a task's draws and its act().
 lower         turns those into a program, which is a list of single operations.
-plain         runs a program as Python, for small jobs.
+plain         runs a program as Python, for small jobs. `plain_source` writes that Python.
 native        runs a program as machine code. `lanes` shares the work among vector lanes, `emit`
               writes it in LLVM, and `interpreter` takes over for a very large program.
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from reward_lab.charts.behaviour import BEHAVIOUR_VIEWS
+from reward_lab.charts.behaviour import behaviour_view
 from reward_lab.charts.text import Line, Lines, Span, bold, dim, line, number
 from reward_lab.engine.checks import long_run, review
 from reward_lab.engine.core.dataset import Dataset
@@ -176,7 +176,7 @@ def _page_tabs(state: State, padding: str) -> Line:
     spans: Line = []
     for page in pages_of(state.task):
         key = navigating.page_key(state, page)
-        title = page_title(page) or BEHAVIOUR_VIEWS[state.task.kind].title
+        title = page_title(page) or behaviour_view(state.task).title
         if page == state.view.page:
             spans.append(Span("" if padding else " "))
             spans.append(Span(f"{padding}{key} {title}{padding}", "bold chosen"))
@@ -192,6 +192,8 @@ def _hints(state: State, width: int, look: Look) -> Line:
     """Return the row of keys. Where they do not all fit, the least needed go."""
     pick, save = ("↑↓", "pick", "down"), ("s", "save", "s")
     hints = [pick, ("←→", "adjust", "right"), *page_named(state.view.page).hints]
+    if state.view.page == "trials" and state.task_view.episode_ends:
+        hints.insert(3, ("j/J", "episode", "j"))
     hints += [("=", "edit", "="), save, ("?", "help", "?"), ("q", "quit", "q")]
     for spare in save, pick:
         if len(look.spelled("".join(span.text for span in key_hints(*hints)))) > width:

@@ -14,6 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from reward_lab.charts.chart import BarGroup, Bars, Chart, Curve, Gap, HeatMap, Level, Point, Series
+from reward_lab.charts.maze import MazeGrid
 from reward_lab.charts.picture import (
     Leaf,
     Note,
@@ -104,7 +105,7 @@ def annotated(picture: Picture, marks: Sequence[LessonMark], concealment: Concea
             return _with_answer_hidden(chart, concealment)
         if isinstance(leaf, Bars):
             return _annotated_bars(leaf, marks, concealment)
-        if isinstance(leaf, HeatMap):
+        if isinstance(leaf, HeatMap | MazeGrid):
             return leaf
         if isinstance(leaf, Note):  # the step's own text replaces a chart's caption
             return leaf if is_text_only else []
@@ -253,7 +254,7 @@ def _annotated_bars(bars: Bars, marks: Sequence[LessonMark], concealment: Concea
         # The only pin is known by its name, and its number on a bar would look like a value.
         shown = [series._replace(pin=0) for series in shown]
     groups = [annotated_group(group) for group in bars.groups]
-    return replace(bars, series=shown, groups=groups, y=bars.y._replace(limits=(0, bars.top)))
+    return replace(bars, series=shown, groups=groups, y=bars.y._replace(limits=bars.limits))
 
 
 def _annotated_text(lines: Lines, marks: Sequence[LessonMark], concealment: Concealment) -> Lines:
