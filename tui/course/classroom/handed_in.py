@@ -262,7 +262,7 @@ def _read_submission(path: Path) -> _Submission:
     opening = file.rows[: game.practice + 1]
     choices = opening[[move.column for move in file.task.choice_stages]].tolist()
     rewards = opening["reward"].round(6).tolist()
-    identity = (game.participant, game.task_key, game.experiment.seed, *choices, *rewards)
+    identity = (game.participant, game.task_key, game.planned, *choices, *rewards)
     return _Submission(path, game, identity, (len(file.rows),))
 
 

@@ -14,7 +14,7 @@ from reward_lab.tui.course.games.played import PlayedGame
 from reward_lab.tui.course.games.results import score_line
 from reward_lab.tui.course.games.view import GameView
 
-_COLUMNS = {"trials": 8, "you": 7, "95% interval": 17, "guessing": 10}  # and their widths
+_COLUMNS = {"trials": 7, "you": 7, "95% interval": 16, "guessing": 10}  # and their widths
 
 
 def table_page(game: PlayedGame, view: GameView, width: int) -> Lines:
@@ -43,8 +43,8 @@ def table_page(game: PlayedGame, view: GameView, width: int) -> Lines:
         "'Guessing' is what choices made at random give on average. The intervals treat your "
         "trials as independent, so they are only a guide."
     )
-    if view.unmasking:
-        lines += [[], *wrapped(view.unmasking, width - 5)]
+    if view.debriefing:
+        lines += [[], *wrapped(view.debriefing, width - 5)]
     return indented([*lines, [], *wrapped(caption, width - 5, "dim")], 2)
 
 

@@ -72,4 +72,4 @@ class GameView:
     # This gives how long an outcome stays, in times the usual. With 0, the game goes straight on.
     pause: Callable[[GameMoment], float] = lambda moment: 1
     practice_note: str = ""
-    unmasking: str = ""  # what the faces stood for, which the results tell
+    debriefing: str = ""  # what the results tell about the task, such as what the faces stood for

@@ -35,7 +35,7 @@ def written_view(task: Task, seed: int) -> GameView:
         news=_news,
         pause=lambda moment: LONGER_PAUSE if scene.results and not moment.row["probe"] else 1,
         practice_note="The results in practice are random, so they tell you nothing.",
-        unmasking=scene.unmasking(),
+        debriefing=scene.debriefing(),
     )
 
 
@@ -103,8 +103,8 @@ class _Scene:
             keys += " The options change places, and their places do not matter."
         return own, keys
 
-    def unmasking(self) -> str:
-        """Return the sentence that tells what the faces stood for, if they never changed."""
+    def debriefing(self) -> str:
+        """Return the task's description, and what the faces stood for if they never changed."""
         pairs = [
             f"{self._faces.of(name, code, block=1).name} was “{label}”"
             for name in self._faces.masked
@@ -112,8 +112,8 @@ class _Scene:
         ]
         has_blocks = any(one.name == "fresh" for one in self._definition.shows)
         if has_blocks or not 0 < len(pairs) <= MOST_NAMES_UNMASKED:
-            return ""
-        return f"{', '.join(pairs)}."
+            return self._definition.about
+        return f"{self._definition.about} {', '.join(pairs)}.".strip()
 
     # Places and keys.
 
