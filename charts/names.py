@@ -1,5 +1,6 @@
 """Each cue, arm, ship, planet and learner has one name and one colour, in games and charts."""
 
+import itertools
 from typing import NamedTuple
 
 from reward_lab.charts.text import Span, emphasised
@@ -20,6 +21,7 @@ class Label(NamedTuple):
 
 # Whatever has no colour of its own takes the next of these.
 STYLES = ("blue", "orange", "green", "purple", "yellow", "text", "bad", "good")
+_ACTION_STYLES = STYLES[:6]  # red and green could be the two of one pair, and look alike
 
 PLANETS = ("Purple", "Yellow")  # by second state
 PLANET_STYLES = ("purple", "yellow")
@@ -63,7 +65,7 @@ def nth_style(index: int) -> str:
 def action_labels(task: Task) -> tuple[Label, ...]:
     """Return the name and colour of each action of a task that is written as a file."""
     names = task.definition.actions if task.definition else ()
-    return tuple(Label(name, nth_style(index)) for index, name in enumerate(names))
+    return tuple(map(Label, names, itertools.cycle(_ACTION_STYLES)))
 
 
 def word(block: int, stimulus: int) -> str:

@@ -59,7 +59,6 @@ def _stages_of_one(scene: Scene) -> list[Stage]:
     choice = next(index for index, line in enumerate(lines) if line.step.kind == "choose")
     choosing, learning = lines[: choice + 1], _named_stages(lines[choice + 1 :])
     if scene.row["probe"]:
-        choosing = [line for line in choosing if line.step.name not in trace.remembered]
         learning = [Stage("no update", [], note=PROBE_NOTE)]
     above, below = (
         [ArithmeticLine(_with_label(trace, step), trace, is_of_task=True) for step in steps]
@@ -77,11 +76,20 @@ def _with_label(trace: Trace, step: WorkedLine) -> WorkedLine:
     return step
 
 
+def effective_steps(trace: Trace, index: int) -> list[WorkedLine]:
+    """Return a learner's arithmetic on one row, without what a probe trial leaves undone."""
+    steps = trace.steps(index)
+    if not (steps and trace.model.task.probe and trace.data.rows["probe"][index]):
+        return steps
+    choice = next(place for place, step in enumerate(steps) if step.kind == "choose")
+    return [step for step in steps[: choice + 1] if step.name not in trace.remembered]
+
+
 def _lines_of(trace: Trace, index: int) -> list[ArithmeticLine]:
     moves = itertools.count()
     return [
         ArithmeticLine(step, trace, move=next(moves) if step.kind == "choose" else 0)
-        for step in trace.steps(index)
+        for step in effective_steps(trace, index)
     ]
 
 

@@ -98,12 +98,12 @@ def _shown_names(task: Task, after: bool) -> list[str]:
 def _named_value(scene: Scene, name: str) -> Line:
     """Write a label alone if it speaks for itself, and anything else after its name."""
     task, value = _task(scene), scene.row[name]
-    labels = labels_of(task, name)
+    labels, key = labels_of(task, name), f"shown_{name}"
     if not labels:
-        return [] if math.isnan(value) else [dim(f"{name} "), Span(brief(value), "bold", name)]
+        return [] if math.isnan(value) else [dim(f"{name} "), Span(brief(value), "bold", key)]
     if not 0 <= value < len(labels):
         return []
-    label = Span(labels[value], "bold", name)
+    label = Span(labels[value], "bold", key)
     return [label] if " " in label.text else [dim(f"{name} "), label]
 
 

@@ -109,7 +109,7 @@ def _probe_strips(scene: Scene) -> list[Strip]:
     if not scene.rows["probe"].any() or _has_probe_phases(scene):
         return []
     heights = scene.shown_rows["probe"].astype(float)
-    return [Strip("probe", scene.trials, heights, "warn", key="probe")]
+    return [Strip("probe", scene.trials, heights, "warn", key="shown_probe")]
 
 
 def _phases(scene: Scene) -> list[tuple[float, str]]:

@@ -57,7 +57,7 @@ class WorkedLine(NamedTuple):
     filled: str  # this, `result` and `target` are as in `Sum`
     result: str
     target: str = ""
-    name: str = ""  # the name that it sets
+    name: str = ""  # the name that it sets, or "choose" for chances that are still to be rescaled
     # The indices that it sets, or of the cell that stands for a large table, or a choice's offers.
     cell: CellIndex = ()
     because: str = ""  # in `a if c else b`, why `filled` has the side it has: "1 > 0.5 is true"
@@ -80,7 +80,7 @@ def worked_lines(
         line = _worked_line(executed, values, formulas)
         line = line._replace(comment=lines.block.comment(line.line), stage=stages[line.line])
         if line.kind == "choose" and offered:
-            worked += [line._replace(kind="set"), _rescaled(line, executed, offered)]
+            worked += [line._replace(kind="set", name="choose"), _rescaled(line, executed, offered)]
         else:
             worked.append(line)
     return worked

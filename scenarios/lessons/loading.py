@@ -203,7 +203,7 @@ def _read_beside(
         if "scenario" in entry:
             with entry.at("scenario"):
                 other = scenarios.load(entry.text("scenario"), folder)
-                if other.task is not scenario.task:
+                if other.task.origin != scenario.task.origin:
                     raise InputError(f"is not a scenario of the {scenario.task.title}.")
         runs.append((entry.text("label"), _with_changes(other, entry, folder).experiment))
     if len(runs) + len(scenario.view.pins) > MAX_PINS:

@@ -22,7 +22,7 @@ from reward_lab.engine.inference.study import StudyFit, VariantFit
 from reward_lab.engine.tasks.task import Task
 from reward_lab.tui.app.drawing.look import Pen
 from reward_lab.tui.app.drawing.picture import to_lines
-from reward_lab.tui.app.drawing.text import table, wrapped
+from reward_lab.tui.app.drawing.text import length, table, wrapped
 from reward_lab.tui.app.pages.check import findings_lines
 from reward_lab.tui.app.pages.comparison import comparison_lines, people_compared
 
@@ -208,10 +208,13 @@ def _checked_group(task: Task, checks: Sequence[BehaviourCheck], width: int, pen
     lines = [line(bold(f"Does the model behave like the people{first.where}?"))]
     lines += wrapped(key, width, "dim")
     size = width, ROWS_FOR_ONE_CHART
-    if len(behaviour_view(task).charts) > 1:
+    # The charts of a task's own measures take more rows by themselves, if they need them.
+    if len(behaviour_view(task).charts) > 1 and not task.world:
         size = width, ROWS_FOR_SEVERAL_CHARTS
     drawn = checks[:3] if width >= WIDTH_FOR_THREE_VARIANTS else checks[:2]
     lines += to_lines(behaviour_check_picture(task, drawn, size), size, pen)
+    if task.world and max(map(length, one_table := _measures_table(checks))) <= width:
+        return lines + one_table
     for outcome in first.outcomes:
         rows = [_measure_row("people", outcome.people, outcome.people_error, missed=False)]
         for check in checks:
@@ -223,6 +226,21 @@ def _checked_group(task: Task, checks: Sequence[BehaviourCheck], width: int, pen
         _, *without_header = table([""] * len(rows[0]), rows, left=(0, 3, 4))
         lines += [line(first.labels[outcome.measure]), *without_header]
     return lines
+
+
+def _measures_table(checks: Sequence[BehaviourCheck]) -> Lines:
+    """Return a row for each measure, with the people's mean and then each variant's."""
+    by_variant = [{row.measure: row for row in check.outcomes} for check in checks]
+    rows = []
+    for outcome in checks[0].outcomes:
+        cells = [checks[0].labels[outcome.measure]]
+        cells.append(f"{number(outcome.people)} ± {number(outcome.people_error)}")
+        for row in (outcomes.get(outcome.measure) for outcomes in by_variant):
+            cells.append(f"{number(row.model)} ± {number(row.model_error)}" if row else "–")
+            cells.append("missed" if row and row.missed else "")
+        rows.append(cells)
+    names = [name for check in checks for name in (check.variant, "")]
+    return table(["", "people", *names], rows)
 
 
 def _measure_row(who: str, mean: float, error: float, missed: bool) -> list[str]:

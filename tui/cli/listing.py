@@ -12,7 +12,10 @@ from reward_lab.scenarios.tasks.loading import builtin_tasks, task_names
 from reward_lab.tui.app.drawing.text import wrapped
 from reward_lab.tui.cli.output import Output
 
-NAME_WIDTH = 20  # columns before each title
+NAME_WIDTH = 22  # columns before each title
+OWN_TASK = (
+    "A task's file can stand for NAME too. `reward-lab show go-no-go` prints one to start from."
+)
 
 
 class ListedScenario(NamedTuple):
@@ -78,6 +81,7 @@ def _text(listing: Listing, width: int) -> Lines:
         lines.append(line(Span(f"  {scenario.name}".ljust(NAME_WIDTH), "accent"), scenario.title))
         lead = dim(" " * NAME_WIDTH + "presets: ")
         lines += wrapped(", ".join(scenario.presets), width, "dim", lead)
+    lines += wrapped(OWN_TASK, width, "dim", dim("  "))
     lines += [[], line(bold("Learners"), dim("   reward-lab SCENARIO --learner NAME"))]
     for task in task_names():
         names = ", ".join(learner.name for learner in listing.learners if learner.task == task)

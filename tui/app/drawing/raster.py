@@ -137,6 +137,8 @@ def _plot(packed_points: bytes, joined: bool, width: int, height: int, pen: Pen)
         signal.lines(True)
         for last_of_stroke in np.flatnonzero(np.diff(strokes)).tolist():
             signal.line(last_of_stroke + 1, False)
+    # plotext would go through every point to note its colour, which takes as long as the drawing.
+    signal._get_unique_pixels = list
     figure.draw(signal)
     return tuple(
         InkedCell(row, ink.start(), ink.group())

@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from reward_lab.charts.text import Line, Lines, Span, bold, dim, line
+from reward_lab.charts.views.stages import effective_steps
 from reward_lab.engine.core.errors import InputError, listed
 from reward_lab.engine.equations.arithmetic import WorkedLine
 from reward_lab.engine.equations.parse import FUNCTIONS
@@ -51,9 +52,19 @@ def annotations(
             start = replace(start, mistake=position)
         elif mistake.section == "trial":
             each_trial = replace(each_trial, mistake=position)
-    row = state.trials.rows[state.cursor]
-    when = f"trial {row['trial']} was missed" if row["missed"] else f"on trial {row['trial']}"
+    when = _occasion(state, results)
     return EditorAnnotations(height, _learner_tabs(state), when, start, each_trial, _remark(state))
+
+
+def _occasion(state: State, results: Results) -> str:
+    """Say which trial the numbers are from, and why some lines may have none."""
+    row = state.trials.rows[state.cursor]
+    if row["missed"]:
+        return f"trial {row['trial']} was missed"
+    with suppress(InputError):  # the chart reports it
+        if state.task.probe and (scene := tracing.scene(state, results)) and scene.row["probe"]:
+            return f"trial {row['trial']} is a probe"
+    return f"on trial {row['trial']}"
 
 
 def editor_hints(state: State) -> Line:
@@ -110,8 +121,9 @@ def _name_styles(state: State) -> dict[str, str]:
 def _arithmetic_notes(state: State, results: Results) -> dict[LineKey, list[Line]]:
     with suppress(InputError):  # the chart reports it
         if run := tracing.current_run(state, results):
-            keys = line_keys(run.traces[state.edited_index].learner.trial.split("\n"))
-            steps = run.steps(run.data.nearest_row(state.view.trial), state.edited_index)
+            trace = run.traces[state.edited_index]
+            keys = line_keys(trace.learner.trial.split("\n"))
+            steps = effective_steps(trace, run.data.nearest_row(state.view.trial))
             return {keys[step.line - 1]: _wordings(step) for step in steps}
     return {}
 
@@ -119,6 +131,8 @@ def _arithmetic_notes(state: State, results: Results) -> dict[LineKey, list[Line
 def _wordings(step: WorkedLine) -> list[Line]:
     """Return ways to write a line's arithmetic, from the fullest to the shortest."""
     result = bold(step.result)
+    if step.kind == "choose" and step.cell:  # it is a choice among offers
+        return [line(dim(f"{step.formula}: "), result), line(result)]
     if step.filled in ("", step.result) or _NUMBER.fullmatch(step.filled):
         wordings = [line(result)]
     else:

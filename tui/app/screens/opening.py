@@ -1,4 +1,4 @@
-"""Opening a scenario, a learner or data, and reloading a file when it is edited elsewhere."""
+"""Opening a scenario, task, learner or data, and reloading a file when it is edited elsewhere."""
 
 import os
 from collections.abc import Callable, Sequence
@@ -13,12 +13,17 @@ from reward_lab.api.editing import switched
 from reward_lab.engine.core.errors import InputError
 from reward_lab.engine.data.opening import ENDINGS
 from reward_lab.engine.data.questions import DataQuestion
+from reward_lab.engine.equations.parse import parse
 from reward_lab.engine.simulation.learner import Learner
+from reward_lab.engine.tasks.task import Task
 from reward_lab.scenarios.document import read_document
 from reward_lab.scenarios.importing import likeliest_task
 from reward_lab.scenarios.learners.loading import builtin, builtin_learners, load_learner
+from reward_lab.scenarios.learners.loading import builtin_names as learner_names
 from reward_lab.scenarios.loading import builtin_names, builtins, default_scenario, load
 from reward_lab.scenarios.scenario import Scenario
+from reward_lab.scenarios.tasks.file_format import is_task
+from reward_lab.scenarios.tasks.loading import builtin_task
 from reward_lab.tui.app.state import editing
 from reward_lab.tui.app.state.navigating import announce_data
 from reward_lab.tui.app.state.state import State
@@ -55,7 +60,7 @@ def finder(state: State, text: str = "") -> Finder:
     built_in += _learner_options(state)
     find = partial(_matches, state, built_in, cache(partial(_folder_options, state)))
     index = 0 if text else _index_of(built_in, state.scenario.origin)
-    return Finder("Open", find, "a scenario, a learner, a data file, or a path", index, text)
+    return Finder("Open", find, "a scenario, task, learner, data file, or path", index, text)
 
 
 def learner_finder(state: State) -> Finder:
@@ -82,7 +87,7 @@ def _names(learners: Sequence[Learner]) -> str:
 
 def _learner_options(state: State) -> list[MenuOption]:
     """Return each built-in learner, after the task's usual ones side by side if it has several."""
-    choices = [[learner] for learner in builtin_learners(state.task)]
+    choices = [[learner] for learner in _suitable_learners(state.task)]
     if len(state.task.learners) > 1:
         choices.insert(0, [builtin(name) for name in state.task.learners])
     return [
@@ -95,6 +100,23 @@ def _learner_options(state: State) -> list[MenuOption]:
         )
         for learners in choices
     ]
+
+
+def _suitable_learners(task: Task) -> list[Learner]:
+    """Return a task's built-in learners and then, for a task's file, any others that it can run."""
+    own = builtin_learners(task)
+    if task.kind != "written":
+        return own
+    others = [learner for learner in map(builtin, learner_names()) if learner not in own]
+    return own + [learner for learner in others if _has_its_names(task, learner)]
+
+
+def _has_its_names(task: Task, learner: Learner) -> bool:
+    """Tell whether a task gives all the names that a built-in learner takes from its own task."""
+    own_task = builtin_task(learner.task)
+    blocks = parse("start", learner.start), parse("trial", learner.trial)
+    used = {use.id for block in blocks for use in block.names()}
+    return len(own_task.choice_stages) == 1 and used & own_task.names.keys() <= task.names.keys()
 
 
 def _matches(
@@ -132,18 +154,20 @@ def _folder_options(state: State, folder: str) -> list[MenuOption]:
             if entry.is_dir():
                 look_inside = partial(finder, state, f"{folder}{name}/")
                 folders.append(MenuOption(f"{name}/", look_inside, "folder", name=name))
-            elif entry.is_file() and (kind := _kind(path, may_read=len(files) < MOST_LISTED)):
+            elif entry.is_file() and (kind := file_kind(path, may_read=len(files) < MOST_LISTED)):
                 files.append(MenuOption(name, partial(_open_file, state, path), kind, name=name))
     return files + folders
 
 
-def _kind(path: Path, may_read: bool = True) -> str:
+def file_kind(path: Path, may_read: bool = True) -> str:
     """Return what a file is, or an empty text if it is nothing that the app opens."""
     if path.suffix.lower() != ".toml":
         return "data" if path.suffix.lower() in ENDINGS else ""
     with suppress(InputError, OSError, ValueError):
         if may_read and path.stat().st_size < LARGEST_PEEK:
             top = read_document(path)
+            if is_task(top):
+                return "task"
             return next((kind for key, kind in _KINDS_BY_KEY.items() if key in top), "")
     return UNKNOWN_TOML
 
@@ -154,17 +178,21 @@ def _kind(path: Path, may_read: bool = True) -> str:
 def _open_file(state: State, path: Path) -> State | NeedsAnswers:
     if path.suffix.lower() != ".toml":
         return _open_data(state, path)
-    if _kind(path) != "learner":
+    if file_kind(path) != "learner":
         return _open_scenario(state, load(path))
     learner = load_learner(path)
-    if learner.task != state.task.name:
-        state = state.opening(default_scenario(learner.task))
-    return editing.switch(state, [learner])
+    try:
+        return editing.switch(state, [learner])
+    except InputError:  # it may use names that only its own task gives
+        if learner.is_written_for(state.task.name):
+            raise
+    return editing.switch(state.opening(default_scenario(learner.task)), [learner])
 
 
 def _open_scenario(state: State, scenario: Scenario) -> State | NeedsAnswers:
     """The open data stay, if the scenario is for the same task and names none of its own."""
-    if scenario.task is state.task and state.has_data_files and not scenario.source.files:
+    is_same_task = scenario.task.origin == state.task.origin
+    if is_same_task and state.has_data_files and not scenario.source.files:
         scenario = replace(scenario, source=state.scenario.source)
     try:
         return announce_data(state.opening(scenario))
@@ -196,7 +224,7 @@ def own_file(scenario: Scenario) -> Path | None:
 
 
 class FileWatcher:
-    """It notices when the open scenario's file, or a learner's, is saved by another program."""
+    """It notices when another program saves the file of the scenario, its task or a learner."""
 
     def __init__(self, scenario: Scenario) -> None:
         self._path = own_file(scenario)
@@ -212,8 +240,8 @@ class FileWatcher:
         if path is None:
             return state
         try:
-            if path == self._path:
-                new = self._with_scenario_from(state, path)
+            if self._path and path in (self._path, Path(state.task.origin)):
+                new = self._with_scenario_from(state, self._path)
             else:
                 new = _with_learner_from(state, path)
         except InputError as error:
@@ -224,6 +252,8 @@ class FileWatcher:
 
     def _files(self, scenario: Scenario) -> list[Path]:
         files = [self._path] if self._path else []
+        if self._path and not scenario.task.is_builtin:
+            files.append(Path(scenario.task.origin))
         for learner in scenario.experiment.learners:
             if learner.source[0] and learner.origin and not learner.builtin:
                 files.append(Path(learner.origin))
@@ -236,9 +266,16 @@ class FileWatcher:
         return before != now
 
     def _with_scenario_from(self, state: State, path: Path) -> State:
-        """The view and the data stay as they are on screen, unless the edit is to them."""
+        """The view and the data stay as they are on screen, unless the edit is to them.
+
+        So do the learners, if the edit is to the task's equations.
+        """
         edited, before = load(path), self._as_loaded
-        if before and edited.task is state.task:
+        if before and edited.task.origin == state.task.origin:
+            is_task_edited = not edited.task.is_builtin and edited.task != before.task
+            if is_task_edited and edited.experiment.learners == before.experiment.learners:
+                with suppress(InputError):  # the task may no longer give their names
+                    edited = edited.with_learners(state.experiment.learners)
             on_screen = state.scenario.with_experiment(edited.experiment)
             source = on_screen.source if edited.source == before.source else edited.source
             view = on_screen.view if edited.view == before.view else edited.view

@@ -20,7 +20,7 @@ from reward_lab.scenarios import loading
 from reward_lab.scenarios.learners.loading import learner_text
 from reward_lab.tui.app.jobs import Jobs, Work
 from reward_lab.tui.app.pages.page import Page
-from reward_lab.tui.app.screens.opening import own_file
+from reward_lab.tui.app.screens.opening import file_kind, own_file
 from reward_lab.tui.app.state import adjusting, editing, navigating
 from reward_lab.tui.app.state.state import Notice, State
 from reward_lab.tui.app.widgets.dialogs import Dialog, Menu, MenuOption, Prompt, file_prompt
@@ -122,7 +122,9 @@ def save_scenario(state: State) -> Prompt:
             return new.with_notice(f"Saved {path}, with the last equations that worked.", "warn")
         return new.with_notice(f"Saved {path}")
 
-    suggestion = own_file(state.scenario) or f"my-{state.scenario.origin or 'scenario'}.toml"
+    suggestion = own_file(state.scenario) or Path(f"my-{state.scenario.origin or 'scenario'}.toml")
+    if file_kind(suggestion) == "task":  # a scenario must not take the place of the task's file
+        suggestion = suggestion.with_stem(f"{suggestion.stem}-scenario")
     return file_prompt("Save as a scenario", str(suggestion), write)
 
 

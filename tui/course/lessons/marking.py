@@ -32,7 +32,7 @@ from reward_lab.scenarios.lessons.lesson import LessonMark
 LEARNERS = "learners"  # as a name to hide, this stands for all that the learners do
 VERDICT = "verdict"  # the key of a sentence that says what its picture's chart shows
 # These are what the task, a person or a pin did. They are not the answer to a prediction.
-_GIVEN_KEYS = ("reward*", "chance*", "expected*", "people", "person", "*@*")
+_GIVEN_KEYS = ("reward*", "chance*", "expected*", "shown_*", "people", "person", "*@*")
 # A drawn update has these parts, and the last two show its result.
 _UPDATE_INPUT_KEYS = ("before", "reward", "gap")
 _UPDATE_RESULT_KEYS = ("step", "after")

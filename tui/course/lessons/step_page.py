@@ -147,12 +147,15 @@ class StepPage:
         return annotated(picture, marks, Concealment(self.hidden, hidden_from, self.step.without))
 
     def _adapted(self, first: Chart, is_trials: bool, leaf: Leaf) -> Picture:
-        """Give the first chart the step's y axis, and drop others that could tell too much."""
-        if leaf is first:
+        """Give the first chart the step's y axis, and drop others that could tell too much.
+
+        A chart's panels share its key, and count as the same chart.
+        """
+        if isinstance(leaf, Chart) and (leaf is first or (first.key and leaf.key == first.key)):
             if not self.step.heights:
-                return first
+                return leaf
             low, high = self.step.heights
-            return replace(first, y=first.y._replace(limits=(low, high)))
+            return replace(leaf, y=leaf.y._replace(limits=(low, high)))
         # A large terminal adds charts that the lesson's author never saw.
         is_extra = is_trials and isinstance(leaf, Chart) and leaf.key not in CHARTS_OF_ONE_TRIAL
         if is_extra and (self._hides_an_answer or "cursor" in self.step.without):
