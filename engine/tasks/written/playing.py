@@ -18,7 +18,7 @@ from reward_lab.engine.equations.lower import Form, Program, lower
 from reward_lab.engine.equations.memory import FAULT, SCALE_NAMES, WORLD_PREFIX, first_cells
 from reward_lab.engine.equations.scope import Equations
 from reward_lab.engine.equations.tables import number
-from reward_lab.engine.equations.world import WorldRun
+from reward_lab.engine.equations.world import WorldRun, blocks_of
 from reward_lab.engine.tasks.task import Task
 
 _GUESSING = "choose(table(1 / actions, actions))"
@@ -90,8 +90,11 @@ def _at_start_of(task: Task, values: Values, scale: Scale, rows: Array) -> World
     assert task.world
     program, row = _program(task, "follow"), rows[-1]
     remembered: Mapping[str, Array] = {}
-    if len(rows) > 1:
-        memory = _run(task, values, scale, rows[:-1].copy(), "follow")
+    start, trial = blocks_of(task.world)
+    # If no trial changes what `start` set, the first trial leaves all that there is to remember.
+    earlier = rows[:-1] if set(start.assigned) & set(trial.assigned) else rows[:-1][:1]
+    if len(earlier):
+        memory = _run(task, values, scale, earlier.copy(), "follow")
         remembered = {
             name.removeprefix(WORLD_PREFIX): memory[place.cells]
             for name, place in program.places.items()
