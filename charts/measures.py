@@ -55,7 +55,7 @@ def measures_picture(
 
     shown = shown or measured
     # Shares that have one cell each are alike enough to stand in one chart.
-    shares = [measure for measure in shown if not measure.by and _is_share(task, measure)]
+    shares = [measure for measure in shown if not measure.by and is_share(task, measure)]
     tiles: list[_Tile] = []
     notes: list[Picture] = []
     for measure in shown:
@@ -77,7 +77,7 @@ def _has_trials(cells: Sequence[str], groups: Sequence[Series]) -> bool:
     return any(math.isfinite(group.mean(cell)) for cell in cells for group in groups)
 
 
-def _is_share(task: Task, measure: Measure) -> bool:
+def is_share(task: Task, measure: Measure) -> bool:
     """Tell whether a measure's value is a test, or a name that the task sets only to tests."""
     assert task.world
     _, value = parse_expression(f"{MEASURES}.{measure.name}.value", measure.value)
@@ -101,21 +101,21 @@ def _is_test(expression: ast.expr) -> bool:
     return function_name(expression) == "chance"
 
 
-def _is_numbered(grouping: Grouping) -> bool:
+def is_numbered(grouping: Grouping) -> bool:
     return all(label.lstrip("−").replace(".", "").isdigit() for label in grouping.labels)
 
 
 def _title(measure: Measure, groupings: Sequence[Grouping]) -> str:
     """Return the measure's label, with the formulas behind any labels that say little."""
-    unclear = [one.formula for one in groupings if _is_numbered(one) or "true" in one.labels]
+    unclear = [one.formula for one in groupings if is_numbered(one) or "true" in one.labels]
     if not unclear or " by " in measure.label:
         return measure.label
     return f"{measure.label}, by {' and '.join(unclear)}"
 
 
 def _tiles(task: Task, measure: Measure, groups: Sequence[Series], width: int) -> Iterator[_Tile]:
-    y = SHARE_AXIS if _is_share(task, measure) else Axis("mean")
-    lengths = [len(one.levels) if _is_numbered(one) else 0 for one in measure.by]
+    y = SHARE_AXIS if is_share(task, measure) else Axis("mean")
+    lengths = [len(one.levels) if is_numbered(one) else 0 for one in measure.by]
     if max(lengths, default=0) >= FEWEST_CURVE_POINTS:
         return _curve_tiles(measure, lengths.index(max(lengths)), groups, y)
     labels = itertools.product(*(grouping.labels for grouping in measure.by))
