@@ -173,8 +173,9 @@ def class_curve(title: str, by: Grouping, standings: Sequence[Standing], is_shar
 def _curves(title: str, by: Grouping, curves: Sequence[Curve], is_share: bool) -> Sized:
     """The x axis ends where the values do, as a measure can have cells that nobody reached."""
     reached = np.concatenate([curve.x[np.isfinite(curve.y)] for curve in curves])
-    first, last = reached.min(), max(reached.max(), reached.min() + 1)
-    x = Axis(by.formula, (first, last), whole=not (reached % 1).any())
+    margin = np.diff(by.levels).min() / 2
+    limits = reached.min() - margin, reached.max() + margin
+    x = Axis(by.formula, limits, whole=not (reached % 1).any())
     y = Axis(title, (0, 1) if is_share else None)
     return Sized(Chart(curves, x, y, title), cells=CURVE_ROWS)
 

@@ -60,14 +60,15 @@ def _write(room: Classroom, fits: list[GroupFit | None], show_names: bool, outpu
     if output.wants("json"):
         head = {"reports": len(room.reports), "games": len(room.games)}
         output.write_json(head, "rows", [class_table(room, show_names, fits)])
-    game_pages: list[Picture] = []
+    pages_by_game: list[list[Picture]] = []
     for games, fit in zip(room.by_game().values(), fits, strict=True):
-        game_pages.append(pages.players(games, show_names, output.width))
+        pages_by_game.append([pages.players(games, show_names, output.width)])
         if fit:
-            game_pages.append(pages.estimate(games, fit, output.width))
+            pages_by_game[-1].append(pages.estimate(games, fit, output.width))
     if output.wants_figure:
-        output.draw(pages.figure(room, game_pages), "The class")
+        output.draw(pages.figure(room, pages_by_game), "The class")
     if output.wants("text"):
+        game_pages = [page for own in pages_by_game for page in own]
         output.show(_as_text(room, game_pages, show_names, output))
 
 

@@ -116,7 +116,7 @@ class Classroom:
         for game in self.games:
             groups.setdefault(game.task_key, []).append(game)
         ordered = sorted(groups.values(), key=len, reverse=True)
-        names = labels([games[0].experiment.task.name for games in ordered], show_names=True)
+        names = labels([games[0].name for games in ordered], show_names=True)
         return dict(zip(names, ordered, strict=True))
 
 

@@ -6,7 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from reward_lab.charts.game_results import Standing, class_curve, class_rows, student_rows
+from reward_lab.charts.game_results import (
+    TALLEST_PILE,
+    Standing,
+    class_curve,
+    class_rows,
+    student_rows,
+)
 from reward_lab.charts.picture import Picture
 from reward_lab.tui.course.games.intervals import mean_interval
 from reward_lab.tui.course.games.measured import PlayerCell, PlayerMeasure, player_measures
@@ -68,8 +74,10 @@ def measure_charts(
             charts += [_named_chart(title, cell, names, is_share) for cell in reached]
         else:
             charts.append(class_rows(title, [cell.standing for cell in reached], is_share))
-    caption = "Each dot is a student. The mean counts each student once. "
-    return charts, caption + "A line or a band is a 95% interval."
+    caption = "Each dot is a student, and the mean counts each once. Lines are 95% intervals."
+    if len(games) > TALLEST_PILE and not names:
+        caption += f" A pile shows at most {TALLEST_PILE} dots."
+    return charts, caption
 
 
 def _named_chart(title: str, cell: ClassCell, names: Sequence[str], is_share: bool) -> Picture:

@@ -33,6 +33,7 @@ HEADING_CELLS = 10  # at most, for a lesson's name above its column
 ESTIMATE_ROWS = 5  # for each parameter's chart
 WIDEST_FIXED_AXIS = 10  # a parameter whose range is wider gets an axis that suits its estimates
 QUESTIONS_IN_FIGURE = 12
+GAME_COLUMNS_IN_FIGURE = 3
 MISTAKE_LETTERS_IN_FIGURE = 40
 
 _SIGNS = {
@@ -196,14 +197,15 @@ def skipped_files(room: Classroom, show_names: bool, width: int) -> Lines:
     return indented(lines)
 
 
-def figure(room: Classroom, game_pages: Sequence[Picture]) -> Picture:
-    """Return the whole class as one figure: the reports on the left, and the games on the right."""
+def figure(room: Classroom, pages_by_game: Sequence[Sequence[Picture]]) -> Picture:
+    """Return the whole class as one figure: the reports on the left, and then each game's pages."""
     columns: list[Picture] = []
     if room.reports:
         reports = _without_fixed_heights(Stack(_report_charts(room)))
         columns.append(Sized(reports, share=3))  # the mistakes are written beside the bars
-    if game_pages:
-        columns.append(_without_fixed_heights(Stack(game_pages)))
+    for column in range(min(len(pages_by_game), GAME_COLUMNS_IN_FIGURE)):
+        own = [page for pages in pages_by_game[column::GAME_COLUMNS_IN_FIGURE] for page in pages]
+        columns.append(_without_fixed_heights(Stack(own)))
     return Row(columns)
 
 

@@ -28,7 +28,7 @@ class Card(NamedTuple):
 def card_rows(cards: Sequence[Card], like: Sequence[Face], width: int, large: bool) -> Lines:
     """Return the cards side by side, on as few rows as hold them.
 
-    `like` has every face that they could show, so that their size does not change between trials.
+    `like` has the longest faces that they could show, so that all trials have one size.
     Pictures are drawn only on `large` cards.
     """
     if not cards:

@@ -46,7 +46,7 @@ class Game:
     ) -> None:
         self._design = design_of(scenario, trials)
         self.scenario = self._design.scenario
-        self.task = scenario.task
+        self.task = self.scenario.task
         self.participant = harmless(participant)
         self.path = path
         self.options = self.scenario.experiment.model().options

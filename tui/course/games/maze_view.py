@@ -27,9 +27,9 @@ _LOOKS = {
     _UNKNOWN: ("░", "░", "dim"),
     FLOOR: (" ", "·", "dim"),
     WALL: ("█", "█", "text"),
-    CLIFF: ("✗", "✗", "bad"),
-    _GOAL: (" ", "◆", "good bold"),
-    _PLAYER: (" ", "●", "warn bold"),
+    CLIFF: ("╳", "╳", "bad"),
+    _GOAL: (" ", "G", "good bold"),
+    _PLAYER: (" ", "@", "warn bold"),
 }
 _LEGEND = {_PLAYER: "you", _UNKNOWN: "not yet seen", WALL: "wall", CLIFF: "cliff", _GOAL: "goal"}
 

@@ -8,6 +8,7 @@ from reward_lab.charts.game_results import Standing, curve_beside_agents, rows_b
 from reward_lab.charts.picture import Picture, Stack
 from reward_lab.charts.text import Line, Lines, bold, compact, dim, line
 from reward_lab.engine.core.numerics import Array
+from reward_lab.engine.core.parameters import Values
 from reward_lab.tui.app.drawing.text import fitted, flush_right, indented, length, wrapped
 from reward_lab.tui.course.games.measured import PlayerCell, player_measures
 from reward_lab.tui.course.games.played import PlayedGame
@@ -17,8 +18,8 @@ from reward_lab.tui.course.games.view import GameView
 _COLUMNS = {"trials": 7, "you": 7, "95% interval": 16, "guessing": 10}  # and their widths
 
 
-def table_page(game: PlayedGame, view: GameView, width: int) -> Lines:
-    """Return the first page: the score, and each measure's mean beside that of guessing."""
+def table_page(game: PlayedGame, view: GameView, guessing: Values, width: int) -> Lines:
+    """Return the first page: the score, and each measure's mean beside `guessing_means`."""
     entries: list[tuple[Line, PlayerCell | None]] = []
     for result in player_measures(game):
         cells = [cell for cell in result.cells if cell.trials]
@@ -38,7 +39,7 @@ def table_page(game: PlayedGame, view: GameView, width: int) -> Lines:
             lines.append(name)
             name = []
         if cell:
-            lines.append([*fitted(name, names_width), *_figures(cell)])
+            lines.append([*fitted(name, names_width), *_figures(cell, guessing)])
     caption = (
         "'Guessing' is what choices made at random give on average. The intervals treat your "
         "trials as independent, so they are only a guide."
@@ -48,10 +49,11 @@ def table_page(game: PlayedGame, view: GameView, width: int) -> Lines:
     return indented([*lines, [], *wrapped(caption, width - 5, "dim")], 2)
 
 
-def _figures(cell: PlayerCell) -> Line:
+def _figures(cell: PlayerCell, guessing: Values) -> Line:
+    chance = guessing.get(cell.name, math.nan)
     low, high = cell.interval
     interval = "–" if math.isnan(low) else f"{compact(low)} to {compact(high)}"
-    spans = line(str(cell.trials), bold(_figure(cell.value)), interval, dim(_figure(cell.chance)))
+    spans = line(str(cell.trials), bold(_figure(cell.value)), interval, dim(_figure(chance)))
     pairs = zip(spans, _COLUMNS.values(), strict=True)
     return [part for span, cells in pairs for part in flush_right(span, cells)]
 
@@ -63,7 +65,7 @@ def _figure(value: float) -> str:
 def agents_page(game: PlayedGame, percentiles: Array, width: int) -> Picture:
     """Return the second page: each measure beside `agent_percentiles`."""
     caption = (
-        f"The agents are simulated with the {game.experiment.learner.name} learner, not fitted to "
+        f"The agents are simulated with the learner {game.experiment.learner.name}, not fitted to "
         "you. Their bar holds the middle half of them, and their line or band holds 80%. Your line "
         "is a 95% interval."
     )

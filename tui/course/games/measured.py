@@ -1,19 +1,18 @@
 """This module gives a written task's measures for one player, and for agents to compare with."""
 
-import functools
 import math
 from typing import NamedTuple
 
 import numpy as np
 
-from reward_lab.engine.core.dataset import Dataset, Scale, blank_rows
+from reward_lab.charts.measures import FEWEST_CURVE_POINTS, is_numbered, is_share
+from reward_lab.engine.core.dataset import Dataset
 from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.core.parameters import Range
 from reward_lab.engine.equations.measures import Measure
 from reward_lab.engine.simulation.behaviour import tally_each
 from reward_lab.engine.simulation.experiment import Experiment
 from reward_lab.engine.simulation.runs import behave, draw
-from reward_lab.engine.tasks.task import Task
 from reward_lab.engine.tasks.written import playing
 from reward_lab.engine.tasks.written.cells import cell_labels
 from reward_lab.tui.course.games.intervals import NO_INTERVAL, Proportion, mean_interval
@@ -23,7 +22,6 @@ PERCENTILES = (10, 25, 50, 75, 90)
 MOST_AGENTS, FEWEST_AGENTS = 200, 10
 AGENT_TRIALS = 40_000  # of all the agents together, unless that would make them too few
 FEWEST_WITH_VALUE = 5  # agents, before their percentiles or their mean is shown
-LONGEST_TABLE = 6  # a measure that is grouped by a number with more values is a curve
 
 
 class PlayerCell(NamedTuple):
@@ -34,7 +32,6 @@ class PlayerCell(NamedTuple):
     value: float  # NaN if no trial counted
     interval: Range
     trials: int
-    chance: float  # the mean of agents that choose at random
 
 
 class PlayerMeasure(NamedTuple):
@@ -47,26 +44,22 @@ class PlayerMeasure(NamedTuple):
     @property
     def is_curve(self) -> bool:
         """This says whether the cells are many points along one number, such as the trial."""
-        if len(self.measure.by) != 1 or len(self.cells) <= LONGEST_TABLE:
-            return False
-        return not any(map(str.isalpha, "".join(self.measure.by[0].labels)))
+        by = self.measure.by
+        return len(by) == 1 and is_numbered(by[0]) and len(self.cells) >= FEWEST_CURVE_POINTS
 
 
 def player_measures(game: PlayedGame) -> list[PlayerMeasure]:
     """Return the measures that the game's task declares. A share has Wilson's interval."""
     task, values = game.experiment.task, game.experiment.values
-    sliders = tuple((one.name, values[one.name]) for one in task.parameters)
-    chances, are_shares = _guessing(task, sliders, game.data.scale)
     trials = task.declared_tally(game.data.options).counted_trials(game.data, values)
     results, first = [], 0
-    for measure, counted, may_be_share in zip(task.declared, trials, are_shares, strict=True):
-        is_share = may_be_share and _are_flags(counted.values)
+    for measure, counted in zip(task.declared, trials, strict=True):
+        are_flags = is_share(task, measure) and bool(np.isin(counted.values, (0, 1)).all())
         cells = []
         for place, (name, label) in enumerate(zip(measure.cells, _labels(measure), strict=True)):
             own = counted.values[counted.cells == first + place]
-            value, interval = _mean(own, is_share)
-            cells.append(PlayerCell(name, label, value, interval, len(own), chances[first + place]))
-        results.append(PlayerMeasure(measure, cells, is_share))
+            cells.append(PlayerCell(name, label, *_mean(own, are_flags), len(own)))
+        results.append(PlayerMeasure(measure, cells, are_flags))
         first += len(cells)
     return results
 
@@ -75,40 +68,31 @@ def _labels(measure: Measure) -> list[str]:
     return [label.removeprefix(measure.label).removeprefix(": ") for label in cell_labels(measure)]
 
 
-def _are_flags(values: Array) -> bool:
-    return bool(np.isin(values, (0, 1)).all())
-
-
-def _mean(values: Array, is_share: bool) -> tuple[float, Range]:
+def _mean(values: Array, are_flags: bool) -> tuple[float, Range]:
     if not len(values):
         return math.nan, NO_INTERVAL
-    if is_share:
+    if are_flags:
         proportion = Proportion(int(values.sum()), len(values))
         return proportion.share, proportion.interval
     return float(values.mean()), mean_interval(values)
 
 
-def _agent_count(trials: int) -> int:
-    return min(max(AGENT_TRIALS // trials, FEWEST_AGENTS), MOST_AGENTS)
+def _drawn_agents(experiment: Experiment) -> Dataset:
+    agents = min(max(AGENT_TRIALS // experiment.trials, FEWEST_AGENTS), MOST_AGENTS)
+    return draw(experiment, range(agents))
 
 
-@functools.lru_cache(maxsize=32)
-def _guessing(
-    task: Task, sliders: tuple[tuple[str, float], ...], scale: Scale
-) -> tuple[list[float], list[bool]]:
-    """Return each cell's mean for agents that guess, and whether each measure was only 0 or 1."""
-    assert task.world
-    trials, values = int(np.array(task.world.constants["trials"])), dict(sliders)
-    agents = _agent_count(trials)
-    rows = blank_rows((agents, trials), task.row)
-    task.draw({}, np.random.default_rng(0), rows)
-    playing.guess(task, values, scale, rows)
-    data = Dataset(rows.ravel(), np.arange(agents + 1) * trials, [""] * agents, scale)
-    tally = task.declared_tally(task.world.actions)
-    sums, counts = tally(data, values, compiled=False)
-    has_enough = (counts > 0).sum(axis=0) >= FEWEST_WITH_VALUE
-    means = np.where(has_enough, sums.sum(axis=0) / np.maximum(counts.sum(axis=0), 1), np.nan)
-    return means.tolist(), [_are_flags(one.values) for one in tally.counted_trials(data, values)]
+def guessing_means(experiment: Experiment) -> dict[str, float]:
+    """Return each cell's mean for agents that choose at random, unless few have a value in it."""
+    task, agents = experiment.task, _drawn_agents(experiment)
+    by_agent = agents.rows.reshape(len(agents.people), -1)
+    playing.guess(task, experiment.values, agents.scale, by_agent)
+    sums, counts = tally_each(experiment, agents, compiled=False)
+    return {
+        cell: float(own_sums.sum() / own_counts.sum())
+        for cell, own_sums, own_counts in zip(task.measures, sums.T, counts.T, strict=True)
+        if np.count_nonzero(own_counts) >= FEWEST_WITH_VALUE
+    }
 
 
 def agent_percentiles(experiment: Experiment) -> Array:
@@ -118,7 +102,7 @@ def agent_percentiles(experiment: Experiment) -> Array:
     result does. A cell that few agents have a value in is NaN.
     """
     experiment = experiment.one_per_learner()[0]
-    agents = draw(experiment, range(_agent_count(experiment.trials)))
+    agents = _drawn_agents(experiment)
     behave(experiment, agents)
     sums, counts = tally_each(experiment, agents)
     percentiles = np.full((sums.shape[1], len(PERCENTILES)), np.nan)

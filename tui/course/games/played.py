@@ -33,6 +33,12 @@ class PlayedGame(NamedTuple):
         return score_of(self.experiment.task, self.data.rows)
 
     @property
+    def name(self) -> str:
+        """This names the game for a class. All mazes are one task, so theirs is a title."""
+        task = self.experiment.task
+        return self.title if task.kind == "maze" else task.name
+
+    @property
     def task_key(self) -> Hashable:
         """This is equal for two games if their players can be pooled.
 

@@ -10,24 +10,25 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.timer import Timer
 
-from reward_lab.charts.picture import Picture
 from reward_lab.charts.text import Line, Lines, Span, bold, dim, line
 from reward_lab.engine.core.errors import counted
-from reward_lab.engine.core.numerics import Array
-from reward_lab.engine.inference.person import PersonFit, fit_person
 from reward_lab.tui.app.drawing.picture import to_lines
 from reward_lab.tui.app.drawing.text import centred, indented, justified, key_hints, wrapped
 from reward_lab.tui.app.jobs import Work
-from reward_lab.tui.app.pages.page import waiting
 from reward_lab.tui.app.screens.base import BaseScreen
 from reward_lab.tui.app.screens.lab import LabScreen
 from reward_lab.tui.app.state.state import Notice, State
 from reward_lab.tui.app.widgets.dialogs import Menu, MenuOption, Prompt, file_prompt
 from reward_lab.tui.app.widgets.pane import Pane, notice_lines
-from reward_lab.tui.course.games import measure_pages, results
+from reward_lab.tui.course.games import results
 from reward_lab.tui.course.games.game import Game
-from reward_lab.tui.course.games.measured import agent_percentiles
-from reward_lab.tui.course.games.played import PlayedGame, score_of
+from reward_lab.tui.course.games.played import score_of
+from reward_lab.tui.course.games.result_pages import (
+    COUNTS_PAGE,
+    ESTIMATES_PAGE,
+    RESULT_TITLES,
+    ResultPages,
+)
 from reward_lab.tui.course.games.view import ANIMATION_FRAMES, ARROW_SIGNS, GameMoment
 from reward_lab.tui.course.games.views import view_of
 
@@ -39,10 +40,6 @@ PROGRESS_BAR_CELLS = 20
 SCROLL_ROWS = 2
 MOST_KEYS_LISTED = 10
 FRAME_ROWS = 3  # the banner, the score and the keys
-
-# The results have three pages, and then they open the lab.
-RESULT_TITLES = ("what you did", "you among others", "a model of you", "replay your trials")
-COUNTS_PAGE, COMPARISON_PAGE, ESTIMATES_PAGE = range(3)
 
 _CONTINUE_KEYS = ("space", "enter")
 _ASCII_ARROWS = {"<": "left", ">": "right"}  # in ASCII, the screen shows the arrows as these
@@ -243,22 +240,11 @@ class PlayScreen(BaseScreen):
     # The results.
 
     @functools.cached_property
-    def _played(self) -> PlayedGame:
-        return self.game.result()
-
-    @property
-    def _fit(self) -> Work[PersonFit]:
-        return Work("fit", fit_person, self._played.experiment, self._played.data)
-
-    @property
-    def _agents(self) -> Work[Array]:
-        return Work("agents", agent_percentiles, self._played.experiment)
+    def _pages(self) -> ResultPages:
+        return ResultPages(self.game.result(), self._view)
 
     def work(self) -> list[Work[Any]]:
-        """The fit runs while the player reads the first two pages of the results."""
-        if not self.game.finished:
-            return []
-        return [self._agents, self._fit] if self.game.task.world else [self._fit]
+        return self._pages.work if self.game.finished else []
 
     def _take_results_key(self, key: str) -> None:
         if key == "down":
@@ -272,7 +258,7 @@ class PlayScreen(BaseScreen):
         elif key in _CONTINUE_KEYS and self._page < ESTIMATES_PAGE:
             self._page += 1
             self._scrolled = 0
-        elif key in _CONTINUE_KEYS and self.shell.jobs.of(self._fit).done:
+        elif key in _CONTINUE_KEYS and self.shell.jobs.of(self._pages.fit).done:
             self._replay()
 
     def _replay(self) -> None:
@@ -280,12 +266,12 @@ class PlayScreen(BaseScreen):
         if self.game.unsaved and not self.game.save():  # the lab reads them from their file
             self.action_save_elsewhere()
             return
-        person = self.shell.jobs.of(self._fit).result
+        person = self.shell.jobs.of(self._pages.fit).result
         estimates = person.fit.values if person else {}
         scenario = self.game.scenario.with_files([self.game.path])
         scenario = scenario.with_values({name: round(x, 4) for name, x in estimates.items()})
         words = "These are your trials, from 0, with the fitted values. Press n for the next."
-        self.shell.go_to(LabScreen(State.of(scenario, self._played.data).with_notice(words)))
+        self.shell.go_to(LabScreen(State.of(scenario, self._pages.played.data).with_notice(words)))
 
     # Drawing.
 
@@ -381,23 +367,6 @@ class PlayScreen(BaseScreen):
     def _results_lines(self) -> tuple[Lines, int]:
         """Return all the lines of the current page of results, and how many do not fit."""
         width, rows = min(self.app.size.width, RESULTS_WIDTH), self._body_rows
-        lines = to_lines(self._results_page(width), (width - 1, rows), self.shell.look.pen)
+        page = self._pages.picture(self._page, self.shell.jobs, width)
+        lines = to_lines(page, (width - 1, rows), self.shell.look.pen)
         return lines, max(len(lines) - rows, 0)
-
-    def _results_page(self, width: int) -> Picture:
-        played, view, jobs = self._played, self._view, self.shell.jobs
-        if self._page == ESTIMATES_PAGE:
-            fit = jobs.of(self._fit)
-            if fit.result is None:
-                return waiting(fit, "Fitting the model to your choices", width, can_carry_on=False)
-            return results.estimates_page(played, fit.result, width)
-        if played.contrasts and self._page == COUNTS_PAGE:
-            return results.counts_page(played, view.score_name, width - 8)
-        if played.contrasts:
-            return results.comparison_page(played, width)
-        if self._page == COUNTS_PAGE:
-            return measure_pages.table_page(played, view, width)
-        agents = jobs.of(self._agents)
-        if agents.result is None:
-            return waiting(agents, "Simulating agents", width, can_carry_on=False)
-        return measure_pages.agents_page(played, agents.result, width)

@@ -1,5 +1,6 @@
 """This view shows any written task as a game: cards for its cues, above cards for its actions."""
 
+import heapq
 import itertools
 import re
 from collections.abc import Iterator, Mapping
@@ -43,7 +44,7 @@ def _news(moment: GameMoment) -> list[str]:
     """Announce a new block, and the first trial with no feedback."""
     earlier, row, news = moment.rows[:-1], moment.row, []
     if row["fresh"] and len(earlier) and not earlier["fresh"][1:][-1:].any():
-        news.append("A new block begins. What you have learned so far no longer holds.")
+        news.append("A new block begins. Start afresh, and do not rely on what you learned before.")
     if row["probe"] and not earlier["probe"].any():
         news.append("You will not be shown the result of the next trial, or of others like it.")
     return news
@@ -75,6 +76,7 @@ class _Scene:
         assert task.definition
         self._task, self._definition, self._seed = task, task.definition, seed
         self._faces = Faces(task, seed)
+        self._longest: dict[tuple[str, int], list[Face]] = {}
         shows = [one for one in self._definition.shows if one.name not in SWITCHES]
         self.results = [one for one in shows if task.names[one.name].after]
         self._cues = [
@@ -158,8 +160,9 @@ class _Scene:
     ) -> Iterator[tuple[Lines, Lines]]:
         """Yield the cues and the actions, ever smaller."""
         cues, actions = self._cue_cards(moment), self._action_cards(moment, is_answered)
-        cue_faces = [face for one in self._cues for face in self._all_faces(one.name, moment)]
-        action_faces = self._all_faces("action", moment)
+        block = _block(moment)
+        cue_faces = [face for one in self._cues for face in self._longest_faces(one.name, block)]
+        action_faces = self._longest_faces("action", block)
         numbers = [self._stated(one.name, moment) for one in self._cues if not one.labels]
         for large_cues, large_actions in itertools.product((True, False), repeat=2):
             yield (
@@ -170,9 +173,13 @@ class _Scene:
         yield stated, card_rows(actions, action_faces, width, large=False)
         yield stated, card_list(actions, width)
 
-    def _all_faces(self, name: str, moment: GameMoment) -> list[Face]:
-        codes, block = range(len(self._definition.labels(name))), _block(moment)
-        return [self._faces.of(name, code, block) for code in codes]
+    def _longest_faces(self, name: str, block: int) -> list[Face]:
+        """Return those of a name's faces that decide the size of its cards."""
+        if (name, block) not in self._longest:
+            codes = range(len(self._definition.labels(name)))
+            faces = (self._faces.of(name, code, block) for code in codes)
+            self._longest[name, block] = heapq.nlargest(3, faces, lambda x: length(line(x.name)))
+        return self._longest[name, block]
 
     def _face(self, name: str, moment: GameMoment) -> Face:
         return self._faces.of(name, int(moment.row[name]), _block(moment))
