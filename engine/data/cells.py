@@ -147,7 +147,7 @@ def _factorised(column: Any) -> Cells:
 
 def look_up(table: Sequence[int], positions: Array) -> Array:
     """Return `table[positions]`. A position of −1 picks the last entry."""
-    if len(table) > _MOST_BYTE_LABELS:
+    if len(table) > _MOST_BYTE_LABELS or max(table, default=0) > np.iinfo(np.int8).max:
         return np.asarray(np.array(table, np.int32)[positions])
     # bytes.translate is several times faster than indexing. As a byte, −1 is 255.
     as_bytes = bytes(entry % 256 for entry in table)

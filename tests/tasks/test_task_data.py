@@ -136,3 +136,13 @@ def test_a_fit_finds_a_pavlovian_bias_and_the_check_misses_it_without_one(cli):
     assert fits.pavlov.median() == pytest.approx(0.6, abs=0.15)
     _, out, warnings = cli("fit go-no-go --data people.csv --learner go-bias")
     assert "go-bias misses" in out + warnings
+
+
+def test_a_few_codes_of_a_name_with_many_values_are_read_as_they_are():
+    write(
+        "many.toml",
+        'format = 1\nactions = 2\ntrial = "cue = pick(400)\\nact()\\nreward = 1"\n'
+        "[shows]\ncue = 400",
+    )
+    write("few.csv", "cue,action,reward\n0,0,1\n130,1,0\n300,0,1\n")
+    assert list(api.run("many.toml", "few.csv").cue) == [0, 130, 300]
