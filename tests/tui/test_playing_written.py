@@ -19,7 +19,7 @@ from reward_lab.tui.course.classroom.screen import ClassScreen
 from reward_lab.tui.course.classroom.table import class_table
 from reward_lab.tui.course.games import Game
 from reward_lab.tui.course.games.faces import masked_names
-from reward_lab.tui.course.games.measured import guessing_means, player_measures
+from reward_lab.tui.course.games.measured import agent_percentiles, guessing_means, player_measures
 from reward_lab.tui.course.games.saved import read_game
 from reward_lab.tui.course.games.screen import PlayScreen
 
@@ -285,6 +285,16 @@ def test_the_command_that_began_a_game_resumes_it(name):
         game.move(int(game.rows["first"][done]) if name == "selection" else 1)
 
 
+def test_a_learner_that_needs_more_than_the_task_shows_is_refused_before_the_game(cli):
+    write(
+        "own.toml",
+        'format = 1\ntask = "bandit"\ntrial = "choose(softmax(mood * options))"\n'
+        "[inputs]\nmood = [1, 2]",
+    )
+    status, _, err = cli("play iowa --learner own.toml")
+    assert (status, "the learner reads mood" in err) == (2, True)
+
+
 def test_other_equations_or_sliders_are_another_game():
     play(new_game(DOUBLING), [1])
     with pytest.raises(InputError, match="is not this game"):
@@ -356,6 +366,19 @@ def test_a_mean_has_students_interval_and_guessing_has_its_own_mean():
     assert reward.interval == pytest.approx((-0.091, 5.758), abs=1e-3)
     # A guesser's pot grows by half on average, so a trial pays 0.5 + 0.5 × 1.5 ** t.
     assert guessing_means(game.experiment)["mean_reward"] == pytest.approx(2.23, abs=0.3)
+
+
+async def test_a_player_is_shown_among_agents_that_have_the_games_settings(monkeypatch):
+    monkeypatch.setattr(PlayScreen, "work", lambda self: self._pages.work[:1])
+    game = play(new_game(DOUBLING), [0] * 6)
+    # Whatever an agent does, the first trial pays 1.
+    short = play(new_game(DOUBLING, "ben", trials=1), [0]).result()
+    assert agent_percentiles(short.experiment)[-1].tolist() == [1] * 5
+    async with running(lambda: PlayScreen(game)) as user:
+        await user.press("space")
+        await user.until("high stakes: you")
+        assert "simulated with the learner q-learning" in user.text
+        assert "People" not in user.text
 
 
 async def test_a_class_keeps_apart_two_tasks_that_share_a_name():

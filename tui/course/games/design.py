@@ -11,7 +11,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from reward_lab.engine.core.errors import InputError, located
+from reward_lab.engine.core.errors import InputError, listed, located
 from reward_lab.engine.core.parameters import checked_number
 from reward_lab.engine.simulation.experiment import Experiment
 from reward_lab.scenarios.document import parse_document
@@ -65,7 +65,7 @@ def slider_values(experiment: Experiment) -> tuple[float, ...]:
 
 def design_of(scenario: Scenario, trials: int | None = None) -> GameDesign:
     """Return the scenario as it is played: with its [game] settings, and `trials` long if given."""
-    scenario.task.require_choices()
+    _require_playable(scenario)
     experiment = scenario.experiment.with_settings(scenario.game)
     if trials is None:
         trials = experiment.trials
@@ -80,6 +80,15 @@ def design_of(scenario: Scenario, trials: int | None = None) -> GameDesign:
     if trials != experiment.trials:
         experiment = _resized(experiment, trials)
     return GameDesign(replace(scenario, experiment=experiment, game={}), trials)
+
+
+def _require_playable(scenario: Scenario) -> None:
+    scenario.task.require_choices()
+    if inputs := scenario.experiment.inputs:
+        raise InputError(
+            f"the learner reads {listed(inputs)}, which this task does not show, so it could not "
+            "be fitted to a game. Name another with --learner."
+        )
 
 
 def _resized(experiment: Experiment, trials: int) -> Experiment:
@@ -102,8 +111,8 @@ def read_design(text: str, path: Path) -> GameDesign:
     table.allow(*_TASK_KEYS, *_LEARNER_KEYS, "end")
     content = {key: value for key, value in table.content.items() if key != "end"}
     scenario = read_scenario(replace(table, content=content), path)
-    if not scenario.task.choice_stages:
-        raise InputError(f"{path} is damaged: it describes a task with no choices.")
+    with located(str(path)):
+        _require_playable(scenario)
     # Whole blocks can make the experiment longer than the game, but never twice as long.
     if scenario.experiment.trials > 2 * MAX_TRIALS:
         raise InputError(f"{path}: describes a game longer than {MAX_TRIALS:,} trials.")
