@@ -72,5 +72,5 @@ def cell_size(shape: tuple[int, int], room: tuple[int, int]) -> tuple[int, int]:
     width, height = columns // across, (rows - TEXT_ROWS) // down
     if width < 1 or height < 1:
         return 0, 0
-    height = min(height, max(width // 2, 1), TALLEST_CELL)
+    height = min(height, width // 2 + 1 if width > 2 else 1, TALLEST_CELL)
     return min(width, 2 * height + 3), height

@@ -44,6 +44,9 @@ _BUILT_IN_LEARNERS = {
     "wm": Label("WM", "blue"),
     "rl": Label("RL", "orange"),
     "habit": Label("Habit", "green"),
+    "maze-q-learning": Label("Q-learning", "blue"),
+    "sarsa": Label("Sarsa", "orange"),
+    "planner": Label("Planner", "green"),
 }
 
 WORDS = """
@@ -72,7 +75,7 @@ def word(block: int, stimulus: int) -> str:
 
 
 def learner_label(experiment: Experiment, name: str) -> Label:
-    """Return a learner's label. The built-in three keep their colours, and others take the rest."""
+    """Return a learner's label. Some built-in ones keep their colours, and others take the rest."""
     if name in _BUILT_IN_LEARNERS:
         return _BUILT_IN_LEARNERS[name]
     names = [learner.name for learner in experiment.learners]

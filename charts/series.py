@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from reward_lab.charts.chart import Band, Curve, Series
-from reward_lab.charts.names import nth_style
+from reward_lab.charts.names import learner_label
 from reward_lab.engine.core.errors import counted
 from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.simulation.behaviour import Summary
@@ -47,11 +47,11 @@ def of_learners(experiment: Experiment, group: Summary) -> list[Series]:
         return [agents(group)]
     return [
         Series(
-            label=learner.name,
+            label=learner_label(experiment, learner.name).name,
             means={
                 name: group.means[f"{learner.name}_{name}"] for name in experiment.task.measures
             },
-            style=nth_style(index),
+            style=learner_label(experiment, learner.name).style,
             fill=_LEARNER_FILLS[index % len(_LEARNER_FILLS)],
             key=learner.name,
         )

@@ -73,7 +73,7 @@ def _picture(scene: Scene, size: Size) -> Picture:
 
 
 def _compared(scene: Scene, shape: Size, size: Size) -> Sequence[tuple[Trace, Label]]:
-    """Return the traces that get a grid: the learners and the pins, or as many as there is room for."""
+    """Return the traces that get a grid: as many of the learners and the pins as fit."""
     learners = [(trace, _label(scene, trace)) for trace in scene.visible]
     pins = [
         (pin.trace, Label(f"{pin.number}: {pin.label}", "dim"))
@@ -187,7 +187,7 @@ VIEW = TaskView(
         "Each trial is one move. An episode runs from S to a goal, and its return is the sum of "
         "its rewards. Solid cells are walls, and ╳ is a cliff, which leads back to S.",
         "A cell's shade is its value, and its arrow is the move that the learner thinks best. @ is "
-        "the agent. The heavy line has its latest moves, and the thin line the rest of the episode. "
+        "the agent. The heavy line has its latest moves, and the thin one the rest of the episode. "
         "[ ] marks the cell that this move updated, and * any others.",
         "j goes to the end of an episode, J goes back, and E plays episode by episode. A long "
         "curve shows the means of several episodes, and its first returns may lie below the axis.",

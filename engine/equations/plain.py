@@ -18,7 +18,7 @@ from reward_lab.engine.equations.plain_source import as_python
 
 # These are the seconds that one instruction takes: on a number, on an array, and for each of its
 # cells. They decide which way a job is run.
-_NUMBER_SECONDS, _ARRAY_SECONDS, _CELL_SECONDS = 12e-9, 900e-9, 1e-9
+_NUMBER_SECONDS, _ARRAY_SECONDS, _CELL_SECONDS = 10e-9, 900e-9, 1e-9
 _TRIAL_INSTRUCTIONS = 40  # passing one trial's row in and out costs as much as this many
 
 

@@ -8,7 +8,7 @@ import functools
 import itertools
 from collections.abc import Callable
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -45,6 +45,11 @@ _PAYOFFS = (
     Setting("goal", 1, help="what reaching a goal pays."),
     Setting("cliff", -100, help="what falling off a cliff pays."),
 )
+_SLIDERS: dict[str, dict[str, Any]] = {
+    "move": {"bounds": (-2, 0), "step": 0.05},
+    "goal": {"bounds": (-1, 5), "step": 0.25},
+    "cliff": {"bounds": (-200, 0), "step": 10},
+}
 
 _START = """
 state = first_state
@@ -206,6 +211,7 @@ def _maze(text: str, phases: tuple[MazePhase, ...], trials: int) -> Task:
     return replace(
         written.with_measures(task, _measures()),
         kind="maze",
+        parameters=tuple(replace(one, **_SLIDERS[one.symbol]) for one in task.parameters),
         names={"states": TaskVariable("how many cells there are"), **names},
         constants={"states": len(states)},
         settings={

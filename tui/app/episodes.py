@@ -25,7 +25,7 @@ def _go_to_row(state: State, row: int) -> State:
 
 
 def step(state: State, results: Results, by: int) -> State:
-    """Go on to the next end of an episode, or back to the last. Beyond them, go to the run's end."""
+    """Go on to the next end of an episode, or back to the last, or else to the run's own end."""
     ends = _ends(state, results)
     if by < 0:
         return _go_to_row(state, int(ends[ends < state.cursor].max(initial=0)))

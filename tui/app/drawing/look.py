@@ -40,7 +40,7 @@ _HEAT_COLOURS = (17, 60, 24, 30, 36, 71, 149, 226)
 HEAT_GLYPHS = ".:-=+*#@"
 # The styles shade0 to shade7 are backgrounds that text can be read on. Where a palette has none,
 # their glyphs stand in.
-_DARK_SHADES = (234, 17, 18, 19, 25, 26, 32, 38)
+_DARK_SHADES = (234, 17, 18, 19, 25, 26, 32, 33)
 _SHADES = {
     "dark": _DARK_SHADES,
     "inline": _DARK_SHADES,

@@ -52,7 +52,7 @@ def _page(place: int, total: int, room: int) -> range:
 
 def _heading(maze: MazeGrid, where: str, grid_width: int, room: int) -> Line:
     """Return the title and, as far as it fits, the scale of the shades."""
-    title = [Span(maze.title, f"{maze.style} bold"), dim(f" {where} " if where else " ")]
+    title = [Span(maze.title, f"{maze.style} bold"), dim(f" {where}  " if where else "  ")]
     if maze.values_name:
         low, high = maze.limits
         shades = [Span(glyph, f"shade{level}") for level, glyph in enumerate(SHADE_GLYPHS)]
@@ -83,13 +83,17 @@ class _Cells:
         ]
         for state in states:
             self._draw_ground(state)
-        on_path = {}
+        on_path, leading_down = {}, set()
         for step in sorted(maze.path, key=lambda step: step.is_recent):
             self._draw_step(step)
             style = f"{PATH_STYLE} bold chosen" if step.is_recent else f"{PATH_STYLE} bold"
             on_path |= dict.fromkeys((step.start, step.end), style)
+            if step.is_recent and abs(step.end - step.start) == across:
+                leading_down.add(min(step.start, step.end))
         for state in states:
             self._draw_signs(state, on_path.get(state, "bold"))
+        for state in states if self.has_numbers else ():
+            self._draw_number(state, is_crossed=state in leading_down)
         for state in maze.also_updated:
             self._write(state, 0, self.width - 1, "*", "purple bold")
         if maze.updated is not None:
@@ -152,7 +156,7 @@ class _Cells:
                     self._write(state, place, column, down, style)
 
     def _draw_signs(self, state: int, style: str) -> None:
-        """Draw a cell's arrows, in this style, and its letter and its number."""
+        """Draw a cell's arrows, in this style, and its letter."""
         maze, sign, (row, _) = self.maze, self.signs[state], self._middle
         if sign in GOALS:
             self._write_centred(state, row, sign, "good bold chosen")
@@ -160,13 +164,21 @@ class _Cells:
             if self.height > 1 and len(payoff) <= self.width:
                 self._write_centred(state, row + 1, payoff, "good bold chosen")
         elif sign not in WALL + CLIFF:
-            value = float(maze.values[state])
-            if self.has_numbers and not math.isnan(value):
-                self._write_centred(state, row + 1, compact(value) if value else "0", "")
             if sign == START:
                 self._write(state, 0, 0, START, "good bold chosen")
             if sign != START or self.width >= NARROWEST_WITH_MARKS:
                 self._write_centred(state, row, self._arrows(state), style)
+
+    def _draw_number(self, state: int, is_crossed: bool) -> None:
+        """Write a cell's value under its arrow. The path shows through the digit that it crosses."""
+        value, (row, column) = float(self.maze.values[state]), self._middle
+        if math.isnan(value):
+            return
+        text = compact(value) if value else "0"
+        self._write_centred(state, row + 1, text, "")
+        if is_crossed:
+            digit = text[(len(text) - 1) // 2]
+            self._write(state, row + 1, column, digit, f"{PATH_STYLE} chosen")
 
     def _arrows(self, state: int) -> str:
         """Return an arrow for each of the best moves, as far as they leave the cell's edge free."""

@@ -24,7 +24,7 @@ from reward_lab.tui.app.state import navigating
 from reward_lab.tui.app.state.state import State
 
 FEWEST_TRIALS_COLUMNS, FEWEST_BEHAVIOUR_COLUMNS = 56, 42
-FEWEST_ASIDE_ROWS = 7
+FEWEST_ASIDE_ROWS = 6
 ROWS_FOR_A_MAP = 17  # above the editor, fewer rows than this hold the chart alone
 FEW_LINES = 3  # so many lines of arithmetic are all shown at once
 
