@@ -115,11 +115,11 @@ class _Update(NamedTuple):
 
 
 def _update(table: _Table, state: int, action: int, is_floor: Array) -> _Update:
-    """Spell out the change in this move's own cell or, if there was none, the largest change."""
+    """Spell out the largest change or, if there was none, this move's own cell."""
     with np.errstate(invalid="ignore"):  # a value may have stayed infinite
         changes = np.nan_to_num(np.abs(table.after - table.before))
     cell = state, action if table.has_actions else 0
-    if not changes[cell] and changes.any():
+    if changes.max() > max(changes[cell], SMALLEST_CHANGE):
         state, action = divmod(int(changes.argmax()), changes.shape[1])
         cell = state, action
     before, after = float(table.before[cell]), float(table.after[cell])

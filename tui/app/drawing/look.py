@@ -24,6 +24,7 @@ _COLOURS = {
     "paper":   (233,    231,     0,        15,        None),
     "dim":     (246,    240,     7,        0,         244),
     "band":    (236,    254,     4,        7,         None),  # the background of the title bar
+    "wall":    (241,    244,     7,        0,         244),
     "accent":  (117,    25,      14,       4,         32),
     "good":    (78,     22,      10,       2,         35),
     "warn":    (221,    94,      11,       5,         166),
@@ -107,6 +108,8 @@ class Look:
         """
         if style.startswith("shade") and self.palette in _SHADES:
             text = text.translate(_TO_BLANK)
+        if self.ascii and style.startswith("shade"):  # in a maze, # is a wall
+            text = text.replace("┃", "|")
         if self.ascii:
             return text if text.isascii() else in_ascii(text)
         if style.endswith("solid") and self.palette != "none":

@@ -17,6 +17,7 @@ AGENT = "@"
 SMALLEST_CELL = (2, 1)  # of a map that is too large to show whole
 NARROWEST_WITH_MARKS = 3  # columns for an arrow with something on each side of it
 NARROWEST_WITH_NUMBERS = 6
+NARROWEST_WITH_LONG_ARROWS = 9
 PATH_STYLE, LIT_STYLE = "warn", "purple bold chosen"
 
 
@@ -130,7 +131,7 @@ class _Cells:
         sign = self.signs[state]
         glyph, style = SHADE_GLYPHS[self.levels[state]], ""
         if sign == WALL:
-            glyph, style = "█", "dim"
+            glyph, style = "█", "wall"
         elif sign == CLIFF:
             glyph, style = "╳", "bad"
         elif sign in GOALS:
@@ -170,19 +171,21 @@ class _Cells:
                 self._write_centred(state, row, self._arrows(state), style)
 
     def _draw_number(self, state: int, is_crossed: bool) -> None:
-        """Write a cell's value under its arrow. The path shows through the digit that it crosses."""
+        """Write a cell's value under its arrow, where the path may cross it."""
         value, (row, column) = float(self.maze.values[state]), self._middle
         if math.isnan(value):
             return
         text = compact(value) if value else "0"
         self._write_centred(state, row + 1, text, "")
-        if is_crossed:
+        if is_crossed and self.height == 2:  # no other row would show it
             digit = text[(len(text) - 1) // 2]
             self._write(state, row + 1, column, digit, f"{PATH_STYLE} chosen")
 
     def _arrows(self, state: int) -> str:
         """Return an arrow for each of the best moves, as far as they leave the cell's edge free."""
         best = "".join(itertools.compress(ARROWS, self.maze.best[state]))
+        if len(best) == 1 and self.width >= NARROWEST_WITH_LONG_ARROWS:
+            return best * 3
         return best[: max(self.width - 2, 1)] or "·"
 
     def _draw_lit(self, state: int) -> None:
