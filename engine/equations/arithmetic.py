@@ -18,7 +18,7 @@ from reward_lab.engine.equations.parse import (
     split_subscript,
     target_of,
 )
-from reward_lab.engine.equations.tables import numbers
+from reward_lab.engine.equations.tables import Table, numbers
 from reward_lab.engine.equations.writing import Binding, ExpressionWriter, bracketed
 
 LONGEST_ROW = 8  # in a larger table, one cell's arithmetic stands for the rest
@@ -77,7 +77,7 @@ def worked_lines(
     formulas, stages = _FormulaWriter(symbols), _stages(lines.block)
     worked = []
     for executed in lines.executed:
-        line = _worked_line(executed, values, formulas)
+        line = _worked_line(executed, values, formulas, lines.scope.before)
         line = line._replace(comment=lines.block.comment(line.line), stage=stages[line.line])
         if line.kind == "choose" and offered:
             worked += [line._replace(kind="set", name="choose"), _rescaled(line, executed, offered)]
@@ -117,7 +117,10 @@ def _stages(block: Block) -> dict[int, str]:
 
 
 def _worked_line(
-    executed: ExecutedLine, values: PartValues, formulas: "_FormulaWriter"
+    executed: ExecutedLine,
+    values: PartValues,
+    formulas: "_FormulaWriter",
+    before: Mapping[str, Table],
 ) -> WorkedLine:
     node, result = executed.statement, numbers(executed.result)
     worked = functools.partial(WorkedLine, line=node.lineno, reads=_names_read(node), values=result)
@@ -131,7 +134,7 @@ def _worked_line(
             )
         case ast.Expr(ast.Call(args=[policy]) as call):
             own = values[policy]  # before any action is ruled out as not on offer
-            whole, cells = _sums("P", (), policy, values, own, is_row=True)
+            whole, cells = _sums("P", (), policy, values, own)
             formula = formulas.text(call)
             return worked(
                 kind="choose", values=own, formula=formula, cells=cells, **whole._asdict()
@@ -144,11 +147,15 @@ def _worked_line(
     assert isinstance(node, ast.Assign | ast.AugAssign)
     name, index_nodes = target_of(node)
     indices = tuple(int(values[i]) if math.isfinite(values[i]) else 0 for i in index_nodes)
-    whole, cells = _sums(formulas.name(name.id), indices, new_value, values, result)
+    old: Array | float = values.get(new_value.left, 0) if isinstance(new_value, ast.BinOp) else 0
+    if isinstance(node, ast.Assign) and name.id in before and not indices:
+        old = numbers(before[name.id])
+    cell = _representative_cell(old, result)
+    whole, cells = _sums(formulas.name(name.id), indices, new_value, values, result, cell)
     return worked(
         kind="set",
         name=name.id,
-        cell=indices + _representative_cell(new_value, values, result),
+        cell=indices + cell,
         formula=formula,
         because=_reason_for_side(node.value, values, formulas),
         cells=cells,
@@ -182,9 +189,9 @@ def _sums(
     value: ast.expr,
     values: PartValues,
     result: Array,
-    is_row: bool = False,
+    cell: CellIndex = (),
 ) -> tuple[Sum, tuple[Sum, ...]]:
-    """Return the whole line's arithmetic, and each cell's if it sets a short row or `is_row`."""
+    """Return the line's arithmetic and, for a row, each cell's. Given a `cell`, return only its."""
 
     def target(cell: CellIndex) -> str:
         return name + bracketed(map(str, (*indices, *cell)))
@@ -193,10 +200,10 @@ def _sums(
         filled = _FilledWriter(values, value, cell).text(value)
         return Sum(target(cell), filled, _result_text(result[cell]))
 
-    if is_row or (result.ndim == 1 and _is_short(result)):
+    if result.ndim == 1 and not cell:
         whole = Sum(target(()), _FilledWriter(values, value).text(value), _table_text(result))
         return whole, tuple(sum_for((place,)) for place in range(len(result)))
-    return sum_for(_representative_cell(value, values, result)), ()
+    return sum_for(cell), ()
 
 
 def _is_short(table: Array) -> bool:
@@ -204,11 +211,10 @@ def _is_short(table: Array) -> bool:
     return table.ndim < 2 and table.size <= LONGEST_ROW
 
 
-def _representative_cell(value: ast.expr, values: PartValues, result: Array) -> CellIndex:
+def _representative_cell(old: Array | float, result: Array) -> CellIndex:
     """Return the cell that changed most in a large table, and () for any other result."""
     if _is_short(result):
         return ()
-    old = values.get(value.left, 0) if isinstance(value, ast.BinOp) else 0
     most_changed = np.nan_to_num(np.abs(result - old)).argmax()
     return tuple(map(int, np.unravel_index(most_changed, result.shape)))
 
