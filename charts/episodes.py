@@ -32,10 +32,10 @@ def episode_chart(name: str, curves: Sequence[Curve], episodes: float = 0) -> Ch
     low, high = round_limits([c.y[int(early * len(c.y)) :] for c in curves], FROM_ZERO)
     names = [curve.label[:LONGEST_NAME] for curve in curves if curve.label and not curve.pin]
     return Chart(
-        [replace(curve, y=curve.y.clip(low, high)) for curve in curves],
+        [_from_the_edge(curve, low, high) for curve in curves],
         x=Axis("episode", (first, last), whole=True, short="ep."),
-        y=Axis(name if size == 1 else f"{name}, mean of {size}", (low, max(high, low + 1))),
-        title=TITLES[name],
+        y=Axis(name, (low, max(high, low + 1))),
+        title=TITLES[name] if size == 1 else f"{TITLES[name]}, in means of {size}",
         margin=max((len(label) + 1 for label in names), default=0),
         key=name,
     )
@@ -55,6 +55,13 @@ def _in_groups(curve: Curve, size: int) -> Curve:
 
     band = Band(*map(means, curve.band)) if curve.band else None
     return replace(curve, x=means(curve.x), y=means(curve.y), band=band)
+
+
+def _from_the_edge(curve: Curve, low: float, high: float) -> Curve:
+    """Let a curve that begins beyond the limits come in from the edge, and not lie along it."""
+    y = curve.y.clip(low, high)
+    is_beyond = y != curve.y
+    return replace(curve, y=np.where(is_beyond & np.roll(is_beyond, -1), np.nan, y))
 
 
 def draw_groups(groups: Sequence[Series], size: tuple[int, int], chart: str) -> Picture:

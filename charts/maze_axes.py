@@ -60,7 +60,7 @@ def _draw_cell(maze: MazeGrid, state: int, sign: str, axes: Axes) -> None:
     elif sign == CLIFF:
         axes.add_patch(Rectangle(corner, 1, 1, fill=False, hatch="xx", color=colour("bad"), lw=0))
     elif sign in GOALS:
-        axes.add_patch(Rectangle(corner, 1, 1, color=colour("good"), linewidth=0))
+        axes.add_patch(Rectangle(corner, 1, 1, color=colour("good"), linewidth=0, zorder=2.5))
         text = f"{sign}\n{brief(maze.payoffs[sign])}" if has_numbers else sign
         axes.text(x, y, text, ha="center", va="center", color="white", weight="bold", size=size)
     elif has_numbers and np.isfinite(value := maze.values[state]):

@@ -122,7 +122,7 @@ def _aside(scene: Scene, rows: int) -> Chart | None:
     [chart] = _charts(scene, 0)
     unnamed = [replace(curve, label="") for curve in chart.curves]  # the grids have their names
     phases = [(x, "") for x, _ in chart.phases]
-    return replace(chart, curves=unnamed, margin=0, phases=phases)
+    return replace(chart, curves=unnamed, title=TITLES[chart.key], margin=0, phases=phases)
 
 
 def _chart(name: str, scene: Scene, rows: int = 0) -> Chart:
@@ -190,7 +190,7 @@ VIEW = TaskView(
         "the agent. The heavy line has its latest moves, and the thin one the rest of the episode. "
         "[ ] marks the cell that this move updated, and * any others.",
         "j goes to the end of an episode, J goes back, and E plays episode by episode. A long "
-        "curve shows the means of several episodes, and its first returns may lie below the axis.",
+        "curve shows the means of several episodes. Its first returns may lie below the chart.",
         "The cells are numbered row by row from 0. In exports, up, right, down and left are "
         "actions 0 to 3.",
     ),

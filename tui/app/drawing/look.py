@@ -47,7 +47,7 @@ _SHADES = {
     "inline": _DARK_SHADES,
     "light": (255, 195, 159, 123, 117, 81, 75, 39),
 }
-SHADE_GLYPHS = " ░░░▒▒▓▓"
+SHADE_GLYPHS = " ⠂⠂⠂░░▒▒"  # all are far lighter than a solid wall
 
 _ASCII_WORDS = {"↑↓": "Up/Dn", "←→": "Lt/Rt", "±": "+/-"}
 _ASCII_STAND_INS = {
@@ -56,10 +56,10 @@ _ASCII_STAND_INS = {
     "→←↑↓▸◂▶◀▾▴▲▼●○◆✓✗": "><^v><><v^^vOo*+x",
     "─━│┃┊╳╲╱┿": "-=|#:X\\/=",
     "┤├└┘┌┐┴┬╭╮╰╯┼┏┓┗┛┣┫┳┻": "+++++++++++++########",
-    "▁▂▃▄▅▆▇█▓▒░": "__--==##%+:",
+    "▁▂▃▄▅▆▇█▓▒░⠂": "__--==##%+:.",
 }
 _TO_ASCII = str.maketrans("".join(_ASCII_STAND_INS), "".join(_ASCII_STAND_INS.values()))
-_TO_BLANK = str.maketrans("▓▒░", "   ")
+_TO_BLANK = str.maketrans("⠂░▒", "   ")
 _TO_SOLID = str.maketrans("▓▒░", "███")
 
 

@@ -93,12 +93,12 @@ class _Cells:
                 leading_down.add(min(step.start, step.end))
         for state in states:
             self._draw_signs(state, on_path.get(state, "bold"))
-        for state in states if self.has_numbers else ():
-            self._draw_number(state, is_crossed=state in leading_down)
         for state in maze.also_updated:
             self._write(state, 0, self.width - 1, "*", "purple bold")
         if maze.updated is not None:
             self._draw_lit(maze.updated)
+        for state in states if self.has_numbers else ():
+            self._draw_number(state, is_crossed=state in leading_down)
         if maze.agent is not None:
             self._write_centred(maze.agent, self._middle[0], self._agent, "text bold chosen")
         return self.grid.lines()
