@@ -73,7 +73,7 @@ def _picture(scene: Scene, size: Size) -> Picture:
 
 
 def _compared(scene: Scene, shape: Size, size: Size) -> Sequence[tuple[Trace, Label]]:
-    """Return the traces that get a grid: the learners and the pins, or as many as there is room for."""
+    """Return the traces that get a grid: as many of the learners and the pins as fit."""
     learners = [(trace, _label(scene, trace)) for trace in scene.visible]
     pins = [
         (pin.trace, Label(f"{pin.number}: {pin.label}", "dim"))
@@ -122,7 +122,7 @@ def _aside(scene: Scene, rows: int) -> Chart | None:
     [chart] = _charts(scene, 0)
     unnamed = [replace(curve, label="") for curve in chart.curves]  # the grids have their names
     phases = [(x, "") for x, _ in chart.phases]
-    return replace(chart, curves=unnamed, margin=0, phases=phases)
+    return replace(chart, curves=unnamed, title=TITLES[chart.key], margin=0, phases=phases)
 
 
 def _chart(name: str, scene: Scene, rows: int = 0) -> Chart:
@@ -187,10 +187,10 @@ VIEW = TaskView(
         "Each trial is one move. An episode runs from S to a goal, and its return is the sum of "
         "its rewards. Solid cells are walls, and ╳ is a cliff, which leads back to S.",
         "A cell's shade is its value, and its arrow is the move that the learner thinks best. @ is "
-        "the agent. The heavy line has its latest moves, and the thin line the rest of the episode. "
+        "the agent. The heavy line has its latest moves, and the thin one the rest of the episode. "
         "[ ] marks the cell that this move updated, and * any others.",
         "j goes to the end of an episode, J goes back, and E plays episode by episode. A long "
-        "curve shows the means of several episodes, and its first returns may lie below the axis.",
+        "curve shows the means of several episodes. Its first returns may lie below the chart.",
         "The cells are numbered row by row from 0. In exports, up, right, down and left are "
         "actions 0 to 3.",
     ),

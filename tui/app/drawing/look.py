@@ -24,6 +24,7 @@ _COLOURS = {
     "paper":   (233,    231,     0,        15,        None),
     "dim":     (246,    240,     7,        0,         244),
     "band":    (236,    254,     4,        7,         None),  # the background of the title bar
+    "wall":    (241,    244,     7,        0,         244),
     "accent":  (117,    25,      14,       4,         32),
     "good":    (78,     22,      10,       2,         35),
     "warn":    (221,    94,      11,       5,         166),
@@ -40,13 +41,13 @@ _HEAT_COLOURS = (17, 60, 24, 30, 36, 71, 149, 226)
 HEAT_GLYPHS = ".:-=+*#@"
 # The styles shade0 to shade7 are backgrounds that text can be read on. Where a palette has none,
 # their glyphs stand in.
-_DARK_SHADES = (234, 17, 18, 19, 25, 26, 32, 38)
+_DARK_SHADES = (234, 17, 18, 19, 25, 26, 32, 33)
 _SHADES = {
     "dark": _DARK_SHADES,
     "inline": _DARK_SHADES,
     "light": (255, 195, 159, 123, 117, 81, 75, 39),
 }
-SHADE_GLYPHS = " ░░░▒▒▓▓"
+SHADE_GLYPHS = " ⠂⠂⠂░░▒▒"  # all are far lighter than a solid wall
 
 _ASCII_WORDS = {"↑↓": "Up/Dn", "←→": "Lt/Rt", "±": "+/-"}
 _ASCII_STAND_INS = {
@@ -55,10 +56,10 @@ _ASCII_STAND_INS = {
     "→←↑↓▸◂▶◀▾▴▲▼●○◆✓✗": "><^v><><v^^vOo*+x",
     "─━│┃┊╳╲╱┿": "-=|#:X\\/=",
     "┤├└┘┌┐┴┬╭╮╰╯┼┏┓┗┛┣┫┳┻": "+++++++++++++########",
-    "▁▂▃▄▅▆▇█▓▒░": "__--==##%+:",
+    "▁▂▃▄▅▆▇█▓▒░⠂": "__--==##%+:.",
 }
 _TO_ASCII = str.maketrans("".join(_ASCII_STAND_INS), "".join(_ASCII_STAND_INS.values()))
-_TO_BLANK = str.maketrans("▓▒░", "   ")
+_TO_BLANK = str.maketrans("⠂░▒", "   ")
 _TO_SOLID = str.maketrans("▓▒░", "███")
 
 
@@ -107,6 +108,8 @@ class Look:
         """
         if style.startswith("shade") and self.palette in _SHADES:
             text = text.translate(_TO_BLANK)
+        if self.ascii and style.startswith("shade"):  # in a maze, # is a wall
+            text = text.replace("┃", "|")
         if self.ascii:
             return text if text.isascii() else in_ascii(text)
         if style.endswith("solid") and self.palette != "none":
