@@ -80,8 +80,7 @@ def _scene(maze: Sequence[Layout], moment: GameMoment, is_answered: bool) -> Lin
     moves = moment.rows if is_answered else moment.rows[:-1]
     found, here = _found(maze, moves), int(moment.row["state"])
     if is_answered:
-        cell, kind = _tried(maze, moment.row)
-        here = here if cell is None or kind == WALL else cell
+        here = int(moment.row["next_state"])
     legend = []
     for kind, name in _LEGEND.items():
         if kind in (_PLAYER, _UNKNOWN, *found.values()):

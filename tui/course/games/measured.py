@@ -9,6 +9,7 @@ from reward_lab.charts.measures import FEWEST_CURVE_POINTS, is_numbered, is_shar
 from reward_lab.engine.core.dataset import Dataset
 from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.core.parameters import Range
+from reward_lab.engine.equations.formulas import names_in
 from reward_lab.engine.equations.measures import Measure
 from reward_lab.engine.simulation.behaviour import tally_each
 from reward_lab.engine.simulation.experiment import Experiment
@@ -21,6 +22,7 @@ from reward_lab.tui.course.games.played import PlayedGame
 PERCENTILES = (10, 25, 50, 75, 90)
 MOST_AGENTS, FEWEST_AGENTS = 200, 10
 AGENT_TRIALS = 40_000  # of all the agents together, unless that would make them too few
+FEWEST_TIME_POINTS = 4  # make a curve, if they are blocks of trials
 FEWEST_WITH_VALUE = 5  # agents, before their percentiles or their mean is shown
 
 
@@ -45,7 +47,10 @@ class PlayerMeasure(NamedTuple):
     def is_curve(self) -> bool:
         """This says whether the cells are many points along one number, such as the trial."""
         by = self.measure.by
-        return len(by) == 1 and is_numbered(by[0]) and len(self.cells) >= FEWEST_CURVE_POINTS
+        if len(by) != 1 or not is_numbered(by[0]):
+            return False
+        is_over_time = "t" in names_in("by", by[0].formula)
+        return len(self.cells) >= (FEWEST_TIME_POINTS if is_over_time else FEWEST_CURVE_POINTS)
 
 
 def player_measures(game: PlayedGame) -> list[PlayerMeasure]:
