@@ -78,14 +78,11 @@ def _join_luck(draws: Iterable[Draw], drawn: Array, played: Array) -> None:
     """Put the played trials' luck in place of the drawn, and make the rest agree with it.
 
     NumPy does not promise that a seed gives the same draws in every release. If they have changed,
-    what `start` drew must still hold, and a deck that is partly dealt must give its other cards.
-    If they have not changed, this alters nothing.
+    a deck that is partly dealt must still give its other cards. Otherwise this alters nothing.
     """
     done = len(played)
     for one in draws:
-        if one.is_in_start:
-            drawn[:, one.cells] = played[0, one.cells]
-        elif one.cards:
+        if one.cards and not one.is_in_start:
             [cell], first = one.cells, done - done % one.cards
             deck = drawn[first : first + one.cards, cell]
             undealt, ahead = deck[~np.isin(deck, played[first:, cell])], deck[done - first :]
