@@ -37,11 +37,13 @@ def behaviour_view(task: Task) -> BehaviourView:
     """Return the view of a task that has choices. A task's file has a chart for each measure."""
     if task.kind in BEHAVIOUR_VIEWS:
         return BEHAVIOUR_VIEWS[task.kind]
+    names = [measure.name for measure in task.declared]
     return BehaviourView(
         title="Means",
         note="",
         draw=partial(measures_picture, task),
-        charts=("measures", *(measure.name for measure in task.declared)),
+        # With one measure besides the mean reward, the first chart is that measure's alone.
+        charts=("measures", *(names if len(names) > 2 else names[1:])) if names[1:] else (),
     )
 
 

@@ -25,7 +25,8 @@ from reward_lab.engine.tasks.task import Task
 FEWEST_CURVE_POINTS = 7
 MOST_CHARTS = 12  # of one measure
 AXIS_COLUMNS, NARROWEST_CURVES, LOWEST_CHART = 7, 36, 9
-COLUMNS_PER_BAR, NARROWEST_GROUP, WIDEST_LABEL = 3, 6, 11
+BAR_COLUMNS = 2, 4  # at the least, and with room for its value
+NARROWEST_LABEL, WIDEST_LABEL = 5, 11
 SHARE_AXIS = Axis("share of trials", (0, 1))
 NO_TRIALS = "No trial here counts towards any of the task's measures."
 
@@ -134,17 +135,14 @@ def _bar_tiles(bars: Bars, width: int) -> Iterator[_Tile]:
     words = [word for group in bars.groups for word in group.label.split()]
     longest_word = max((cells_in(word) for word in words), default=0)
     longest_label = max(cells_in(group.label) for group in bars.groups)
-    group_width = 1 + max(
-        COLUMNS_PER_BAR * len(bars.series),
-        NARROWEST_GROUP,
-        min(max(longest_word, longest_label // 2), WIDEST_LABEL),
-    )
-    charts = math.ceil(len(bars.groups) / max((width - AXIS_COLUMNS) // group_width, 1))
+    label_width = max(min(max(longest_word, longest_label // 3), WIDEST_LABEL), NARROWEST_LABEL)
+    narrowest, roomy = (1 + max(bar * len(bars.series), label_width) for bar in BAR_COLUMNS)
+    charts = math.ceil(len(bars.groups) / max((width - AXIS_COLUMNS) // narrowest, 1))
     each = math.ceil(len(bars.groups) / charts)
     y = bars.y._replace(limits=bars.limits)
     for first in range(0, len(bars.groups), each):
         part = replace(bars, groups=bars.groups[first : first + each], y=y)
-        yield _tile(part, AXIS_COLUMNS + group_width * each)
+        yield _tile(part, AXIS_COLUMNS + roomy * each)
 
 
 def _curve_tiles(
@@ -184,9 +182,11 @@ def _in_rows(tiles: Sequence[_Tile], size: tuple[int, int]) -> list[Picture]:
     for tile in tiles:
         may_share = rows and (is_wide or len(tiles) > most_rows) and len(rows[-1]) < 2
         if may_share and rows[-1][0].width + 1 + tile.width <= width:
-            rows[-1].append(_without_legend(tile, beside=rows[-1][0]))
+            rows[-1].append(tile)
         else:
             rows.append([tile])
+    for first in range(0, len(rows), most_rows):
+        _keep_one_legend(rows[first : first + most_rows])
     if len(rows) <= most_rows:
         return [_side_by_side(row) for row in rows]
     cells = max((height - 1) // most_rows, LOWEST_CHART)  # the app's last row says how to scroll
@@ -198,7 +198,10 @@ def _side_by_side(tiles: Sequence[_Tile]) -> Row:
     return Row([Sized(tile.chart, share=tile.width / mean_width) for tile in tiles])
 
 
-def _without_legend(tile: _Tile, beside: _Tile) -> _Tile:
-    if isinstance(tile.chart, Bars) and isinstance(beside.chart, Bars):
-        return tile._replace(chart=replace(tile.chart, has_legend=False))
-    return tile
+def _keep_one_legend(rows: Sequence[list[_Tile]]) -> None:
+    """Of the bar charts that are in view together, leave the legend to the first."""
+    is_first = True
+    for row in rows:
+        for place, (chart, width) in enumerate(row):
+            if isinstance(chart, Bars):
+                row[place], is_first = _Tile(replace(chart, has_legend=is_first), width), False

@@ -59,6 +59,16 @@ def cells_in(text: str) -> int:
     return len(text) + sum(unicodedata.east_asian_width(letter) in "WF" for letter in text)
 
 
+def shortened(text: str, cells: int) -> str:
+    """Return the text, cut with an ellipsis if it would take more than so many cells."""
+    if cells_in(text) <= cells:
+        return text
+    kept = text[:cells]
+    while kept and cells_in(kept) >= cells:
+        kept = kept[:-1]
+    return f"{kept.rstrip()}…"
+
+
 def padded(spans: Line, width: int, align: Literal["left", "centre", "right"] = "left") -> Line:
     """Return our own text with enough spaces around it to fill the width."""
     spare = max(width - width_of(spans), 0)

@@ -172,7 +172,12 @@ def _may_show_update(view: TaskView, scene: Scene) -> bool:
 def _is_zoomed_to_update(view: TaskView, scene: Scene) -> bool:
     if not _may_show_update(view, scene):
         return False
-    return scene.chart == UPDATE_CHART or len(scene.trials) <= MOST_TRIALS_FOR_UPDATE
+    if scene.chart == UPDATE_CHART:
+        return True
+    if len(scene.trials) > MOST_TRIALS_FOR_UPDATE:
+        return False
+    # The update takes the place of the other panels, so a short run alone does not ask for it.
+    return bool(scene.zoom or scene.window) or len(view.panels(scene)) < 2
 
 
 def _charts_and_update(view: TaskView, scene: Scene, size: tuple[int, int], alone: bool) -> Picture:

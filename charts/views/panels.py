@@ -10,7 +10,7 @@ from reward_lab.charts.text import Line, bold, dim, line, width_of
 from reward_lab.charts.views.scene import ChartMaker, Panel, Scene
 
 Y_AXIS_COLUMNS = 6  # that only the first panel of a row needs
-NARROWEST_PANEL, LOWEST_PANEL = 15, 6
+NARROWEST_PANEL, LOWEST_PANEL = 12, 6
 MOST_PANELS, PANELS_ON_A_PAGE = 6, 4  # more than the most are shown a page at a time
 BEST_ASPECT = 3.5  # columns to a row, in a panel of pleasing shape
 # With no cursor, as in a figure, the picture grows to hold this many panels.

@@ -4,14 +4,14 @@ import math
 from collections.abc import Iterable
 
 from reward_lab.charts.names import action_labels
-from reward_lab.charts.text import Line, Lines, Span, bold, brief, dim, line, width_of
+from reward_lab.charts.text import Line, Lines, Span, bold, brief, dim, line, shortened, width_of
 from reward_lab.charts.views.scene import Scene, part_of
 from reward_lab.charts.views.trial_kinds import labels_of, names_behind_offers, offered
 from reward_lab.engine.equations.world import SWITCHES
 from reward_lab.engine.tasks.task import Task
 
 ROWS_FOR_FULL_CARD = 11  # with fewer to spare, the card is one row
-BAR_COLUMNS = 10
+BAR_COLUMNS, LONGEST_LABEL = 10, 20
 _HEADINGS = " Shown    ", " Offered  ", " Outcome  "
 
 
@@ -48,10 +48,11 @@ def _task(scene: Scene) -> Task:
 def _one_row(scene: Scene, width: int) -> Line:
     if scene.row["missed"]:
         return line(" missed")
+    shown, offer_forms = _shown(scene), _offer_forms(scene)[1:]
     forms = (
-        [Span(" "), *_joined([_shown(scene), offers, outcome], " → ")]
-        for outcome in (_outcome(scene), _paid(scene))
-        for offers in _offer_forms(scene)[1:]
+        [Span(" "), *_joined([before, offers, after], " → ")]
+        for before, after in ((shown, _outcome(scene)), (shown, _paid(scene)), ([], _paid(scene)))
+        for offers in offer_forms
     )
     return _first_that_fits(forms, width)
 
@@ -103,7 +104,7 @@ def _named_value(scene: Scene, name: str) -> Line:
         return [] if math.isnan(value) else [dim(f"{name} "), Span(brief(value), "bold", key)]
     if not 0 <= value < len(labels):
         return []
-    label = Span(labels[value], "bold", key)
+    label = Span(shortened(labels[value], LONGEST_LABEL), "bold", key)
     return [label] if " " in label.text else [dim(f"{name} "), label]
 
 
@@ -118,7 +119,7 @@ def _offer_forms(scene: Scene) -> list[Line]:
     labels = action_labels(_task(scene))
 
     def name(action: int) -> Span:
-        text, style = labels[action]
+        text, style = shortened(labels[action].name, LONGEST_LABEL), labels[action].style
         if action == taken:
             return Span(f"[{text}]", f"{style} bold", "action")
         return Span(text, style)

@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from reward_lab.charts.text import Line, Lines, Span, bold, brief, dim, line
+from reward_lab.charts.text import Line, Lines, Span, bold, brief, dim, line, shortened
 from reward_lab.charts.views.scene import ArithmeticLine, Scene, TaskView
 from reward_lab.charts.views.stages import MOST_STAGE_LINES, Stage, option_taken, ways_to_write
 from reward_lab.engine.core.dataset import input_field
@@ -57,7 +57,7 @@ class Arithmetic:
         names = []
         for index, stage in enumerate(stages):
             pointer = "▸" if index == current else " "
-            name = _shortened(stage.name) if has_names else ""
+            name = shortened(stage.name, LONGEST_NAME) if has_names else ""
             names.append(f"{pointer}{name} ")
         margin = max(map(len, names), default=0)
         narrower = replace(self, width=self.width - margin)
@@ -94,9 +94,11 @@ class Arithmetic:
         names = []
         for index, stage in enumerate(stages):
             if index == current:
-                names.append(Span(f" {stage.name[: 2 * LONGEST_NAME]} ", "accent bold chosen"))
+                names.append(
+                    Span(f" {shortened(stage.name, 2 * LONGEST_NAME)} ", "accent bold chosen")
+                )
             else:
-                names.append(dim(f" {_shortened(stage.name)} "))
+                names.append(dim(f" {shortened(stage.name, LONGEST_NAME)} "))
         with_headline = [*self.headline(), Span("  "), *names]
         order = self._order_of_options(stages[current])
         if order:
@@ -223,10 +225,6 @@ class Arithmetic:
             return []
         option = self.view.options(self.scene, worked.move)[option_taken(self.scene, worked)]
         return [dim(" → "), option.span(bold=True)]
-
-
-def _shortened(name: str) -> str:
-    return name if len(name) <= LONGEST_NAME else f"{name[: LONGEST_NAME - 1].rstrip()}…"
 
 
 def _parts_of_sum(worked: ArithmeticLine, one: Sum) -> tuple[str, str, Span]:

@@ -141,7 +141,10 @@ def _caption(state: State, results: Results, width: int) -> Lines:
         lines += [*wrapped(view.note, width, "dim"), []]
     if view.charts:
         following = _next_chart(state) or view.charts[0]
-        words = f"shows the {following}" if following.isalpha() else f"shows {following}"
+        is_measure = any(measure.name == following for measure in state.task.declared)
+        words = (
+            f"shows {following}" if is_measure and state.task.world else f"shows the {following}"
+        )
         lines += [key_hints(("m", words, "m")), []]
     name = next(name for name in REWARD_OUTCOMES if name in state.task.outcomes)
     lines.append(line(dim(state.task.outcomes[name].label)))

@@ -220,7 +220,8 @@ class ImportScreen(BaseScreen):
             return lines if behaviour.done else [*lines, line(dim("Tallying…"))]
         room = width, height - len(lines)
         picture = behaviour_picture(scenario.task, [series.people(behaviour.result)], room)
-        return [*lines, *to_lines(picture, room, self.shell.look.pen)]
+        lines += to_lines(picture, room, self.shell.look.pen)
+        return lines if len(lines) <= height else lines[: height - 1]  # the rest is a further chart
 
     # Drawing.
 
