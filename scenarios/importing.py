@@ -65,13 +65,31 @@ def attempt_import(scenario: Scenario) -> ImportAttempt:
 
 def likeliest_task(files: Sequence[Path]) -> Task:
     """Return the task whose columns best suit these files."""
-    formats = [task.file_format for task in builtin_tasks()]
-    sheets = open_trial_sheets(_sample_file(files), formats, ReadingInstructions())
+    sheets = _sample_sheets(files)
     tasks = [task for task in builtin_tasks() if task.layout and not task.world]
+    return _written_task_of(sheets) or max(
+        tasks, key=lambda task: max(suitability(one, columns_of(task)) for one in sheets)
+    )
+
+
+def task_with_every_column(files: Sequence[Path]) -> Task | None:
+    """Return the built-in written task whose columns these files all have, if there is one."""
+    try:
+        return _written_task_of(_sample_sheets(files))
+    except InputError:  # reading them for their own task will say what is wrong
+        return None
+
+
+def _sample_sheets(files: Sequence[Path]) -> list[Sheet]:
+    formats = [task.file_format for task in builtin_tasks()]
+    return open_trial_sheets(_sample_file(files), formats, ReadingInstructions())
+
+
+def _written_task_of(sheets: Sequence[Sheet]) -> Task | None:
     for task in builtin_tasks():
         if task.world and any(_has_every_column(sheet, task) for sheet in sheets):
             return task
-    return max(tasks, key=lambda task: max(suitability(one, columns_of(task)) for one in sheets))
+    return None
 
 
 def _has_every_column(sheet: Sheet, task: Task) -> bool:

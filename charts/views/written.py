@@ -37,6 +37,7 @@ from reward_lab.charts.views.trial_kinds import (
     panels_of,
     value_table,
 )
+from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.equations.world import blocks_of, hidden_field
 from reward_lab.engine.simulation.trace import Trace
 
@@ -58,12 +59,12 @@ def _strips(scene: Scene, panel: Panel, rows: int) -> list[Strip]:
     """Return as many of the choices, the rewards and the task's state as the rows allow."""
     trace, room = scene.on_show(scene.trace), max(rows // ROWS_PER_STRIP - 1, 1)
     has_cues, taken = has_cues_of(trace, panel.cues), trace.data.rows["action"]
-    is_offered = offered(trace) & has_cues[:, None]
+    is_free = _free_choices(trace, panel)
 
     def choices(action: int) -> Strip:
         name, style = _actions(scene)[action]
         label = f"took {name}" if len(f"took {name}") <= LONGEST_STRIP_LABEL else name
-        heights = np.where(is_offered[:, action], taken == action, np.nan)
+        heights = np.where(is_free[:, action], taken == action, np.nan)
         return Strip(label, scene.trials, heights, style, key=f"action_{action}", floor=True)
 
     strips = _probe_strips(scene)
@@ -77,6 +78,13 @@ def _strips(scene: Scene, panel: Panel, rows: int) -> list[Strip]:
     if not scene.panel:
         others += _hidden_strips(scene)
     return strips + others[: max(room - len(strips), 0)]
+
+
+def _free_choices(trace: Trace, panel: Panel) -> Array:
+    """Return where an action was offered among others after a panel's cues, as [trial, action]."""
+    is_offered = offered(trace)
+    is_free = has_cues_of(trace, panel.cues) & (is_offered.sum(axis=1) > 1)
+    return np.asarray(is_offered & is_free[:, None])
 
 
 def _leading_action(scene: Scene, panel: Panel) -> int:
@@ -186,11 +194,10 @@ def _choice_chart(scene: Scene, rows: int) -> Chart | None:
 
     def chances(whole: Trace) -> list[Curve]:
         trace = scene.on_show(whole)
-        is_offered, policy = offered(trace), trace.policy()
-        is_free = has_cues_of(trace, panel.cues) & (is_offered.sum(axis=1) > 1)
+        is_free, policy = _free_choices(trace, panel), trace.policy()
         curves = []
         for action in actions:
-            kept, (name, style) = is_free & is_offered[:, action], _actions(scene)[action]
+            kept, (name, style) = is_free[:, action], _actions(scene)[action]
             x, y = scene.trials[kept], policy[kept, action]
             curves.append(Curve(x, y, style, name, f"policy_{action}"))
         return curves

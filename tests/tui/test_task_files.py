@@ -78,6 +78,26 @@ async def test_an_edit_to_the_tasks_file_is_reloaded(opened):
         await user.until("Not reloaded")
 
 
+async def test_a_file_in_a_built_in_layout_opens_on_its_own_task():
+    rows = [f"1,{cue},{cue % 2},{1 - cue % 3}" for cue in (1, 2, 3, 4)]
+    write("gng.csv", "\n".join(["subjID,cue,keyPressed,outcome", *rows]))
+    async with lab("bandit") as user:
+        await user.press("o")
+        await user.type("gng.csv")
+        await user.until("can be read as the Go/no-go task")
+        await user.press("enter up 4")
+        assert "not this person's trials" in user.text and "is a setting of the task" in user.text
+
+
+async def test_equations_typed_on_a_task_file_are_offered_at_the_next_start():
+    async with lab("offers.toml") as user:
+        await user.press("up left =")
+        await user.write("Q *= keep")
+    async with lab("offers.toml") as user:
+        await user.press("u")
+        assert "keep" in user.values and user.values["task.prize"] == 0.75
+
+
 async def test_the_measures_page_steps_through_the_measures():
     async with lab("twelve.toml --view page=behaviour") as user:
         await user.until("more lines")

@@ -11,7 +11,7 @@ from reward_lab.charts.text import Lines, dim, line, number
 from reward_lab.engine.core.errors import counted
 from reward_lab.engine.core.export import Columns, records
 from reward_lab.tui.app.drawing.picture import to_lines
-from reward_lab.tui.app.drawing.text import table
+from reward_lab.tui.app.drawing.text import length, table
 from reward_lab.tui.cli.arguments import only_one
 from reward_lab.tui.cli.output import Output
 from reward_lab.tui.cli.request import heading, json_head, setup_from
@@ -91,7 +91,7 @@ def _text(result: RunResult, with_measures: bool, output: Output) -> Lines:
     if result.is_replay:
         lines += [[], *_likelihoods(result.likelihoods)]
         if with_measures:
-            lines += _outcomes_by_person(result)
+            lines += _outcomes_by_person(result, width)
     elif has_choices and summary.size == 1:
         lines.append(line(dim("One agent is mostly luck. Add --agents 1000 for a group.")))
     return lines
@@ -126,14 +126,18 @@ def _likelihoods(likelihoods: Columns) -> Lines:
     return lines
 
 
-def _outcomes_by_person(result: RunResult) -> Lines:
+def _outcomes_by_person(result: RunResult, width: int) -> Lines:
     """Return a table of each person's outcomes. Their single measures are too many for text."""
     names = [name for name in result.summary.outcomes if name in result.measures]
-    if not names:
-        return []
-    cells = {"participant": list(map(str, result.likelihoods["participant"]))}
-    cells |= {name: list(map(number, result.measures[name])) for name in names}
-    return [[], *_table_of(cells)]
+    people = {"participant": list(map(str, result.likelihoods["participant"]))}
+    tables: list[dict[str, list[str]]] = []
+    for name in names:
+        column = {name: list(map(number, result.measures[name]))}
+        if tables and length(_table_of(tables[-1] | column)[0]) <= width:
+            tables[-1] |= column
+        else:  # the columns go on in another table
+            tables.append(people | column)
+    return [row for columns in tables for row in ([], *_table_of(columns))]
 
 
 def _table_of(columns: dict[str, list[str]]) -> Lines:

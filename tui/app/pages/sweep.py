@@ -28,10 +28,20 @@ LANDSCAPE_MARGIN = 4  # rows, for its title, axis and note
 # The landscape's colours span at least this much negative log-likelihood above the best cell.
 # With many trials they span more, so that this share of the cells has a shade.
 LEAST_DEPTH, SHADED_SHARE = 32, 0.7
+_NO_SAY = (
+    "{} is a setting of the task. This person's trials have already happened, so it does not "
+    "change how well they are predicted. Pick one of the learner's sliders."
+)
 
 
 def _other_parameters(state: State) -> list[Parameter]:
-    return [p for p in state.experiment.parameters if p.name != state.slider.name]
+    return [p for p in _sweepable(state) if p.name != state.slider.name]
+
+
+def _sweepable(state: State) -> list[Parameter]:
+    """A written task's settings have no say in how well a person's choices are predicted."""
+    settings = state.task.sliders.values() if state.person else ()
+    return [p for p in state.experiment.parameters if p not in settings]
 
 
 def _swept_parameters(state: State) -> list[Parameter]:
@@ -80,10 +90,14 @@ def _sweep_request(state: State) -> SweepRequest:
 
 
 def work(state: State, results: Results, size: Size) -> list[Work[Any]]:
+    if state.slider not in _sweepable(state):
+        return []
     return [Work("sweep", sweep, _sweep_request(state))]
 
 
 def draw(state: State, results: Results, size: Size) -> Picture:
+    if state.slider not in _sweepable(state):
+        return Stack([[[]], Note(_NO_SAY.format(state.slider.symbol), "")])
     request = _sweep_request(state)
     job = results.of(Work("sweep", sweep, request))
     if (grid := _grid(job, request)) is None:
@@ -115,12 +129,13 @@ PAGE = Page(
 
 
 def _has_pair(state: State) -> bool:
-    return len(state.experiment.parameters) > 1
+    return len(_sweepable(state)) > 1
 
 
 def _landscape_pair(state: State) -> tuple[Parameter, Parameter]:
     """Return the parameters that run across and up."""
-    across, up, *_ = *_swept_parameters(state), *_other_parameters(state)
+    wanted = dict.fromkeys([*_swept_parameters(state), *_other_parameters(state)])
+    across, up, *_ = (parameter for parameter in wanted if parameter in _sweepable(state))
     return across, up
 
 

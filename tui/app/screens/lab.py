@@ -239,6 +239,8 @@ def _about_slider(state: State, width: int) -> Line:
     about = line(" ", bold(state.slider.symbol))
     if state.slider.help:
         about += line(f": {state.slider.help} ")
+    if state.person and state.slider in state.task.sliders.values():
+        return [*about[:2], dim(": it changes simulated agents, and not this person's trials.")]
     with suppress(InputError):
         level = resting_level(state)
         if not math.isnan(level):

@@ -17,7 +17,7 @@ from reward_lab.engine.equations.parse import parse
 from reward_lab.engine.simulation.learner import Learner
 from reward_lab.engine.tasks.task import Task
 from reward_lab.scenarios.document import read_document
-from reward_lab.scenarios.importing import likeliest_task
+from reward_lab.scenarios.importing import likeliest_task, task_with_every_column
 from reward_lab.scenarios.learners.loading import builtin, builtin_learners, load_learner
 from reward_lab.scenarios.learners.loading import builtin_names as learner_names
 from reward_lab.scenarios.loading import builtin_names, builtins, default_scenario, load
@@ -189,9 +189,14 @@ def _open_file(state: State, path: Path) -> State | NeedsAnswers:
     return editing.switch(state.opening(default_scenario(learner.task)), [learner])
 
 
+def _is_same_task(one: Task, other: Task) -> bool:
+    """Tell whether two tasks are equal, or differ only by their settings or by an edit."""
+    return one == other or one.origin == other.origin
+
+
 def _open_scenario(state: State, scenario: Scenario) -> State | NeedsAnswers:
     """The open data stay, if the scenario is for the same task and names none of its own."""
-    is_same_task = scenario.task.origin == state.task.origin
+    is_same_task = _is_same_task(scenario.task, state.task)
     if is_same_task and state.has_data_files and not scenario.source.files:
         scenario = replace(scenario, source=state.scenario.source)
     try:
@@ -201,16 +206,25 @@ def _open_scenario(state: State, scenario: Scenario) -> State | NeedsAnswers:
 
 
 def _open_data(state: State, path: Path) -> State | NeedsAnswers:
-    if not state.task.choice_stages:
-        task = likeliest_task([path])
-        if task.choice_stages:  # the file has choices, so it is for another task
-            return NeedsAnswers(default_scenario(task.name).with_files([path]))
+    if task := _better_task(state, path):
+        return NeedsAnswers(default_scenario(task.name).with_files([path]))
     scenario = state.scenario.with_files([path]).with_view(trial=None)
     try:
         opened = state.opening(scenario)
     except DataQuestion:
         return NeedsAnswers(scenario)
     return announce_data(replace(opened, saved=state.saved).with_typing_of(state))
+
+
+def _better_task(state: State, path: Path) -> Task | None:
+    """Return the built-in task that a data file is plainly from, unless that is the open one."""
+    if not state.task.choice_stages:
+        task = likeliest_task([path])
+        return task if task.choice_stages else None
+    if not state.task.is_builtin or state.experiment.inputs:  # the user has said what it holds
+        return None
+    task = task_with_every_column([path])
+    return task if task and task.name != state.task.name else None
 
 
 # Reloading.
@@ -271,7 +285,7 @@ class FileWatcher:
         So do the learners, if the edit is to the task's equations.
         """
         edited, before = load(path), self._as_loaded
-        if before and edited.task.origin == state.task.origin:
+        if before and _is_same_task(edited.task, state.task):
             is_task_edited = not edited.task.is_builtin and edited.task != before.task
             if is_task_edited and edited.experiment.learners == before.experiment.learners:
                 with suppress(InputError):  # the task may no longer give their names

@@ -197,7 +197,13 @@ class StepPage:
         lines = _worked_lines(scene)
         if self._has_labs_arithmetic and len(lines) > trials.FEW_LINES:
             return trials.arithmetic_lines(state, results, most)
-        lines = _without_answers(lines, self.hidden)
+        # The task's own lines would crowd out the chart, so a step must ask for them.
+        named = {*self.step.lines, *self._marked_lines, *self.hidden}
+        lines = [
+            worked
+            for worked in _without_answers(lines, self.hidden)
+            if not worked.is_of_task or _line_name(worked) in named
+        ]
         if self.step.lines:
             lines = [worked for worked in lines if _line_name(worked) in self.step.lines]
         arithmetic = Arithmetic(state.task_view, scene, most[0] - 1, marked=self._marked_lines)
