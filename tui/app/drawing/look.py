@@ -57,6 +57,7 @@ _ASCII_STAND_INS = {
     "─━│┃┊╳╲╱┿": "-=|#:X\\/=",
     "┤├└┘┌┐┴┬╭╮╰╯┼┏┓┗┛┣┫┳┻": "+++++++++++++########",
     "▁▂▃▄▅▆▇█▓▒░⠂": "__--==##%+:.",
+    "▔▀": "-=",
 }
 _TO_ASCII = str.maketrans("".join(_ASCII_STAND_INS), "".join(_ASCII_STAND_INS.values()))
 _TO_BLANK = str.maketrans("⠂░▒", "   ")
