@@ -55,7 +55,7 @@ MOST_POINTS_ALL_MARKED = 12
 MOST_POINTS_AS_SHAPES = 20_000  # a longer curve becomes an image, which keeps an SVG or PDF small
 PHASE_LETTER_WIDTH = 0.012  # as a share of the chart's width
 LEGEND_LETTERS = 20  # on one line
-BAR_NAME_LETTERS = 40  # on one line, for all the groups of a chart together
+BAR_NAME_LETTERS, FEWEST_NAME_LETTERS = 40, 9  # on one line: for all of a chart's groups, and each
 BRIGHT_SHARE = 0.6  # of a heat map's scale, from which black text reads better than white
 
 
@@ -329,7 +329,7 @@ def draw_bars(bars: Bars, axes: Axes) -> None:
         )
         axes.bar_label(drawn, ["" if np.isnan(mean) else compact(mean) for mean in means], size=8)
         legend.append((drawn, series.label))
-    letters = max(BAR_NAME_LETTERS // len(centres), 1)
+    letters = max(BAR_NAME_LETTERS // len(centres), FEWEST_NAME_LETTERS)
     names = [textwrap.wrap(harmless(g.label), letters, break_long_words=False) for g in bars.groups]
     axes.set_xticks(centres, ["\n".join(rows) for rows in names])
     if len(centres) == 1:  # or else the one group would fill the chart

@@ -42,7 +42,7 @@ def labels_of(task: Task, name: str) -> tuple[str, ...]:
 
 
 def value_table(trace: Trace) -> ValueTable | None:
-    """Return the first remembered table that holds the actions' values, if there is one."""
+    """Return the first table in which the actions' values are learned, if there is one."""
     _, trial = trace.model.equations.blocks
     for name in sorted(trace.remembered, key=lambda name: name != trace.shown):
         shape, indices = shape_of(trace, name), trace.indexed_by(name)
@@ -51,7 +51,7 @@ def value_table(trace: Trace) -> ValueTable | None:
         if indices.count("action") != 1 or shape[indices.index("action")] != trace.model.options:
             continue
         table = ValueTable(name, indices, _target(trial, name))
-        if all(_is_known(trace, cue) for cue in table.cues):
+        if name in trial.assigned and all(_is_known(trace, cue) for cue in table.cues):
             return table
     return None
 

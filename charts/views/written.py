@@ -1,12 +1,14 @@
 """The view of any task that is written as a file: values and choices, for each kind of trial."""
 
 import itertools
+import math
 from collections.abc import Sequence
 
 import numpy as np
 
 from reward_lab.charts.chart import FROM_ZERO, Axis, Chart, Curve, Strip
 from reward_lab.charts.names import Label, action_labels, nth_style
+from reward_lab.charts.text import cells_in, shortened
 from reward_lab.charts.views.curves import (
     PROBABILITY_AXIS,
     history,
@@ -42,10 +44,11 @@ from reward_lab.engine.equations.world import blocks_of, hidden_field
 from reward_lab.engine.simulation.trace import Trace
 
 ROWS_PER_STRIP = 3  # a chart has at most one strip for so many of its rows
-LONGEST_STRIP_LABEL = 6
+LONGEST_STRIP_LABEL = 12
 MOST_PHASES = 100  # on show
 MOST_PROBE_PHASES = 6  # probe trials that would make more get a strip instead
-MOST_LABELLED_CELLS = 256
+MOST_CELLS = 256  # of a table whose cells get labels
+MOST_NAMED_RESTARTS = 3  # of more, only the first is named
 
 
 def _actions(scene: Scene) -> Sequence[Label]:
@@ -63,7 +66,7 @@ def _strips(scene: Scene, panel: Panel, rows: int) -> list[Strip]:
 
     def choices(action: int) -> Strip:
         name, style = _actions(scene)[action]
-        label = f"took {name}" if len(f"took {name}") <= LONGEST_STRIP_LABEL else name
+        label = f"took {name}" if cells_in(name) == 1 else shortened(name, LONGEST_STRIP_LABEL)
         heights = np.where(is_free[:, action], taken == action, np.nan)
         return Strip(label, scene.trials, heights, style, key=f"action_{action}", floor=True)
 
@@ -130,10 +133,12 @@ def _phases(scene: Scene) -> list[tuple[float, str]]:
         is_first |= np.append(True, np.diff(rows["probe"]))
         own = labels_of(scene.run.experiment.task, "probe")
         labels = own if len(own) == 2 else ("learning", "probe")
+    restarts = np.flatnonzero(is_restart)
+    named = restarts[:1] if len(restarts) > MOST_NAMED_RESTARTS else restarts
     return [
         (
             phase_edge(scene, rows["trial"][first]),
-            "restart" if is_restart[first] else labels[int(rows["probe"][first])],
+            "restart" if first in named else labels[int(rows["probe"][first])],
         )
         for first in np.flatnonzero(is_first)[:MOST_PHASES]
     ]
@@ -248,7 +253,8 @@ def _cell_labels(scene: Scene) -> CellLabels:
     for name in trace.remembered:
         indices = trace.indexed_by(name)
         by_index = [labels_of(task, index or "action") for index in indices]
-        if indices not in found and 0 < np.prod([*map(len, by_index)]) <= MOST_LABELLED_CELLS:
+        is_labelled = any(indices) and tuple(map(len, by_index)) == shape_of(trace, name)
+        if is_labelled and indices not in found and math.prod(map(len, by_index)) <= MOST_CELLS:
             cells = enumerate(itertools.product(*by_index))
             found[indices] = [Label(", ".join(cell), nth_style(place)) for place, cell in cells]
     return found

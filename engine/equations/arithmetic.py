@@ -259,7 +259,7 @@ class _FilledWriter(_ArithmeticWriter):
                 factors = self.values[left][row], self.values[right][column]
                 return f"({' × '.join(map(_operand_text, factors))})", Binding.ATOM
             case ast.BinOp(left, ast.MatMult(), right):
-                if _is_short(self.values[left]) and _is_short(self.values[right]):
+                if max(self.values[left].size, self.values[right].size) <= LONGEST_ROW:
                     return ExpressionWriter.part(_FilledWriter(self.values, node), node)
             case ast.Call(args=arguments) if self._shows_arguments(node):
                 function = function_name(node)
@@ -282,6 +282,8 @@ class _FilledWriter(_ArithmeticWriter):
             return False
         if is_one_cell and len(call.args) == 2:
             return True
+        if call.keywords:  # it works along one axis of a table
+            return not is_one_cell and self.values[call.args[0]].size <= LONGEST_ROW
         return all(_is_short(self.values[argument]) for argument in call.args)
 
     def _is_whole_value(self, call: ast.Call) -> bool:

@@ -134,6 +134,18 @@ def test_an_update_moves_towards_what_the_equations_name():
     assert VIEW.update(Scene(actor, 3)) is None  # a preference has no gap to close
 
 
+def test_products_of_tables_and_draws_are_written_out():
+    rule = "q = W @ identity(2)[1]\ntop = max(W, axis=1)\nchoose([0.5, 0.5])"
+    run = run_one(edited(load("go-no-go").experiment, "W = [[1, 2], [4, 3]]", rule))
+    lines = arithmetic(run, 0)
+    assert "[[1, 2], [4, 3]] @ [0, 1] = [2, 3]" in lines
+    assert "max([[1, 2], [4, 3]], axis=1) = [2, 4]" in lines
+    assert layout.chart_names(VIEW, Scene(run, 0))[0] == "choice"  # it never learns W
+    selection = run_one(load("selection").experiment)
+    first = selection.rows["first"][0]
+    assert f"first = 2 × deal(3) = 2 × {first // 2} = {first}" in arithmetic(selection, 0)
+
+
 ODD_LEARNER = (
     "n = 0\nT = table(0, 5, 7)",
     "choose(table(1 / actions, actions))\nn += 1\nT += 1e90 * n * reward",

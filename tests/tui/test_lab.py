@@ -23,7 +23,7 @@ from reward_lab.tui.cli.arguments import parse
 SNAPSHOTS = Path(__file__).parent / "snapshots"
 
 
-@pytest.mark.parametrize("name", ["step", "two-step", "daw", "set-size", "bandit"])
+@pytest.mark.parametrize("name", ["step", "two-step", "daw", "set-size", "bandit", "go-no-go"])
 async def test_the_first_screen(name):
     """After a change that is meant, look at the screen, then run with UPDATE_SNAPSHOTS=1."""
     async with lab(name) as user:
