@@ -1,5 +1,7 @@
 """A maze's grid is drawn here on one of matplotlib's axes."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
@@ -13,7 +15,11 @@ from reward_lab.engine.core.export import harmless
 from reward_lab.engine.tasks.maze import CLIFF, GOALS, START, STEPS, WALL
 
 MOST_CELLS_WITH_NUMBERS = 16  # across or down
-ARROW_LENGTH = 0.3  # as a share of a cell
+# An arrow is 0.3 of a cell long, and its shaft is 0.04 of one wide.
+_ARROWS: dict[str, Any] = {
+    **{"angles": "xy", "scale_units": "xy", "scale": 1 / 0.3, "units": "x", "width": 0.04},
+    **{"headwidth": 4, "headlength": 4, "headaxislength": 4},
+}
 _SHADES = LinearSegmentedColormap.from_list("shades", ["#ffffff", "#5aa9dc"])  # under black text
 
 
@@ -88,6 +94,4 @@ def _draw_arrows(maze: MazeGrid, axes: Axes) -> None:
     if len(states):
         y, x = np.divmod(states, len(maze.rows[0]))
         down, right = np.array(STEPS)[actions].T
-        shaft = {"units": "x", "width": 0.04, "headwidth": 4, "headlength": 4, "headaxislength": 4}
-        reach = {"angles": "xy", "scale_units": "xy", "scale": 1 / ARROW_LENGTH}
-        axes.quiver(x, y, right, down, color=colour(""), zorder=4, **shaft, **reach)
+        axes.quiver(x, y, right, down, color=colour(""), zorder=4, **_ARROWS)

@@ -25,6 +25,7 @@ NARROWEST_COMPARED_CELL = 3  # rather than have narrower cells, fewer grids are 
 FEWEST_CHART_ROWS, MOST_CHART_ROWS, FEWEST_CHART_COLUMNS = 8, 16, 34
 ROWS_THAT_SPARE_A_CHART = 19  # with fewer, a chart gets only the room that the grids do not use
 COLUMNS_FOR_BOTH_CHARTS = 100
+TITLE_COLUMNS = 45  # a narrow grid keeps so many for its title and its caption
 MOST_ASIDE_ROWS = 15  # a taller terminal has the chart under the grid
 RECENT_EPISODES = 10  # whose length tells how many more a run will have
 
@@ -51,25 +52,27 @@ def _picture(scene: Scene, size: Size) -> Picture:
     def area(columns: int, rows: int) -> int:
         return math.prod(tiling(columns, rows)[0])
 
+    # The grids get one of three rooms, and the charts get what that leaves.
     above_chart = columns, rows - FEWEST_CHART_ROWS
     beside_chart = columns - FEWEST_CHART_COLUMNS, rows
     room = max(above_chart, beside_chart, key=lambda room: area(*room))
-    costs_too_much = rows < ROWS_THAT_SPARE_A_CHART and area(*room) < area(*size)
-    if costs_too_much or tiling(*room)[0][0] < NARROWEST_COMPARED_CELL:
-        room = size
     (width, height), across = tiling(*room)
-    picture: Picture = tiled(grids, across)
-    if not width:
-        return picture
-    grid_rows = math.ceil(len(grids) / across) * (shape[1] * height + TEXT_ROWS)
-    picture = Sized(picture, cells=grid_rows)
+    costs_too_much = rows < ROWS_THAT_SPARE_A_CHART and area(*room) < area(*size)
+    if costs_too_much or width < NARROWEST_COMPARED_CELL or rows < FEWEST_CHART_ROWS:
+        room = size
+        (width, height), across = tiling(*room)
+
+    grid_rows = math.ceil(len(grids) / across) * (shape[1] * height + TEXT_ROWS) if width else rows
+    lines_of_grids = tiled(grids, across).parts
+    each = grid_rows // len(lines_of_grids)
+    picture = Stack([Sized(part, cells=each) for part in lines_of_grids])
     if room == above_chart:
         chart_rows = min(rows - grid_rows, MOST_CHART_ROWS)
-        return Stack([picture, Sized(Row(_charts(scene, columns)), cells=chart_rows)])
+        return Stack([*picture.parts, Sized(Row(_charts(scene, columns)), cells=chart_rows)])
     if room == beside_chart:
-        grid_columns = across * (shape[0] * width + 2)
-        return Row([Sized(Stack([picture]), cells=grid_columns), Stack(_charts(scene, 0))])
-    return Stack([picture])
+        grid_columns = max(across * (shape[0] * width + 2), min(room[0] - 1, TITLE_COLUMNS))
+        return Row([Sized(picture, cells=grid_columns), Stack(_charts(scene, 0))])
+    return picture
 
 
 def _compared(scene: Scene, shape: Size, size: Size) -> Sequence[tuple[Trace, Label]]:
@@ -156,7 +159,7 @@ def _episodes_to_come(scene: Scene) -> float:
     ends, lacking = episode_ends(scene.trace), scene.run.experiment.trials - len(scene.rows)
     if scene.is_from_file or scene.zoom or scene.window or lacking <= 0 or len(ends) < 2:
         return 0
-    return round(len(ends) + lacking / np.diff(ends[-RECENT_EPISODES:]).mean())
+    return round(len(ends) + lacking / float(np.diff(ends[-RECENT_EPISODES:]).mean()))
 
 
 def _episode_ends(scene: Scene) -> Array:

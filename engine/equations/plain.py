@@ -18,18 +18,20 @@ from reward_lab.engine.equations.plain_source import as_python
 
 # These are the seconds that one instruction takes: on a number, on an array, and for each of its
 # cells. They decide which way a job is run.
-_NUMBER_SECONDS, _ARRAY_SECONDS, _CELL_SECONDS = 10e-9, 900e-9, 1e-9
-_TRIAL_INSTRUCTIONS = 40  # passing one trial's row in and out costs as much as this many
+_NUMBER_SECONDS, _ARRAY_SECONDS, _CELL_SECONDS = 8e-9, 500e-9, 0.8e-9
+_ROW_SECONDS = 600e-9  # to pass one trial's row in and out, on single numbers
 
 
 def seconds_for(program: Program, trials: int, agents: int = 1) -> float:
     """Return about how long agents take in Python, if each has this many trials."""
-    instructions = len(program.trial) + _TRIAL_INSTRUCTIONS
-    return trials * instructions * min(_seconds_per_instruction(agents))
+    return trials * min(_seconds_per_trial(program, agents))
 
 
-def _seconds_per_instruction(agents: int) -> tuple[float, float]:
-    return agents * _NUMBER_SECONDS, _ARRAY_SECONDS + agents * _CELL_SECONDS
+def _seconds_per_trial(program: Program, agents: int) -> tuple[float, float]:
+    """Return the time for all the agents on single numbers, and on arrays."""
+    instructions = len(program.trial)
+    on_numbers = agents * (_ROW_SECONDS + instructions * _NUMBER_SECONDS)
+    return on_numbers, instructions * (_ARRAY_SECONDS + agents * _CELL_SECONDS)
 
 
 def history(program: Program, rows: Array, fresh: Array, memory: Array) -> Array:
@@ -78,7 +80,7 @@ def crowd(program: Program, rows: Array, agents: int, given: Array) -> int | Non
     by_agent, memory = rows.reshape(agents, -1), np.pad(given, (0, program.size - len(given)))
     fresh = by_agent["fresh"][0].copy()
     fresh[0] = True
-    on_numbers, on_arrays = _seconds_per_instruction(agents)
+    on_numbers, on_arrays = _seconds_per_trial(program, agents)
     if on_arrays < on_numbers:
         return _crowd_on_arrays(program, by_agent, fresh, memory)
     for agent, own_rows in enumerate(by_agent):

@@ -1,6 +1,6 @@
 """The app in an 80×24 pty, beside the smallest Textual app. docs/performance.md gives the method.
 
-python tests/benchmarks/app_speed.py [screens] [editor] [memory] [long_schedule] [endurance]
+python tests/benchmarks/app_speed.py [screens] [editor] [mazes] [memory] [long_schedule] [endurance]
 
 For `memory`, set PEER to the command of another release, to measure it in the same run.
 """
@@ -35,7 +35,21 @@ SCENARIOS = {
     "set-size": (3, "S -= leak * S"),
     "bandit": (0, "Q -= decay * Q"),
     "blocking": (0, "V -= decay * V"),
+    "go-no-go": (0, "Q -= decay * Q"),
+    "selection": (0, "Q -= decay * Q"),
+    "iowa": (0, "E -= decay * E"),
 }
+ONE_CELL, WHOLE_TABLE = "Q[state, action] -= 0.01", "Q -= 0.01 * Q"
+# For each maze, the command's words and a line to type into its rule. The cliff has 12,000 moves.
+MAZES = [
+    ("maze", ONE_CELL),
+    ("shortcut", ONE_CELL),
+    ("devaluation", ONE_CELL),
+    ("cliff", ONE_CELL),
+    ("cliff", WHOLE_TABLE),
+    ("cliff --learner maze-q-learning --learner sarsa", ONE_CELL),
+    ("cliff --learner planner", ONE_CELL),
+]
 RIGHT, LEFT, DOWN = ARROWS["right"], ARROWS["left"], ARROWS["down"]
 
 
@@ -123,6 +137,37 @@ def editor():
             print(f"{name}: echo {within(echoed, 25, ' ms')}, chart {within(drawn, 150, ' ms')}")
 
 
+def drawings(terminal, key, quiet=1.2):
+    """Milliseconds until the grid is first drawn anew, and until the output rests; and CPU."""
+    before, start, times = cpu_milliseconds(terminal), time.perf_counter(), []
+    terminal.send(key)
+    while select.select([terminal.master], [], [], quiet)[0]:
+        output = os.read(terminal.master, 1 << 16)
+        times.append((1e3 * (time.perf_counter() - start), b";48;5;1" in output))
+    first = next((when for when, has_shades in times if has_shades), times[-1][0])
+    return first, times[-1][0], cpu_milliseconds(terminal) - before
+
+
+def mazes():
+    """A long run is drawn as far as the cursor, and then again when the rest has arrived."""
+
+    def report(what, terminal, keys):
+        press(terminal, "", quiet=2)
+        timed = [drawings(terminal, key) for key in keys]
+        first, last, cpu = map(median, zip(*timed, strict=True))
+        print(f"  {what}: grid {within(first, 150, ' ms')}, all {last:.0f} ms; CPU {cpu:.0f} ms")
+
+    for words, line in MAZES:
+        print(f"{words}, typing {line}")
+        with Terminal([COMMAND, *words.split()]) as terminal:
+            terminal.until("episode \\d")
+            report("slider", terminal, [LEFT] * 7)
+            report("move", terminal, "n" * 5)
+            terminal.send(f"=\r{line} * 0.")
+            terminal.until("edited")
+            report("edit", terminal, "1982736")
+
+
 def memory():
     """At the first chart; and after compiling, a group chart, a fit and a recovery."""
     commands = {"this": [COMMAND], "peer": shlex.split(os.environ.get("PEER", ""))}
@@ -174,6 +219,6 @@ if __name__ == "__main__":
         os.environ |= {"XDG_STATE_HOME": state, "TERM": "xterm-256color", "LC_ALL": "C.UTF-8"}
         os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package has its bytecode
         start_up([COMMAND], "quit")
-        for part in screens, editor, memory, long_schedule, endurance:
+        for part in screens, editor, mazes, memory, long_schedule, endurance:
             if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
                 part()

@@ -61,9 +61,13 @@ def work(state: State, results: Results) -> list[Work[Any]]:
     jobs: list[Work[Any]] = list(long.values())
     # No chart waits for this, but it makes the later moves of a slider quick.
     if _OWN_LANE in long and results.of(long[_OWN_LANE]).latest and not state.typing:
-        models, row = state.experiment.models(state.person), state.trials.rows.dtype
-        jobs.append(Work("compiling", _compile, models, row, state.person is None))
+        jobs.append(_compiling(state))
     return jobs
+
+
+def _compiling(state: State) -> Work[None]:
+    models, row = state.experiment.models(state.person), state.trials.rows.dtype
+    return Work("compiling", _compile, models, row, state.person is None)
 
 
 def current_run(state: State, results: Results) -> Run | None:
@@ -137,7 +141,8 @@ def _run(state: State, results: Results, lane: str, experiment: Experiment) -> R
     job = results.of(Work(lane, _long_run, wanted))
     if job.error:
         raise InputError(job.error)
-    if not job.done and (part := _first_part(state, wanted)):
+    is_due_soon = job.latest and results.of(_compiling(state)).done
+    if not (job.done or is_due_soon) and (part := _first_part(state, wanted)):
         return _quick_run(state, results, lane, part)
     return job.latest
 

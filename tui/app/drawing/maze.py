@@ -35,9 +35,9 @@ def draw_maze(maze: MazeGrid, size: tuple[int, int]) -> Lines:
 
     where = []
     if len(shown_rows) < down:
-        where.append(f"rows {shown_rows[0] + 1}–{shown_rows[-1] + 1} of {down}")
+        where.append(f"rows {shown_rows[0] + 1}–{shown_rows[-1] + 1}")
     if len(shown_columns) < across:
-        where.append(f"columns {shown_columns[0] + 1}–{shown_columns[-1] + 1} of {across}")
+        where.append(f"columns {shown_columns[0] + 1}–{shown_columns[-1] + 1}")
     heading = _heading(maze, ", ".join(where), cells.grid.width, columns)
     return [
         [Span(" "), *spans] for spans in (heading, *cells.drawn(), fitted(maze.caption, columns))
@@ -84,7 +84,7 @@ class _Cells:
         ]
         for state in states:
             self._draw_ground(state)
-        on_path, leading_down = {}, set()
+        on_path, leading_down = dict[int, str](), set[int]()
         for step in sorted(maze.path, key=lambda step: step.is_recent):
             self._draw_step(step)
             style = f"{PATH_STYLE} bold chosen" if step.is_recent else f"{PATH_STYLE} bold"
