@@ -76,7 +76,7 @@ def draw_groups(groups: Sequence[Series], size: tuple[int, int], chart: str) -> 
         return moves  # every episode pays the same
     if rows >= ROWS_FOR_BOTH:
         return Stack([moves, returns])
-    return Row([moves, returns]) if columns >= SIDE_BY_SIDE_COLUMNS else moves
+    return Row([moves, returns]) if columns >= SIDE_BY_SIDE_COLUMNS else returns
 
 
 def _group_chart(name: str, groups: Sequence[Series]) -> Chart:
