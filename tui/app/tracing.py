@@ -23,7 +23,8 @@ from reward_lab.engine.simulation.trace import Trace, trace, traced_form
 from reward_lab.tui.app.jobs import Results, Work
 from reward_lab.tui.app.state.state import State
 
-INLINE_SECONDS = 0.12  # the longest that drawing waits for a run
+INLINE_SECONDS = 0.12  # the longest that drawing waits for a whole run
+FIRST_PART_SECONDS = 0.2  # and for the first part of one, whose rest would take longer still
 TRIAL_RUN_SECONDS = 0.01  # of a longer run, so much shows whether typed equations work
 TRIALS_AHEAD = 100  # the first part of a run reaches at least so far beyond the cursor
 _OWN_LANE = "run"
@@ -131,7 +132,7 @@ def _first_part(state: State, wanted: _Wanted) -> _Wanted | None:
     """Return a run that ends soon after the cursor, if it is quick and the view can draw it."""
     hundreds = (state.cursor - wanted.rows.start) // TRIALS_AHEAD  # a step seldom changes this
     part = wanted.first((hundreds + 2) * TRIALS_AHEAD)
-    return part if wanted.sparse and part.is_quick else None
+    return part if wanted.sparse and part.seconds <= FIRST_PART_SECONDS else None
 
 
 def _run(state: State, results: Results, lane: str, experiment: Experiment) -> Run | None:
