@@ -41,6 +41,7 @@ def panel_grid(
     y = charts[0].y._replace(limits=(min(lows), max(highs)))
     panel_width = (width - Y_AXIS_COLUMNS) // across
     margin = max(chart.margin for chart in charts)
+    strips = min(len(chart.strips) for chart in charts)  # or else the y axis would not suit all
     named = max(shown, key=lambda panel: panel.has_cursor)
     if margin > panel_width // 3:  # the names go beside their lines instead
         margin = 0
@@ -51,7 +52,7 @@ def panel_grid(
         if not margin and panel is not named and panel.actions == named.actions:
             unnamed = [replace(one, label="") if one.is_main_line else one for one in chart.curves]
             chart = replace(chart, curves=unnamed)
-        tiles.append(replace(chart, margin=margin))
+        tiles.append(replace(chart, margin=margin, strips=chart.strips[:strips]))
     tiles += [[]] * (across * down - len(tiles))
     first_share = 1 + Y_AXIS_COLUMNS / panel_width
     grid: list[Picture] = []
@@ -100,7 +101,7 @@ def _without_repeats(chart: Chart, place: int, across: int, count: int) -> Chart
     if place % across:
         chart = replace(chart, y=chart.y._replace(title="", names={}))
         chart = replace(chart, x=chart.x._replace(short=chart.x.title))  # it has no corner for it
-    if place + across < count:
+    if place // across < (count - 1) // across:
         chart = replace(chart, x=Axis(limits=chart.x.limits, names={}))
     if place >= across:
         chart = replace(chart, phases=[(x, "") for x, _ in chart.phases])

@@ -109,7 +109,11 @@ def test_offers_are_rescaled_a_forced_trial_teaches_and_a_probe_does_not():
     assert "had to take B" in forced and "P[B] = 1 → B" in forced and "Q[B] = 0 + 1 × 0" in forced
     assert "= [0.667, 0.167, 0.167]" in probe
     assert "P[A, C] = [0.667, 0.167] / 0.833 = [0.8, 0.2] → C" in probe
-    assert "nothing is learned" in probe and "δ" not in probe and "+=" not in probe
+    assert (
+        "The choice is scored, and nothing is learned" in probe
+        and "δ" not in probe
+        and "+=" not in probe
+    )
     assert VIEW.update(Scene(run, 2)) is None
     assert VIEW.update(Scene(run, 0))[1:4] == (0, 1, 1)
     assert "A 80%  [C] 20%" in text(VIEW.diagram.draw(Scene(run, 2), (54, 1)))
@@ -124,6 +128,12 @@ def test_the_task_and_the_learner_take_turns_in_the_arithmetic():
     assert "task" not in arithmetic(replayed("offers.toml", OFFERED), 1)  # a person's world is past
     maze = Scene(run_one(load("maze").experiment.with_settings({"trials": 5})), 1)
     assert not any(line.is_of_task for stage in stages_of(maze) for line in stage.lines)
+
+
+def test_the_tasks_arithmetic_starts_from_what_it_remembers():
+    counting = TASK_FILES["offers.toml"].replace("act()", "act()\nn += 2")
+    write("count.toml", counting.replace("trial =", 'start = "n = 1"\ntrial ='))
+    assert "n = 9 + 2 = 11" in arithmetic(run_one(load("count.toml").experiment), 4)
 
 
 def test_an_update_moves_towards_what_the_equations_name():

@@ -219,8 +219,8 @@ def _open_data(state: State, path: Path) -> State | NeedsAnswers:
 def _better_task(state: State, path: Path) -> Task | None:
     """Return the built-in task that a data file is plainly from, unless that is the open one."""
     if not state.task.choice_stages:
-        task = likeliest_task([path])
-        return task if task.choice_stages else None
+        likeliest = likeliest_task([path])
+        return likeliest if likeliest.choice_stages else None
     if not state.task.is_builtin or state.experiment.inputs:  # the user has said what it holds
         return None
     task = task_with_every_column([path])
