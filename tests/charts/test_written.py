@@ -109,7 +109,11 @@ def test_offers_are_rescaled_a_forced_trial_teaches_and_a_probe_does_not():
     assert "had to take B" in forced and "P[B] = 1 → B" in forced and "Q[B] = 0 + 1 × 0" in forced
     assert "= [0.667, 0.167, 0.167]" in probe
     assert "P[A, C] = [0.667, 0.167] / 0.833 = [0.8, 0.2] → C" in probe
-    assert "nothing is learned" in probe and "δ" not in probe and "+=" not in probe
+    assert (
+        "The choice is scored, and nothing is learned" in probe
+        and "δ" not in probe
+        and "+=" not in probe
+    )
     assert VIEW.update(Scene(run, 2)) is None
     assert VIEW.update(Scene(run, 0))[1:4] == (0, 1, 1)
     assert "A 80%  [C] 20%" in text(VIEW.diagram.draw(Scene(run, 2), (54, 1)))
@@ -126,12 +130,30 @@ def test_the_task_and_the_learner_take_turns_in_the_arithmetic():
     assert not any(line.is_of_task for stage in stages_of(maze) for line in stage.lines)
 
 
+def test_the_tasks_arithmetic_starts_from_what_it_remembers():
+    counting = TASK_FILES["offers.toml"].replace("act()", "act()\nn += 2")
+    write("count.toml", counting.replace("trial =", 'start = "n = 1"\ntrial ='))
+    assert "n = 9 + 2 = 11" in arithmetic(run_one(load("count.toml").experiment), 4)
+
+
 def test_an_update_moves_towards_what_the_equations_name():
     run = replayed("iowa", "action,reward,gain,loss\nB,-400,100,500\n", shape=0.5, loss_aversion=2)
     update = VIEW.update(Scene(run, 0))  # u = −2 × √4, and the rate is 0.2
     assert (update.target, update.reward, update.after) == ("u", -4, -0.8)
     actor = run_one(load("selection").with_learners(["actor-critic"]).experiment)
     assert VIEW.update(Scene(actor, 3)) is None  # a preference has no gap to close
+
+
+def test_products_of_tables_and_draws_are_written_out():
+    rule = "q = W @ identity(2)[1]\ntop = max(W, axis=1)\nchoose([0.5, 0.5])"
+    run = run_one(edited(load("go-no-go").experiment, "W = [[1, 2], [4, 3]]", rule))
+    lines = arithmetic(run, 0)
+    assert "[[1, 2], [4, 3]] @ [0, 1] = [2, 3]" in lines
+    assert "max([[1, 2], [4, 3]], axis=1) = [2, 4]" in lines
+    assert layout.chart_names(VIEW, Scene(run, 0))[0] == "choice"  # it never learns W
+    selection = run_one(load("selection").experiment)
+    first = selection.rows["first"][0]
+    assert f"first = 2 × deal(3) = 2 × {first // 2} = {first}" in arithmetic(selection, 0)
 
 
 ODD_LEARNER = (
