@@ -17,11 +17,11 @@ from reward_lab.engine.core.errors import InputError, listed, located, shown
 from reward_lab.engine.core.parameters import Range, Values, checked_number, find_all, typed_number
 from reward_lab.engine.core.work import MAX_JOBS
 from reward_lab.engine.data.cells import written
-from reward_lab.engine.data.questions import ID_RULES, Option
+from reward_lab.engine.data.recipe import ID_RULES, Option
 from reward_lab.engine.simulation.experiment import SEEDS, Experiment
-from reward_lab.engine.simulation.reading import reader_for
 from reward_lab.engine.tasks.task import Task
 from reward_lab.scenarios.loading import load
+from reward_lab.scenarios.previews import read_or_ask
 from reward_lab.scenarios.scenario import Scenario
 
 if TYPE_CHECKING:
@@ -66,6 +66,7 @@ class DataKeywords(TypedDict, total=False):
     where: the rows to keep or, with "!", to leave out, such as {"participant!": [3, 7]}.
     table: a workbook's sheet or a MAT-file's variable, or "all".
     ids: whether IDs that look alike are the "same" person or "different" people.
+    encoding: that of the files, such as "windows-1252". By default it is detected.
     """
 
     participant: str | int | None
@@ -75,6 +76,7 @@ class DataKeywords(TypedDict, total=False):
     where: ValuesByColumn
     table: str | None
     ids: str | None
+    encoding: str | None
 
 
 class SetupKeywords(ModelKeywords, DataKeywords, total=False):
@@ -121,14 +123,11 @@ def load_setup(name: Name, data: Data, keywords: SetupKeywords, generate: bool =
     frame = _as_frame(data)
     if frame is None:
         scenario, fixed = load_scenario(name, _as_files(data), keywords)
-        dataset = scenario.read_data(generate)
     else:
         scenario, fixed = load_scenario(name, None, keywords)
         scenario = scenario.with_source(files=(), participant="", simulated=None)
-        dataset, _ = reader_for(
-            scenario.experiment, scenario.source.instructions, generate
-        ).read_frame(frame)
     has_people = frame is not None or bool(scenario.source.files)
+    dataset = read_or_ask(scenario, frame, generate) if has_people else scenario.read_data()
     scenario = with_participant(scenario, keywords.get("participant"), has_people)
     if dataset and scenario.source.participant:
         dataset = scenario.person(dataset)
@@ -248,6 +247,8 @@ def reading_options(keywords: DataKeywords) -> list[Option]:
         if ids not in ID_RULES:
             raise InputError(f"--ids: found {shown(ids)}; allowed are {listed(ID_RULES)}.")
         options.append(Option("ids", ids))
+    if encoding := keywords.get("encoding"):
+        options.append(Option("encoding", str(encoding)))
     return options
 
 

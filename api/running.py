@@ -27,6 +27,7 @@ from reward_lab.engine.simulation import behaviour
 from reward_lab.engine.simulation import sweep as sweeping
 from reward_lab.engine.simulation.behaviour import Summary
 from reward_lab.engine.simulation.experiment import Experiment
+from reward_lab.engine.simulation.exports import lined_up
 from reward_lab.engine.simulation.runs import (
     MAX_AGENTS,
     Run,
@@ -107,6 +108,8 @@ class RunResult:
         refuse_if_too_large(
             self.trial_count, "a table of every trial (see --summary)", MAX_TRIALS_IN_A_TABLE
         )
+        if self.data and self.data.file_rows and self.is_replay:
+            return lined_up(self.data, self.runs())
         anonymous = is_anonymous(self.experiment, self.data, self.agents)
         return (table for block in self.runs() for table in block.exported(anonymous))
 

@@ -15,7 +15,8 @@ from typing import Any, ParamSpec, TypeVar, cast
 from reward_lab.api.request import DataKeywords, ModelKeywords, reading_options
 from reward_lab.engine.core.errors import InputError, nearest
 from reward_lab.engine.data.cells import number
-from reward_lab.engine.data.questions import Answer, DataQuestion, Option
+from reward_lab.engine.data.questions import Answer, DataQuestion, Question
+from reward_lab.engine.data.recipe import Option
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -49,7 +50,7 @@ class KeywordQuestion(DataQuestion):
     """A question about the data ends with each answer written as a function's keywords."""
 
     def __str__(self) -> str:
-        lines = (f"If {answer.meaning}: {_as_keywords(answer.options)}" for answer in self.answers)
+        lines = (f"{one.condition}: {_as_keywords(one.options)}" for one in reversed(self.answers))
         return "\n".join([self.problem, *lines])
 
 
@@ -73,7 +74,7 @@ def public(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]
             given = reading_options(cast(DataKeywords, keywords))
             answers = [_with_earlier(given, answer) for answer in question.answers]
             problem = in_keywords(question.problem, allowed)
-            raise KeywordQuestion(question.source, problem, answers) from None
+            raise KeywordQuestion(Question(question.source, problem, answers)) from None
         except InputError as error:
             message = in_keywords(str(error), allowed)
             if message == str(error):

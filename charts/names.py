@@ -1,6 +1,8 @@
 """Each cue, arm, ship, planet and learner has one name and one colour, in games and charts."""
 
 import itertools
+from itertools import cycle
+from string import ascii_lowercase, ascii_uppercase
 from typing import NamedTuple
 
 from reward_lab.charts.text import Span, emphasised
@@ -39,8 +41,8 @@ MINE_LABELS = tuple(
     tuple(Label(mine, style) for mine in mines)
     for mines, style in zip(MINES, PLANET_STYLES, strict=True)
 )
-ARM_LABELS = tuple(map(Label, "ABCDEFGH", STYLES))
-KEY_LABELS = tuple(Label(f"key {key}", "text") for key in (1, 2, 3))
+ARM_LABELS = tuple(map(Label, ascii_uppercase + ascii_lowercase, cycle(STYLES)))
+KEY_LABELS = tuple(Label(f"key {key}", "text") for key in range(1, 9))
 
 _BUILT_IN_LEARNERS = {
     "wm": Label("WM", "blue"),

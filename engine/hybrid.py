@@ -16,7 +16,7 @@ from reward_lab.engine.core.errors import InputError, located
 from reward_lab.engine.core.export import to_frame
 from reward_lab.engine.core.numerics import Array, Record
 from reward_lab.engine.core.parameters import HUGE, Parameter, checked_number
-from reward_lab.engine.data.questions import ReadingInstructions
+from reward_lab.engine.data.recipe import Recipe
 from reward_lab.engine.equations.memory import policy_place
 from reward_lab.engine.equations.statements import run_trial
 from reward_lab.engine.equations.tables import Table, numbers
@@ -100,7 +100,7 @@ class HybridMBMF:
         self._data: Dataset | None = None
         self._original_rows: Array | None = None  # where each trial is in the caller's DataFrame
         if data is not None:
-            reader = reader_for(experiment, ReadingInstructions(), generate)
+            reader = reader_for(experiment, Recipe(), generate)
             self._data, self._original_rows = reader.read_frame(pd.DataFrame(data))
             # For rewards within 0 to 1, values start at 0.5, as they do in cpm.
             if self._data.scale.low >= 0 and self._data.scale.high <= 1:

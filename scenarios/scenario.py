@@ -7,7 +7,7 @@ from pathlib import Path
 from reward_lab.engine.core.dataset import Dataset, Fact
 from reward_lab.engine.core.errors import InputError, shown, unknown
 from reward_lab.engine.core.parameters import Values, find_all
-from reward_lab.engine.data.questions import Option
+from reward_lab.engine.data.recipe import Option
 from reward_lab.engine.simulation.experiment import Experiment, successors
 from reward_lab.engine.simulation.learner import Learner
 from reward_lab.engine.simulation.reading import check_column_name
@@ -116,7 +116,7 @@ class Scenario:
                 check_column_name(self.experiment, name)
             elif kind == "set":
                 settings[name] = value if self.task.settings[name].words else float(value)
-        answered = self.with_source(instructions=self.source.instructions.with_options(options))
+        answered = self.with_source(recipe=self.source.recipe.with_options(options))
         return replace(answered, experiment=self.experiment.with_settings(settings))
 
     def adjusted(

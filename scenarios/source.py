@@ -9,14 +9,14 @@ from reward_lab.engine.core.dataset import Dataset
 from reward_lab.engine.core.errors import InputError, shown
 from reward_lab.engine.core.parameters import Values
 from reward_lab.engine.data.cells import written
-from reward_lab.engine.data.questions import ID_RULES, ReadingInstructions
+from reward_lab.engine.data.recipe import ID_RULES, Recipe
 from reward_lab.engine.simulation.experiment import Experiment
 from reward_lab.engine.simulation.reading import check_column_name, reader_for
 from reward_lab.scenarios.document import Section
 from reward_lab.scenarios.values import read_values, values_table
 
 SOURCE_KEYS = ("columns", "missing", "codes", "where", "where_not", "data")
-_LEAVE_OUT = "!"  # ends a heading in `ReadingInstructions.where`, for a [where_not] table
+_LEAVE_OUT = "!"  # ends a heading in `Recipe.where`, for a [where_not] table
 
 
 @dataclass(frozen=True)
@@ -24,36 +24,37 @@ class DataSource:
     """A data source says whose trials are replayed. With no one's, the learner acts freely."""
 
     files: tuple[Path, ...] = ()
-    instructions: ReadingInstructions = field(default_factory=ReadingInstructions)
+    recipe: Recipe = field(default_factory=Recipe)
     participant: str = ""
     simulated: Values | None = None  # the true parameters of an agent who stands in for a person
 
     def read(self, experiment: Experiment, generate: bool = False) -> Dataset:
-        return reader_for(experiment, self.instructions, generate).read_files(self.files)
+        return reader_for(experiment, self.recipe, generate).read_files(self.files)
 
 
 def read_source(experiment: Experiment, top: Section, folder: Path) -> DataSource:
     """Read the `SOURCE_KEYS` tables of a scenario, whose data files are named from `folder`."""
     data, columns = top.section("data"), top.section("columns")
-    data.allow("files", "participant", "simulated", "table", "ids")
+    data.allow("files", "participant", "simulated", "table", "ids", "encoding")
     for key in columns.content:
         with columns.at(key):
             check_column_name(experiment, key)
     where = _cell_values(top.section("where"))
     for heading, values in _cell_values(top.section("where_not")).items():
         where[heading + _LEAVE_OUT] = values
-    instructions = ReadingInstructions(
+    recipe = Recipe(
         columns={key: columns.text(key) for key in columns.content},
         missing=_cell_values(top.section("missing")),
         where=where,
         table=data.text("table"),
         ids=data.choice("ids", ID_RULES),
         codes=_cell_values(top.section("codes")),
+        encoding=data.text("encoding"),
     )
     simulated = read_values(experiment, data.section("simulated")) if "simulated" in data else None
     return DataSource(
         files=tuple(folder / name for name in data.texts("files")),
-        instructions=instructions,
+        recipe=recipe,
         participant=data.text("participant"),
         simulated=simulated,
     )
@@ -82,21 +83,23 @@ def source_tables(source: DataSource, folder: Path) -> dict[str, Any]:
         data["participant"] = source.participant
     if source.simulated is not None:
         data["simulated"] = values_table(source.simulated)
-    instructions = source.instructions
-    if instructions.table:
-        data["table"] = instructions.table
-    if instructions.ids:
-        data["ids"] = instructions.ids
+    recipe = source.recipe
+    if recipe.table:
+        data["table"] = recipe.table
+    if recipe.ids:
+        data["ids"] = recipe.ids
+    if recipe.encoding:
+        data["encoding"] = recipe.encoding
     where, where_not = {}, {}
-    for heading, values in instructions.where.items():
+    for heading, values in recipe.where.items():
         if heading.endswith(_LEAVE_OUT):
             where_not[heading.removesuffix(_LEAVE_OUT)] = values
         else:
             where[heading] = values
     return {
-        "columns": instructions.columns,
-        "missing": instructions.missing,
-        "codes": instructions.codes,
+        "columns": recipe.columns,
+        "missing": recipe.missing,
+        "codes": recipe.codes,
         "where": where,
         "where_not": where_not,
         "data": data,

@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 from reward_lab.engine.data.questions import DataQuestion
-from reward_lab.scenarios.importing import with_answer
 from reward_lab.scenarios.loading import load
+from reward_lab.scenarios.previews import with_answer
 from reward_lab.tui.cli.arguments import parse
 from reward_lab.tui.cli.request import scenario_from
 

@@ -15,10 +15,8 @@ from reward_lab.charts.views.curves import (
 from reward_lab.charts.views.scene import Diagram, Scene, TaskView, Update, update_of
 from reward_lab.engine.simulation.trace import Trace
 
-KEY_COUNT = len(KEY_LABELS)
 WORD_COLUMNS = 11
 CELL_COLUMNS = 6
-TABLE_COLUMNS = 20
 HEADING_ROWS = 2
 FEWEST_TABLE_ROWS = 5
 FEWEST_ROWS_FOR_STRIP = 9
@@ -31,9 +29,18 @@ def _tables(trace: Trace) -> list[Label]:
     names = [
         name
         for name in trace.remembered
-        if shape_of(trace, name)[1:] == (KEY_COUNT,) and trace.indexed_by(name)[0] == "stimulus"
+        if shape_of(trace, name)[1:] == (trace.model.options,)
+        and trace.indexed_by(name)[0] == "stimulus"
     ]
     return list(map(Label, names, _TABLE_STYLES))
+
+
+def _keys(scene: Scene) -> tuple[Label, ...]:
+    return KEY_LABELS[: scene.trace.model.options]
+
+
+def _table_columns(scene: Scene) -> int:
+    return CELL_COLUMNS * max(len(_keys(scene)), 3) + 2
 
 
 def _word(scene: Scene, stimulus: int) -> str:
@@ -43,7 +50,7 @@ def _word(scene: Scene, stimulus: int) -> str:
 def _tables_diagram(scene: Scene, size: tuple[int, int]) -> Lines:
     """Draw the tables as they stood at the choice. A long set scrolls to the word on show."""
     columns, rows = size
-    tables = _tables(scene.trace)[: (columns - WORD_COLUMNS) // TABLE_COLUMNS]
+    tables = _tables(scene.trace)[: (columns - WORD_COLUMNS) // _table_columns(scene)]
     if not tables or rows < FEWEST_TABLE_ROWS:
         return []
     set_size = int(scene.row["set_size"])
@@ -53,7 +60,9 @@ def _tables_diagram(scene: Scene, size: tuple[int, int]) -> Lines:
     titles = [dim(f" block {scene.row['block']}".ljust(WORD_COLUMNS))]
     for table in tables:
         titles += _table_title(scene, table)
-    keys = "".join(key.name.ljust(CELL_COLUMNS) for key in KEY_LABELS).ljust(TABLE_COLUMNS)
+    keys = "".join(key.name.ljust(CELL_COLUMNS) for key in _keys(scene)).ljust(
+        _table_columns(scene)
+    )
     headings = [dim(f" {set_size} words".ljust(WORD_COLUMNS) + keys * len(tables))]
     words = [_word_row(scene, tables, stimulus) for stimulus in range(first, first + count)]
     return [titles, headings, *words]
@@ -63,7 +72,9 @@ def _table_title(scene: Scene, table: Label) -> Line:
     title = table.name
     if scene.trace.learner.name == "collins" and table.name in _COLLINS_TITLES:
         title = f"{_COLLINS_TITLES[table.name]} ({table.name})"
-    return padded([Span(title[: TABLE_COLUMNS - 1], f"{table.style} bold")], TABLE_COLUMNS)
+    return padded(
+        [Span(title[: _table_columns(scene) - 1], f"{table.style} bold")], _table_columns(scene)
+    )
 
 
 def _word_row(scene: Scene, tables: list[Label], stimulus: int) -> Line:
@@ -88,9 +99,9 @@ def _table_row(scene: Scene, table: Label, stimulus: int) -> Line:
         is_pressed = is_shown and key == scene.row["action"]
         is_highlighted = is_pressed if is_set else is_shown and is_read
         style = emphasised(table.style, bold=is_shown, chosen=is_highlighted)
-        cell = Span(compact(value), style, f"{table.name}_{stimulus * KEY_COUNT + key}")
+        cell = Span(compact(value), style, f"{table.name}_{stimulus * len(_keys(scene)) + key}")
         spans += line("[", cell, "]") if is_pressed else line(" ", cell, " ")
-    return padded(spans, TABLE_COLUMNS)
+    return padded(spans, _table_columns(scene))
 
 
 def _feedback(scene: Scene, words: str = "") -> Span:
@@ -127,7 +138,7 @@ def _values_chart(scene: Scene, rows: int) -> Chart | None:
         found = []
         for table in _tables(trace):
             x, cells = history(scene, trace, table.name)
-            y = cells[:, stimulus * KEY_COUNT + key]
+            y = cells[:, stimulus * len(_keys(scene)) + key]
             found.append(Curve(x, y, table.style, table.name, key=table.name))
         return found
 
@@ -174,8 +185,8 @@ VIEW = TaskView(
     charts={"values": _values_chart, "choice": _choice_chart},
     update=_update,
     event=_event,
-    cell_labels=lambda scene: {("action",): KEY_LABELS},
-    options=lambda scene, move: KEY_LABELS,
+    cell_labels=lambda scene: {("action",): _keys(scene)},
+    options=lambda scene, move: _keys(scene),
     cell_name=_cell_name,
     diagram=Diagram("tables", _tables_diagram),
 )

@@ -6,11 +6,11 @@ has its reward scale and, if it was read from files, an account of how they were
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from reward_lab.engine.core.errors import InputError, unknown
+from reward_lab.engine.core.errors import InputError, counted, unknown
 from reward_lab.engine.core.findings import Finding
 from reward_lab.engine.core.numerics import Array
 
@@ -74,6 +74,41 @@ class Origin(NamedTuple):
     traits: Mapping[str, str]  # by heading, each column that holds one value for this person
 
 
+class OriginalRows(Protocol):
+    """The rows of the user's files that became trials. Each array has an entry for each."""
+
+    @property
+    def is_own(self) -> bool:
+        """Whether reward-lab wrote the files."""
+
+    @property
+    def began_as_own(self) -> bool:
+        """Whether it also made their trials, in a simulation or a game."""
+
+    @property
+    def indices(self) -> Array:
+        """Each row's place in its file, from 0."""
+
+    @property
+    def ranks(self) -> Array:
+        """Numbers that sort the rows as the files have them."""
+
+    @property
+    def columns(self) -> Mapping[str, Array]: ...
+
+    def files(self, places: Array) -> Array:
+        """Return the name of each of these rows' files, if there are several files."""
+
+
+# A field `offered` has a bit for each action that is on offer. Equations hold it in a float.
+MAX_OFFERS = 52
+
+
+def offered_actions(rows: Array, options: int) -> Array:
+    """Return, as [trial, action], whether each action is on offer. A blank field offers all."""
+    return np.asarray((rows["offered"][:, None] >> np.arange(options)) & 1 == 1)
+
+
 def record(**fields: object) -> np.dtype[np.void]:
     """Return a record type with these fields, which kernels and screens both read by name."""
     return np.dtype(list(fields.items()), align=True)
@@ -111,6 +146,19 @@ class Dataset:
     origins: Mapping[str, Origin] = field(default_factory=dict)  # by person, if read from files
     findings: tuple[Finding, ...] = ()  # what is wrong with the files, found while reading them
     scale_is_confirmed: bool = False  # the user said that everyone was paid in the same unit
+    has_offers: bool = False  # the field `offered` says which actions each trial offers
+    file_rows: OriginalRows | None = None  # if it was read from files
+    places_in_files: Array | None = None  # of each trial, among `file_rows`
+
+    def __getstate__(self) -> dict[str, object]:
+        """Leave the files' own columns out of a pickle, as the app's worker exports nothing."""
+        return {**vars(self), "file_rows": None, "places_in_files": None}
+
+    @property
+    def counts(self) -> str:
+        """The people, trials and misses, in words."""
+        people, missed = counted(len(self.people), "person", "people"), self.rows["missed"]
+        return f"{people}, {counted(len(self.rows), 'trial')}, {np.count_nonzero(missed):,} missed"
 
     @property
     def notes(self) -> tuple[str, ...]:
@@ -131,15 +179,27 @@ class Dataset:
     def between(self, first: int, stop: int) -> "Dataset":
         """Return the people from `first` up to `stop`. Their rows are shared, and not copied."""
         starts = self.starts[first : stop + 1]
-        rows = self.rows[starts[0] : starts[-1]]
-        return replace(self, rows=rows, starts=starts - starts[0], people=self.people[first:stop])
+        span, places = slice(starts[0], starts[-1]), self.places_in_files
+        return replace(
+            self,
+            rows=self.rows[span],
+            starts=starts - starts[0],
+            people=self.people[first:stop],
+            places_in_files=None if places is None else places[span],
+        )
 
     def picked(self, people: Iterable[int]) -> "Dataset":
         """Return these people, in this order, with a copy of their rows."""
-        parts = {self.people[person]: self.rows_of(person) for person in people}
-        rows = np.concatenate([own.view(np.uint8) for own in parts.values()]).view(self.rows.dtype)
-        starts = np.cumsum([0, *map(len, parts.values())])
-        return replace(self, rows=rows, starts=starts, people=list(parts))
+        parts = [self.only(person) for person in dict.fromkeys(people)]
+        rows = np.concatenate([part.rows.view(np.uint8) for part in parts]).view(self.rows.dtype)
+        places = [part.places_in_files for part in parts if part.places_in_files is not None]
+        return replace(
+            self,
+            rows=rows,
+            starts=np.cumsum([0, *(len(part.rows) for part in parts)]),
+            people=[part.people[0] for part in parts],
+            places_in_files=np.concatenate(places) if places else None,
+        )
 
     def only(self, person: int) -> "Dataset":
         return self.between(person, person + 1)

@@ -78,7 +78,7 @@ def as_csv(tables: Iterable[Columns], header: bool = True) -> Iterator[str]:
         buffer = io.StringIO()
         writer = csv.writer(buffer, lineterminator="\n")
         if header:
-            writer.writerow(piece)
+            writer.writerow(map(_spreadsheet_text, piece))
             header = False
         columns = [
             map(_spreadsheet_text, values) if values.dtype == object else _cells(values)

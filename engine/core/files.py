@@ -1,5 +1,6 @@
 """This module reads text, writes files atomically, and finds folders private to this user."""
 
+import codecs
 import os
 import secrets
 import stat
@@ -19,6 +20,7 @@ ENCODINGS = (
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "mac-roman", "cp932", "cp949", "gb18030", "big5"),
     *(f"cp125{digit}" for digit in range(7)),
 )
+WESTERN = "cp1252"
 EXAMINED_BYTES = 32_000_000  # a file that is plain ASCII this far is taken to be UTF-8
 DRAFT_ENDING = ".part"
 # This is told of each file about to be read, so that a command can refuse to overwrite its input.
@@ -40,14 +42,24 @@ def read_bytes(path: Path, most: int) -> bytes:
     return content
 
 
-def as_utf8(content: bytes, source: object) -> bytes:
-    """Return as UTF-8 whatever Excel, R, MATLAB or Notepad saved as text."""
+def encoding_of(content: bytes) -> str:
+    """Return the likeliest encoding of whatever Excel, R, MATLAB or Notepad saved as text."""
     import chardet
 
     found = chardet.detect(content, max_bytes=EXAMINED_BYTES, include_encodings=ENCODINGS)
     # It names no encoding for a short file with control codes in it, which may still be text.
-    if found["encoding"] not in ("ascii", "utf-8"):
-        content = content.decode(found["encoding"] or "utf-8", errors="replace").encode()
+    return codecs.lookup(found["encoding"] or "utf-8").name
+
+
+def code_page_name(encoding: str) -> str:
+    return encoding.replace("cp125", "Windows-125")
+
+
+def as_utf8(content: bytes, source: object, encoding: str = "") -> bytes:
+    """Return a file's content as UTF-8. By default its encoding is detected."""
+    encoding = encoding or encoding_of(content)
+    if encoding not in ("ascii", "utf-8"):
+        content = content.decode(encoding, errors="replace").encode()
     if b"\0" in content:
         raise InputError(f"{source}: is not a text file. Save it as plain text (CSV) in UTF-8.")
     return content

@@ -17,6 +17,9 @@ AMBIGUOUS_COMMA = re.compile(r"-?[1-9]\d{0,2},\d{3}")  # it could mark decimals 
 _NUMBER_WORDS = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0} | dict.fromkeys(EMPTY, math.nan)
 _WIN_WORDS = {"win", "won", "reward", "rewarded", "correct", "success"}
 _LOSS_WORDS = {"loss", "lose", "lost", "nowin", "noreward", "unrewarded", "incorrect", "wrong"}
+# Any one character beyond ASCII may be a currency's sign, as another code page shows £ as a letter.
+_SIGN = r"(?:\$|[^\x00-\x7f−–—½¼¾‰])"
+_CURRENCY = re.compile(rf"^([-−+]?){_SIGN}\s?|\s?{_SIGN}$")
 _MOST_BYTE_LABELS = 100  # Positions among this many labels are kept in one byte each.
 _NARROW_RANGE = 40  # Whole numbers in a range narrower than this are labelled without hashing.
 
@@ -201,7 +204,9 @@ def as_amount(text: str) -> str:
         return "1"
     if word in _LOSS_WORDS:
         return "0"
-    return re.sub(r"^(-?)[$£€¥] ?| ?[$£€¥]$", r"\1", text)
+    if any(map(str.isdigit, text)):
+        return _CURRENCY.sub(lambda found: found[1] or "", text)
+    return text
 
 
 def as_code(text: str) -> str:

@@ -1,34 +1,35 @@
 """This module turns a file's codes for states and choices into the model's 0, 1, and so on.
 
 Codes may count from 0 or from 1, or be any numbers or names. A list of codes in the order of the
-model's numbers is called a coding. The codes of a learner's own inputs are checked here too.
+model's numbers is called a coding.
 """
 
 from collections import Counter
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from reward_lab.engine.core.dataset import CODING
 from reward_lab.engine.core.errors import listed, shown
 from reward_lab.engine.core.numerics import Array
-from reward_lab.engine.core.parameters import HUGE
-from reward_lab.engine.data.cells import look_up, natural_order, written
-from reward_lab.engine.data.misses import MISS_LIKE
-from reward_lab.engine.data.questions import (
-    NONE,
-    OWN,
-    Answer,
-    Option,
-    answer,
-    miss_answer,
-    no_miss_answer,
-)
+from reward_lab.engine.data.cells import as_code, look_up, natural_order
+from reward_lab.engine.data.columns import Column
+from reward_lab.engine.data.misses import MISS_LIKE, never_pays
+from reward_lab.engine.data.questions import Answer, Question, answer, miss_answer
+from reward_lab.engine.data.recipe import OWN, Option, setting
 from reward_lab.engine.data.table import TrialTable
 
 MOST_CODES = 16  # With more than this in a column, people's own codings are not looked for.
 TRIALS_FOR_EACH_CODE = 5  # With this many, someone is taken to have no further codes.
-ROWS_FOR_EACH_LEVEL = 4  # With this many, an input's values are codes and not measurements.
+FROM_0, FROM_1, BY_LABEL = "counts from 0", "counts from 1", "holds the task's labels"
+
+
+class Coded(NamedTuple):
+    """A column counted from 0, and words for how the file had it."""
+
+    positions: Array  # −1 for a cell that is not in the coding
+    words: str
 
 
 def count_codes(table: TrialTable, name: str, rows: Array) -> Counter[str]:
@@ -61,26 +62,13 @@ def positions_in(table: TrialTable, name: str, coding: Sequence[str]) -> Array:
     return look_up([*places, -1], table[name]).astype(np.int8, copy=False)
 
 
-def usual_first_code(table: TrialTable, names: Sequence[str], rows: Array) -> int:
-    """Return whether these columns count from 0 or 1, which decides a column of nothing but 1s."""
-    seen = {code for name in names if name in table for code in count_codes(table, name, rows)}
-    return 1 if "2" in seen and "0" not in seen else 0
-
-
 def decode_options(
-    table: TrialTable,
-    name: str,
-    options: int,
-    rows: Array,
-    usual_first: int = 0,
-    coded_like: Sequence[str] = (),
-) -> Array:
-    """Return a column of options, counted from 0. Only `rows` must be valid; others may be −1.
-
-    The columns in `coded_like` use the same codes, and may show some that this one does not.
-    """
+    table: TrialTable, wanted: Column, options: int, rows: Array, usual_first: int
+) -> Coded:
+    """Return a column of this many options. Only `rows` must be valid."""
+    name = wanted.name
     found = count_codes(table, name, rows)
-    for other in coded_like:
+    for other in wanted.coded_like:
         if other in table and other != name:
             more = count_codes(table, other, rows)
             if len(found.keys() | more.keys()) <= options:
@@ -88,27 +76,25 @@ def decode_options(
     if name in table.sheet.computed:  # a formula's values stand as they are
         coding = counted_from(0, options)
     else:
-        coding = _likeliest_coding(table, name, options, rows, found, usual_first)
+        coding = likeliest_coding(table, name, options, rows, found, usual_first)
     positions, words = positions_in(table, name, coding), describe_coding(coding)
-    refuse_extra_codes(table, name, rows & (positions < 0), f"this column is coded {words}", coding)
-    table.note(CODING, f"{table.heading(name)} {words}")
-    return positions
+    refuse_extra_codes(table, name, rows, positions < 0, f"this column is coded {words}", coding)
+    return Coded(positions, words)
 
 
-def _likeliest_coding(
+def likeliest_coding(
     table: TrialTable, name: str, options: int, rows: Array, found: Counter[str], usual_first: int
 ) -> list[str]:
+    """Return the coding of these codes. If there are too many, it is the one that explains most."""
     for first in usual_first, 1 - usual_first:
         if found.keys() <= set(counted_from(first, options)):
             return counted_from(first, options)
-    suspects = [code for code in found if MISS_LIKE.fullmatch(code)]
     if len(found) <= options:
-        if len(suspects) < len(found):
-            ask_if_misses(table, name, rows, suspects)
         return sorted(found, key=natural_order)
-    # There are too many codes. The caller refuses those that the likeliest coding leaves over.
-    if found.keys() == set(counted_from(0, options + 1)) and never_pays(table, name, "0", rows):
+    has_one_more = found.keys() == set(counted_from(0, options + 1))
+    if has_one_more and never_pays(table, rows & table.holding(name, "0")):
         return counted_from(1, options)
+    suspects = [code for code in found if MISS_LIKE.fullmatch(code)]
     commonest = sorted(found, key=lambda code: (code in suspects, -found[code]))[:options]
     codings = [
         counted_from(1, options),
@@ -121,14 +107,8 @@ def _likeliest_coding(
 
 
 def decode_pairs(
-    table: TrialTable,
-    name: str,
-    state: Array,
-    rows: Array,
-    usual_first: int,
-    state_noun: str,
-    coded_like: Sequence[str] = (),
-) -> Array:
+    table: TrialTable, wanted: Column, state: Array, rows: Array, usual_first: int
+) -> Coded:
     """Return which of two options was meant, where each of two states may have its own two codes.
 
     For example, ships 1 and 2 may leave from the first start, and ships 3 and 4 from the second.
@@ -137,25 +117,25 @@ def decode_pairs(
     def counts_by_state(column: str) -> list[Counter[str]]:
         return [count_codes(table, column, rows & (state == number)) for number in (0, 1)]
 
+    name = wanted.name
     found = counts_by_state(name)
     own_codes = (found[0] + found[1]).keys()
     if own_codes <= {"0", "1"} or own_codes <= {"1", "2"}:
-        return decode_options(table, name, 2, rows, usual_first)
-    for other in coded_like:
+        return decode_options(table, wanted._replace(coded_like=()), 2, rows, usual_first)
+    for other in wanted.coded_like:
         labels = set(table.labels[other]) if other in table and other != name else set()
         if len(labels) > 2 and any(not code.isdigit() for code in labels & own_codes):
             found = [own + more for own, more in zip(found, counts_by_state(other), strict=True)]
     first, second = _likeliest_pairs(*found)
     if first == second:
-        return decode_options(table, name, 2, rows, usual_first, coded_like)
+        return decode_options(table, wanted, 2, rows, usual_first)
     positions = np.where(
         state == 0, positions_in(table, name, first), positions_in(table, name, second)
     )
     offers = [describe_coding(pair).removesuffix(" in that order") for pair in (first, second)]
-    allowed = f"the first {state_noun} offers {offers[0]}, and the second {offers[1]}"
-    refuse_extra_codes(table, name, rows & (positions < 0), allowed)
-    table.note(CODING, f"{table.heading(name)} {' and '.join(offers)} (two per {state_noun})")
-    return positions
+    allowed = f"the first state offers {offers[0]}, and the second {offers[1]}"
+    refuse_extra_codes(table, name, rows, positions < 0, allowed)
+    return Coded(positions, f"{' and '.join(offers)} (two per state)")
 
 
 def _likeliest_pairs(
@@ -186,36 +166,52 @@ def _likeliest_pairs(
     return max(candidates, key=merit)
 
 
-def ask_if_misses(table: TrialTable, name: str, rows: Array, suspects: Sequence[str]) -> None:
-    """Ask whether these codes are options, or mark missed trials."""
-    if suspects and not table.has_no_miss_codes(name):
-        table.refuse(
-            rows & (positions_in(table, name, suspects) >= 0),
-            name,
-            "that often marks a missed trial",
-            miss_answer(name, *suspects),
-            no_miss_answer("it is one of the options", name),
-        )
+def label_codings(table: TrialTable, wanted: Column, found: Counter[str]) -> dict[str, list[str]]:
+    """Return the codings that a column may have, if the task gives its labels."""
+    name, count = wanted.name, len(wanted.labels)
+    codings = {FROM_0: counted_from(0, count)}
+    if not (table.sheet.is_own or name in table.sheet.computed or name in table.recipe.codes):
+        codings[FROM_1] = counted_from(1, count)
+    if len(codings) > 1 or not found.keys() <= set(codings[FROM_0]):
+        codings[BY_LABEL] = list(map(as_code, wanted.labels))
+    return codings
 
 
-def never_pays(table: TrialTable, name: str, code: str, rows: Array) -> bool:
-    """Return whether trials with this code all pay the same, and at most 0, as missed ones do."""
-    if "reward" not in table:
-        return False
-    paid = table["reward"][rows & table.holding(name, code)]
-    return len(paid) > 0 and paid.min() == paid.max() <= 0
+def decode_labels(table: TrialTable, wanted: Column, rows: Array) -> Coded:
+    """Return a column whose values the task lists, and so counts."""
+    name, labels = wanted.name, wanted.labels
+    table.refuse(rows & table.empty(name), name, "an answered trial needs one")
+    found = count_codes(table, name, rows)
+    codings = label_codings(table, wanted, found)
+    how = max(codings, key=lambda how: sum(found[code] for code in codings[how]))
+    places = {code: place for place, code in enumerate(codings[how])}
+    codes = look_up([*(places.get(code, -1) for code in table.labels[name]), -1], table[name])
+    allowed = f"allowed are the numbers 0 to {len(labels) - 1}"
+    if list(map(as_code, labels)) != codings[FROM_0]:
+        allowed = f"allowed are {listed(labels, 8)}, or the numbers 0 to {len(labels) - 1}"
+    if FROM_1 in codings:
+        allowed += f", or 1 to {len(labels)}"
+    refuse_extra_codes(table, name, rows, codes < 0, allowed)
+    return Coded(codes, "" if name in table.sheet.computed else how)
 
 
 def refuse_extra_codes(
-    table: TrialTable, name: str, bad: Array, allowed: str, coding: Sequence[str] = ()
+    table: TrialTable,
+    name: str,
+    rows: Array,
+    is_extra: Array,
+    allowed: str,
+    coding: Sequence[str] = (),
 ) -> None:
     """Refuse codes that are not among the options. One or two of them may mark misses."""
+    bad = rows & is_extra
     if not bad.any():
         return
-    ask_if_own_codes(table, name, ~table.empty(name))
+    if question := personal_codes_question(table, name, ~table.empty(name)):
+        raise question.as_error()
     extras = sorted(count_codes(table, name, bad), key=natural_order)
     answers: list[Answer] = []
-    if 0 < len(extras) <= 2 and not (count_codes(table, name, ~bad).keys() & extras):
+    if 0 < len(extras) <= 2 and not (count_codes(table, name, rows & ~bad).keys() & extras):
         miss = miss_answer(name, *extras)
         options = list(miss.options)
         if len(coding) == table.layout[name].options:
@@ -225,6 +221,9 @@ def refuse_extra_codes(
         answers.append(answer(miss.meaning, *options))
     elif extras:
         allowed += f", and it also holds {listed(extras, 6)}"
+    count = len(count_codes(table, name, rows))
+    if name == "action" and "actions" in table.settings and coding and count <= MOST_CODES // 2:
+        answers.append(answer(f"there are {count} actions", setting("actions", count)))
     table.refuse(bad, name, allowed, *answers)
 
 
@@ -254,18 +253,22 @@ def _personal_codings(table: TrialTable, name: str) -> tuple[Array, Array]:
     return sets[kept], new_place[set_of_person.ravel()]
 
 
-def use_own_codes(table: TrialTable, name: str) -> None:
-    """Number each person's codes from 1, in sorted order."""
-    labels = table.labels[name]
-    if not 0 < len(labels) <= MOST_CODES:
-        return
-    sets, set_of_person = _personal_codings(table, name)
-    order = np.array(sorted(range(len(labels)), key=lambda place: natural_order(labels[place])))
-    ranks = np.full((len(sets), len(labels) + 1), -1, np.int8)  # the last is for an empty cell
-    ranks[:, order] = np.where(sets[:, order], sets[:, order].cumsum(axis=1) - 1, -1)
-    table.cells[name] = ranks[set_of_person[table.person], table[name]]
-    table.labels[name] = counted_from(1, int(sets.sum(axis=1).max()))
-    table.note(CODING, f"each person's codes in {table.heading(name)} in sorted order")
+def with_personal_codes(table: TrialTable) -> TrialTable:
+    """Number each person's codes from 1, in sorted order, in the columns that the recipe names."""
+    for name, codings in table.recipe.codes.items():
+        labels = table.labels.get(name, [])
+        if OWN not in codings or not 0 < len(labels) <= MOST_CODES:
+            continue
+        sets, set_of_person = _personal_codings(table, name)
+        order = np.array([labels.index(code) for code in sorted(labels, key=natural_order)])
+        ranks = np.full((len(sets), len(labels) + 1), -1, np.int8)  # the last is for an empty cell
+        ranks[:, order] = np.where(sets[:, order], sets[:, order].cumsum(axis=1) - 1, -1)
+        values = ranks[set_of_person[table.person], table[name]]
+        table = table.with_column(name, values, counted_from(1, int(sets.sum(axis=1).max())))
+        table = table.noting(
+            CODING, f"each person's codes in {table.heading(name)} in sorted order"
+        )
+    return table
 
 
 def own_codes_answer(name: str) -> Answer:
@@ -273,57 +276,28 @@ def own_codes_answer(name: str) -> Answer:
     return answer(meaning, Option("code", OWN, name))
 
 
-def ask_if_own_codes(table: TrialTable, name: str, rows: Array, *otherwise: Answer) -> None:
+def personal_codes_question(
+    table: TrialTable, name: str, rows: Array, *otherwise: Answer
+) -> Question | None:
     """Ask whether people had different keys for the same options, if nobody uses every code."""
     labels = table.labels[name]
-    if name in table.instructions.codes or len(table.people) < 2:
-        return
-    if not 0 < len(labels) <= MOST_CODES:
-        return
+    if name in table.recipe.codes or len(table.people) < 2 or not 0 < len(labels) <= MOST_CODES:
+        return None
     sets, set_of_person = _personal_codings(table, name)
     sizes = sets.sum(axis=1)
     trials = np.bincount(set_of_person, table.count_per_person(rows))
     if len(sets) < 2 or np.ptp(sizes) > 0 or (trials < TRIALS_FOR_EACH_CODE * sizes).any():
-        return
+        return None
 
     def codes_of(person: int) -> str:
         codes = np.array(labels)[sets[set_of_person[person]]].tolist()
         return "/".join(sorted(codes, key=natural_order))
 
     other = int(np.argmax(set_of_person != set_of_person[0]))
-    raise table.question(
+    return table.question(
         f"'{table.heading(name)}' is coded {codes_of(other)} for participant "
         f"{shown(table.people[other])}, and {codes_of(0)} for {shown(table.people[0])}.",
         own_codes_answer(name),
         *otherwise,
         row=table.first_in_file(table.person == other),
     )
-
-
-def decode_input(table: TrialTable, name: str, answered: Array) -> Array:
-    """Return a further column that a learner reads.
-
-    Equations compare an input with the learner's own values, so other codes are asked about.
-    """
-    table.cells[name] = table.numbers(name)
-    table.labels.pop(name, None)
-    values = table.bounded(name, -HUGE, HUGE, answered)
-    levels, given = table.layout[name].levels, values[answered]
-    if len(levels) < 2 or name in table.instructions.codes or np.isin(given, levels).all():
-        return values
-    found, expected = np.unique(given), listed(map(written, levels))
-    is_outside = found[0] < levels[0] or found[-1] > levels[-1]
-    are_codes = len(found) <= len(levels) and len(given) >= ROWS_FOR_EACH_LEVEL * len(found)
-    if are_codes and (is_outside or len(found) == len(levels)):
-        texts = list(map(written, found))
-        table.refuse(
-            answered & ~np.isin(values, levels),
-            name,
-            f"it holds {listed(texts)}, and the learner's [inputs] has {expected}",
-            *table.recoding_answers(name, texts),
-            answer("the values are right as they are", Option("code", NONE, name)),
-        )
-    if is_outside:
-        ends = f"'{table.heading(name)}' runs from {found[0]:g} to {found[-1]:g}"
-        table.note("Inputs", f"{ends}, and the learner's [inputs] has {expected}", doubtful=True)
-    return values

@@ -1,13 +1,14 @@
 """This module declares the columns that tasks read, and matches a file's headings to them."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from reward_lab.engine.core.errors import InputError, unknown
-from reward_lab.engine.data.questions import NONE, DataQuestion, answer, column
+from reward_lab.engine.core.numerics import Array
+from reward_lab.engine.core.parameters import HUGE
+from reward_lab.engine.data.recipe import NONE
 from reward_lab.engine.data.sheet import Sheet, Vocabulary, spelling
 
 
@@ -23,9 +24,24 @@ class Column(NamedTuple):
     text: bool = False  # names, which are kept as they are written
     options: int = 0  # for states or choices, the most codes that it may have
     levels: tuple[float, ...] = ()  # the numbers that it is expected to hold, in order
+    is_amount: bool = False  # it may have words such as "win", or a currency's sign
     given: bool = False  # it is set before the choice, so a missed trial has it too
     steady: bool = False  # it keeps its value for many trials
     new_problem: bool = False  # each of its values may be a new problem to learn
+    is_input: bool = False  # a learner reads it
+
+    # How the decoder reads it. It makes a field of each column that has `options` or `limits`.
+    limits: tuple[float, float] | None = None
+    labels: tuple[str, ...] = ()  # of the options, if the task lists them
+    counts_from: int | None = None  # if its codes do not show it. By default, as the others count.
+    within: str = ""  # a column of two states, each of which may have its own two codes
+    coded_like: tuple[str, ...] = ()  # columns with the same codes, which may show further ones
+    is_open: bool = False  # the file shows how many options there are
+    raw: bool = False  # the task's own rules decode it
+    may_be_empty: bool = False  # on an answered trial
+    excused_by: str = ""  # a flag of the trials on which it may be empty
+    # For response times, this returns words for those that mark a miss, and their rows.
+    timeouts: Callable[[Array], tuple[str, Array]] | None = None
 
     # When it is needed.
     required: bool = False
@@ -102,10 +118,17 @@ REWARD = Column(
     generated=True,
     unless=("total",),
     levels=(0, 1),
+    is_amount=True,
+    limits=(-HUGE, HUGE),
     about="what the trial paid",
     hints="rew point win won outcome pay gold coin money feedback fb treasure earn gain score",
 )
-TOTAL = Column("total", stands_in=True, asked=True, about="a running total of rewards")
+TOTAL = Column(
+    "total", stands_in=True, asked=True, is_amount=True, about="a running total of rewards"
+)
+STEP = Column(
+    "step", text=True, asked=True, about="the rows of one trial", hints="stage step level"
+)
 # This names what divides people who were paid on different scales. It is not read row by row, and
 # may also be `file` or `participant`.
 REWARD_SCALE = Column("reward_scale", asked=True, about="groups that were paid on different scales")
@@ -118,8 +141,9 @@ COMMON_COLUMNS = (
     Column("group", text=True, asked=True, about="groups that use the same IDs",
            hints="group grp cohort site"),
     REWARD_SCALE,
+    STEP,
     Column("forced", text=True, asked=True, about="trials with no free choice"),
-    Column("practice", ("is_practice",), options=2),
+    Column("practice", ("is_practice",), options=2, raw=True),
     Column("fresh"),  # in an export, where learning started afresh
     *(Column(name) for name in MISS_FLAGS),
 )  # fmt: skip
@@ -146,7 +170,10 @@ def match_columns(
     for wanted in columns:
         if wanted.name in (*mapping, *sheet.computed) or wanted.asked:
             continue
-        free = [None if place in places.values() else name for place, name in enumerate(spellings)]
+        # What an export only carries along is read only if it is needed, or names sessions.
+        is_needed = wanted.required or wanted.name == SESSION.name
+        taken = {*places.values(), *(() if is_needed else sheet.carried)}
+        free = [None if place in taken else name for place, name in enumerate(spellings)]
         if found := next((name for name in wanted.spellings if name in free), None):
             places[wanted.name] = free.index(found)
     for wanted in columns:
@@ -170,31 +197,3 @@ def absent_columns(
         and not any(name in places for name in (wanted.name, *wanted.unless))
         and not (generate and wanted.generated)
     ]
-
-
-def check_match(sheet: Sheet, places: Mapping[str, int], mapping: Mapping[str, str]) -> None:
-    """Refuse a mapping to a heading that is not there, and ask about a heading that is twice."""
-    for name, heading in mapping.items():
-        if name not in (*places, REWARD_SCALE.name) and heading.lower() != NONE:
-            error = unknown("column", heading, sheet.headings, most=len(sheet.headings))
-            raise InputError(f"{sheet.source}: {name} is mapped to an {error}")
-    spellings = [spelling(heading) for heading in sheet.headings]
-    for name, place in places.items():
-        twins = [
-            other
-            for other, heading in enumerate(spellings)
-            if heading == spellings[place] and (other == place or other not in places.values())
-        ]
-        is_settled = name in mapping and (
-            sheet.headings.count(mapping[name]) == 1 or mapping[name].isdigit()
-        )
-        is_settled |= name in sheet.computed and place not in sheet.consumed
-        if len(twins) > 1 and not is_settled:
-            raise DataQuestion(
-                sheet.source,
-                f"{sheet.source}: two columns are named '{sheet.headings[place]}'.",
-                [
-                    answer(f"{name} is column {twin + 1}", column(name, sheet.name_of(twin)))
-                    for twin in sorted(twins, key=lambda twin: sheet.headings[twin] != name)
-                ],
-            )

@@ -3,6 +3,8 @@
 The formulas come from the user, or from a layout of the task's whose headings the file has.
 """
 
+import keyword
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -12,7 +14,7 @@ import numpy as np
 from reward_lab.engine.core.errors import InputError, unknown
 from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.data.cells import Cells, as_code
-from reward_lab.engine.data.questions import NONE, ReadingInstructions
+from reward_lab.engine.data.recipe import NONE, Recipe
 from reward_lab.engine.data.sheet import Sheet
 
 _SIGNS_OF_A_FORMULA = set("+-*/%<>=([")
@@ -23,6 +25,12 @@ class Formulas(NamedTuple):
 
     names_in: Callable[[str, str], list[str]]
     evaluate: Callable[[str, str, Mapping[str, Array], int], Array]
+
+
+def as_identifier(heading: str) -> str:
+    """Return a heading as a formula writes it. `Sheet.find` pays no attention to underscores."""
+    name = re.sub(r"\W", "_", heading)
+    return name if name.isidentifier() and not keyword.iskeyword(name) else f"_{name}"
 
 
 def matching_layout(
@@ -39,13 +47,13 @@ def matching_layout(
 def with_computed_columns(
     sheet: Sheet,
     layouts: Sequence[Mapping[str, str]],
-    instructions: ReadingInstructions,
+    recipe: Recipe,
     formulas: Formulas,
 ) -> Sheet:
     """Return the sheet with a further column for each formula, headed by the formula itself."""
     layout = matching_layout(sheet, layouts, formulas)
-    wanted = {name: text for name, text in layout.items() if name not in instructions.columns}
-    for name, text in instructions.columns.items():
+    wanted = {name: text for name, text in layout.items() if name not in recipe.columns}
+    for name, text in recipe.columns.items():
         if _is_formula(sheet, name, text, formulas):
             wanted[name] = text
     headings, columns = list(sheet.headings), list(sheet.columns)
@@ -60,7 +68,7 @@ def with_computed_columns(
             continue
         computed[name] = len(columns)
         headings.append(f"({text})")
-        columns.append(_evaluated(sheet, name, text, places, instructions, formulas))
+        columns.append(_evaluated(sheet, name, text, places, recipe, formulas))
     return replace(
         sheet, headings=headings, columns=columns, computed=computed, consumed=frozenset(consumed)
     )
@@ -92,12 +100,12 @@ def _evaluated(
     name: str,
     text: str,
     places: Mapping[str, int],
-    instructions: ReadingInstructions,
+    recipe: Recipe,
     formulas: Formulas,
 ) -> Cells:
     """Return a formula's column. A cell that needed a word holds that word, to be refused later."""
     numbers = {heading: sheet.columns[place].numbers() for heading, place in places.items()}
-    for heading, codes in instructions.missing.items():
+    for heading, codes in recipe.missing.items():
         for used, place in places.items():
             for code in codes if sheet.find(heading) == place else ():
                 numbers[used][sheet.columns[place].holding(as_code(code))] = np.nan

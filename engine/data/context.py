@@ -6,7 +6,7 @@ that `engine/simulation/reading.py` fills in from an experiment.
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -15,7 +15,28 @@ from reward_lab.engine.core.findings import Finding
 from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.data.columns import COMMON_COLUMNS, Column
 from reward_lab.engine.data.computed import Formulas
-from reward_lab.engine.data.table import Fields, TrialTable
+from reward_lab.engine.data.questions import Question
+from reward_lab.engine.data.table import TrialTable
+
+Step: TypeAlias = Callable[[TrialTable], TrialTable]
+Detector: TypeAlias = Callable[[TrialTable], Question | None]
+
+
+def unchanged(table: TrialTable) -> TrialTable:
+    return table
+
+
+class TaskRules(NamedTuple):
+    """What a task's columns cannot declare. The reader runs these in the order written here."""
+
+    prepare: Step = unchanged  # drops doubtful columns, and works out absent ones
+    before_decoding: tuple[Detector, ...] = ()
+    arrange: Step = unchanged  # makes the task's own row of the decoded columns
+    after_decoding: tuple[Detector, ...] = ()
+    across_files: tuple[Callable[[Sequence[TrialTable]], Question | None], ...] = ()
+    per_action: tuple[str, ...] = ()  # the row's fields that have a cell for each action
+    # What tells the task that a trial is forced, if it can learn from one without scoring it.
+    forced_trials: Literal["", "offers", "column"] = ""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,11 +46,10 @@ class FileFormat:
     name: str
     title: str
     layout: tuple[Column, ...]  # the task's own columns, which are none if it reads no files
-    decode: Callable[[TrialTable, Fields], None]
+    rules: TaskRules
     has_choices: bool
     zero_is_neutral: bool  # if so, rewards of both signs have a midpoint of 0
     states_scale: bool = False  # the task gives the scale of the rewards, so a file cannot
-    has_offers: bool = False  # so it can tell a forced trial by itself
     layouts: tuple[Mapping[str, str], ...] = ()  # each has a formula for some of the columns
 
     @property
@@ -42,8 +62,12 @@ class FileFormat:
         columns = {wanted.name: wanted for wanted in (*COMMON_COLUMNS, *self.layout)}
         for name in inputs:
             if name not in columns or columns[name].asked:
-                columns[name] = Column(name, about="an input of the learner", hints=name.lower())
-            columns[name] = columns[name]._replace(required=True, generated=False, unless=())
+                columns[name] = Column(
+                    name, about="an input of the learner", hints=name.lower(), raw=True
+                )
+            columns[name] = columns[name]._replace(
+                required=True, generated=False, unless=(), is_input=True
+            )
         return list(columns.values())
 
 

@@ -7,6 +7,7 @@ that pandas would pass over without a word, such as a row that is cut short.
 import csv
 import io
 import itertools
+import math
 import re
 import warnings
 from collections.abc import Iterator
@@ -18,7 +19,7 @@ import numpy as np
 from reward_lab.engine.core.dataset import Fact
 from reward_lab.engine.core.errors import InputError, shown
 from reward_lab.engine.core.numerics import Array
-from reward_lab.engine.data.cells import cells_of, written
+from reward_lab.engine.data.cells import cells_of, number, written
 from reward_lab.engine.data.sheet import (
     FULL_WIDTH,
     HEADER_SEARCH_ROWS,
@@ -84,11 +85,20 @@ def _find_layout(start: str, vocabulary: Vocabulary) -> tuple[str, Header, list[
     header, top = headers[separator], tops[separator]
     headings = list(map(written, top[header.row]))
     below = next((row for row in top[header.first_data_row :] if "".join(row).strip()), [])
-    if separator != "," and len(below) == len(headings) + 1 > 2 and below[-1]:
+    # After commas, an extra cell may also be a decimal comma, unless rows begin with names.
+    may_have_names = separator != "," or _begin_with_names(top[header.first_data_row :])
+    if may_have_names and len(below) == len(headings) + 1 > 2 and below[-1]:
         headings.insert(0, "")  # R's write.table gives row names no heading
     if not header.present:
         headings = numbered_headings(len(headings))
     return separator, header, headings
+
+
+def _begin_with_names(rows: list[list[str]]) -> bool:
+    """Return whether the rows are equally long, and each begins with a text of its own."""
+    names = [row[0] for row in rows if row]
+    are_texts = all(math.isinf(number(name)) for name in names)
+    return are_texts and len(set(names)) == len(names) > 1 == len({len(row) for row in rows if row})
 
 
 def _bytes_above(start: str, separator: str, rows: int) -> int:

@@ -15,16 +15,17 @@ from reward_lab.engine.core.errors import InputError
 from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.data.cells import Cells, as_amount, as_code
 from reward_lab.engine.data.columns import Column, absent_columns, match_columns, words_of
-from reward_lab.engine.data.questions import NONE, DataQuestion, Option, column
+from reward_lab.engine.data.questions import DataQuestion
+from reward_lab.engine.data.recipe import NONE, Option, column
 from reward_lab.engine.data.sheet import Sheet, spelling
 
 SAMPLE_ROWS = 3000
 MOST_CANDIDATES = 8  # for each column
 MOST_PROPOSALS = 150
+MOST_OFFERED = 4
+RIVALS_TRIED = 12  # Once one proposal reads soundly, this many more are tried.
 CLEAR_SCORE = 2  # A column gets this much only if its heading suggests it, as well as its values.
 WORTH_TRYING = 1.5  # Proposals this far behind the best one are still tried.
-# A proposal also takes the first answer to a question about one of these columns.
-FOLLOW_UPS = {"participant", "session", "block", "stimuli_first", "stimuli_second", "position"}
 # These words show a heading to be about something other than this trial's events.
 ELSEWHERE = {"rt", "time", "onset", "duration", "prev", "previous", "last", "started", "stopped"}
 
@@ -55,8 +56,17 @@ def rank_columns(
         if heading and place not in taken:
             words = heading if sheet.has_header else ""
             scores[place] = _column_score(wanted, words, cells.take(slice(SAMPLE_ROWS)))
+            if wanted.required and _has_a_twin_side(sheet, heading):
+                scores[place] /= 2  # it is about one of the options, and not about the choice
     best_first = sorted(scores, key=lambda place: -scores[place])
     return [(scores[place], place) for place in best_first if scores[place] > 0]
+
+
+def _has_a_twin_side(sheet: Sheet, heading: str) -> bool:
+    """Return whether there is the same heading with `left` in place of `right`, or the reverse."""
+    words = words_of(heading)
+    twin = [{"left": "right", "right": "left"}.get(word, word) for word in words]
+    return twin != words and sheet.find("".join(twin)) is not None
 
 
 def _column_score(wanted: Column, heading: str, cells: Cells) -> float:
@@ -136,8 +146,8 @@ def propose_columns(
     lacking: Sequence[Column],
     layout: Sequence[Column],
     reads_soundly: TrialReading,
-) -> list[Option]:
-    """Return the likeliest columns with which the first rows read soundly, if any suit."""
+) -> list[list[Option]]:
+    """Return the ways to name these columns with which the first rows read best, if any suit."""
     plans = [list(lacking)]
     for wanted in lacking:  # a file may have something else in a column's place
         rest = [other for other in lacking if other is not wanted]
@@ -147,21 +157,30 @@ def propose_columns(
             elif other.makes_needless == wanted.name and rest:
                 plans.append(rest)
     proposals = [proposal for plan in plans for proposal in _proposals_for(sheet, places, plan)]
+    for wanted in lacking if len(lacking) > 1 else ():  # or it may be worked out from the others
+        rest = [other for other in lacking if other is not wanted]
+        for score, options in _proposals_for(sheet, places, rest) if wanted.otherwise else ():
+            proposals.append(_Proposal(score, [*options, column(wanted.name, NONE)]))
     proposals.sort(key=lambda proposal: -proposal.score)
     sample = sheet.take(slice(SAMPLE_ROWS))
-    tried = []
+    tried: list[tuple[_Trouble, list[Option]]] = []
     for proposal in proposals[:MOST_PROPOSALS]:
-        if proposal.score < proposals[0].score - WORTH_TRYING:
+        has_enough = any(trouble == _Trouble.NONE for trouble, _ in tried[:-RIVALS_TRIED])
+        if has_enough or proposal.score < proposals[0].score - WORTH_TRYING:
             break
-        trouble, options = _try_reading(sample, proposal.options, reads_soundly)
-        if trouble == _Trouble.NONE:
-            return options
-        tried.append((trouble, options))
-    if not tried:
-        return []
-    trouble, options = min(tried, key=lambda attempt: attempt[0])
-    if trouble == _Trouble.UNREADABLE and all(wanted.otherwise for wanted in lacking):
+        tried.append(_try_reading(sample, proposal.options, layout, reads_soundly))
+    least = min((trouble for trouble, _ in tried), default=_Trouble.UNREADABLE)
+    if least == _Trouble.UNREADABLE and all(wanted.otherwise for wanted in lacking):
         return []  # working the columns out is the better offer
+    best = [options for trouble, options in tried if trouble == least][:MOST_OFFERED]
+    return [_with_constant_id(sheet, options) for options in best]
+
+
+def _with_constant_id(sheet: Sheet, options: list[Option]) -> list[Option]:
+    """In a file with no header, a first column that never changes is the one person's ID."""
+    is_free = all(one.name != "participant" and sheet.find(one.value) != 0 for one in options)
+    if is_free and not sheet.has_header and not sheet.columns[0].changes().any():
+        return [column("participant", "1"), *options]
     return options
 
 
@@ -194,7 +213,7 @@ def _order_bonus(wanted: Column, place: int, chosen: Sequence[int]) -> float:
 
 
 def _try_reading(
-    sheet: Sheet, options: list[Option], reads_soundly: TrialReading
+    sheet: Sheet, options: list[Option], layout: Sequence[Column], reads_soundly: TrialReading
 ) -> tuple[_Trouble, list[Option]]:
     """Return how badly these options do, and the options with any columns that they call for."""
     try:
@@ -203,10 +222,14 @@ def _try_reading(
         more = question.answers[0].options if question.answers else ()
     except InputError:
         return _Trouble.UNREADABLE, options
+    on_request = {one.name for one in layout if one.asked and not one.stands_in} | {"fresh"}
     kinds = {option.kind for option in more}
-    still_open = FOLLOW_UPS - {option.name for option in options}
+    # A proposal also takes the first answer to a question about a column that is not required.
+    optional = {one.name for one in layout if not (one.required or one.asked)}
+    still_open = optional - {option.name for option in options} - {"fresh"}
     if kinds == {"column"} and all(one.name in still_open and one.value != NONE for one in more):
-        return _try_reading(sheet, [*options, *more], reads_soundly)
-    if kinds & {"set", "ids", "where"}:  # the question is not about the columns
+        return _try_reading(sheet, [*options, *more], layout, reads_soundly)
+    is_about_more = kinds == {"column"} and all(one.name in on_request for one in more)
+    if is_about_more or kinds & {"set", "ids", "where", "encoding"}:  # it doubts no proposed column
         return _Trouble.NONE, options
     return _Trouble.SLIGHT if kinds == {"missing"} else _Trouble.SERIOUS, options

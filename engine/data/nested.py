@@ -134,6 +134,11 @@ class _TableFinder(NamedTuple):
         keys = dict.fromkeys(key for record in records for key in record)
         check_size(self.source, len(records), len(keys))
         cells = {str(key): [_simplified(record.get(key)) for record in records] for key in keys}
+        for column in cells.values():
+            is_long = [_is_too_long_for_a_cell(cell) for cell in column]
+            single = sum(isinstance(cell, str | int | float) for cell in column)
+            if sum(is_long) < single:  # such as a survey's answers, among the keys pressed
+                column[:] = [None if long else x for x, long in zip(column, is_long, strict=True)]
         long = [key for key, column in cells.items() if any(map(_is_too_long_for_a_cell, column))]
         if long and self._count_known(long) + len(long) >= self._count_known(cells.keys() - long):
             return None  # there is one struct for each person
@@ -187,7 +192,7 @@ class _TableFinder(NamedTuple):
             headings = self._headings(width, name_lists) or numbered_headings(width)
             return _FoundColumns(dict(zip(headings, value.T, strict=True)), [])
         if isinstance(value, list):
-            return self._from_records(value)
+            return self._from_records(value) or self._from_blocks(value, name_lists, depth)
         if not isinstance(value, Mapping) or depth > MAX_DEPTH:
             return None
         name_lists = _name_lists(value) + name_lists
@@ -199,6 +204,31 @@ class _TableFinder(NamedTuple):
         singles = _single_values(_simplified_fields(value), best.length)
         return _FoundColumns(singles | best.columns, best.skipped)
 
+    def _from_blocks(
+        self, entries: Sequence[object], name_lists: NameLists, depth: int
+    ) -> _FoundColumns | None:
+        """Return one person's trials, from an entry for each of their blocks."""
+        found = [self._from_person(entry, name_lists, depth + 1) for entry in entries]
+        blocks = [block for block in found if block]
+        if not blocks:
+            return None
+        columns = self._stacked(blocks)
+        if not any(spelling(key) in BLOCK.spellings for key in columns):
+            lengths = [block.length for block in blocks]
+            columns["block"] = np.arange(1, len(blocks) + 1).repeat(lengths)
+        return _FoundColumns(columns, blocks[0].skipped)
+
+    def _stacked(self, parts: Collection[_FoundColumns]) -> dict[str, Array]:
+        """Return the parts one below another, with NaN where a part lacks a column."""
+        headings = dict.fromkeys(heading for part in parts for heading in part.columns)
+        check_size(self.source, sum(part.length for part in parts), len(headings))
+        return {
+            heading: np.concatenate(
+                [part.columns.get(heading, np.full(part.length, np.nan)) for part in parts]
+            )
+            for heading in headings
+        }
+
     def _from_people(
         self, entries: Mapping[Any, object], name: str, name_lists: NameLists, depth: int
     ) -> Sheet | None:
@@ -209,15 +239,7 @@ class _TableFinder(NamedTuple):
                 people[key] = found
         if not people:
             return None
-        headings = dict.fromkeys(heading for own in people.values() for heading in own.columns)
-        lengths = [own.length for own in people.values()]
-        check_size(self.source, sum(lengths), len(headings))
-        columns = {
-            heading: np.concatenate(
-                [own.columns.get(heading, np.full(own.length, np.nan)) for own in people.values()]
-            )
-            for heading in headings
-        }
+        columns, lengths = self._stacked(people.values()), [own.length for own in people.values()]
         facts = []
         id_heading = next((key for key in columns if spelling(key) in PARTICIPANT.spellings), "")
         last_rows = np.cumsum(lengths) - 1

@@ -14,13 +14,21 @@ import warnings
 import zipfile
 import zlib
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from reward_lab.engine.core.errors import InputError, listed
-from reward_lab.engine.core.files import as_text, as_utf8, check_name, read_bytes
+from reward_lab.engine.core.dataset import Fact
+from reward_lab.engine.core.errors import InputError, listed, shown
+from reward_lab.engine.core.files import (
+    as_utf8,
+    check_name,
+    code_page_name,
+    encoding_of,
+    read_bytes,
+)
 from reward_lab.engine.data.cells import cells_of, natural_order, written
 from reward_lab.engine.data.delimited import read_delimited
 from reward_lab.engine.data.nested import find_tables
@@ -70,8 +78,8 @@ def _in_folder(folder: Path) -> list[Path]:
     return sorted(found, key=lambda path: natural_order(str(path)))
 
 
-def open_sheets(path: Path, vocabulary: Vocabulary) -> list[Sheet]:
-    """Return every table in a file."""
+def open_sheets(path: Path, vocabulary: Vocabulary, encoding: str = "") -> list[Sheet]:
+    """Return every table in a file. By default, the encoding of a text file is detected."""
     source, content = str(path), read_bytes(path, MAX_BYTES)
     if content.startswith(GZIP):
         raise InputError(f"{source}: is a compressed archive. Unpack it first.")
@@ -85,20 +93,53 @@ def open_sheets(path: Path, vocabulary: Vocabulary) -> list[Sheet]:
                 f"{source}: holds no matrix or struct of trials. A MATLAB table cannot be read as "
                 "it is: save table2struct(t, 'ToScalar', true), or use writetable."
             )
-    elif path.suffix.lower() in JSON_ENDINGS or content.startswith((b'{"', b'[{"')):
-        try:
-            sheets = find_tables(source, _json_values(as_text(content, source)), vocabulary.known)
-        except json.JSONDecodeError as error:
-            raise InputError(f"{source}: is not valid JSON: {error}.") from None
-        except RecursionError:
-            raise InputError(f"{source}: is nested too deeply to read.") from None
     else:
-        sheets = [read_delimited(source, as_utf8(content, source), vocabulary)]
+        sheets = _read_text(path, content, vocabulary, encoding)
     if not sheets:
         raise InputError(
             f"{source}: holds no table. Allowed is a header row, then a row per trial."
         )
     return [tidied(sheet) for sheet in sheets]
+
+
+def _read_text(path: Path, content: bytes, vocabulary: Vocabulary, given: str) -> list[Sheet]:
+    source = str(path)
+    if given:
+        content, encoding = _transcoded(source, content, given), "utf-8"
+    else:
+        encoding = encoding_of(content)
+    content = as_utf8(content, source, encoding)
+    if path.suffix.lower() in JSON_ENDINGS or content.startswith((b'{"', b'[{"')):
+        try:
+            values = _json_values(content.decode(errors="replace"))
+            sheets = find_tables(source, values, vocabulary.known)
+        except json.JSONDecodeError as error:
+            raise InputError(f"{source}: is not valid JSON: {error}.") from None
+        except RecursionError:
+            raise InputError(f"{source}: is nested too deeply to read.") from None
+    else:
+        sheets = [read_delimited(source, content, vocabulary)]
+    if given:
+        fact, guess = Fact("Encoding", f"{code_page_name(given)}, as given"), ""
+    elif encoding.startswith(("ascii", "utf")):
+        return sheets
+    else:
+        fact, guess = Fact("Encoding", f"{code_page_name(encoding)}, which is a guess"), encoding
+    return [replace(sheet, facts=(fact, *sheet.facts), code_page=guess) for sheet in sheets]
+
+
+def _transcoded(source: str, content: bytes, encoding: str) -> bytes:
+    """Return as UTF-8 a file whose encoding the user gave."""
+    try:
+        return content.decode(encoding).removeprefix("\ufeff").encode()
+    except UnicodeDecodeError as error:
+        row = content.count(b"\n", 0, error.start) + 1
+        raise InputError(f"{source}, row {row}: is not in the encoding {encoding}.") from None
+    except (LookupError, ValueError):
+        raise InputError(
+            f"--encoding: found {shown(encoding)}; allowed is a name such as utf-8, windows-1252, "
+            "mac-roman or shift-jis."
+        ) from None
 
 
 def sheet_from_frame(frame: Any) -> Sheet:

@@ -1,49 +1,13 @@
-"""This module holds the questions that a file leaves open, and the options that settle them.
-
-A question has answers, and each answer is some options of a command. All the options that the user
-has given make up their `ReadingInstructions`.
-"""
+"""This module holds the questions that a file leaves open, and their answers."""
 
 import shlex
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Literal, NamedTuple
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple, TypeVar
 
 from reward_lab.engine.core.errors import InputError
+from reward_lab.engine.data.recipe import NONE, Option
 
-NONE = "none"  # As a heading, the file has no such column. As a code, no code marks a miss.
-OWN = "own"  # As a coding, each person has their own codes for the same options.
-NOT = "!"  # After a heading in --where, rows with the value are left out.
-ID_RULES = ("same", "different")
-
-
-class Option(NamedTuple):
-    """One option of a command, such as `--column reward=gold`."""
-
-    kind: Literal["column", "missing", "code", "where", "table", "ids", "set", "scenario"]
-    value: str
-    name: str = ""
-
-    @property
-    def words(self) -> list[str]:
-        """The words to add to a command. A scenario has none, as it replaces the command's own."""
-        if self.kind == "scenario":
-            return []
-        text = f"{self.name}={self.value}" if self.name else self.value
-        return [f"--{self.kind}={text}"] if text.startswith("-") else [f"--{self.kind}", text]
-
-
-SAME_PERSON, DIFFERENT_PEOPLE = Option("ids", "same"), Option("ids", "different")
-
-
-def column(name: str, heading: str) -> Option:
-    """Return the option `--column name=heading`."""
-    return Option("column", heading, name)
-
-
-def leave_out(heading: str, value: str) -> Option:
-    """Return the option `--where heading!=value`."""
-    return Option("where", value, heading + NOT)
+Subject = TypeVar("Subject")
 
 
 class Answer(NamedTuple):
@@ -51,6 +15,8 @@ class Answer(NamedTuple):
 
     meaning: str  # this completes the sentence "If …"
     options: tuple[Option, ...]
+    evidence: str = ""  # what in the file shows that this answer is the likeliest, if anything
+    outcome: str = ""  # the people, trials and misses that it gives, once it has been tried
 
     @property
     def scenario(self) -> str:
@@ -61,13 +27,21 @@ class Answer(NamedTuple):
     def words(self) -> list[str]:
         return [word for option in self.options for word in option.words]
 
+    @property
+    def condition(self) -> str:
+        """The words from "If" on, with the outcome and any evidence."""
+        remarks = [self.outcome] if self.outcome else []
+        if self.evidence:
+            remarks.append(f"likeliest, as {self.evidence}")
+        return f"If {self.meaning} ({'; '.join(remarks)})" if remarks else f"If {self.meaning}"
+
     def __str__(self) -> str:
         remedy = f"use the scenario '{self.scenario}'" if self.scenario else shlex.join(self.words)
-        return f"If {self.meaning}: {remedy}"
+        return f"{self.condition}: {remedy}"
 
 
-def answer(meaning: str, *options: Option) -> Answer:
-    return Answer(meaning, options)
+def answer(meaning: str, *options: Option, evidence: str = "") -> Answer:
+    return Answer(meaning, options, evidence)
 
 
 def miss_answer(name: str, *codes: str) -> Answer:
@@ -81,70 +55,38 @@ def no_miss_answer(meaning: str, name: str) -> Answer:
     return answer(meaning, Option("missing", NONE, name))
 
 
-class DataQuestion(InputError):
-    """A file can be read once the user has chosen among `answers`. The first is likeliest."""
+class Question(NamedTuple):
+    """What a detector found. With no answers, the file itself must be changed."""
 
-    def __init__(self, source: str, problem: str, answers: Sequence[Answer]) -> None:
-        super().__init__(source, problem, answers)
-        self.source, self.problem, self.answers = source, problem, tuple(answers)
+    source: str
+    problem: str
+    answers: Sequence[Answer] = ()
+    doubts_the_task: bool = False  # another task might have no need to ask
+    keeps_its_order: bool = False  # the file shows that an answer with fewer people loses none
+
+    def as_error(self) -> InputError:
+        is_open = self.answers or self.doubts_the_task
+        return DataQuestion(self) if is_open else InputError(self.problem)
+
+
+class DataQuestion(InputError):
+    """A file can be read once the user has chosen among `answers`. The first is printed last."""
+
+    def __init__(self, question: Question) -> None:
+        super().__init__(question)
+        self.question = question
+        self.source, self.problem = question.source, question.problem
+        self.answers = tuple(question.answers)
 
     def at(self, place: object) -> "DataQuestion":
-        return DataQuestion(self.source, f"{place}: {self.problem}", self.answers)
+        return DataQuestion(self.question._replace(problem=f"{place}: {self.problem}"))
 
     def __str__(self) -> str:
-        return "\n".join([self.problem, *map(str, self.answers)])
+        return "\n".join([self.problem, *map(str, reversed(self.answers))])
 
 
-@dataclass(frozen=True)
-class ReadingInstructions:
-    """All that the user has said about how to read their files."""
-
-    columns: Mapping[str, str] = field(default_factory=dict)  # the heading for each name
-    missing: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # the codes for a miss
-    # The values of the rows to read or, if the heading ends in `NOT`, of the rows to leave out.
-    where: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
-    table: str = ""  # which of a file's tables holds the trials
-    ids: str = ""  # one of `ID_RULES`
-    # For a column, what its values stand for, each as "gold:1"; or else `OWN` or `NONE`.
-    codes: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
-
-    def with_options(self, options: Sequence[Option]) -> "ReadingInstructions":
-        """Return the instructions with these options added."""
-        result = self
-        for kind, value, name in options:
-            if kind == "column":
-                result = replace(result, columns={**result.columns, name: value or NONE})
-            elif kind == "missing":
-                result = replace(result, missing=_added(result.missing, name, value))
-            elif kind == "code":
-                result = replace(result, codes=_added(result.codes, name, value))
-            elif kind == "where":
-                result = replace(result, where=_added(result.where, name, value))
-            elif kind == "table":
-                result = replace(result, table=value)
-            elif kind == "ids":
-                result = replace(result, ids=value)
-        return result
-
-    @property
-    def options(self) -> list[Option]:
-        """The options of a command that give these instructions."""
-        options = [column(name, heading) for name, heading in self.columns.items()]
-        options += [Option("missing", value, name) for name, value in _pairs(self.missing)]
-        options += [Option("code", value, name) for name, value in _pairs(self.codes)]
-        options += [Option("where", value, name) for name, value in _pairs(self.where)]
-        if self.table:
-            options.append(Option("table", self.table))
-        if self.ids:
-            options.append(Option("ids", self.ids))
-        return options
-
-
-def _pairs(lists: Mapping[str, tuple[str, ...]]) -> list[tuple[str, str]]:
-    return [(name, value) for name, values in lists.items() for value in values]
-
-
-def _added(
-    lists: Mapping[str, tuple[str, ...]], name: str, value: str
-) -> dict[str, tuple[str, ...]]:
-    return {**lists, name: tuple(dict.fromkeys((*lists.get(name, ()), value)))}
+def ask(detectors: Iterable[Callable[[Subject], Question | None]], subject: Subject) -> None:
+    """Raise the first question that one of these detectors has."""
+    for detect in detectors:
+        if question := detect(subject):
+            raise question.as_error()

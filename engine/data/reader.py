@@ -1,66 +1,62 @@
 """The reader turns files into a dataset, with an account of every decision taken on the way.
 
-It chooses each file's table and columns, and runs the steps that the package's docstring lists.
+It opens each file, and takes each sheet through the steps of `_steps`. After each step, some
+detectors look at the result, and the first question that they have ends the reading.
 """
 
 import difflib
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
-import numpy as np
-
-from reward_lab.engine.core.dataset import LEFT_OUT, Dataset, Fact, input_field
+from reward_lab.engine.core.dataset import LEFT_OUT, Dataset, Fact
 from reward_lab.engine.core.errors import InputError, listed, unknown
 from reward_lab.engine.core.numerics import Array
-from reward_lab.engine.data.codes import decode_input, use_own_codes
+from reward_lab.engine.data.codes import with_personal_codes
 from reward_lab.engine.data.columns import (
     PARTICIPANT,
     REWARD_SCALE,
+    STEP,
     Column,
     absent_columns,
-    check_match,
     match_columns,
     vocabulary_of,
 )
 from reward_lab.engine.data.computed import with_computed_columns
-from reward_lab.engine.data.context import FileFormat, ReadingContext
-from reward_lab.engine.data.guessing import propose_columns, rank_columns
-from reward_lab.engine.data.joining import join_files, records_of
-from reward_lab.engine.data.misses import ask_about_forced_trials, ask_about_response_times
+from reward_lab.engine.data.context import Detector, FileFormat, ReadingContext, Step, unchanged
+from reward_lab.engine.data.copies import without_copies
+from reward_lab.engine.data.decoder import decoded
+from reward_lab.engine.data.detectors import choices, headings, order, people, rewards, rows
+from reward_lab.engine.data.detectors.files import copied_files
+from reward_lab.engine.data.detectors.layouts import another_task, lacking_columns
+from reward_lab.engine.data.guessing import propose_columns
+from reward_lab.engine.data.joining import join_tables, records_of
+from reward_lab.engine.data.logs import gathered_from_steps
+from reward_lab.engine.data.misses import with_misses
 from reward_lab.engine.data.opening import data_files, open_sheets, sheet_from_frame
-from reward_lab.engine.data.order import mark_restarts, sort_trials
-from reward_lab.engine.data.people import identify_people, traits_of
-from reward_lab.engine.data.questions import (
-    NONE,
-    OWN,
-    Answer,
-    DataQuestion,
-    Option,
-    ReadingInstructions,
-    answer,
-    column,
-)
-from reward_lab.engine.data.rewards import rewards_from_total
-from reward_lab.engine.data.selecting import select_trials
-from reward_lab.engine.data.sessions import person_names, without_copies
+from reward_lab.engine.data.order import grouped_by_person, in_order, with_restarts
+from reward_lab.engine.data.parsing import parsed
+from reward_lab.engine.data.people import with_people
+from reward_lab.engine.data.questions import Question, answer, ask
+from reward_lab.engine.data.recipe import NONE, Option, Recipe
+from reward_lab.engine.data.rewards import with_rewards_from_total
+from reward_lab.engine.data.selecting import selected
 from reward_lab.engine.data.sheet import MAX_ROWS, Sheet, Vocabulary, spelling
-from reward_lab.engine.data.table import Fields, FileTrials, TrialTable
+from reward_lab.engine.data.table import TrialTable
 
 ALL_TABLES = "all"
 MOST_TABLES_OFFERED = 5
-CLOSE_RIVAL = 0.6  # A column with this share of the best one's score is offered too.
+# Files that have been opened, so that trying several recipes reads each only once.
+OpenFiles = dict[tuple[Path, str, str], list[Sheet]]
 
 
 def open_trial_sheets(
-    path: Path,
-    tasks: Sequence[FileFormat],
-    instructions: ReadingInstructions,
-    inputs: Sequence[str] = (),
+    path: Path, tasks: Sequence[FileFormat], recipe: Recipe, inputs: Sequence[str] = ()
 ) -> list[Sheet]:
     """Return a file's tables. Every task's headings count, so that any task's header is found."""
-    named = instructions.columns
+    named = recipe.columns
     columns = [wanted for task in tasks for wanted in task.columns(inputs)]
     # Only IDs must keep their zeros, and pandas reads a column faster if it may find numbers.
     id_headings = [named["participant"]] if "participant" in named else []
@@ -68,7 +64,7 @@ def open_trial_sheets(
         known=vocabulary_of(columns, named.values()).known,
         text=vocabulary_of([PARTICIPANT], id_headings).text,
     )
-    return [_without_saved_game(sheet) for sheet in open_sheets(path, vocabulary)]
+    return [_without_saved_game(sheet) for sheet in open_sheets(path, vocabulary, recipe.encoding)]
 
 
 def _without_saved_game(sheet: Sheet) -> Sheet:
@@ -83,11 +79,12 @@ def _without_saved_game(sheet: Sheet) -> Sheet:
 
 @dataclass(frozen=True)
 class TrialReader:
-    """A reader of one experiment's data, which follows the user's instructions."""
+    """A reader of one experiment's data, which follows a recipe."""
 
     context: ReadingContext
-    instructions: ReadingInstructions
+    recipe: Recipe
     generate: bool = False  # the model will make the choices, so the files need not have any
+    open_files: OpenFiles = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if not self.context.task.layout:
@@ -98,46 +95,117 @@ class TrialReader:
 
     def read_files(self, paths: Sequence[Path]) -> Dataset:
         """Return everyone's trials from these files and folders."""
-        files: list[FileTrials] = []
+        tables: list[TrialTable] = []
         passed_over: list[Path] = []
+        total = 0
         for path in data_files(paths):
             sheets = self.open(path) if path in paths else self._open_if_trials(path)
             if not sheets:
                 passed_over.append(path)
                 continue
-            files += map(self._read_sheet, self.choose_sheets(sheets))
-            rows = sum(file.size for file in files)
-            if rows > MAX_ROWS:
+            for sheet in self.choose_sheets(sheets):
+                tables.append(self._read_sheet(sheet))
+                total += len(tables[-1])
+            if total > MAX_ROWS:
                 raise InputError(
-                    f"{path}: brings the data to {rows:,} rows; the limit is {MAX_ROWS:,}."
+                    f"{path}: brings the data to {total:,} rows; the limit is {MAX_ROWS:,}."
                 )
-        if not files:  # then the largest is the likeliest to be trials under other headings
+        if not tables:  # then the largest is the likeliest to be trials under other headings
             return self.read_files([max(passed_over, key=lambda path: path.stat().st_size)])
+
         facts = []
         if passed_over:
             names = listed(path.name for path in passed_over)
             facts.append(Fact(LEFT_OUT, f"files with no column of a trial: {names}"))
-        are_named = not any(map(os.path.isdir, paths))
-        files, copy_facts = without_copies(files, self.instructions, are_named)
-        return join_files(self.context, self.instructions, files, facts + copy_facts)
+        ask([partial(copied_files, not any(map(os.path.isdir, paths)))], tables)
+        tables, copy_facts = without_copies(tables)
+        return join_tables(self.context, tables, facts + copy_facts)
 
     def read_frame(self, frame: object) -> tuple[Dataset, Array]:
         """Return a DataFrame's trials, and where in it each of the dataset's rows came from."""
-        trials = self._read_sheet(self._with_formulas(sheet_from_frame(frame)))
-        return join_files(self.context, self.instructions, [trials]), trials.lines
+        table = self._read_sheet(self._reshaped(sheet_from_frame(frame)))
+        return join_tables(self.context, [table]), table.lines
 
-    # Choosing a file's table.
+    # Reading one sheet.
 
-    def open(self, path: Path) -> list[Sheet]:
-        inputs = list(self.context.inputs)
-        tasks = [self.context.task, *self.context.all_tasks]
-        return list(
-            map(self._with_formulas, open_trial_sheets(path, tasks, self.instructions, inputs))
+    def _steps(self) -> list[tuple[Step, Sequence[Detector]]]:
+        """Return each step from a sheet to trials, with the detectors that look at its result."""
+        rules = self.context.task.rules
+        about_choices: list[Detector] = []
+        if self.context.task.has_choices and not self.generate:
+            about_choices.append(choices.untimed_choices)
+            if rules.forced_trials != "offers":
+                about_choices.append(partial(choices.forced_trials, bool(rules.forced_trials)))
+        return [
+            (unchanged, [headings.doubtful_code_page, headings.empty_where_it_matters]),
+            (selected, [rows.training_rows, rows.several_loops, rows.several_screens]),
+            (parsed, []),
+            (with_people, [people.unused_ids, people.respelled_ids, people.mistyped_id]),
+            (unchanged, [people.ids_in_several_groups, people.an_id_for_each_row]),
+            (grouped_by_person, [order.swappable_dates]),
+            (in_order, [order.repeated_trial_numbers]),
+            (with_restarts, [order.unused_sessions_or_blocks, order.unused_restart_marks]),
+            (unchanged, [order.unsettled_restarts]),
+            (with_rewards_from_total, []),
+            (with_personal_codes, []),
+            (rules.prepare, []),
+            (with_misses, [choices.signed_codes, choices.codes_for_a_miss]),
+            (unchanged, [choices.two_ways_of_counting, *rules.before_decoding]),
+            (decoded, [choices.input_in_other_codes]),
+            (rules.arrange, [*rules.after_decoding, rewards.running_total, *about_choices]),
+        ]
+
+    def _read_sheet(self, sheet: Sheet) -> TrialTable:
+        table = TrialTable(
+            sheet=sheet,
+            layout={wanted.name: wanted for wanted in self.context.columns()},
+            places=self.places(sheet),
+            recipe=self.recipe,
+            settings=self.context.settings,
+            expected_scale=self.context.scale,
+            facts=sheet.facts,
+        )
+        _refuse_unknown_headings(table)
+        lacking = partial(lacking_columns, self.context, self.lacking(sheet), self._reads_soundly)
+        ask([headings.twin_headings, lacking, partial(another_task, self.context)], table)
+        if not len(table):
+            raise InputError(f"{sheet.source}: has a header but no rows below it.")
+        for step, detectors in self._steps():
+            table = step(table)
+            if not len(table):
+                return table
+            ask(detectors, table)
+        return replace(
+            table, facts=(*_renamed_columns(table), *table.facts, *_unused_columns(table))
         )
 
-    def _with_formulas(self, sheet: Sheet) -> Sheet:
+    def _reads_soundly(self, sample: Sheet, options: Sequence[Option]) -> bool:
+        """Return whether these rows, with these further options, give trials with no problem."""
+        table = replace(self, recipe=self.recipe.with_options(options))._read_sheet(sample)
+        if not table.people or not table.answered.any():
+            return False
+        if table.action_codes:  # its rows are laid out only when all the files are known
+            return not any(finding.level == "problem" for finding in table.findings)
+        answered = records_of([table], self.context.row)[table.answered]
+        findings = [*table.findings, *self.context.find_problems(answered)]
+        return not any(finding.level == "problem" for finding in findings)
+
+    # Opening a file, and choosing its table.
+
+    def open(self, path: Path) -> list[Sheet]:
+        key = path, self.recipe.encoding, self.recipe.columns.get("participant", "")
+        if key not in self.open_files:
+            tasks, inputs = [self.context.task, *self.context.all_tasks], list(self.context.inputs)
+            self.open_files[key] = open_trial_sheets(path, tasks, self.recipe, inputs)
+        return list(map(self._reshaped, self.open_files[key]))
+
+    def _reshaped(self, sheet: Sheet) -> Sheet:
+        """Return the sheet with one row for each trial, and with a column for each formula."""
+        place = sheet.find(self.recipe.columns.get(STEP.name, ""))
+        if STEP.name in self.recipe.columns and place is not None:
+            sheet = gathered_from_steps(sheet, place)
         layouts, formulas = self.context.task.layouts, self.context.formulas
-        return with_computed_columns(sheet, layouts, self.instructions, formulas)
+        return with_computed_columns(sheet, layouts, self.recipe, formulas)
 
     def _open_if_trials(self, path: Path) -> list[Sheet]:
         """Return the tables of a file in a folder, unless it holds notes or something else."""
@@ -158,17 +226,17 @@ class TrialReader:
         ]
         # Positions match any table, so they count only in one that has no header.
         if sheet.has_header:
-            return any(not self.instructions.columns.get(name, "").isdigit() for name in found)
+            return any(not self.recipe.columns.get(name, "").isdigit() for name in found)
         return bool(found) and not self.lacking(sheet)
 
     def places(self, sheet: Sheet) -> dict[str, int]:
         """Return the place in the sheet of each column that it has."""
-        return match_columns(sheet, self.context.columns(), self.instructions.columns)
+        return match_columns(sheet, self.context.columns(), self.recipe.columns)
 
     def lacking(self, sheet: Sheet) -> list[Column]:
         """Return the required columns that the sheet lacks, and that cannot be worked out."""
         absent = absent_columns(self.places(sheet), self.context.columns(), self.generate)
-        named = self.instructions.columns
+        named = self.recipe.columns
         return [
             wanted
             for wanted in absent
@@ -179,7 +247,7 @@ class TrialReader:
         """Return the tables of a file that --table names, or else the only one that fits."""
         if len(sheets) == 1:
             return sheets
-        source, wanted = sheets[0].source, self.instructions.table
+        source, wanted = sheets[0].source, self.recipe.table
         fitting = [sheet for sheet in sheets if len(sheet.lines) and not self.lacking(sheet)]
         named = [sheet for sheet in sheets if _table_name(sheet).lower() == wanted.lower()]
         if named or (len(fitting) == 1 and wanted in ("", ALL_TABLES)):
@@ -194,199 +262,41 @@ class TrialReader:
         if wanted == ALL_TABLES and not likely[0].interpretation:
             alike = fitting or [sheet for sheet in likely if sheet.headings == likely[0].headings]
             return [replace(one, source=f"{source} [{one.name}]", tag=one.name) for one in alike]
-        raise self._which_table(likely, all_fit=bool(fitting))
+        raise self._which_table(likely, all_fit=bool(fitting)).as_error()
 
-    def _which_table(self, likely: list[Sheet], all_fit: bool) -> DataQuestion:
+    def _which_table(self, likely: list[Sheet], all_fit: bool) -> Question:
         source, are_two_readings = likely[0].source, bool(likely[0].interpretation)
         answers = []
         for sheet in likely[:MOST_TABLES_OFFERED]:
             if are_two_readings and not sheet.interpretation:
                 continue
-            options = self._propose_columns(sheet) if sheet is likely[0] and not all_fit else []
+            options = []
+            if sheet is likely[0] and not all_fit:
+                known = self.places(sheet), self.lacking(sheet), self.context.columns()
+                options = next(iter(propose_columns(sheet, *known, self._reads_soundly)), [])
             meaning = f"the trials are in '{_table_name(sheet)}' ({len(sheet.lines):,} rows)"
             table = Option("table", _table_name(sheet))
             answers.append(answer(sheet.interpretation or meaning, table, *options))
         if are_two_readings:
             problem = "holds a matrix for each column, and does not say which way they run"
-            return DataQuestion(source, f"{source}: {problem}.", answers)
+            return Question(source, f"{source}: {problem}.", answers, keeps_its_order=True)
         if all_fit and len(likely) > 1:
             everyone = answer("each holds different people", Option("table", ALL_TABLES))
             answers.insert(0 if len(likely) > 2 else len(answers), everyone)
         names = listed(map(_table_name, likely), 30)
-        return DataQuestion(source, f"{source}: holds several tables: {names}.", answers)
-
-    # Reading one table.
-
-    def _read_sheet(self, sheet: Sheet) -> FileTrials:
-        places, layout = self.places(sheet), self.context.columns()
-        check_match(sheet, places, self.instructions.columns)
-        if self.lacking(sheet):
-            raise self._which_columns(sheet)
-        self._ask_if_another_task(sheet, places)
-        if not len(sheet.lines):
-            raise InputError(f"{sheet.source}: has a header but no rows below it.")
-        name = sheet.tag or Path(sheet.source).stem
-        names = [name, *person_names(Path(sheet.source))]
-        sheet, places = select_trials(sheet, places, layout, self.instructions, names)
-        table = TrialTable(
-            sheet=sheet,
-            layout={wanted.name: wanted for wanted in layout},
-            places=places,
-            instructions=self.instructions,
-            settings=self.context.settings,
-            expected_scale=self.context.scale,
-        )
-        table.facts += sheet.facts
-        table.flag("practice")  # this refuses any value but 0 and 1
-        if not len(table):
-            return FileTrials(source=sheet.source, tag=sheet.tag, facts=table.facts)
-        identify_people(table, name)
-        fields = self._decode(table)
-        starts = table.starts()
-        sessions = [table.text("session", row) for row in starts[:-1]] if "session" in table else []
-        return FileTrials(
-            source=sheet.source,
-            tag=sheet.tag,
-            facts=[*_renamed_columns(table), *table.facts, *_unused_columns(table)],
-            fields=fields,
-            lines=table.lines,
-            people=table.people,
-            starts=starts,
-            traits=traits_of(table),
-            sessions=sessions,
-            has_ids="participant" in table,
-            has_merged_ids=table.has_merged_ids,
-            findings=table.findings,
-            action_codes=table.action_codes,
-            has_payouts=table.has_payouts,
-            suspect_rewards=table.suspect_rewards,
-            suspect_actions=table.suspect_actions,
-        )
-
-    def _decode(self, table: TrialTable) -> Fields:
-        fields = {"trial": sort_trials(table)}
-        if "restart" in table.settings:
-            fields["fresh"] = mark_restarts(table)
-        if table.was_named("total"):
-            rewards_from_total(table)
-        for name, codes in self.instructions.codes.items():
-            if OWN in codes and name in table.labels:
-                use_own_codes(table, name)
-        self.context.task.decode(table, fields)
-        answered = ~fields["missed"]
-        if "action" in table and not self.generate:
-            ask_about_response_times(table, answered)
-            if not self.context.task.has_offers:
-                ask_about_forced_trials(table, answered)
-        for name in self.context.inputs:
-            fields[input_field(name)] = decode_input(table, name, answered)
-        return fields
-
-    # Asking about columns that were not found.
-
-    def _which_columns(self, sheet: Sheet) -> DataQuestion:
-        task, lacking, source = self.context.task, self.lacking(sheet), sheet.source
-        rivals = [one for one in self._fitting_tasks(sheet) if one.has_choices and one != task]
-        rival = rivals[0] if rivals else None
-        found = task.required_count - len(lacking)
-        if rival and not self.instructions.columns and rival.required_count > max(found, 2):
-            return self._another_task(sheet, rival)
-        names = ", ".join(wanted.name for wanted in lacking)
-        if sheet.has_header:
-            headings = ", ".join(heading for heading in sheet.headings if heading)
-            problem = f"{source}: has no column for {names}. Its columns are: {headings}."
-        else:
-            problem = (
-                f"{source}: has no header, so give the columns for {names} by position, from 1 to "
-                f"{len(sheet.headings)}."
-            )
-        answers = self._column_answers(sheet, lacking)
-        if rival and found <= rival.required_count:
-            answers.append(_task_answer(rival))
-        if not answers:
-            problem += f" Name one with --column {lacking[0].name}=HEADING."
-        return DataQuestion(source, problem, answers)
-
-    def _column_answers(self, sheet: Sheet, lacking: list[Column]) -> list[Answer]:
-        """Return the likeliest columns and, if only one is lacking, the other ways to get it."""
-        answers, options = [], self._propose_columns(sheet)
-        if options:
-            meaning = listed((f"{option.name} is '{option.value}'" for option in options), 12)
-            answers.append(answer(meaning, *options))
-        if len(lacking) > 1:
-            return answers
-        [wanted] = lacking
-        if options and options[0].name == wanted.name:
-            proposed, *follow_ups = options
-            ranks = rank_columns(sheet, wanted, list(self.places(sheet).values()))
-            for score, place in ranks[:3]:
-                best_score, heading = ranks[0][0], sheet.name_of(place)
-                if score > CLOSE_RIVAL * best_score and heading != proposed.value:
-                    meaning = f"{wanted.name} is '{heading}'"
-                    answers.append(answer(meaning, column(wanted.name, heading), *follow_ups))
-        if wanted.otherwise:
-            answers.append(answer(wanted.otherwise, column(wanted.name, NONE)))
-        return answers
-
-    def _propose_columns(self, sheet: Sheet) -> list[Option]:
-        places, layout = self.places(sheet), self.context.columns()
-        options = propose_columns(sheet, places, self.lacking(sheet), layout, self._reads_soundly)
-        has_ids = "participant" in places or any(one.name == "participant" for one in options)
-        if options and not sheet.has_header and not has_ids:
-            # A first column that never changes is the one person's ID.
-            is_free = all(sheet.find(option.value) not in (0, None) for option in options)
-            if is_free and len(np.unique(sheet.columns[0].as_text().values)) == 1:
-                options.insert(0, column("participant", "1"))
-        return options
-
-    def _reads_soundly(self, sample: Sheet, options: Sequence[Option]) -> bool:
-        """Return whether these rows, with these further options, give trials with no problem."""
-        trials = replace(self, instructions=self.instructions.with_options(options))._read_sheet(
-            sample
-        )
-        if not trials.people or trials.fields["missed"].all():
-            return False
-        answered = records_of([trials], self.context.row)[~trials.fields["missed"]]
-        findings = [*trials.findings, *self.context.find_problems(answered)]
-        return not any(finding.level == "problem" for finding in findings)
-
-    # Recognising another task's file.
-
-    def _fitting_tasks(self, sheet: Sheet) -> list[FileFormat]:
-        """Return the tasks whose required columns are all there, the most particular first."""
-        fitting = []
-        for task in self.context.all_tasks:
-            places = match_columns(sheet, task.columns(), {})
-            if task.layout and not absent_columns(places, task.columns(), generate=False):
-                fitting.append(task)
-        return sorted(fitting, key=lambda task: -task.required_count)
-
-    def _ask_if_another_task(self, sheet: Sheet, places: dict[str, int]) -> None:
-        """Ask if the file fits a more particular task. Any such file has a bandit's columns."""
-        task = self.context.task
-        if not task.has_choices or "action" not in places or "action" in self.instructions.columns:
-            return
-        if sheet.computed or (sheet.is_own and task.states_scale):
-            return
-        fitting = self._fitting_tasks(sheet)
-        if fitting and fitting[0].required_count > task.required_count + 1:
-            meant = answer("this task is meant", column("action", sheet.name_of(places["action"])))
-            raise self._another_task(sheet, fitting[0], meant)
-
-    def _another_task(self, sheet: Sheet, other: FileFormat, *answers: Answer) -> DataQuestion:
-        problem = (
-            f"{sheet.source}: these look like data from the {other.title}, not the "
-            f"{self.context.task.title}. Use the scenario '{other.name}'."
-        )
-        return DataQuestion(sheet.source, problem, [_task_answer(other), *answers])
+        return Question(source, f"{source}: holds several tables: {names}.", answers)
 
 
 def _table_name(sheet: Sheet) -> str:
     return sheet.name or "top"
 
 
-def _task_answer(task: FileFormat) -> Answer:
-    return answer(f"they are from the {task.title}", Option("scenario", task.name))
+def _refuse_unknown_headings(table: TrialTable) -> None:
+    for name, heading in table.recipe.columns.items():
+        if name not in (*table.places, REWARD_SCALE.name) and heading.lower() != NONE:
+            known = table.sheet.headings
+            error = unknown("column", heading, known, most=len(known))
+            raise InputError(f"{table.source}: {name} is mapped to an {error}")
 
 
 def _renamed_columns(table: TrialTable) -> list[Fact]:
@@ -404,7 +314,7 @@ def _unused_columns(table: TrialTable) -> list[Fact]:
     lacking = [name for name in table.layout if name not in table and not table.layout[name].asked]
     unused, is_doubtful = [], False
     for heading, _ in table.unused():
-        if heading == table.instructions.columns.get(REWARD_SCALE.name):
+        if heading == table.recipe.columns.get(REWARD_SCALE.name):
             continue
         if meant := _misspelt_name(heading.lower(), lacking):
             heading, is_doubtful = f"{heading} (a misspelling of {meant}?)", True

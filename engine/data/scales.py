@@ -16,7 +16,8 @@ from reward_lab.engine.core.dataset import Dataset, Fact, Scale, SignedScale
 from reward_lab.engine.core.errors import InputError, listed, located, shown
 from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.data.columns import REWARD_SCALE
-from reward_lab.engine.data.questions import NONE, Answer, DataQuestion, answer, column
+from reward_lab.engine.data.questions import Answer, Question, answer
+from reward_lab.engine.data.recipe import NONE, column
 from reward_lab.engine.data.roster import trait
 
 # The fields of a trial that are measured in the unit of its reward.
@@ -298,13 +299,13 @@ def require_shared_scale(data: Dataset, by: str, groups: Mapping[str, Array]) ->
         for other_name, other in rewards.items():
             if name != other_name and _differs(own, other):
                 first, second = (group for group in groups if group in (name, other_name))
-                raise DataQuestion(
+                raise Question(
                     "",
                     f"rewards run from {rewards[first].ends} where {by} is {shown(first)}, and "
                     f"from {rewards[second].ends} where it is {shown(second)}. Groups that are "
                     "compared must share a scale, or the same choices give different estimates.",
                     [rescaling_answer(data, by), one_scale_answer()],
-                )
+                ).as_error()
 
 
 def _differs(group: Rewards, other: Rewards) -> bool:

@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -24,6 +25,7 @@ MAX_CELLS = 400_000_000
 MAX_BYTES = 2_000_000_000
 HEADER_SEARCH_ROWS = 50
 FULL_WIDTH = 2**31  # This stands for the width of a row that lacks no cell.
+INDEX_HEADING = "file_index"  # In an export, the user's own columns begin with this one.
 MAX_SPREAD = 8  # A cell or field with up to this many values becomes as many columns.
 _LIST = re.compile(r"\[(.*)\]|c?\((.*)\)|(-?\d+(?:[ ;|]+-?\d+)+)")  # [1, 2], c(1, 2) or 1 2
 
@@ -54,6 +56,25 @@ class Sheet:
     # The place of each column that a formula gives, by its name, and of those that formulas read.
     computed: Mapping[str, int] = field(default_factory=dict)
     consumed: frozenset[int] = frozenset()
+    all_lines: Array | None = None  # `lines` as they were before any row was left out
+    code_page: str = ""  # the encoding, if it was guessed and is not Unicode
+
+    @property
+    def formulas(self) -> set[int]:
+        """The places of the columns that formulas added."""
+        return set(self.computed.values()) - self.consumed
+
+    @property
+    def carried(self) -> range:
+        """In an export of people's trials, the places of the columns of the user's own file."""
+        if INDEX_HEADING not in self.headings or not self.is_own:
+            return range(0)
+        return range(self.headings.index(INDEX_HEADING), len(self.headings) - len(self.formulas))
+
+    @property
+    def person_name(self) -> str:
+        """What to call the one person of a sheet that has no IDs."""
+        return self.tag or Path(self.source).stem
 
     @property
     def is_own(self) -> bool:
@@ -201,7 +222,7 @@ def tidied(sheet: Sheet) -> Sheet:
             headings[place], columns[place] = f"{heading}_1", parts[0]
             headings += [f"{heading}_{part}" for part in range(2, len(parts) + 1)]
             columns += parts[1:]
-    return replace(sheet, headings=headings, columns=columns)
+    return replace(sheet, headings=headings, columns=columns, all_lines=sheet.lines)
 
 
 def _blank_rows_and_repeated_headers(sheet: Sheet) -> Array:

@@ -94,6 +94,12 @@ def offered_among(offers: Sequence[Value], actions: int) -> Table:
     )
 
 
+def offered_in_bits(bits: Value, actions: int) -> Table:
+    """Return a row with 1 for each action whose bit is set. In −1, every bit is."""
+    halved = [apply("floor", bits * 0.5**action) for action in range(actions + 1)]
+    return row_of(halved[action] - 2 * halved[action + 1] for action in range(actions))
+
+
 def offered_on(world: World, columns: Mapping[str, Array] | Array, length: int) -> Array:
     """Return, as [trial, action], whether each action is on offer on each trial."""
     shown = {name: number(field(name)) for name in world.shows}

@@ -141,7 +141,7 @@ def run_on_unknowns(
     given = {name: load(parameter_place(name)) for name in equations.parameter_names}
     if task.choice_stages:
         given = dict(zip(SCALE_NAMES, map(load, SCALE_PLACES), strict=True)) | given
-    scope = Scope(task, equations, options, given, functools.partial(_unknown_field, task))
+    scope = Scope(task, equations, options, given, functools.partial(_unknown_field, task, options))
     start_block, trial_block = equations.blocks
 
     start = Statements(scope, start_block, checks_every_nan=form in TRACED_FORMS)
@@ -186,9 +186,10 @@ def _world_before_choice(
     return run
 
 
-def _unknown_field(task: TaskDescription, name: str) -> Node | list[Node]:
+def _unknown_field(task: TaskDescription, options: int, name: str) -> Node | list[Node]:
     shape = task.row[name].shape if _has_field(task, name) else ()  # an input is one number
-    cells = [node("field", (), Locator(name, cell)) for cell in range(math.prod(shape))]
+    # Data may have more actions than the task's own rows have cells.
+    cells = [node("field", (), Locator(name, cell)) for cell in range(max(*shape, options, 1))]
     return cells if shape else cells[0]
 
 

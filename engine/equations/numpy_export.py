@@ -99,7 +99,9 @@ if __name__ == "__main__":
             people.setdefault((row.get("file", ""), row["participant"]), []).append(row)
     for (_, person), trials in people.items():
         try:
-            print(person, nll(trials))
+            trials.sort(key=lambda row: float(row.get("trial", 0)))
+            offers = sum(name.startswith("offered_") for name in trials[0])
+            print(person, nll(trials, actions=offers) if offers else nll(trials))
         except (IndexError, ValueError) as error:
             sys.exit(f"The equations fail for participant {person}: {error}")
 """
@@ -195,6 +197,9 @@ def as_numpy(
 
 def _offer_lines(task: TaskDescription, writer: "_NumPyWriter") -> list[str]:
     """Return the lines that set `offered`, and tell the writer if choices are among offers."""
+    if "offered" in (task.row.names or ()) and not task.world:  # only some data have offers
+        writer.has_offers = True
+        return ["offered = np.array([float(row.get(f'offered_{n:.0f}', 1)) for n in options])"]
     if not task.world:
         return []
     if not task.world.offers:

@@ -29,6 +29,7 @@ class Equations(NamedTuple):
     columns: tuple[tuple[str, str], ...] = ()  # each one's name and expression
     shows: str = ""
     hides: tuple[str, ...] = ()  # names of the task's that this learner uses for its own values
+    has_offers: bool = False  # the row's `offered` has a bit for each action that is on offer
 
     @property
     def blocks(self) -> tuple[Block, Block]:

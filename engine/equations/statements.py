@@ -13,7 +13,7 @@ from reward_lab.engine.equations import tables
 from reward_lab.engine.equations.assignments import Assignments, ExecutedLine
 from reward_lab.engine.equations.description import TaskDescription
 from reward_lab.engine.equations.expressions import Expressions
-from reward_lab.engine.equations.formulas import offered_among, offers
+from reward_lab.engine.equations.formulas import offered_among, offered_in_bits, offers
 from reward_lab.engine.equations.graph import (
     Node,
     Value,
@@ -96,6 +96,8 @@ class Statements(Assignments):
         if block.section == "trial" and task.world and task.world.offers:
             known = {name: number(scope[name]) for name in task.world.shows}
             scope.offered = offered_among(offers(task.world, known), scope.options)
+        elif block.section == "trial" and scope.equations.has_offers:
+            scope.offered = offered_in_bits(scope["offered"], scope.options)
         self.run(block.statements)
         self._undo_for_probe()
         if block.section == "trial" and self.scope.choices_made < len(task.choice_stages):
@@ -145,7 +147,7 @@ class Statements(Assignments):
         elif self.checks_every_nan or self.generate:  # otherwise the NaN shows in the nll
             self.fail_if(statement, is_nan(softmax.total), problem)
 
-        if task.world and task.world.offers:
+        if (task.world and task.world.offers) or scope.equations.has_offers:
             policy = self._among_offers(statement, policy)
             chances, softmax = policy.flat, policy.softmax_terms
         if self.generate:

@@ -112,7 +112,7 @@ def tally_each(experiment: Experiment, data: Dataset, compiled: bool | None = No
     task = experiment.task
     both = np.zeros((2, len(data.people), len(experiment.measures) // len(experiment.learners)))
     if task.tally:
-        task.tally(data.rows, data.starts, *both)
+        task.tally(data, *both)
     if task.declared:
         tally = task.declared_tally(data.options or task.options(experiment.settings))
         if compiled is None:

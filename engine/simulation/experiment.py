@@ -135,7 +135,8 @@ class Experiment:
         """Return one learner on the data's reward scale and options, or else on the task's."""
         options = data.options if data and data.options else self.task.options(self.settings)
         parameters = self._parameters_by_learner[index]
-        return Model(self.task, self.learners[index], self.scale(data), options, parameters)
+        learner, has_offers = self.learners[index], bool(data and data.has_offers)
+        return Model(self.task, learner, self.scale(data), options, parameters, has_offers)
 
     def models(self, data: Dataset | None = None) -> list[Model]:
         return [self.model(data, index) for index in range(len(self.learners))]

@@ -48,6 +48,7 @@ class Model:
     options: int  # how many actions or cues there are
     # These have the experiment's names, such as wm.phi where there are several learners.
     parameters: tuple[Parameter, ...]
+    has_offers: bool = False  # as in a Dataset
 
     @functools.cached_property
     def equations(self) -> Equations:
@@ -59,6 +60,7 @@ class Model:
             inputs=tuple(inputs_of(self.task, learner)),
             shows=learner.shows,
             hides=hidden_by(self.task, learner),
+            has_offers=self.has_offers,
         )
         needs_no_code = {"", *equations.assigned}  # such a column only hides or renames a name
         computed = [

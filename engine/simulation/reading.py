@@ -11,8 +11,8 @@ from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.data.columns import Column
 from reward_lab.engine.data.computed import Formulas
 from reward_lab.engine.data.context import ReadingContext
-from reward_lab.engine.data.questions import ReadingInstructions
 from reward_lab.engine.data.reader import TrialReader
+from reward_lab.engine.data.recipe import Recipe
 from reward_lab.engine.equations.formulas import computed_column, names_in
 from reward_lab.engine.simulation.experiment import Experiment
 from reward_lab.engine.tasks import TASKS
@@ -21,9 +21,7 @@ from reward_lab.engine.tasks.task import Task
 FORMULAS = Formulas(names_in, computed_column)
 
 
-def reader_for(
-    experiment: Experiment, instructions: ReadingInstructions, generate: bool = False
-) -> TrialReader:
+def reader_for(experiment: Experiment, recipe: Recipe, generate: bool = False) -> TrialReader:
     """Return a reader of this experiment's data. To `generate` choices, files need not have any."""
 
     def find_problems(answered: Array) -> list[Finding]:
@@ -39,7 +37,7 @@ def reader_for(
         formulas=FORMULAS,
         find_problems=find_problems,
     )
-    return TrialReader(context, instructions, generate)
+    return TrialReader(context, recipe, generate)
 
 
 def columns_of(task: Task, inputs: Sequence[str] = ()) -> list[Column]:

@@ -57,7 +57,7 @@ class Run:
         """Return the run of the first agent or person."""
         return replace(self, traces=tuple(trace.only_first() for trace in self.traces))
 
-    def columns(self, anonymous: bool = False) -> dict[str, Array]:
+    def columns(self, anonymous: bool = False, of_a_file: bool = False) -> dict[str, Array]:
         """Return every quantity by name, with one row for each trial.
 
         An absent code is −1, and an absent number is NaN. An `anonymous` table has no columns for
@@ -72,6 +72,10 @@ class Run:
             added = [*derived, *first.columns.items(), *self._prefixed_columns()]
         else:
             added = [*self._shown_columns(), *derived, *self._prefixed_columns()]
+        if of_a_file:
+            added += first.columns_before.items()
+            if "restart" in self.experiment.settings and "fresh" not in table:
+                added.append(("fresh", self.rows["fresh"].astype(int)))
         for name, values in added:
             table[free_name(name, table)] = values
         return table
@@ -105,16 +109,17 @@ class Run:
                 if name not in left_out:
                     yield f"{one.learner.name}_{name}", values
 
-    def exported(self, anonymous: bool = False) -> list[dict[str, Array]]:
+    def exported(self, anonymous: bool = False, of_a_file: bool = False) -> list[dict[str, Array]]:
         """Return the tables of an export, which go one below another.
 
-        Learners that choose each have trials of their own, and so a table of their own.
+        Learners that choose each have trials of their own, and so a table of their own. The
+        replay `of_a_file` also has its restarts, and the values as they stood before each choice.
         """
         if len(self.traces) == 1 or not self.experiment.task.choice_stages:
-            return [self.columns(anonymous)]
+            return [self.columns(anonymous, of_a_file)]
         tables = [
             {"learner": np.full(len(self.rows), trace.learner.name, object)}
-            | replace(self, traces=(trace,)).columns()
+            | replace(self, traces=(trace,)).columns(of_a_file=of_a_file)
             for trace in self.traces
         ]
         names = dict.fromkeys(name for table in tables for name in table)
@@ -196,7 +201,15 @@ def trials_for_agents(experiment: Experiment, data: Dataset, agents: int) -> Ite
             names = [name] if agents == 1 else [f"{name}/{agent + 1}" for agent in block]
             starts = np.arange(len(block) + 1) * len(own_rows)
             origins = dict.fromkeys(names, data.origins[name]) if data.origins else {}
-            yield Dataset(rows, starts, names, data.scale, options=data.options, origins=origins)
+            yield Dataset(
+                rows,
+                starts,
+                names,
+                data.scale,
+                options=data.options,
+                origins=origins,
+                has_offers=data.has_offers,
+            )
 
     return (block for person, name in enumerate(data.people) for block in blocks_of(person, name))
 

@@ -8,7 +8,7 @@ from typing import NoReturn
 
 import numpy as np
 
-from reward_lab.engine.core.dataset import Dataset, tiled
+from reward_lab.engine.core.dataset import Dataset, offered_actions, tiled
 from reward_lab.engine.core.errors import InputError
 from reward_lab.engine.core.jit import repays_compiling
 from reward_lab.engine.core.numerics import Array
@@ -158,6 +158,17 @@ class Trace:
             table["nll"] = self.nll
         return table
 
+    @property
+    def columns_before(self) -> dict[str, Array]:
+        """Each exported name that is learned, as it stood when the trial began: Q_before_0, …"""
+        declared = self.learner.columns
+        table: dict[str, Array] = {}
+        for name in self.remembered:
+            exported = next((new for new, text in declared.items() if text == name), name)
+            if name in self._trial_block.assigned and declared.get(exported, name) == name:
+                table |= dict(cell_columns(f"{exported}_before", self.before(name)))
+        return table
+
     def steps(self, index: int) -> list[WorkedLine]:
         """Return the arithmetic of one row, line by line. A missed trial has none."""
         if self.data.rows["missed"][index]:
@@ -172,6 +183,9 @@ class Trace:
         task, offered = self.model.task, []
         if task.world and task.world.offers:
             offered = sorted(playing.on_offer(task, self.data.rows[index]))
+        elif self.model.has_offers:
+            [is_offered] = offered_actions(self.data.rows[index : index + 1], self.model.options)
+            offered = np.flatnonzero(is_offered).tolist()
         some_only = offered if len(offered) < self.model.options else []
         return worked_lines(self._run_again(index), symbols, some_only)
 

@@ -58,7 +58,8 @@ def _cue_columns(data: Dataset, settings: Settings) -> dict[str, Array]:
     return {"probe": data.rows["probe"].astype(int), **cues}
 
 
-def _final_values(rows: Array, starts: Array, sums: Array, counts: Array) -> None:
+def _final_values(data: Dataset, sums: Array, counts: Array) -> None:
+    rows, starts = data.rows, data.starts
     sums[:], counts[:] = rows["after"][starts[1:] - 1, : sums.shape[1]], 1
 
 

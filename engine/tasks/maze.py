@@ -15,7 +15,7 @@ import numpy as np
 from reward_lab.engine.core.dataset import Scale, SignedScale
 from reward_lab.engine.core.errors import InputError, shown
 from reward_lab.engine.core.numerics import Array
-from reward_lab.engine.data.table import Fields, TrialTable
+from reward_lab.engine.data.table import TrialTable
 from reward_lab.engine.equations.description import TaskVariable
 from reward_lab.engine.equations.expressions import MAX_TABLE_CELLS
 from reward_lab.engine.equations.measures import Grouping, Measure
@@ -208,6 +208,7 @@ def _maze(text: str, phases: tuple[MazePhase, ...], trials: int) -> Task:
     )
     task = written.built(definition, (("trials", _length(settings)), *_tables(maze).items()))
     names = {name: known for name, known in task.names.items() if not name.endswith("_count")}
+    rules = task.reading_rules
     return replace(
         written.with_measures(task, _measures()),
         kind="maze",
@@ -223,17 +224,17 @@ def _maze(text: str, phases: tuple[MazePhase, ...], trials: int) -> Task:
         length=_length,
         scale=_scale,
         opening_trial=lambda trials: min(trials // 2, LATEST_OPENING),
-        decode=functools.partial(_decode, task.decode),
+        reading_rules=rules._replace(arrange=functools.partial(_with_episodes, rules.arrange)),
         configured=_configured,
         recipe=(_maze, (text, phases, trials)),
         identity=(text, phases, trials),
     )
 
 
-def _decode(decode: Callable[[TrialTable, Fields], None], table: TrialTable, rows: Fields) -> None:
-    """Fill the rows from the table. Whatever it lacks about the episodes follows from `done`."""
-    decode(table, rows)
-    answered = ~rows["missed"]
+def _with_episodes(arrange: Callable[[TrialTable], TrialTable], table: TrialTable) -> TrialTable:
+    """Arrange the table. Whatever it lacks about the episodes follows from `done`."""
+    table = arrange(table)
+    answered, rows = table.answered, table.fields
     is_end = answered & (rows["done"] == 1)
     is_new_person = np.isin(np.arange(len(table)), table.starts())
     is_first = is_new_person | np.roll(is_end, 1)
@@ -242,8 +243,8 @@ def _decode(decode: Callable[[TrialTable, Fields], None], table: TrialTable, row
         "moves": _sums_since(is_first, answered),
         "earned": _sums_since(is_first, np.where(answered, rows["reward"], 0)),
     }
-    for name, values in counted.items():
-        rows.setdefault(hidden_field(name), values)
+    fields = {hidden_field(name): values for name, values in counted.items()}
+    return table.with_fields(**(fields | dict(rows)))
 
 
 def _sums_since(is_first: Array, values: Array) -> Array:

@@ -8,8 +8,8 @@ import numpy as np
 from reward_lab.engine.core.dataset import Dataset, record
 from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.data.columns import REWARD
-from reward_lab.engine.data.misses import missed_trials
-from reward_lab.engine.data.table import Fields, TrialTable
+from reward_lab.engine.data.context import TaskRules
+from reward_lab.engine.data.table import TrialTable
 from reward_lab.engine.equations.description import TaskVariable
 from reward_lab.engine.equations.measures import Measure
 from reward_lab.engine.tasks.schedules import Phase, phase_starts
@@ -32,10 +32,8 @@ def _draw(settings: Settings, rng: np.random.Generator, rows: Array) -> None:
         part["reward"], part["expected"] = phase.draw(stream, len(rows))
 
 
-def _decode(table: TrialTable, rows: Fields) -> None:
-    rows["missed"] = missed_trials(table, codes=(), numbers=("reward",))
-    rewards = table.bounded("reward", 0, 1, ~rows["missed"])
-    rows["reward"] = rows["expected"] = np.where(rows["missed"], np.nan, rewards)
+def _with_expected_rewards(table: TrialTable) -> TrialTable:
+    return table.with_fields(expected=table.fields["reward"])
 
 
 def _rewarded_column(data: Dataset, settings: Settings) -> dict[str, Array]:
@@ -43,7 +41,8 @@ def _rewarded_column(data: Dataset, settings: Settings) -> dict[str, Array]:
     return {"rewarded": rewarded.astype(np.int8)}
 
 
-def _final_value(rows: Array, starts: Array, sums: Array, counts: Array) -> None:
+def _final_value(data: Dataset, sums: Array, counts: Array) -> None:
+    rows, starts = data.rows, data.starts
     last = np.maximum.reduceat(np.where(rows["missed"], -1, np.arange(len(rows))), starts[:-1])
     counts[:, 0] = last >= 0
     sums[:, 0] = np.where(last >= 0, rows["after"][last], 0)
@@ -68,6 +67,6 @@ TASK = Task(
         "tracking_error": Outcome("Tracking error", {"tracking_error": 1}),
         "final_value": Outcome("Final value", {"final_value": 1}),
     },
-    layout=(REWARD._replace(generated=False, unless=()),),
-    decode=_decode,
+    layout=(REWARD._replace(limits=(0, 1), generated=False, unless=()),),
+    reading_rules=TaskRules(arrange=_with_expected_rewards),
 )

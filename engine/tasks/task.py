@@ -12,14 +12,13 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from reward_lab.engine.core.dataset import Dataset, Scale
+from reward_lab.engine.core.dataset import Dataset, Scale, offered_actions
 from reward_lab.engine.core.errors import InputError, shown
 from reward_lab.engine.core.findings import Finding
 from reward_lab.engine.core.numerics import Array, Record
 from reward_lab.engine.core.parameters import Parameter, Values, checked_number
 from reward_lab.engine.data.columns import Column
-from reward_lab.engine.data.context import FileFormat
-from reward_lab.engine.data.table import Fields, TrialTable
+from reward_lab.engine.data.context import FileFormat, TaskRules
 from reward_lab.engine.equations.description import TaskDescription, TaskVariable
 from reward_lab.engine.equations.formulas import field as unknown_field
 from reward_lab.engine.equations.formulas import offered_on
@@ -85,6 +84,11 @@ def require_high_above_low(settings: Settings, by: float = 0) -> None:
         raise InputError(f"low is {low:g} and high is {high:g}; high must be larger.")
 
 
+def require_a_choice(settings: Settings) -> None:
+    if settings["actions"] == 1:
+        raise InputError("actions is 1, and a choice needs at least 2.")
+
+
 class Outcome(NamedTuple):
     """A weighted sum of measures, reported with its sampling error."""
 
@@ -142,10 +146,10 @@ class Task(TaskDescription):
     columns: tuple[str, ...]
     derived: Callable[[Dataset, Settings], dict[str, Array]] = lambda data, settings: {}
 
-    # tally(rows, starts, sums, counts) adds up each person's sum and count for each
+    # tally(data, sums, counts) adds up each person's sum and count for each
     # measure. With no choices, it finds the learner's value in the row's `before` and `after`.
     # It adds only those that are not `declared`, which formulas cannot express.
-    tally: Callable[[Array, Array, Array, Array], None] | None = None
+    tally: Callable[[Dataset, Array, Array], None] | None = None
     declared: tuple[Measure, ...] = ()
     measure_names: Mapping[str, Table] | None = None  # for their formulas; by default, the fields
     measures: tuple[str, ...]  # one with {} in its name is repeated for each cue
@@ -155,7 +159,7 @@ class Task(TaskDescription):
 
     # The columns of a data file, how to turn them into rows, and what is wrong with those.
     layout: tuple[Column, ...] = ()  # empty if it has no data files
-    decode: Callable[[TrialTable, Fields], None] = lambda table, rows: None
+    reading_rules: TaskRules = TaskRules()  # noqa: RUF009 (it is a tuple)
     data_findings: Callable[[Values, Array], list[Finding]] = lambda values, rows: []
     responses: tuple[str, ...] = ()  # the columns that show whether a person varied their answers
     payouts: tuple[str, ...] = ()  # the fields that agents need, to choose in a person's place
@@ -206,6 +210,8 @@ class Task(TaskDescription):
         """Return how many actions each trial offers. With just one, the trial is forced."""
         if self.world and self.world.offers:
             return np.asarray(offered_on(self.world, rows, len(rows)).sum(axis=1))
+        if "offered" in (self.row.names or ()):
+            return np.asarray(offered_actions(rows, options).sum(axis=1))
         return np.full(len(rows), options)
 
     def measure_graph(self, options: int) -> MeasureGraph:
@@ -217,7 +223,7 @@ class Task(TaskDescription):
                 if self.row[name].shape
                 else number(unknown_field(name))
                 for name in self.row.names or ()
-            }
+            } | {"actions": number(options)}
         return MeasureGraph(self.row, names, {name: one.name for name, one in self.sliders.items()})
 
     def declared_tally(self, options: int) -> Tally:
@@ -242,11 +248,10 @@ class Task(TaskDescription):
             name=self.name,
             title=self.title,
             layout=self.layout,
-            decode=self.decode,
+            rules=self.reading_rules,
             has_choices=bool(self.choice_stages),
             zero_is_neutral=self.zero_is_neutral,
             states_scale=self.definition is not None,
-            has_offers=bool(self.world and self.world.offers),
             layouts=tuple(map(dict, self.definition.layouts)) if self.definition else (),
         )
 

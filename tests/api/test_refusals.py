@@ -19,7 +19,8 @@ from reward_lab import api
 from reward_lab.api import editing, fitting, request, running
 from reward_lab.api.fitting import FitRequest
 from reward_lab.api.spelling import in_keywords, public
-from reward_lab.engine.data.questions import Answer, DataQuestion, Option
+from reward_lab.engine.data.questions import Answer, DataQuestion, Question
+from reward_lab.engine.data.recipe import Option
 from reward_lab.tui.cli.remedies import complaint
 
 
@@ -329,7 +330,7 @@ def test_help_lists_and_explains_the_shared_keywords():
 
 def test_an_answer_replaces_the_option_that_it_corrects():
     options = Option("column", "gold", "reward"), Option("table", "B")
-    question = DataQuestion("a.xlsx", "Which?", [Answer("it is gold", options)])
+    question = DataQuestion(Question("a.xlsx", "Which?", [Answer("it is gold", options)]))
     words = "run daw --table=A --column reward=rt --column s2=planet --data a.xlsx"
     assert complaint(question, words.split())[-1] == (
         "  reward-lab run daw --column s2=planet --data a.xlsx --column reward=gold --table B"

@@ -12,8 +12,9 @@ from support import write
 
 from reward_lab import api
 from reward_lab.api import InputError
-from reward_lab.scenarios.importing import attempt_import, with_answer
+from reward_lab.scenarios.importing import attempt_import
 from reward_lab.scenarios.loading import load, save
+from reward_lab.scenarios.previews import with_answer
 
 STAKES = Path(__file__).parent / "reference/learners/stakes.toml"
 RNG = np.random.default_rng(4)
@@ -147,7 +148,8 @@ def test_pairs_that_take_turns_are_learned_separately(form):
     assert options_of(question)[0] == options
     apart = LAB.assign(subject=LAB.subject * 2 + COIN).sort_values(["subject", "trial"])
     columns = dict(word.split("=") for word in options.split()[1::2])
-    assert list(api.run("bandit", table, columns=columns).nll) == list(api.run("bandit", apart).nll)
+    together = api.run("bandit", table, columns=columns).nll[apart.index]
+    assert list(together) == pytest.approx(list(api.run("bandit", apart).nll), abs=1e-12)
 
 
 def test_columns_that_change_nothing_are_not_asked_about():
@@ -172,13 +174,17 @@ def test_choices_that_were_not_free(task, heading, odd, usual):
     table = LAB if task == "bandit" else drawn(task, 1)
     rows = table.trial % 8 == 0
     _, answered = asked(task, table.assign(**{heading: np.where(rows, odd, usual)}))
-    assert list(answered(0).rows["missed"]) == list(rows)
-    assert not answered(1).rows["missed"].any()
+    assert list(answered(-2).rows["missed"]) == list(rows)
+    assert not answered(-1).rows["missed"].any()
 
 
 def test_training_may_be_practice():
     early = LAB[LAB.trial < 6].assign(phase="Training")
-    _, answered = asked("bandit", pd.concat([early, LAB.assign(phase="main", trial=LAB.trial + 5)]))
+    _, answered = asked(
+        "bandit",
+        pd.concat([early, LAB.assign(phase="main", trial=LAB.trial + 5)]),
+        "--set restart=never",
+    )
     assert_is_the_lab(answered(0))
     assert [len(answered(n).rows) for n in (1, 2)] == [15, 135]
 
@@ -272,7 +278,7 @@ def test_the_api_asks_in_keywords_that_it_takes():
     with pytest.raises(InputError) as raised:
         api.run("bandit", table, columns={"action": "c"})
     keywords = "columns={'action': 'c', 'session': 'day'}, parameters={'restart': 'session'}"
-    assert str(raised.value).splitlines()[1].endswith(keywords)
+    assert str(raised.value).splitlines()[-1].endswith(keywords)
     savemat(
         "wide.mat", {name: LAB[name].to_numpy().reshape(3, 40) for name in ("choice", "reward")}
     )

@@ -167,9 +167,9 @@ def test_someone_paid_in_another_unit_is_named():
         "two-step", data.assign(reward=data.reward * np.where(data.participant == 3, 10, 1))
     )
     assert "row 282" in question.problem and "participant '3'" in question.problem
-    without, rescaled, as_they_are = map(answered, range(3))
+    rescaled, as_they_are, without = map(answered, range(3))
     assert (without.people, without.scale) == (["1", "2"], (0, 9))
-    assert options_of(question)[1] == "--column reward_scale=participant"
+    assert options_of(question)[0] == "--column reward_scale=participant"
     assert rescaled.rows["reward"] == pytest.approx(data.reward / 9, abs=0.12)
     assert (as_they_are.rows["reward"].max(), as_they_are.scale.high) == (90, 9)
 

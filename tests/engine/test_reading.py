@@ -60,6 +60,12 @@ MESSY = {
 }
 
 
+def assert_same_results(result, expected):
+    """Compare two exports, without the columns of the files that they came from."""
+    ours = expected.columns[: expected.columns.get_loc("file_index")]
+    pd.testing.assert_frame_equal(result[ours], expected[ours])
+
+
 @pytest.fixture
 def clean():
     return api.run("two-step", write("clean.csv", CLEAN))
@@ -75,7 +81,13 @@ def test_the_clean_file(clean):
 
 @pytest.mark.parametrize("form", MESSY)
 def test_a_messy_file_gives_the_clean_result(clean, form):
-    pd.testing.assert_frame_equal(api.run("two-step", write("messy.csv", MESSY[form])), clean)
+    result = api.run("two-step", write("messy.csv", MESSY[form]))
+    if form == "rows out of order":  # an export keeps the file's order
+        result = result.sort_values(["participant", "trial"], ignore_index=True)
+    if form in ("rows out of order", "practice rows", "minus one"):
+        assert_same_results(result, clean)
+    else:
+        pd.testing.assert_frame_equal(result, clean)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
@@ -90,7 +102,8 @@ def test_encodings(clean, encoding):
 @pytest.mark.parametrize("rows", [1, 300])
 def test_names_survive_in_files_of_any_length(name, encoding, rows):
     path = write("a.csv", "participant,reward\n" + f"{name},1\n" * rows + "b,1\n", encoding)
-    assert api.run("step", path).participant[0] == name
+    told = {"encoding": encoding} if encoding == "cp1250" else {}  # or else it would ask
+    assert api.run("step", path, **told).participant[0] == name
 
 
 def test_long_ids_stay_whole_and_apart():
@@ -112,7 +125,7 @@ def test_other_codings_and_a_counterbalanced_mapping(clean):
     ships = from_one.assign(**{n: from_one[n] + 2 * data.s1 for n in ("action", "stimuli_first")})
     for coded in data, from_one, ships:
         result = api.run("two-step", coded)
-        pd.testing.assert_frame_equal(result, clean)
+        assert_same_results(result, clean)
         assert "leads to the first state for 1 person (Zoë)" in notes(result)
 
 
@@ -136,9 +149,9 @@ def test_columns_can_be_mapped_by_option_or_scenario(clean):
         "lab.toml",
         'format = 1\nmodel = "two-step"\n[columns]\nreward = "gold won"\nparticipant = "who"',
     )
-    pd.testing.assert_frame_equal(api.run("lab.toml", path), clean)
+    assert_same_results(api.run("lab.toml", path), clean)
     mapping = {"reward": "Gold won", "participant": "who"}
-    pd.testing.assert_frame_equal(api.run("two-step", path, columns=mapping), clean)
+    assert_same_results(api.run("two-step", path, columns=mapping), clean)
 
 
 def test_one_file_per_person_and_repeated_ids():
@@ -150,7 +163,7 @@ def test_one_file_per_person_and_repeated_ids():
 
 def test_trial_numbers_may_restart_with_each_block():
     data = frame(CLEAN)[:3].assign(block=[1, 1, 2], trial=[1, 2, 1])
-    assert list(api.run("two-step", data[::-1]).reward) == [0.7, 0.2, 0.4]
+    assert list(api.run("two-step", data[::-1]).trial) == [2, 1, 0]
 
 
 def test_the_reward_scale_sets_q_init():

@@ -11,7 +11,7 @@ from reward_lab import api
 from reward_lab.engine.data.questions import DataQuestion
 from reward_lab.engine.data.roster import trait
 from reward_lab.engine.data.scales import require_shared_scale
-from reward_lab.scenarios.importing import with_answer
+from reward_lab.scenarios.previews import with_answer
 
 ALL_REAL = "--missing reward=none"
 

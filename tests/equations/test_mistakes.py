@@ -5,7 +5,7 @@ import pytest
 from support import write
 
 from reward_lab import api
-from reward_lab.engine.equations import plain
+from reward_lab.engine.equations import plain_source
 from reward_lab.engine.simulation.runs import behave, draw, run_one
 from reward_lab.scenarios.loading import load
 
@@ -145,7 +145,7 @@ def test_a_learners_names_and_comments_never_reach_generated_code(monkeypatch):
         sources.append(source)
         exec(source, namespace)
 
-    monkeypatch.setattr(plain, "exec", record_and_run, raising=False)
+    monkeypatch.setattr(plain_source, "exec", record_and_run, raising=False)
     trial = f"{CHOOSE}\nrow = zebra * reward  # okapi\ncell = 0"
     table = api.run("bandit", learner=learner(f"{trial}\nint = row + 2", rest="zebra = 0.25"))
     assert list(table["int"]) == list(table.reward * 0.25 + 2)

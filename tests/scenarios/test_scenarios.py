@@ -55,7 +55,7 @@ def test_format_1_opens_whole():
     assert experiment.recovery_ranges == {"mb_weight": (0.2, 0.8)}
     assert str(experiment.priors["inv_temperature"]) == "gamma(shape 2, scale 0.3)"
     assert (scenario.presets, scenario.game) == ({"planner": {"mb_weight": 1}}, {"trials": 20})
-    assert scenario.source.instructions.columns == {"reward": "gold"}
+    assert scenario.source.recipe.columns == {"reward": "gold"}
     assert scenario.source.simulated == {"mb_weight": 0.9}
     view = scenario.view
     assert (view.page, view.trial, view.zoom) == ("sweep", 12, 1)

@@ -42,7 +42,7 @@ def test_values_that_fit_two_codings_are_asked_about(cli):
     status, _, message = cli("run go-no-go --data data.csv")
     assert status == 2
     for first, label in (0, "wait to win"), (1, "go to win"):
-        assert re.search(f"so that 1 is '{label}':\n.* --column 'cue=cue - {first}'", message)
+        assert re.search(f"so that 1 is '{label}' .*:\n.* --column 'cue=cue - {first}'", message)
         out = cli("run go-no-go --data data.csv --format csv --column", f"cue=cue - {first}")[1]
         assert frame(out).cue[0] == 1 - first
 
@@ -130,7 +130,7 @@ def go_no_go_people(pavlov, people=24, trials=160):
 def test_a_fit_finds_a_pavlovian_bias_and_the_check_misses_it_without_one(cli):
     go_no_go_people(pavlov=0.6).to_csv("people.csv", index=False)
     out = cli("fit go-no-go --data people.csv --variant all --set lapse=0")[1]
-    assert "pavlovian predicts" in " ".join(out.split())
+    assert "favours pavlovian" in " ".join(out.split())
     assert "pavlovian misses" not in out
     fits = api.fit("go-no-go", "people.csv", parameters={"lapse": 0})
     assert fits.pavlov.median() == pytest.approx(0.6, abs=0.15)

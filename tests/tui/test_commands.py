@@ -29,7 +29,7 @@ def test_run_draws_a_chart_and_writes_full_precision(cli):
 def test_run_on_data_separates_results_from_notices(cli):
     status, out, err = cli("run two-step --format csv --data", write("a.csv", CLEAN))
     assert (status, out.split(",")[:4]) == (0, ["participant", "trial", "missed", "s1"])
-    assert out.splitlines()[5].endswith(",")  # no nll on a missed trial
+    assert list(frame(out).nll.isna()) == [0, 0, 0, 0, 1, 0]  # no nll on a missed trial
     assert "Mapping:" in err
     result = json.loads(cli("run two-step --format json --data a.csv --participant 007")[1])
     # −log(0.5) − log(1 − 0.524979) − log(1 − 0.574443)

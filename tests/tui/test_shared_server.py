@@ -21,7 +21,7 @@ from reward_lab.engine.core.files import private_folder
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 NOBODY = 65534
 # Enough trials to be compiled, in the kernel that compiles fastest.
-COMPILED_RUN = ["run", "step", "--agents", "100", "--summary", "--format", "csv"]
+COMPILED_RUN = ["run", "step", "--agents", "100000", "--summary", "--format", "csv"]
 LAUNCH = "import sys; from reward_lab.tui.cli import main; sys.exit(main())"
 
 

@@ -123,8 +123,8 @@ def _data_options(scenario: Scenario, base: Scenario) -> list[str]:
     source, words = scenario.source, []
     if source.files and source.files != base.source.files:
         words += ["--data", *map(path_word, source.files)]
-    for given in source.instructions.options:
-        if given not in base.source.instructions.options:
+    for given in source.recipe.options:
+        if given not in base.source.recipe.options:
             words += given.words
     if source.participant:
         words += option("--participant", source.participant)

@@ -23,6 +23,7 @@ from reward_lab.engine.simulation.experiment import checked_values
 from reward_lab.scenarios.document import Section
 from reward_lab.scenarios.importing import likeliest_task
 from reward_lab.scenarios.loading import DEFAULT, default_scenario
+from reward_lab.scenarios.previews import read_or_ask
 from reward_lab.scenarios.scenario import Scenario
 from reward_lab.scenarios.view import VIEW_KEYS, read_view
 from reward_lab.tui.app.drawing.look import locale_is_unicode
@@ -43,7 +44,8 @@ def main(options: Namespace) -> int:
     is_task_guessed = not options.scenario and bool(options.data)
     scenario = requested(options)
     try:
-        data = scenario.read_data()
+        is_asked_here = scenario.source.files and not has_terminal()  # or else on a screen
+        data = read_or_ask(scenario) if is_asked_here else scenario.read_data()
     except DataQuestion:
         if not has_terminal():
             raise

@@ -52,6 +52,7 @@ OPTIONS: dict[str, dict[str, Any]] = {
     "--code": _repeated("COLUMN=VALUE:NUMBER", "what a value stands for"),
     "--where": _repeated("HEADING=VALUE", "only these rows; != leaves out"),
     "--table": _once("NAME", "a workbook's sheet or a MAT-file's variable, or all"),
+    "--encoding": _once("NAME", "of the data files, such as windows-1252"),
     "--ids": _once("same|different", "whether IDs that look alike are one person"),
     "--learner": _repeated("NAME|FILE", "repeat it to compare learners"),
     "--edit": _repeated("trial+=LINE", "change the learner's equations"),
@@ -88,7 +89,7 @@ OPTIONS: dict[str, dict[str, Any]] = {
 }
 _ONE_VALUE_FOR_EACH_NAME = ("--set", "--column", "--view", "--simulated")
 _SETTINGS = "--learner --edit --set --preset --seed --trials"
-_DATA = "--data --participant --column --missing --code --where --table --ids"
+_DATA = "--data --participant --column --missing --code --where --table --ids --encoding"
 _OUTPUT = "--format -o --force"
 SETUP_OPTIONS = f"{_SETTINGS} --free {_DATA}".split()
 

@@ -196,6 +196,8 @@ def behaviour_check_lines(
     lines: Lines = []
     for of_group in by_group(simulated):
         lines += _paragraph(_checked_group(task, of_group, width, pen))
+    if simulated[0].assumptions:
+        lines += wrapped(" ".join(simulated[0].assumptions), width, "dim")
     if not simulated[0].on_own_trials:
         return [*lines, *misses, *wrapped(UNJUDGED, width, "dim")]
     return lines + (misses or [line(Span("✓ No measure is missed.", "good bold"))])

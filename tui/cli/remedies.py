@@ -3,14 +3,21 @@
 import shlex
 
 from reward_lab.engine.core.errors import InputError
-from reward_lab.engine.data.questions import Answer, DataQuestion, Option
+from reward_lab.engine.data.questions import Answer, DataQuestion
+from reward_lab.engine.data.recipe import Option
 from reward_lab.tui.cli.arguments import COMMANDS, parse
 
-_ONE_VALUE = ("table", "ids", "column", "set")  # an answer of these kinds replaces an earlier one
+_ONE_VALUE = (
+    "table",
+    "ids",
+    "encoding",
+    "column",
+    "set",
+)  # an answer of these kinds replaces an earlier one
 
 
 def complaint(error: InputError, words: list[str]) -> list[str]:
-    """Return the lines that refuse a command. The likeliest answer is last, above the prompt."""
+    """Return the lines that refuse a command. The first answer comes last, above the prompt."""
     if not isinstance(error, DataQuestion) or not error.answers:
         return [f"reward-lab: {error}"]
     command = COMMANDS.get(words[0]) if words else None
@@ -19,7 +26,7 @@ def complaint(error: InputError, words: list[str]) -> list[str]:
     lines = [f"reward-lab: {error.problem}"]
     for answer in reversed(error.answers):
         next_command = shlex.join(["reward-lab", *_answered(words, answer)])
-        lines += [f"If {answer.meaning}:", f"  {next_command}"]
+        lines += [f"{answer.condition}:", f"  {next_command}"]
     return lines
 
 

@@ -28,6 +28,7 @@ def keywords_from(options: Namespace) -> SetupKeywords:
         where=values_by_name("--where", options.where),
         table=options.table,
         ids=options.ids,
+        encoding=options.encoding,
     )
 
 

@@ -276,7 +276,13 @@ def pose(
 def _baseline(experiment: Experiment, like: Model) -> Problem:
     baseline = experiment.baseline()
     learner = replace(baseline.learner, starts=BASELINE_STARTS)
-    model = replace(baseline.model(), learner=learner, scale=like.scale, options=like.options)
+    model = replace(
+        baseline.model(),
+        learner=learner,
+        scale=like.scale,
+        options=like.options,
+        has_offers=like.has_offers,
+    )
     return _pose_model(baseline, model, baseline.variant(), {})
 
 

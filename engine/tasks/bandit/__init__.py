@@ -1,6 +1,7 @@
 """This is the bandit task: one choice among 2 to 8 arms, each with a reward of its own.
 
-`schedule.py` draws what the arms pay, and `reading.py` and `offers.py` read data files.
+`schedule.py` draws what the arms pay. `reading.py`, `offers.py` and `detectors.py` read data files,
+whose trials may each offer only some of up to 52 options.
 """
 
 from collections.abc import Mapping
@@ -8,7 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from reward_lab.engine.core.dataset import Dataset, record, tiled
+from reward_lab.engine.core.dataset import Dataset, offered_actions, record, tiled
 from reward_lab.engine.core.numerics import Array, Record
 from reward_lab.engine.core.parameters import HUGE
 from reward_lab.engine.equations.description import ChoiceStage
@@ -26,10 +27,14 @@ from reward_lab.engine.tasks.task import (
 )
 
 ROW = record(
-    trial="i8", missed="?", fresh="?", action="i1", block="i4", phase="i4", reward="f8",
+    trial="i8", missed="?", fresh="?", action="i1",
+    forced="?",  # only one arm is on offer
+    only_losses="?",  # the problem pays no gains, so a reward of 0 is a win
+    block="i4", phase="i4", reward="f8",
+    offered="i8",  # a bit for each arm that is on offer. Left blank, it has them all.
     luck="f8",  # the random number that decides an agent's choice
     # These are what each arm would pay on this trial, and its expected reward. Both are NaN for an
-    # arm that does not exist, and in data that do not say.
+    # arm that does not exist, and in data that do not say. Data have a cell for each of their arms.
     payouts=("f8", (MAX_ARMS,)), chances=("f8", (MAX_ARMS,)),
 )  # fmt: skip
 PARTS = 20  # of a learning curve. Each is one trial of a problem, or a twentieth of a longer one.
@@ -39,21 +44,26 @@ _BY_PART = Grouping(
     suffixes=tuple(str(part + 1) for part in range(PARTS)),
 )
 _TOOK_BEST = "chances[action] == max(chances)"
+_WON = "previous(reward > midpoint or only_losses * (reward == 0))"
+_SAME_OFFER = "offered == previous(offered) and not forced"
 MEASURES = (
-    Measure("win_stay", "action == previous(action)", when="previous(reward) > midpoint"),
-    Measure("lose_shift", "action != previous(action)", when="previous(reward) <= midpoint"),
-    Measure("best_choices", _TOOK_BEST),
+    Measure("win_stay", "action == previous(action)", when=f"{_WON} * ({_SAME_OFFER})"),
+    Measure("lose_shift", "action != previous(action)", when=f"(1 - {_WON}) * ({_SAME_OFFER})"),
+    Measure("best_choices", _TOOK_BEST, when="not forced"),
     Measure("mean_reward", "reward"),
-    Measure("reward_above_chance", "reward - mean(chances)"),
-    Measure("best_part", _TOOK_BEST, by=(_BY_PART,)),
+    Measure("reward_above_chance", "reward - mean(chances)", when="not forced"),
+    Measure("best_part", _TOOK_BEST, when="not forced", by=(_BY_PART,)),
     Measure("reward_part", "reward", by=(_BY_PART,)),
 )
 
 
 def _columns_per_arm(data: Dataset, settings: Settings) -> dict[str, Array]:
-    arms = range(data.options or schedule.arms(settings))
-    payouts = {f"reward_{arm}": data.rows["payouts"][:, arm] for arm in arms}
-    return payouts | {f"expected_{arm}": data.rows["chances"][:, arm] for arm in arms}
+    count = data.options or schedule.arms(settings)
+    is_offered = offered_actions(data.rows, count)
+    fields = {"offered": is_offered.astype(int)} if data.has_offers else {}
+    for name, field in ("reward", "payouts"), ("expected", "chances"):
+        fields[name] = np.where(is_offered, data.rows[field][:, :count], np.nan)
+    return {f"{name}_{arm}": fields[name][:, arm] for name in fields for arm in range(count)}
 
 
 def _payouts_like(data: Dataset, rng: np.random.Generator) -> Dataset:
@@ -91,6 +101,7 @@ TASK = Task(
         "low": TaskSetting(0, (-HUGE, HUGE), integer=False),
         "high": TaskSetting(1, (-HUGE, HUGE), integer=False),
         "restart": RESTART,
+        "actions": TaskSetting(0, (0, MAX_ARMS)),  # 0: as many as the phases or the data have
     },
     phase=ArmPhase,
     row=ROW,
@@ -112,7 +123,7 @@ TASK = Task(
         "lose_shift": Outcome("Shifting after a loss", {"lose_shift": 1}),
     },
     layout=reading.LAYOUT,
-    decode=reading.decode,
+    reading_rules=reading.RULES,
     choice_stages=(ChoiceStage("action", _answer),),
     baseline="bandit-biases",
     responses=("action",),

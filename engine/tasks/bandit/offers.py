@@ -1,194 +1,210 @@
-"""This module reads bandit files in which arms change sides, or several pairs of arms take turns.
+"""This module reads which of a bandit's options each trial offers.
 
-It rearranges such a table into a plain bandit's, whose `action` is the arm that was chosen.
+A file can say so by the options on the left and on the right, by a pair's name, or by a flag for
+each option. The result is the field `offered`, which has a bit for each option.
 """
 
 import re
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from reward_lab.engine.core.errors import listed
+from reward_lab.engine.core.dataset import MAX_OFFERS
+from reward_lab.engine.core.errors import counted, listed
 from reward_lab.engine.core.numerics import Array
-from reward_lab.engine.data.cells import Cells, as_code, natural_order, run_begins
-from reward_lab.engine.data.codes import count_codes, positions_in, refuse_extra_codes
+from reward_lab.engine.data.cells import natural_order
+from reward_lab.engine.data.codes import count_codes, counted_from, positions_in, refuse_extra_codes
 from reward_lab.engine.data.columns import Column, words_of
+from reward_lab.engine.data.detectors.choices import forced_rows
 from reward_lab.engine.data.order import place_in_run
-from reward_lab.engine.data.questions import NONE, answer, column
-from reward_lab.engine.data.table import Fields, TrialTable
+from reward_lab.engine.data.table import TrialTable
 
-MOST_SHOWN = 100  # pictures or pairs
-SHORTEST_PROBLEM = 4  # trials, on average
+SIDES = ("left", "right")
 LAYOUT = (
-    Column("left", asked=True, options=2, about="the option on the left", hints="left"),
-    Column("right", asked=True, options=2, about="the option on the right", hints="right"),
-    Column("pair", asked=True, options=2, about="which of several problems the trial is of",
-           hints="pair cue context stim cond"),
+    *(Column(side, asked=True, options=2, raw=True, about=f"the option on the {side}", hints=side)
+      for side in SIDES),
+    Column("pair", asked=True, options=2, raw=True, hints="pair cue context stim cond",
+           about="which of several problems the trial is of"),
+    *(Column(f"offered_{n}") for n in range(MAX_OFFERS + 1)),
 )  # fmt: skip
-# A heading with one of these words is about what was paid or chosen, and not what was shown.
-_NOT_SHOWN = re.compile(
-    r"rew|pay|out|prob|val|mag|point|amount|mean|chos|choice|corr|resp|press|^p$"
-)
 _KEYBOARD = "qazwsxedcrfvtgbyhnujmikolp"  # from left to right
+_SIDE_WORDS = re.compile(r"(?:arrow)?(left|right)(?:arrow)?|^(l|r)$")
 
 
-def arrange(table: TrialTable, rows: Fields) -> None:
-    """Make `action` the option chosen, and make each pair's trials a problem of their own."""
-    answered = ~rows["missed"]
-    is_export = table.sheet.is_own  # its other columns are a learner's terms
-    if not answered.any():
-        return
-    pairs = None
-    has_sides = table.was_named("left") or table.was_named("right")
-    if has_sides:
-        pairs = _choices_from_sides(table, answered)
-    elif table.is_undecided("left") and not is_export:
-        _ask_about_sides(table, answered)
-    if table.was_named("pair"):
-        table.refuse(answered & table.empty("pair"), "pair", "an answered trial needs one")
-        pairs = _places_among(table, "pair", sorted(table.labels["pair"], key=natural_order))
-    if pairs is not None:
-        _group_by_pair(table, rows, pairs)
-    elif table.is_undecided("pair") and not has_sides and not is_export:
-        _ask_about_pairs(table, rows)
+def column_per_arm(table: TrialTable, stem: str) -> list[str]:
+    """Return the names of the table's columns such as `reward_0` and `reward_1`."""
+    return [name for name in table.places if re.fullmatch(rf"{stem}_\d+", name)]
 
 
-def _columns_like(table: TrialTable, name: str, answered: Array) -> list[tuple[str, Cells]]:
-    """Return unused columns that could say what was shown, by their headings and few values."""
-    return [
-        (heading, cells)
-        for heading, cells in table.unused_like(name)
-        if not (name == "pair" and {"left", "right"} & set(words_of(heading)))
-        and not any(map(_NOT_SHOWN.match, words_of(heading)))
-        and 1 < len(np.unique(cells.values[answered])) <= MOST_SHOWN
-        and not cells.empty()[answered].any()
-    ]
+def named_sides(table: TrialTable) -> list[str]:
+    return [side for side in SIDES if table.was_named(side)]
 
 
-def _ask_about_sides(table: TrialTable, answered: Array) -> None:
-    """Ask about an unused column that says which option was on the left, if that changes."""
-    lefts = _columns_like(table, "left", answered)
-    if not lefts:
-        return
-    heading, cells = lefts[0]
-    moves = cells.changes() & table.same_person()
-    label, labels = cells.labelled(as_code)
-    shown = {labels[place] for place in np.unique(label[answered])}
-    chosen = count_codes(table, "action", answered)
-    names_the_options = chosen.keys() <= shown and not all(map(str.isdigit, chosen))
-    if not moves.any() or (len(shown) == 2 and (names_the_options or len(chosen) > 2)):
-        return
-    options = [column("left", heading)]
-    options += [column("right", other) for other, _ in _columns_like(table, "right", answered)[:1]]
-    raise table.question(
-        f"'{heading}' changes here, so an option does not keep to one side, and "
-        f"'{table.heading('action')}' is {listed(sorted(chosen, key=natural_order))}.",
-        answer("people learn about the options shown, wherever they are", *options),
-        answer(f"they learn about '{table.heading('action')}' as it is", column("left", NONE)),
-        row=int(np.argmax(moves)) + 1,
-    )
+def shows_options(table: TrialTable) -> bool:
+    """Return whether the file names the options on offer, so that they show how many there are."""
+    return bool(named_sides(table)) or len(column_per_arm(table, "offered")) > 1
 
 
-def _choices_from_sides(table: TrialTable, answered: Array) -> Array | None:
-    """Make `action` one of the two options shown. Return each trial's pair if there are several."""
-    sides = [side for side in ("left", "right") if table.was_named(side)]
-    names = sorted(
-        {name for side in sides for name in count_codes(table, side, answered)}, key=natural_order
-    )
-    shown = {}
-    for side in sides:
-        table.refuse(answered & table.empty(side), side, "an answered trial needs both options")
-        shown[side] = _places_among(table, side, names)
+def with_options_shown(table: TrialTable) -> TrialTable:
+    flags = column_per_arm(table, "offered")
+    return _with_flags(table, flags) if len(flags) > 1 else _with_sides(table)
+
+
+def _with_flags(table: TrialTable, flags: list[str]) -> TrialTable:
+    codes = [name.removeprefix("offered_") for name in flags]
+    offered = np.sum([table.flag(name).astype(np.int64) << n for n, name in enumerate(flags)], 0)
+    if "action" in table.sheet.computed:
+        codes = counted_from(0, len(flags))
+    action = np.where(table.answered, positions_in(table, "action", codes), -1)
+    is_absent = (action < 0) | (offered >> np.maximum(action, 0) & 1 == 0)
+    refuse_extra_codes(table, "action", table.answered, is_absent, "allowed is an option on offer")
+    return replace(table, action_codes=codes).with_fields(action=action, offered=offered)
+
+
+def _with_sides(table: TrialTable) -> TrialTable:
+    """Make `action` one of the options shown. A trial that shows only one is forced."""
+    answered, sides = table.answered, named_sides(table)
+    names = sorted(options_shown(table), key=natural_order)
+    shown = {side: _places_among(table, side, names) for side in sides}
     if len(sides) == 1:
-        table.refuse(shown[sides[0]] > 1, sides[0], "with over two options, name both sides")
-    left = shown["left"] if "left" in shown else 1 - shown["right"]
-    right = shown.get("right", 1 - left)
-    table.refuse(answered & (left == right), sides[0], "the other side shows it too")
-
-    responses = count_codes(table, "action", answered)
+        [(side, given)] = shown.items()
+        table.refuse(answered & (given < 0), side, "an answered trial needs its options")
+        table.refuse(given > 1, side, "with over two options, name both sides")
+        names += ["the other"][: 2 - len(names)]
+        shown[SIDES[1 - SIDES.index(side)]] = 1 - given
+    left, right = shown["left"], shown["right"]
     chosen = _places_among(table, "action", names)
-    if len(responses) <= 2:  # they are sides, or keys
-        keys = sorted(responses, key=_left_to_right)
-        if keys in (["right"], ["r"], ["2"]):
-            keys.insert(0, "nothing")
-        chosen = np.where(positions_in(table, "action", keys) == 0, left, right)
-        table.note("Sides", f"{table.heading('action')} is a side, and {keys[0]} is the left")
-    not_shown = answered & (chosen != left) & (chosen != right)
-    refuse_extra_codes(table, "action", not_shown, "allowed are two sides, or the options shown")
+    if keys := side_codes(table):
+        side_taken = positions_in(table, "action", keys)
+        chosen = np.where(side_taken == 0, left, right)
+        table = table.noting(
+            "Sides", f"{table.heading('action')} is a side, and {keys[0]} is the left"
+        )
+    not_shown = (chosen < 0) | ((chosen != left) & (chosen != right))
+    refuse_extra_codes(
+        table, "action", answered, not_shown, "allowed are two sides, or the options shown"
+    )
+    offers = [np.where(one >= 0, one, chosen) for one in (left, right)]
+    return _with_offers(table, names, chosen, offers)
 
-    first, second = np.minimum(left, right), np.maximum(left, right)
-    if len(names) > 2:
-        partner = np.zeros(len(names), int)
-        partner[first[answered]], partner[second[answered]] = second[answered], first[answered]
-        if (answered & ((partner[first] != second) | (partner[second] != first))).any():
-            raise table.question(
-                "an option is shown with several others. The bandit reads only fixed pairs: choose "
-                "the trials that have them with --where."
-            )
-    table.cells["action"] = np.where(answered, chosen == second, -1).astype(np.int8)
-    table.labels["action"] = names if len(names) <= 2 else ["1", "2"]
-    return first if len(names) > 2 else None
+
+def options_shown(table: TrialTable) -> set[str]:
+    sides = named_sides(table)
+    return {name for side in sides for name in count_codes(table, side, table.answered)}
+
+
+def side_codes(table: TrialTable) -> list[str]:
+    """Return the codes for left and for right, or nothing if the choices name the options.
+
+    If the file has only one code, and that does not show its side, the result is that code alone.
+    """
+    responses = sorted(count_codes(table, "action", table.answered), key=_left_to_right)
+    shown = options_shown(table)
+    if "action" in table.sheet.computed:
+        return ["0", "1"] if set(responses) <= {"0", "1"} else []
+    names_the_options = set(responses) <= shown and not any(map(str.isdigit, responses))
+    if len(responses) > 2 or (names_the_options and not set(responses) <= set(SIDES)):
+        return []
+    if set(responses) <= {"0", "1"} and "left" in words_of(table.heading("action")):
+        return ["1", "0"]  # such as chose_left
+    if len(responses) != 1 or responses == ["1"]:
+        return responses
+    [code] = responses
+    is_right = code == "2" or _left_to_right(code)[0] > len(_KEYBOARD) / 2
+    return ["another code", code] if is_right else [code, "another code"]
 
 
 def _left_to_right(response: str) -> tuple[int, object]:
-    """Return a key that sorts letters as they lie on a keyboard, and other responses as usual."""
-    place = _KEYBOARD.find(response) if len(response) == 1 else 0
+    """Return a key that sorts sides and letters from left to right, and numbers by their size."""
+    place = _KEYBOARD.find(response) if len(response) == 1 and response.isalpha() else 0
+    if word := _SIDE_WORDS.search(response):
+        place = 0 if (word[1] or word[2]).startswith("l") else len(_KEYBOARD)
     return place, natural_order(response)
 
 
-def _places_among(table: TrialTable, name: str, names: list[str]) -> Array:
+def _places_among(table: TrialTable, name: str, names: Sequence[str]) -> Array:
     """Return each cell's place among the names, or −1. There may be too many for a single byte."""
     places = {text: place for place, text in enumerate(names)}
     by_label = np.array([*(places.get(label, -1) for label in table.labels[name]), -1])
     return np.asarray(by_label[table[name]])
 
 
-def _problem_numbers(table: TrialTable, rows: Fields) -> Array:
-    """Return a number for each stretch of one person's learning."""
-    return np.cumsum(rows["fresh"] | run_begins(table.person))
+def with_pairs(table: TrialTable) -> TrialTable:
+    """Give each pair arms of its own. So far, the arms are the codes of the choices."""
+    answered, action, codes = table.answered, table.fields["action"], table.action_codes
+    table.refuse(answered & table.empty("pair"), "pair", "an answered trial needs one")
+    pairs = sorted(count_codes(table, "pair", answered), key=natural_order)
+    pair = _places_among(table, "pair", pairs)
+    is_used = np.zeros((len(pairs), len(codes)), bool)
+    is_used[pair[answered], action[answered]] = True
+    size = max(len(codes), 2)
+    if len(pairs) > 1 and len(codes) > 2 and (is_used.sum(axis=0) <= 1).all():
+        # No two pairs share a code, so each pair's codes are numbered from the first.
+        action, size = is_used.cumsum(axis=1)[pair, action] - 1, max(is_used.sum(axis=1).max(), 2)
+    names = [f"{name}/{arm + 1}" for name in pairs for arm in range(size)]
+    offers = [np.where(pair >= 0, pair * size + arm, -1) for arm in range(size)]
+    return _with_offers(table, names, pair * size + action, offers)
 
 
-def _ask_about_pairs(table: TrialTable, rows: Fields) -> None:
-    """Ask about an unused column whose values take turns, as several problems would."""
-    answered = ~rows["missed"]
-    for heading, cells in _columns_like(table, "pair", answered):
-        problem = _problem_numbers(table, rows)[answered]
-        label, labels = cells.labelled(as_code)
-        label = label[answered].astype(int)
-        turns = (np.diff(label) != 0) & (np.diff(problem) == 0)
-        pair = problem * len(labels) + label
-        pairs = len(np.unique(pair))
-        # A column that follows the choice is what was chosen, and not what was offered.
-        with_choices = pair * len(table.labels["action"]) + table["action"][answered]
-        is_the_choice = len(np.unique(with_choices)) == pairs
-        is_a_condition = "cond" in heading.lower() and turns.sum() < pairs
-        are_long_enough = len(label) >= SHORTEST_PROBLEM * pairs
-        if turns.any() and are_long_enough and not (is_the_choice or is_a_condition):
-            values = sorted((labels[place] for place in np.unique(label)), key=natural_order)
-            raise table.question(
-                f"'{heading}' changes here within one person's learning. It is {listed(values)}.",
-                answer("each has arms of its own, learned separately", column("pair", heading)),
-                answer("the arms are the same throughout", column("pair", NONE)),
-                row=int(np.flatnonzero(answered)[np.argmax(turns) + 1]),
-            )
+def _with_offers(
+    table: TrialTable, names: Sequence[str], chosen: Array, offers: Sequence[Array]
+) -> TrialTable:
+    """Return the table with these options. `chosen` and each of `offers` are places in `names`."""
+    answered = table.answered
+    places = np.where(answered, np.array([chosen, *offers]), -1)
+    text = f"each trial offers some of {counted(len(names), 'option')}: {listed(names, 12)}"
+    if len(names) > MAX_OFFERS:  # then each problem has numbers of its own
+        keys = (np.cumsum(table.problem_begins()) * len(names) + places)[:, answered]
+        options, option = np.unique(keys, return_inverse=True)
+        places[:, answered] = place_in_run(options // len(names))[option].reshape(keys.shape)
+        table.refuse(
+            places.max(axis=0) >= MAX_OFFERS,
+            "action",
+            f"this person has met more than the limit of {MAX_OFFERS} options since their learning "
+            "last started afresh. If each block has new ones, use --set restart=block",
+        )
+        names = counted_from(1, places.max() + 1)
+        text += ", which are numbered anew at each restart"
+    bits = np.where(answered, np.int64(1) << np.maximum(places[1:], 0), 0)
+    table = replace(table, action_codes=names).noting("Offers", text)
+    return table.with_fields(action=places[0], offered=np.bitwise_or.reduce(bits))
 
 
-def _group_by_pair(table: TrialTable, rows: Fields, pair: Array) -> None:
-    """Put each pair's trials together, with a restart between, since pairs share nothing."""
-    problem = _problem_numbers(table, rows)
-    order = np.lexsort((pair, problem))
-    pair = pair[order]
-    table.keep(order)
-    rows["missed"], rows["trial"] = rows["missed"][order], place_in_run(table.person)
-    rows["fresh"] = run_begins(pair) | run_begins(problem)
-    table.note("Pairs", "each is learned separately; its trials are put together, and recounted")
+def spread_over_offers(table: TrialTable, values: Array) -> Array | None:
+    """Return a cell for each option, from a column for each option or for each one on offer.
 
-    action, labels, answered = table["action"], table.labels["action"], ~rows["missed"]
-    by_pair = [np.unique(action[answered & (pair == one)]) for one in np.unique(pair[answered])]
-    share_no_codes = sum(map(len, by_pair)) == len(np.unique(action[answered])) > 2
-    if len(by_pair) > 1 and share_no_codes:  # then each pair's codes are numbered from 1
-        ranks = np.full(len(labels) + 1, -1, np.int8)
-        for codes in by_pair:
-            in_order = sorted(codes, key=lambda place: natural_order(labels[place]))
-            ranks[in_order] = np.arange(len(codes))
-        table.cells["action"] = ranks[action]
-        table.labels["action"] = [str(rank + 1) for rank in range(ranks.max() + 1)]
+    An option that is not on offer gets the mean of those that are. So the best and the mean of all
+    the cells are those of the offers.
+    """
+    count = len(table.action_codes)
+    is_offered = (table.fields["offered"][:, None] >> np.arange(count)) & 1 == 1
+    sizes = is_offered.sum(axis=1, keepdims=True)
+    if values.shape[1] != count:
+        if (sizes[table.answered] != values.shape[1]).any():
+            return None
+        values = np.take_along_axis(values, np.maximum(is_offered.cumsum(axis=1) - 1, 0), axis=1)
+    mean = np.sum(values, axis=1, where=is_offered, keepdims=True) / np.maximum(sizes, 1)
+    best = np.max(values, axis=1, where=is_offered, initial=-np.inf, keepdims=True)
+    return np.where(is_offered, values, np.where(sizes > 0, np.minimum(mean, best), np.nan))
+
+
+def with_forced_trials(table: TrialTable) -> TrialTable:
+    """Offer only the chosen arm on the trials that a column calls forced, and mark all such."""
+    if table.was_named("forced"):
+        heading, cells = table.heading("forced"), table.as_written("forced")
+        is_forced = forced_rows(heading, cells, is_named=True) & table.answered
+        if not is_forced.any():
+            table.flag("forced")  # this refuses any value but 0 and 1
+        every_arm = np.int64(2 ** max(len(table.action_codes), 2) - 1)
+        only_chosen = np.int64(1) << np.maximum(table.fields["action"], 0).astype(np.int64)
+        offered = np.where(is_forced, only_chosen, table.fields.get("offered", every_arm))
+        table = table.with_fields(offered=offered)
+    if "offered" not in table.fields:
+        return table
+    offered = table.fields["offered"]
+    is_forced = table.answered & (offered & (offered - 1) == 0)  # it has only one bit
+    if is_forced.any():
+        text = f"{is_forced.sum():,} offer one option, so are learned from but not scored"
+        table = table.noting("Forced trials", text)
+    return table.with_fields(forced=is_forced)

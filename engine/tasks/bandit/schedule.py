@@ -9,11 +9,16 @@ from reward_lab.engine.core.dataset import Scale, SignedScale
 from reward_lab.engine.core.errors import InputError
 from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.tasks.schedules import ArmPhase, phase_starts, reflected
-from reward_lab.engine.tasks.task import NARROWEST_SCALE, Settings, require_high_above_low
+from reward_lab.engine.tasks.task import (
+    NARROWEST_SCALE,
+    Settings,
+    require_a_choice,
+    require_high_above_low,
+)
 
 
 def arms(settings: Settings) -> int:
-    return int(settings["phases"][0].arms)
+    return int(settings["actions"] or settings["phases"][0].arms)
 
 
 def length(settings: Settings) -> int:
@@ -21,6 +26,7 @@ def length(settings: Settings) -> int:
     counts = sorted({phase.arms for phase in settings["phases"]})
     if len(counts) > 1:
         raise InputError(f"the phases have {counts[0]} and {counts[1]} arms; all need as many.")
+    require_a_choice(settings)
     require_high_above_low(settings, by=NARROWEST_SCALE)
     return int(settings["trials"] or phase_starts(settings["phases"])[-1])
 
@@ -64,14 +70,14 @@ def resized(settings: Settings, count: int) -> Settings:
         levels = np.linspace(phase.levels[0], phase.levels[-1], count) if phase.levels else ()
         return replace(phase, levels=tuple(levels), arms=count)
 
-    if count == arms(settings):
+    if count == arms(settings) == settings["phases"][0].arms:
         return settings
-    return {**settings, "phases": tuple(map(spaced, settings["phases"]))}
+    return {**settings, "actions": 0, "phases": tuple(map(spaced, settings["phases"]))}
 
 
 def draw(settings: Settings, rng: np.random.Generator, rows: Array) -> None:
     """Fill in what each arm would pay. If `trials` is set, each phase keeps its share of them."""
-    phases, ends = settings["phases"], phase_starts(settings["phases"])
+    phases, ends = resized(settings, arms(settings))["phases"], phase_starts(settings["phases"])
     edges = [round(end * rows.shape[1] / ends[-1]) for end in ends]
     luck, *streams = rng.spawn(len(phases) + 1)
     rows["luck"] = luck.random(rows.shape)

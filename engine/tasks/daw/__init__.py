@@ -136,7 +136,7 @@ TASK = Task(
         "interaction": Outcome("Reward × transition effect", _by_stay(0.5, -0.5, -0.5, 0.5)),
     },
     layout=reading.LAYOUT,
-    decode=reading.decode,
+    reading_rules=reading.RULES,
     data_findings=reading.transition_findings,
     choice_stages=(
         ChoiceStage("action", _travel, luck=FIRST_CHOICE),

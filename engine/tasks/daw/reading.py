@@ -11,18 +11,14 @@ from reward_lab.engine.core.errors import listed
 from reward_lab.engine.core.findings import Finding
 from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.core.parameters import Values
-from reward_lab.engine.data.codes import (
-    count_codes,
-    decode_options,
-    decode_pairs,
-    positions_in,
-    usual_first_code,
-)
+from reward_lab.engine.data.cells import as_code
+from reward_lab.engine.data.codes import count_codes, decode_pairs, positions_in
 from reward_lab.engine.data.columns import REWARD, TOTAL, Column
-from reward_lab.engine.data.misses import missed_trials
-from reward_lab.engine.data.questions import NONE, Answer, answer, column
-from reward_lab.engine.data.rewards import decode_rewards
-from reward_lab.engine.data.table import Fields, TrialTable
+from reward_lab.engine.data.context import TaskRules
+from reward_lab.engine.data.decoder import usual_first_code, with_codes
+from reward_lab.engine.data.questions import Answer, Question, answer
+from reward_lab.engine.data.recipe import NONE, column
+from reward_lab.engine.data.table import TrialTable
 
 CHANCES = ("chance_0", "chance_1", "chance_2", "chance_3")
 KIND_COLUMNS = ("common", "rare", "transition")  # Each says what kind of transition it was.
@@ -35,19 +31,21 @@ LAYOUT = (
            unless=("level2_choice", *KIND_COLUMNS), about="the state reached",
            hints="state stage planet dest reach colo room"),
     Column("action2", ("choice2", "stage2_choice", "second_choice"), required=True, options=4,
-           unless=("level2_choice",), about="the second choice",
+           within="s2", unless=("level2_choice",), about="the second choice",
            hints=f"{_CHOICE_HINTS} second 2 two alien"),
     Column("level2_choice", options=4, stands_in=True, found_under="action2", makes_needless="s2"),
     REWARD._replace(aliases=("win", "rewarded"), generated=False),
     TOTAL,
-    Column("common", ("is_common", "common_transition"), options=2,
+    Column("common", ("is_common", "common_transition"), options=2, raw=True,
            about="1 if the transition was common"),
-    Column("rare", ("is_rare", "rare_transition", "uncommon"), options=2),
-    Column("transition", ("trans", "transition_type"), options=2, hints="trans common rare"),
+    Column("rare", ("is_rare", "rare_transition", "uncommon"), options=2, raw=True),
+    Column("transition", ("trans", "transition_type"), options=2, raw=True,
+           hints="trans common rare"),
     Column("stimuli_first", ("stim_1_left", "stim_left"), options=2,
            about="the option on the left"),
     Column("position", options=2, stands_in=True, about="the side first pressed"),
-    *(Column(name, (f"ps{n // 2 + 1}a{n % 2 + 1}", f"ps_{n + 1}"))
+    *(Column(name, (f"ps{n // 2 + 1}a{n % 2 + 1}", f"ps_{n + 1}"), limits=(0, 1),
+             may_be_empty=True)
       for n, name in enumerate(CHANCES)),
 )  # fmt: skip
 
@@ -63,59 +61,84 @@ _COMMON_FLAGS = {"1": 1, "0": 0, "-1": 0, "2": 0, "yes": 1, "no": 0}
 _RARE_FLAGS = {code: 1 - is_common for code, is_common in _COMMON_FLAGS.items()}
 
 
-def decode(table: TrialTable, rows: Fields) -> None:
-    """Fill the rows from the table, with actions renumbered so that 0 commonly leads to state 0."""
-    first = "action" if "action" in table else "position"
-    has_plain_columns = "action2" in table and "s2" in table
-    second = "level2_choice" if "level2_choice" in table and not has_plain_columns else "action2"
-    choices = (first, "s2", second)
-    kind = next((name for name in KIND_COLUMNS if name in table), "")
-    # hBayesDM numbers the second choices across both states, which shows the state too.
-    second_shows_state = "s2" not in table and second == "level2_choice"
-    needs_kind = "s2" not in table and not second_shows_state
-    missed = missed_trials(table, choices, ("reward", kind) if needs_kind else ("reward",))
-    answered = ~missed
+def _prepared(table: TrialTable) -> TrialTable:
+    """Choose between the two ways to give the second choice, and drop doubtful sides."""
+    if "level2_choice" in table and "action2" in table:
+        table = table.without("level2_choice" if "s2" in table else "action2")
+    if "level2_choice" in table and "s2" in table:  # it is only a second choice after all
+        choice = table["level2_choice"], table.labels["level2_choice"]
+        table = table.with_column("action2", *choice, heading_of="level2_choice")
+        table = table.without("level2_choice")
+    if "action" not in table:
+        return table
+    is_choice = ~table.empty("action") & ~table.holding("action", "-1")
+    for name in "stimuli_first", "position":  # few learners use the sides
+        if name in table and not table.was_mentioned(name):
+            found = count_codes(table, name, is_choice)
+            if len(found) > 2 or found.total() < is_choice.sum():
+                table = table.without(name)
+    return table
 
-    usual = usual_first_code(table, choices, answered)
-    action = decode_options(table, first, 2, answered, usual)
-    common = _decode_kinds(table, kind, answered, needs_kind) if kind else None
-    state = decode_options(table, "s2", 2, answered, usual) if "s2" in table else None
-    if second_shows_state:
-        counts_from = 0 if "0" in count_codes(table, first, answered) else 1
-        state, action2 = np.divmod(decode_options(table, second, 4, answered, counts_from), 2)
-    if first == "position" and "stimuli_first" in table:
-        action = action ^ decode_options(table, "stimuli_first", 2, answered, usual)
-    elif first == "position":
-        action = _choice_from_transition(table, kind, state, common, answered)
-    if state is None:
-        state = action ^ (common == 0)
-        table.note("States", f"worked out from the first choice and '{table.heading(kind)}'")
-    if not second_shows_state:
-        action2 = decode_pairs(table, second, state, answered, usual, "state")
 
-    left = _option_on_the_left(table, action, answered, usual)
-    if common is None:
-        _ask_if_choice_is_a_side(table, action, left, state, answered)
-        swap = _likeliest_swaps(table, action == state, answered)
+def _kind_column(table: TrialTable) -> str:
+    return next((name for name in KIND_COLUMNS if name in table), "")
+
+
+def _arranged(table: TrialTable) -> TrialTable:
+    """Work out what is absent, and renumber the actions so that 0 commonly leads to state 0."""
+    answered, kind = table.answered, _kind_column(table)
+    if "level2_choice" in table:  # hBayesDM numbers the second choices across both states
+        state, second = np.divmod(table.fields["level2_choice"], 2)
+        table = table.with_fields(s2=state, action2=second)
+    is_state_given = "s2" in table.fields
+    if kind:
+        table = _with_kinds(table, kind, needed=not is_state_given)
+    given, common = table.fields, table.fields.get("common")
+    if "action" in table:
+        action = given["action"]
+    elif "stimuli_first" in table:
+        action = given["position"] ^ given["stimuli_first"]
     else:
-        swap = _known_swaps(table, kind, action == state, common, answered)
-    rows["missed"], rows["reward"] = missed, decode_rewards(table, answered)
-    decoded = {
+        action = _choice_from_transition(table, kind)
+        text = "the first is worked out from the state and the kind of transition"
+        table = table.noting("Choices", text)
+    if not is_state_given:
+        table = table.with_fields(s2=action ^ (common == 0))
+        table = table.noting(
+            "States", f"worked out from the first choice and '{table.heading(kind)}'"
+        )
+    state = table.fields["s2"]
+    if "action2" not in table.fields:
+        coded = decode_pairs(
+            table, table.layout["action2"], state, answered, usual_first_code(table)
+        )
+        table = with_codes(table, "action2", coded)
+
+    if "stimuli_first" in table or "position" in table:
+        left = given["stimuli_first"] if "stimuli_first" in table else given["position"] ^ action
+    else:
+        left = np.zeros_like(action)
+        table = table.noting("Sides", "not given, so the first option is taken to be on the left")
+    if common is None:
+        table, swap = _with_likeliest_mapping(table, action == state)
+    else:
+        is_a_check = is_state_given and ("action" in table or "stimuli_first" in table)
+        table, swap = _with_known_mapping(table, kind, action == state, is_a_check)
+    fields = {
         "action": action ^ swap,
         "s2": state,
-        "action2": action2,
+        "action2": table.fields["action2"],
         "stimuli_first": left ^ swap,
         "position": left ^ action,
     }
-    for name, values in decoded.items():
-        rows[name] = np.where(answered, values, np.int8(-1))
-    for name in CHANCES:
-        if name in table:
-            rows[name] = table.bounded(name, 0, 1, answered & ~np.isnan(table[name]))
+    return table.with_fields(
+        **{name: np.where(answered, values, np.int8(-1)) for name, values in fields.items()}
+    )
 
 
-def _decode_kinds(table: TrialTable, kind: str, answered: Array, needed: bool) -> Array | None:
-    """Return 1 where the transition was common, 0 where rare, and −1 where it is not given."""
+def _with_kinds(table: TrialTable, kind: str, needed: bool) -> TrialTable:
+    """Add the field `common`: 1 for a common transition, 0 for a rare one, and −1 if not given."""
+    answered = table.answered
     found = count_codes(table, kind, answered)
     if found.keys() <= _KIND_WORDS.keys():
         meanings = _KIND_WORDS
@@ -130,50 +153,33 @@ def _decode_kinds(table: TrialTable, kind: str, answered: Array, needed: bool) -
                 answer("1 is common", column("common", heading)),
                 answer("1 is rare", column("rare", heading)),
                 row=table.first_in_file(answered),
-            )
+            ).as_error()
         meanings = {commoner: 1, rarer: 0}
     else:
         if needed:
             table.refuse(answered, kind, "allowed are two codes, for common and rare")
-        table.drop(kind)
-        return None
+        return table.without(kind)
     common_codes = [code for code in found if meanings[code] == 1]
     rare_codes = [code for code in found if meanings[code] == 0]
     if common_codes:
-        table.note(CODING, f"{table.heading(kind)} {common_codes[0]} for a common transition")
+        table = table.noting(
+            CODING, f"{table.heading(kind)} {common_codes[0]} for a common transition"
+        )
     kinds = np.full(len(table), -1, np.int8)
     kinds[positions_in(table, kind, common_codes) >= 0] = 1
     kinds[positions_in(table, kind, rare_codes) >= 0] = 0
-    return kinds
+    return table.with_fields(common=kinds)
 
 
-def _choice_from_transition(
-    table: TrialTable, kind: str, state: Array | None, common: Array | None, answered: Array
-) -> Array:
+def _choice_from_transition(table: TrialTable, kind: str) -> Array:
     """Return the option chosen, where the file has only the side that was pressed."""
-    if state is None or common is None:
+    if "s2" not in table.fields or "common" not in table.fields:
         raise table.question(
             "a side does not say which option was chosen. That needs the option on the left "
             "(--column stimuli_first=HEADING), or both s2 and common."
-        )
-    table.note("Choices", "the first is worked out from the state and the kind of transition")
-    table.refuse(answered & (common < 0), kind, "it is needed")
-    return np.asarray(state ^ (common == 0))
-
-
-def _option_on_the_left(table: TrialTable, action: Array, answered: Array, usual: int) -> Array:
-    """Return the option on the left. Few learners use it, so a doubtful column is left unused."""
-    for name in "stimuli_first", "position":
-        if name not in table:
-            continue
-        found = count_codes(table, name, answered)
-        is_needed = table.was_mentioned(name) or "action" not in table
-        if is_needed or (len(found) <= 2 and found.total() == answered.sum()):
-            given = decode_options(table, name, 2, answered, usual)
-            return given if name == "stimuli_first" else given ^ action
-        table.drop(name)
-    table.note("Sides", "not given, so the first option is taken to be on the left")
-    return np.zeros_like(action)
+        ).as_error()
+    table.refuse(table.answered & (table.fields["common"] < 0), kind, "it is needed")
+    return np.asarray(table.fields["s2"] ^ (table.fields["common"] == 0))
 
 
 def _side_answer(table: TrialTable) -> Answer:
@@ -182,22 +188,67 @@ def _side_answer(table: TrialTable) -> Answer:
     return answer(meaning, column("position", heading), column("action", NONE))
 
 
-def _ask_if_choice_is_a_side(
-    table: TrialTable, action: Array, left: Array, state: Array, answered: Array
-) -> None:
+def _choice_is_a_side(table: TrialTable) -> Question | None:
     """Ask about a choice that predicts the state only once the sides are allowed for."""
     if "stimuli_first" not in table or "action" not in table or table.was_mentioned("action"):
-        return
-    as_an_option = np.abs(_leads(table, action == state, answered)).sum()
-    as_a_side = np.abs(_leads(table, (action ^ left) == state, answered)).sum()
-    if as_a_side > 2 * as_an_option + VERY_CLEAR_LEAD:
-        raise table.question(
-            f"'{table.heading('action')}' predicts the state only together with "
-            f"'{table.heading('stimuli_first')}'.",
-            _side_answer(table),
-            answer("it is the option chosen", column("action", table.heading("action"))),
-            row=table.first_in_file(answered),
-        )
+        return None
+    fields, answered = table.fields, table.answered
+    as_an_option = np.abs(_leads(table, fields["action"] == fields["s2"], answered)).sum()
+    as_a_side = np.abs(_leads(table, fields["position"] == fields["s2"], answered)).sum()
+    if as_a_side <= 2 * as_an_option + VERY_CLEAR_LEAD:
+        return None
+    return table.question(
+        f"'{table.heading('action')}' predicts the state only together with "
+        f"'{table.heading('stimuli_first')}'.",
+        _side_answer(table),
+        answer("it is the option chosen", column("action", table.heading("action"))),
+        row=table.first_in_file(answered),
+    )
+
+
+def _unused_state(table: TrialTable) -> Question | None:
+    """Ask about a column that could be the state, and contradicts the one that was worked out."""
+    if not table.is_undecided("s2") or "level2_choice" in table or "action" not in table:
+        return None
+    answered, fields = table.answered, table.fields
+    now = [fields[name] for name in ("action", "action2", "position", "stimuli_first", "common")]
+    now.append(fields["reward"] > np.nanmean(fields["reward"]) if answered.any() else answered)
+    stays = fields["action"] == np.roll(fields["action"], 1)
+    explanations = [*now, *(np.roll(values, 1) for values in now), stays]
+    suspects = []
+    for heading, cells in table.unused():
+        label, _ = cells.labelled(as_code)
+        counts = np.bincount(label[answered] + 1, minlength=3)[1:]
+        first, second = np.argsort(-counts)[:2]
+        rows = answered & ((label == first) | (label == second))
+        if rows.sum() < 0.9 * answered.sum() or cells.changes().mean() < 0.1:
+            continue
+        if _is_the_same(table, label == first, fields["s2"], rows):
+            return None
+        if not any(_is_the_same(table, label == first, one, rows, 0.9) for one in explanations):
+            suspects.append((-table.layout["s2"].hints_in(heading), heading))
+    if not suspects:
+        return None
+    side, kind = _side_answer(table), table.heading(_kind_column(table))
+    headings = [heading for _, heading in sorted(suspects)[:3]]
+    answers = [
+        answer(f"'{one}' is the state, and {side.meaning}", column("s2", one), *side.options)
+        for one in headings
+    ]
+    return table.question(
+        f"'{headings[0]}' has two values, as the state does, and contradicts the state that "
+        f"'{table.heading('action')}' and '{kind}' give.",
+        *answers,
+        answer("no column holds the state", column("s2", NONE)),
+        row=table.first_in_file(answered),
+    )
+
+
+def _is_the_same(
+    table: TrialTable, flags: Array, values: Array, rows: Array, share: float = 1
+) -> bool:
+    """Return whether two columns of 0 and 1 are one, or each other's reverse, for each person."""
+    return bool(np.abs(_leads(table, flags == values, rows)).sum() >= share * rows.sum())
 
 
 def _leads(table: TrialTable, agrees: Array, rows: Array) -> Array:
@@ -205,13 +256,15 @@ def _leads(table: TrialTable, agrees: Array, rows: Array) -> Array:
     return np.asarray(2 * table.count_per_person(rows & agrees) - table.count_per_person(rows))
 
 
-def _known_swaps(
-    table: TrialTable, kind: str, goes_straight: Array, common: Array, answered: Array
-) -> Array:
-    """Return 1 on the trials of people whose first option commonly leads to the second state.
+def _with_known_mapping(
+    table: TrialTable, kind: str, goes_straight: Array, is_a_check: bool
+) -> tuple[TrialTable, Array]:
+    """Also return 1 for people whose first option commonly leads to the second state.
 
-    The kind of each transition is given, so every trial shows a person's mapping.
+    The kind of each transition is given, so every trial shows a person's mapping. That column
+    `is_a_check` only if neither the choice nor the state was worked out from it.
     """
+    answered, common = table.answered, table.fields["common"]
     known, agrees = answered & (common >= 0), goes_straight == (common == 1)
     swapped = _leads(table, agrees, known) < 0
     answers = [_side_answer(table)] if "action" in table else []
@@ -224,17 +277,17 @@ def _known_swaps(
         *answers,
     )
     most_are_swapped = 2 * swapped.sum() > len(swapped)
-    evidence = f", as '{table.heading(kind)}' confirms"
-    _note_mapping(table, most_are_swapped, swapped != most_are_swapped, evidence)
-    return swapped[table.person].view(np.int8)
+    evidence = f", as '{table.heading(kind)}' confirms" if is_a_check else ""
+    table = _noting_mapping(table, most_are_swapped, swapped != most_are_swapped, evidence)
+    return table, swapped[table.person].view(np.int8)
 
 
-def _likeliest_swaps(table: TrialTable, goes_straight: Array, answered: Array) -> Array:
-    """Return 1 on the trials of people whose first option commonly leads to the second state.
+def _with_likeliest_mapping(table: TrialTable, goes_straight: Array) -> tuple[TrialTable, Array]:
+    """Also return 1 for people whose first option commonly leads to the second state.
 
     A few trials can mislead, so people follow their file unless their own lead is large.
     """
-    lead = _leads(table, goes_straight, answered)
+    lead = _leads(table, goes_straight, table.answered)
     file_is_swapped = bool(lead.sum() <= -CLEAR_LEAD)
     lead_against_file = lead if file_is_swapped else -lead
     clear_people = (np.abs(lead) >= VERY_CLEAR_LEAD).sum()
@@ -244,7 +297,7 @@ def _likeliest_swaps(table: TrialTable, goes_straight: Array, answered: Array) -
         departs = lead_against_file > 0
     else:
         departs = lead_against_file >= (CLEAR_LEAD if clearly_departing else VERY_CLEAR_LEAD)
-    _note_mapping(table, file_is_swapped, departs)
+    table = _noting_mapping(table, file_is_swapped, departs)
 
     file_is_unclear = abs(lead.sum()) < CLEAR_LEAD and not clearly_departing
     if is_counterbalanced or file_is_unclear:
@@ -253,21 +306,23 @@ def _likeliest_swaps(table: TrialTable, goes_straight: Array, answered: Array) -
         unclear = (lead_against_file > 0) & ~departs
     if unclear.any():
         names = listed((table.people[person] for person in np.flatnonzero(unclear)), 20)
-        table.note(
+        table = table.noting(
             "Mapping",
             f"unclear for {names}, whose transitions do not settle it, and w depends on it. "
             "A 'common' column would settle it",
             doubtful=True,
         )
-    return np.asarray((departs ^ file_is_swapped)[table.person].view(np.int8))
+    return table, np.asarray((departs ^ file_is_swapped)[table.person].view(np.int8))
 
 
-def _note_mapping(table: TrialTable, is_swapped: bool, departs: Array, evidence: str = "") -> None:
+def _noting_mapping(
+    table: TrialTable, is_swapped: bool, departs: Array, evidence: str = ""
+) -> TrialTable:
     text = f"the first option commonly leads to the {'second' if is_swapped else 'first'} state"
     if departs.any():
         names = listed(table.people[person] for person in np.flatnonzero(departs))
         text += f", except for {names}, whose trials show the reverse"
-    table.note(
+    return table.noting(
         "Mapping", f"{text}{evidence}. Actions are numbered here so that action 0 leads to state 0"
     )
 
@@ -287,3 +342,8 @@ def transition_findings(values: Values, rows: Array) -> list[Finding]:
             "transitions, the task may be 'two-step'.",
         )
     ]
+
+
+RULES = TaskRules(
+    prepare=_prepared, arrange=_arranged, after_decoding=(_choice_is_a_side, _unused_state)
+)

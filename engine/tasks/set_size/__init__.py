@@ -15,13 +15,14 @@ from reward_lab.engine.equations.description import ChoiceStage, TaskVariable
 from reward_lab.engine.equations.graph import Value, differ, same
 from reward_lab.engine.equations.measures import Measure
 from reward_lab.engine.tasks.set_size import reading
-from reward_lab.engine.tasks.set_size.reading import ACTIONS, MAX_SET_SIZE
+from reward_lab.engine.tasks.set_size.reading import MAX_KEYS, MAX_SET_SIZE, keys_in
 from reward_lab.engine.tasks.task import (
     CHOICE_NAMES,
     Outcome,
     Settings,
     Task,
     TaskSetting,
+    require_a_choice,
 )
 
 ROW = record(
@@ -41,11 +42,14 @@ MEASURES = (
     "reward_above_chance",
 )
 FIRST_ERROR = MEASURES.index("same_error_1")
-ABOVE_CHANCE = Measure("reward_above_chance", f"reward - (2 if misleading == 1 else 1) / {ACTIONS}")
+ABOVE_CHANCE = Measure(
+    "reward_above_chance", "reward - (actions - 1 if misleading == 1 else 1) / actions"
+)
 _PLAIN_SECONDS = 50e-6  # for one trial of `_count_presentations`
 
 
 def _length(settings: Settings) -> int:
+    require_a_choice(settings)
     return int(sum(settings["set_sizes"]) * settings["repeats"] * settings["presentations"])
 
 
@@ -57,7 +61,7 @@ def _draw(settings: Settings, rng: np.random.Generator, rows: Array) -> None:
         # Every stimulus comes up once, in a fresh order, before any comes up again.
         order = order_draws[:, span].reshape(agents, presentations, size).argsort(axis=2)
         stimuli = order.reshape(agents, -1)
-        right_keys = (key_draws[:, start : start + size] * ACTIONS).astype(int)
+        right_keys = (key_draws[:, start : start + size] * keys_in(settings)).astype(int)
         part = rows[:, span]
         part["fresh"][:, 0] = True
         part["block"], part["set_size"], part["stimulus"] = block + 1, size, stimuli
@@ -84,14 +88,15 @@ def _answer(row: Record, action: Value, values: Mapping[str, Value]) -> None:
     row["reward"] = differ(same(action, row["correct_action"]), same(row["misleading"], 1))
 
 
-def _tally(rows: Array, starts: Array, sums: Array, counts: Array) -> None:
-    _count_presentations.for_job(len(rows) * _PLAIN_SECONDS)(rows, starts, sums, counts)
+def _tally(data: Dataset, sums: Array, counts: Array) -> None:
+    count = _count_presentations.for_job(len(data.rows) * _PLAIN_SECONDS)
+    count(data.rows, data.starts, data.options or reading.USUAL_KEYS, sums, counts)
 
 
 @Kernel
-def _count_presentations(rows: Array, starts: Array, sums: Array, counts: Array) -> None:
+def _count_presentations(rows: Array, starts: Array, keys: int, sums: Array, counts: Array) -> None:
     # These count each stimulus's presentations in the present block, and each key's tries for it.
-    shown, tried = np.zeros(MAX_SET_SIZE, np.int64), np.zeros((MAX_SET_SIZE, ACTIONS), np.int64)
+    shown, tried = np.zeros(MAX_SET_SIZE, np.int64), np.zeros((MAX_SET_SIZE, MAX_KEYS), np.int64)
     for person in range(len(starts) - 1):
         for t in range(starts[person], starts[person + 1]):
             row = rows[t]
@@ -115,11 +120,14 @@ def _count_presentations(rows: Array, starts: Array, sums: Array, counts: Array)
             if correct >= 0 and action != correct and tried[stimulus].any():
                 same_error = FIRST_ERROR + 2 * (size - 1)
                 other_error = same_error + 1
-                other_key = (0 + 1 + 2) - action - correct
                 sums[person, same_error] += tried[stimulus, action]
-                sums[person, other_error] += tried[stimulus, other_key]
                 counts[person, same_error] += 1
-                counts[person, other_error] += 1
+                if keys > 2:  # with several other wrong keys, this is their mean
+                    others = (
+                        tried[stimulus].sum() - tried[stimulus, action] - tried[stimulus, correct]
+                    )
+                    sums[person, other_error] += others / (keys - 2)
+                    counts[person, other_error] += 1
             tried[stimulus, action] += 1
 
 
@@ -166,6 +174,7 @@ TASK = Task(
         "repeats": TaskSetting(3, (1, 10_000)),
         "presentations": TaskSetting(12, (1, 1_000)),
         "reliability": TaskSetting(1, (0.5, 1), integer=False),
+        "actions": TaskSetting(0, (0, MAX_KEYS)),  # 0: three, and ask if the data suggest otherwise
     },
     restarts="block",
     row=ROW,
@@ -173,7 +182,7 @@ TASK = Task(
     derived=_previous_action,
     length=_length,
     draw=_draw,
-    options=lambda _: ACTIONS,
+    options=keys_in,
     tally=_tally,
     declared=(ABOVE_CHANCE,),
     measures=MEASURES,
@@ -192,7 +201,7 @@ TASK = Task(
         },
     },
     layout=reading.LAYOUT,
-    decode=reading.decode,
+    reading_rules=reading.RULES,
     choice_stages=(ChoiceStage("action", _answer),),
     baseline="collins",
     responses=("action",),

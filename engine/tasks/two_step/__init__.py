@@ -129,7 +129,7 @@ TASK = Task(
         ),
     },
     layout=reading.LAYOUT,
-    decode=reading.decode,
+    reading_rules=reading.RULES,
     choice_stages=(ChoiceStage("action", _answer, scored="observed"),),
     baseline="hybrid",
     responses=("action", "position"),

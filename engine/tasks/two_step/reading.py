@@ -5,6 +5,7 @@ were published. Options are two-valued, so `a ^ b` is used to swap `a` wherever 
 """
 
 import re
+from dataclasses import replace
 
 import numpy as np
 
@@ -13,12 +14,19 @@ from reward_lab.engine.core.findings import contradiction
 from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.core.parameters import HUGE
 from reward_lab.engine.data.cells import as_code
-from reward_lab.engine.data.codes import decode_options, decode_pairs, usual_first_code
 from reward_lab.engine.data.columns import REWARD, TOTAL, Column, words_of
-from reward_lab.engine.data.misses import missed_trials
-from reward_lab.engine.data.questions import NONE, Answer, Option, answer, column
-from reward_lab.engine.data.rewards import PAYOUT_TOLERANCE, decode_rewards, note_suspect_rewards
-from reward_lab.engine.data.table import Fields, TrialTable
+from reward_lab.engine.data.context import TaskRules
+from reward_lab.engine.data.questions import Answer, Question, answer
+from reward_lab.engine.data.recipe import NONE, Option, column
+from reward_lab.engine.data.rewards import PAYOUT_TOLERANCE
+from reward_lab.engine.data.table import TrialTable
+
+_SHIP_COLUMNS = ("action", "stimuli_first", "stimuli_second", "observed")
+_SHIP = Column("", options=4, within="s1", coded_like=_SHIP_COLUMNS)
+
+
+def _minus_one(times: Array) -> tuple[str, Array]:
+    return "−1", times == -1
 
 
 def _side_headings(side: str, number: int) -> tuple[str, ...]:
@@ -33,132 +41,109 @@ def _side_headings(side: str, number: int) -> tuple[str, ...]:
 LAYOUT = (
     Column("s1", ("state1", "start_state", "start"), required=True, options=2, given=True,
            about="the starting state", hints="start state first 1 port earth pair"),
-    Column("stimuli_first", _side_headings("left", 1), options=4,
-           about="the option on the left"),
-    Column("stimuli_second", _side_headings("right", 2), options=4,
-           about="the option on the right"),
-    Column("action", ("choice", "choice1"), required=True, options=4, generated=True,
-           unless=("position",), about="the option chosen",
-           hints="choice chose act resp ship rocket pick select key"),
+    _SHIP._replace(name="stimuli_first", aliases=_side_headings("left", 1),
+                   about="the option on the left"),
+    _SHIP._replace(name="stimuli_second", aliases=_side_headings("right", 2),
+                   about="the option on the right"),
+    _SHIP._replace(name="action", aliases=("choice", "choice1"), required=True, generated=True,
+                   unless=("position",), about="the option chosen",
+                   hints="choice chose act resp ship rocket pick select key"),
     Column("s2", ("state2",), required=True, options=2, generated=True,
            about="the state reached", hints="planet state second 2 dest reach arriv colo end",
            otherwise="both starts' first options lead to one state, and their second to the other"),
     REWARD._replace(aliases=("points",)),
     TOTAL,
     Column("position", options=2, stands_in=True, about="the side pressed"),
-    Column("observed", options=4),
-    Column("reward_0", ("rews_1",)),
-    Column("reward_1", ("rews_2",)),
-    Column("rt1"),
-    Column("rt2"),
+    _SHIP._replace(name="observed"),
+    Column("reward_0", ("rews_1",), limits=(-HUGE, HUGE), may_be_empty=True),
+    Column("reward_1", ("rews_2",), limits=(-HUGE, HUGE), may_be_empty=True),
+    Column("rt1", timeouts=_minus_one),
+    Column("rt2", timeouts=_minus_one),
 )  # fmt: skip
-_SHIP_COLUMNS = ("action", "stimuli_first", "stimuli_second", "observed")
+_PAYOUTS = ("reward_0", "reward_1")
 _SIDE_WORDS = re.compile(r"side|position|pos|key|keys|button|hand|location|resp|response")
 _SIDE_CODES = ({"left", "right"}, {"l", "r"}, {"arrowleft", "arrowright"})
 _NOT_SIDES = {"prev", "previous", "last", "best", "correct", "optimal"}
 _SAMPLE_ROWS = 5000
 
 
-def decode(table: TrialTable, rows: Fields) -> None:
-    """Fill the rows from the table, with actions renumbered so that action 0 leads to state 1."""
-    timeouts = {
-        f"{table.heading(name)} is −1": table[name] == -1
-        for name in ("rt1", "rt2")
-        if name in table
-    }
-    choice = "action" if "action" in table else "position"
-    missed = missed_trials(table, (choice, "s2"), ("reward",), timeouts)
-    answered = ~missed
-    usual = usual_first_code(table, ("s1", "s2", "action"), answered)
-    start = decode_options(table, "s1", 2, answered, usual)
-    rows["missed"], rows["s1"] = missed, start
-    if "stimuli_first" in table and "stimuli_second" in table:
-        table.drop("stimuli_second")
-    ships = {
-        name: decode_pairs(table, name, start, answered, usual, "start", coded_like=_SHIP_COLUMNS)
-        for name in _SHIP_COLUMNS
-        if name in table
-    }
-    left = 1 - ships["stimuli_second"] if "stimuli_second" in ships else ships.get("stimuli_first")
-    position, state = (
-        decode_options(table, name, 2, answered, usual) if name in table else None
-        for name in ("position", "s2")
-    )
-    if state is None and table.was_mentioned("s2") and "action" in ships:
-        state = 1 - ships["action"]
-        table.note("States", "worked out from the option chosen")
-    _decode_payouts(table, rows, state, answered)
-    if choice not in table or state is None:  # only the task is there, to generate choices on
-        rows["stimuli_first"] = np.zeros_like(start) if left is None else left
-        return
+def _without_needless_columns(table: TrialTable) -> TrialTable:
+    if "stimuli_first" in table:
+        table = table.without("stimuli_second")
+    has_both = all(name in table for name in _PAYOUTS)
+    return table if has_both else table.without(*_PAYOUTS)  # reward_1 may be the first of two
 
-    if "action" in ships:
-        action = ships["action"]
-    elif left is not None and position is not None:
+
+def _arranged(table: TrialTable) -> TrialTable:
+    """Fill in the sides, and renumber the actions so that action 0 leads to state 1."""
+    given, answered = table.fields, table.answered
+    action, state, position = (given.get(name) for name in ("action", "s2", "position"))
+    left = 1 - given["stimuli_second"] if "stimuli_second" in given else given.get("stimuli_first")
+    if state is None and table.was_mentioned("s2") and action is not None:
+        state, table = 1 - action, table.noting("States", "worked out from the option chosen")
+    table = _with_payouts(table, state)
+    if state is None or (action is None and position is None):  # it is only a task, to choose on
+        return table.with_fields(stimuli_first=np.zeros_like(given["s1"]) if left is None else left)
+
+    if action is None and left is not None and position is not None:
         action = left ^ position
-    else:
+    elif action is None:
         action = 1 - state
-        table.note("Mapping", "the option chosen is the one that leads to the state reached")
-    swap = _find_swaps(table, start, action, state, answered)
+        table = table.noting(
+            "Mapping", "the option chosen is the one that leads to the state reached"
+        )
+    table, swap = _with_mapping(table, action, state)
     if position is not None:
         left = position ^ action if left is None else left
         disagrees = (position != left ^ action)[answered]
-        table.findings += contradiction(
-            disagrees, "position", "the side that stimuli_first and action give"
-        )
+        what = "the side that stimuli_first and action give"
+        table = table.with_findings(contradiction(disagrees, "position", what))
     elif left is None:
-        _ask_about_sides(table, start, action, answered)
-        table.note("Sides", "not given, so the first option is taken to be on the left")
         left = np.zeros_like(action)
-    decoded = {
+        table = table.noting("Sides", "not given, so the first option is taken to be on the left")
+    fields = {
         "action": action ^ swap,
         "renumbered": swap,
         "s2": state,
         "stimuli_first": left ^ swap,
-        "observed": ships.get("observed", action) ^ swap,
+        "observed": given.get("observed", action) ^ swap,
         "position": left ^ action if position is None else position,
     }
-    for name, values in decoded.items():
-        rows[name] = np.where(answered, values, np.int8(-1))
+    return table.with_fields(
+        **{name: np.where(answered, values, np.int8(-1)) for name, values in fields.items()}
+    )
 
 
-def _decode_payouts(table: TrialTable, rows: Fields, state: Array | None, answered: Array) -> None:
-    """Fill in the reward, and what each state would have paid, which can confirm it."""
-    names = [name for name in ("reward_0", "reward_1") if name in table]
-    if len(names) == 1:  # reward_1 may well be the first of reward_1 and reward_2
-        table.drop(names.pop())
-    confirmed, table.has_payouts = None, bool(names)
-    if names and state is not None and "reward" in table:
-        reward = table["reward"]
-        tolerance = PAYOUT_TOLERANCE * np.abs(reward[answered]).max(initial=0)
-        gap = np.abs(reward - np.where(state == 0, table["reward_0"], table["reward_1"]))
-        swapped_gap = np.abs(reward - np.where(state == 1, table["reward_0"], table["reward_1"]))
-        nearly_all = 0.95 * answered.sum()
-        if (swapped_gap <= tolerance).sum() > nearly_all > (gap <= tolerance).sum():
-            names, gap = names[::-1], swapped_gap
-            table.note(
-                "Payouts", f"'{table.heading(names[0])}' is the first state's, as rewards show"
-            )
-        confirmed, disagrees = gap <= tolerance, (gap > tolerance)[answered]
-        findings = contradiction(disagrees, "reward", "the payout of the state reached")
-        table.findings += findings
-        table.has_payouts = not any(finding.level == "problem" for finding in findings)
-    if "reward" in table:
-        rows["reward"] = decode_rewards(table, answered, confirmed)
-    for state_number, name in enumerate(names):
-        given = ~np.isnan(table[name])
-        rows[f"reward_{state_number}"] = table.bounded(name, -HUGE, HUGE, given)
-        if table.has_payouts:
-            note_suspect_rewards(table, name, given & answered, real=rows.get("reward"))
+def _with_payouts(table: TrialTable, state: Array | None) -> TrialTable:
+    """Match what each state would have paid with the rewards, which it can confirm."""
+    if "reward_0" not in table:
+        return table
+    if state is None or "reward" not in table:
+        return replace(table, payouts=_PAYOUTS)
+    answered, reward = table.answered, table["reward"]
+    first, second = (table.fields[name] for name in _PAYOUTS)
+    tolerance = PAYOUT_TOLERANCE * np.abs(reward[answered]).max(initial=0)
+    gap = np.abs(reward - np.where(state == 0, first, second))
+    swapped_gap = np.abs(reward - np.where(state == 1, first, second))
+    if (swapped_gap <= tolerance).sum() > 0.95 * answered.sum() > (gap <= tolerance).sum():
+        text = f"'{table.heading('reward_1')}' is the first state's, as rewards show"
+        table = table.with_fields(reward_0=second, reward_1=first).noting("Payouts", text)
+        gap = swapped_gap
+    findings = contradiction(
+        (gap > tolerance)[answered], "reward", "the payout of the state reached"
+    )
+    agree = not any(finding.level == "problem" for finding in findings)
+    table = replace(table, confirmed=gap <= tolerance, payouts=_PAYOUTS if agree else ())
+    return table.with_findings(findings)
 
 
-def _ask_about_sides(table: TrialTable, start: Array, action: Array, answered: Array) -> None:
+def _unused_sides(table: TrialTable) -> Question | None:
     """Ask about an unused column with two codes for each start, which is not the choice again."""
-    if any(map(table.was_mentioned, ("stimuli_first", "stimuli_second", "position"))):
-        return
-    rows = np.flatnonzero(answered)[:_SAMPLE_ROWS]
-    if len(rows) < 4:
-        return
+    names = "stimuli_first", "stimuli_second", "position"
+    rows = np.flatnonzero(table.answered[:_SAMPLE_ROWS])
+    if not all(map(table.is_undecided, names)) or "renumbered" not in table.fields or len(rows) < 4:
+        return None
+    start, action = table.fields["s1"], table.fields["action"] ^ table.fields["renumbered"]
     ships = {as_code(table.text("action", row)) for row in rows[:200]}
     candidates = []
     for heading, cells in table.unused():
@@ -183,14 +168,14 @@ def _ask_about_sides(table: TrialTable, start: Array, action: Array, answered: A
         elif any(word.startswith("stim") for word in words):
             candidates.append((3, "stimuli_first", heading))
     if not candidates:
-        return
+        return None
     candidates.sort(key=lambda candidate: candidate[0])
     _, _, likeliest = candidates[0]
     answers = [
         answer(f"'{heading}' is {table.layout[name].about}", column(name, heading))
         for _, name, heading in candidates[:2]
     ]
-    raise table.question(
+    return table.question(
         f"column '{likeliest}' is not used, and looks as if it holds the screen sides. "
         "Without them, a habit of pressing one side is mistaken for something else.",
         *answers,
@@ -199,14 +184,13 @@ def _ask_about_sides(table: TrialTable, start: Array, action: Array, answered: A
     )
 
 
-def _find_swaps(
-    table: TrialTable, start: Array, action: Array, state: Array, answered: Array
-) -> Array:
-    """Return 1 on trials where the file's first option leads to the first state, and else 0.
+def _with_mapping(table: TrialTable, action: Array, state: Array) -> tuple[TrialTable, Array]:
+    """Also return 1 on trials where the file's first option leads to the first state, and else 0.
 
     The model's action 0 leads to state 1, so those options must be swapped. Transitions are
     certain, so each person's own trials show their mapping, start by start.
     """
+    start, answered = table.fields["s1"], table.answered
     goes_straight, sizes = action == state, np.diff(table.starts())
     swap = np.zeros(len(table), bool)
     to_first, to_second = np.zeros((2, len(table.people)), bool)
@@ -221,8 +205,8 @@ def _find_swaps(
     allowed = "on this person's other trials that choice leads to the other state"
     table.refuse(contrary, "s2", allowed, *_explanations(table, contrary.sum(), answered.sum()))
     if "action" in table:
-        _note_mappings(table, to_first, to_second)
-    return swap.view(np.int8)
+        table = _noting_mappings(table, to_first, to_second)
+    return table, swap.view(np.int8)
 
 
 def _explanations(table: TrialTable, contrary: int, trials: int) -> list[Answer]:
@@ -240,7 +224,7 @@ def _explanations(table: TrialTable, contrary: int, trials: int) -> list[Answer]
     return [are_rare, is_a_side] if contrary < 0.35 * trials else [is_a_side, are_rare]
 
 
-def _note_mappings(table: TrialTable, to_first: Array, to_second: Array) -> None:
+def _noting_mappings(table: TrialTable, to_first: Array, to_second: Array) -> TrialTable:
     """Say where the first option leads, and for whom if people differ."""
     destinations = {
         "the first state": to_first & ~to_second,
@@ -252,8 +236,14 @@ def _note_mappings(table: TrialTable, to_first: Array, to_second: Array) -> None
         if len(present) > 1:
             names = listed(table.people[person] for person in people)
             words += f" for {counted(len(people), 'person', 'people')} ({names})"
-        table.note(
+        table = table.noting(
             "Mapping",
             f"a start's first option leads to {words}. Actions are numbered here so that "
             "action 0 leads to state 1",
         )
+    return table
+
+
+RULES = TaskRules(
+    prepare=_without_needless_columns, arrange=_arranged, after_decoding=(_unused_sides,)
+)

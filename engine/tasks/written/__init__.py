@@ -111,8 +111,8 @@ def built(definition: TaskDefinition, constants: Constants) -> Task:
         measure_names=_measure_names(world, outline),
         measures=(),
         outcomes={},
-        layout=reading.layout(definition, measured),
-        decode=functools.partial(reading.decode, definition, world, shown_first, measured),
+        layout=reading.layout(definition, shown_first, measured),
+        reading_rules=reading.rules(world, measured),
         responses=("action",),
     )
     return with_measures(task, cells.measures_of(task))

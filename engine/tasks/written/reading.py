@@ -5,22 +5,19 @@ thing to find out from a file is how it counts: by labels, from 0 or from 1.
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
-from reward_lab.engine.core.dataset import CODING
-from reward_lab.engine.core.errors import listed
 from reward_lab.engine.core.findings import Finding
 from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.core.parameters import HUGE
-from reward_lab.engine.data.cells import as_code, look_up, natural_order
-from reward_lab.engine.data.codes import count_codes, counted_from, refuse_extra_codes
+from reward_lab.engine.data.codes import decode_labels
 from reward_lab.engine.data.columns import COMMON_COLUMNS, REWARD, TOTAL, Column
-from reward_lab.engine.data.misses import missed_trials
-from reward_lab.engine.data.questions import Option, answer
-from reward_lab.engine.data.rewards import decode_rewards
+from reward_lab.engine.data.context import TaskRules
 from reward_lab.engine.data.sheet import spelling
-from reward_lab.engine.data.table import Fields, TrialTable
+from reward_lab.engine.data.table import TrialTable
 from reward_lab.engine.equations.description import World
 from reward_lab.engine.equations.formulas import offered_on
 from reward_lab.engine.equations.world import SWITCHES, hidden_field
@@ -45,128 +42,78 @@ def hidden_heading(name: str) -> str:
     return f"task_{name}" if spelling(name) in _OWN_HEADINGS else name
 
 
-def layout(definition: TaskDefinition, measured: Sequence[str]) -> tuple[Column, ...]:
+def layout(
+    definition: TaskDefinition, shown_first: Sequence[str], measured: Sequence[str]
+) -> tuple[Column, ...]:
     """Return the task's columns. `measured` are the hidden ones, which a file need not have."""
+    any_number = -HUGE, HUGE
     shown = [
         Column(
             name,
             about=about or f"the {name} of the trial",
             hints=name.lower(),
             options=len(labels),
+            labels=tuple(labels),
+            limits=any_number,
             given=True,
             required=True,
+            raw=name in SWITCHES,
+            excused_by="" if name in shown_first else "probe",
         )
         for name, labels, about in definition.shows
     ]
+    hidden = [
+        Column(
+            hidden_heading(name), about=f"the task's {name}", limits=any_number, may_be_empty=True
+        )
+        for name in measured
+    ]
     return (
         *shown,
-        *(Column(hidden_heading(name), about=f"the task's {name}") for name in measured),
-        ACTION._replace(options=len(definition.actions)),
-        REWARD._replace(aliases=("outcome", "points"), generated=False),
+        *hidden,
+        ACTION._replace(options=len(definition.actions), labels=tuple(definition.actions)),
+        REWARD._replace(aliases=("outcome", "points"), generated=False, excused_by="probe"),
         TOTAL,
     )
 
 
-def decode(
-    definition: TaskDefinition,
-    world: World,
-    shown_first: Sequence[str],
-    measured: Sequence[str],
-    table: TrialTable,
-    rows: Fields,
-) -> None:
-    """Fill the rows from the table."""
-    for name in SWITCHES:
-        if name in world.shows:
-            rows[name] = _switch(definition, table, name)
-    is_probe = rows.get("probe", np.zeros(len(table), bool))
-    no_reward = {f"{table.heading('reward')} is empty": table.empty("reward") & ~is_probe}
-    rows["missed"] = missed_trials(table, ("action",), (), no_reward)
-    answered = ~rows["missed"]
-    for name in "action", *world.shows:
-        needed = answered if name in ("action", *shown_first) else answered & ~is_probe
-        if name in SWITCHES:
-            continue
-        table.refuse(needed & table.empty(name), name, "an answered trial needs one")
-        if labels := definition.labels(name):
-            rows[name] = np.where(answered & ~needed, 0, _codes(table, name, labels, needed))
-        else:
-            rows[name] = table.bounded(name, -HUGE, HUGE, needed)
-    rows["action"][~answered] = -1
-    if world.offers:
-        _refuse_unoffered(world, table, rows, answered)
-    is_paid = answered & ~table.empty("reward")
-    rows["reward"] = decode_rewards(table, is_paid, is_paid if table.sheet.is_own else None)
-    table.findings += _off_scale(table, rows["reward"][is_paid])
-    for name in measured:
-        if (heading := hidden_heading(name)) in table:
-            rows[hidden_field(name)] = table.bounded(heading, -HUGE, HUGE, ~table.empty(heading))
-
-
-def _switch(definition: TaskDefinition, table: TrialTable, name: str) -> Array:
-    """Return `probe` or `fresh`. A column of 1s alone means yes, as it does for any flag."""
-    labels = definition.labels(name)
-    if labels and not set(table.labels[name]) <= {"0", "1"}:
-        return np.asarray(_codes(table, name, labels, ~table.empty(name)) == 1)
-    return table.flag(name)
-
-
-def _codes(table: TrialTable, name: str, labels: Sequence[str], rows: Array) -> Array:
-    """Return a column counted from 0, or ask if its values fit two codings that disagree."""
-    codings = {"counts from 0": counted_from(0, len(labels))}
-    if not (table.sheet.is_own or name in table.sheet.computed or name in table.instructions.codes):
-        codings["counts from 1"] = counted_from(1, len(labels))
-    found, by_label = count_codes(table, name, rows), list(map(as_code, labels))
-    if len(codings) > 1 or not found.keys() <= set(codings["counts from 0"]):
-        codings["holds the task's labels"] = by_label
-    readings = {
-        tuple(map(coding.index, found)): how
-        for how, coding in codings.items()
-        if found.keys() <= set(coding)
-    }
-    if len(readings) > 1:
-        raise _which_coding(
-            table, name, labels, list(found), {how: codings[how] for how in readings.values()}
-        )
-    how = max(codings, key=lambda how: sum(found[code] for code in codings[how]))
-    places = {code: place for place, code in enumerate(codings[how])}
-    codes = look_up([*(places.get(code, -1) for code in table.labels[name]), -1], table[name])
-    allowed = f"allowed are the numbers 0 to {len(labels) - 1}"
-    if by_label != codings["counts from 0"]:
-        allowed = f"allowed are {listed(labels, 8)}, or the numbers 0 to {len(labels) - 1}"
-    if "counts from 1" in codings:
-        allowed += f", or 1 to {len(labels)}"
-    refuse_extra_codes(table, name, rows & (codes < 0), allowed)
-    if name not in table.sheet.computed:
-        table.note(CODING, f"{table.heading(name)} {how}")
-    return codes
-
-
-def _which_coding(
-    table: TrialTable,
-    name: str,
-    labels: Sequence[str],
-    found: list[str],
-    codings: dict[str, list[str]],
-) -> Exception:
-    found = sorted(found, key=natural_order)
-    heading, answers = table.heading(name), []
-    for how, coding in codings.items():
-        meaning = f"it {how}, so that {found[0]} is '{labels[coding.index(found[0])]}'"
-        if how.startswith("counts") and heading.isidentifier():
-            options = [Option("column", f"{heading} - {coding[0]}", name)]
-        else:
-            options = [Option("code", f"{code}:{coding.index(code)}", name) for code in found]
-        answers.append(answer(meaning, *options))
-    problem = (
-        f"'{heading}' is {listed(found, 8)}, and the task has {len(labels)} values for {name}."
+def rules(world: World, measured: Sequence[str]) -> TaskRules:
+    return TaskRules(
+        prepare=partial(_with_switches, world),
+        arrange=partial(_arranged, world, measured),
+        forced_trials="offers" if world.offers else "",
     )
-    return table.question(problem, *answers)
 
 
-def _refuse_unoffered(world: World, table: TrialTable, rows: Fields, answered: Array) -> None:
-    is_offered = offered_on(world, rows, len(table))[np.arange(len(table)), rows["action"]]
-    table.refuse(answered & ~is_offered, "action", f"that trial offers only {world.offers}")
+def _with_switches(world: World, table: TrialTable) -> TrialTable:
+    """Make flags of `probe` and `fresh`. A column of 1s alone means yes, as for any flag."""
+    for name in (name for name in SWITCHES if name in world.shows):
+        wanted = table.layout[name]
+        if wanted.labels and not set(table.labels[name]) <= {"0", "1"}:
+            is_on = decode_labels(table, wanted, ~table.empty(name)).positions == 1
+        else:
+            is_on = table.flag(name)
+        table = table.with_column(name, is_on.astype(float)).with_fields(**{name: is_on})
+    return table
+
+
+def _arranged(world: World, measured: Sequence[str], table: TrialTable) -> TrialTable:
+    answered, given = table.answered, table.fields
+    fields = {"action": np.where(answered, given["action"], np.int8(-1))}
+    for name, count in world.shows.items():
+        if count and table.layout[name].excused_by in table and name not in SWITCHES:
+            fields[name] = np.where(answered, np.maximum(given[name], 0), given[name])
+    for name in measured:
+        if hidden_heading(name) in given:
+            fields[hidden_field(name)] = given[hidden_heading(name)]
+    table = table.with_fields(**fields)
+    if world.offers:
+        offered = offered_on(world, table.fields, len(table))
+        is_offered = offered[np.arange(len(table)), fields["action"]]
+        table.refuse(answered & ~is_offered, "action", f"that trial offers only {world.offers}")
+    is_paid = ~np.isnan(given["reward"])
+    table = table.with_findings(_off_scale(table, given["reward"][is_paid]))
+    return replace(table, confirmed=is_paid) if table.sheet.is_own else table
 
 
 def _off_scale(table: TrialTable, rewards: Array) -> list[Finding]:

@@ -23,13 +23,13 @@ from reward_lab.engine.core.export import harmless
 from reward_lab.engine.data.questions import Answer, DataQuestion
 from reward_lab.engine.simulation.behaviour import Summary, summarise_people
 from reward_lab.scenarios import loading
-from reward_lab.scenarios.importing import ImportAttempt, attempt_import, with_answer
+from reward_lab.scenarios.importing import ImportAttempt, attempt_import
+from reward_lab.scenarios.previews import with_answer
 from reward_lab.scenarios.scenario import Scenario
 from reward_lab.tui.app.drawing.picture import to_lines
 from reward_lab.tui.app.drawing.text import indented, key_hints, wrapped
 from reward_lab.tui.app.jobs import Work
 from reward_lab.tui.app.screens.base import BaseScreen
-from reward_lab.tui.app.state.navigating import data_counts
 from reward_lab.tui.app.state.state import Notice
 from reward_lab.tui.app.widgets import reading_menus
 from reward_lab.tui.app.widgets.dialogs import Act, TextDialog, file_prompt
@@ -275,7 +275,7 @@ def _counting(scenario: Scenario) -> Work[str]:
 
 def _count(scenario: Scenario) -> str:
     try:
-        return data_counts(scenario.source.read(scenario.experiment))
+        return scenario.source.read(scenario.experiment).counts
     except DataQuestion:
         return "Another question follows."
 

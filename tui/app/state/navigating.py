@@ -5,8 +5,7 @@ from dataclasses import replace
 from typing import TypeVar
 
 from reward_lab.charts.views.scene import FEWEST_ON_SHOW
-from reward_lab.engine.core.dataset import Dataset
-from reward_lab.engine.core.errors import InputError, counted
+from reward_lab.engine.core.errors import InputError
 from reward_lab.scenarios.view import pages_of
 from reward_lab.tui.app.state.state import State, Tone
 
@@ -115,12 +114,6 @@ def switch_person(state: State, by: int) -> State:
     return show_person(state, after(everyone, current, by))
 
 
-def data_counts(data: Dataset) -> str:
-    """Return words such as "2 people, 6 trials, 1 missed"."""
-    who, trials = counted(len(data.people), "person", "people"), counted(len(data.rows), "trial")
-    return f"{who}, {trials}, {data.rows['missed'].sum():,} missed"
-
-
 def announce_data(state: State) -> State:
     """Say how much was read from the data files, if there are any."""
     data = state.data
@@ -128,4 +121,4 @@ def announce_data(state: State) -> State:
         return state
     tone: Tone = "warn" if any(fact.doubtful for fact in data.account) else "good"
     key = page_key(state, "check")
-    return state.with_notice(f"{data_counts(data)}.", tone, key, "how they were read")
+    return state.with_notice(f"{data.counts}.", tone, key, "how they were read")

@@ -10,10 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 from reward_lab.engine.core.errors import counted, listed
-from reward_lab.engine.data import questions
 from reward_lab.engine.data.columns import Column, absent_columns
 from reward_lab.engine.data.guessing import rank_columns
-from reward_lab.engine.data.questions import NONE, Answer, answer, column
+from reward_lab.engine.data.questions import Answer, answer
+from reward_lab.engine.data.recipe import NONE, Option, column
 from reward_lab.engine.data.sheet import Sheet
 from reward_lab.engine.simulation.reading import columns_of
 from reward_lab.scenarios.importing import ImportAttempt
@@ -40,7 +40,7 @@ def settings(scenario: Scenario, attempt: ImportAttempt) -> Iterator[ReadingChoi
     if attempt.sheet:
         layout = columns_of(scenario.task, scenario.experiment.inputs)
         yield from _column_choices(scenario, attempt, attempt.sheet, layout)
-        missing = scenario.source.instructions.missing
+        missing = scenario.source.recipe.missing
         codes = listed(f"{name} {code}" for name in missing for code in missing[name])
         menu = partial(_miss_menu, attempt, attempt.sheet, layout)
         yield ReadingChoice("a miss", codes or "empty, or −1", menu)
@@ -54,7 +54,7 @@ def _column_choices(
     scenario: Scenario, attempt: ImportAttempt, sheet: Sheet, layout: list[Column]
 ) -> Iterator[ReadingChoice]:
     """Yield the columns that are worth showing: the required first, and then those found."""
-    named_by_user = scenario.source.instructions.columns
+    named_by_user = scenario.source.recipe.columns
     shown = [
         wanted
         for wanted in layout
@@ -72,7 +72,7 @@ def _column_choices(
         yield ReadingChoice(wanted.name, heading, partial(_column_menu, sheet, wanted))
 
 
-def _answer_option(label: str, option: questions.Option, aside: str = "") -> MenuOption:
+def _answer_option(label: str, option: Option, aside: str = "") -> MenuOption:
     def give() -> Answer:
         return answer(label, option)
 
@@ -102,7 +102,7 @@ def _miss_menu(attempt: ImportAttempt, sheet: Sheet, layout: list[Column]) -> Me
     for wanted in layout:
         if wanted.required and not wanted.given and wanted.name in attempt.places:
             for code, count in _likely_miss_codes(sheet, attempt.places[wanted.name]):
-                option = questions.Option("missing", code, wanted.name)
+                option = Option("missing", code, wanted.name)
                 label = f"{wanted.name} is {code}"
                 options.append(_answer_option(label, option, aside=counted(count, "row")))
     question = "Which code marks a missed trial?"
@@ -124,7 +124,7 @@ def _likely_miss_codes(sheet: Sheet, place: int) -> list[tuple[str, int]]:
 
 def _restart_menu() -> Menu:
     options = [
-        _answer_option(words.capitalize(), questions.Option("set", value, "restart"))
+        _answer_option(words.capitalize(), Option("set", value, "restart"))
         for value, words in _RESTARTS.items()
     ]
     return Menu("When does a person's learning start afresh?", options)
@@ -132,7 +132,7 @@ def _restart_menu() -> Menu:
 
 def _task_menu() -> Menu:
     options = [
-        _answer_option(task.title.capitalize(), questions.Option("scenario", name), aside=name)
+        _answer_option(task.title.capitalize(), Option("scenario", name), aside=name)
         for name, task in zip(task_names(), map(builtin_task, task_names()), strict=True)
         if task.layout
     ]

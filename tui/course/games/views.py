@@ -145,7 +145,7 @@ def _set_size_news(moment: GameMoment) -> list[str]:
 
 _SET_SIZE = GameView(
     instructions=(
-        "You will see words, one at a time. For each word, one of the keys 1, 2 and 3 is "
+        "You will see words, one at a time. For each word, one of the numbered keys is "
         "correct, and it stays correct. Try the keys to find out which.",
         "Several words can have the same key. Each block of trials has new words. Answer quickly, "
         "and do not write anything down.",

@@ -1,0 +1,230 @@
+"""These detectors ask whether a bandit's codes are its arms: they may be sides, or misses."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from reward_lab.engine.core.errors import listed
+from reward_lab.engine.core.numerics import Array
+from reward_lab.engine.data.cells import Cells, as_code, natural_order
+from reward_lab.engine.data.codes import count_codes, personal_codes_question
+from reward_lab.engine.data.columns import words_of
+from reward_lab.engine.data.detectors.choices import forced_rows, is_response_time, miss_or_option
+from reward_lab.engine.data.misses import MISS_LIKE, never_pays
+from reward_lab.engine.data.questions import Question, answer, miss_answer, no_miss_answer
+from reward_lab.engine.data.recipe import NONE, Option, column
+from reward_lab.engine.data.table import TrialTable
+from reward_lab.engine.tasks.bandit import offers
+
+MOST_SHOWN = 100  # pictures or pairs
+SHORTEST_PROBLEM = 4  # trials, on average
+FEWEST_TRIALS = 12  # Fewer may differ in two columns by chance.
+OFTEN = 0.15  # Problems that take turns change on at least this share of the trials.
+CLEARLY = 3  # standard errors
+SAMPLE = 50_000  # trials, which show what any number would
+# A code that never paid is asked about after this many trials: as one of three codes, or of more.
+UNPAID_AMONG_THREE, UNPAID_AMONG_MORE = 8, 30
+RARE_ZERO = 0.02  # A code of 0 on less than this share of trials may mark a miss.
+# A heading with one of these words is about what was paid, chosen or timed, and not what was shown.
+_NOT_SHOWN = re.compile(
+    r"rew|pay|out|prob|val|mag|point|amount|mean|chos|choice|corr|resp|press|feedback|acc|best"
+    r"|optimal|stay|switch|prev|time|dur|delay|jitter|onset|frame|(p|rt|iti|isi|fb|win|won|keys?)$"
+)
+
+
+def _may_be_shown(table: TrialTable) -> Iterator[tuple[str, Cells]]:
+    """Yield the unused columns that could say what was shown: few values, and nearly no gaps."""
+    for heading, cells in () if table.sheet.is_own else table.unused():
+        if any(map(_NOT_SHOWN.match, words_of(heading))):
+            continue
+        sample = cells.take(np.flatnonzero(table.answered[:SAMPLE]))
+        if 1 < len(np.unique(sample.values)) <= MOST_SHOWN and sample.empty().mean() < 0.5:
+            yield heading, cells
+
+
+def _codes_in(cells: Cells, rows: Array) -> set[str]:
+    label, labels = cells.labelled(as_code)
+    return {labels[place] for place in np.unique(label[rows]) if place >= 0}
+
+
+def _never_agree(first: Cells, second: Cells, rows: Array) -> bool:
+    """Return whether two columns share their codes but never a row's, as two offers would."""
+    shared, sample = _codes_in(first, rows) & _codes_in(second, rows), np.flatnonzero(rows)[:300]
+    if shared <= {"0", "1"} or len(sample) < FEWEST_TRIALS:  # two flags may simply be opposites
+        return False
+    return not any(first.text(row) == second.text(row) for row in sample)
+
+
+def unused_sides(table: TrialTable) -> Question | None:
+    """Ask about unused columns that say which option was on which side, if that changes."""
+    if offers.shows_options(table) or table.was_mentioned("left") or not table.answered.any():
+        return None
+    answered, columns = table.answered, dict(_may_be_shown(table))
+    by_side = [[one for one in columns if side in words_of(one)] for side in offers.SIDES]
+    headings = [found[0] for found in by_side if found] if by_side[0] else []
+    pairs = [(one, other) for place, one in enumerate(columns) for other in [*columns][place + 1 :]]
+    for one, other in () if headings else pairs:
+        if _never_agree(columns[one], columns[other], answered):
+            headings = [one, other]
+            break
+    if not headings:
+        return None
+    moves = columns[headings[0]].changes() & table.same_person()
+    shown, chosen = (
+        _codes_in(columns[headings[0]], answered),
+        count_codes(table, "action", answered),
+    )
+    names_the_options = chosen.keys() <= shown and not all(map(str.isdigit, chosen))
+    if not moves.any() or (len(shown) == 2 and len(headings) == 1 and len(chosen) > 2):
+        return None
+    if len(shown) == 2 == len(chosen) and names_the_options:
+        return None  # both options are always on offer, and the choice says which was taken
+    codes, action = sorted(chosen, key=natural_order), table.heading("action")
+    meaning = "people learn about the options shown, wherever they are"
+    answers = [answer(meaning, *map(column, offers.SIDES, headings))]
+    if len(codes) == len(headings) == 2 and len(shown) > 2 and set(codes) <= {"-1", "0", "1", "2"}:
+        answers = [  # with more than two options, it matters which code is which side
+            answer(
+                f"{meaning}, and {codes[0]} picks '{order[0]}'", *map(column, offers.SIDES, order)
+            )
+            for order in (headings, headings[::-1])
+        ]
+    return table.question(
+        f"'{headings[0]}' changes here, so an option does not keep to one side, and '{action}' is "
+        f"{listed(codes)}.",
+        *answers,
+        answer(f"they learn about '{action}' as it is", column("left", NONE), column("pair", NONE)),
+        row=int(np.argmax(moves)) + 1,
+    )
+
+
+def lone_side(table: TrialTable) -> Question | None:
+    """Ask about a side of 1 that has no other beside it. It is the left of 1–2, or the right."""
+    if not offers.named_sides(table) or offers.side_codes(table) != ["1"]:
+        return None
+    return table.question(
+        f"'{table.heading('action')}' is always 1, which could be either side.",
+        answer("1 is the right", Option("code", "1:2", "action")),
+        answer("1 is the left", Option("code", "1:0", "action")),
+        row=table.first_in_file(table.answered),
+    )
+
+
+def unused_pairs(table: TrialTable) -> Question | None:
+    """Ask about an unused column whose values take turns, as several problems would."""
+    if offers.shows_options(table) or not table.is_undecided("pair"):
+        return None
+    rows = np.flatnonzero(table.answered[:SAMPLE])
+    for heading, cells in _may_be_shown(table):
+        if set(offers.SIDES) & set(words_of(heading)) or forced_rows(heading, cells, False).any():
+            continue
+        label, labels = cells.take(rows).labelled(as_code)
+        problem, action = np.cumsum(table.problem_begins()[:SAMPLE])[rows], table["action"][rows]
+        turns = (np.diff(label) != 0) & (np.diff(problem) == 0)
+        _, pair = np.unique(problem * len(labels) + label, return_inverse=True)
+        pairs = pair.max() + 1
+        if label.min() < 0 or not turns.any() or len(rows) < SHORTEST_PROBLEM * pairs:
+            continue
+        if _decides(pair, action) or _decides(pair, table["reward"][rows]):
+            continue  # it is the choice or the reward again
+        follows, ignores = _how_choices_follow(problem, pair, action, table["reward"][rows])
+        has_hint = table.layout["pair"].hints_in(heading)
+        if "cond" in heading.lower() and turns.sum() < pairs:
+            continue  # a condition that changes once or twice is a block, if anything
+        if has_hint or follows or (turns.mean() >= OFTEN and not ignores):
+            values = sorted((labels[place] for place in np.unique(label)), key=natural_order)
+            evidence = "choices follow the last trial with the same value" if follows else ""
+            question = table.question(
+                f"'{heading}' changes here within one person's learning. It is {listed(values)}.",
+                answer(
+                    "each has arms of its own, learned separately",
+                    column("pair", heading),
+                    evidence=evidence,
+                ),
+                answer("the arms are the same throughout", column("pair", NONE)),
+                row=int(rows[np.argmax(turns) + 1]),
+            )
+            return question._replace(doubts_the_task=True)
+    return None
+
+
+def _decides(first: Array, second: Array) -> bool:
+    """Return whether rows that agree in the first column always agree in the second."""
+    order = np.argsort(first, kind="stable")
+    return not ((np.diff(first[order]) == 0) & (np.diff(second[order]) != 0)).any()
+
+
+def _how_choices_follow(
+    problem: Array, pair: Array, action: Array, rewards: Array
+) -> tuple[bool, bool]:
+    """Return whether choices clearly follow each pair's own past, and whether they clearly do not.
+
+    Where the pair changes, a learner of separate problems repeats what it last did with this pair.
+    A learner of one problem repeats what it did on the trial before, and more so after a win. Both
+    are sign tests (McNemar 1947), on the trials where the two earlier choices differ.
+    """
+    order = np.argsort(pair, kind="stable")
+    last_of_pair = np.full(len(pair), -1)
+    last_of_pair[order[1:]] = np.where(np.diff(pair[order]) == 0, order[:-1], -1)
+    rows = np.flatnonzero((np.diff(pair) != 0) & (np.diff(problem) == 0)) + 1
+    rows = rows[last_of_pair[rows] >= 0]
+    own, before = (action[rows] == action[earlier] for earlier in (last_of_pair[rows], rows - 1))
+    lead = (own.sum() - before.sum()) / np.sqrt(max(int((own != before).sum()), 1))
+    won = rewards[rows - 1] > rewards.mean()
+    win_stay = 0.0
+    if 0 < won.sum() < len(won):
+        error = 0.5 * np.sqrt(1 / won.sum() + 1 / (~won).sum())
+        win_stay = (before[won].mean() - before[~won].mean()) / error
+    return bool(lead > CLEARLY), bool(lead < -CLEARLY or (lead < 0 and win_stay > CLEARLY))
+
+
+def doubtful_codes(table: TrialTable) -> Question | None:
+    """Ask about codes that differ between people, and about those that may mark a miss."""
+    labels = table.labels["action"]
+    if "action" in table.sheet.computed or table.sheet.carried:
+        return None
+    if len(labels) <= 2 and not any(map(MISS_LIKE.fullmatch, labels)):
+        return None
+    found = count_codes(table, "action", table.answered)
+    arms = {name.partition("_")[2] for name in table.places if re.search(r"_\d+$", name)}
+    arms |= offers.options_shown(table)
+    suspects = [code for code in found if MISS_LIKE.fullmatch(code) and code not in arms]
+    if len(found) > 2 and not found.keys() <= arms:
+        are_arms = answer("each code is an arm of its own", Option("code", NONE, "action"))
+        if question := personal_codes_question(table, "action", table.answered, are_arms):
+            return question
+        zeros = table.answered & table.holding("action", "0")
+        if found["0"] and (found["0"] < RARE_ZERO * found.total() or never_pays(table, zeros)):
+            suspects.append("0")
+    return miss_or_option(table, "action", suspects) if len(suspects) < len(found) else None
+
+
+def arm_that_never_pays(tables: Sequence[TrialTable]) -> Question | None:
+    """Ask about a file's rarest code if it never paid in any file, as it may mark a miss."""
+    for table in tables:
+        is_known = "offered" in table.fields or "payouts" in table.fields or table.sheet.is_own
+        if is_known or len(table.action_codes) <= 2 or NONE in table.miss_codes("action"):
+            continue
+        answered, found = table.answered, count_codes(table, "action", table.answered)
+        code, count = found.most_common()[-1]
+        rows = answered & table.holding("action", code)
+        if len(found) <= 2 or count > found.total() / 5 or not never_pays(table, rows):
+            continue
+        paid = [one["reward"][one.answered & one.holding("action", code)] for one in tables]
+        times = (cells.numbers() for heading, cells in table.unused() if is_response_time(heading))
+        is_untimed = any(
+            not (own[rows] > 0).any() and (own[answered] > 0).mean() > 0.5 for own in times
+        )
+        # Among three or more arms that do pay, one that has not yet paid is nothing odd.
+        are_many = count >= (UNPAID_AMONG_THREE if len(found) == 3 else UNPAID_AMONG_MORE)
+        if (is_untimed or are_many) and np.ptp(np.concatenate(paid)) == 0:
+            reason = "that code is rare and never paid"
+            return table.fault(
+                rows,
+                "action",
+                f"{reason}, and has no response time" if is_untimed else reason,
+                miss_answer("action", code),
+                no_miss_answer("it is one of the arms", "action"),
+            )
+    return None
