@@ -124,8 +124,11 @@ class TrialTable:
         """Return a column that must be within limits on these rows. Other bad cells become NaN."""
         values = self.numbers(name)
         valid = (values >= low) & (values <= high)
-        self.refuse(rows & ~valid, name, f"allowed is a number from {low:g} to {high:g}")
-        return values if valid.all() else np.where(valid, values, np.nan)
+        if not valid.all():
+            self.refuse(rows & np.isnan(values), name, "an answered trial needs a number here")
+            self.refuse(rows & ~valid, name, f"allowed is a number from {low:g} to {high:g}")
+            return np.where(valid, values, np.nan)
+        return values
 
     def unused(self, carried: bool = False) -> Iterator[tuple[str, Cells]]:
         """Yield the sheet's other columns, and if asked those that an export only carries along."""
