@@ -22,7 +22,7 @@ from reward_lab.engine.equations.parse import MEASURES, function_name, parse_exp
 from reward_lab.engine.equations.world import blocks_of
 from reward_lab.engine.tasks.task import Task
 
-FEWEST_CURVE_POINTS = 7
+FEWEST_CURVE_POINTS, FEWEST_POINTS_OF_LINES = 7, 4  # alone, and for each cue
 MOST_CHARTS = 12  # of one measure
 AXIS_COLUMNS, NARROWEST_CURVES, LOWEST_CHART = 7, 36, 9
 BAR_COLUMNS = 2, 4  # at the least, and with room for its value
@@ -117,7 +117,8 @@ def _title(measure: Measure, groupings: Sequence[Grouping]) -> str:
 def _tiles(task: Task, measure: Measure, groups: Sequence[Series], width: int) -> Iterator[_Tile]:
     y = SHARE_AXIS if is_share(task, measure) else Axis("mean")
     lengths = [len(one.levels) if is_numbered(one) else 0 for one in measure.by]
-    if max(lengths, default=0) >= FEWEST_CURVE_POINTS:
+    has_several_lines = len(measure.by) > 1 and max(lengths) >= FEWEST_POINTS_OF_LINES
+    if max(lengths, default=0) >= FEWEST_CURVE_POINTS or has_several_lines:
         return _curve_tiles(measure, lengths.index(max(lengths)), groups, y)
     labels = itertools.product(*(grouping.labels for grouping in measure.by))
     bars = [

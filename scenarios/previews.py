@@ -8,6 +8,7 @@ from reward_lab.engine.core.errors import InputError, counted
 from reward_lab.engine.data.detectors.layouts import task_answer
 from reward_lab.engine.data.questions import Answer, DataQuestion, Question
 from reward_lab.engine.data.reader import OpenFiles, TrialReader
+from reward_lab.engine.data.recipe import NONE
 from reward_lab.engine.simulation.reading import columns_of, reader_for
 from reward_lab.scenarios.loading import default_scenario
 from reward_lab.scenarios.scenario import Scenario
@@ -73,7 +74,10 @@ def _with_outcomes(
             losing.append(answer._replace(outcome=f"{answer.outcome}; {remark}"))
         else:
             kept.append(answer)
-    return question._replace(answers=[*kept, *losing, *failing])
+    # That the file has a second fault is no reason to deny the first.
+    only_deny = all(option.value == NONE for answer in kept for option in answer.options)
+    answers = [*failing, *kept, *losing] if only_deny else [*kept, *losing, *failing]
+    return question._replace(answers=answers)
 
 
 def _tried(

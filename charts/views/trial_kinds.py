@@ -5,6 +5,7 @@ A kind of trial is a cue, or a set of actions that are offered together, or both
 
 import ast
 import functools
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -22,6 +23,7 @@ from reward_lab.engine.simulation.trace import Trace
 from reward_lab.engine.tasks.task import Task
 
 MOST_ACTIONS_IN_TITLE = 4
+MOST_COMBINATIONS = 6
 
 
 class ValueTable(NamedTuple):
@@ -158,11 +160,14 @@ def _cue_names(trace: Trace) -> tuple[str, ...]:
     if table and table.cues:
         return table.cues
     left_out = (*SWITCHES, *names_behind_offers(task), "action")
-    return tuple(
+    names = tuple(
         name
         for name in task.columns
         if labels_of(task, name) and not task.names[name].after and name not in left_out
     )
+    # Several features have many combinations, and each would get only a few trials.
+    combinations = math.prod(len(labels_of(task, name)) for name in names)
+    return names if len(names) == 1 or combinations <= MOST_COMBINATIONS else ()
 
 
 def _offered_together(is_offered: Array, is_probe: Array) -> list[tuple[int, ...]]:

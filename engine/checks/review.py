@@ -258,12 +258,13 @@ def _short_records(experiment: Experiment, data: Dataset) -> list[Finding]:
 
 def of_agents(experiment: Experiment, data: Dataset | None = None) -> list[Finding]:
     """Return the findings that need a simulation."""
-    scale, found = experiment.scale(data), []
+    scale, found = experiment.scale(data), experiment.task.design_findings(experiment.settings)
     experiment = matched_to_data(_with_defaults_rescaled(experiment, data)[0], data)
     values = experiment.all_values(scale)
     for alone, model in zip(experiment.one_per_learner(), experiment.models(), strict=True):
         exact = declared_findings(experiment, model, values)
         exact += long_run.findings(experiment, model, values)
+        model = replace(model, has_offers=bool(data and data.has_offers))
         general = simulated.findings(experiment, model, data, suggest=not _has_problem(exact))
         if experiment.task.choice_stages and not any(f.title == simulated.FAILS for f in general):
             general.append(_earnings(alone, scale))

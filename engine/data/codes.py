@@ -223,7 +223,9 @@ def refuse_extra_codes(
         allowed += f", and it also holds {listed(extras, 6)}"
     count = len(count_codes(table, name, rows))
     if name == "action" and "actions" in table.settings and coding and count <= MOST_CODES // 2:
-        answers.append(answer(f"there are {count} actions", setting("actions", count)))
+        are_real = not (never_pays(table, bad) or any(map(MISS_LIKE.fullmatch, extras)))
+        more = answer(f"there are {count} actions", setting("actions", count))
+        answers.insert(0 if are_real else len(answers), more)
     table.refuse(bad, name, allowed, *answers)
 
 

@@ -123,6 +123,7 @@ REWARD = Column(
     about="what the trial paid",
     hints="rew point win won outcome pay gold coin money feedback fb treasure earn gain score",
 )
+TOTALS = {"total", "cum", "cumulative", "balance"}  # words of a running total's heading
 TOTAL = Column(
     "total", stands_in=True, asked=True, is_amount=True, about="a running total of rewards"
 )
@@ -173,6 +174,8 @@ def match_columns(
         # What an export only carries along is read only if it is needed, or names sessions.
         is_needed = wanted.required or wanted.name == SESSION.name
         taken = {*places.values(), *(() if is_needed else sheet.carried)}
+        if wanted.is_open:  # the option chosen can also be given as one of the offers
+            taken -= {places.get(one.name) for one in columns if one.asked and one.options}
         free = [None if place in taken else name for place, name in enumerate(spellings)]
         if found := next((name for name in wanted.spellings if name in free), None):
             places[wanted.name] = free.index(found)

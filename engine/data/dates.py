@@ -10,7 +10,9 @@ _GAP = r"[-_./ ]"
 DATE = re.compile(
     rf"""(?<![0-9])(?P<date>
         (?:19|20)\d\d {_GAP} (?:\d\d?|{_MONTH}) {_GAP} \d\d?
-      | (?P<first>\d\d?) {_GAP} (?P<second>\d\d?) (?:{_GAP} (?:19|20) | [/.]) \d\d
+      | 20\d\d (?:0[1-9]|1[0-2]) [0-3]\d
+      | (?P<first>[0-3]?\d) (?P<gap>{_GAP})? (?P<second>[0-3]\d|(?(gap)\d|(?!)))
+        (?P<year>(?(gap)(?:{_GAP}(?:19|20)|[/.])|(?<=\d{{4}})20) \d\d)
       | \d\d? {_GAP}? {_MONTH} {_GAP}? (?:19|20)?\d\d
       | (?<![a-z]) {_MONTH} {_GAP}? \d\d? ,? {_GAP} (?:19|20)\d\d
     )(?![0-9])
@@ -45,6 +47,8 @@ def _seconds(match: re.Match[str], day_first: bool) -> float:
     import pandas as pd
 
     text = re.sub(_GAP, "-", match["date"].replace(",", ""))
+    if match["first"]:
+        text = f"{match['first']}-{match['second']}-{match['year'].lstrip('-_./ ')}"
     if match["hour"]:
         text += f" {match['hour']}:{match['minute']}{match['half'] or ''}"
     when = pd.to_datetime(text, dayfirst=day_first and bool(match["first"]), format="mixed")

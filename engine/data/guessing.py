@@ -14,7 +14,7 @@ import numpy as np
 from reward_lab.engine.core.errors import InputError
 from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.data.cells import Cells, as_amount, as_code
-from reward_lab.engine.data.columns import Column, absent_columns, match_columns, words_of
+from reward_lab.engine.data.columns import TOTALS, Column, absent_columns, match_columns, words_of
 from reward_lab.engine.data.questions import DataQuestion
 from reward_lab.engine.data.recipe import NONE, Option, column
 from reward_lab.engine.data.sheet import Sheet, spelling
@@ -82,7 +82,8 @@ def _column_score(wanted: Column, heading: str, cells: Cells) -> float:
     is_counter = is_numeric and len(positions) > 5 and rises_by_one.mean() > 0.8
     if not score or is_counter:
         return score / 20
-    if ELSEWHERE & set(words_of(heading)):
+    is_total = TOTALS & set(words_of(heading)) and "total" not in wanted.unless
+    if is_total or ELSEWHERE & set(words_of(heading)):
         return 0
     similarity = max(
         difflib.SequenceMatcher(None, spelling(heading), name).ratio() for name in wanted.spellings

@@ -136,6 +136,10 @@ def gathered_from_screens(table: TrialTable) -> TrialTable:
         return table
     kinds = np.array([table.sheet.columns[place].as_text().values for place in screens])
     is_used = np.asarray(given.any(axis=0))
+    # Instructions and surveys get answers too, but are rare beside the screens of a trial.
+    _, kind = np.unique(kinds, axis=1, return_inverse=True)
+    counts = np.bincount(kind.ravel(), is_used)
+    is_used &= (counts >= counts.max() / 4)[kind.ravel()]
     first_screen = kinds[:, [np.argmax(is_used)]]
     begins: Array = np.asarray((kinds == first_screen).all(axis=0))
     if begins[is_used].all():

@@ -6,6 +6,7 @@ person, or one matrix of people × trials for each column.
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -55,11 +56,14 @@ class _TableFinder(NamedTuple):
         self, value: object, name: str, name_lists: NameLists, depth: int
     ) -> Iterator[Sheet]:
         """Yield the tables in this value, and in everything that it holds."""
+        shape = value.shape if isinstance(value, np.ndarray) else (0,)
         value = _simplified(value)
         if depth > MAX_DEPTH:
             return
         if isinstance(value, np.ndarray) and value.ndim == 2:
             yield self._from_matrix(value, name, name_lists)
+        elif isinstance(value, list) and len(shape) == 2 and min(shape) > 1:
+            yield from self._from_grid(value, shape[-1], name, name_lists, depth)
         elif isinstance(value, list):
             if found := self._from_records(value):
                 yield self._sheet(name, found)
@@ -67,6 +71,20 @@ class _TableFinder(NamedTuple):
                 yield sheet
         elif isinstance(value, Mapping):
             yield from self._tables_in_struct(value, name, _name_lists(value) + name_lists, depth)
+
+    def _from_grid(
+        self, cells: list[object], width: int, name: str, name_lists: NameLists, depth: int
+    ) -> Iterator[Sheet]:
+        """Yield a sheet for each way that a grid of people and their blocks could run."""
+        ways = {
+            "row": [cells[first : first + width] for first in range(0, len(cells), width)],
+            "column": [cells[first::width] for first in range(width)],
+        }
+        for line, people in ways.items():
+            entries = dict(enumerate(people, 1))
+            if sheet := self._from_people(entries, f"{name}.{line}s", name_lists, depth):
+                meaning = f"each {line} is a person, with a cell for each block"
+                yield replace(sheet, interpretation=meaning)
 
     def _tables_in_struct(
         self, fields: Mapping[Any, object], name: str, name_lists: NameLists, depth: int

@@ -90,8 +90,8 @@ def open_sheets(path: Path, vocabulary: Vocabulary, encoding: str = "") -> list[
         sheets = find_tables(source, _matlab_variables(source, content), vocabulary.known)
         if not sheets:
             raise InputError(
-                f"{source}: holds no matrix or struct of trials. A MATLAB table cannot be read as "
-                "it is: save table2struct(t, 'ToScalar', true), or use writetable."
+                f"{source}: holds no matrix or struct of trials. An array of three dimensions or a "
+                "MATLAB table cannot be read: save a row for each trial with writetable."
             )
     else:
         sheets = _read_text(path, content, vocabulary, encoding)

@@ -14,7 +14,7 @@ from reward_lab.engine.data.table import TrialTable
 
 # This column is added where trial numbers repeat with no session or block to say why. It counts
 # the times that they have fallen, and the file's order is kept.
-RUN = "run"
+RUN = "(run)"
 LARGEST_TRIAL_NUMBER = 1e15
 _SORT_KEYS = (["trial"], ["block", "trial"], ["session", "trial"], ["session", "block", "trial"])
 
@@ -29,7 +29,7 @@ def grouped_by_person(table: TrialTable) -> TrialTable:
 def in_order(table: TrialTable) -> TrialTable:
     """Return the table with its rows sorted, and with trial numbers that rise in each person."""
     for name in "session", "block":
-        if name in table:
+        if name in table and table.layout[name].text:  # a task may show a `block` of its own
             table = _with_numbered_labels(table, name)
     if "trial" not in table:
         text = "there is no trial column, so rows are taken in the file's order"

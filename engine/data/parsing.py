@@ -22,7 +22,7 @@ from reward_lab.engine.data.cells import (
 )
 from reward_lab.engine.data.columns import SESSION, Column
 from reward_lab.engine.data.questions import Answer, answer, miss_answer
-from reward_lab.engine.data.recipe import DAY_FIRST, MONTH_FIRST, NONE, OWN, Option
+from reward_lab.engine.data.recipe import BLANK, DAY_FIRST, MONTH_FIRST, NONE, OWN, Option
 from reward_lab.engine.data.table import TrialTable
 
 _LOW_WORDS = re.compile(r"lo|small|no|zero|bad|stone|rock|empty|neg|fail|pun")
@@ -67,7 +67,7 @@ def _with_cells(table: TrialTable, wanted: Column, blanked: Array | None) -> Tri
     cells, translations = table.as_written(name), _given_meanings(table, wanted)
     if translations:
         given = dict(translations)
-        cells = cells.as_text().map_texts(lambda text: given.get(as_code(text), text))
+        cells = cells.as_text().map_texts(lambda text: given.get(as_code(text) or BLANK, text))
     if wanted.options:
         values, labels = cells.labelled(as_code)
     elif wanted.text:

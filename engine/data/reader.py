@@ -150,7 +150,8 @@ class TrialReader:
             (with_personal_codes, []),
             (rules.prepare, []),
             (with_misses, [choices.signed_codes, choices.codes_for_a_miss]),
-            (unchanged, [choices.two_ways_of_counting, *rules.before_decoding]),
+            (unchanged, [choices.other_words_for_labels, choices.two_ways_of_counting]),
+            (unchanged, rules.before_decoding),
             (decoded, [choices.input_in_other_codes]),
             (rules.arrange, [*rules.after_decoding, rewards.running_total, *about_choices]),
         ]
@@ -202,7 +203,11 @@ class TrialReader:
     def _reshaped(self, sheet: Sheet) -> Sheet:
         """Return the sheet with one row for each trial, and with a column for each formula."""
         place = sheet.find(self.recipe.columns.get(STEP.name, ""))
-        if STEP.name in self.recipe.columns and place is not None:
+        if (
+            STEP.name in self.recipe.columns
+            and place is not None
+            and STEP in self.context.columns()
+        ):
             sheet = gathered_from_steps(sheet, place)
         layouts, formulas = self.context.task.layouts, self.context.formulas
         return with_computed_columns(sheet, layouts, self.recipe, formulas)
@@ -278,7 +283,7 @@ class TrialReader:
             table = Option("table", _table_name(sheet))
             answers.append(answer(sheet.interpretation or meaning, table, *options))
         if are_two_readings:
-            problem = "holds a matrix for each column, and does not say which way they run"
+            problem = "does not say whether its rows or its columns are people"
             return Question(source, f"{source}: {problem}.", answers, keeps_its_order=True)
         if all_fit and len(likely) > 1:
             everyone = answer("each holds different people", Option("table", ALL_TABLES))

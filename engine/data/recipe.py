@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 
 NONE = "none"  # As a heading, the file has no such column. As a code, no code marks a miss.
 OWN = "own"  # As a coding, each person has their own codes for the same options.
+BLANK = "empty"  # In --code, this stands for an empty cell.
 DAY_FIRST, MONTH_FIRST = "day-first", "month-first"  # As a coding, how dates are written.
 NOT = "!"  # After a heading in --where, rows with the value are left out.
 ID_RULES = ("same", "different")

@@ -4,6 +4,7 @@ import numpy as np
 
 from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.data.cells import written
+from reward_lab.engine.data.computed import as_identifier
 from reward_lab.engine.data.misses import MISS_LIKE
 from reward_lab.engine.data.order import RUN, changes_within_person
 from reward_lab.engine.data.table import TrialTable
@@ -26,6 +27,15 @@ def with_rewards_from_total(table: TrialTable) -> TrialTable:
         goes_back_to_zero = np.abs(totals[edges]).sum() < np.abs(steps[edges]).sum()
         if goes_back_to_zero:
             begins |= edges
+    largest_step = np.abs(steps[~begins]).max(initial=0)
+    if len(totals) >= ENOUGH_REWARDS and 0 < 1.5 * largest_step < np.abs(totals[begins]).min():
+        formula = f"{as_identifier(table.heading('total'))} - SUM"
+        table.refuse(
+            np.isin(np.arange(len(table)), given[begins]),
+            "total",
+            "that is more than any trial pays, so people began with a sum. Subtract it, with "
+            f"--column 'total={formula}'",
+        )
     rewards = np.full(len(table), np.nan)
     rewards[given] = np.round(np.where(begins, totals, steps), 10)  # subtraction leaves noise
     table = table.with_column("reward", rewards, heading_of="total")

@@ -25,6 +25,7 @@ SESSION_MARK = re.compile(
     re.I,
 )
 FIRST_SESSION = re.compile(r"(?<![a-z])(pre|baseline)", re.I)
+LAST_SESSION = re.compile(r"follow.?up|retest", re.I)
 
 
 class Session(NamedTuple):
@@ -108,9 +109,11 @@ def _in_order(people: Sequence[list[Session]]) -> list[list[Session]]:
     def when(session: Session) -> tuple[Any, ...]:
         marks, label = "".join(session.marks), session.label
         number = label if re.search(r"\d", label) and not DATE.search(label) else ""
-        is_later = not FIRST_SESSION.search(label or marks)
+        stage = bool(LAST_SESSION.search(label or marks)) - bool(
+            FIRST_SESSION.search(label or marks)
+        )
         time = times.get(session.date, 0)
-        return is_later, natural_order(number), time, natural_order(marks), session.first_trial
+        return stage, natural_order(number), time, natural_order(marks), session.first_trial
 
     return [sorted(sessions, key=when) if len(sessions) > 1 else sessions for sessions in people]
 
@@ -170,7 +173,14 @@ def joined_sessions(
     sources = listed((session.table.source for session in people[example]), 4)
     text = f"files were joined for {count}, in this order for {example}: {sources}"
     joined = replace(data_in_order, starts=np.array(starts), people=list(origins), origins=origins)
-    return joined, Fact("Sessions", text)
+    is_by_name = any(
+        not (later.label or later.date or later.marks or later.first_trial > earlier.last_trial)
+        for sessions in people.values()
+        for earlier, later in pairwise(sessions)
+    )
+    if is_by_name and restart == "never":
+        text += ". Nothing shows their order, so it is the order in which they were given or found"
+    return joined, Fact("Sessions", text, doubtful=is_by_name and restart == "never")
 
 
 def _run_on(rows: Array, joins: Array, restart: str | None) -> None:

@@ -100,6 +100,8 @@ _REPLACEMENTS_FOR_FUNCTIONS = {
     **dict.fromkeys(("dot", "matmul"), "a @ b"),
     "eye": "identity(n)",
     "floor": "x // 1",
+    "round": "(x + 0.5) // 1",
+    **dict.fromkeys(("random", "rand"), "uniform(0, 1) in a task; a learner has no draws"),
     "clip": "min(max(x, lowest), highest)",
     "argmax": "Q == max(Q), which has a 1 at each largest value",
 }
@@ -287,6 +289,8 @@ def _syntax_problem(error: SyntaxError, line: str) -> str:
 def _refusal(block: Block, node: ast.stmt | ast.expr, op: ast.AST | None = None) -> EquationError:
     """Return the error for a node, or for its operator, that is not in the language."""
     remedy = _REMEDIES_FOR_SYNTAX.get(type(op or node), _GENERAL_REMEDY)
+    if isinstance(node, ast.Constant) and isinstance(node.value, str):
+        remedy = "there is no text. Write a label's number: the first label is 0."
     caret = block.lines[node.lineno - 1].find("^", node.col_offset)
     if isinstance(op, ast.BitXor) and caret >= 0:  # an operator has no position of its own
         return EquationError(block.section, node.lineno, caret + 1, remedy)

@@ -87,6 +87,9 @@ class Experiment:
     def row(self) -> np.dtype[np.void]:
         """The type of a trial's record: the task's fields, and `input_field(name)` for inputs."""
         tasks_fields = {name: self.task.row[name] for name in self.task.row.names or ()}
+        for name in self.task.reading_rules.per_action:  # data can bring more actions than usual
+            cells = max(*tasks_fields[name].shape, self.task.options(self.settings))
+            tasks_fields[name] = np.dtype((tasks_fields[name].base, (cells,)))
         return record(**tasks_fields, **{input_field(name): "f8" for name in self.inputs})
 
     @functools.cached_property

@@ -14,6 +14,7 @@ import numpy as np
 
 from reward_lab.engine.core.dataset import Scale, SignedScale
 from reward_lab.engine.core.errors import InputError, shown
+from reward_lab.engine.core.findings import Finding
 from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.data.table import TrialTable
 from reward_lab.engine.equations.description import TaskVariable
@@ -144,6 +145,33 @@ def layouts(settings: Settings) -> list[Layout]:
     return found
 
 
+def _findings(settings: Settings) -> list[Finding]:
+    """Find a phase in which no goal can be reached, and a worth for a goal that no map has."""
+    found, phases = [], layouts(settings)
+    for number, layout in enumerate(phases, 1):
+        if not _can_be_solved(layout):
+            title = "No goal can be reached" + (f" in phase {number}" if len(phases) > 1 else "")
+            reason = "Walls or cliffs cut every way from the start, so no episode ends."
+            found.append(Finding("problem", title, reason, "Open a way in the map."))
+    for goal in phases[-1].worth.keys() - {sign for layout in phases for sign in layout.cells}:
+        title = f"A phase says what {goal} pays, and no map has that goal"
+        found.append(Finding("caution", title, "It is never paid.", f"Mark a cell with {goal}."))
+    return found
+
+
+def _can_be_solved(layout: Layout) -> bool:
+    signs = {(y, x): sign for y, row in enumerate(layout.rows) for x, sign in enumerate(row)}
+    frontier = [cell for cell, sign in signs.items() if sign == START]
+    for y, x in frontier:  # it grows as it is read, which makes this a breadth-first search
+        for cell in ((y + down, x + right) for down, right in STEPS):
+            sign = signs.pop(cell, WALL)
+            if sign in GOALS:
+                return True
+            if sign == FLOOR:
+                frontier.append(cell)
+    return False
+
+
 def _scale(settings: Settings) -> Scale:
     """Return the range of what the maze can pay. `settings` includes its sliders."""
     move, goal, cliff = (settings.get(slider_name(one.name), one.default) for one in _PAYOFFS)
@@ -223,6 +251,7 @@ def _maze(text: str, phases: tuple[MazePhase, ...], trials: int) -> Task:
         phase=MazePhase,
         length=_length,
         scale=_scale,
+        design_findings=_findings,
         opening_trial=lambda trials: min(trials // 2, LATEST_OPENING),
         reading_rules=rules._replace(arrange=functools.partial(_with_episodes, rules.arrange)),
         configured=_configured,

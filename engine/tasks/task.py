@@ -136,6 +136,8 @@ class Task(TaskDescription):
     rescaled: Callable[[Settings, Scale], Settings] = lambda settings, _: settings
     resized: Callable[[Settings, int], Settings] = lambda settings, _: settings
 
+    design_findings: Callable[[Settings], list[Finding]] = lambda _: []  # for `check`
+
     # This fills the task's side of rows that are [agent, trial]. No agent's draws may depend on how
     # many agents follow.
     draw: Callable[[Settings, np.random.Generator, Array], None]

@@ -44,6 +44,9 @@ def read_definition(table: Section, name: str, learners: Collection[str]) -> Tas
 
     `learners` are the names of the built-in learners.
     """
+    if "trials" in table:
+        with table.at("trials"):
+            raise InputError("belongs under [settings].")
     table.allow(*TASK_KEYS)
     table.require("actions", "trial")
     for key, most in MAX_ENTRIES.items():

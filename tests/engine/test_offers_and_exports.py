@@ -145,3 +145,8 @@ def test_the_numpy_script_follows_an_exports_order_and_offers(cli):
     script = write("model.py", cli("show q-learning --python")[1])
     printed = subprocess.check_output([sys.executable, script, "out.csv"], text=True)
     assert float(printed.split()[1]) == pytest.approx(by_hand(table)[0].sum())
+
+
+def test_more_than_eight_options_can_be_checked():
+    titles = " ".join(api.check("bandit", shown(12), columns=SIDES).title)
+    assert "Bounds and priors" in titles and "fail" not in titles

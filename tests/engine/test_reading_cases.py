@@ -5,7 +5,8 @@ import shlex
 import numpy as np
 import pandas as pd
 import pytest
-from reading import CASES, asked, options_of, read
+from reading import CASES, asked, assert_same, drawn, options_of, read
+from scipy.io import savemat
 from support import frame, write
 
 from reward_lab import api
@@ -185,3 +186,89 @@ def test_any_sign_of_a_currency():
 def test_a_wide_table_is_called_one():
     with pytest.raises(InputError, match=r"is a wide table.*wide_to_long"):
         read("bandit", FILES / "iowa-wide")
+
+
+def test_a_side_that_an_unused_column_explains():
+    table = drawn("daw", 2).drop(columns=["stimuli_first", "position"])
+    left = RNG.integers(2, size=len(table))
+    sides = table.assign(action=table.action ^ left, rocket=left)
+    assert_same(asked("daw", sides)[1](), read("daw", table))
+    named = sides.assign(action=np.array(["left", "right"])[sides.action], stim_left=left)
+    named = named.assign(common=1 * (table.action == table.s2)).drop(columns=["s2", "rocket"])
+    assert_same(asked("daw", named)[1](), read("daw", table))
+
+
+def test_ids_that_return_under_another_condition():
+    table = pd.read_csv(FILES / "ids-within-condition.csv").drop(columns=["id2", "trial"])
+    assert len(asked("bandit", table.assign(cond=1 * (table.cond == "calm")))[1]().people) == 4
+
+
+@pytest.mark.parametrize(
+    "names", [("12282023", "01052024"), ("28.12.23", "5.1.24"), ("post", "followup")]
+)
+def test_files_are_joined_in_the_order_of_time(names):
+    for name, own in two_sessions(*names).groupby("day"):
+        write(f"lab/p_{name}.csv", own.drop(columns="day").assign(id=1).to_csv(index=False))
+    assert read("bandit", "lab", "--ids same --set restart=never").rows["reward"][0] == 0
+
+
+@pytest.mark.parametrize(
+    "marks", [{"left_to_go": 10 - np.arange(40) % 10}, {"room": np.arange(40) // 10 % 2}]
+)
+def test_a_countdown_or_rooms_that_alternate_are_asked_about(marks):
+    table = pd.read_csv(FILES / "restart-under-sequence.csv").drop(columns="sequence")
+    _, answered = asked("bandit", table.assign(**marks))
+    assert sorted(answered(n).rows["fresh"][1:].sum() for n in (0, 1)) == [0, 3]
+
+
+def test_a_code_that_comes_only_at_the_deadline_may_be_a_miss():
+    table = learners(pairs=1, trials=60)[["choice", "reward"]].assign(rt=RNG.uniform(0.3, 1, 60))
+    table.loc[[5, 20, 41], :] = 2, 0, 3.0
+    assert asked("bandit", table)[1]().rows["missed"].sum() == 3
+
+
+def test_a_column_that_swaps_the_sides():
+    table = learners(pairs=1)
+    swapped = table.b % 2
+    _, answered = asked("bandit", table.assign(b=swapped, choice=table.choice ^ swapped))
+    assert list(answered().rows["action"]) == list(table.choice)
+
+
+def test_an_unchosen_option_is_the_other_offer():
+    chosen = RNG.integers(4, size=40)
+    table = pd.DataFrame({"choice": chosen, "other": (chosen + RNG.integers(1, 4, 40)) % 4})
+    data = asked("bandit", table.assign(reward=RNG.integers(2, size=40)))[1]()
+    assert list(data.rows["offered"]) == list(2**table.choice + 2**table.other)
+
+
+@pytest.mark.parametrize("codes", [("nogo", "go"), ("", "space")])
+def test_doing_nothing_is_an_action(codes):
+    table = pd.read_csv(FILES / "go-no-go.csv")
+    worded = table.assign(action=np.array(codes)[table.keyPressed]).drop(columns="keyPressed")
+    assert list(asked("go-no-go", worded)[1]().rows["action"]) == list(table.keyPressed)
+
+
+def test_a_survey_is_not_the_first_screen_of_a_trial():
+    rows = [{"trial_type": "survey-text", "response": "23"}]
+    for trial in range(12):
+        rows.append({"trial_type": "button", "response": None if trial == 4 else trial % 2})
+        rows.append({"trial_type": "feedback", "reward": None if trial == 4 else trial % 3 // 2})
+    log = pd.DataFrame(rows).assign(time_elapsed=range(25))
+    assert read("bandit", log).counts == "1 person, 12 trials, 1 missed"
+
+
+def test_a_grid_of_people_and_blocks():
+    grid = np.empty((2, 3), object)
+    for cell in np.ndindex(2, 3):
+        grid[cell] = {"choice": RNG.integers(2, size=10), "reward": RNG.integers(2, size=10)}
+    savemat("grid.mat", {"data": grid})
+    _, answered = asked("bandit", "grid.mat", "--set restart=block")
+    assert [len(answered(n).people) for n in (0, 1)] == [2, 3]
+
+
+def test_a_running_total_that_begins_with_a_loan():
+    rewards = RNG.choice([100, 50, -150], 40)
+    table = pd.DataFrame({"choice": RNG.integers(2, size=40), "total": 2000 + rewards.cumsum()})
+    with pytest.raises(InputError, match="total=total - SUM"):
+        read("bandit", table, "--column total=total")
+    assert list(read("bandit", table, "--column total=total-2000").rows["reward"]) == list(rewards)

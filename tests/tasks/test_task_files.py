@@ -295,3 +295,49 @@ def test_forced_trials_do_not_count_in_a_fits_size():
     file = task(trial, SHOWS_PAIRS, 'offers = "[first, second]"')
     [fit] = api.fit(file, api.run(file)).itertuples()
     assert (fit.trials, fit.bic) == (50, pytest.approx(2 * fit.nll + 2 * math.log(50)))
+
+
+def written(trial, rest=""):
+    return write("mine.toml", f'format = 1\nactions = 2\ntrial = """\n{trial}\n"""\n{rest}')
+
+
+def means(path, **keywords):
+    return api.summary(path, **keywords).set_index("measure")["mean"]
+
+
+def test_labels_name_values_below_zero_too():
+    measure = 'paid = { value = "reward", by = ["reward"], labels = ["loss", "nothing", "win"] }'
+    path = written("act()\nreward = pick(3) - 1", f"rewards = [-1, 1]\n[measures]\n{measure}")
+    assert list(means(path)[["paid_-1", "paid_0", "paid_1"]]) == [-1, 0, 1]
+
+
+def test_a_count_that_guessing_never_raises_has_room():
+    trial = "act()\nreward = action\nrun = (run + 1) * reward\nsolved += run % 12 == 11"
+    rest = 'start = "run = 0\\nsolved = 0"\n[measures]\nn = { value = "solved", by = ["solved"] }'
+    assert means(written(trial, rest), agents=20, parameters={"beta": 20})["n_4"] == 4
+
+
+@pytest.mark.parametrize(
+    "rest", ['[measures]\nm = "run"', "[shows]\nblock = 3", '[shows]\nblock = "x"\nrun = "y"']
+)
+def test_names_that_the_reader_uses_too(rest):
+    path = written("block = t // 40 % 3\nrun = t // 7\nact()\nreward = chance(0.5)", rest)
+    run = api.run(path, agents=2)
+    assert list(api.run(path, run).nll) == list(run.nll)
+
+
+@pytest.mark.parametrize(
+    ("trial", "title"),
+    [
+        ("probe = t > 50\nact()\nreward = chance(0.5)", "sets probe, but does not show it"),
+        ("act()\nreward = 100 * chance(0.5)", "not on its scale"),
+    ],
+)
+def test_check_names_what_a_task_probably_does_not_mean(trial, title):
+    assert api.check(written(trial)).title.str.contains(title).any()
+
+
+@pytest.mark.parametrize(("rows", "is_cut_off"), [("S#G", True), ("SCG", True), ("S.G", False)])
+def test_check_finds_a_goal_that_cannot_be_reached(rows, is_cut_off):
+    path = write("m.toml", f'format = 1\nmodel = "maze"\n[task]\ntrials = 50\nmap = "{rows}"')
+    assert api.check(path).title.str.contains("No goal").any() == is_cut_off

@@ -236,7 +236,8 @@ def _measures_table(checks: Sequence[BehaviourCheck]) -> Lines:
     rows = []
     for outcome in checks[0].outcomes:
         cells = [checks[0].labels[outcome.measure]]
-        cells.append(f"{number(outcome.people)} ± {number(outcome.people_error)}")
+        error = f" ± {number(outcome.people_error)}" if checks[0].people > 1 else ""
+        cells.append(f"{number(outcome.people)}{error}")
         for row in (outcomes.get(outcome.measure) for outcomes in by_variant):
             cells.append(f"{number(row.model)} ± {number(row.model_error)}" if row else "–")
             cells.append("missed" if row and row.missed else "")

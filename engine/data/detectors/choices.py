@@ -13,7 +13,7 @@ from reward_lab.engine.data.computed import as_identifier
 from reward_lab.engine.data.misses import MISS_LIKE, minus_one_is_a_miss, needed_columns
 from reward_lab.engine.data.parsing import recoding_answers
 from reward_lab.engine.data.questions import Question, answer, miss_answer, no_miss_answer
-from reward_lab.engine.data.recipe import NONE, Option, column
+from reward_lab.engine.data.recipe import BLANK, NONE, Option, column
 from reward_lab.engine.data.sheet import spelling
 from reward_lab.engine.data.table import TrialTable
 
@@ -95,6 +95,39 @@ def two_ways_of_counting(table: TrialTable) -> Question | None:
             f"{name}.",
             *answers,
         )
+    return None
+
+
+def other_words_for_labels(table: TrialTable) -> Question | None:
+    """Ask about words that are not the task's labels, or an empty choice that may be an action.
+
+    Where one action is to do nothing, many programs leave its cell empty, and still pay.
+    """
+    for wanted in (one for one in table.found if one.labels and not one.raw):
+        name, labels = wanted.name, list(map(as_code, wanted.labels))
+        if name in table.recipe.codes or table.miss_codes(name) or table.sheet.is_own:
+            continue
+        codes, odd = sorted(count_codes(table, name, table.answered)), table.empty(name)
+        odd &= ~table.empty("reward") & ~table.flag("missed")
+        may_be_blank = name == "action" and len(codes) == len(labels) - 1 == 1 and odd.any()
+        unknown = [code for code in codes if code not in labels] + ([BLANK] if may_be_blank else [])
+        unused = [number for number, label in enumerate(labels) if label not in codes]
+        are_words = may_be_blank or not any(map(str.isdigit, codes))
+        if not (are_words and 0 < len(unknown) == len(unused) <= 2):
+            continue
+        known = [(code, labels.index(code)) for code in codes if code in labels]
+        answers = []
+        for numbers in dict.fromkeys([tuple(unused[::-1]), tuple(unused)]):
+            pairs = list(zip(unknown, numbers, strict=True))
+            meaning = listed(f"{code} is '{wanted.labels[number]}'" for code, number in pairs)
+            options = (Option("code", f"{code}:{n}", name) for code, n in (*known, *pairs))
+            answers.append(answer(meaning, *options))
+        if may_be_blank:
+            answers.append(answer("an empty cell is a missed trial", Option("code", NONE, name)))
+        else:
+            odd = table.answered & (positions_in(table, name, unknown) >= 0)
+            answers += [miss_answer(name, *unknown)] if known else []
+        return table.fault(odd, name, f"the task has {listed(wanted.labels, 8)}", *answers)
     return None
 
 

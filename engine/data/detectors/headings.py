@@ -106,9 +106,10 @@ def doubtful_code_page(table: TrialTable) -> Question | None:
                 )
                 for page, reading in readings.items()
             ]
+            is_foreign = 2 * sum(not letter.isascii() for letter in western) > len(western)
             return table.question(
                 "the file does not say which code page it is in, and this cell depends on it.",
-                *(answers if len(raw) == len(text) else answers[::-1]),
+                *(answers[::-1] if is_foreign else answers),
                 row=int(np.argmax(cells.matching(text.__eq__))),
             )
     return None

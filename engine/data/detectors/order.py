@@ -1,5 +1,6 @@
 """These detectors ask about the order of a person's trials, and where learning starts afresh."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -22,6 +23,8 @@ from reward_lab.engine.data.recipe import NONE, Option, Recipe, column, setting
 from reward_lab.engine.data.table import TrialTable
 
 ROWS_OF_A_COPY = 10  # This many equal rows show that a file was joined in twice.
+# A column with such a heading says what pays, which the person was not told.
+_SCHEDULE = re.compile(r"best|good|better|corr|rev|high|opt|prob|rew|volat|rich|targ|state", re.I)
 _CARRIES_ON = answer("learning carries on", setting("restart", "never"))
 
 
@@ -47,6 +50,7 @@ def swappable_dates(table: TrialTable) -> Question | None:
     for name in "session", "block":
         if (
             name not in table
+            or not table.layout[name].text
             or not (table[name][1:] != table[name][:-1])[table.same_person()].any()
         ):
             continue
@@ -144,7 +148,7 @@ def _restarts_are_open(table: TrialTable) -> bool:
 
 
 def unused_sessions_or_blocks(table: TrialTable) -> Question | None:
-    """Ask about an unused column that comes in long runs, and never returns to an earlier value."""
+    """Ask about an unused column that comes in long runs, as sessions and blocks do."""
     if not _restarts_are_open(table) or RUN in table:
         return None
     restart = table.settings["restart"]
@@ -157,10 +161,15 @@ def unused_sessions_or_blocks(table: TrialTable) -> Question | None:
             has_hint = table.layout[name].hints_in(heading)
             if not (has_hint or goes_by_values):
                 continue
-            steps = _steps_of_parts(table, cells) & ~table.fields["fresh"]
-            if not steps.any() or not (has_hint or _names_parts(table, cells, steps)):
+            steps, returns = _steps_of_parts(table, cells)
+            steps &= ~table.fields["fresh"]
+            if not steps.any() or (returns and (name == "session" or _SCHEDULE.search(heading))):
+                continue
+            if not (has_hint or _names_parts(table, cells, steps, returns)):
                 continue
             answers = _restart_answers([name], column(name, heading))
+            if returns and not has_hint:
+                answers.reverse()
             if restart:
                 answers = [
                     answer(f"it is the {name}", column(name, heading)),
@@ -177,23 +186,27 @@ def unused_sessions_or_blocks(table: TrialTable) -> Question | None:
     return None
 
 
-def _steps_of_parts(table: TrialTable, cells: Cells) -> Array:
-    """Return where a column changes within a person, if it does so as sessions or blocks do."""
-    nowhere = np.zeros(len(table), bool)
+def _steps_of_parts(table: TrialTable, cells: Cells) -> tuple[Array, bool]:
+    """Return where a column changes within a person, and whether it returns to earlier values.
+
+    There are no such rows unless its runs are long and, if it returns, all equally long.
+    """
+    nowhere = np.zeros(len(table), bool), False
     if cells.changes().sum() > len(table) / 3:
         return nowhere
     label = cells.labelled(as_name)[0].astype(int)
     steps = np.append(False, (np.diff(label) != 0) & table.same_person())
-    runs = steps.sum() + len(table.people)
-    if not steps.any() or label.min() < 0 or len(table) < SHORTEST_SESSION * runs:
+    heads = np.flatnonzero(steps | run_begins(table.person))
+    if not steps.any() or label.min() < 0 or len(table) < SHORTEST_SESSION * len(heads):
         return nowhere
-    heads = steps | run_begins(table.person)
-    return steps if are_distinct(table.person[heads], label[heads]) else nowhere
+    if are_distinct(table.person[heads], label[heads]):
+        return steps, False
+    return (steps, True) if np.ptp(np.diff(heads, append=len(table))) == 0 else nowhere
 
 
-def _names_parts(table: TrialTable, cells: Cells, steps: Array) -> bool:
-    """Return whether such a column is neither a chance, nor a flag, nor a count of wins."""
-    if are_amounts(cells) or np.isin(cells.numbers(), (0, 1)).all():
+def _names_parts(table: TrialTable, cells: Cells, steps: Array, returns: bool) -> bool:
+    """Return whether such a column is neither a chance, nor a switch, nor a count of wins."""
+    if are_amounts(cells) or (np.isin(cells.numbers(), (0, 1)).all() and not returns):
         return False
     wins = np.count_nonzero(table["reward"] > 0) if "reward" in table else 0
     return bool(abs(wins - steps.sum()) > len(table.people))
@@ -211,14 +224,14 @@ def unused_restart_marks(table: TrialTable) -> Question | None:
         values = cells.numbers()
         first = values[0]
         marks = values == first
-        if first not in (0, 1) or not marks[firsts].all() or not (marks & ~known).any():
+        if not np.isfinite(first) or not marks[firsts].all() or not (marks & ~known).any():
             continue
         if (
             marks.sum() * SHORTEST_SESSION > len(table)
             or (marks[1:] & marks[:-1] & ~firsts[1:]).any()
         ):
             continue
-        is_counter = (np.diff(values)[~marks[1:]] == 1).all()
+        is_counter = np.unique(np.diff(values)[~marks[1:]]).tolist() in ([1], [-1])
         if is_counter or (first == 1 and not values[~marks].any()):
             fresh = column("fresh", f"{as_identifier(heading)} == {first:g}")
             return table.question(

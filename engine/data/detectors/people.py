@@ -142,8 +142,16 @@ def ids_in_several_groups(table: TrialTable) -> Question | None:
     """Ask about groups that each number their people from 1, which would pass for sessions."""
     if not table.is_undecided("group") or "participant" not in table:
         return None
-    for heading, cells in table.unused_like("group"):
-        if cells.empty().any():
+    visits = run_begins(table.person)
+    # With no trial numbers, the only sign is that an ID comes back after other people's rows.
+    ids_return = len(table.people) < visits.sum() <= len(table) / SHORTEST_SESSION
+    is_unexplained = ids_return and not any(name in table for name in ("trial", "session", "block"))
+    for heading, cells in table.unused():
+        has_hint = table.layout["group"].hints_in(heading)
+        is_a_session = table.layout["session"].hints_in(heading)
+        if not (has_hint or (is_unexplained and not is_a_session)) or cells.empty().any():
+            continue
+        if not has_hint and (cells.changes() & ~visits[1:]).any():
             continue
         order = np.argsort(table.person, kind="stable")
         steps = cells.take(order).changes() & (np.diff(table.person[order]) == 0)

@@ -8,6 +8,7 @@ from reward_lab.engine.core.dataset import Dataset, Scale
 from reward_lab.engine.core.errors import listed, shown
 from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.data.cells import written
+from reward_lab.engine.data.columns import TOTALS, words_of
 from reward_lab.engine.data.order import RUN, changes_within_person
 from reward_lab.engine.data.questions import Answer, Question, answer, miss_answer, no_miss_answer
 from reward_lab.engine.data.recipe import NONE, column, leave_out, setting
@@ -51,9 +52,11 @@ def running_total(table: TrialTable) -> Question | None:
         how, largest_step = "moves in small steps", np.abs(steps).max()
         wanders = len(steps) >= ENOUGH_REWARDS and np.ptp(values) > 10 * largest_step
         looks_like_a_total = wanders and abs(values[0]) <= largest_step
+    heading = table.heading("reward")
+    if not looks_like_a_total and TOTALS & set(words_of(heading)):
+        how, looks_like_a_total = "stays near its last value", np.ptp(values) > np.abs(steps).max()
     if not looks_like_a_total:
         return None
-    heading = table.heading("reward")
     others = [
         answer(f"'{other}' holds each trial's reward", column("reward", other))
         for other, _ in table.unused_like("reward")[:2]

@@ -21,6 +21,7 @@ MOST_SHOWN = 100  # pictures or pairs
 SHORTEST_PROBLEM = 4  # trials, on average
 FEWEST_TRIALS = 12  # Fewer may differ in two columns by chance.
 OFTEN = 0.15  # Problems that take turns change on at least this share of the trials.
+BALANCED = 0.25  # The rarest problem comes at least this often, as a share of the commonest.
 CLEARLY = 3  # standard errors
 SAMPLE = 50_000  # trials, which show what any number would
 # A code that never paid is asked about after this many trials: as one of three codes, or of more.
@@ -68,6 +69,16 @@ def unused_sides(table: TrialTable) -> Question | None:
         if _never_agree(columns[one], columns[other], answered):
             headings = [one, other]
             break
+    chosen_cells = table.as_written("action")
+    for other in () if headings or len(table.labels["action"]) <= 2 else columns:
+        if _never_agree(chosen_cells, columns[other], answered):
+            options = map(column, offers.SIDES, (table.heading("action"), other))
+            return table.question(
+                f"'{other}' has the codes of the arms, and is never the arm chosen.",
+                answer("it is the only other option on offer", *options),
+                answer("every arm is on offer", column("left", NONE), column("pair", NONE)),
+                row=table.first_in_file(answered),
+            )
     if not headings:
         return None
     moves = columns[headings[0]].changes() & table.same_person()
@@ -76,12 +87,14 @@ def unused_sides(table: TrialTable) -> Question | None:
         count_codes(table, "action", answered),
     )
     names_the_options = chosen.keys() <= shown and not all(map(str.isdigit, chosen))
-    if not moves.any() or (len(shown) == 2 and len(headings) == 1 and len(chosen) > 2):
+    if not moves.any() or (len(headings) == 1 and max(len(shown), len(chosen)) > 2):
         return None
     if len(shown) == 2 == len(chosen) and names_the_options:
         return None  # both options are always on offer, and the choice says which was taken
     codes, action = sorted(chosen, key=natural_order), table.heading("action")
-    meaning = "people learn about the options shown, wherever they are"
+    meaning = f"'{action}' is a side, and people learn about the options shown"
+    if len(codes) > 2 or names_the_options:
+        meaning = "people choose among the options shown"
     answers = [answer(meaning, *map(column, offers.SIDES, headings))]
     if len(codes) == len(headings) == 2 and len(shown) > 2 and set(codes) <= {"-1", "0", "1", "2"}:
         answers = [  # with more than two options, it matters which code is which side
@@ -90,11 +103,18 @@ def unused_sides(table: TrialTable) -> Question | None:
             )
             for order in (headings, headings[::-1])
         ]
+    as_it_is = column("left", NONE), column("pair", NONE)
+    # People repeat the option that they learn about, also when it has changed sides.
+    repeats = (np.diff(table["action"]) == 0)[moves & answered[1:] & answered[:-1]]
+    is_the_option = len(shown) == 2 and 2 * repeats.sum() - len(repeats) > 2 * len(repeats) ** 0.5
+    answers.insert(
+        0 if is_the_option else len(answers),
+        answer(f"they learn about '{action}' as it is", *as_it_is),
+    )
     return table.question(
         f"'{headings[0]}' changes here, so an option does not keep to one side, and '{action}' is "
         f"{listed(codes)}.",
         *answers,
-        answer(f"they learn about '{action}' as it is", column("left", NONE), column("pair", NONE)),
         row=int(np.argmax(moves)) + 1,
     )
 
@@ -128,21 +148,31 @@ def unused_pairs(table: TrialTable) -> Question | None:
             continue
         if _decides(pair, action) or _decides(pair, table["reward"][rows]):
             continue  # it is the choice or the reward again
-        follows, ignores = _how_choices_follow(problem, pair, action, table["reward"][rows])
+        lead, win_stay = _how_choices_follow(problem, pair, action, table["reward"][rows])
+        follows, ignores = lead > CLEARLY, lead < -CLEARLY or (lead < 0 and win_stay > CLEARLY)
+        counts = np.unique(label, return_counts=True)[1]
+        is_designed = turns.mean() >= OFTEN and counts.min() >= BALANCED * counts.max()
         has_hint = table.layout["pair"].hints_in(heading)
         if "cond" in heading.lower() and turns.sum() < pairs:
             continue  # a condition that changes once or twice is a block, if anything
-        if has_hint or follows or (turns.mean() >= OFTEN and not ignores):
+        if has_hint or follows or (is_designed and not ignores):
             values = sorted((labels[place] for place in np.unique(label)), key=natural_order)
-            evidence = "choices follow the last trial with the same value" if follows else ""
-            question = table.question(
-                f"'{heading}' changes here within one person's learning. It is {listed(values)}.",
+            may_be_sides = len(values) == len(np.unique(action)) == 2
+            is_clear = follows and not may_be_sides
+            answers = [
                 answer(
                     "each has arms of its own, learned separately",
                     column("pair", heading),
-                    evidence=evidence,
+                    evidence="choices follow the last trial with that value" if is_clear else "",
                 ),
                 answer("the arms are the same throughout", column("pair", NONE)),
+            ]
+            if may_be_sides:  # then people go to the other side after a win, when it changes
+                sides = answer("it says which arm is on the left", column("left", heading))
+                answers.insert(0 if win_stay < -2 else 2, sides)
+            question = table.question(
+                f"'{heading}' changes here within one person's learning. It is {listed(values)}.",
+                *answers,
                 row=int(rows[np.argmax(turns) + 1]),
             )
             return question._replace(doubts_the_task=True)
@@ -157,12 +187,12 @@ def _decides(first: Array, second: Array) -> bool:
 
 def _how_choices_follow(
     problem: Array, pair: Array, action: Array, rewards: Array
-) -> tuple[bool, bool]:
-    """Return whether choices clearly follow each pair's own past, and whether they clearly do not.
+) -> tuple[float, float]:
+    """Return z scores for following each pair's own past, and for staying after a win.
 
     Where the pair changes, a learner of separate problems repeats what it last did with this pair.
-    A learner of one problem repeats what it did on the trial before, and more so after a win. Both
-    are sign tests (McNemar 1947), on the trials where the two earlier choices differ.
+    A learner of one problem repeats what it did on the trial before, and more so after a win. The
+    first score is a sign test (McNemar 1947), and the second compares two proportions.
     """
     order = np.argsort(pair, kind="stable")
     last_of_pair = np.full(len(pair), -1)
@@ -176,7 +206,7 @@ def _how_choices_follow(
     if 0 < won.sum() < len(won):
         error = 0.5 * np.sqrt(1 / won.sum() + 1 / (~won).sum())
         win_stay = (before[won].mean() - before[~won].mean()) / error
-    return bool(lead > CLEARLY), bool(lead < -CLEARLY or (lead < 0 and win_stay > CLEARLY))
+    return float(lead), float(win_stay)
 
 
 def doubtful_codes(table: TrialTable) -> Question | None:
@@ -213,9 +243,7 @@ def arm_that_never_pays(tables: Sequence[TrialTable]) -> Question | None:
             continue
         paid = [one["reward"][one.answered & one.holding("action", code)] for one in tables]
         times = (cells.numbers() for heading, cells in table.unused() if is_response_time(heading))
-        is_untimed = any(
-            not (own[rows] > 0).any() and (own[answered] > 0).mean() > 0.5 for own in times
-        )
+        is_untimed = any(_mark_timeouts(own[rows], own[answered & ~rows]) for own in times)
         # Among three or more arms that do pay, one that has not yet paid is nothing odd.
         are_many = count >= (UNPAID_AMONG_THREE if len(found) == 3 else UNPAID_AMONG_MORE)
         if (is_untimed or are_many) and np.ptp(np.concatenate(paid)) == 0:
@@ -223,8 +251,16 @@ def arm_that_never_pays(tables: Sequence[TrialTable]) -> Question | None:
             return table.fault(
                 rows,
                 "action",
-                f"{reason}, and has no response time" if is_untimed else reason,
+                f"{reason}, and has no response time of its own" if is_untimed else reason,
                 miss_answer("action", code),
                 no_miss_answer("it is one of the arms", "action"),
             )
     return None
+
+
+def _mark_timeouts(times: Array, others: Array) -> bool:
+    """Return whether these response times are absent, or are all one deadline."""
+    if not (others > 0).mean() > 0.5:
+        return False
+    is_deadline = len(times) > 2 and times.min() >= np.nanmax(others) > np.nanmin(others)
+    return bool(is_deadline or not (times > 0).any())

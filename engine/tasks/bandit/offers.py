@@ -26,7 +26,7 @@ LAYOUT = (
       for side in SIDES),
     Column("pair", asked=True, options=2, raw=True, hints="pair cue context stim cond",
            about="which of several problems the trial is of"),
-    *(Column(f"offered_{n}") for n in range(MAX_OFFERS + 1)),
+    *(Column(f"offered_{n}", (f"available_{n}", f"avail_{n}")) for n in range(MAX_OFFERS + 1)),
 )  # fmt: skip
 _KEYBOARD = "qazwsxedcrfvtgbyhnujmikolp"  # from left to right
 _SIDE_WORDS = re.compile(r"(?:arrow)?(left|right)(?:arrow)?|^(l|r)$")
@@ -54,8 +54,11 @@ def with_options_shown(table: TrialTable) -> TrialTable:
 def _with_flags(table: TrialTable, flags: list[str]) -> TrialTable:
     codes = [name.removeprefix("offered_") for name in flags]
     offered = np.sum([table.flag(name).astype(np.int64) << n for n, name in enumerate(flags)], 0)
+    chosen = count_codes(table, "action", table.answered).keys()
     if "action" in table.sheet.computed:
         codes = counted_from(0, len(flags))
+    elif not chosen <= set(codes):  # the headings and the choices may count differently
+        codes = counted_from(0 if "0" in chosen else 1, len(flags))
     action = np.where(table.answered, positions_in(table, "action", codes), -1)
     is_absent = (action < 0) | (offered >> np.maximum(action, 0) & 1 == 0)
     refuse_extra_codes(table, "action", table.answered, is_absent, "allowed is an option on offer")
@@ -79,7 +82,7 @@ def _with_sides(table: TrialTable) -> TrialTable:
         side_taken = positions_in(table, "action", keys)
         chosen = np.where(side_taken == 0, left, right)
         table = table.noting(
-            "Sides", f"{table.heading('action')} is a side, and {keys[0]} is the left"
+            "Sides", f"'{table.heading('action')}' is a side, and '{keys[0]}' is on the left"
         )
     not_shown = (chosen < 0) | ((chosen != left) & (chosen != right))
     refuse_extra_codes(
@@ -153,7 +156,10 @@ def _with_offers(
     """Return the table with these options. `chosen` and each of `offers` are places in `names`."""
     answered = table.answered
     places = np.where(answered, np.array([chosen, *offers]), -1)
-    text = f"each trial offers some of {counted(len(names), 'option')}: {listed(names, 12)}"
+    text = (
+        f"each trial offers some of {counted(len(names), 'option')}. Actions 0, 1, … (A, B, … on "
+        f"screen) are {listed(names, 12)}"
+    )
     if len(names) > MAX_OFFERS:  # then each problem has numbers of its own
         keys = (np.cumsum(table.problem_begins()) * len(names) + places)[:, answered]
         options, option = np.unique(keys, return_inverse=True)

@@ -4,6 +4,8 @@ It takes the project's own columns, those of Kool et al. (2016) as they were pub
 hBayesDM's. Options are two-valued, so `a ^ b` is used to swap `a` wherever `b` is 1.
 """
 
+from collections.abc import Iterator
+
 import numpy as np
 
 from reward_lab.engine.core.dataset import CODING
@@ -189,21 +191,56 @@ def _side_answer(table: TrialTable) -> Answer:
 
 
 def _choice_is_a_side(table: TrialTable) -> Question | None:
-    """Ask about a choice that predicts the state only once the sides are allowed for."""
-    if "stimuli_first" not in table or "action" not in table or table.was_mentioned("action"):
-        return None
+    """Ask about a choice that predicts the state better once the sides are allowed for."""
     fields, answered = table.fields, table.answered
-    as_an_option = np.abs(_leads(table, fields["action"] == fields["s2"], answered)).sum()
-    as_a_side = np.abs(_leads(table, fields["position"] == fields["s2"], answered)).sum()
-    if as_a_side <= 2 * as_an_option + VERY_CLEAR_LEAD:
+    if "action" not in table or table.was_mentioned("action"):
         return None
-    return table.question(
-        f"'{table.heading('action')}' predicts the state only together with "
-        f"'{table.heading('stimuli_first')}'.",
-        _side_answer(table),
-        answer("it is the option chosen", column("action", table.heading("action"))),
-        row=table.first_in_file(answered),
-    )
+    is_named_for_sides = {"left", "right"} <= set(table.labels["action"])
+    if is_named_for_sides and "stimuli_first" in table and "s2" not in table:
+        moves = table.as_written("stimuli_first").changes() & table.same_person()
+        return table.fault(
+            np.append(False, moves),
+            "stimuli_first",
+            f"so an option changes sides, and '{table.heading('action')}' names a side",
+            _side_answer(table),
+            answer("it is the option chosen", column("action", table.heading("action"))),
+        )
+    if "common" in fields:
+        return None
+    lefts = {}
+    if "stimuli_first" in table:
+        lefts[table.heading("stimuli_first")] = fields["stimuli_first"] == 1
+    elif table.is_undecided("stimuli_first"):
+        lefts = {heading: flags for heading, flags, _ in _unused_flags(table)}
+    goes_straight = fields["action"] == fields["s2"]
+    as_an_option = np.abs(_leads(table, goes_straight, answered)).sum()
+    for heading, left in lefts.items():
+        lead = np.abs(_leads(table, goes_straight != left, answered)).sum() - as_an_option
+        if lead < (1 if is_named_for_sides else VERY_CLEAR_LEAD):
+            continue
+        side = _side_answer(table)
+        if "stimuli_first" not in table:
+            side = side._replace(options=(*side.options, column("stimuli_first", heading)))
+        return table.question(
+            f"'{table.heading('action')}' predicts the state better together with '{heading}'.",
+            side,
+            answer("it is the option chosen", column("action", table.heading("action"))),
+            row=table.first_in_file(answered),
+        )
+    return None
+
+
+def _unused_flags(table: TrialTable) -> Iterator[tuple[str, Array, Array]]:
+    """Yield each unused column of two values that take turns, as flags, and the rows with them."""
+    answered = table.answered
+    for heading, cells in table.unused():
+        if cells.changes().mean() < 0.1 or len(np.unique(cells.values[:1000])) > 4:
+            continue
+        label, _ = cells.labelled(as_code)
+        first, second = np.argsort(-np.bincount(label[answered] + 1, minlength=3)[1:])[:2]
+        rows = answered & ((label == first) | (label == second))
+        if rows.sum() >= 0.9 * answered.sum():
+            yield heading, label == first, rows
 
 
 def _unused_state(table: TrialTable) -> Question | None:
@@ -216,16 +253,10 @@ def _unused_state(table: TrialTable) -> Question | None:
     stays = fields["action"] == np.roll(fields["action"], 1)
     explanations = [*now, *(np.roll(values, 1) for values in now), stays]
     suspects = []
-    for heading, cells in table.unused():
-        label, _ = cells.labelled(as_code)
-        counts = np.bincount(label[answered] + 1, minlength=3)[1:]
-        first, second = np.argsort(-counts)[:2]
-        rows = answered & ((label == first) | (label == second))
-        if rows.sum() < 0.9 * answered.sum() or cells.changes().mean() < 0.1:
-            continue
-        if _is_the_same(table, label == first, fields["s2"], rows):
+    for heading, flags, rows in _unused_flags(table):
+        if _is_the_same(table, flags, fields["s2"], rows):
             return None
-        if not any(_is_the_same(table, label == first, one, rows, 0.9) for one in explanations):
+        if not any(_is_the_same(table, flags, one, rows, 0.9) for one in explanations):
             suspects.append((-table.layout["s2"].hints_in(heading), heading))
     if not suspects:
         return None

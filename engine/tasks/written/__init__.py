@@ -33,7 +33,7 @@ from reward_lab.engine.tasks.definition import (
 )
 from reward_lab.engine.tasks.schedules import MAX_TRIALS
 from reward_lab.engine.tasks.task import CHOICE_NAMES, RESTART, Outcome, Settings, Task, TaskSetting
-from reward_lab.engine.tasks.written import cells, luck, reading
+from reward_lab.engine.tasks.written import cells, findings, luck, reading
 from reward_lab.engine.tasks.written.outline import Outline, fixed_settings, outline_of
 
 MEAN_REWARD = "mean_reward"
@@ -59,7 +59,7 @@ def task_of(definition: TaskDefinition, settings: Settings | None = None) -> Tas
 def _cached_task(definition: TaskDefinition, source: object, constants: Constants) -> Task:
     """Equal definitions can come from different files, whose messages differ, hence `source`."""
     return replace(
-        built(definition, constants),
+        findings.with_findings(built(definition, constants)),
         configured=functools.partial(task_of, definition),
         recipe=(_cached_task, (definition, source, constants)),
         identity=(definition, constants),

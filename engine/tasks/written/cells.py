@@ -12,6 +12,8 @@ import math
 import numpy as np
 
 from reward_lab.engine.core.dataset import Dataset, blank_rows
+from reward_lab.engine.core.errors import listed
+from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.equations.measures import Grouping, Measure
 from reward_lab.engine.equations.parse import (
     MEASURES,
@@ -34,12 +36,14 @@ def measures_of(task: Task) -> list[Measure]:
     """Return the measures that a task's file declares, with their cells."""
     definition = task.definition
     assert definition
-    sample = functools.cache(lambda: _guessed_trials(task))
+    sample = functools.cache(lambda: guessed_trials(task))
 
     def grouping(measure: DeclaredMeasure, place: int) -> Grouping:
         text = measure.by[place]
         _, expression = parse_expression(f"{MEASURES}.{measure.name}.by", text)
         labels = (measure.labels if place == 0 else ()) or _known_labels(definition, expression)
+        if labels and measure.labels and place == 0 and not definition.builtin:
+            return Grouping(text, _labelled_levels(task, measure, text, sample()), labels)
         if labels:
             return Grouping(text, tuple(range(len(labels))), labels)
         levels = _levels(task, measure, text, sample())
@@ -89,7 +93,7 @@ def _known_labels(definition: TaskDefinition, expression: ast.expr) -> tuple[str
     return ()
 
 
-def _guessed_trials(task: Task) -> Dataset:
+def guessed_trials(task: Task) -> Dataset:
     assert task.world
     trials = int(np.array(task.world.constants["trials"]))
     agents = math.ceil(SAMPLE_TRIALS / trials)
@@ -100,21 +104,42 @@ def _guessed_trials(task: Task) -> Dataset:
     return Dataset(rows.ravel(), np.arange(agents + 1) * trials, [""] * agents, scale)
 
 
-def _levels(task: Task, measure: DeclaredMeasure, text: str, sample: Dataset) -> tuple[float, ...]:
-    assert task.definition
+def _values_of(task: Task, measure: DeclaredMeasure, text: str, sample: Dataset) -> Array:
     graph = task.measure_graph(task.options({}))
     value, is_given = graph.formula(f"{measure.name}.by", text)
     evaluate = graph.columns(sample, task.defaults)
     values = evaluate(value)[evaluate(is_given) != 0]
-    found = np.unique(values[np.isfinite(values)]) + 0.0  # adding 0 turns −0 into 0
-    if np.isin(found, (0, 1)).all():
+    return np.asarray(np.unique(values[np.isfinite(values)]) + 0.0)  # adding 0 turns −0 into 0
+
+
+def _labelled_levels(
+    task: Task, measure: DeclaredMeasure, text: str, sample: Dataset
+) -> tuple[float, ...]:
+    """Return the values that a measure's `labels` name: 0, 1, … or else its own, lowest first."""
+    found, count = _values_of(task, measure, text, sample), len(measure.labels)
+    are_whole = not (found % 1).any()
+    if are_whole and (not len(found) or found[0] == 0 or 0 < found[0] <= found[-1] < count):
+        return tuple(range(count))
+    if len(found) == count:
+        return tuple(found.tolist())
+    if are_whole and found[-1] - found[0] + 1 == count:
+        return tuple(range(int(found[0]), int(found[-1]) + 1))
+    values = listed(f"{value:g}" for value in found)
+    raise _mistake(measure, f"this takes the values {values}, and there are {count} labels.")
+
+
+def _levels(task: Task, measure: DeclaredMeasure, text: str, sample: Dataset) -> tuple[float, ...]:
+    assert task.definition
+    found = _values_of(task, measure, text, sample)
+    _, expression = parse_expression(f"{MEASURES}.{measure.name}.by", text)
+    is_counted = names_behind(task.definition, [expression], False) & counters(task.definition)
+    is_a_count = isinstance(expression, ast.Name) and expression.id in counters(task.definition)
+    if np.isin(found, (0, 1)).all() and not (is_a_count and len(found)):
         return 0, 1
     are_whole = not (found % 1).any()
     if len(found) > (MAX_LEVELS if are_whole else MAX_FRACTIONS):
         problem = f"this has too many values for a cell each. Group them, as in ({text}) > 0."
         raise _mistake(measure, problem)
-    _, expression = parse_expression(f"{MEASURES}.{measure.name}.by", text)
-    is_counted = names_behind(task.definition, [expression], False) & counters(task.definition)
     reach = max(2 * found[-1], FEWEST_COUNTS) if is_counted else found[-1]
     has_few_gaps = reach - found[0] < (MAX_LEVELS if is_counted else 1.5 * len(found))
     if are_whole and has_few_gaps:
