@@ -19,7 +19,7 @@ import numpy as np
 from reward_lab.engine.core.dataset import Fact
 from reward_lab.engine.core.errors import InputError, shown
 from reward_lab.engine.core.numerics import Array
-from reward_lab.engine.data.cells import cells_of, number, written
+from reward_lab.engine.data.cells import Cells, cells_of, number, written
 from reward_lab.engine.data.sheet import (
     FULL_WIDTH,
     HEADER_SEARCH_ROWS,
@@ -36,6 +36,7 @@ from reward_lab.engine.data.sheet import (
 # The first wins a tie, so that a file with one column may have decimal commas.
 SEPARATORS = {";": "semicolons", ",": "commas", "\t": "tabs", "|": "bars", " ": "spaces"}
 ID_BYTES = 16  # IDs that fit are read as bytes, which is twice as fast as making them strings.
+_SMALL = 60  # Even the difference of two such numbers fits in a byte.
 TOP_BYTES = 1_000_000  # This much of a file is searched for its header.
 CACHE_BYTES = 1 << 18  # A piece of this size fits in the processor's cache.
 
@@ -54,7 +55,7 @@ def read_delimited(source: str, content: bytes, vocabulary: Vocabulary) -> Sheet
     has_decimal_commas = separator == ";" and re.search(r"\d,\d", start)
     try:
         frame, widths = body.parse("," if has_decimal_commas else ".", headings, vocabulary)
-        columns = [cells_of(frame[place]) for place in range(len(headings))]
+        columns = [_narrowed(cells_of(frame.pop(place))) for place in range(len(headings))]
     except UnicodeDecodeError:
         raise InputError(
             f"{source}: is not in one encoding throughout. Save it in UTF-8."
@@ -71,6 +72,15 @@ def read_delimited(source: str, content: bytes, vocabulary: Vocabulary) -> Sheet
     return Sheet(
         source, headings, columns, lines, facts=facts, has_header=header.present, widths=widths
     )
+
+
+def _narrowed(cells: Cells) -> Cells:
+    """Return small whole numbers in one byte each. A sheet is kept for as long as its trials."""
+    values = cells.values
+    if cells.texts is not None or values.dtype.kind != "i" or not len(values):
+        return cells
+    is_small = values.min() >= -_SMALL and values.max() <= _SMALL
+    return Cells(values.astype(np.int8)) if is_small else cells
 
 
 def _find_layout(start: str, vocabulary: Vocabulary) -> tuple[str, Header, list[str]]:

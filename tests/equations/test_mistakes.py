@@ -59,7 +59,7 @@ def refusal(*arguments, scenario="bandit", **keywords):
         ("x = __import__('os')", 5, 5, "is not a function"),
         ("x = (1).__class__", 5, 5, "there are no dots"),
         ("x = [y for y in Q]", 5, 5, "not in the language"),
-        ("x = 'text'", 5, 5, "not in the language"),
+        ("x = 'text'", 5, 5, "there is no text"),
     ],
 )
 def test_a_mistake_is_placed_and_has_a_remedy(trial, line, column, words):
