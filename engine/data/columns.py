@@ -1,5 +1,6 @@
 """This module declares the columns that tasks read, and matches a file's headings to them."""
 
+import functools
 import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import NamedTuple
@@ -56,8 +57,8 @@ class Column(NamedTuple):
     makes_needless: str = ""
 
     @property
-    def spellings(self) -> list[str]:
-        return [spelling(name) for name in (self.name, *self.aliases)]
+    def spellings(self) -> tuple[str, ...]:
+        return _spellings(self.name, self.aliases)
 
     def hints_in(self, heading: str) -> int:
         """Count the hints that begin a word of the heading. A short one must be a whole word."""
@@ -66,6 +67,11 @@ class Column(NamedTuple):
             any(word == hint or (len(hint) > 2 and word.startswith(hint)) for word in words)
             for hint in self.hints.split()
         )
+
+
+@functools.lru_cache(maxsize=1024)
+def _spellings(name: str, aliases: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(map(spelling, (name, *aliases)))
 
 
 def words_of(heading: str) -> list[str]:
@@ -168,7 +174,8 @@ def match_columns(
         if place is not None and name != REWARD_SCALE.name:
             places[name] = place
     spellings = [spelling(heading) for heading in sheet.headings]
-    for wanted in columns:
+    present = set(spellings)
+    for wanted in (wanted for wanted in columns if not present.isdisjoint(wanted.spellings)):
         if wanted.name in (*mapping, *sheet.computed) or wanted.asked:
             continue
         # What an export only carries along is read only if it is needed, or names sessions.

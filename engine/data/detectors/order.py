@@ -192,7 +192,8 @@ def _steps_of_parts(table: TrialTable, cells: Cells) -> tuple[Array, bool]:
     There are no such rows unless its runs are long and, if it returns, all equally long.
     """
     nowhere = np.zeros(len(table), bool), False
-    if cells.changes().sum() > len(table) / 3:
+    changes = cells.changes()
+    if changes.sum() > len(table) / 3 or not (changes & table.same_person()).any():
         return nowhere
     label = cells.labelled(as_name)[0].astype(int)
     steps = np.append(False, (np.diff(label) != 0) & table.same_person())
@@ -221,6 +222,8 @@ def unused_restart_marks(table: TrialTable) -> Question | None:
     firsts = run_begins(table.person)
     known = firsts | changes_within_person(table, "session", "block", RUN)
     for heading, cells in table.unused():
+        if not (cells.changes() & ~firsts[1:]).any():
+            continue
         values = cells.numbers()
         first = values[0]
         marks = values == first

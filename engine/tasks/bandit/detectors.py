@@ -1,5 +1,7 @@
 """These detectors ask whether a bandit's codes are its arms: they may be sides, or misses."""
 
+import itertools
+import operator
 import re
 from collections.abc import Iterator, Sequence
 
@@ -20,6 +22,7 @@ from reward_lab.engine.tasks.bandit import offers
 MOST_SHOWN = 100  # pictures or pairs
 SHORTEST_PROBLEM = 4  # trials, on average
 FEWEST_TRIALS = 12  # Fewer may differ in two columns by chance.
+ROWS_COMPARED = 200
 OFTEN = 0.15  # Problems that take turns change on at least this share of the trials.
 BALANCED = 0.25  # The rarest problem comes at least this often, as a share of the commonest.
 CLEARLY = 3  # standard errors
@@ -35,12 +38,16 @@ _NOT_SHOWN = re.compile(
 
 
 def _may_be_shown(table: TrialTable) -> Iterator[tuple[str, Cells]]:
-    """Yield the unused columns that could say what was shown: few values, and nearly no gaps."""
+    """Yield the unused columns that could say what was shown: few values, which take turns."""
+    rows = np.flatnonzero(table.answered[:SAMPLE])
+    same_person = np.diff(table.person[rows]) == 0
     for heading, cells in () if table.sheet.is_own else table.unused():
         if any(map(_NOT_SHOWN.match, words_of(heading))):
             continue
-        sample = cells.take(np.flatnonzero(table.answered[:SAMPLE]))
-        if 1 < len(np.unique(sample.values)) <= MOST_SHOWN and sample.empty().mean() < 0.5:
+        sample = cells.take(rows)
+        if not (sample.changes() & same_person).any() or sample.empty().mean() >= 0.5:
+            continue
+        if len(np.unique(sample.values)) <= MOST_SHOWN:
             yield heading, cells
 
 
@@ -49,12 +56,11 @@ def _codes_in(cells: Cells, rows: Array) -> set[str]:
     return {labels[place] for place in np.unique(label[rows]) if place >= 0}
 
 
-def _never_agree(first: Cells, second: Cells, rows: Array) -> bool:
+def _never_agree(first: list[str], second: list[str]) -> bool:
     """Return whether two columns share their codes but never a row's, as two offers would."""
-    shared, sample = _codes_in(first, rows) & _codes_in(second, rows), np.flatnonzero(rows)[:300]
-    if shared <= {"0", "1"} or len(sample) < FEWEST_TRIALS:  # two flags may simply be opposites
+    if len(first) < FEWEST_TRIALS or any(map(operator.eq, first, second)):
         return False
-    return not any(first.text(row) == second.text(row) for row in sample)
+    return not set(first) & set(second) <= {"", "0", "1"}  # two flags may simply be opposites
 
 
 def unused_sides(table: TrialTable) -> Question | None:
@@ -64,14 +70,17 @@ def unused_sides(table: TrialTable) -> Question | None:
     answered, columns = table.answered, dict(_may_be_shown(table))
     by_side = [[one for one in columns if side in words_of(one)] for side in offers.SIDES]
     headings = [found[0] for found in by_side if found] if by_side[0] else []
-    pairs = [(one, other) for place, one in enumerate(columns) for other in [*columns][place + 1 :]]
-    for one, other in () if headings else pairs:
-        if _never_agree(columns[one], columns[other], answered):
+    if not columns:
+        return None
+    rows = np.flatnonzero(answered[:ROWS_COMPARED]).tolist()
+    texts = {one: [as_code(cells.text(row)) for row in rows] for one, cells in columns.items()}
+    for one, other in () if headings else itertools.combinations(texts, 2):
+        if _never_agree(texts[one], texts[other]):
             headings = [one, other]
             break
-    chosen_cells = table.as_written("action")
-    for other in () if headings or len(table.labels["action"]) <= 2 else columns:
-        if _never_agree(chosen_cells, columns[other], answered):
+    choices = [as_code(table.text("action", row)) for row in rows]
+    for other in () if headings or len(table.labels["action"]) <= 2 else texts:
+        if _never_agree(choices, texts[other]):
             options = map(column, offers.SIDES, (table.heading("action"), other))
             return table.question(
                 f"'{other}' has the codes of the arms, and is never the arm chosen.",
