@@ -4,16 +4,18 @@ import itertools
 import re
 import tomllib
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from reward_lab.engine.core.errors import InputError, shown, unknown
+from reward_lab.engine.core.export import harmless
 from reward_lab.engine.core.files import as_text, read_bytes
 from reward_lab.engine.core.parameters import HUGE, Range, checked_number
 
+MAX_NAME = 60
 FORMAT = 1  # the version of the file format, which every file states
 MAX_BYTES = 32_000_000  # room for a list of a million rewards
 MAX_KEY_PARTS = 16  # tomllib's memory grows with the square of this
@@ -86,6 +88,18 @@ class Section:
             if key not in self:
                 with self.at():
                     raise InputError(f"the key '{key}' is missing.")
+
+    def limit_entries(self, limits: Mapping[str, int]) -> None:
+        """Refuse a list or a table that has more entries than its key's limit."""
+        for key, most in limits.items():
+            entries = self.content.get(key)
+            if isinstance(entries, list | dict) and len(entries) > most:
+                with self.at(key):
+                    raise InputError(f"found {len(entries):,}; the limit is {most}.")
+
+    def own_name(self, default: str) -> str:
+        """Return `name`, from its first letter or digit. It heads columns and starts options."""
+        return re.sub(r"^\W+", "", harmless(self.text("name", default)))[:MAX_NAME]
 
     def _typed(self, key: str, kind: type, default: object, allowed: str) -> Any:
         value = self.content.get(key, default)
@@ -264,3 +278,8 @@ def _paths_by_line(document: str) -> Iterator[tuple[int, tuple[str, ...]]]:
             yield number, tuple(table)
         elif key := re.match(r"\s*(?P<name>[\w.-]+)\s*=", line):
             yield number, (*table, *key["name"].split("."))
+
+
+def one_line(text: str) -> str:
+    """Return a file's text with no line breaks, and with nothing that could control a terminal."""
+    return harmless(" ".join(text.split()))

@@ -104,7 +104,7 @@ class OriginalRows(Protocol):
 MAX_OFFERS = 52
 
 
-def offered_actions(rows: Array, options: int) -> Array:
+def offered_actions(rows: Array | Mapping[str, Array], options: int) -> Array:
     """Return, as [trial, action], whether each action is on offer. A blank field offers all."""
     return np.asarray((rows["offered"][:, None] >> np.arange(options)) & 1 == 1)
 

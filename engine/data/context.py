@@ -22,16 +22,16 @@ Step: TypeAlias = Callable[[TrialTable], TrialTable]
 Detector: TypeAlias = Callable[[TrialTable], Question | None]
 
 
-def unchanged(table: TrialTable) -> TrialTable:
+def _unchanged(table: TrialTable) -> TrialTable:
     return table
 
 
 class TaskRules(NamedTuple):
     """What a task's columns cannot declare. The reader runs these in the order written here."""
 
-    prepare: Step = unchanged  # drops doubtful columns, and works out absent ones
+    prepare: Step = _unchanged  # drops doubtful columns, and works out absent ones
     before_decoding: tuple[Detector, ...] = ()
-    arrange: Step = unchanged  # makes the task's own row of the decoded columns
+    arrange: Step = _unchanged  # makes the task's own row of the decoded columns
     after_decoding: tuple[Detector, ...] = ()
     across_files: tuple[Callable[[Sequence[TrialTable]], Question | None], ...] = ()
     per_action: tuple[str, ...] = ()  # the row's fields that have a cell for each action

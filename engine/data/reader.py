@@ -25,7 +25,7 @@ from reward_lab.engine.data.columns import (
     vocabulary_of,
 )
 from reward_lab.engine.data.computed import with_computed_columns
-from reward_lab.engine.data.context import Detector, FileFormat, ReadingContext, Step, unchanged
+from reward_lab.engine.data.context import Detector, FileFormat, ReadingContext, Step
 from reward_lab.engine.data.copies import without_copies
 from reward_lab.engine.data.decoder import decoded
 from reward_lab.engine.data.detectors import choices, headings, order, people, rewards, rows
@@ -136,22 +136,35 @@ class TrialReader:
             about_choices.append(choices.untimed_choices)
             if rules.forced_trials != "offers":
                 about_choices.append(partial(choices.forced_trials, bool(rules.forced_trials)))
+        about_people = [
+            people.unused_ids,
+            people.respelled_ids,
+            people.mistyped_id,
+            people.ids_in_several_groups,
+            people.an_id_for_each_row,
+        ]
+        about_restarts = [
+            order.unused_sessions_or_blocks,
+            order.unused_restart_marks,
+            order.unsettled_restarts,
+        ]
+        about_codes = [
+            choices.signed_codes,
+            choices.codes_for_a_miss,
+            choices.other_words_for_labels,
+            choices.two_ways_of_counting,
+        ]
         return [
-            (unchanged, [headings.doubtful_code_page, headings.empty_where_it_matters]),
             (selected, [rows.training_rows, rows.several_loops, rows.several_screens]),
             (parsed, []),
-            (with_people, [people.unused_ids, people.respelled_ids, people.mistyped_id]),
-            (unchanged, [people.ids_in_several_groups, people.an_id_for_each_row]),
+            (with_people, about_people),
             (grouped_by_person, [order.swappable_dates]),
             (in_order, [order.repeated_trial_numbers]),
-            (with_restarts, [order.unused_sessions_or_blocks, order.unused_restart_marks]),
-            (unchanged, [order.unsettled_restarts]),
+            (with_restarts, about_restarts),
             (with_rewards_from_total, []),
             (with_personal_codes, []),
             (rules.prepare, []),
-            (with_misses, [choices.signed_codes, choices.codes_for_a_miss]),
-            (unchanged, [choices.other_words_for_labels, choices.two_ways_of_counting]),
-            (unchanged, rules.before_decoding),
+            (with_misses, [*about_codes, *rules.before_decoding]),
             (decoded, [choices.input_in_other_codes]),
             (rules.arrange, [*rules.after_decoding, rewards.running_total, *about_choices]),
         ]
@@ -171,6 +184,7 @@ class TrialReader:
         ask([headings.twin_headings, lacking, partial(another_task, self.context)], table)
         if not len(table):
             raise InputError(f"{sheet.source}: has a header but no rows below it.")
+        ask([headings.doubtful_code_page, headings.empty_where_it_matters], table)
         for step, detectors in self._steps():
             table = step(table)
             if not len(table):

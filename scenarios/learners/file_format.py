@@ -1,7 +1,6 @@
 """A learner's TOML table: reading it with every key checked, and writing it back."""
 
 import math
-import re
 import unicodedata
 from collections.abc import Collection
 from dataclasses import replace
@@ -33,7 +32,7 @@ from reward_lab.engine.simulation.learner import (
 )
 from reward_lab.engine.tasks import TASKS
 from reward_lab.engine.tasks.task import CHOICE_NAMES, Task
-from reward_lab.scenarios.document import Section
+from reward_lab.scenarios.document import MAX_NAME, Section, one_line
 from reward_lab.scenarios.priors import SMALLEST_SCALE, prior_table, read_prior
 from reward_lab.scenarios.tasks.file_format import is_task
 from reward_lab.scenarios.tasks.loading import task_reference
@@ -49,7 +48,6 @@ PARAMETER_KEYS = (
 MIDPOINT = "midpoint"  # the default of a parameter that follows the reward scale
 REWARD_POWERS = {"reward": 1, "1/reward": -1, "none": 0}  # by unit
 MAX_COMBINATIONS = 500  # of the whole-number parameters' values, each of which a fit tries
-MAX_NAME = 60
 SMALLEST_STEP = 1e-12
 MAX_ENTRIES = {
     "parameters": MAX_PARAMETERS,
@@ -76,13 +74,8 @@ def read_learner(table: Section, name: str, task: Task | None = None) -> Learner
     if "task" in table:
         default_task = task_reference(table, "task", Path(table.source).parent)
     given = TASKS[default_task].names if default_task in TASKS else CHOICE_NAMES
-    for key, most in MAX_ENTRIES.items():
-        entries = table.content.get(key)
-        if isinstance(entries, list | dict) and len(entries) > most:
-            with table.at(key):
-                raise InputError(f"found {len(entries):,}; the limit is {most}.")
-    # The name heads columns and starts options, so it must start with a letter or a digit.
-    name = re.sub(r"^\W+", "", harmless(table.text("name", name)))[:MAX_NAME] or "learner"
+    table.limit_entries(MAX_ENTRIES)
+    name = table.own_name(name) or "learner"
     parameters = _read_parameters(table.cased("parameters"), given, name)
     shows = table.content.get("shows")
     with table.at("shows"):
@@ -95,7 +88,7 @@ def read_learner(table: Section, name: str, task: Task | None = None) -> Learner
         trial=table.text("trial"),
         parameters=parameters,
         variants=_read_variants(table.cased("variants"), parameters) or (Variant(name),),
-        about=_one_line(table.text("about")),
+        about=one_line(table.text("about")),
         inputs=_read_inputs(table.cased("inputs"), given, parameters),
         columns=_read_columns(table.cased("columns"), given),
         checks=tuple(map(_read_check, table.sections("checks"))),
@@ -129,11 +122,6 @@ def _checked_name(text: str, given: Collection[str]) -> str:
     if name in given:
         raise InputError(f"{name} is one of the task's own names. Use another.")
     return name
-
-
-def _one_line(text: str) -> str:
-    """Return a file's text with no line breaks, and with nothing that could control a terminal."""
-    return harmless(" ".join(text.split()))
 
 
 def _read_parameters(table: Section, given: Collection[str], owner: str) -> tuple[Parameter, ...]:
@@ -204,9 +192,9 @@ def _read_declaration(entry: Section, parameter: Parameter, given: Collection[st
     has_beta_prior = prior is not None and prior.distribution == "beta"
     return replace(
         parameter,
-        symbol=_one_line(entry.text("symbol"))[:MAX_NAME] or parameter.name,
-        label=_one_line(entry.text("label"))[:MAX_NAME],
-        help=_one_line(entry.text("help")),
+        symbol=one_line(entry.text("symbol"))[:MAX_NAME] or parameter.name,
+        label=one_line(entry.text("label"))[:MAX_NAME],
+        help=one_line(entry.text("help")),
         aliases=aliases,
         step=entry.number("step", (smallest_step, HUGE), _usual_step(parameter), integer),
         fitted=entry.flag("fitted", True),
@@ -303,9 +291,9 @@ def _read_check(entry: Section) -> DeclaredCheck:
     return DeclaredCheck(
         when=entry.text("when"),
         level=cast("Level", entry.choice("level", LEVELS, "problem")),
-        title=_one_line(entry.text("title")),
-        reason=_one_line(entry.text("reason")),
-        remedy=_one_line(entry.text("remedy")),
+        title=one_line(entry.text("title")),
+        reason=one_line(entry.text("reason")),
+        remedy=one_line(entry.text("remedy")),
     )
 
 

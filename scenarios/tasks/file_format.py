@@ -8,7 +8,6 @@ from collections.abc import Collection
 from typing import Any
 
 from reward_lab.engine.core.errors import InputError, listed, shown
-from reward_lab.engine.core.export import harmless
 from reward_lab.engine.core.parameters import ANY_NUMBER, HUGE, Range, checked_number, clipped
 from reward_lab.engine.data.cells import as_code
 from reward_lab.engine.equations.formulas import names_in
@@ -17,13 +16,13 @@ from reward_lab.engine.equations.world import SWITCHES
 from reward_lab.engine.tasks.definition import DeclaredMeasure, Setting, Shown, TaskDefinition
 from reward_lab.engine.tasks.schedules import MAX_TRIALS
 from reward_lab.engine.tasks.task import CHOICE_NAMES, NARROWEST_SCALE, TaskSetting
-from reward_lab.scenarios.document import Section
+from reward_lab.scenarios.document import MAX_NAME, Section, one_line
 
 TASK_KEYS = (
     "format", "name", "title", "description", "instructions", "actions", "rewards", "offers",
     "masked", "start", "trial", "learner", "settings", "shows", "measures", "layouts",
 )  # fmt: skip
-MAX_ACTIONS, MAX_LABELS, MAX_NAME, MAX_GROUPINGS = 32, 1000, 60, 4
+MAX_ACTIONS, MAX_LABELS, MAX_GROUPINGS = 32, 1000, 4
 MAX_ENTRIES = {"settings": 32, "shows": 16, "measures": 32, "layouts": 16}
 _GIVEN = {"t", "action", "actions", "options", "reward"}
 # A shown name heads a column, and a learner reads it, so it must not mean anything else there.
@@ -49,18 +48,14 @@ def read_definition(table: Section, name: str, learners: Collection[str]) -> Tas
             raise InputError("belongs under [settings].")
     table.allow(*TASK_KEYS)
     table.require("actions", "trial")
-    for key, most in MAX_ENTRIES.items():
-        entries = table.content.get(key)
-        if isinstance(entries, list | dict) and len(entries) > most:
-            with table.at(key):
-                raise InputError(f"found {len(entries):,}; the limit is {most}.")
-    name = re.sub(r"^\W+", "", harmless(table.text("name", name)))[:MAX_NAME] or "task"
+    table.limit_entries(MAX_ENTRIES)
+    name = table.own_name(name) or "task"
     shows = _read_shows(table.cased("shows"))
     return TaskDefinition(
         name=name,
-        title=_one_line(table.text("title", name)),
-        about=_one_line(table.text("description")),
-        instructions=_one_line(table.text("instructions")),
+        title=one_line(table.text("title", name)),
+        about=one_line(table.text("description")),
+        instructions=one_line(table.text("instructions")),
         masked=_read_masked(table, shows),
         actions=_read_labels(table, "actions", 2, MAX_ACTIONS),
         rewards=_read_rewards(table),
@@ -74,10 +69,6 @@ def read_definition(table: Section, name: str, learners: Collection[str]) -> Tas
         learners=_usual_learners(table, shows, learners),
         source=(table.source, table.document),
     )
-
-
-def _one_line(text: str) -> str:
-    return harmless(" ".join(text.split()))
 
 
 def _checked_name(text: str, taken: Collection[str] = ()) -> str:
@@ -102,7 +93,7 @@ def _read_labels(table: Section, key: str, fewest: int, most: int) -> tuple[str,
             )
         if not fewest <= len(content) <= most:
             raise InputError(f"found {len(content):,} labels; allowed are {fewest} to {most:,}.")
-        labels = tuple(_one_line(str(one))[:MAX_NAME] for one in content)
+        labels = tuple(one_line(str(one))[:MAX_NAME] for one in content)
         codes = [as_code(label) or label for label in labels]
         if "" in labels or len(set(codes)) < len(codes):
             raise InputError("found a label twice, or an empty one. Each needs a name of its own.")
@@ -126,7 +117,7 @@ def _read_shows(table: Section) -> tuple[Shown, ...]:
         with table.at(key):
             name = _checked_name(key, _NOT_SHOWN | counts)
         if isinstance(value, str):
-            shows.append(Shown(name, about=_one_line(value) or name))
+            shows.append(Shown(name, about=one_line(value) or name))
         else:
             fewest, most = (2, 2) if name in SWITCHES else (1, MAX_LABELS)
             shows.append(Shown(name, _read_labels(table, key, fewest, most)))
@@ -159,7 +150,7 @@ def _read_settings(table: Section) -> tuple[Setting, ...]:
             place.allow("default", "range", "step", "help")
             place.require("default")
             step = place.number("step", (1e-12, HUGE)) if "step" in place else None
-            setting = Setting(name, 0, _read_range(place), step, _one_line(place.text("help")))
+            setting = Setting(name, 0, _read_range(place), step, one_line(place.text("help")))
         with place.at(place_key):
             settings.append(
                 setting._replace(default=_checked_default(setting, place.content[place_key]))
@@ -210,7 +201,7 @@ def _read_measures(table: Section) -> tuple[DeclaredMeasure, ...]:
             if "labels" in entry and not by:
                 raise InputError("is missing, and `labels` names the values of its first formula.")
         labels = _read_labels(entry, "labels", 1, MAX_LABELS) if "labels" in entry else ()
-        label = _one_line(entry.text("label"))
+        label = one_line(entry.text("label"))
         measures.append(
             DeclaredMeasure(name, entry.text("value"), entry.text("when"), by, label, labels)
         )

@@ -10,7 +10,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from reward_lab.engine.core.dataset import MAX_OFFERS
+from reward_lab.engine.core.dataset import MAX_OFFERS, offered_actions
 from reward_lab.engine.core.errors import counted, listed
 from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.data.cells import natural_order
@@ -184,7 +184,7 @@ def spread_over_offers(table: TrialTable, values: Array) -> Array | None:
     the cells are those of the offers.
     """
     count = len(table.action_codes)
-    is_offered = (table.fields["offered"][:, None] >> np.arange(count)) & 1 == 1
+    is_offered = offered_actions(table.fields, count)
     sizes = is_offered.sum(axis=1, keepdims=True)
     if values.shape[1] != count:
         if (sizes[table.answered] != values.shape[1]).any():

@@ -8,7 +8,7 @@ from reward_lab.engine.core.findings import Finding
 from reward_lab.engine.equations.world import SWITCHES, blocks_of
 from reward_lab.engine.tasks.task import Settings, Task
 from reward_lab.engine.tasks.written.cells import guessed_trials
-from reward_lab.engine.tasks.written.reading import OFF_SCALE
+from reward_lab.engine.tasks.written.reading import OFF_SCALE, far_outside
 
 
 def with_findings(task: Task) -> Task:
@@ -36,8 +36,7 @@ def _hidden_switches(task: Task) -> list[Finding]:
 def _rewards_off_the_scale(task: Task) -> list[Finding]:
     scale, rewards = task.scale({}), guessed_trials(task).rows["reward"]
     rewards = rewards[np.isfinite(rewards)]
-    is_far = (rewards < scale.low - scale.span) | (rewards > scale.high + scale.span)
-    if is_far.sum() <= OFF_SCALE * len(rewards):
+    if far_outside(scale, rewards).sum() <= OFF_SCALE * len(rewards):
         return []
     return [
         Finding(

@@ -10,6 +10,7 @@ from functools import partial
 
 import numpy as np
 
+from reward_lab.engine.core.dataset import Scale
 from reward_lab.engine.core.findings import Finding
 from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.core.parameters import HUGE
@@ -116,12 +117,17 @@ def _arranged(world: World, measured: Sequence[str], table: TrialTable) -> Trial
     return replace(table, confirmed=is_paid) if table.sheet.is_own else table
 
 
+def far_outside(scale: Scale, rewards: Array) -> Array:
+    """Return which rewards lie more than the scale's own width beyond it."""
+    return np.asarray((rewards < scale.low - scale.span) | (rewards > scale.high + scale.span))
+
+
 def _off_scale(table: TrialTable, rewards: Array) -> list[Finding]:
     scale = table.expected_scale
     if not len(rewards) or table.sheet.is_own:
         return []
-    is_far = (rewards < scale.low - scale.span) | (rewards > scale.high + scale.span)
-    if is_far.mean() < OFF_SCALE and not 0 < np.ptp(rewards) < scale.span / NARROW / 2:
+    is_narrow = 0 < np.ptp(rewards) < scale.span / NARROW / 2
+    if far_outside(scale, rewards).mean() < OFF_SCALE and not is_narrow:
         return []
     return [
         Finding(

@@ -13,7 +13,7 @@ from typing import NamedTuple, TypeVar
 from reward_lab.charts.names import STYLES, WORDS
 from reward_lab.engine.tasks.task import Task
 
-PICTURE_ROWS, PICTURE_CELLS = 3, 10
+PICTURE_ROWS = 3
 PRACTICE_BLOCK = 0  # the real blocks are counted from 1
 _COLOURS = STYLES[:5]  # the others mean good or bad
 
