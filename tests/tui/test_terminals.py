@@ -108,6 +108,17 @@ def test_a_held_key_and_any_resize():
         assert terminal.status() == 0
 
 
+def test_the_last_of_two_sizes_at_once_is_kept():
+    with Terminal([COMMAND, "two-step"]) as terminal:
+        terminal.until(CHART)
+        for _ in range(30):  # the signals overlap only now and then
+            terminal.resize(40, 10)
+            terminal.until("too small")
+            terminal.resize(2, 2)
+            terminal.resize(200, 60)
+            terminal.until("Stay")
+
+
 def test_the_keypad_under_the_kitty_protocol():
     add, subtract, three, enter, right = (
         f"\x1b[{code}u" for code in (57413, 57412, 57402, 57414, 57418)

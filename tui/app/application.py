@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import shutil
 import signal
 import sys
 from collections.abc import Callable, Sequence
@@ -12,6 +13,7 @@ from textual.app import App
 from textual.binding import Binding
 from textual.dom import DOMNode
 from textual.filter import LineFilter
+from textual.geometry import Size
 from textual.screen import Screen
 
 from reward_lab.scenarios.drafts import DraftKeeper
@@ -68,9 +70,15 @@ class RewardLab(App[None]):
         if sys.platform != "win32" and not self.is_headless:
             loop = asyncio.get_running_loop()
             loop.add_signal_handler(signal.SIGHUP, self._hang_up)
+            loop.add_signal_handler(signal.SIGWINCH, self._take_new_size)
             for number in signal.SIGTERM, signal.SIGINT:
                 loop.add_signal_handler(number, self.exit, None, SIGNAL_STATUS + number)
             self.set_interval(TERMINAL_CHECK_INTERVAL, self._check_terminal)
+
+    def _take_new_size(self) -> None:
+        """Textual's own handler can interrupt itself, and then reports the older size last."""
+        size = Size(*shutil.get_terminal_size())
+        self.post_message(events.Resize(size, size))
 
     def go_to(self, screen: Screen[Any]) -> None:
         """Replace the current screen, and drop its work."""
