@@ -39,6 +39,7 @@ class ModelKeywords(TypedDict, total=False):
     """These keywords change the scenario.
 
     learner: a built-in learner's name or a learner's file, or a list of them to compare.
+    design: a line such as "20 A+ | 20 AB+ | B?", or a list of them to compare.
     edits: changes to the learner's equations, such as ["trial+=Q *= 0.9"].
     preset: one of the scenario's presets, which is applied before `parameters`.
     parameters: parameters and task settings by name, such as {"w": 0.8, "trials": 200}.
@@ -48,6 +49,7 @@ class ModelKeywords(TypedDict, total=False):
     """
 
     learner: Name | Sequence[Name] | None
+    design: str | Sequence[str] | None
     edits: str | Sequence[str] | None
     preset: str | None
     parameters: Mapping[str, object] | None
@@ -155,7 +157,11 @@ def load_scenario(
     The data files are noted in the scenario, but not yet read.
     """
     learners = [_checked_name("--learner", one) for one in as_list(keywords.get("learner"))]
-    scenario = load(_checked_name("scenario", name)).with_learners(learners)
+    scenario = load(_checked_name("scenario", name))
+    if lines := as_list(keywords.get("design")):
+        with located("--design"):
+            scenario = scenario.with_design_lines(lines)
+    scenario = scenario.with_learners(learners)
     if edits := as_list(keywords.get("edits")):
         from reward_lab.api.editing import with_edits  # few requests need the editor's code
 

@@ -10,6 +10,7 @@ from reward_lab.engine.core.files import write_text
 from reward_lab.engine.core.parameters import Parameter
 from reward_lab.engine.simulation.experiment import SEEDS, Experiment
 from reward_lab.engine.tasks.task import Settings, Task, TaskSetting
+from reward_lab.scenarios.designs import design_entry, read_designs, with_designs
 from reward_lab.scenarios.document import FORMAT, Section, is_file_name, read_document
 from reward_lab.scenarios.learners.loading import (
     learners_entry,
@@ -38,7 +39,7 @@ DEFAULT = "step"
 # Every other task's default scenario has the task's own name.
 _DEFAULT_SCENARIOS = {"rules": DEFAULT, "conditioning": "blocking"}
 _KEYS = (
-    *("format", "title", "description", "model", "learner", "seed", "task", "phases"),
+    *("format", "title", "description", "model", "learner", "seed", "task", "phases", "design"),
     *("parameters", "bounds", "priors", "recover", "presets", "game", *SOURCE_KEYS, "view"),
 )
 
@@ -98,9 +99,14 @@ def read_scenario(top: Section, path: Path) -> Scenario:
     top.allow(*_KEYS)
     top.require("model")
     task, task_table = read_task(top, path.parent)
-    phases = read_phases(top, task)
-    with top.at("phases"):
-        experiment = usual_experiment(task, phases)
+    key = "design" if "design" in top else "phases"
+    designs = (
+        read_designs(top, task) if "design" in top else [Design("", (*read_phases(top, task),))]
+    )
+    with top.at(key):
+        experiment = usual_experiment(task, designs[0].phases if designs else ())
+        if len(designs) > 1:
+            experiment = with_designs(experiment, designs)
     if "learner" in top or not task_table:
         experiment = _with_own_learners(experiment, top, path.parent)
     else:
@@ -127,6 +133,19 @@ def read_scenario(top: Section, path: Path) -> Scenario:
             experiment, view, View(trial=experiment.task.opening_trial(experiment.trials))
         ),
     )
+
+
+def _scheduled_experiment(top: Section, task: Task) -> Experiment:
+    """Return a task's usual learners on the scenario's `design`, or else on its [[phases]]."""
+    if "design" not in top:
+        phases = read_phases(top, task)
+        with top.at("phases"):
+            return usual_experiment(task, phases)
+    designs = read_designs(top, task)
+    with top.at("design"):
+        if not designs:
+            raise InputError("there is no line. Write one, such as 20 A+ | A?")
+        return with_designs(usual_experiment(task, designs[0].phases), designs)
 
 
 def _about(task: Task) -> str:
@@ -168,6 +187,12 @@ def _all_settings(experiment: Experiment) -> dict[str, object]:
     return settings | {name: experiment.values[slider.name] for name, slider in sliders}
 
 
+def _schedule(experiment: Experiment) -> dict[str, object]:
+    if experiment.compared:
+        return {"design": design_entry(experiment.designs)}
+    return {"phases": [phase_table(phase) for phase in experiment.settings.get("phases", ())]}
+
+
 def save(scenario: Scenario, path: Path, overwrite: bool = False) -> None:
     """Write the scenario, so that `load` gives it back as it is."""
     write_text(path, [as_toml(scenario, path.parent)], overwrite)
@@ -192,7 +217,7 @@ def as_toml(scenario: Scenario, folder: Path) -> str:
         "description": scenario.description,
         "learner": None if are_usual else learners_entry(learners),
         "task": _all_settings(experiment),
-        "phases": [phase_table(phase) for phase in experiment.settings.get("phases", ())],
+        **_schedule(experiment),
         "parameters": values_table(values),
         "bounds": values_table(experiment.bounds),
         "priors": {name: prior_table(prior) for name, prior in experiment.priors.items()},

@@ -1,26 +1,28 @@
 """This module reads and writes a scenario's [[phases]] tables, which schedule its rewards."""
 
-import re
+import functools
 from collections.abc import Callable
 
-from reward_lab.engine.core.errors import InputError, shown
+from reward_lab.engine.core.errors import InputError
 from reward_lab.engine.core.parameters import HUGE, Range
 from reward_lab.engine.tasks.maze import GOALS, map_rows
 from reward_lab.engine.tasks.schedules import (
     MAX_ARMS,
     MAX_TRIALS,
+    MIN_ARMS,
     AnyPhase,
     ArmPhase,
     CuePhase,
     MazePhase,
     Phase,
+    phase_of_types,
 )
 from reward_lab.engine.tasks.task import Task
+from reward_lab.scenarios.designs import EXAMPLES, checked_type
 from reward_lab.scenarios.document import Section
 
-REWARD_KINDS = ("probability", "pattern", "ramp", "walk", "rewards", "reward")
+REWARD_KINDS = ("probability", "pattern", "ramp", "walk", "rewards", "reward", "types")
 UNIT: Range = (0, 1)
-MIN_ARMS = 2
 
 
 def read_phases(top: Section, task: Task) -> list[AnyPhase]:
@@ -37,12 +39,15 @@ def read_phases(top: Section, task: Task) -> list[AnyPhase]:
     if task.phase is ArmPhase:
         read, needed = _arm_phase, "probabilities"
     elif task.phase is CuePhase:
-        read, needed = _cue_phase, "types"
+        read, needed = functools.partial(_cue_phase, task=task), "types"
     else:
-        read, needed = _reward_phase, "a reward"
+        read, needed = functools.partial(_reward_phase, task=task), "a reward"
     if not tables:
         with top.at("phases"):
-            raise InputError(f"there are none. Add a [[phases]] table with trials and {needed}.")
+            raise InputError(
+                f"there are none. Add a [[phases]] table with trials and {needed}, or the line: "
+                f'design = "{EXAMPLES[task.phase]}"'
+            )
     return [read(table) for table in tables]
 
 
@@ -101,18 +106,13 @@ def _starting_levels(walk: Section, arms: int) -> tuple[float, ...]:
     return (walk.number("start", UNIT),) * arms
 
 
-def _cue_phase(table: Section) -> CuePhase:
-    """Read a phase of conditioning, whose trial types are written as "AB+", "A-" or "B?"."""
+def _cue_phase(table: Section, task: Task) -> CuePhase:
+    """Read a phase whose types of trial are written as in a design's line."""
     table.allow("label", "trials", "types", "shuffle")
     table.require("types")
-    types = tuple("".join(text.split()).upper().replace("−", "-") for text in table.texts("types"))
-    for trial_type in types or ("",):  # an empty list is refused as an empty type is
-        repeats_a_cue = len(set(trial_type)) < len(trial_type)
-        if repeats_a_cue or not re.fullmatch(r"[A-Z]*[-+?]", trial_type):
-            with table.at("types"):
-                raise InputError(
-                    f'found {shown(trial_type)}; allowed are letters, then +, - or ?, as in "AB+".'
-                )
+    texts = table.texts("types") or ("",)  # an empty list is refused as an empty type is
+    with table.at("types"):
+        types = tuple(str(checked_type("".join(text.split()), task)) for text in texts)
     return CuePhase(_trials(table), types, table.flag("shuffle", False), table.text("label"))
 
 
@@ -132,8 +132,11 @@ def _maze_phase(table: Section) -> MazePhase:
     return MazePhase(_trials(table), text, tuple(worth.items()), table.text("label"))
 
 
-def _reward_phase(table: Section) -> Phase:
+def _reward_phase(table: Section, task: Task) -> Phase:
     """Read a phase with no choices, whose rewards are given in one of the `REWARD_KINDS`."""
+    if list(table.content.keys() & REWARD_KINDS) == ["types"]:
+        mixed = _cue_phase(table, task)
+        return phase_of_types(mixed.trials, mixed.types, mixed.shuffle, mixed.label)
     table.allow("label", "trials", *REWARD_KINDS)
     kinds = [kind for kind in REWARD_KINDS if kind in table]
     if len(kinds) != 1 and kinds != ["probability", "reward"]:  # there, `reward` is the size
@@ -173,7 +176,7 @@ def phase_table(phase: AnyPhase) -> dict[str, object]:
     if isinstance(phase, MazePhase):
         changes = {"map": phase.map, "goal": dict(phase.worth)}
         return table | {key: value for key, value in changes.items() if value}
-    if isinstance(phase, CuePhase):
+    if isinstance(phase, CuePhase) or (isinstance(phase, Phase) and phase.types):
         return table | {"types": phase.types, "shuffle": phase.shuffle}
     if isinstance(phase, ArmPhase):
         return table | _arm_keys(phase)

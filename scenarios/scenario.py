@@ -13,6 +13,7 @@ from reward_lab.engine.simulation.learner import Learner
 from reward_lab.engine.simulation.reading import check_column_name
 from reward_lab.engine.simulation.runs import run_one
 from reward_lab.engine.tasks.task import Settings, Task
+from reward_lab.scenarios.designs import designs_from, with_designs
 from reward_lab.scenarios.learners.loading import load_learner, with_learners
 from reward_lab.scenarios.source import DataSource
 from reward_lab.scenarios.view import View
@@ -95,6 +96,17 @@ class Scenario:
             variant=self.view.variant if self.view.variant in experiment.variants else "",
         )
         return replace(self, experiment=experiment, presets=presets, source=source, view=view)
+
+    def with_design_lines(self, lines: Sequence[object]) -> "Scenario":
+        """Return the scenario with the designs of these lines, or with its own of these names."""
+        own = self.experiment.designs
+        designs = designs_from(lines, self.task, own)
+        changed = self.with_experiment(with_designs(self.experiment, designs))
+        if set(designs) <= set(own):
+            return changed
+        # What the scenario said of its own design may not be true of these.
+        title = designs[0].label if len(designs) == 1 else f"{len(designs)} designs"
+        return replace(changed, title=title, description="").with_view(window=None)
 
     def with_view(self, **changes: object) -> "Scenario":
         return replace(self, view=replace(self.view, **changes))  # type: ignore[arg-type]

@@ -20,11 +20,12 @@ from reward_lab.engine.core.parameters import (
 from reward_lab.engine.core.priors import Exponential, Prior
 from reward_lab.engine.simulation.learner import NO_LEARNING, Learner, Variant
 from reward_lab.engine.simulation.model import Model, inputs_of, parameters_of
-from reward_lab.engine.tasks.schedules import MAX_TRIALS
+from reward_lab.engine.tasks.schedules import MAX_TRIALS, Design
 from reward_lab.engine.tasks.task import Outcome, Settings, Task
 
 SEEDS = (0, 2**32 - 1)
 MAX_LEARNERS = 12
+MAX_DESIGNS = 6
 Entry = TypeVar("Entry")
 
 
@@ -48,6 +49,10 @@ class Experiment:
     builtins: tuple[Learner, ...] = field(default=(), compare=False, repr=False)
     set_by_user: frozenset[str] = field(default=frozenset(), compare=False)  # names of values
     freed: frozenset[str] = frozenset()  # what a fit estimates although its file says not to
+    # Where several designs are compared, the one at `design_index` is in force. Its phases are
+    # those in `settings`, which may have been changed since.
+    compared: tuple[Design, ...] = ()
+    design_index: int = 0
 
     def __post_init__(self) -> None:
         if self.task.configured:
@@ -120,6 +125,31 @@ class Experiment:
                     )
         return outcomes
 
+    @property
+    def designs(self) -> tuple[Design, ...]:
+        """Every design that is compared, or else the only one."""
+        designs = list(self.compared or [Design("", ())])
+        name, _ = designs[self.design_index]
+        designs[self.design_index] = Design(name, self.settings.get("phases", ()))
+        return tuple(designs)
+
+    def with_designs(self, designs: Sequence[Design], index: int = 0) -> "Experiment":
+        """Return the experiment that compares these designs, with the one at `index` in force."""
+        labels = [design.label for design in designs]
+        if not 1 <= len(labels) <= MAX_DESIGNS:
+            raise InputError(f"found {len(labels)} designs; allowed are 1 to {MAX_DESIGNS}.")
+        if twice := [label for label in labels if labels.count(label) > 1]:
+            raise InputError(f"the design {shown(twice[0])} is given twice.")
+        compared = tuple(designs) if len(designs) > 1 else ()
+        settings = {**self.settings, "phases": designs[index].phases}
+        return replace(self, settings=settings, compared=compared, design_index=index)
+
+    def one_per_design(self) -> dict[str, "Experiment"]:
+        """Return, by its label, each design as it would run alone. An only design's label is ""."""
+        if not self.compared:
+            return {"": self}
+        return {design.label: self.with_designs([design]) for design in self.designs}
+
     # The learners.
 
     @property
@@ -139,7 +169,8 @@ class Experiment:
         options = data.options if data and data.options else self.task.options(self.settings)
         parameters = self._parameters_by_learner[index]
         learner, has_offers = self.learners[index], bool(data and data.has_offers)
-        return Model(self.task, learner, self.scale(data), options, parameters, has_offers)
+        timing = self.task.timing(self.settings)
+        return Model(self.task, learner, self.scale(data), options, parameters, has_offers, timing)
 
     def models(self, data: Dataset | None = None) -> list[Model]:
         return [self.model(data, index) for index in range(len(self.learners))]
@@ -321,7 +352,7 @@ class Experiment:
             raise InputError(f"two learners are called {shown(twice[0])}. Rename one of the files.")
         was_alone = len(self.learners) == 1
         changed = self._handed_to(tuple(learners), keep_defaults=False, by_name=was_alone)
-        for model in changed.models():
+        for model in (m for alone in changed.one_per_design().values() for m in alone.models()):
             try:  # building the program raises for any mistake in the equations
                 model.program("generate" if self.task.choice_stages else "replay")
             except InputError as error:
@@ -360,6 +391,8 @@ class Experiment:
         }
         return replace(
             new,
+            compared=self.compared,
+            design_index=self.design_index,
             values=new.defaults | values,
             bounds=inherited(self.bounds),
             priors=inherited(self.priors),

@@ -15,6 +15,7 @@ from reward_lab.engine.equations.scope import Equations, Scope
 from reward_lab.engine.equations.statements import run_columns, run_start
 from reward_lab.engine.simulation.learner import Learner
 from reward_lab.engine.tasks.task import CHOICE_NAMES, Task
+from reward_lab.engine.tasks.timing import Timing
 
 
 def parameters_of(task: Task, learner: Learner) -> tuple[Parameter, ...]:
@@ -49,6 +50,7 @@ class Model:
     # These have the experiment's names, such as wm.phi where there are several learners.
     parameters: tuple[Parameter, ...]
     has_offers: bool = False  # as in a Dataset
+    timing: Timing | None = None  # if the task's trials have time steps
 
     @functools.cached_property
     def equations(self) -> Equations:

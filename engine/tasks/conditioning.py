@@ -1,7 +1,6 @@
-"""This task is Pavlovian conditioning: some cues, and then a reward or none. There is no choice.
+"""This task is Pavlovian conditioning: some cues, and then a reward or none. There is no choice."""
 
-A type of trial is written as its cues' letters and then its outcome, such as "AB+".
-"""
+import functools
 
 import numpy as np
 
@@ -10,51 +9,65 @@ from reward_lab.engine.core.errors import InputError
 from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.equations.description import TaskVariable
 from reward_lab.engine.tasks.schedules import CuePhase, phase_starts
-from reward_lab.engine.tasks.task import Outcome, Settings, Task
+from reward_lab.engine.tasks.task import Outcome, Settings, Task, TaskSetting
+from reward_lab.engine.tasks.timing import MAX_STEPS, Timing
+from reward_lab.engine.tasks.trial_types import draw_types, trial_type
 
 MAX_CUES = 16
 ROW = record(
     trial="i8", missed="?", fresh="?",
     probe="?",  # a trial that only tests, on which nothing is learned
     phase="i4",
+    pattern="i4",  # of the cues in time, as an index into `Timing.patterns`
     cues=("i1", (MAX_CUES,)),  # 1 for each cue that is present
     reward="f8",
     after=("f8", (MAX_CUES,)),  # each cue's value after the update
 )  # fmt: skip
-_REWARDS = {"+": 1.0, "-": 0.0, "?": np.nan}
 
 
-def cue_names(settings: Settings) -> list[str]:
-    """Return the letters of all the phases' cues, in alphabetical order."""
-    types = (kind for phase in settings["phases"] for kind in phase.types)
-    return sorted({letter for kind in types for letter in kind[:-1]})
+def _timing(settings: Settings) -> Timing:
+    return _timing_of(settings["phases"], settings["duration"], settings["gap"])
+
+
+@functools.lru_cache(maxsize=256)
+def _timing_of(phases: tuple[CuePhase, ...], duration: int, gap: int) -> Timing:
+    types = [trial_type(text) for phase in phases for text in phase.types]
+    cues = sorted({cue for one in types for cue in one.cues})
+    return Timing(tuple(cues), tuple(dict.fromkeys(one.periods for one in types)), duration, gap)
 
 
 def _length(settings: Settings) -> int:
-    count = len(cue_names(settings))
-    if not 1 <= count <= MAX_CUES:
-        raise InputError(f"the phases have {count} cues; allowed are 1 to {MAX_CUES}.")
+    timing = _timing(settings)
+    if not 1 <= len(timing.cues) <= MAX_CUES:
+        raise InputError(
+            f"the design has {len(timing.cues)} cues; allowed are 1 to {MAX_CUES}. A cue is a "
+            "letter, as in A+."
+        )
+    if timing.steps > MAX_STEPS:
+        raise InputError(
+            f"a trial has {timing.steps:,} time steps; the limit is {MAX_STEPS:,}. Lower "
+            "duration or gap."
+        )
     return phase_starts(settings["phases"])[-1]
 
 
 def _draw(settings: Settings, rng: np.random.Generator, rows: Array) -> None:
-    phases, names = settings["phases"], cue_names(settings)
-    starts = phase_starts(phases)
+    phases, timing = settings["phases"], _timing(settings)
+    starts, patterns = phase_starts(phases), {one: n for n, one in enumerate(timing.patterns)}
     rows["cues"] = 0
     for number, (phase, stream) in enumerate(zip(phases, rng.spawn(len(phases)), strict=True)):
         part = rows[:, starts[number] : starts[number + 1]]
-        turns = np.arange(phase.trials) % len(phase.types)
-        if phase.shuffle:  # each type keeps its number of trials
-            turns = turns[stream.random(part.shape).argsort(axis=1)]
-        present = np.array([[name in kind for name in names] for kind in phase.types])
+        turns, part["reward"] = draw_types(phase.types, phase.shuffle, stream, part.shape)
+        types = list(map(trial_type, phase.types))
+        present = np.array([[cue in one.cues for cue in timing.cues] for one in types])
         part["phase"] = number + 1
-        part["cues"][..., : len(names)] = present[turns]
-        part["reward"] = np.array([_REWARDS[kind[-1]] for kind in phase.types])[turns]
+        part["pattern"] = np.array([patterns[one.periods] for one in types])[turns]
+        part["cues"][..., : len(timing.cues)] = present[turns]
     rows["probe"] = np.isnan(rows["reward"])
 
 
 def _cue_columns(data: Dataset, settings: Settings) -> dict[str, Array]:
-    cues = {f"cue_{name}": data.rows["cues"][:, i] for i, name in enumerate(cue_names(settings))}
+    cues = {f"cue_{cue}": data.rows["cues"][:, i] for i, cue in enumerate(_timing(settings).cues)}
     return {"probe": data.rows["probe"].astype(int), **cues}
 
 
@@ -70,9 +83,13 @@ TASK = Task(
     names={
         "cue_count": TaskVariable("how many cues there are"),
         "cues": TaskVariable("a table with 1 for each cue that is present, in alphabetical order"),
-        "reward": TaskVariable("1 or 0"),
+        "reward": TaskVariable("the reward's size, or 0"),
     },
-    settings={},
+    settings={
+        "duration": TaskSetting(4, (1, MAX_STEPS)),  # of a period, in time steps
+        "gap": TaskSetting(0, (0, MAX_STEPS)),  # from the end of the cues to the reward
+    },
+    timing=_timing,
     phase=CuePhase,
     row=ROW,
     columns=("phase", "reward"),
@@ -80,8 +97,8 @@ TASK = Task(
     probe="probe",
     length=_length,
     draw=_draw,
-    options=lambda settings: len(cue_names(settings)),
-    cues=cue_names,
+    options=lambda settings: len(_timing(settings).cues),
+    cues=lambda settings: _timing(settings).cues,
     tally=_final_values,
     measures=("final_{}",),
     outcomes={"final_{}": Outcome("Final value of {}", {"final_{}": 1})},

@@ -25,6 +25,7 @@ from reward_lab.engine.equations.formulas import offered_on
 from reward_lab.engine.equations.measures import Measure, MeasureGraph, Tally
 from reward_lab.engine.equations.tables import Table, number, row_of
 from reward_lab.engine.tasks.definition import SettingValue, TaskDefinition
+from reward_lab.engine.tasks.timing import Timing
 
 # A task's settings by name, and its schedule under "phases" if it takes one.
 Settings: TypeAlias = Mapping[str, Any]
@@ -128,6 +129,7 @@ class Task(TaskDescription):
     length: Callable[[Settings], int]
     options: Callable[[Settings], int] = lambda _: 0  # actions to choose among, or cues
     cues: Callable[[Settings], Sequence[str]] = lambda _: ()
+    timing: Callable[[Settings], Timing | None] = lambda _: None  # if a trial has time steps
     scale: Callable[[Settings], Scale] = lambda _: Scale()
     # Given the number of trials, this is the one on screen unless a scenario names another.
     opening_trial: Callable[[int], int | None] = lambda _: None

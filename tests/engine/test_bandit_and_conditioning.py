@@ -87,7 +87,7 @@ def test_a_block_can_be_a_new_problem():
         ("bandit", "trials = 5, probabilities = [0.5]", "allowed are 2 to 8"),
         ("bandit", "trials = 5, means = [1, 2]", "means and sd"),
         ("bandit", "trials = 5, walk.sd = 0 }, { trials = 5, probabilities = [0, 1, 1]", "2 and 3"),
-        ("conditioning", 'trials = 5, types = ["AB"]', "then \\+, - or \\?"),
+        ("conditioning", 'trials = 5, types = ["AB"]', "has no outcome"),
     ],
 )
 def test_a_bad_phase_is_refused(task, phase, words):

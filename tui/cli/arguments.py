@@ -55,6 +55,7 @@ OPTIONS: dict[str, dict[str, Any]] = {
     "--encoding": _once("NAME", "of the data files, such as windows-1252"),
     "--ids": _once("same|different", "whether IDs that look alike are one person"),
     "--learner": _repeated("NAME|FILE", "repeat it to compare learners"),
+    "--design": _repeated("LINE", "such as '20 A+ | 20 AB+ | B?'; repeat it to compare designs"),
     "--edit": _repeated("trial+=LINE", "change the learner's equations"),
     "--group": _flag("a hierarchical fit of the whole group"),
     "--by": _repeated("COLUMN", "with --group: 'file', or a column of groups or numbers"),
@@ -88,7 +89,7 @@ OPTIONS: dict[str, dict[str, Any]] = {
     "--answers": _flag("print the handout with its answers"),
 }
 _ONE_VALUE_FOR_EACH_NAME = ("--set", "--column", "--view", "--simulated")
-_SETTINGS = "--learner --edit --set --preset --seed --trials"
+_SETTINGS = "--design --learner --edit --set --preset --seed --trials"
 _DATA = "--data --participant --column --missing --code --where --table --ids --encoding"
 _OUTPUT = "--format -o --force"
 SETUP_OPTIONS = f"{_SETTINGS} --free {_DATA}".split()

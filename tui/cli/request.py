@@ -15,6 +15,7 @@ def keywords_from(options: Namespace) -> SetupKeywords:
     """Return the options as the keywords that a Python caller would give."""
     return SetupKeywords(
         learner=options.learner,
+        design=options.design,
         edits=options.edit,
         preset=options.preset,
         parameters=value_by_name("--set", options.set),
