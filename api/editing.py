@@ -69,7 +69,7 @@ def revised(
             shows=original.shows,
         )
         before = replace(experiment, learners=_swapped(experiment, index, restored))
-        changed = edited(before, texts.start, texts.trial, index)
+        changed = edited(before, texts.start, texts.trial, index, original.step)
     pins = list(scenario.view.pins)
     if _statements(changed.learners) == _statements(unedited):
         pins = [pin for pin in pins if not (pin.follows and pin.learners == unedited)]

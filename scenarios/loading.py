@@ -85,7 +85,7 @@ def load(name: str | Path, folder: Path = Path()) -> Scenario:
         task = task_in(top, path.stem)
         experiment = _with_own_learners(usual_experiment(task), top, path.parent)
         return Scenario(task.title, experiment, _about(task), origin=str(path))
-    if "trial" in top and "model" not in top:  # a learner's file
+    if ("trial" in top or "step" in top) and "model" not in top:  # a learner's file
         learner = load_learner(path)
         return default_scenario(learner.task).with_learners([learner])
     origin = path.stem if path.parent == BUILTIN else str(path)
@@ -99,14 +99,7 @@ def read_scenario(top: Section, path: Path) -> Scenario:
     top.allow(*_KEYS)
     top.require("model")
     task, task_table = read_task(top, path.parent)
-    key = "design" if "design" in top else "phases"
-    designs = (
-        read_designs(top, task) if "design" in top else [Design("", (*read_phases(top, task),))]
-    )
-    with top.at(key):
-        experiment = usual_experiment(task, designs[0].phases if designs else ())
-        if len(designs) > 1:
-            experiment = with_designs(experiment, designs)
+    experiment = _scheduled_experiment(top, task)
     if "learner" in top or not task_table:
         experiment = _with_own_learners(experiment, top, path.parent)
     else:

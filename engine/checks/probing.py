@@ -38,8 +38,7 @@ def unused_parameters(experiment: Experiment) -> set[str]:
     """Return the parameters that no choice, and no shown value, can depend on."""
     names = set()
     for model in experiment.models():
-        program = model.program("likelihood" if experiment.task.choice_stages else "crowd")
-        names |= {p.name for p in model.parameters if not program.reads_parameter(p.own_name)}
+        names |= {p.name for p in model.parameters if not model.reads_parameter(p.own_name)}
     return names - {parameter.name for parameter in experiment.task.parameters}
 
 
@@ -150,6 +149,8 @@ def _differs(usual: Trace, values: Values) -> bool:
 
 def _outputs(run: Trace) -> Array:
     """Return the chances of each action, or where there is no choice, the shown value."""
+    if run.model.probes_for_cue_values:
+        return np.column_stack([run.after(run.shown).reshape(len(run.ends), -1), run.cue_values])
     if not run.model.task.choice_stages:
         return run.after(run.shown)
     return np.hstack([run.policy(move) for move in range(len(run.model.task.choice_stages))])

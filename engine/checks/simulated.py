@@ -126,7 +126,7 @@ def _repeated_trials(run: Trace) -> Dataset:
     restarts = np.flatnonzero(rows["fresh"][1:])
     if len(restarts):
         rows = rows[: restarts[0] + 1]
-    seen = [name for name in run.model.task.names if name in (rows.dtype.names or ())]
+    seen = [name for name in (*run.model.task.names, "pattern") if name in (rows.dtype.names or ())]
     first_of_kind: dict[bytes, int] = {}
     for index, row in enumerate(rows):
         first_of_kind.setdefault(b"".join(row[name].tobytes() for name in seen), index)
@@ -248,9 +248,10 @@ def _telling_values(
 def _final_cue_values(experiment: Experiment, run: Trace) -> list[Finding]:
     """Return a note of where each cue's value ends, if the learner has one value for each cue."""
     cues, last_trial = experiment.task.cues(experiment.settings), run.data.starts[1] - 1
-    values = np.ravel(run.after(run.shown)[last_trial])
-    if len(values) != len(cues):
+    values = run.cue_values[last_trial] if cues else ()
+    if not len(values):
         return []
     ends = ", ".join(f"{cue} {value:.2f}" for cue, value in zip(cues, values, strict=True))
-    reason = f"This is {run.shown}, after the last trial."
+    source = run.model.cue_table or "the prediction for each cue alone"
+    reason = f"This is {source}, after the last trial."
     return [Finding("note", f"The cues' values end at {ends}", reason)]

@@ -10,6 +10,9 @@ plain         runs a program as Python, for small jobs. `plain_source` writes th
 native        runs a program as machine code. `lanes` shares the work among vector lanes, `emit`
               writes it in LLVM, and `interpreter` takes over for a very large program.
 
+batches       runs the tree on whole tables with NumPy, for a learner with time steps, and for
+              many designs or parameter sets at once. `batch_functions` has its functions.
+
 Two more modules work from the tree. `arithmetic` writes out one trial with its numbers filled in,
 and `numpy_export` writes the learner as a stand-alone NumPy likelihood. Both use `writing`.
 

@@ -33,6 +33,7 @@ class ExecutedLine(NamedTuple):
 
     statement: ast.stmt
     result: Table
+    old: Table | None = None  # what the name held before, if the line sets all of it
 
 
 class Assignments(Expressions):
@@ -108,7 +109,7 @@ class Assignments(Expressions):
         name, value = target.id, self.value(statement.value)
         if isinstance(statement, ast.AugAssign):
             value = self.binary(statement.op, self.value(statement.target), value)
-        if self.checks_every_nan or _can_make_nan(statement):
+        if self.checks_every_nan or can_make_nan(statement):
             nan_cells = map(both, value.in_use(), map(is_nan, value.flat))
             self.fail_if(statement, functools.reduce(either, nan_cells), lambda: _nan_problem(name))
 
@@ -126,7 +127,9 @@ class Assignments(Expressions):
                 f"makes it {value.described}. What is remembered keeps its shape."
             )
 
-        self.executed.append(ExecutedLine(statement, value))
+        self.executed.append(
+            ExecutedLine(statement, value, None if indices else scope.values.get(name))
+        )
         if name in scope.memory.shapes:
             scope.memory.write(name, value, indices, both(self.guard, self.learns))
         elif self.learns != 0 or name not in scope.before:
@@ -135,7 +138,7 @@ class Assignments(Expressions):
             self.count(scope.values[name].cells.size)
 
 
-def _can_make_nan(statement: ast.stmt) -> bool:
+def can_make_nan(statement: ast.stmt) -> bool:
     """Return whether the line can make a NaN from finite numbers.
 
     Any other line needs an infinity, and its NaN shows in the next choice that uses it.

@@ -67,6 +67,8 @@ class TaskDescription:
     title: str
     names: Mapping[str, TaskVariable]
     row: np.dtype[np.void]  # it always has the fields `trial`, `missed` and `fresh`
+    # Further names, if a trial has time steps. They give way to a learner's own.
+    step_names: Mapping[str, TaskVariable] = field(default_factory=dict)
     choice_stages: tuple[ChoiceStage, ...] = ()  # empty if the learner makes no choices
     restarts: str = ""  # a column at whose every change the learner starts afresh
     probe: str = ""  # a field that is true on trials where nothing may be learned

@@ -10,6 +10,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, TypeAlias
 
+import numpy as np
+
 from reward_lab.engine.equations.assignments import check_remembered
 from reward_lab.engine.equations.description import Draw, TaskDescription, World
 from reward_lab.engine.equations.graph import (
@@ -36,10 +38,10 @@ from reward_lab.engine.equations.memory import (
     parameter_place,
     policy_place,
 )
-from reward_lab.engine.equations.parse import EquationError
+from reward_lab.engine.equations.parse import EquationError, target_of
 from reward_lab.engine.equations.scope import Equations, Scope
 from reward_lab.engine.equations.statements import ChoiceCost, Statements, run_columns
-from reward_lab.engine.equations.tables import Table, number
+from reward_lab.engine.equations.tables import Table, constant, number
 from reward_lab.engine.equations.world import WorldRun
 
 MAX_MEMORY_CELLS = 20_000  # in all of a learner's names together
@@ -67,13 +69,20 @@ class Place(NamedTuple):
     sizes: tuple[Value, ...] = ()  # the lengths in use, as in `Table.sizes`
 
     @property
+    def size(self) -> int:
+        return math.prod(self.shape)
+
+    @property
     def cells(self) -> slice:
-        return slice(self.first, self.first + math.prod(self.shape))
+        return slice(self.first, self.first + self.size)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Program:
-    """The instructions of `start` and of `trial`, and the layout of the memory that they use."""
+    """The instructions of `start` and of `trial`, and the layout of the memory that they use.
+
+    A learner with time steps has only the layout here, and `batches` runs it.
+    """
 
     start: Sequence[Instruction]
     trial: Sequence[Instruction]
@@ -92,9 +101,10 @@ class Program:
 @functools.lru_cache(maxsize=128)
 def lower(task: TaskDescription, equations: Equations, options: int, form: Form) -> Program:
     """Return the program, or raise EquationError for any mistake that shows without data."""
-    start, trial, world = run_on_unknowns(task, equations, options, form)
+    start, trial, step, world = run_on_unknowns(task, equations, options, form)
     scope, remembered = trial.scope, trial.scope.before
-    temporary = [n for n in trial.block.assigned if n in scope.values and n not in remembered]
+    assigned = dict.fromkeys([*trial.block.assigned, *step.block.assigned])
+    temporary = [name for name in assigned if name in scope.values and name not in remembered]
     shown = "" if task.choice_stages else _shown_name(scope)
 
     _write_row(scope, shown)
@@ -110,7 +120,9 @@ def lower(task: TaskDescription, equations: Equations, options: int, form: Form)
     all_places = kept_places | start.memory.shapes | (world.places() if world else {})
     places, size = lay_out(equations.parameter_names, all_places)
     blocks = [start.memory.effects, trial.memory.effects]
-    if form in ("crowd", "likelihood"):
+    if step.block.statements:
+        blocks = [[], []]
+    elif form in ("crowd", "likelihood"):
         blocks = _without_unread_stores(blocks)
     start_steps, trial_steps = map(schedule, blocks)
     return Program(
@@ -127,17 +139,18 @@ def lower(task: TaskDescription, equations: Equations, options: int, form: Form)
 
 
 class UnknownRun(NamedTuple):
-    """A learner's two blocks, as they ran on unknown values."""
+    """A learner's blocks, as they ran on unknown values."""
 
     start: Statements
     trial: Statements
+    step: Statements
     world: WorldRun | None  # the task's own equations, if they ran too
 
 
 def run_on_unknowns(
     task: TaskDescription, equations: Equations, options: int, form: Form = "replay"
 ) -> UnknownRun:
-    """Run `start` and `trial` with the parameters and the row unknown."""
+    """Run `start`, `trial` and `step` with the parameters and the row unknown."""
     given = {name: load(parameter_place(name)) for name in equations.parameter_names}
     if task.choice_stages:
         given = dict(zip(SCALE_NAMES, map(load, SCALE_PLACES), strict=True)) | given
@@ -154,7 +167,7 @@ def run_on_unknowns(
     # Only what `trial` changes is read from memory. The rest stays a formula, so that it can be
     # worked out now, or give a table its size.
     scope.memory = Memory()
-    for name in trial_block.assigned:
+    for name in dict.fromkeys([*trial_block.assigned, *equations.step_block.assigned]):
         if name in remembered:
             scope.memory.shapes[name] = scope.values.pop(name)
     world = None
@@ -169,7 +182,39 @@ def run_on_unknowns(
         answer=world.answer if world else None,
     )
     trial.run_all()
-    return UnknownRun(start, trial, world)
+    return UnknownRun(start, trial, _any_step(scope), world)
+
+
+def _any_step(scope: Scope) -> Statements:
+    """Run `step` as on any time step: what earlier steps may have changed is unknown too."""
+    step = Statements(scope, scope.equations.step_block)
+    if not step.block.statements:
+        return step
+    if not scope.task.step_names:
+        problem = f"a trial of {scope.task.name} has no time steps. Only conditioning has them."
+        raise step.block.error(step.block.statements[0], problem)
+
+    def unknown(name: str, like: Table) -> Table:
+        return like.like(
+            node("field", (), Locator(f"{name} now", n)) for n in range(like.cells.size)
+        )
+
+    for name, shape in scope.equations.step_shapes(scope.options).items():
+        scope.now[name] = unknown(name, constant(np.zeros(shape)))
+    lasting = {name: scope.values[name] for name in step.block.assigned if name in scope.values}
+    scope.values |= {name: unknown(name, table) for name, table in lasting.items()}
+    step.run_all()
+    scope.now = {}
+    for line in step.block.assignments():
+        name = target_of(line).name.id
+        if name in lasting and scope.values[name].sizes != lasting[name].sizes:
+            raise step.block.error(
+                line,
+                f"the shapes disagree: `trial` sets {name} to {lasting[name].described}, and "
+                f"`step` makes it {scope.values[name].described}. Give it that shape in `trial`, "
+                "with table( ).",
+            )
+    return step
 
 
 def _world_before_choice(

@@ -128,7 +128,7 @@ def as_numpy(
     values: Mapping[str, float],
 ) -> str:
     """Return the script. `values` are the defaults of the parameters and of the reward scale."""
-    start, trial, _ = run_on_unknowns(task, equations, options)
+    start, trial, *_ = run_on_unknowns(task, equations, options)
     spellings = equations.spellings()
     used = {spellings.get(use.id, use.id) for block in equations.blocks for use in block.names()}
     names = {name: _free_name(name, used) for name in (*used, *values)}

@@ -21,6 +21,7 @@ MAX_LINES = 200
 MAX_NESTING = 60
 MAX_NUMBER = 1e300
 # A text's section decides which functions it may call.
+LEARNER_SECTIONS = ("start", "trial", "step")
 WORLD_START, WORLD_TRIAL, MEASURES = "task start", "task trial", "measures"
 _CHARACTERS_SEARCHED = 500  # of a line that does not parse, for a familiar mistake
 
@@ -383,7 +384,7 @@ def _check_call(block: Block, call: ast.Call) -> None:
         functions = FUNCTIONS | DRAWS
     elif block.section.startswith(MEASURES):
         functions = FUNCTIONS | _PREVIOUS
-    elif name == "before" and block.section not in ("start", "trial") and len(call.args) == 1:
+    elif name == "before" and block.section not in LEARNER_SECTIONS and len(call.args) == 1:
         return
     if name not in functions:
         raise block.error(call, _why_no_function(block, name, functions))

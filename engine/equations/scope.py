@@ -18,6 +18,11 @@ USED_BEFORE_SET = (
     "first value in `start`."
 )
 
+_USED_BEFORE_SET_IN_A_STEP = (
+    "{} is used before it is set. Set it above, or give it a first value: in `trial` to keep it "
+    "from step to step, or in `start` to remember it between trials."
+)
+
 
 class Equations(NamedTuple):
     """The parts of a learner that decide its compiled code."""
@@ -30,6 +35,22 @@ class Equations(NamedTuple):
     shows: str = ""
     hides: tuple[str, ...] = ()  # names of the task's that this learner uses for its own values
     has_offers: bool = False  # the row's `offered` has a bit for each action that is on offer
+    step: str = ""  # the lines that run on each time step of a trial
+    steps: int = 0  # how many of those a trial has
+
+    @property
+    def step_block(self) -> Block:
+        return parse("step", self.step)
+
+    @property
+    def all_blocks(self) -> tuple[Block, ...]:
+        return (*self.blocks, self.step_block)
+
+    def step_shapes(self, cues: int) -> dict[str, tuple[int, ...]]:
+        """Return the shape of each name whose value the task gives anew on every time step."""
+        shapes = {"time": (), "cues": (cues,), "reward": (), "moments": (cues, self.steps)}
+        own = {*self.assigned, *self.spellings(), *self.inputs}
+        return {name: shape for name, shape in shapes.items() if name not in own}
 
     @property
     def blocks(self) -> tuple[Block, Block]:
@@ -42,8 +63,8 @@ class Equations(NamedTuple):
 
     @property
     def assigned(self) -> set[str]:
-        """The names that `start` or `trial` sets."""
-        return {name for block in self.blocks for name in block.assigned}
+        """The names that any of the texts sets."""
+        return {name for block in self.all_blocks for name in block.assigned}
 
     def spellings(self) -> dict[str, str]:
         """Return the parameter that each name or alias stands for.
@@ -113,6 +134,9 @@ class Scope(Names):
         self.task, self.equations, self.options, self.given = task, equations, options, given
         self.parameters, self._read_field = equations.spellings(), read_field
         self.task_names = [name for name in task.names if name not in equations.hides]
+        own = {*self.parameters, *equations.assigned, *equations.inputs}
+        self.task_names += [name for name in task.step_names if name not in own]
+        self.now: dict[str, Table] = {}  # what the task gives on the present time step
         self.counts = {name: known.largest for name, known in task.names.items() if known.largest}
         self.offered = row_of([1.0] * options)  # 1 for each action that is on offer
 
@@ -148,7 +172,7 @@ class Scope(Names):
         if name in self.equations.inputs:
             self._refuse_in_start(block, use)
             return number(self[input_field(name)])
-        raise block.error(use, self._why_unknown(name))
+        raise block.error(use, self._why_unknown(name, block))
 
     def check_assignable(self, block: Block, use: ast.Name) -> None:
         owners = {
@@ -161,7 +185,14 @@ class Scope(Names):
                 raise block.error(use, f"{use.id} {why}, so it cannot be set. Use another name.")
 
     def _from_task(self, block: Block, use: ast.Name) -> Table:
-        name, variable = use.id, self.task.names[use.id]
+        name = use.id
+        if name in self.now:
+            return self.now[name]
+        if name == "steps" and name in self.task.step_names:
+            return number(self.equations.steps)
+        if name in self.task.step_names:
+            raise block.error(use, f"{name} changes within a trial, so only `step` can use it.")
+        variable = self.task.names[name]
         if name in self.task.constants:
             return number(self.task.constants[name])
         if name in ("actions", "cue_count"):
@@ -187,7 +218,9 @@ class Scope(Names):
             problem = f"{use.id} changes from trial to trial, so only `trial` can use it."
             raise block.error(use, problem)
 
-    def _why_unknown(self, name: str) -> str:
+    def _why_unknown(self, name: str, block: Block) -> str:
+        if name in block.assigned and block.section == "step":
+            return _USED_BEFORE_SET_IN_A_STEP.format(name)
         if name in self.equations.assigned:
             return USED_BEFORE_SET.format(name)
         parameters = filter(str.isidentifier, self.parameters)  # a task's settings are not for it

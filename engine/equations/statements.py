@@ -57,7 +57,7 @@ Answer: TypeAlias = Callable[[Scope, Value, Value], None]
 
 
 class Statements(Assignments):
-    """An evaluator for the lines of a learner's `start` or `trial`."""
+    """An evaluator for the lines of a learner's `start`, `trial` or `step`."""
 
     scope: Scope
 
@@ -91,7 +91,7 @@ class Statements(Assignments):
 
     def run_all(self) -> None:
         scope, task, block = self.scope, self.scope.task, self.block
-        if block.section == "trial" and task.probe:
+        if block.section != "start" and task.probe:
             self._is_probe = truth(scope[task.probe])
         if block.section == "trial" and task.world and task.world.offers:
             known = {name: number(scope[name]) for name in task.world.shows}
@@ -212,15 +212,35 @@ def run_trial(scope: Scope, remembered: Mapping[str, Array], generate: bool = Fa
     return lines
 
 
-def run_columns(scope: Scope, columns: Sequence[tuple[str, str]]) -> Iterator[tuple[str, Table]]:
-    """Yield the place and the value of each of the [columns], at the end of a trial."""
+def run_step(scope: Scope, values: Mapping[str, Array]) -> Statements:
+    """Run `step` on numbers after `trial`, from these values of the names and of the step."""
+    given = scope.equations.step_shapes(scope.options)
+    for name, value in values.items():
+        (scope.now if name in given else scope.values)[name] = tables.constant(value)
+    lines = Statements(scope, scope.equations.step_block)
+    lines.run_all()
+    scope.now = {}
+    return lines
+
+
+def column_evaluators(
+    scope: Scope, columns: Sequence[tuple[str, str]]
+) -> Iterator[tuple[str, Expressions, ast.expr]]:
+    """Work out each of the [columns] at the end of a trial. Yield its name, evaluator and tree."""
     computed_cells = 0  # all the columns share one limit
     for name, text in columns:
         block, expression = parse_expression(f"columns.{name}", text)
         evaluator = Expressions(scope, block)
         evaluator.computed_cells = computed_cells
-        yield column_place(name), evaluator.value(expression)
+        evaluator.value(expression)
+        yield name, evaluator, expression
         computed_cells = evaluator.computed_cells
+
+
+def run_columns(scope: Scope, columns: Sequence[tuple[str, str]]) -> Iterator[tuple[str, Table]]:
+    """Yield the place and the value of each of the [columns]."""
+    for name, evaluator, expression in column_evaluators(scope, columns):
+        yield column_place(name), evaluator.evaluated[expression]
 
 
 def _is_distribution(policy: Table) -> Value:

@@ -28,6 +28,7 @@ def available_names(task: Task) -> list[tuple[str, str]]:
     entries = []
     for name, known in sorted(task.names.items(), key=lambda item: item[1].after):
         entries.append((name, f"{known.meaning} (below choose)" if known.after else known.meaning))
+    entries += [(name, known.meaning) for name, known in task.step_names.items()]
     entries += [(p.aliases[0], p.help.rstrip(".")) for p in task.parameters if p.aliases]
     if task.choice_stages:
         entries.append(("choose(p)", "choose an action, by a table of probabilities"))
@@ -37,21 +38,24 @@ def available_names(task: Task) -> list[tuple[str, str]]:
     return entries
 
 
-def edited(experiment: Experiment, start: str, trial: str, index: int = 0) -> Experiment:
+def edited(
+    experiment: Experiment, start: str, trial: str, index: int = 0, step: str = ""
+) -> Experiment:
     """Return the experiment in which the learner at `index` has these equations.
 
     A name that is used and never set becomes a parameter. One that is no longer used is retired,
     and comes back with its value if it is typed again. A mistake raises EquationError, with its
-    place in `start` or `trial`.
+    place in `start`, `trial` or `step`.
     """
     old = experiment.learners[index]
-    if (start, trial) == (old.start, old.trial):
+    if (start, trial, step) == (old.start, old.trial, old.step):
         return experiment
     values = dict(old.retired_values)
     for own_name, name in _full_names(experiment, index).items():
         if name in experiment.values:
             values[own_name] = experiment.values[name]
-    parameters = _parameters_used(experiment.task, old, start, trial)
+    texts = Equations(start, trial, (), step=step)
+    parameters = _parameters_used(experiment.task, old, texts)
     names = {parameter.name for parameter in parameters}
     retired = tuple(p for p in (*old.retired, *old.parameters) if p.name not in names)
     variants = tuple(variant for variant in old.variants if _still_applies(variant, names))
@@ -60,7 +64,8 @@ def edited(experiment: Experiment, start: str, trial: str, index: int = 0) -> Ex
         title=f"{old.title.removesuffix(' (edited)')} (edited)",
         start=start,
         trial=trial,
-        task=experiment.task.origin if _needs_task(experiment.task, start, trial) else old.task,
+        step=step,
+        task=experiment.task.origin if _needs_task(experiment.task, texts) else old.task,
         parameters=parameters,
         # What was said of the old equations may not be true of these.
         variants=variants or (Variant(old.name),),
@@ -84,11 +89,10 @@ def edited(experiment: Experiment, start: str, trial: str, index: int = 0) -> Ex
     )
 
 
-def _needs_task(task: Task, start: str, trial: str) -> bool:
+def _needs_task(task: Task, equations: Equations) -> bool:
     """Return whether the equations read a name that is particular to this task."""
-    equations = Equations(start, trial, ())
-    used = {use.id for block in equations.blocks for use in block.names()} - equations.assigned
-    return bool(used & (task.names.keys() - CHOICE_NAMES.keys()))
+    used = {use.id for block in equations.all_blocks for use in block.names()} - equations.assigned
+    return bool(equations.step or used & (task.names.keys() - CHOICE_NAMES.keys()))
 
 
 def _full_names(experiment: Experiment, index: int) -> dict[str, str]:
@@ -102,17 +106,18 @@ def _learners_with(experiment: Experiment, index: int, learner: Learner) -> tupl
     return (*experiment.learners[:index], learner, *experiment.learners[index + 1 :])
 
 
-def _parameters_used(task: Task, old: Learner, start: str, trial: str) -> tuple[Parameter, ...]:
+def _parameters_used(task: Task, old: Learner, texts: Equations) -> tuple[Parameter, ...]:
     """Return the parameters that the new equations need: the old ones first, in their order."""
     known = {p.name: p for p in (*old.parameters, *old.retired, *parameters_of(task, old))}
     names_and_aliases = tuple((name, *parameter.aliases) for name, parameter in known.items())
-    equations = Equations(start, trial, names_and_aliases, tuple(old.inputs))
+    equations = texts._replace(parameters=names_and_aliases, inputs=tuple(old.inputs))
     spellings, assigned = equations.spellings(), equations.assigned
     needed = set()
-    for block in equations.blocks:
+    for block in equations.all_blocks:
         for use in block.names():
             name = spellings.get(use.id, use.id)
             is_given = name in task.names and name not in hidden_by(task, old)
+            is_given |= name in task.step_names and name not in known
             if not is_given and name not in (*assigned, *old.inputs):
                 known.setdefault(name, _new_parameter(name, old))
                 needed.add(name)

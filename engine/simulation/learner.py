@@ -48,6 +48,7 @@ class Learner:
     parameters: tuple[Parameter, ...]
     variants: tuple[Variant, ...]  # the first is the default
     about: str = ""
+    step: str = ""  # the equations that run on each time step, in conditioning
     inputs: Mapping[str, tuple[float, ...]] = field(default_factory=dict)  # the values to draw from
     columns: Mapping[str, str] = field(default_factory=dict)  # expressions; "" hides a name
     checks: tuple[DeclaredCheck, ...] = ()
@@ -75,6 +76,6 @@ class Learner:
 
     def locating(self, occasion: str = "") -> AbstractContextManager[None]:
         """Give any EquationError raised inside its line and column in the learner's file."""
-        texts = {"start": self.start, "trial": self.trial, "shows": self.shows}
+        texts = {"start": self.start, "trial": self.trial, "step": self.step, "shows": self.shows}
         texts |= {f"columns.{name}": text for name, text in self.columns.items()}
         return located_in(self.source, {key: [text] for key, text in texts.items()}, occasion)

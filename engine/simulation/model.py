@@ -8,6 +8,7 @@ import numpy as np
 from reward_lab.engine.core.dataset import Dataset, Scale
 from reward_lab.engine.core.numerics import Array, Record
 from reward_lab.engine.core.parameters import Parameter, Values
+from reward_lab.engine.equations.batches import BatchProgram, as_batches
 from reward_lab.engine.equations.lower import Form, Program, lower, run_on_unknowns
 from reward_lab.engine.equations.memory import SCALE_NAMES, first_cells
 from reward_lab.engine.equations.parse import EquationError
@@ -16,6 +17,8 @@ from reward_lab.engine.equations.statements import run_columns, run_start
 from reward_lab.engine.simulation.learner import Learner
 from reward_lab.engine.tasks.task import CHOICE_NAMES, Task
 from reward_lab.engine.tasks.timing import Timing
+
+PREDICTION = "prediction"  # the name of the reward that a conditioning learner expects
 
 
 def parameters_of(task: Task, learner: Learner) -> tuple[Parameter, ...]:
@@ -35,7 +38,7 @@ def hidden_by(task: Task, learner: Learner) -> tuple[str, ...]:
         name for parameter in learner.parameters for name in (parameter.name, *parameter.aliases)
     }
     if not learner.is_written_for(task.name):
-        own |= Equations(learner.start, learner.trial, ()).assigned
+        own |= Equations(learner.start, learner.trial, (), step=learner.step).assigned
     return tuple(name for name in task.names if name in own and name not in CHOICE_NAMES)
 
 
@@ -63,6 +66,8 @@ class Model:
             shows=learner.shows,
             hides=hidden_by(self.task, learner),
             has_offers=self.has_offers,
+            step=learner.step,
+            steps=self.timing.steps if self.timing else 0,
         )
         needs_no_code = {"", *equations.assigned}  # such a column only hides or renames a name
         computed = [
@@ -88,6 +93,41 @@ class Model:
         """Return one form of the learner's program, or refuse a mistake in its equations."""
         with self.learner.locating():
             return lower(self.task, self.equations, self.options, form)
+
+    @functools.cached_property
+    def is_timed(self) -> bool:
+        """Whether the learner has lines that run on each time step."""
+        with self.learner.locating():
+            return bool(self.equations.step_block.statements)
+
+    def batches(self, checks_every_nan: bool = False) -> BatchProgram:
+        """Return a conditioning learner's program for whole tables in many lanes."""
+        with self.learner.locating():
+            return as_batches(self.task, self.equations, self.options, checks_every_nan)
+
+    @functools.cached_property
+    def names_its_prediction(self) -> bool:
+        place = self.program("replay").places.get(PREDICTION)
+        return place is not None and not place.shape
+
+    @functools.cached_property
+    def cue_table(self) -> str:
+        """The shown name, if it has one value for each cue, and otherwise ""."""
+        program = self.program("replay")
+        return program.shown if program.places[program.shown].shape == (self.options,) else ""
+
+    @property
+    def probes_for_cue_values(self) -> bool:
+        """Whether a cue's value is found by a probe of it alone, as no table holds it."""
+        return self.timing is not None and self.names_its_prediction and not self.cue_table
+
+    def reads_parameter(self, name: str) -> bool:
+        """Return whether any choice or shown value can depend on a parameter, by its own name."""
+        if self.is_timed or self.probes_for_cue_values:
+            spellings, blocks = self.equations.spellings(), self.equations.all_blocks
+            return any(spellings.get(use.id) == name for block in blocks for use in block.names())
+        form: Form = "likelihood" if self.task.choice_stages else "crowd"
+        return self.program(form).reads_parameter(name)
 
     def theta(self, values: Values) -> Array:
         """Return the values as a vector, in the order of `parameters`."""

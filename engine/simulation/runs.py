@@ -13,6 +13,7 @@ from reward_lab.engine.core.parameters import Values, checked_number
 from reward_lab.engine.core.work import refuse_if_too_large
 from reward_lab.engine.equations import plain
 from reward_lab.engine.equations.arithmetic import WorkedLine
+from reward_lab.engine.simulation import time_steps
 from reward_lab.engine.simulation.experiment import Experiment
 from reward_lab.engine.simulation.trace import (
     Trace,
@@ -98,13 +99,13 @@ class Run:
     def _shown_columns(self) -> Iterator[tuple[str, Array]]:
         """Yield each learner's shown value, under the learner's own name."""
         for one in self.traces:
-            yield from cell_columns(one.learner.name, one.after(one.shown))
+            yield from cell_columns(one.learner.name, one.after(one.shown), one.cue_names)
 
     def _prefixed_columns(self) -> Iterator[tuple[str, Array]]:
         """Yield each learner's columns under names such as wm_rate, except for its shown value."""
         for one in self.traces:
             shown = one.program.shown
-            left_out = dict(cell_columns(shown, one.after(shown))) if shown else {}
+            left_out = dict(cell_columns(shown, one.after(shown), one.cue_names)) if shown else {}
             for name, values in one.columns.items():
                 if name not in left_out:
                     yield f"{one.learner.name}_{name}", values
@@ -232,8 +233,12 @@ def behave(
 
 def tracing_seconds(experiment: Experiment, trials: int, data: Dataset | None = None) -> float:
     """Return about how long it takes to trace this many trials without compiling."""
-    programs = (one.program(traced_form(one, data is None)) for one in experiment.models(data))
-    return sum(plain.seconds_for(program, trials) for program in programs)
+    return sum(
+        time_steps.seconds_for(model, trials)
+        if model.is_timed
+        else plain.seconds_for(model.program(traced_form(model, data is None)), trials)
+        for model in experiment.models(data)
+    )
 
 
 def compiled_if_large(experiment: Experiment, trials: int, agents: int) -> bool | None:

@@ -1,8 +1,10 @@
 """This module runs one learner over trials, and keeps the value of every name on every trial."""
 
 import functools
+import itertools
+import math
 from bisect import bisect_left
-from collections.abc import Container, Iterator
+from collections.abc import Collection, Container, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NoReturn
 
@@ -25,11 +27,12 @@ from reward_lab.engine.equations.memory import (
     policy_place,
 )
 from reward_lab.engine.equations.parse import Block
-from reward_lab.engine.equations.statements import Statements, run_columns, run_trial
+from reward_lab.engine.equations.statements import Statements, run_columns, run_step, run_trial
 from reward_lab.engine.equations.world import RECORDED_FIELD
+from reward_lab.engine.simulation import time_steps
 from reward_lab.engine.simulation.checkpoints import Advance, Checkpoints
 from reward_lab.engine.simulation.learner import Learner
-from reward_lab.engine.simulation.model import Model
+from reward_lab.engine.simulation.model import PREDICTION, Model
 from reward_lab.engine.tasks.written import playing
 
 MAX_VALUES = 200_000_000  # kept at once, at 8 bytes each
@@ -48,6 +51,7 @@ class Trace:
     states: Array | Checkpoints  # the memory after each start and each trial, as [state, cell]
     ends: Array  # the state that follows each trial. The state before that one precedes the trial.
     is_simulated: bool = False  # the learner made the choices, so the task's own equations ran too
+    cue_names: Sequence[str] = ()  # if given, an export has these in place of the cues' numbers
 
     @functools.cached_property
     def program(self) -> Program:
@@ -130,6 +134,37 @@ class Trace:
         lengths: Array = by_count[self.data.rows[field]]
         return lengths
 
+    def _remembered_at(self, states: Array) -> dict[str, Array]:
+        return {name: self._values(name, states) for name in self.remembered}
+
+    def within_trials(self, names: Collection[str]) -> dict[str, Array]:
+        """Return a timed learner's names, `cues` or `reward` as [trial, time, *shape]."""
+        before = self._remembered_at(self.ends - 1)
+        return time_steps.within_trials(self.model, self.values, self.data.rows, before, names)
+
+    def cue_values_at(self, states: Array, rows: Array) -> Array:
+        """Return each cue's value in these states, as [state, cue]. A learner may have none."""
+        if self.model.probes_for_cue_values:
+            remembered = self._remembered_at(states)
+            return time_steps.cue_values(self.model, self.values, rows, remembered)
+        table = self.model.cue_table
+        return self._values(table, states) if table else np.empty((len(states), 0))
+
+    @property
+    def cue_values(self) -> Array:
+        """Each cue's value after each trial of conditioning."""
+        return self.cue_values_at(self.ends, self.data.rows)
+
+    @property
+    def predictions(self) -> Array:
+        """The learner's `prediction` on each trial of conditioning, or else its cues' sum."""
+        if self.model.names_its_prediction:
+            return self.after(PREDICTION)
+        if not self.model.cue_table:
+            return np.full(len(self.ends), np.nan)
+        present = self.data.rows["cues"][:, : self.model.options]
+        return np.asarray((self.before(self.model.cue_table) * present).sum(axis=1))
+
     def indexed_by(self, name: str) -> tuple[str, ...]:
         """Return the name that indexes each of a table's dimensions in the text, or "" for none."""
         return self._trial_block.indices_of(name, len(self.program.places[name].shape))
@@ -139,17 +174,26 @@ class Trace:
         data = self.data.only(0)
         return replace(self, data=data, ends=self.ends[: len(data.rows)])
 
+    @property
+    def exported_places(self) -> dict[str, str]:
+        """The place of each of the learner's [columns] and other names, by its heading."""
+        declared = self.learner.columns
+        mentioned = {*declared, *declared.values()}
+        others = {name: name for name in self.assigned if name not in mentioned}
+        return {
+            name: text if text in self.assigned else column_place(name)
+            for name, text in {**declared, **others}.items()
+            if text  # an empty text hides the name
+        }
+
     @functools.cached_property
     def columns(self) -> dict[str, Array]:
         """What the learner adds to an export: its [columns], its other names, and its choices."""
-        declared, choices = self.learner.columns, len(self.model.task.choice_stages)
-        mentioned = {*declared, *declared.values()}
-        others = {name: name for name in self.assigned if name not in mentioned}
+        choices = len(self.model.task.choice_stages)
         table: dict[str, Array] = {}
-        for name, text in {**declared, **others}.items():
-            if text:  # an empty text hides the name
-                values = self.after(text if text in self.assigned else column_place(name))
-                table |= {free_name(n, table): cells for n, cells in cell_columns(name, values)}
+        for name, place in self.exported_places.items():
+            columns = cell_columns(name, self.after(place), self.cue_names)
+            table |= {free_name(heading, table): cells for heading, cells in columns}
         for choice, name in enumerate(POLICY_COLUMNS[:choices]):
             for column, cells in cell_columns(name, self.policy(choice)):
                 table.setdefault(column, cells)
@@ -169,8 +213,8 @@ class Trace:
                 table |= dict(cell_columns(f"{exported}_before", self.before(name)))
         return table
 
-    def steps(self, index: int) -> list[WorkedLine]:
-        """Return the arithmetic of one row, line by line. A missed trial has none."""
+    def steps(self, index: int, time: int | None = None) -> list[WorkedLine]:
+        """Return the arithmetic of a row's `trial`, or of one time step. A miss has none."""
         if self.data.rows["missed"][index]:
             return []
         equations = self.model.equations
@@ -187,7 +231,16 @@ class Trace:
             [is_offered] = offered_actions(self.data.rows[index : index + 1], self.model.options)
             offered = np.flatnonzero(is_offered).tolist()
         some_only = offered if len(offered) < self.model.options else []
-        return worked_lines(self._run_again(index), symbols, some_only)
+        lines = self._run_again(index)
+        if time is not None:
+            before, _ = self._before_each_step(index)[time]
+            lines = run_step(lines.scope, before)
+        return worked_lines(lines, symbols, some_only)
+
+    def _before_each_step(self, index: int) -> list[tuple[dict[str, Array], bool]]:
+        remembered = self._remembered_at(self.ends[[index]] - 1)
+        row = self.data.rows[index : index + 1]
+        return time_steps.before_each_step(self.model, self.values, row, remembered)
 
     def world_steps(self, index: int) -> tuple[list[WorkedLine], list[WorkedLine]]:
         """Return a written task's own arithmetic on one row, above act() and below it.
@@ -210,7 +263,10 @@ class Trace:
         [state] = self._cells(self.ends[[index]] - 1, slice(0, self.program.kept))
         places = self.program.places
         before = {n: state[places[n].cells].reshape(places[n].shape) for n in self.remembered}
-        return run_trial(self.model.run_start(self.values, self.data.rows[index]), before)
+        [row] = tiled(self.data.rows[index : index + 1])
+        if self.model.is_timed:  # a probe is an unrewarded trial
+            row["reward"] = np.nan_to_num(row["reward"])
+        return run_trial(self.model.run_start(self.values, row), before)
 
     def refuse_fault(self) -> NoReturn:
         """Raise an InputError that says where, when and why the equations failed."""
@@ -226,7 +282,14 @@ class Trace:
                 self.model.task, self.values, self.data.scale, self._up_to(index), occasion
             )
         with self.learner.locating(occasion):  # on numbers, the faulty line raises its own error
-            list(run_columns(self._run_again(index).scope, self.model.equations.columns))
+            scope = self._run_again(index).scope
+        if self.model.is_timed:
+            steps = self._before_each_step(index)
+            time = next((time for time, (_, fails) in enumerate(steps) if fails), 0)
+            with self.learner.locating(f"at time {time} {occasion}"):
+                run_step(scope, steps[time][0])
+        with self.learner.locating(occasion):
+            list(run_columns(scope, self.model.equations.columns))
         raise InputError(f"{self.learner.title}: {occasion}the equations fail.")
 
     def _occasion(self, index: int) -> str:
@@ -251,12 +314,21 @@ def free_name(name: str, taken: Container[str]) -> str:
     return name
 
 
-def cell_columns(name: str, values: Array) -> Iterator[tuple[str, Array]]:
-    """Yield one column for a number, or name_0, name_1, … for a table's cells, row by row."""
+def cell_columns(
+    name: str, values: Array, cue_names: Sequence[str] = ()
+) -> Iterator[tuple[str, Array]]:
+    """Yield one column for a number, or name_0, name_1, … for a table's cells, row by row.
+
+    Given `cue_names`, a side of a table that has a cell for each cue has those: name_A, name_B, ….
+    """
     if values.ndim == 1:
         yield name, values
         return
-    for cell, column in enumerate(values.reshape(len(values), -1).T):
+    cells: Sequence[object] = range(math.prod(values.shape[1:]))
+    if cue_names:
+        sides = (cue_names if n == len(cue_names) else map(str, range(n)) for n in values.shape[1:])
+        cells = list(map("_".join, itertools.product(*sides)))
+    for cell, column in zip(cells, values.reshape(len(values), -1).T, strict=True):
         yield f"{name}_{cell}", column
 
 
@@ -286,7 +358,9 @@ def trace(
             f"too large to trace: {trials:,} trials of {values_each:,} values each, "
             f"and the limit is {MAX_VALUES:,} values. Use fewer trials, or --summary."
         )
-    if compiled is None:
+    if model.is_timed:
+        compiled = False
+    elif compiled is None:
         compiled = repays_compiling(program, plain.seconds_for(program, trials))
     history = plain.history
     advance: Advance = plain.advance
@@ -299,7 +373,10 @@ def trace(
     fresh[data.starts[:-1]] = True
     memory = model.memory(values, program.size)
     states: Array | Checkpoints
-    if sparse:
+    if model.is_timed:
+        states = time_steps.history(model, values, data)
+        memory[FAULT] = states[-1, FAULT]
+    elif sparse:
         states = Checkpoints(program, data.rows, fresh, memory, advance)
     else:
         states = history(program, data.rows, fresh, memory)
@@ -321,6 +398,9 @@ def trace(
 
 def act(model: Model, values: Values, data: Dataset, compiled: bool | None = None) -> None:
     """Let agents choose on drawn trials, in place and with no trace."""
+    if model.is_timed or model.probes_for_cue_values:
+        _act_in_lanes(model, values, data)
+        return
     if not _are_in_step(data):
         answered = trace(model, values, data, generate=True, compiled=compiled).data.rows
         data.rows.view(np.uint8)[:] = answered.view(np.uint8)  # quicker than field by field
@@ -338,6 +418,14 @@ def act(model: Model, values: Values, data: Dataset, compiled: bool | None = Non
     if failed is not None:
         trace(model, values, data.only(failed), generate=True)  # this raises a fuller message
         raise InputError(f"{model.learner.title}: the equations fail for agent {failed + 1}.")
+
+
+def _act_in_lanes(model: Model, values: Values, data: Dataset) -> None:
+    """Write each cue's final value to each agent's last row, which is all that is measured."""
+    finals = time_steps.final_cue_values(model, values, data)
+    for agent in np.flatnonzero(np.isnan(finals).any(axis=1))[:1]:
+        trace(model, values, data.only(agent), generate=True)  # this raises if it was a fault
+    data.rows["after"][data.starts[1:] - 1, : model.options] = finals
 
 
 def _forget_restarts(model: Model, data: Dataset) -> bool:

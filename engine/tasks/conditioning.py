@@ -85,6 +85,13 @@ TASK = Task(
         "cues": TaskVariable("a table with 1 for each cue that is present, in alphabetical order"),
         "reward": TaskVariable("the reward's size, or 0"),
     },
+    step_names={
+        "steps": TaskVariable("how many time steps a trial has"),
+        "time": TaskVariable("in `step`: the time step, from 0"),
+        "moments": TaskVariable(
+            "in `step`: cues × steps, with a 1 at [cue, steps since it came on]"
+        ),
+    },
     settings={
         "duration": TaskSetting(4, (1, MAX_STEPS)),  # of a period, in time steps
         "gap": TaskSetting(0, (0, MAX_STEPS)),  # from the end of the cues to the reward

@@ -38,7 +38,7 @@ from reward_lab.scenarios.tasks.file_format import is_task
 from reward_lab.scenarios.tasks.loading import task_reference
 
 LEARNER_KEYS = (
-    "format", "name", "title", "about", "task", "start", "trial", "parameters", "inputs",
+    "format", "name", "title", "about", "task", "start", "trial", "step", "parameters", "inputs",
     "variants", "shows", "starts", "columns", "checks",
 )  # fmt: skip
 PARAMETER_KEYS = (
@@ -69,7 +69,10 @@ def read_learner(table: Section, name: str, task: Task | None = None) -> Learner
     if is_task(table):
         raise InputError(f"{table.source}: is a task, not a learner. Name it first instead.")
     table.allow(*LEARNER_KEYS)
-    table.require(*(["trial"] if task else ["trial", "task"]))
+    if "step" not in table:
+        table.require("trial")
+    if not task:
+        table.require("task")
     default_task = task.name if task else ""
     if "task" in table:
         default_task = task_reference(table, "task", Path(table.source).parent)
@@ -86,6 +89,7 @@ def read_learner(table: Section, name: str, task: Task | None = None) -> Learner
         task=default_task,
         start=table.text("start"),
         trial=table.text("trial"),
+        step=table.text("step"),
         parameters=parameters,
         variants=_read_variants(table.cased("variants"), parameters) or (Variant(name),),
         about=one_line(table.text("about")),
@@ -313,6 +317,7 @@ def learner_table(learner: Learner) -> dict[str, Any]:
         "starts": learner.starts if learner.starts != STARTS else None,
         "start": learner.start,
         "trial": learner.trial,
+        "step": learner.step,
         "parameters": parameters,
         "inputs": dict(learner.inputs),
         "variants": variants if variants != {learner.name: {}} else None,
