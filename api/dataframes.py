@@ -27,6 +27,7 @@ from reward_lab.api.request import (
     load_setup,
 )
 from reward_lab.api.running import ExplainRequest, RunRequest, SweepRequest, Varied
+from reward_lab.api.scoring import load_request, scorecard
 from reward_lab.api.spelling import public
 from reward_lab.charts.recovery import recovery_picture
 from reward_lab.engine.checks.assumptions import BoundsAndPrior
@@ -58,6 +59,7 @@ def run(
     fits: Table | None = None,
     variant: str | None = None,
     compiled: bool | None = None,
+    steps: bool = False,
     jobs: int | None = None,
     **keywords: Unpack[SetupKeywords],
 ) -> pd.DataFrame:
@@ -65,11 +67,10 @@ def run(
 
     With data, their choices are replayed, or with `generate` agents choose on the same payouts.
     With `fits`, each person has their own estimates, under `variant` or else the table's first.
+    With `steps`, there is a row for each time step of each trial.
     """
     setup = load_setup(scenario, data, keywords, generate)
-    request = RunRequest(
-        setup, agents, generate, fits=fits, variant=variant, jobs=jobs, compiled=compiled
-    )
+    request = RunRequest(setup, agents, generate, fits, variant, jobs, compiled, steps)
     result = running.run(request)
     return _with_notes(to_frame(result.trial_tables()), setup, result.notes)
 
@@ -91,7 +92,7 @@ def summary(
     if setup.data is None and agents is None:
         agents = AGENTS_IN_A_SUMMARY
     result = running.run(RunRequest(setup, agents, jobs=jobs))
-    return _with_notes(to_frame([result.summary.columns()]), setup)
+    return _with_notes(to_frame(result.summary_tables()), setup)
 
 
 @public
@@ -123,11 +124,13 @@ def explain(
     data: Data = None,
     *,
     trial: int | None = None,
+    time: int | None = None,
     **keywords: Unpack[SetupKeywords],
 ) -> pd.DataFrame:
-    """Return one trial's row, with every term, for the first agent or person."""
+    """Return the row of one trial, or of one of its time steps, for the first agent or person."""
     setup = load_setup(scenario, data, keywords)
-    return _with_notes(to_frame([running.explain(ExplainRequest(setup, trial)).columns()]), setup)
+    explanations = running.explain(ExplainRequest(setup, trial, time))
+    return _with_notes(to_frame(running.explained_rows(explanations)), setup)
 
 
 @public
@@ -180,6 +183,25 @@ def _varied(vary: Mapping[str, tuple[float, float, int]]) -> list[Varied]:
         if not isinstance(span, tuple | list) or len(span) != 3:
             raise InputError(f"--vary {name}: found {shown(span)}; allowed is (low, high, steps).")
     return [Varied(name, *span) for name, span in vary.items()]
+
+
+@public
+def effects(file: Name | None = None, **keywords: Unpack[ModelKeywords]) -> pd.DataFrame:
+    """Return the size of each classic effect for each learner, and whether the learner shows it.
+
+    `share` is the part of its parameter space that does. The effects are those of `file`, or else
+    the built-in ones. Without `learner`, all the built-in conditioning learners are scored.
+    """
+    setup, request = load_request(file, keywords)
+    card = scorecard(request)
+    return _with_notes(to_frame([card.table()]), setup, card.notes)
+
+
+@public
+def plot_effects(file: Name | None = None, **keywords: Unpack[ModelKeywords]) -> "Figure":
+    """Draw the scorecard of `effects`."""
+    _, request = load_request(file, keywords)
+    return as_figure(scorecard(request).picture())
 
 
 @public

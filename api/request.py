@@ -129,6 +129,8 @@ def load_setup(name: Name, data: Data, keywords: SetupKeywords, generate: bool =
         scenario, fixed = load_scenario(name, None, keywords)
         scenario = scenario.with_source(files=(), participant="", simulated=None)
     has_people = frame is not None or bool(scenario.source.files)
+    if has_people and keywords.get("design"):
+        raise InputError("--design gives the trials, and so does --data. Give only one.")
     dataset = read_or_ask(scenario, frame, generate) if has_people else scenario.read_data()
     scenario = with_participant(scenario, keywords.get("participant"), has_people)
     if dataset and scenario.source.participant:
@@ -146,6 +148,9 @@ def load_setup(name: Name, data: Data, keywords: SetupKeywords, generate: bool =
 def load_design(name: Name, keywords: ModelKeywords) -> Setup:
     """Load the scenario and apply the keywords, for an operation that reads no data."""
     scenario, fixed = load_scenario(name, None, cast(SetupKeywords, keywords))
+    if scenario.experiment.compared:
+        labels = listed(design.label for design in scenario.experiment.designs)
+        raise InputError(f"this takes one design, and found several: {labels}. Give one --design.")
     return Setup(scenario.experiment, fixed=fixed, title=scenario.title)
 
 

@@ -6,12 +6,13 @@ holds no DataFrame and no text. Requests compare by value and can be sent to the
 
 import functools
 import operator
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
+from reward_lab.api.designs import joined, per_design
 from reward_lab.api.request import Setup, Table, check_jobs, check_whole_number
 from reward_lab.charts.picture import Picture
 from reward_lab.charts.simulations import sweep_picture
@@ -37,6 +38,7 @@ from reward_lab.engine.simulation.runs import (
     run_one,
     tracing_seconds,
 )
+from reward_lab.engine.simulation.step_tables import require_time_steps, step_tables
 from reward_lab.engine.simulation.sweep import Sweep, SweepAxis
 
 MAX_TRIALS_IN_A_TABLE = 50_000_000
@@ -54,10 +56,17 @@ class RunRequest:
     variant: str | None = None  # whose rows of `fits` are used; by default the first
     jobs: int | None = None
     compiled: bool | None = None  # by default, only a large run is compiled
+    steps: bool = False  # whether its table has a row for each time step
 
     def __post_init__(self) -> None:
         check_whole_number("--agents", self.agents, (1, MAX_AGENTS))
         check_jobs(self.jobs)
+        if self.steps:
+            with located("--steps"):
+                require_time_steps(self.setup.experiment)
+        if not self.setup.data:
+            agents, each = int(self.agents or 1), self.setup.experiment.steps
+            refuse_if_too_large(agents * each, f"{agents:,} agents × {each:,} trials")
         if self.setup.data and not self.generate and self.agents not in (None, 1):
             raise InputError("--agents with --data needs --generate: a replay has one outcome.")
         if self.variant is not None and self.fits is None:
@@ -89,6 +98,14 @@ class RunResult:
         """Return whether the choices are people's own, so that they have a likelihood."""
         return bool(self.data and self.experiment.task.choice_stages and not self.generate)
 
+    @functools.cached_property
+    def by_design(self) -> dict[str, "RunResult"]:
+        """Return the result of each design, by its label. That of an only design is ""."""
+        if self.data or not self.experiment.compared:
+            return {"": self}
+        experiments = self.experiment.one_per_design().items()
+        return {label: replace(self, experiment=one) for label, one in experiments}
+
     def runs(self) -> Iterator[Run]:
         """Yield the traced trials, a block of agents or people at a time."""
         compiled = self.request.compiled
@@ -105,13 +122,25 @@ class RunResult:
 
     def trial_tables(self) -> Iterator[dict[str, Array]]:
         """Return tables with a row for every trial. Too many rows are refused at once."""
-        refuse_if_too_large(
-            self.trial_count, "a table of every trial (see --summary)", MAX_TRIALS_IN_A_TABLE
-        )
+        rows = sum(one.trial_count for one in self.by_design.values())
+        if self.request.steps:
+            rows *= require_time_steps(self.experiment)
+        refuse_if_too_large(rows, "a table of every trial (see --summary)", MAX_TRIALS_IN_A_TABLE)
         if self.data and self.data.file_rows and self.is_replay:
             return lined_up(self.data, self.runs())
+        return joined({label: one._tables(label) for label, one in self.by_design.items()})
+
+    def _tables(self, design: str) -> Iterator[dict[str, Array]]:
         anonymous = is_anonymous(self.experiment, self.data, self.agents)
-        return (table for block in self.runs() for table in block.exported(anonymous))
+        for block in self.runs():
+            if design:  # the designs may have different cues, so V_1 would not be one of them
+                block = block.with_cue_names()
+            yield from (
+                step_tables(block, anonymous) if self.request.steps else block.exported(anonymous)
+            )
+
+    def summary_tables(self) -> Iterator[dict[str, Array]]:
+        return joined({label: [one.summary.columns()] for label, one in self.by_design.items()})
 
     @functools.cached_property
     def first(self) -> Run:
@@ -211,9 +240,14 @@ class ExplainRequest:
 
     setup: Setup
     trial: int | None = None  # by default the trial that the scenario opens on
+    time: int | None = None  # of a learner with time steps. By default, where its error is largest
 
     def __post_init__(self) -> None:
         check_whole_number("--trial", self.trial, (-HUGE, HUGE))
+        if self.time is not None:
+            with located("--time"):
+                steps = require_time_steps(self.setup.experiment)
+            check_whole_number("--time", self.time, (0, steps - 1))
 
 
 class Explanation(NamedTuple):
@@ -221,26 +255,51 @@ class Explanation(NamedTuple):
 
     run: Run
     row: int
+    time: int | None = None
 
     def columns(self) -> dict[str, Array]:
-        """Return the trial's row of the table that `run` writes."""
+        """Return the row of the table that `run` writes for the trial, or for its time step."""
         anonymous = is_anonymous(self.run.experiment, self.run.data, agents=1)
-        columns = self.run.columns(anonymous)
-        return {name: values[self.row : self.row + 1] for name, values in columns.items()}
+        if self.time is None:
+            columns, row = self.run.columns(anonymous), self.row
+        else:
+            [columns] = step_tables(self.run, anonymous, range(self.row, self.row + 1))
+            row = self.time
+        return {name: values[row : row + 1] for name, values in columns.items()}
 
 
-def explain(request: ExplainRequest) -> Explanation:
-    setup = request.setup
-    traced = run_one(setup.experiment, setup.data.only(0) if setup.data else None)
-    if request.trial is None:
-        return Explanation(traced, traced.data.nearest_row(setup.trial))
-    with located("--trial"):
-        return Explanation(traced, traced.data.row_of_trial(request.trial))
+def explain(request: ExplainRequest) -> dict[str, Explanation]:
+    """Return the explanation of the trial in each design, by the design's label."""
+    explanations = {}
+    for label, setup in per_design(request.setup).items():
+        traced = run_one(setup.experiment, setup.data.only(0) if setup.data else None)
+        row = traced.data.nearest_row(setup.trial)
+        if request.trial is not None:
+            with located("--trial"):
+                row = traced.data.row_of_trial(request.trial)
+        explanations[label] = Explanation(
+            traced.with_cue_names() if label else traced, row, request.time
+        )
+    return explanations
+
+
+def explained_rows(explanations: Mapping[str, Explanation]) -> Iterator[dict[str, Array]]:
+    return joined({label: [one.columns()] for label, one in explanations.items()})
 
 
 def check(setup: Setup) -> list[Finding]:
     """Return every finding about the settings and the data, the most serious first."""
-    return review.check(setup.experiment, setup.data)
+    by_design = {
+        label: review.check(one.experiment, one.data) for label, one in per_design(setup).items()
+    }
+    findings = []
+    for label, own in by_design.items():
+        for finding in own:
+            if not all(finding in others for others in by_design.values()):
+                findings.append(finding._replace(title=f"{label}: {finding.title}"))
+            elif label == next(iter(by_design)):
+                findings.append(finding)
+    return review.ranked(findings)
 
 
 class Varied(NamedTuple):

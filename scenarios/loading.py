@@ -8,10 +8,12 @@ import tomli_w
 from reward_lab.engine.core.errors import InputError, unknown
 from reward_lab.engine.core.files import write_text
 from reward_lab.engine.core.parameters import Parameter
+from reward_lab.engine.simulation.effects import ClassicEffect
 from reward_lab.engine.simulation.experiment import SEEDS, Experiment
 from reward_lab.engine.tasks.task import Settings, Task, TaskSetting
 from reward_lab.scenarios.designs import design_entry, read_designs, with_designs
 from reward_lab.scenarios.document import FORMAT, Section, is_file_name, read_document
+from reward_lab.scenarios.effects.loading import effects_table, load_effects, read_effects
 from reward_lab.scenarios.learners.loading import (
     learners_entry,
     load_learner,
@@ -40,7 +42,8 @@ DEFAULT = "step"
 _DEFAULT_SCENARIOS = {"rules": DEFAULT, "conditioning": "blocking"}
 _KEYS = (
     *("format", "title", "description", "model", "learner", "seed", "task", "phases", "design"),
-    *("parameters", "bounds", "priors", "recover", "presets", "game", *SOURCE_KEYS, "view"),
+    *("parameters", "bounds", "priors", "recover", "presets", "game", *SOURCE_KEYS),
+    *("effects", "view"),
 )
 
 
@@ -96,6 +99,8 @@ def read_scenario(top: Section, path: Path) -> Scenario:
     """Return the scenario in a document's top table. Other files are named from beside `path`."""
     if "steps" in top:
         raise InputError(f"{path}: is a lesson. Open it with: reward-lab learn {path}")
+    if "effects" in top and "model" not in top:
+        raise InputError(f"{path}: holds effects. Score them with: reward-lab effects {path}")
     top.allow(*_KEYS)
     top.require("model")
     task, task_table = read_task(top, path.parent)
@@ -122,6 +127,7 @@ def read_scenario(top: Section, path: Path) -> Scenario:
         presets={name: read_values(experiment, presets.cased(name)) for name in presets.content},
         game=_game(experiment, top.section("game")),
         source=read_source(experiment, top, path.parent),
+        effects=_effects(top, path.parent),
         view=read_view(
             experiment, view, View(trial=experiment.task.opening_trial(experiment.trials))
         ),
@@ -139,6 +145,13 @@ def _scheduled_experiment(top: Section, task: Task) -> Experiment:
         if not designs:
             raise InputError("there is no line. Write one, such as 20 A+ | A?")
         return with_designs(usual_experiment(task, designs[0].phases), designs)
+
+
+def _effects(top: Section, folder: Path) -> tuple[ClassicEffect, ...]:
+    """Return the effects that a scenario adds, which are its own tables or those of a file."""
+    if isinstance(top.content.get("effects"), str):
+        return load_effects(folder / top.text("effects"))
+    return read_effects(top)
 
 
 def _about(task: Task) -> str:
@@ -220,6 +233,7 @@ def as_toml(scenario: Scenario, folder: Path) -> str:
         "presets": {name: values_table(values) for name, values in scenario.presets.items()},
         "game": scenario.game,
         **source_tables(scenario.source, folder),
+        "effects": effects_table(scenario.effects),
         "view": view_table(scenario.view),
     }
     table |= {key: value for key, value in unless_empty.items() if value}

@@ -8,6 +8,7 @@ from reward_lab.engine.core.dataset import Dataset, Fact
 from reward_lab.engine.core.errors import InputError, shown, unknown
 from reward_lab.engine.core.parameters import Values, find_all
 from reward_lab.engine.data.recipe import Option
+from reward_lab.engine.simulation.effects import ClassicEffect
 from reward_lab.engine.simulation.experiment import Experiment, successors
 from reward_lab.engine.simulation.learner import Learner
 from reward_lab.engine.simulation.reading import check_column_name
@@ -30,6 +31,7 @@ class Scenario:
     game: Settings = field(default_factory=dict)  # how the task differs when a person plays it
     source: DataSource = field(default_factory=DataSource)
     view: View = field(default_factory=View)
+    effects: tuple[ClassicEffect, ...] = ()  # that its Effects page has beside the built-in ones
     origin: str = field(default="", compare=False)  # a built-in's name, or a file's path
 
     @property

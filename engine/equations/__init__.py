@@ -15,6 +15,7 @@ batches       runs the tree on whole tables with NumPy, for a learner with time 
 
 Two more modules work from the tree. `arithmetic` writes out one trial with its numbers filled in,
 and `numpy_export` writes the learner as a stand-alone NumPy likelihood. Both use `writing`.
+`sides` puts the side that an `if` took into the arithmetic.
 
 `formulas` evaluates single expressions on columns, and `measures` makes a task's tallies of them.
 """

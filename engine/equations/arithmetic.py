@@ -4,7 +4,7 @@ import ast
 import functools
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
@@ -18,12 +18,15 @@ from reward_lab.engine.equations.parse import (
     split_subscript,
     target_of,
 )
-from reward_lab.engine.equations.tables import Table, numbers
+from reward_lab.engine.equations.sides import Sides
+from reward_lab.engine.equations.tables import numbers
 from reward_lab.engine.equations.writing import Binding, ExpressionWriter, bracketed
 
 LONGEST_ROW = 8  # in a larger table, one cell's arithmetic stands for the rest
 # Numbers of these sizes are written with three decimals, and others with three significant digits.
 SMALLEST_DECIMAL, LARGEST_DECIMAL = 0.01, 1e7
+MOST_CHANGES = 3  # of a table's cells, whose own arithmetic is written
+MOST_TERMS = 4  # of a sum over a table, which are written in place of the table
 ROUNDING_ERROR = 1e-12  # a number below this is written as 0
 NEGLIGIBLE_SHARE = 1 / 2000  # and so is a cell below this share of its row's largest
 
@@ -64,21 +67,37 @@ class WorkedLine(NamedTuple):
     cells: tuple[Sum, ...] = ()  # if it sets a row, each cell's own arithmetic
     comment: str = ""
     stage: str = ""  # the nearest line above that is only a comment
+    changed: tuple[CellIndex, ...] = ()  # if it sets a whole table, its cells by how far they moved
+    changes: tuple[Sum, ...] = ()  # the arithmetic of the first few of those
+    is_written_in: bool = False  # later lines show the side that it took, in place of its name
 
 
 def worked_lines(
-    lines: Assignments, symbols: Mapping[str, str], offered: Sequence[int] = ()
+    lines: Assignments,
+    symbols: Mapping[str, str],
+    offered: Sequence[int] = (),
+    parameters: Collection[str] = (),
 ) -> list[WorkedLine]:
     """Return the arithmetic of each line that ran. `symbols` are shown in place of their names.
 
     `offered` gives the actions on offer, if some are not. The choice then takes a second line.
+    A name that only picks among `parameters` is written as the side that it took.
     """
     values = {node: numbers(table) for node, table in lines.evaluated.items()}
     formulas, stages = _FormulaWriter(symbols), _stages(lines.block)
+    sides = Sides(lines, values, parameters)
     worked = []
     for executed in lines.executed:
-        line = _worked_line(executed, values, formulas, lines.scope.before)
-        line = line._replace(comment=lines.block.comment(line.line), stage=stages[line.line])
+        statement, reasons = sides.written_in(executed.statement)
+        line = _worked_line(executed._replace(statement=statement), values, formulas)
+        line = line._replace(
+            reads=_names_read(executed.statement) | line.reads,
+            because=line.because
+            or " and ".join(dict.fromkeys(_reason_for_side(r, values, formulas) for r in reasons)),
+            comment=lines.block.comment(line.line),
+            stage=stages[line.line],
+            is_written_in=sides.take(executed.statement),
+        )
         if line.kind == "choose" and offered:
             worked += [line._replace(kind="set", name="choose"), _rescaled(line, executed, offered)]
         else:
@@ -117,10 +136,7 @@ def _stages(block: Block) -> dict[int, str]:
 
 
 def _worked_line(
-    executed: ExecutedLine,
-    values: PartValues,
-    formulas: "_FormulaWriter",
-    before: Mapping[str, Table],
+    executed: ExecutedLine, values: PartValues, formulas: "_FormulaWriter"
 ) -> WorkedLine:
     node, result = executed.statement, numbers(executed.result)
     worked = functools.partial(WorkedLine, line=node.lineno, reads=_names_read(node), values=result)
@@ -147,11 +163,13 @@ def _worked_line(
     assert isinstance(node, ast.Assign | ast.AugAssign)
     name, index_nodes = target_of(node)
     indices = tuple(int(values[i]) if math.isfinite(values[i]) else 0 for i in index_nodes)
-    old: Array | float = values.get(new_value.left, 0) if isinstance(new_value, ast.BinOp) else 0
-    if isinstance(node, ast.Assign) and name.id in before and not indices:
-        old = numbers(before[name.id])
-    cell = _representative_cell(old, result)
-    whole, cells = _sums(formulas.name(name.id), indices, new_value, values, result, cell)
+    old: Array | float = values[node.target] if isinstance(node, ast.AugAssign) else 0
+    if executed.old and executed.old.cells.shape == result.shape:
+        old = numbers(executed.old)
+    changed = _changed_cells(old, result)
+    cell = () if _is_short(result) else next(iter(changed), (0,) * result.ndim)
+    sums = functools.partial(_sums, formulas.name(name.id), indices, new_value, values, result)
+    whole, cells = sums(cell)
     return worked(
         kind="set",
         name=name.id,
@@ -159,6 +177,8 @@ def _worked_line(
         formula=formula,
         because=_reason_for_side(node.value, values, formulas),
         cells=cells,
+        changed=changed,
+        changes=tuple(sums(one)[0] for one in changed[:MOST_CHANGES]),
         **whole._asdict(),
     )
 
@@ -211,12 +231,16 @@ def _is_short(table: Array) -> bool:
     return table.ndim < 2 and table.size <= LONGEST_ROW
 
 
-def _representative_cell(old: Array | float, result: Array) -> CellIndex:
-    """Return the cell that changed most in a large table, and () for any other result."""
-    if _is_short(result):
+def _changed_cells(old: Array | float, result: Array) -> tuple[CellIndex, ...]:
+    """Return the cells of a table that a line changed, from the largest change to the smallest."""
+    if not result.ndim:
         return ()
-    most_changed = np.nan_to_num(np.abs(result - old)).argmax()
-    return tuple(map(int, np.unravel_index(most_changed, result.shape)))
+    with np.errstate(invalid="ignore"):
+        moves = np.nan_to_num(np.abs(result - old)).ravel()
+    order = np.lexsort((result.ravel() == 0, -moves))[: np.count_nonzero(moves)]
+    return tuple(
+        zip(*(axis.tolist() for axis in np.unravel_index(order, result.shape)), strict=True)
+    )
 
 
 class _ArithmeticWriter(ExpressionWriter):
@@ -258,6 +282,10 @@ class _FilledWriter(_ArithmeticWriter):
                 row, column = self._cell_in(node)
                 factors = self.values[left][row], self.values[right][column]
                 return f"({' × '.join(map(_operand_text, factors))})", Binding.ATOM
+            case ast.Call(ast.Name("sum"), [ast.BinOp(left, ast.Mult(), right)], []) | ast.BinOp(
+                left, ast.MatMult(), right
+            ) if not self.values[node].ndim and (terms := self._terms(left, right)):
+                return terms
             case ast.BinOp(left, ast.MatMult(), right):
                 if max(self.values[left].size, self.values[right].size) <= LONGEST_ROW:
                     return ExpressionWriter.part(_FilledWriter(self.values, node), node)
@@ -272,6 +300,26 @@ class _FilledWriter(_ArithmeticWriter):
                 return super().part(node)
         text = _table_text(self._value(node))
         return text, Binding.NEGATIVE if text.startswith("−") else Binding.ATOM
+
+    def _terms(self, left: ast.expr, right: ast.expr) -> tuple[str, Binding] | None:
+        """Write a sum of products as its few terms that count, if a factor has zeros in it.
+
+        Where a factor has only 1 and 0, as the cues do, each 1 gives a term, even a term of 0.
+        """
+        factors = np.broadcast_arrays(self.values[left], self.values[right])
+        switches = [one for one in factors if one.any() and np.isin(one, (0, 1)).all()]
+        counts = switches[-1] if switches else factors[0] * factors[1]
+        cells = np.argwhere(counts)
+        if not (counts.ndim and len(cells) <= MOST_TERMS and (switches or not _is_short(counts))):
+            return None if cells.size or not counts.ndim else ("0", Binding.ATOM)
+        product = ast.BinOp(left, ast.Mult(), right)
+        terms = [_FilledWriter(self.values, product, tuple(cell)).part(product) for cell in cells]
+        if len(terms) < 2:
+            return next(iter(terms), ("0", Binding.ATOM))
+        texts = [
+            f"({text})" if n and text.startswith("−") else text for n, (text, _) in enumerate(terms)
+        ]
+        return " + ".join(texts), Binding.SUM
 
     def _shows_arguments(self, call: ast.Call) -> bool:
         """Return whether a call is written out, and not replaced by its result."""

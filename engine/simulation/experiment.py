@@ -26,6 +26,7 @@ from reward_lab.engine.tasks.task import Outcome, Settings, Task
 SEEDS = (0, 2**32 - 1)
 MAX_LEARNERS = 12
 MAX_DESIGNS = 6
+MAX_TIME_STEPS = 5_000_000  # in one agent's run
 Entry = TypeVar("Entry")
 
 
@@ -59,12 +60,24 @@ class Experiment:
             object.__setattr__(self, "task", self.task.configured(self.settings))
         if self.trials > MAX_TRIALS:
             raise InputError(f"the task has {self.trials:,} trials; the limit is {MAX_TRIALS:,}.")
+        if self.steps > MAX_TIME_STEPS:
+            raise InputError(
+                f"the trials have {self.steps:,} time steps in all; the limit is "
+                f"{MAX_TIME_STEPS:,}. Use fewer trials, or a shorter duration."
+            )
 
     # The task.
 
     @property
     def trials(self) -> int:
         return self.task.length(self.settings)
+
+    @property
+    def steps(self) -> int:
+        """The time steps of all the trials, if any learner takes them, or else the trials."""
+        timing = self.task.timing(self.settings)
+        is_timed = any(learner.step.strip() for learner in self.learners)
+        return self.trials * timing.steps if timing and is_timed else self.trials
 
     @property
     def design(self) -> object:

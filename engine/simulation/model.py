@@ -107,8 +107,8 @@ class Model:
 
     @functools.cached_property
     def names_its_prediction(self) -> bool:
-        place = self.program("replay").places.get(PREDICTION)
-        return place is not None and not place.shape
+        """Whether a conditioning learner sets a number called `prediction`."""
+        return self.batches().shapes.get(PREDICTION) == ()
 
     @functools.cached_property
     def cue_table(self) -> str:
@@ -119,7 +119,7 @@ class Model:
     @property
     def probes_for_cue_values(self) -> bool:
         """Whether a cue's value is found by a probe of it alone, as no table holds it."""
-        return self.timing is not None and self.names_its_prediction and not self.cue_table
+        return self.timing is not None and not self.cue_table and self.names_its_prediction
 
     def reads_parameter(self, name: str) -> bool:
         """Return whether any choice or shown value can depend on a parameter, by its own name."""

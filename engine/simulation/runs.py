@@ -58,6 +58,11 @@ class Run:
         """Return the run of the first agent or person."""
         return replace(self, traces=tuple(trace.only_first() for trace in self.traces))
 
+    def with_cue_names(self) -> "Run":
+        """Return the run whose export names a cue's cells by its letter, as in V_A."""
+        cues = self.experiment.task.cues(self.experiment.settings)
+        return replace(self, traces=tuple(replace(one, cue_names=cues) for one in self.traces))
+
     def columns(self, anonymous: bool = False, of_a_file: bool = False) -> dict[str, Array]:
         """Return every quantity by name, with one row for each trial.
 

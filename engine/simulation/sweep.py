@@ -105,7 +105,7 @@ def sweep(
     count = math.prod(shape)
     if count > MAX_CELLS:
         raise InputError(f"too large to finish: {count:,} cells, and the limit is {MAX_CELLS:,}.")
-    trials = len(data.rows) if data else agents * experiment.trials
+    trials = len(data.rows) if data else agents * experiment.steps
     refuse_if_too_large(count * trials, f"{count:,} cells × {trials:,} trials each")
 
     cells = [

@@ -169,6 +169,12 @@ class Trace:
         """Return the name that indexes each of a table's dimensions in the text, or "" for none."""
         return self._trial_block.indices_of(name, len(self.program.places[name].shape))
 
+    def part(self, rows: slice) -> "Trace":
+        """Return these rows as one run. Reading a name copies every trial, so narrow it first."""
+        kept = self.data.rows[rows]
+        data = replace(self.data, rows=kept, starts=np.array([0, len(kept)]))
+        return replace(self, data=data, ends=self.ends[rows])
+
     def only_first(self) -> "Trace":
         """Return the trace of the first agent or person."""
         data = self.data.only(0)
@@ -235,7 +241,7 @@ class Trace:
         if time is not None:
             before, _ = self._before_each_step(index)[time]
             lines = run_step(lines.scope, before)
-        return worked_lines(lines, symbols, some_only)
+        return worked_lines(lines, symbols, some_only, equations.spellings())
 
     def _before_each_step(self, index: int) -> list[tuple[dict[str, Array], bool]]:
         remembered = self._remembered_at(self.ends[[index]] - 1)

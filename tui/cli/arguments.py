@@ -74,6 +74,9 @@ OPTIONS: dict[str, dict[str, Any]] = {
     "--force": _flag("let -o replace a file"),
     "--ascii": _flag("draw with ASCII only"),
     "--generate": _flag("with --data: sample choices on its payouts"),
+    "--steps": _flag("a row for each time step of each trial"),
+    "--time": _whole("the time step to show, for a learner that has them"),
+    "--effects": _once("FILE", "more effects for the Effects page"),
     "--summary": _flag("the summary, in place of every trial or person"),
     "--trial": _whole("the trial to show"),
     "--vary": _repeated("NAME=LOW:HIGH:STEPS", "give one or two"),
@@ -109,10 +112,11 @@ COMMANDS = {
     "run": Command(
         "run",
         "simulate, or replay people's trials",
-        f"{_SETTINGS} {_DATA} --generate --fits --variant --agents --summary --jobs {_OUTPUT}",
+        f"{_SETTINGS} {_DATA} --generate --fits --variant --agents --steps --summary "
+        f"--jobs {_OUTPUT}",
     ),
     "explain": Command(
-        "explain", "one trial's arithmetic", f"--trial {_SETTINGS} {_DATA} {_OUTPUT}"
+        "explain", "one trial's arithmetic", f"--trial --time {_SETTINGS} {_DATA} {_OUTPUT}"
     ),
     "check": Command(
         "check",
@@ -123,6 +127,11 @@ COMMANDS = {
         "sweep",
         "an outcome across one or two parameters",
         f"--vary --outcome {_SETTINGS} {_DATA} --agents --jobs {_OUTPUT}",
+    ),
+    "effects": Command(
+        "effects",
+        "which classic effects of conditioning does a learner show?",
+        f"--learner --edit --set --seed {_OUTPUT}",
     ),
     "fit": Command(
         "fit",
@@ -153,7 +162,7 @@ _APP = Command(
     "app",
     "Learn, teach and sanity-check models of reward learning.\n"
     "With no command it opens the app. New here? Try: reward-lab learn",
-    f"{_SETTINGS} {_DATA} --trial --view --simulated --projector",
+    f"{_SETTINGS} {_DATA} --trial --time --effects --view --simulated --projector",
 )
 _SCENARIO = "a built-in's name (see `reward-lab list`) or a TOML file"
 
@@ -232,6 +241,8 @@ def _command_parser(command: str) -> _Parser:
         parser.add_argument("lesson", nargs="?", help="a lesson's number, name or TOML file")
     elif command == "class":
         parser.add_argument("files", nargs="+", help="reports and games, or folders of them")
+    elif command == "effects":
+        parser.add_argument("file", nargs="?", help="a TOML file of effects (default: built-in)")
     elif command == "show":
         parser.add_argument("name", metavar="LEARNER", help="a built-in's name, or a TOML file")
     elif command != "list":

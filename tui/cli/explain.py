@@ -4,7 +4,7 @@ from argparse import Namespace
 from dataclasses import replace
 
 from reward_lab.api.request import Setup
-from reward_lab.api.running import ExplainRequest, Explanation, explain
+from reward_lab.api.running import ExplainRequest, Explanation, explain, explained_rows
 from reward_lab.charts.text import Lines, bold, line
 from reward_lab.charts.views import VIEWS
 from reward_lab.charts.views.scene import Scene
@@ -24,17 +24,24 @@ def main(options: Namespace) -> None:
     output = Output(options)
     setup = setup_from(options)
     output.notice(*setup.notes)
-    explanation = explain(ExplainRequest(setup, options.trial))
+    explanations = explain(ExplainRequest(setup, options.trial, options.time))
     if output.wants("csv"):
-        output.write_csv([explanation.columns()])
+        output.write_csv(explained_rows(explanations))
     if output.wants("json"):
-        output.write_json(json_head(setup) | {"trial": records(explanation.columns())[0]})
+        rows = [row for table in explained_rows(explanations) for row in records(table)]
+        trials = {"trial": rows[0]} if len(rows) == 1 else {"trials": rows}
+        output.write_json(json_head(setup) | trials)
     if output.wants("text"):
-        output.show(_text(setup, explanation, output.width, output.look.pen))
+        lines = heading(setup, output.width)
+        for design, explanation in explanations.items():
+            if design:
+                lines += [line(bold(f"Design: {design}")), []]
+            lines += _text(setup, explanation, output.width, output.look.pen)
+        output.show(lines[:-1])  # without the last gap
 
 
 def _text(setup: Setup, explanation: Explanation, width: int, pen: Pen) -> Lines:
-    lines = heading(setup, width)
+    lines: Lines = []
     if setup.data:
         lines += [line(bold(f"Participant {setup.data.people[0]}")), []]
     task, learners = setup.experiment.task, setup.experiment.learners
@@ -49,4 +56,4 @@ def _text(setup: Setup, explanation: Explanation, width: int, pen: Pen) -> Lines
         if diagram:
             lines += [*diagram, []]
         lines += [*Arithmetic(view, scene, width).whole(stages_of(scene, whole=True)), []]
-    return lines[:-1]  # without the last gap
+    return lines

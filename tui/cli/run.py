@@ -8,7 +8,7 @@ from reward_lab.api.running import RunRequest, RunResult, run
 from reward_lab.charts.behaviour import FIGURE_SIZE
 from reward_lab.charts.simulations import first_trials, group_behaviour
 from reward_lab.charts.text import Lines, dim, line, number
-from reward_lab.engine.core.errors import counted
+from reward_lab.engine.core.errors import InputError, counted
 from reward_lab.engine.core.export import Columns, records
 from reward_lab.tui.app.drawing.picture import to_lines
 from reward_lab.tui.app.drawing.text import length, table
@@ -20,6 +20,10 @@ TRIALS_CHART_ROWS, BEHAVIOUR_CHART_ROWS = 20, 24
 
 
 def main(options: Namespace) -> None:
+    if options.steps and options.summary:
+        raise InputError("--steps gives every time step, and --summary gives none. Give only one.")
+    if options.steps and not options.format and not options.output:
+        options.format = "csv"  # rows are what was asked for
     output = Output(options, figures=True)
     setup = setup_from(options)
     request = RunRequest(
@@ -29,6 +33,7 @@ def main(options: Namespace) -> None:
         fits=options.fits,
         variant=only_one("--variant", options.variant),
         jobs=options.jobs,
+        steps=options.steps,
     )
     output.notice(*setup.notes)
     result = run(request)
@@ -52,13 +57,14 @@ def _write_csv(result: RunResult, only_summary: bool, output: Output) -> None:
     elif result.is_replay:
         output.write_csv([result.likelihoods | result.measures])
     else:
-        output.write_csv([result.summary.columns()])
+        output.write_csv(result.summary_tables())
 
 
 def _write_json(result: RunResult, only_summary: bool, output: Output) -> None:
     trials = None if only_summary else result.trial_tables()  # too many are refused before any work
     setup = result.request.setup
-    head = json_head(setup) | {"summary": records(result.summary.columns())}
+    summary = [row for table in result.summary_tables() for row in records(table)]
+    head = json_head(setup) | {"summary": summary}
     if result.own_values:
         head |= {"parameters": setup.fixed, "fits": result.request.fits}
     if result.is_replay:

@@ -1,0 +1,1 @@
+"""Classic effects of conditioning: the built-in ones, and reading a user's file of them."""
