@@ -168,8 +168,10 @@ def find(parameters: Sequence[Parameter], name: str, others: Iterable[str] = ())
     """
     matches = _matches(parameters, name)
     if len(matches) > 1:
-        names = " or ".join(parameter.name for parameter in matches)
-        raise InputError(f"{shown(name)} could be {names}. Give the whole name.")
+        *first, last = (p.name for p in parameters if p in matches or _is_a_kind_of(p, name))
+        raise InputError(
+            f"{shown(name)} could be {', '.join(first)} or {last}. Give the whole name."
+        )
     if not matches:
         aliases = [alias for known in parameters for alias in known.aliases]
         raise unknown("parameter", name, [*(p.name for p in parameters), *aliases, *others])
@@ -197,6 +199,13 @@ def _matches(parameters: Sequence[Parameter], name: str) -> list[Parameter]:
         or [p for p in parameters if _plain_spelling(p.name) == wanted]
         or [p for p in parameters if wanted in map(_plain_spelling, _other_names(p))]
     )
+
+
+def _is_a_kind_of(parameter: Parameter, name: str) -> bool:
+    """Tell whether the parameter has this name with an ending, as alpha_pos and α₊ do."""
+    stem = _plain_spelling(name)
+    spellings = map(_plain_spelling, _other_names(parameter))
+    return any(one.startswith(stem) and not one[len(stem) :][:1].isalpha() for one in spellings)
 
 
 def _other_names(parameter: Parameter) -> list[str]:
