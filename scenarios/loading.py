@@ -47,9 +47,13 @@ def builtin_names() -> list[str]:
     return sorted(path.stem for path in BUILTIN.glob("*.toml"))
 
 
+def default_name(task: str) -> str:
+    return _DEFAULT_SCENARIOS.get(task, task)
+
+
 def default_scenario(task: str) -> Scenario:
     """Return the simplest built-in scenario of a task, or that of a task's file."""
-    return load(_DEFAULT_SCENARIOS.get(task, task))
+    return load(default_name(task))
 
 
 def builtins() -> list[Scenario]:
@@ -57,7 +61,7 @@ def builtins() -> list[Scenario]:
 
     def order(scenario: Scenario) -> tuple[int, bool]:
         task = scenario.task.name
-        return task_names().index(task), scenario.origin != _DEFAULT_SCENARIOS.get(task, task)
+        return task_names().index(task), scenario.origin != default_name(task)
 
     return sorted(map(load, builtin_names()), key=order)
 

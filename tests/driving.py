@@ -20,8 +20,9 @@ import pyte
 from reward_lab.tui.app.application import RewardLab
 from reward_lab.tui.app.screens.lab import open_lab
 from reward_lab.tui.app.state import editing
-from reward_lab.tui.cli.app import list_of_lessons, requested
+from reward_lab.tui.cli.app import requested
 from reward_lab.tui.cli.arguments import parse
+from reward_lab.tui.course.home import Home
 
 CHART = "(?:[\u2801-\u28ff][^\u2801-\u28ff]*){20}"  # twenty cells of a curve in braille
 ARROWS = {"up": "\x1b[A", "down": "\x1b[B", "right": "\x1b[C", "left": "\x1b[D"}
@@ -116,8 +117,8 @@ class User:
 
 
 @asynccontextmanager
-async def running(first_screen, size=(80, 24), ascii=False):
-    async with RewardLab(first_screen, list_of_lessons, ascii).run_test(size=size) as pilot:
+async def running(first_screen, size=(80, 24), ascii=False, home=None):
+    async with RewardLab(first_screen, home or Home(), ascii).run_test(size=size) as pilot:
         user = User(pilot)
         await user.until("reward-lab")
         await pilot.pause()
@@ -128,6 +129,12 @@ def lab(words="step", size=(80, 24), ascii=False):
     """Run the lab as the command `reward-lab WORDS` would."""
     scenario = requested(parse(words.split() if isinstance(words, str) else words))
     return running(lambda: open_lab(scenario, scenario.read_data()), size, ascii)
+
+
+def home(size=(80, 24), at_lessons=False, journal=None):
+    """Run the app as `reward-lab` would, or `reward-lab learn`."""
+    visits = Home(journal)
+    return running(lambda: visits.screen(at_lessons), size, home=visits)
 
 
 def _take_the_terminal():

@@ -19,7 +19,6 @@ from textual.screen import Screen
 from reward_lab.scenarios.drafts import DraftKeeper
 from reward_lab.tui.app.drawing.look import Look
 from reward_lab.tui.app.jobs import Jobs
-from reward_lab.tui.app.state.state import State
 from reward_lab.tui.app.widgets.keyboard import key_event, ordinary_key
 from reward_lab.tui.app.widgets.theme import AsciiOnly, css_variables
 
@@ -36,8 +35,19 @@ class _MainScreen(Protocol):
     def keep_work(self) -> None: ...
 
 
+class Home(Protocol):
+    """The way to the home screen. That lists the course, of which the lab knows nothing."""
+
+    is_visited: bool  # once it is, going back leads there, and does not end the app
+
+    def remember(self, left: Any) -> None:
+        """Keep the lab's state, or a lesson's session, so that the user can return to it."""
+
+    def screen(self, at_lessons: bool = False) -> Screen[Any]: ...
+
+
 class RewardLab(App[None]):
-    """The app. `lessons_screen` makes the screen that the lab's key `l` leads to."""
+    """The app."""
 
     CSS_PATH = "app.tcss"
     TITLE = "reward-lab"
@@ -48,14 +58,14 @@ class RewardLab(App[None]):
     def __init__(
         self,
         first_screen: Callable[[], Screen[Any]],
-        lessons_screen: Callable[[State], Screen[Any]],
+        home: Home,
         ascii: bool = False,
         projector: bool = False,
     ) -> None:
         self._ascii, self.projector = ascii, projector
         super().__init__(ansi_color=True)  # send the palette's colours as they are
         self._first_screen = first_screen
-        self.lessons_screen = lessons_screen
+        self.home = home
         self.jobs = Jobs(self._spread_news)
         self.drafts = DraftKeeper()
         # These are printed after the app has ended, where they can be copied.

@@ -56,14 +56,19 @@ class _Wanted(NamedTuple):
 
 def work(state: State, results: Results) -> list[Work[Any]]:
     """Return the runs that are too long to make while drawing, and then their compiling."""
-    pins = [(_pin_lane(index), pin.experiment) for index, pin in enumerate(state.pins)]
-    runs = {lane: _wanted(state, one) for lane, one in [(_OWN_LANE, state.experiment), *pins]}
-    long = {lane: Work(lane, _long_run, one) for lane, one in runs.items() if not one.is_quick}
-    jobs: list[Work[Any]] = list(long.values())
+    jobs = runs(state)
+    long = {job.lane: job for job in jobs}
     # No chart waits for this, but it makes the later moves of a slider quick.
     if _OWN_LANE in long and results.of(long[_OWN_LANE]).latest and not state.typing:
         jobs.append(_compiling(state))
     return jobs
+
+
+def runs(state: State) -> list[Work[Any]]:
+    """Return the runs that are too long to make while drawing."""
+    pins = [(_pin_lane(index), pin.experiment) for index, pin in enumerate(state.pins)]
+    wanted = {lane: _wanted(state, one) for lane, one in [(_OWN_LANE, state.experiment), *pins]}
+    return [Work(lane, _long_run, one) for lane, one in wanted.items() if not one.is_quick]
 
 
 def _compiling(state: State) -> Work[None]:

@@ -9,6 +9,7 @@ import sys
 from argparse import Namespace
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -27,20 +28,22 @@ from reward_lab.scenarios.previews import read_or_ask
 from reward_lab.scenarios.scenario import Scenario
 from reward_lab.scenarios.view import VIEW_KEYS, read_view
 from reward_lab.tui.app.drawing.look import locale_is_unicode
-from reward_lab.tui.cli.arguments import value_by_name
+from reward_lab.tui.cli.arguments import parse, value_by_name
 from reward_lab.tui.cli.output import notice
 from reward_lab.tui.cli.request import scenario_from
 
 # Textual is loaded only once it is known that the app can start.
 if TYPE_CHECKING:
     from reward_lab.tui.app.screens.base import BaseScreen
-    from reward_lab.tui.app.state.state import State
 
 _PIN_KEY = re.compile(r"pinned(?P<number>\d?)\.(?P<key>.+)")
 
 
 def main(options: Namespace) -> int:
-    """Open the lab, or first the screen that asks how to read the data. Return the exit status."""
+    """Open the home, the lab, or the screen that asks how to read data. Return the exit status."""
+    if _asks_for_nothing(options):
+        require_terminal("reward-lab run step")
+        return launch(None, options)
     is_task_guessed = not options.scenario and bool(options.data)
     scenario = requested(options)
     try:
@@ -63,6 +66,12 @@ def main(options: Namespace) -> int:
     from reward_lab.tui.app.screens.lab import open_lab
 
     return launch(lambda: open_lab(scenario, data), options)
+
+
+def _asks_for_nothing(options: Namespace) -> bool:
+    """Tell whether no option is given, but for those that say how the screen looks."""
+    looks = {"ascii": options.ascii, "projector": options.projector}
+    return vars(options) == vars(parse([])) | looks
 
 
 def _launch_import(scenario: Scenario, options: Namespace) -> int:
@@ -155,14 +164,20 @@ def _terminal_fault() -> str:
     return ""
 
 
-def launch(first_screen: Callable[[], "BaseScreen"], options: Namespace) -> int:
-    """Run the app until it ends, print its parting words, and return the exit status."""
+def launch(
+    first_screen: Callable[[], "BaseScreen"] | None, options: Namespace, at_lessons: bool = False
+) -> int:
+    """Run the app, print its parting words, and return the exit status. None opens the home."""
     gc.disable()  # until all is loaded
     _import_plotext_without_pillow()
     from reward_lab.tui.app.application import RewardLab
+    from reward_lab.tui.course.home import Home
 
     is_ascii = options.ascii or not locale_is_unicode()
-    app = RewardLab(first_screen, list_of_lessons, is_ascii, bool(options.projector))
+    home = Home()
+    first_screen = first_screen or partial(home.screen, at_lessons)
+    app = RewardLab(first_screen, home, is_ascii, bool(options.projector))
+    app.parting_notes.add(home.parting_words)
     gc.freeze()  # what is loaded by now lives on, and scanning it would delay key presses
     gc.enable()
     stop_watching_for_interrupts()  # the app must restore the terminal itself
@@ -171,14 +186,6 @@ def launch(first_screen: Callable[[], "BaseScreen"], options: Namespace) -> int:
         if words:
             print("\n".join(harmless(row) for row in words.splitlines()))
     return app.return_code or 0
-
-
-def list_of_lessons(lab: "State") -> "BaseScreen":
-    """Return the screen that the lab's key `l` leads to, until a lesson has been opened."""
-    from reward_lab.tui.course.lessons.home_screen import HomeScreen
-    from reward_lab.tui.course.lessons.progress import Journal
-
-    return HomeScreen(Journal(), lab)
 
 
 def _import_plotext_without_pillow() -> None:

@@ -36,7 +36,7 @@ def main(options: Namespace) -> int:
 
 
 def _open(lesson: Lesson | None, options: Namespace) -> int:
-    """Run the app, in the lesson if there is one, and otherwise on the course's home screen."""
+    """Run the app, in the lesson if there is one, and otherwise at the home's list of lessons."""
     index = None
     if lesson and options.step is not None:
         with located("--step"):
@@ -44,12 +44,12 @@ def _open(lesson: Lesson | None, options: Namespace) -> int:
         index = options.step - 1
     require_terminal(f"reward-lab learn {options.lesson or 1} --handout` or `reward-lab run step")
 
-    from reward_lab.tui.course.lessons.home_screen import HomeScreen, start
+    from reward_lab.tui.course.lessons.screen import LessonScreen
+    from reward_lab.tui.course.lessons.session import LessonSession
 
-    journal = Journal()
-    if lesson:
-        return launch(lambda: start(lesson, journal, index), options)
-    return launch(lambda: HomeScreen(journal), options)
+    if lesson is None:
+        return launch(None, options, at_lessons=True)
+    return launch(lambda: LessonScreen(LessonSession(lesson, Journal(), index)), options)
 
 
 def _write_report(lesson: Lesson | None, participant: str | None, output: Output) -> None:

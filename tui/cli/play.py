@@ -5,7 +5,6 @@ copy when the game is closed.
 """
 
 import os
-import re
 import shlex
 import sys
 from argparse import Namespace
@@ -30,6 +29,7 @@ from reward_lab.tui.cli.destination import check_distinct, check_writable, make_
 from reward_lab.tui.cli.output import notice
 from reward_lab.tui.cli.request import keywords_from
 from reward_lab.tui.course.games import Game
+from reward_lab.tui.course.games.game import usual_file
 from reward_lab.tui.course.games.saved import MAX_BYTES, read_game
 
 NOT_SAVED = 1  # the exit status
@@ -99,8 +99,7 @@ def _game_from_scenario(options: Namespace) -> Game:
         raise InputError(f"{options.scenario} has no choices to make. Play {', '.join(playable)}.")
     scenario = _with_game_settings(scenario, [*values_set, *(keywords["parameters"] or {})])
     participant = (options.participant or "").strip() or login()
-    stem = re.sub(r"[^\w-]", "_", f"{Path(scenario.origin).stem}-{participant}")
-    path = Path(options.output[0] if options.output else f"{stem}.csv")
+    path = Path(options.output[0]) if options.output else usual_file(scenario, participant)
     check_name(path)
     if os.path.lexists(path):  # it is not replaced: the game either resumes it or refuses it
         check_destination(path, overwrite=True)

@@ -1,7 +1,7 @@
 """What every screen has: dialogs, notices, and one place where jobs start and drawing follows."""
 
 import asyncio
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, ClassVar, cast
 
@@ -10,7 +10,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.screen import Screen
 
-from reward_lab.charts.text import Lines, Span
+from reward_lab.charts.text import Lines
 from reward_lab.engine.core.errors import InputError
 from reward_lab.engine.core.files import write_text
 from reward_lab.tui.app.application import RewardLab
@@ -18,7 +18,7 @@ from reward_lab.tui.app.drawing.text import centred, wrapped
 from reward_lab.tui.app.jobs import Work
 from reward_lab.tui.app.state.state import Notice, Tone
 from reward_lab.tui.app.widgets.dialogs import Act, Dialog, commands_dialog, file_prompt
-from reward_lab.tui.app.widgets.pane import Pane, banner
+from reward_lab.tui.app.widgets.pane import HOME_HINT, Pane, banner
 from reward_lab.tui.app.widgets.theme import can_tint
 
 # A row or two under 24 still works: tmux and screen keep some for themselves.
@@ -33,7 +33,8 @@ class BaseScreen(Screen[None]):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("i", "picture", "save a picture"),
         Binding("v", "projector", "projector view"),
-        Binding("q", "quit", "quit"),
+        Binding("q", "back", "back"),
+        Binding("M,home", "home", "home"),
     ]
 
     def __init__(self) -> None:
@@ -64,6 +65,10 @@ class BaseScreen(Screen[None]):
 
     def keep_work(self) -> None:
         """Put on disk whatever would be lost. The screen is going, perhaps not by choice."""
+
+    def leave(self, go: Act, doing: str) -> object:
+        """Go, or first ask about work that would be lost. `doing` is "quit" or "go home"."""
+        return go()
 
     def hear_news(self) -> None:
         """React to a job that has advanced or finished."""
@@ -109,10 +114,26 @@ class BaseScreen(Screen[None]):
     # Keys and other events.
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return action == "quit" or not self.is_too_small
+        return action == "back" or not self.is_too_small
 
-    def action_quit(self) -> None:
-        self.app.exit()
+    @property
+    def goes_back_home(self) -> bool:
+        """Whether going back leads to the home. If a command opened this screen, it quits."""
+        return self.shell.home.is_visited and not self.is_too_small
+
+    @property
+    def back_hint(self) -> tuple[str, str, str]:
+        """The key bar's last entry."""
+        return "q", "back" if self.goes_back_home else "quit", "q"
+
+    def action_back(self) -> None:
+        if self.goes_back_home:
+            self.action_home()
+        else:
+            self.attempt(lambda: self.leave(self.app.exit, "quit"))
+
+    def action_home(self) -> None:
+        self.attempt(lambda: self.leave(self.shell.home.screen, "go home"))
 
     def action_projector(self) -> None:
         self.shell.set_projector(not self.shell.projector)
@@ -156,9 +177,9 @@ class BaseScreen(Screen[None]):
         yield from self.panes()
         yield self._too_small
 
-    def banner(self, title: str, right: str, if_room: Sequence[Span] = ()) -> Lines:
-        """Return the title bar. `if_room` follows the title unless it does not fit."""
-        return [banner(title, right, self.app.size.width, if_room)]
+    def banner(self, title: str, right: str) -> Lines:
+        """Return the title bar. It shows the key to the home, if there is room."""
+        return [banner(title, right, self.app.size.width, HOME_HINT)]
 
     @property
     def is_too_small(self) -> bool:

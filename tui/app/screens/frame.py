@@ -10,13 +10,15 @@ from reward_lab.tui.app.drawing.look import Pen
 from reward_lab.tui.app.drawing.picture import to_lines
 from reward_lab.tui.app.drawing.text import indented, key_hints, wrapped
 from reward_lab.tui.app.jobs import Results
-from reward_lab.tui.app.pages.page import Page, Size
+from reward_lab.tui.app.pages.page import Page, Size, nothing
 from reward_lab.tui.app.screens.editor_view import editor_height, offered_names
 from reward_lab.tui.app.state.state import Notice, State
+from reward_lab.tui.app.widgets.borders import BOTTOM, MIDDLE, OPEN, TOP, border
 from reward_lab.tui.app.widgets.pane import banner
 from reward_lab.tui.app.widgets.sliders import SLIDER, slider_rows
 
-NARROWEST_SIDE, WIDEST_SIDE = 26, 40  # columns for the sliders
+NARROWEST_SIDE, WIDEST_SIDE = 23, 34  # columns for the sliders, between their borders
+WIDEST_LONE_SLIDER = 50
 FEWEST_BODY_ROWS = 4
 LONGEST_PERSON_NAME = 14
 
@@ -28,53 +30,106 @@ class Contents:
     page: Page
     top: Lines
     bottom: Lines
-    below: Lines = field(default_factory=list)  # text below the page and the editor
+    heading: Line = field(default_factory=list)  # words in the panes' top border
+    footing: Line = field(default_factory=list)  # words in their bottom border
+    below: Lines = field(default_factory=list)  # text below the panes
     beside: Lines = field(default_factory=list)  # text in a column at the right
     beside_width: int = 0
     has_sliders: bool = True
     has_slider_notes: bool = True  # whether room below the sliders is used
     has_editor_arithmetic: bool = True  # whether each equation has this trial's numbers beside it
-    rows_above_editor: int = 11  # that the editor leaves to the chart, if the terminal has them
+    rows_above_editor: int = 10  # that the editor leaves to the chart, if the terminal has them
 
 
 class Frame(NamedTuple):
-    """The contents, and the room that each of the other parts gets."""
+    """The contents, and the room that each of the other parts gets, inside its borders."""
 
     contents: Contents
-    detail: Lines  # such as the arithmetic, which takes the rows that it needs
+    width: int  # of all the panes, with their borders
+    is_bordered: bool
+    has_slider_below: bool  # whether one slider is under the picture, in place of a pane beside it
+    detail: Lines  # such as the arithmetic. Its first line goes in the border above it
     body_size: Size  # for the page's main picture
     side_size: Size  # for the sliders
     editor_height: int
 
+    @property
+    def junction(self) -> int | None:
+        """The column of the border between the picture and the sliders, if there is one."""
+        (body_width, _), (side_width, _) = self.body_size, self.side_size
+        return body_width + 1 if side_width and not self.has_slider_below else None
+
 
 def lay_out(state: State, results: Results, contents: Contents, size: Size) -> Frame:
-    """Share out the terminal. The projector view has its one slider below the picture."""
+    """Share out the terminal. The projector view has no borders, and one slider."""
     width, height = size
     width -= contents.beside_width
+    is_bordered = not state.projector
+    inner_width = width - 2 if is_bordered else width - 1
     height -= len(contents.top) + len(contents.below) + len(contents.bottom)
-    spared_rows = 2 if state.projector else 1  # a slider stays in view
-    detail = _detail(state, results, contents.page, (width, height - spared_rows))
+    height -= 2 if is_bordered else bool(contents.footing)
+    has_sliders = contents.has_sliders and bool(state.sliders)
+    has_slider_below = has_sliders and (state.projector or _needs_no_pane(state, contents))
+    spared_rows = 1 + has_slider_below  # a slider stays in view
+    detail = _detail(state, results, contents.page, (inner_width, height - spared_rows))
     height -= len(detail)
     editor_rows = editor_height(state, height, contents.rows_above_editor)
     height -= editor_rows
-    if state.projector:
-        side_width, body_width, body_height = width, width - 1, height - 1
-    else:
-        side_width = _side_width(width) if contents.has_sliders else 1
-        body_width, body_height = width - side_width, height
-    body_size = body_width, max(body_height, FEWEST_BODY_ROWS)
-    return Frame(contents, detail, body_size, (side_width, height), editor_rows)
+    body_width, side_size = inner_width, (0, 0)
+    if has_slider_below:
+        height -= 1
+        side_size = inner_width if state.projector else WIDEST_LONE_SLIDER, 1
+    elif has_sliders:
+        side_width = min(max(width // 5, NARROWEST_SIDE), WIDEST_SIDE)
+        body_width, side_size = inner_width - side_width - 1, (side_width, height)
+    body_size = body_width, max(height, FEWEST_BODY_ROWS)
+    return Frame(
+        contents, width, is_bordered, has_slider_below, detail, body_size, side_size, editor_rows
+    )
 
 
-def _side_width(width: int) -> int:
-    return min(max(width // 4 - 2, NARROWEST_SIDE), WIDEST_SIDE)
+def _needs_no_pane(state: State, contents: Contents) -> bool:
+    return len(state.sliders) == 1 and not _has_notes(state, contents)
+
+
+def _has_notes(state: State, contents: Contents) -> bool:
+    """Tell whether the page has something of its own to put below the sliders."""
+    page = contents.page
+    has_aside = page.aside is not nothing and bool(state.task_view.aside)
+    return contents.has_slider_notes and (has_aside or page.side is not nothing)
 
 
 def _detail(state: State, results: Results, page: Page, most: Size) -> Lines:
     if not state.editing:
         with suppress(InputError):  # the body reports it
-            return indented(page.detail(state, results, (most[0] - 1, most[1])))
+            return indented(page.detail(state, results, most))
     return []
+
+
+# The borders that run across.
+
+
+def top_border(frame: Frame) -> Lines:
+    """Return the line above the picture and the sliders."""
+    heading = frame.contents.heading
+    return [border(TOP, frame.width, heading, frame.junction)] if frame.is_bordered else []
+
+
+def middle_border(frame: Frame) -> Lines:
+    """Return the line between the picture and the detail, if there is any detail."""
+    heading = frame.detail[:1]
+    if not frame.is_bordered:
+        return heading
+    return [border(MIDDLE, frame.width, words, frame.junction) for words in heading]
+
+
+def bottom_border(frame: Frame) -> Lines:
+    """Return the line below all the panes."""
+    footing = frame.contents.footing
+    if not frame.is_bordered:
+        return [border(OPEN, frame.width, footing)] if footing else []
+    junction = None if frame.detail or frame.editor_height else frame.junction
+    return [border(BOTTOM, frame.width, footing, junction)]
 
 
 # The page's main picture.
@@ -95,7 +150,7 @@ def body_lines(state: State, results: Results, frame: Frame, pen: Pen) -> tuple[
     if first < overflow:
         hint = key_hints(("n", f"{overflow - first} more lines ▾", "n"))
     else:
-        hint = key_hints(("b", "back ▴", "b"))
+        hint = key_hints(("b", "up ▴", "b"))
     return [*lines[first : first + in_view], hint], overflow
 
 
@@ -107,8 +162,8 @@ def side_lines(state: State, results: Results, frame: Frame, pen: Pen) -> Lines:
     if not (frame.contents.has_sliders and state.sliders):
         return []
     width, height = frame.side_size
-    rows = slider_rows(state, width)
-    if state.projector:
+    rows = slider_rows(state, width, alone=frame.has_slider_below)
+    if frame.has_slider_below:
         return rows
     if len(rows) > height:  # keep the focused slider in view
         focused = next(y for y, row in enumerate(rows) if row[0].key == SLIDER + state.slider.name)
@@ -121,21 +176,21 @@ def side_lines(state: State, results: Results, frame: Frame, pen: Pen) -> Lines:
 
 def _below_sliders(state: State, results: Results, page: Page, room: Size, pen: Pen) -> Lines:
     width, height = room
-    text_width, chart_size = width - 3, (width - 2, height - 1)
+    text_width, chart_size = width - 1, (width, height - 1)
     if state.editing:
-        names = indented(offered_names(state, text_width), 2)
+        names = indented(offered_names(state, text_width))
         return [[], *names] if len(names) < height else []
     text: Lines = []
     with suppress(InputError):  # the body reports it
         text = page.side(state, results, text_width)
         if chart := to_lines(page.aside(state, results, chart_size), chart_size, pen):
-            return [[], *indented(chart)]
+            return [[], *chart]
     if not text and width > NARROWEST_SIDE:
         text = _slider_meanings(state, text_width)
     if len(text) > height:
         return []
     gap: Lines = [[]] if len(text) < height else []
-    return gap + indented(text, 2)
+    return gap + indented(text)
 
 
 def _slider_meanings(state: State, width: int) -> Lines:

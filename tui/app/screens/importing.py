@@ -65,7 +65,7 @@ class ImportScreen(BaseScreen):
         Binding("u", "undo", "undo"),
         Binding("s", "save", "save"),
         Binding("question_mark", "help", "help"),
-        Binding("escape,b", "back", "back"),
+        Binding("escape,b", "give_up", "back"),
     ]
 
     def __init__(
@@ -173,8 +173,14 @@ class ImportScreen(BaseScreen):
         if self._has_answers:
             self.attempt(partial(self._read_with, self._history[:-1]))
 
-    def action_back(self) -> None:
+    def action_give_up(self) -> None:
         self.attempt(self._back)
+
+    def action_back(self) -> None:
+        if self._back and not self.is_too_small:
+            self.action_give_up()
+        else:
+            super().action_back()
 
     def action_scroll(self, by: int) -> None:
         self._table.scroll_relative(x=by * self.app.size.width // 2, animate=False, immediate=True)
@@ -256,7 +262,7 @@ class ImportScreen(BaseScreen):
         hints = [("↑↓", "pick", "down"), ("Enter", "choose", "enter"), ("←→", "columns", "right")]
         if self._has_answers:
             hints.append(("u", "undo", "u"))
-        leave = ("b", "back", "b") if self._back else ("q", "quit", "q")
+        leave = ("q", "back", "q") if self._back else self.back_hint
         return key_hints(*hints, ("?", "help", "?"), leave)
 
 

@@ -23,9 +23,10 @@ from reward_lab.tui.app.widgets.keyboard import key_event
 StateAction: TypeAlias = Callable[[State], object]
 # A text names an `action_` method of the screen, for a key that needs more than the state.
 KeyAction: TypeAlias = StateAction | str
-KeyMeanings: TypeAlias = Iterable[tuple[str, str]]  # each key as it is shown, and what it does
+# Under each group's heading are its keys as they are shown, and what they do.
+KeyMeanings: TypeAlias = dict[str, Iterable[tuple[str, str]]]
 
-KEY_COLUMN_WIDTH = 9
+KEY_COLUMN_WIDTH = 10
 
 
 class KeyEntry(NamedTuple):
@@ -52,57 +53,77 @@ def _to_trials_page(state: State) -> State:
 
 _PAGE_KEYS = {str(n): partial(navigating.go_to_page, number=n) for n in range(1, len(PAGES) + 1)}
 
-KEYS = (
-    _pair("↑↓", "pick a slider", adjusting.pick, "up", "down"),
-    _pair("←→", "adjust it", adjusting.adjust, "left", "right"),
-    _pair("< >", "adjust it by five steps", adjusting.adjust, "<", ">", by=5),
-    _one("Enter", "type an exact value", prompts.exact_value),
-    _one("R", "set its range", prompts.slider_range),
-    _one("=", "edit the learner's equations", "edit"),
-    _one("L", "switch to another learner", opening.learner_finder),
-    KeyEntry(
-        "n b", "next trial, and back; or scroll a long page", {"n": "step(1)", "b": "step(-1)"}
+# The help shows these groups, in this order.
+KEY_GROUPS: Mapping[str, tuple[KeyEntry, ...]] = {
+    "Getting around": (
+        _one("q", "go back; from the first screen, quit", "back"),
+        KeyEntry("M", "go home, to the menu of scenarios, lessons and games", {"M": "home"}),
+        KeyEntry(f"1 to {len(PAGES)}", "go to a page", _PAGE_KEYS),
+        _pair("Tab", "go to the next page", navigating.turn_page, "shift+tab", "tab"),
+        _one("l", "go to the lessons", "lessons"),
+        _one("v", "switch the projector view on or off", adjusting.toggle_projector),
+        _one(":", "find any key by its name", "app.command_palette"),
+        _one("?", "show this help", "help"),
+        KeyEntry("mouse", "click a key, a tab or a chart, drag a slider, or turn the wheel", {}),
     ),
-    KeyEntry("N B", "ten trials on, and back", {"N": "step(10)", "B": "step(-10)"}),
-    # The Trials page has its own actions for these.
-    KeyEntry(
-        ". ,",
-        "through a trial's arithmetic, stage by stage",
-        {".": _to_trials_page, ",": _to_trials_page},
+    "Sliders": (
+        _pair("↑↓", "pick a slider", adjusting.pick, "up", "down"),
+        _pair("←→", "adjust it", adjusting.adjust, "left", "right"),
+        _pair("< >", "adjust it by five steps", adjusting.adjust, "<", ">", by=5),
+        _one("Enter", "type an exact value", prompts.exact_value),
+        _one("R", "set its range", prompts.slider_range),
+        _one("t", "try a preset", prompts.preset),
+        _one("r", "reset everything", adjusting.reset),
     ),
-    _one("g", "go to a trial", prompts.trial),
-    _one("space", "play or pause", navigating.play_or_pause),
-    KeyEntry("j J", "in a maze: next episode, and back", {"j": "episode(1)", "J": "episode(-1)"}),
-    _one("E", "in a maze: play episode by episode, or pause", "play_episodes"),
-    _pair("+ -", "zoom in and out", navigating.zoom, "-", "+"),
-    KeyEntry(f"1 to {len(PAGES)}", "go to a page", _PAGE_KEYS),
-    _pair("Tab", "the next page", navigating.turn_page, "shift+tab", "tab"),
-    _one("p", "pin this run to compare against (up to four), or unpin it", adjusting.pin),
-    _one("P", "unpin all", adjusting.unpin_all),
-    _one("h", "hide the focused slider's learner", adjusting.hide),
-    _one("H", "show all learners", adjusting.show_all),
-    _one("t", "try a preset", prompts.preset),
-    _one("r", "reset", adjusting.reset),
-    _one("d", "new random draws", adjusting.reseed),
-    _pair("[ ]", "previous and next participant", navigating.switch_person, "[", "]"),
-    _one("w", "who: pick a participant", prompts.person),
-    _one("f", "fit the person or agent on screen", adjusting.ask_for_fit),
-    KeyEntry("a", "Trials: all the arithmetic. Sweep, Landscape: another 2nd parameter", {}),
-    KeyEntry("m", "Trials: another chart. Sweep: another outcome. Fit, Group: variant", {}),
-    _one("o", "open a scenario, a learner or a data file", opening.finder),
-    _one("s", "save as a scenario", prompts.save_scenario),
-    _one("e", "export: a figure, CSV, the learner or the command", "export"),
-    _one("i", "save this page as a figure (PNG, SVG or PDF)", "picture"),
-    _one("k", "show the command that reproduces the screen", "commands"),
-    _one("u", "restore unsaved equations or sliders", "restore"),
-    _one("U", "discard unsaved equations", "discard"),
-    _one("v", "projector view", adjusting.toggle_projector),
-    _one("l", "lessons", "lessons"),
-    _one(":", "find any of these by name", "app.command_palette"),
-    _one("?", "help", "help"),
-    _one("q", "quit", "quit"),
-    KeyEntry("wheel", "step or scroll; click or drag sliders, charts and keys", {}),
-)
+    "Comparing": (
+        _one("c", "compare a low, a middle and a high value of the slider", adjusting.compare),
+        _one("p", "pin this run to compare against (up to four), or unpin it", adjusting.pin),
+        _one("P", "unpin all", adjusting.unpin_all),
+        _one("h", "hide the focused slider's learner", adjusting.hide),
+        _one("H", "show all learners", adjusting.show_all),
+        _one("d", "use new random draws", adjusting.reseed),
+    ),
+    "Changing the rule or the experiment": (
+        _one("=", "edit the learner's equations", "edit"),
+        _one("L", "switch to another learner", opening.learner_finder),
+        _one("u", "restore unsaved edits or sliders", "restore"),
+        _one("U", "discard unsaved edits", "discard"),
+    ),
+    "Trials and charts": (
+        KeyEntry(
+            "n b", "next and previous trial; or scroll a page", {"n": "step(1)", "b": "step(-1)"}
+        ),
+        KeyEntry("N B", "ten trials on, and ten back", {"N": "step(10)", "B": "step(-10)"}),
+        # The Trials page has its own actions for these.
+        KeyEntry(
+            ". ,",
+            "go through a trial's arithmetic, stage by stage",
+            {".": _to_trials_page, ",": _to_trials_page},
+        ),
+        _one("g", "go to a trial", prompts.trial),
+        _one("space", "play or pause", navigating.play_or_pause),
+        KeyEntry(
+            "j J", "in a maze: next and previous episode", {"j": "episode(1)", "J": "episode(-1)"}
+        ),
+        _one("E", "in a maze: play episode by episode, or pause", "play_episodes"),
+        _pair("+ -", "zoom in and out", navigating.zoom, "-", "+"),
+        KeyEntry("a", "Trials: all the arithmetic. Sweep, Landscape: another 2nd parameter", {}),
+        KeyEntry("m", "Trials: another chart. Sweep: another outcome. Fit, Group: variant", {}),
+    ),
+    "People": (
+        _pair("[ ]", "previous and next participant", navigating.switch_person, "[", "]"),
+        _one("w", "pick a participant", prompts.person),
+        _one("f", "fit the person or agent on screen", adjusting.ask_for_fit),
+    ),
+    "Files": (
+        _one("o", "open a scenario, a learner or a data file", opening.finder),
+        _one("s", "save as a scenario", prompts.save_scenario),
+        _one("e", "export: a figure, CSV, the learner or the command", "export"),
+        _one("i", "save this page as a figure (PNG, SVG or PDF)", "picture"),
+        _one("k", "show the command that reproduces the screen", "commands"),
+    ),
+}
+KEYS = [entry for group in KEY_GROUPS.values() for entry in group]
 ACTIONS = {key: action for entry in KEYS for key, action in entry.actions.items()}
 
 EDITOR_HELP = (
@@ -114,7 +135,7 @@ EDITOR_KEYS = (
     ("?", "while typing: the names and functions that this task offers"),
     ("Ctrl-Z Y", "undo and redo"),
     ("Ctrl-N", "the next learner's equations, where there are several"),
-    ("Esc, q", "close the editor"),
+    ("q", "close the editor. While typing, press Tab first, or Esc"),
 )
 # While the editor is open and the sliders have the keys, these come first.
 BESIDE_EDITOR: Mapping[str, StateAction] = {
@@ -154,17 +175,21 @@ def key_of(event: events.Key) -> str:
 
 def key_meanings(state: State) -> KeyMeanings:
     """Return the keys for the help. The editor's come first while it is open."""
-    meanings = [(entry.shown, entry.help) for entry in KEYS]
-    return [*EDITOR_KEYS, *meanings] if state.editing else meanings
+    meanings: KeyMeanings = {"In the editor": EDITOR_KEYS} if state.editing else {}
+    for heading, group in KEY_GROUPS.items():
+        meanings[heading] = [(entry.shown, entry.help) for entry in group]
+    return meanings
 
 
 def key_table(meanings: KeyMeanings, width: int, look: Look) -> Lines:
-    """Return the help's list of keys, under its heading."""
-    lines = [line(bold("Keys"))]
-    for shown, meaning in meanings:
-        key = Span(look.spelled(shown).ljust(KEY_COLUMN_WIDTH), "accent bold")
-        lines += wrapped(meaning, width, lead=key)
-    return lines
+    """Return the help's groups of keys, each under its heading."""
+    lines: Lines = []
+    for heading, group in meanings.items():
+        lines += [[], line(bold(heading))]
+        for shown, meaning in group:
+            key = Span(f" {look.spelled(shown)}".ljust(KEY_COLUMN_WIDTH), "accent bold")
+            lines += wrapped(meaning, width, lead=key)
+    return lines[1:]
 
 
 class KeyPalette(Provider):

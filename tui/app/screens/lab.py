@@ -4,6 +4,7 @@ import math
 from bisect import bisect_right
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from reward_lab.charts.behaviour import behaviour_view
@@ -19,17 +20,19 @@ from reward_lab.scenarios.drafts import DraftPlace, stored_drafts
 from reward_lab.scenarios.scenario import Scenario
 from reward_lab.scenarios.view import pages_of
 from reward_lab.tui.app.drawing.look import Look
-from reward_lab.tui.app.drawing.text import justified, key_hints, length, wrapped
+from reward_lab.tui.app.drawing.text import key_hints, length, wrapped
 from reward_lab.tui.app.jobs import Results, Work
-from reward_lab.tui.app.pages.page import page_named, page_title
+from reward_lab.tui.app.pages.page import Hint, page_named, page_title
 from reward_lab.tui.app.screens import frame, keys
 from reward_lab.tui.app.screens.editor_view import editor_hints
 from reward_lab.tui.app.screens.opening import FileWatcher, NeedsAnswers
 from reward_lab.tui.app.screens.scenario_screen import KEEP_INTERVAL, ScenarioScreen
 from reward_lab.tui.app.state import editing, navigating
 from reward_lab.tui.app.state.state import Notice, State
-from reward_lab.tui.app.widgets.dialogs import TextDialog
-from reward_lab.tui.app.widgets.pane import notice_lines
+from reward_lab.tui.app.widgets.dialogs import Act, TextDialog
+from reward_lab.tui.app.widgets.pane import HOME_HINT, notice_lines
+
+MOST_PAGE_HINTS = 3
 
 
 def open_lab(scenario: Scenario, data: Dataset | None) -> "LabScreen":
@@ -48,21 +51,22 @@ class LabScreen(ScenarioScreen):
         self._watcher = FileWatcher(state.opened)
         self._kept_sliders: Experiment | None = None
         self._were_sliders_offered = state.unsaved_sliders is not None
-        self._is_quitting = False
+        self._is_leaving = False
 
     def on_mount(self) -> None:
         self.set_interval(KEEP_INTERVAL, self._look_at_files)
 
     def contents(self) -> frame.Contents:
         state, width = self.state, self.app.size.width
-        top, bottom = [_title(state, width)], _status(state, self.shell.jobs, width)
-        if not _is_bare(state):
-            top.append(_tabs(state, width))
+        notice = frame.pressing_notice(state) or _gravest_warning(state, self.shell.jobs)
+        footing, bottom = _status(state, notice, width)
         if state.editing:
             bottom.append(editor_hints(state))
         elif not state.projector:
-            bottom.append(_hints(state, width, self.shell.look))
-        return frame.Contents(page_named(state.view.page), top, bottom)
+            bottom.append(_hints(state, self.back_hint, width, self.shell.look))
+        heading = [] if _is_bare(state) else _tabs(state, width - 2)
+        page = page_named(state.view.page)
+        return frame.Contents(page, [_title(state, width)], bottom, heading, footing)
 
     def work(self) -> list[Work[Any]]:
         wanted = super().work()
@@ -85,7 +89,7 @@ class LabScreen(ScenarioScreen):
         self.attempt(lambda: open_on_trials(self.state))
 
     def action_lessons(self) -> None:
-        self.attempt(lambda: self.shell.lessons_screen(self.state))
+        self.attempt(lambda: self.leave(partial(self.shell.home.screen, True), "go home"))
 
     def action_help(self) -> None:
         state = self.state
@@ -101,9 +105,10 @@ class LabScreen(ScenarioScreen):
 
         self.open(TextDialog(state.scenario.title, text))
 
-    def action_quit(self) -> None:
-        self._is_quitting = True
-        super().action_quit()
+    def leave(self, go: Act, doing: str) -> object:
+        self._is_leaving = True
+        self.shell.home.remember(replace(self.state, playing=False, notice=None))
+        return go()
 
     def keep_work(self) -> None:
         super().keep_work()
@@ -115,16 +120,16 @@ class LabScreen(ScenarioScreen):
         self._keep_sliders()
 
     def _keep_sliders(self) -> None:
-        """Keep moved sliders for the next start, unless the user chose to quit.
+        """Keep moved sliders for the next start, unless the user chose to leave.
 
         Only a change is written, so that what another copy of the app has kept is left alone.
         A draft of equations holds its own sliders.
         """
         state, moved = self.state, None
         is_moved = state.experiment != state.saved.experiment
-        if is_moved and not (state.has_unsaved_equations or self._is_quitting):
+        if is_moved and not (state.has_unsaved_equations or self._is_leaving):
             moved = state.experiment
-        if moved != self._kept_sliders or (self._is_quitting and self._were_sliders_offered):
+        if moved != self._kept_sliders or (self._is_leaving and self._were_sliders_offered):
             self._kept_sliders = moved
             memory.keep_sliders(state.scenario if moved else None)
 
@@ -158,18 +163,14 @@ def _unusual_learners(state: State) -> list[str]:
 
 
 def _title_hint(state: State) -> Line:
-    has_people = state.data is not None and len(state.data.people) > 1
-    key, does = ("]", "next person") if has_people else ("o", "other tasks")
-    return [Span(f"   {key}", "band accent bold", key), Span(f" {does}", "band dim", key)]
+    if state.data is None or len(state.data.people) == 1:
+        return [*HOME_HINT]
+    return [Span("   ]", "band accent bold", "]"), Span(" next person", "band dim", "]")]
 
 
 def _tabs(state: State, width: int) -> Line:
-    lessons = [Span(" l", "accent bold", "l"), Span(" Lessons ", "bold", "l")]
-    for padding in " ", "":
-        tabs = _page_tabs(state, padding)
-        if length(tabs + lessons) <= width:
-            return justified(tabs, lessons, width)
-    return tabs
+    padded = _page_tabs(state, " ")
+    return padded if length(padded) <= width else _page_tabs(state, "")
 
 
 def _page_tabs(state: State, padding: str) -> Line:
@@ -188,25 +189,29 @@ def _page_tabs(state: State, padding: str) -> Line:
 # The rows at the foot.
 
 
-def _hints(state: State, width: int, look: Look) -> Line:
-    """Return the row of keys. Where they do not all fit, the least needed go."""
-    pick, save = ("↑↓", "pick", "down"), ("s", "save", "s")
-    hints = [pick, ("←→", "adjust", "right"), *page_named(state.view.page).hints]
-    if state.view.page == "trials" and state.task_view.episode_ends:
-        hints.insert(3, ("j/J", "episode", "j"))
-    hints += [("=", "edit", "="), save, ("?", "help", "?"), ("q", "quit", "q")]
-    for spare in save, pick:
-        if len(look.spelled("".join(span.text for span in key_hints(*hints)))) > width:
-            hints.remove(spare)
-    return key_hints(*hints)
+def _hints(state: State, back: Hint, width: int, look: Look) -> Line:
+    """Return the few keys that matter on this page. The help has all the others."""
+    hints = [("↑↓←→", "sliders", "right"), *page_named(state.view.page).hints[:MOST_PAGE_HINTS]]
+    if state.view.page == "trials":
+        is_maze = bool(state.task_view.episode_ends)
+        hints[2:] = [("j", "episode", "j") if is_maze else ("c", "compare", "c")]
+        hints += [("=", "rule", "="), ("x", "experiment", "x")]
+    always = key_hints(("?", "help", "?"), back)
+    while len(look.spelled("".join(span.text for span in key_hints(*hints) + always))) > width:
+        hints.pop(1)
+    return key_hints(*hints) + always
 
 
-def _status(state: State, results: Results, width: int) -> Lines:
-    """Return what is most pressing, and what the focused slider does."""
-    lines = notice_lines(frame.pressing_notice(state) or _gravest_warning(state, results), width)
-    if _is_bare(state) or len(lines) > 1:  # a long notice takes the slider's row
-        return lines
-    return [lines[0] if lines else [], _about_slider(state, width)]
+def _status(state: State, notice: Notice | None, width: int) -> tuple[Line, Lines]:
+    """Return the words in the bottom border, and the lines below it.
+
+    A short notice goes in the border, so that the chart keeps its size.
+    """
+    about = [] if _is_bare(state) else [_about_slider(state, width)]
+    in_border = notice_lines(notice, width - 2)
+    if len(in_border) > 1 or state.projector:
+        return [], notice_lines(notice, width)
+    return in_border[0] if in_border else [], about
 
 
 def _shows_warnings(state: State) -> bool:

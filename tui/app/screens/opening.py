@@ -77,6 +77,18 @@ def learner_finder(state: State) -> Finder:
     return Finder("Switch learner (p first, to compare)", find, "a name or a path", index)
 
 
+def data_finder(state: State, text: str = "") -> Finder:
+    """Return the list of data files and folders that "Check my data" opens."""
+
+    @cache
+    def data_files(folder: str) -> list[MenuOption]:
+        options = _folder_options(state, folder, data_finder)
+        return [option for option in options if option.aside in ("data", "folder")]
+
+    find = partial(_matches, state, [], data_files)
+    return Finder("Check my data", find, "part of a data file's name, or a path", text=text)
+
+
 def _index_of(options: Sequence[MenuOption], name: str) -> int:
     return next((index for index, option in enumerate(options) if option.name == name), 0)
 
@@ -142,8 +154,10 @@ def _expanded(text: str) -> Path:
     return Path(os.path.expanduser(text))  # noqa: PTH111 (unlike Path's method, it never raises)
 
 
-def _folder_options(state: State, folder: str) -> list[MenuOption]:
-    """Return the files that can be opened, and then the folders."""
+def _folder_options(
+    state: State, folder: str, look_in: Callable[[State, str], Finder] = finder
+) -> list[MenuOption]:
+    """Return the files that can be opened, and then the folders, which `look_in` lists."""
     files: list[MenuOption] = []
     folders: list[MenuOption] = []
     with suppress(OSError, ValueError), os.scandir(_expanded(folder)) as entries:
@@ -152,7 +166,7 @@ def _folder_options(state: State, folder: str) -> list[MenuOption]:
             if name.startswith((".", "__")):
                 continue
             if entry.is_dir():
-                look_inside = partial(finder, state, f"{folder}{name}/")
+                look_inside = partial(look_in, state, f"{folder}{name}/")
                 folders.append(MenuOption(f"{name}/", look_inside, "folder", name=name))
             elif entry.is_file() and (kind := file_kind(path, may_read=len(files) < MOST_LISTED)):
                 files.append(MenuOption(name, partial(_open_file, state, path), kind, name=name))
@@ -266,7 +280,7 @@ class FileWatcher:
 
     def _files(self, scenario: Scenario) -> list[Path]:
         files = [self._path] if self._path else []
-        if self._path and not scenario.task.is_builtin:
+        if self._path and not scenario.task.is_builtin and scenario.task.origin:
             files.append(Path(scenario.task.origin))
         for learner in scenario.experiment.learners:
             if learner.source[0] and learner.origin and not learner.builtin:

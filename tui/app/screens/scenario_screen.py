@@ -24,7 +24,16 @@ from reward_lab.tui.app.jobs import Work
 from reward_lab.tui.app.pages.page import page_named
 from reward_lab.tui.app.screens import editor_view, keys, prompts, unsaved
 from reward_lab.tui.app.screens.base import BaseScreen
-from reward_lab.tui.app.screens.frame import Contents, Frame, body_lines, lay_out, side_lines
+from reward_lab.tui.app.screens.frame import (
+    Contents,
+    Frame,
+    body_lines,
+    bottom_border,
+    lay_out,
+    middle_border,
+    side_lines,
+    top_border,
+)
 from reward_lab.tui.app.state import adjusting, editing, navigating
 from reward_lab.tui.app.state.state import Notice, State
 from reward_lab.tui.app.widgets.dialogs import Act, Menu, MenuOption
@@ -52,7 +61,7 @@ class ScenarioScreen(BaseScreen):
         self._frame: Frame | None = None  # until something changes
         self._last_place: DraftPlace | None = None
         self._animation: Timer | None = None
-        names = ("top", "body", "detail", "strip", "column", "bottom")
+        names = ("top", "tabs", "body", "divider", "detail", "strip", "column", "bottom")
         self._panes = {name: Pane(name) for name in names}
         self._sliders = Sliders("sliders")
 
@@ -313,7 +322,9 @@ class ScenarioScreen(BaseScreen):
         yield panes["top"]
         with Container(id="middle"):
             with Container(id="work"):
+                yield panes["tabs"]
                 yield Container(panes["body"], self._sliders, id="main")
+                yield panes["divider"]
                 yield panes["detail"]
                 yield panes["strip"]
             yield panes["column"]
@@ -340,8 +351,12 @@ class ScenarioScreen(BaseScreen):
     def draw(self) -> None:
         state, results, look = self.state, self.shell.jobs, self.shell.look
         frame, contents, panes = self.frame, self.frame.contents, self._panes
-        self.set_class(state.projector, "projector")
-        self._sliders.styles.width, _ = frame.side_size
+        self.set_class(frame.is_bordered, "bordered")
+        self.set_class(frame.has_slider_below, "slider-below")
+        self.set_class(frame.junction is not None, "sliders-beside")
+        side_width, _ = frame.side_size
+        self._sliders.display = bool(side_width)
+        self._sliders.styles.width = frame.width if frame.has_slider_below else side_width + 2
         self._sliders.show(side_lines(state, results, frame, look.pen), look)
         body, _ = body_lines(state, results, frame, look.pen)
         panes["body"].show(body, look)
@@ -349,8 +364,10 @@ class ScenarioScreen(BaseScreen):
         panes["column"].styles.width = contents.beside_width
         panes["column"].show(contents.beside, look)
         panes["top"].fit(contents.top, look)
-        panes["detail"].fit(frame.detail, look)
-        panes["strip"].fit(contents.below, look)
+        panes["tabs"].fit(top_border(frame), look)
+        panes["divider"].fit(middle_border(frame), look)
+        panes["detail"].fit(frame.detail[1:], look)
+        panes["strip"].fit(bottom_border(frame) + contents.below, look)
         panes["bottom"].fit(contents.bottom, look)
         if self.editor and state.editing:
             height, with_arithmetic = frame.editor_height, contents.has_editor_arithmetic

@@ -2,14 +2,16 @@
 
 from dataclasses import replace
 
+from reward_lab.charts.text import brief
 from reward_lab.engine.core.errors import InputError
-from reward_lab.engine.core.parameters import Values, find
+from reward_lab.engine.core.parameters import Parameter, Values, find
 from reward_lab.engine.simulation.experiment import SEEDS
 from reward_lab.scenarios.view import MAX_PINS, Pin
 from reward_lab.tui.app.state.navigating import after, page_key
 from reward_lab.tui.app.state.state import Glide, Notice, State
 
 GLIDE_FRAMES = 10
+LOW_MIDDLE_HIGH = 0.1, 0.5, 0.9  # shares of the way along a slider
 GLIDING_DECIMALS, FITTED_DECIMALS = 3, 6
 
 
@@ -34,9 +36,14 @@ def drag(state: State, name: str, share: float | None) -> State:
     state = state.with_view(slider=name)
     if share is None:
         return state
-    low, high = state.slider_ends(parameter)
-    steps = round(share * (high - low) / parameter.step)
-    return state.with_values({name: parameter.stepped(low, steps, (low, high))})
+    return state.with_values({name: _value_along(state, parameter, share)})
+
+
+def _value_along(state: State, parameter: Parameter, share: float) -> float:
+    """Return the value at the step that is nearest to a share of the way along a slider."""
+    low, high = ends = state.slider_ends(parameter)
+    step = parameter.stepped(low, 1, ends) - low  # it follows the rewards' unit
+    return parameter.stepped(low, round(share * (high - low) / step), ends) if step else low
 
 
 def use_preset(state: State, name: str) -> State:
@@ -82,6 +89,20 @@ def pin(state: State) -> State:
         words = f"Pinned, in place of the oldest of the {MAX_PINS}."
     state = state.with_view(pins=(*pins, Pin(state.values))[-MAX_PINS:])
     return state.with_notice(words, key="P", key_does="unpins all")
+
+
+def compare(state: State) -> State:
+    """Pin the focused slider at a low, a middle and a high value, in place of any other pins.
+
+    If those are the pins already, unpin them.
+    """
+    parameter = state.slider
+    values = dict.fromkeys(_value_along(state, parameter, share) for share in LOW_MIDDLE_HIGH)
+    pins = tuple(Pin({**state.values, parameter.name: value}) for value in values)
+    if pins == state.view.pins:
+        return unpin_all(state)
+    words = f"Pinned {parameter.symbol} = {', '.join(map(brief, values))}, on the same draws."
+    return state.with_view(pins=pins).with_notice(words, key="P", key_does="unpins all")
 
 
 def unpin_all(state: State) -> State:

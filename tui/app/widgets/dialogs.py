@@ -83,7 +83,8 @@ class Prompt(Dialog):
     is false.
     """
 
-    HINTS = (("Enter", "accept", "enter"), ("Esc", "or an empty line cancels", "escape"))
+    HINTS = (("Enter", "accept", "enter"), ("Tab", "back", "tab"))
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("tab", "close", "back")]
 
     def __init__(
         self,
@@ -202,7 +203,7 @@ class Finder(Menu):
         ("type", "to find", ""),
         ("↑↓", "pick", "down"),
         ("Enter", "open", "enter"),
-        ("Tab/Esc", "back", "tab"),
+        ("Tab", "back", "tab"),
     )
     AUTO_FOCUS = "Input"
     BINDINGS: ClassVar[list[BindingType]] = [

@@ -23,6 +23,7 @@ from reward_lab.tui.app.state.state import Notice
 from reward_lab.tui.app.widgets.theme import can_tint
 
 MOST_NOTICE_ROWS = 4
+HOME_HINT = Span("   M", "band accent bold", "M"), Span(" home", "band dim", "M")
 _FAINT = Style(dim=True, bold=False, reverse=False)
 
 
@@ -85,7 +86,8 @@ class Pane(Widget):
         return ""
 
     def on_click(self, event: events.Click) -> None:
-        self.post_message(self.Clicked(self, self.key_at(event.x, event.y), (event.x, event.y)))
+        x, y = event.get_content_offset_capture(self)
+        self.post_message(self.Clicked(self, self.key_at(x, y), (x, y)))
 
 
 def segments(spans: Line, look: Look) -> list[Segment]:

@@ -20,9 +20,9 @@ NEW_MARK = " new"
 SLIDER = "slider "  # the key of a slider's spans is this, followed by its parameter's name
 
 
-def slider_rows(state: State, width: int) -> Lines:
-    """Return the sliders' lines. The projector view has only the focused slider."""
-    shown = [state.slider] if state.projector else state.sliders
+def slider_rows(state: State, width: int, alone: bool = False) -> Lines:
+    """Return the sliders' lines or, if it is to be `alone`, the one line of the focused slider."""
+    shown = [state.slider] if alone else state.sliders
     longest = max(len(_label(state, parameter) + _new_mark(parameter)) for parameter in shown)
     label_width = min(longest + 1, width - VALUE_WIDTH - LEAST_TRACK_ROOM)
     lines: Lines = []
@@ -35,9 +35,9 @@ def slider_rows(state: State, width: int) -> Lines:
             last_learner = parameter.prefix
             if is_hidden:
                 lines.append(_hidden_learner_row(learner.name))
-            elif learner.name and not state.projector:
+            elif learner.name and not alone:
                 lines.append([Span(f" {learner.name}", f"{learner.style} bold")])
-        if parameter is first_of_task and not state.projector:
+        if parameter is first_of_task and not alone:
             lines.append([Span(" The task", "bold")])
         if not is_hidden:
             lines.append(_slider_row(state, parameter, learner.style, label_width, width))
@@ -45,7 +45,7 @@ def slider_rows(state: State, width: int) -> Lines:
 
 
 def _label(state: State, parameter: Parameter) -> str:
-    pointer = " ▸" if parameter == state.slider else "  "
+    pointer = "▸" if parameter == state.slider else " "
     return pointer + (parameter.full_name if state.projector else parameter.slider_name)
 
 
@@ -129,24 +129,26 @@ class Sliders(Pane):
     _drag: _Drag | None = None
 
     def on_click(self, event: events.Click) -> None:
-        if self.key_at(event.x, event.y).startswith(SLIDER):
+        if self.key_at(*event.get_content_offset_capture(self)).startswith(SLIDER):
             event.prevent_default()  # the press of the button has dealt with it
 
     def on_mouse_down(self, event: events.MouseDown) -> None:
-        key = self.key_at(event.x, event.y)
+        x, y = event.get_content_offset_capture(self)
+        key = self.key_at(x, y)
         if not key.startswith(SLIDER):
             return
-        name, track = key.removeprefix(SLIDER), _track_columns(self._lines[event.y])
-        if event.x not in track:
+        name, track = key.removeprefix(SLIDER), _track_columns(self._lines[y])
+        if x not in track:
             self.post_message(self.Moved(name, share=None))
             return
         self._drag = _Drag(name, track)
-        self.post_message(self.Moved(name, self._drag.share_at(event.x)))
+        self.post_message(self.Moved(name, self._drag.share_at(x)))
         self.capture_mouse()
 
     def on_mouse_move(self, event: events.MouseMove) -> None:
         if self._drag:
-            self.post_message(self.Moved(self._drag.name, self._drag.share_at(event.x)))
+            x, _ = event.get_content_offset_capture(self)
+            self.post_message(self.Moved(self._drag.name, self._drag.share_at(x)))
 
     def on_mouse_up(self) -> None:
         self._drag = None

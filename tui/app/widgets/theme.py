@@ -21,7 +21,7 @@ def css_variables(look: Look) -> dict[str, str]:
     paper = look.style("").bgcolor
     variables = {
         f"lab-{name}": _css_colour(look.style(name).color)
-        for name in ("text", "dim", "accent", "bad")
+        for name in ("text", "dim", "accent", "bad", "wall")
     }
     variables["lab-paper"] = _css_colour(paper)
     variables["lab-band"] = _css_colour(look.style("band").bgcolor)

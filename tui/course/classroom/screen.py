@@ -128,7 +128,7 @@ class ClassScreen(BaseScreen):
             below = overflow - first
             hints.append(("↑↓", f"{below} more lines" if below else "scroll", "space"))
         hints.append(("w", "hide names" if self._show_names else "show names", "w"))
-        hints += [("v", "projector", "v"), ("q", "quit", "q")]
+        hints += [("v", "projector", "v"), self.back_hint]
 
         room = self._room
         counts = f"{counted(len(room.reports), 'report')}, {counted(len(room.games), 'game')}"

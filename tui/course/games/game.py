@@ -6,6 +6,7 @@ writes them all.
 
 import itertools
 import os
+import re
 import tempfile
 import zlib
 from collections.abc import Iterator
@@ -234,6 +235,12 @@ class Game:
         if file.design:
             return file.design.has_same_trials(self._design)
         return _could_pay(self.scenario.experiment, file.rows["reward"])
+
+
+def usual_file(scenario: Scenario, participant: str) -> Path:
+    """Return where a player's game is saved, unless they name a file."""
+    stem = re.sub(r"[^\w-]", "_", f"{Path(scenario.origin).stem}-{participant}")
+    return Path(f"{stem}.csv")
 
 
 def _seeded_for(participant: str, experiment: Experiment) -> Experiment:

@@ -18,7 +18,7 @@ from reward_lab.tui.app.jobs import Work
 from reward_lab.tui.app.screens.base import BaseScreen
 from reward_lab.tui.app.screens.lab import LabScreen
 from reward_lab.tui.app.state.state import Notice, State
-from reward_lab.tui.app.widgets.dialogs import Menu, MenuOption, Prompt, file_prompt
+from reward_lab.tui.app.widgets.dialogs import Act, Menu, MenuOption, Prompt, file_prompt
 from reward_lab.tui.app.widgets.pane import Pane, notice_lines
 from reward_lab.tui.course.games import results
 from reward_lab.tui.course.games.game import Game
@@ -180,13 +180,12 @@ class PlayScreen(BaseScreen):
 
     def action_save_elsewhere(self) -> None:
         if self.game.unsaved:
-            self.open(self._file_prompt(then_quit=False))
+            self.open(self._file_prompt(then=lambda: None))
 
-    def action_quit(self) -> None:
+    def leave(self, go: Act, doing: str) -> object:
         if self.game.unsaved and not self.game.save():
-            self.open(self._quit_menu("The game is not saved"))
-        else:
-            self.app.exit()
+            return self._leaving_menu("The game is not saved", go, doing)
+        return go()
 
     def keep_work(self) -> None:
         if self.game.unsaved and not self._discards_unsaved:
@@ -197,32 +196,29 @@ class PlayScreen(BaseScreen):
             return Notice(f"Every trial is now saved in {self.game.path}.")
         return Notice("That did not work either. Press s to save in another file.", "warn")
 
-    def _file_prompt(self, then_quit: bool) -> Prompt:
-        def save(path: Path, overwrite: bool) -> Notice:
+    def _file_prompt(self, then: Act) -> Prompt:
+        def save(path: Path, overwrite: bool) -> object:
             self.game.save_as(path, overwrite)
-            if then_quit:
-                self.app.exit()
-            return Notice(f"Every trial is now saved in {path}.")
+            return then() or Notice(f"Every trial is now saved in {path}.")
 
         suggestion = self.game.unused_name(self.game.path.parent)
         return file_prompt("Save the game in another file or folder", str(suggestion), save)
 
-    def _quit_menu(self, heading: str) -> Menu:
-        def retry() -> Menu | None:
+    def _leaving_menu(self, heading: str, go: Act, doing: str) -> Menu:
+        def retry() -> object:
             if not self.game.save():
-                return self._quit_menu("The game still cannot be saved")
-            self.app.exit()
-            return None
+                return self._leaving_menu("The game still cannot be saved", go, doing)
+            return go()
 
-        def discard() -> None:
+        def discard() -> object:
             self._discards_unsaved = True
-            self.app.exit()
+            return go()
 
-        acts = {
-            "Save in another file, and quit": lambda: self._file_prompt(then_quit=True),
-            "Try again to save, and quit": retry,
+        acts: dict[str, Act] = {
+            f"Save in another file, and {doing}": lambda: self._file_prompt(then=go),
+            f"Try again to save, and {doing}": retry,
             "Go back to the game": lambda: None,
-            f"Leave {counted(self.game.unsaved, 'trial')} unsaved, and quit": discard,
+            f"Leave {counted(self.game.unsaved, 'trial')} unsaved, and {doing}": discard,
         }
         options = [MenuOption(text, act, about=self.game.save_error) for text, act in acts.items()]
         return Menu(heading, options)
@@ -302,10 +298,11 @@ class PlayScreen(BaseScreen):
 
     def _saving_hints(self) -> Line:
         if self.game.unsaved:
-            return key_hints(("r", "retry", "r"), ("s", "save elsewhere", "s"), ("q", "quit", "q"))
+            return key_hints(("r", "retry", "r"), ("s", "save elsewhere", "s"), self.back_hint)
         if self.game.finished:
-            return key_hints(("q", "quit", "q"))
-        return key_hints(("q", "quit; every trial is saved", "q"))
+            return key_hints(self.back_hint)
+        key, does, _ = self.back_hint
+        return key_hints((key, f"{does}; every trial is saved", key))
 
     def _trial_label(self) -> str:
         game, number = self.game, self._shown_trial + 1
@@ -359,7 +356,7 @@ class PlayScreen(BaseScreen):
         lines, overflow = self._results_lines()
         hints = [("space", RESULT_TITLES[self._page + 1], "space")]
         if self._page != COUNTS_PAGE:
-            hints.append(("b", "back", "b"))
+            hints.append(("b", "previous", "b"))
         if overflow:
             hints.append(("↑↓", "more", "down"))
         return lines[min(self._scrolled, overflow) :], key_hints(*hints)

@@ -2,7 +2,8 @@
 
 from reward_lab.charts.text import Line, Lines, Span, dim, line
 from reward_lab.scenarios.lessons.lesson import Goal, LessonQuestion, LessonStep
-from reward_lab.tui.app.drawing.text import key_hints, length, wrapped
+from reward_lab.tui.app.drawing.text import justified, key_hints, wrapped
+from reward_lab.tui.app.pages.page import Hint
 from reward_lab.tui.course.lessons.proving import GoalProgress, verdict
 from reward_lab.tui.course.lessons.session import LessonSession, StepEffort
 
@@ -20,17 +21,17 @@ _RIGHT, _SKIPPED = Span("✓ ", "good bold"), Span("– ", "warn bold")
 
 
 def step_heading(session: LessonSession, width: int) -> Line:
-    """Return the line above the words, with the step's number and one sign for each step."""
+    """Return the step's number and one sign for each step, to go in a border."""
     steps, before = len(session.lesson.steps), session.state_at(session.index)
-    left = line(dim("─"), Span(f" Step {session.index + 1} of {steps} ", "accent bold"))
+    left = line(Span(f" Step {session.index + 1} of {steps}", "accent bold"))
     if session.is_open and before == "skipped":
-        left.append(dim("skipped before "))
+        left.append(dim(" skipped before"))
     elif session.is_open and before in ("done", "retried"):
-        left.append(dim("done before "))
+        left.append(dim(" done before"))
     signs = [SIGNS[session.state_at(index)] for index in range(steps)]
     signs[session.index] = Span("●", "accent bold")
-    right = line(" ", *signs, " ", dim("─")) if steps <= MOST_SIGNS else []
-    return [*left, dim("─" * (width - length(left + right))), *right]
+    right = line(*signs, " ") if steps <= MOST_SIGNS else []
+    return justified(left, right, width)
 
 
 def step_words(
@@ -145,7 +146,7 @@ def _goal(
 # The row of keys.
 
 
-def step_hints(session: LessonSession, sliders: int) -> Line:
+def step_hints(session: LessonSession, sliders: int, back: Hint) -> Line:
     """Return the keys that matter at this step, given how many sliders it shows."""
     step, skip = session.step, ("c", "skip", "c")
     if step.question and session.is_asking:
@@ -160,8 +161,9 @@ def step_hints(session: LessonSession, sliders: int) -> Line:
         hints = [onward, *_ways_to_change(step, sliders)[:1]]
         if step.scenario.view.page == "trials" and "cursor" not in step.without:
             hints.append(("n/b", "trial", "n"))
-    always = ("x", "back", "x"), ("l", "leave", "l"), ("?", "terms", "?"), ("q", "quit", "q")
-    return key_hints(*hints, *always)
+    if session.index and not session.is_open:
+        hints.append(("x", "previous", "x"))
+    return key_hints(*hints, ("?", "terms", "?"), back)
 
 
 def _ways_to_change(step: LessonStep, sliders: int) -> list[tuple[str, str, str]]:

@@ -38,17 +38,16 @@ def report_prompt(journal: Journal, then: Callable[[], object] = lambda: None) -
     return file_prompt("Save your first answers, in a file with your name", f"{login()}.csv", write)
 
 
-def quit_or_ask(journal: Journal, quit_app: Callable[[], object]) -> Menu | None:
-    """Quit, unless that would lose answers. In that case, return a menu that asks what to do."""
+def leave_or_ask(journal: Journal, go: Callable[[], object], doing: str) -> object:
+    """Go, unless that could lose answers. In that case, return a menu that asks what to do."""
     journal.save()
-    if not journal.answers_only_in_memory:
-        quit_app()
-        return None
+    if not journal.answers_only_in_memory or doing != "quit":  # the home goes on trying to save
+        return go()
     acts: dict[str, Callable[[], object]] = {
-        "Save a report in another folder, and quit": lambda: report_prompt(journal, quit_app),
-        "Try again to save, and quit": lambda: quit_or_ask(journal, quit_app),
+        "Save a report in another folder, and quit": lambda: report_prompt(journal, go),
+        "Try again to save, and quit": lambda: leave_or_ask(journal, go, doing),
         "Go back": lambda: None,
-        f"Lose {counted(journal.answers_only_in_memory, 'answer')}, and quit": quit_app,
+        f"Lose {counted(journal.answers_only_in_memory, 'answer')}, and quit": go,
     }
     options = [MenuOption(text, act, about=journal.save_error) for text, act in acts.items()]
     return Menu("Your answers are not saved", options)

@@ -1,6 +1,5 @@
 """A lesson on screen: each step's page in the lab's frame, with its words beside or below it."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, ClassVar
 
@@ -14,16 +13,16 @@ from reward_lab.scenarios.lessons.lesson import LessonStep
 from reward_lab.tui.app.drawing.text import indented, wrapped
 from reward_lab.tui.app.jobs import Job, Work
 from reward_lab.tui.app.screens import frame, keys
-from reward_lab.tui.app.screens.base import BaseScreen
 from reward_lab.tui.app.screens.editor_view import editor_hints
 from reward_lab.tui.app.screens.lab import LabScreen
 from reward_lab.tui.app.screens.scenario_screen import ScenarioScreen
 from reward_lab.tui.app.state.editing import open_editor, to_sliders
 from reward_lab.tui.app.state.state import State
-from reward_lab.tui.app.widgets.dialogs import Menu, MenuOption, TextDialog
-from reward_lab.tui.app.widgets.pane import notice_lines
+from reward_lab.tui.app.widgets.borders import OPEN, border
+from reward_lab.tui.app.widgets.dialogs import Act, Menu, MenuOption, TextDialog
+from reward_lab.tui.app.widgets.pane import HOME_HINT, notice_lines
 from reward_lab.tui.course.lessons import panel, saving
-from reward_lab.tui.course.lessons.progress import Attempt, Journal
+from reward_lab.tui.course.lessons.progress import Attempt
 from reward_lab.tui.course.lessons.proving import GoalProgress, filled, progress_to_goal, solved
 from reward_lab.tui.course.lessons.session import LessonSession, answer_keys
 from reward_lab.tui.course.lessons.step_page import (
@@ -41,43 +40,42 @@ ROWS_ABOVE_EDITOR = 7  # fewer than in the lab, as the words have taken some alr
 
 LESSON_KEYS = (
     ("Enter c", "continue. Before a question is answered or a goal is met, c skips it"),
-    ("x", "go back a step"),
+    ("x", "go to the previous step"),
     ("j", "a goal's hint, then its solution; or a question's answer. Those count as skipping"),
     ("✓ ~ –", "in the row of steps: right at the first try, right at a later one, and skipped"),
     ("r", "put the step back as it was"),
     ("l", "leave to explore freely, or go to the list of lessons"),
 )
 # While a prediction is awaited, other actions would give the answer away or change the question.
-_ACTIONS_WHILE_ASKING = ("quit", "help", "commands", "picture", "go_on", "go_back", "hint", "leave")
+_ACTIONS_WHILE_ASKING = (
+    *("back", "home", "help", "commands", "picture"),
+    *("go_on", "go_back", "hint", "leave"),
+)
 _SLIDER_KEYS = ("left", "right", "up", "down", "<", ">", "enter")
 _OPENING_KEYS = ("o", "L")  # another task or learner would make nonsense of the words
 
 
 class LessonScreen(ScenarioScreen):
-    """`home` makes the list of lessons, from the journal, a state for the lab, and this session."""
+    """The screen of one lesson, at the step that its session has reached."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("c", "go_on", "continue"),
-        Binding("x", "go_back", "back"),
+        Binding("x", "go_back", "previous step"),
         Binding("j", "hint", "hint"),
         Binding("l", "leave", "leave"),
         Binding("r", "restart", "reset"),
     ]
 
-    def __init__(
-        self, session: LessonSession, home: Callable[[Journal, State, LessonSession], BaseScreen]
-    ) -> None:
-        self.session, self._home = session, home
+    def __init__(self, session: LessonSession) -> None:
+        self.session = session
         self._early_keys: list[str] = []  # they came before the numbers that they need
         self._filled_job: Job[LessonStep] | None = None
         scenario = session.step.scenario
         super().__init__(self._at_step(State.of(scenario, scenario.read_data())))
 
     def on_mount(self) -> None:
-        # After wandering off to the lab, its key `l` leads back to this session.
-        session, home = self.session, self._home
-        self.shell.lessons_screen = lambda lab: home(session.journal, lab, session)
-        self.shell.parting_notes.add(session.journal.parting_words)
+        self.shell.home.remember(self.session)
+        self.shell.parting_notes.add(self.session.journal.parting_words)
         self.set_interval(SAVE_INTERVAL, self._try_again_to_save)
 
     def _at_step(self, state: State) -> State:
@@ -161,15 +159,17 @@ class LessonScreen(ScenarioScreen):
             rows_above_editor=ROWS_ABOVE_EDITOR,
         )
         if width < COLUMN_FROM:
-            return replace(contents, below=self._words(width, roomy=False))
-        column = self._words(COLUMN_WIDTH, roomy=True)
+            footing = panel.step_heading(self.session, width - 2)
+            return replace(contents, footing=footing, below=self._words(width, roomy=False))
+        heading = border(OPEN, COLUMN_WIDTH, panel.step_heading(self.session, COLUMN_WIDTH - 2))
+        column = [heading, *self._words(COLUMN_WIDTH, roomy=True)]
         return replace(contents, beside=column, beside_width=COLUMN_WIDTH)
 
     def _title(self, width: int) -> Line:
         facts = [frame.person_fact(self.state)]
         if "cursor" not in self.session.step.without:
             facts.append(frame.trial_fact(self.state))
-        return frame.title_bar(self.state, self.session.lesson.title, facts, width, hint=[])
+        return frame.title_bar(self.state, self.session.lesson.title, facts, width, [*HOME_HINT])
 
     def _status(self, width: int) -> Lines:
         notice = frame.pressing_notice(self.state)
@@ -181,7 +181,7 @@ class LessonScreen(ScenarioScreen):
         if self.state.typing:
             return editor_hints(self.state)
         sliders = 0 if SLIDERS in self._step_page.hidden else len(self.state.focusable)
-        return panel.step_hints(self.session, sliders)
+        return panel.step_hints(self.session, sliders, self.back_hint)
 
     def _words(self, width: int, roomy: bool) -> Lines:
         job, session = self._filled(), self.session
@@ -196,7 +196,7 @@ class LessonScreen(ScenarioScreen):
         if self.state.typing and not session.is_open:
             words = [*filter(None, words), line(bold("To continue, press Tab and then Enter."))]
         warning = saving.warning_lines(session.journal, width)
-        return [panel.step_heading(session, width), *warning, *indented(words)]
+        return [*warning, *indented(words)]
 
     # Keys.
 
@@ -221,7 +221,7 @@ class LessonScreen(ScenarioScreen):
 
     def _must_wait(self, key: str) -> bool:
         """Return whether a key needs numbers that have not come, or follows one that does."""
-        if key == "q":
+        if key in ("q", "M"):
             return False
         question = self.session.step.question
         is_judged = key in (answer_keys(question) if question else ("enter", "c"))
@@ -275,7 +275,7 @@ class LessonScreen(ScenarioScreen):
             session.keep_rule(self.state.experiment)  # they may have gone on improving it
         if session.is_last:
             session.finish()
-            self.attempt(self._list_of_lessons)
+            self.attempt(lambda: self.shell.home.screen(at_lessons=True))
         else:
             self._go(session.index + 1)
 
@@ -294,8 +294,8 @@ class LessonScreen(ScenarioScreen):
 
     # Dialogs, and leaving.
 
-    def action_quit(self) -> None:
-        self.attempt(lambda: saving.quit_or_ask(self.session.journal, self.app.exit))
+    def leave(self, go: Act, doing: str) -> object:
+        return saving.leave_or_ask(self.session.journal, go, doing)
 
     def action_picture(self) -> None:
         if CHART in self._step_page.hidden:
@@ -304,7 +304,10 @@ class LessonScreen(ScenarioScreen):
             super().action_picture()
 
     def action_help(self) -> None:
-        terms, meanings = self._terms_on_screen(), [*LESSON_KEYS, *keys.key_meanings(self.state)]
+        terms, meanings = (
+            self._terms_on_screen(),
+            {"In a lesson": LESSON_KEYS, **keys.key_meanings(self.state)},
+        )
 
         def text(width: int) -> Lines:
             lines: Lines = []
@@ -338,9 +341,6 @@ class LessonScreen(ScenarioScreen):
         scenario = self.state.scenario.with_view(slider=slider, window=None, chart="")
         return self.state.opening(scenario)
 
-    def _list_of_lessons(self) -> BaseScreen:
-        return self._home(self.session.journal, self._state_for_lab(), self.session)
-
     def action_leave(self) -> None:
         def explore() -> LabScreen:
             words = "Explore freely. l takes you back to the lesson."
@@ -348,6 +348,6 @@ class LessonScreen(ScenarioScreen):
 
         options = [
             MenuOption("Leave the lesson, and explore these settings", explore),
-            MenuOption("Go to the list of lessons", self._list_of_lessons),
+            MenuOption("Go home, to the list of lessons", self.shell.home.screen),
         ]
         self.open(Menu("Your place is kept", options))

@@ -1,0 +1,108 @@
+"""The home's menu is a few sections of items. The section with the cursor gets the spare rows."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from reward_lab.charts.picture import Picture
+from reward_lab.charts.text import Line, Lines, Span, dim, line
+from reward_lab.tui.app.drawing.text import justified, length, wrapped
+from reward_lab.tui.app.jobs import Results, Work
+from reward_lab.tui.app.pages.page import Size
+from reward_lab.tui.app.widgets.dialogs import Act
+
+ITEM = "item "  # the key of a row's spans is this, followed by its item's name
+MOST_LABEL_ROWS = 2
+FEW = 2  # so many items of a section are shown while the cursor is in another
+
+
+class Preview(NamedTuple):
+    """What the home shows of the selected item."""
+
+    words: str
+    draw: Callable[[Results, Size], Picture]
+    work: Callable[[Results, Size], list[Work[Any]]] = lambda results, size: []
+    status: Sequence[Span] = ()  # such as the progress in a lesson
+
+
+class Item(NamedTuple):
+    """One thing that the home opens."""
+
+    name: str  # no other item has it
+    label: str
+    preview: Callable[[], Preview]  # it may load files, so it is called only for the selected item
+    open: Act
+    sign: Span = Span("")  # at the end of its row
+    part: str = ""  # the heading of its run of items
+    number: str = ""  # typing it selects the item
+
+
+class Section(NamedTuple):
+    """A heading and its items. With no heading, each item stands as a heading itself."""
+
+    title: str
+    items: Sequence[Item]
+
+
+def menu_lines(sections: Sequence[Section], selected: Item, size: Size) -> Lines:
+    """Return the menu. Every section stays in view, however long the selected one is."""
+    width, height = size
+    [current] = [section for section in sections if selected in section.items]
+    blocks = {
+        index: _closed(section, width)
+        for index, section in enumerate(sections)
+        if section is not current
+    }
+    gaps = len(sections) - 1
+    rows = height - gaps - sum(map(len, blocks.values()))
+    blocks[sections.index(current)] = _open(current, selected, (width, rows))
+    lines: Lines = []
+    for _, block in sorted(blocks.items()):
+        lines += [[], *block]
+    return lines[1:]
+
+
+def _heading(section: Section, width: int) -> Lines:
+    if not section.title:
+        return []
+    key = ITEM + section.items[0].name
+    title = [Span(f" {section.title}", "accent bold", key)]
+    return [justified(title, [dim(f"{len(section.items)} ")], width)]
+
+
+def _closed(section: Section, width: int) -> Lines:
+    rows = [row for item in section.items[:FEW] for row in _rows(section, item, False, width)]
+    return _heading(section, width) + rows
+
+
+def _open(section: Section, selected: Item, size: Size) -> Lines:
+    """Return the section's rows. If they are too many, those around the selected one."""
+    width, height = size
+    heading, part, at = _heading(section, width), "", 0
+    rows: Lines = []
+    for item in section.items:
+        if item.part != part:
+            part = item.part
+            rows.append(line(dim(f"  {part}")))
+        if item is selected:
+            at = len(rows)
+        rows += _rows(section, item, item is selected, width)
+    room = height - len(heading)
+    first = max(min(at - room // 2, len(rows) - room), 0)
+    shown = rows[first : first + room]
+    if first:
+        shown[0] = line(dim("   ▴ more"))
+    if first + room < len(rows):
+        shown[-1] = line(dim("   ▾ more"))
+    return heading + shown
+
+
+def _rows(section: Section, item: Item, is_selected: bool, width: int) -> Lines:
+    """Return an item's label, on as many rows as it needs, with its sign at the end."""
+    key, sign = ITEM + item.name, [item.sign, Span(" ")]
+    style = "" if section.title else "accent bold"
+    pointer = ("▸" if is_selected else " ").rjust(2 if section.title else 1)
+    lead = Span(pointer + item.number.rjust(2) + " " if item.number else pointer, "bold", key)
+    rows = wrapped(item.label, width - length(sign), "bold chosen" if is_selected else style, lead)
+    for row in rows[1:]:
+        row.insert(0, Span(" "))
+    return [justified(row, sign, width) for row in rows[:1]] + rows[1:MOST_LABEL_ROWS]
