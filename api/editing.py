@@ -1,4 +1,4 @@
-"""These functions change a scenario's learners, for the app's editor and for `--edit`.
+"""These functions change a scenario's learners or its task, for the app's editor and for `--edit`.
 
 What was on screen before a change stays there as a pin, to compare with. `--edit` writes the
 editor's changes as options, so that a command can repeat them without a file.
@@ -15,7 +15,7 @@ from reward_lab.engine.core.parameters import Range, typed_number
 from reward_lab.engine.simulation.editing import edited, with_range
 from reward_lab.engine.simulation.experiment import Experiment
 from reward_lab.engine.simulation.learner import Learner
-from reward_lab.scenarios.drafts import EquationTexts
+from reward_lab.scenarios.experiment_texts import Texts, with_texts
 from reward_lab.scenarios.learners.loading import with_learners
 from reward_lab.scenarios.scenario import Scenario
 from reward_lab.scenarios.view import MAX_PINS, Pin
@@ -33,6 +33,13 @@ _LINE_EDIT = re.compile(
 )
 _RANGE_EDIT = re.compile(r"range\.(?P<name>[^=]+)=(?P<low>.*):(?P<high>.*)")
 _NEW_PARAMETERS_RANGE = (0, 1)
+
+
+class EquationTexts(NamedTuple):
+    """A learner's sections of equations, as text. They need not be valid."""
+
+    start: str
+    trial: str
 
 
 def texts_of(learner: Learner) -> EquationTexts:
@@ -76,6 +83,14 @@ def revised(
     elif not any(pin.follows for pin in pins) and not _has_pinned(scenario, unedited):
         pins = [*pins, Pin({}, learners=unedited, follows=True)][-MAX_PINS:]
     return _with_pins_kept(scenario.with_view(pins=tuple(pins)), changed)
+
+
+def redesigned(scenario: Scenario, texts: Texts, original: Experiment) -> Scenario:
+    """Return the scenario with the task of the `original` experiment, as the texts change it."""
+    changed = with_texts(scenario.experiment, original, texts)
+    if changed.trials != scenario.experiment.trials:  # those trials may have gone
+        scenario = scenario.with_view(window=None)
+    return scenario.with_experiment(changed)
 
 
 def _swapped(experiment: Experiment, index: int, learner: Learner) -> tuple[Learner, ...]:

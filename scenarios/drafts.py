@@ -1,4 +1,4 @@
-"""Drafts: equations that were typed and not saved. Each is kept until it is saved or discarded.
+"""Drafts: edits that were typed and not saved. Each is kept until it is saved or discarded.
 
 A draft is one file in the user's state folder, and that file is never changed. A newer version is
 written under a new random name, and only then is the older one removed. So a killed process
@@ -15,13 +15,14 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, Final, Literal, NamedTuple, TypeAlias
 
 import tomli_w
 
 from reward_lab.engine.core.errors import InputError
 from reward_lab.engine.core.files import write_text
 from reward_lab.scenarios.document import FORMAT, parse_document
+from reward_lab.scenarios.experiment_texts import Texts
 from reward_lab.scenarios.loading import as_toml, builtin_names, read_scenario
 from reward_lab.scenarios.memory import read_own_text, state_folder
 from reward_lab.scenarios.scenario import Scenario
@@ -34,15 +35,10 @@ OLDER_DRAFT_FILES = "typed-*.drafts"
 _builtin_names = cache(builtin_names)  # a place is worked out at every key press
 
 
-class EquationTexts(NamedTuple):
-    """A learner's two sections of equations, as text. They need not be valid."""
-
-    start: str
-    trial: str
-
-
-# What was typed for each learner, by the learner's index in the scenario.
-TypedEquations: TypeAlias = Mapping[int, EquationTexts]
+# What is edited: a learner, by its index in the scenario, or the experiment.
+Subject: TypeAlias = int | Literal["experiment"]
+EXPERIMENT: Final = "experiment"
+Typed: TypeAlias = Mapping[Subject, Texts]
 
 
 class DraftPlace(NamedTuple):
@@ -78,7 +74,7 @@ class Draft:
     """Typed equations, with the scenario as it stood: its sliders, ranges, pins and data."""
 
     place: DraftPlace
-    typed: TypedEquations
+    typed: Typed
     scenario: Scenario | str  # in a stored draft, TOML that is parsed only if it is restored
     changed_at: float  # seconds since the epoch
     file: Path | None = None  # it holds this version, or an earlier one
@@ -99,7 +95,7 @@ def stored_drafts(place: DraftPlace) -> list[Draft]:
         return []
     drafts = []
     for file in (*folder.glob(DRAFT_FILES), *folder.glob(OLDER_DRAFT_FILES)):
-        with suppress(InputError, OSError, KeyError, TypeError, ValueError):
+        with suppress(InputError, OSError, AttributeError, KeyError, TypeError, ValueError):
             draft = _read(file)
             if draft.typed and draft.place.is_offered_at(place):
                 drafts.append(draft)
@@ -108,10 +104,11 @@ def stored_drafts(place: DraftPlace) -> list[Draft]:
 
 def _read(file: Path) -> Draft:
     content = tomllib.loads(read_own_text(file))
-    typed = {
-        int(entry["learner"]): EquationTexts(str(entry["start"]), str(entry["trial"]))
-        for entry in content["drafts"]
+    typed: dict[Subject, Texts] = {
+        int(entry.pop("learner")): _texts(entry) for entry in content["drafts"]
     }
+    if EXPERIMENT in content:
+        typed = {EXPERIMENT: _texts(content[EXPERIMENT]), **typed}
     if file.match(OLDER_DRAFT_FILES):
         place, scenario = _older_place(str(content["key"])), ""
         with suppress(InputError):  # the equations are worth having without it
@@ -119,6 +116,10 @@ def _read(file: Path) -> Draft:
     else:
         place, scenario = DraftPlace(**content["place"]), str(content["scenario"])
     return Draft(place, typed, scenario, file.stat().st_mtime, file, is_written=True)
+
+
+def _texts(table: Mapping[str, object]) -> Texts:
+    return {name: str(text) for name, text in dict(table).items()}
 
 
 def _older_place(key: str) -> DraftPlace:
@@ -141,8 +142,14 @@ def _write(draft: Draft) -> None:
         "format": FORMAT,
         "scenario": as_toml(draft.scenario, folder),
         "place": draft.place._asdict(),
-        "drafts": [{"learner": index, **texts._asdict()} for index, texts in draft.typed.items()],
+        "drafts": [
+            {"learner": subject, **texts}
+            for subject, texts in draft.typed.items()
+            if subject != EXPERIMENT
+        ],
     }
+    if EXPERIMENT in draft.typed:
+        content[EXPERIMENT] = dict(draft.typed[EXPERIMENT])
     file = folder / DRAFT_FILES.replace("*", secrets.token_hex(8))
     try:
         write_text(file, [tomli_w.dumps(content)])
@@ -168,7 +175,7 @@ class DraftKeeper:
         self.on_screen: Draft | None = None
         self._unwritten: list[Draft] = []  # they have left the screen, and are not on disk yet
 
-    def hold(self, place: DraftPlace, scenario: Scenario, typed: TypedEquations) -> None:
+    def hold(self, place: DraftPlace, scenario: Scenario, typed: Typed) -> None:
         """Note the latest version of the draft on screen. `write` puts it on disk."""
         draft = self.on_screen
         if draft is None:
@@ -226,21 +233,19 @@ class DraftKeeper:
         fault = self.write()
         if not fault:
             return ""
-        rows = [f"These equations could not be kept. {fault} Copy them from here."]
+        rows = [f"These edits could not be kept. {fault} Copy them from here."]
         for draft in self._held():
             if not _is_on_disk(draft):
                 for texts in draft.typed.values():
-                    rows += ["", f"# {draft.place.title}: start", texts.start.rstrip()]
-                    rows += ["# each trial", texts.trial.rstrip()]
+                    for name, text in texts.items():
+                        rows += ["", f"# {draft.place.title}: {name}", text.rstrip()]
         return "\n".join(rows)
 
     def _held(self) -> list[Draft]:
         return [*self._unwritten, self.on_screen] if self.on_screen else [*self._unwritten]
 
 
-def _is_same_version(
-    draft: Draft, place: DraftPlace, scenario: Scenario, typed: TypedEquations
-) -> bool:
+def _is_same_version(draft: Draft, place: DraftPlace, scenario: Scenario, typed: Typed) -> bool:
     """A move of the cursor or to another page is not worth a write."""
     if not isinstance(draft.scenario, Scenario):
         return False

@@ -1,4 +1,4 @@
-"""Unsaved equations are kept until they are saved or discarded, and only then."""
+"""Unsaved edits are kept until they are saved or discarded, and only then."""
 
 import re
 import resource
@@ -9,21 +9,22 @@ import pytest
 from driving import CHART, Terminal, lab, running
 from support import CLEAN, COMMAND, ROOT, write
 
-from reward_lab.scenarios.drafts import DraftKeeper, DraftPlace, EquationTexts, stored_drafts
+from reward_lab.scenarios.drafts import DraftKeeper, DraftPlace, stored_drafts
 from reward_lab.scenarios.lessons.loading import load_lesson
 from reward_lab.scenarios.loading import BUILTIN, load
 from reward_lab.scenarios.memory import state_folder
-from reward_lab.tui.course.lessons.home_screen import start
 from reward_lab.tui.course.lessons.progress import Journal
+from reward_lab.tui.course.lessons.screen import LessonScreen
+from reward_lab.tui.course.lessons.session import LessonSession
 
-OFFER = "Unsaved equations from before"
+OFFER = "Unsaved edits from before"
 NOT_KEPT = "not being kept"
 
 
 def last_lines(scenario="bandit"):
     """Return the last line of each draft that is on disk for a scenario."""
     drafts = stored_drafts(DraftPlace.of(load(scenario)))
-    return sorted(draft.typed[0].trial.splitlines()[-1] for draft in drafts)
+    return sorted(draft.typed[0]["trial"].splitlines()[-1] for draft in drafts)
 
 
 async def type_line(user, line):
@@ -93,9 +94,9 @@ async def test_equations_that_leave_the_screen_come_back(keys):
 def test_restoring_at_once_keeps_typing_that_was_not_written_yet():
     scenario, keeper = load("bandit"), DraftKeeper()
     place = DraftPlace.of(scenario)
-    keeper.hold(place, scenario, {0: EquationTexts("", "older")})
+    keeper.hold(place, scenario, {0: {"start": "", "trial": "older"}})
     keeper.set_aside()
-    keeper.hold(place, scenario, {0: EquationTexts("", "newer")})
+    keeper.hold(place, scenario, {0: {"start": "", "trial": "newer"}})
     keeper.take_up(keeper.offered_at(place)[0])
     assert last_lines() == ["newer", "older"]
 
@@ -107,7 +108,7 @@ async def test_a_draft_is_offered_only_in_its_own_scenario():
         async with lab(other) as user:
             assert OFFER not in user.text
             await user.press("u")
-            assert "no unsaved equations" in user.text
+            assert "no unsaved edits" in user.text
     assert last_lines("./mine.toml") == ["Q *= mine"]
     Path("mine.toml").rename("moved.toml")
     assert last_lines("moved.toml") == ["Q *= mine"]
@@ -131,7 +132,9 @@ async def test_a_draft_outlives_its_data_and_a_damaged_neighbour():
 
 async def test_a_lesson_offers_its_draft_at_its_own_step():
     def lesson(index):
-        return running(lambda: start(load_lesson("your-rule"), Journal(), index))
+        return running(
+            lambda: LessonScreen(LessonSession(load_lesson("your-rule"), Journal(), index))
+        )
 
     async with lesson(2) as user:
         await type_line(user, "half = (Q")

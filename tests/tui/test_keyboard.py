@@ -63,7 +63,7 @@ async def test_the_editor_takes_shifted_keys_and_the_keypad():
         await user.press("=")
         await send(user, SHIFT, SHIFT_ENTER, "QQ", SHIFT_BACKSPACE, SHIFT_SPACE)
         await send(user, keypad("*=0.123/456+789-1"), "x", LEFT, SHIFT_DELETE, KEYPAD_ENTER, "#")
-        assert user.lab.editor.texts.trial.endswith("\nQ *=0.123/456+789-1\n#")
+        assert user.lab.editor.texts["trial"].endswith("\nQ *=0.123/456+789-1\n#")
 
 
 async def test_a_prompt_the_finder_and_the_palette_take_them_too():

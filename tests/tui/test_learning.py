@@ -6,15 +6,16 @@ from itertools import zip_longest
 from pathlib import Path
 
 import pytest
-from driving import lab, running
+from driving import home, lab, running
 from support import ROOT, frame, write
 
 from reward_lab.scenarios.lessons.course import outline
 from reward_lab.scenarios.lessons.loading import load_lesson
 from reward_lab.tui.app.screens.lab import LabScreen
+from reward_lab.tui.course.home.lessons import lesson_item
 from reward_lab.tui.course.lessons import panel
-from reward_lab.tui.course.lessons.home_screen import HomeScreen, lesson_row, start
 from reward_lab.tui.course.lessons.progress import Attempt, Journal
+from reward_lab.tui.course.lessons.screen import LessonScreen
 from reward_lab.tui.course.lessons.session import LessonSession
 
 OWN = str(ROOT / "tests/scenarios/released/lesson-1.toml")
@@ -27,7 +28,9 @@ def own_temporary_folder(tmp_path, monkeypatch):
 
 
 def lesson(name, index=None, **options):
-    return running(lambda: start(load_lesson(name), Journal(), index), **options)
+    return running(
+        lambda: LessonScreen(LessonSession(load_lesson(name), Journal(), index)), **options
+    )
 
 
 async def test_a_released_lesson_takes_understanding_and_keeps_first_answers(cli):
@@ -73,9 +76,9 @@ def test_a_later_try_is_not_marked_as_a_first():
         for result in *(misses or ()), "right", "wrong":
             journal.attempt(own, exercise, Attempt(result))
     session = LessonSession(own, journal, 0)
+    status = lesson_item(entry, journal, session.record).preview().status
     row, steps = (
-        "".join(span.text for span in spans)
-        for spans in (lesson_row(entry, session.record, False), panel.step_heading(session, 80))
+        "".join(span.text for span in spans) for spans in (status, panel.step_heading(session, 80))
     )
     assert row.split()[-7:] == ["~✓~✓✓", "done,", "2", "on", "a", "later", "try"]
     assert "●·~✓~·✓✓" in steps
@@ -86,7 +89,7 @@ async def test_skipping_through_is_not_finishing():
         await user.press("c " * (len(load_lesson("surprise").steps) + 4))
         await user.until("skipped")
         assert "✓ done" not in user.text
-        assert "0 of " in user.text
+        assert "✓" not in user.text
 
 
 async def test_wandering_off_and_returning():
@@ -123,10 +126,11 @@ async def test_the_first_releases_progress_still_counts():
     places = {"surprise": 8, "habit": 3, OWN: 3}
     entries = "".join(f'[[lessons]]\nname = "{n}"\nstep = {s}\n' for n, s in places.items())
     write("state/reward-lab/lessons.toml", f"format = 1\n{entries}").parent.chmod(0o700)
-    async with running(lambda: HomeScreen(Journal())) as user:
-        rows = {row[2:4].strip(): row for row in user.text.splitlines()}
-        assert "✓ done" in rows["1"]
-        assert "at step 4/" in rows["4"]
+    async with home(at_lessons=True) as user:
+        await user.press("1")
+        assert "✓ done" in user.text
+        await user.press("4")
+        assert "at step 4/" in user.text
     assert LessonSession(load_lesson(OWN), Journal()).record.done
 
 
@@ -191,7 +195,7 @@ async def test_the_home_screen_warns_of_unsaved_answers_and_asks_before_losing_t
     journal = Journal()
     journal.begin(own)
     journal.attempt(own, own.exercises[0], Attempt("wrong", answer="7"))
-    async with running(lambda: HomeScreen(journal)) as user:
+    async with home(journal=journal) as user:
         assert "Your answers are not saved" in user.text
         await user.press("q")
         assert "Lose 1 answer, and quit" in user.text

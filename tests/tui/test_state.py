@@ -7,8 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from reward_lab.api.editing import edits_between, revised, with_edits
-from reward_lab.scenarios.drafts import EquationTexts
+from reward_lab.api.editing import EquationTexts, edits_between, revised, with_edits
 from reward_lab.scenarios.loading import load, save
 from reward_lab.tui.app.quoting import continued
 from reward_lab.tui.app.screens.lab import resting_level

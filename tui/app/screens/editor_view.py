@@ -2,58 +2,82 @@
 
 import re
 from contextlib import suppress
-from dataclasses import replace
 
 from reward_lab.charts.text import Line, Lines, Span, bold, dim, line
 from reward_lab.charts.views.stages import effective_steps
-from reward_lab.engine.core.errors import InputError, listed
+from reward_lab.engine.core.errors import InputError, counted, listed
 from reward_lab.engine.equations.arithmetic import WorkedLine
-from reward_lab.engine.equations.parse import FUNCTIONS
+from reward_lab.engine.equations.parse import DRAWS, FUNCTIONS, WORLD_START, WORLD_TRIAL
 from reward_lab.engine.simulation.editing import available_names
+from reward_lab.scenarios.experiment_texts import Texts
 from reward_lab.tui.app import tracing
 from reward_lab.tui.app.drawing.look import Look
 from reward_lab.tui.app.drawing.text import key_hints, wrapped
 from reward_lab.tui.app.jobs import Results
+from reward_lab.tui.app.pages.page import Size
+from reward_lab.tui.app.screens.guides import guide_lines, sign_styles
 from reward_lab.tui.app.state import editing
-from reward_lab.tui.app.state.state import Notice, State
+from reward_lab.tui.app.state.state import EditorMistake, Notice, State
 from reward_lab.tui.app.widgets.markings import (
     EditorAnnotations,
+    EditorRoom,
     LineKey,
     Markings,
+    SectionView,
     TextPosition,
-    height_for,
     line_keys,
 )
 
 FEWEST_EDITOR_ROWS = 6
+FEWEST_LAST_ROWS = {"equations": 4, "toml": 4, "line": 2, "map": 1}  # for the last of the texts
+SECTION_TITLES = {
+    "trial": "each trial",
+    WORLD_START: "the task's start",
+    WORLD_TRIAL: "the task, on each trial",
+}
 MOST_LEARNER_TABS = 3
 MOST_CONTROL_HINTS = 3
 _NUMBER = re.compile(r"−?[\d.]+")
 
 
-def editor_height(state: State, rows: int, chart_rows: int) -> int:
+def editor_height(state: State, size: Size, chart_rows: int) -> int:
     """Return the editor's share of some rows: at most three fifths, leaving `chart_rows`."""
     if not state.editing:
         return 0
-    most = max(min(rows - chart_rows, rows * 3 // 5), FEWEST_EDITOR_ROWS)
-    return height_for(editing.texts(state), most)
+    width, rows = size
+    *others, last = (text.count("\n") + 1 for text in editing.texts(state).values())
+    text_rows = sum(others) + max(last, FEWEST_LAST_ROWS[editing.form(state)])
+    headings, foot = len(others) + 1, len(guide_lines(state, width)) + 1
+    fewest = max(FEWEST_EDITOR_ROWS, 2 * headings + 2)
+    return min(headings + text_rows + foot, max(min(rows - chart_rows, rows * 3 // 5), fewest))
 
 
 def annotations(
-    state: State, results: Results, look: Look, height: int, with_arithmetic: bool
+    state: State, results: Results, look: Look, room: EditorRoom, with_arithmetic: bool
 ) -> EditorAnnotations:
     """Return all that the editor shows but its text."""
-    styles = _name_styles(state)
-    notes = _arithmetic_notes(state, results) if with_arithmetic else {}
-    start, each_trial = Markings(look, styles), Markings(look, styles, notes)
-    if mistake := state.mistakes.get(state.edited_index):
-        position = TextPosition(mistake.line, mistake.column)
-        if mistake.section == "start":
-            start = replace(start, mistake=position)
-        elif mistake.section == "trial":
-            each_trial = replace(each_trial, mistake=position)
-    when = _occasion(state, results)
-    return EditorAnnotations(height, _learner_tabs(state), when, start, each_trial, _remark(state))
+    form, mistake = editing.form(state), state.mistakes.get(state.subject)
+    is_equations = form == "equations"
+    styles = _name_styles(state) if is_equations else sign_styles(form)
+    notes = _arithmetic_notes(state, results) if with_arithmetic and is_equations else {}
+    sections: dict[str, SectionView] = {}
+    for name in editing.texts(state):
+        aside = [] if sections or state.edits_experiment else _learner_tabs(state)
+        is_trial = name.endswith("trial")
+        if is_trial:
+            aside = [dim(f"{_occasion(state, results)} ")]
+        is_here = mistake is not None and mistake.section == name
+        markings = Markings(
+            look,
+            styles,
+            notes if is_trial else {},
+            TextPosition(mistake.line, mistake.column) if mistake and is_here else None,
+            has_comments=form in ("equations", "toml"),
+            offers_names=is_equations,
+        )
+        sections[name] = SectionView(SECTION_TITLES.get(name, name), aside, markings)
+    guide = guide_lines(state, room.width - 2)
+    return EditorAnnotations(room, look, sections, guide, _remark(state))
 
 
 def _occasion(state: State, results: Results) -> str:
@@ -70,32 +94,36 @@ def _occasion(state: State, results: Results) -> str:
 def editor_hints(state: State) -> Line:
     """Return the row of keys that is shown while the editor is open."""
     if not state.typing:
+        other = ("=", "rule", "=") if state.edits_experiment else ("x", "experiment", "x")
         return key_hints(
-            ("↑↓", "pick", "down"),
-            ("←→", "adjust", "right"),
+            ("↑↓←→", "sliders", "right"),
             ("n/b", "trial", "n"),
-            ("R", "range", "R"),
-            ("s", "save", "s"),
             ("Tab", "type", "tab"),
-            ("q", "close", "q"),
+            other,
+            ("s", "save", "s"),
+            ("q", "back", "q"),
         )
     controls = []
-    has_several_learners = bool(state.experiment.prefixes)
-    if has_several_learners:
+    if state.experiment.prefixes and not state.edits_experiment:
         controls.append(("Ctrl-N", "next rule", "ctrl+n"))
-    if not has_several_learners or any(p.new for p in state.sliders):
+    if _new_sliders(state):
         controls.append(("Ctrl-R", "range", "ctrl+r"))
+    if editing.form(state) == "line":
+        controls.append(("Ctrl-U", "clear", "ctrl+u"))
     controls += [("Ctrl-Z", "undo", "ctrl+z"), ("Ctrl-S", "save", "ctrl+s")]
+    names = [("?", "names", "?")] if editing.form(state) == "equations" else []
     return key_hints(
         ("Tab", "sliders", "tab"),
-        ("?", "names", "?"),
+        *names,
         *controls[:MOST_CONTROL_HINTS],
-        ("Esc", "close", "escape"),
+        ("Tab, q", "back", "escape"),
     )
 
 
 def offered_names(state: State, width: int) -> Lines:
     """Return the task's names and functions, for the room that a large terminal has."""
+    if state.edits_experiment:
+        return []
     heading = line(bold("This task offers"))
     if state.typing:
         heading += key_hints(("?", "more", "?"))
@@ -109,6 +137,13 @@ def offered_names(state: State, width: int) -> Lines:
 
 
 def _name_styles(state: State) -> dict[str, str]:
+    if state.edits_experiment:
+        return (
+            dict.fromkeys((*FUNCTIONS, *DRAWS, "act"), "accent")
+            | dict.fromkeys(state.task.names, "good")
+            | dict.fromkeys(state.task.sliders, "purple")
+            | dict.fromkeys(_new_sliders(state), "warn bold")
+        )
     styles = dict.fromkeys((*FUNCTIONS, "choose"), "accent")
     styles |= dict.fromkeys((*state.task.names, *state.experiment.inputs), "good")
     learner = state.experiment.learners[state.edited_index]
@@ -121,9 +156,12 @@ def _name_styles(state: State) -> dict[str, str]:
 def _arithmetic_notes(state: State, results: Results) -> dict[LineKey, list[Line]]:
     with suppress(InputError):  # the chart reports it
         if run := tracing.current_run(state, results):
-            trace = run.traces[state.edited_index]
-            keys = line_keys(trace.learner.trial.split("\n"))
-            steps = effective_steps(trace, run.data.nearest_row(state.view.trial))
+            trace, row = run.traces[state.edited_index], run.data.nearest_row(state.view.trial)
+            text, steps = trace.learner.trial, effective_steps(trace, row)
+            if state.edits_experiment and state.task.world:
+                above, below = trace.world_steps(row)
+                text, steps = state.task.world.trial, above + below
+            keys = line_keys(text.split("\n"))
             return {keys[step.line - 1]: _wordings(step) for step in steps}
     return {}
 
@@ -155,17 +193,37 @@ def _learner_tabs(state: State) -> Line:
     return tabs
 
 
+def _new_sliders(state: State) -> list[str]:
+    """Return the symbols of the sliders that typing has made."""
+    if state.edits_experiment:
+        return [name for name in state.task.sliders if name not in state.opened.task.sliders]
+    return [p.symbol for p in state.sliders if p.new]
+
+
+def _place_of(mistake: EditorMistake, texts: Texts) -> str:
+    """Return words such as "Start, line 2: ". In a text of one line, the underline is enough."""
+    if mistake.section not in texts or (len(texts) == 1 and "\n" not in texts[mistake.section]):
+        return ""
+    if mistake.section.endswith("trial") or len(texts) == 1:
+        return f"Line {mistake.line}: "
+    return f"{mistake.section.capitalize()}, line {mistake.line}: "
+
+
 def _remark(state: State) -> Notice:
-    if mistake := state.mistakes.get(state.edited_index):
-        place = {"start": "Start, line", "trial": "Line"}.get(mistake.section)
-        words = f"{place} {mistake.line}: {mistake.problem}" if place else mistake.problem
-        return Notice(f"✗ {words}", "bad")
-    new = [p.symbol for p in state.sliders if p.new]
+    if mistake := state.mistakes.get(state.subject):
+        return Notice(f"✗ {_place_of(mistake, editing.texts(state))}{mistake.problem}", "bad")
+    new = _new_sliders(state)
     if len(new) == 1:
         return Notice(f"{new[0]} is a new slider, unless it is a typo.")
     if new:
         return Notice(f"{listed(new)} are new sliders, unless one is a typo.")
-    if state.experiment.prefixes and state.edited_index not in state.typed:
+    if state.edits_experiment and state.has_data_files:
+        return Notice("This changes simulated agents, and not this person's trials.", "warn")
+    if state.edits_experiment and editing.form(state) != "equations":
+        trials = counted(state.experiment.trials, "trial")
+        return Notice(f"Type, and the chart follows. The experiment has {trials}.")
+    is_learner_of_several = state.experiment.prefixes and not state.edits_experiment
+    if is_learner_of_several and state.edited_index not in state.typed:
         learners = state.experiment.learners
         own = learners[state.edited_index]
         other = learners[(state.edited_index + 1) % len(learners)]

@@ -15,10 +15,11 @@ from reward_lab.tui.app.screens.editor_view import editor_height, offered_names
 from reward_lab.tui.app.state.state import Notice, State
 from reward_lab.tui.app.widgets.borders import BOTTOM, MIDDLE, OPEN, TOP, border
 from reward_lab.tui.app.widgets.pane import banner
-from reward_lab.tui.app.widgets.sliders import SLIDER, slider_rows
+from reward_lab.tui.app.widgets.sliders import SLIDER, least_width, slider_rows
 
 NARROWEST_SIDE, WIDEST_SIDE = 23, 34  # columns for the sliders, between their borders
 WIDEST_LONE_SLIDER = 50
+COLUMNS_FOR_ASIDE = 110  # from this width, a small chart is worth a pane with one slider
 FEWEST_BODY_ROWS = 4
 LONGEST_PERSON_NAME = 14
 
@@ -69,11 +70,11 @@ def lay_out(state: State, results: Results, contents: Contents, size: Size) -> F
     height -= len(contents.top) + len(contents.below) + len(contents.bottom)
     height -= 2 if is_bordered else bool(contents.footing)
     has_sliders = contents.has_sliders and bool(state.sliders)
-    has_slider_below = has_sliders and (state.projector or _needs_no_pane(state, contents))
+    has_slider_below = has_sliders and (state.projector or _needs_no_pane(state, contents, width))
     spared_rows = 1 + has_slider_below  # a slider stays in view
     detail = _detail(state, results, contents.page, (inner_width, height - spared_rows))
     height -= len(detail)
-    editor_rows = editor_height(state, height, contents.rows_above_editor)
+    editor_rows = editor_height(state, (width - 2, height), contents.rows_above_editor)
     height -= editor_rows
     body_width, side_size = inner_width, (0, 0)
     if has_slider_below:
@@ -81,6 +82,7 @@ def lay_out(state: State, results: Results, contents: Contents, size: Size) -> F
         side_size = inner_width if state.projector else WIDEST_LONE_SLIDER, 1
     elif has_sliders:
         side_width = min(max(width // 5, NARROWEST_SIDE), WIDEST_SIDE)
+        side_width = max(side_width, min(least_width(state), width * 3 // 8))
         body_width, side_size = inner_width - side_width - 1, (side_width, height)
     body_size = body_width, max(height, FEWEST_BODY_ROWS)
     return Frame(
@@ -88,15 +90,12 @@ def lay_out(state: State, results: Results, contents: Contents, size: Size) -> F
     )
 
 
-def _needs_no_pane(state: State, contents: Contents) -> bool:
-    return len(state.sliders) == 1 and not _has_notes(state, contents)
-
-
-def _has_notes(state: State, contents: Contents) -> bool:
-    """Tell whether the page has something of its own to put below the sliders."""
+def _needs_no_pane(state: State, contents: Contents, width: int) -> bool:
+    """One slider gets a pane only for the sake of what the page would put below it."""
     page = contents.page
     has_aside = page.aside is not nothing and bool(state.task_view.aside)
-    return contents.has_slider_notes and (has_aside or page.side is not nothing)
+    has_notes = page.side is not nothing or (has_aside and width >= COLUMNS_FOR_ASIDE)
+    return len(state.sliders) == 1 and not (contents.has_slider_notes and has_notes)
 
 
 def _detail(state: State, results: Results, page: Page, most: Size) -> Lines:
@@ -233,7 +232,7 @@ def pressing_notice(state: State) -> Notice | None:
     if state.notice:
         return state.notice
     if state.draft_fault:
-        words = f"Your equations are not being kept for the next start. {state.draft_fault}"
+        words = f"Your edits are not being kept for the next start. {state.draft_fault}"
         return Notice(f"{words} Save them in another folder.", "bad")
     if state.reload_fault:
         return Notice(f"Not reloaded. {state.reload_fault}", "bad")

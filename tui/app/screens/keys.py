@@ -85,6 +85,7 @@ KEY_GROUPS: Mapping[str, tuple[KeyEntry, ...]] = {
     ),
     "Changing the rule or the experiment": (
         _one("=", "edit the learner's equations", "edit"),
+        _one("x", "edit the experiment: its schedule, map or equations", "edit_experiment"),
         _one("L", "switch to another learner", opening.learner_finder),
         _one("u", "restore unsaved edits or sliders", "restore"),
         _one("U", "discard unsaved edits", "discard"),
@@ -130,17 +131,21 @@ EDITOR_HELP = (
     "`start` runs once, and the names that it sets are remembered. The lines below it run on each "
     "trial, with this trial's arithmetic beside them. A name that nothing sets becomes a slider."
 )
+EXPERIMENT_HELP = (
+    "The editor holds the experiment: its schedule of rewards, its maze, or its task's equations. "
+    "The chart follows each valid edit. A schedule is one line, or the tables of a scenario's file."
+)
 EDITOR_KEYS = (
-    ("Tab", "go between the equations and the sliders"),
-    ("?", "while typing: the names and functions that this task offers"),
+    ("Tab", "go between the text and the sliders"),
+    ("?", "in equations: the names and functions that they can use"),
     ("Ctrl-Z Y", "undo and redo"),
     ("Ctrl-N", "the next learner's equations, where there are several"),
     ("q", "close the editor. While typing, press Tab first, or Esc"),
 )
 # While the editor is open and the sliders have the keys, these come first.
 BESIDE_EDITOR: Mapping[str, StateAction] = {
-    "tab": editing.open_editor,
-    "shift+tab": editing.open_editor,
+    "tab": editing.to_text,
+    "shift+tab": editing.to_text,
     "escape": editing.close_editor,
     "q": editing.close_editor,
     "ctrl+n": editing.next_learner,
@@ -148,7 +153,7 @@ BESIDE_EDITOR: Mapping[str, StateAction] = {
 # While the editor has the keys, it asks for these by name.
 EDITOR_REQUESTS: Mapping[str, StateAction] = {
     "sliders": editing.to_sliders,
-    "text": editing.open_editor,
+    "text": editing.to_text,
     "close": editing.close_editor,
     "next": editing.next_learner,
     "range": prompts.slider_range,

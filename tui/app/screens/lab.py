@@ -2,6 +2,7 @@
 
 import math
 from bisect import bisect_right
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -16,7 +17,7 @@ from reward_lab.engine.core.findings import Finding
 from reward_lab.engine.simulation.experiment import Experiment
 from reward_lab.engine.tasks.schedules import phase_starts
 from reward_lab.scenarios import memory
-from reward_lab.scenarios.drafts import DraftPlace, stored_drafts
+from reward_lab.scenarios.drafts import EXPERIMENT, DraftPlace, stored_drafts
 from reward_lab.scenarios.scenario import Scenario
 from reward_lab.scenarios.view import pages_of
 from reward_lab.tui.app.drawing.look import Look
@@ -83,10 +84,14 @@ class LabScreen(ScenarioScreen):
         super().take(result)
 
     def action_edit(self) -> None:
-        def open_on_trials(state: State) -> State:
-            return editing.open_editor(state if state.editing else state.with_view(page="trials"))
+        self._edit_on_trials(editing.open_editor)
 
-        self.attempt(lambda: open_on_trials(self.state))
+    def action_edit_experiment(self) -> None:
+        self._edit_on_trials(editing.open_experiment)
+
+    def _edit_on_trials(self, open_it: Callable[[State], State]) -> None:
+        page = self.state.view.page if self.state.editing else "trials"
+        self.attempt(lambda: open_it(self.state.with_view(page=page)))
 
     def action_lessons(self) -> None:
         self.attempt(lambda: self.leave(partial(self.shell.home.screen, True), "go home"))
@@ -95,7 +100,7 @@ class LabScreen(ScenarioScreen):
         state = self.state
         paragraphs = [page_named(state.view.page).help, *state.task_view.about]
         if state.editing:
-            paragraphs = [keys.EDITOR_HELP]
+            paragraphs = [keys.EXPERIMENT_HELP if state.edits_experiment else keys.EDITOR_HELP]
 
         def text(width: int) -> Lines:
             lines: Lines = []
@@ -127,7 +132,7 @@ class LabScreen(ScenarioScreen):
         """
         state, moved = self.state, None
         is_moved = state.experiment != state.saved.experiment
-        if is_moved and not (state.has_unsaved_equations or self._is_leaving):
+        if is_moved and not (state.has_unsaved_edits or self._is_leaving):
             moved = state.experiment
         if moved != self._kept_sliders or (self._is_leaving and self._were_sliders_offered):
             self._kept_sliders = moved
@@ -144,6 +149,8 @@ def _is_bare(state: State) -> bool:
 
 def _title(state: State, width: int) -> Line:
     title, facts = state.scenario.title, [frame.person_fact(state)]
+    if EXPERIMENT in state.typed and state.differs_from_saved(EXPERIMENT):
+        title += " (edited)"
     if state.person and not state.has_data_files:
         facts.append("simulated person")
     if not state.editing:

@@ -14,6 +14,7 @@ from reward_lab.engine.core.errors import InputError, shown
 from reward_lab.engine.core.export import as_csv
 from reward_lab.engine.core.files import check_destination, write_bytes, write_text
 from reward_lab.engine.core.parameters import checked_number, typed_number
+from reward_lab.engine.equations.parse import DRAWS, FUNCTIONS
 from reward_lab.engine.simulation.editing import available_names
 from reward_lab.engine.simulation.runs import is_anonymous, run_one
 from reward_lab.scenarios import loading
@@ -27,6 +28,13 @@ from reward_lab.tui.app.widgets.dialogs import Dialog, Menu, MenuOption, Prompt,
 
 FIGURE_SIZE = 110, 34  # a figure is the page as it would be in so many columns and rows
 PAGES_OF_ONE_PERSON = ("trials", "sweep", "fit", "landscape")
+TASK_NAMES = {
+    "t": "the trial's number, from 0",
+    "act()": "the learner chooses here",
+    "action": "what it chose, from 0 (below act)",
+    "actions": "how many actions there are",
+    "reward": "set it below act, to pay the learner",
+}
 _BETWEEN_ENDS = re.compile(r"\s*(?:to|:|;|\.\.|,\s|\s)\s*")
 
 
@@ -96,6 +104,11 @@ def name_to_type(state: State, insert: Callable[[str], object]) -> Dialog:
         name, bracket, _ = usage.partition("(")  # a function is typed as far as its bracket
         insert(name + bracket)
 
+    entries = _task_names(state) if state.edits_experiment else _learner_names(state)
+    return Glossary("Names and functions that this task offers", entries, type_it)
+
+
+def _learner_names(state: State) -> list[tuple[str, str]]:
     learner = state.experiment.learners[state.edited_index]
     entries = [
         *available_names(state.task),
@@ -104,7 +117,16 @@ def name_to_type(state: State, insert: Callable[[str], object]) -> Dialog:
     for parameter in learner.parameters:
         name = parameter.aliases[0] if parameter.aliases else parameter.name
         entries.append((name, parameter.help.rstrip(".")))
-    return Glossary("Names and functions that this task offers", entries, type_it)
+    return entries
+
+
+def _task_names(state: State) -> list[tuple[str, str]]:
+    entries = list(TASK_NAMES.items())
+    entries += [(name, slider.help.rstrip(".")) for name, slider in state.task.sliders.items()]
+    for _, _, description in (DRAWS | FUNCTIONS).values():
+        usage, _, meaning = description.partition(": ")
+        entries.append((usage, meaning))
+    return entries
 
 
 # Files.
@@ -119,7 +141,7 @@ def save_scenario(state: State) -> Prompt:
         scenario = replace(scenario, experiment=replace(state.experiment, learners=tuple(learners)))
         new = replace(state, scenario=scenario, opened=scenario, saved=scenario, reload_fault="")
         if state.mistakes:
-            return new.with_notice(f"Saved {path}, with the last equations that worked.", "warn")
+            return new.with_notice(f"Saved {path}, with the last edits that worked.", "warn")
         return new.with_notice(f"Saved {path}")
 
     suggestion = own_file(state.scenario) or Path(f"my-{state.scenario.origin or 'scenario'}.toml")

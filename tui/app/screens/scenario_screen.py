@@ -37,6 +37,7 @@ from reward_lab.tui.app.screens.frame import (
 from reward_lab.tui.app.state import adjusting, editing, navigating
 from reward_lab.tui.app.state.state import Notice, State
 from reward_lab.tui.app.widgets.dialogs import Act, Menu, MenuOption
+from reward_lab.tui.app.widgets.markings import EditorRoom
 from reward_lab.tui.app.widgets.pane import Pane
 from reward_lab.tui.app.widgets.sliders import Sliders
 
@@ -255,7 +256,7 @@ class ScenarioScreen(BaseScreen):
         state = self.state
         if self.editor:
             self.editor.display = state.editing
-            self.editor.hold(state.edited_index, editing.texts(state), state.typing)
+            self.editor.hold(state.subject, editing.texts(state), state.typing)
         elif state.editing:
             self.call_later(self._mount_editor)
 
@@ -286,7 +287,7 @@ class ScenarioScreen(BaseScreen):
         else:
             self.attempt(lambda: keys.EDITOR_REQUESTS[message.request](self.state))
 
-    # Drafts of unsaved equations.
+    # Drafts of unsaved edits.
 
     def _update_drafts(self) -> None:
         """Tell the keeper what has become of the typing, and offer the drafts of a new place."""
@@ -311,7 +312,7 @@ class ScenarioScreen(BaseScreen):
         is_typing_here = state.editing and not self.is_replaced
         if self.editor and is_typing_here and self.editor.texts != editing.texts(state):
             # There is no time left to try the last keys out.
-            typed = {**state.typed, state.edited_index: self.editor.texts}
+            typed = {**state.typed, state.subject: self.editor.texts}
             self.shell.drafts.hold(self.draft_place(), state.scenario, typed)
         self.shell.drafts.write()
 
@@ -370,5 +371,6 @@ class ScenarioScreen(BaseScreen):
         panes["strip"].fit(bottom_border(frame) + contents.below, look)
         panes["bottom"].fit(contents.bottom, look)
         if self.editor and state.editing:
-            height, with_arithmetic = frame.editor_height, contents.has_editor_arithmetic
-            self.editor.show(editor_view.annotations(state, results, look, height, with_arithmetic))
+            with_arithmetic = contents.has_editor_arithmetic
+            room = EditorRoom(frame.width, frame.editor_height, frame.is_bordered, frame.junction)
+            self.editor.show(editor_view.annotations(state, results, look, room, with_arithmetic))

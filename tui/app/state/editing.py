@@ -1,16 +1,17 @@
-"""Actions of the editor, and others that change the learner."""
+"""Actions of the editor, which holds a learner or the experiment, and of switching learners."""
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import TypeAlias
 
-from reward_lab.api.editing import revised, switched, texts_of
+from reward_lab.api.editing import EquationTexts, redesigned, revised, switched, texts_of
 from reward_lab.engine.core.errors import InputError
 from reward_lab.engine.equations.parse import EquationError
 from reward_lab.engine.simulation.editing import with_range
 from reward_lab.engine.simulation.learner import Learner
-from reward_lab.scenarios.drafts import Draft, EquationTexts
+from reward_lab.scenarios.drafts import EXPERIMENT, Draft
+from reward_lab.scenarios.experiment_texts import Form, Texts, experiment_texts, form_of
 from reward_lab.scenarios.scenario import Scenario
 from reward_lab.tui.app.state.state import EditorMistake, Notice, State
 
@@ -18,12 +19,22 @@ from reward_lab.tui.app.state.state import EditorMistake, Notice, State
 TryOut: TypeAlias = Callable[[State], object]
 
 
-def texts(state: State) -> EquationTexts:
-    """Return what the editor holds. It opens on an empty last line."""
-    if state.edited_index in state.typed:
-        return state.typed[state.edited_index]
-    start, trial = texts_of(state.experiment.learners[state.edited_index])
-    return EquationTexts(start.rstrip("\n"), trial.rstrip("\n") + "\n")
+def texts(state: State) -> Texts:
+    """Return what the editor holds. The equations of a trial open on an empty last line."""
+    if state.edits_experiment:
+        given = experiment_texts(state.opened.experiment)
+    else:
+        given = texts_of(state.experiment.learners[state.edited_index])._asdict()
+    opened = {
+        name: text.rstrip("\n") + ("\n" if name.endswith("trial") else "")
+        for name, text in given.items()
+    }
+    return {**opened, **state.typed.get(state.subject, {})}
+
+
+def form(state: State) -> Form:
+    """Return how the editor's texts are read."""
+    return form_of(texts(state)) if state.edits_experiment else "equations"
 
 
 def focused_index(state: State) -> int | None:
@@ -33,9 +44,19 @@ def focused_index(state: State) -> int | None:
 
 
 def open_editor(state: State) -> State:
-    """Open the editor on the focused slider's learner. If it is open, go back to its text."""
-    if not state.editing:
-        state = replace(state, edited_index=focused_index(state) or 0)
+    """Open the editor on the focused slider's learner. If it has a learner, go back to its text."""
+    if not state.editing or state.edits_experiment:
+        state = replace(state, edited_index=focused_index(state) or 0, edits_experiment=False)
+    return to_text(state)
+
+
+def open_experiment(state: State) -> State:
+    """Open the editor on the task's equations, its map or its schedule."""
+    return to_text(replace(state, edits_experiment=True))
+
+
+def to_text(state: State) -> State:
+    """Give the keys to the editor."""
     return replace(state, editing=True, typing=True, playing=False)
 
 
@@ -48,33 +69,32 @@ def close_editor(state: State) -> State:
     if state.sliders:  # the focus stays where it is when the other learners' sliders return
         state = state.with_view(slider=state.slider.name)
     state = replace(state, editing=False, typing=False)
-    if state.edited_index in state.mistakes:
-        words = "The equations have a mistake, so the last good ones stay."
-        return state.with_notice(words, "warn", "=", "goes back to them")
-    if state.experiment.learners == state.saved.experiment.learners:
+    key, edits = ("x", "experiment") if state.edits_experiment else ("=", "equations")
+    if state.subject in state.mistakes:
+        words = "Your edits have a mistake, so the last good ones stay."
+        return state.with_notice(words, "warn", key, "goes back to them")
+    if not state.differs_from_saved(state.subject):
         return state
-    tip = Notice("Every page now uses your equations.", "good", "s", "saves them", is_tip=True)
+    tip = Notice(f"Every page now uses your {edits}.", "good", "s", "saves", is_tip=True)
     return replace(state, notice=tip)
 
 
 def next_learner(state: State) -> State:
+    if state.edits_experiment:
+        return replace(open_editor(state), typing=state.typing)
     count = len(state.experiment.learners)
     if count == 1:
         raise InputError("There is one learner. Tab and then L switches to another.")
     return replace(state, edited_index=(state.edited_index + 1) % count)
 
 
-def take_typing(state: State, typed: EquationTexts, try_out: TryOut) -> State:
-    """Take what is in the editor. It becomes the learner if it is valid and can be run."""
-    index = state.edited_index
-    mistakes = {other: mistake for other, mistake in state.mistakes.items() if other != index}
-    state = replace(state, typed={**state.typed, index: typed}, mistakes=mistakes, notice=None)
-    original = texts_of(state.unedited[index])
-    meant = EquationTexts(
-        _unless_same(typed.start, original.start), _unless_same(typed.trial, original.trial)
-    )
+def take_typing(state: State, typed: Texts, try_out: TryOut) -> State:
+    """Take what is in the editor. It is used if it is valid and can be run."""
+    subject = state.subject
+    mistakes = {other: mistake for other, mistake in state.mistakes.items() if other != subject}
+    state = replace(state, typed={**state.typed, subject: typed}, mistakes=mistakes, notice=None)
     try:
-        new = _with_learners_of(state, revised(state.scenario, index, meant, state.unedited))
+        new = _with_presets(state, _as_typed(state, typed))
         try_out(new)
     except EquationError as error:
         mistake = EditorMistake(error.problem, error.section, error.line, error.column)
@@ -84,7 +104,16 @@ def take_typing(state: State, typed: EquationTexts, try_out: TryOut) -> State:
         if new_sliders := [p.name for p in new.sliders if p.name not in state.values]:
             new = new.with_view(slider=new_sliders[-1])
         return new.with_typing_of(state)
-    return replace(state, mistakes=mistakes | {index: mistake})
+    return replace(state, mistakes=mistakes | {subject: mistake})
+
+
+def _as_typed(state: State, typed: Texts) -> Scenario:
+    if state.edits_experiment:
+        return redesigned(state.scenario, typed, state.opened.experiment)
+    index = state.edited_index
+    original = texts_of(state.unedited[index])._asdict()
+    meant = {name: _unless_same(typed.get(name, text), text) for name, text in original.items()}
+    return revised(state.scenario, index, EquationTexts(**meant), state.unedited)
 
 
 def _unless_same(typed: str, original: str) -> str:
@@ -92,8 +121,8 @@ def _unless_same(typed: str, original: str) -> str:
     return original if typed.rstrip() == original.rstrip() else typed
 
 
-def _with_learners_of(state: State, scenario: Scenario) -> State:
-    """Show a scenario that has other learners, with those of the first presets that suit them."""
+def _with_presets(state: State, scenario: Scenario) -> State:
+    """Show a changed scenario, with those of the first presets that still suit it."""
     presets = state.opened.with_experiment(scenario.experiment).presets
     return state.with_scenario(replace(scenario, presets=presets))
 
@@ -107,7 +136,7 @@ def set_range(state: State, low: float, high: float) -> State:
 def switch(state: State, learners: Sequence[Learner]) -> State:
     """Put other learners on screen."""
     titles = ", ".join(learner.title for learner in learners)
-    new = _with_learners_of(state, switched(state.scenario, learners))
+    new = _with_presets(state, switched(state.scenario, learners))
     return new.with_notice(f"Now on screen: {titles}.", "good", "=", "shows the equations")
 
 
@@ -124,14 +153,17 @@ def restore(state: State, draft: Draft, try_out: TryOut) -> State:
     as_it_was = next((pin.learners for pin in new.view.pins if pin.follows), ())
     if [x.name for x in as_it_was] == [x.name for x in new.unedited]:
         new = replace(new, unedited=as_it_was)
-    for index, typed in draft.typed.items():
-        if not 0 <= index < len(new.unedited):
+    for subject, typed in draft.typed.items():
+        if subject == EXPERIMENT:
+            new = open_experiment(new)
+        elif 0 <= subject < len(new.unedited):
+            new = to_text(replace(new, edited_index=subject, edits_experiment=False))
+        else:
             raise InputError(f"These equations are for other learners. They are in {draft.file}.")
-        new = replace(new, edited_index=index, editing=True, typing=True)
         new = take_typing(new, typed, try_out)
-    if state.has_unsaved_equations:
+    if state.has_unsaved_edits:
         new = to_sliders(new)
-        return new.with_notice("Restored.", key="u", key_does="goes back to your other equations")
+        return new.with_notice("Restored.", key="u", key_does="goes back to your other edits")
     return new.with_notice("Restored.")
 
 

@@ -15,7 +15,7 @@ from reward_lab.engine.simulation.experiment import Experiment
 from reward_lab.engine.simulation.learner import Learner
 from reward_lab.engine.simulation.runs import draw
 from reward_lab.engine.tasks.task import Task
-from reward_lab.scenarios.drafts import TypedEquations
+from reward_lab.scenarios.drafts import EXPERIMENT, Subject, Typed
 from reward_lab.scenarios.scenario import Scenario
 from reward_lab.scenarios.view import View
 
@@ -42,10 +42,10 @@ class LabelledPin(NamedTuple):
 
 
 class EditorMistake(NamedTuple):
-    """Why typed equations were refused."""
+    """Why typed texts were refused."""
 
     problem: str
-    section: str = ""  # "start" or "trial", if the mistake has a place
+    section: str = ""  # such as "start" or "trial", if the mistake has a place
     line: int = 0  # from 1
     column: int = 0
 
@@ -86,10 +86,11 @@ class State:
     # The editor.
     editing: bool = False  # whether it is open
     typing: bool = False  # whether it has the keys, rather than the sliders
-    edited_index: int = 0  # which learner it shows
+    edits_experiment: bool = False  # whether it shows the experiment, rather than a learner
+    edited_index: int = 0  # which learner it shows, or last showed
     unedited: tuple[Learner, ...] = ()  # the learners before anything was typed
-    typed: TypedEquations = field(default_factory=dict)
-    mistakes: Mapping[int, EditorMistake] = field(default_factory=dict)  # by learner, as `typed` is
+    typed: Typed = field(default_factory=dict)
+    mistakes: Mapping[Subject, EditorMistake] = field(default_factory=dict)
 
     # The status line.
     notice: Notice | None = None  # until the next key
@@ -138,7 +139,13 @@ class State:
         learners = scenario.experiment.learners
         if learners != old.experiment.learners:
             index = min(self.edited_index, len(learners) - 1)
-            new = replace(new, edited_index=index, unedited=learners, typed={}, mistakes={})
+            new = replace(
+                new,
+                edited_index=index,
+                unedited=learners,
+                typed={key: x for key, x in self.typed.items() if key == EXPERIMENT},
+                mistakes={key: x for key, x in self.mistakes.items() if key == EXPERIMENT},
+            )
         if not new.has_same_model_and_data(self):
             return replace(new, slider_extremes={})
         return replace(new, slider_extremes={p.name: self.slider_ends(p) for p in self.sliders})
@@ -205,9 +212,20 @@ class State:
         return bool(self.scenario.source.files)
 
     @property
-    def has_unsaved_equations(self) -> bool:
-        is_changed = self.experiment.learners != self.saved.experiment.learners
-        return bool(self.typed) and (is_changed or bool(self.mistakes))
+    def subject(self) -> Subject:
+        """What the editor shows."""
+        return EXPERIMENT if self.edits_experiment else self.edited_index
+
+    def differs_from_saved(self, subject: Subject) -> bool:
+        """Tell whether the learners or the experiment, whichever the subject is, have changed."""
+        now, saved = self.experiment, self.saved.experiment
+        if subject == EXPERIMENT:
+            return (now.task, now.settings) != (saved.task, saved.settings)
+        return now.learners != saved.learners
+
+    @property
+    def has_unsaved_edits(self) -> bool:
+        return any(self.differs_from_saved(one) or one in self.mistakes for one in self.typed)
 
     def has_same_model_and_data(self, other: "State") -> bool:
         """Return whether the other state's results may stand in while this one's are computed."""
@@ -247,7 +265,7 @@ class State:
     @property
     def hidden(self) -> tuple[str, ...]:
         """The learners that are not drawn. The editor shows its own learner alone."""
-        if not self.editing:
+        if not self.editing or self.edits_experiment:
             return self.view.hidden
         names = self.experiment.prefixes
         return tuple(name for index, name in enumerate(names) if index != self.edited_index)
@@ -256,7 +274,7 @@ class State:
     def sliders(self) -> list[Parameter]:
         """The parameters that have a slider. A hidden learner's are among them."""
         parameters = list(self.experiment.parameters)
-        if self.editing:
+        if self.editing and not self.edits_experiment:
             parameters = [p for p in parameters if p.prefix not in self.hidden]
         if not self.only_sliders:
             return parameters

@@ -11,7 +11,7 @@ SHORTEST_RULE = 3  # fewer blanks than this between two words stay blank
 
 def border(signs: str, width: int, words: Line, junction: int | None = None) -> Line:
     """Return a border with words in it. A `junction` is drawn in its column, unless a word is."""
-    left, right, meeting = signs
+    left, right, meeting = tuple(signs)
     spans, column = [Span(left, BORDER_STYLE)], 1
     for span in fitted(words, width - 2):
         cells = length([span])

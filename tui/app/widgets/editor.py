@@ -1,4 +1,4 @@
-"""The editor holds a learner's `start` and `trial` equations, with their arithmetic beside them.
+"""The editor holds the texts of a learner or an experiment, with any arithmetic beside them.
 
 It only edits and shows. The lab screen collects the text, tries it, and hands back what to mark.
 """
@@ -24,12 +24,13 @@ from textual.widgets import DataTable, TextArea
 
 from reward_lab.charts.text import Line, Lines, Span, bold, dim
 from reward_lab.engine.core.export import harmless
-from reward_lab.scenarios.drafts import EquationTexts
+from reward_lab.scenarios.drafts import Subject
+from reward_lab.scenarios.experiment_texts import MOST_SECTIONS, Texts
 from reward_lab.tui.app.drawing.look import Look
-from reward_lab.tui.app.drawing.text import fitted, indented, length, wrapped
+from reward_lab.tui.app.drawing.text import fitted, indented, justified, length, wrapped
+from reward_lab.tui.app.widgets.borders import MIDDLE, OPEN, border
 from reward_lab.tui.app.widgets.dialogs import INNER_WIDTH, Dialog
 from reward_lab.tui.app.widgets.markings import (
-    HEADING_ROWS,
     EditorAnnotations,
     Markings,
     code_of,
@@ -42,6 +43,7 @@ MOST_FOOT_ROWS = 3
 INDENT = 4
 NOTE_GAP = 2  # the fewest columns between a line and its note
 _TOKEN = re.compile(r"#.*|\d[\w.]*|\w+")  # a comment, a number or a name
+_SIGN = re.compile(r"\S")
 
 
 class PlacedNote(NamedTuple):
@@ -59,14 +61,14 @@ class EquationArea(TextArea):
     class Left(Message):
         """The cursor ran off the top or the bottom."""
 
-        upwards: bool
+        by: int  # −1 for the top
 
     class AskedForNames(Message):
         """The user typed ? to see the names that can be used."""
 
-    def __init__(self, id: str) -> None:
+    def __init__(self) -> None:
         self.markings = Markings()
-        super().__init__(id=id, soft_wrap=False, compact=True, highlight_cursor_line=False)
+        super().__init__(soft_wrap=False, highlight_cursor_line=False)
         self.cursor_blink = False
 
     def mark(self, markings: Markings) -> None:
@@ -82,7 +84,7 @@ class EquationArea(TextArea):
     def on_key(self, event: events.Key) -> None:
         row, column = self.cursor_location
         before = self.document[row][:column]
-        if event.character == "?" and "#" not in before:  # it means nothing in an equation
+        if event.character == "?" and self.markings.offers_names and "#" not in before:
             self.post_message(self.AskedForNames())
         elif event.key == "enter":
             indent = len(before) - len(before.lstrip())
@@ -90,9 +92,9 @@ class EquationArea(TextArea):
                 indent += INDENT
             self.type_text("\n" + " " * indent)
         elif event.key == "up" and row == 0:
-            self.post_message(self.Left(upwards=True))
-        elif event.key == "down" and row == self.document.line_count - 1 and self.id == "start":
-            self.post_message(self.Left(upwards=False))
+            self.post_message(self.Left(-1))
+        elif event.key == "down" and row == self.document.line_count - 1:
+            self.post_message(self.Left(1))
         else:
             return
         event.stop()
@@ -111,16 +113,20 @@ class EquationArea(TextArea):
         look, mistake = self.markings.look, self.markings.mistake
         plain = harmless(self.document[line_index].replace("\t", " "))
         text = Text(plain, end="", no_wrap=True)
-        for token in _TOKEN.finditer(plain):
+        tokens = _TOKEN if self.markings.has_comments else _SIGN
+        for token in tokens.finditer(plain):
             if style := self._token_style(token.group()):
                 text.stylize(_ink(look, style), token.start(), token.end())
         if mistake and mistake.line == line_index + 1:
-            start = max(min(mistake.column, len(code_of(plain))) - 1, 0)
+            start = max(min(mistake.column, len(self._code(plain))) - 1, 0)
             word = re.match(r"\w+|.", plain[start:])
             if word:
                 underlined = _ink(look, "bad bold") + Style(underline=True)
                 text.stylize(underlined, start, start + word.end())
         return text
+
+    def _code(self, text: str) -> str:
+        return code_of(text) if self.markings.has_comments else text
 
     def _token_style(self, token: str) -> str:
         if token in self.markings.names:
@@ -143,14 +149,14 @@ class EquationArea(TextArea):
             return PlacedNote(width, [], is_shortened=False)
 
         # A comment gives way to the note, unless the cursor is in it or both fit.
-        text, code = lines[row], code_of(lines[row])
+        text, code = lines[row], self._code(lines[row])
         cursor_row, cursor_column = self.cursor_location
         is_in_comment = self.has_focus and cursor_row == row and cursor_column > len(code)
         both_fit = cell_len(text) + NOTE_GAP + length(forms[0]) <= width
         earliest = cell_len(text if is_in_comment or both_fit else code) + NOTE_GAP
 
         # Notes line up after the longest line, but between 40% and 55% of the way across.
-        after_longest = max(cell_len(code_of(other)) for other in lines) + NOTE_GAP + 1
+        after_longest = max(cell_len(self._code(other)) for other in lines) + NOTE_GAP + 1
         aligned = min(max(after_longest, width * 40 // 100), width * 55 // 100)
         for form in forms:
             latest = width - length(form)
@@ -168,7 +174,7 @@ class EquationArea(TextArea):
             return strip
         text, width = self.document[row], self.scrollable_content_region.width
         has_room_for_comment = cell_len(text) < note.column
-        kept = note.column - 1 if has_room_for_comment else cell_len(code_of(text)) + 1
+        kept = note.column - 1 if has_room_for_comment else cell_len(self._code(text)) + 1
         gap = note.spans[0]._replace(text=" " * (note.column - kept))
         beside = segments(fitted([gap, *note.spans], width - kept), self.markings.look)
         return Strip.join([strip.crop(0, kept), Strip(beside)])
@@ -181,7 +187,7 @@ def _ink(look: Look, names: str) -> Style:
 
 
 class Editor(Vertical):
-    """The two texts, each under a heading, and a foot for a mistake or a remark."""
+    """The texts, each under a heading, and a foot for a mistake or a remark."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("tab,shift+tab", "ask('sliders')", "sliders"),
@@ -203,43 +209,55 @@ class Editor(Vertical):
 
     def __init__(self) -> None:
         super().__init__()
-        self._start_heading, self._start = Pane("start-head"), EquationArea("start")
-        self._trial_heading, self._trial = Pane("trial-head"), EquationArea("trial")
+        self._headings = [Pane(f"heading-{index}") for index in range(MOST_SECTIONS)]
+        self._areas = [EquationArea() for _ in range(MOST_SECTIONS)]
         self._foot = Pane("foot")
-        self._active = self._trial  # the area in which the cursor is, or last was
-        # These are the learner's index and the texts, as the screen last gave or collected them.
-        self._learner: int | None = None
-        self._collected: EquationTexts | None = None
+        self._in_use: dict[str, EquationArea] = {}  # by the name of its section
+        self._active = self._areas[0]  # the area in which the cursor is, or last was
+        # These are the subject and the texts, as the screen last gave or collected them.
+        self._subject: Subject | None = None
+        self._collected: Texts | None = None
         self._annotations: EditorAnnotations | None = None
         self._pause: asyncio.TimerHandle | None = None
 
     def compose(self) -> ComposeResult:
-        yield from (self._start_heading, self._start, self._trial_heading, self._trial, self._foot)
+        for heading, area in zip(self._headings, self._areas, strict=True):
+            yield from (heading, area)
+        yield self._foot
 
     @property
-    def texts(self) -> EquationTexts:
-        return EquationTexts(self._start.text, self._trial.text)
+    def texts(self) -> Texts:
+        return {name: area.text for name, area in self._in_use.items()}
 
-    def collect(self) -> EquationTexts | None:
+    def collect(self) -> Texts | None:
         """Return the texts, if anything has been typed since they were last collected."""
         if self._collected is None or self._collected == self.texts:
             return None
         self._collected = self.texts
         return self._collected
 
-    def hold(self, learner: int, texts: EquationTexts, typing: bool) -> None:
-        """Hold this learner's texts, and take the keys while the user is `typing`.
+    def hold(self, subject: Subject, texts: Texts, typing: bool) -> None:
+        """Hold these texts, and take the keys while the user is `typing`.
 
         Texts that came from the editor are not loaded again, so that the cursor and undo survive.
         """
-        if learner != self._learner or texts != self._collected:
-            self._start.load_text(texts.start)
-            self._trial.load_text(texts.trial)
-            self._learner, self._collected = learner, self.texts
-            self._active = self._trial
-            self._trial.move_cursor(self._trial.document.end)
-            self.call_after_refresh(self._trial.scroll_cursor_visible)
+        if subject != self._subject or texts != self._collected:
+            self._load(texts)
+            self._subject, self._collected = subject, self.texts
         self.screen.set_focus(self._active if typing else None, scroll_visible=False)
+
+    def _load(self, texts: Texts) -> None:
+        """The cursor goes to the end of a trial's equations, or else of the first text."""
+        self._in_use = dict(zip(texts, self._areas, strict=False))
+        for index, (heading, area) in enumerate(zip(self._headings, self._areas, strict=True)):
+            heading.display = area.display = index < len(texts)
+        for name, area in self._in_use.items():
+            area.load_text(texts[name])
+        of_trial = (area for name, area in self._in_use.items() if name.endswith("trial"))
+        self._active = next(of_trial, self._areas[0])
+        self._active.move_cursor(self._active.document.end)
+        self.call_after_refresh(self._active.scroll_cursor_visible)
+        self._annotations = None  # they are of the last texts
 
     def insert(self, text: str) -> None:
         """Type this text at the cursor."""
@@ -248,39 +266,41 @@ class Editor(Vertical):
     def show(self, annotations: EditorAnnotations) -> None:
         """Show the highlighting, the notes, the headings and the foot."""
         self._annotations = annotations
-        self.styles.height = annotations.height
-        self._start.mark(annotations.start)
-        self._trial.mark(annotations.each_trial)
-        heading = _heading([bold(" each trial ")], [dim(f" {annotations.trial} ")], self._width)
-        self._trial_heading.show([heading], annotations.start.look)
+        self.styles.height = annotations.room.height
+        for name, area in self._in_use.items():
+            area.mark(annotations.sections[name].markings)
         self._share_rows()
 
-    @property
-    def _width(self) -> int:
-        return self.size.width or self.app.size.width  # it has no size until it is laid out
-
     def _share_rows(self) -> None:
-        """Give the foot and the text with the cursor their rows, and the other text the rest."""
+        """Give the foot and the text with the cursor their rows, and the other texts the rest."""
         annotations = self._annotations
         if annotations is None:
             return
-        look = annotations.start.look
+        room, areas = annotations.room, list(self._in_use.values())
         foot = self._foot_lines(annotations)[:MOST_FOOT_ROWS] or [[]]
-        self._foot.fit(foot, look)
+        spare = room.height - 2 * len(areas) - len(foot)  # each has a heading, and a row at least
+        foot = annotations.guide[: max(spare, 0)] + foot
+        self._foot.fit(foot, annotations.look)
 
-        text_rows = annotations.height - HEADING_ROWS - len(foot)
-        trial_rows = 1 if self._active is self._start else self._trial.document.line_count
-        start_lines = self._start.document.line_count
-        start_rows = max(min(start_lines, text_rows - trial_rows), 1)
-        self._start.styles.height = start_rows
-        title = [bold(" start ")]
-        if start_rows < start_lines:
-            title.append(dim(f"({start_lines} lines) "))
-        self._start_heading.show([_heading(title, annotations.learner, self._width)], look)
+        spare, rows = room.height - 2 * len(areas) - len(foot), {}
+        for area in sorted(areas, key=lambda area: area is not self._active):
+            rows[area] = 1 + max(min(area.document.line_count - 1, spare), 0)
+            spare -= rows[area] - 1
+        rows[areas[-1]] += max(spare, 0)
+        for heading, (name, area) in zip(self._headings, self._in_use.items(), strict=False):
+            area.styles.height = rows[area]
+            section, lines = annotations.sections[name], area.document.line_count
+            title = [bold(f" {section.title}")]
+            if rows[area] < lines:
+                title.append(dim(f" ({lines} lines)"))
+            words = justified(title, section.aside, room.width - 2)
+            junction = room.junction if area is areas[0] else None
+            signs = MIDDLE if room.is_bordered else OPEN
+            heading.show([border(signs, room.width, words, junction)], annotations.look)
 
     def _foot_lines(self, annotations: EditorAnnotations) -> Lines:
         """Return a mistake, or else the cursor's arithmetic if it is cut short, or a remark."""
-        remark, width = annotations.remark, self._width - 2
+        remark, width = annotations.remark, annotations.room.width - 4
         row, _ = self._active.cursor_location
         is_urgent = remark is not None and remark.tone != "good"
         if not is_urgent and self._active.placed_note(row).is_shortened:
@@ -313,20 +333,17 @@ class Editor(Vertical):
         self.action_ask("text")
 
     def on_equation_area_left(self, message: EquationArea.Left) -> None:
-        area = self._start if message.upwards else self._trial
-        if area is not self._active:
-            row = area.document.line_count - 1 if message.upwards else 0
+        areas = list(self._in_use.values())
+        index = areas.index(self._active) + message.by
+        if 0 <= index < len(areas):
+            area = areas[index]
+            row = area.document.line_count - 1 if message.by < 0 else 0
             area.move_cursor((row, len(area.document[row])))
             self._active = area
             self.screen.set_focus(area, scroll_visible=False)
 
     def on_equation_area_asked_for_names(self) -> None:
         self.action_ask("names")
-
-
-def _heading(left: Line, right: Line, width: int) -> Line:
-    """Return a rule across the editor, with words set into each end."""
-    return [dim("─"), *left, dim("─" * (width - length(left + right) - 2)), *right, dim("─")]
 
 
 class Glossary(Dialog):

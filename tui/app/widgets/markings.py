@@ -8,14 +8,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
-from reward_lab.charts.text import Line
-from reward_lab.scenarios.drafts import EquationTexts
+from reward_lab.charts.text import Line, Lines
 from reward_lab.tui.app.drawing.look import Look
 from reward_lab.tui.app.state.state import Notice
-
-HEADING_ROWS = 2  # one over each of the two texts
-FEWEST_FOOT_ROWS = 1
-FEWEST_TRIAL_ROWS = 4
 
 # A line's key is its code, and how many lines with the same code come before it. A note finds its
 # line by this key, even while other lines are added above it.
@@ -31,23 +26,41 @@ class TextPosition(NamedTuple):
 
 @dataclass(frozen=True)
 class Markings:
-    """The highlighting of one of the two texts, the notes beside its lines, and any mistake."""
+    """The highlighting of one text, the notes beside its lines, and any mistake."""
 
     look: Look = field(default_factory=Look)
     names: Mapping[str, str] = field(default_factory=dict)  # each name's style
     # Each note is a line's arithmetic, in several forms with the fullest first.
     notes: Mapping[LineKey, Sequence[Line]] = field(default_factory=dict)
     mistake: TextPosition | None = None
+    has_comments: bool = True  # in a map, # is a wall
+    offers_names: bool = True  # whether ? lists them. In a design, it is a probe
+
+
+class EditorRoom(NamedTuple):
+    """The editor's place in the frame."""
+
+    width: int
+    height: int
+    is_bordered: bool
+    junction: int | None  # the column where a border from above meets it
+
+
+class SectionView(NamedTuple):
+    """What goes with one of the editor's texts."""
+
+    title: str
+    aside: Line  # on the right of its heading
+    markings: Markings
 
 
 class EditorAnnotations(NamedTuple):
-    """Everything that the editor shows around its two texts."""
+    """Everything that the editor shows around its texts."""
 
-    height: int
-    learner: Line  # on the right of the first heading
-    trial: str  # on the right of the second heading, it says which trial the notes are of
-    start: Markings
-    each_trial: Markings
+    room: EditorRoom
+    look: Look
+    sections: Mapping[str, SectionView]
+    guide: Lines  # the forms that can be typed, which stay below the texts
     remark: Notice | None  # at the foot
 
 
@@ -62,10 +75,3 @@ def line_keys(lines: Sequence[str]) -> list[LineKey]:
         keys.append((code, seen[code]))
         seen[code] += 1
     return keys
-
-
-def height_for(texts: EquationTexts, most: int) -> int:
-    """Return how many rows the editor needs for these texts, up to `most`."""
-    start_rows, trial_rows = (text.count("\n") + 1 for text in texts)
-    rows = HEADING_ROWS + start_rows + max(trial_rows, FEWEST_TRIAL_ROWS) + FEWEST_FOOT_ROWS
-    return min(rows, most)

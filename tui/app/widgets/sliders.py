@@ -14,8 +14,8 @@ from reward_lab.tui.app.drawing.text import fitted, length
 from reward_lab.tui.app.state.state import State
 from reward_lab.tui.app.widgets.pane import Pane
 
-VALUE_WIDTH = 6
-LEAST_TRACK_ROOM = 6  # the track and the spaces around it, however long the labels are
+VALUE_WIDTH = 5  # a value with one more sign takes the blank before it
+LEAST_TRACK_ROOM = 7  # the track and the spaces around it, however long the labels are
 NEW_MARK = " new"
 SLIDER = "slider "  # the key of a slider's spans is this, followed by its parameter's name
 
@@ -23,8 +23,7 @@ SLIDER = "slider "  # the key of a slider's spans is this, followed by its param
 def slider_rows(state: State, width: int, alone: bool = False) -> Lines:
     """Return the sliders' lines or, if it is to be `alone`, the one line of the focused slider."""
     shown = [state.slider] if alone else state.sliders
-    longest = max(len(_label(state, parameter) + _new_mark(parameter)) for parameter in shown)
-    label_width = min(longest + 1, width - VALUE_WIDTH - LEAST_TRACK_ROOM)
+    label_width = min(_label_width(state, shown), width - VALUE_WIDTH - LEAST_TRACK_ROOM)
     lines: Lines = []
     last_learner = None
     first_of_task = next((one for one in shown if one in state.task.sliders.values()), None)
@@ -42,6 +41,15 @@ def slider_rows(state: State, width: int, alone: bool = False) -> Lines:
         if not is_hidden:
             lines.append(_slider_row(state, parameter, learner.style, label_width, width))
     return lines
+
+
+def least_width(state: State) -> int:
+    """Return the fewest columns in which no slider's name is cut short."""
+    return _label_width(state, state.sliders) + LEAST_TRACK_ROOM + VALUE_WIDTH
+
+
+def _label_width(state: State, shown: list[Parameter]) -> int:
+    return 1 + max(len(_label(state, parameter) + _new_mark(parameter)) for parameter in shown)
 
 
 def _label(state: State, parameter: Parameter) -> str:
@@ -103,7 +111,7 @@ def _value_text(parameter: Parameter, value: float) -> str:
         text = number(value, places=0)
     else:
         text = number(value, places=2 if value == round(value, 2) else 3)
-    return text if len(text) <= VALUE_WIDTH else brief(value)
+    return text if len(text) <= VALUE_WIDTH + 1 else brief(value)
 
 
 class _Drag(NamedTuple):

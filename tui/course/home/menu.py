@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from reward_lab.charts.picture import Picture
-from reward_lab.charts.text import Line, Lines, Span, dim, line
+from reward_lab.charts.text import Lines, Span, dim, line
 from reward_lab.tui.app.drawing.text import justified, length, wrapped
 from reward_lab.tui.app.jobs import Results, Work
 from reward_lab.tui.app.pages.page import Size

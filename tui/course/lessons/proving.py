@@ -6,10 +6,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from reward_lab.api.editing import revised
+from reward_lab.api.editing import EquationTexts, revised
 from reward_lab.engine.core.errors import InputError
 from reward_lab.engine.core.findings import Finding
-from reward_lab.scenarios.drafts import EquationTexts
 from reward_lab.scenarios.lessons.lesson import (
     Choice,
     CommonMistake,

@@ -1,0 +1,69 @@
+"""The examples that stay below an experiment's text, so that nobody needs the manual."""
+
+from collections.abc import Sequence
+
+from reward_lab.charts.text import Lines, Span, dim
+from reward_lab.engine.tasks.schedules import ArmPhase, CuePhase, Phase
+from reward_lab.scenarios.experiment_texts import Form
+from reward_lab.tui.app.drawing.text import length
+from reward_lab.tui.app.state import editing
+from reward_lab.tui.app.state.state import State
+
+Examples = Sequence[tuple[str, str]]  # each is something to type, and what it means
+
+_NEXT_PHASE = "|", "then the next phase"
+_LINES: dict[type, Examples] = {
+    Phase: (
+        ("40 +", "40 rewards"),
+        ("40 -", "40 trials with none"),
+        ("40 +0.5", "40 rewards of 0.5"),
+        ("40 +50%", "a reward on half of 40 trials, by chance"),
+        _NEXT_PHASE,
+    ),
+    ArmPhase: (("40 20% 80%", "40 trials in which two arms pay with these chances"), _NEXT_PHASE),
+    CuePhase: (
+        ("20 A+ B-", "20 rounds of A with a reward and B without"),
+        _NEXT_PHASE,
+        ("AB+", "together"),
+        ("B>A+", "in turn"),
+        ("A+50%", "by chance"),
+        ("A?", "a probe"),
+        ("20 shuffled", "mixed"),
+    ),
+}
+_TABLES: dict[type, Examples] = {
+    Phase: (("100 +50% | 50 -", "a line like this can replace the whole text"),),
+    ArmPhase: (("40 20% 80% | 40 80% 20%", "a line like this can replace the whole text"),),
+    CuePhase: (("20 A+ | 20 AB+ | B?", "a line like this can replace the whole text"),),
+}
+_MAP = (("S", "start"), ("G H I J", "goals"), (".", "floor"), ("#", "wall"), ("C", "cliff"))
+_SIGN_STYLES: dict[Form, dict[str, str]] = {
+    "map": {"S": "accent bold", "C": "bad", "#": "", ".": "dim"} | dict.fromkeys("GHIJ", "good"),
+    "line": {"|": "dim", "+": "good", "?": "accent"},
+}
+
+
+def sign_styles(form: Form) -> dict[str, str]:
+    """Return the style of each sign that stands out in a map or a design's line."""
+    return _SIGN_STYLES.get(form, {})
+
+
+def guide_lines(state: State, width: int) -> Lines:
+    """Return the examples for the editor's texts, with as many on each row as fit."""
+    lines: Lines = []
+    for example, meaning in _examples(state):
+        spans = [Span(f" {example}", "accent bold"), dim(f" {meaning} ")]
+        if lines and length(lines[-1] + spans) <= width:
+            lines[-1] += spans
+        else:
+            lines.append(spans)
+    return lines
+
+
+def _examples(state: State) -> Examples:
+    form, phase = editing.form(state), state.task.phase
+    if form == "map":
+        return _MAP
+    if form == "equations" or not (phase and state.task.scheduled):
+        return ()
+    return (_LINES if form == "line" else _TABLES).get(phase, ())
