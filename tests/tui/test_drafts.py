@@ -132,9 +132,8 @@ async def test_a_draft_outlives_its_data_and_a_damaged_neighbour():
 
 async def test_a_lesson_offers_its_draft_at_its_own_step():
     def lesson(index):
-        return running(
-            lambda: LessonScreen(LessonSession(load_lesson("your-rule"), Journal(), index))
-        )
+        own = load_lesson("your-rule")
+        return running(lambda: LessonScreen(LessonSession(own, Journal(), index)))
 
     async with lesson(2) as user:
         await type_line(user, "half = (Q")

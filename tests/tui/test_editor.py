@@ -15,7 +15,7 @@ DECAY = "x -= decay * x"
 
 
 def chart(user):
-    return [row[:54] for row in user.text.partition("─ start")[0].splitlines()]
+    return [row[:54] for row in user.text.partition("├ start")[0].splitlines()]
 
 
 def reproduced(user):
@@ -24,7 +24,7 @@ def reproduced(user):
 
 async def test_a_lecturer_adds_decay_to_rl():
     async with lab(RL) as user:
-        assert "= edit" in user.text
+        assert "= rule" in user.text
         await user.press("= ctrl+n")
         before = chart(user)
         await user.write(DECAY)

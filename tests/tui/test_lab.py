@@ -102,12 +102,12 @@ async def test_pinning_hiding_presets_and_draws():
 
 async def test_the_mouse():
     async with lab() as user:
-        await user.pilot.click("#sliders", (17, 5))
-        await user.pilot.click("#body", (53, 5))
+        await user.pilot.click("#sliders", (16, 5))
+        await user.pilot.click("#body", (54, 5))
         await user.settle()
         assert user.values["rl.alpha"] == 1
         assert "trial 199/199" in user.text
-        await user.pilot.click("#top", (13, 1))
+        await user.pilot.click("#tabs", (13, 0))
         await user.until("No problems found")
 
 
@@ -281,7 +281,7 @@ async def test_recovery_arrives_and_scrolls(monkeypatch):
         assert "more lines" in user.text
         await user.press("N")
         assert "rmse" not in user.text
-        assert "back" in user.text
+        assert "b up" in user.text
 
 
 @pytest.mark.parametrize("name", PAGES)

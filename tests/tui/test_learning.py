@@ -28,9 +28,8 @@ def own_temporary_folder(tmp_path, monkeypatch):
 
 
 def lesson(name, index=None, **options):
-    return running(
-        lambda: LessonScreen(LessonSession(load_lesson(name), Journal(), index)), **options
-    )
+    own = load_lesson(name)
+    return running(lambda: LessonScreen(LessonSession(own, Journal(), index)), **options)
 
 
 async def test_a_released_lesson_takes_understanding_and_keeps_first_answers(cli):
@@ -86,7 +85,7 @@ def test_a_later_try_is_not_marked_as_a_first():
 
 async def test_skipping_through_is_not_finishing():
     async with lesson("surprise") as user:
-        await user.press("c " * (len(load_lesson("surprise").steps) + 4))
+        await user.press("c " * len(load_lesson("surprise").steps))
         await user.until("skipped")
         assert "✓ done" not in user.text
         assert "✓" not in user.text
@@ -129,7 +128,7 @@ async def test_the_first_releases_progress_still_counts():
     async with home(at_lessons=True) as user:
         await user.press("1")
         assert "✓ done" in user.text
-        await user.press("4")
+        await user.press("down 4")
         assert "at step 4/" in user.text
     assert LessonSession(load_lesson(OWN), Journal()).record.done
 

@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from reward_lab.charts.picture import Picture
-from reward_lab.charts.text import line
+from reward_lab.charts.text import Line, line
 from reward_lab.engine.core.files import check_name
 from reward_lab.scenarios.catalogue import ScenarioSummary
 from reward_lab.scenarios.loading import load
 from reward_lab.scenarios.memory import login
-from reward_lab.tui.app.drawing.text import centred
+from reward_lab.tui.app.drawing.text import centred, length
 from reward_lab.tui.app.jobs import Results
 from reward_lab.tui.app.pages.page import Size
 from reward_lab.tui.app.widgets.dialogs import Prompt
@@ -64,7 +64,7 @@ def _preview(name: str) -> Preview:
         moment = GameMoment(
             game.rows[:1], is_practice, (), ANIMATION_FRAMES, scale, game.options, size
         )
-        offer = [centred(spans, width) for spans in view.offer(moment)]
+        offer = [_middle_of(spans, width) for spans in view.offer(moment)[-height:]]
         return [line()] * ((height - len(offer)) // 2) + offer
 
     words = (
@@ -72,6 +72,15 @@ def _preview(name: str) -> Preview:
         "choices show, and which learner fits them."
     )
     return Preview(words, draw)
+
+
+def _middle_of(spans: Line, width: int) -> Line:
+    """Centre a row of a game's scene. A scene that is too wide loses its two edges."""
+    extra = length(spans) - width
+    if extra <= 0:
+        return centred(spans, width)
+    cells = [span._replace(text=sign) for span in spans for sign in span.text]
+    return cells[extra // 2 :][:width]
 
 
 def parting_words(game: "Game") -> str:

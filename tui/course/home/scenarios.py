@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import partial
 
 from reward_lab.charts.picture import Picture
-from reward_lab.charts.views.layout import trials_picture
+from reward_lab.charts.views.layout import plain_picture
 from reward_lab.engine.core.dataset import Dataset
 from reward_lab.scenarios.catalogue import ScenarioSummary
 from reward_lab.scenarios.loading import DEFAULT, load
@@ -66,6 +66,9 @@ def _state_of(name: str) -> State:
 
 def _preview(state: State, words: str) -> Preview:
     def draw(results: Results, size: Size) -> Picture:
-        return trials.picture(state, tracing.scene(state, results), size, trials_picture)
+        scene, view = tracing.scene(state, results), state.task_view
+        if scene and not view.picture:  # only a map needs a cursor
+            scene = replace(scene, index=None)
+        return trials.picture(state, scene, size, plain_picture)
 
     return Preview(words, draw, lambda results, size: tracing.runs(state))

@@ -31,7 +31,7 @@ from reward_lab.tui.course.lessons.progress import Journal
 
 LEARN = "Learn"
 NARROWEST_MENU, WIDEST_MENU = 28, 42
-WORD_ROWS = 2  # at least, so that the picture keeps its size from item to item
+FEWEST_WORD_ROWS, MOST_WORD_ROWS = 3, 6
 RETRY_SECONDS = 1
 SUBTITLE = "How rewards become expectations"
 HELP = (
@@ -210,15 +210,16 @@ class HomeScreen(BaseScreen):
         return min(max(self.app.size.width * 3 // 10, NARROWEST_MENU), WIDEST_MENU)
 
     def _words(self) -> Lines:
-        words = indented(wrapped(self.preview.words, self.app.size.width - 2))
-        return words + [line()] * (WORD_ROWS - len(words))
+        """Return what goes below the picture: a notice, or else the words about the item."""
+        width = self.app.size.width - self._menu_width
+        words = notice_lines(self.notice, width) or indented(wrapped(self.preview.words, width - 2))
+        return words[:MOST_WORD_ROWS] + [line()] * (FEWEST_WORD_ROWS - len(words))
 
     def _bottom(self) -> Lines:
         width = self.app.size.width
         hints = [("↑↓", "pick", "down"), ("←→", "section", "right"), ("Enter", "open", "enter")]
         hints.append(("r", "report", "r") if self._section.title == LEARN else ("o", "find", "o"))
         return [
-            *(notice_lines(self.notice, width) or self._words()),
             *saving.warning_lines(self._journal, width),
             key_hints(*hints, ("?", "help", "?"), self.back_hint),
         ]
@@ -226,7 +227,7 @@ class HomeScreen(BaseScreen):
     def _picture_size(self) -> Size:
         """The title bar takes one row, and the picture's border takes two."""
         width, height = self.app.size
-        return width - self._menu_width - 2, height - len(self._bottom()) - 3
+        return width - self._menu_width - 2, height - len(self._words() + self._bottom()) - 3
 
     def work(self) -> list[Work[Any]]:
         with suppress(InputError):  # drawing raises it too, and shows it
@@ -243,8 +244,9 @@ class HomeScreen(BaseScreen):
         title = line(bold(f" {self.selected.label}"))
         status = [*self.preview.status, Span(" ")] if self.preview.status else []
         footing = justified([], status, width) if length(status) <= width else []
-        panes["preview"].show(boxed(picture, size, title, footing), look)
-        menu_size = self._menu_width, height + 2
+        beside_menu = boxed(picture, size, title, footing) + self._words()
+        panes["preview"].show(beside_menu, look)
+        menu_size = self._menu_width, len(beside_menu) - 1  # a blank row stays above the keys
         panes["menu"].styles.width = self._menu_width
         panes["menu"].show(menu_lines(self._sections, self.selected, menu_size), look)
         panes["top"].fit([banner(SUBTITLE, "", self.app.size.width)], look)
