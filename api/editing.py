@@ -15,7 +15,7 @@ from reward_lab.engine.core.parameters import Range, typed_number
 from reward_lab.engine.simulation.editing import edited, with_range
 from reward_lab.engine.simulation.experiment import Experiment
 from reward_lab.engine.simulation.learner import Learner
-from reward_lab.scenarios.experiment_texts import Texts, with_texts
+from reward_lab.scenarios.experiment_texts import Texts, has_same_texts, with_texts
 from reward_lab.scenarios.learners.loading import with_learners
 from reward_lab.scenarios.scenario import Scenario
 from reward_lab.scenarios.view import MAX_PINS, Pin
@@ -85,11 +85,13 @@ def revised(
     return _with_pins_kept(scenario.with_view(pins=tuple(pins)), changed)
 
 
-def redesigned(scenario: Scenario, texts: Texts, original: Experiment) -> Scenario:
-    """Return the scenario with the task of the `original` experiment, as the texts change it."""
-    changed = with_texts(scenario.experiment, original, texts)
-    if changed.trials != scenario.experiment.trials:  # those trials may have gone
-        scenario = scenario.with_view(window=None)
+def redesigned(scenario: Scenario, texts: Texts, original: Scenario) -> Scenario:
+    """Return the scenario with the experiment of the `original`, as the texts change it."""
+    changed = with_texts(scenario.experiment, original.experiment, texts)
+    if has_same_texts(changed, original.experiment):
+        scenario = replace(scenario, description=original.description)
+    else:  # what was said of the old experiment may not be true, and its trials may have gone
+        scenario = replace(scenario, description="").with_view(window=None)
     return scenario.with_experiment(changed)
 
 

@@ -4,7 +4,7 @@ A schedule is one line where a line can express it, and otherwise TOML.
 """
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Literal, TypeAlias
 
@@ -17,9 +17,17 @@ from reward_lab.engine.simulation.editing import NEW_PARAMETERS_DEFAULT
 from reward_lab.engine.simulation.experiment import Experiment, default_experiment
 from reward_lab.engine.tasks.definition import Setting, TaskDefinition
 from reward_lab.engine.tasks.maze import map_rows
-from reward_lab.engine.tasks.task import Settings, Task
+from reward_lab.engine.tasks.schedules import AnyPhase, Design, design_line
+from reward_lab.engine.tasks.task import Settings
 from reward_lab.engine.tasks.written import task_of
-from reward_lab.scenarios.document import FORMAT, parse_document
+from reward_lab.scenarios.designs import (
+    EXAMPLES,
+    DesignError,
+    design_entry,
+    read_design,
+    takes_design,
+)
+from reward_lab.scenarios.document import FORMAT, MAX_NAME, one_line, parse_document
 from reward_lab.scenarios.loading import with_settings
 from reward_lab.scenarios.phases import phase_table, read_phases
 
@@ -30,7 +38,9 @@ Form: TypeAlias = Literal["equations", "map", "line", "toml"]
 SCHEDULE, MAP = "schedule", "map"
 MOST_SECTIONS = 3
 GIVEN_TO_TASKS = ("t", "trials", "action", "actions", "options", "offered", *SCALE_NAMES)
-LONGEST_LINE = 74  # a longer design goes on in the next row, after a |
+LONGEST_ROW = 74
+# A design goes on in the next row if a | stands at the break.
+_DESIGN = re.compile(r"(?=\S)(?:\|\s*|\n\s*(?=\|)|[^\n])+")
 
 
 def experiment_texts(experiment: Experiment) -> Texts:
@@ -41,7 +51,7 @@ def experiment_texts(experiment: Experiment) -> Texts:
     maps = _maps(experiment.settings)
     if 0 < len(maps) <= MOST_SECTIONS:
         return {name: text.strip() for name, text in maps.items()}
-    return {SCHEDULE: _as_line(experiment) or _as_toml(experiment)}
+    return {SCHEDULE: _as_lines(experiment) or _as_toml(experiment)}
 
 
 def form_of(texts: Texts) -> Form:
@@ -59,24 +69,32 @@ def with_texts(experiment: Experiment, original: Experiment, texts: Texts) -> Ex
     The result does not depend on what was typed on the way. A mistake raises InputError, which is
     an EquationError if it has a place in the texts.
     """
-    task, settings = original.task, original.settings
-    before = experiment_texts(original)
+    before, changed = experiment_texts(original), original
     if texts.keys() != before.keys():
         raise InputError("These edits are for another task, or for one that has changed since.")
     if any(texts[name].strip() != before[name].strip() for name in texts):
-        read = {"equations": _equations, "map": _mazes, "line": _line, "toml": _toml}
-        task, settings = read[form_of(texts)](original, texts)
-    return replace(experiment, task=task, settings=settings).with_learners(experiment.learners)
+        read = {"equations": _equations, "map": _mazes, "line": _lines, "toml": _toml}
+        changed = read[form_of(texts)](original, texts)
+    index = min(experiment.design_index, len(changed.designs) - 1)
+    experiment = replace(experiment, task=changed.task, settings=changed.settings)
+    if changed.task.scheduled:
+        experiment = experiment.with_designs(changed.designs, index)
+    return experiment.with_learners(experiment.learners)
 
 
-def _placed(error: InputError, section: str, line: int, column: int = 1) -> EquationError:
-    return EquationError(section, line, column, str(error))
+def has_same_texts(one: Experiment, other: Experiment) -> bool:
+    """Tell whether two experiments are the same in all that their texts can change."""
+
+    def edited_parts(experiment: Experiment) -> object:
+        return experiment.task, experiment.designs, {**experiment.settings, "phases": ()}
+
+    return edited_parts(one) == edited_parts(other)
 
 
 # A task's equations.
 
 
-def _equations(original: Experiment, texts: Texts) -> tuple[Task, Settings]:
+def _equations(original: Experiment, texts: Texts) -> Experiment:
     assert original.task.definition
     definition = replace(
         original.task.definition,
@@ -87,7 +105,7 @@ def _equations(original: Experiment, texts: Texts) -> tuple[Task, Settings]:
     )
     task = task_of(replace(definition, settings=definition.settings + _new_settings(definition)))
     given = {name: original.settings.get(name, x.default) for name, x in task.settings.items()}
-    return task, given
+    return replace(original, task=task, settings=given)
 
 
 def _new_settings(definition: TaskDefinition) -> tuple[Setting, ...]:
@@ -118,31 +136,73 @@ def _map_name(phase: int) -> str:
     return f"{MAP} of phase {phase + 1}"
 
 
-def _mazes(original: Experiment, texts: Texts) -> tuple[Task, Settings]:
+def _mazes(original: Experiment, texts: Texts) -> Experiment:
     for name, text in texts.items():
         try:
             map_rows(text)
         except InputError as error:
             if found := re.match(r"row (\d+)", str(error)):  # a map's empty lines are not rows
                 lines = [number for number, row in enumerate(text.split("\n"), 1) if row.strip()]
-                raise _placed(error, name, lines[int(found[1]) - 1]) from None
+                raise EquationError(name, lines[int(found[1]) - 1], 1, str(error)) from None
             raise
     phases = tuple(
         replace(phase, map=texts.get(_map_name(index), ""))
         for index, phase in enumerate(original.settings["phases"])
     )
-    return original.task, {**original.settings, MAP: texts.get(MAP, ""), "phases": phases}
+    changes = {MAP: texts.get(MAP, ""), "phases": phases}
+    return replace(original, settings={**original.settings, **changes})
 
 
-# A schedule in one line.
+# A schedule in one line. Designs that are compared have a line each.
 
 
-def _as_line(experiment: Experiment) -> str:
-    return ""
+def _as_lines(experiment: Experiment) -> str:
+    """Return the designs' lines, or "" if a line cannot express one of them."""
+    if not all(design_line(design.phases) for design in experiment.designs):
+        return ""
+    rows = []
+    for line in design_entry(experiment.designs):
+        rows.append("")
+        for phase in re.split(r"(?<=\|)", line):
+            if rows[-1] and len(rows[-1] + phase) > LONGEST_ROW:
+                rows.append(" ")
+            rows[-1] += phase
+    return "\n".join(rows)
 
 
-def _line(original: Experiment, texts: Texts) -> tuple[Task, Settings]:
-    raise InputError("")
+def _lines(original: Experiment, texts: Texts) -> Experiment:
+    text, designs = texts[SCHEDULE], []
+    if not takes_design(original.task):
+        raise InputError("This task takes a [task] table. Undo brings it back.")
+    for found in _DESIGN.finditer(text):
+        name, colon, line = found[0].rpartition(":")
+        try:
+            phases = read_design(line.replace("\n", " "), original.task)
+        except DesignError as error:
+            *above, before = text[: found.start() + len(name + colon) + error.column - 1].split(
+                "\n"
+            )
+            raise EquationError(SCHEDULE, len(above) + 1, len(before) + 1, error.problem) from None
+        labelled = _with_labels(phases, original.settings["phases"])
+        designs.append(Design(one_line(name)[:MAX_NAME], labelled))
+    if not designs:
+        raise InputError(f"Type a schedule, such as {EXAMPLES[original.task.phase]}")
+    if "trials" in original.settings:  # or else the phases would be stretched to that length
+        original = original.with_settings({"trials": original.task.settings["trials"].default})
+    return original.with_designs(designs)
+
+
+def _with_labels(phases: Sequence[AnyPhase], before: Sequence[AnyPhase]) -> tuple[AnyPhase, ...]:
+    """A line has no labels. A phase keeps its label if no more than its length has changed."""
+
+    def kind(phase: AnyPhase) -> AnyPhase:
+        return replace(phase, label="", trials=0)
+
+    labelled = list(phases)
+    for index, (new, old) in enumerate(zip(phases, before, strict=False)):
+        if kind(new) == kind(old):
+            labelled[index] = replace(new, label=old.label)
+    return tuple(labelled)
 
 
 # A schedule as TOML.
@@ -174,14 +234,14 @@ def _value(value: object) -> str:
     return tomli_w.dumps({"x": value}, multiline_strings=True).removeprefix("x = ").rstrip()
 
 
-def _toml(original: Experiment, texts: Texts) -> tuple[Task, Settings]:
+def _toml(original: Experiment, texts: Texts) -> Experiment:
     task = original.task
     try:
         top = parse_document(f"format = {FORMAT}\n{texts[SCHEDULE]}", SCHEDULE)
         top.allow("format", "task", "phases")
         top.section("task").allow(*map(str.lower, task.settings))  # its sliders are on screen
         usual = default_experiment(task, original.learners, read_phases(top, task))
-        return task, with_settings(usual, top.section("task")).settings
+        return with_settings(usual, top.section("task"))
     except InputError as error:
         raise _placed_in_toml(str(error)) from None
 

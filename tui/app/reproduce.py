@@ -5,11 +5,14 @@ Each names the scenario's file, and then has an option for everything that diffe
 
 import shlex
 from collections.abc import Collection
+from dataclasses import replace
 
 from reward_lab.api.editing import edits_between, with_edits
 from reward_lab.engine.core.errors import InputError
 from reward_lab.engine.core.parameters import Values
 from reward_lab.engine.simulation.behaviour import live_agents
+from reward_lab.engine.tasks.schedules import design_line
+from reward_lab.scenarios.designs import design_entry
 from reward_lab.scenarios.learners.loading import load_learner
 from reward_lab.scenarios.loading import load
 from reward_lab.scenarios.scenario import Scenario
@@ -88,6 +91,16 @@ def _base(scenario: Scenario) -> tuple[Scenario, list[str]]:
     if not scenario.origin:
         raise InputError("These settings are in no file yet. Save them (s), and ask again.")
     base, words = load(scenario.origin), [path_word(scenario.origin)]
+    now = scenario.experiment
+    if now.task.definition != base.task.definition and now.task.kind == "written":
+        raise InputError(SAVE_FIRST)
+    if now.designs != base.experiment.designs:
+        if not all(design_line(design.phases) for design in now.designs):
+            raise InputError(SAVE_FIRST)
+        base = replace(base, experiment=base.experiment.with_designs(now.designs, now.design_index))
+        base = base.with_view(window=None)
+        for line in design_entry(now.designs):
+            words += option("--design", line)
     if _learner_files(scenario) != _learner_files(base):
         origins = [learner.origin for learner in scenario.experiment.learners]
         if not all(origins):

@@ -220,6 +220,8 @@ def _remark(state: State) -> Notice:
     if state.edits_experiment and state.has_data_files:
         return Notice("This changes simulated agents, and not this person's trials.", "warn")
     if state.edits_experiment and editing.form(state) != "equations":
+        if count := len(state.experiment.compared):
+            return Notice(f"Each row is a design, so {count} are compared. A | joins two rows.")
         trials = counted(state.experiment.trials, "trial")
         return Notice(f"Type, and the chart follows. The experiment has {trials}.")
     is_learner_of_several = state.experiment.prefixes and not state.edits_experiment

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from reward_lab.charts.text import Lines, Span, dim
 from reward_lab.engine.tasks.schedules import ArmPhase, CuePhase, Phase
+from reward_lab.scenarios.designs import EXAMPLES, takes_design
 from reward_lab.scenarios.experiment_texts import Form
 from reward_lab.tui.app.drawing.text import length
 from reward_lab.tui.app.state import editing
@@ -30,11 +31,6 @@ _LINES: dict[type, Examples] = {
         ("A?", "a probe"),
         ("20 shuffled", "mixed"),
     ),
-}
-_TABLES: dict[type, Examples] = {
-    Phase: (("100 +50% | 50 -", "a line like this can replace the whole text"),),
-    ArmPhase: (("40 20% 80% | 40 80% 20%", "a line like this can replace the whole text"),),
-    CuePhase: (("20 A+ | 20 AB+ | B?", "a line like this can replace the whole text"),),
 }
 _MAP = (("S", "start"), ("G H I J", "goals"), (".", "floor"), ("#", "wall"), ("C", "cliff"))
 _SIGN_STYLES: dict[Form, dict[str, str]] = {
@@ -64,6 +60,8 @@ def _examples(state: State) -> Examples:
     form, phase = editing.form(state), state.task.phase
     if form == "map":
         return _MAP
-    if form == "equations" or not (phase and state.task.scheduled):
+    if form == "equations" or phase is None or not takes_design(state.task):
         return ()
-    return (_LINES if form == "line" else _TABLES).get(phase, ())
+    if form == "toml":
+        return [(EXAMPLES[phase], "a line like this can replace the whole text")]
+    return _LINES[phase]

@@ -15,6 +15,8 @@ from reward_lab.scenarios.experiment_texts import Form, Texts, experiment_texts,
 from reward_lab.scenarios.scenario import Scenario
 from reward_lab.tui.app.state.state import EditorMistake, Notice, State
 
+LONGEST_TEXTS = 50_000  # characters
+
 # It runs a state's learners, and raises InputError if they fail.
 TryOut: TypeAlias = Callable[[State], object]
 
@@ -52,7 +54,13 @@ def open_editor(state: State) -> State:
 
 def open_experiment(state: State) -> State:
     """Open the editor on the task's equations, its map or its schedule."""
-    return to_text(replace(state, edits_experiment=True))
+    opened = to_text(replace(state, edits_experiment=True))
+    if EXPERIMENT not in state.typed and sum(map(len, texts(opened).values())) > LONGEST_TEXTS:
+        raise InputError(
+            f"This schedule has more than {LONGEST_TEXTS:,} characters, which is too long for this "
+            "editor. Edit its file, and the app loads it again."
+        )
+    return opened
 
 
 def to_text(state: State) -> State:
@@ -109,7 +117,7 @@ def take_typing(state: State, typed: Texts, try_out: TryOut) -> State:
 
 def _as_typed(state: State, typed: Texts) -> Scenario:
     if state.edits_experiment:
-        return redesigned(state.scenario, typed, state.opened.experiment)
+        return redesigned(state.scenario, typed, state.opened)
     index = state.edited_index
     original = texts_of(state.unedited[index])._asdict()
     meant = {name: _unless_same(typed.get(name, text), text) for name, text in original.items()}

@@ -16,6 +16,7 @@ from reward_lab.engine.simulation.learner import Learner
 from reward_lab.engine.simulation.runs import draw
 from reward_lab.engine.tasks.task import Task
 from reward_lab.scenarios.drafts import EXPERIMENT, Subject, Typed
+from reward_lab.scenarios.experiment_texts import has_same_texts
 from reward_lab.scenarios.scenario import Scenario
 from reward_lab.scenarios.view import View
 
@@ -220,7 +221,7 @@ class State:
         """Tell whether the learners or the experiment, whichever the subject is, have changed."""
         now, saved = self.experiment, self.saved.experiment
         if subject == EXPERIMENT:
-            return (now.task, now.settings) != (saved.task, saved.settings)
+            return not has_same_texts(now, saved)
         return now.learners != saved.learners
 
     @property

@@ -236,7 +236,7 @@ class HomeScreen(BaseScreen):
 
     def draw(self) -> None:
         look, panes, size = self.shell.look, self._panes, self._picture_size()
-        width, height = size
+        width, _ = size
         try:
             picture = to_lines(self.preview.draw(self.shell.jobs, size), size, look.pen)
         except InputError as error:
