@@ -108,14 +108,14 @@ def read_scenario(top: Section, path: Path) -> Scenario:
     top.allow(*_KEYS)
     top.require("model")
     task, task_table = read_task(top, path.parent)
-    experiment = _scheduled_experiment(top, task)
+    experiment = with_settings(_scheduled_experiment(top, task), top.section("task"))
     if "learner" in top or not task_table:
         experiment = _with_own_learners(experiment, top, path.parent)
     else:
         experiment = _with_own_learners(experiment, task_table, Path(task_table.source).parent)
     values = read_values(experiment, top.cased("parameters"))
     experiment = replace(
-        with_settings(experiment, top.section("task")).with_values(values),
+        experiment.with_values(values),
         seed=int(top.number("seed", SEEDS, default=1, integer=True)),
         bounds=read_ranges(experiment, top.cased("bounds")),
         recovery_ranges=read_true_values(experiment, top.cased("recover")),

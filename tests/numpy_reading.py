@@ -103,3 +103,56 @@ def read(start, trial, given, rows):
                 remembered = {name: names[name] for name in remembered}
         results.append((remembered, policies))
     return results
+
+
+def time_steps(periods, cues, longest, duration, gap):
+    """Yield `cues` and `moments` on each step of a trial, and whether it is the reward's step."""
+    end = 2 + longest * duration
+    steps, onsets, was_on = end + gap + 4, {}, ""
+    for time in range(steps):
+        periods_left = (end - 1 - time) // duration
+        on = periods[-1 - periods_left] if 0 <= periods_left < len(periods) else ""
+        onsets |= {cue: time for cue in on if cue not in was_on}
+        moments, was_on = np.zeros((len(cues), steps)), on
+        for cue, onset in onsets.items():
+            moments[cues.index(cue), time - onset] = 1
+        yield np.array([float(cue in on) for cue in cues]), moments, time == end + gap
+
+
+class Frozen(dict):
+    """The names on a probe, where a line cannot change those that are remembered."""
+
+    remembered = ()
+
+    def __setitem__(self, name, new):
+        if name not in self.remembered:
+            super().__setitem__(name, new)
+
+    def __getitem__(self, name):
+        found = super().__getitem__(name)
+        return found.copy() if name in self.remembered else found
+
+
+def read_in_time(texts, given, trials, duration, gap):
+    """Return every name after each step, by trial and time. A trial is (periods, reward or None)."""
+    start, trial, step = (ast.parse(text.replace("lambda", "lam")).body for text in texts)
+    cues = sorted({cue for periods, _ in trials for cue in "".join(periods)})
+    longest = max(len(periods) for periods, _ in trials)
+    known = given | {"cue_count": len(cues), "steps": 6 + longest * duration + gap}
+    names, results = dict(known), []
+    run(start, names, [])
+    remembered = names.keys() - known.keys()
+    for periods, reward in trials:
+        names = Frozen(known | {name: names[name].copy() for name in remembered})
+        names.remembered = remembered if reward is None else ()
+        names["cues"] = np.array([float(cue in "".join(periods)) for cue in cues])
+        names["reward"] = reward or 0
+        run(trial, names, [])
+        results.append([])
+        for time, (on, moments, pays) in enumerate(
+            time_steps(periods, cues, longest, duration, gap)
+        ):
+            names.update(time=time, cues=on, moments=moments, reward=pays * (reward or 0))
+            run(step, names, [])
+            results[-1].append({name: np.copy(found) for name, found in names.items()})
+    return results

@@ -142,3 +142,29 @@ class LearnerWriter:
         if self.is_extreme:
             lines.append(self.one_of(EXTREME_UPDATES, depth=1))
         return "\n".join([*lines, "V[action] += b * (reward - V[action])", "last = action"])
+
+
+class TimedLearnerWriter(LearnerWriter):
+    """A writer of conditioning learners for three cues. `trace` and `y` last for one trial."""
+
+    def __init__(self, rng):
+        super().__init__(rng, "conditioning", False, TaskNames({}, "(x > 0.2137)", [], []))
+        self.numbers += ["reward", "steps / 20"]
+        self.rows += ["cues", "cues"]
+
+    def start(self):
+        constants = "actions = cue_count\noptions = [0, 1, 2]\nw = table(0.1, cue_count, steps)"
+        return f"{constants}\n{super().start()}"
+
+    def trial(self):
+        lines = [self.line() for _ in range(self.rng.integers(3))]
+        self.numbers.append("y")
+        return "\n".join([*lines, "trace = table(0, cue_count, steps)", "y = 0.1 * reward"])
+
+    def step(self):
+        self.numbers += ["time / 9", "sum(w * moments)", "sum(trace) / 9", "w[1, time]"]
+        self.rows += ["sum(w * moments, axis=1)", "(trace @ w[0])"]
+        self.indices.append("(time % 3)")
+        lines = [self.line() for _ in range(self.rng.integers(1, 4))]
+        ending = "prediction = $N\ny = logistic($N)\ntrace = b * trace + moments\nw += c * (y - w) * trace / 9"
+        return "\n".join([*lines, self.one_of([ending], depth=2), "last = cues[1]"])

@@ -7,11 +7,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from learner_back_ends import exported_nll, interpreting
-from numpy_reading import read
-from random_learners import TASKS, LearnerWriter
+from numpy_reading import read, read_in_time
+from random_learners import TASKS, LearnerWriter, TimedLearnerWriter
 
 from reward_lab.engine import InputError
 from reward_lab.engine.simulation.editing import edited
+from reward_lab.engine.simulation.effects import ClassicEffect, drawn_designs, predictions_at
 from reward_lab.engine.simulation.runs import behave, draw, run_on
 from reward_lab.scenarios.loading import load
 
@@ -104,3 +105,52 @@ def test_the_compiled_forms_follow_the_text(seed, scenario):
 def test_the_interpreted_forms_follow_the_text():
     with interpreting():
         assert_compiled_forms_are_right(7, "set-size")
+
+
+TIMED_DESIGN = "2 shuffled A>BC+ C+50% A>AB>- | B>C? A+0.5 BC>B?"
+
+
+@settings(max_examples=25)
+@given(st.integers(0, 2**32 - 1), st.integers(1, 2), st.integers(0, 1))
+def test_time_steps_follow_the_text_in_every_lane_and_in_the_arithmetic(seed, duration, gap):
+    rng = np.random.default_rng(seed)
+    writer = TimedLearnerWriter(rng)
+    texts = writer.start(), writer.trial(), writer.step()
+    experiment = load("blocking").with_design_lines([TIMED_DESIGN]).experiment.with_seed(seed)
+    experiment = experiment.with_settings({"duration": duration, "gap": gap})
+    experiment = edited(experiment, *texts[:2], step=texts[2])
+    sets = [dict(zip("abc", rng.uniform(0.05, 0.95, 3), strict=True)) for _ in range(3)]
+    experiment = experiment.with_values(sets[0])
+    [trace] = run_on(experiment, draw(experiment, range(3)), generate=True).traces
+
+    def by_numpy(rows, values):
+        patterns = trace.model.timing.patterns
+        trials = [
+            (patterns[row["pattern"]], None if row["probe"] else row["reward"]) for row in rows
+        ]
+        return read_in_time(texts, values, trials, duration, gap)
+
+    last = trace.part(slice(trace.data.starts[2], None))
+    expected, names = by_numpy(last.data.rows, sets[0]), ("V", "M", "x", "y", "w", "prediction")
+    for name, ours in last.within_trials(names).items():
+        theirs = [[step[name] for step in trial] for trial in expected]
+        np.testing.assert_allclose(ours, theirs, 1e-9, 1e-12)
+    onset = 2 + 2 * duration  # of the last of three periods
+    np.testing.assert_allclose(
+        last.predictions, [t[onset]["prediction"] for t in expected], 1e-9, 1e-12
+    )
+    np.testing.assert_allclose(last.after("w"), [t[-1]["w"] for t in expected], 1e-9, 1e-12)
+    shown = {line.name: line.values for line in last.steps(4, time=onset + 1)}
+    for name in "prediction", "w":
+        np.testing.assert_allclose(shown[name], expected[4][onset + 1][name], 1e-9, 1e-12)
+
+    # A search has a set of parameters in each lane.
+    [design] = load("blocking").with_design_lines(["2 A>BC+ A>AB>- | C?"]).experiment.designs
+    [drawn], _ = drawn_designs(experiment, [ClassicEffect("", "", "", design, design)])
+    points = np.column_stack([drawn.model.theta(values) for values in sets])
+    trials = [(("A", "BC"), 1), (("A", "AB", ""), 0)] * 2 + [(("C",), None)]
+    theirs = [
+        read_in_time(texts, one, trials, duration, gap)[-1][onset]["prediction"] for one in sets
+    ]
+    sound = np.where(np.abs(theirs) <= 100, theirs, np.nan)
+    np.testing.assert_allclose(predictions_at(drawn, points), sound, 1e-9, 1e-12)
