@@ -25,17 +25,23 @@ LARGEST_DRAWN = 1e100  # the values of a learner that diverges must not overflow
 TOLERANCE = 1e-9  # a value this close to a round number counts as that number
 FROM_ZERO = (0, TOLERANCE)  # as the least range of an axis, this asks only that it shows 0
 MOST_TICKS = 50
+CURSOR = "cursor"  # the key of a mark that shows where the user is
 Z_95 = 1.96  # a 95% normal interval reaches this many standard errors either way
 
 
 class Axis(NamedTuple):
     """One axis of a chart."""
 
-    title: str = ""  # a terminal leaves out the y axis's, so let the chart's title say it too
+    title: str = ""  # a terminal shows the y axis's only in a chart that has no title of its own
     limits: Range | None = None  # None: whatever holds the data
     whole: bool = False  # ticks are at whole numbers only
     names: Mapping[float, str] | None = None  # in place of numbered ticks; {} shares another's
     short: str = ""  # a title that fits in a terminal's corner, which saves a row
+
+    @property
+    def is_shared(self) -> bool:
+        """Tell whether a neighbouring chart shows this axis's ticks and title for it."""
+        return self.names == {}
 
 
 def parameter_axis(parameter: Parameter) -> Axis:
@@ -71,6 +77,7 @@ class Curve:
     lit: bool = False
     band: Band | None = None
     glyph: str = ""  # one of ● ○ ◆ × for dots; - for a terminal's dashes, where the curve is flat
+    item: str = ""  # the cue or arm that it is of, where its label and colour say whose it is
 
     @property
     def is_main_line(self) -> bool:
@@ -186,6 +193,7 @@ class Chart:
     strips: Sequence[Strip] = ()
     margin: int = 0  # cells on the right for the lines' names. With none, they go beside the lines
     key: str = ""
+    has_legend: bool = True  # a panel may leave the names of its curves to a neighbour
 
     @property
     def x_limits(self) -> Range:
@@ -273,7 +281,10 @@ class Bars:
 
 @dataclass(frozen=True, eq=False)
 class HeatMap:
-    """A grid of colours. `shares[across, up]` runs from 0 (dark) to 1 (bright)."""
+    """A grid of colours. `shares[across, up]` runs from 0 (dark) to 1 (bright).
+
+    The columns and rows are evenly spaced. The first row is the lowest, so `up` may count down.
+    """
 
     shares: Array
     across: Sequence[float]  # the x of each column
@@ -282,8 +293,9 @@ class HeatMap:
     y: Axis
     scale: tuple[str, str]  # what dark and bright stand for
     title: str = ""
-    marks: Sequence[Point] = ()
+    marks: Sequence[Point] = ()  # a figure leaves out one whose key is CURSOR
     key: str = ""
+    diverging: bool = False  # 0.5 stands for zero: less is blue, and more is orange
 
 
 def round_limits(values: Iterable[Array | Sequence[float]], least: Range | None = None) -> Range:
@@ -295,25 +307,24 @@ def round_limits(values: Iterable[Array | Sequence[float]], least: Range | None 
         return least
     if high - low <= TOLERANCE * max(abs(low), 1):  # the values are all the same
         low, high = low - 0.5, low + 0.5
-    step = _round_step(high - low, most_parts=8)
+    step = round_step(high - low, most_parts=8)
     return math.floor(low / step + TOLERANCE) * step, math.ceil(high / step - TOLERANCE) * step
 
 
 def round_ticks(limits: Range, most_gaps: int, whole: bool = False) -> list[float]:
     """Return evenly spaced round values within the limits. With `whole`, steps are 1 or more."""
     low, high = limits
-    step = _round_step(high - low, most_gaps)
-    if whole:
-        step = max(step, 1)
+    step = round_step(high - low, most_gaps, whole)
     first = math.ceil(low / step - TOLERANCE)
     last = min(math.floor(high / step + TOLERANCE), first + MOST_TICKS)
     return [count * step for count in range(first, last + 1)]
 
 
-def _round_step(span: float, most_parts: int) -> float:
+def round_step(span: float, most_parts: int, whole: bool = False) -> float:
     """Return the smallest round step that cuts the span into at most that many parts."""
     rough = span / max(most_parts, 1) if 1e-12 < span < math.inf else 1
     unit = 10.0 ** math.floor(math.log10(rough))
     # A step of 2.5 would put ticks between trials.
     sizes = (1, 2, 5, 10) if unit == 1 else (1, 2, 2.5, 5, 10)
-    return next(size * unit for size in sizes if size * unit >= rough * (1 - TOLERANCE))
+    step = next(size * unit for size in sizes if size * unit >= rough * (1 - TOLERANCE))
+    return max(step, 1) if whole else step

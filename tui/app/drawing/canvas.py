@@ -1,129 +1,101 @@
-"""A `Canvas` is a chart's plotting area: its curves, its marks, and labels that avoid both."""
+"""A `Canvas` is a chart's frame with its curves, and with the cursor and the marks on top."""
 
 import math
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple, TypeAlias
+from collections.abc import Sequence
 
 import numpy as np
 from rich.cells import cell_len
 
 from reward_lab.charts.chart import Curve, Gap, Interval, Level, Mark, Point
-from reward_lab.charts.text import Span, emphasised
-from reward_lab.engine.core.numerics import Array
-from reward_lab.engine.core.parameters import Range
-from reward_lab.tui.app.drawing.grid import Grid, cell_of, row_of
+from reward_lab.charts.text import emphasised
+from reward_lab.tui.app.drawing.frame import Frame, Ink
+from reward_lab.tui.app.drawing.grid import Position
+from reward_lab.tui.app.drawing.labels import label_style
 from reward_lab.tui.app.drawing.look import Pen
-from reward_lab.tui.app.drawing.raster import InkedCell, InkedCells, rasterise
 
-Position: TypeAlias = tuple[int, int]  # a row and a column
-
-PIN_NUMBER_SPACING = 9  # columns between the numbers along a pin's curve
-COST_OF_COVERING_BOLD = 20  # marks and other labels are bold; a curve's cell costs 1
-_ASCII_LINES = {"blue": "*", "orange": "+", "green": "#", "purple": "%", "yellow": "x", "dim": "."}
+COLUMNS_PER_TURN = 2  # where lines lie on one another
+SAME_HEIGHT = 0.2  # of a row
+_ASCII_LINES = {
+    "blue": "*", "orange": "+", "green": "#", "purple": "%", "yellow": "x", "text": "=", "bad": "~",
+    "dim": ".",
+}  # fmt: skip
 _LEGEND_GLYPHS = {"dots": "●", "specks": "·", "dashed": "--"}
 
 
 def legend_glyph(curve: Curve, pen: Pen) -> str:
     """Return what stands for a curve in a legend."""
-    if curve.pin:
-        return str(curve.pin)
     if curve.kind != "line":
         return curve.glyph or _LEGEND_GLYPHS[curve.kind]
     return _ASCII_LINES.get(curve.style, "*") if pen == "ascii" else "━"
 
 
-def label_style(style: str, lit: bool) -> str:
-    """Return the style of a label, which is in reverse video while a lesson points at it."""
-    return emphasised(style, bold=True, chosen=lit)
+def _marker(curve: Curve, pen: Pen) -> str:
+    """Return plotext's marker for a curve. A lit one is heavy, to differ by more than colour."""
+    if curve.kind == "dots" or (curve.kind == "dashed" and curve.glyph):
+        return legend_glyph(curve, pen)
+    if pen == "ascii":
+        return "." if curve.kind == "specks" else legend_glyph(curve, pen)[0]
+    if curve.kind == "specks":
+        return "•" if pen == "hd" or curve.lit else "braille"
+    return "hd" if curve.lit else pen
 
 
-class LineEnd(NamedTuple):
-    """A line's name, and the last height that the line reaches."""
+class Canvas(Frame):
+    """A frame that takes a chart's curves and marks."""
 
-    y: float
-    name: Span
+    def draw_curves(self, curves: Sequence[Curve], pen: Pen) -> list[list[Position]]:
+        """Draw the curves over the edges of their bands, and return the cells that show each."""
+        edges = [
+            Ink(self.stroke("line", "." if pen == "ascii" else "braille", curve.x, edge), "dim")
+            for curve in curves
+            for edge in curve.band or ()
+        ]
+        inks = [self._ink(curve, pen) for curve in curves]
+        taken = self.draw([*edges, *inks])
+        for cells in taken[: len(edges)]:
+            self._cut_into_dashes(cells, period=2)
+        taken = taken[len(edges) :]
+        for curve, cells in zip(curves, taken, strict=True):
+            if curve.kind == "dashed":
+                self._cut_into_dashes(cells, period=2 if curve.glyph else 3)
+        self._take_turns(curves, inks, taken)
+        return taken
 
+    def _ink(self, curve: Curve, pen: Pen) -> Ink:
+        marker = _marker(curve, pen)
+        if curve.kind in ("line", "dashed"):
+            return Ink(self.stroke("line", marker, curve.x, curve.y), curve.style)
+        style = emphasised(curve.style, bold=curve.lit)
+        return Ink(self.stroke("dots", marker, curve.x, curve.y), style)
 
-class Canvas:
-    """A grid with limits for x and y. Its last `margin` columns are kept for the lines' names."""
+    def _cut_into_dashes(self, cells: Sequence[Position], period: int) -> None:
+        for row, column in cells:
+            if column % period == 0:
+                self.grid.erase(row, column)
 
-    def __init__(self, size: tuple[int, int], margin: int, x: Range, y: Range, pen: Pen) -> None:
-        self.grid = Grid(*size)
-        self.width, self.height = max(self.grid.width - margin, 1), self.grid.height
-        self.x_limits, self.y_limits, self.pen = x, y, pen
-        self._line_characters: dict[Position, str] = {}  # of the solid lines drawn so far
-
-    def column(self, x: float) -> int:
-        return cell_of(x, self.x_limits, self.width)
-
-    def row(self, y: float) -> int:
-        low, high = self.y_limits
-        return row_of(min(max(y, low), high), self.y_limits, self.height)
-
-    def shows(self, x: float) -> bool:
-        return min(self.x_limits) <= x <= max(self.x_limits)
-
-    # Curves.
-
-    def draw_curve(self, curve: Curve) -> InkedCells:
-        """Draw a curve and the edges of its band, and return the curve's cells."""
-        if curve.band:
-            for heights in curve.band:
-                edge = self._rasterise(curve.x, heights, joined=True, pen="braille")
-                self._ink([cell for cell in edge if cell.column % 2], "dim", self._in_ascii("."))
-        pen: Pen = "hd" if curve.lit else self.pen  # heavy, so as to differ by more than colour
-        cells = self._rasterise(curve.x, curve.y, joined=curve.kind in ("line", "dashed"), pen=pen)
-        if curve.pin:
-            self._ink(cells, "dim", self._in_ascii("."))
-        elif curve.kind == "line":
-            self._ink_line(cells, curve)
-        elif curve.kind == "specks":
-            self._ink(cells, curve.style, self._in_ascii(".", otherwise="•" if pen == "hd" else ""))
-        elif curve.kind == "dots":
-            self._ink(cells, emphasised(curve.style, bold=curve.lit), legend_glyph(curve, pen))
-        else:
-            period = 2 if curve.glyph else 3  # one column in so many is a gap
-            dashes = [cell for cell in cells if cell.column % period]
-            self._ink(dashes, curve.style, curve.glyph or self._in_ascii("-"))
-        return cells
-
-    def _in_ascii(self, glyph: str, otherwise: str = "") -> str:
-        return glyph if self.pen == "ascii" else otherwise
-
-    def _rasterise(self, x: Array, y: Array, joined: bool, pen: Pen) -> InkedCells:
-        if self.pen == "ascii":
-            pen = "ascii"
-        across, up = _shares_along(x, self.x_limits), _shares_along(y, self.y_limits)
-        return rasterise(across, up, joined, (self.width, self.height), pen)
-
-    def _ink(self, cells: Iterable[InkedCell], style: str, glyph: str) -> None:
-        """Fill the cells with the glyph or, if it is empty, with their own characters."""
-        for row, column, character in cells:
-            self.grid.cells[row][column] = glyph or character, style
-
-    def _lies_on_a_line(self, cell: InkedCell) -> bool:
-        return self._line_characters.get((cell.row, cell.column)) == cell.character
-
-    def _ink_line(self, cells: InkedCells, curve: Curve) -> None:
-        # Where two lines coincide they take turns, column by column, so that neither vanishes.
-        own = [cell for cell in cells if cell.column % 2 == 0 or not self._lies_on_a_line(cell)]
-        self._ink(own, curve.style, self._in_ascii(legend_glyph(curve, self.pen)))
-        self._line_characters |= {(row, column): character for row, column, character in cells}
-
-    def number_pin(self, curve: Curve, cells: InkedCells) -> None:
-        """Repeat a pin's number along its curve, in the colour of the line that it copies."""
-        rows = {cell.column: cell.row for cell in cells if not self._lies_on_a_line(cell)}
-        next_column = min(rows, default=0) + 2 * curve.pin - 1  # each pin starts further along
-        for column in sorted(rows):
-            if column >= next_column:
-                self.grid.put(rows[column], column, str(curve.pin), f"{curve.style} bold")
-                next_column = column + PIN_NUMBER_SPACING
-
-    # Marks.
+    def _take_turns(
+        self, curves: Sequence[Curve], inks: Sequence[Ink], taken: Sequence[list[Position]]
+    ) -> None:
+        """Where lines lie on one another, give the cells to each in turn, so that none vanishes."""
+        x = self.x.first + self.x.per_cell * np.arange(self.width)
+        heights = {
+            index: self.y.places(np.interp(x, curve.x, curve.y, left=np.nan, right=np.nan)).tolist()
+            for index, curve in enumerate(curves)
+            if curve.kind == "line" and len(curve.x) and (np.diff(curve.x) >= 0).all()
+        }
+        on_top = [(index, cell) for index in heights for cell in taken[index]]
+        for top, (row, column) in on_top if len(heights) > 1 else ():
+            height = heights[top][column]
+            there = [i for i, own in heights.items() if abs(own[column] - height) < SAME_HEIGHT]
+            if len(there) > 1 and not curves[top].lit:
+                index = there[column // COLUMNS_PER_TURN % len(there)]
+                (character, _), marker = self.grid.cells[row][column], inks[index].stroke.marker
+                self.grid.put(row, column, marker if len(marker) == 1 else character, inks[index].style)
+                taken[index].append((row, column))
 
     def draw_cursor(self, x: float) -> None:
         """Draw an upright line behind whatever is there."""
-        if self.shows(x):
+        if self.x.holds(x):
             column = self.column(x)
             for row in range(self.height):
                 if self.grid.is_free(row, column):
@@ -142,14 +114,14 @@ class Canvas:
         return self._draw_upright_interval(mark) if mark.upright else self._draw_interval(mark)
 
     def _draw_point(self, point: Point) -> Position | None:
-        if math.isnan(point.y) or not self.shows(point.x):
+        if math.isnan(point.y) or not self.x.holds(point.x):
             return None
         row, column = self.row(point.y), self.column(point.x)
         self.grid.put(row, column, point.glyph, f"{point.style} bold")
         return row, column
 
     def _draw_gap(self, gap: Gap) -> Position | None:
-        if math.isnan(gap.start + gap.end) or not self.shows(gap.x):
+        if math.isnan(gap.start + gap.end) or not self.x.holds(gap.x):
             return None
         top, bottom = sorted((self.row(gap.start), self.row(gap.end)))
         column, style = self.column(gap.x), f"{gap.style} bold"
@@ -165,8 +137,7 @@ class Canvas:
         return (top + bottom) // 2, column
 
     def _draw_level(self, level: Level) -> Position | None:
-        low, high = self.y_limits
-        if not low <= level.y <= high:
+        if not self.y.holds(level.y):
             return None
         row = self.row(level.y)
         for column in range(0, self.width, 2):
@@ -198,8 +169,6 @@ class Canvas:
             return None
         return row, self.column(interval.low) if interval.arrow else last
 
-    # Labels.
-
     def _label_inside(self, interval: Interval, row: int, first: int, last: int) -> bool:
         """Put a label inside a long whisker, or a bar with no room beside it. Tell if it went."""
         size = cell_len(interval.label)
@@ -212,92 +181,6 @@ class Canvas:
             self.grid.write(row, last + 1 - size, interval.label, style)
             return True
         return False
-
-    def label_near(
-        self, cell: Position, label: Span, leftward: bool = False, same_row: bool = False
-    ) -> None:
-        """Write a label where it covers least. Of equal places, the one nearest the cell wins.
-
-        `same_row` is for rows that have names, where a label on another would be misread.
-        """
-        row, column = cell
-        size = cell_len(label.text)
-        places = []
-        for gap in 1, 0:
-            right, left = (row, column + 1 + gap), (row, column - gap - size)
-            places += [left, right] if leftward else [right, left]
-        if same_row:
-            starts = sorted(range(self.grid.width), key=lambda x: abs(x + size / 2 - column))
-            places += [(row, start) for start in starts]
-        else:
-            starts = [column - size // 2, column, column - size + 1]
-            rows = [
-                near for near in (row - 1, row + 1, row - 2, row + 2) if 0 <= near < self.height
-            ]
-            places += [(near, start) for near in rows for start in starts]
-
-        last_start = self.grid.width - size
-        inside = [(row, start) for row, start in places if 0 <= start <= last_start]
-        if not inside:
-            inside = [(row, max(min(start, last_start), 0)) for row, start in places]
-        row, start = min(inside, key=lambda place: self._cost_of_label(place, size))
-        self.grid.write(row, start, label.text, label.style)
-
-    def _cost_of_label(self, place: Position, size: int) -> int:
-        """Count what a label here would cover, and the words that it would run into."""
-        row, start = place
-        cells, cost = self.grid.cells[row], 0
-        for character, style in cells[start : start + size]:
-            if "bold" in style:
-                cost += COST_OF_COVERING_BOLD
-            elif character not in " -│┊":
-                cost += 1
-        neighbours = cells[max(start - 1, 0) : start] + cells[start + size : start + size + 1]
-        for character, _ in neighbours:
-            if character.isalnum() or character in "+−":
-                cost += 1
-        return cost
-
-    def name_beside_line(self, name: Span, style: str, cells: InkedCells, near_column: int) -> None:
-        """Write a name in free cells that touch its line, which is drawn in `style`.
-
-        The best place is where the line is on top, and no other touches the name's far side.
-        """
-        size = cell_len(name.text)
-        nearest = sorted(cells, key=lambda cell: abs(cell.column - near_column))
-        for must_be_clear in True, False:
-            for row, column, _ in nearest:
-                _, style_on_top = self.grid.cells[row][column]
-                if must_be_clear and style_on_top != style:
-                    continue
-                start = column - size // 2
-                for side in -1, 1:
-                    beyond = row + 2 * side
-                    is_clear = not 0 <= beyond < self.height or self.grid.is_free(
-                        beyond, start, size
-                    )
-                    if self.grid.is_free(row + side, start, size) and (
-                        is_clear or not must_be_clear
-                    ):
-                        self.grid.write(row + side, start, name.text, name.style)
-                        return
-        self.label_near((nearest[0].row, nearest[0].column), name)
-
-    def name_in_margin(self, ends: Sequence[LineEnd]) -> None:
-        """Write each name on a row of its own, as near to its line's end as the others allow."""
-        highest_first = sorted(ends, key=lambda end: -end.y)[: self.height]
-        first_free_row = 0
-        for index, (y, name) in enumerate(highest_first):
-            last_allowed_row = self.height - len(highest_first) + index
-            row = min(max(self.row(y), first_free_row), last_allowed_row)
-            self.grid.write(row, self.width + 1, name.text, name.style)
-            first_free_row = row + 1
-
-
-def _shares_along(values: Array, limits: Range) -> Array:
-    low, high = limits
-    with np.errstate(all="ignore"):  # a learner's values may be infinite
-        return np.asarray((values - low) / (high - low or 1), float)
 
 
 def _arrowhead(step: Gap) -> str:

@@ -1,21 +1,15 @@
-"""A `Grid` is a rectangle of cells to draw on. The axes and the heading around one are here too."""
+"""A `Grid` is a rectangle of cells to draw on."""
 
-import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import TypeAlias
 
 from rich.cells import cell_len
 
-from reward_lab.charts.chart import TOLERANCE, Axis, round_ticks
-from reward_lab.charts.text import Line, Lines, Span, bold, dim
+from reward_lab.charts.text import Line, Lines, Span
 from reward_lab.engine.core.export import harmless
 from reward_lab.engine.core.parameters import Range
-from reward_lab.tui.app.drawing.text import centred, flush_right, length
 
-GUTTER = 7  # cells to the left of every chart, so that stacked charts line up
-EIGHTHS = " ▁▂▃▄▅▆▇█"  # a cell that is filled from the bottom, by the number of eighths
-LONGEST_X_TICK = 9
-
+Position: TypeAlias = tuple[int, int]  # a row and a column
 GridCell: TypeAlias = tuple[str, str]  # a character and its style
 _UNTOUCHED = (" ", "")  # this very object, so that a space that was written does not count as free
 
@@ -44,6 +38,9 @@ class Grid:
                 cells += [character, ""]
         self.put(row, column, cells, style)
 
+    def erase(self, row: int, column: int) -> None:
+        self.cells[row][column] = _UNTOUCHED
+
     def is_free(self, row: int, column: int, size: int = 1) -> bool:
         """Tell whether so many cells from this one on are inside the grid and not yet drawn on."""
         if not (0 <= row < self.height and 0 <= column <= self.width - size):
@@ -70,83 +67,10 @@ def _spans(cells: list[GridCell]) -> Line:
 
 
 def _has_background(style: str) -> bool:
-    return "chosen" in style or "heat" in style or "shade" in style
-
-
-def _share_along(value: float, limits: Range) -> float:
-    low, high = limits
-    return (value - low) / (high - low or 1)
+    return "chosen" in style or "heat" in style or "signed" in style or "shade" in style
 
 
 def cell_of(value: float, limits: Range, cells: int) -> int:
     """Return the cell of a value, where the limits are the middles of the first and last cells."""
-    return round(min(max(_share_along(value, limits), 0), 1) * (cells - 1))
-
-
-def row_of(value: float, limits: Range, rows: int) -> int:
-    """Return the row of a value from the top, where the limits are the bottom and top edges."""
-    from_bottom = int(_share_along(value, limits) * rows - TOLERANCE)
-    return rows - 1 - min(max(from_bottom, 0), rows - 1)
-
-
-def tick_text(value: float, room: int = GUTTER - 1) -> str:
-    """Write a tick's value with as many digits as fit."""
-    value = round(value, 10) + 0.0  # this drops rounding error, and turns −0.0 into 0.0
-    for digits in 9, 4, 3, 2, 1:
-        text = f"{value:.{digits}g}"
-        if len(text) <= room:
-            return text.replace("-", "−")
-    return "…"
-
-
-def with_y_axis(grid: Grid, labels: Mapping[int, Span], gutter: int = GUTTER) -> Lines:
-    """Return the grid's lines beside a y axis. A dim label is a tick; any other names its row."""
-    lines = []
-    for row, spans in enumerate(grid.lines()):
-        label = labels.get(row, Span(""))
-        edge = dim("┤" if label.style == "dim" else "│")
-        lines.append([*flush_right(label, gutter - 1), edge, *spans])
-    return lines
-
-
-def x_axis_lines(axis: Axis, limits: Range, width: int, gutter: int = GUTTER) -> Lines:
-    """Return a rule with the ticks set into it. A title too long for the corner gets a row."""
-    if axis.names == {} and not axis.title:  # it shares the axis of the chart below it
-        return []
-    rule, last_taken = ["─"] * width, -1
-    for x, name in _x_ticks(axis, limits, width).items():
-        text = harmless(name)
-        start = min(max(cell_of(x, limits, width) - (len(text) - 1) // 2, 0), width - len(text))
-        if start > last_taken:
-            rule[start : start + len(text)] = text
-            last_taken = start + len(text)  # the cell after a tick stays clear
-
-    corner_room = gutter - 2
-    corner = axis.short
-    if not corner and len(axis.title) <= corner_room:
-        corner = axis.title
-    lead = f"{corner[:corner_room]} ".rjust(gutter - 1) if corner_room >= 0 else ""
-    lines = [[dim(f"{lead}└{''.join(rule)}")]]
-    if axis.title and not corner:
-        lines.append([Span(" " * gutter), *centred([dim(axis.title)], width)])
-    return lines
-
-
-def _x_ticks(axis: Axis, limits: Range, width: int) -> Mapping[float, str]:
-    if axis.names is not None:
-        return axis.names
-    extra_digits = min(int(math.log10(max(*map(abs, limits), 1))), 6)
-    ticks = round_ticks(limits, most_gaps=max(width // (5 + extra_digits), 2), whole=axis.whole)
-    return {x: tick_text(x, LONGEST_X_TICK) for x in (ticks if len(ticks) > 1 else limits)}
-
-
-def heading(title: str, legend: Lines, width: int) -> Lines:
-    """Return the title and the legend's entries, on as few rows as hold them."""
-    entries = [[bold(title)], *legend] if title else legend
-    lines: Lines = []
-    for entry in entries:
-        if lines and length(lines[-1] + entry) + 2 <= width:
-            lines[-1] += [Span("  "), *entry]
-        else:
-            lines.append([Span(" "), *entry])
-    return lines
+    low, high = limits
+    return round(min(max((value - low) / (high - low or 1), 0), 1) * (cells - 1))

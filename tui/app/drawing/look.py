@@ -39,6 +39,14 @@ _COLOURS = {
 # The styles heat0 to heat7 are a heat map's levels. Without colour, each is a glyph of its own.
 _HEAT_COLOURS = (17, 60, 24, 30, 36, 71, 149, 226)
 HEAT_GLYPHS = ".:-=+*#@"
+# The styles signed0 to signed10 run from blue below zero, through the background, to orange above.
+_DARK_SIGNED = (117, 75, 32, 25, 24, 235, 94, 130, 172, 214, 222)
+_SIGNED = {
+    "dark": _DARK_SIGNED,
+    "inline": _DARK_SIGNED,
+    "light": (19, 26, 69, 111, 153, 255, 223, 215, 208, 166, 88),
+}
+SIGNED_GLYPHS = "WVv=-.:+*#@"
 # The styles shade0 to shade7 are backgrounds that text can be read on. Where a palette has none,
 # their glyphs stand in.
 _DARK_SHADES = (234, 17, 18, 19, 25, 26, 32, 33)
@@ -144,6 +152,8 @@ def _rich_style(palette: str, names: str) -> Style:
     paper = _COLOURS["band" if "band" in words else "paper"][column]
     if names.startswith("heat") and not palette.endswith("16"):
         ink = paper = _HEAT_COLOURS[int(words[0].removeprefix("heat"))]
+    if names.startswith("signed") and palette in _SIGNED:
+        ink = paper = _SIGNED[palette][int(words[0].removeprefix("signed"))]
     if names.startswith("shade") and palette in _SHADES:
         paper = _SHADES[palette][int(words[0].removeprefix("shade"))]
         ink = _COLOURS[ink_name][_PALETTES.index("light" if palette == "light" else "dark")]

@@ -18,9 +18,10 @@ from reward_lab.charts.picture import (
 )
 from reward_lab.charts.text import Lines
 from reward_lab.tui.app.drawing.bars import draw_bars
+from reward_lab.tui.app.drawing.heat import draw_heat_map
 from reward_lab.tui.app.drawing.look import Pen
 from reward_lab.tui.app.drawing.maze import draw_maze
-from reward_lab.tui.app.drawing.plot import draw_chart, draw_heat_map, heading_rows, x_at_column
+from reward_lab.tui.app.drawing.plot import draw_chart, gutter_of, heading_rows, x_at_column
 from reward_lab.tui.app.drawing.text import beside, indented, wrapped
 
 FEWEST_CHART_ROWS = 5  # a picture that needs more room than it has comes out too tall
@@ -34,6 +35,11 @@ class Placed(NamedTuple):
     top: int
     width: int
     height: int
+    gutter: int = 0  # a chart's columns for its y axis
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.width, self.height
 
     def holds(self, column: int, row: int) -> bool:
         return 0 <= column - self.left < self.width and 0 <= row - self.top < self.height
@@ -43,7 +49,7 @@ def to_lines(picture: Picture, size: tuple[int, int], pen: Pen) -> Lines:
     """Draw a picture in so many columns and rows."""
     lines: Lines = []
     for part in placed(picture, size):
-        drawn = _draw_leaf(part.leaf, (part.width, part.height), pen)
+        drawn = _draw_leaf(part, pen)
         rows = slice(part.top, part.top + len(drawn))
         lines += [[] for _ in range(rows.stop - len(lines))]
         lines[rows] = beside(lines[rows], part.left, drawn) if part.left else drawn
@@ -53,7 +59,17 @@ def to_lines(picture: Picture, size: tuple[int, int], pen: Pen) -> Lines:
 def placed(picture: Picture, size: tuple[int, int]) -> list[Placed]:
     """Return where each leaf of a picture goes, in reading order."""
     width, height = size
-    return list(_place(picture, 0, 0, width, height))
+    parts = list(_place(picture, 0, 0, width, height))
+    # Charts of the same x, one above another, get the same gutter, so that their columns line up.
+    columns: dict[object, dict[int, int]] = {}
+    for index, part in enumerate(parts):
+        if isinstance(part.leaf, Chart):
+            column = part.left, part.leaf.x.title, part.leaf.y.is_shared
+            columns.setdefault(column, {})[index] = gutter_of(part.leaf, part.width)
+    for gutters in columns.values():
+        for index in gutters:
+            parts[index] = parts[index]._replace(gutter=max(gutters.values()))
+    return parts
 
 
 def x_at(
@@ -62,22 +78,22 @@ def x_at(
     """Return the chart under a click, and where along its x axis the click was."""
     for part in placed(picture, size):
         if isinstance(part.leaf, Chart) and part.holds(column, row):
-            x = x_at_column(part.leaf, part.width, column - part.left)
+            x = x_at_column(part.leaf, part.size, part.gutter, column - part.left)
             return None if x is None else (part.leaf, x)
     return None
 
 
-def _draw_leaf(leaf: Leaf, size: tuple[int, int], pen: Pen) -> Lines:
+def _draw_leaf(part: Placed, pen: Pen) -> Lines:
+    leaf, size = part.leaf, part.size
     if isinstance(leaf, Chart):
-        return draw_chart(leaf, size, pen)
+        return draw_chart(leaf, size, part.gutter, pen)
     if isinstance(leaf, Bars):
         return draw_bars(leaf, size)
     if isinstance(leaf, HeatMap):
         return draw_heat_map(leaf, size)
     if isinstance(leaf, MazeGrid):
         return draw_maze(leaf, size)
-    width, _ = size
-    return _text_lines(leaf, width)
+    return _text_lines(leaf, part.width)
 
 
 def _text_lines(text: Note | Lines, width: int) -> Lines:
@@ -91,7 +107,7 @@ def _place(picture: Picture, left: int, top: int, width: int, height: int) -> It
         yield from _place(picture.part, left, top, width, height)
     elif isinstance(picture, Row):
         widths = _column_widths(picture, width)
-        headings = list(map(_heading_rows, picture.parts, widths))
+        headings = list(map(_heading_rows, picture.parts, ((one, height) for one in widths)))
         for part, part_width, heading in zip(picture.parts, widths, headings, strict=True):
             drop = max(headings) - heading if heading else 0  # so that neighbours' axes line up
             yield from _place(part, left, top + drop, part_width, height - drop)
@@ -105,10 +121,10 @@ def _place(picture: Picture, left: int, top: int, width: int, height: int) -> It
         yield Placed(picture, left, top, width, height)
 
 
-def _heading_rows(part: Picture, width: int) -> int:
+def _heading_rows(part: Picture, size: tuple[int, int]) -> int:
     if isinstance(part, Sized):
-        return _heading_rows(part.part, width)
-    return heading_rows(part, width) if isinstance(part, Chart) else 0
+        return _heading_rows(part.part, size)
+    return heading_rows(part, size) if isinstance(part, Chart) else 0
 
 
 def _column_widths(row: Row, width: int) -> list[int]:

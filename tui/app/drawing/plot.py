@@ -1,171 +1,171 @@
-"""A chart or a heat map is drawn here in a terminal, with its title, legend, strips and axes.
-
-plotext draws only the curves and colours. What surrounds them is our own, because its legend
-covers the data, its ticks are not round, and its frame takes three rows where ours takes one.
-"""
+"""A chart of curves and marks is drawn here in a terminal, with its heading, phases and strips."""
 
 import math
+from typing import Literal, NamedTuple
 
 import numpy as np
 from rich.cells import cell_len
 
-from reward_lab.charts.chart import (
-    TOLERANCE,
-    Axis,
-    Chart,
-    Curve,
-    HeatMap,
-    Point,
-    Strip,
-    has_label_on_left,
-    round_ticks,
-)
-from reward_lab.charts.text import Line, Lines, Span, dim, line
+from reward_lab.charts.chart import TOLERANCE, Chart, Curve, Point, Strip, has_label_on_left
+from reward_lab.charts.text import Line, Lines, Span, dim, emphasised, line
 from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.core.parameters import Range
-from reward_lab.tui.app.drawing.canvas import Canvas, LineEnd, label_style, legend_glyph
-from reward_lab.tui.app.drawing.grid import (
-    EIGHTHS,
-    GUTTER,
-    Grid,
-    cell_of,
+from reward_lab.tui.app.drawing.canvas import Canvas, legend_glyph
+from reward_lab.tui.app.drawing.frame import XAxisRows, gutter_for
+from reward_lab.tui.app.drawing.labels import (
+    LineEnd,
     heading,
-    tick_text,
-    with_y_axis,
-    x_axis_lines,
+    label_near,
+    label_style,
+    name_beside_line,
+    name_in_margin,
 )
-from reward_lab.tui.app.drawing.look import HEAT_GLYPHS, Pen
-from reward_lab.tui.app.drawing.raster import spread_levels
+from reward_lab.tui.app.drawing.look import Pen
+from reward_lab.tui.app.drawing.scales import Scale, x_scale, y_scale
 from reward_lab.tui.app.drawing.text import fitted, flush_right
 
 FEWEST_PLOT_ROWS = 3
+MOST_NAMES_BESIDE_LINES = 4
+EIGHTHS = " ▁▂▃▄▅▆▇█"  # a cell that is filled from the bottom, by the number of eighths
 STRIP_EIGHTHS = 6  # the height of a full strip; it is less than a row, so that strips stand apart
-FEWEST_PHASE_NAME_COLUMNS = 4
-HEAT_LEVELS = len(HEAT_GLYPHS)
 
 
-def draw_chart(chart: Chart, size: tuple[int, int], pen: Pen) -> Lines:
+class _Naming(NamedTuple):
+    """Where the names of a chart's lines go, so that each is whole."""
+
+    place: Literal["margin", "beside", "legend"]
+    margin: int
+
+
+def draw_chart(chart: Chart, size: tuple[int, int], gutter: int, pen: Pen) -> Lines:
     """Draw a chart in so many columns and rows. If rows are short, what is above it gives way."""
     width, height = size
-    x_limits, gutter = chart.x_limits, _gutter(chart, width)
-    columns = _plot_columns(chart, width)
+    naming = _naming(chart, size, gutter)
+    x = x_scale(chart.x, chart.x_limits, max(width - gutter - naming.margin, 2))
 
-    below = x_axis_lines(chart.x, x_limits, columns, gutter)
-    above = heading(chart.title, _legend(chart, pen), width)
+    above = _heading(chart, naming, width, pen)
     if any(name for _, name in chart.phases):
-        above.append(_phase_line(chart, x_limits, columns, gutter))
-    above += [_strip_line(strip, x_limits, columns, gutter) for strip in chart.strips]
-    fewest_rows = FEWEST_PLOT_ROWS
-    if chart.y.names:
-        fewest_rows = min(fewest_rows, len(chart.y.names))
-    above = above[: max(height - len(below) - fewest_rows, 0)]
+        above.append(_phase_line(chart, x, gutter, width))
+    above += [_strip_line(strip, x.limits, x.cells, gutter) for strip in chart.strips]
+    below = XAxisRows.of(chart.x, gutter, height - len(above))
+    fewest_rows = min(FEWEST_PLOT_ROWS, len(chart.y.names or ()) or FEWEST_PLOT_ROWS)
+    above = above[: max(height - below.height - fewest_rows, 0)]
 
-    rows = max(height - len(above) - len(below), 1)
-    canvas = Canvas((columns + chart.margin, rows), chart.margin, x_limits, chart.y_limits, pen)
-    _paint(chart, canvas)
-    return [*above, *with_y_axis(canvas.grid, _y_labels(chart.y, canvas), gutter), *below]
+    y = y_scale(chart.y, chart.y_limits, max(height - len(above) - below.height, 1))
+    canvas = Canvas(x, y, gutter, below, naming.margin)
+    _paint(chart, canvas, naming, pen)
+    return [*above, *canvas.lines()]
 
 
-def heading_rows(chart: Chart, width: int) -> int:
+def heading_rows(chart: Chart, size: tuple[int, int]) -> int:
     """Return how many rows a chart's title and legend take."""
-    return len(heading(chart.title, _legend(chart, "braille"), width))
+    width, _ = size
+    return len(_heading(chart, _naming(chart, size, gutter_of(chart, width)), width, "braille"))
 
 
-def x_at_column(chart: Chart, width: int, column: int) -> float | None:
-    """Return the x at one column of a drawn chart, or None outside its plotting area."""
-    low, high = chart.x_limits
-    share = (column - _gutter(chart, width)) / (_plot_columns(chart, width) - 1)
+def x_at_column(chart: Chart, size: tuple[int, int], gutter: int, column: int) -> float | None:
+    """Return the x at one column of a drawn chart, or None outside its axes."""
+    (width, _), (low, high) = size, chart.x_limits
+    share = (column - gutter) / max(width - gutter - _naming(chart, size, gutter).margin - 1, 1)
     return low + (high - low) * share if 0 <= share <= 1 else None
 
 
-def _gutter(chart: Chart, width: int) -> int:
-    """Return how many columns the y axis takes, with its labels."""
-    if chart.y.names is None:
-        return GUTTER
-    if not chart.y.names:  # it shares the axis of the chart on its left
+def gutter_of(chart: Chart, width: int) -> int:
+    """Return how many columns the y axis needs, with its labels and those of the strips."""
+    if chart.y.is_shared:
         return 1
-    longest_name = max(map(cell_len, chart.y.names.values()))
-    return max(GUTTER, min(longest_name + 2, width // 2))
+    names = [f"{name} " for name in (chart.y.names or {}).values()]
+    return gutter_for([*names, *(strip.label for strip in chart.strips)], width)
 
 
-def _plot_columns(chart: Chart, width: int) -> int:
-    return max(width - _gutter(chart, width) - chart.margin, 2)
+def _is_named_line(curve: Curve) -> bool:
+    return bool(curve.kind == "line" and curve.label and np.isfinite(curve.y).any())
 
 
-def _legend(chart: Chart, pen: Pen) -> Lines:
-    """Return an entry for each label, except those of the main lines, which are named in place.
+def _naming(chart: Chart, size: tuple[int, int], gutter: int) -> _Naming:
+    width, height = size
+    names = [cell_len(curve.label) for curve in filter(_is_named_line, chart.curves)]
+    margin = max(chart.margin, max(names, default=0) + 1) if chart.has_legend else chart.margin
+    rows = height - len(chart.strips) - bool(chart.phases) - 2  # less the heading and the x axis
+    if chart.margin and margin <= (width - gutter) * 0.45 and len(names) <= max(rows, 1):
+        return _Naming("margin", margin)
+    has_room = len(names) <= min(MOST_NAMES_BESIDE_LINES, rows / 2) and margin < width - gutter
+    return _Naming("beside" if has_room else "legend", 0)
+
+
+def _heading(chart: Chart, naming: _Naming, width: int, pen: Pen) -> Lines:
+    """A chart that has no title goes by the name of its y axis."""
+    title = chart.title or (chart.y.title if chart.y.names is None else "")
+    return heading(title, _legend(chart, naming, pen) if chart.has_legend else [], width)
+
+
+def _legend(chart: Chart, naming: _Naming, pen: Pen) -> Lines:
+    """Return an entry for each label, except those of lines that are named in place.
 
     Curves that share a label share an entry, which has their colour if they share that too.
     """
-    sharing: dict[tuple[int, str], list[Curve]] = {}
-    for curve in sorted(chart.curves, key=lambda curve: curve.pin):
-        if curve.label and not curve.is_main_line:
-            sharing.setdefault((curve.pin, curve.label), []).append(curve)
+    sharing: dict[str, list[Curve]] = {}
+    for curve in chart.curves:
+        if curve.label and (naming.place == "legend" or not _is_named_line(curve)):
+            sharing.setdefault(curve.label, []).append(curve)
     entries = []
     for curves in sharing.values():
         first = curves[0]
         style = first.style if all(curve.style == first.style for curve in curves) else ""
-        glyph = Span(legend_glyph(first, pen), "bold" if first.pin else style)
         is_lit = any(curve.lit for curve in curves)
         label = Span(first.label, label_style(style, lit=True) if is_lit else "")
-        entries.append(line(glyph, " ", label))
+        entries.append(line(Span(legend_glyph(first, pen), style), " ", label))
     return entries
 
 
-def _paint(chart: Chart, canvas: Canvas) -> None:
+def _paint(chart: Chart, canvas: Canvas, naming: _Naming, pen: Pen) -> None:
     """Draw the curves, then the cursor and the marks, and last the words, which avoid the rest."""
     lit_last = sorted(chart.curves, key=lambda curve: curve.lit)
-    drawn = [(curve, canvas.draw_curve(curve)) for curve in lit_last]
-    for curve, cells in drawn:
-        if curve.pin:
-            canvas.number_pin(curve, cells)
-    lines = [(curve, cells) for curve, cells in drawn if cells and curve.is_main_line]
-
+    drawn = list(zip(lit_last, canvas.draw_curves(lit_last, pen), strict=True))
     if chart.cursor is not None:
         canvas.draw_cursor(chart.cursor)
-        for curve, _ in lines:
-            height = curve.at(chart.cursor)
-            canvas.draw_mark(Point(chart.cursor, height, style=curve.style, glyph="●"))
+        for curve in lit_last:
+            if curve.is_main_line:
+                canvas.draw_mark(Point(chart.cursor, curve.at(chart.cursor), "", curve.style, glyph="●"))
     positions = [canvas.draw_mark(mark) for mark in chart.marks]
     for mark, position in zip(chart.marks, positions, strict=True):
         if position and mark.label:
             label = Span(mark.label, label_style(mark.style, mark.lit))
-            canvas.label_near(position, label, has_label_on_left(mark), bool(chart.y.names))
+            label_near(canvas.grid, position, label, has_label_on_left(mark), bool(chart.y.names))
 
-    named = [(curve, cells) for curve, cells in lines if curve.label]
-    if chart.margin:
-        ends = [LineEnd(curve.y[np.isfinite(curve.y)][-1], _name(curve)) for curve, _ in named]
-        canvas.name_in_margin(ends)
-        return
-    for number, (curve, cells) in enumerate(named, start=1):
-        evenly_spaced = canvas.width * number // (len(named) + 1)
-        canvas.name_beside_line(_name(curve), curve.style, cells, near_column=evenly_spaced)
+    named = [(curve, cells) for curve, cells in drawn if chart.has_legend and _is_named_line(curve)]
+    if naming.place == "margin":
+        has_pins = any(curve.pin for curve, _ in named)
+        ends = [_line_end(curve, canvas, has_pins) for curve, _ in named]
+        name_in_margin(canvas.grid, canvas.width, ends)
+    elif naming.place == "beside":
+        for number, (curve, cells) in enumerate(named, start=1):
+            evenly_spaced = canvas.width * number // (len(named) + 1)
+            cells = cells or [(_line_end(curve, canvas, False).row, canvas.width - 1)]
+            name_beside_line(canvas.grid, _name(curve), curve.style, cells, evenly_spaced)
 
 
 def _name(curve: Curve) -> Span:
-    return Span(curve.label, label_style(curve.style, curve.lit))
+    return Span(curve.label, emphasised(curve.style, bold=not curve.pin, chosen=curve.lit))
 
 
-def _y_labels(axis: Axis, canvas: Canvas) -> dict[int, Span]:
-    """Return the y axis's labels by row."""
-    if axis.names is not None:
-        return {canvas.row(y): Span(f"{name} ") for y, name in axis.names.items()}
-    ticks = round_ticks(canvas.y_limits, most_gaps=(canvas.height - 1) // 2, whole=axis.whole)
-    return {
-        canvas.row(y): dim(tick_text(y)) for y in (ticks if len(ticks) > 1 else canvas.y_limits)
-    }
+def _line_end(curve: Curve, canvas: Canvas, has_pins: bool) -> LineEnd:
+    """Among pins, the lines that follow the sliders have the sliders' pointer."""
+    y = curve.y[np.isfinite(curve.y)][-1]
+    pointer = Span("▸" if has_pins and not curve.pin else " ", f"{curve.style} bold")
+    return LineEnd(y, canvas.row(y), [pointer, _name(curve)])
 
 
-def _phase_line(chart: Chart, limits: Range, columns: int, gutter: int) -> Line:
-    _, right = limits
-    starts = [cell_of(x, limits, columns) if x <= right else columns for x, _ in chart.phases]
+def _phase_line(chart: Chart, x: Scale, gutter: int, width: int) -> Line:
+    """Name each phase with as many of its words as fit. The last may run on into the margin."""
+    phases = [(x.cell(start), name) for start, name in chart.phases if start <= x.limits[1]]
+    starts = [*(start for start, _ in phases), width - gutter]
     spans = line(" " * (gutter + starts[0]))
-    for (_, name), start, stop in zip(chart.phases, starts, [*starts[1:], columns], strict=True):
-        text = "┊" if start > 0 else ""
-        if stop - start >= FEWEST_PHASE_NAME_COLUMNS:
-            text += name
-        if stop > start:
-            spans += fitted([dim(text)], stop - start)
+    for (start, name), stop in zip(phases, starts[1:], strict=True):
+        edge, words = "┊" if start > 0 else "", name.split()
+        while words and cell_len(edge + " ".join(words)) > stop - start:
+            words.pop()
+        spans += fitted([dim(edge + " ".join(words))], stop - start)
     return spans
 
 
@@ -195,45 +195,3 @@ def _strip_means(strip: Strip, limits: Range, columns: int) -> Array:
     counts = np.add.reduceat(np.isfinite(heights), bounds, dtype=float)[::2]
     sums = np.add.reduceat(np.nan_to_num(heights), bounds, dtype=float)[::2]
     return np.asarray(sums / np.where((stops > starts) & (counts > 0), counts, math.nan))
-
-
-def draw_heat_map(heat_map: HeatMap, size: tuple[int, int]) -> Lines:
-    """Draw a heat map in so many columns and rows, with its scale below."""
-    width, height = size
-    columns = max(width - GUTTER, 2)
-    x_limits = (heat_map.across[0], heat_map.across[-1])
-    y_limits = (heat_map.up[0], heat_map.up[-1])
-    above = heading(heat_map.title, [[dim(f"↑ {heat_map.y.title}")]], width)
-    below = [*x_axis_lines(heat_map.x, x_limits, columns), _heat_scale(*heat_map.scale)]
-    grid = Grid(columns, max(height - len(above) - len(below), 2))
-
-    # A value that is unknown takes the level after the last, which is blank.
-    inks = [(glyph, f"heat{level}") for level, glyph in enumerate(HEAT_GLYPHS)] + [(" ", "")]
-    levels = np.clip(heat_map.shares * HEAT_LEVELS, 0, HEAT_LEVELS - 1)
-    spread = spread_levels(np.nan_to_num(levels, nan=HEAT_LEVELS), (grid.width, grid.height))
-    grid.cells = [[inks[level] for level in row] for row in spread]
-
-    def row_at(y: float) -> int:
-        return grid.height - 1 - cell_of(y, y_limits, grid.height)
-
-    for mark in heat_map.marks:
-        _draw_heat_mark(mark, grid, row_at(mark.y), cell_of(mark.x, x_limits, grid.width))
-    ticks = round_ticks(y_limits, most_gaps=grid.height // 2, whole=heat_map.y.whole)
-    return [*above, *with_y_axis(grid, {row_at(y): dim(tick_text(y)) for y in ticks}), *below]
-
-
-def _draw_heat_mark(mark: Point, grid: Grid, row: int, column: int) -> None:
-    size = len(mark.label)
-    if not mark.glyph:
-        start = max(min(column - size // 2, grid.width - size), 0)
-    elif column + size < grid.width:
-        start = column + 1
-    else:
-        start = column - size
-    grid.put(row, column, mark.glyph, "bold")
-    grid.write(row, start, mark.label, "bold")
-
-
-def _heat_scale(dark: str, bright: str) -> Line:
-    swatches = [Span(glyph * 2, f"heat{level}") for level, glyph in enumerate(HEAT_GLYPHS)]
-    return [Span(f"{' ' * GUTTER}{dark} "), *swatches, Span(f" {bright}")]

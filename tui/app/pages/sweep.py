@@ -16,7 +16,7 @@ from reward_lab.charts.simulations import sweep_picture
 from reward_lab.engine.core.parameters import Parameter
 from reward_lab.engine.simulation.behaviour import live_agents, matched_to_data
 from reward_lab.engine.simulation.sweep import Sweep, outcome_names
-from reward_lab.tui.app.drawing.plot import HEAT_LEVELS
+from reward_lab.tui.app.drawing.heat import HEAT_LEVELS
 from reward_lab.tui.app.jobs import Job, Results, Work
 from reward_lab.tui.app.pages.page import NO_PERSON, Page, Size, waiting
 from reward_lab.tui.app.state.navigating import after
