@@ -39,6 +39,7 @@ class Parameter:
     bounds: Range | None = None  # the ends of its slider and of fits
     step: float = 0.05
     label: str = ""  # a word beside the symbol on its slider
+    title: str = field(default="", compare=False)  # the field's term, such as "learning rate"
     aliases: tuple[str, ...] = ()
     prefix: str = ""  # its learner's name, where an experiment has several learners
     owner: str = ""  # its learner's name in any case, so that wm.phi always finds it
@@ -68,6 +69,15 @@ class Parameter:
         if is_spelt_out or self.symbol == self.name:
             return self.name
         return f"{self.symbol} ({self.name})"
+
+    @property
+    def proper_name(self) -> str:
+        """The name in a figure, such as "inverse temperature β"."""
+        if not self.title:
+            return self.full_name
+        is_a_word = len(self.symbol) > 2
+        name = self.title if is_a_word else f"{self.title} {self.symbol}"
+        return f"{name} ({self.prefix})" if self.prefix else name
 
     @property
     def is_endless(self) -> bool:

@@ -42,8 +42,8 @@ LEARNER_KEYS = (
     "variants", "shows", "starts", "columns", "checks",
 )  # fmt: skip
 PARAMETER_KEYS = (
-    "default", "range", "bounds", "integer", "unit", "step", "symbol", "label", "aliases",
-    "help", "fitted", "prior", "plausible", "group_prior",
+    "default", "range", "bounds", "integer", "unit", "step", "symbol", "label", "title",
+    "aliases", "help", "fitted", "prior", "plausible", "group_prior",
 )  # fmt: skip
 MIDPOINT = "midpoint"  # the default of a parameter that follows the reward scale
 REWARD_POWERS = {"reward": 1, "1/reward": -1, "none": 0}  # by unit
@@ -194,6 +194,7 @@ def _read_declaration(entry: Section, parameter: Parameter, given: Collection[st
         parameter,
         symbol=one_line(entry.text("symbol"))[:MAX_NAME] or parameter.name,
         label=one_line(entry.text("label"))[:MAX_NAME],
+        title=one_line(entry.text("title"))[:MAX_NAME],
         help=one_line(entry.text("help")),
         aliases=aliases,
         step=entry.number("step", (smallest_step, HUGE), _usual_step(parameter), integer),
@@ -335,7 +336,7 @@ def _parameter_table(parameter: Parameter) -> dict[str, object]:
         table["step"] = parameter.step
     if parameter.symbol != parameter.name:
         table["symbol"] = parameter.symbol
-    for key in "bounds", "integer", "label", "aliases", "help", "plausible", "group_prior":
+    for key in "bounds", "integer", "label", "title", "aliases", "help", "plausible", "group_prior":
         if value := getattr(parameter, key):
             table[key] = value
     if parameter.prior:
