@@ -110,11 +110,12 @@ def plot_run(
     *,
     agents: int = 1,
     jobs: int | None = None,
+    panel: str | None = None,
     **keywords: Unpack[SetupKeywords],
 ) -> "Figure":
     """Draw the first agent or person trial by trial and, with choices, how all of them behaved."""
     request = RunRequest(load_setup(scenario, data, keywords), agents, jobs=jobs)
-    return as_figure(running.run(request).picture())
+    return as_figure(running.run(request).picture(panel), panel)
 
 
 @public
@@ -264,11 +265,16 @@ def check_fits(
 
 @public
 def plot_fit(
-    scenario: Name, data: Data, fits: pd.DataFrame, **keywords: Unpack[SetupKeywords]
+    scenario: Name,
+    data: Data,
+    fits: pd.DataFrame,
+    *,
+    panel: str | None = None,
+    **keywords: Unpack[SetupKeywords],
 ) -> "Figure":
     """Draw the result of `fit`: any comparison, the estimates, and the model beside the people."""
     saved = fitting.review_fits(load_setup(scenario, data, keywords), fits)
-    return as_figure(saved.picture(_standings(fits)))
+    return as_figure(saved.picture(_standings(fits)), panel)
 
 
 class Group:
@@ -308,8 +314,8 @@ class Group:
         """Return the people's measures beside each variant's, as `check_fits` does."""
         return to_frame([behaviour_check_columns(self._result.behaviour_checks)])
 
-    def figure(self) -> "Figure":
-        return as_figure(self._result.picture())
+    def figure(self, panel: str | None = None) -> "Figure":
+        return as_figure(self._result.picture(), panel)
 
     @public
     def save_draws(self, file: Name, overwrite: bool = False) -> None:
@@ -373,8 +379,8 @@ class Recovery(_RecoveryFrames):
         """Return what `fit` would conclude about the agents of each true variant."""
         return fitting.recovery_verdicts(self._study)
 
-    def figure(self) -> "Figure":
-        return as_figure(recovery_picture(self._study))
+    def figure(self, panel: str | None = None) -> "Figure":
+        return as_figure(recovery_picture(self._study), panel)
 
 
 @public

@@ -151,10 +151,11 @@ class RunResult:
         columns = behaviour.measures_by_person(self.experiment, self.data)
         return {name: values for name, values in columns.items() if not np.isnan(values).all()}
 
-    def picture(self) -> Picture:
+    def picture(self, panel: str | None = None) -> Picture:
+        """Return the run's figure. It holds the panel, if that is any chart over trials."""
         from reward_lab.charts.simulations import run_picture
 
-        return run_picture(self.first, self.summary, self.is_replay)
+        return run_picture(self.first, self.summary, self.is_replay, panel or "")
 
     def _parts(self) -> Iterator[tuple[Experiment, Dataset | None]]:
         """Yield each set of trials that shares its parameter values, with those values."""

@@ -9,6 +9,7 @@ import matplotlib.axis
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.container import BarContainer
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
@@ -41,8 +42,9 @@ _COLOURS = {
     "yellow": "#c99a00",
 }  # fmt: skip
 _TEXT_COLOUR = "#222222"
+_DIVERGING = LinearSegmentedColormap.from_list("signed", ["#0072b2", "#ffffff", "#d55e00"])
 # Markers, dashes and hatching make curves and bars differ by more than their colour.
-_GLYPH_MARKERS = {"◆": "D", "×": "x"}
+_GLYPH_MARKERS = {"◆": "D", "×": "x", "◀": "<", "▶": ">", "▲": "^", "▼": "v"}
 _LINE_MARKERS = "os^DvP*X"
 _PIN_DASHES = ((5, 2), (1, 1.5), (6, 2, 1, 2), (10, 3))
 _FILL_HATCHES = {"▓": "//", "▒": "..", "░": "\\\\"}
@@ -54,7 +56,7 @@ MARKER_SPACING = 0.12  # along a line, as a share of the axes' diagonal
 MOST_POINTS_ALL_MARKED = 12
 MOST_POINTS_AS_SHAPES = 20_000  # a longer curve becomes an image, which keeps an SVG or PDF small
 PHASE_LETTER_WIDTH = 0.012  # as a share of the chart's width
-LEGEND_LETTERS = 20  # on one line
+LEGEND_LETTERS = 24  # on one line
 BAR_NAME_LETTERS, FEWEST_NAME_LETTERS = 40, 9  # on one line: for all of a chart's groups, and each
 BRIGHT_SHARE = 0.6  # of a heat map's scale, from which black text reads better than white
 
@@ -65,7 +67,7 @@ def colour(style: str) -> str:
 
 
 def draw_chart(chart: Chart, axes: Axes) -> None:
-    """Draw a chart's curves, cursor, marks, strips, phases and legend."""
+    """Draw a chart's curves, marks, strips, phases and legend."""
     lines = [curve for curve in chart.curves if curve.is_main_line and len(curve.x)]
     legend: dict[str, Line2D] = {}
     for curve in chart.curves:
@@ -74,8 +76,6 @@ def draw_chart(chart: Chart, axes: Axes) -> None:
             _add_markers(drawn, lines.index(curve), len(lines), len(curve.x))
         if curve.label and (len(curve.x) or curve.label not in legend):
             legend[curve.label] = _legend_sample(curve, drawn, chart, axes)
-    if chart.cursor is not None:
-        _draw_cursor(chart.cursor, lines, axes)
     for mark in chart.marks:
         _draw_mark(mark, axes)
     _set_limits(chart, axes)
@@ -89,7 +89,8 @@ def draw_chart(chart: Chart, axes: Axes) -> None:
     topmost.set_title(harmless(chart.title), pad=18 if has_phase_names else 6)
 
     lines_first = dict.fromkeys([*(curve.label for curve in lines if curve.label), *legend])
-    _draw_legend(axes, [(legend[label], label) for label in lines_first])
+    if chart.has_legend:
+        _draw_legend(axes, [(legend[label], label) for label in lines_first])
 
 
 def _set_limits(chart: Chart, axes: Axes) -> None:
@@ -134,7 +135,7 @@ def _is_isolated(values: Array) -> Array:
 
 def _curve_options(curve: Curve) -> dict[str, Any]:
     if curve.pin:
-        return {"linewidth": 1.2, "dashes": _PIN_DASHES[(curve.pin - 1) % len(_PIN_DASHES)]}
+        return {"linewidth": 1.7, "dashes": _PIN_DASHES[(curve.pin - 1) % len(_PIN_DASHES)]}
     if curve.kind == "dashed":
         return {"linewidth": 1.1, "dashes": (3, 2)}
     if curve.kind == "line":
@@ -168,13 +169,6 @@ def _legend_sample(curve: Curve, drawn: Line2D, chart: Chart, axes: Axes) -> Lin
     if all(other.style == curve.style for other in chart.curves if other.label == curve.label):
         return drawn
     return _draw_curve(replace(curve, x=np.zeros(0), y=np.zeros(0), style="dim", band=None), axes)
-
-
-def _draw_cursor(x: float, lines: Sequence[Curve], axes: Axes) -> None:
-    for curve in lines:
-        ink = colour(curve.style)
-        axes.plot(x, curve.at(x), "o", color=ink, markersize=9, markeredgecolor="white")
-    axes.axvline(x, color=colour("dim"), linewidth=0.8)
 
 
 def _draw_strip(strip: Strip, level: int, chart_axes: Axes) -> Axes:
@@ -293,11 +287,12 @@ def _label_mark(mark: Mark, x: float, y: float, axes: Axes) -> None:
 
 
 def _label_axis(drawn: matplotlib.axis.Axis, axis: Axis) -> None:
-    drawn.set_label_text(harmless(axis.title))
-    if axis.names is not None:
+    drawn.set_label_text("" if axis.is_shared else harmless(axis.title))
+    if axis.names:
         drawn.set_ticks(list(axis.names), [harmless(name) for name in axis.names.values()])
     else:
         drawn.set_major_locator(MaxNLocator(6, integer=axis.whole, steps=[1, 2, 5, 10]))
+        drawn.set_tick_params(label1On=not axis.is_shared)
 
 
 def _draw_legend(axes: Axes, entries: Sequence[tuple[Artist | BarContainer, str]]) -> None:
@@ -323,7 +318,6 @@ def draw_bars(bars: Bars, axes: Axes) -> None:
             width * 0.92,
             yerr=errors if series.errors else None,
             color=colour(series.style),
-            alpha=0.55 if series.pin else 1,
             edgecolor="white",
             hatch=_hatch(series),
         )
@@ -359,12 +353,20 @@ def _hatch(series: Series) -> str | None:
 def draw_heat_map(heat_map: HeatMap, axes: Axes) -> None:
     """Draw a heat map with its colour bar and its marks."""
     shares = np.ma.masked_invalid(heat_map.shares.T)
-    mesh = axes.pcolormesh(heat_map.across, heat_map.up, shares, vmin=0, vmax=1, rasterized=True)
+    colours = _DIVERGING if heat_map.diverging else "viridis"
+    mesh = axes.pcolormesh(
+        heat_map.across, heat_map.up, shares, cmap=colours, vmin=0, vmax=1, rasterized=True
+    )
+    axes.yaxis.set_inverted(heat_map.up[0] > heat_map.up[-1])
     colour_bar = axes.figure.colorbar(mesh, ax=axes)
-    colour_bar.set_ticks([0, 1], labels=[harmless(end) for end in heat_map.scale])
+    ticks = dict(zip((0.0, 1.0), map(harmless, heat_map.scale), strict=True))
+    if heat_map.diverging:
+        ticks[0.5] = "0"
+    colour_bar.set_ticks(list(ticks), labels=list(ticks.values()))
     for mark in heat_map.marks:
         column = np.abs(np.subtract(heat_map.across, mark.x)).argmin()
         row = np.abs(np.subtract(heat_map.up, mark.y)).argmin()
+        is_dark = not heat_map.diverging and heat_map.shares[column, row] < BRIGHT_SHARE
         if mark.glyph:
             axes.plot(mark.x, mark.y, "D", color="white", markeredgecolor="black")
         axes.annotate(
@@ -374,7 +376,7 @@ def draw_heat_map(heat_map: HeatMap, axes: Axes) -> None:
             textcoords="offset points",
             ha="left" if mark.glyph else "center",
             va="center",
-            color="white" if heat_map.shares[column, row] < BRIGHT_SHARE else "black",
+            color="white" if is_dark else "black",
         )
     axes.set_title(harmless(heat_map.title))
     _label_axis(axes.xaxis, heat_map.x)

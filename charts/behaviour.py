@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from reward_lab.charts.chart import Axis, BarGroup, Bars, Chart, Curve, Series
+from reward_lab.charts.chart import Axis, BarGroup, Bars, Chart, Curve, Series, margin_for
 from reward_lab.charts.episodes import draw_groups
 from reward_lab.charts.measures import measures_picture
 from reward_lab.charts.picture import Picture, Row, Sized, Stack
@@ -85,9 +85,10 @@ def _learning_chart(groups: Sequence[Series]) -> Chart:
     best = [_learning_curve(group, "best") for group in reversed(groups)]
     if all(len(curve.x) for curve in best):
         y = Axis("share of choices", (0, 1))
-        return Chart(best, x, y, title="Share of choices that took the best arm", key="curve")
+        title = "Share of choices that took the best arm"
+        return Chart(best, x, y, title, margin=margin_for(best), key="curve")
     rewards = [_learning_curve(group, "reward") for group in reversed(groups)]
-    chart = Chart(rewards, x, title="Mean reward", key="curve")
+    chart = Chart(rewards, x, title="Mean reward", margin=margin_for(rewards), key="curve")
     return replace(chart, y=Axis("reward", chart.y_holding()))
 
 
@@ -155,7 +156,7 @@ def _draw_set_size(groups: Sequence[Series], size: tuple[int, int], chart: str) 
     columns, rows = size
     most_panels = max((columns - AXIS_AND_NAME_COLUMNS) // NARROWEST_PANEL, 2)
     heading = line(" ", bold("Share correct"), dim(" at each set size, n"))
-    curves = Stack([[heading], _accuracy_panels(groups, most_panels)])
+    curves = Stack([[heading], _accuracy_panels(groups, most_panels)], key="curves")
     if chart == "curves" or rows < ROWS_FOR_BOTH_CHARTS:
         return curves
     return Stack([curves, _repeated_error_bars(groups)])
@@ -179,11 +180,8 @@ def _set_sizes(groups: Sequence[Series]) -> list[int]:
 def _accuracy_curve(group: Series, set_size: int) -> Curve:
     curve = curve_of(group, _accuracy_measures(set_size), TIMES_SEEN)
     style = _SET_SIZE_STYLES[(set_size - 1) % len(_SET_SIZE_STYLES)]
-    if group.pin:
-        return replace(
-            curve, style=style, label=group.label, key=f"accuracy_{set_size}@{group.pin}"
-        )
-    return replace(curve, style=style, label=f"n={set_size}", key=f"accuracy_{set_size}")
+    key = f"accuracy_{set_size}@{group.pin}" if group.pin else f"accuracy_{set_size}"
+    return replace(curve, style=style, label=f"n={set_size}", key=key, pin=0)
 
 
 def _slider_dots(agents: Series, set_size: int) -> Curve:
@@ -192,20 +190,20 @@ def _slider_dots(agents: Series, set_size: int) -> Curve:
 
 
 def _accuracy_panels(groups: Sequence[Series], most_panels: int) -> Row:
-    """Return a panel for each group. Pins are laid over the agents' panel.
+    """Return a panel for each group and each pin, as far as they fit.
 
     Where there is a fit, the person and their fit come first. If that leaves the agents no panel,
     they are laid over the last one as dots.
     """
     has_fit = any(group.key == FIT for group in groups)
-    shown = [group for group in groups if not group.pin]
+    shown = list(groups)
     if has_fit:
         shown.sort(key=lambda group: {PERSON: 0, FIT: 1}.get(group.key, 2))
-    shown = shown[:most_panels]
+    shown = shown[: max(most_panels, 1 + sum(group.pin > 0 for group in groups))]
 
     sizes = _set_sizes(groups)
     extremes = sorted({sizes[0], sizes[-1]})
-    overlay = [_accuracy_curve(group, size) for group in groups if group.pin for size in extremes]
+    overlay = []
     overlaid = next((group for group in shown if group.key == AGENTS), None)
     if overlaid is None and has_fit:
         overlaid = shown[-1]
@@ -217,8 +215,6 @@ def _accuracy_panels(groups: Sequence[Series], most_panels: int) -> Row:
     panels = []
     for group in shown:
         curves = [_accuracy_curve(group, size) for size in sizes]
-        if group is not shown[-1]:  # the last panel names the lines for all
-            curves = [replace(curve, label="") for curve in curves]
         if group is overlaid:
             curves = overlay + curves
         panels.append(Chart(curves, title=short_label(group), key=group.key))
@@ -235,11 +231,13 @@ def _on_shared_axes(panels: Sequence[Chart]) -> Row:
     x = Axis("times the word has been seen", (1, len(TIMES_SEEN)), names=ticks, short="seen")
     parts = []
     for panel in panels:
-        chart, share = replace(panel, x=x, y=y._replace(title="", names={})), 1.0
+        chart, share = replace(panel, x=x, y=y._replace(names={})), 1.0
         if panel is panels[0]:
             chart, share = replace(chart, y=y), share + 0.28
         if panel is panels[-1]:
             chart, share = replace(chart, margin=len(" n=6")), share + 0.18
+        else:  # the last panel names the lines for all
+            chart = replace(chart, has_legend=False)
         parts.append(Sized(chart, share))
     return Row(parts)
 

@@ -11,12 +11,14 @@ A NaN draws nothing.
 """
 
 import math
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
+from reward_lab.charts.text import Span, cells_in
 from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.core.parameters import Parameter, Range, Values
 
@@ -27,6 +29,7 @@ FROM_ZERO = (0, TOLERANCE)  # as the least range of an axis, this asks only that
 MOST_TICKS = 50
 CURSOR = "cursor"  # the key of a mark that shows where the user is
 Z_95 = 1.96  # a 95% normal interval reaches this many standard errors either way
+_SWATCHES = {"dots": "●", "specks": "·", "dashed": "--"}
 
 
 class Axis(NamedTuple):
@@ -47,7 +50,7 @@ class Axis(NamedTuple):
 def parameter_axis(parameter: Parameter) -> Axis:
     """Return an axis along which a parameter varies."""
     short = parameter.symbol if len(parameter.symbol) <= LONGEST_SHORT_TITLE else ""
-    return Axis(parameter.full_name, whole=parameter.integer, short=short)
+    return Axis(parameter.proper_name, whole=parameter.integer, short=short)
 
 
 class Band(NamedTuple):
@@ -84,11 +87,28 @@ class Curve:
         """Tell whether this is a solid line of the run on show, and not a pin's copy of one."""
         return self.kind == "line" and not self.pin
 
+    @property
+    def swatch(self) -> Span:
+        """Return what stands for this curve in a terminal's legend."""
+        if self.kind == "line":
+            return Span("━", f"{self.style} line")
+        return Span(self.glyph or _SWATCHES[self.kind], self.style)
+
     def at(self, x: float) -> float:
         """Return the height at `x`, or NaN beyond the curve's ends. Its x values must rise."""
         if not len(self.x):
             return np.nan
         return float(np.interp(x, self.x, self.y, left=np.nan, right=np.nan))
+
+
+def margin_for(curves: Iterable[Curve]) -> int:
+    """Return the cells that hold the name of each line.
+
+    Every value in a name gets room for four digits, so that the chart stays still as it changes.
+    """
+    names = [curve.label for curve in curves if curve.kind == "line" and len(curve.x)]
+    steady = [re.sub(r"(?<== )[^ ,]+", lambda value: value[0].ljust(4), name) for name in names]
+    return max((cells_in(name) + 1 for name in steady if name), default=0)
 
 
 class Point(NamedTuple):

@@ -6,7 +6,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from reward_lab.charts.chart import FROM_ZERO, Axis, Band, Chart, Curve, Series, round_limits
+from reward_lab.charts.chart import (
+    FROM_ZERO,
+    Axis,
+    Band,
+    Chart,
+    Curve,
+    Series,
+    margin_for,
+    round_limits,
+)
 from reward_lab.charts.picture import Note, Picture, Row, Stack
 from reward_lab.charts.series import curve_of
 from reward_lab.engine.core.numerics import Array
@@ -16,7 +25,6 @@ TITLES = {"moves": "Moves by episode", "return": "Return by episode"}
 MOST_POINTS = 50  # a longer curve has the means of several episodes
 GROUP_SIZES = (1, 2, 5, 10, 20, 50, 100, 200, 500, 1000, 10_000)
 EARLY_SHARE = 0.15  # of a curve of returns, which may lie beyond the axis
-LONGEST_NAME = 15
 SIDE_BY_SIDE_COLUMNS, ROWS_FOR_BOTH = 75, 22
 
 
@@ -30,13 +38,12 @@ def episode_chart(name: str, curves: Sequence[Curve], episodes: float = 0) -> Ch
     # The first episodes can lose a hundred times more than the later ones, whose gaps matter.
     early = EARLY_SHARE if name == "return" else 0
     low, high = round_limits([c.y[int(early * len(c.y)) :] for c in curves], FROM_ZERO)
-    names = [curve.label[:LONGEST_NAME] for curve in curves if curve.label and not curve.pin]
     return Chart(
         [_from_the_edge(curve, low, high) for curve in curves],
         x=Axis("episode", (first, last), whole=True, short="ep."),
         y=Axis(name, (low, max(high, low + 1))),
         title=TITLES[name] if size == 1 else f"{TITLES[name]}, in means of {size}",
-        margin=max((len(label) + 1 for label in names), default=0),
+        margin=margin_for(curves),
         key=name,
     )
 

@@ -19,7 +19,7 @@ from reward_lab.charts.chart import Bars, Chart, HeatMap
 from reward_lab.charts.maze import MazeGrid
 from reward_lab.charts.maze_axes import draw_maze
 from reward_lab.charts.picture import Note, Picture, Row, Sized, Stack, has_chart, leaves, share_of
-from reward_lab.charts.text import Lines, Span
+from reward_lab.charts.text import Line, Lines, Span
 from reward_lab.engine.core.export import harmless
 
 # These sizes are in inches.
@@ -27,6 +27,7 @@ NARROWEST_FIGURE = 8.0
 TITLE_HEIGHT = 0.35
 CHART_WIDTH = 4.4
 CHART_HEIGHT = 3.1
+LONE_CHART_WIDTH, LONE_CHART_EXTRA_HEIGHT = 6.8, 0.7  # a journal's page, and a slide's shape
 MAZE_WIDTH, TALLEST_MAZE, MAZE_MARGIN = 7.0, 6.0, 0.8
 NAMED_ROW_HEIGHT = 0.3  # in a chart whose rows have names
 NAMED_ROWS_MARGIN = 1.2
@@ -36,7 +37,7 @@ TEXT_MARGIN = 0.8
 LEAST_HEIGHT = 0.01  # matplotlib cannot lay out a row of no height
 
 POINTS_PER_INCH = 72
-TEXT_POINTS = 9
+TEXT_POINTS, NOTE_POINTS = 9, 10
 NOTE_MARGIN_LETTERS = 12
 SLIM_CHART_ROWS = 8  # a chart that is fixed at fewer of a terminal's rows gets half the height
 
@@ -60,6 +61,9 @@ def figure(picture: Picture, title: str = "") -> Figure:
     """Return the picture as a figure. It has no window, so it needs no display and no closing."""
     width = max(_width(picture), NARROWEST_FIGURE)
     height = max(_height(picture, width), 1)
+    drawn = [leaf for leaf in leaves(picture) if leaf != []]
+    if len(drawn) == 1 and isinstance(drawn[0], Chart | Bars | HeatMap):
+        width, height = LONE_CHART_WIDTH, height + LONE_CHART_EXTRA_HEIGHT
     if title:
         height += TITLE_HEIGHT
     with matplotlib.rc_context(_SETTINGS):
@@ -70,19 +74,20 @@ def figure(picture: Picture, title: str = "") -> Figure:
     return sheet
 
 
-def render(picture: Picture, format: str, title: str = "") -> bytes:
+def render(picture: Picture, format: str, title: str = "", description: str = "") -> bytes:
     """Return the contents of a figure's file. `format` is png, svg or pdf."""
     file = io.BytesIO()
+    metadata = {"Subject" if format == "pdf" else "Description": harmless(description)}
     with matplotlib.rc_context(_SAVING_SETTINGS), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # it is drawn as a box
-        figure(picture, title).savefig(file, format=format, dpi=200)
+        figure(picture, title).savefig(file, format=format, dpi=200, metadata=metadata)
     return file.getvalue()
 
 
 def _text_lines(text: Note | Lines, width: float) -> Lines:
     if not isinstance(text, Note):
         return text
-    letters = int(width / LETTER_WIDTH) - NOTE_MARGIN_LETTERS
+    letters = int(width / LETTER_WIDTH * TEXT_POINTS / NOTE_POINTS) - NOTE_MARGIN_LETTERS
     rows = textwrap.wrap(text.text, letters, break_on_hyphens=False)
     return [[Span(row, text.style)] for row in rows]
 
@@ -156,8 +161,15 @@ def _flattened(picture: Picture) -> list[Picture]:
     """Return the parts of nested stacks as one list, since charts line up only in one grid."""
     if isinstance(picture, Stack):
         return [inner for part in picture.parts for inner in _flattened(part)]
+    if isinstance(picture, list) and len(picture) == 1 and _is_heading(picture[0]):
+        return [Note("".join(span.text for span in picture[0]).strip(), "bold")]
     is_blank = all(leaf == [] for leaf in leaves(picture))
     return [] if is_blank else [picture]
+
+
+def _is_heading(spans: Line) -> bool:
+    """Tell whether a line begins in bold, and so needs no letters of a fixed width."""
+    return next((span.style == "bold" for span in spans if span.text.strip()), False)
 
 
 def _draw_stack(stack: Stack, sheet: Figure, place: SubplotSpec, width: float) -> None:
@@ -204,7 +216,7 @@ def _draw_text(lines: Lines, axes: Axes, font: str) -> None:
                     xycoords="axes fraction",
                     textcoords="offset points",
                     family=font,
-                    size=TEXT_POINTS,
+                    size=TEXT_POINTS if font.endswith("Mono") else NOTE_POINTS,
                     color=colour(span.style),
                     weight="bold" if "bold" in span.style else "normal",
                     in_layout=row == len(lines) - 1,  # so that no line is cut off

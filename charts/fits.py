@@ -75,7 +75,7 @@ def fit_picture(
         if not checks[0].on_own_trials:
             parts.append(Note(UNJUDGED, "warn"))
         misses = [check.missed_outcomes() for check in checks]
-        parts += [Note(miss, "") for miss in misses if miss]
+        parts += [Note(miss, "warn") for miss in misses if miss]
     return Stack(parts)
 
 
@@ -177,7 +177,7 @@ def estimates_chart(problem: Problem, parameter: Parameter, fits: Sequence[Fit])
                 Curve(values[people], rows[people], style, label, kind="dots", glyph=glyph)
             )
     y = Axis("people, in order", (0, len(fits) + 1), whole=True)
-    return Chart(curves, parameter_axis(parameter), y, title=parameter.slider_name, key=name)
+    return Chart(curves, parameter_axis(parameter), y, title=parameter.proper_name, key=name)
 
 
 def behaviour_check_picture(

@@ -88,7 +88,7 @@ def parameter_chart(
         curves,
         x=parameter_axis(parameter),
         y=Axis("how it was fitted", (CENTRE_ROW - 0.15, ALONE_ROW + 0.15), names=rows),
-        title=f"{parameter.slider_name}  {centre_words(fit, name)}",
+        title=f"{parameter.proper_name}  {centre_words(fit, name)}",
         marks=marks,
         key=name,
     )
@@ -109,7 +109,7 @@ def cohorts_chart(fit: GroupFit, name: str) -> Chart:
             term = fit.term(name, group=cohort.name)
             marks.append(Interval(term.low, term.high, row - 0.15, centre=term.mean, style=style))
     y = Axis(fit.by.name if fit.by else "", (0.5 - len(rows), 0.5), names=rows)
-    return Chart(curves, parameter_axis(parameter), y, parameter.slider_name, marks=marks, key=name)
+    return Chart(curves, parameter_axis(parameter), y, parameter.proper_name, marks=marks, key=name)
 
 
 def slope_chart(fit: GroupFit, name: str) -> Chart:
@@ -129,5 +129,5 @@ def slope_chart(fit: GroupFit, name: str) -> Chart:
         curves.append(Curve(x, draws.mean(axis=1), "good", "centre, 95%", band=band))
     curves.append(Curve(covariate, fit.means[name][cohort.people], label="person", kind="dots"))
     return Chart(
-        curves, Axis(fit.by.name), parameter_axis(parameter), parameter.slider_name, key=name
+        curves, Axis(fit.by.name), parameter_axis(parameter), parameter.proper_name, key=name
     )

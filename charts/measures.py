@@ -7,13 +7,23 @@ in which no group had any trials is left out.
 import ast
 import itertools
 import math
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from reward_lab.charts.chart import FROM_ZERO, Axis, BarGroup, Bars, Chart, Series, round_limits
+from reward_lab.charts.chart import (
+    FROM_ZERO,
+    Axis,
+    BarGroup,
+    Bars,
+    Chart,
+    Series,
+    margin_for,
+    round_limits,
+)
 from reward_lab.charts.picture import Note, Picture, Row, Sized, Stack
 from reward_lab.charts.series import curve_of
 from reward_lab.charts.text import cells_in
@@ -28,6 +38,7 @@ AXIS_COLUMNS, NARROWEST_CURVES, LOWEST_CHART = 7, 36, 9
 BAR_COLUMNS = 2, 4  # at the least, and with room for its value
 NARROWEST_LABEL, WIDEST_LABEL = 5, 11
 SHARE_AXIS = Axis("share of trials", (0, 1))
+_TRIAL_COUNTS = {"t": "", "problem_trial": " within a problem"}
 NO_TRIALS = "No trial here counts towards any of the task's measures."
 
 
@@ -106,9 +117,25 @@ def is_numbered(grouping: Grouping) -> bool:
     return all(label.lstrip("−").replace(".", "").isdigit() for label in grouping.labels)
 
 
+def _in_words(grouping: Grouping) -> str:
+    """Say what a formula groups by. A name, or a whole division of one, needs no symbols."""
+    match = re.fullmatch(r"\s*(\w+)\s*(?://\s*(\d+)\s*)?", grouping.formula)
+    if not match:
+        return grouping.formula
+    name, size = match.groups()
+    if name in _TRIAL_COUNTS:
+        return (
+            f"block of {size} trials{_TRIAL_COUNTS[name]}"
+            if size
+            else f"trial{_TRIAL_COUNTS[name]}"
+        )
+    words = name.replace("_", " ")
+    return f"{words}, in steps of {size}" if size else words
+
+
 def _title(measure: Measure, groupings: Sequence[Grouping]) -> str:
     """Return the measure's label, with the formulas behind any labels that say little."""
-    unclear = [one.formula for one in groupings if is_numbered(one) or "true" in one.labels]
+    unclear = [_in_words(one) for one in groupings if is_numbered(one) or "true" in one.labels]
     if not unclear or " by " in measure.label:
         return measure.label
     return f"{measure.label}, by {' and '.join(unclear)}"
@@ -165,8 +192,8 @@ def _curve_tiles(
         curves = [curve_of(one, [cells[place] for place in kept], x) for one in reversed(groups)]
         title = _title(measure, others) + (f": {', '.join(parts)}" if parts else "")
         limits = (x[0], x[-1]) if len(x) > 1 else None
-        x_axis = Axis(grouping.formula, limits, whole=not (x % 1).any())
-        chart = Chart(curves, x_axis, title=title, key=measure.name)
+        x_axis = Axis(_in_words(grouping), limits, whole=not (x % 1).any())
+        chart = Chart(curves, x_axis, title=title, margin=margin_for(curves), key=measure.name)
         yield _tile(replace(chart, y=y._replace(limits=chart.y_holding(least))), NARROWEST_CURVES)
 
 

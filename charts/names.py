@@ -23,6 +23,7 @@ class Label(NamedTuple):
 
 # Whatever has no colour of its own takes the next of these.
 STYLES = ("blue", "orange", "green", "purple", "yellow", "text", "bad", "good")
+_PIN_STYLES = ("orange", "green", "text", "purple", "yellow", "bad", "blue", "good")
 _ACTION_STYLES = STYLES[:6]  # red and green could be the two of one pair, and look alike
 
 PLANETS = ("Purple", "Yellow")  # by second state
@@ -88,3 +89,10 @@ def learner_label(experiment: Experiment, name: str) -> Label:
     others = [other for other in names if other not in _BUILT_IN_LEARNERS]
     index = others.index(name) if name in others else 0
     return Label(name, free[index % len(free)])
+
+
+def pin_style(experiment: Experiment, pin: int) -> str:
+    """Return the colour of a pin, counted from 1. It is none of the learners' colours."""
+    taken = {learner_label(experiment, learner.name).style for learner in experiment.learners}
+    free = [style for style in _PIN_STYLES if style not in taken] or ["dim"]
+    return free[(pin - 1) % len(free)]

@@ -24,6 +24,7 @@ class Stack:
     """Parts from top to bottom. Text takes the rows that it needs, and charts share the rest."""
 
     parts: Sequence["Picture"]
+    key: str = ""  # of the one chart that its panels make up, if they do
 
 
 @dataclass(frozen=True)

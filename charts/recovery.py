@@ -43,7 +43,7 @@ def scatter_chart(result: RecoveryStudy, parameter: Parameter, labelled: bool = 
         curves,
         x=Axis(f"true {parameter.symbol}", across, whole=parameter.integer, short="true"),
         y=Axis(f"fitted {parameter.symbol}", whole=parameter.integer),
-        title=f"Fitted {parameter.slider_name}, rank r = {' → '.join(correlations)}",
+        title=f"{parameter.proper_name}, rank r = {' → '.join(correlations)}",
         key=name,
     )
 

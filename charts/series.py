@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from reward_lab.charts.chart import Band, Curve, Series
-from reward_lab.charts.names import learner_label
+from reward_lab.charts.names import learner_label, pin_style
 from reward_lab.engine.core.errors import counted
 from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.simulation.behaviour import Summary
@@ -19,7 +19,6 @@ FIT = "fit"
 PEOPLE = "people"
 
 _LEARNER_FILLS = "█▓░▒"
-_PIN_STYLES = ("green", "orange", "", "purple")
 
 
 def curve_of(group: Series, measures: Sequence[str], x: Array) -> Curve:
@@ -36,15 +35,15 @@ def short_label(group: Series) -> str:
     return group.label.partition(", ")[0]
 
 
-def agents(group: Summary) -> Series:
+def agents(group: Summary, style: str = "blue") -> Series:
     """Return the series of agents that have the sliders' values."""
-    return Series(counted(group.size, "agent"), group.means, "accent", "█", key=AGENTS)
+    return Series(counted(group.size, "agent"), group.means, style, "█", key=AGENTS)
 
 
 def of_learners(experiment: Experiment, group: Summary) -> list[Series]:
     """Return the agents' series or, where there are several learners, one for each learner."""
     if len(experiment.learners) == 1:
-        return [agents(group)]
+        return [agents(group, learner_label(experiment, experiment.learners[0].name).style)]
     return [
         Series(
             label=learner_label(experiment, learner.name).name,
@@ -59,10 +58,10 @@ def of_learners(experiment: Experiment, group: Summary) -> list[Series]:
     ]
 
 
-def pinned(group: Summary, label: str, pin: int) -> Series:
+def pinned(experiment: Experiment, label: str, pin: int, group: Summary) -> Series:
     """Return the series of agents that have a pin's values. Pins are numbered from 1."""
-    fill = "░" if pin % 2 else "▓"
-    return Series(label, group.means, _PIN_STYLES[pin - 1], fill, key=f"{AGENTS}@{pin}", pin=pin)
+    style, fill = pin_style(experiment, pin), "░" if pin % 2 else "▓"
+    return Series(label, group.means, style, fill, key=f"{AGENTS}@{pin}", pin=pin)
 
 
 def person(group: Summary, label: str = "this person") -> Series:

@@ -11,6 +11,7 @@ import numpy as np
 from reward_lab.charts import series
 from reward_lab.charts.behaviour import FIGURE_SIZE, behaviour_picture
 from reward_lab.charts.chart import (
+    CURSOR,
     FROM_ZERO,
     Z_95,
     Axis,
@@ -24,7 +25,7 @@ from reward_lab.charts.chart import (
 from reward_lab.charts.picture import Note, Picture, Stack
 from reward_lab.charts.text import brief
 from reward_lab.charts.views import VIEWS
-from reward_lab.charts.views.layout import trials_picture
+from reward_lab.charts.views.layout import ONE_CHART_SIZE, trials_figure, trials_picture
 from reward_lab.charts.views.scene import Scene
 from reward_lab.engine.core.errors import counted
 from reward_lab.engine.core.numerics import Array
@@ -33,11 +34,12 @@ from reward_lab.engine.simulation.behaviour import Summary
 from reward_lab.engine.simulation.runs import Run
 from reward_lab.engine.simulation.sweep import Sweep
 
-ONE_CHART_SIZE = (70, 19)  # columns and rows enough for one chart with all its strips
 
+def run_picture(run: Run, summary: Summary, are_people: bool, chart: str = "") -> Picture:
+    """Return a run's whole figure, with a caption that gives its values and its seed.
 
-def run_picture(run: Run, summary: Summary, are_people: bool) -> Picture:
-    """Return a run's whole figure, with a caption that gives its values and its seed."""
+    If `chart` names one of the task's charts over trials, that one leads.
+    """
     caption = ""
     if are_people or summary.size > 1:
         who = "participant" if are_people else "agent"
@@ -45,7 +47,8 @@ def run_picture(run: Run, summary: Summary, are_people: bool) -> Picture:
     if run.values:
         caption += ", ".join(f"{name} = {value:g}" for name, value in run.values.items()) + "; "
     caption += f"seed {run.experiment.seed}."
-    return Stack([first_trials(run), group_behaviour(run, summary, are_people), Note(caption)])
+    trials = trials_figure(VIEWS[run.experiment.task.kind], Scene(run.only_first(), chart=chart))
+    return Stack([trials, group_behaviour(run, summary, are_people), Note(caption)])
 
 
 def first_trials(run: Run) -> Picture:
@@ -104,7 +107,7 @@ def _sweep_chart(result: Sweep, outcome: str, here: Values | None) -> Chart:
     chart = Chart(
         [curve],
         x=parameter_axis(parameter)._replace(limits=(values[0], values[-1])),
-        title=f"{label} by {parameter.full_name}",
+        title=f"{label} by {parameter.proper_name}",
         cursor=here[parameter.name] if here else None,
         key=outcome,
     )
@@ -129,6 +132,8 @@ def _sweep_heat_map(result: Sweep, outcome: str, here: Values | None) -> HeatMap
         y=parameter_axis(up.parameter),
         scale=(brief(low), brief(high)),
         title=result.labels[outcome],
-        marks=[Point(here[across.parameter.name], here[up.parameter.name])] if here else [],
+        marks=[Point(here[across.parameter.name], here[up.parameter.name], key=CURSOR)]
+        if here
+        else [],
         key=outcome,
     )

@@ -8,6 +8,7 @@ import numpy as np
 from reward_lab.charts.chart import Axis, Chart, Curve, Point, Strip, round_limits
 from reward_lab.charts.names import ARM_LABELS, Label
 from reward_lab.charts.text import Line, brief, dim, line
+from reward_lab.charts.views.comparison import with_pins
 from reward_lab.charts.views.curves import (
     PROBABILITY_AXIS,
     option_table,
@@ -18,7 +19,6 @@ from reward_lab.charts.views.curves import (
     table_curves,
     taken_chart,
     true_mean_curve,
-    with_pins,
 )
 from reward_lab.charts.views.scene import Scene, TaskView, Update, part_of, update_of
 from reward_lab.engine.core.numerics import Array

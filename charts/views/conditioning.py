@@ -7,13 +7,13 @@ import numpy as np
 from reward_lab.charts.chart import Axis, Chart, Curve, Interval, Strip, round_limits
 from reward_lab.charts.names import Label, nth_style
 from reward_lab.charts.text import Line, brief, compact, dim, line
+from reward_lab.charts.views.comparison import with_pins
 from reward_lab.charts.views.curves import (
     option_table,
     over_trials,
     phases_on_show,
     reward_strip,
     table_curves,
-    with_pins,
 )
 from reward_lab.charts.views.scene import Scene, TaskView, Update
 from reward_lab.engine.core.numerics import Array

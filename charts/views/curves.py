@@ -3,23 +3,21 @@
 A user may call a table anything. A view finds it by its shape and by how the equations index it.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from reward_lab.charts.chart import Axis, Chart, Curve, Strip
+from reward_lab.charts.chart import Axis, Chart, Curve, Strip, margin_for
 from reward_lab.charts.names import Label, nth_style
-from reward_lab.charts.text import cells_in
-from reward_lab.charts.views.scene import CellLabels, ComparedTrace, Scene, part_of
+from reward_lab.charts.views.comparison import items_of, with_pins
+from reward_lab.charts.views.scene import CellLabels, Scene, part_of
 from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.simulation.trace import Trace
 
 MOST_LINES = 16  # in the chart of one remembered name
 FEWEST_OPTIONS_AS_DOTS = 4
-LONGEST_NAME = 14  # in a chart's margin
 PROBABILITY_AXIS = Axis("probability", (0, 1))
-_NO_POINTS = np.zeros(0)
 
 
 def shape_of(trace: Trace, name: str) -> tuple[int, ...]:
@@ -88,34 +86,6 @@ def table_curves(scene: Scene, trace: Trace, name: str, labels: Sequence[Label])
     ]
 
 
-def pin_copies(
-    originals: Sequence[Curve], curves: Iterable[Curve], pin: ComparedTrace
-) -> list[Curve]:
-    """Mark curves as a pin's. One that lies on its original keeps its key entry, but no points."""
-    heights = {original.key: original.y for original in originals}
-    copies = []
-    for curve in curves:
-        y = heights.get(curve.key, _NO_POINTS)
-        if y.shape == curve.y.shape and np.allclose(y, curve.y, atol=1e-9, equal_nan=True):
-            curve = replace(curve, x=_NO_POINTS, y=_NO_POINTS)
-        key = f"{curve.key}@{pin.number}"
-        copies.append(replace(curve, label=pin.label, key=key, pin=pin.number))
-    return copies
-
-
-def with_pins(scene: Scene, curves_of: Callable[[Trace], list[Curve]]) -> list[Curve]:
-    """Return the learner's curves over the pins'. Other learners are drawn as further pins."""
-    own = curves_of(scene.trace)
-    if not own:
-        return []
-    compared = scene.pinned(scene.trace)
-    other_learners = [trace for trace in scene.visible if trace is not scene.trace]
-    for number, trace in enumerate(other_learners, start=len(scene.pins) + 1):
-        compared.append(ComparedTrace(number, scene.label_of(trace).name, trace))
-    behind = [copy for pin in compared for copy in pin_copies(own, curves_of(pin.trace), pin)]
-    return behind + own
-
-
 def over_trials(
     scene: Scene,
     curves: Sequence[Curve],
@@ -135,14 +105,11 @@ def over_trials(
     """
     if not curves:
         return None
-    has_other_learners = any(curve.pin > len(scene.pins) for curve in curves)
-    if has_other_learners:  # the title and the legend say whose the solid lines are
-        name = scene.label_of(scene.trace).name
-        title = f"{title}: {name}"
-        behind = [*behind, Curve(_NO_POINTS, _NO_POINTS, "dim", name)]
+    items = items_of(curves)
+    if len(items) == 1 and items[0] not in title:  # its curves are named by whose they are
+        title = f"{title}: {items[0]}" if title else items[0]
     if margin is None:
-        names = [curve.label for curve in curves if curve.label and not curve.pin]
-        margin = max((min(cells_in(name), LONGEST_NAME) + 1 for name in names), default=0)
+        margin = margin_for(curves)
     trials = scene.trials
     chart = Chart(
         [*behind, *curves],

@@ -7,22 +7,22 @@ import numpy as np
 
 from reward_lab.charts.chart import Chart, Curve
 from reward_lab.charts.names import MINE_LABELS, PLANET_LABELS, SHIP_LABELS, Label
-from reward_lab.charts.text import Line, Lines, Span, bold, brief, dim, line, padded, width_of
+from reward_lab.charts.text import Line, Lines, bold, brief, dim, line, padded, width_of
+from reward_lab.charts.views.comparison import with_pins
 from reward_lab.charts.views.curves import (
     history,
     over_trials,
     table_curves,
     table_indexed_by,
-    with_pins,
 )
 from reward_lab.charts.views.scene import CellLabels, Diagram, Scene, TaskView, Update, update_of
+from reward_lab.charts.views.sheet import Sheet, card, path, track
 from reward_lab.charts.views.two_stage import (
     chance_of,
     choice_chart,
     computed_value,
     labelled,
     model_based_chart,
-    path,
     planet_chart,
     remembered_value,
     reward_paid,
@@ -33,9 +33,10 @@ from reward_lab.engine.simulation.trace import Trace
 
 _SHIPS = SHIP_LABELS[0]
 _MINES = [mine for planet in MINE_LABELS for mine in planet]
-SHIP_COLUMNS = 23
-FLIGHT_COLUMNS = 7
-PLANET_COLUMNS = 24
+FEWEST_MAP_ROWS = 7
+# These are the least columns for each part of the map. A wider map shares out the rest.
+SHIP_COLUMNS, FLIGHT_COLUMNS, PLANET_COLUMNS = 22, 5, 23
+ROOMY_SHIP_COLUMNS, TALLEST_PLANET = 30, 12
 
 
 def _mine_table(trace: Trace) -> str:
@@ -48,71 +49,82 @@ def _ship_table(trace: Trace) -> str:
 
 def _map(scene: Scene, size: tuple[int, int]) -> Lines:
     """Draw the ships, their flights and the planets from left to right."""
-    columns, _ = size
-    ships = [*_ship(scene, 0), padded([bold("Port")], SHIP_COLUMNS), *reversed(_ship(scene, 1))]
-    upper_name, *upper_mines = _planet(scene, 0)
-    lower_name, *lower_mines = _planet(scene, 1)
-    planets = [upper_name, *upper_mines, line("  ", *reward_paid(scene)), *lower_mines, lower_name]
-    indent = Span(" " * max((columns - SHIP_COLUMNS - FLIGHT_COLUMNS - PLANET_COLUMNS) // 2, 0))
-    return [
-        [indent, *ship, *flight, *planet]
-        for ship, flight, planet in zip(ships, _flights(scene), planets, strict=True)
-    ]
+    width, height = size[0], max(size[1] - 1 + size[1] % 2, FEWEST_MAP_ROWS)
+    spare = max(width - SHIP_COLUMNS - FLIGHT_COLUMNS - PLANET_COLUMNS, 0)
+    rows, sheet = min(height // 2, TALLEST_PLANET), Sheet(height)
+    flights = range(SHIP_COLUMNS + spare // 3, width - PLANET_COLUMNS - spare // 3)
+    if not spare:
+        flights = range(SHIP_COLUMNS, SHIP_COLUMNS + FLIGHT_COLUMNS)
+    tops = 0, height - rows
+    upper, lower = (rows - 1) // 2, height - 1 - (rows - 1) // 2
+    sheet.put(height // 2, 0, [bold("Port")])
+    for index, row in enumerate((upper, lower)):
+        _draw_ship(scene, index, (row, height // 2), flights.start, sheet)
+        planet = _planet(scene, index, (max(width - flights.stop, PLANET_COLUMNS), rows))
+        sheet.put(tops[index], flights.stop, *planet)
+    _draw_flights(scene, range(upper, lower + 1), flights, sheet)
+    if scene.row["missed"]:
+        sheet.put(height // 2, flights.stop + 2, reward_paid(scene))
+    return sheet.lines()
 
 
-def _ship(scene: Scene, action: int) -> Lines:
-    """Draw the start of a ship's path, and then its model-based and model-free values."""
-    taken = scene.row["action"] == action
-    start = [
-        path("┏", "┌", taken) if action == 0 else path("┗", "└", taken),
-        _SHIPS[action].span(bold=taken),
-        *labelled(" value", computed_value(scene, "Q", action)),
-        *chance_of(scene, action),
-    ]
-    length = max(SHIP_COLUMNS - width_of(start) - 1, 0)
-    table = _ship_table(scene.trace)
-    model_free = remembered_value(scene, table, (action,), on_offer=True, taken=taken)
-    side = path("┃", "│", taken)
-    lines = [
-        [*start, path(" " + "━" * length, " " + "─" * length, taken)],
-        [side, *labelled("model-based", computed_value(scene, "Q_mb", action))],
-        [side, *labelled(ship_table_name(scene, table), model_free)],
-    ]
-    return [padded(spans, SHIP_COLUMNS) for spans in lines]
+def _draw_ship(scene: Scene, action: int, rows: tuple[int, int], width: int, sheet: Sheet) -> None:
+    """Draw a ship on its path from the port. `rows` are those of its path and of the port."""
+    (row, port_row), outwards = rows, 1 if action else -1
+    taken, table = scene.row["action"] == action, _ship_table(scene.trace)
+    remembered = remembered_value(scene, table, (action,), on_offer=True, taken=taken)
+    model_free = labelled(ship_table_name(scene, table), remembered)
+    model_based = labelled("model-based", computed_value(scene, "Q_mb", action))
+    value, chance = labelled("value", computed_value(scene, "Q", action)), chance_of(scene, action)
+    if abs(port_row - row) >= 3 and width >= ROOMY_SHIP_COLUMNS:
+        inset, body = (
+            3,
+            [model_based, model_free, line(*value, " ", *labelled("chance", chance[1:]))],
+        )
+        ship = card(_SHIPS[action], body, (width - 5, 5), taken)
+        sheet.put(row - 2, inset, *ship)
+    else:
+        inset, ship = 1, [line(_SHIPS[action].span(bold=taken), *chance, " ", *value)]
+        sheet.put(row, inset, *ship)
+        sheet.put(row + outwards, 1, model_free)
+        sheet.put(row - outwards, 1, model_based)
+    end = inset + width_of(ship[0])
+    sheet.put(row, 0, [path("┏┗"[action], "┌└"[action], taken), track(inset - 1, taken)])
+    sheet.put(row, end, [track(width - end, taken)])
+    for place in range(row - outwards, port_row, -outwards):
+        sheet.put(place, 0, [path("┃", "│", taken)])
 
 
-def _flights(scene: Scene) -> Lines:
+def _draw_flights(scene: Scene, rows: range, columns: range, sheet: Sheet) -> None:
     """Draw each ship's common flight straight across, and the two rare ones as a cross."""
     flown = (scene.row["action"], scene.row["s2"])
-
-    def common(ship: int) -> Line:
-        length = FLIGHT_COLUMNS - 1
-        shaft = path("━" * length, "─" * length, taken=flown == (ship, ship))
-        return [shaft, path("▶", "▸", taken=scene.row["s2"] == ship)]
-
-    falling = path("╲", "╲", taken=flown == (0, 1))
-    rising = path("╱", "╱", taken=flown == (1, 0))
-    cross = [
-        line(falling, "   ", rising),
-        line(falling, " ", rising),
-        line(path("rare", "╳", taken=flown in ((0, 1), (1, 0)))),
-        line(rising, " ", falling),
-        line(rising, "   ", falling),
-    ]
-    return [common(0), *(padded(spans, FLIGHT_COLUMNS, "centre") for spans in cross), common(1)]
+    for ship, row in enumerate((rows[0], rows[-1])):
+        shaft = track(len(columns) - 1, taken=flown == (ship, ship))
+        sheet.put(row, columns.start, [shaft, path("▶", "▸", taken=scene.row["s2"] == ship)])
+    middle_row, middle = rows[len(rows) // 2], columns[len(columns) // 2]
+    slope = max((len(columns) // 2 - 1) / (len(rows) // 2), 1)
+    for row in rows[1:-1]:
+        if reach := round(slope * (row - middle_row)):
+            sheet.put(row, middle + reach, [path("╲", "╲", taken=flown == (0, 1))])
+            sheet.put(row, middle - reach, [path("╱", "╱", taken=flown == (1, 0))])
+    cross = path("rare", "╳", taken=flown in ((0, 1), (1, 0)))
+    sheet.put(middle_row, middle - len(cross.text) // 2, [cross])
 
 
-def _planet(scene: Scene, state: int) -> Lines:
-    """Draw a planet's name, and then a row for each of its places to dig."""
+def _planet(scene: Scene, state: int, size: tuple[int, int]) -> Lines:
+    """Draw a planet with what it paid, and a row for each of its places to dig."""
     is_here, table = scene.row["s2"] == state, _mine_table(scene.trace)
-    lines = [line(" ", PLANET_LABELS[state].span(bold=is_here))]
+    mines = []
     for mine, label in enumerate(MINE_LABELS[state]):
         taken = is_here and scene.row["action2"] == mine
         name = padded([label.span(bold=taken)], len("CRATER"))
         chance = padded(chance_of(scene, mine, move=1) if is_here else [], len(" 100%"), "right")
         value = remembered_value(scene, table, (state, mine), on_offer=is_here, taken=taken)
-        lines.append(line(path("▶", " ", taken), *name, *chance, " ", *value))
-    return lines
+        mines.append(line(path("▶", " ", taken), *name, *chance, " ", *value))
+    (columns, rows), paid = size, reward_paid(scene) if is_here else []
+    if rows > len(mines) + 1 and columns > PLANET_COLUMNS:
+        return card(PLANET_LABELS[state], mines, size, is_here, footer=paid)
+    return [line(" ", PLANET_LABELS[state].span(bold=is_here), " ", *paid), *mines]
 
 
 def _best_chance(rows: Array, state: int) -> Array:
@@ -203,5 +215,5 @@ VIEW = TaskView(
     event=_event,
     cell_labels=_cell_labels,
     options=_options,
-    diagram=Diagram("map", _map),
+    diagram=Diagram("map", _map, stands_alone=True),
 )

@@ -12,14 +12,19 @@ from typing import NamedTuple
 from reward_lab.charts.chart import Axis, Chart, Gap, Interval, Mark, Point
 from reward_lab.charts.picture import Note, Picture, Row, Sized, Stack
 from reward_lab.charts.text import brief, number
+from reward_lab.charts.views.comparison import Split, splits_of
 from reward_lab.charts.views.curves import memory_chart
 from reward_lab.charts.views.panels import panel_grid
 from reward_lab.charts.views.scene import ChartMaker, Scene, TaskView, Update
 from reward_lab.engine.core.parameters import Range
 
 FEWEST_ROWS = 6  # for a chart on its own
-ROOMY_ROWS = 10  # for each of several charts
+ROOMY_ROWS = 10
+ROWS_FOR_EACH_CHART = 12  # of several. A terminal gets larger charts before it gets more of them
+DIAGRAM_SHARE = 0.55  # of a tall terminal's rows
 NUMBER_LINE_ROWS = 4
+ONE_CHART_SIZE = (70, 19)  # columns and rows enough for one chart with all its strips
+FIGURE_COLUMNS = 110
 COLUMNS_FOR_ASIDE = 75
 ROWS_FOR_UPDATE_AT_ANY_ZOOM = 28
 MOST_TRIALS_FOR_UPDATE = 16  # with this few trials on show, the update is drawn
@@ -31,51 +36,68 @@ NOTHING_REMEMBERED = (
 
 
 def trials_picture(
-    view: TaskView, scene: Scene, size: tuple[int, int], alone: bool = False
+    view: TaskView, scene: Scene, size: tuple[int, int], alone: bool = False, plain: bool = False
 ) -> Picture:
-    """Return as much of a view as fits. `alone` gives all the room to a chart that is asked for."""
+    """Return as much of a view as fits.
+
+    `alone` gives all the room to a chart that is asked for. `plain` shows one chart at a time.
+    """
     if view.picture:
         return view.picture(scene, size)
     if not _has_asked_chart(view, scene):  # it may be another page's, or an earlier learner's
         scene = replace(scene, chart="")
     width, rows = size
     alone = alone and bool(scene.chart)
+
+    def charts(rows: int) -> Picture:
+        return _charts_and_update(view, scene, (width, rows), alone or plain)
+
     if not view.diagram or scene.index is None:
-        return _charts_and_update(view, scene, size, alone)
-    if alone and scene.chart == view.diagram.name:
+        return charts(rows)
+    if scene.chart == view.diagram.name:
         return view.diagram.draw(scene, size)
-    diagram = [] if alone else view.diagram.draw(scene, (width, rows - FEWEST_ROWS))
+    diagram_rows = min(rows - FEWEST_ROWS, max(round(rows * DIAGRAM_SHARE), ROOMY_ROWS + 1))
+    diagram = [] if alone else view.diagram.draw(scene, (width, diagram_rows))
     if not diagram or len(diagram) > rows:
-        return _charts_and_update(view, scene, size, alone)
+        return charts(rows)
 
     rows_left = rows - len(diagram)
+    if scene.pins and view.diagram.stands_alone and rows_left < ROOMY_ROWS and not plain:
+        return charts(rows)  # a comparison needs the rows more
     if rows_left < FEWEST_ROWS:  # the diagram leads, unless a chart was asked for
-        return _charts_and_update(view, scene, size, alone) if scene.chart else diagram
+        return charts(rows) if scene.chart else view.diagram.draw(scene, size)
     update = view.update(scene) if _is_zoomed_to_update(view, scene) else None
     if update and rows_left <= NUMBER_LINE_ROWS + FEWEST_ROWS:
         chart = replace(_number_line(update, scene.trace.data.scale), title="This trial's update")
         return Stack([[*diagram, []], Sized(chart, cells=NUMBER_LINE_ROWS + 1)])
-    return Stack([diagram, _charts_and_update(view, scene, (width, rows_left), alone)])
+    return Stack([diagram, charts(rows_left)])
 
 
 def plain_picture(
     view: TaskView, scene: Scene, size: tuple[int, int], alone: bool = False
 ) -> Picture:
-    """Return one chart at a time, however tall the room is, for a lesson, projector or figure.
+    """Return one chart at a time, however tall the room is, for a lesson or a projector.
 
     The view's small chart goes beside it, as there may be no sliders to put that under.
     """
     if view.picture:
         return view.picture(scene, size)
     width, rows = size
-    rows = min(rows, 2 * ROOMY_ROWS - 1)
     aside = None
     if width >= COLUMNS_FOR_ASIDE and not (alone and scene.chart):
         aside = aside_chart(view, scene, rows)
     if not aside:
-        return trials_picture(view, scene, (width, rows), alone)
-    main = trials_picture(view, scene, (width * 2 // 3, rows))
+        return trials_picture(view, scene, size, alone, plain=True)
+    main = trials_picture(view, scene, (width * 2 // 3, rows), plain=True)
     return Row([Sized(main, share=2), unstretched(aside, rows)])
+
+
+def trials_figure(view: TaskView, scene: Scene) -> Picture:
+    """Return the chart on show as a figure has it: with no cursor, and nothing of one trial."""
+    if not view.picture:  # a maze's figure is of the move at the cursor
+        scene = replace(scene, index=None, focus=scene.at, lit=())
+    columns, rows = ONE_CHART_SIZE
+    return trials_picture(view, scene, (columns if view.picture else FIGURE_COLUMNS, rows))
 
 
 def aside_chart(view: TaskView, scene: Scene, rows: int) -> Chart | None:
@@ -86,14 +108,12 @@ def aside_chart(view: TaskView, scene: Scene, rows: int) -> Chart | None:
 
 
 def unstretched(chart: Chart, most_rows: int) -> Stack:
-    """Fix a small chart's height. Each named row gets two lines, if there is room."""
+    """Fix a small chart's height. Each named row gets up to four lines, if there is room."""
     if not chart.y.names:
         return Stack([Sized(chart, cells=most_rows)])
     title_and_axis = 2
-    rows = 2 * len(chart.y.names) + title_and_axis
-    if rows > most_rows:
-        rows = len(chart.y.names) + title_and_axis
-    return Stack([Sized(chart, cells=rows)])
+    each = min(max((most_rows - title_and_axis) // len(chart.y.names), 1), 4)
+    return Stack([Sized(chart, cells=each * len(chart.y.names) + title_and_axis)])
 
 
 def chart_names(view: TaskView, scene: Scene) -> list[str]:
@@ -110,6 +130,8 @@ def chart_names(view: TaskView, scene: Scene) -> list[str]:
             earlier += [chart, *filter(None, in_panels)]
     if view.update(scene):
         names.insert(1, UPDATE_CHART)
+    if view.diagram and view.diagram.stands_alone and names:
+        names.append(view.diagram.name)
     return names
 
 
@@ -180,7 +202,9 @@ def _is_zoomed_to_update(view: TaskView, scene: Scene) -> bool:
     return bool(scene.zoom or scene.window) or len(view.panels(scene)) < 2
 
 
-def _charts_and_update(view: TaskView, scene: Scene, size: tuple[int, int], alone: bool) -> Picture:
+def _charts_and_update(
+    view: TaskView, scene: Scene, size: tuple[int, int], single: bool
+) -> Picture:
     """Return the charts over trials, and the update if it is wanted and there is room.
 
     Each kind of trial has a panel, until the user zooms in to the update of one.
@@ -190,30 +214,47 @@ def _charts_and_update(view: TaskView, scene: Scene, size: tuple[int, int], alon
     if is_zoomed:
         has_number_line = rows > NUMBER_LINE_ROWS + FEWEST_ROWS
     else:
-        has_number_line = rows >= ROWS_FOR_UPDATE_AT_ANY_ZOOM and _may_show_update(view, scene)
+        has_room = rows >= ROWS_FOR_UPDATE_AT_ANY_ZOOM and not single
+        has_number_line = has_room and _may_show_update(view, scene)
     if has_number_line:
         rows -= NUMBER_LINE_ROWS
 
-    panels = () if is_zoomed else view.panels(scene)
-    most = 1 if alone or len(panels) > 1 else max(rows // ROOMY_ROWS, 1)
+    kinds = () if is_zoomed else view.panels(scene)
+    most = 1 if single or len(kinds) > 1 else max(rows // ROWS_FOR_EACH_CHART, 1)
     charts = _best_charts(view, scene, rows, most)
     if not charts:
         return Note(NOTHING_REMEMBERED if scene.visible else "Every learner is hidden.")
-    margin = max(chart.margin for chart in charts)  # with one margin, their trials line up
-    first, *rest = (
-        chart if chart.key == view.aside else replace(chart, margin=margin) for chart in charts
-    )
-
+    first = charts[0]
     update = view.update(scene) if first.key == view.first_chart else None
-    number_line: Picture = []  # on a missed trial it is blank, and the charts keep their size
-    if update and not math.isnan(update.reward):
-        if is_zoomed:
-            first = _with_update_marks(first, update, labelled=not has_number_line)
-        number_line = _number_line(update, first.y_limits)
-    parts: list[Picture] = [Sized(first, share=1.4), *rest]
-    if len(panels) > 1 and first.key in view.charts:
-        parts = [panel_grid(view.charts[first.key], scene, panels, (width, rows))]
-    if has_number_line:
+    if update and math.isnan(update.reward):
+        update = None
+
+    def with_update(chart: Chart, split: Split) -> Chart:
+        if update and is_zoomed and split.holds(scene, update.label.name):
+            return _with_update_marks(chart, update, labelled=not has_number_line)
+        return chart
+
+    def splits_for(scene: Scene) -> list[Split]:
+        is_compared = scene.pins or len(scene.visible) > 1
+        chart = make(scene, ROOMY_ROWS) if is_compared and scene.panel else first
+        return splits_of(chart or first, scene)
+
+    has_kinds = len(kinds) > 1 and first.key in view.charts
+    if has_kinds or len(splits_of(first, scene)) > 1:
+        make = _chart_makers(view, scene)[first.key]
+        each = kinds if has_kinds else [None]
+        parts = [panel_grid(make, scene, each, splits_for, (width, rows), with_update)]
+    else:
+        first = with_update(first, Split(""))
+        rest = [chart for chart in charts[1:] if len(splits_of(chart, scene)) == 1]
+        margin = max(chart.margin for chart in (first, *rest))  # so that their trials line up
+        first, *rest = (
+            chart if chart.key == view.aside else replace(chart, margin=margin)
+            for chart in (first, *rest)
+        )
+        parts = [Sized(first, share=1.4), *rest]
+    if has_number_line:  # on a missed trial it is blank, and the charts keep their size
+        number_line: Picture = _number_line(update, first.y_limits) if update else []
         parts.append(Sized(number_line, cells=NUMBER_LINE_ROWS))
     return Stack(parts)
 
@@ -258,7 +299,7 @@ def _number_line(update: Update, limits: Range) -> Chart:
     ]
     low, high = limits
     x = Axis("value", (min(low, before, reward, after), max(high, before, reward, after)))
-    names = {top_row: label.name[:6], gap_row: "gap", step_row: "step"}
+    names = {top_row: label.name, gap_row: "gap", step_row: "step"}
     y = Axis("", (step_row - 0.5, top_row + 0.5), names=names)
     return Chart(x=x, y=y, marks=marks, key=UPDATE_CHART)
 

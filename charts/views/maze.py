@@ -13,6 +13,7 @@ from reward_lab.charts.maze import TEXT_ROWS, cell_size
 from reward_lab.charts.names import Label
 from reward_lab.charts.picture import Note, Picture, Row, Sized, Stack, tiled
 from reward_lab.charts.text import Line, brief, dim, line
+from reward_lab.charts.views.comparison import contenders, with_pins
 from reward_lab.charts.views.maze_grid import episode_at, episode_ends, grid_of, layout_at
 from reward_lab.charts.views.scene import Scene, TaskView
 from reward_lab.engine.core.numerics import Array
@@ -78,11 +79,10 @@ def _picture(scene: Scene, size: Size) -> Picture:
 def _compared(scene: Scene, shape: Size, size: Size) -> Sequence[tuple[Trace, Label]]:
     """Return the traces that get a grid: as many of the learners and the pins as fit."""
     learners = [(trace, _label(scene, trace)) for trace in scene.visible]
-    pins = [
-        (pin.trace, Label(f"{pin.number}: {pin.label}", "dim"))
-        for pin in scene.pinned(scene.trace)
-        if len(pin.trace.data.rows) > scene.at
-    ]
+    now, *pinned = contenders(scene, scene.trace)
+    pins = [(pin.trace, pin.label) for pin in pinned if len(pin.trace.data.rows) > scene.at]
+    if pins:
+        learners[scene.visible.index(scene.trace)] = now.trace, now.label
     for shown in learners + pins, learners + pins[-1:], learners:
         (width, _), _ = _best_tiling(shape, len(shown), size)
         if width >= NARROWEST_COMPARED_CELL:
@@ -123,27 +123,23 @@ def _aside(scene: Scene, rows: int) -> Chart | None:
     if rows > MOST_ASIDE_ROWS or scene.chart in TITLES or not scene.visible:
         return None
     [chart] = _charts(scene, 0)
-    unnamed = [replace(curve, label="") for curve in chart.curves]  # the grids have their names
     phases = [(x, "") for x, _ in chart.phases]
-    return replace(chart, curves=unnamed, title=TITLES[chart.key], margin=0, phases=phases)
+    # The grids have the names, in the same colours.
+    return replace(chart, title=TITLES[chart.key], margin=0, phases=phases, has_legend=False)
 
 
 def _chart(name: str, scene: Scene, rows: int = 0) -> Chart:
     """Chart each learner's and each pin's episodes, as far as they end among the moves on show."""
 
-    def curve(trace: Trace, style: str, label: str, pin: int = 0) -> Curve:
+    def curves_of(trace: Trace) -> list[Curve]:
         ends, rewards = episode_ends(trace), np.nan_to_num(trace.data.rows["reward"])
         answered = ~trace.data.rows["missed"]
         so_far = np.cumsum(answered if name == "moves" else rewards * answered)[ends]
         is_shown = (ends >= scene.shown.start) & (ends < scene.shown.stop)
         x, y = np.flatnonzero(is_shown) + 1.0, np.diff(so_far, prepend=0.0)[is_shown]
-        return Curve(x, y, style, label, key=f"{name}@{pin}" if pin else name, pin=pin)
+        return [Curve(x, y, scene.label_of(trace).style, key=name)]
 
-    own_style = scene.label_of(scene.trace).style
-    curves = [curve(p.trace, own_style, p.label, p.number) for p in scene.pinned(scene.trace)]
-    for trace in scene.visible:
-        label = scene.label_of(trace)
-        curves.append(curve(trace, label.style, label.name if len(scene.visible) > 1 else ""))
+    curves = with_pins(scene, curves_of)
     episode, _ = episode_at(scene.trace, scene.at)
     chart = episode_chart(name, curves, max(episode, _episodes_to_come(scene)))
     phases = [

@@ -1,76 +1,88 @@
-"""Trials of different kinds get a panel each. This module lays those panels out on shared axes."""
+"""A chart is split here into panels on shared axes: by kind of trial, by learner, or by cue."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from reward_lab.charts.chart import Axis, Chart
+from reward_lab.charts.chart import Chart
 from reward_lab.charts.picture import Picture, Row, Sized, Stack
-from reward_lab.charts.text import Line, bold, dim, line, width_of
+from reward_lab.charts.text import Line, Lines, bold, cells_in, dim, line, width_of
+from reward_lab.charts.views.comparison import Split
 from reward_lab.charts.views.scene import ChartMaker, Panel, Scene
 
 Y_AXIS_COLUMNS = 6  # that only the first panel of a row needs
-NARROWEST_PANEL, LOWEST_PANEL = 12, 6
+NARROWEST_PANEL, LOWEST_PANEL = 10, 6
 MOST_PANELS, PANELS_ON_A_PAGE = 6, 4  # more than the most are shown a page at a time
+ROWS_FOR_STRIPS = 8  # a lower panel keeps only those of choices, and has no names of phases
 BEST_ASPECT = 3.5  # columns to a row, in a panel of pleasing shape
 # With no cursor, as in a figure, the picture grows to hold this many panels.
 MOST_PRINTED_PANELS, PRINTED_COLUMNS, PRINTED_ROWS = 24, 3, 9
 
 
 def panel_grid(
-    make: ChartMaker, scene: Scene, panels: Sequence[Panel], size: tuple[int, int]
+    make: ChartMaker,
+    scene: Scene,
+    kinds: Sequence[Panel | None],
+    splits_for: Callable[[Scene], Sequence[Split]],
+    size: tuple[int, int],
+    finish: Callable[[Chart, Split], Chart],
 ) -> Picture:
-    """Return a chart for each panel under one title. If few fit, the cursor's is among them."""
+    """Return a panel for each split of each kind of trial, under one title.
+
+    If few fit, the cursor's is among them. `finish` may add marks to a panel's chart.
+    """
     width, rows = size
     rows -= 1  # for the title
+    panels = [(kind, split) for kind in kinds for split in splits_for(replace(scene, panel=kind))]
     if scene.index is None:
-        shown = panels[:MOST_PRINTED_PANELS]
-        across = len(shown) // 2 if len(shown) == 4 else min(len(shown), PRINTED_COLUMNS)
-        rows = max(rows, PRINTED_ROWS * math.ceil(len(shown) / across))
+        first, count = 0, min(len(panels), MOST_PRINTED_PANELS)
+        across = count // 2 if count == 4 else min(count, PRINTED_COLUMNS)
+        rows = max(rows, PRINTED_ROWS * math.ceil(count / across))
     else:
         across, down = _grid_shape(len(panels), (width, rows))
-        shown = _page_with_cursor(panels, across * down)
-    down = math.ceil(len(shown) / across)
-    made = [make(replace(scene, panel=panel), rows // down) for panel in shown]
-    charts = [chart for chart in made if chart]
-    if len(charts) < len(shown):
-        return []
+        count = min(across * down, len(panels))
+        place = next((i for i, one in enumerate(panels) if _is_followed(*one, scene)), 0)
+        first = min(place // count * count, len(panels) - count)
+    down, charts, whole = math.ceil(count / across), [], None
+    for kind, split in panels[first : first + count]:
+        if (whole := split.chart(make, replace(scene, panel=kind), rows // down)) is None:
+            return []
+        title = ": ".join(filter(None, [kind.title if kind else "", split.title]))
+        pointer = "▸ " if kind and kind.has_cursor and scene.index is not None else ""
+        charts.append(replace(finish(whole, split), title=pointer + title))
+    assert whole
 
-    heading = _heading(charts[0], panels, shown, width)
-    lows, highs = zip(*(chart.y_limits for chart in charts), strict=True)
-    y = charts[0].y._replace(limits=(min(lows), max(highs)))
-    panel_width = (width - Y_AXIS_COLUMNS) // across
-    margin = max(chart.margin for chart in charts)
-    strips = min(len(chart.strips) for chart in charts)  # or else the y axis would not suit all
-    named = max(shown, key=lambda panel: panel.has_cursor)
-    if margin > panel_width // 3:  # the names go beside their lines instead
-        margin = 0
-    tiles: list[Picture] = []
-    for place, (panel, chart) in enumerate(zip(shown, charts, strict=True)):
-        chart = replace(chart, title=f"▸ {panel.title}" if panel.has_cursor else panel.title, y=y)
-        chart = _without_repeats(chart, place, across, len(shown))
-        if not margin and panel is not named and panel.actions == named.actions:
-            unnamed = [replace(one, label="") if one.is_main_line else one for one in chart.curves]
-            chart = replace(chart, curves=unnamed)
-        tiles.append(replace(chart, margin=margin, strips=chart.strips[:strips]))
-    tiles += [[]] * (across * down - len(tiles))
-    first_share = 1 + Y_AXIS_COLUMNS / panel_width
-    grid: list[Picture] = []
-    for first in range(0, len(tiles), across):
-        row = Row([Sized(tiles[first], first_share), *tiles[first + 1 : first + across]])
-        grid.append(Sized(row, cells=(rows + first // across) // down))
-    return Stack([[heading], *grid])
+    heading = [_heading(whole, range(first, first + count), len(panels), width)]
+    if rows // down < ROWS_FOR_STRIPS:
+        charts = [_bare(chart) for chart in charts]
+    if legend := _common_legend(charts, (width // across, rows // down)):
+        charts = [replace(chart, margin=0, has_legend=False) for chart in charts]
+        for entry in legend:
+            if width_of(heading[-1] + entry) > width:
+                heading.append([])
+                rows -= 1
+            heading[-1] += entry
+    charts = _on_shared_axes(charts, across, width)
+    grid = [
+        Sized(_row(charts[start : start + across], across, width), cells=(rows + index) // down)
+        for index, start in enumerate(range(0, count, across))
+    ]
+    return Stack([heading, *grid], key=whole.key)
+
+
+def _is_followed(kind: Panel | None, split: Split, scene: Scene) -> bool:
+    return (not kind or kind.has_cursor) and (not split.who or split.who.trace is scene.trace)
 
 
 def _grid_shape(count: int, size: tuple[int, int]) -> tuple[int, int]:
     """Return the panels across and down: as many as fit, and then as large as they can be."""
     width, rows = size[0] - Y_AXIS_COLUMNS, size[1]
-    if count > min(MOST_PANELS, (width // NARROWEST_PANEL) * (rows // LOWEST_PANEL)):
+    most_across, most_down = max(width // NARROWEST_PANEL, 1), max(rows // LOWEST_PANEL, 1)
+    if count > min(MOST_PANELS, most_across * most_down):
         count = min(count, PANELS_ON_A_PAGE)
-    most_down = max(rows // LOWEST_PANEL, 1)
     shapes = [
         (across, min(math.ceil(count / across), most_down))
-        for across in range(1, min(max(width // NARROWEST_PANEL, 1), count) + 1)
+        for across in range(1, min(most_across, count) + 1)
     ]
 
     def merit(shape: tuple[int, int]) -> tuple[int, float]:
@@ -80,36 +92,76 @@ def _grid_shape(count: int, size: tuple[int, int]) -> tuple[int, int]:
     return max(shapes, key=merit)
 
 
-def _page_with_cursor(panels: Sequence[Panel], page_size: int) -> Sequence[Panel]:
-    place = next((place for place, panel in enumerate(panels) if panel.has_cursor), 0)
-    first = max(min(place // page_size * page_size, len(panels) - page_size), 0)
-    return panels[first : first + page_size]
-
-
-def _heading(chart: Chart, panels: Sequence[Panel], shown: Sequence[Panel], width: int) -> Line:
-    heading = line(" ", bold(chart.title))
-    if len(shown) < len(panels):
-        first = panels.index(shown[0]) + 1
-        return [*heading, dim(f"  panels {first}–{first + len(shown) - 1} of {len(panels)}")]
+def _heading(chart: Chart, shown: range, total: int, width: int) -> Line:
+    heading = line(" ", bold(chart.title or chart.y.title))
+    if len(shown) < total:
+        return [*heading, dim(f"  panels {shown.start + 1}–{shown.stop} of {total}")]
     explained = [*heading, dim("  strips: how often taken")]
     has_choice_strips = any(strip.key.startswith("action") for strip in chart.strips)
     return explained if has_choice_strips and width_of(explained) <= width else heading
 
 
-def _without_repeats(chart: Chart, place: int, across: int, count: int) -> Chart:
-    """Leave out the axes, the legend and the phases' names that a neighbouring panel shows."""
-    if place % across:
-        chart = replace(chart, y=chart.y._replace(title="", names={}))
-        chart = replace(chart, x=chart.x._replace(short=chart.x.title))  # it has no corner for it
-    if place // across < (count - 1) // across:
-        chart = replace(chart, x=Axis(limits=chart.x.limits, names={}))
-    if place >= across:
-        chart = replace(chart, phases=[(x, "") for x, _ in chart.phases])
-    if place:
-        curves = [
-            curve if curve.is_main_line else replace(curve, label="")
-            for curve in chart.curves
-            if len(curve.x)
-        ]
-        chart = replace(chart, curves=curves)
-    return chart
+def _names(chart: Chart) -> set[tuple[str, str]]:
+    return {(curve.label, curve.style) for curve in chart.curves if curve.label}
+
+
+def _bare(chart: Chart) -> Chart:
+    strips = [strip for strip in chart.strips if strip.style != "dim"]
+    return replace(chart, strips=strips, phases=[(x, "") for x, _ in chart.phases])
+
+
+def _common_legend(charts: Sequence[Chart], size: tuple[int, int]) -> Lines:
+    """Return one legend for all, if panels of this size have no room for their lines' names."""
+    width, rows = size
+    lines = {curve.label: curve for curve in charts[0].curves if curve.kind == "line"}
+    rows -= 2 + len(charts[0].strips) + any(name for _, name in charts[0].phases)
+    has_room = len(lines) <= rows and charts[0].margin < width * 0.6
+    if has_room or any(_names(chart) != _names(charts[0]) for chart in charts):
+        return []
+    return [line("  ", curve.swatch, f" {name}") for name, curve in lines.items() if name]
+
+
+def _on_shared_axes(charts: Sequence[Chart], across: int, width: int) -> list[Chart]:
+    """Give the panels one y axis, and leave out of each what a neighbour shows for it.
+
+    Narrow panels leave the names of their lines to the last of their row, if it has the same.
+    """
+    lows, highs = zip(*(chart.y_limits for chart in charts), strict=True)
+    y = charts[0].y._replace(limits=(min(lows), max(highs)))
+    strips = min(len(chart.strips) for chart in charts)  # or else the y axis would not suit all
+    margin = max(chart.margin for chart in charts)
+    is_narrow = 4 * margin > (width - Y_AXIS_COLUMNS) // across
+    shared = []
+    for place, chart in enumerate(charts):
+        row, column = divmod(place, across)
+        last = charts[min((row + 1) * across, len(charts)) - 1]
+        chart = replace(chart, y=y, strips=chart.strips[:strips], margin=margin)
+        if is_narrow and column < across - 1 and last is not charts[place]:
+            chart = replace(chart, margin=0, has_legend=not _names(chart) <= _names(last))
+        if column:
+            x = chart.x._replace(short=chart.x.title)  # it has no corner for it
+            chart = replace(chart, x=x, y=y._replace(names={}))
+        if row < (len(charts) - 1) // across:
+            chart = replace(chart, x=chart.x._replace(names={}))
+        if row:
+            chart = replace(chart, phases=[(x, "") for x, _ in chart.phases])
+        if place:  # the first panel has the legend
+            curves = [
+                curve if curve.kind == "line" else replace(curve, label="")
+                for curve in chart.curves
+                if len(curve.x)
+            ]
+            chart = replace(chart, curves=curves)
+        shared.append(chart)
+    return shared
+
+
+def _row(charts: Sequence[Chart], across: int, width: int) -> Row:
+    """Share a row so that the panels are equally wide between their axes and their names."""
+    labels = [cells_in(strip.label) for strip in charts[0].strips]
+    extras = [chart.margin for chart in charts] + [0] * (across - len(charts))
+    extras[0] += max([Y_AXIS_COLUMNS, *labels])
+    inside = max((width - sum(extras)) / across, 1)
+    tiles: list[Picture] = [*charts, *[[]] * (across - len(charts))]
+    shares = [(inside + extra) * across / width for extra in extras]
+    return Row(list(map(Sized, tiles, shares)))

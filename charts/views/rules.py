@@ -1,17 +1,18 @@
 """The view of the rules task, in which each learner keeps one value on a schedule of rewards."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from reward_lab.charts.chart import Axis, Chart, Curve, Level
 from reward_lab.charts.names import STYLES
 from reward_lab.charts.text import Line, brief, line
+from reward_lab.charts.views.comparison import with_pins
 from reward_lab.charts.views.curves import (
     history,
     over_trials,
     phase_edge,
-    pin_copies,
     reward_strip,
     shape_of,
     true_mean_curve,
@@ -23,17 +24,14 @@ from reward_lab.engine.tasks.schedules import phase_starts
 LARGEST_BESIDE_VALUE = 2  # a remembered number beyond this would flatten the value's curve
 
 
-def _learner_curves(scene: Scene, trace: Trace, original: Trace) -> list[Curve]:
-    """Return a learner's value, over any other small numbers that it remembers if it is alone.
-
-    `trace` is `original` or a pin's copy of it, and takes its name and colour.
-    """
-    label = scene.label_of(original)
+def _learner_curves(scene: Scene, trace: Trace) -> list[Curve]:
+    """Return a learner's value, over any other small numbers that it remembers if it is alone."""
+    label = scene.label_of(trace)
     curves = []
     if trace.shown and not shape_of(trace, trace.shown):
         x, values = history(scene, trace, trace.shown)
-        curves.append(Curve(x, values[:, 0], label.style, label.name, key=original.learner.name))
-    if len(scene.visible) > 1:
+        curves.append(Curve(x, values[:, 0], label.style, label.name, key=trace.learner.name))
+    if len(scene.visible) > 1 or scene.pins:
         return curves
     spare_styles = [style for style in STYLES if style != label.style]
     for name in trace.remembered:
@@ -46,35 +44,30 @@ def _learner_curves(scene: Scene, trace: Trace, original: Trace) -> list[Curve]:
 
 
 def _values_chart(scene: Scene, rows: int) -> Chart | None:
-    own = [curve for trace in scene.visible for curve in _learner_curves(scene, trace, trace)]
-    pinned = []
-    for trace in scene.visible:
-        for pin in scene.pinned(trace):
-            pinned += pin_copies(own, _learner_curves(scene, pin.trace, trace), pin)
     shown, behind = scene.shown_rows, []
     is_noisy = (shown["expected"] != shown["reward"])[~shown["missed"]].any()
     if is_noisy:
         behind.append(true_mean_curve(scene, shown["expected"], "dim", key="expected"))
     return over_trials(
         scene,
-        pinned + own,
+        with_pins(scene, partial(_learner_curves, scene)),
         key="values",
         behind=behind,
         strips=[reward_strip(scene)],
         phases=_phases(scene),
-        margin=0,
     )
 
 
 def _gaps_chart(scene: Scene, rows: int) -> Chart | None:
-    curves = []
-    for trace in scene.visible:
-        if trace.shown and not shape_of(trace, trace.shown):
-            gaps = scene.shown_rows["reward"] - scene.on_show(trace).before(trace.shown)
-            label, key = scene.label_of(trace), f"{trace.learner.name}_gap"
-            curves.append(Curve(scene.trials, gaps, label.style, label.name, key=key))
+    def gaps(trace: Trace) -> list[Curve]:
+        if not trace.shown or shape_of(trace, trace.shown):
+            return []
+        y = scene.shown_rows["reward"] - scene.on_show(trace).before(trace.shown)
+        label, key = scene.label_of(trace), f"{trace.learner.name}_gap"
+        return [Curve(scene.trials, y, label.style, label.name, key=key)]
+
     title, y = "The gap: reward − old value", Axis("reward − old value", (-1, 1))
-    chart = over_trials(scene, curves, key="gaps", title=title, y=y, margin=0)
+    chart = over_trials(scene, with_pins(scene, gaps), key="gaps", title=title, y=y)
     return replace(chart, marks=[Level(0)]) if chart else None
 
 

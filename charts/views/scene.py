@@ -29,14 +29,6 @@ class PinnedRun(NamedTuple):
     run: Run
 
 
-class ComparedTrace(NamedTuple):
-    """A trace that is drawn behind the one on show, with its number along its curves."""
-
-    number: int
-    label: str
-    trace: Trace
-
-
 class ArithmeticLine(NamedTuple):
     """One line of a learner's equations, or of a task's, with its numbers on one trial."""
 
@@ -76,6 +68,7 @@ class Scene:
     chart: str = ""  # the name of the chart that was asked for
     lit: Sequence[ArithmeticLine] = ()  # the stage of the arithmetic, whose numbers are highlighted
     panel: Panel | None = None  # the one that a chart is made for, where it stands among others
+    focus: int = 0  # with no cursor, the row whose page of trials is on show
 
     @cached_property
     def visible(self) -> Sequence[Trace]:
@@ -106,8 +99,8 @@ class Scene:
 
     @property
     def at(self) -> int:
-        """Return the index of the cursor's row, or 0 if there is no cursor."""
-        return self.index or 0
+        """Return the index of the cursor's row or, if there is no cursor, of the row in focus."""
+        return self.focus if self.index is None else self.index
 
     @cached_property
     def row(self) -> Mapping[str, Any]:
@@ -164,15 +157,11 @@ class Scene:
         """Return the chance of each option at the first or second choice of the cursor's trial."""
         return np.asarray(self._cursor_trial.policy(move)[0])
 
-    def pinned(self, trace: Trace) -> list[ComparedTrace]:
-        """Return each pin's trace of this learner. Two runs of one learner each always match."""
-        found = []
-        for number, pin in enumerate(self.pins, start=1):
-            is_one_each = len(pin.run.traces) == len(self.run.traces) == 1
-            for pinned in pin.run.traces:
-                if is_one_each or pinned.learner.name == trace.learner.name:
-                    found.append(ComparedTrace(number, pin.label, pinned))
-        return found
+    def copy_in(self, pin: PinnedRun, trace: Trace) -> Trace | None:
+        """Return a pin's trace of this learner. Two runs of one learner each always match."""
+        if len(pin.run.traces) == len(self.run.traces) == 1:
+            return pin.run.traces[0]
+        return next((one for one in pin.run.traces if one.learner.name == trace.learner.name), None)
 
 
 class Update(NamedTuple):
@@ -197,7 +186,8 @@ class Diagram(NamedTuple):
     """A map or table of the cursor's trial, which is drawn above the charts."""
 
     name: str
-    draw: Callable[[Scene, tuple[int, int]], Lines]  # within these columns and rows, if it can
+    draw: Callable[[Scene, tuple[int, int]], Lines]  # to fill these columns and rows, if it can
+    stands_alone: bool = False  # it is among the charts that the user can ask for
 
 
 # This function is given the rows that its chart will have in a terminal. It returns None if the

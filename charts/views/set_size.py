@@ -5,18 +5,19 @@ import numpy as np
 from reward_lab.charts.chart import Chart, Curve, Strip
 from reward_lab.charts.names import KEY_LABELS, Label, word
 from reward_lab.charts.text import Line, Lines, Span, bold, compact, dim, emphasised, line, padded
+from reward_lab.charts.views.comparison import with_pins
 from reward_lab.charts.views.curves import (
     PROBABILITY_AXIS,
     history,
     over_trials,
     shape_of,
-    with_pins,
 )
 from reward_lab.charts.views.scene import Diagram, Scene, TaskView, Update, update_of
 from reward_lab.engine.simulation.trace import Trace
 
 WORD_COLUMNS = 11
-CELL_COLUMNS = 6
+CELL_COLUMNS, WIDEST_CELL, SHORTEST_BAR, TABLE_GAP = 6, 24, 3, 2
+USUAL_LARGEST_SET = 6
 HEADING_ROWS = 2
 FEWEST_TABLE_ROWS = 5
 FEWEST_ROWS_FOR_STRIP = 9
@@ -39,69 +40,75 @@ def _keys(scene: Scene) -> tuple[Label, ...]:
     return KEY_LABELS[: scene.trace.model.options]
 
 
-def _table_columns(scene: Scene) -> int:
-    return CELL_COLUMNS * max(len(_keys(scene)), 3) + 2
-
-
 def _word(scene: Scene, stimulus: int) -> str:
     return word(int(scene.row["block"]), stimulus)
 
 
 def _tables_diagram(scene: Scene, size: tuple[int, int]) -> Lines:
     """Draw the tables as they stood at the choice. A long set scrolls to the word on show."""
-    columns, rows = size
-    tables = _tables(scene.trace)[: (columns - WORD_COLUMNS) // _table_columns(scene)]
+    (columns, rows), keys = size, max(len(_keys(scene)), 3)
+    room = columns - WORD_COLUMNS - 1
+    tables = _tables(scene.trace)[: (room + 1) // (CELL_COLUMNS * keys + TABLE_GAP)]
     if not tables or rows < FEWEST_TABLE_ROWS:
         return []
+    cell = max(min((room // len(tables) - TABLE_GAP) // keys, WIDEST_CELL), CELL_COLUMNS)
+    width = cell * keys + TABLE_GAP
     set_size = int(scene.row["set_size"])
     count = min(set_size, rows - HEADING_ROWS)
     first = min(max(int(scene.row["stimulus"]) - count + 1, 0), set_size - count)
 
     titles = [dim(f" block {scene.row['block']}".ljust(WORD_COLUMNS))]
     for table in tables:
-        titles += _table_title(scene, table)
-    keys = "".join(key.name.ljust(CELL_COLUMNS) for key in _keys(scene)).ljust(
-        _table_columns(scene)
-    )
-    headings = [dim(f" {set_size} words".ljust(WORD_COLUMNS) + keys * len(tables))]
-    words = [_word_row(scene, tables, stimulus) for stimulus in range(first, first + count)]
-    return [titles, headings, *words]
+        titles += padded([Span(_table_title(scene, table, width), f"{table.style} bold")], width)
+    names = "".join(key.name.ljust(cell) for key in _keys(scene)).ljust(width)
+    lines = [titles, [dim(f" {set_size} words".ljust(WORD_COLUMNS) + names * len(tables))]]
+    gap: Lines = [[]] if rows >= HEADING_ROWS + 2 * max(set_size, USUAL_LARGEST_SET) else []
+    for stimulus in range(first, first + count):
+        cells = [padded(_table_row(scene, table, stimulus, cell), width) for table in tables]
+        lines += [_word_row(scene, stimulus, cells), *gap]
+    return lines
 
 
-def _table_title(scene: Scene, table: Label) -> Line:
-    title = table.name
+def _table_title(scene: Scene, table: Label, width: int) -> str:
     if scene.trace.learner.name == "collins" and table.name in _COLLINS_TITLES:
-        title = f"{_COLLINS_TITLES[table.name]} ({table.name})"
-    return padded(
-        [Span(title[: _table_columns(scene) - 1], f"{table.style} bold")], _table_columns(scene)
-    )
+        return f"{_COLLINS_TITLES[table.name]} ({table.name})"
+    return table.name[: width - 1]
 
 
-def _word_row(scene: Scene, tables: list[Label], stimulus: int) -> Line:
+def _word_row(scene: Scene, stimulus: int, tables: Lines) -> Line:
     name, is_shown = _word(scene, stimulus), stimulus == scene.row["stimulus"]
     spans = padded(
         line(" ", Span(f"▸{name}", "accent bold") if is_shown else dim(f" {name}")), WORD_COLUMNS
     )
-    for table in tables:
-        spans += _table_row(scene, table, stimulus)
+    for cells in tables:
+        spans += cells
     if is_shown and not scene.row["missed"]:
         spans.append(_feedback(scene))
     return spans
 
 
-def _table_row(scene: Scene, table: Label, stimulus: int) -> Line:
-    """Draw one word's values. The stage below highlights a cell that it sets, or a row it reads."""
+def _table_row(scene: Scene, table: Label, stimulus: int, cell_columns: int) -> Line:
+    """Draw one word's values. The stage below highlights a cell that it sets, or a row it reads.
+
+    In a wide cell, a bar beside the number is full at the highest reward.
+    """
     is_shown = stimulus == scene.row["stimulus"]
     is_set = any(lit.step.name == table.name for lit in scene.lit)
     is_read = any(table.name in lit.step.reads for lit in scene.lit)
+    bar_columns, scale = cell_columns - CELL_COLUMNS - 1, scene.trace.data.scale
     spans: Line = []
     for key, value in enumerate(scene.before(table.name)[stimulus]):
         is_pressed = is_shown and key == scene.row["action"]
         is_highlighted = is_pressed if is_set else is_shown and is_read
         style = emphasised(table.style, bold=is_shown, chosen=is_highlighted)
-        cell = Span(compact(value), style, f"{table.name}_{stimulus * len(_keys(scene)) + key}")
-        spans += line("[", cell, "]") if is_pressed else line(" ", cell, " ")
-    return padded(spans, _table_columns(scene))
+        number = Span(compact(value), style, f"{table.name}_{stimulus * len(_keys(scene)) + key}")
+        cell = line("[", number, "]") if is_pressed else line(" ", number, " ")
+        if bar_columns >= SHORTEST_BAR:
+            share = np.nan_to_num((value - scale.low) / scale.span).clip(0, 1)
+            bar = "█" * round(share * bar_columns)
+            cell.append(Span(bar.ljust(bar_columns, "·"), table.style, number.key))
+        spans += padded(cell, cell_columns)
+    return spans
 
 
 def _feedback(scene: Scene, words: str = "") -> Span:
@@ -131,6 +138,8 @@ def _choice_chart(scene: Scene, rows: int) -> Chart | None:
 
 def _values_chart(scene: Scene, rows: int) -> Chart | None:
     """Chart each table's value for the word at the cursor and the key that was pressed."""
+    if scene.index is None and scene.chart != "values":  # with no cursor, no word is on show
+        return None
     stimulus = int(scene.row["stimulus"])
     key = max(int(scene.row["action"]), 0)  # a missed trial has the action −1
 
@@ -188,5 +197,5 @@ VIEW = TaskView(
     cell_labels=lambda scene: {("action",): _keys(scene)},
     options=lambda scene, move: _keys(scene),
     cell_name=_cell_name,
-    diagram=Diagram("tables", _tables_diagram),
+    diagram=Diagram("tables", _tables_diagram, stands_alone=True),
 )

@@ -11,12 +11,12 @@ import numpy as np
 from reward_lab.charts.chart import Chart, Curve
 from reward_lab.charts.names import PLANET_LABELS, SHIP_LABELS, Label
 from reward_lab.charts.text import Line, Span, compact, dim, line
+from reward_lab.charts.views.comparison import with_pins
 from reward_lab.charts.views.curves import (
     PROBABILITY_AXIS,
     over_trials,
     shape_of,
     table_curves,
-    with_pins,
 )
 from reward_lab.charts.views.scene import Scene
 from reward_lab.engine.core.numerics import Array
@@ -79,11 +79,6 @@ def choice_chart(scene: Scene, title: str, label: Label) -> Chart | None:
 def ship_table_name(scene: Scene, table: str) -> str:
     """Return what to call the table of the ships' own values on screen."""
     return MODEL_FREE if "Q_mf" in scene.trace.assigned else table[: len(MODEL_FREE)]
-
-
-def path(heavy: str, light: str, taken: bool) -> Span:
-    """Return a piece of a path: the heavy text if the trial went this way, or else the light."""
-    return Span(heavy, "accent bold") if taken else dim(light)
 
 
 def _stage_sets(scene: Scene, name: str) -> bool:

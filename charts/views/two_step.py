@@ -3,13 +3,17 @@
 From either port, action 1 flies to state 0 (Purple), and action 0 to state 1 (Yellow).
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from reward_lab.charts.chart import Chart, Curve
 from reward_lab.charts.names import PLANET_LABELS, PORTS, SHIP_LABELS
-from reward_lab.charts.text import Line, Lines, Span, brief, dim, line, padded, width_of
-from reward_lab.charts.views.curves import over_trials, table_curves, table_indexed_by, with_pins
+from reward_lab.charts.text import Line, Lines, Span, brief, dim, line, width_of
+from reward_lab.charts.views.comparison import with_pins
+from reward_lab.charts.views.curves import over_trials, table_curves, table_indexed_by
 from reward_lab.charts.views.scene import Diagram, Scene, TaskView, Update, update_of
+from reward_lab.charts.views.sheet import Sheet, card, path, track
 from reward_lab.charts.views.two_stage import (
     MODEL_FREE,
     chance_of,
@@ -17,7 +21,6 @@ from reward_lab.charts.views.two_stage import (
     computed_value,
     labelled,
     model_based_chart,
-    path,
     planet_chart,
     remembered_value,
     reward_paid,
@@ -27,11 +30,10 @@ from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.simulation.trace import Trace
 
 _SHIPS = [ship for port in SHIP_LABELS for ship in port]
-PLANET_COLUMNS = 10
-MOST_PORT_COLUMNS = 28
-PATH_END_COLUMNS = 5  # the corner, the arrowhead and the spaces around a ship's name
-# These are the heavy and the light corner of a ship's path, by port and action.
-_CORNERS = {(0, 1): ("┏", "┌"), (0, 0): ("┗", "└"), (1, 1): ("┓", "┐"), (1, 0): ("┛", "┘")}
+FEWEST_MAP_ROWS = 7
+NARROWEST_PLANET, WIDEST_PLANET, TALLEST_PLANET = 11, 34, 13
+SHIP_CARD_COLUMNS = 25
+VALUES_COLUMNS = len("model-free 0.50→0.60")
 
 
 def _planet_table(trace: Trace) -> str:
@@ -42,57 +44,94 @@ def _ship_table(trace: Trace) -> str:
     return table_indexed_by(trace, ("s1", "action"), (2, 2))
 
 
+class _Plan(NamedTuple):
+    """Where the parts of the map go. Its right half mirrors its left, and its lower its upper."""
+
+    width: int
+    height: int
+    planet: tuple[int, int]  # the columns and rows of each
+
+    @property
+    def port_columns(self) -> int:
+        return (self.width - self.planet[0]) // 2
+
+    def top_of(self, state: int) -> int:
+        return self.height - self.planet[1] if state else 0
+
+    def path_row(self, state: int) -> int:
+        return self.top_of(state) + (self.planet[1] - 1) // 2
+
+    def column(self, port: int, inset: int, size: int = 1) -> int:
+        """Return where a piece starts, that is so far in from its port's side."""
+        return self.planet[0] + 2 * self.port_columns - inset - size if port else inset
+
+
 def _map(scene: Scene, size: tuple[int, int]) -> Lines:
-    """Draw the planets between the ports, so that no paths cross. The lower half is a mirror."""
-    columns, _ = size
-    port_columns = min((columns - PLANET_COLUMNS - 1) // 2, MOST_PORT_COLUMNS)
-    port_a, port_b = _port(scene, 0, port_columns), _port(scene, 1, port_columns)
-    planets = [*_planet(scene, 0), reward_paid(scene), *reversed(_planet(scene, 1))]
-    indent = Span(" " * max((columns - 2 * port_columns - PLANET_COLUMNS) // 2, 0))
-    return [
-        [indent, *left, *padded(middle, PLANET_COLUMNS, "centre"), *right]
-        for left, middle, right in zip(port_a, planets, port_b, strict=True)
-    ]
+    """Draw the planets between the ports, so that no paths cross."""
+    width, height = size[0], max(size[1] - 1 + size[1] % 2, FEWEST_MAP_ROWS)
+    rows = min(height // 2, TALLEST_PLANET)
+    columns = min(width - 2 * (VALUES_COLUMNS + 4), 4 * rows + 1, width // 4, WIDEST_PLANET)
+    plan, sheet = _Plan(width, height, (max(columns, NARROWEST_PLANET), rows)), Sheet(height)
+    for state in 0, 1:
+        sheet.put(plan.top_of(state), plan.port_columns, *_planet(scene, state, plan.planet))
+    for port in 0, 1:
+        name = Span(PORTS[port], "bold" if scene.row["s1"] == port else "dim")
+        sheet.put(height // 2, plan.column(port, 0, len(name.text)), [name])
+        for action in 0, 1:
+            _draw_ship(scene, port, action, plan, sheet)
+    if scene.row["missed"]:
+        sheet.put(height // 2, plan.port_columns + 2, reward_paid(scene))
+    return sheet.lines()
 
 
-def _planet(scene: Scene, state: int) -> Lines:
+def _planet(scene: Scene, state: int, size: tuple[int, int]) -> Lines:
     is_here, table = scene.row["s2"] == state, _planet_table(scene.trace)
     value = remembered_value(scene, table, (state,), on_offer=True, taken=is_here)
-    return [[PLANET_LABELS[state].span(bold=is_here)], value, []]
+    paid = reward_paid(scene) if is_here else []
+    return card(PLANET_LABELS[state], [value], size, is_here, footer=paid)
 
 
-def _port(scene: Scene, port: int, width: int) -> Lines:
-    name = Span(PORTS[port], "bold" if scene.row["s1"] == port else "dim")
-    return [
-        *_ship(scene, port, action=1, width=width),
-        padded([name], width, "left" if port == 0 else "right"),
-        *reversed(_ship(scene, port, action=0, width=width)),
-    ]
-
-
-def _ship(scene: Scene, port: int, action: int, width: int) -> Lines:
-    """Draw a ship's path to its planet, and then its two values. Port B's run to the left."""
-    is_here = scene.row["s1"] == port
+def _ship_values(scene: Scene, port: int, action: int, room: int) -> tuple[Line, Line]:
+    """Return a ship's value for the choice, if it is on offer, and its remembered value."""
+    is_here, table = scene.row["s1"] == port, _ship_table(scene.trace)
     taken = is_here and scene.row["action"] == action
-    name = [SHIP_LABELS[port][action].span(bold=taken)]
-    value: Line = []
-    if is_here:
-        name += chance_of(scene, action)
-        value = labelled("value", computed_value(scene, "Q", action))
-    table = _ship_table(scene.trace)
+    value = labelled("value", computed_value(scene, "Q", action)) if is_here else []
     remembered = remembered_value(scene, table, (port, action), on_offer=is_here, taken=taken)
-    values = [value, labelled(ship_table_name(scene, table), remembered)]
+    name = ship_table_name(scene, table) if room >= VALUES_COLUMNS else table
+    return value, labelled(name, remembered)
 
-    length = max(width - width_of(name) - PATH_END_COLUMNS, 0)
-    heavy_corner, light_corner = _CORNERS[port, action]
-    side = path("┃", "│", taken)
-    if port == 0:
-        start = path(f"{heavy_corner}━ ", f"{light_corner}─ ", taken)
-        arrow = path(f" {'━' * length}▶", f" {'─' * length}▸", taken)
-        return [[start, *name, arrow], *(padded([side, *spans], width) for spans in values)]
-    start = path(f" ━{heavy_corner}", f" ─{light_corner}", taken)
-    arrow = path(f"◀{'━' * length} ", f"◂{'─' * length} ", taken)
-    return [[arrow, *name, start], *(padded([*spans, side], width, "right") for spans in values)]
+
+def _draw_ship(scene: Scene, port: int, action: int, plan: _Plan, sheet: Sheet) -> None:
+    """Draw a ship on its path. Its numbers are in its box or, in a small map, around its name."""
+    is_here, state, room = scene.row["s1"] == port, 1 - action, plan.port_columns
+    taken, label = is_here and scene.row["action"] == action, SHIP_LABELS[port][action]
+    row, outwards = plan.path_row(state), 1 if state else -1
+    chance = chance_of(scene, action) if is_here else []
+    value, remembered = _ship_values(scene, port, action, room)
+
+    def put(row: int, inset: int, spans: Line) -> None:
+        sheet.put(row, plan.column(port, inset, width_of(spans)), spans)
+
+    if plan.planet[1] >= 5 and room >= SHIP_CARD_COLUMNS + 5:
+        inset = (room - SHIP_CARD_COLUMNS) // 2
+        body = [labelled("chance", chance[1:]), value, remembered]
+        for place, spans in enumerate(card(label, body, (SHIP_CARD_COLUMNS, 5), taken), row - 2):
+            put(place, inset, spans)
+        taken_up = SHIP_CARD_COLUMNS
+    else:
+        inset, name = 2, line(" ", label.span(bold=taken), *chance, " ")
+        put(row, inset, name)
+        put(row + outwards, min(max(room - width_of(remembered) - 1, 0), 3), remembered)
+        put(row - outwards, 3, value)
+        taken_up = width_of(name)
+
+    corner = path(("┏┓", "┗┛")[state][port], ("┌┐", "└┘")[state][port], taken)
+    put(row, 0, [corner])
+    put(row, 1, [track(inset - 1, taken)])
+    put(row, inset + taken_up, [track(room - inset - taken_up - 1, taken)])
+    put(row, room - 1, [path("▶◀"[port], "▸◂"[port], taken)])
+    for place in range(row - outwards, plan.height // 2, -outwards):
+        put(place, 0, [path("┃", "│", taken)])
 
 
 def _payoffs(rows: Array, state: int) -> Array:
@@ -177,5 +216,5 @@ VIEW = TaskView(
     event=_event,
     cell_labels=lambda scene: {("s2",): PLANET_LABELS, ("s1", "action"): _SHIPS},
     options=lambda scene, move: SHIP_LABELS[scene.row["s1"]],
-    diagram=Diagram("map", _map),
+    diagram=Diagram("map", _map, stands_alone=True),
 )

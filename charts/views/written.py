@@ -8,7 +8,8 @@ import numpy as np
 
 from reward_lab.charts.chart import FROM_ZERO, Axis, Chart, Curve, Strip
 from reward_lab.charts.names import Label, action_labels, nth_style
-from reward_lab.charts.text import cells_in, shortened
+from reward_lab.charts.text import cells_in
+from reward_lab.charts.views.comparison import with_pins
 from reward_lab.charts.views.curves import (
     PROBABILITY_AXIS,
     history,
@@ -17,7 +18,6 @@ from reward_lab.charts.views.curves import (
     reward_strip,
     shape_of,
     taken_chart,
-    with_pins,
 )
 from reward_lab.charts.views.scene import (
     CellLabels,
@@ -44,7 +44,6 @@ from reward_lab.engine.equations.world import blocks_of, hidden_field
 from reward_lab.engine.simulation.trace import Trace
 
 ROWS_PER_STRIP = 3  # a chart has at most one strip for so many of its rows
-LONGEST_STRIP_LABEL = 12
 MOST_PHASES = 100  # on show
 MOST_PROBE_PHASES = 6  # probe trials that would make more get a strip instead
 MOST_CELLS = 256  # of a table whose cells get labels
@@ -66,7 +65,7 @@ def _strips(scene: Scene, panel: Panel, rows: int) -> list[Strip]:
 
     def choices(action: int) -> Strip:
         name, style = _actions(scene)[action]
-        label = f"took {name}" if cells_in(name) == 1 else shortened(name, LONGEST_STRIP_LABEL)
+        label = f"took {name}" if cells_in(name) == 1 else name
         heights = np.where(is_free[:, action], taken == action, np.nan)
         return Strip(label, scene.trials, heights, style, key=f"action_{action}", floor=True)
 

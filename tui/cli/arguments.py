@@ -70,6 +70,7 @@ OPTIONS: dict[str, dict[str, Any]] = {
     "--jobs": _whole("threads (default: 2, or up to 4 on a large server)"),
     "--format": _once(None, "default: text, or as -o ends", choices=("text", "csv", "json")),
     "-o": _repeated("FILE", "write to a file; repeat it for several", dest="output"),
+    "--panel": _once("NAME", "save only this panel of the figure"),
     "--force": _flag("let -o replace a file"),
     "--ascii": _flag("draw with ASCII only"),
     "--generate": _flag("with --data: sample choices on its payouts"),
@@ -91,6 +92,7 @@ _ONE_VALUE_FOR_EACH_NAME = ("--set", "--column", "--view", "--simulated")
 _SETTINGS = "--learner --edit --set --preset --seed --trials"
 _DATA = "--data --participant --column --missing --code --where --table --ids --encoding"
 _OUTPUT = "--format -o --force"
+_FIGURE = f"{_OUTPUT} --panel"
 SETUP_OPTIONS = f"{_SETTINGS} --free {_DATA}".split()
 
 
@@ -108,7 +110,7 @@ COMMANDS = {
     "run": Command(
         "run",
         "simulate, or replay people's trials",
-        f"{_SETTINGS} {_DATA} --generate --fits --variant --agents --summary --jobs {_OUTPUT}",
+        f"{_SETTINGS} {_DATA} --generate --fits --variant --agents --summary --jobs {_FIGURE}",
     ),
     "explain": Command(
         "explain", "one trial's arithmetic", f"--trial {_SETTINGS} {_DATA} {_OUTPUT}"
@@ -121,18 +123,18 @@ COMMANDS = {
     "sweep": Command(
         "sweep",
         "an outcome across one or two parameters",
-        f"--vary --outcome {_SETTINGS} {_DATA} --agents --jobs {_OUTPUT}",
+        f"--vary --outcome {_SETTINGS} {_DATA} --agents --jobs {_FIGURE}",
     ),
     "fit": Command(
         "fit",
         "estimate each person's parameters; --set holds one fixed",
         f"{_DATA} --learner --edit --variant --prior --intervals --group --by --people "
-        f"--draws --minutes --summary --set --free --preset --seed --jobs {_OUTPUT}",
+        f"--draws --minutes --summary --set --free --preset --seed --jobs {_FIGURE}",
     ),
     "recover": Command(
         "recover",
         "could this design recover the parameters?",
-        f"--agents --variant --prior --fits --group {_SETTINGS} --free --jobs {_OUTPUT}",
+        f"--agents --variant --prior --fits --group {_SETTINGS} --free --jobs {_FIGURE}",
     ),
     "learn": Command(
         "learn",
@@ -145,7 +147,9 @@ COMMANDS = {
         "--participant --trials --learner --set --seed -o",
     ),
     "class": Command(
-        "classroom", "what a class answered and played", f"--names --projector --jobs {_OUTPUT}"
+        "classroom",
+        "what a class answered and played",
+        f"--names --projector --jobs {_FIGURE}",
     ),
 }
 _APP = Command(

@@ -10,8 +10,9 @@ from pathlib import Path
 
 from rich.color import ColorSystem
 
-from reward_lab.api.figures import FIGURE_FORMATS, figure_bytes
+from reward_lab.api.figures import FIGURE_FORMATS, figure_bytes, panel_names
 from reward_lab.charts.picture import Picture
+from reward_lab.charts.printing import caption_of
 from reward_lab.charts.text import Lines, Span
 from reward_lab.engine.core.errors import InputError
 from reward_lab.engine.core.export import Columns, as_csv, as_json, harmless
@@ -53,6 +54,9 @@ class Output:
         for path, format in zip(self.paths, formats, strict=True):
             self._files.setdefault(format, []).append(self.reserve(path))
         self._formats: list[str] = formats or [options.format or "text"]
+        self._panel: str | None = options.panel if figures else None
+        if self._panel is not None and not self.wants_figure:
+            raise InputError("--panel needs a figure. Add -o with a .png, .svg or .pdf file.")
 
         on_screen = sys.stdout.isatty() and not self.paths
         coloured = on_screen and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
@@ -90,10 +94,14 @@ class Output:
         self._write_text(as_json(head, key, tables), ["json"])
 
     def draw(self, picture: Picture, title: str = "") -> None:
-        """Write the result as a figure."""
+        """Write the result as a figure, and print what is not drawn in it."""
         for format, files in self._files.items():
             if format in FIGURE_FORMATS:
-                self.write_files([figure_bytes(picture, format, title)], files)
+                self.write_files([figure_bytes(picture, format, title, self._panel)], files)
+        if caption := caption_of(picture):
+            self.notice(f"For its caption: {caption}")
+        if self._panel is None and len(names := panel_names(picture)) > 1:
+            self.notice(f"--panel NAME saves one of its panels alone: {', '.join(names)}.")
 
     def write(self, pieces: Iterable[str]) -> None:
         """Write a result that has only one form, whatever the files' names end in."""

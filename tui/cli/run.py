@@ -38,7 +38,7 @@ def main(options: Namespace) -> None:
             _write_csv(result, options.summary, output)
         if output.wants("json"):
             _write_json(result, options.summary, output)
-        picture = result.picture() if output.wants_figure else None
+        picture = result.picture(options.panel) if output.wants_figure else None
         lines = _text(result, options.summary, output) if output.wants("text") else None
     if picture is not None:
         output.draw(picture, setup.title)

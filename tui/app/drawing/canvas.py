@@ -11,30 +11,18 @@ from reward_lab.charts.text import emphasised
 from reward_lab.tui.app.drawing.frame import Frame, Ink
 from reward_lab.tui.app.drawing.grid import Position
 from reward_lab.tui.app.drawing.labels import label_style
-from reward_lab.tui.app.drawing.look import Pen
+from reward_lab.tui.app.drawing.look import Pen, ascii_line
 
 COLUMNS_PER_TURN = 2  # where lines lie on one another
 SAME_HEIGHT = 0.2  # of a row
-_ASCII_LINES = {
-    "blue": "*", "orange": "+", "green": "#", "purple": "%", "yellow": "x", "text": "=", "bad": "~",
-    "dim": ".",
-}  # fmt: skip
-_LEGEND_GLYPHS = {"dots": "●", "specks": "·", "dashed": "--"}
-
-
-def legend_glyph(curve: Curve, pen: Pen) -> str:
-    """Return what stands for a curve in a legend."""
-    if curve.kind != "line":
-        return curve.glyph or _LEGEND_GLYPHS[curve.kind]
-    return _ASCII_LINES.get(curve.style, "*") if pen == "ascii" else "━"
 
 
 def _marker(curve: Curve, pen: Pen) -> str:
     """Return plotext's marker for a curve. A lit one is heavy, to differ by more than colour."""
     if curve.kind == "dots" or (curve.kind == "dashed" and curve.glyph):
-        return legend_glyph(curve, pen)
+        return curve.swatch.text
     if pen == "ascii":
-        return "." if curve.kind == "specks" else legend_glyph(curve, pen)[0]
+        return {"specks": ".", "dashed": "-"}.get(curve.kind) or ascii_line(curve.style)
     if curve.kind == "specks":
         return "•" if pen == "hd" or curve.lit else "braille"
     return "hd" if curve.lit else pen
@@ -90,7 +78,9 @@ class Canvas(Frame):
             if len(there) > 1 and not curves[top].lit:
                 index = there[column // COLUMNS_PER_TURN % len(there)]
                 (character, _), marker = self.grid.cells[row][column], inks[index].stroke.marker
-                self.grid.put(row, column, marker if len(marker) == 1 else character, inks[index].style)
+                self.grid.put(
+                    row, column, marker if len(marker) == 1 else character, inks[index].style
+                )
                 taken[index].append((row, column))
 
     def draw_cursor(self, x: float) -> None:

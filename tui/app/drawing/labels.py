@@ -58,9 +58,7 @@ def label_near(
         places += [(row, start) for start in starts]
     else:
         starts = [column - size // 2, column, column - size + 1]
-        rows = [
-            near for near in (row - 1, row + 1, row - 2, row + 2) if 0 <= near < grid.height
-        ]
+        rows = [near for near in (row - 1, row + 1, row - 2, row + 2) if 0 <= near < grid.height]
         places += [(near, start) for near in rows for start in starts]
 
     last_start = grid.width - size
@@ -69,6 +67,7 @@ def label_near(
         inside = [(row, max(min(start, last_start), 0)) for row, start in places]
     row, start = min(inside, key=lambda place: _cost_of_label(grid, place, size))
     grid.write(row, start, label.text, label.style)
+
 
 def _cost_of_label(grid: Grid, place: Position, size: int) -> int:
     """Count what a label here would cover, and the words that it would run into."""

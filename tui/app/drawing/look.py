@@ -57,6 +57,10 @@ _SHADES = {
 }
 SHADE_GLYPHS = " ⠂⠂⠂░░▒▒"  # all are far lighter than a solid wall
 
+_ASCII_LINES = {
+    "blue": "*", "orange": "+", "green": "#", "purple": "%", "yellow": "x", "text": "=", "bad": "~",
+    "dim": ".",
+}  # fmt: skip
 _ASCII_WORDS = {"↑↓": "Up/Dn", "←→": "Lt/Rt", "±": "+/-"}
 _ASCII_STAND_INS = {
     "αβγδεηθκλμπρστφχωΔ": "abgdehTkLmprstfXwD",
@@ -70,6 +74,11 @@ _ASCII_STAND_INS = {
 _TO_ASCII = str.maketrans("".join(_ASCII_STAND_INS), "".join(_ASCII_STAND_INS.values()))
 _TO_BLANK = str.maketrans("⠂░▒", "   ")
 _TO_SOLID = str.maketrans("▓▒░", "███")
+
+
+def ascii_line(style: str) -> str:
+    """Return the character with which a line of this colour is drawn in ASCII."""
+    return _ASCII_LINES.get(style, "*")
 
 
 def in_ascii(text: str) -> str:
@@ -119,6 +128,8 @@ class Look:
             text = text.translate(_TO_BLANK)
         if self.ascii and style.startswith("shade"):  # in a maze, # is a wall
             text = text.replace("┃", "|")
+        if self.ascii and style.endswith(" line"):  # a legend's sample of a line
+            text = text.replace("━", ascii_line(style.removesuffix(" line")))
         if self.ascii:
             return text if text.isascii() else in_ascii(text)
         if style.endswith("solid") and self.palette != "none":

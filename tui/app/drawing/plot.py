@@ -1,6 +1,7 @@
 """A chart of curves and marks is drawn here in a terminal, with its heading, phases and strips."""
 
 import math
+from itertools import pairwise
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -10,7 +11,7 @@ from reward_lab.charts.chart import TOLERANCE, Chart, Curve, Point, Strip, has_l
 from reward_lab.charts.text import Line, Lines, Span, dim, emphasised, line
 from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.core.parameters import Range
-from reward_lab.tui.app.drawing.canvas import Canvas, legend_glyph
+from reward_lab.tui.app.drawing.canvas import Canvas
 from reward_lab.tui.app.drawing.frame import XAxisRows, gutter_for
 from reward_lab.tui.app.drawing.labels import (
     LineEnd,
@@ -43,7 +44,7 @@ def draw_chart(chart: Chart, size: tuple[int, int], gutter: int, pen: Pen) -> Li
     naming = _naming(chart, size, gutter)
     x = x_scale(chart.x, chart.x_limits, max(width - gutter - naming.margin, 2))
 
-    above = _heading(chart, naming, width, pen)
+    above = _heading(chart, naming, width)
     if any(name for _, name in chart.phases):
         above.append(_phase_line(chart, x, gutter, width))
     above += [_strip_line(strip, x.limits, x.cells, gutter) for strip in chart.strips]
@@ -60,7 +61,7 @@ def draw_chart(chart: Chart, size: tuple[int, int], gutter: int, pen: Pen) -> Li
 def heading_rows(chart: Chart, size: tuple[int, int]) -> int:
     """Return how many rows a chart's title and legend take."""
     width, _ = size
-    return len(_heading(chart, _naming(chart, size, gutter_of(chart, width)), width, "braille"))
+    return len(_heading(chart, _naming(chart, size, gutter_of(chart, width)), width))
 
 
 def x_at_column(chart: Chart, size: tuple[int, int], gutter: int, column: int) -> float | None:
@@ -93,13 +94,13 @@ def _naming(chart: Chart, size: tuple[int, int], gutter: int) -> _Naming:
     return _Naming("beside" if has_room else "legend", 0)
 
 
-def _heading(chart: Chart, naming: _Naming, width: int, pen: Pen) -> Lines:
+def _heading(chart: Chart, naming: _Naming, width: int) -> Lines:
     """A chart that has no title goes by the name of its y axis."""
     title = chart.title or (chart.y.title if chart.y.names is None else "")
-    return heading(title, _legend(chart, naming, pen) if chart.has_legend else [], width)
+    return heading(title, _legend(chart, naming) if chart.has_legend else [], width)
 
 
-def _legend(chart: Chart, naming: _Naming, pen: Pen) -> Lines:
+def _legend(chart: Chart, naming: _Naming) -> Lines:
     """Return an entry for each label, except those of lines that are named in place.
 
     Curves that share a label share an entry, which has their colour if they share that too.
@@ -114,7 +115,7 @@ def _legend(chart: Chart, naming: _Naming, pen: Pen) -> Lines:
         style = first.style if all(curve.style == first.style for curve in curves) else ""
         is_lit = any(curve.lit for curve in curves)
         label = Span(first.label, label_style(style, lit=True) if is_lit else "")
-        entries.append(line(Span(legend_glyph(first, pen), style), " ", label))
+        entries.append(line(first.swatch if style else Span(first.swatch.text), " ", label))
     return entries
 
 
@@ -126,7 +127,9 @@ def _paint(chart: Chart, canvas: Canvas, naming: _Naming, pen: Pen) -> None:
         canvas.draw_cursor(chart.cursor)
         for curve in lit_last:
             if curve.is_main_line:
-                canvas.draw_mark(Point(chart.cursor, curve.at(chart.cursor), "", curve.style, glyph="●"))
+                canvas.draw_mark(
+                    Point(chart.cursor, curve.at(chart.cursor), "", curve.style, glyph="●")
+                )
     positions = [canvas.draw_mark(mark) for mark in chart.marks]
     for mark, position in zip(chart.marks, positions, strict=True):
         if position and mark.label:
@@ -157,15 +160,20 @@ def _line_end(curve: Curve, canvas: Canvas, has_pins: bool) -> LineEnd:
 
 
 def _phase_line(chart: Chart, x: Scale, gutter: int, width: int) -> Line:
-    """Name each phase with as many of its words as fit. The last may run on into the margin."""
+    """Name each phase. The first name may start above the y axis, and the last end in the margin.
+
+    A name that still has no room loses whole words.
+    """
     phases = [(x.cell(start), name) for start, name in chart.phases if start <= x.limits[1]]
-    starts = [*(start for start, _ in phases), width - gutter]
-    spans = line(" " * (gutter + starts[0]))
-    for (start, name), stop in zip(phases, starts[1:], strict=True):
-        edge, words = "┊" if start > 0 else "", name.split()
-        while words and cell_len(edge + " ".join(words)) > stop - start:
-            words.pop()
-        spans += fitted([dim(edge + " ".join(words))], stop - start)
+    starts = [*(gutter + start for start, _ in phases), width]
+    spans: Line = []
+    for (_, name), (start, stop) in zip(phases, pairwise(starts), strict=True):
+        edge, words = "┊" if start > gutter else "", name.split()
+        if not edge and stop > start:
+            start = max(min(start, stop - cell_len(name)), 0)
+        forms = [name, *(" ".join(words[:count]) + "…" for count in range(len(words) - 1, 0, -1))]
+        text = next((one for one in forms if cell_len(edge + one) <= stop - start), "")
+        spans = fitted(spans, start) + fitted([dim(edge + text)], stop - start)
     return spans
 
 

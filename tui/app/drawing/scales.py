@@ -29,7 +29,9 @@ class Scale(NamedTuple):
 
     def places(self, values: Array) -> Array:
         """Return how many cells each value is from the axis's start. A NaN stays one."""
-        within = np.where(np.isinf(values), np.nan, np.clip(values, *sorted(self.limits)))
+        within = np.where(
+            np.isinf(values), np.nan, np.clip(values, min(self.limits), max(self.limits))
+        )
         return np.asarray((within - self.first) / self.per_cell + 0.5 + NUDGE)
 
     def cell(self, value: float) -> int:
@@ -58,7 +60,7 @@ def x_scale(axis: Axis, limits: Range, columns: int) -> Scale:
     if axis.names is not None:
         return end_to_end(limits, columns, axis.names)._replace(is_named=True)
     extra_digits = min(int(math.log10(max(*map(abs, limits), 1))), 6)
-    most_gaps = min(max(columns // (6 + extra_digits), 2), 10)
+    most_gaps = min(max(columns // (5 + extra_digits), 2), 10)
     ticks = round_ticks((min(limits), max(limits)), most_gaps, axis.whole)
     labels = {x: tick_text(x, LONGEST_X_TICK) for x in (ticks if len(ticks) > 1 else limits)}
     return end_to_end(limits, columns, labels)

@@ -9,6 +9,7 @@ from reward_lab.charts.behaviour import behaviour_picture, behaviour_view
 from reward_lab.charts.chart import Series
 from reward_lab.charts.picture import Note, Picture, Stack
 from reward_lab.charts.text import Lines, dim, line, number
+from reward_lab.charts.views.comparison import changed_parameters, values_text
 from reward_lab.engine.core.dataset import Dataset
 from reward_lab.engine.simulation.behaviour import (
     Summary,
@@ -44,7 +45,7 @@ def _comparisons(state: State, with_own_fit: bool) -> list[_Comparison]:
     comparisons = []
     for index, pin in enumerate(state.pins, 1):
         pinned = matched_to_data(pin.experiment.one_per_learner()[0], state.data)
-        as_pin = partial(_pin_series, pin.label, index)
+        as_pin = partial(series.pinned, state.experiment, pin.label, index)
         comparisons.append(_Comparison(Work(f"pin {index}", summarise_live_group, pinned), as_pin))
     experiment, person = state.experiment_to_fit.one_per_learner()[0], state.person
     if person:
@@ -59,8 +60,11 @@ def _comparisons(state: State, with_own_fit: bool) -> list[_Comparison]:
     return comparisons
 
 
-def _pin_series(label: str, index: int, summary: Summary) -> Series:
-    return series.pinned(summary, label, index)
+def _values_unlike_pins(state: State) -> str:
+    """Return the sliders' values that some pin does not share, such as "w = 0.5"."""
+    pinned = [pin.experiment.all_values(state.scale) for pin in state.pins]
+    changed = changed_parameters(state.experiment.parameters, state.values, pinned)
+    return values_text(changed, state.values)
 
 
 def _has_several_people(state: State) -> bool:
@@ -94,6 +98,8 @@ def picture(
     if job.latest is None:
         return waiting(job, "Simulating a group", size[0])
     shown = [*series.of_learners(state.experiment, job.latest)]
+    if len(shown) == 1 and (values := _values_unlike_pins(state)):
+        shown[0] = shown[0]._replace(label=values)
     for comparison in _comparisons(state, with_own_fit):
         other = results.of(comparison.work)
         if summary := other.latest if comparison.may_lag else other.result:

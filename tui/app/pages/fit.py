@@ -14,7 +14,15 @@ from reward_lab.engine.inference.person import PersonFit, fit_person
 from reward_lab.tui.app.drawing.text import indented, length, table
 from reward_lab.tui.app.jobs import Results, Work
 from reward_lab.tui.app.pages.comparison import comparison_lines
-from reward_lab.tui.app.pages.page import NO_PERSON, Page, Size, is_roomy, waiting
+from reward_lab.tui.app.pages.page import (
+    NO_PERSON,
+    ROOMY_HEIGHT,
+    ROOMY_WIDTH,
+    Page,
+    Size,
+    is_roomy,
+    waiting,
+)
 from reward_lab.tui.app.state.navigating import after
 from reward_lab.tui.app.state.state import State
 
@@ -75,6 +83,28 @@ def draw(state: State, results: Results, size: Size, estimates_only: bool = Fals
     return Stack([*above, estimates, *_focused_profile(state, result, shown)])
 
 
+def _figure(state: State, results: Results) -> Picture:
+    """Return each profile, with its estimate and interval in its title."""
+    result = results.of(person_fit(state)).result if state.person else None
+    if result is None or not (free := _free_parameters(state, result.fit)):
+        return draw(state, results, (ROOMY_WIDTH, ROOMY_HEIGHT))
+    charts = []
+    for parameter in free.values():
+        best = number(result.fit.values[parameter.name], 2)
+        title = f"{parameter.symbol} = {best} ({_interval(result.fit, parameter.name)})"
+        title = ", ".join(filter(None, [title, _doubt(result.fit, parameter.name)]))
+        charts.append(profile_chart(result, parameter, title))
+    return Stack([*conflict_notes(result.conflicts), _tiled_profiles(charts)])
+
+
+def _tiled_profiles(charts: Sequence[Picture]) -> Picture:
+    return tiled(charts, 2 if len(charts) == 4 else min(len(charts), MOST_PROFILES_ACROSS))
+
+
+def _interval(fit: Fit, name: str) -> str:
+    return " to ".join(number(end, 2) for end in fit.intervals[name])
+
+
 def conflict_notes(conflicts: Sequence[Finding]) -> list[Picture]:
     """Say where a bound or a prior overrules the data. This goes above any estimate."""
     return [Note(f"✗ {finding.title}", "bad") for finding in conflicts]
@@ -100,7 +130,7 @@ def estimates_table(
         name = parameter.name
         if name in fit.intervals:
             true = [number(truth[name], 2)] if truth else []
-            interval = " to ".join(number(end, 2) for end in fit.intervals[name])
+            interval = _interval(fit, name)
             best = number(fit.values[name], 2)
             rows.append([parameter.slider_name, *true, best, interval, _doubt(fit, name)])
     header = ["", "best", "95% interval", ""]
@@ -126,11 +156,10 @@ def _evidence(result: PersonFit) -> Line:
 
 def _every_profile(state: State, result: PersonFit, shown: dict[str, Parameter]) -> list[Picture]:
     charts = [
-        profile_chart(result, p, p.slider_name, state.values[name]) for name, p in shown.items()
+        profile_chart(result, p, p.proper_name, state.values[name]) for name, p in shown.items()
     ]
-    across = 2 if len(charts) == 4 else min(len(charts), MOST_PROFILES_ACROSS)
     heading = line(" ", bold("Profiles"), dim(": nll above the best fit, at each value"))
-    return [[[], heading], tiled(charts, across)]
+    return [[[], heading], _tiled_profiles(charts)]
 
 
 def _focused_profile(state: State, result: PersonFit, shown: dict[str, Parameter]) -> list[Picture]:
@@ -160,4 +189,5 @@ PAGE = Page(
     hints=(("f", "go to the fit", "f"), ("m", "variant", "m")),
     keys={"m": next_variant},
     work=work,
+    figure=_figure,
 )

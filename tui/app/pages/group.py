@@ -119,6 +119,13 @@ def draw(state: State, results: Results, size: Size) -> Picture:
     return Stack(parts)
 
 
+def _figure(state: State, results: Results) -> Picture:
+    if (finished := _finished_fit(state, results)) is None:
+        return Note(NO_PEOPLE, "")
+    result, group = finished
+    return Stack([*conflict_notes(result.conflicts), group_picture(group, result.alone)])
+
+
 def _row_widths(group: GroupFit, width: int) -> _RowWidths:
     name = min(max(len(p.symbol) for p in group.parameters), LONGEST_NAME) + PADDING
     numbers = max(len(centre_words(group, p.name)) for p in group.parameters) + PADDING
@@ -230,4 +237,5 @@ PAGE = Page(
     },
     work=work,
     click=click,
+    figure=_figure,
 )

@@ -52,6 +52,8 @@ class Page:
     detail: Callable[[State, Results, Size], Lines] = nothing
     # The state after a click, given the size that was drawn and the column and row of the click.
     click: Callable[[State, Results, Size, tuple[int, int]], State] = _ignore_click
+    # The picture to save, where that is not the main picture with room for everything.
+    figure: Callable[[State, Results], Picture] | None = None
 
 
 class _PageEntry(NamedTuple):

@@ -5,7 +5,7 @@ from typing import Any
 from reward_lab.api.fitting import RecoverRequest, recover
 from reward_lab.api.request import Setup
 from reward_lab.charts.picture import Note, Picture, Row, Sized, Stack, tiled
-from reward_lab.charts.recovery import scatter_chart
+from reward_lab.charts.recovery import recovery_picture, scatter_chart
 from reward_lab.charts.text import Lines, bold, dim, line, number
 from reward_lab.engine.core.parameters import Parameter
 from reward_lab.engine.inference.comparison import short_verdict
@@ -89,6 +89,11 @@ def work(state: State, results: Results, size: Size) -> list[Work[Any]]:
     return [_recovery(state)]
 
 
+def _figure(state: State, results: Results) -> Picture:
+    job = results.of(_recovery(state))
+    return recovery_picture(job.result) if job.result else Note(job.error or "", "bad")
+
+
 def draw(state: State, results: Results, size: Size, compare_variants: bool = True) -> Picture:
     """Draw the page. In a small terminal the confusion matrices come below, to be scrolled to."""
     job = results.of(_recovery(state))
@@ -133,4 +138,5 @@ PAGE = Page(
     "other variant does. The rest are too close to call.",
     (("n/b", "scroll", "n"), ("d", "new draws", "d")),
     work=work,
+    figure=_figure,
 )

@@ -10,7 +10,7 @@ import numpy as np
 
 from reward_lab.api.request import Setup
 from reward_lab.api.running import SweepRequest, SweepResult, Varied, sweep
-from reward_lab.charts.chart import HeatMap, Point, parameter_axis
+from reward_lab.charts.chart import CURSOR, HeatMap, Point, parameter_axis
 from reward_lab.charts.picture import Note, Picture, Stack
 from reward_lab.charts.simulations import sweep_picture
 from reward_lab.engine.core.parameters import Parameter
@@ -185,8 +185,8 @@ def _heat_map(state: State, landscape: Sweep) -> HeatMap:
         parameter_axis(across),
         parameter_axis(up),
         (f"{darkest_from:.0f} or worse", f"best, {nll.min():.1f}"),
-        title=f"nll by {across.slider_name} (across) and {up.slider_name} (up)",
-        marks=[Point(state.values[across.name], state.values[up.name])],
+        title="Negative log-likelihood",
+        marks=[Point(state.values[across.name], state.values[up.name], key=CURSOR)],
         key="landscape",
     )
 

@@ -74,6 +74,11 @@ def picture(
     return arrange(view, scene, size)
 
 
+def _figure(state: State, results: Results) -> Picture:
+    scene = tracing.scene(state, results)
+    return layout.trials_figure(state.task_view, scene) if scene else []
+
+
 def lit_scene(state: State, results: Results) -> Scene | None:
     """Return the scene, marked with the stage of the arithmetic that is on show."""
     scene = tracing.scene(state, results)
@@ -206,4 +211,5 @@ PAGE = Page(
     aside=_chart_below_sliders,
     detail=arithmetic_lines,
     click=_click,
+    figure=_figure,
 )

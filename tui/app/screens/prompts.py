@@ -8,8 +8,10 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
-from reward_lab.api.figures import FIGURE_FORMATS, figure_bytes
+from reward_lab.api.figures import FIGURE_FORMATS, figure_bytes, panel_names
+from reward_lab.charts.picture import Picture
 from reward_lab.engine.core.errors import InputError, shown
 from reward_lab.engine.core.export import as_csv
 from reward_lab.engine.core.files import check_destination, write_bytes, write_text
@@ -18,7 +20,7 @@ from reward_lab.engine.simulation.editing import available_names
 from reward_lab.engine.simulation.runs import is_anonymous, run_one
 from reward_lab.scenarios import loading
 from reward_lab.scenarios.learners.loading import learner_text
-from reward_lab.tui.app.jobs import Jobs, Work
+from reward_lab.tui.app.jobs import Jobs, Results, Work
 from reward_lab.tui.app.pages.page import Page
 from reward_lab.tui.app.screens.opening import file_kind, own_file
 from reward_lab.tui.app.state import adjusting, editing, navigating
@@ -28,6 +30,14 @@ from reward_lab.tui.app.widgets.dialogs import Dialog, Menu, MenuOption, Prompt,
 FIGURE_SIZE = 110, 34  # a figure is the page as it would be in so many columns and rows
 PAGES_OF_ONE_PERSON = ("trials", "sweep", "fit", "landscape")
 _BETWEEN_ENDS = re.compile(r"\s*(?:to|:|;|\.\.|,\s|\s)\s*")
+
+
+class FigureFile(NamedTuple):
+    """Where a figure is to be saved, and which of its panels if not all."""
+
+    path: Path
+    overwrite: bool
+    panel: str | None = None
 
 
 # Values and choices.
@@ -147,31 +157,52 @@ def export_trials(state: State) -> Prompt:
     return file_prompt("Export CSV", "trials.csv", write)
 
 
-def export_figure(state: State, start_writing: Callable[[Path, bool], object]) -> Prompt:
-    """Ask for a figure's name. Drawing it takes time, so `start_writing` only sets that going."""
+def export_figure(
+    state: State, page: Page, results: Results, start_writing: Callable[[FigureFile], object]
+) -> Dialog:
+    """Ask for a figure's name, and then which panel if it has several.
 
-    def write(path: Path, overwrite: bool) -> Notice:
+    Drawing it takes time, so `start_writing` only sets that going.
+    """
+    panels = panel_names(_figure_of(state, page, results))
+
+    def start(file: FigureFile) -> Notice:
+        start_writing(file)
+        return Notice(f"Drawing {file.path}…")
+
+    def write(path: Path, overwrite: bool) -> object:
         if _file_format(path) not in FIGURE_FORMATS:
             raise InputError(f"{path}: a figure's name ends in .png, .svg or .pdf.")
         check_destination(path, overwrite)
-        start_writing(path, overwrite)
-        return Notice(f"Drawing {path}…")
+        if len(panels) < 2:
+            return start(FigureFile(path, overwrite))
+        options = [
+            MenuOption(
+                panel or "the whole figure", partial(start, FigureFile(path, overwrite, panel))
+            )
+            for panel in (None, *panels)
+        ]
+        return Menu("Save the whole figure, or one panel?", options)
 
     name = f"{Path(state.scenario.origin).stem or 'figure'}-{state.view.page}.png"
     return file_prompt("Save this page as a figure: .png, .svg or .pdf", name, write)
 
 
-async def write_figure(state: State, page: Page, jobs: Jobs, path: Path, overwrite: bool) -> Notice:
-    """Write the page's own picture, as it is in the projector view with plenty of room."""
-    title = state.scenario.title
+def _figure_of(state: State, page: Page, results: Results) -> Picture:
+    return page.figure(state, results) if page.figure else page.draw(state, results, FIGURE_SIZE)
+
+
+async def write_figure(state: State, page: Page, jobs: Jobs, file: FigureFile) -> Notice:
+    """Write the page's figure, once the work that it shows has finished."""
+    title, (path, overwrite, panel) = state.scenario.title, file
     if state.person and state.has_data_files and state.view.page in PAGES_OF_ONE_PERSON:
         title += f", person {state.person.people[0]}"
     state = replace(state, projector=True, editing=False)
     try:
         results = await jobs.finish(lambda so_far: page.work(state, so_far, FIGURE_SIZE))
-        picture = page.draw(state, results, FIGURE_SIZE)
+        picture = _figure_of(state, page, results)
         # The worker draws it, so that the app itself never loads matplotlib.
-        rendering = Work("figure", figure_bytes, picture, _file_format(path), title)
+        rendering = Work("figure", figure_bytes, picture, _file_format(path), title, panel)
         results = await jobs.finish(lambda so_far: [rendering])
         write_bytes(path, [results.of(rendering).result or b""], overwrite)
     except InputError as error:

@@ -8,7 +8,6 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from textual import events
@@ -205,13 +204,13 @@ class ScenarioScreen(BaseScreen):
     def action_picture(self) -> None:
         state, page = self.state, self.frame.contents.page
 
-        async def write(path: Path, overwrite: bool) -> None:
-            self.take(await prompts.write_figure(state, page, self.shell.jobs, path, overwrite))
+        async def write(file: prompts.FigureFile) -> None:
+            self.take(await prompts.write_figure(state, page, self.shell.jobs, file))
 
-        def start_writing(path: Path, overwrite: bool) -> None:
-            self.run_worker(write(path, overwrite))
+        def start_writing(file: prompts.FigureFile) -> None:
+            self.run_worker(write(file))
 
-        self.attempt(lambda: prompts.export_figure(state, start_writing))
+        self.attempt(lambda: prompts.export_figure(state, page, self.shell.jobs, start_writing))
 
     def action_commands(self) -> None:
         self.attempt(lambda: self.show_commands(self.commands()))

@@ -175,14 +175,14 @@ def estimate(games: Sequence[PlayedGame], fit: GroupFit, width: int) -> Picture:
 def _estimate_chart(fit: GroupFit, parameter: Parameter) -> Chart:
     centre, students = fit.term(parameter.name), fit.means[parameter.name]
     mean, low, high = figures(centre.mean, centre.low, centre.high)
-    title = f"{parameter.slider_name} {mean} ({low} to {high})"
+    title = f"{parameter.proper_name} {mean} ({low} to {high})"
     if parameter.name in fit.mostly_prior:
         title += ", prior"
     lowest, highest = parameter.valid
     limits = parameter.valid if highest - lowest <= WIDEST_FIXED_AXIS else None
     return Chart(
         curves=[Curve(students, np.ones(len(students)), "warn", kind="dots")],
-        x=Axis(parameter.full_name, limits, short=" "),
+        x=Axis(parameter.proper_name, limits, short=" "),
         y=Axis("", (-0.5, 1.5), names={0: "class", 1: "each"}),
         title=title,
         marks=[Interval(centre.low, centre.high, at=0, centre=centre.mean, solid=True)],
