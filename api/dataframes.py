@@ -156,8 +156,8 @@ def sweep(
     Each cell replays the people in `data`, or else simulates `agents` agents, by default 1,000.
     """
     setup = load_setup(scenario, data, keywords)
-    result = running.sweep(SweepRequest(setup, _varied(vary), agents=agents, jobs=jobs))
-    return _with_notes(to_frame([result.grid.columns()]), setup)
+    request = SweepRequest(setup, _varied(vary), agents=agents, jobs=jobs)
+    return _with_notes(to_frame(running.sweep_tables(running.sweep_each_design(request))), setup)
 
 
 @public
@@ -174,7 +174,7 @@ def plot_sweep(
     """Draw one outcome of `sweep`, as a line across one parameter or a heat map across two."""
     setup = load_setup(scenario, data, keywords)
     request = SweepRequest(setup, _varied(vary), outcome, agents=agents, jobs=jobs)
-    return as_figure(running.sweep(request).picture())
+    return as_figure(running.sweeps_picture(running.sweep_each_design(request)))
 
 
 def _varied(vary: Mapping[str, tuple[float, float, int]]) -> list[Varied]:

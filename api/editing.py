@@ -22,12 +22,12 @@ from reward_lab.scenarios.view import MAX_PINS, Pin
 
 _EDIT_FORMS = (
     "trial+=LINE (add), trial:N=LINE (replace line N), trial:N+=LINE (add below it), trial:N- "
-    "(remove it), the same with start, or range.NAME=LOW:HIGH. Among several learners, name one "
-    "first: rl.trial+=LINE"
+    "(remove it), the same with start or step, or range.NAME=LOW:HIGH. Among several learners, "
+    "name one first: rl.trial+=LINE"
 )
 _ADD, _REMOVE = "+=", "-"  # the third operation, "=", replaces a line
 _LINE_EDIT = re.compile(
-    r"(?:(?P<learner>[^=]+?)\.)?(?P<section>start|trial)"
+    r"(?:(?P<learner>[^=]+?)\.)?(?P<section>start|trial|step)"
     r"(?:\+=|:(?P<number>\d{1,4})(?P<operation>\+=|=|-$))(?P<text>.*)",
     re.DOTALL,
 )
@@ -40,11 +40,12 @@ class EquationTexts(NamedTuple):
 
     start: str
     trial: str
+    step: str = ""
 
 
 def texts_of(learner: Learner) -> EquationTexts:
-    """Return the two sections of a learner's equations."""
-    return EquationTexts(learner.start, learner.trial)
+    """Return the sections of a learner's equations."""
+    return EquationTexts(learner.start, learner.trial, learner.step)
 
 
 def switched(scenario: Scenario, learners: Sequence[Learner]) -> Scenario:
@@ -76,7 +77,7 @@ def revised(
             shows=original.shows,
         )
         before = replace(experiment, learners=_swapped(experiment, index, restored))
-        changed = edited(before, texts.start, texts.trial, index, original.step)
+        changed = edited(before, texts.start, texts.trial, index, texts.step)
     pins = list(scenario.view.pins)
     if _statements(changed.learners) == _statements(unedited):
         pins = [pin for pin in pins if not (pin.follows and pin.learners == unedited)]
@@ -155,9 +156,9 @@ def with_edits(scenario: Scenario, edits: Sequence[str]) -> Scenario:
         line_edits, ranges = _parsed_edits(edits, [learner.name for learner in unedited])
         for index, learner in enumerate(unedited):
             if own := [edit for edit in line_edits if edit.learner == learner.name]:
-                texts = EquationTexts(
-                    start=_edited_text(learner.start, [e for e in own if e.section == "start"]),
-                    trial=_edited_text(learner.trial, [e for e in own if e.section == "trial"]),
+                texts = EquationTexts._make(
+                    _edited_text(text, [edit for edit in own if edit.section == section])
+                    for section, text in texts_of(learner)._asdict().items()
                 )
                 scenario = revised(scenario, index, texts, unedited)
         for name, (low, high) in ranges.items():

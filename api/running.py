@@ -14,7 +14,7 @@ import numpy as np
 
 from reward_lab.api.designs import joined, per_design
 from reward_lab.api.request import Setup, Table, check_jobs, check_whole_number
-from reward_lab.charts.picture import Picture
+from reward_lab.charts.picture import Note, Picture, Row, Stack
 from reward_lab.charts.simulations import sweep_picture
 from reward_lab.engine.checks import review
 from reward_lab.engine.core.dataset import Dataset
@@ -139,6 +139,10 @@ class RunResult:
                 step_tables(block, anonymous) if self.request.steps else block.exported(anonymous)
             )
 
+    @property
+    def firsts(self) -> dict[str, Run]:
+        return {label: one.first for label, one in self.by_design.items()}
+
     def summary_tables(self) -> Iterator[dict[str, Array]]:
         return joined({label: [one.summary.columns()] for label, one in self.by_design.items()})
 
@@ -184,7 +188,8 @@ class RunResult:
         """Return the run's figure. It holds the panel, if that is any chart over trials."""
         from reward_lab.charts.simulations import run_picture
 
-        return run_picture(self.first, self.summary, self.is_replay, panel or "")
+        summaries = [one.summary for one in self.by_design.values()]
+        return run_picture(self.firsts, summaries, self.is_replay, panel or "")
 
     def _parts(self) -> Iterator[tuple[Experiment, Dataset | None]]:
         """Yield each set of trials that shares its parameter values, with those values."""
@@ -354,3 +359,18 @@ def sweep(request: SweepRequest) -> SweepResult:
     setup, agents = request.setup, int(request.agents or sweeping.AGENTS)
     grid = sweeping.sweep(setup.experiment, request.axes(), setup.data, agents, request.jobs)
     return SweepResult(grid, request.drawn_outcome())
+
+
+def sweep_each_design(request: SweepRequest) -> dict[str, SweepResult]:
+    setups = per_design(request.setup).items()
+    return {label: sweep(replace(request, setup=setup)) for label, setup in setups}
+
+
+def sweep_tables(results: Mapping[str, SweepResult]) -> Iterator[dict[str, Array]]:
+    return joined({label: [result.grid.columns()] for label, result in results.items()})
+
+
+def sweeps_picture(results: Mapping[str, SweepResult]) -> Picture:
+    if "" in results:
+        return results[""].picture()
+    return Row([Stack([Note(label, "bold"), one.picture()]) for label, one in results.items()])

@@ -36,6 +36,13 @@ class EffectsRequest:
     effects: Sequence[ClassicEffect]
 
 
+def on_usual_task(experiment: Experiment) -> Experiment:
+    """Return the experiment without its own design and timing, which no effect uses."""
+    settings = {name: setting.default for name, setting in TASK.settings.items()}
+    design = builtin_effects()[0].more
+    return experiment.with_designs([design]).with_settings(settings)
+
+
 def load_request(file: Name | None, keywords: ModelKeywords) -> tuple[Setup, EffectsRequest]:
     """Load the effects and the learners. By default they are all that are built in."""
     if keywords.get("design"):

@@ -4,6 +4,7 @@ A run shows its first agent or person trial by trial, and then how all of them b
 shows an outcome across one parameter as a line, or across two as a heat map.
 """
 
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -26,7 +27,7 @@ from reward_lab.charts.picture import Note, Picture, Stack
 from reward_lab.charts.text import brief
 from reward_lab.charts.views import VIEWS
 from reward_lab.charts.views.layout import ONE_CHART_SIZE, trials_figure, trials_picture
-from reward_lab.charts.views.scene import Scene
+from reward_lab.charts.views.scene import DesignRun, Scene
 from reward_lab.engine.core.errors import counted
 from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.core.parameters import Values
@@ -35,25 +36,41 @@ from reward_lab.engine.simulation.runs import Run
 from reward_lab.engine.simulation.sweep import Sweep
 
 
-def run_picture(run: Run, summary: Summary, are_people: bool, chart: str = "") -> Picture:
+def run_picture(
+    runs: Mapping[str, Run], summaries: Sequence[Summary], are_people: bool, chart: str = ""
+) -> Picture:
     """Return a run's whole figure, with a caption that gives its values and its seed.
 
+    `runs` and `summaries` have one for each design.
     If `chart` names one of the task's charts over trials, that one leads.
     """
-    caption = ""
+    run, summary, caption = next(iter(runs.values())), summaries[0], ""
     if are_people or summary.size > 1:
         who = "participant" if are_people else "agent"
         caption += f"The trials are those of {who} {run.data.people[0]}. "
     if run.values:
         caption += ", ".join(f"{name} = {value:g}" for name, value in run.values.items()) + "; "
     caption += f"seed {run.experiment.seed}."
-    trials = trials_figure(VIEWS[run.experiment.task.kind], Scene(run.only_first(), chart=chart))
-    return Stack([trials, group_behaviour(run, summary, are_people), Note(caption)])
+    trials = trials_figure(VIEWS[run.experiment.task.kind], _scene(runs, chart))
+    parts = [trials]
+    for (design, run), summary in zip(runs.items(), summaries, strict=True):
+        if behaviour := group_behaviour(run, summary, are_people):
+            parts += [Note(design, "bold"), behaviour] if design else [behaviour]
+    return Stack([*parts, Note(caption)])
 
 
-def first_trials(run: Run) -> Picture:
-    """Return the trials of the run's first agent or person."""
-    return trials_picture(VIEWS[run.experiment.task.kind], Scene(run.only_first()), ONE_CHART_SIZE)
+def _scene(runs: Mapping[str, Run], chart: str = "") -> Scene:
+    """Return the first agent or person. One trial is drawn only beside a heat map: the last."""
+    designs = [DesignRun(label, run.only_first()) for label, run in runs.items()]
+    first = designs[0].run
+    last = len(first.rows) - 1 if first.traces[0].model.is_timed else 0
+    return Scene(first, chart=chart, focus=last, beside=designs if len(designs) > 1 else ())
+
+
+def first_trials(runs: Mapping[str, Run]) -> Picture:
+    """Return the trials of the first agent or person, in each design."""
+    scene = _scene(runs)
+    return trials_picture(VIEWS[scene.run.experiment.task.kind], scene, ONE_CHART_SIZE)
 
 
 def group_behaviour(

@@ -63,6 +63,13 @@ def form_of(texts: Texts) -> Form:
     return "toml" if re.search(r"[=\[]", texts[SCHEDULE]) else "line"
 
 
+def main_section(texts: Texts) -> str:
+    """Return the section whose equations run most often, or "" if the texts are not equations."""
+    if texts.get("step", "").strip():
+        return "step"
+    return next((name for name in texts if name.endswith("trial")), "")
+
+
 def with_texts(experiment: Experiment, original: Experiment, texts: Texts) -> Experiment:
     """Return the experiment's learners and values, on the `original` task as the texts change it.
 

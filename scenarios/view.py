@@ -10,6 +10,7 @@ from reward_lab.engine.core.parameters import Values, find
 from reward_lab.engine.simulation.experiment import Experiment
 from reward_lab.engine.simulation.learner import Learner
 from reward_lab.engine.tasks.task import Task
+from reward_lab.engine.tasks.timing import MAX_STEPS
 from reward_lab.scenarios.document import Section
 from reward_lab.scenarios.learners.loading import learners_entry, read_learners, with_learners
 from reward_lab.scenarios.values import read_values, values_table
@@ -18,8 +19,8 @@ MAX_ZOOM = 20
 MAX_PINS = 4
 _PIN_KEYS = ("label", "learner", "follows")
 VIEW_KEYS = (
-    *("page", "trial", "zoom", "window", "chart", "hidden", "pinned"),
-    *("slider", "against", "outcome", "variant"),
+    *("page", "trial", "time", "zoom", "window", "chart", "hidden", "pinned"),
+    *("slider", "against", "outcome", "variant", "effect"),
 )
 # The tab of "behaviour" reads Stay or Curves, and that of "people" reads Group.
 PAGES = ("trials", "behaviour", "check", "sweep", "fit", "landscape", "recover", "people")
@@ -30,6 +31,8 @@ TRIAL_NUMBERS = (-1e15, 1e15)
 
 def pages_of(task: Task) -> tuple[str, ...]:
     """Return the names of a task's pages, in the order of their tabs."""
+    if task.step_names:
+        return (*PAGES_WITHOUT_CHOICES, "effects")
     return PAGES if task.choice_stages else PAGES_WITHOUT_CHOICES
 
 
@@ -74,6 +77,8 @@ class View:
     variant: str = ""  # the one that is fitted
     chart: str = ""  # which of the Trials page's charts
     window: tuple[int, int] | None = None  # the first and last trials on show, in place of a zoom
+    time: int | None = None  # the cursor's time step. None: that of the trial's largest error
+    effect: str = ""  # at the cursor of the Effects page
 
 
 def read_view(experiment: Experiment, table: Section, view: View) -> View:
@@ -92,7 +97,12 @@ def read_view(experiment: Experiment, table: Section, view: View) -> View:
     trial = view.trial
     if "trial" in table:
         trial = int(table.number("trial", TRIAL_NUMBERS, integer=True))
+    time = view.time
+    if "time" in table:
+        time = int(table.number("time", (0, MAX_STEPS), integer=True))
     return View(
+        time=time,
+        effect=table.text("effect", view.effect),
         page=_read_page(table, experiment.task, view.page),
         trial=trial,
         zoom=int(table.number("zoom", (0, MAX_ZOOM), view.zoom, integer=True)),

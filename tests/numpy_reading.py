@@ -134,7 +134,7 @@ class Frozen(dict):
 
 
 def read_in_time(texts, given, trials, duration, gap):
-    """Return every name after each step, by trial and time. A trial is (periods, reward or None)."""
+    """Return every name after each step of each trial. A trial is (periods, reward or None)."""
     start, trial, step = (ast.parse(text.replace("lambda", "lam")).body for text in texts)
     cues = sorted({cue for periods, _ in trials for cue in "".join(periods)})
     longest = max(len(periods) for periods, _ in trials)

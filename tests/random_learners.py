@@ -166,5 +166,6 @@ class TimedLearnerWriter(LearnerWriter):
         self.rows += ["sum(w * moments, axis=1)", "(trace @ w[0])"]
         self.indices.append("(time % 3)")
         lines = [self.line() for _ in range(self.rng.integers(1, 4))]
-        ending = "prediction = $N\ny = logistic($N)\ntrace = b * trace + moments\nw += c * (y - w) * trace / 9"
-        return "\n".join([*lines, self.one_of([ending], depth=2), "last = cues[1]"])
+        lines.append(self.one_of(["prediction = $N\ny = logistic($N)"], depth=2))
+        learning = "trace = b * trace + moments", "w += c * (y - w) * trace / 9"
+        return "\n".join([*lines, *learning, "last = cues[1]"])

@@ -20,7 +20,7 @@ from reward_lab.charts.views.curves import (
     taken_chart,
     true_mean_curve,
 )
-from reward_lab.charts.views.scene import Scene, TaskView, Update, part_of, update_of
+from reward_lab.charts.views.scene import Scene, TaskView, Update, update_of
 from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.simulation.trace import Trace
 
@@ -155,7 +155,7 @@ def _softmax_chart(scene: Scene, rows: int) -> Chart | None:
     arm, rival = _softmax_arms(scene)
     name, rival_name = ARM_LABELS[arm].name, ARM_LABELS[rival].name
     nearby = slice(max(scene.at - SOFTMAX_TRIALS, 0), scene.at + SOFTMAX_TRIALS)
-    own = _arm_against_rival(part_of(scene.trace, nearby), arm, rival)
+    own = _arm_against_rival(scene.trace.part(nearby), arm, rival)
     values_decide = not math.isnan(own.slope)
     if values_decide:
         table = option_table(scene.trace)
@@ -169,7 +169,7 @@ def _softmax_chart(scene: Scene, rows: int) -> Chart | None:
     x = np.linspace(-reach, reach, SOFTMAX_POINTS)
 
     def s_curve(trace: Trace) -> list[Curve]:
-        slope = _arm_against_rival(part_of(trace, nearby), arm, rival).slope if values_decide else 1
+        slope = _arm_against_rival(trace.part(nearby), arm, rival).slope if values_decide else 1
         if math.isnan(slope):
             return []
         y = 0.5 + 0.5 * np.tanh(slope * x / 2)  # this is 1 / (1 + exp(−βx)), but cannot overflow

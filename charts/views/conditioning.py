@@ -1,10 +1,12 @@
 """The view of conditioning, which shows each cue's value, phase by phase."""
 
 import itertools
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
-from reward_lab.charts.chart import Axis, Chart, Curve, Interval, Strip, round_limits
+from reward_lab.charts.chart import Axis, Chart, Curve, Interval, Point, Strip, round_limits
 from reward_lab.charts.names import Label, nth_style
 from reward_lab.charts.text import Line, brief, compact, dim, line
 from reward_lab.charts.views.comparison import with_pins
@@ -13,18 +15,54 @@ from reward_lab.charts.views.curves import (
     over_trials,
     phases_on_show,
     reward_strip,
+    shape_of,
     table_curves,
 )
 from reward_lab.charts.views.scene import Scene, TaskView, Update
+from reward_lab.charts.views.time_steps import (
+    has_time_picture,
+    step_event,
+    time_at_cursor,
+    time_picture,
+)
 from reward_lab.engine.core.numerics import Array
+from reward_lab.engine.simulation.trace import Trace
 
+MOST_PROBES_MARKED = 2
 FEWEST_ROWS_UNDER_STRIPS = 13  # with fewer, the cues have no strips
 
 
 def _cues(scene: Scene) -> list[Label]:
-    experiment = scene.run.experiment
-    names = experiment.task.cues(experiment.settings)
-    return [Label(name, nth_style(index)) for index, name in enumerate(names)]
+    """Return the design's cues. A letter has one colour in all the designs that are drawn."""
+    experiments = [scene.run.experiment, *(design.run.experiment for design in scene.beside)]
+    own, *others = (one.task.cues(one.settings) for one in experiments)
+    everyone = sorted(set(own).union(*others))
+    return [Label(name, nth_style(everyone.index(name))) for name in own]
+
+
+def _cue_curves(scene: Scene, trace: Trace) -> list[Curve]:
+    if not trace.model.probes_for_cue_values:
+        return table_curves(scene, trace, option_table(trace), _cues(scene))
+    shown, trials = scene.on_show(trace), scene.trials
+    states = np.append(shown.ends[0] - 1, shown.ends)
+    values = shown.cue_values_at(states, shown.data.rows[np.arange(-1, len(trials)).clip(0)])
+    return [
+        Curve(np.append(trials[0] - 1, trials), y, cue.style, cue.name, key=f"value_{cue.name}")
+        for y, cue in zip(values.T, _cues(scene), strict=True)
+    ]
+
+
+def _probe_marks(scene: Scene) -> list[Point]:
+    """Mark the prediction on each probe, if there are few and there is one learner to mark."""
+    probes = np.flatnonzero(scene.shown_rows["probe"])
+    if len(probes) > MOST_PROBES_MARKED or len(scene.visible) > 1 or scene.pins:
+        return []
+    predictions, marks = scene.on_show(scene.trace).predictions, []
+    for row in probes.tolist():
+        cues = itertools.compress(_cues(scene), scene.shown_rows["cues"][row])
+        label = f"{''.join(cue.name for cue in cues)}? {compact(predictions[row])}"
+        marks.append(Point(scene.trials[row], predictions[row], label, key="probe", leftward=True))
+    return marks
 
 
 def _presence(scene: Scene) -> Array:
@@ -54,23 +92,26 @@ def _values_chart(scene: Scene, rows: int) -> Chart | None:
             strips.append(
                 Strip(f"cue {cue.name}", scene.trials, heights, cue.style, key=f"cue_{cue.name}")
             )
-    return over_trials(
+    chart = over_trials(
         scene,
-        with_pins(scene, lambda trace: table_curves(scene, trace, option_table(trace), cues)),
+        with_pins(scene, partial(_cue_curves, scene)),
         key="values",
         title="Each cue's value",
         strips=[*strips, reward_strip(scene)],
         phases=_phases(scene),
     )
+    if chart is None:
+        return None
+    chart = replace(chart, marks=_probe_marks(scene))
+    return replace(chart, y=chart.y._replace(limits=chart.y_holding(chart.y_limits)))
 
 
 def _prediction_chart(scene: Scene, rows: int) -> Chart | None:
     """Chart each trial's prediction as a dot. Types of trial take turns, so a line would zigzag."""
-    table = option_table(scene.trace)
-    if not table:
-        return None
     x, rewards = scene.trials, scene.shown_rows["reward"]
-    predictions = (scene.on_show(scene.trace).before(table) * _presence(scene)).sum(axis=1)
+    predictions = scene.on_show(scene.trace).predictions
+    if np.isnan(predictions).all():
+        return None
     is_probe = np.isnan(rewards)
     in_training = np.where(is_probe, np.nan, predictions)
     dots = [
@@ -80,28 +121,25 @@ def _prediction_chart(scene: Scene, rows: int) -> Chart | None:
     if is_probe.any():
         on_probes = np.where(is_probe, predictions, np.nan)
         dots.append(Curve(x, on_probes, "warn", "probe", key="probe", kind="dots", glyph="◆"))
-    title = "The cues present, summed"
+    title = "Each trial's prediction"
     return over_trials(scene, dots, key="prediction", title=title, phases=_phases(scene), margin=0)
 
 
 def _current_values_chart(scene: Scene, rows: int) -> Chart | None:
     """Chart each cue's value as a bar, after the cursor's trial or, with no cursor, the last."""
-    table = option_table(scene.trace)
-    if not table:
+    curves = _cue_curves(scene, scene.trace)
+    if not curves:
         return None
-    values = scene.trace.after(table)
-    trial = -1 if scene.index is None else scene.index
+    trial = scene.trials[-1] if scene.cursor is None else scene.cursor
     bars, names = [], dict[float, str]()
-    for index, (cue, value) in enumerate(zip(_cues(scene), values[trial].tolist(), strict=True)):
-        names[-index] = cue.name
-        key = f"{table}_{index}"
-        bars.append(
-            Interval(0, value, -index, label=compact(value), style=cue.style, key=key, solid=True)
-        )
+    for index, curve in enumerate(curves):
+        names[-index], value = curve.label, curve.at(trial)
+        bar = Interval(0, value, -index, label=compact(value), style=curve.style, solid=True)
+        bars.append(bar._replace(key=curve.key))
     return Chart(
-        x=Axis("value", round_limits([values], (0, 1))),
+        x=Axis("value", round_limits([curve.y for curve in curves], (0, 1))),
         y=Axis("cue", (0.5 - len(names), 0.5), names=names),
-        title=f"After trial {scene.rows['trial'][trial]}",
+        title=f"After trial {trial:.0f}",
         marks=bars,
         key="now",
     )
@@ -110,7 +148,7 @@ def _current_values_chart(scene: Scene, rows: int) -> Chart | None:
 def _update(scene: Scene) -> Update | None:
     """Return the update of the summed value of the cues that are present."""
     table, cues = option_table(scene.trace), _cues_at_cursor(scene)
-    if not table or not cues:
+    if not table or not cues or scene.trace.model.is_timed:
         return None
     label = cues[0] if len(cues) == 1 else Label("+".join(cue.name for cue in cues), "accent")
     is_present = scene.row["cues"][: scene.trace.model.options] > 0
@@ -122,9 +160,20 @@ def _update(scene: Scene) -> Update | None:
     )
 
 
+def _cell_name(scene: Scene, name: str, cell: tuple[int, ...]) -> str:
+    """Write a cue's letter for its index, along each side of a table that has a cell for each."""
+    cues, shape = _cues(scene), shape_of(scene.trace, name) if name in scene.trace.assigned else ()
+    if len(shape) != len(cell):
+        return ""
+    sides = zip(cell, shape, strict=True)
+    return ", ".join(cues[n].name if size == len(cues) else str(n) for n, size in sides)
+
+
 def _event(scene: Scene) -> Line:
+    if (time := time_at_cursor(scene)) is not None:
+        return step_event(scene, time, _cues(scene))
     cues, reward = _cues_at_cursor(scene), scene.row["reward"]
-    spans = [dim("cues " if len(cues) > 1 else "cue ")]
+    spans = [dim({0: "no cue", 1: "cue "}.get(len(cues), "cues "))]
     for index, cue in enumerate(cues):
         if index > 0:
             spans.append(dim(" and "))
@@ -140,10 +189,17 @@ VIEW = TaskView(
         "lists its types of trial: AB+ is cues A and B with a reward, A− is A with none, and A? "
         "is a probe, on which nothing is learned.",
         "The lines are each cue's value. The values of the cues that are present add up to one "
-        "prediction, and those cues share the lesson from its error.",
+        "prediction, and those cues share the lesson from its error. ◆ is the prediction on a "
+        "probe. If a learner has no table of values, a cue's value is its prediction for that cue.",
+        "A learner with time steps leads with its prediction error. Time runs to the right, and "
+        "the trials run down. Orange is better than expected, and blue is worse. The keys . and , "
+        "step through time, and m shows each cue's value.",
     ),
     charts={"values": _values_chart, "prediction": _prediction_chart, "now": _current_values_chart},
     aside="now",
+    has_lead=has_time_picture,
+    lead=lambda scene, size: time_picture(scene, size, _cues(scene)),
+    cell_name=_cell_name,
     update=_update,
     event=_event,
     cell_labels=lambda scene: {("",): _cues(scene)},

@@ -11,7 +11,7 @@ import numpy as np
 from reward_lab.charts.chart import Axis, Chart, Curve, Strip, margin_for
 from reward_lab.charts.names import Label, nth_style
 from reward_lab.charts.views.comparison import items_of, with_pins
-from reward_lab.charts.views.scene import CellLabels, Scene, part_of
+from reward_lab.charts.views.scene import CellLabels, Scene
 from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.simulation.trace import Trace
 
@@ -64,7 +64,7 @@ def history(scene: Scene, trace: Trace, name: str) -> tuple[Array, Array]:
 
     Both begin one trial early, with the value that the first trial on show started from.
     """
-    first_trial = part_of(trace, slice(scene.shown.start, scene.shown.start + 1))
+    first_trial = trace.part(slice(scene.shown.start, scene.shown.start + 1))
     values = np.concatenate([first_trial.before(name), scene.on_show(trace).after(name)])
     trials = scene.trials
     return np.append(trials[0] - 1, trials), values.reshape(len(values), -1)

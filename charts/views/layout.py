@@ -11,12 +11,13 @@ from typing import NamedTuple
 
 from reward_lab.charts.chart import Axis, Chart, Gap, Interval, Mark, Point
 from reward_lab.charts.picture import Note, Picture, Row, Sized, Stack
-from reward_lab.charts.text import brief, number
+from reward_lab.charts.text import Lines, brief, dim, line, number, width_of
 from reward_lab.charts.views.comparison import Split, splits_of
 from reward_lab.charts.views.curves import memory_chart
 from reward_lab.charts.views.panels import panel_grid
-from reward_lab.charts.views.scene import ChartMaker, Scene, TaskView, Update
+from reward_lab.charts.views.scene import ChartMaker, Panel, Scene, TaskView, Update
 from reward_lab.engine.core.parameters import Range
+from reward_lab.engine.tasks.schedules import design_line
 
 FEWEST_ROWS = 6  # for a chart on its own
 ROOMY_ROWS = 10
@@ -46,6 +47,8 @@ def trials_picture(
         return view.picture(scene, size)
     if not _has_asked_chart(view, scene):  # it may be another page's, or an earlier learner's
         scene = replace(scene, chart="")
+    if _has_lead(view, scene):
+        return view.lead(scene, size)
     width, rows = size
     alone = alone and bool(scene.chart)
 
@@ -102,7 +105,7 @@ def trials_figure(view: TaskView, scene: Scene) -> Picture:
 
 def aside_chart(view: TaskView, scene: Scene, rows: int) -> Chart | None:
     """Return the view's small chart, unless it has none or that is the main chart now."""
-    if not view.aside or view.aside == scene.chart:
+    if not view.aside or view.aside == scene.chart or scene.beside or _has_lead(view, scene):
         return None
     return view.charts[view.aside](scene, rows)
 
@@ -114,6 +117,28 @@ def unstretched(chart: Chart, most_rows: int) -> Stack:
     title_and_axis = 2
     each = min(max((most_rows - title_and_axis) // len(chart.y.names), 1), 4)
     return Stack([Sized(chart, cells=each * len(chart.y.names) + title_and_axis)])
+
+
+def _has_lead(view: TaskView, scene: Scene) -> bool:
+    return not scene.chart and view.has_lead(scene)
+
+
+def _design_panels(scene: Scene) -> list[Panel]:
+    return [Panel(one.label, (), (), one.run is scene.run, one) for one in scene.beside]
+
+
+def _design_lines(scene: Scene, width: int) -> Lines:
+    """Write out the designs whose panels have only their names."""
+    lines: Lines = []
+    for label, run, _ in scene.beside:
+        text = design_line(run.experiment.settings["phases"])
+        if text != label:
+            words = line(dim(f" {label}: "), f"{text}  ")
+            if lines and width_of(lines[-1] + words) <= width:
+                lines[-1] += words
+            else:
+                lines.append(words)
+    return lines
 
 
 def chart_names(view: TaskView, scene: Scene) -> list[str]:
@@ -132,12 +157,12 @@ def chart_names(view: TaskView, scene: Scene) -> list[str]:
         names.insert(1, UPDATE_CHART)
     if view.diagram and view.diagram.stands_alone and names:
         names.append(view.diagram.name)
-    return names
+    return ["", *names] if view.has_lead(scene) else names
 
 
 def first_chart_changed(view: TaskView, scene: Scene) -> str:
     """Return the name of the first chart in which a pin differs from the run on show, or ""."""
-    if not scene.pins or view.picture:
+    if not scene.pins or view.picture or view.has_lead(scene):
         return ""
     for name, make in _chart_makers(view, scene).items():
         chart = None if name == view.aside else make(scene, ROOMY_ROWS)
@@ -188,6 +213,8 @@ def _best_charts(view: TaskView, scene: Scene, rows: int, most: int) -> list[Cha
 
 def _may_show_update(view: TaskView, scene: Scene) -> bool:
     """Tell whether there is a cursor, and the chart on show is the one that the update moves."""
+    if scene.beside and scene.chart != UPDATE_CHART:
+        return False
     return scene.index is not None and scene.chart in ("", UPDATE_CHART, view.first_chart)
 
 
@@ -219,7 +246,9 @@ def _charts_and_update(
     if has_number_line:
         rows -= NUMBER_LINE_ROWS
 
-    kinds = () if is_zoomed else view.panels(scene)
+    kinds = () if is_zoomed else _design_panels(scene) or view.panels(scene)
+    designs = _design_lines(scene, width) if kinds and rows > ROOMY_ROWS else []
+    rows -= len(designs)
     most = 1 if single or len(kinds) > 1 else max(rows // ROWS_FOR_EACH_CHART, 1)
     charts = _best_charts(view, scene, rows, most)
     if not charts:
@@ -236,14 +265,16 @@ def _charts_and_update(
 
     def splits_for(scene: Scene) -> list[Split]:
         is_compared = scene.pins or len(scene.visible) > 1
-        chart = make(scene, ROOMY_ROWS) if is_compared and scene.panel else first
+        chart = make(scene, ROOMY_ROWS) if is_compared and (scene.panel or scene.beside) else first
         return splits_of(chart or first, scene)
 
-    has_kinds = len(kinds) > 1 and first.key in view.charts
+    has_kinds = len(kinds) > 1 and (first.key in view.charts or bool(scene.beside))
     if has_kinds or len(splits_of(first, scene)) > 1:
         make = _chart_makers(view, scene)[first.key]
         each = kinds if has_kinds else [None]
         parts = [panel_grid(make, scene, each, splits_for, (width, rows), with_update)]
+        if designs and scene.index is not None:
+            parts.append(designs)
     else:
         first = with_update(first, Split(""))
         rest = [chart for chart in charts[1:] if len(splits_of(chart, scene)) == 1]

@@ -12,7 +12,7 @@ from reward_lab.charts.maze import MazeGrid, Step
 from reward_lab.charts.names import Label
 from reward_lab.charts.text import Line, Span, bold, dim, line, number
 from reward_lab.charts.views.curves import shape_of
-from reward_lab.charts.views.scene import Scene, part_of
+from reward_lab.charts.views.scene import Scene
 from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.equations.world import slider_name
 from reward_lab.engine.simulation.trace import Trace
@@ -46,7 +46,7 @@ def grid_of(scene: Scene, trace: Trace, label: Label) -> MazeGrid:
     index = min(scene.at, last)
     if scene.index is None:
         index = int(episode_ends(trace).max(initial=0)) or last
-    layout, move = layout_at(scene, index), part_of(trace, slice(index, index + 1))
+    layout, move = layout_at(scene, index), trace.part(slice(index, index + 1))
     episode, rows = episode_at(trace, index)
     row, tables = trace.data.rows[index], _tables(move, len(layout.cells))
     is_floor = np.array([sign not in WALL + CLIFF + GOALS for sign in layout.cells])

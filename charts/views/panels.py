@@ -1,4 +1,4 @@
-"""A chart is split here into panels on shared axes: by kind of trial, by learner, or by cue."""
+"""A chart is split here into panels on shared axes: by kind of trial or design, learner or cue."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -33,7 +33,7 @@ def panel_grid(
     """
     width, rows = size
     rows -= 1  # for the title
-    panels = [(kind, split) for kind in kinds for split in splits_for(replace(scene, panel=kind))]
+    panels = [(kind, split) for kind in kinds for split in splits_for(scene.in_panel(kind))]
     if scene.index is None:
         first, count = 0, min(len(panels), MOST_PRINTED_PANELS)
         across = count // 2 if count == 4 else min(count, PRINTED_COLUMNS)
@@ -45,7 +45,7 @@ def panel_grid(
         first = min(place // count * count, len(panels) - count)
     down, charts, whole = math.ceil(count / across), [], None
     for kind, split in panels[first : first + count]:
-        if (whole := split.chart(make, replace(scene, panel=kind), rows // down)) is None:
+        if (whole := split.chart(make, scene.in_panel(kind), rows // down)) is None:
             return []
         title = ": ".join(filter(None, [kind.title if kind else "", split.title]))
         pointer = "▸ " if kind and kind.has_cursor and scene.index is not None else ""
@@ -141,9 +141,10 @@ def _on_shared_axes(charts: Sequence[Chart], across: int, width: int) -> list[Ch
         if column:
             x = chart.x._replace(short=chart.x.title)  # it has no corner for it
             chart = replace(chart, x=x, y=y._replace(names={}))
-        if row < (len(charts) - 1) // across:
+        is_like_all = all(other.x_limits == chart.x_limits for other in charts)
+        if row < (len(charts) - 1) // across and is_like_all:
             chart = replace(chart, x=chart.x._replace(names={}))
-        if row:
+        if row and chart.phases == charts[column].phases:
             chart = replace(chart, phases=[(x, "") for x, _ in chart.phases])
         if place:  # the first panel has the legend
             curves = [

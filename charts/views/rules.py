@@ -43,6 +43,12 @@ def _learner_curves(scene: Scene, trace: Trace) -> list[Curve]:
     return curves
 
 
+def _value_name(scene: Scene) -> str:
+    """Return the name that all the learners give their value, if they agree."""
+    names = {trace.shown for trace in scene.visible}
+    return names.pop() if len(names) == 1 else "value"
+
+
 def _values_chart(scene: Scene, rows: int) -> Chart | None:
     shown, behind = scene.shown_rows, []
     is_noisy = (shown["expected"] != shown["reward"])[~shown["missed"]].any()
@@ -52,6 +58,7 @@ def _values_chart(scene: Scene, rows: int) -> Chart | None:
         scene,
         with_pins(scene, partial(_learner_curves, scene)),
         key="values",
+        y=Axis(f"{_value_name(scene)}, the expected reward", scene.trace.data.scale),
         behind=behind,
         strips=[reward_strip(scene)],
         phases=_phases(scene),
@@ -95,7 +102,8 @@ def _event(scene: Scene) -> Line:
 VIEW = TaskView(
     about=(
         "Every learner sees the same rewards, shown in the strip above the chart, and keeps a "
-        "value. The built-in three start at 0.5, and take a reward of 0.5 or less as an omission.",
+        "value x, which is the reward that it expects. The built-in three start at 0.5, and "
+        "take a reward of 0.5 or less as an omission.",
         "RL moves its value a share α of the way to each reward. Working memory (WM) does too, but "
         "also forgets, drifting back to 0.5. The habit treats an omission as if it were worth r0.",
     ),

@@ -29,6 +29,14 @@ class PinnedRun(NamedTuple):
     run: Run
 
 
+class DesignRun(NamedTuple):
+    """The run of one of several designs that are drawn side by side, with its pins."""
+
+    label: str
+    run: Run
+    pins: Sequence[PinnedRun] = ()
+
+
 class ArithmeticLine(NamedTuple):
     """One line of a learner's equations, or of a task's, with its numbers on one trial."""
 
@@ -39,19 +47,13 @@ class ArithmeticLine(NamedTuple):
 
 
 class Panel(NamedTuple):
-    """One kind of trial, which gets a chart of its own."""
+    """One kind of trial, or one design, which gets a chart of its own."""
 
     title: str
     cues: tuple[tuple[str, int], ...]  # the value that each of these names has on such a trial
     actions: tuple[int, ...]
     has_cursor: bool = False
-
-
-def part_of(trace: Trace, rows: slice) -> Trace:
-    """Return these rows of a trace. Reading a name copies every trial, so narrow a trace first."""
-    kept = trace.data.rows[rows]
-    data = replace(trace.data, rows=kept, starts=np.array([0, len(kept)]))
-    return replace(trace, data=data, ends=trace.ends[rows])
+    design: DesignRun | None = None  # if it is of a design, and not of a kind of trial
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,6 +71,29 @@ class Scene:
     lit: Sequence[ArithmeticLine] = ()  # the stage of the arithmetic, whose numbers are highlighted
     panel: Panel | None = None  # the one that a chart is made for, where it stands among others
     focus: int = 0  # with no cursor, the row whose page of trials is on show
+    time: int | None = None  # the cursor's time step, if one was chosen
+    beside: Sequence[DesignRun] = ()  # every design, `run`'s too, where there are several
+
+    @property
+    def design(self) -> str:
+        """Return the label of the run's design, or "" if it is the only one."""
+        return next((one.label for one in self.beside if one.run is self.run), "")
+
+    def in_design(self, design: DesignRun) -> "Scene":
+        """Return the scene of one of the designs, with the cursor on the same trial or the last."""
+        last = len(design.run.rows) - 1
+        index = None if self.index is None else min(self.index, last)
+        return replace(
+            self, run=design.run, pins=design.pins, index=index, focus=min(self.focus, last)
+        )
+
+    def of_each_design(self) -> list["Scene"]:
+        return [self.in_design(design) for design in self.beside] or [self]
+
+    def in_panel(self, panel: Panel | None) -> "Scene":
+        if panel and panel.design:
+            return self.in_design(panel.design)
+        return replace(self, panel=panel)
 
     @cached_property
     def visible(self) -> Sequence[Trace]:
@@ -139,11 +164,11 @@ class Scene:
 
     def on_show(self, trace: Trace) -> Trace:
         """Return the part of a trace that is on show."""
-        return part_of(trace, self.shown)
+        return trace.part(self.shown)
 
     @cached_property
     def _cursor_trial(self) -> Trace:
-        return part_of(self.trace, slice(self.at, self.at + 1))
+        return self.trace.part(slice(self.at, self.at + 1))
 
     def before(self, name: str) -> Array:
         """Return the value of one of the learner's names before the cursor's trial."""
@@ -219,6 +244,9 @@ class TaskView:
     # A view that is mostly a map lays out its own picture, in so many columns and rows. It reads
     # the learner's names only at the cursor, and copes with a run that ends soon after that.
     picture: Callable[[Scene, tuple[int, int]], Picture] | None = None
+    # Some learners have a picture that comes before the charts.
+    has_lead: Callable[[Scene], bool] = lambda scene: False
+    lead: Callable[[Scene, tuple[int, int]], Picture] = lambda scene, size: []
     episode_ends: Callable[[Scene], Array] | None = None  # the last row of each, if it has episodes
 
     @property

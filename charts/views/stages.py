@@ -6,12 +6,14 @@ is written as a file has stages of its own, before the learner's choice and afte
 
 import itertools
 import math
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from reward_lab.charts.views.curves import known_labels, shape_of
-from reward_lab.charts.views.scene import ArithmeticLine, Scene, TaskView, part_of
+from reward_lab.charts.views.scene import ArithmeticLine, Scene, TaskView
+from reward_lab.charts.views.time_steps import time_at_cursor
 from reward_lab.charts.views.trial_kinds import labels_of
 from reward_lab.engine.equations.arithmetic import LONGEST_ROW, Sum, WorkedLine
 from reward_lab.engine.simulation.trace import Trace
@@ -37,11 +39,15 @@ def stages_of(scene: Scene, whole: bool = False) -> list[Stage]:
     Several learners that make no choice have a stage each, and then one with all their updates.
     """
     if len(scene.visible) < 2 or scene.run.experiment.task.choice_stages:
-        stages = _stages_of_one(scene)
+        stages = _stages_of_one(scene, whole)
+        lines = [line for stage in stages if stage.name != BOOKKEEPING for line in stage.lines]
+        if scene.trace.model.is_timed and not whole and 0 < len(lines) <= MOST_STAGE_LINES:
+            return [Stage("step", lines)]  # so that one key is one time step
         return stages if whole else [part for stage in stages for part in _split(stage)]
     stages, updates = [], []
     for trace in scene.visible:
-        lines = _lines_of(trace, scene.at)
+        lines = _lines_of(trace, scene, whole)
+        lines = [line for line in lines if whole or line.step.stage != BOOKKEEPING] or lines
         stages.append(Stage(scene.label_of(trace).name, lines, trace.learner.name))
         setting_value = [line for line in lines if line.step.name == trace.shown]
         if setting_value:
@@ -51,9 +57,9 @@ def stages_of(scene: Scene, whole: bool = False) -> list[Stage]:
     return [stage for stage in stages if stage.lines]
 
 
-def _stages_of_one(scene: Scene) -> list[Stage]:
+def _stages_of_one(scene: Scene, whole: bool) -> list[Stage]:
     """Return the stages of the followed learner and of its task, in the order that they ran."""
-    trace, lines = scene.trace, _lines_of(scene.trace, scene.at)
+    trace, lines = scene.trace, _lines_of(scene.trace, scene, whole)
     if trace.model.task.kind != "written" or not lines:
         return _named_stages(lines)
     choice = next(index for index, line in enumerate(lines) if line.step.kind == "choose")
@@ -76,20 +82,45 @@ def _with_label(trace: Trace, step: WorkedLine) -> WorkedLine:
     return step
 
 
-def effective_steps(trace: Trace, index: int) -> list[WorkedLine]:
-    """Return a learner's arithmetic on one row, without what a probe trial leaves undone."""
-    steps = trace.steps(index)
-    if not (steps and trace.model.task.probe and trace.data.rows["probe"][index]):
-        return steps
-    choice = next(place for place, step in enumerate(steps) if step.kind == "choose")
-    return [step for step in steps[: choice + 1] if step.name not in trace.remembered]
+def effective_steps(trace: Trace, index: int, time: int | None = None) -> list[WorkedLine]:
+    """Return the arithmetic of a row or of a time step, without what a probe leaves undone."""
+    steps = trace.steps(index, time)
+    if steps and trace.model.task.probe and trace.data.rows["probe"][index]:
+        choices = (place for place, step in enumerate(steps) if step.kind == "choose")
+        steps = [
+            step
+            for step in steps[: next(choices, len(steps)) + 1]
+            if step.name not in trace.remembered and not np.isnan(step.values).all()
+        ]
+    return [
+        step._replace(comment=f"({len(step.changed)} cells change)")
+        if shows_changes(trace, step) and len(step.changed) > 1
+        else step
+        for step in steps
+    ]
 
 
-def _lines_of(trace: Trace, index: int) -> list[ArithmeticLine]:
+def shows_changes(trace: Trace, step: WorkedLine) -> bool:
+    """Return whether a line sets a whole table of conditioning that is shown by what changes."""
+    if not trace.model.timing or step.kind != "set" or step.name not in trace.assigned:
+        return False
+    is_whole = step.values.shape == shape_of(trace, step.name)
+    return is_whole and step.values.ndim >= (1 if trace.model.is_timed else 2)
+
+
+def _lines_of(trace: Trace, scene: Scene, whole: bool) -> list[ArithmeticLine]:
+    """With time steps, `trial` is shown with the first step, but for tables that it only clears."""
+    steps = effective_steps(trace, scene.at)
+    if trace.model.is_timed:
+        time = time_at_cursor(scene)
+        telling = [one for one in steps if one.changed or not one.values.ndim]
+        steps = [one._replace(stage="trial") for one in telling] if time == 0 else []
+        steps += effective_steps(trace, scene.at, time)
     moves = itertools.count()
     return [
         ArithmeticLine(step, trace, move=next(moves) if step.kind == "choose" else 0)
-        for step in effective_steps(trace, index)
+        for step in steps
+        if whole or not step.is_written_in
     ]
 
 
@@ -139,6 +170,13 @@ def ways_to_write(view: TaskView, scene: Scene, line: ArithmeticLine) -> list[li
     if step.kind == "choose" and step.cell:
         names = (view.options(scene, line.move)[offer].name for offer in step.cell)
         return [[whole._replace(target=f"{table}[{', '.join(names)}]")], [whole]]
+    if shows_changes(line.trace, step) and step.changes:
+        own = replace(scene, learner=line.trace.learner.name)
+        changes = [
+            one._replace(target=f"{table}[{view.cell_name(own, step.name, cell)}]")
+            for cell, one in zip(step.changed, step.changes, strict=False)
+        ]
+        return [changes[:count] for count in range(len(changes), 0, -1)]
     if cell_name := _cell_name(view, scene, line):
         return [[whole._replace(target=f"{table}[{cell_name}]")]]
     if not step.cells:
@@ -160,7 +198,7 @@ def ways_to_write(view: TaskView, scene: Scene, line: ArithmeticLine) -> list[li
         return [[whole], cells, [taken]]
     if step.name not in line.trace.remembered:
         return [[whole], cells]
-    before = part_of(line.trace, slice(scene.at, scene.at + 1)).before(step.name)[0]
+    before = line.trace.part(slice(scene.at, scene.at + 1)).before(step.name)[0]
     changed = list(itertools.compress(cells, before != step.values))
     return [changed or [whole], [whole]]
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from reward_lab.charts.names import action_labels
 from reward_lab.charts.text import Line, Lines, Span, bold, brief, dim, line, shortened, width_of
-from reward_lab.charts.views.scene import Scene, part_of
+from reward_lab.charts.views.scene import Scene
 from reward_lab.charts.views.trial_kinds import labels_of, names_behind_offers, offered
 from reward_lab.engine.equations.world import SWITCHES
 from reward_lab.engine.tasks.task import Task
@@ -109,7 +109,7 @@ def _named_value(scene: Scene, name: str) -> Line:
 
 
 def _on_offer(scene: Scene) -> list[int]:
-    [is_offered] = offered(part_of(scene.trace, slice(scene.at, scene.at + 1)))
+    [is_offered] = offered(scene.trace.part(slice(scene.at, scene.at + 1)))
     return [action for action, is_on_offer in enumerate(is_offered) if is_on_offer]
 
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from reward_lab.charts.views.curves import shape_of
-from reward_lab.charts.views.scene import Panel, Scene, part_of
+from reward_lab.charts.views.scene import Panel, Scene
 from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.equations.formulas import Columns, field, names_in, offers
 from reward_lab.engine.equations.graph import Value
@@ -121,7 +121,7 @@ def panels_of(scene: Scene) -> list[Panel]:
     panels = _panels(scene.trace)
     if scene.index is None:
         return panels
-    now = part_of(scene.trace, slice(scene.at, scene.at + 1))
+    now = scene.trace.part(slice(scene.at, scene.at + 1))
     cues = {name: column(now, name)[0] for name, _ in panels[0].cues}
     return [
         panel._replace(has_cursor=dict(panel.cues) == cues and scene.row["action"] in panel.actions)

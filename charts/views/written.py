@@ -26,7 +26,6 @@ from reward_lab.charts.views.scene import (
     Scene,
     TaskView,
     Update,
-    part_of,
 )
 from reward_lab.charts.views.trial_card import draw_card, event
 from reward_lab.charts.views.trial_kinds import (
@@ -232,7 +231,7 @@ def _update(scene: Scene) -> Update | None:
     cell = _cell(table, panel_on_show(scene), row["action"])
     if cell is None or table.target not in (*trace.assigned, *trace.model.task.columns):
         return None
-    [target] = column(part_of(trace, slice(scene.at, scene.at + 1)), table.target)
+    [target] = column(trace.part(slice(scene.at, scene.at + 1)), table.target)
     if np.shape(target) == (trace.model.options,):
         target = target[row["action"]]
     if np.ndim(target) or not all(np.less(cell, shape_of(trace, table.name))):

@@ -243,6 +243,12 @@ def _changed_cells(old: Array | float, result: Array) -> tuple[CellIndex, ...]:
     )
 
 
+def in_greek(name: str) -> str:
+    """Return α2 for alpha2, and any name that is no Greek letter as it is."""
+    parts = re.fullmatch(r"(?P<word>[a-z]+)(?P<digits>\d*)", name)
+    return _GREEK[parts["word"]] + parts["digits"] if parts and parts["word"] in _GREEK else name
+
+
 class _ArithmeticWriter(ExpressionWriter):
     def constant(self, value: float) -> str:
         return f"{value:.12g}"
@@ -255,12 +261,7 @@ class _FormulaWriter(_ArithmeticWriter):
         self.symbols = symbols
 
     def name(self, name: str) -> str:
-        if name in self.symbols:
-            return self.symbols[name]
-        parts = re.fullmatch(r"(?P<word>[a-z]+)(?P<digits>\d*)", name)
-        if parts and parts["word"] in _GREEK:
-            return _GREEK[parts["word"]] + parts["digits"]
-        return name
+        return self.symbols.get(name) or in_greek(name)
 
 
 class _FilledWriter(_ArithmeticWriter):

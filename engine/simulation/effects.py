@@ -26,6 +26,7 @@ from reward_lab.engine.tasks.trial_types import trial_type
 
 SHOWN_FROM = 0.05  # the least size at which a learner shows an effect
 DRAWS = 400  # of a design that has luck in it, whose predictions are averaged
+QUICK_TRIALS = 4000
 DIVERGED = 100  # a prediction of so many times the largest reward means nothing
 
 
@@ -78,6 +79,14 @@ def has_luck(design: Design) -> bool:
     phases = [phase for phase in design.phases if isinstance(phase, CuePhase)]
     types = (trial_type(text) for phase in phases for text in phase.types)
     return any(phase.shuffle for phase in phases) or any(0 < one.chance < 1 for one in types)
+
+
+def is_quick(effects: Sequence[ClassicEffect]) -> bool:
+    """Return whether a learner can be scored on these within a key press."""
+    designs = [design for effect in effects for design in (effect.more, effect.less)]
+    trials = sum(phase.trials for design in designs for phase in design.phases)
+    has_own_timing = any(effect.settings for effect in effects)
+    return trials <= QUICK_TRIALS and not has_own_timing and not any(map(has_luck, designs))
 
 
 def drawn_designs(

@@ -139,7 +139,10 @@ def evaluated(text):
         return np.exp(x - x.max()) / np.exp(x - x.max()).sum()
 
     functions = {"softmax": softmax, "sqrt": np.sqrt, "array": np.array, "sum": np.sum}
-    functions |= {"max": np.max}
+    functions |= {
+        "max": lambda *x: np.maximum(*x) if len(x) == 2 else np.max(*x),
+        "min": np.minimum,
+    }
     code = text.replace("×", "*").replace("−", "-").replace("[", "array([").replace("]", "])")
     return eval(code, functions)
 

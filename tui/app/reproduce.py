@@ -3,6 +3,7 @@
 Each names the scenario's file, and then has an option for everything that differs from that file.
 """
 
+import itertools
 import shlex
 from collections.abc import Collection
 from dataclasses import replace
@@ -31,6 +32,7 @@ _COMMAND_OF_PAGE = {
     "landscape": "sweep",
     "recover": "recover",
     "people": "fit",
+    "effects": "effects",
 }
 
 
@@ -54,6 +56,8 @@ def text_command(state: State) -> str:
     if scenario.source.simulated is not None or (command == "fit" and not state.person):
         return ""
     base, words = _base(scenario)
+    if page == "effects":
+        return _effects_command(scenario, base, words)
     estimated = []
     if command in ("fit", "recover"):  # to these, --set would mean holding a parameter fixed
         estimated = [p.name for p in state.experiment.parameters if p.fitted]
@@ -67,6 +71,21 @@ def text_command(state: State) -> str:
     return shlex.join(["reward-lab", command, *words, *_page_options(state)])
 
 
+def _effects_command(scenario: Scenario, base: Scenario, base_words: list[str]) -> str:
+    """`effects` takes no scenario, so the learners and all their values are named."""
+    origins = [learner.origin for learner in base.experiment.learners]
+    if scenario.effects or not all(origins) or scenario.experiment.bounds:
+        return ""
+    words = [word for origin in origins for word in ("--learner", path_word(origin))]
+    for flag, edit in itertools.pairwise(base_words):
+        if flag == "--edit":
+            words += [flag, edit]
+    values, defaults = scenario.experiment.values, scenario.experiment.defaults
+    if values != defaults:
+        words += _value_options("--set", "", values, defaults)
+    return shlex.join(["reward-lab", "effects", *words])
+
+
 def _page_options(state: State) -> list[str]:
     page = state.view.page
     agents = [] if state.person else ["--agents", str(live_agents(state.experiment))]
@@ -76,8 +95,9 @@ def _page_options(state: State) -> list[str]:
         for name, low, high, steps in sweep.varied(state):
             words += ["--vary", f"{name}={low:g}:{high:g}:{steps}"]
         return [*words, "--outcome", sweep.outcome(state), *agents]
+    time = [] if state.view.time is None else [f"--time={state.view.time}"]
     by_page = {
-        "trials": [f"--trial={state.trials.rows['trial'][state.cursor]}"],
+        "trials": [f"--trial={state.trials.rows['trial'][state.cursor]}", *time],
         "behaviour": agents,
         "fit": ["--intervals", *variant],
         "people": ["--group", *variant],

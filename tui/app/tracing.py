@@ -10,7 +10,7 @@ from weakref import WeakSet
 
 import numpy as np
 
-from reward_lab.charts.views.scene import PinnedRun, Scene
+from reward_lab.charts.views.scene import DesignRun, PinnedRun, Scene
 from reward_lab.engine.core.dataset import Dataset
 from reward_lab.engine.core.errors import InputError
 from reward_lab.engine.core.jit import COMPILING_SECONDS
@@ -66,9 +66,23 @@ def work(state: State, results: Results) -> list[Work[Any]]:
 
 def runs(state: State) -> list[Work[Any]]:
     """Return the runs that are too long to make while drawing."""
-    pins = [(_pin_lane(index), pin.experiment) for index, pin in enumerate(state.pins)]
-    wanted = {lane: _wanted(state, one) for lane, one in [(_OWN_LANE, state.experiment), *pins]}
+    wanted = {lane: _wanted(state, one) for own in _lanes(state) for lane, one in own.items()}
     return [Work(lane, _long_run, one) for lane, one in wanted.items() if not one.is_quick]
+
+
+def _lanes(state: State) -> list[dict[str, Experiment]]:
+    """Return for each design the sliders' experiment and then the pins', by their lanes."""
+    own = {_OWN_LANE: state.experiment}
+    own |= {f"pinned run {index}": pin.experiment for index, pin in enumerate(state.pins)}
+    designs = state.experiment.designs
+    if state.person or len(designs) == 1:
+        return [own]
+    return [
+        own
+        if index == state.experiment.design_index
+        else {f"{lane}, design {index}": x.with_designs(designs, index) for lane, x in own.items()}
+        for index in range(len(designs))
+    ]
 
 
 def _compiling(state: State) -> Work[None]:
@@ -86,25 +100,31 @@ def current_run(state: State, results: Results) -> Run | None:
 
 def scene(state: State, results: Results) -> Scene | None:
     """Return all that the trial views draw, or None until a long run first arrives."""
-    run = current_run(state, results)
-    if run is None:
-        return None
-    pins = []
-    for index, pin in enumerate(state.pins):
-        pinned = _run(state, results, _pin_lane(index), pin.experiment)
+    designs, by_design = [], _lanes(state)
+    for design, lanes in zip(state.experiment.designs, by_design, strict=False):
+        run, *pinned = (_run(state, results, lane, one) for lane, one in lanes.items())
+        if run is None:
+            return None
         # A long pinned run is left out while it is still of another person, or another block.
-        if pinned and _beginning(pinned) == _beginning(run):
-            pins.append(PinnedRun(pin.label, pinned))
+        pins = [
+            PinnedRun(pin.label, one)
+            for pin, one in zip(state.pins, pinned, strict=True)
+            if one and _beginning(one) == _beginning(run)
+        ]
+        designs.append(DesignRun(design.label if len(by_design) > 1 else "", run, pins))
+    _, run, own_pins = designs[state.experiment.design_index if len(designs) > 1 else 0]
     view = state.view
     return Scene(
         run,
         run.data.nearest_row(view.trial),
-        pins=pins,
+        pins=own_pins,
         hidden=state.hidden,
         learner=state.focused_learner,
         zoom=view.zoom,
         window=view.window,
         chart=view.chart,
+        time=view.time,
+        beside=designs if len(designs) > 1 else (),
     )
 
 
@@ -117,17 +137,13 @@ def try_out(state: State, results: Results) -> None:
     _quick_run(state, results, _OWN_LANE, wanted)
 
 
-def _pin_lane(index: int) -> str:
-    return f"pinned run {index}"
-
-
 def _beginning(run: Run) -> tuple[str, int]:
     return run.data.people[0], int(run.rows["trial"][0])
 
 
 def _wanted(state: State, experiment: Experiment) -> _Wanted:
     """Ask for all of the trials or, if the learner restarts, those between two restarts."""
-    rows = slice(0, len(state.trials.rows))
+    rows = slice(0, len(state.person.rows) if state.person else experiment.trials)
     if state.task.restarts:
         rows = state.trials.stretch(state.task.restarts, state.cursor)
     return _Wanted(experiment, state.person, rows, sparse=state.task_view.picture is not None)
@@ -154,7 +170,16 @@ def _run(state: State, results: Results, lane: str, experiment: Experiment) -> R
 
 
 def _quick_run(state: State, results: Results, lane: str, wanted: _Wanted) -> Run:
-    return results.cached(lane, _traced_here, results, lane, wanted, state.trials)
+    trials, experiment = state.trials, wanted.experiment
+    if not state.person and experiment.design_index != state.experiment.design_index:
+        trials = results.cached(
+            f"{lane}, trials", _drawn, replace(experiment, values=experiment.defaults)
+        )
+    return results.cached(lane, _traced_here, results, lane, wanted, trials)
+
+
+def _drawn(experiment: Experiment) -> Dataset:
+    return draw(experiment, range(1))
 
 
 def _traced_here(results: Results, lane: str, wanted: _Wanted, trials: Dataset) -> Run:
@@ -201,6 +226,8 @@ def _compile(models: list[Model], row: np.dtype[np.void], generate: bool) -> Non
     from reward_lab.engine.equations import native  # numba takes half a second to import
 
     for model in models:
+        if model.is_timed:  # it has no machine code
+            continue
         program = model.program(traced_form(model, generate))
         native.history(program, np.zeros(0, row), np.zeros(0, bool), np.zeros(program.size))
         _compiled.add(program)

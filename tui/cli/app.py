@@ -22,6 +22,7 @@ from reward_lab.engine.core.parameters import typed_number
 from reward_lab.engine.data.questions import DataQuestion
 from reward_lab.engine.simulation.experiment import checked_values
 from reward_lab.scenarios.document import Section
+from reward_lab.scenarios.effects.loading import load_effects
 from reward_lab.scenarios.importing import likeliest_task
 from reward_lab.scenarios.loading import DEFAULT, default_scenario
 from reward_lab.scenarios.previews import read_or_ask
@@ -97,6 +98,10 @@ def requested(options: Namespace) -> Scenario:
         given = parsed_values(scenario.task, "--simulated", texts)
         truth = {**scenario.experiment.defaults, **checked_values(scenario.experiment, given)}
         scenario = scenario.with_source(files=(), participant="", simulated=truth)
+    if options.effects:
+        if not scenario.task.step_names:
+            raise InputError("--effects is for a conditioning scenario, such as classic-effects.")
+        scenario = replace(scenario, effects=load_effects(Path(options.effects)))
     table = Section("--view", "", (), _view_table(options))
     table.allow(*VIEW_KEYS)
     return replace(scenario, view=read_view(scenario.experiment, table, scenario.view))
@@ -104,7 +109,9 @@ def requested(options: Namespace) -> Scenario:
 
 def _view_table(options: Namespace) -> dict[str, Any]:
     """Return `--view` and `--trial` as the [view] table of a scenario's file would hold them."""
-    table: dict[str, Any] = {} if options.trial is None else {"trial": options.trial}
+    table: dict[str, Any] = {
+        key: value for key in ("trial", "time") if (value := getattr(options, key)) is not None
+    }
     pins: dict[str, dict[str, object]] = {}
     for key, text in value_by_name("--view", options.view).items():
         with located(f"--view {key}"):
@@ -119,7 +126,7 @@ def _view_table(options: Namespace) -> dict[str, Any]:
 
 
 def _view_value(key: str, text: str) -> object:
-    if key in ("trial", "zoom"):
+    if key in ("trial", "time", "zoom"):
         return typed_number(text)
     if key == "hidden":
         return [name for name in text.split(",") if name]

@@ -48,7 +48,7 @@ def _text(setup: Setup, explanation: Explanation, width: int, pen: Pen) -> Lines
     view, room = VIEWS[task.kind], (width, PICTURE_ROWS)
     # Learners that choose each have trials of their own. Others share one trial, and one scene.
     for learner in learners if task.choice_stages else learners[:1]:
-        scene = Scene(explanation.run, explanation.row, learner=learner.name)
+        scene = Scene(explanation.run, explanation.row, learner=learner.name, time=explanation.time)
         diagram = view.diagram.draw(scene, (width, MOST_DIAGRAM_ROWS)) if view.diagram else []
         if view.picture:
             own = replace(scene, hidden=[one.name for one in learners if one is not learner])

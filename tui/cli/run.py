@@ -7,7 +7,7 @@ import numpy as np
 from reward_lab.api.running import RunRequest, RunResult, run
 from reward_lab.charts.behaviour import FIGURE_SIZE
 from reward_lab.charts.simulations import first_trials, group_behaviour
-from reward_lab.charts.text import Lines, dim, line, number
+from reward_lab.charts.text import Lines, bold, dim, line, number
 from reward_lab.engine.core.errors import InputError, counted
 from reward_lab.engine.core.export import Columns, records
 from reward_lab.tui.app.drawing.picture import to_lines
@@ -77,17 +77,25 @@ def _write_json(result: RunResult, only_summary: bool, output: Output) -> None:
 
 
 def _text(result: RunResult, with_measures: bool, output: Output) -> Lines:
-    setup, summary, first = result.request.setup, result.summary, result.first
+    setup, first, width, pen = result.request.setup, result.first, output.width, output.look.pen
+    lines = heading(setup, width, leave_out=list(setup.values) if result.own_values else [])
+    if result.data or result.agents > 1:
+        who = "Participant" if result.data else "Agent"
+        lines.append(line(dim(f"{who} {first.data.people[0]}:")))
+    lines += to_lines(first_trials(result.firsts), (width, TRIALS_CHART_ROWS), pen)
+    for design, own in result.by_design.items():
+        lines += [[], line(bold(design))] if design else [[]]
+        lines += _behaviour(own, with_measures, output)
+    return lines
+
+
+def _behaviour(result: RunResult, with_measures: bool, output: Output) -> Lines:
+    summary, first, lines = result.summary, result.first, []
     width, pen, has_choices = (
         output.width,
         output.look.pen,
-        bool(result.experiment.task.choice_stages),
+        bool(first.experiment.task.choice_stages),
     )
-    lines = heading(setup, width, leave_out=list(setup.values) if result.own_values else [])
-    if result.data or summary.size > 1:
-        who = "Participant" if result.data else "Agent"
-        lines.append(line(dim(f"{who} {first.data.people[0]}:")))
-    lines += [*to_lines(first_trials(first), (width, TRIALS_CHART_ROWS), pen), []]
     if has_choices:
         size = width, BEHAVIOUR_CHART_ROWS
         # The built-in pictures are laid out for a figure, so that none of their charts is left out.

@@ -2,9 +2,14 @@
 
 from argparse import Namespace
 
-from reward_lab.api.request import Setup
-from reward_lab.api.running import SweepRequest, SweepResult, Varied, sweep
-from reward_lab.charts.text import Lines, number
+from reward_lab.api.running import (
+    SweepRequest,
+    SweepResult,
+    Varied,
+    sweep_tables,
+    sweeps_picture,
+)
+from reward_lab.charts.text import Lines, bold, line, number
 from reward_lab.engine.core.errors import InputError, located, shown
 from reward_lab.engine.core.parameters import typed_number
 from reward_lab.tui.app.drawing.picture import to_lines
@@ -24,18 +29,22 @@ def main(options: Namespace) -> None:
     request = SweepRequest(setup, vary, options.outcome, agents=options.agents, jobs=options.jobs)
     output.notice(*setup.notes)
     with output.progress("Sweeping"):
-        result = sweep(request)
+        results = sweep_each_design(request)
+    result = next(iter(results.values()))
     grid = result.grid
     if output.wants("csv"):
-        output.write_csv([grid.columns()])
+        output.write_csv(sweep_tables(results))
     if output.wants("json"):
-        output.write_json(json_head(setup) | {"size": grid.size}, "cells", [grid.columns()])
+        output.write_json(json_head(setup) | {"size": grid.size}, "cells", sweep_tables(results))
     if output.wants_figure:
-        output.draw(result.picture(), setup.title)
+        output.draw(sweeps_picture(results), setup.title)
     if output.wants("text"):
         if others := [name for name in grid.labels if name != result.outcome]:
             output.notice(f"--outcome can also be {', '.join(others)}.")
-        output.show(_text(setup, result, output))
+        lines = heading(setup, output.width, leave_out=[one.parameter.name for one in grid.axes])
+        for design, own in results.items():
+            lines += [line(bold(design)), *_text(own, output), []] if design else _text(own, output)
+        output.show(lines)
 
 
 def _varied(text: str) -> Varied:
@@ -46,11 +55,10 @@ def _varied(text: str) -> Varied:
     return Varied(name, low, high, steps)
 
 
-def _text(setup: Setup, result: SweepResult, output: Output) -> Lines:
+def _text(result: SweepResult, output: Output) -> Lines:
     grid, outcome = result.grid, result.outcome
     names = [axis.parameter.name for axis in grid.axes]
-    lines = heading(setup, output.width, leave_out=names)
-    lines += to_lines(result.picture(), (output.width, CHART_ROWS), output.look.pen)
+    lines = to_lines(result.picture(), (output.width, CHART_ROWS), output.look.pen)
     values = grid.axes[0].values
     if len(grid.axes) == 1 and len(values) <= MOST_ROWS_LISTED:
         cells = zip(values, grid.means[outcome], grid.errors[outcome], strict=True)

@@ -13,13 +13,22 @@ import numpy as np
 
 from reward_lab.charts.text import Line, Lines, Span, bold, brief, dim, line, shortened
 from reward_lab.charts.views.scene import ArithmeticLine, Scene, TaskView
-from reward_lab.charts.views.stages import MOST_STAGE_LINES, Stage, option_taken, ways_to_write
+from reward_lab.charts.views.stages import (
+    MOST_STAGE_LINES,
+    Stage,
+    option_taken,
+    shows_changes,
+    ways_to_write,
+)
 from reward_lab.engine.core.dataset import input_field
-from reward_lab.engine.equations.arithmetic import Sum
+from reward_lab.engine.core.parameters import Parameter
+from reward_lab.engine.equations.arithmetic import Sum, in_greek
 from reward_lab.tui.app.drawing.text import fitted, justified, key_hints, length, wrapped
 
 LONGEST_NAME = 12  # of a stage or a learner
 HIDDEN_RESULT = "?"  # a lesson puts this in place of a result that it is asking for
+NO_CHANGE = "no cell changes"
+_NAME = re.compile(r"([\w₊₋]+)")
 _ENDS_IN_COMPARISON = re.compile(r" [=!<>]=? [^(]*$")
 
 
@@ -31,6 +40,7 @@ class Arithmetic:
     scene: Scene
     width: int
     marked: Collection[str] = ()  # lines that set these names, or "choose", stand out
+    slider: Parameter | None = None  # its symbol is lit in the formulas
 
     def one_stage(
         self, stages: Sequence[Stage], current: int, rows: int = MOST_STAGE_LINES
@@ -165,18 +175,32 @@ class Arithmetic:
         """Yield a line's forms: on one row, then with the numbers below the formula, then alone."""
         step, tag = worked.step, self._learner_tag(worked)
         style = "warn bold" if (step.name or step.kind) in self.marked else "dim"
-        formula = [*tag, Span(step.formula, style)]
+        formula = [*tag, *self._with_slider_lit(worked, Span(step.formula, style))]
+        if shows_changes(worked.trace, step) and not step.changed:
+            yield [[*formula, dim(": "), Span(NO_CHANGE)]]
+            yield [line(*tag, f"{step.name}: {NO_CHANGE}")]
         ways = ways_to_write(self.view, self.scene, worked)
         if len(ways[0]) == 1 and (row := self._on_one_row(worked, formula, ways[0][0])):
             yield [row]
 
         formula_rows = [formula]
         if length(formula) > self.width:
-            formula_rows = wrapped(step.formula, self.width, style, lead=tag[0] if tag else None)
+            rows = wrapped(step.formula, self.width, style, lead=tag[0] if tag else None)
+            formula_rows = [[lead, *self._with_slider_lit(worked, text)] for lead, text in rows]
         indent = Span(" " * (length(tag) + 2))
         for numbers in self._number_forms(worked, ways, lead=indent, indent=indent):
             yield formula_rows + numbers
+        if step.changes and (row := self._on_one_row(worked, formula, ways[-1][0])):
+            yield [row]
         yield from self._number_forms(worked, ways, lead=tag[0] if tag else None, indent=indent)
+
+    def _with_slider_lit(self, worked: ArithmeticLine, formula: Span) -> Line:
+        slider = self.slider
+        if slider is None or slider not in worked.trace.model.parameters:
+            return [formula]
+        names = {slider.symbol, *map(in_greek, (slider.own_name, *slider.aliases))}
+        parts = filter(None, _NAME.split(formula.text))
+        return [Span(part, "bold chosen" if part in names else formula.style) for part in parts]
 
     def _number_forms(
         self, worked: ArithmeticLine, ways: list[list[Sum]], lead: Span | None, indent: Span
@@ -185,7 +209,7 @@ class Arithmetic:
         start = [lead] if lead else []
         for sums in ways:
             yield [start + self._numbers(worked, one) for one in sums]
-            yield [start + self._numbers(worked, _closed_up(one)) for one in sums]
+            yield [start + self._numbers(worked, closed_up(one)) for one in sums]
         target, working, result = _parts_of_sum(worked, ways[-1][0])
         wrapped_rows = wrapped((target + working).removesuffix(" = "), self.width, lead=lead)
         yield [*wrapped_rows, [indent, Span("= "), result, *self._choice_made(worked)]]
@@ -241,7 +265,7 @@ def _parts_of_sum(worked: ArithmeticLine, one: Sum) -> tuple[str, str, Span]:
     return target, working, Span(one.result, "warn bold" if one.result == HIDDEN_RESULT else "bold")
 
 
-def _closed_up(one: Sum) -> Sum:
+def closed_up(one: Sum) -> Sum:
     filled = one.filled.replace(" × ", "×").replace(" / ", "/").replace(", ", ",")
     return one._replace(filled=filled)
 

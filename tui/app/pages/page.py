@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 from reward_lab.charts.picture import Note, Picture, Stack
 from reward_lab.charts.text import Lines, Span, dim, line
+from reward_lab.engine.core.export import Columns
 from reward_lab.tui.app.drawing.text import indented, wrapped
 from reward_lab.tui.app.jobs import Job, Results, Work
 from reward_lab.tui.app.state.state import State
@@ -54,6 +55,9 @@ class Page:
     click: Callable[[State, Results, Size, tuple[int, int]], State] = _ignore_click
     # The picture to save, where that is not the main picture with room for everything.
     figure: Callable[[State, Results], Picture] | None = None
+    # The page's own table, if it has one to export.
+    table: Callable[[State, Results], Columns] | None = None
+    follows_editor: bool = False  # whether it stays in view above the editor, as Trials does
 
 
 class _PageEntry(NamedTuple):
@@ -72,6 +76,7 @@ _PAGES = {
     "landscape": _PageEntry("Landscape", "sweep", "LANDSCAPE"),
     "recover": _PageEntry("Recover", "recover"),
     "people": _PageEntry("Group", "group"),
+    "effects": _PageEntry("Effects", "effects"),
 }
 
 

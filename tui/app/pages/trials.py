@@ -13,6 +13,7 @@ from reward_lab.charts.text import Lines
 from reward_lab.charts.views import layout
 from reward_lab.charts.views.scene import Scene, TaskView
 from reward_lab.charts.views.stages import BOOKKEEPING, Stage, stages_of
+from reward_lab.charts.views.time_steps import TIME, time_at_cursor
 from reward_lab.engine.simulation.runs import Run
 from reward_lab.tui.app import episodes, tracing
 from reward_lab.tui.app.drawing.arithmetic import Arithmetic
@@ -95,7 +96,7 @@ def lit_scene(state: State, results: Results) -> Scene | None:
 def _has_behaviour_beside(state: State, size: Size) -> bool:
     width, _ = size
     is_wide = width > FEWEST_TRIALS_COLUMNS + FEWEST_BEHAVIOUR_COLUMNS
-    if state.task_view.picture:  # a map is better larger
+    if state.task_view.picture or state.experiment.compared:  # these are better larger
         return False
     return is_wide and bool(state.task.choice_stages) and not (state.projector or state.editing)
 
@@ -117,7 +118,8 @@ def arithmetic_lines(state: State, results: Results, most: Size) -> Lines:
     (width, height), scene = most, tracing.scene(state, results)
     if scene is None:
         return []
-    arithmetic = Arithmetic(state.task_view, scene, width - 1)
+    slider = state.slider if state.sliders else None
+    arithmetic = Arithmetic(state.task_view, scene, width - 1, slider=slider)
     stages = _stages(state, results, scene)
     current = _current_stage(state, stages)
     if current is not None and _is_staged(state, stages):
@@ -129,14 +131,19 @@ def arithmetic_lines(state: State, results: Results, most: Size) -> Lines:
 
 def _stages(state: State, results: Results, scene: Scene) -> list[Stage]:
     """The stages are cached, as the map and the arithmetic both need them."""
-    arguments = scene.run, scene.at, scene.hidden, scene.learner, state.all_arithmetic
+    arguments = scene.run, scene.at, scene.time, scene.hidden, scene.learner, state.all_arithmetic
     return results.cached("stages", _work_out_stages, *arguments)
 
 
 def _work_out_stages(
-    run: Run, index: int, hidden: Collection[str], learner: str, all_arithmetic: bool
+    run: Run,
+    index: int,
+    time: int | None,
+    hidden: Collection[str],
+    learner: str,
+    all_arithmetic: bool,
 ) -> list[Stage]:
-    stages = stages_of(Scene(run, index, hidden=hidden, learner=learner), all_arithmetic)
+    stages = stages_of(Scene(run, index, hidden=hidden, learner=learner, time=time), all_arithmetic)
     return [stage for stage in stages if stage.name != BOOKKEEPING] or stages
 
 
@@ -162,7 +169,8 @@ def _step_stage(state: State, results: Results, by: int) -> State:
     scene = tracing.scene(state, results)
     if scene is None:
         return state
-    return navigating.step_stage(state, by, len(_stages(state, results, scene)))
+    stages = len(_stages(state, results, scene))
+    return navigating.step_stage(state, by, stages, time_at_cursor(scene))
 
 
 def _toggle_all_arithmetic(state: State, results: Results) -> State:
@@ -185,7 +193,11 @@ def go_to_clicked_trial(state: State, drawn: Picture, size: Size, cell: tuple[in
     if found is None:
         return state
     chart, x = found
-    return state if chart.cursor is None else navigating.go_to_trial(state, round(x))
+    if chart.cursor is None:
+        return state
+    if chart.x.title == TIME:
+        return state.with_view(time=round(x))
+    return navigating.go_to_trial(state, round(x))
 
 
 def _click(state: State, results: Results, size: Size, cell: tuple[int, int]) -> State:

@@ -4,13 +4,16 @@ import re
 from contextlib import suppress
 
 from reward_lab.charts.text import Line, Lines, Span, bold, dim, line
-from reward_lab.charts.views.stages import effective_steps
+from reward_lab.charts.views.stages import effective_steps, shows_changes
+from reward_lab.charts.views.time_steps import time_at_cursor
 from reward_lab.engine.core.errors import InputError, counted, listed
-from reward_lab.engine.equations.arithmetic import WorkedLine
+from reward_lab.engine.equations.arithmetic import Sum, WorkedLine
 from reward_lab.engine.equations.parse import DRAWS, FUNCTIONS, WORLD_START, WORLD_TRIAL
 from reward_lab.engine.simulation.editing import available_names
-from reward_lab.scenarios.experiment_texts import Texts
+from reward_lab.engine.simulation.trace import Trace
+from reward_lab.scenarios.experiment_texts import Texts, main_section
 from reward_lab.tui.app import tracing
+from reward_lab.tui.app.drawing.arithmetic import NO_CHANGE, closed_up
 from reward_lab.tui.app.drawing.look import Look
 from reward_lab.tui.app.drawing.text import key_hints, wrapped
 from reward_lab.tui.app.jobs import Results
@@ -19,6 +22,7 @@ from reward_lab.tui.app.screens.guides import guide_lines, sign_styles
 from reward_lab.tui.app.state import editing
 from reward_lab.tui.app.state.state import EditorMistake, Notice, State
 from reward_lab.tui.app.widgets.markings import (
+    AT_THE_FOOT,
     EditorAnnotations,
     EditorRoom,
     LineKey,
@@ -29,9 +33,10 @@ from reward_lab.tui.app.widgets.markings import (
 )
 
 FEWEST_EDITOR_ROWS = 6
-FEWEST_LAST_ROWS = {"equations": 4, "toml": 4, "line": 2, "map": 1}  # for the last of the texts
+FEWEST_LAST_ROWS = {"equations": 4, "toml": 4, "line": 2, "map": 1}  # for the main text
 SECTION_TITLES = {
     "trial": "each trial",
+    "step": "each time step",
     WORLD_START: "the task's start",
     WORLD_TRIAL: "the task, on each trial",
 }
@@ -45,9 +50,11 @@ def editor_height(state: State, size: Size, chart_rows: int) -> int:
     if not state.editing:
         return 0
     width, rows = size
-    *others, last = (text.count("\n") + 1 for text in editing.texts(state).values())
-    text_rows = sum(others) + max(last, FEWEST_LAST_ROWS[editing.form(state)])
-    headings, foot = len(others) + 1, len(guide_lines(state, width)) + 1
+    texts = editing.texts(state)
+    counts = {name: text.count("\n") + 1 for name, text in texts.items()}
+    last = counts.pop(main_section(texts) or [*texts][-1])
+    text_rows = sum(counts.values()) + max(last, FEWEST_LAST_ROWS[editing.form(state)])
+    headings, foot = len(texts), len(guide_lines(state, width)) + 1
     fewest = max(FEWEST_EDITOR_ROWS, 2 * headings + 2)
     return min(headings + text_rows + foot, max(min(rows - chart_rows, rows * 3 // 5), fewest))
 
@@ -63,14 +70,15 @@ def annotations(
     sections: dict[str, SectionView] = {}
     for name in editing.texts(state):
         aside = [] if sections or state.edits_experiment else _learner_tabs(state)
-        is_trial = name.endswith("trial")
-        if is_trial:
+        if name.endswith("trial"):
             aside = [dim(f"{_occasion(state, results)} ")]
+        elif name == "step":
+            aside = [dim(f"{_moment(state, results)} ")]
         is_here = mistake is not None and mistake.section == name
         markings = Markings(
             look,
             styles,
-            notes if is_trial else {},
+            notes.get(name, {}),
             TextPosition(mistake.line, mistake.column) if mistake and is_here else None,
             has_comments=form in ("equations", "toml"),
             offers_names=is_equations,
@@ -89,6 +97,13 @@ def _occasion(state: State, results: Results) -> str:
         if state.task.probe and (scene := tracing.scene(state, results)) and scene.row["probe"]:
             return f"trial {row['trial']} is a probe"
     return f"on trial {row['trial']}"
+
+
+def _moment(state: State, results: Results) -> str:
+    with suppress(InputError):  # the chart reports it
+        if (scene := tracing.scene(state, results)) and (time := time_at_cursor(scene)) is not None:
+            return f"at time {time}"
+    return "optional"
 
 
 def editor_hints(state: State) -> Line:
@@ -145,7 +160,9 @@ def _name_styles(state: State) -> dict[str, str]:
             | dict.fromkeys(_new_sliders(state), "warn bold")
         )
     styles = dict.fromkeys((*FUNCTIONS, "choose"), "accent")
-    styles |= dict.fromkeys((*state.task.names, *state.experiment.inputs), "good")
+    styles |= dict.fromkeys(
+        (*state.task.names, *state.task.step_names, *state.experiment.inputs), "good"
+    )
     learner = state.experiment.learners[state.edited_index]
     for parameter in (*state.task.parameters, *learner.parameters):
         style = "warn bold" if parameter.new else "purple"
@@ -153,32 +170,44 @@ def _name_styles(state: State) -> dict[str, str]:
     return styles
 
 
-def _arithmetic_notes(state: State, results: Results) -> dict[LineKey, list[Line]]:
+def _arithmetic_notes(state: State, results: Results) -> dict[str, dict[LineKey, list[Line]]]:
+    """Return the notes of each section that has any."""
     with suppress(InputError):  # the chart reports it
-        if run := tracing.current_run(state, results):
-            trace, row = run.traces[state.edited_index], run.data.nearest_row(state.view.trial)
-            text, steps = trace.learner.trial, effective_steps(trace, row)
+        if scene := tracing.scene(state, results):
+            trace, row = scene.run.traces[state.edited_index], scene.at
+            sections = {"trial": (trace.learner.trial, effective_steps(trace, row))}
+            if trace.model.is_timed:
+                steps = effective_steps(trace, row, time_at_cursor(scene))
+                sections["step"] = trace.learner.step, steps
             if state.edits_experiment and state.task.world:
                 above, below = trace.world_steps(row)
-                text, steps = state.task.world.trial, above + below
-            keys = line_keys(text.split("\n"))
-            return {keys[step.line - 1]: _wordings(step) for step in steps}
+                sections = {WORLD_TRIAL: (state.task.world.trial, above + below)}
+            return {
+                name: {line_keys(text.split("\n"))[x.line - 1]: _wordings(x, trace) for x in steps}
+                for name, (text, steps) in sections.items()
+            }
     return {}
 
 
-def _wordings(step: WorkedLine) -> list[Line]:
+def _wordings(step: WorkedLine, trace: Trace) -> list[Line]:
     """Return ways to write a line's arithmetic, from the fullest to the shortest."""
-    result = bold(step.result)
+    one, cell = Sum(step.target, step.filled, step.result), ""
+    if shows_changes(trace, step):
+        if not step.changes:
+            return [line(dim("all 0" if not step.values.any() else NO_CHANGE))]
+        one = step.changes[0]
+        cell = f"{one.target[one.target.index('[') :]}: "
+    result = bold(one.result)
     if step.kind == "choose" and step.cell:  # it is a choice among offers
         return [line(dim(f"{step.formula}: "), result), line(result)]
-    if step.filled in ("", step.result) or _NUMBER.fullmatch(step.filled):
-        wordings = [line(result)]
+    if one.filled in ("", one.result) or _NUMBER.fullmatch(one.filled):
+        wordings = [line(dim(cell), result)]
     else:
         verb = "is" if step.kind == "if" else "="
-        wordings = [line(dim(f"{step.filled} {verb} "), result), line(dim("… = "), result)]
+        wordings = [line(dim(f"{cell}{x.filled} {verb} "), result) for x in (one, closed_up(one))]
     if step.because:
         wordings.insert(0, [*wordings[0], dim(f", as {step.because}")])
-    return wordings
+    return [*wordings, line(dim(AT_THE_FOOT), result)]
 
 
 def _learner_tabs(state: State) -> Line:
@@ -204,7 +233,7 @@ def _place_of(mistake: EditorMistake, texts: Texts) -> str:
     """Return words such as "Start, line 2: ". In a text of one line, the underline is enough."""
     if mistake.section not in texts or (len(texts) == 1 and "\n" not in texts[mistake.section]):
         return ""
-    if mistake.section.endswith("trial") or len(texts) == 1:
+    if mistake.section == main_section(texts) or len(texts) == 1:
         return f"Line {mistake.line}: "
     return f"{mistake.section.capitalize()}, line {mistake.line}: "
 

@@ -98,7 +98,7 @@ KEY_GROUPS: Mapping[str, tuple[KeyEntry, ...]] = {
         # The Trials page has its own actions for these.
         KeyEntry(
             ". ,",
-            "go through a trial's arithmetic, stage by stage",
+            "go through a trial's arithmetic, stage by stage or time step by time step",
             {".": _to_trials_page, ",": _to_trials_page},
         ),
         _one("g", "go to a trial", prompts.trial),
@@ -112,9 +112,13 @@ KEY_GROUPS: Mapping[str, tuple[KeyEntry, ...]] = {
         KeyEntry("m", "Trials: another chart. Sweep: another outcome. Fit, Group: variant", {}),
     ),
     "People": (
-        _pair("[ ]", "previous and next participant", navigating.switch_person, "[", "]"),
+        _pair("[ ]", "previous and next participant, or design", navigating.switch, "[", "]"),
         _one("w", "pick a participant", prompts.person),
-        _one("f", "fit the person or agent on screen", adjusting.ask_for_fit),
+        _one(
+            "f",
+            "fit the person or agent on screen. Effects: find a setting that shows it",
+            adjusting.ask_for_fit,
+        ),
     ),
     "Files": (
         _one("o", "open a scenario, a learner or a data file", opening.finder),
@@ -129,7 +133,8 @@ ACTIONS = {key: action for entry in KEYS for key, action in entry.actions.items(
 
 EDITOR_HELP = (
     "`start` runs once, and the names that it sets are remembered. The lines below it run on each "
-    "trial, with this trial's arithmetic beside them. A name that nothing sets becomes a slider."
+    "trial, with this trial's arithmetic beside them. A name that nothing sets becomes a slider. "
+    "In conditioning, `step` runs on each time step of a trial, and may be left empty."
 )
 EXPERIMENT_HELP = (
     "The editor holds the experiment: its schedule of rewards, its maze, or its task's equations. "

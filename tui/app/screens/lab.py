@@ -33,7 +33,7 @@ from reward_lab.tui.app.state.state import Notice, State
 from reward_lab.tui.app.widgets.dialogs import Act, TextDialog
 from reward_lab.tui.app.widgets.pane import HOME_HINT, notice_lines
 
-MOST_PAGE_HINTS = 3
+MOST_PAGE_HINTS = 4
 
 
 def open_lab(scenario: Scenario, data: Dataset | None) -> "LabScreen":
@@ -90,7 +90,10 @@ class LabScreen(ScenarioScreen):
         self._edit_on_trials(editing.open_experiment)
 
     def _edit_on_trials(self, open_it: Callable[[State], State]) -> None:
-        page = self.state.view.page if self.state.editing else "trials"
+        page = self.state.view.page
+        stays = page_named(page).follows_editor and open_it is editing.open_editor
+        if not (self.state.editing or stays):
+            page = "trials"
         self.attempt(lambda: open_it(self.state.with_view(page=page)))
 
     def action_lessons(self) -> None:
@@ -170,6 +173,8 @@ def _unusual_learners(state: State) -> list[str]:
 
 
 def _title_hint(state: State) -> Line:
+    if state.experiment.compared and not state.data:
+        return [Span("   ]", "band accent bold", "]"), Span(" next design", "band dim", "]")]
     if state.data is None or len(state.data.people) == 1:
         return [*HOME_HINT]
     return [Span("   ]", "band accent bold", "]"), Span(" next person", "band dim", "]")]
@@ -202,6 +207,8 @@ def _hints(state: State, back: Hint, width: int, look: Look) -> Line:
     if state.view.page == "trials":
         is_maze = bool(state.task_view.episode_ends)
         hints[2:] = [("j", "episode", "j") if is_maze else ("c", "compare", "c")]
+        if any(model.is_timed for model in state.experiment.models()):
+            hints[2:] = [(". ,", "time", ".")]
         hints += [("=", "rule", "="), ("x", "experiment", "x")]
     always = key_hints(("?", "help", "?"), back)
     while len(look.spelled("".join(span.text for span in key_hints(*hints) + always))) > width:

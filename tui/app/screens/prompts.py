@@ -11,14 +11,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from reward_lab.api.figures import FIGURE_FORMATS, figure_bytes, panel_names
+from reward_lab.api.request import Setup
 from reward_lab.charts.picture import Picture
 from reward_lab.engine.core.errors import InputError, shown
-from reward_lab.engine.core.export import as_csv
+from reward_lab.engine.core.export import Columns, as_csv
 from reward_lab.engine.core.files import check_destination, write_bytes, write_text
 from reward_lab.engine.core.parameters import checked_number, typed_number
 from reward_lab.engine.equations.parse import DRAWS, FUNCTIONS
 from reward_lab.engine.simulation.editing import available_names
-from reward_lab.engine.simulation.runs import is_anonymous, run_one
 from reward_lab.scenarios import loading
 from reward_lab.scenarios.learners.loading import learner_text
 from reward_lab.tui.app.jobs import Jobs, Results, Work
@@ -170,13 +170,23 @@ def export_learner(state: State) -> Prompt:
     )
 
 
-def export_trials(state: State) -> Prompt:
+def export_trials(state: State, steps: bool = False) -> Prompt:
     def write(path: Path, overwrite: bool) -> None:
-        experiment, person = state.experiment, state.person
-        columns = run_one(experiment, person).columns(is_anonymous(experiment, person, 1))
-        write_text(path, as_csv([columns]), overwrite)
+        from reward_lab.api.running import RunRequest, run
 
-    return file_prompt("Export CSV", "trials.csv", write)
+        person = state.person and replace(state.person, file_rows=None)
+        request = RunRequest(Setup(state.experiment, person), compiled=False, steps=steps)
+        write_text(path, as_csv(run(request).trial_tables()), overwrite)
+
+    return file_prompt("Export CSV", "steps.csv" if steps else "trials.csv", write)
+
+
+def export_table(state: State, make: Callable[[], Columns]) -> Prompt:
+    text = list(as_csv([make()]))
+    name = f"{state.view.page}.csv"
+    return file_prompt(
+        "Export CSV", name, lambda path, overwrite: write_text(path, text, overwrite)
+    )
 
 
 def export_figure(

@@ -209,6 +209,14 @@ class ScenarioScreen(BaseScreen):
             MenuOption("The learner, as a file for --learner", learner),
             MenuOption("Command that reproduces this screen", self.action_commands, "k"),
         ]
+        if any(model.is_timed for model in self.state.experiment.models()):
+            steps = partial(prompts.export_trials, self.state, steps=True)
+            options.insert(1, MenuOption("Time steps, with every term, as CSV", steps))
+        if table := self.frame.contents.page.table:
+            own = partial(
+                prompts.export_table, self.state, partial(table, self.state, self.shell.jobs)
+            )
+            options.insert(0, MenuOption("This page's table, as CSV", own))
         self.open(Menu("Export", options))
 
     def action_picture(self) -> None:

@@ -11,7 +11,13 @@ from reward_lab.engine.equations.parse import EquationError
 from reward_lab.engine.simulation.editing import with_range
 from reward_lab.engine.simulation.learner import Learner
 from reward_lab.scenarios.drafts import EXPERIMENT, Draft
-from reward_lab.scenarios.experiment_texts import Form, Texts, experiment_texts, form_of
+from reward_lab.scenarios.experiment_texts import (
+    Form,
+    Texts,
+    experiment_texts,
+    form_of,
+    main_section,
+)
 from reward_lab.scenarios.scenario import Scenario
 from reward_lab.tui.app.state.state import EditorMistake, Notice, State
 
@@ -22,13 +28,15 @@ TryOut: TypeAlias = Callable[[State], object]
 
 
 def texts(state: State) -> Texts:
-    """Return what the editor holds. The equations of a trial open on an empty last line."""
+    """Return what the editor holds. The main equations open on an empty last line."""
     if state.edits_experiment:
-        given = experiment_texts(state.opened.experiment)
+        given = dict(experiment_texts(state.opened.experiment))
     else:
-        given = texts_of(state.experiment.learners[state.edited_index])._asdict()
+        given = dict(texts_of(state.experiment.learners[state.edited_index])._asdict())
+        if not state.task.step_names:
+            del given["step"]
     opened = {
-        name: text.rstrip("\n") + ("\n" if name.endswith("trial") else "")
+        name: text.rstrip("\n") + ("\n" if name == main_section(given) else "")
         for name, text in given.items()
     }
     return {**opened, **state.typed.get(state.subject, {})}

@@ -6,6 +6,7 @@ from typing import TypeVar
 
 from reward_lab.charts.views.scene import FEWEST_ON_SHOW
 from reward_lab.engine.core.errors import InputError
+from reward_lab.scenarios.scenario import Scenario
 from reward_lab.scenarios.view import pages_of
 from reward_lab.tui.app.state.state import State, Tone
 
@@ -36,14 +37,26 @@ def go_to_trial(state: State, trial: int) -> State:
     return state.with_view(page="trials", trial=trial)
 
 
-def step_stage(state: State, by: int, stages: int) -> State:
-    """Go through a trial's arithmetic one stage at a time, and then on to the next trial."""
+def step_in_time(state: State, by: int, time: int) -> State:
+    """Go to the next or the previous time step, which may be in another trial."""
+    timing = state.task.timing(state.experiment.settings)
+    assert timing
+    last = len(state.trials.rows) * timing.steps - 1
+    row, time = divmod(_clamped(state.cursor * timing.steps + time + by, last), timing.steps)
+    return step(state, row - state.cursor).with_view(time=time)
+
+
+def step_stage(state: State, by: int, stages: int, time: int | None = None) -> State:
+    """Go through the arithmetic one stage at a time, and then on to the next time step or trial."""
+    if time is not None and stages == 1:
+        return step_in_time(state, by, time)
     if state.stage is None and by > 0:
         return replace(state, stage=0)
     shown = stages - 1 if state.stage is None else state.stage
     if 0 <= shown + by < stages:
         return replace(state, stage=shown + by)
-    return replace(step(state, by), stage=0 if by > 0 else None)
+    moved = step(state, by) if time is None else step_in_time(state, by, time)
+    return replace(moved, stage=0 if by > 0 else None)
 
 
 def zoom(state: State, by: int) -> State:
@@ -109,7 +122,22 @@ def show_person(state: State, name: str) -> State:
     return state.with_scenario(state.scenario.with_source(participant=name))
 
 
-def switch_person(state: State, by: int) -> State:
+def switch(state: State, by: int) -> State:
+    """Go to another person or, where designs are compared, to another design."""
+    experiment = state.experiment
+    if experiment.compared and not state.data:
+        index = (experiment.design_index + by) % len(experiment.designs)
+
+        def at_design(scenario: Scenario) -> Scenario:
+            own = scenario.experiment
+            is_same = len(own.designs) == len(experiment.designs)
+            return (
+                replace(scenario, experiment=own.with_designs(own.designs, index))
+                if is_same
+                else scenario
+            )
+
+        return replace(state, saved=at_design(state.saved)).with_scenario(at_design(state.scenario))
     everyone, current = people(state)
     return show_person(state, after(everyone, current, by))
 

@@ -25,12 +25,13 @@ from textual.widgets import DataTable, TextArea
 from reward_lab.charts.text import Line, Lines, Span, bold, dim
 from reward_lab.engine.core.export import harmless
 from reward_lab.scenarios.drafts import Subject
-from reward_lab.scenarios.experiment_texts import MOST_SECTIONS, Texts
+from reward_lab.scenarios.experiment_texts import MOST_SECTIONS, Texts, main_section
 from reward_lab.tui.app.drawing.look import Look
 from reward_lab.tui.app.drawing.text import fitted, indented, justified, length, wrapped
 from reward_lab.tui.app.widgets.borders import MIDDLE, OPEN, border
 from reward_lab.tui.app.widgets.dialogs import INNER_WIDTH, Dialog
 from reward_lab.tui.app.widgets.markings import (
+    AT_THE_FOOT,
     EditorAnnotations,
     Markings,
     code_of,
@@ -51,7 +52,7 @@ class PlacedNote(NamedTuple):
 
     column: int
     spans: Line
-    is_shortened: bool
+    is_shortened: bool  # its numbers are left out, and go to the foot
 
 
 class EquationArea(TextArea):
@@ -162,7 +163,7 @@ class EquationArea(TextArea):
             latest = width - length(form)
             if earliest <= latest:
                 column = min(max(aligned, earliest), latest)
-                return PlacedNote(column, form, is_shortened=form is not forms[0])
+                return PlacedNote(column, form, is_shortened=form[0].text.startswith(AT_THE_FOOT))
         return PlacedNote(width, [], is_shortened=not mistake)
 
     def render_line(self, y: int) -> Strip:
@@ -247,14 +248,13 @@ class Editor(Vertical):
         self.screen.set_focus(self._active if typing else None, scroll_visible=False)
 
     def _load(self, texts: Texts) -> None:
-        """The cursor goes to the end of a trial's equations, or else of the first text."""
+        """The cursor goes to the end of the main equations, or else of the first text."""
         self._in_use = dict(zip(texts, self._areas, strict=False))
         for index, (heading, area) in enumerate(zip(self._headings, self._areas, strict=True)):
             heading.display = area.display = index < len(texts)
         for name, area in self._in_use.items():
             area.load_text(texts[name])
-        of_trial = (area for name, area in self._in_use.items() if name.endswith("trial"))
-        self._active = next(of_trial, self._areas[0])
+        self._active = self._in_use.get(main_section(texts), self._areas[0])
         self._active.move_cursor(self._active.document.end)
         self.call_after_refresh(self._active.scroll_cursor_visible)
         self._annotations = None  # they are of the last texts
@@ -286,7 +286,7 @@ class Editor(Vertical):
         for area in sorted(areas, key=lambda area: area is not self._active):
             rows[area] = 1 + max(min(area.document.line_count - 1, spare), 0)
             spare -= rows[area] - 1
-        rows[areas[-1]] += max(spare, 0)
+        rows[self._in_use.get(main_section(self.texts), areas[-1])] += max(spare, 0)
         for heading, (name, area) in zip(self._headings, self._in_use.items(), strict=False):
             area.styles.height = rows[area]
             section, lines = annotations.sections[name], area.document.line_count
@@ -299,14 +299,18 @@ class Editor(Vertical):
             heading.show([border(signs, room.width, words, junction)], annotations.look)
 
     def _foot_lines(self, annotations: EditorAnnotations) -> Lines:
-        """Return a mistake, or else the cursor's arithmetic if it is cut short, or a remark."""
+        """Return a mistake, or else any arithmetic with no room beside its line, and a remark."""
         remark, width = annotations.remark, annotations.room.width - 4
-        row, _ = self._active.cursor_location
-        is_urgent = remark is not None and remark.tone != "good"
-        if not is_urgent and self._active.placed_note(row).is_shortened:
-            fullest = self._active.note_forms(row)[0]
-            return indented(wrapped("".join(span.text for span in fullest), width))
-        return indented(wrapped(remark.text, width, remark.tone)) if remark else []
+        said = wrapped(remark.text, width, remark.tone) if remark else []
+        if remark and remark.tone != "good":
+            return indented(said)
+        area, lines = self._active, []
+        cursor_row, _ = area.cursor_location
+        for row in sorted(range(area.document.line_count), key=lambda row: abs(row - cursor_row)):
+            if area.placed_note(row).is_shortened:
+                numbers = "".join(span.text for span in area.note_forms(row)[0])
+                lines += wrapped(numbers, width, lead=dim(f"↓ line {row + 1}: "))
+        return indented(lines[: MOST_FOOT_ROWS - 1] + said if len(lines) < 2 else lines)
 
     def action_ask(self, request: str) -> None:
         self.post_message(self.Asked(self, request))

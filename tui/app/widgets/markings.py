@@ -17,6 +17,9 @@ from reward_lab.tui.app.state.state import Notice
 LineKey: TypeAlias = tuple[str, int]
 
 
+AT_THE_FOOT = "↓ "  # begins a note that has room only for its result
+
+
 class TextPosition(NamedTuple):
     """A place in a text. Both numbers count from 1."""
 
