@@ -198,13 +198,13 @@ def _one_trial(scene: Scene, rows: int, cues: Sequence[Label], errors: Array) ->
     values, own_errors = (
         with_pins(scene, partial(_curves, scene, name)) for name in (PREDICTION, "")
     )
-    error_limits = round_limits([errors], (0, 1))  # of all the trials, so that the axis keeps still
+    error_limits = round_limits([errors.clip(min=0)], (0, 1))  # so that the axis seldom moves
     if values and own_errors and rows >= ROWS_FOR_TWO_CHARTS + len(strips) - 2:
         above = chart(values, f"{trial}: prediction", (0, 1), "trial prediction")
         above = replace(above, strips=strips, x=above.x._replace(names={}))
         below = chart(own_errors, "Prediction error", error_limits, "trial error")
         return Stack([Sized(above, cells=(rows + len(strips) - 1) // 2), below])
-    title = f"{trial}: {'prediction error' if own_errors else 'prediction'}"
+    title = f"{trial}: {'error' if own_errors else 'prediction'}"
     return replace(chart(own_errors or values, title, error_limits, "trial error"), strips=strips)
 
 

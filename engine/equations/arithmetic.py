@@ -303,24 +303,26 @@ class _FilledWriter(_ArithmeticWriter):
         return text, Binding.NEGATIVE if text.startswith("−") else Binding.ATOM
 
     def _terms(self, left: ast.expr, right: ast.expr) -> tuple[str, Binding] | None:
-        """Write a sum of products as its few terms that count, if a factor has zeros in it.
+        """Write a sum of products as its few terms that count, or return None to write it whole.
 
-        Where a factor has only 1 and 0, as the cues do, each 1 gives a term, even a term of 0.
+        A factor with only 1 and 0, such as the cues, picks out cells of the other.
         """
         factors = np.broadcast_arrays(self.values[left], self.values[right])
-        switches = [one for one in factors if one.any() and np.isin(one, (0, 1)).all()]
-        counts = switches[-1] if switches else factors[0] * factors[1]
+        is_switch = [one.any() and np.isin(one, (0, 1)).all() for one in factors]
+        written: ast.expr = ast.BinOp(left, ast.Mult(), right)
+        counts = factors[0] * factors[1]
+        if any(is_switch):
+            written, counts = (left, factors[1]) if is_switch[1] else (right, factors[0])
+        elif counts.any() and _is_short(counts):
+            return None
         cells = np.argwhere(counts)
-        if not (counts.ndim and len(cells) <= MOST_TERMS and (switches or not _is_short(counts))):
-            return None if cells.size or not counts.ndim else ("0", Binding.ATOM)
-        product = ast.BinOp(left, ast.Mult(), right)
-        terms = [_FilledWriter(self.values, product, tuple(cell)).part(product) for cell in cells]
+        if not counts.ndim or len(cells) > MOST_TERMS:
+            return None
+        terms = [_FilledWriter(self.values, written, tuple(cell)).part(written) for cell in cells]
         if len(terms) < 2:
             return next(iter(terms), ("0", Binding.ATOM))
-        texts = [
-            f"({text})" if n and text.startswith("−") else text for n, (text, _) in enumerate(terms)
-        ]
-        return " + ".join(texts), Binding.SUM
+        first, *rest = (text for text, _ in terms)
+        return " + ".join([first, *(f"({x})" if "−" in x else x for x in rest)]), Binding.SUM
 
     def _shows_arguments(self, call: ast.Call) -> bool:
         """Return whether a call is written out, and not replaced by its result."""

@@ -6,6 +6,7 @@ from reward_lab.api.running import (
     SweepRequest,
     SweepResult,
     Varied,
+    sweep_each_design,
     sweep_tables,
     sweeps_picture,
 )

@@ -190,8 +190,10 @@ class Arithmetic:
         indent = Span(" " * (length(tag) + 2))
         for numbers in self._number_forms(worked, ways, lead=indent, indent=indent):
             yield formula_rows + numbers
-        if step.changes and (row := self._on_one_row(worked, formula, ways[-1][0])):
-            yield [row]
+        if len(ways[-1]) == 1:
+            for one in ways[-1][0], closed_up(ways[-1][0]):
+                if row := self._on_one_row(worked, formula, one):
+                    yield [row]
         yield from self._number_forms(worked, ways, lead=tag[0] if tag else None, indent=indent)
 
     def _with_slider_lit(self, worked: ArithmeticLine, formula: Span) -> Line:

@@ -115,7 +115,8 @@ def draw(state: State, results: Results, size: Size) -> Lines:
     earlier, place, at = _earlier(state, results, columns), _place(state, columns), _row(state)
     summary = _summary(effects, columns[place], earlier.get(columns[place].learner), width)
     height -= len(summary)
-    has_halves = len(columns) == 1 and width >= COLUMNS_FOR_TWO_HALVES and height < len(effects)
+    is_wide = len(columns) == 1 and width >= COLUMNS_FOR_TWO_HALVES
+    has_halves = is_wide and height < len(effects) and not state.editing
     table_width = width // 2 if has_halves else width
     heading, rows = scorecard_table(effects, columns, table_width, (at, place), earlier)
     if len(columns) == 1:  # the summary has named it
@@ -124,7 +125,7 @@ def draw(state: State, results: Results, size: Size) -> Lines:
         pairs = zip(columns[place].scores, before.scores, strict=True)
         is_same = [now.is_shown == then.is_shown for now, then in pairs]
         rows, at = [rows[n] for n in sorted(range(len(rows)), key=is_same.__getitem__)], 0
-    if has_halves and not state.editing:
+    if has_halves:
         half = -(-len(rows) // 2)
         rows, at = beside(rows[:half], table_width, rows[half:]), at % half
     rows = _around(rows, at, max(height - len(heading), 1))
@@ -165,7 +166,7 @@ def _detail(state: State, results: Results, most: Size) -> Lines:
     score, verdict = column.scores[row], column.verdict(row)
     title = line(bold(f"{effect.title}: "), Span(verdict.meaning, verdict.style))
     if verdict is COULD:
-        title.append(dim(f" ({_percent(column.share(row))} of them). f moves the sliders there."))
+        title.append(dim(f" ({_percent(column.share(row))}). f finds one"))
     elif verdict is NEVER and column.searches:
         title.append(dim(f", at any of {column.searches[row].tried:,} settings"))
     body = wrapped(score.problem, width - 1, "bad") or wrapped(effect.about, width - 1)

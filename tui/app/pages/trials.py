@@ -12,7 +12,7 @@ from reward_lab.charts.picture import Note, Picture, Row, Sized
 from reward_lab.charts.text import Lines
 from reward_lab.charts.views import layout
 from reward_lab.charts.views.scene import Scene, TaskView
-from reward_lab.charts.views.stages import BOOKKEEPING, Stage, stages_of
+from reward_lab.charts.views.stages import BOOKKEEPING, MOST_STAGE_LINES, Stage, stages_of
 from reward_lab.charts.views.time_steps import TIME, time_at_cursor
 from reward_lab.engine.simulation.runs import Run
 from reward_lab.tui.app import episodes, tracing
@@ -123,7 +123,8 @@ def arithmetic_lines(state: State, results: Results, most: Size) -> Lines:
     stages = _stages(state, results, scene)
     current = _current_stage(state, stages)
     if current is not None and _is_staged(state, stages):
-        return arithmetic.one_stage(stages, current)
+        # A time step is read at once, and its error's line seldom fits on one row.
+        return arithmetic.one_stage(stages, current, MOST_STAGE_LINES + scene.trace.model.is_timed)
     if state.all_arithmetic:
         return arithmetic.whole(stages, current, max(height - 1, 1))
     return arithmetic.few(stages, current)

@@ -55,6 +55,7 @@ def editor_height(state: State, size: Size, chart_rows: int) -> int:
     last = counts.pop(main_section(texts) or [*texts][-1])
     text_rows = sum(counts.values()) + max(last, FEWEST_LAST_ROWS[editing.form(state)])
     headings, foot = len(texts), len(guide_lines(state, width)) + 1
+    chart_rows -= max(headings - 2, 0) * 2  # a third text takes its rows from the chart
     fewest = max(FEWEST_EDITOR_ROWS, 2 * headings + 2)
     return min(headings + text_rows + foot, max(min(rows - chart_rows, rows * 3 // 5), fewest))
 
@@ -205,7 +206,7 @@ def _wordings(step: WorkedLine, trace: Trace) -> list[Line]:
     else:
         verb = "is" if step.kind == "if" else "="
         wordings = [line(dim(f"{cell}{x.filled} {verb} "), result) for x in (one, closed_up(one))]
-    if step.because:
+    if step.because and " if " in step.formula:
         wordings.insert(0, [*wordings[0], dim(f", as {step.because}")])
     return [*wordings, line(dim(AT_THE_FOOT), result)]
 
