@@ -1,6 +1,7 @@
 """This script makes the pictures of the tour and of the README by running reward-lab itself.
 
     python docs/pictures/make.py                # every picture
+    python docs/pictures/make.py readme         # the README's
     python docs/pictures/make.py editor blocking
 
 A screen comes from the app in a pseudo-terminal, with the keys below typed into it. A figure comes
@@ -24,7 +25,7 @@ sys.path.insert(0, str(HERE.parents[1] / "tests"))
 from driving import ARROWS, Terminal  # noqa: E402
 from support import COMMAND  # noqa: E402
 
-LEFT, ENTER, CTRL_N = ARROWS["left"], "\r", "\x0e"
+LEFT, ENTER, CTRL_N, CTRL_U = ARROWS["left"], "\r", "\x0e", "\x15"
 README_PICTURE = HERE.parent / "screenshot.png"
 STARTED = "trial 0/"
 
@@ -50,15 +51,19 @@ ADDING_DECAY = [
     ("x -= decay * x", "new slider"),
 ]
 PICTURES = {
-    "first-screen": Screenshot("", [("", STARTED)]),
+    "home": Screenshot("", [("", "Check my data")]),
+    "first-screen": Screenshot("step", [("", STARTED)]),
     "pin": Screenshot("step --learner rl", [("", STARTED), ("p", "pinned"), (LEFT * 3, r"0\.04")]),
     "arithmetic": Screenshot("bandit", [("", STARTED), ("nn++++..", "trial 2/")]),
-    "editor": Screenshot("", ADDING_DECAY),
+    "editor": Screenshot("step", ADDING_DECAY),
+    "schedule": Screenshot(
+        "step", [("", STARTED), ("x", "schedule"), (f"{CTRL_U}100 +50% | 50 -", "150 trials")]
+    ),
     "blocking": SavedFigure("run blocking"),
     "two-step": Screenshot("two-step", [("", STARTED), ("nnn", "trial 3/")]),
     "lesson": Screenshot("learn 1", [("", "Step 1"), (ENTER, "Step 2"), (ENTER, "Step 3")]),
     "recovery": SavedFigure("recover bandit"),
-    "readme": Screenshot("", ADDING_DECAY, size=(96, 28)),
+    "readme": Screenshot("step", ADDING_DECAY, size=(96, 28)),
 }
 
 QUIET_SECONDS = 1.5  # with no output for this long, the screen has settled

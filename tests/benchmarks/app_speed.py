@@ -1,6 +1,8 @@
 """The app in an 80×24 pty, beside the smallest Textual app. docs/performance.md gives the method.
 
-python tests/benchmarks/app_speed.py [screens] [editor] [mazes] [memory] [long_schedule] [endurance]
+python tests/benchmarks/app_speed.py [PART ...]
+
+The parts are home, screens, editor, mazes, memory, long_schedule and endurance.
 
 For `memory`, set PEER to the command of another release, to measure it in the same run.
 """
@@ -58,11 +60,20 @@ def within(value, budget, unit):
 
 
 def start_up(command, sign):
+    """Seconds until the sign is on screen: by the clock, and of the main thread's CPU time."""
     with TemporaryDirectory() as empty_cache:
         start = time.perf_counter()
         with Terminal(command, env={"XDG_CACHE_HOME": empty_cache}) as terminal:
             terminal.until(sign)
-            return time.perf_counter() - start
+            return time.perf_counter() - start, cpu_milliseconds(terminal) / 1e3
+
+
+def beside_smallest_app(command):
+    smallest = [sys.executable, "-c", SMALLEST_APP]
+    runs = [(*start_up(command, "quit"), *start_up(smallest, "ready")) for _ in range(9)]
+    clock, cpu, floor_clock, floor_cpu = map(median, zip(*runs, strict=True))
+    by_clock, by_cpu = within(clock / floor_clock, 3, "×"), within(cpu / floor_cpu, 3, "×")
+    return f"{clock:.2f} s, {by_clock} the smallest app; by CPU {by_cpu}"
 
 
 def press(terminal, key, quiet=0.15):
@@ -95,12 +106,16 @@ def idle_share(terminal, seconds=5):
     return (ticks() - before) / os.sysconf("SC_CLK_TCK") / seconds
 
 
+def home():
+    print(f"home: with its chart {beside_smallest_app([COMMAND])}")
+    with Terminal([COMMAND]) as terminal:
+        terminal.until("quit")
+        print(f"  next item {typical(terminal, [DOWN] * 5)}; idle {idle_share(terminal):.1%}")
+
+
 def screens():
     for name, (down, _) in SCENARIOS.items():
-        smallest = [sys.executable, "-c", SMALLEST_APP]
-        pairs = [(start_up([COMMAND, name], "quit"), start_up(smallest, "ready")) for _ in range(9)]
-        own, floor = map(median, zip(*pairs, strict=True))
-        print(f"{name}: first chart {own:.2f} s, {within(own / floor, 3, '×')} the smallest app")
+        print(f"{name}: first chart {beside_smallest_app([COMMAND, name])}")
         with Terminal([COMMAND, name]) as terminal:
             terminal.until("quit")
             terminal.send(DOWN * down)
@@ -110,7 +125,7 @@ def screens():
             steps = [press(terminal, RIGHT) for _ in range(9)]
             cpu = (cpu_milliseconds(terminal) - before) / len(steps)
             took, size = map(median, zip(*steps, strict=True))
-            print(f"  slider {within(took, 25, ' ms')}, {within(size, 4, ' kB')}; CPU {cpu:.0f} ms")
+            print(f"  slider {within(took, 16, ' ms')}, {within(size, 4, ' kB')}; CPU {cpu:.0f} ms")
             print(f"  trial {typical(terminal, 'n' * 31)}; idle {idle_share(terminal):.1%}")
 
 
@@ -219,6 +234,6 @@ if __name__ == "__main__":
         os.environ |= {"XDG_STATE_HOME": state, "TERM": "xterm-256color", "LC_ALL": "C.UTF-8"}
         os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package has its bytecode
         start_up([COMMAND], "quit")
-        for part in screens, editor, mazes, memory, long_schedule, endurance:
+        for part in home, screens, editor, mazes, memory, long_schedule, endurance:
             if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
                 part()
