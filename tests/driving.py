@@ -22,7 +22,7 @@ from reward_lab.tui.app.screens.lab import open_lab
 from reward_lab.tui.app.state import editing
 from reward_lab.tui.cli.app import requested
 from reward_lab.tui.cli.arguments import parse
-from reward_lab.tui.course.home import Home
+from reward_lab.tui.course.home.entrance import Home
 
 CHART = "(?:[\u2801-\u28ff][^\u2801-\u28ff]*){20}"  # twenty cells of a curve in braille
 ARROWS = {"up": "\x1b[A", "down": "\x1b[B", "right": "\x1b[C", "left": "\x1b[D"}

@@ -43,8 +43,8 @@ async def test_choosing_a_dot_opens_that_persons_trials(people):
         assert user.state.person.people[0] == ranked[2]
         await user.press("8")
         await user.until("how far each person moved")
-        row = next(row for row in user.text.splitlines() if row.startswith(" β "))
-        await user.pilot.click("#body", (row[:34].rindex("●"), 1))
+        row = next(row for row in user.text.splitlines() if row.startswith("│ β "))
+        await user.pilot.click("#body", (row[:35].rindex("●"), 1))
         await user.settle()
         assert user.state.view.page == "trials"
         assert user.state.person.people[0] == ranked[-1]

@@ -42,7 +42,7 @@ async def test_stepping_and_playing_by_move_and_by_episode():
         await user.until(lambda: not user.state.playing)
         await user.press("j m")
         assert user.state.cursor == 29 and "@" not in user.text
-        await user.pilot.click("#body", offset=(7, 5))
+        await user.pilot.click("#body", offset=(8, 5))
         await user.settle()
         assert user.state.cursor == 2
 

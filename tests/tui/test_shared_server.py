@@ -74,7 +74,7 @@ def test_unprivileged_with_a_read_only_install_and_no_usable_home(install, home)
     env |= {"XDG_STATE_HOME": None, "XDG_CACHE_HOME": None}
     with Terminal(command, env=env, user=user, cwd=root) as terminal:
         terminal.until(CHART)
-        terminal.send(ARROWS["right"] + "s\r")
+        terminal.send("\r" + ARROWS["right"] + "s\r")
         terminal.until("cannot be written")
         terminal.send("\x03")
         assert terminal.status() == 0

@@ -24,7 +24,7 @@ CRASHING = """
 from reward_lab.tui import cli
 from reward_lab.tui.app.screens import keys
 keys.ACTIONS["r"] = lambda *_: 1 / 0
-raise SystemExit(cli.main([]))
+raise SystemExit(cli.main(["step"]))
 """
 
 
@@ -76,7 +76,7 @@ def test_without_a_usable_terminal_it_says_what_to_do():
     ],
 )
 def test_poor_terminals(env, never):
-    with Terminal([COMMAND], env=env) as terminal:
+    with Terminal([COMMAND, "step"], env=env) as terminal:
         # Curves are named, and not only coloured.
         terminal.until("(?s)(?=.*WM.*WM)(?=.*RL.*RL.*RL).*= 0.725")
         terminal.send("?")
@@ -123,7 +123,7 @@ def test_the_keypad_under_the_kitty_protocol():
     add, subtract, three, enter, right = (
         f"\x1b[{code}u" for code in (57413, 57412, 57402, 57414, 57418)
     )
-    with Terminal([COMMAND]) as terminal:
+    with Terminal([COMMAND, "step"]) as terminal:
         terminal.until(CHART)
         terminal.send(f"g{three}{enter}{right}")
         terminal.until(r"(?s)trial 3/199.*\+ 0.12 ")
@@ -149,7 +149,7 @@ def test_inside_tmux(locale, chart):
     tmux = ["tmux", "-f", os.devnull, "-S", "socket"]
     try:
         with Terminal(
-            [*tmux, "new", shlex.quote(COMMAND)], env={"LC_ALL": locale, "TMUX": None}
+            [*tmux, "new", shlex.join([COMMAND, "step"])], env={"LC_ALL": locale, "TMUX": None}
         ) as terminal:
             terminal.until(chart)
             terminal.send(ARROWS["right"] + "n")

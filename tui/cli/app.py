@@ -171,7 +171,7 @@ def launch(
     gc.disable()  # until all is loaded
     _import_plotext_without_pillow()
     from reward_lab.tui.app.application import RewardLab
-    from reward_lab.tui.course.home import Home
+    from reward_lab.tui.course.home.entrance import Home
 
     is_ascii = options.ascii or not locale_is_unicode()
     home = Home()

@@ -34,7 +34,7 @@ class BaseScreen(Screen[None]):
         Binding("i", "picture", "save a picture"),
         Binding("v", "projector", "projector view"),
         Binding("q", "back", "back"),
-        Binding("M,home", "home", "home"),
+        Binding("M", "home", "home"),
     ]
 
     def __init__(self) -> None:

@@ -81,10 +81,3 @@ def _middle_of(spans: Line, width: int) -> Line:
         return centred(spans, width)
     cells = [span._replace(text=sign) for span in spans for sign in span.text]
     return cells[extra // 2 :][:width]
-
-
-def parting_words(game: "Game") -> str:
-    """Say where the trials are. If they could not be saved, give the whole game to copy."""
-    if game.unsaved:
-        return f"{game.text}The game above could not be saved. {game.save_error}"
-    return f"Your trials are in {game.path}." if game.done else ""
