@@ -218,13 +218,13 @@ def test_over_ssh_with_dropped_connections(ssh):
     plain = subprocess.run(ssh(""), stdin=subprocess.DEVNULL, capture_output=True, timeout=60)
     assert plain.returncode == 2
     assert b"ssh -t" in plain.stderr
-    with Terminal(ssh("", "-t")) as terminal:
+    with Terminal(ssh("step", "-t")) as terminal:
         terminal.until(CHART)
         terminal.send(f"{ARROWS['right']}skept\r{ARROWS['right']}")
         terminal.until("0.14")
         drop(terminal)
     assert "alpha_pos = 0.12" in Path("kept.toml").read_text()
-    with Terminal(ssh("", "-t")) as terminal:
+    with Terminal(ssh("step", "-t")) as terminal:
         terminal.until("Unsaved work")
         terminal.send("u")
         terminal.until("0.14")

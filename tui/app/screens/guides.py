@@ -12,18 +12,21 @@ from reward_lab.tui.app.state.state import State
 
 Examples = Sequence[tuple[str, str]]  # each is something to type, and what it means
 
-_NEXT_PHASE = "|", "then the next phase"
+_NEXT_PHASE = "|", "next phase"
 _LINES: dict[type, Examples] = {
     Phase: (
-        ("40 +", "40 rewards"),
-        ("40 -", "40 trials with none"),
-        ("40 +0.5", "40 rewards of 0.5"),
-        ("40 +50%", "a reward on half of 40 trials, by chance"),
+        ("40 +", "forty rewarded trials"),
+        ("40 -", "forty with no reward"),
+        ("+0.5", "a smaller reward"),
+        ("40 +50%", "forty trials, each rewarded with a chance of 50%"),
         _NEXT_PHASE,
     ),
-    ArmPhase: (("40 20% 80%", "40 trials in which two arms pay with these chances"), _NEXT_PHASE),
+    ArmPhase: (
+        ("40 20% 80%", "forty trials in which two arms pay with these chances"),
+        _NEXT_PHASE,
+    ),
     CuePhase: (
-        ("20 A+ B-", "20 rounds of A with a reward and B without"),
+        ("20 A+ B-", "twenty rounds of A with a reward and B without"),
         _NEXT_PHASE,
         ("AB+", "together"),
         ("B>A+", "in turn"),

@@ -153,6 +153,8 @@ def save_scenario(state: State) -> Prompt:
 def export_learner(state: State) -> Prompt:
     index = editing.focused_index(state)
     learner = state.experiment.learners[state.edited_index if index is None else index]
+    if not learner.task:  # it was typed on an edited task, which has no file of its own
+        learner = replace(learner, task=state.opened.task.origin or state.task.name)
     return file_prompt(
         f"Save {learner.title} as a learner file",
         f"my-{learner.name}.toml",

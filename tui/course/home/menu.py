@@ -66,7 +66,8 @@ def _heading(section: Section, width: int) -> Lines:
         return []
     key = ITEM + section.items[0].name
     title = [Span(f" {section.title}", "accent bold", key)]
-    return [justified(title, [dim(f"{len(section.items)} ")], width)]
+    count = [dim(f"{len(section.items)} ")] if len(section.items) > FEW else []
+    return [justified(title, count, width)]
 
 
 def _closed(section: Section, width: int) -> Lines:
@@ -75,25 +76,29 @@ def _closed(section: Section, width: int) -> Lines:
 
 
 def _open(section: Section, selected: Item, size: Size) -> Lines:
-    """Return the section's rows. If they are too many, those around the selected one."""
+    """Return the section's rows. If they are too many, those of the items around the cursor."""
     width, height = size
-    heading, part, at = _heading(section, width), "", 0
-    rows: Lines = []
+    heading, part, blocks = _heading(section, width), "", []
     for item in section.items:
-        if item.part != part:
-            part = item.part
-            rows.append(line(dim(f"  {part}")))
-        if item is selected:
-            at = len(rows)
-        rows += _rows(section, item, item is selected, width)
-    room = height - len(heading)
-    first = max(min(at - room // 2, len(rows) - room), 0)
-    shown = rows[first : first + room]
-    if first:
-        shown[0] = line(dim("   ▴ more"))
-    if first + room < len(rows):
-        shown[-1] = line(dim("   ▾ more"))
-    return heading + shown
+        above = [line(dim(f"  {item.part}"))] if item.part != part else []
+        blocks.append(above + _rows(section, item, item is selected, width))
+        part = item.part
+
+    def shown(first: int, stop: int) -> Lines:
+        above = [line(dim("   ▴ more"))] if first else []
+        below = [line(dim("   ▾ more"))] if stop < len(blocks) else []
+        return [*heading, *above, *(row for block in blocks[first:stop] for row in block), *below]
+
+    first = section.items.index(selected)
+    stop = first + 1
+    for _ in blocks:  # it grows downwards and upwards in turn, for as long as it fits
+        if stop < len(blocks) and len(shown(first, stop + 1)) <= height:
+            stop += 1
+        if first and len(shown(first - 1, stop)) <= height:
+            first -= 1
+    rows = shown(first, stop)
+    is_whole = stop - first == len(blocks)
+    return rows if is_whole else rows + [line()] * (height - len(rows))
 
 
 def _rows(section: Section, item: Item, is_selected: bool, width: int) -> Lines:
