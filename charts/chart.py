@@ -216,6 +216,15 @@ class Chart:
     has_legend: bool = True  # a panel may leave the names of its curves to a neighbour
 
     @property
+    def has_phase_names(self) -> bool:
+        return any(name for _, name in self.phases)
+
+    @property
+    def rows_above(self) -> int:
+        """Return the rows that a terminal needs for the title, the phases and the strips."""
+        return 1 + self.has_phase_names + len(self.strips)
+
+    @property
     def x_limits(self) -> Range:
         if self.x.limits:
             return self.x.limits

@@ -14,7 +14,7 @@ from reward_lab.charts.text import Line
 from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.core.parameters import Range
 
-TALLEST_CELL = 7  # in a terminal's rows
+TALLEST_CELL = 15  # in a terminal's rows
 TEXT_ROWS = 2  # in a terminal, the title is above the cells and the caption is below them
 
 

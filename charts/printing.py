@@ -11,7 +11,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from reward_lab.charts.chart import CURSOR, Axis, Bars, Chart, HeatMap, Point, round_limits
+from reward_lab.charts.chart import CURSOR, Axis, Bars, Chart, Curve, HeatMap, Point, round_limits
 from reward_lab.charts.maze import MazeGrid
 from reward_lab.charts.picture import (
     Leaf,
@@ -45,7 +45,9 @@ def printable(picture: Picture, panel: str | None = None) -> Picture:
             allowed = f"allowed are {', '.join(panels)}" if panels else "this figure has no panels"
             raise InputError(f"--panel: found {shown(panel)}; {allowed}.")
         picture = _standing_alone(panels[panel])
-    return mapped(picture, _printable_leaf) if has_chart(picture) else picture
+    if not has_chart(picture):
+        return picture
+    return _without_repeated_legends(mapped(picture, _printable_leaf))
 
 
 def caption_of(picture: Picture) -> str:
@@ -110,6 +112,21 @@ def _printable_leaf(leaf: Leaf) -> Picture:
     return [] if _is_caption(leaf) else leaf
 
 
+def _without_repeated_legends(picture: Picture) -> Picture:
+    """Leave out a chart's legend if the earlier ones have all of its entries."""
+    seen: set[tuple[str, str, str]] = set()
+
+    def change(leaf: Leaf) -> Leaf:
+        if not isinstance(leaf, Chart) or not leaf.has_legend:
+            return leaf
+        entries = {(one.label, one.style, one.kind) for one in leaf.curves if one.label}
+        is_new = not entries <= seen
+        seen.update(entries)
+        return replace(leaf, has_legend=is_new)
+
+    return mapped(picture, change)
+
+
 def _unflattened(chart: Chart, along: str) -> Chart:
     """Keep a few extreme dots from squeezing the rest along "x" or "y", unless it has limits.
 
@@ -147,6 +164,9 @@ def _unflattened(chart: Chart, along: str) -> Chart:
         curves.append(curve)
     if len(marks) > MOST_LABELLED_EXTREMES:
         marks = [mark._replace(label="") for mark in marks]
+    if marks:
+        nowhere, glyph = np.zeros(0), marks[0].glyph
+        curves.append(Curve(nowhere, nowhere, "dim", "beyond the axis", kind="dots", glyph=glyph))
     axis = axis._replace(limits=(low, high))
     x, y = (axis, chart.y) if along == "x" else (chart.x, axis)
     return replace(chart, curves=curves, marks=[*chart.marks, *marks], x=x, y=y)

@@ -9,6 +9,8 @@ from reward_lab.engine.core.parameters import Parameter
 from reward_lab.engine.inference.comparison import short_verdict
 from reward_lab.engine.inference.recovery import RecoveryStudy
 
+EDGE_ROOM = 0.1  # of the y axis, between the other fits and those that ran away
+
 
 def scatter_chart(result: RecoveryStudy, parameter: Parameter, labelled: bool = False) -> Chart:
     """Draw each agent's fitted value against its true one. `labelled` names the kinds of dot."""
@@ -22,12 +24,17 @@ def scatter_chart(result: RecoveryStudy, parameter: Parameter, labelled: bool = 
     diagonal = np.array(across)
     curves = [Curve(diagonal, diagonal, "dim", label("exact"), key="diagonal", kind="dashed")]
     # A few fits at a distant bound would flatten the rest, so they wait at the edge.
-    shown = found.clip(*result.fences(name, found))
-    ran_away = shown != found
+    ran_away = found.clip(*result.fences(name, found)) != found
+    heights = None
     if ran_away.any():
-        x, y = true[ran_away], shown[ran_away]
+        x, y = true[ran_away], found[ran_away]
         curves.append(Curve(x, y, "warn", "ran away", key="beyond", kind="dots", glyph="×"))
         found = np.where(ran_away, np.nan, found)
+        low, high = round_limits(
+            [diagonal, found, result.group.means[name] if result.group else []]
+        )
+        room = EDGE_ROOM * (high - low)
+        heights = low - room * (y < low).any(), high + room * (y > high).any()
     rows = result.summary()
     if result.group:
         rows += result.summary(in_group=True)
@@ -42,7 +49,7 @@ def scatter_chart(result: RecoveryStudy, parameter: Parameter, labelled: bool = 
     return Chart(
         curves,
         x=Axis(f"true {parameter.symbol}", across, whole=parameter.integer, short="true"),
-        y=Axis(f"fitted {parameter.symbol}", whole=parameter.integer),
+        y=Axis(f"fitted {parameter.symbol}", heights, whole=parameter.integer),
         title=f"{parameter.proper_name}, rank r = {' → '.join(correlations)}",
         key=name,
     )

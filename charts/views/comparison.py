@@ -189,6 +189,13 @@ def splits_of(chart: Chart, scene: Scene) -> list[Split]:
         pins = [pin for pin in pins if (pin.pin, pin.label.name) in labels]
         name = now.label.name if pins else scene.label_of(trace).name
         if (0, name) in labels:
-            splits.append(Split(name, now))
+            splits.append(Split(name if pins else _title(trace, scene), now))
         splits += [Split(pin.label.name, pin) for pin in pins]
     return splits
+
+
+def _title(trace: Trace, scene: Scene) -> str:
+    """Return a learner's title or, if another has the same, its name."""
+    titles = [one.learner.title for one in scene.visible]
+    is_own = trace.learner.title and titles.count(trace.learner.title) == 1
+    return trace.learner.title if is_own else scene.label_of(trace).name

@@ -91,17 +91,19 @@ def _current_values_chart(scene: Scene, rows: int) -> Chart | None:
         return None
     values = scene.trace.after(table)
     trial = -1 if scene.index is None else scene.index
-    bars, names = [], dict[float, str]()
+    bars, names, learner = [], dict[float, str](), scene.label_of(scene.trace)
+    whose = f": {learner.name}" if len(scene.visible) > 1 else ""
     for index, (cue, value) in enumerate(zip(_cues(scene), values[trial].tolist(), strict=True)):
         names[-index] = cue.name
-        key = f"{table}_{index}"
+        # Beside pins, colour says whose a value is.
+        key, style = f"{table}_{index}", learner.style if scene.pins else cue.style
         bars.append(
-            Interval(0, value, -index, label=compact(value), style=cue.style, key=key, solid=True)
+            Interval(0, value, -index, label=compact(value), style=style, key=key, solid=True)
         )
     return Chart(
         x=Axis("value", round_limits([values], (0, 1))),
         y=Axis("cue", (0.5 - len(names), 0.5), names=names),
-        title=f"After trial {scene.rows['trial'][trial]}",
+        title=f"After trial {scene.rows['trial'][trial]}{whose}",
         marks=bars,
         key="now",
     )

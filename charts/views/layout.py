@@ -55,7 +55,7 @@ def trials_picture(
     if not view.diagram or scene.index is None:
         return charts(rows)
     if scene.chart == view.diagram.name:
-        return view.diagram.draw(scene, size)
+        return view.diagram.draw(scene, size) or charts(rows)
     diagram_rows = min(rows - FEWEST_ROWS, max(round(rows * DIAGRAM_SHARE), ROOMY_ROWS + 1))
     diagram = [] if alone else view.diagram.draw(scene, (width, diagram_rows))
     if not diagram or len(diagram) > rows:
@@ -130,7 +130,7 @@ def chart_names(view: TaskView, scene: Scene) -> list[str]:
             earlier += [chart, *filter(None, in_panels)]
     if view.update(scene):
         names.insert(1, UPDATE_CHART)
-    if view.diagram and view.diagram.stands_alone and names:
+    if view.diagram and view.diagram.stands_alone and view.diagram.draw(scene, ONE_CHART_SIZE):
         names.append(view.diagram.name)
     return names
 

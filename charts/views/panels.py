@@ -13,7 +13,7 @@ from reward_lab.charts.views.scene import ChartMaker, Panel, Scene
 Y_AXIS_COLUMNS = 6  # that only the first panel of a row needs
 NARROWEST_PANEL, LOWEST_PANEL = 10, 6
 MOST_PANELS, PANELS_ON_A_PAGE = 6, 4  # more than the most are shown a page at a time
-ROWS_FOR_STRIPS = 8  # a lower panel keeps only those of choices, and has no names of phases
+ROWS_FOR_STRIPS = 8  # a lower panel of a comparison has no rewards, and no names of phases
 BEST_ASPECT = 3.5  # columns to a row, in a panel of pleasing shape
 # With no cursor, as in a figure, the picture grows to hold this many panels.
 MOST_PRINTED_PANELS, PRINTED_COLUMNS, PRINTED_ROWS = 24, 3, 9
@@ -52,8 +52,8 @@ def panel_grid(
         charts.append(replace(finish(whole, split), title=pointer + title))
     assert whole
 
-    heading = [_heading(whole, range(first, first + count), len(panels), width)]
-    if rows // down < ROWS_FOR_STRIPS:
+    heading = [_heading(whole, range(first, first + count), len(panels), width, scene)]
+    if rows // down < ROWS_FOR_STRIPS and len(panels) > len(kinds):
         charts = [_bare(chart) for chart in charts]
     if legend := _common_legend(charts, (width // across, rows // down)):
         charts = [replace(chart, margin=0, has_legend=False) for chart in charts]
@@ -92,10 +92,12 @@ def _grid_shape(count: int, size: tuple[int, int]) -> tuple[int, int]:
     return max(shapes, key=merit)
 
 
-def _heading(chart: Chart, shown: range, total: int, width: int) -> Line:
+def _heading(chart: Chart, shown: range, total: int, width: int, scene: Scene) -> Line:
     heading = line(" ", bold(chart.title or chart.y.title))
     if len(shown) < total:
         return [*heading, dim(f"  panels {shown.start + 1}–{shown.stop} of {total}")]
+    if scene.index is None:
+        return heading
     explained = [*heading, dim("  strips: how often taken")]
     has_choice_strips = any(strip.key.startswith("action") for strip in chart.strips)
     return explained if has_choice_strips and width_of(explained) <= width else heading
@@ -107,14 +109,18 @@ def _names(chart: Chart) -> set[tuple[str, str]]:
 
 def _bare(chart: Chart) -> Chart:
     strips = [strip for strip in chart.strips if strip.style != "dim"]
-    return replace(chart, strips=strips, phases=[(x, "") for x, _ in chart.phases])
+    return replace(_without_phase_names(chart), strips=strips)
+
+
+def _without_phase_names(chart: Chart) -> Chart:
+    return replace(chart, phases=[(x, "") for x, _ in chart.phases])
 
 
 def _common_legend(charts: Sequence[Chart], size: tuple[int, int]) -> Lines:
     """Return one legend for all, if panels of this size have no room for their lines' names."""
     width, rows = size
     lines = {curve.label: curve for curve in charts[0].curves if curve.kind == "line"}
-    rows -= 2 + len(charts[0].strips) + any(name for _, name in charts[0].phases)
+    rows -= charts[0].rows_above + 1
     has_room = len(lines) <= rows and charts[0].margin < width * 0.6
     if has_room or any(_names(chart) != _names(charts[0]) for chart in charts):
         return []
@@ -144,7 +150,7 @@ def _on_shared_axes(charts: Sequence[Chart], across: int, width: int) -> list[Ch
         if row < (len(charts) - 1) // across:
             chart = replace(chart, x=chart.x._replace(names={}))
         if row:
-            chart = replace(chart, phases=[(x, "") for x, _ in chart.phases])
+            chart = _without_phase_names(chart)
         if place:  # the first panel has the legend
             curves = [
                 curve if curve.kind == "line" else replace(curve, label="")

@@ -20,7 +20,7 @@ from reward_lab.charts.chart import (
 )
 from reward_lab.charts.picture import Note, Row, Sized, Stack
 from reward_lab.charts.text import line
-from reward_lab.tui.app.drawing.grid import EIGHTHS, GUTTER
+from reward_lab.tui.app.drawing.frame import GUTTER
 from reward_lab.tui.app.drawing.look import Look, in_ascii
 from reward_lab.tui.app.drawing.picture import to_lines, x_at
 from reward_lab.tui.app.drawing.text import length

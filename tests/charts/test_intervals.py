@@ -17,7 +17,7 @@ from reward_lab.engine.core.parameters import Parameter
 from reward_lab.engine.inference.comparison import standings
 from reward_lab.engine.simulation.sweep import Sweep, SweepAxis
 from reward_lab.engine.tasks import TASKS
-from reward_lab.tui.app.drawing.grid import GUTTER
+from reward_lab.tui.app.drawing.frame import GUTTER
 from reward_lab.tui.app.drawing.picture import to_lines
 
 ALPHA = Parameter("alpha", "α", "the learning rate", 0.5)

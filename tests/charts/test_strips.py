@@ -8,7 +8,7 @@ import pytest
 from reward_lab import api
 from reward_lab.charts.chart import Axis, Chart, Strip
 from reward_lab.charts.figure import figure
-from reward_lab.tui.app.drawing.grid import GUTTER
+from reward_lab.tui.app.drawing.frame import GUTTER
 from reward_lab.tui.app.drawing.picture import to_lines
 
 

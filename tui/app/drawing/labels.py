@@ -27,7 +27,8 @@ def label_style(style: str, lit: bool) -> str:
 
 def heading(title: str, legend: Lines, width: int) -> Lines:
     """Return the title and the legend's entries, whole, on as few rows as hold them."""
-    lines = wrapped(title, width, "bold", lead=Span(" "))
+    for_wide_letters = cell_len(title) - len(title)
+    lines = wrapped(title, width - for_wide_letters, "bold", lead=Span(" "))
     for entry in legend:
         if lines and length(lines[-1] + entry) + 2 <= width:
             lines[-1] += [Span("  "), *entry]

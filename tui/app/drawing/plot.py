@@ -45,7 +45,7 @@ def draw_chart(chart: Chart, size: tuple[int, int], gutter: int, pen: Pen) -> Li
     x = x_scale(chart.x, chart.x_limits, max(width - gutter - naming.margin, 2))
 
     above = _heading(chart, naming, width)
-    if any(name for _, name in chart.phases):
+    if chart.has_phase_names:
         above.append(_phase_line(chart, x, gutter, width))
     above += [_strip_line(strip, x.limits, x.cells, gutter) for strip in chart.strips]
     below = XAxisRows.of(chart.x, gutter, height - len(above))
@@ -87,7 +87,7 @@ def _naming(chart: Chart, size: tuple[int, int], gutter: int) -> _Naming:
     width, height = size
     names = [cell_len(curve.label) for curve in filter(_is_named_line, chart.curves)]
     margin = max(chart.margin, max(names, default=0) + 1) if chart.has_legend else chart.margin
-    rows = height - len(chart.strips) - bool(chart.phases) - 2  # less the heading and the x axis
+    rows = height - chart.rows_above - (not chart.x.is_shared)
     if chart.margin and margin <= (width - gutter) * 0.45 and len(names) <= max(rows, 1):
         return _Naming("margin", margin)
     has_room = len(names) <= min(MOST_NAMES_BESIDE_LINES, rows / 2) and margin < width - gutter
