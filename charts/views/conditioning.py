@@ -131,15 +131,18 @@ def _current_values_chart(scene: Scene, rows: int) -> Chart | None:
     if not curves:
         return None
     trial = scene.trials[-1] if scene.cursor is None else scene.cursor
-    bars, names = [], dict[float, str]()
+    bars, names, learner = [], dict[float, str](), scene.label_of(scene.trace)
+    whose = f": {learner.name}" if len(scene.visible) > 1 else ""
     for index, curve in enumerate(curves):
         names[-index], value = curve.label, curve.at(trial)
-        bar = Interval(0, value, -index, label=compact(value), style=curve.style, solid=True)
+        # Beside pins, colour says whose a value is.
+        style = learner.style if scene.pins else curve.style
+        bar = Interval(0, value, -index, label=compact(value), style=style, solid=True)
         bars.append(bar._replace(key=curve.key))
     return Chart(
         x=Axis("value", round_limits([curve.y for curve in curves], (0, 1))),
         y=Axis("cue", (0.5 - len(names), 0.5), names=names),
-        title=f"After trial {trial:.0f}",
+        title=f"After trial {trial:.0f}{whose}",
         marks=bars,
         key="now",
     )
