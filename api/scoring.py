@@ -15,12 +15,12 @@ from reward_lab.engine.simulation.effect_search import search
 from reward_lab.engine.simulation.effects import (
     DRAWS,
     SHOWN_FROM,
+    TASK,
     ClassicEffect,
     has_luck,
     scores,
 )
 from reward_lab.engine.simulation.experiment import Experiment
-from reward_lab.engine.tasks.conditioning import TASK
 from reward_lab.scenarios.effects.loading import builtin_effects, load_effects
 from reward_lab.scenarios.learners.loading import builtin_learners
 from reward_lab.scenarios.loading import builtin_names, default_scenario

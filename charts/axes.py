@@ -56,6 +56,7 @@ MARKER_SPACING = 0.12  # along a line, as a share of the axes' diagonal
 MOST_POINTS_ALL_MARKED = 12
 MOST_POINTS_AS_SHAPES = 20_000  # a longer curve becomes an image, which keeps an SVG or PDF small
 PHASE_LETTER_WIDTH = 0.012  # as a share of the chart's width
+MOST_LEVEL_LETTERS = 40  # of the names along an x axis; more are set at a slant
 LEGEND_LETTERS = 24  # on one line
 BAR_NAME_LETTERS, FEWEST_NAME_LETTERS = 40, 9  # on one line: for all of a chart's groups, and each
 BRIGHT_SHARE = 0.6  # of a heat map's scale, from which black text reads better than white
@@ -81,6 +82,9 @@ def draw_chart(chart: Chart, axes: Axes) -> None:
     _set_limits(chart, axes)
     _label_axis(axes.xaxis, chart.x)
     _label_axis(axes.yaxis, chart.y)
+    if sum(map(len, (chart.x.names or {}).values())) > MOST_LEVEL_LETTERS:
+        for name in axes.get_xticklabels():
+            name.set(rotation=35, horizontalalignment="right", rotation_mode="anchor")
 
     topmost = axes
     for level, strip in enumerate(reversed(chart.strips)):

@@ -192,7 +192,8 @@ def _draw_row(row: Row, sheet: Figure, place: SubplotSpec, width: float) -> None
         part_height = _height(part, part_width)
         spare_height = _height(row, width) - part_height
         cell = grid[index]
-        if spare_height > 1 and part_height > 0:  # a short part stays at the top, unstretched
+        is_map = any(isinstance(leaf, HeatMap) for leaf in leaves(part))
+        if spare_height > 1 and part_height > 0 and not is_map:  # a short part stays at the top
             cell = cell.subgridspec(2, 1, height_ratios=[part_height, spare_height])[0]
         _draw(part, sheet, cell, part_width)
 

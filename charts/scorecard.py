@@ -72,6 +72,5 @@ def scorecard_picture(effects: Sequence[ClassicEffect], columns: Sequence[Column
         dots,
         x=Axis("", (-0.5, len(columns) - 0.5), names=learners),
         y=Axis("", (0.5 - len(effects), 0.5), names=titles),
-        title="Classic effects",
         key="effects",
     )

@@ -134,6 +134,8 @@ def _sweep_chart(result: Sweep, outcome: str, here: Values | None) -> Chart:
     is_real = high - low > 10 * _typical(errors)
     is_small = high - low < 0.2 * abs(high)
     least = None if outcome == "nll" or (is_real and is_small) else FROM_ZERO
+    if low == high == 0:
+        least = (0, 1)
     return replace(chart, y=Axis(label, chart.y_holding(least)))
 
 

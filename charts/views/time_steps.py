@@ -19,7 +19,7 @@ from reward_lab.charts.chart import (
 )
 from reward_lab.charts.names import Label
 from reward_lab.charts.picture import Picture, Row, Sized, Stack
-from reward_lab.charts.text import Line, brief, dim, line
+from reward_lab.charts.text import Line, Span, brief, dim, line
 from reward_lab.charts.views.comparison import with_pins
 from reward_lab.charts.views.scene import Scene
 from reward_lab.engine.core.errors import counted
@@ -112,7 +112,7 @@ def time_picture(scene: Scene, size: tuple[int, int], cues: Sequence[Label]) -> 
 
 def _whose(scene: Scene, followed: Scene) -> Line:
     is_followed = scene.trace is followed.trace and followed.index is not None
-    words = line("▸ " if is_followed else "", f"{scene.design} " if scene.design else "")
+    words = [Span("▸ " * is_followed + f"{scene.design} " * bool(scene.design), "bold")]
     return (
         [*words, scene.label_of(scene.trace).span(bold=True)] if len(scene.visible) > 1 else words
     )

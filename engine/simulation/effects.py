@@ -20,10 +20,12 @@ from reward_lab.engine.simulation.lanes import Lanes, chunks, stretches
 from reward_lab.engine.simulation.model import Model
 from reward_lab.engine.simulation.runs import draw
 from reward_lab.engine.simulation.trace import trace
+from reward_lab.engine.tasks import TASKS
 from reward_lab.engine.tasks.schedules import CuePhase, Design
 from reward_lab.engine.tasks.timing import Timing
 from reward_lab.engine.tasks.trial_types import trial_type
 
+TASK = TASKS["conditioning"]
 SHOWN_FROM = 0.05  # the least size at which a learner shows an effect
 DRAWS = 400  # of a design that has luck in it, whose predictions are averaged
 QUICK_TRIALS = 4000

@@ -5,8 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from reward_lab.engine.core.errors import InputError
-from reward_lab.engine.simulation.effects import ClassicEffect
-from reward_lab.engine.tasks.conditioning import TASK
+from reward_lab.engine.simulation.effects import TASK, ClassicEffect
 from reward_lab.engine.tasks.schedules import AnyPhase, CuePhase, Design, design_line
 from reward_lab.scenarios.designs import read_design
 from reward_lab.scenarios.document import MAX_NAME, Section, one_line, read_document

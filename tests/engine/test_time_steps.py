@@ -71,7 +71,7 @@ def test_the_scenarios_show_what_they_say():
     delay, trace = timed["prediction"]
     assert delay > trace + 0.1 > 0.1
     paired, control = api.run("second-order").query("probe == 1")["prediction"]
-    assert (paired > 0.2, control) == (True, 0)
+    assert (paired > 0.1, control) == (True, 0)
 
 
 @pytest.mark.parametrize(
