@@ -187,9 +187,11 @@ def _lines(original: Experiment, texts: Texts) -> Experiment:
         designs.append(Design(one_line(name)[:MAX_NAME], labelled))
     if not designs:
         raise InputError(f"Type a schedule, such as {EXAMPLES[original.task.phase]}")
-    if "trials" in original.settings:  # or else the phases would be stretched to that length
-        original = original.with_settings({"trials": original.task.settings["trials"].default})
-    return original.with_designs(designs)
+    outdated = ["trials"]  # or else the phases would be stretched to that length
+    if designs[0].phases[0].trials != original.settings["phases"][0].trials:
+        outdated.append("first_trial")  # it put trial 0 at the end of the old first phase
+    usual = {name: x.default for name, x in original.task.settings.items() if name in outdated}
+    return original.with_settings(usual).with_designs(designs)
 
 
 def _with_labels(phases: Sequence[AnyPhase], before: Sequence[AnyPhase]) -> tuple[AnyPhase, ...]:

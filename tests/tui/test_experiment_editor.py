@@ -31,6 +31,7 @@ async def test_a_lecturer_makes_a_partial_schedule_from_what_is_on_screen():
         await user.write("60 +50% | 20 -")
         paid = rewards(user)
         assert (len(paid), sum(paid[60:])) == (80, 0)
+        assert "trial 0/79" in user.text
         assert 15 < sum(paid[:60]) < 45
         await user.write(" | 5 +7")
         assert (rewards(user), underlined(user, "5 +7")) == (paid, "+")
