@@ -2,7 +2,7 @@
 
 python tests/benchmarks/app_speed.py [PART ...]
 
-The parts are home, screens, editor, mazes, memory, long_schedule and endurance.
+The parts are home, screens, editor, mazes, conditioning, memory, long_schedule and endurance.
 
 For `memory`, set PEER to the command of another release, to measure it in the same run.
 """
@@ -52,6 +52,15 @@ MAZES = [
     ("cliff --learner maze-q-learning --learner sarsa", ONE_CELL),
     ("cliff --learner planner", ONE_CELL),
 ]
+CONDITIONING_LEARNERS = (
+    "rescorla-wagner",
+    "pearce-hall",
+    "mackintosh",
+    "kalman-cues",
+    "configural",
+    "td-presence",
+    "td",
+)
 RIGHT, LEFT, DOWN = ARROWS["right"], ARROWS["left"], ARROWS["down"]
 
 
@@ -183,6 +192,28 @@ def mazes():
             report("edit", terminal, "1982736")
 
 
+def conditioning():
+    """Time steps, and the scorecard. The cache is empty, so a wait for the compiler would show."""
+    with TemporaryDirectory() as cache:
+        env = {"XDG_CACHE_HOME": cache}
+        print(f"dopamine: first chart {beside_smallest_app([COMMAND, 'dopamine'])}")
+        with Terminal([COMMAND, "dopamine"], env=env) as terminal:
+            terminal.until("quit")
+            slider = median(press(terminal, RIGHT)[0] for _ in range(9))
+            print(f"  slider {within(slider, 100, ' ms')}; time step {typical(terminal, '.' * 9)}")
+        for learner in CONDITIONING_LEARNERS:
+            with Terminal([COMMAND, "classic-effects", "--learner", learner], env=env) as terminal:
+                terminal.until("of the 19 effects")
+                start = time.perf_counter()
+                terminal.until("never")
+                searched = time.perf_counter() - start
+                column = median(press(terminal, RIGHT, quiet=0.3)[0] for _ in range(7))
+                print(
+                    f"{learner}: column {within(column, 150, ' ms')},"
+                    f" search {within(searched, 2, ' s')}"
+                )
+
+
 def memory():
     """At the first chart; and after compiling, a group chart, a fit and a recovery."""
     commands = {"this": [COMMAND], "peer": shlex.split(os.environ.get("PEER", ""))}
@@ -234,6 +265,6 @@ if __name__ == "__main__":
         os.environ |= {"XDG_STATE_HOME": state, "TERM": "xterm-256color", "LC_ALL": "C.UTF-8"}
         os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # an installed package has its bytecode
         start_up([COMMAND], "quit")
-        for part in home, screens, editor, mazes, memory, long_schedule, endurance:
+        for part in home, screens, editor, mazes, conditioning, memory, long_schedule, endurance:
             if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
                 part()

@@ -167,9 +167,10 @@ def _title(state: State, width: int) -> Line:
 
 
 def _unusual_learners(state: State) -> list[str]:
-    """Return the titles of the learners that are not the task's usual ones."""
-    learners = state.experiment.learners
-    return [x.title for x in learners if not x.builtin or x.name not in state.task.learners]
+    """Return the titles of the learners on show, unless they are all the task's usual ones."""
+    learners = [x for x in state.experiment.learners if x.name not in state.hidden]
+    are_usual = all(x.builtin and x.name in state.task.learners for x in learners)
+    return [] if are_usual else [x.title for x in learners]
 
 
 def _title_hint(state: State) -> Line:
