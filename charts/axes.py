@@ -58,6 +58,7 @@ MOST_POINTS_AS_SHAPES = 20_000  # a longer curve becomes an image, which keeps a
 PHASE_LETTER_WIDTH = 0.012  # as a share of the chart's width
 LEGEND_LETTERS = 24  # on one line
 BAR_NAME_LETTERS, FEWEST_NAME_LETTERS = 40, 9  # on one line: for all of a chart's groups, and each
+MOST_LEVEL_VALUES = 12  # with more bars than this, their values are turned upright
 BRIGHT_SHARE = 0.6  # of a heat map's scale, from which black text reads better than white
 
 
@@ -86,7 +87,8 @@ def draw_chart(chart: Chart, axes: Axes) -> None:
     for level, strip in enumerate(reversed(chart.strips)):
         topmost = _draw_strip(strip, level, axes)
     has_phase_names = _draw_phases(chart, axes, topmost)
-    topmost.set_title(harmless(chart.title), pad=18 if has_phase_names else 6)
+    title = harmless(chart.title).replace("  ", "\n")  # two spaces set a title's numbers apart
+    topmost.set_title(title, pad=18 if has_phase_names else 6)
 
     lines_first = dict.fromkeys([*(curve.label for curve in lines if curve.label), *legend])
     if chart.has_legend:
@@ -308,7 +310,7 @@ def draw_bars(bars: Bars, axes: Axes) -> None:
     centres = np.arange(len(bars.groups))
     group_width = 0.8
     width = group_width / max(len(bars.series), 1)
-    legend = []
+    legend, is_crowded = [], len(bars.series) * len(centres) > MOST_LEVEL_VALUES
     for index, series in enumerate(bars.series):
         means = [series.mean(group.key) for group in bars.groups]
         errors = [series.error(group.key) for group in bars.groups]
@@ -321,7 +323,8 @@ def draw_bars(bars: Bars, axes: Axes) -> None:
             edgecolor="white",
             hatch=_hatch(series),
         )
-        axes.bar_label(drawn, ["" if np.isnan(mean) else compact(mean) for mean in means], size=8)
+        values = ["" if np.isnan(mean) else compact(mean) for mean in means]
+        axes.bar_label(drawn, values, size=8, padding=2, rotation=90 if is_crowded else 0)
         legend.append((drawn, series.label))
     letters = max(BAR_NAME_LETTERS // len(centres), FEWEST_NAME_LETTERS)
     names = [textwrap.wrap(harmless(g.label), letters, break_long_words=False) for g in bars.groups]
@@ -335,7 +338,7 @@ def draw_bars(bars: Bars, axes: Axes) -> None:
         axes.set_xticks(middles, [harmless(name) for name in bars.pairs], minor=True)
         axes.tick_params("x", which="minor", length=0, pad=20)
     low, high = bars.limits
-    spare = 0.06 * (high - low)  # for the values at the bars' ends
+    spare = (0.14 if is_crowded else 0.06) * (high - low)  # for the values at the bars' ends
     if low < 0:
         axes.axhline(0, color=_TEXT_COLOUR, linewidth=0.8)
     axes.set_ylim(low - spare if low < 0 else low, high + spare)

@@ -18,7 +18,7 @@ from reward_lab.charts.axes import STRIP_HEIGHT, colour, draw_bars, draw_chart, 
 from reward_lab.charts.chart import Bars, Chart, HeatMap
 from reward_lab.charts.maze import MazeGrid
 from reward_lab.charts.maze_axes import draw_maze
-from reward_lab.charts.picture import Note, Picture, Row, Sized, Stack, has_chart, leaves, share_of
+from reward_lab.charts.picture import Note, Picture, Row, Sized, Stack, leaves, share_of
 from reward_lab.charts.text import Line, Lines, Span
 from reward_lab.engine.core.export import harmless
 
@@ -71,7 +71,20 @@ def figure(picture: Picture, title: str = "") -> Figure:
         if title:
             sheet.suptitle(harmless(title), fontweight="bold")
         _draw(picture, sheet, sheet.add_gridspec()[0], width)
+        if sum(isinstance(leaf, Chart) for leaf in drawn) > 1:
+            _share_a_lone_legend(sheet)
     return sheet
+
+
+def _share_a_lone_legend(sheet: Figure) -> None:
+    """Move the only legend of several panels beside them all, so that they stay equally wide."""
+    legends = [legend for axes in sheet.axes if (legend := axes.get_legend())]
+    if len(legends) == 1:
+        (legend,) = legends
+        samples = [sample for sample in legend.legend_handles if sample]
+        labels = [text.get_text() for text in legend.get_texts()]
+        sheet.legend(samples, labels, loc="outside right center")
+        legend.remove()
 
 
 def render(picture: Picture, format: str, title: str = "", description: str = "") -> bytes:
@@ -118,7 +131,8 @@ def _height(picture: Picture, width: float) -> float:
     """Return the height that a picture needs at this width, in inches."""
     if isinstance(picture, Sized):
         height = _height(picture.part, width)
-        is_slim = has_chart(picture) and 0 < picture.cells < SLIM_CHART_ROWS
+        has_axes = any(isinstance(leaf, Chart | Bars) for leaf in leaves(picture))
+        is_slim = has_axes and 0 < picture.cells < SLIM_CHART_ROWS
         return height / 2 if is_slim else height
     if isinstance(picture, Stack):
         return sum(_height(part, width) for part in picture.parts)

@@ -107,12 +107,21 @@ def with_pins(scene: Scene, curves_of: Callable[[Trace], list[Curve]]) -> list[C
     if not live:
         return []
     drawn = {curve.pin for curve in pinned}
-    hidden = [pin.label for number, pin in enumerate(scene.pins, start=1) if number not in drawn]
+    hidden = [
+        pin.label
+        for number, pin in enumerate(scene.pins, start=1)
+        # Beside other pins, the live curve's own name accounts for a pin that has its values.
+        if number not in drawn and not (pinned and _is_as_now(pin, scene.run))
+    ]
     curves = pinned + live if pinned or len(scene.visible) > 1 else own
     if not hidden:
         return curves
     who = f"pin {hidden[0]}" if len(hidden) == 1 else f"{len(hidden)} pins"
     return [Curve(NO_POINTS, NO_POINTS, "dim", f"{who}: same curve", pin=1), *curves]
+
+
+def _is_as_now(pin: PinnedRun, run: Run) -> bool:
+    return pin.run.values == run.values and pin.run.experiment.learners == run.experiment.learners
 
 
 def _are_same(first: Sequence[Curve], second: Sequence[Curve]) -> bool:

@@ -1,6 +1,7 @@
 """Charts as a terminal's lines."""
 
 import numpy as np
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -30,12 +31,12 @@ X = np.arange(41.0)
 TRIALS = Axis("trial", (0, 40))
 
 
-def drawn(picture, size=(GUTTER + 41, 11), pen="ascii"):
+def drawn(picture, size=(GUTTER + 41, 12), pen="ascii"):
     return ["".join(span.text for span in spans) for spans in to_lines(picture, size, pen)]
 
 
 def places(rows, char):
-    """Return the (row, x) of a character. At the usual size, a column is one unit of x."""
+    """Return the (row, x) of a character. At the usual size, a column is 1 and a row 0.1."""
     return [(y, x) for y, row in enumerate(rows) for x, c in enumerate(row[GUTTER:]) if c == char]
 
 
@@ -67,59 +68,92 @@ def test_a_single_spike_survives_reduction_and_a_gap_stays_a_gap():
 
 def test_the_cursor_has_a_dot_on_each_line_and_none_on_a_pin():
     curves = [
-        Curve(X, np.full(41, 0.55), "blue", pin=1),
+        Curve(X, np.full(41, 0.5), "green", pin=1),
         Curve(X, X / 40, "blue"),
         Curve(X, 1 - X / 40, "orange"),
     ]
-    rows = drawn(Chart(curves, TRIALS, UNIT, cursor=10), pen="braille")
-    assert places(rows, "●") == [(2, 10), (7, 10)]  # 0.75 and 0.25, on ten rows
+    rows = drawn(Chart(curves, TRIALS, UNIT, cursor=8), pen="braille")
+    assert places(rows, "●") == [(2, 8), (8, 8)]  # 0.8 and 0.2
 
 
-def test_pins_are_numbered_along_their_curves_and_named_in_the_key():
-    curves = [
-        Curve(X, np.full(41, 0.85), label="α = 0.1", pin=1),
-        Curve(X, np.full(41, 0.15), label="α = 0.7", pin=2),
-        Curve(X, np.full(41, 0.5)),
-    ]
-    key, *rows, _ = drawn(Chart(curves, TRIALS, UNIT), (GUTTER + 41, 12), "braille")
-    assert key.split() == ["1", "α", "=", "0.1", "2", "α", "=", "0.7"]
-    assert [row for row, _ in places(rows, "1")] == [1] * 5
-    assert [row for row, _ in places(rows, "2")] == [8] * 5
+@pytest.mark.parametrize("limits", [(0, 1), (-1, 1), (0.25, 1), (-0.2, 1.2), (0, 900)])
+def test_ticks_are_evenly_spaced_at_any_height(limits):
+    for height in range(5, 45):
+        rows = drawn(Chart([], TRIALS, Axis("", limits)), (40, height))
+        ticks = [(y, float(row[:6].replace("−", "-"))) for y, row in enumerate(rows) if "┤" in row]
+        steps = np.diff(ticks, axis=0).round(9)
+        assert len(ticks) > 1 and len(np.unique(steps, axis=0)) == 1, (height, ticks)
+
+
+@pytest.mark.parametrize("pen", ["braille", "hd", "ascii"])
+def test_a_point_a_line_and_a_tick_of_one_value_share_a_row(pen):
+    for height in range(5, 45):
+        empty = drawn(Chart([], TRIALS, UNIT), (48, height))
+        for row, value in [(y, float(text[:6])) for y, text in enumerate(empty) if "┤" in text]:
+            curve = Curve(X[:10], np.full(10, value))
+            rows = drawn(Chart([curve], TRIALS, UNIT, marks=[Point(30, value)]), (48, height), pen)
+            assert [y for y, text in enumerate(rows) if text != empty[y]] == [row]
+
+
+def test_lines_that_lie_on_one_another_take_turns_and_are_both_named():
+    curves = [Curve(X, np.full(41, 0.5), *label) for label in (("blue", "C"), ("orange", "D"))]
+    rows = drawn(Chart(curves, TRIALS, UNIT, margin=2), (GUTTER + 43, 12))
+    assert rows[5][GUTTER:].startswith("**++**++")
+    assert {rows[5][-1], rows[6][-1]} == {"C", "D"}
+
+
+@pytest.mark.parametrize("size", [(30, 8), (54, 6), (54, 14), (130, 30)])
+def test_no_name_is_cut_short(size):
+    names = [f"learner {letter} α = 0.125" for letter in "ABC"]
+    curves = [Curve(X, X / 40, "blue", name, pin=pin) for pin, name in enumerate(names)]
+    text = "\n".join(drawn(Chart(curves, TRIALS, UNIT, margin=4), size))
+    assert all(name in text for name in names)
 
 
 def test_names_in_the_margin_cover_neither_the_data_nor_each_other():
     curves = [Curve(X, np.full(41, y), "blue", name) for name, y in (("lo", 0.51), ("hi", 0.52))]
-    rows = drawn(Chart(curves, TRIALS, UNIT, margin=3), (GUTTER + 44, 11))
-    assert [row[GUTTER + 41 :].strip() for row in rows[4:6]] == ["hi", "lo"]
+    rows = drawn(Chart(curves, TRIALS, UNIT, margin=3), (GUTTER + 44, 12))
+    assert [row[GUTTER + 41 :].strip() for row in rows[5:7]] == ["hi", "lo"]
     assert len(places(rows, "*")) == 41
 
 
 def test_a_gap_spans_its_two_heights_and_has_its_label_beside_it():
-    rows = drawn(Chart([], TRIALS, UNIT, marks=[Gap(20, 0.25, 0.85, "0.6")]))
+    rows = drawn(Chart([], TRIALS, UNIT, marks=[Gap(20, 0.3, 0.9, "0.6")]))
     assert places(rows, "┬") + places(rows, "┴") == [(1, 20), (7, 20)]
     assert rows[4][GUTTER + 20 :].startswith("│ 0.6")
 
 
-def test_bars_show_a_difference_of_a_quarter_of_a_row():
-    series = [Series("s", {"a": 0.5, "b": 0.525}, "accent", "█")]
-    rows = drawn(Bars(series, [BarGroup("a", "a"), BarGroup("b", "b")], y=UNIT), (GUTTER + 40, 13))
-
-    def eighths_filled(x):
-        column = [row[GUTTER + x] for row in rows[1:-1]]
-        return sum(EIGHTHS.index(cell) for cell in column if cell in EIGHTHS)
-
-    assert (eighths_filled(10), eighths_filled(30)) == (40, 42)  # of ten rows
+def test_a_bar_ends_on_a_half_row_and_carries_its_number():
+    series = [Series("s", {"a": 0.6, "b": 0.65}, "accent", "█")]
+    rows = drawn(Bars(series, [BarGroup("a", "a"), BarGroup("b", "b")], y=UNIT), (GUTTER + 40, 14))
+    assert rows[5].split() == ["│", "0.60", "0.65"]
+    assert rows[6].split() == ["│", "▄" * 11, "█" * 11]  # 0.6 is this row's middle
+    assert rows[7].split() == ["0.5┤", "█" * 11, "█" * 11]
 
 
-def test_a_heat_maps_colour_is_centred_on_its_value():
+def test_a_heat_maps_cells_are_centred_on_their_values():
     shares = np.zeros((5, 3))
     shares[1, 2] = 1
-    rows = drawn(
-        HeatMap(shares, range(5), range(3), Axis("w"), Axis("β"), ("", "")), (GUTTER + 41, 12)
+    heat_map = HeatMap(
+        shares, range(5), range(3), Axis("w"), Axis("β"), ("", ""), "", [Point(1, 2)]
     )
-    bright = places(rows[1:-2], "@")
-    assert {row for row, _ in bright} <= {0, 1, 2}
-    assert abs(np.mean([x for _, x in bright]) - 10) <= 0.5
+    rows = drawn(heat_map, (GUTTER + 25, 12))[1:-2]
+    assert [row[GUTTER : GUTTER + 11] for row in rows[:4]] == [
+        *(".....@@@@@.", ".....@@◆@@.", ".....@@@@@.", "..........."),
+    ]
+
+
+@pytest.mark.parametrize("height", [7, 13, 40, 110])
+def test_one_odd_row_among_many_stays_in_a_signed_heat_map(height):
+    for omitted in 0, 77, 150, 199:
+        errors = np.tile([[0.0], [0.9]], 200)
+        errors[1, omitted] = -0.3
+        axes = Axis("time", names={1: "reward"}), Axis("trial")
+        heat_map = HeatMap(0.5 + errors / 2, range(2), range(200), *axes, ("", ""), diverging=True)
+        _, *rows, _ = drawn(heat_map, (GUTTER + 20, height))
+        cells = [row[GUTTER:] for row in rows if row[GUTTER - 1] in "│┤"]
+        assert set(cells) == {"." * 10 + "@" * 10, "." * 10 + "=" * 10}
+        assert cells.count("." * 10 + "=" * 10) == 1 and "reward" in rows[-1]
 
 
 def test_text_takes_its_rows_and_charts_share_the_rest():

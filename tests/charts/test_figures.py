@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from reward_lab import api
+from reward_lab.api.figures import as_figure
 from reward_lab.charts.chart import Axis, BarGroup, Bars, Chart, Curve, Point, Series
 from reward_lab.charts.figure import render
 from reward_lab.charts.picture import Note, Stack
@@ -77,9 +78,44 @@ def test_matplotlib_waits_until_a_figure_is_wanted():
     assert subprocess.run([sys.executable, "-c", code], capture_output=True).returncode == 0
 
 
-def test_the_legend_names_every_learner():
-    (axes, *_) = api.plot_run("blocking", learner=["rescorla-wagner", "pearce-hall"]).axes
-    assert legend(axes) == ["A", "B", "C", "D", "rescorla-wagner", "pearce-hall"]
+def test_each_learner_has_a_panel_which_can_be_saved_alone():
+    learners = ["pearce-hall", "rescorla-wagner"]
+    first, second = api.plot_run("blocking", learner=learners).axes[-2:]
+    assert first.get_ylim() == second.get_ylim() and second.get_ylabel() == ""
+    (alone,) = api.plot_run("blocking", learner=learners, panel="values-rescorla-wagner").axes
+    assert (alone.get_ylabel(), legend(alone)) == ("value", ["A", "B", "C", "D"])
+
+
+def test_a_command_saves_one_panel_and_prints_the_caption(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    assert not main(["run", "two-step", "--seed", "7", "-o", "all.svg"])
+    said = capsys.readouterr().err
+    assert "seed 7." in said and "alone: planets, stay." in said
+    assert not any("seed" in text for text in words((tmp_path / "all.svg").read_bytes()))
+    assert not main(["run", "two-step", "--panel", "stay", "-o", "one.svg"])
+    drawn = words((tmp_path / "one.svg").read_bytes())
+    assert "probability of staying" in drawn and "trial" not in drawn
+    assert main(["run", "two-step", "--panel", "sty", "-o", "no.svg"]) == 2
+    assert "allowed are planets, stay" in capsys.readouterr().err
+    assert main(["run", "two-step", "--panel", "stay"]) == 2
+    assert not (tmp_path / "no.svg").exists()
+
+
+def test_one_extreme_person_does_not_flatten_a_figure():
+    estimates = np.array([1, 2, 2.5, 3, 4, 5, 100])
+    (axes,) = as_figure(Chart([Curve(estimates, np.arange(7.0), kind="dots")], cursor=2)).axes
+    assert axes.get_xlim() == (1, 5)
+    assert [text.get_text() for text in axes.texts] == ["100"]
+    assert [list(line.get_xdata()) for line in axes.lines if len(line.get_xdata())] == [
+        *([1, 2, 2.5, 3, 4, 5], [5]),
+    ]
+
+
+def test_axes_have_proper_names():
+    (axes,) = api.plot_sweep("bandit", {"beta": (0, 1, 2)}, agents=2).axes
+    assert axes.get_xlabel() == "inverse temperature β"
+    (axes,) = api.plot_run("counterfactual", panel="learning").axes
+    assert axes.get_xlabel() == "block of 16 trials"
 
 
 def test_a_parameter_that_is_its_own_symbol_is_named_once(tmp_path):

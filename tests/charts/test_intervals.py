@@ -256,7 +256,7 @@ SIDEWAYS = Chart([], FORTY, UNIT, marks=[Interval(10, 30, at=0.55, centre=14)])
 UPRIGHT = Chart([], FORTY, UNIT, marks=[Interval(0.15, 0.85, at=20, centre=0.35, upright=True)])
 
 
-def cells_with(glyphs, picture, height=11):
+def cells_with(glyphs, picture, height=12):
     """Return the (row, x) of these glyphs. A column is one unit of x, and a row 0.1 of y."""
     lines = to_lines(picture, (GUTTER + 41, height), "ascii")
     rows = ["".join(span.text for span in spans)[GUTTER:] for spans in lines]
@@ -269,8 +269,8 @@ def test_a_terminal_draws_a_band_at_its_two_ends():
 
 
 def test_a_terminal_draws_an_error_bar_to_its_two_ends():
-    # The key and the row for values come first, so that 0.85 is on row 3 and 0.25 on row 9.
-    assert [row for row, _ in cells_with("┬│┴", BARS, height=13)] == [3, 4, 5, 6, 7, 8, 9]
+    # Under the key and the row for values, 1 is on row 2. So 0.85 is on row 3 and 0.25 on row 9.
+    assert [row for row, _ in cells_with("┬│┴", BARS, height=14)] == [3, 4, 5, 6, 7, 8, 9]
 
 
 def test_a_terminal_draws_an_interval_with_its_estimate():

@@ -153,8 +153,8 @@ def test_learners_and_pins_get_a_grid_each_while_there_is_room():
     def titles(scene, size):
         return [grid.title.partition(",")[0] for grid in parts(scene, MazeGrid, size)]
 
-    assert titles(scene, (80, 30)) == ["Q-learning", "Sarsa", "1: old"]
-    assert titles(scene, (22, 5)) == ["Q-learning", "Sarsa"]
+    assert titles(scene, (80, 30)) == ["Q-learning now", "Sarsa", "Q-learning old"]
+    assert titles(scene, (22, 5)) == ["Q-learning now", "Sarsa"]
     assert titles(replace(scene, learner="sarsa"), (12, 5)) == ["Sarsa"]
 
 

@@ -81,9 +81,21 @@ def test_the_map_has_each_value_before_and_after(two_trips):
         **{"old Q1_2": "0.62", "old Q1_3": "0.50"},
         **{"Q_0": "0.54", "Q_1": "0.50", "policy_0": "53%", "policy_1": "47%"},
     }
-    bottom = text(view_of(two_trips).diagram.draw(two_trips, SIZE)).splitlines()[-1]
-    assert bottom.split()[:3] == ["┗━", "COMET", "53%"]
-    assert "━▶  Yellow  ◂─" in bottom and "OTTER" in bottom
+    *_, top, middle, bottom = text(view_of(two_trips).diagram.draw(two_trips, (54, 7))).splitlines()
+    assert middle.split()[:3] == ["┗━", "COMET", "53%"]
+    assert [row[21:32] for row in (top, middle, bottom)] == [
+        *("┏ Yellow ━┓", "┃0.66→0.48┃", "┗paid 0.20┛"),
+    ]
+
+
+@pytest.mark.parametrize("name", ["two-step", "daw"])
+def test_a_map_fills_its_room_and_keeps_its_numbers(name):
+    scene = Scene(run_one(load(name).experiment), 5)
+    numbers = {key: span.text for key, span in on_map(scene).items() if "label" not in key}
+    for width, height in (54, 7), (66, 9), (80, 11), (100, 15), (138, 35):
+        lines = view_of(scene).diagram.draw(scene, (width, height))
+        assert len(lines) == height and width - 4 <= max(map(length, lines)) <= width
+        assert numbers.items() <= {(span.key, span.text) for spans in lines for span in spans}
 
 
 def test_each_stage_lights_the_numbers_that_it_works_on(two_trips):
@@ -168,7 +180,7 @@ def test_a_pin_is_drawn_only_where_it_differs():
     pin = PinnedRun("α = 0.3", run_one(experiment.with_values({"rl.alpha": 0.3})))
     curves = chart(Scene(run_one(experiment), 0, [pin]), "values").curves
     assert [(c.key, c.label, c.y[1]) for c in curves if c.pin and len(c.x)] == [
-        ("rl@1", "α = 0.3", 0.35)
+        ("rl@1", "RL α = 0.3", 0.35)
     ]
 
 

@@ -215,8 +215,8 @@ def test_the_behaviour_charts_fit_the_width(name):
 def test_a_negative_bar_hangs_from_zero():
     group = Series("agents", {"gain": 2, "loss": -2}, "accent", "█")
     bars = Bars([group], [BarGroup("gain", "gain"), BarGroup("loss", "loss")])
-    _, *rows, _ = text(to_lines(bars, (27, 7), "braille")).splitlines()
-    assert [row[:7].strip() for row in rows] == ["│", "2┤", "0┤", "│", "−2┤"]
-    assert ["█" in row[:17] for row in rows] == [False, True, True, False, False]
-    assert ["█" in row[17:] for row in rows] == [False, False, False, True, True]
+    _, *rows, _ = text(to_lines(bars, (27, 8), "braille")).splitlines()
+    assert [row[:7].strip() for row in rows] == ["│", "2┤", "│", "0┤", "│", "−2┤"]
+    assert "".join(row[11] for row in rows[1:]) == "▄█▀  "
+    assert "".join(row[21] for row in rows[3:]) == "▄█▀"
     assert "−2.00" in rows[2]

@@ -68,6 +68,18 @@ async def test_any_page_is_saved_as_a_figure(page, ending, start):
     assert Path(f"chart.{ending}").read_bytes().startswith(start)
 
 
+async def test_one_panel_of_a_comparison_is_saved_alone():
+    async with lab("blocking") as user:
+        await user.press("p right i")
+        await user.type("cue.svg")
+        await user.until("the whole figure")
+        await user.press("down down down enter")  # past the grid and A
+        await user.until("Saved cue.svg")
+    words = Path("cue.svg").read_text("utf-8")
+    assert ">B<" in words and ">A<" not in words and "After trial" not in words
+    assert "α = 0.3<" in words and "α = 0.35<" in words
+
+
 async def test_the_command_works_for_an_id_like_an_option():
     write("-people.csv", CLEAN.replace("Zoë", "-Kx9"))
     async with lab("two-step --data ./-people.csv") as user:

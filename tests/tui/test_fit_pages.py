@@ -85,7 +85,7 @@ def test_the_apis_figure_shows_the_winners_estimates_with_their_intervals(people
     variants = ["model-free", "model-based"]
     fits = api.fit("two-step", "people.csv", variants=variants, intervals=True)
     figure = api.plot_fit("two-step", "people.csv", fits)
-    beta = next(axes for axes in figure.axes if axes.get_xlabel().startswith("β"))
+    beta = next(axes for axes in figure.axes if axes.get_xlabel() == "inverse temperature β")
     drawn = max((line.get_xdata() for line in beta.lines), key=len)  # low, high, gap, …
     winner = fits[fits.variant == "model-based"]
     assert sorted(drawn[::3]) == pytest.approx(sorted(winner.inv_temperature_low))

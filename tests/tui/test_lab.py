@@ -103,7 +103,7 @@ async def test_pinning_hiding_presets_and_draws():
 async def test_the_mouse():
     async with lab() as user:
         await user.pilot.click("#sliders", (16, 5))
-        await user.pilot.click("#body", (54, 5))
+        await user.pilot.click("#body", (48, 5))
         await user.settle()
         assert user.values["rl.alpha"] == 1
         assert "trial 199/199" in user.text
@@ -198,7 +198,7 @@ async def test_group_bars_move_with_the_sliders_and_sweeps_arrive():
         await user.until(lambda: user.text.count("0.85") + user.text.count("0.84") == 2)
         assert "eligibility_trace has no effect" in user.text
         for keys, words in (
-            ("4", "by w (mb_weight)"),
+            ("4", "by model-based weight w"),
             ("a", "↑ β (inv_temperature)"),
         ):
             await user.press(keys)

@@ -24,7 +24,7 @@ async def test_a_setting_is_a_slider_that_is_pinned_reproduced_and_saved():
     async with lab("offers.toml") as user:
         await user.press("p up left")
         assert "The task" in user.text and "prize: what A pays." in user.text
-        assert user.values["task.prize"] == 0.75 and "1 prize = 1" in user.text
+        assert user.values["task.prize"] == 0.75 and "prize = 1" in user.text
         _, *words = shlex.split(user.lab.commands()["This screen"])
         assert requested(parse(words)) == user.state.scenario
         await user.press("s enter")  # the name that it suggests is not the task's own

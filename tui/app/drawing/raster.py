@@ -17,6 +17,7 @@ from reward_lab.engine.core.numerics import Array
 Ticks: TypeAlias = tuple[tuple[int, str], ...]  # each one's cell along its axis, and its label
 InkedCell: TypeAlias = tuple[str, int | None]  # a character, and which stroke drew it, if any did
 
+THINNING_PASSES = 3
 _DOTS_PER_CELL = {"braille": (2, 4), "hd": (2, 2)}  # any other marker fills a cell
 # A stroke's colour is its index, so that each terminal's palette can be applied afterwards.
 _COLOURED_RUN = re.compile(r"\x1b\[(?:38;2;0;(\d+);(\d+)|[\d;]*)m([^\x1b]*)")
@@ -47,7 +48,7 @@ def stroke(
     elif kind == "line" and len(points) > 2:
         if len(points) > width * across and (np.diff(columns) >= 0).all():
             points = _column_extremes(*points.T)
-        points = _without_spare_points(points)
+        points = _thinned(points)
     middles = (points + np.array([0.5, 0.5, 0])) / (across, up, 1)
     return Stroke(kind, marker, middles.tobytes())
 
@@ -72,13 +73,22 @@ def _column_extremes(columns: Array, rows: Array, parts: Array) -> Array:
     return np.column_stack([columns[firsts].repeat(2), rows, parts.repeat(2)])
 
 
-def _without_spare_points(points: Array) -> Array:
-    """Leave out repeats, and each point that is reached and left by the same step."""
+def _thinned(points: Array) -> Array:
+    """Return fewer points that draw the same line, as plotext's time goes by their number.
+
+    Repeats go first. Then, in each pass, every other point goes if the line between its two
+    neighbours passes within half a dot of it.
+    """
     points = points[np.append(True, np.diff(points, axis=0).any(axis=1))]
-    steps = np.diff(points, axis=0)
-    is_kept = np.ones(len(points), bool)
-    is_kept[1:-1] = (steps[1:] != steps[:-1]).any(axis=1) | (steps[1:, 2] != 0)
-    return np.asarray(points[is_kept])
+    for _ in range(THINNING_PASSES):
+        before, middle, after = points[:-2:2], points[1:-1:2], points[2::2]
+        run, rise, breaks = (after - before).T
+        along, up, _ = (middle - before).T
+        # This is |up − along × rise / run| ≤ 1/2, multiplied out to stay in whole numbers.
+        is_close = 2 * np.abs(up * run - along * rise) <= run
+        is_spare = is_close & (run > 0) & (along >= 0) & (along <= run) & (breaks == 0)
+        points = np.delete(points, 2 * np.flatnonzero(is_spare) + 1, axis=0)
+    return np.asarray(points)
 
 
 @functools.cache
