@@ -63,9 +63,12 @@ def main(options: Namespace) -> int:
         for note in notices(scenario.experiment, data):
             notice(note, options.ascii)
 
-    from reward_lab.tui.app.screens.lab import open_lab
+    def lab() -> "BaseScreen":
+        from reward_lab.tui.app.screens.lab import open_lab
 
-    return launch(lambda: open_lab(scenario, data), options)
+        return open_lab(scenario, data)
+
+    return launch(lab, options)
 
 
 def _asks_for_nothing(options: Namespace) -> bool:
@@ -170,6 +173,8 @@ def launch(
     """Run the app, print its parting words, and return the exit status. None opens the home."""
     gc.disable()  # until all is loaded
     _import_plotext_without_pillow()
+    for module in "screens.lab", "pages.trials":  # nearly every first screen needs these
+        importlib.import_module(f"reward_lab.tui.app.{module}")
     from reward_lab.tui.app.application import RewardLab
     from reward_lab.tui.course.home.entrance import Home
 
