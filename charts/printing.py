@@ -157,9 +157,9 @@ def _unflattened(chart: Chart, along: str) -> Chart:
             is_beyond = (own < low) | (own > high)
             for index in np.flatnonzero(is_beyond):
                 edge, is_high = min(max(own[index], low), high), bool(own[index] > high)
-                place = (edge, curve.y[index]) if along == "x" else (curve.x[index], edge)
+                x, y = (edge, curve.y[index]) if along == "x" else (curve.x[index], edge)
                 glyph, label = {"x": "◀▶", "y": "▼▲"}[along][is_high], brief(own[index])
-                marks.append(Point(*place, label, curve.style, glyph=glyph, leftward=is_high))
+                marks.append(Point(x, y, label, curve.style, glyph=glyph, leftward=is_high))
             curve = replace(curve, x=curve.x[~is_beyond], y=curve.y[~is_beyond])
         curves.append(curve)
     if len(marks) > MOST_LABELLED_EXTREMES:
@@ -168,5 +168,5 @@ def _unflattened(chart: Chart, along: str) -> Chart:
         nowhere, glyph = np.zeros(0), marks[0].glyph
         curves.append(Curve(nowhere, nowhere, "dim", "beyond the axis", kind="dots", glyph=glyph))
     axis = axis._replace(limits=(low, high))
-    x, y = (axis, chart.y) if along == "x" else (chart.x, axis)
-    return replace(chart, curves=curves, marks=[*chart.marks, *marks], x=x, y=y)
+    across, up = (axis, chart.y) if along == "x" else (chart.x, axis)
+    return replace(chart, curves=curves, marks=[*chart.marks, *marks], x=across, y=up)

@@ -14,7 +14,9 @@ from reward_lab.charts.chart import Chart, Curve
 from reward_lab.charts.names import Label, pin_style
 from reward_lab.charts.text import brief
 from reward_lab.charts.views.scene import ChartMaker, PinnedRun, Scene
+from reward_lab.engine.core.dataset import Scale
 from reward_lab.engine.core.parameters import Parameter, Values
+from reward_lab.engine.simulation.experiment import Experiment
 from reward_lab.engine.simulation.runs import Run
 from reward_lab.engine.simulation.trace import Trace
 
@@ -33,12 +35,17 @@ class Contender(NamedTuple):
 
 
 def contenders(scene: Scene, trace: Trace) -> list[Contender]:
-    """Return a learner as it is now, and then as each pin has it."""
+    """Return a learner as it is now, and then as each pin has it.
+
+    Among several pins, one that has the sliders' values is left out: the live one has its name.
+    """
     own, run = scene.label_of(trace), scene.run
     whose = own.name if len(run.traces) > 1 else ""
     parameters = [p for p in run.experiment.parameters if p.prefix in ("", trace.learner.name)]
     pinned = []
     for number, pin in enumerate(scene.pins, start=1):
+        if len(scene.pins) > 1 and is_as_now(pin.run.experiment, run.experiment, run.data.scale):
+            continue
         if copy := scene.copy_in(pin, trace):
             changed = changed_parameters(parameters, run.values, [pin.run.values])
             label = Label(_pin_name(scene, pin, changed, whose), pin_style(run.experiment, number))
@@ -47,6 +54,12 @@ def contenders(scene: Scene, trace: Trace) -> list[Contender]:
     values = values_text(changed, run.values) or "now"
     name = f"{whose} {values}".strip() if pinned else own.name
     return [Contender(Label(name, own.style), trace, run), *pinned]
+
+
+def is_as_now(pinned: Experiment, current: Experiment, scale: Scale) -> bool:
+    """Tell whether a pin has the task, the learners and the values that are on screen."""
+    is_alike = replace(pinned, values=current.values) == current
+    return is_alike and pinned.all_values(scale) == current.all_values(scale)
 
 
 def changed_parameters(
@@ -92,11 +105,16 @@ def with_pins(scene: Scene, curves_of: Callable[[Trace], list[Curve]]) -> list[C
     if len(scene.visible) == 1 and not (own and scene.pins):
         return own
     live, pinned, own_keys = list[Curve](), list[Curve](), {curve.key for curve in own}
+    same = set[int]()  # the pins whose curves lie under some learner's
     for trace in scene.visible:
         now, *pins = contenders(scene, trace)
         curves = own if trace is scene.trace else curves_of(trace)
-        copies = [(pin, curves_of(pin.trace)) for pin in pins]
-        copies = [(pin, copy) for pin, copy in copies if copy and not _are_same(copy, curves)]
+        copies = []
+        for pin in pins:
+            if (copy := curves_of(pin.trace)) and _are_same(copy, curves):
+                same.add(pin.pin)
+            elif copy:
+                copies.append((pin, copy))
         if not copies:
             now = now._replace(label=scene.label_of(trace))
         # A lesson's name for a key means the learner that is followed.
@@ -107,21 +125,12 @@ def with_pins(scene: Scene, curves_of: Callable[[Trace], list[Curve]]) -> list[C
     if not live:
         return []
     drawn = {curve.pin for curve in pinned}
-    hidden = [
-        pin.label
-        for number, pin in enumerate(scene.pins, start=1)
-        # Beside other pins, the live curve's own name accounts for a pin that has its values.
-        if number not in drawn and not (pinned and _is_as_now(pin, scene.run))
-    ]
+    hidden = [scene.pins[number - 1].label for number in sorted(same - drawn)]
     curves = pinned + live if pinned or len(scene.visible) > 1 else own
     if not hidden:
         return curves
     who = f"pin {hidden[0]}" if len(hidden) == 1 else f"{len(hidden)} pins"
     return [Curve(NO_POINTS, NO_POINTS, "dim", f"{who}: same curve", pin=1), *curves]
-
-
-def _is_as_now(pin: PinnedRun, run: Run) -> bool:
-    return pin.run.values == run.values and pin.run.experiment.learners == run.experiment.learners
 
 
 def _are_same(first: Sequence[Curve], second: Sequence[Curve]) -> bool:

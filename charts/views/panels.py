@@ -14,6 +14,7 @@ Y_AXIS_COLUMNS = 6  # that only the first panel of a row needs
 NARROWEST_PANEL, LOWEST_PANEL = 10, 6
 MOST_PANELS, PANELS_ON_A_PAGE = 6, 4  # more than the most are shown a page at a time
 ROWS_FOR_STRIPS = 8  # a lower panel of a comparison has no rewards, and no names of phases
+COLUMNS_FOR_PHASES = 24  # nor has a narrower one those names
 BEST_ASPECT = 3.5  # columns to a row, in a panel of pleasing shape
 # With no cursor, as in a figure, the picture grows to hold this many panels.
 MOST_PRINTED_PANELS, PRINTED_COLUMNS, PRINTED_ROWS = 24, 3, 9
@@ -55,6 +56,8 @@ def panel_grid(
     heading = [_heading(whole, range(first, first + count), len(panels), width, scene)]
     if rows // down < ROWS_FOR_STRIPS and len(panels) > len(kinds):
         charts = [_bare(chart) for chart in charts]
+    elif width // across < COLUMNS_FOR_PHASES and len(panels) > len(kinds):
+        charts = [_without_phase_names(chart) for chart in charts]
     if legend := _common_legend(charts, (width // across, rows // down)):
         charts = [replace(chart, margin=0, has_legend=False) for chart in charts]
         for entry in legend:

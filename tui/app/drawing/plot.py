@@ -90,7 +90,7 @@ def _naming(chart: Chart, size: tuple[int, int], gutter: int) -> _Naming:
     rows = height - chart.rows_above - (not chart.x.is_shared)
     if chart.margin and margin <= (width - gutter) * 0.45 and len(names) <= max(rows, 1):
         return _Naming("margin", margin)
-    has_room = len(names) <= min(MOST_NAMES_BESIDE_LINES, rows / 2) and margin < width - gutter
+    has_room = len(names) <= min(MOST_NAMES_BESIDE_LINES, rows / 2) and sum(names) < width - gutter
     return _Naming("beside" if has_room else "legend", 0)
 
 

@@ -9,7 +9,7 @@ from reward_lab.charts.behaviour import behaviour_picture, behaviour_view
 from reward_lab.charts.chart import Series
 from reward_lab.charts.picture import Note, Picture, Stack
 from reward_lab.charts.text import Lines, dim, line, number
-from reward_lab.charts.views.comparison import changed_parameters, values_text
+from reward_lab.charts.views.comparison import changed_parameters, is_as_now, values_text
 from reward_lab.engine.core.dataset import Dataset
 from reward_lab.engine.simulation.behaviour import (
     Summary,
@@ -44,6 +44,8 @@ def _comparisons(state: State, with_own_fit: bool) -> list[_Comparison]:
     """Return the pins, the person on screen, agents with that person's fit, and everyone."""
     comparisons = []
     for index, pin in enumerate(state.pins, 1):
+        if len(state.pins) > 1 and is_as_now(pin.experiment, state.experiment, state.scale):
+            continue  # the agents' own bars have its name
         pinned = matched_to_data(pin.experiment.one_per_learner()[0], state.data)
         as_pin = partial(series.pinned, state.experiment, pin.label, index)
         comparisons.append(_Comparison(Work(f"pin {index}", summarise_live_group, pinned), as_pin))
