@@ -44,7 +44,7 @@ def test_a_command_writes_the_format_that_the_name_asks_for(command, start, tmp_
 
 def test_a_run_has_labelled_axes_a_legend_and_the_learners_values():
     (axes, *_) = api.plot_run("step", parameters={"rl.alpha": 0.3}).axes
-    assert (axes.get_xlabel(), axes.get_ylabel()) == ("trial", "value")
+    assert (axes.get_xlabel(), axes.get_ylabel()) == ("trial", "x, the expected reward")
     assert legend(axes) == ["WM", "RL", "Habit"]
     assert axes.lines[1].get_ydata()[:3] == pytest.approx([0.5, 0.35, 0.245])
 

@@ -199,7 +199,7 @@ async def test_group_bars_move_with_the_sliders_and_sweeps_arrive():
         assert "eligibility_trace has no effect" in user.text
         for keys, words in (
             ("4", "by model-based weight w"),
-            ("a", "↑ β (inv_temperature)"),
+            ("a", "↑ inverse temperature β"),
         ):
             await user.press(keys)
             await user.until(words)
