@@ -2,17 +2,21 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 from reward_lab.scenarios.document import read_document
+from reward_lab.scenarios.lessons.exercises import Exercise, by_any_key, read_exercises
 
 BUILTIN = Path(__file__).parent / "builtin"
-# Each part takes one class. A lesson keeps its number wherever it stands.
+# This is the teaching order, and each part takes one class. A lesson's number is only its place
+# here, so nothing that is stored, and no lesson's text, may depend on it.
 PARTS = {
     "What drives learning": ("surprise", "blocking", "learning-rate", "forgetting", "habit"),
-    "From values to choices": ("choosing", "errors", "planning", "eligibility", "stay"),
-    "What a fit can tell": ("scale", "estimates", "your-rule", "groups"),
+    "Testing a rule": ("choosing", "go-no-go", "your-rule", "what-fails", "dopamine"),
+    "Habits and plans": ("errors", "cliff", "devaluation", "planning", "eligibility"),
+    "What data can tell": ("stay", "scale", "estimates", "groups"),
 }
 
 
@@ -29,32 +33,35 @@ class LessonSummary(NamedTuple):
 
 
 def builtin_lessons() -> dict[str, Path]:
-    """Return each lesson's file by the lesson's name. `04-habit.toml` is lesson 4, `habit`."""
-    return {path.stem.partition("-")[2]: path for path in sorted(BUILTIN.glob("[0-9]*.toml"))}
-
-
-def lesson_number(path: Path) -> int:
-    """Return the number of the built-in lesson in this file."""
-    return int(path.stem.partition("-")[0])
+    """Return each lesson's file by the lesson's name, in teaching order."""
+    paths = {name: BUILTIN / f"{name}.toml" for names in PARTS.values() for name in names}
+    return {name: path for name, path in paths.items() if path.exists()}
 
 
 def outline() -> list[LessonSummary]:
     """Return the built-in lessons in teaching order."""
-    paths, summaries = builtin_lessons(), []
-    for part, names in PARTS.items():
-        for name in names:
-            document = read_document(paths[name])
-            summary = LessonSummary(
-                number=lesson_number(paths[name]),
-                name=name,
-                title=document.text("title"),
-                about=document.text("about"),
-                corrects=document.text("corrects"),
-                steps=len(document.sections("steps")),
-                part=part,
-            )
-            summaries.append(summary)
+    parts = {name: part for part, names in PARTS.items() for name in names}
+    summaries = []
+    for number, (name, path) in enumerate(builtin_lessons().items(), 1):
+        document = read_document(path)
+        summary = LessonSummary(
+            number=number,
+            name=name,
+            title=document.text("title"),
+            about=document.text("about"),
+            corrects=document.text("corrects"),
+            steps=len(document.sections("steps")),
+            part=parts[name],
+        )
+        summaries.append(summary)
     return summaries
+
+
+@cache
+def builtin_exercises(lesson: str) -> Mapping[str, Exercise]:
+    """Return a built-in lesson's exercises by every key that they have had. Others have none."""
+    path = builtin_lessons().get(lesson)
+    return by_any_key(read_exercises(read_document(path))) if path else {}
 
 
 class GlossaryEntry(NamedTuple):

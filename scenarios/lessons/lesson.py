@@ -4,8 +4,6 @@ Texts may hold {expressions}, and so may a question's answer and a mark's place.
 they were written here, until the engine's numbers are filled in for the screen.
 """
 
-import zlib
-from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, TypeAlias
@@ -17,6 +15,7 @@ from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.core.parameters import Range, Values
 from reward_lab.engine.simulation.editing import edited
 from reward_lab.engine.simulation.experiment import Experiment
+from reward_lab.scenarios.lessons.exercises import Exercise
 from reward_lab.scenarios.scenario import Scenario
 
 DEFAULT_TOLERANCE = 0.01
@@ -134,14 +133,6 @@ class LessonStep:
     heights: tuple[float, ...] = ()  # the two ends of the first chart's y axis, if they are fixed
 
 
-class Exercise(NamedTuple):
-    """This is how saved progress and reports refer to a question or a goal."""
-
-    key: str  # it comes from the wording of `ask`, so adding a step before it does not change it
-    step: int  # counted from 1
-    kind: str  # question or goal
-
-
 @dataclass(frozen=True)
 class Lesson:
     """A lesson is a built-in one, or one that a lecturer wrote in a file."""
@@ -151,19 +142,7 @@ class Lesson:
     corrects: str  # the truth that replaces the misconception
     steps: tuple[LessonStep, ...]
     terms: Mapping[str, str] = field(default_factory=dict)  # its additions to the glossary
-
-    @property
-    def exercises(self) -> tuple[Exercise, ...]:
-        times_asked: Counter[str] = Counter()  # two steps may ask in the same words
-        exercises = []
-        for number, step in enumerate(self.steps, 1):
-            task = step.question or step.goal
-            if task:
-                times_asked[task.ask] += 1
-                code = zlib.crc32(f"{task.ask} {times_asked[task.ask]}".encode(errors="replace"))
-                kind = "question" if step.question else "goal"
-                exercises.append(Exercise(f"x{code:08x}", number, kind))
-        return tuple(exercises)
+    exercises: tuple[Exercise, ...] = ()
 
 
 def with_equations(scenario: Scenario, start: str, trial: str) -> Scenario:

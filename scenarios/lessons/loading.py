@@ -9,7 +9,8 @@ from reward_lab.engine.simulation.experiment import SEEDS, Experiment
 from reward_lab.scenarios import loading as scenarios
 from reward_lab.scenarios.document import Section, read_document
 from reward_lab.scenarios.learners.loading import read_learners
-from reward_lab.scenarios.lessons.course import builtin_lessons, lesson_number
+from reward_lab.scenarios.lessons.course import builtin_lessons
+from reward_lab.scenarios.lessons.exercises import read_exercises
 from reward_lab.scenarios.lessons.expressions import check_claim, check_template, parse
 from reward_lab.scenarios.lessons.lesson import (
     DEFAULT_TOLERANCE,
@@ -41,7 +42,8 @@ _STEP_KEYS = (
     "simulated", "study", "beside", "sliders", "arithmetic", "lines", "editor", "without", "marks",
     "heights", "claims", "question", "goal",
 )  # fmt: skip
-_QUESTION_KEYS = ("ask", "explain", "choices", "hide", "hide_from", "marks")
+_EXERCISE_KEYS = ("name", "ask", "was", "explain")
+_QUESTION_KEYS = (*_EXERCISE_KEYS, "choices", "hide", "hide_from", "marks")
 _HEIGHT_KEYS_BY_MARK: dict[MarkKind, tuple[str, ...]] = {
     "point": (),
     "gap": ("from", "to"),
@@ -62,7 +64,7 @@ def is_lesson(name: str) -> bool:
 def load_lesson(name: str) -> Lesson:
     """Return the lesson that a built-in's name or number, or a file's path, stands for."""
     builtin = builtin_lessons()
-    by_number = {str(lesson_number(path)): known for known, path in builtin.items()}
+    by_number = {str(number): known for number, known in enumerate(builtin, 1)}
     name = by_number.get(name, name)
     if name not in builtin and "." not in name and "/" not in name:
         raise unknown("lesson", name, builtin)
@@ -84,6 +86,7 @@ def load_lesson(name: str) -> Lesson:
         corrects=document.text("corrects"),
         steps=tuple(steps),
         terms={term: _on_one_line(terms.text(term)) for term in terms.content},
+        exercises=read_exercises(document),
     )
 
 
@@ -353,7 +356,7 @@ def _read_choices(table: Section) -> tuple[Choice, ...]:
 
 
 def _read_goal(table: Section, scenario: Scenario) -> Goal:
-    table.allow("ask", "test", "solution", "equations", "hint", "explain", "now")
+    table.allow(*_EXERCISE_KEYS, "test", "solution", "equations", "hint", "now")
     table.require("ask", "test")
     equations = None
     if "equations" in table:

@@ -12,7 +12,7 @@ from reward_lab.charts.picture import leaves
 from reward_lab.engine import InputError
 from reward_lab.engine.core.parameters import find
 from reward_lab.engine.simulation.runs import Run
-from reward_lab.scenarios.lessons.course import builtin_lessons, outline
+from reward_lab.scenarios.lessons.course import builtin_exercises, builtin_lessons, outline
 from reward_lab.scenarios.lessons.loading import load_lesson
 from reward_lab.scenarios.loading import load
 from reward_lab.tui.app.jobs import Job, Results
@@ -72,11 +72,21 @@ def test_a_comparisons_verdict_is_hidden_with_its_bars(is_asking):
         assert "The simpler model, the old rule, is enough" in text
 
 
-def test_the_course_has_fourteen_lessons_which_keep_their_numbers():
-    numbers = {entry.name: entry.number for entry in outline()}
-    assert sorted(numbers.values()) == list(range(1, 15))
-    assert (numbers["surprise"], numbers["planning"], numbers["estimates"]) == (1, 6, 10)
-    assert load_lesson("11").name == "blocking"
+def test_the_lessons_are_numbered_in_teaching_order():
+    lessons = outline()
+    assert [entry.number for entry in lessons] == list(range(1, len(lessons) + 1))
+    assert [load_lesson(number).name for number in "123"] == [
+        "surprise",
+        "blocking",
+        "learning-rate",
+    ]
+
+
+def test_check_takes_a_lesson_whose_name_is_also_a_scenarios(cli):
+    assert "The lesson runs to its end" in cli("check --lesson blocking")[1]
+    _, out, err = cli("check blocking")
+    assert "The lesson" not in out
+    assert "add --lesson" in err
 
 
 def test_no_position_and_no_length_gives_the_answers_away():
@@ -198,11 +208,11 @@ def test_a_claim_of_equality_allows_only_for_rounding(left, right, equal):
     assert evaluate(f"{left} != {right}", quantities) != equal
 
 
-def test_builtin_exercises_keep_the_keys_by_which_saved_progress_knows_them():
-    """A key comes from the wording of `ask`, so rewording one would lose students' answers."""
+def test_builtin_exercises_know_the_wordings_under_which_answers_were_stored():
+    """Release 0.2.0 made a key from `ask`. If that is reworded, `was` must keep the old words."""
     released = (OWN.parent / "exercises-2.txt").read_text().splitlines()
     for name, *keys in map(str.split, released):
-        assert set(keys) <= {exercise.key for exercise in load_lesson(name).exercises}, name
+        assert set(keys) <= set(builtin_exercises(name)), name
 
 
 @pytest.mark.parametrize(

@@ -128,7 +128,7 @@ async def test_the_first_releases_progress_still_counts():
     async with home(at_lessons=True) as user:
         await user.press("1")
         assert "✓ done" in user.text
-        await user.press("down 4")
+        await user.press("down 5")
         assert "at step 4/" in user.text
     assert LessonSession(load_lesson(OWN), Journal()).record.done
 
@@ -215,7 +215,7 @@ def test_progress_as_the_second_release_wrote_it_still_counts():
     write("state/reward-lab/progress-2.jsonl", lines).parent.chmod(0o700)
     session = LessonSession(load_lesson("surprise"), Journal())
     assert session.index == 2
-    assert len(session.record.attempts[session.exercise.key]) == 2
+    assert len(session.record.attempts["second-trial"]) == 2
 
 
 async def test_a_lesson_says_that_its_answers_wait_and_saves_them_when_it_can():

@@ -89,6 +89,7 @@ OPTIONS: dict[str, dict[str, Any]] = {
     "--simulated": _repeated("NAME=VALUE", "replay an agent with this value"),
     "--projector": _flag("start in the projector view"),
     "--step": _whole("the step to start at (default: where you left off)"),
+    "--lesson": _flag("check the lesson of that name, and not the scenario"),
     "--handout": _flag("print the lesson as Markdown"),
     "--answers": _flag("print the handout with its answers"),
 }
@@ -123,7 +124,7 @@ COMMANDS = {
     "check": Command(
         "check",
         "are these settings, data or this lesson sound?",
-        f"{_SETTINGS} --free {_DATA} {_OUTPUT}",
+        f"--lesson {_SETTINGS} --free {_DATA} {_OUTPUT}",
     ),
     "sweep": Command(
         "sweep",
@@ -242,7 +243,7 @@ def _command_parser(command: str) -> _Parser:
     description = COMMANDS[command].description
     parser = _Parser(f"reward-lab {command}", description=description, allow_abbrev=False)
     if command == "learn":
-        parser.add_argument("lesson", nargs="?", help="a lesson's number, name or TOML file")
+        parser.add_argument("lesson", nargs="?", help="a lesson's name, number or TOML file")
     elif command == "class":
         parser.add_argument("files", nargs="+", help="reports and games, or folders of them")
     elif command == "effects":

@@ -8,6 +8,7 @@ from reward_lab.charts.text import Lines, bold, line
 from reward_lab.engine.core.errors import InputError
 from reward_lab.engine.core.export import as_columns
 from reward_lab.engine.core.findings import Finding
+from reward_lab.scenarios.lessons.course import builtin_lessons
 from reward_lab.scenarios.lessons.loading import is_lesson, load_lesson
 from reward_lab.scenarios.loading import builtin_names
 from reward_lab.tui.app.pages.check import report
@@ -20,10 +21,12 @@ FOUND_A_PROBLEM = 1  # the exit status
 
 def main(options: Namespace) -> int:
     output = Output(options)
-    # `blocking` names both a scenario and a lesson. The lesson also has a number.
-    if options.scenario not in builtin_names() and is_lesson(options.scenario):
+    name = options.scenario
+    if options.lesson or (name not in builtin_names() and is_lesson(name)):
         findings = _check_lesson(options, output)
     else:
+        if name in builtin_lessons():
+            output.notice(f"This checks the scenario '{name}'. For the lesson, add --lesson.")
         findings = _check_scenario(options, output)
     return FOUND_A_PROBLEM if any(finding.level == "problem" for finding in findings) else 0
 

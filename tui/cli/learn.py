@@ -28,7 +28,8 @@ def main(options: Namespace) -> int:
     if wants_handout or options.output:
         if lesson is None:
             raise InputError(
-                "name the lesson to print, as in `reward-lab learn 1 --handout`, or add --report."
+                "name the lesson to print, as in `reward-lab learn surprise --handout`, or add "
+                "--report."
             )
         output.write([handout(lesson, with_answers=options.answers)])
         return 0
@@ -42,7 +43,8 @@ def _open(lesson: Lesson | None, options: Namespace) -> int:
         with located("--step"):
             checked_number(options.step, (1, len(lesson.steps)), integer=True)
         index = options.step - 1
-    require_terminal(f"reward-lab learn {options.lesson or 1} --handout` or `reward-lab run step")
+    name = options.lesson or "surprise"
+    require_terminal(f"reward-lab learn {name} --handout` or `reward-lab run step")
 
     from reward_lab.tui.course.lessons.screen import LessonScreen
     from reward_lab.tui.course.lessons.session import LessonSession

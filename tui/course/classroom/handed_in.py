@@ -71,9 +71,14 @@ class Classroom:
     def questions(self) -> list[QuestionResult]:
         """Return the questions, hardest first and then in teaching order."""
         answers: dict[tuple[str, str], list[ReportRow]] = {}
+        names = self._current_keys()
         for report in self.reports:
-            attempted = (row for row in report.rows if row.kind == "question" and row.first)
-            for question, row in {(row.lesson, row.item): row for row in attempted}.items():
+            by_question = {
+                (row.lesson, names.get((row.lesson, row.item), row.item)): row
+                for row in report.rows
+                if row.kind == "question" and row.first
+            }
+            for question, row in by_question.items():
                 answers.setdefault(question, []).append(row)
         order = {result.lesson: place for place, result in enumerate(self.lessons())}
 
@@ -82,6 +87,14 @@ class Classroom:
             return question.share_right, place, question.lesson, question.step
 
         return sorted(map(_question_result, answers.values()), key=rank)
+
+    def _current_keys(self) -> dict[tuple[str, str], str]:
+        """Return the key that a lecturer's question has now, by its lesson and a former key.
+
+        Only the reports of students who opened the lesson's newer file can tell this.
+        """
+        rows = (row for report in self.reports for row in report.rows)
+        return {(row.lesson, old): row.item for row in rows for old in row.former_items.split()}
 
     def lessons(self) -> list[LessonResult]:
         """Return the lessons that anyone began: the built-in ones in order, then any others."""

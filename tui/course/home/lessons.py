@@ -38,7 +38,7 @@ def lesson_item(summary: LessonSummary, journal: Journal, record: LessonProgress
         summary.title,
         lambda: _preview(load(), summary.about, record),
         start,
-        _sign(record),
+        _sign(record, summary.steps),
         summary.part,
         str(summary.number),
     )
@@ -74,12 +74,14 @@ def _preview(lesson: Lesson, words: str, record: LessonProgress | None) -> Previ
     return Preview(words, partial(page.draw, state), partial(page.work, state), status)
 
 
-def _sign(record: LessonProgress | None) -> Span:
+def _sign(record: LessonProgress | None, steps: int) -> Span:
     if record is None:
         return Span("")
     if record.done:
         return Span("✓", "good bold")
-    return Span("–", "warn") if record.ended else Span(f"{record.place + 1}/{record.steps}", "dim")
+    if record.ended:
+        return Span("–", "warn")
+    return Span(f"{min(record.place + 1, steps)}/{steps}", "dim")
 
 
 def _progress_words(lesson: Lesson, record: LessonProgress) -> Line:

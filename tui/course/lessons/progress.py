@@ -11,6 +11,7 @@ import secrets
 import tempfile
 import time
 import zlib
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -21,7 +22,8 @@ from platformdirs import user_state_path
 from reward_lab.engine.core.errors import InputError
 from reward_lab.engine.core.files import private_folder, read_bytes, write_text
 from reward_lab.scenarios.document import read_document
-from reward_lab.scenarios.lessons.lesson import Exercise, Lesson
+from reward_lab.scenarios.lessons.exercises import Exercise
+from reward_lab.scenarios.lessons.lesson import Lesson
 from reward_lab.scenarios.memory import login, state_file
 
 JOURNAL_NAME = "progress-2.jsonl"
@@ -66,6 +68,19 @@ class LessonProgress:
     done: bool = False  # it stays true, even if the lesson is later rewritten
     attempts: dict[str, list[Attempt]] = field(default_factory=dict)  # by the exercise's key
     rule: StudentRule | None = None  # the last that they typed to meet a goal
+
+    def take_up(self, exercises: Iterable[Exercise]) -> None:
+        """Take these as the lesson's exercises, each with the attempts under its former keys."""
+        known = {each.key: each.former_keys for each in self.exercises}
+        self.exercises = tuple(  # a wording that the file has dropped may be in others' reports
+            each._replace(former_keys=tuple(sorted({*known.get(each.key, ()), *each.former_keys})))
+            for each in exercises
+        )
+        new_keys = {old: each.key for each in self.exercises for old in each.former_keys}
+        new_keys |= {each.key: each.key for each in self.exercises}  # a key in use stays its own
+        attempts, self.attempts = self.attempts, {}
+        for key, made in attempts.items():  # they are in the order of their first attempts
+            self.attempts.setdefault(new_keys.get(key, key), []).extend(made)
 
     def state_of(self, exercise: Exercise) -> Literal["done", "skipped", "open"]:
         results = {attempt.result for attempt in self.attempts.get(exercise.key, ())}
@@ -127,7 +142,9 @@ class Journal:
             "begin",
             title=lesson.title,
             steps=len(lesson.steps),
-            exercises=lesson.exercises,
+            # Release 0.2.0 may share this journal, and it reads exactly these three fields.
+            exercises=[(each.key, each.step, each.kind) for each in lesson.exercises],
+            former_keys={each.key: each.former_keys for each in lesson.exercises},
             key=secrets.token_hex(6),
         )
 
@@ -264,8 +281,10 @@ def _apply(event: Event, record: LessonProgress) -> None:
             # For a lecturer's own lesson, release 0.1.0 kept a place but not the lesson's length.
             if not record.steps and record.place >= int(event["steps"]):
                 record.done = True
-            record.exercises = tuple(
-                Exercise(str(key), int(step), str(kind)) for key, step, kind in event["exercises"]
+            former = dict(event.get("former_keys", {}))
+            record.take_up(
+                Exercise(str(key), int(step), str(kind), tuple(map(str, former.get(key, ()))))
+                for key, step, kind in event["exercises"]
             )
             record.title = str(event["title"])
             record.steps = int(event["steps"])

@@ -13,10 +13,11 @@ import numpy as np
 from reward_lab.engine.core.errors import InputError, shown
 from reward_lab.engine.core.export import as_csv
 from reward_lab.engine.data.roster import Roster
-from reward_lab.scenarios.lessons.lesson import Exercise
+from reward_lab.scenarios.lessons.course import builtin_exercises
+from reward_lab.scenarios.lessons.exercises import Exercise
 from reward_lab.tui.course.lessons.progress import LessonProgress
 
-VERSION = 1
+VERSION = 2
 VERSION_COLUMN = "report_format"
 _STATES_BY_KIND = {
     "lesson": ("done", "skipped", "started"),
@@ -39,9 +40,11 @@ class ReportRow(NamedTuple):
     first_answer: str = ""
     feedback: str = ""
     tries: str = ""  # the attempts up to the first right one, not counting skips
+    former_items: str = ""  # the exercise's former keys, with spaces between them
 
 
 HEADINGS = (VERSION_COLUMN, "student", "key", *ReportRow._fields)
+_HEADINGS_BY_VERSION = {"1": HEADINGS[: HEADINGS.index("former_items")], "2": HEADINGS}
 
 
 class StudentReport(NamedTuple):
@@ -59,7 +62,7 @@ def report_of(records: Mapping[str, LessonProgress], student: str, key: str) -> 
         lesson = Path(name).name  # a full path would differ between students, and show their login
         rows.append(ReportRow("lesson", lesson, text=record.title, state=record.state))
         rows += [_exercise_row(lesson, record, exercise) for exercise in record.exercises]
-    return StudentReport(student, key, tuple(rows))
+    return StudentReport(student, key, tuple(map(_up_to_date, rows)))
 
 
 def _exercise_row(lesson: str, record: LessonProgress, exercise: Exercise) -> ReportRow:
@@ -69,6 +72,7 @@ def _exercise_row(lesson: str, record: LessonProgress, exercise: Exercise) -> Re
         step=str(exercise.step),
         item=exercise.key,
         state=record.state_of(exercise),
+        former_items=" ".join(exercise.former_keys),
     )
     attempts = record.attempts.get(exercise.key)
     if not attempts:
@@ -84,6 +88,14 @@ def _exercise_row(lesson: str, record: LessonProgress, exercise: Exercise) -> Re
         feedback=first.feedback,
         tries=str(len(results) - results.count("skipped")),
     )
+
+
+def _up_to_date(row: ReportRow) -> ReportRow:
+    """Give a built-in exercise the name and the step that it has in this release."""
+    exercise = builtin_exercises(row.lesson).get(row.item)
+    if exercise is None:
+        return row
+    return row._replace(item=exercise.key, step=str(exercise.step), former_items="")
 
 
 def report_as_csv(report: StudentReport) -> Iterator[str]:
@@ -112,17 +124,19 @@ def read_report(table: Roster) -> StudentReport:
             f"{table.source} holds several students. Give each student's report as its own file."
         )
     student, key = signatures.pop()
-    return StudentReport(student, key, tuple(row for row in rows if row.kind != "end"))
+    return StudentReport(student, key, tuple(_up_to_date(row) for row in rows if row.kind != "end"))
 
 
 def _checked_row(cells: Mapping[str, str], place: str) -> ReportRow:
     version = cells.get(VERSION_COLUMN, "")
-    if version != str(VERSION):
-        raise InputError(f"{place}: has format {shown(version)}; this release reads {VERSION}.")
-    for heading in HEADINGS:
+    if version not in _HEADINGS_BY_VERSION:
+        raise InputError(
+            f"{place}: has format {shown(version)}; this release reads 1 to {VERSION}."
+        )
+    for heading in _HEADINGS_BY_VERSION[version]:
         if heading not in cells:
             raise InputError(f"{place} is damaged: it has no {heading}.")
-    row = ReportRow(**{name: cells[name] for name in ReportRow._fields})
+    row = ReportRow(**{name: cells.get(name, "") for name in ReportRow._fields})
     row = row._replace(kind=row.kind.lower(), state=row.state.lower(), first=row.first.lower())
     is_exercise = row.kind in ("question", "goal")
     if (

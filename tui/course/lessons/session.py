@@ -12,8 +12,8 @@ from reward_lab.engine.core.errors import InputError, located
 from reward_lab.engine.core.parameters import typed_number
 from reward_lab.engine.simulation.editing import with_range
 from reward_lab.engine.simulation.experiment import Experiment
+from reward_lab.scenarios.lessons.exercises import Exercise
 from reward_lab.scenarios.lessons.lesson import (
-    Exercise,
     Lesson,
     LessonQuestion,
     LessonStep,
