@@ -44,6 +44,16 @@ REFUSALS = [
     Refusal("run a.csv", lambda: api.run("a.csv"), "file with --data.", "file with `data`."),
     Refusal("run daw --learner x", lambda: api.run("daw", learner="x"), "unknown learner 'x'"),
     Refusal("run daw --preset x", lambda: api.run("daw", preset="x"), "unknown preset 'x'"),
+    Refusal(
+        "run bandit --data a.csv --design 20%,80%",
+        lambda: api.run("bandit", "a.csv", design="20% 80%"),
+        "Give only one.",
+    ),
+    Refusal(
+        "recover bandit --design 20%,80% --design 80%,20%",
+        lambda: api.recover("bandit", design=["20% 80%", "80% 20%"]),
+        "this takes one design",
+    ),
     Refusal("run daw --seed -1", lambda: api.run("daw", seed=-1), "--seed: found", "seed: found"),
     Refusal(
         "run daw --set alpha=3",

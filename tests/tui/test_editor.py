@@ -31,7 +31,7 @@ async def test_a_lecturer_adds_decay_to_rl():
         assert chart(user) != before
         assert ("as it was" in user.text, bool(re.search("▸decay +new", user.text))) == (True, True)
         await user.press("tab > right")
-        assert re.search(r"x \+= rate .* 0.5 \+ 0.3 × \(0 − 0.5\) = 0.350", user.text)
+        assert re.search(r"x \+= rate .* 0.5 \+ 0.3 × 1 × \(0 − 0.5\) = 0.350", user.text)
         assert re.search(r"x -= decay \* x +0.35 − 0.4 × 0.35 = 0.210", user.text)
         assert user.state.pins[0].experiment.learners == user.state.opened.experiment.learners
         await user.press("q 3")

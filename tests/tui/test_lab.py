@@ -64,7 +64,7 @@ async def test_stepping_jumping_stages_and_playing():
         await user.press("g 1 0 0 enter")
         assert "Trial 100: reward 0" in user.text
         await user.press(". .")
-        assert "α × bias, so rate = " in user.text
+        assert "x += α × bias × (reward − x), so x = 1 + 0.1 × 1 × (0 − 1) = 0.900" in user.text
         assert "φ × (0.5 − x)" not in user.text
         await user.press("g 1 9 7 enter space")
         await user.until("trial 199/199")

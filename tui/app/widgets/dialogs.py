@@ -244,14 +244,20 @@ class Finder(Menu):
 
 
 def matching(options: Sequence[MenuOption], text: str) -> list[MenuOption]:
-    """Return the options that hold every typed word, with any of exactly that name first."""
+    """Return the options that hold every typed word. That name leads, then names that begin so."""
     words = text.lower().split()
     found = [
         option
         for option in options
         if all(word in f"{option.label} {option.aside}".lower() for word in words)
     ]
-    return sorted(found, key=lambda option: option.name.lower() != text.strip().lower())
+    typed = text.strip().lower()
+
+    def distance(option: MenuOption) -> tuple[bool, bool]:
+        names = option.name.lower(), option.label.lower()
+        return names[0] != typed, not any(name.startswith(typed) for name in names)
+
+    return sorted(found, key=distance)
 
 
 class TextDialog(Dialog):
