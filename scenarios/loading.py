@@ -85,7 +85,7 @@ def locate(name: str, folder: Path = Path()) -> Path:
 
 
 def load(name: str | Path, folder: Path = Path()) -> Scenario:
-    """Return a scenario by its name or file. A task's file or a learner's will do as well."""
+    """Return a scenario by its name or file. A file of a task, a learner or effects will do too."""
     path = locate(name, folder) if isinstance(name, str) else name
     top = read_document(path)
     if is_task(top):
@@ -95,6 +95,8 @@ def load(name: str | Path, folder: Path = Path()) -> Scenario:
     if ("trial" in top or "step" in top) and "model" not in top:  # a learner's file
         learner = load_learner(path)
         return default_scenario(learner.task).with_learners([learner])
+    if "effects" in top and "model" not in top:
+        return replace(load("classic-effects"), effects=load_effects(path))
     origin = path.stem if path.parent == BUILTIN else str(path)
     return replace(read_scenario(top, path), origin=origin)
 
@@ -103,8 +105,6 @@ def read_scenario(top: Section, path: Path) -> Scenario:
     """Return the scenario in a document's top table. Other files are named from beside `path`."""
     if "steps" in top:
         raise InputError(f"{path}: is a lesson. Open it with: reward-lab learn {path}")
-    if "effects" in top and "model" not in top:
-        raise InputError(f"{path}: holds effects. Score them with: reward-lab effects {path}")
     top.allow(*_KEYS)
     top.require("model")
     task, task_table = read_task(top, path.parent)

@@ -30,15 +30,15 @@ async def test_a_dialog_dims_the_screen_and_has_the_only_key_bar():
 
 
 async def test_the_finder_opens_scenarios_data_files_and_folders():
-    Path("class").mkdir()
-    write("class/people.csv", CLEAN)
+    Path("pilot").mkdir()
+    write("pilot/people.csv", CLEAN)
     write("mine.toml", (BUILTIN / "two-step.toml").read_text().replace("Two-step task", "My own"))
     async with lab() as user:
         await user.press("o")
         await user.type("mine")
         assert user.state.scenario.title == "My own"
         await user.press("o")
-        await user.type("clas")
+        await user.type("pilo")
         await user.type("peo")
         assert "2 people, 6 trials, 1 missed" in user.text
         await user.press("o")
