@@ -29,6 +29,7 @@ COLUMNS_FOR_BOTH_CHARTS = 100
 TITLE_COLUMNS = 45  # a narrow grid keeps so many for its title and its caption
 MOST_ASIDE_ROWS = 15  # a taller terminal has the chart under the grid
 RECENT_EPISODES = 10  # whose length tells how many more a run will have
+EPISODES = "episodes"  # the name of the charts that go with the grids
 
 _MOVES = tuple(Label(action, "text") for action in ACTIONS)
 
@@ -45,7 +46,7 @@ def _picture(scene: Scene, size: Size) -> Picture:
     (columns, rows), map_rows = size, layout_at(scene, 0).rows
     shape = len(map_rows[0]), len(map_rows)
     shown = _compared(scene, shape, size)
-    grids = [grid_of(scene, trace, label) for trace, label in shown]
+    grids = [replace(grid_of(scene, one, label), key=_key(scene, one)) for one, label in shown]
 
     def tiling(columns: int, rows: int) -> tuple[Size, int]:
         return _best_tiling(shape, len(grids), (columns, rows))
@@ -59,7 +60,8 @@ def _picture(scene: Scene, size: Size) -> Picture:
     room = max(above_chart, beside_chart, key=lambda room: area(*room))
     (width, height), across = tiling(*room)
     costs_too_much = rows < ROWS_THAT_SPARE_A_CHART and area(*room) < area(*size)
-    if costs_too_much or width < NARROWEST_COMPARED_CELL or rows < FEWEST_CHART_ROWS:
+    has_no_room = width < NARROWEST_COMPARED_CELL or rows < FEWEST_CHART_ROWS
+    if costs_too_much or has_no_room or EPISODES in scene.omitted:
         room = size
         (width, height), across = tiling(*room)
 
@@ -88,6 +90,14 @@ def _compared(scene: Scene, shape: Size, size: Size) -> Sequence[tuple[Trace, La
         if width >= NARROWEST_COMPARED_CELL:
             return shown
     return [(scene.trace, _label(scene, scene.trace))]
+
+
+def _key(scene: Scene, trace: Trace) -> str:
+    """Return a grid's key: "maze", or among several learners its learner's name, or a pin's."""
+    for number, pin in enumerate(scene.pins, 1):
+        if trace in pin.run.traces:
+            return f"{MazeGrid.key}@{number}"
+    return trace.learner.name if len(scene.run.traces) > 1 else MazeGrid.key
 
 
 def _best_tiling(shape: Size, count: int, size: Size) -> tuple[Size, int]:
@@ -193,12 +203,12 @@ VIEW = TaskView(
         "The cells are numbered row by row from 0. In exports, up, right, down and left are "
         "actions 0 to 3.",
     ),
-    charts={"episodes": _aside, **{name: partial(_chart, name) for name in TITLES}},
+    charts={EPISODES: _aside, **{name: partial(_chart, name) for name in TITLES}},
     update=lambda scene: None,
     event=_event,
     options=lambda scene, move: _MOVES,
     cell_name=_cell_name,
-    aside="episodes",
+    aside=EPISODES,
     picture=_picture,
     episode_ends=_episode_ends,
 )

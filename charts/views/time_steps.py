@@ -31,6 +31,7 @@ from reward_lab.engine.simulation.trace import Trace
 from reward_lab.engine.tasks.timing import STEPS_BEFORE, Timing
 
 TIME = "time"  # the title of the axis
+ERRORS = "errors"  # the key of the heat map
 NARROWEST_MAP, NARROWEST_TRIAL = 22, 24  # columns
 ROWS_FOR_TWO_CHARTS = 11
 MOST_TRIALS_MAPPED = 2000
@@ -105,7 +106,9 @@ def time_picture(scene: Scene, size: tuple[int, int], cues: Sequence[Label]) -> 
             Stack([[line(" ", *_whose(one, scene))], part])
             for one, part in zip(scenes, parts, strict=True)
         ]
-    if width >= count * (NARROWEST_MAP + 1) + NARROWEST_TRIAL:
+    if ERRORS in scene.omitted:
+        parts = []
+    if not parts or width >= count * (NARROWEST_MAP + 1) + NARROWEST_TRIAL:
         parts.append(_one_trial(scene, rows, cues, values[own - first][1]))
     return Row([Sized(part, share=1.1) for part in parts])
 
@@ -157,7 +160,7 @@ def _heat_map(
         scale=(brief(-largest), brief(largest)),
         title=_title(scene.trace, name),
         marks=marks,
-        key="errors",
+        key=ERRORS,
         diverging=True,
     )
 
@@ -165,7 +168,7 @@ def _heat_map(
 def _curves(scene: Scene, wanted: str, trace: Trace) -> list[Curve]:
     """Return a learner's prediction, or else its error, on the cursor's trial."""
     name = wanted if wanted == PREDICTION else error_name(trace) if trace.model.is_timed else ""
-    if name not in _drawn_names(trace):
+    if name not in _drawn_names(trace) or name in scene.omitted:
         return []
     values, label = _on_one_trial(trace, scene.at, name), scene.label_of(trace)
     text = label.name if len(scene.visible) > 1 or scene.pins else ""

@@ -46,9 +46,10 @@ def scorecard_table(
     for row, effect in enumerate(effects):
         is_here = cursor is not None and cursor[0] == row
         pointer = "" if cursor is None else "▸ " if is_here else "  "
-        spans = fitted([Span(pointer + effect.title, emphasised(bold=is_here))], margin - 1)
+        title = Span(pointer + effect.title, emphasised(bold=is_here), f"label {effect.name}")
+        spans = fitted([title], margin - 1)
         for place, own in enumerate(cells):
-            cell = own[row]
+            cell = [span._replace(key=effect.name) for span in own[row]]
             if cursor == (row, place):
                 cell = [span._replace(style=emphasised(span.style, chosen=True)) for span in cell]
             spans += [Span(" "), *fitted(cell, each - 1)]

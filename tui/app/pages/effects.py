@@ -137,7 +137,8 @@ def _summary(
     effects: Sequence[ClassicEffect], column: Column, before: Column | None, width: int
 ) -> Lines:
     count = sum(score.is_shown for score in column.scores)
-    words = line(" ", bold(column.learner), f" shows {count} of the {len(effects)} effects.")
+    total = Span(f" shows {count} of the {len(effects)} effects.", key="count")
+    words = line(" ", bold(column.learner), total)
     for mark, is_shown in ((GAINED, True), (LOST, False)) if before else ():
         assert before
         pairs = zip(column.scores, before.scores, strict=True)
