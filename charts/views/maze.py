@@ -9,7 +9,7 @@ import numpy as np
 
 from reward_lab.charts.chart import Chart, Curve
 from reward_lab.charts.episodes import TITLES, episode_chart
-from reward_lab.charts.maze import TEXT_ROWS, cell_size
+from reward_lab.charts.maze import TEXT_ROWS, MazeGrid, cell_size
 from reward_lab.charts.names import Label
 from reward_lab.charts.picture import Note, Picture, Row, Sized, Stack, tiled
 from reward_lab.charts.text import Line, brief, dim, line
