@@ -21,7 +21,14 @@ STUDY_FUNCTIONS = (
     *("piled", "median", "centre", "miss_alone", "miss_in_group", "wins", "enough"),
     *("difference", "difference_low", "difference_high"),
 )
-FUNCTIONS = ("at", *NUMBER_FUNCTIONS, *NAME_FUNCTIONS, *STUDY_FUNCTIONS)
+EFFECT_FUNCTIONS = ("size", "shows", "could")  # these take the name of a classic effect
+GOAL_FUNCTIONS = ("arrivals", "route_ends")  # these take the letter of a maze's goal
+# These take an expression, a name that `at` can change, and that name's first and last value.
+RANGE_FUNCTIONS = ("mean", "peak")
+FUNCTIONS = (
+    *("at", "value", *NUMBER_FUNCTIONS, *RANGE_FUNCTIONS, *NAME_FUNCTIONS),
+    *(*STUDY_FUNCTIONS, *EFFECT_FUNCTIONS, *GOAL_FUNCTIONS),
+)
 
 _ALLOWED_NODES = (
     ast.Constant, ast.Name, ast.Attribute, ast.Load, ast.Call, ast.keyword,

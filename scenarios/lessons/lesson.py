@@ -21,7 +21,7 @@ from reward_lab.scenarios.scenario import Scenario
 
 DEFAULT_TOLERANCE = 0.01
 
-MarkKind: TypeAlias = Literal["point", "gap", "level", "curve", "line"]
+MarkKind: TypeAlias = Literal["point", "gap", "level", "curve", "line", "route"]
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,8 @@ class LessonMark:
     of: str  # the key of a curve or a bar, or the name that a line of arithmetic assigns
     label: str = ""
     x: str = ""  # an expression. If it is empty, the mark is at the step's trial
-    heights: tuple[str, ...] = ()  # expressions: two for a gap, and one for a level
+    heights: tuple[str, ...] = ()  # expressions: two for a gap, and one for a level or a point
+    panel: str = ""  # if given, it marks only the charts that have these words in their title
 
 
 @dataclass(frozen=True)
@@ -78,7 +79,7 @@ class Goal:
     hint: str
     explain: str
     now: str  # a live reading of the number that the goal is about
-    equations: tuple[str, str] | None = None  # the solution's start and trial, if it needs typing
+    equations: tuple[str, ...] | None = None  # the solution's sections, if it needs typing
 
 
 class StudyGroup(NamedTuple):
@@ -166,6 +167,8 @@ class Lesson:
         return tuple(exercises)
 
 
-def with_equations(scenario: Scenario, start: str, trial: str) -> Scenario:
+def with_equations(scenario: Scenario, start: str, trial: str, step: str | None = None) -> Scenario:
     """Return the scenario with these equations in place of its first learner's."""
-    return scenario.with_experiment(edited(scenario.experiment, start, trial))
+    if step is None:
+        step = scenario.experiment.learner.step
+    return scenario.with_experiment(edited(scenario.experiment, start, trial, step=step))

@@ -7,6 +7,7 @@ from reward_lab.engine.core.errors import InputError, unknown
 from reward_lab.engine.core.parameters import HUGE, find
 from reward_lab.engine.simulation.experiment import SEEDS, Experiment
 from reward_lab.scenarios import loading as scenarios
+from reward_lab.scenarios.designs import read_designs, with_designs
 from reward_lab.scenarios.document import Section, read_document
 from reward_lab.scenarios.learners.loading import read_learners
 from reward_lab.scenarios.lessons.course import builtin_lessons, lesson_number
@@ -39,7 +40,7 @@ SMALLEST_AXIS = 1e-9  # between the two ends of `heights`
 _STEP_KEYS = (
     "text", "scenario", "learner", "equations", "own_rule", "preset", "set", "task", "seed",
     "simulated", "study", "beside", "sliders", "arithmetic", "lines", "editor", "without", "marks",
-    "heights", "claims", "question", "goal",
+    "heights", "claims", "question", "goal", "design",
 )  # fmt: skip
 _QUESTION_KEYS = ("ask", "explain", "choices", "hide", "hide_from", "marks")
 _HEIGHT_KEYS_BY_MARK: dict[MarkKind, tuple[str, ...]] = {
@@ -48,6 +49,7 @@ _HEIGHT_KEYS_BY_MARK: dict[MarkKind, tuple[str, ...]] = {
     "level": ("y",),
     "curve": (),
     "line": (),
+    "route": (),
 }
 
 
@@ -141,6 +143,10 @@ def _read_scenario(table: Section, folder: Path) -> Scenario:
 
 def _with_changes(scenario: Scenario, table: Section, folder: Path) -> Scenario:
     """Return the scenario with the table's learner, equations, values, seed and view."""
+    if "design" in table:
+        designs = read_designs(table, scenario.task)
+        with table.at("design"):
+            scenario = scenario.with_experiment(with_designs(scenario.experiment, designs))
     if "learner" in table:
         learners = read_learners(table, scenario.task, folder)
         with table.at("learner"):
@@ -166,13 +172,13 @@ def _with_changes(scenario: Scenario, table: Section, folder: Path) -> Scenario:
 
 
 def _with_table_equations(scenario: Scenario, table: Section) -> Scenario:
-    """Return the scenario with the table's `equations`: a new `start`, a new `trial`, or both."""
+    """Return the scenario with the table's `equations`: a new `start`, `trial` or `step`."""
     equations, learner = table.section("equations"), scenario.experiment.learner
-    equations.allow("start", "trial")
+    equations.allow("start", "trial", "step")
     with equations.at():
         start = equations.text("start", learner.start)
         trial = equations.text("trial", learner.trial)
-        return with_equations(scenario, start, trial)
+        return with_equations(scenario, start, trial, equations.text("step", learner.step))
 
 
 def _read_sliders(
@@ -303,13 +309,16 @@ def _read_mark(table: Section) -> LessonMark:
     kind = kinds[0]
     height_keys = _HEIGHT_KEYS_BY_MARK[kind]
     place_keys = ("x",) if kind in ("point", "gap") else ()
-    table.allow(kind, "label", *height_keys, *place_keys)
+    if kind == "point" and "y" in table:
+        height_keys = ("y",)
+    table.allow(kind, "label", "panel", *height_keys, *place_keys)
     return LessonMark(
         kind=kind,
         of=table.text(kind),
         label=_read_text(table, "label"),
         x=_read_expression(table, "x") if "x" in table else "",
         heights=tuple(_read_expression(table, key) for key in height_keys),
+        panel=table.text("panel"),
     )
 
 
@@ -358,7 +367,8 @@ def _read_goal(table: Section, scenario: Scenario) -> Goal:
     equations = None
     if "equations" in table:
         scenario = _with_table_equations(scenario, table)  # the solution may set its new parameters
-        equations = scenario.experiment.learner.start, scenario.experiment.learner.trial
+        learner = scenario.experiment.learner
+        equations = (learner.start, learner.trial, learner.step)[: 3 if learner.step else 2]
     else:
         table.require("solution")
     return Goal(

@@ -13,7 +13,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from reward_lab.charts.chart import BarGroup, Bars, Chart, Curve, Gap, HeatMap, Level, Point, Series
+from reward_lab.charts.chart import (
+    CURSOR,
+    BarGroup,
+    Bars,
+    Chart,
+    Curve,
+    Gap,
+    HeatMap,
+    Level,
+    Point,
+    Series,
+)
 from reward_lab.charts.maze import MazeGrid
 from reward_lab.charts.picture import (
     Leaf,
@@ -26,7 +37,8 @@ from reward_lab.charts.picture import (
     leaves,
     mapped,
 )
-from reward_lab.charts.text import Lines, Span
+from reward_lab.charts.text import Lines, Span, line
+from reward_lab.charts.views.time_steps import TIME
 from reward_lab.scenarios.lessons.lesson import LessonMark
 
 LEARNERS = "learners"  # as a name to hide, this stands for all that the learners do
@@ -82,9 +94,21 @@ def keys_of(picture: Picture) -> list[str]:
             keys.append(leaf.key)
             keys += [series.key for series in leaf.series]
             keys += [group.key for group in leaf.groups]
+        elif isinstance(leaf, HeatMap | MazeGrid):
+            keys.append(leaf.key)
         elif isinstance(leaf, list):
             keys += [span.key for spans in leaf for span in spans]
     return [key for key in dict.fromkeys(keys) if key]
+
+
+def titles_of(picture: Picture) -> list[str]:
+    """Return the titles by which a mark can pick its panel."""
+    return [leaf.title for leaf in leaves(picture) if not isinstance(leaf, Note | list)]
+
+
+def is_for(mark: LessonMark, title: str) -> bool:
+    """Return whether a mark belongs on the panel with this title."""
+    return mark.panel.lower() in title.lower()
 
 
 def annotated(picture: Picture, marks: Sequence[LessonMark], concealment: Concealment) -> Picture:
@@ -98,20 +122,24 @@ def annotated(picture: Picture, marks: Sequence[LessonMark], concealment: Concea
     is_text_only = not has_chart(picture)
 
     def annotate(leaf: Leaf) -> Picture:
-        if isinstance(leaf, Chart | Bars) and concealment.omits(leaf.key):
-            return []
-        if isinstance(leaf, Chart):
-            chart = _with_marks(_without_omitted(leaf, concealment), marks)
-            return _with_answer_hidden(chart, concealment)
-        if isinstance(leaf, Bars):
-            return _annotated_bars(leaf, marks, concealment)
-        if isinstance(leaf, HeatMap | MazeGrid):
-            return leaf
         if isinstance(leaf, Note):  # the step's own text replaces a chart's caption
             return leaf if is_text_only else []
-        if concealment.omits("table") and not is_text_only:
+        if isinstance(leaf, list):
+            is_omitted = concealment.omits("table") and not is_text_only
+            return [] if is_omitted else _annotated_text(leaf, marks, concealment)
+        if concealment.omits(leaf.key):
             return []
-        return _annotated_text(leaf, marks, concealment)
+        own = [mark for mark in marks if is_for(mark, leaf.title)]
+        if isinstance(leaf, Bars):
+            return _annotated_bars(leaf, own, concealment)
+        if isinstance(leaf, HeatMap):
+            return _annotated_heat_map(leaf, own, concealment)
+        if isinstance(leaf, MazeGrid):
+            return _annotated_maze(leaf, own, concealment)
+        chart = _with_marks(_without_omitted(leaf, concealment), own)
+        if chart.x.title == TIME:  # `first` counts trials, and this is all within one
+            return _with_answer_hidden(chart, concealment._replace(first=None))
+        return _with_answer_hidden(chart, concealment)
 
     return _without_empty_parts(mapped(picture, annotate))
 
@@ -171,7 +199,9 @@ def _with_marks(chart: Chart, marks: Sequence[LessonMark]) -> Chart:
         if target is None and not _is_named(chart.key, mark.of):
             continue  # the mark belongs to another chart
         x = float(mark.x) if mark.x else cursor
-        if mark.kind == "point" and target:
+        if mark.kind == "point" and mark.heights:
+            drawn.append(Point(x, float(mark.heights[0]), mark.label, key=mark.of))
+        elif mark.kind == "point" and target:
             drawn.append(Point(x, target.at(x), mark.label, key=target.key))
         elif mark.kind == "gap":
             start, end = map(float, mark.heights)
@@ -255,6 +285,57 @@ def _annotated_bars(bars: Bars, marks: Sequence[LessonMark], concealment: Concea
         shown = [series._replace(pin=0) for series in shown]
     groups = [annotated_group(group) for group in bars.groups]
     return replace(bars, series=shown, groups=groups, y=bars.y._replace(limits=bars.limits))
+
+
+def _points_on(key: str, marks: Sequence[LessonMark]) -> list[LessonMark]:
+    return [mark for mark in marks if mark.kind == "point" and mark.x and _is_named(key, mark.of)]
+
+
+def _annotated_heat_map(
+    heat_map: HeatMap, marks: Sequence[LessonMark], concealment: Concealment
+) -> HeatMap:
+    """Add the points. Of a hidden map, blank the rows from the first hidden one on."""
+    points = [point for point in heat_map.marks if not concealment.omits(point.key)]
+    for mark in _points_on(heat_map.key, marks):
+        points += [Point(float(mark.x), float(y), mark.label) for y in mark.heights]
+    rows = np.asarray(heat_map.up, float)
+    is_hidden = rows >= (-math.inf if concealment.first is None else concealment.first)
+    if not (concealment.hides(heat_map.key) and is_hidden.any()):
+        return replace(heat_map, marks=points)
+    # The cursor rests on the largest error, so it would give the answer away.
+    points = [point for point in points if point.key != CURSOR]
+    points.append(Point(float(np.mean(heat_map.across)), rows[is_hidden].mean(), glyph="?"))
+    return replace(heat_map, shares=np.where(is_hidden, np.nan, heat_map.shares), marks=points)
+
+
+def _annotated_maze(
+    maze: MazeGrid, marks: Sequence[LessonMark], concealment: Concealment
+) -> MazeGrid:
+    """Draw the route and the marked cells, whose labels go in the caption."""
+    is_hidden = concealment.hides(maze.key)
+    routes = [mark for mark in marks if mark.kind == "route" and _is_named(maze.key, mark.of)]
+    if is_hidden or concealment.omits("path"):
+        maze = replace(maze, path=())
+    if routes and not is_hidden:
+        maze = replace(maze, path=maze.route.steps)
+    if is_hidden or concealment.omits("cursor"):
+        maze = replace(maze, agent=None)
+    if is_hidden or concealment.omits("update"):
+        maze = replace(maze, updated=None, also_updated=(), caption=[])
+    if is_hidden or concealment.omits("values"):
+        maze = replace(maze, values=np.full_like(maze.values, np.nan), values_name="")
+    if is_hidden or concealment.omits("arrows"):
+        maze = replace(maze, best=np.zeros_like(maze.best))
+    if is_hidden:
+        return replace(maze, caption=line(Span("? What it has learned is hidden.", "warn bold")))
+    points = [one for one in _points_on(maze.key, marks) if 0 <= float(one.x) < len(maze.values)]
+    if points:
+        first, *others = (int(float(mark.x)) for mark in points)
+        maze = replace(maze, updated=first, also_updated=others, caption=[])
+    labels = [Span(f"{mark.label}  ", "warn bold") for mark in routes if mark.label]
+    for place, mark in enumerate(points):
+        labels.append(Span(f"{'*' if place else '[ ]'} {mark.label}  ", "purple bold"))
+    return replace(maze, caption=labels + maze.caption)
 
 
 def _annotated_text(lines: Lines, marks: Sequence[LessonMark], concealment: Concealment) -> Lines:

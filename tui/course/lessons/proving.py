@@ -109,7 +109,7 @@ class GoalProgress(NamedTuple):
 def progress_to_goal(step: LessonStep, scenario: Scenario) -> GoalProgress:
     """Test the step's goal on the student's own scenario."""
     assert step.goal
-    quantities = Quantities(scenario, step.study)
+    quantities = Quantities(step.scenario, step.study).of(scenario)
     reached = _is_true(step.goal.test, quantities)
     return GoalProgress(reached, fill(step.goal.explain if reached else step.goal.now, quantities))
 

@@ -5,29 +5,35 @@
 """
 
 import ast
+import copy
 import functools
 import itertools
 import math
 import operator
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import replace
-from typing import Any, NamedTuple
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from reward_lab.api.request import Setup
+from reward_lab.charts.views.scene import Scene
 from reward_lab.engine.checks.long_run import long_run_forms
 from reward_lab.engine.core.dataset import Dataset
-from reward_lab.engine.core.errors import InputError, shown, unknown
+from reward_lab.engine.core.errors import InputError, located, shown, unknown
+from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.core.parameters import checked_number, find, lookup
 from reward_lab.engine.inference.comparison import Placing
 from reward_lab.engine.inference.people.fit import Fit
 from reward_lab.engine.simulation.behaviour import Summary, matched_to_data, summarise_live_group
 from reward_lab.engine.simulation.runs import Run, run_one
 from reward_lab.scenarios.lessons.expressions import (
+    EFFECT_FUNCTIONS,
     FUNCTIONS,
+    GOAL_FUNCTIONS,
     NAME_FUNCTIONS,
+    RANGE_FUNCTIONS,
     SLOT,
     STUDY_FUNCTIONS,
     parse,
@@ -36,6 +42,7 @@ from reward_lab.scenarios.lessons.lesson import SimulatedStudy
 from reward_lab.scenarios.loading import load
 from reward_lab.scenarios.scenario import Scenario
 from reward_lab.scenarios.view import View
+from reward_lab.tui.course.lessons import task_quantities
 from reward_lab.tui.course.lessons.study import (
     compare_rules,
     count_wins,
@@ -47,11 +54,20 @@ from reward_lab.tui.course.lessons.study import (
 KEPT_TRIALS = 200_000  # over all the runs that one step's expressions ask for
 ROUNDING_ERROR = 1e-12  # numbers this close are equal, and so are those within 1 part in 10⁹
 TRIAL_NUMBERS = (-1e15, 1e15)  # a float holds every whole number in this range
+MOST_REPEATS = 500  # of an expression inside mean() or peak(), even where those are nested
+_CURSOR_KEYWORDS = ("trial", "time", "episode")  # of `at`. They change no run
+
+_live_group = remembered(summarise_live_group)
 
 
-class _PersonAndRun(NamedTuple):
+@dataclass
+class _PersonAndRun:
     person: Dataset | None  # the person whose trials are replayed, if there is one
     run: Run
+
+    @functools.cached_property
+    def columns(self) -> dict[str, Array]:
+        return self.run.columns(anonymous=True)
 
 
 class Quantities:
@@ -60,6 +76,8 @@ class Quantities:
     def __init__(self, scenario: Scenario, study: SimulatedStudy | None = None) -> None:
         self.scenario = scenario
         self.study = study
+        self._at_first = scenario  # the step's own, from which gained and lost effects are counted
+        self._followed: int | None = None  # which of several learners `at` has picked
         self._variations: dict[str, Quantities] = {}
         # All variations share one store of runs, so that its size can be limited.
         self._runs: dict[object, _PersonAndRun] = {}
@@ -68,15 +86,34 @@ class Quantities:
     def of(self, scenario: Scenario) -> "Quantities":
         """Return the numbers for another scenario, in the same step."""
         other = Quantities(scenario, self.study)
-        other._runs = self._runs
+        other._runs, other._at_first = self._runs, self._at_first
         return other
 
     def changed(self, changes: Mapping[str, object]) -> "Quantities":
         """Return the numbers for the scenario with these changes, as `at(…)` gives them."""
         key = repr(changes)
         if key not in self._variations:
-            self._variations[key] = self.of(_with_changes(self.scenario, changes))
+            self._variations[key] = self._variation(dict(changes))
         return self._variations[key]
+
+    def _variation(self, changes: dict[str, object]) -> "Quantities":
+        """Another cursor, or another of the learners on screen, shares the run that there is."""
+        cursor = {name: changes.pop(name) for name in _CURSOR_KEYWORDS if name in changes}
+        names, followed = self.scenario.experiment.prefixes, self._followed
+        if changes.get("learner") in names:
+            followed = names.index(str(changes.pop("learner")))
+        elif {"learner", "scenario"} & changes.keys():
+            followed = None
+        other = self.of(_with_changes(self.scenario, changes)) if changes else copy.copy(self)
+        other._variations, other._followed = {}, followed
+        if "episode" in cursor:
+            scene = Scene(other.run, learner=other._learner_name)
+            cursor["trial"] = task_quantities.last_trial_of(scene, cursor.pop("episode"))
+        for name, number in cursor.items():
+            with located(name):
+                whole = int(checked_number(number, TRIAL_NUMBERS, integer=True))
+            other.scenario = other.scenario.with_view(**{name: whole})
+        return other
 
     def _person_and_run(self) -> _PersonAndRun:
         if self._key not in self._runs:
@@ -98,10 +135,21 @@ class Quantities:
     def run(self) -> Run:
         return self._person_and_run().run
 
-    @functools.cached_property
+    @property
+    def _learner_name(self) -> str:
+        return self.scenario.experiment.learners[self._followed or 0].name
+
+    @property
+    def scene(self) -> Scene:
+        """This is the run, with the cursor on the step's trial and time."""
+        view, data = self.scenario.view, self.run.data
+        row = data.nearest_row(None) if view.trial is None else data.row_of_trial(view.trial)
+        return Scene(self.run, row, learner=self._learner_name, time=view.time)
+
+    @property
     def agents(self) -> Summary:
         """This is the behaviour of the same simulated agents that the app shows."""
-        return summarise_live_group(matched_to_data(self.scenario.experiment, self.person))
+        return _live_group(matched_to_data(self.scenario.experiment, self.person))
 
     @functools.cached_property
     def person_fit(self) -> Fit:
@@ -115,26 +163,53 @@ class Quantities:
         closed_forms = {"trials": experiment.trials, **long_run_forms(experiment, values)}
         if name in closed_forms:
             return float(closed_forms[name])
-        if name in experiment.outcomes:
-            return self.agents.outcome(name).mean
-        if name in experiment.measures:
-            return self.agents.means[name]
-        if parameter := lookup(experiment.parameters, name):
+        if name in task_quantities.SCORECARD_NAMES and experiment.task.step_names:
+            learner = self._followed or 0
+            return task_quantities.count_effects(name, self.scenario, self._at_first, learner)
+        measure, parameter_name = self._own(name, "_"), self._own(name, ".")
+        if measure in experiment.outcomes:
+            return self.agents.outcome(measure).mean
+        if measure in experiment.measures:
+            return self.agents.means[measure]
+        if parameter := lookup(experiment.parameters, parameter_name):
             return values[parameter.name]
         if name == "total_nll" and experiment.task.choice_stages:
-            return float(self.run.nll()[0])
-        columns = self.run.columns(anonymous=True)
+            return float(self.run.nll(self._followed or 0)[0])
+        known = [*values, *closed_forms, *experiment.outcomes, *experiment.measures]
+        return self._at_cursor(name, known)
+
+    def _own(self, name: str, joint: str) -> str:
+        """Return the picked learner's name for a measure or a parameter, if it has such a one."""
+        experiment, own = self.scenario.experiment, f"{self._learner_name}{joint}{name}"
+        names = (*experiment.outcomes, *experiment.measures, *experiment.defaults)
+        return own if self._followed is not None and own in names else name
+
+    def _at_cursor(self, name: str, other_names: list[str]) -> float:
+        """Return a number of the cursor's time step, trial or episode."""
+        scene = self.scene
+        of_maze = task_quantities.MAZE_NAMES if self.scenario.task.kind == "maze" else {}
+        if name in of_maze:
+            return float(of_maze[name](scene))
+        if name in (in_time := task_quantities.within_trial(scene)):
+            return float(in_time[name])
+        if self._followed is None:
+            columns = self._person_and_run().columns
+        else:
+            columns = replace(self.run, traces=(scene.trace,)).columns(anonymous=True)
         if name not in columns:
-            known = [*values, *columns, *closed_forms, *experiment.outcomes, *experiment.measures]
-            raise unknown("name", name, known)
-        trial, data = self.scenario.view.trial, self.run.data
-        row = data.nearest_row(None) if trial is None else data.row_of_trial(trial)
-        return float(columns[name][row])
+            raise unknown("name", name, [*other_names, *columns, *of_maze, *in_time])
+        return float(columns[name][scene.at])
+
+    def function_of_effect(self, function: str, name: str) -> float:
+        """Return the value of `function(name)`, for one of EFFECT_FUNCTIONS."""
+        learner = self._followed or 0
+        return task_quantities.function_of_effect(function, name, self.scenario, learner)
 
     def function_of_name(self, function: str, name: str) -> float:
         """Return the value of `function(name)`, for one of NAME_FUNCTIONS."""
         experiment = self.scenario.experiment
         if function == "error":
+            name = self._own(name, "_")
             if name not in experiment.outcomes:
                 raise unknown("outcome", name, experiment.outcomes)
             return self.agents.outcome(name).error
@@ -193,9 +268,10 @@ def _with_changes(scenario: Scenario, changes: Mapping[str, object]) -> Scenario
     settings = dict(changes)
     if "scenario" in settings:
         scenario = load(str(settings.pop("scenario")))
-    if "trial" in settings:
-        trial = checked_number(settings.pop("trial"), TRIAL_NUMBERS, integer=True)
-        scenario = scenario.with_view(trial=int(trial))
+    if "learner" in settings:
+        scenario = scenario.with_learners([str(settings.pop("learner"))])
+    if "design" in settings:
+        scenario = scenario.with_design_lines([settings.pop("design")])
     if "seed" in settings:
         scenario = replace(scenario, experiment=scenario.experiment.with_seed(settings.pop("seed")))
     preset = str(settings.pop("preset", ""))
@@ -260,9 +336,11 @@ def evaluate(expression: str, quantities: Quantities) -> float:
         raise InputError(f"{shown(expression)} cannot be worked out: {error}.") from None
 
 
-def _value(node: ast.expr, quantities: Quantities) -> float:
+def _value(node: ast.expr, quantities: Quantities, repeats: int = 1) -> float:
+    """Return a part's value. `repeats` says how often the functions around it ask for it."""
+
     def value(part: ast.expr) -> float:
-        return _value(part, quantities)
+        return _value(part, quantities, repeats)
 
     match node:
         case ast.Constant(value=int() | float() as number):
@@ -288,7 +366,21 @@ def _value(node: ast.expr, quantities: Quantities) -> float:
                     changes[str(keyword.arg)] = keyword.value.value
                 else:
                     changes[str(keyword.arg)] = value(keyword.value)
-            return _value(inner, quantities.changed(changes))
+            return _value(inner, quantities.changed(changes), repeats)
+        case ast.Call(ast.Name(function), [inner, name, first, last], []) if (
+            function in RANGE_FUNCTIONS
+        ):
+            numbers = _whole_numbers(value(first), value(last), MOST_REPEATS // repeats)
+            each = (quantities.changed({ast.unparse(name): number}) for number in numbers)
+            found = [_value(inner, one, repeats * len(numbers)) for one in each]
+            return float(np.mean(found) if function == "mean" else numbers[int(np.argmax(found))])
+        case ast.Call(ast.Name("value"), [cell], []):
+            return task_quantities.value_of_cell(value(cell), quantities.scene)
+        case ast.Call(ast.Name(function), [ast.Name(goal)], []) if function in GOAL_FUNCTIONS:
+            return task_quantities.function_of_goal(function, goal, quantities.scene)
+        case ast.Call(ast.Name(function), [name], []) if function in EFFECT_FUNCTIONS:
+            effect = str(name.value) if isinstance(name, ast.Constant) else ast.unparse(name)
+            return quantities.function_of_effect(function, effect.replace(" - ", "-"))
         case ast.Call(ast.Name(function), [name], []) if function in NAME_FUNCTIONS:
             return quantities.function_of_name(function, ast.unparse(name))
         case ast.Call(ast.Name(function), [name], []) if function in STUDY_FUNCTIONS:
@@ -298,3 +390,12 @@ def _value(node: ast.expr, quantities: Quantities) -> float:
         case ast.Call(ast.Name(function)) if function not in FUNCTIONS:
             raise unknown("function", function, FUNCTIONS)
     raise InputError(f"{shown(ast.unparse(node))} is not a number, or has the wrong arguments.")
+
+
+def _whole_numbers(first: float, last: float, most: int) -> range:
+    start, end = (int(checked_number(x, TRIAL_NUMBERS, integer=True)) for x in (first, last))
+    if not 0 <= end - start < most:
+        raise InputError(
+            f"found the range {start} to {end}; allowed are 1 to {most} rising values."
+        )
+    return range(start, end + 1)

@@ -11,7 +11,7 @@ from reward_lab.tui.app import tracing
 from reward_lab.tui.app.jobs import Job, Result, Results, Work
 from reward_lab.tui.app.pages.trials import FEW_LINES
 from reward_lab.tui.app.state.state import State
-from reward_lab.tui.course.lessons.marking import keys_of, matches
+from reward_lab.tui.course.lessons.marking import is_for, keys_of, matches, titles_of
 from reward_lab.tui.course.lessons.panel import step_words
 from reward_lab.tui.course.lessons.proving import GoalProgress, filled, guessable, prove
 from reward_lab.tui.course.lessons.session import StepEffort
@@ -54,7 +54,8 @@ def _unknown_names(step: LessonStep, results: Results) -> list[str]:
     if not (page.marks or hidden or step.lines):
         return []
     state = narrowed_to(step, State.of(step.scenario, step.scenario.read_data()))
-    keys, lines = keys_of(page.plain_picture(state, results, CHART_SIZE)), []
+    picture = page.plain_picture(state, results, CHART_SIZE)
+    keys, titles, lines = keys_of(picture), titles_of(picture), []
     if state.view.page == "trials" and step.arithmetic and (scene := tracing.scene(state, results)):
         lines = line_names(scene)
     marks = step.marks + (step.question.marks if step.question else ())
@@ -63,6 +64,8 @@ def _unknown_names(step: LessonStep, results: Results) -> list[str]:
     wanted += [(m.of, "line", list(step.lines) or lines) for m in marks if m.kind == "line"]
     wanted += [(m.of, "key", keys) for m in marks if m.kind != "line"]
     wanted += [(name, "key", keys + lines) for name in hidden]
+    astray = [m for m in marks if m.panel and not any(is_for(m, title) for title in titles)]
+    wanted += [(m.panel, "panel", titles) for m in astray]
     return [
         str(unknown(kind, name, dict.fromkeys(known)))
         for name, kind, known in wanted

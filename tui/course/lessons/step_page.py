@@ -60,7 +60,7 @@ class StepPage:
 
     def page(self) -> Page:
         """Return it in the form that the lab's frame takes."""
-        return Page(self.draw, work=self.work, detail=self.arithmetic, click=self.click)
+        return Page(self.draw, work=self.work, detail=self.detail, click=self.click)
 
     @property
     def hidden(self) -> frozenset[str]:
@@ -97,7 +97,9 @@ class StepPage:
         if page == "trials":
             get_scene = trials.lit_scene if self._has_labs_arithmetic else tracing.scene
             alone = partial(plain_picture, alone=True)
-            return trials.picture(state, get_scene(state, results), size, alone)
+            if scene := get_scene(state, results):
+                scene = replace(scene, omitted=self.step.without)
+            return trials.picture(state, scene, size, alone)
         if page == "behaviour":
             return behaviour.picture(state, results, size, state.view.chart)
         # These two load all of fitting, which the first screen of a lesson must not wait for.
@@ -186,6 +188,13 @@ class StepPage:
         """Whether the arithmetic is as the lab has it, so that it lights up the map."""
         is_changed = self.step.lines or self._marked_lines or self._hides_an_answer
         return self.step.arithmetic and not is_changed
+
+    def detail(self, state: State, results: Results, most: Size) -> Lines:
+        """Return the arithmetic. On the Effects page, that is an effect's two predictions."""
+        if state.view.page != "effects":
+            return self.arithmetic(state, results, most)
+        is_shown = self.step.arithmetic and not self._hides_an_answer
+        return page_named("effects").detail(state, results, most) if is_shown else []
 
     def arithmetic(self, state: State, results: Results, most: Size) -> Lines:
         """Return the step's lines of the arithmetic, with some marked and any answer held back."""
