@@ -36,10 +36,10 @@ from reward_lab.engine.inference.group.kernels import CHAINS
 from reward_lab.engine.inference.group.posterior import GroupFit
 from reward_lab.engine.inference.group.sampler import short_run
 from reward_lab.engine.inference.people.problem import Problem
+from reward_lab.engine.simulation.acting import act
 from reward_lab.engine.simulation.behaviour import matched_to_data, measures_by_person
 from reward_lab.engine.simulation.experiment import drawn_inputs_note
 from reward_lab.engine.simulation.runs import draw, lacking_payouts, trials_for_agents
-from reward_lab.engine.simulation.trace import act
 
 LEVEL = 0.05  # the chance of any false miss in a study, at most
 TOLERANCE = 0.1  # in standard deviations of one person's difference

@@ -14,10 +14,10 @@ from reward_lab.engine.core.work import refuse_if_too_large
 from reward_lab.engine.equations import plain
 from reward_lab.engine.equations.arithmetic import WorkedLine
 from reward_lab.engine.simulation import time_steps
+from reward_lab.engine.simulation.acting import act
 from reward_lab.engine.simulation.experiment import Experiment
 from reward_lab.engine.simulation.trace import (
     Trace,
-    act,
     cell_columns,
     free_name,
     trace,

@@ -374,7 +374,7 @@ def trace(
         from reward_lab.engine.equations import native  # numba takes half a second to import
 
         history = advance = native.history
-    restarts_itself = generate and _forget_restarts(model, data)
+    restarts_itself = generate and forget_restarts(model, data)
     fresh = data.rows["fresh"].copy()
     fresh[data.starts[:-1]] = True
     memory = model.memory(values, program.size)
@@ -402,55 +402,10 @@ def trace(
     return result
 
 
-def act(model: Model, values: Values, data: Dataset, compiled: bool | None = None) -> None:
-    """Let agents choose on drawn trials, in place and with no trace."""
-    if model.is_timed or model.probes_for_cue_values:
-        _act_in_lanes(model, values, data)
-        return
-    if not _are_in_step(data):
-        answered = trace(model, values, data, generate=True, compiled=compiled).data.rows
-        data.rows.view(np.uint8)[:] = answered.view(np.uint8)  # quicker than field by field
-        return
-    program, agents, crowd = model.program("crowd"), len(data.people), plain.crowd
-    if compiled is None:
-        seconds = plain.seconds_for(program, len(data.rows) // agents, agents)
-        compiled = repays_compiling(program, seconds)
-    if compiled:
-        from reward_lab.engine.equations import native  # numba takes half a second to import
-
-        crowd = native.crowd
-    _forget_restarts(model, data)
-    failed = crowd(program, data.rows, agents, model.memory(values))
-    if failed is not None:
-        trace(model, values, data.only(failed), generate=True)  # this raises a fuller message
-        raise InputError(f"{model.learner.title}: the equations fail for agent {failed + 1}.")
-
-
-def _act_in_lanes(model: Model, values: Values, data: Dataset) -> None:
-    """Write each cue's final value to each agent's last row, which is all that is measured."""
-    finals = time_steps.final_cue_values(model, values, data)
-    for agent in np.flatnonzero(np.isnan(finals).any(axis=1))[:1]:
-        trace(model, values, data.only(agent), generate=True)  # this raises if it was a fault
-    data.rows["after"][data.starts[1:] - 1, : model.options] = finals
-
-
-def _forget_restarts(model: Model, data: Dataset) -> bool:
+def forget_restarts(model: Model, data: Dataset) -> bool:
     """If the task's equations decide the restarts, clear an earlier run's and return True."""
     world = model.task.world
     if world and "fresh" in world.shows:
         data.rows["fresh"] &= data.rows[RECORDED_FIELD]
         return True
     return False
-
-
-def _are_in_step(data: Dataset) -> bool:
-    """Return whether everyone has as many trials, and misses and restarts on the same ones.
-
-    Simulated agents do. People, on whose rewards a sweep can run a rule, seldom do.
-    """
-    if np.ptp(np.diff(data.starts)):
-        return False
-    if not data.account:  # the trials were drawn, and not read from a file
-        return True
-    flags = (data.rows[name].reshape(len(data.people), -1) for name in ("missed", "fresh"))
-    return all((by_person == by_person[0]).all() for by_person in flags)
