@@ -73,6 +73,13 @@ async def test_one_key_moves_the_sliders_to_a_setting_that_shows_the_effect():
         assert ("No setting of configural" in user.text, user.values) == (True, before)
 
 
+async def test_a_tall_terminal_draws_the_effect_at_the_cursor():
+    async with lab("classic-effects", size=(140, 42)) as user:
+        assert "B? 0.50" not in user.text
+        await user.press("n n n")
+        assert ("B? 0.50" in user.text, user.state.view.page) == (True, "effects")
+
+
 async def test_enter_opens_the_two_designs_with_their_probes():
     async with lab("classic-effects") as user:
         await user.press("n n n enter")

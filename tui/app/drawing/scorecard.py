@@ -15,7 +15,7 @@ _FORMS: Sequence[Callable[[Verdict, float], str]] = (
     lambda verdict, size: f"{number(size, 2):>5} {verdict.glyph} {verdict.meaning}",
     lambda verdict, size: f"{number(size, 2):>5} {verdict.glyph} {verdict.word}",
     lambda verdict, size: f"{verdict.glyph} {verdict.word}",
-    lambda verdict, size: f"{verdict.glyph}{verdict.word}",
+    lambda verdict, size: verdict.word,
     lambda verdict, size: verdict.glyph,
 )
 

@@ -6,9 +6,10 @@ from functools import partial
 from typing import Any
 
 from reward_lab.api.scoring import EffectsRequest, Scorecard, on_usual_task
-from reward_lab.charts.picture import Picture
+from reward_lab.charts.picture import Picture, Stack
 from reward_lab.charts.scorecard import COULD, NEVER, SHOWS, Column
 from reward_lab.charts.text import Lines, Span, bold, brief, dim, line, number
+from reward_lab.charts.views.layout import plain_picture
 from reward_lab.engine.core.errors import InputError, listed
 from reward_lab.engine.core.export import Columns
 from reward_lab.engine.simulation.effect_search import Search, search, setting_that_shows
@@ -18,13 +19,14 @@ from reward_lab.engine.tasks.schedules import design_line
 from reward_lab.scenarios.drafts import EXPERIMENT
 from reward_lab.scenarios.effects.loading import after_the_builtin
 from reward_lab.scenarios.scenario import Scenario
+from reward_lab.tui.app import tracing
 from reward_lab.tui.app.drawing.scorecard import GAINED, LOST, legend, scorecard_table
 from reward_lab.tui.app.drawing.text import beside, fitted, indented, length, wrapped
 from reward_lab.tui.app.jobs import Results, Work
 from reward_lab.tui.app.pages.page import Page, Size, waiting
 from reward_lab.tui.app.state.state import State
 
-DETAIL_ROWS = 3
+DETAIL_ROWS, FEWEST_CHART_ROWS = 3, 10
 COLUMNS_FOR_TWO_HALVES = 76
 STILL_SEARCHING = "The search of the parameters has not ended. Try again in a moment."
 
@@ -108,7 +110,21 @@ def _place(state: State, columns: Sequence[Column]) -> int:
 # The table.
 
 
-def draw(state: State, results: Results, size: Size) -> Lines:
+def draw(state: State, results: Results, size: Size) -> Picture:
+    """Return the table and, where it leaves room, the designs of the effect at the cursor."""
+    (width, height), table = size, _table_lines(state, results, size)
+    room, columns = (width, height - len(table) - 1), columns_of(state, results)
+    if room[1] < FEWEST_CHART_ROWS or state.editing or not columns:
+        return table
+    if columns[_place(state, columns)].scores[_row(state)].problem:
+        return table
+    opened = _on_effect(state)
+    if not (scene := tracing.scene(opened, results)):
+        return table
+    return Stack([[*table, []], plain_picture(opened.task_view, replace(scene, index=None), room)])
+
+
+def _table_lines(state: State, results: Results, size: Size) -> Lines:
     (width, height), effects, columns = size, effects_of(state), columns_of(state, results)
     if not columns:
         return waiting(results.of(work(state, results, size)[0]), "Scoring", width)
@@ -233,6 +249,11 @@ def _open(state: State, results: Results) -> State:
     """Put the effect's two designs on the Trials page, for the focused learner."""
     if EXPERIMENT in state.typed and state.differs_from_saved(EXPERIMENT):
         raise InputError("This would replace the design that you typed. Save it first, with s.")
+    words = "◆ marks each probe. n steps through the trials."
+    return _on_effect(state).with_notice(words, "good", "]", "goes to the other design")
+
+
+def _on_effect(state: State) -> State:
     effect = effects_of(state)[_row(state)]
 
     def with_effect(scenario: Scenario) -> Scenario:
@@ -247,10 +268,7 @@ def _open(state: State, results: Results) -> State:
     typed = dict(state.typed)
     typed.pop(EXPERIMENT, None)
     state = replace(state, opened=with_effect(state.opened), saved=with_effect(state.saved))
-    words = "◆ marks each probe. n steps through the trials."
-    return replace(state.with_scenario(scenario), typed=typed).with_notice(
-        words, "good", "]", "goes to the other design"
-    )
+    return replace(state.with_scenario(scenario), typed=typed)
 
 
 PAGE = Page(
