@@ -71,7 +71,11 @@ def load_lesson(name: str) -> Lesson:
     if name not in builtin and "." not in name and "/" not in name:
         raise unknown("lesson", name, builtin)
     path = builtin.get(name, Path(name))
-    document = read_document(path)
+    return read_lesson(read_document(path), path, name if name in builtin else str(path.resolve()))
+
+
+def read_lesson(document: Section, path: Path, name: str) -> Lesson:
+    """Return the lesson in a document's top table. Other files are named from beside `path`."""
     document.require("steps")
     document.allow("format", "title", "about", "corrects", "terms", "steps")
     tables = document.sections("steps")
@@ -83,7 +87,7 @@ def load_lesson(name: str) -> Lesson:
         steps.append(_read_step(table, steps[-1] if steps else None, path.parent))
     terms = document.section("terms")
     return Lesson(
-        name=name if name in builtin else str(path.resolve()),
+        name=name,
         title=document.text("title", path.stem),
         corrects=document.text("corrects"),
         steps=tuple(steps),
@@ -103,7 +107,7 @@ def _read_step(table: Section, previous: LessonStep | None, folder: Path) -> Les
             raise InputError("a step has a question or a goal, not both.")
     if "scenario" in table:  # then nothing carries over
         previous = None
-    scenario = previous.scenario if previous else _read_scenario(table, folder)
+    scenario = previous.scenario if previous else read_step_scenario(table, folder)
     scenario = _with_changes(scenario, table, folder)
     study = _read_study(table, scenario, folder, previous)
     if study:  # it has no single trial, so it cannot use the page that steps through trials
@@ -134,7 +138,7 @@ def _read_step(table: Section, previous: LessonStep | None, folder: Path) -> Les
     )
 
 
-def _read_scenario(table: Section, folder: Path) -> Scenario:
+def read_step_scenario(table: Section, folder: Path) -> Scenario:
     """Read the step's `scenario`, which is either a name or a scenario written out in place."""
     table.require("scenario")
     if isinstance(table.content["scenario"], dict):
@@ -210,8 +214,8 @@ def _read_beside(
         entry.require("label")
         other = scenario
         if "scenario" in entry:
+            other = read_step_scenario(entry, folder)
             with entry.at("scenario"):
-                other = scenarios.load(entry.text("scenario"), folder)
                 if other.task.origin != scenario.task.origin:
                     raise InputError(f"is not a scenario of the {scenario.task.title}.")
         runs.append((entry.text("label"), _with_changes(other, entry, folder).experiment))

@@ -35,6 +35,7 @@ from reward_lab.tui.cli.request import scenario_from
 
 # Textual is loaded only once it is known that the app can start.
 if TYPE_CHECKING:
+    from reward_lab.tui.app.application import RewardLab
     from reward_lab.tui.app.screens.base import BaseScreen
 
 _PIN_KEY = re.compile(r"pinned(?P<number>\d?)\.(?P<key>.+)")
@@ -175,9 +176,15 @@ def _terminal_fault() -> str:
 
 
 def launch(
-    first_screen: Callable[[], "BaseScreen"] | None, options: Namespace, at_lessons: bool = False
+    first_screen: Callable[[], "BaseScreen"] | None,
+    options: Namespace,
+    at_lessons: bool = False,
+    make_app: Callable[..., "RewardLab"] | None = None,
 ) -> int:
-    """Run the app, print its parting words, and return the exit status. None opens the home."""
+    """Run the app, print its parting words, and return the exit status. None opens the home.
+
+    `make_app` takes the arguments of `RewardLab`, and stands in for it.
+    """
     gc.disable()  # until all is loaded
     _import_plotext_without_pillow()
     for module in "screens.lab", "pages.trials":  # nearly every first screen needs these
@@ -188,7 +195,7 @@ def launch(
     is_ascii = options.ascii or not locale_is_unicode()
     home = Home()
     first_screen = first_screen or partial(home.screen, at_lessons)
-    app = RewardLab(first_screen, home, is_ascii, bool(options.projector))
+    app = (make_app or RewardLab)(first_screen, home, is_ascii, bool(options.projector))
     app.parting_notes.add(home.parting_words)
     gc.freeze()  # what is loaded by now lives on, and scanning it would delay key presses
     gc.enable()

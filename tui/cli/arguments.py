@@ -90,6 +90,10 @@ OPTIONS: dict[str, dict[str, Any]] = {
     "--projector": _flag("start in the projector view"),
     "--step": _whole("the step to start at (default: where you left off)"),
     "--lesson": _flag("check the lesson of that name, and not the scenario"),
+    "--scenario": _flag("teach the scenario of that name, and not the lesson")
+    | {"dest": "as_scenario"},
+    "--game": _flag("begin with the scenario as a game, which everyone plays"),
+    "--new": _flag("begin a new class, and do not resume one that was cut off"),
     "--handout": _flag("print the lesson as Markdown"),
     "--answers": _flag("print the handout with its answers"),
 }
@@ -162,6 +166,12 @@ COMMANDS = {
         "what a class answered and played",
         f"--names --projector --jobs {_FIGURE}",
     ),
+    "teach": Command(
+        "teach",
+        "lead a live class of people who are logged in to this machine",
+        f"--step --scenario --game --new --names --projector {_SETTINGS} -o",
+    ),
+    "join": Command("join", "follow a live class", ""),
 }
 _APP = Command(
     "app",
@@ -246,6 +256,10 @@ def _command_parser(command: str) -> _Parser:
         parser.add_argument("lesson", nargs="?", help="a lesson's name, number or TOML file")
     elif command == "class":
         parser.add_argument("files", nargs="+", help="reports and games, or folders of them")
+    elif command == "teach":
+        parser.add_argument("scenario", metavar="LESSON|SCENARIO", help="a name or a TOML file")
+    elif command == "join":
+        parser.add_argument("code", nargs="?", help="from the lecturer's screen (default: ask)")
     elif command == "effects":
         parser.add_argument("file", nargs="?", help="a TOML file of effects (default: built-in)")
     elif command == "show":

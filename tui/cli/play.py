@@ -97,7 +97,7 @@ def _game_from_scenario(options: Namespace) -> Game:
     if not scenario.task.choice_stages:
         playable = [known.origin for known in builtins() if known.task.choice_stages]
         raise InputError(f"{options.scenario} has no choices to make. Play {', '.join(playable)}.")
-    scenario = _with_game_settings(scenario, [*values_set, *(keywords["parameters"] or {})])
+    scenario = with_game_settings(scenario, [*values_set, *(keywords["parameters"] or {})])
     participant = (options.participant or "").strip() or login()
     path = Path(options.output[0]) if options.output else usual_file(scenario, participant)
     check_name(path)
@@ -106,7 +106,7 @@ def _game_from_scenario(options: Namespace) -> Game:
     return Game(scenario, participant, path, options.trials)
 
 
-def _with_game_settings(scenario: Scenario, names_set: Sequence[str]) -> Scenario:
+def with_game_settings(scenario: Scenario, names_set: Sequence[str]) -> Scenario:
     """Return the scenario in which the settings that the user set replace those under [game]."""
     names, settings = (
         {name.removeprefix("task.") for name in names_set},
