@@ -109,7 +109,8 @@ class LabScreen(ScenarioScreen):
             lines: Lines = []
             for paragraph in filter(None, paragraphs):
                 lines += [*wrapped(paragraph, width), []]
-            return lines + keys.key_table(keys.key_meanings(state), width, self.shell.look)
+            meanings = self.more_keys() | keys.key_meanings(state)
+            return lines + keys.key_table(meanings, width, self.shell.look)
 
         self.open(TextDialog(state.scenario.title, text))
 

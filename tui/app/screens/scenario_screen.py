@@ -75,6 +75,10 @@ class ScenarioScreen(BaseScreen):
         """Return the page, and the lines that go around it."""
         raise NotImplementedError
 
+    def more_keys(self) -> keys.KeyMeanings:
+        """Return any groups of keys that the help lists before the screen's usual ones."""
+        return {}
+
     def draft_place(self) -> DraftPlace:
         """Return the place to which equations that are typed now belong."""
         return DraftPlace.of(self.state.scenario)

@@ -130,7 +130,7 @@ class Journal:
         self._waiting: dict[str, Event] = {}
         self._copies: dict[str, Path] = {}  # the temporary file of each that has one
         for path in _temporary_copies():
-            for event in _read_events(path):
+            for event in read_events(path):
                 self._waiting[path.stem] = event
                 self._copies[path.stem] = path
         self.save()
@@ -227,7 +227,7 @@ class Journal:
     def _events(self) -> list[Event]:
         """Return each event once, although two open copies may both have added a waiting one."""
         path = state_file(JOURNAL_NAME)
-        saved = _read_events(path) if path else []
+        saved = read_events(path) if path else []
         unique: dict[str, Event] = {}
         for number, event in enumerate([*saved, *self._waiting.values()]):
             unique.setdefault(str(event.get("id", number)), event)  # those of 0.2.0 have no ID
@@ -247,7 +247,7 @@ def _append(event: Event) -> None:
         raise InputError(f"{path}: cannot be written: {error.strerror}.") from None
 
 
-def _read_events(path: Path) -> list[Event]:
+def read_events(path: Path) -> list[Event]:
     """Return the file's events, leaving out any line that is damaged."""
     try:
         lines = read_bytes(path, MAX_BYTES).splitlines()

@@ -306,7 +306,7 @@ class LessonScreen(ScenarioScreen):
     def action_help(self) -> None:
         terms, meanings = (
             self._terms_on_screen(),
-            {"In a lesson": LESSON_KEYS, **keys.key_meanings(self.state)},
+            {**self.more_keys(), "In a lesson": LESSON_KEYS, **keys.key_meanings(self.state)},
         )
 
         def text(width: int) -> Lines:
