@@ -33,7 +33,7 @@ def texts(state: State) -> Texts:
         given = dict(experiment_texts(state.opened.experiment))
     else:
         given = dict(texts_of(state.experiment.learners[state.edited_index])._asdict())
-        if not state.task.step_names:
+        if not (state.task.step_names and (given["step"] or state.offers_time_steps)):
             del given["step"]
     opened = {
         name: text.rstrip("\n") + ("\n" if name == main_section(given) else "")

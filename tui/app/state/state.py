@@ -71,6 +71,7 @@ class State:
     opened: Scenario  # what a reset goes back to
     saved: Scenario  # what there is no need to keep for the next start
     only_sliders: tuple[str, ...] = ()  # if any are named, the other sliders are not offered
+    offers_time_steps: bool = True  # whether the editor has a `step` for a learner with none
     fixed_pins: tuple[LabelledPin, ...] = ()  # drawn after the view's own. No key changes them
 
     # How it is being shown.

@@ -173,6 +173,7 @@ def _without_omitted(chart: Chart, concealment: Concealment) -> Chart:
         marks = [mark for mark in marks if mark.key not in update_keys]
     return replace(
         chart,
+        title=chart.title.removeprefix("▸ ") if concealment.omits("cursor") else chart.title,
         curves=curves,
         marks=marks,
         strips=[strip for strip in chart.strips if not concealment.omits(strip.key)],

@@ -35,7 +35,7 @@ CHARTS_OF_ONE_TRIAL = ("update", "now")
 def narrowed_to(step: LessonStep, state: State) -> State:
     """Return the state with only the step's sliders, and with the runs that it compares."""
     pins = tuple(LabelledPin(label, experiment) for label, experiment in step.beside)
-    return replace(state, only_sliders=step.sliders or (), fixed_pins=pins)
+    return replace(state, only_sliders=step.sliders or (), fixed_pins=pins, offers_time_steps=False)
 
 
 def line_names(scene: Scene) -> list[str]:
