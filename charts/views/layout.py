@@ -247,6 +247,7 @@ def _charts_and_update(
         rows -= NUMBER_LINE_ROWS
 
     kinds = () if is_zoomed else _design_panels(scene) or view.panels(scene)
+    kinds = [kind for kind in kinds if kind.title not in scene.omitted]
     designs = _design_lines(scene, width) if kinds and rows > ROOMY_ROWS else []
     rows -= len(designs)
     most = 1 if single or len(kinds) > 1 else max(rows // ROWS_FOR_EACH_CHART, 1)

@@ -73,7 +73,7 @@ class Scene:
     focus: int = 0  # with no cursor, the row whose page of trials is on show
     time: int | None = None  # the cursor's time step, if one was chosen
     beside: Sequence[DesignRun] = ()  # every design, `run`'s too, where there are several
-    omitted: Collection[str] = ()  # the keys of parts that are not wanted, whose room others take
+    omitted: Collection[str] = ()  # keys of parts, or titles of panels, that give up their room
 
     @property
     def design(self) -> str:

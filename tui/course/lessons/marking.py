@@ -43,11 +43,13 @@ from reward_lab.scenarios.lessons.lesson import LessonMark
 
 LEARNERS = "learners"  # as a name to hide, this stands for all that the learners do
 VERDICT = "verdict"  # the key of a sentence that says what its picture's chart shows
+_PINS_KEYS = "*@[0-9]*"
 # These are what the task, a person or a pin did. They are not the answer to a prediction.
-_GIVEN_KEYS = ("reward*", "chance*", "expected*", "shown_*", "people", "person", "*@*")
+_GIVEN_KEYS = ("reward*", "chance*", "expected*", "shown_*", "people", "person", _PINS_KEYS)
 # A drawn update has these parts, and the last two show its result.
 _UPDATE_INPUT_KEYS = ("before", "reward", "gap")
 _UPDATE_RESULT_KEYS = ("step", "after")
+_MAZE_PARTS = ("path", "values", "arrows")  # the keys of what a grid has in its cells
 _LABEL_PREFIX = "label "  # in text, a number with the key K has a label with the key "label K"
 _QUESTION_MARK_HEIGHTS = (0.2, 0.5, 0.8)  # they span the chart, so that they suggest no answer
 
@@ -94,8 +96,10 @@ def keys_of(picture: Picture) -> list[str]:
             keys.append(leaf.key)
             keys += [series.key for series in leaf.series]
             keys += [group.key for group in leaf.groups]
-        elif isinstance(leaf, HeatMap | MazeGrid):
+        elif isinstance(leaf, HeatMap):
             keys.append(leaf.key)
+        elif isinstance(leaf, MazeGrid):
+            keys += [leaf.key, *_MAZE_PARTS]
         elif isinstance(leaf, list):
             keys += [span.key for spans in leaf for span in spans]
     return [key for key in dict.fromkeys(keys) if key]
@@ -161,9 +165,9 @@ def _highlight_of(key: str, marks: Sequence[LessonMark]) -> LessonMark | None:
 
 
 def _without_omitted(chart: Chart, concealment: Concealment) -> Chart:
-    curves = []
+    curves, is_alone = [], not any(curve.key.startswith(f"{chart.key}@") for curve in chart.curves)
     for curve in chart.curves:
-        if curve.key == chart.key and not curve.lit:  # the chart's title already names it
+        if curve.key == chart.key and is_alone and not curve.lit:  # the title already names it
             curve = replace(curve, label="")
         if not concealment.omits(curve.key):
             curves.append(curve)
@@ -217,7 +221,7 @@ def _with_answer_hidden(chart: Chart, concealment: Concealment) -> Chart:
     hides_whole_chart = chart.key in concealment.names
 
     def is_hidden(key: str) -> bool:
-        return concealment.hides(key) or (hides_whole_chart and "@" not in key)
+        return concealment.hides(key) or (hides_whole_chart and not fnmatchcase(key, _PINS_KEYS))
 
     hides_a_curve = any(is_hidden(curve.key) for curve in chart.curves)
     marks = [mark for mark in chart.marks if not is_hidden(mark.key)]
@@ -314,21 +318,25 @@ def _annotated_maze(
 ) -> MazeGrid:
     """Draw the route and the marked cells, whose labels go in the caption."""
     is_hidden = concealment.hides(maze.key)
+
+    def lacks(part: str) -> bool:
+        return is_hidden or concealment.omits(part) or part in concealment.names
+
     routes = [mark for mark in marks if mark.kind == "route" and _is_named(maze.key, mark.of)]
-    if is_hidden or concealment.omits("path"):
-        maze = replace(maze, path=())
     if routes and not is_hidden:
         maze = replace(maze, path=maze.route.steps)
-    if is_hidden or concealment.omits("cursor"):
+    elif lacks("path"):
+        maze = replace(maze, path=())
+    if lacks("cursor"):
         maze = replace(maze, agent=None)
-    if is_hidden or concealment.omits("update"):
+    if lacks("update") or lacks("values"):
         maze = replace(maze, updated=None, also_updated=(), caption=[])
-    if is_hidden or concealment.omits("values"):
+    if lacks("values"):
         maze = replace(maze, values=np.full_like(maze.values, np.nan), values_name="")
-    if is_hidden or concealment.omits("arrows"):
+    if lacks("arrows"):
         maze = replace(maze, best=np.zeros_like(maze.best))
     if is_hidden:
-        return replace(maze, caption=line(Span("? What it has learned is hidden.", "warn bold")))
+        return replace(maze, caption=line(Span("? Predict first.", "warn bold")))
     points = [one for one in _points_on(maze.key, marks) if 0 <= float(one.x) < len(maze.values)]
     if points:
         first, *others = (int(float(mark.x)) for mark in points)

@@ -204,6 +204,8 @@ class LessonScreen(ScenarioScreen):
         key = parameters[0] if action == "act" else None
         if key in _OPENING_KEYS or (key in _SLIDER_KEYS and SLIDERS in self._step_page.hidden):
             return False
+        if key == "enter" and self.state.view.page == "effects":  # it would open other designs
+            return False
         if self.session.is_asking and action not in _ACTIONS_WHILE_ASKING and key != "v":
             return False
         return super().check_action(action, parameters)
@@ -289,7 +291,8 @@ class LessonScreen(ScenarioScreen):
                 self._note_skip()
             effort.shown = True
             if goal:
-                self.take(self.state.with_scenario(solved(session.step)))
+                solution = self.state.with_scenario(solved(session.step))
+                self.take(replace(solution, unedited=self.state.unedited))  # as if it were typed
         self.redraw()
 
     # Dialogs, and leaving.
