@@ -105,6 +105,7 @@ def over_trials(
     """
     if not curves:
         return None
+    curves = [curve for curve in curves if curve.key not in scene.omitted] or curves
     items = items_of(curves)
     if len(items) == 1 and items[0] not in title:  # its curves are named by whose they are
         title = f"{title}: {items[0]}" if title else items[0]

@@ -31,6 +31,7 @@ ROWS_FOR_UPDATE_AT_ANY_ZOOM = 28
 MOST_TRIALS_FOR_UPDATE = 16  # with this few trials on show, the update is drawn
 
 UPDATE_CHART = "update"  # its name, by which it is asked for like a task's own charts
+NUMBER_LINE = "number line"  # if a scene omits it, the update is labelled on the chart instead
 NOTHING_REMEMBERED = (
     "This learner remembers nothing. Give a name a value under `start`, and it is charted."
 )
@@ -243,6 +244,7 @@ def _charts_and_update(
     else:
         has_room = rows >= ROWS_FOR_UPDATE_AT_ANY_ZOOM and not single
         has_number_line = has_room and _may_show_update(view, scene)
+    has_number_line = has_number_line and NUMBER_LINE not in scene.omitted
     if has_number_line:
         rows -= NUMBER_LINE_ROWS
 

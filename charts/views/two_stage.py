@@ -139,6 +139,8 @@ def chance_of(scene: Scene, option: int, move: int = 0) -> Line:
 def reward_paid(scene: Scene) -> Line:
     if scene.row["missed"]:
         return [dim("missed")]
+    if "reward" in scene.omitted:
+        return []
     style = HIGHLIGHTED if _stage_reads(scene, "reward") else "bold"
     reward = compact(scene.row["reward"]).removesuffix(".00")
     return labelled("paid", [Span(reward, style, "reward")])
