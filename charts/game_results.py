@@ -13,7 +13,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from reward_lab.charts.chart import Axis, Band, Chart, Curve, Interval, Mark, Point, round_limits
+from reward_lab.charts.chart import (
+    Axis,
+    Band,
+    Chart,
+    Curve,
+    Interval,
+    Mark,
+    Point,
+    margin_for,
+    round_limits,
+)
 from reward_lab.charts.picture import Sized
 from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.core.parameters import Range
@@ -27,6 +37,31 @@ TITLE_AND_AXIS_ROWS = 2
 CURVE_ROWS = 10
 MEASURE_BINS = 50  # across a measure's axis, in which students are piled
 TALLEST_PILE = 4  # a measure's further students share its top dot
+
+
+def shares_chart(shares: Mapping[str, float]) -> Sized:
+    """Chart how often a player did one thing, as a level bar for each kind of trial."""
+    marks: list[Mark] = []
+    rows = {-2.0 * place: f"   {name}" for place, name in enumerate(shares)}  # a row between each
+    for row, share in zip(rows, shares.values(), strict=True):
+        if math.isnan(share):
+            marks.append(Point(0, row, "no such trials", "dim", glyph="?"))
+        else:
+            marks.append(Interval(0, share, row, label=f"{share:.0%}", style="warn", solid=True))
+    x = Axis("how often", (0, 1), names={0: "never", 0.5: "half the time", 1: "always"}, short=" ")
+    chart = Chart(x=x, y=Axis("", (min(rows) - 0.5, 0.5), names=rows), marks=marks)
+    return Sized(chart, cells=2 * len(rows))
+
+
+def score_chart(trial_name: str, own: Array, guessing: Array) -> Chart:
+    """Chart a player's score as it grew, beside that of guessing. Each is given trial by trial."""
+
+    def total(rewards: Array, style: str, label: str) -> Curve:
+        return Curve(np.arange(len(rewards) + 1.0), np.append(0, rewards.cumsum()), style, label)
+
+    curves = [total(guessing[: len(own)], "dim", "guessing"), total(own, "warn", "you")]
+    x = Axis(trial_name, (0, len(own)), whole=True)
+    return Chart(curves, x, margin=margin_for(curves))
 
 
 def player_chart(title: str, quantiles: Sequence[float], value: float, interval: Range) -> Chart:

@@ -1,12 +1,15 @@
 """The course is the built-in lessons in their teaching order, with the glossary that they share."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from functools import cache
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from reward_lab.scenarios.document import read_document
+from reward_lab.engine.core.errors import InputError
+from reward_lab.scenarios.document import Section, read_document
 from reward_lab.scenarios.lessons.exercises import Exercise, by_any_key, read_exercises
 
 BUILTIN = Path(__file__).parent / "builtin"
@@ -18,13 +21,16 @@ PARTS = {
     "Habits and plans": ("errors", "cliff", "devaluation", "planning", "eligibility"),
     "What data can tell": ("stay", "scale", "estimates", "groups"),
 }
+OWN_PART = "From your lecturer"
+# The home must open at once, whatever else is in the folder.
+MOST_FILES_SEARCHED, LARGEST_SEARCHED = 50, 300_000  # the size is in bytes
 
 
 class LessonSummary(NamedTuple):
     """This is what a list of the lessons shows of one, which is known without loading it."""
 
-    number: int
-    name: str
+    number: int | None  # a lecturer's own lesson has none
+    name: str  # for a lecturer's own lesson, the full path of its file
     title: str
     about: str  # the question that it takes up, which does not reveal the answer
     corrects: str  # the truth that it ends on
@@ -34,27 +40,47 @@ class LessonSummary(NamedTuple):
 
 def builtin_lessons() -> dict[str, Path]:
     """Return each lesson's file by the lesson's name, in teaching order."""
-    paths = {name: BUILTIN / f"{name}.toml" for names in PARTS.values() for name in names}
-    return {name: path for name, path in paths.items() if path.exists()}
+    return {name: BUILTIN / f"{name}.toml" for names in PARTS.values() for name in names}
 
 
 def outline() -> list[LessonSummary]:
     """Return the built-in lessons in teaching order."""
     parts = {name: part for part, names in PARTS.items() for name in names}
-    summaries = []
-    for number, (name, path) in enumerate(builtin_lessons().items(), 1):
-        document = read_document(path)
-        summary = LessonSummary(
-            number=number,
-            name=name,
-            title=document.text("title"),
-            about=document.text("about"),
-            corrects=document.text("corrects"),
-            steps=len(document.sections("steps")),
-            part=parts[name],
-        )
-        summaries.append(summary)
-    return summaries
+    return [
+        _summary(read_document(path), name, parts[name], number)
+        for number, (name, path) in enumerate(builtin_lessons().items(), 1)
+    ]
+
+
+def own_lessons(begun: Iterable[str], folder: Path) -> list[LessonSummary]:
+    """Return the lecturers' lessons that were begun and still exist, and those in the folder.
+
+    `begun` holds the names of lessons. A file that is no lesson is passed over.
+    """
+    paths = [Path(name) for name in begun if Path(name).is_absolute()]
+    with suppress(OSError):
+        paths += sorted(islice(folder.glob("*.toml"), MOST_FILES_SEARCHED))
+    found: dict[str, LessonSummary] = {}
+    for path in paths:
+        with suppress(InputError, OSError):
+            name = str(path.resolve())
+            if name not in found and path.is_file() and path.stat().st_size <= LARGEST_SEARCHED:
+                document = read_document(path)
+                if document.sections("steps"):
+                    found[name] = _summary(document, name, OWN_PART, None)
+    return sorted(found.values(), key=lambda summary: (summary.title.casefold(), summary.name))
+
+
+def _summary(document: Section, name: str, part: str, number: int | None) -> LessonSummary:
+    return LessonSummary(
+        number=number,
+        name=name,
+        title=" ".join(document.text("title").split()) or Path(name).stem,
+        about=document.text("about"),
+        corrects=document.text("corrects"),
+        steps=len(document.sections("steps")),
+        part=part,
+    )
 
 
 @cache

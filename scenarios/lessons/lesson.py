@@ -20,7 +20,7 @@ from reward_lab.scenarios.scenario import Scenario
 
 DEFAULT_TOLERANCE = 0.01
 
-MarkKind: TypeAlias = Literal["point", "gap", "level", "curve", "line", "route"]
+MarkKind: TypeAlias = Literal["point", "gap", "level", "curve", "line", "route", "bar"]
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class LessonMark:
     """A mark points at the thing on screen that the text is about."""
 
     kind: MarkKind
-    of: str  # the key of a curve or a bar, or the name that a line of arithmetic assigns
+    of: str  # the key of a curve or a bar, the name that a line assigns, or a new bar's name
     label: str = ""
     x: str = ""  # an expression. If it is empty, the mark is at the step's trial
     heights: tuple[str, ...] = ()  # expressions: two for a gap, and one for a level or a point
@@ -132,6 +132,9 @@ class LessonStep:
     own_rule: bool = False  # whether the student's last equations replace the step's
     editor: bool = False  # whether the equations are open for typing
     heights: tuple[float, ...] = ()  # the two ends of the first chart's y axis, if they are fixed
+    title: str = ""  # in place of the first chart's own
+    colours: tuple[tuple[str, str], ...] = ()  # the key of a curve, and the colour to give it
+    panels: tuple[str, ...] = ()  # if given, the step's run and each other one has a titled panel
 
 
 @dataclass(frozen=True)

@@ -36,12 +36,13 @@ MAX_CHOICES = 5
 MAX_GROUPS = 3
 MAX_PEOPLE = 200  # in one group of a study
 DEFAULT_PEOPLE = 20
+COLOURS = ("blue", "orange", "green", "purple", "yellow")
 SMALLEST_AXIS = 1e-9  # between the two ends of `heights`
 
 _STEP_KEYS = (
     "text", "scenario", "learner", "equations", "own_rule", "preset", "set", "task", "seed",
     "simulated", "study", "beside", "sliders", "arithmetic", "lines", "editor", "without", "marks",
-    "heights", "claims", "question", "goal", "design",
+    "heights", "claims", "question", "goal", "design", "title", "colours", "panels",
 )  # fmt: skip
 _EXERCISE_KEYS = ("name", "ask", "was", "explain")
 _QUESTION_KEYS = (*_EXERCISE_KEYS, "choices", "hide", "hide_from", "marks")
@@ -52,6 +53,7 @@ _HEIGHT_KEYS_BY_MARK: dict[MarkKind, tuple[str, ...]] = {
     "curve": (),
     "line": (),
     "route": (),
+    "bar": ("y",),
 }
 
 
@@ -115,6 +117,7 @@ def _read_step(table: Section, previous: LessonStep | None, folder: Path) -> Les
     with table.at("claims"):
         for claim in claims:
             check_claim(claim)
+    beside = _read_beside(table, scenario, folder)
     return LessonStep(
         scenario=scenario,
         text=_read_text(table, "text"),
@@ -126,11 +129,14 @@ def _read_step(table: Section, previous: LessonStep | None, folder: Path) -> Les
         marks=_read_marks(table),
         lines=table.texts("lines"),
         without=without,
-        beside=_read_beside(table, scenario, folder),
+        beside=beside,
         study=study,
         own_rule=table.flag("own_rule", False),
         editor=table.flag("editor", "equations" in table.section("goal")),
         heights=_read_heights(table) if "heights" in table else (),
+        title=_on_one_line(table.text("title")),
+        colours=_read_colours(table.section("colours")),
+        panels=_read_panels(table, runs=1 + len(scenario.view.pins) + len(beside)),
     )
 
 
@@ -271,6 +277,22 @@ def _read_heights(table: Section) -> tuple[float, float]:
         with table.at("heights"):
             raise InputError(f"found {low:g} then {high:g}; the lower end comes first.")
     return low, high
+
+
+def _read_colours(table: Section) -> tuple[tuple[str, str], ...]:
+    table.allow(*COLOURS)
+    return tuple((key, colour) for colour in COLOURS for key in table.texts(colour))
+
+
+def _read_panels(table: Section, runs: int) -> tuple[str, ...]:
+    titles = table.texts("panels")
+    if titles and len(titles) != runs:
+        with table.at("panels"):
+            raise InputError(
+                f"found {len(titles)}; allowed is one title for the step's run, and one for each "
+                f"pin and each run in `beside`. That makes {runs}."
+            )
+    return tuple(map(_on_one_line, titles))
 
 
 # A step's words, marks and exercise.

@@ -175,7 +175,7 @@ def test_a_players_counts_leave_out_a_pair_across_a_restart():
 
 def contrast_of(first, second):
     proportions = Proportion(*first), Proportion(*second)
-    return PlayerContrast(name="", label="", template="", meaning="Clear.", proportions=proportions)
+    return PlayerContrast("", "", "", "Clear.", proportions, kinds=("first", "second"))
 
 
 def test_a_contrasts_interval_is_newcombes():

@@ -64,7 +64,8 @@ def test_a_comparisons_verdict_is_hidden_with_its_bars(is_asking):
     step = load_lesson("your-rule").steps[-1]
     state = State.of(step.scenario, None)
     picture = StepPage(step, is_asking).draw(state, ComputedAtOnce(), (300, 20))
-    _, [sentence] = leaves(picture)
+    rule, _, [sentence] = leaves(picture)
+    assert "alpha * delta + bonus" in "".join(span.text for span in rule[-1])
     text = "".join(span.text for span in sentence).strip()
     if is_asking:
         assert text == ""

@@ -136,3 +136,19 @@ def test_a_game_that_a_spreadsheet_saved_again_is_the_same():
     (again,) = read_class([Path("again.csv")]).games
     assert (again.participant, again.planned) == ("007", 9)
     assert again.data.rows["reward"] == pytest.approx(game.played["reward"])
+
+
+def test_a_lecturers_lessons_go_by_their_titles_even_if_their_files_have_one_name(cli):
+    def lesson(title, first):
+        return (
+            ReportRow("lesson", "lesson.toml", text=title, state="done"),
+            ReportRow("question", "lesson.toml", "2", "guess", "Well?", "done", first),
+        )
+
+    both = StudentReport("ana", "1", lesson("Plateaus", "right") + lesson("Floors", "skipped"))
+    for report in both, StudentReport("ben", "2", lesson("Plateaus", "right")):
+        write(f"class/{report.student}.csv", "".join(report_as_csv(report)))
+    out = cli("class class")[1]
+    assert "Plateaus, step 2  2 of 2 right" in out
+    assert "Floors, step 2  0 of 1 right" in out
+    assert "lesson.toml" not in out

@@ -1,6 +1,7 @@
 """These tests take lessons with key presses, and check what is recorded."""
 
 import json
+import re
 import tempfile
 from itertools import zip_longest
 from pathlib import Path
@@ -147,7 +148,7 @@ async def test_a_prediction_hides_its_answer_and_no_more(size):
 
 async def test_a_typed_rule_meets_a_goal_and_is_taken_up_later():
     async with lesson("your-rule", 2) as user:
-        await user.until("Add forgetting")
+        await user.until("Add a line that makes")
         await user.press("= down down down end enter")
         await user.press(" ".join("Q+=fade*(0.5-Q)"))
         await user.until("✓ Reached")
@@ -227,3 +228,36 @@ async def test_a_lesson_says_that_its_answers_wait_and_saves_them_when_it_can():
         blocked.rmdir()
         await user.until(lambda: "temporary folder" not in user.text)
     assert '"wrong"' in blocked.read_text()
+
+
+async def test_a_lecturers_lesson_is_listed_by_its_title_if_it_was_begun_or_is_in_the_folder():
+    text = Path(OWN).read_text("utf-8")
+    begun = write("elsewhere/week1.toml", text.replace("My <b>own</b> lesson", "Plateaus"))
+    write("week2.toml", text.replace("My <b>own</b> lesson", "Rates again"))
+    write("pyproject.toml", "[project]")
+    LessonSession(load_lesson(str(begun)), Journal(), 1)
+    async with home(at_lessons=True) as user:
+        await user.press("right up up")
+        assert re.search(r"From your lecturer.*\n.*Plateaus +2/3.*\n.*Rates again", user.text)
+        await user.press("enter")
+        await user.until("Step 2 of 3")
+
+
+async def test_no_key_swaps_a_steps_chart_for_another_page():
+    async with lesson("choosing", 5) as user:
+        await user.until("what B would pay")
+        await user.press("2 tab 3 f")
+        assert "what B would pay" in user.text
+        assert "This step has only this chart" in user.text
+
+
+async def test_two_learners_that_are_compared_are_both_drawn_once_the_answer_is_given():
+    async with lesson("planning", 3) as user:
+        await user.until("the planner takes ZEPHYR ░")
+        assert "%" not in user.text
+        await user.press("3")
+        # The lead is 0.805 − 0.5, and the logistic of 5 times that is 0.82.
+        await user.until(lambda: len(re.findall("takes ZEPHYR █+░+ 82%", user.text)) == 2)
+        await user.press("c c c 1")
+        await user.until(lambda: user.text.count("Yellow") == 2)
+        assert re.search("The planner's values +The model-free learner's values", user.text)

@@ -19,7 +19,11 @@ from reward_lab.tui.course.classroom.screen import ClassScreen
 from reward_lab.tui.course.classroom.table import class_table
 from reward_lab.tui.course.games import Game
 from reward_lab.tui.course.games.faces import masked_names
-from reward_lab.tui.course.games.measured import agent_percentiles, guessing_means, player_measures
+from reward_lab.tui.course.games.measured import (
+    agent_percentiles,
+    player_measures,
+    simulate_guessing,
+)
 from reward_lab.tui.course.games.saved import read_game
 from reward_lab.tui.course.games.screen import PlayScreen
 
@@ -365,7 +369,9 @@ def test_a_mean_has_students_interval_and_guessing_has_its_own_mean():
     # By hand: 17 / 6 ± 2.571 × 2.787 / √6.
     assert reward.interval == pytest.approx((-0.091, 5.758), abs=1e-3)
     # A guesser's pot grows by half on average, so a trial pays 0.5 + 0.5 × 1.5 ** t.
-    assert guessing_means(game.experiment)["mean_reward"] == pytest.approx(2.23, abs=0.3)
+    guessing = simulate_guessing(game.experiment)
+    assert guessing.means["mean_reward"] == pytest.approx(2.23, abs=0.3)
+    assert guessing.rewards.mean() == pytest.approx(2.23, abs=0.3)
 
 
 async def test_a_player_is_shown_among_agents_that_have_the_games_settings(monkeypatch):

@@ -57,7 +57,10 @@ def main(options: Namespace) -> None:
             for task in builtin_tasks()
             for learner in builtin_learners(task)
         ],
-        lessons=[ListedLesson(lesson.number, lesson.name, lesson.title) for lesson in outline()],
+        lessons=[
+            ListedLesson(number, lesson.name, lesson.title)
+            for number, lesson in enumerate(outline(), 1)
+        ],
     )
     by_number = listing._replace(lessons=sorted(listing.lessons))  # text has the course's order
     if output.wants("csv"):

@@ -102,7 +102,9 @@ class Classroom:
             {row.lesson: row for row in report.rows if row.kind == "lesson"}
             for report in self.reports
         ]
-        titles = {name: row.text for rows in by_student for name, row in rows.items()}
+        titles: dict[str, list[str]] = {}
+        for name, row in (entry for rows in by_student for entry in rows.items()):
+            titles.setdefault(name, []).extend(filter(None, [row.text]))
 
         def states(name: str) -> tuple[str, ...]:
             return tuple(rows[name].state if name in rows else "" for rows in by_student)
@@ -113,7 +115,8 @@ class Classroom:
             for name, lesson in builtin.items()
         ]
         for name in sorted(titles.keys() - builtin.keys()):
-            results.append(LessonResult(name, None, titles[name] or name, states(name)))
+            title = _most_common(titles[name]) or name  # release 0.1.0 stored no title
+            results.append(LessonResult(name, None, title, states(name)))
         return results
 
     def students(self, show_names: bool) -> list[str]:
@@ -252,9 +255,31 @@ def read_class(paths: Sequence[Path]) -> Classroom:
             room.reports.append(submission.content)
         else:
             room.games.append(submission.content)
+    room.reports = _with_lessons_told_apart(room.reports)
     room.reports.sort(key=lambda report: (_amount_of_work(report), report.key), reverse=True)
     room.games.sort(key=lambda game: game.score)
     return room
+
+
+def _with_lessons_told_apart(reports: Sequence[StudentReport]) -> list[StudentReport]:
+    """Add its title to the name of a lesson whose file has the same name as another lesson's.
+
+    That is known when one student has both, such as week1/lesson.toml and week2/lesson.toml.
+    """
+    shared = set()
+    for report in reports:
+        lessons = {(row.lesson, row.text) for row in report.rows if row.kind == "lesson"}
+        shared |= {name for name, times in Counter(n for n, _ in lessons).items() if times > 1}
+
+    def renamed(report: StudentReport) -> StudentReport:
+        rows, title = [], ""
+        for row in report.rows:
+            title = row.text if row.kind == "lesson" else title  # its exercises follow it
+            name = f"{row.lesson}: {title}" if row.lesson in shared else row.lesson
+            rows.append(row._replace(lesson=name))
+        return report._replace(rows=tuple(rows))
+
+    return list(map(renamed, reports))
 
 
 def _read_submission(path: Path) -> _Submission:

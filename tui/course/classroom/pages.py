@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Sequence
+from itertools import count, product
+from string import ascii_uppercase
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +16,7 @@ from reward_lab.engine.core.errors import counted
 from reward_lab.engine.core.parameters import Parameter
 from reward_lab.engine.inference.group.posterior import GroupFit
 from reward_lab.engine.inference.group.report import figures
-from reward_lab.tui.app.drawing.text import fitted, indented, wrapped
+from reward_lab.tui.app.drawing.text import fitted, indented, length, wrapped
 from reward_lab.tui.course.classroom.handed_in import (
     Classroom,
     LessonResult,
@@ -29,7 +31,6 @@ from reward_lab.tui.course.games.played import PlayedGame
 BAR_CELLS = 10
 TITLE_CELLS = 32
 NAME_CELLS = 12  # at least, for a student's name
-HEADING_CELLS = 10  # at most, for a lesson's name above its column
 ESTIMATE_ROWS = 5  # for each parameter's chart
 WIDEST_FIXED_AXIS = 10  # a parameter whose range is wider gets an axis that suits its estimates
 QUESTIONS_IN_FIGURE = 12
@@ -50,14 +51,19 @@ def _bar(share: float, style: str) -> Line:
     return [Span("█" * full, style), dim("░" * (BAR_CELLS - full))]
 
 
-def _short_name(lesson: LessonResult) -> str:
-    return str(lesson.number or lesson.lesson)
+def _headings(lessons: Sequence[LessonResult]) -> list[str]:
+    """Return each lesson's number. A lecturer's own lessons get letters instead: A, B and so on."""
+    letters = ("".join(each) for size in count(1) for each in product(ascii_uppercase, repeat=size))
+    return [str(lesson.number or next(letters)) for lesson in lessons]
 
 
 def _place(question: QuestionResult, lessons: Sequence[LessonResult]) -> str:
-    """Return the question's lesson and step, as in 4.2."""
-    names = {lesson.lesson: _short_name(lesson) for lesson in lessons}
-    return f"{names.get(question.lesson, question.lesson)}.{question.step}"
+    """Return the title of the question's lesson, and its step."""
+    titles = {lesson.lesson: lesson.title for lesson in lessons}
+    title = titles.get(question.lesson, question.lesson)
+    if len(title) > TITLE_CELLS:
+        title = f"{title[: TITLE_CELLS - 1]}…"
+    return f"{title}, step {question.step}"
 
 
 def questions(room: Classroom, width: int) -> Lines:
@@ -72,8 +78,11 @@ def questions(room: Classroom, width: int) -> Lines:
         if question.skipped:
             counts += f", {question.skipped} skipped"
         share = line(bold(f"{question.share_right:4.0%} "), *_bar(question.share_right, "accent"))
-        place = Span(f" Lesson {_place(question, lessons)}", "accent")
-        lines += [[], [*share, place, dim(counts)]]
+        place = Span(f" {_place(question, lessons)}", "accent")
+        if length([*share, place, dim(counts)]) <= width - 2:
+            lines += [[], [*share, place, dim(counts)]]
+        else:
+            lines += [[], [*share, place], [margin, dim(counts.strip())]]
         lines += wrapped(question.text, width - 2, "bold", margin)
         if question.mistaken:
             said = f"{question.mistaken} said: {question.mistake}"
@@ -86,9 +95,9 @@ def finished(room: Classroom, show_names: bool, width: int) -> Lines:
     """Return how many students have done each lesson, and then a table of who has."""
     lessons, students = room.lessons(), room.students(show_names)
     lines = [line(bold(f"Who has finished what: {counted(len(students), 'student')}")), []]
-    lines += [_lesson_totals(lesson) for lesson in lessons]
+    headings = _headings(lessons)
+    lines += map(_lesson_totals, headings, lessons)
 
-    headings = [_short_name(lesson)[:HEADING_CELLS] for lesson in lessons]
     widths = [max(len(heading), 2) + 1 for heading in headings]
     longest_name = max(map(len, students)) + 1
     name_width = max(min(longest_name, width - 2 - sum(widths)), NAME_CELLS)
@@ -105,9 +114,9 @@ def finished(room: Classroom, show_names: bool, width: int) -> Lines:
     return indented(lines)
 
 
-def _lesson_totals(lesson: LessonResult) -> Line:
+def _lesson_totals(heading: str, lesson: LessonResult) -> Line:
     done = lesson.states.count("done")
-    title = fitted(line(f"{lesson.number or '':>2}  {lesson.title}"), TITLE_CELLS)
+    title = fitted(line(f"{heading:>2}  {lesson.title}"), TITLE_CELLS)
     spans = line(*title, " ", *_bar(done / len(lesson.states), "good"), f" {done:>2} done")
     for state, words in ("skipped", "with skips"), ("started", "begun"):
         if state in lesson.states:

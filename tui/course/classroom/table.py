@@ -34,14 +34,17 @@ def class_table(room: Classroom, show_names: bool, fits: Sequence[GroupFit | Non
         columns[name] = np.array([str(row.get(name, "")) for row in rows], object)
     for name in _NUMBER_COLUMNS:
         columns[name] = np.array([row.get(name, math.nan) for row in rows], float)
+    columns["title"] = np.array([str(row.get("title", "")) for row in rows], object)
     return columns
 
 
 def _question_rows(room: Classroom) -> Iterator[_Row]:
+    titles = {lesson.lesson: lesson.title for lesson in room.lessons()}
     for question in room.questions():
         yield {
             "section": "question",
             "name": question.lesson,
+            "title": titles.get(question.lesson, ""),
             "step": question.step,
             "item": question.text,
             "count": question.right,

@@ -33,6 +33,7 @@ class Contrast(NamedTuple):
     label: str
     template: str  # a sentence with a {} for each kind's proportion
     meaning: str  # what follows if the first proportion is clearly the larger
+    kinds: tuple[str, str]  # a short name for each kind of trial
 
     @property
     def measure(self) -> Measure:
@@ -48,6 +49,7 @@ class PlayerContrast:
     template: str  # a sentence with a {} for each proportion
     meaning: str  # what follows if the first proportion is clearly the larger
     proportions: tuple[Proportion, Proportion]
+    kinds: tuple[str, str]  # a short name for the trials of each
 
     @property
     def value(self) -> float:
@@ -111,6 +113,7 @@ CONTRASTS = {
             template="From the same port, you went back to a planet {} after a good reward, and {} "
             "after a poor one.",
             meaning="So the rewards guided your choices.",
+            kinds=("after a good reward", "after a poor one"),
         ),
         Contrast(
             name="different_start",
@@ -121,6 +124,7 @@ CONTRASTS = {
             template="From the other port, where you need a different ship, you went back {} after "
             "a good reward, and {} after a poor one.",
             meaning="So you followed the planets. A planner does that equally from either port.",
+            kinds=("after a good reward", "after a poor one"),
         ),
     ),
     "daw": (
@@ -133,6 +137,7 @@ CONTRASTS = {
             template="You took the same ship again {} after you found treasure, and {} after you "
             "found nothing.",
             meaning="So you repeated what paid, as a model-free learner does.",
+            kinds=("after treasure", "after nothing"),
         ),
         Contrast(
             name="planning",
@@ -144,6 +149,7 @@ CONTRASTS = {
             template="When the last trip made your ship's usual planet look better, you took that "
             "ship again {}. When it made the other planet look better, you did so {}.",
             meaning="So you thought of where the ships go, as a planner does.",
+            kinds=("its planet looked better", "the other looked better"),
         ),
     ),
     "set-size": (
@@ -156,6 +162,7 @@ CONTRASTS = {
             template="When you saw a word for the 3rd to 5th time, you were right {} with few "
             "words to learn, and {} with many.",
             meaning="So a small set was easier, as it is for a working memory of limited size.",
+            kinds=("few words", "many words"),
         ),
         Contrast(
             name="repeats",
@@ -166,6 +173,7 @@ CONTRASTS = {
             template="When you pressed a wrong key, you had already tried it {} with many words, "
             "and {} with few.",
             meaning="So with many words you forgot your errors.",
+            kinds=("many words", "few words"),
         ),
     ),
     "bandit": (
@@ -177,6 +185,7 @@ CONTRASTS = {
             label="Staying after a win more than after a loss",
             template="You picked the same arm again {} after a win, and {} after a loss.",
             meaning="So the last result guided your choices.",
+            kinds=("after a win", "after a loss"),
         ),
     ),
 }
@@ -191,7 +200,7 @@ def player_contrasts(kind: str, person: Dataset) -> list[PlayerContrast]:
     [times], [out_of] = _tally(kind, person.rows.dtype)(person, {}, compiled=False).astype(int)
     cells = list(map(Proportion, times.tolist(), out_of.tolist()))
     return [
-        PlayerContrast(one.name, one.label, one.template, one.meaning, (first, second))
+        PlayerContrast(one.name, one.label, one.template, one.meaning, (first, second), one.kinds)
         for one, first, second in zip(CONTRASTS[kind], cells[::2], cells[1::2], strict=True)
     ]
 

@@ -4,22 +4,29 @@ import math
 
 import numpy as np
 
-from reward_lab.charts.game_results import Standing, curve_beside_agents, rows_beside_agents
-from reward_lab.charts.picture import Picture, Stack
-from reward_lab.charts.text import Line, Lines, bold, compact, dim, line
+from reward_lab.charts.game_results import (
+    Standing,
+    curve_beside_agents,
+    rows_beside_agents,
+    score_chart,
+)
+from reward_lab.charts.picture import Picture, Sized, Stack
+from reward_lab.charts.text import Line, bold, compact, dim, line
 from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.core.parameters import Values
 from reward_lab.tui.app.drawing.text import fitted, flush_right, indented, length, wrapped
-from reward_lab.tui.course.games.measured import PlayerCell, player_measures
-from reward_lab.tui.course.games.played import PlayedGame
-from reward_lab.tui.course.games.results import score_line
+from reward_lab.tui.course.games.measured import Guessing, PlayerCell, player_measures
+from reward_lab.tui.course.games.played import PlayedGame, seen_rewards
+from reward_lab.tui.course.games.results import score_line, trial_name
 from reward_lab.tui.course.games.view import GameView
 
+PAGE_ROWS = 22  # in the smallest terminal. The chart takes those that the words leave
+FEWEST_CHART_ROWS, MOST_CHART_ROWS = 6, 14
 _COLUMNS = {"trials": 7, "you": 7, "95% interval": 16, "guessing": 10}  # and their widths
 
 
-def table_page(game: PlayedGame, view: GameView, guessing: Values, width: int) -> Lines:
-    """Return the first page: the score, and each measure's mean beside `guessing_means`."""
+def table_page(game: PlayedGame, view: GameView, guessing: Guessing, width: int) -> Picture:
+    """Return the first page: the score as it grew, and each measure's mean, beside guessing."""
     entries: list[tuple[Line, PlayerCell | None]] = []
     for result in player_measures(game):
         cells = [cell for cell in result.cells if cell.trials]
@@ -31,22 +38,28 @@ def table_page(game: PlayedGame, view: GameView, guessing: Values, width: int) -
         else:
             entries.append((title, result.cells[0]))
     room = width - 4 - sum(_COLUMNS.values())
-    names_width = min(max(length(name) for name, _ in entries), room)
+    names_width = min(max((length(name) for name, _ in entries), default=0), room)
     header = [span for text, cells in _COLUMNS.items() for span in flush_right(dim(text), cells)]
-    lines = [[], score_line(game, view.score_name), [], [*fitted([], names_width), *header]]
+    lines = [[*fitted([], names_width), *header]] if entries else []
     for name, cell in entries:
         if cell is None or length(name) > names_width:
             lines.append(name)
             name = []
         if cell:
-            lines.append([*fitted(name, names_width), *_figures(cell, guessing)])
+            lines.append([*fitted(name, names_width), *_figures(cell, guessing.means)])
     caption = (
         "'Guessing' is what choices made at random give on average. The intervals treat your "
         "trials as independent, so they are only a guide."
     )
     if view.debriefing:
         lines += [[], *wrapped(view.debriefing, width - 5)]
-    return indented([*lines, [], *wrapped(caption, width - 5, "dim")], 2)
+    lines += wrapped(caption, width - 5, "dim")
+    task = game.experiment.task
+    rewards = seen_rewards(task, game.data.rows)
+    chart = score_chart(trial_name(task), rewards, guessing.rewards)
+    chart_rows = min(max(PAGE_ROWS - 1 - len(lines), FEWEST_CHART_ROWS), MOST_CHART_ROWS)
+    heading = indented([score_line(game, view.score_name)], 2)
+    return Stack([heading, Sized(chart, cells=chart_rows), indented(lines, 2)])
 
 
 def _figures(cell: PlayerCell, guessing: Values) -> Line:

@@ -17,7 +17,7 @@ from reward_lab.engine.simulation.runs import behave, draw
 from reward_lab.engine.tasks.written import playing
 from reward_lab.engine.tasks.written.cells import cell_labels
 from reward_lab.tui.course.games.intervals import NO_INTERVAL, Proportion, mean_interval
-from reward_lab.tui.course.games.played import PlayedGame
+from reward_lab.tui.course.games.played import PlayedGame, seen_rewards
 
 PERCENTILES = (10, 25, 50, 75, 90)
 MOST_AGENTS, FEWEST_AGENTS = 200, 10
@@ -87,17 +87,24 @@ def _drawn_agents(experiment: Experiment) -> Dataset:
     return draw(experiment, range(agents))
 
 
-def guessing_means(experiment: Experiment) -> dict[str, float]:
-    """Return each cell's mean for agents that choose at random, unless few have a value in it."""
+class Guessing(NamedTuple):
+    """This is what agents that choose at random get, on average."""
+
+    means: dict[str, float]  # of each measure's cells, but not of one that few have a value in
+    rewards: Array  # on each trial
+
+
+def simulate_guessing(experiment: Experiment) -> Guessing:
     task, agents = experiment.task, _drawn_agents(experiment)
     by_agent = agents.rows.reshape(len(agents.people), -1)
     playing.guess(task, experiment.values, agents.scale, by_agent)
     sums, counts = tally_each(experiment, agents, compiled=False)
-    return {
+    means = {
         cell: float(own_sums.sum() / own_counts.sum())
         for cell, own_sums, own_counts in zip(task.measures, sums.T, counts.T, strict=True)
         if np.count_nonzero(own_counts) >= FEWEST_WITH_VALUE
     }
+    return Guessing(means, seen_rewards(task, by_agent).mean(axis=0))
 
 
 def agent_percentiles(experiment: Experiment) -> Array:

@@ -60,8 +60,12 @@ class PlayedGame(NamedTuple):
 
 def score_of(task: Task, rows: Array) -> float:
     """Return the sum of the rewards that a player saw. A probe's would tell its result."""
-    rewards = rows["reward"][~rows[task.probe]] if task.probe else rows["reward"]
-    return float(rewards.sum())
+    return float(seen_rewards(task, rows).sum())
+
+
+def seen_rewards(task: Task, rows: Array) -> Array:
+    """Return what each trial added to the score, which for a probe is nothing."""
+    return np.where(rows[task.probe], 0, rows["reward"]) if task.probe else rows["reward"]
 
 
 def played_game(file: GameFile) -> PlayedGame:

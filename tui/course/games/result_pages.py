@@ -7,7 +7,7 @@ from reward_lab.engine.inference.person import fit_person
 from reward_lab.tui.app.jobs import Results, Work
 from reward_lab.tui.app.pages.page import waiting
 from reward_lab.tui.course.games import measure_pages, results
-from reward_lab.tui.course.games.measured import agent_percentiles, guessing_means
+from reward_lab.tui.course.games.measured import agent_percentiles, simulate_guessing
 from reward_lab.tui.course.games.played import PlayedGame
 from reward_lab.tui.course.games.view import GameView
 
@@ -42,7 +42,7 @@ class ResultPages:
         if played.contrasts:
             return results.comparison_page(played, width)
         if page == COUNTS_PAGE:
-            guessing = jobs.cached("guessing", guessing_means, played.experiment)
+            guessing = jobs.cached("guessing", simulate_guessing, played.experiment)
             return measure_pages.table_page(played, view, guessing, width)
         agents = jobs.of(self._agents)
         if agents.result is None:

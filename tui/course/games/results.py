@@ -5,7 +5,7 @@ A task with no published people has the first two pages of `measure_pages` inste
 
 import math
 
-from reward_lab.charts.game_results import player_chart
+from reward_lab.charts.game_results import player_chart, shares_chart
 from reward_lab.charts.picture import Picture, Sized, Stack
 from reward_lab.charts.text import Line, Lines, Span, bold, brief, dim, line, number
 from reward_lab.engine.core.errors import counted
@@ -40,15 +40,20 @@ def trial_name(task: Task) -> str:
     return "move" if task.kind == "maze" else "trial"
 
 
-def counts_page(game: PlayedGame, score_name: str, width: int) -> Lines:
-    """Return the first page: the score, and each contrast as counts with what they show."""
+def counts_page(game: PlayedGame, score_name: str, width: int) -> Picture:
+    """Return the first page: the score, and each contrast as counts and bars, with its meaning."""
     published = PUBLISHED[game.experiment.task.kind]
-    lines = [[], score_line(game, score_name)]
+    parts: list[Picture] = [indented([[], score_line(game, score_name)], 3)]
     for contrast in game.contrasts:
         verdict = contrast.verdict(published.percentiles[contrast.name].median)
         style = "good bold" if contrast.is_clearly_positive else "warn bold"
-        lines += [[], *wrapped(contrast.sentence, width), *wrapped(verdict, width, style)]
-    return indented(lines, 3)
+        shares = (proportion.share for proportion in contrast.proportions)
+        parts += [
+            indented([[], *wrapped(contrast.sentence, width)], 3),
+            shares_chart(dict(zip(contrast.kinds, shares, strict=True))),
+            indented(wrapped(verdict, width, style), 3),
+        ]
+    return Stack(parts)
 
 
 def comparison_page(game: PlayedGame, width: int) -> Picture:

@@ -1,7 +1,9 @@
 """The home's contents: all that the loaders find, with what the user has left in its place."""
 
+from pathlib import Path
+
 from reward_lab.scenarios.catalogue import catalogue
-from reward_lab.scenarios.lessons.course import outline
+from reward_lab.scenarios.lessons.course import outline, own_lessons
 from reward_lab.scenarios.loading import DEFAULT, builtin_names, load
 from reward_lab.tui.app.state.state import Notice, State
 from reward_lab.tui.course.home import games, lessons, scenarios
@@ -16,7 +18,8 @@ OWN_LAB = "continue"  # the name of the item for a lab that is no built-in scena
 def home_screen(visits: Visits, at_lessons: bool) -> HomeScreen:
     """Return the home, with the cursor on what was just left, or on the lesson to take next."""
     journal = visits.journal = visits.journal or Journal()
-    summaries, records, session = outline(), journal.records(), visits.lesson
+    records, session = journal.records(), visits.lesson
+    summaries = [*outline(), *own_lessons(records, Path())]
     last = session.lesson.name if session else ""
     following, notice = lessons.next_lesson(summaries, records, after=last), _news_of_game(visits)
     if session and last in records:

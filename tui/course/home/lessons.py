@@ -8,7 +8,8 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from reward_lab.charts.text import Line, Span, line
-from reward_lab.scenarios.lessons.course import LessonSummary
+from reward_lab.engine.core.errors import counted
+from reward_lab.scenarios.lessons.course import LessonSummary, builtin_lessons
 from reward_lab.scenarios.lessons.lesson import Lesson
 from reward_lab.tui.app.state.state import Notice, State
 from reward_lab.tui.course.home.menu import Item, Preview
@@ -28,6 +29,8 @@ def lesson_item(summary: LessonSummary, journal: Journal, record: LessonProgress
 
         return load_lesson(summary.name)
 
+    about = summary.about or f"This lesson is in the file {summary.name}."
+
     def start() -> object:
         from reward_lab.tui.course.lessons.session import LessonSession
 
@@ -36,16 +39,16 @@ def lesson_item(summary: LessonSummary, journal: Journal, record: LessonProgress
     return Item(
         item_name(summary.name),
         summary.title,
-        lambda: _preview(load(), summary.about, record),
+        lambda: _preview(load(), about, record),
         start,
         _sign(record, summary.steps),
         summary.part,
-        str(summary.number),
+        str(summary.number or ""),
     )
 
 
 def paused_item(session: "LessonSession", listed: Item | None) -> Item:
-    """Return the item that leads back into a lesson. A lecturer's own lesson is not `listed`."""
+    """Return the item that leads back into a lesson. One whose file is gone is not `listed`."""
     lesson, resume = session.lesson, partial(_screen, session)
     if listed:
         return listed._replace(open=resume)
@@ -67,7 +70,8 @@ def _preview(lesson: Lesson, words: str, record: LessonProgress | None) -> Previ
     step = lesson.steps[0]
     state = narrowed_to(step, State.of(step.scenario, step.scenario.read_data()))
     page = StepPage(step, is_asking=step.question is not None)
-    status = line(Span(f"{len(lesson.steps)} steps, about ten minutes", "dim"))
+    duration = ", about ten minutes" if lesson.name in builtin_lessons() else ""
+    status = line(Span(counted(len(lesson.steps), "step") + duration, "dim"))
     if record:
         signs = [SIGNS[record.mark_of(exercise)] for exercise in record.exercises]
         status = [*signs, Span(" "), *_progress_words(lesson, record)]

@@ -165,7 +165,7 @@ class HomeScreen(BaseScreen):
 
     def on_key(self, event: events.Key) -> None:
         """Typing a lesson's number, of one digit or two, selects it."""
-        by_number = {item.number: item for item in self._lessons}
+        by_number = {item.number: item for item in self._lessons if item.number}
         item = by_number.get(self._last_key + event.key) or by_number.get(event.key)
         self._last_key = event.key
         if item:

@@ -132,7 +132,7 @@ def _goal(
     if not progress.reached:
         return pending
     if effort.shown and not effort.right:
-        words, sign = "Solved for you; r lets you try it.", _SKIPPED
+        words, sign = "Solved for you. Press r to try it.", _SKIPPED
     else:
         words, sign = "Reached.", _RIGHT
     reached = [ask, wrapped(f"{words} {progress.words}", width, lead=sign)]

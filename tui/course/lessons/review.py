@@ -51,7 +51,7 @@ def _unknown_names(step: LessonStep, results: Results) -> list[str]:
     page = StepPage(step, is_asking=False)
     to_hide = (step.question.hide or ()) if step.question else ()
     hidden = [name for name in to_hide if name not in WHOLE_PARTS]
-    if not (page.marks or hidden or step.lines):
+    if not (page.marks or hidden or step.lines or step.colours):
         return []
     state = narrowed_to(step, State.of(step.scenario, step.scenario.read_data()))
     picture = page.plain_picture(state, results, CHART_SIZE)
@@ -59,10 +59,12 @@ def _unknown_names(step: LessonStep, results: Results) -> list[str]:
     if state.view.page == "trials" and step.arithmetic and (scene := tracing.scene(state, results)):
         lines = line_names(scene)
     marks = step.marks + (step.question.marks if step.question else ())
+    keys += [mark.of for mark in marks if mark.kind == "bar"]
     # Each has a name, what kind of thing it names, and the names of that kind that are on screen.
     wanted = [(name, "line", lines) for name in step.lines]
     wanted += [(m.of, "line", list(step.lines) or lines) for m in marks if m.kind == "line"]
     wanted += [(m.of, "key", keys) for m in marks if m.kind != "line"]
+    wanted += [(name, "key", keys) for name, _ in step.colours]
     wanted += [(name, "key", keys + lines) for name in hidden]
     astray = [m for m in marks if m.panel and not any(is_for(m, title) for title in titles)]
     wanted += [(m.panel, "panel", titles) for m in astray]
@@ -79,6 +81,7 @@ def _crowded_steps(lesson: Lesson) -> list[Finding]:
         rows = _most_rows_of_words(step)
         if step.arithmetic and step.scenario.view.page == "trials":
             rows += len(step.lines) or FEW_LINES
+        rows += sum(mark.kind == "bar" for mark in step.marks)
         if (excess := rows - TEXT_ROWS) > 0:
             reason = f"Its words take {excess} more row(s) than leave a legible chart at 80×24."
             remedy = "Shorten it, split it, or set arithmetic = false."

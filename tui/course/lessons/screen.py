@@ -53,6 +53,9 @@ _ACTIONS_WHILE_ASKING = (
 )
 _SLIDER_KEYS = ("left", "right", "up", "down", "<", ">", "enter")
 _OPENING_KEYS = ("o", "L")  # another task or learner would make nonsense of the words
+ONLY_THIS_PAGE = "This step has only this chart. To see the lab's other pages, press l."
+# The help leaves out these keys of the lab, which in a lesson do nothing or do something else.
+_UNUSED_KEYS = ("1", "tab", "l", "c", "x", "j", "r", *_OPENING_KEYS)
 
 
 class LessonScreen(ScenarioScreen):
@@ -210,6 +213,12 @@ class LessonScreen(ScenarioScreen):
             return False
         return super().check_action(action, parameters)
 
+    def take(self, result: object) -> None:
+        """Refuse any key that would leave the step's page, as the words are about that page."""
+        if isinstance(result, State) and result.view.page != self.session.step.scenario.view.page:
+            result = self.state.with_notice(ONLY_THIS_PAGE)
+        super().take(result)
+
     def on_key(self, event: events.Key) -> None:
         if self.is_too_small or self.state.typing:
             return
@@ -307,10 +316,11 @@ class LessonScreen(ScenarioScreen):
             super().action_picture()
 
     def action_help(self) -> None:
-        terms, meanings = (
-            self._terms_on_screen(),
-            {"In a lesson": LESSON_KEYS, **keys.key_meanings(self.state)},
-        )
+        terms = self._terms_on_screen()
+        meanings: keys.KeyMeanings = {"In a lesson": LESSON_KEYS}
+        unused = {row.help for row in keys.KEYS if not row.actions.keys().isdisjoint(_UNUSED_KEYS)}
+        for heading, rows in keys.key_meanings(self.state).items():
+            meanings[heading] = [(key, does) for key, does in rows if does not in unused]
 
         def text(width: int) -> Lines:
             lines: Lines = []

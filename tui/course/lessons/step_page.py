@@ -9,9 +9,8 @@ from functools import partial
 from typing import Any
 
 from reward_lab.charts.chart import Chart
-from reward_lab.charts.picture import Leaf, Picture, leaves, mapped
+from reward_lab.charts.picture import Leaf, Picture, Stack, leaves, mapped
 from reward_lab.charts.text import Lines, dim, line
-from reward_lab.charts.views.layout import plain_picture
 from reward_lab.charts.views.scene import ArithmeticLine, Scene
 from reward_lab.charts.views.stages import Stage, stages_of
 from reward_lab.scenarios.lessons.lesson import LessonMark, LessonStep
@@ -21,6 +20,7 @@ from reward_lab.tui.app.jobs import Results, Work
 from reward_lab.tui.app.pages import behaviour, trials
 from reward_lab.tui.app.pages.page import Page, Size, page_named
 from reward_lab.tui.app.state.state import LabelledPin, State
+from reward_lab.tui.course.lessons.composing import bar_lines, in_panels, restyled
 from reward_lab.tui.course.lessons.marking import LEARNERS, Concealment, annotated
 from reward_lab.tui.course.lessons.proving import placed
 from reward_lab.tui.course.lessons.study_picture import study_picture, study_work
@@ -93,13 +93,12 @@ class StepPage:
         """Return the picture with nothing marked and nothing hidden."""
         page = state.view.page
         if self.step.study:
-            return study_picture(self.step, state, results, size[0])
+            return study_picture(self.step, state, results, size[0], self.hidden)
         if page == "trials":
             get_scene = trials.lit_scene if self._has_labs_arithmetic else tracing.scene
-            alone = partial(plain_picture, alone=True)
             if scene := get_scene(state, results):
                 scene = replace(scene, omitted=self.step.without)
-            return trials.picture(state, scene, size, alone)
+            return trials.picture(state, scene, size, partial(in_panels, self.step.panels))
         if page == "behaviour":
             return behaviour.picture(state, results, size, state.view.chart)
         # These two load all of fitting, which the first screen of a lesson must not wait for.
@@ -135,7 +134,9 @@ class StepPage:
         if CHART in self.hidden:
             words = "Predict first. Then the chart appears.".center(width)
             return [*_blank_lines(height // 2), line(dim(words))]
-        picture = self.plain_picture(state, results, size)
+        bar_rows = sum(mark.kind == "bar" for mark in self.marks)
+        height -= bar_rows
+        picture = restyled(self.plain_picture(state, results, (width, height)), self.step)
         is_trials = state.view.page == "trials"
         if first := next((leaf for leaf in leaves(picture) if isinstance(leaf, Chart)), None):
             picture = mapped(picture, partial(self._adapted, first, is_trials))
@@ -146,7 +147,12 @@ class StepPage:
             marks = results.of(placing).latest or ()
         question = self.step.question
         hidden_from = question.hide_from if question and self.is_asking else None
-        return annotated(picture, marks, Concealment(self.hidden, hidden_from, self.step.without))
+        concealment = Concealment(self.hidden, hidden_from, self.step.without)
+        picture = annotated(picture, marks, concealment)
+        if not bar_rows:
+            return picture
+        bars = bar_lines([mark for mark in marks if mark.kind == "bar"], concealment, width)
+        return Stack([picture, bars or _blank_lines(bar_rows)])
 
     def _adapted(self, first: Chart, is_trials: bool, leaf: Leaf) -> Picture:
         """Give the first chart the step's y axis, and drop others that could tell too much.

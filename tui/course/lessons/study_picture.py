@@ -1,17 +1,20 @@
 """A step's study is drawn as its estimates against the truth, or as which of two rules won."""
 
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
 
 from reward_lab.charts.chart import Axis, Chart, Curve, Interval, Level, Mark
 from reward_lab.charts.picture import Picture, Row, Stack
-from reward_lab.charts.text import number
+from reward_lab.charts.text import Lines, Span, bold, dim, line, number
+from reward_lab.charts.views.comparison import values_text
 from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.core.parameters import find
 from reward_lab.engine.inference.comparison import TOO_CLOSE, Standing, verdict
+from reward_lab.engine.simulation.experiment import Experiment
 from reward_lab.scenarios.lessons.lesson import LessonStep, SimulatedStudy, StudyGroup
-from reward_lab.tui.app.drawing.text import indented, wrapped
+from reward_lab.tui.app.drawing.text import fitted, indented, wrapped
 from reward_lab.tui.app.jobs import Results, Work
 from reward_lab.tui.app.pages.page import waiting
 from reward_lab.tui.app.state.state import State
@@ -26,6 +29,7 @@ from reward_lab.tui.course.lessons.study import (
     fit_individually,
 )
 
+MOST_RULE_LINES = 5
 MARGIN = 0.05  # of the x axis, at each end
 # These name the bars of a comparison, from the bottom up.
 BAR_NAMES = {"rival": RULE_NAMES["rival"], "neither": TOO_CLOSE, "own": RULE_NAMES["own"]}
@@ -56,7 +60,9 @@ def study_work(step: LessonStep, state: State, results: Results) -> list[Work[An
     return [each, _fitting_group(study, state)]
 
 
-def study_picture(step: LessonStep, state: State, results: Results, width: int) -> Picture:
+def study_picture(
+    step: LessonStep, state: State, results: Results, width: int, hidden: Collection[str]
+) -> Picture:
     """Return a chart for each group of the step's study, or the comparison with its rival."""
     study = step.study
     assert study
@@ -66,7 +72,8 @@ def study_picture(step: LessonStep, state: State, results: Results, width: int) 
             return waiting(
                 comparing, "Fitting both rules to each person", width, can_carry_on=False
             )
-        return _comparison_picture(study, comparing.latest, width)
+        rule = _rule_lines(state.experiment, study.rival, width)
+        return Stack([rule, *_comparison_parts(study, comparing.latest, width)])
     each = results.of(_fitting_each(study, state))
     if each.latest is None:
         return waiting(each, "Fitting each person", width, can_carry_on=False)
@@ -76,7 +83,11 @@ def study_picture(step: LessonStep, state: State, results: Results, width: int) 
         if job.result is None:
             return waiting(job, "Fitting the whole group", width, can_carry_on=False)
         pooled = job.result
-    return Row([_scatter(study, group, state, each.latest, pooled) for group in study.groups])
+    # A line between a person's two estimates would show where a missing one is.
+    is_linked = {"alone", "group"}.isdisjoint([*step.without, *hidden])
+    return Row(
+        [_scatter(study, one, state, each.latest, pooled, is_linked) for one in study.groups]
+    )
 
 
 def _scatter(
@@ -85,18 +96,19 @@ def _scatter(
     state: State,
     each: IndividualEstimates,
     pooled: HierarchicalEstimates | None,
+    is_linked: bool,
 ) -> Chart:
     """Plot one group's fitted values against their true values."""
     parameter, members = find(state.experiment.parameters, study.shows), study.among(group.name)
     bounds, symbol = state.experiment.slider_ends(parameter, state.scale), parameter.symbol
-    true, fitted, on_bound = each.true[members], each.fitted[members], each.at_bound[members]
+    true, alone, on_bound = each.true[members], each.fitted[members], each.at_bound[members]
     low, high = (float(true.min()), float(true.max())) if np.ptp(true) else bounds
     is_only_group = len(study.groups) == 1
 
     def dots(chosen: Array, label: str, glyph: str) -> Curve:
         return Curve(
             true[chosen],
-            fitted[chosen],
+            alone[chosen],
             "orange",
             label=label,
             key="alone",
@@ -112,10 +124,12 @@ def _scatter(
     ]
     if on_bound.any():  # a terminal's rows are too coarse to show which are exactly on it
         curves.append(dots(on_bound, "on a bound", "×"))
-    median = float(np.median(fitted))
+    median = float(np.median(alone))
     marks: list[Mark] = [Level(median, f"median {number(median, 2)}", "orange", key="median")]
     if pooled:
         centre = pooled.centres[group.name]
+        if is_linked:
+            curves.insert(1, _links(true, alone, pooled.fitted[members]))
         curves.append(
             Curve(
                 true, pooled.fitted[members], "blue", label="in the group", key="group", kind="dots"
@@ -139,7 +153,30 @@ def _scatter(
     return Chart(curves, x=x, y=y, title=title, marks=marks, key=group.name)
 
 
-def _comparison_picture(study: SimulatedStudy, results: dict[str, Standing], width: int) -> Picture:
+def _links(true: Array, alone: Array, in_group: Array) -> Curve:
+    """Return an upright line for each person, from one of their estimates to the other."""
+    gaps = np.full(len(true), np.nan)
+    heights = np.column_stack([alone, in_group, gaps]).ravel()
+    return Curve(true.repeat(3), heights, "blue", key="link")
+
+
+def _rule_lines(experiment: Experiment, rival: Experiment, width: int) -> Lines:
+    """Write out the rule that the people follow, which the student may never have seen."""
+    learner, values = experiment.learner, experiment.values
+    start = learner.start if learner.start != rival.learner.start else ""
+    texts = [text.partition("#")[0].rstrip() for text in f"{start}\n{learner.trial}".splitlines()]
+    texts = [text for text in texts if text]
+    if len(texts) > MOST_RULE_LINES:  # what was added is usually at the end
+        texts = ["…", *texts[1 - MOST_RULE_LINES :]]
+    added = values_text([one for one in experiment.parameters if one.new], values)
+    heading = line(bold(RULE_NAMES["own"].capitalize()), dim(f", with {added}" if added else ""))
+    lines = [heading, *(line("  ", Span(text, "accent")) for text in texts)]
+    return indented([fitted(spans, width - 1) for spans in lines])
+
+
+def _comparison_parts(
+    study: SimulatedStudy, results: dict[str, Standing], width: int
+) -> list[Picture]:
     """Return a bar for the people whom each rule wins, above the verdict that `fit` would give."""
     wins = count_wins(results)
     chart = Chart(
@@ -154,4 +191,4 @@ def _comparison_picture(study: SimulatedStudy, results: dict[str, Standing], wid
     )
     lines = wrapped(verdict(list(results.values())), width - 2)
     keyed = [[span._replace(key=VERDICT) for span in spans] for spans in lines]
-    return Stack([chart, indented(keyed)])
+    return [chart, indented(keyed)]
