@@ -79,7 +79,7 @@ def glossary() -> list[GlossaryEntry]:
 def terms_in(text: str, own_terms: Mapping[str, str]) -> dict[str, str]:
     """Return the meaning of each term in the text, in the order in which the terms first appear.
 
-    A lesson's own definition replaces the glossary's.
+    A lesson's own definition replaces the glossary's, and an empty one removes the term.
     """
     own = [GlossaryEntry([name], meaning) for name, meaning in own_terms.items()]
     found: dict[str, tuple[int, str, str]] = {}
@@ -89,7 +89,7 @@ def terms_in(text: str, own_terms: Mapping[str, str]) -> dict[str, str]:
         if places:
             heading = entry.names[0]
             found.setdefault(heading.lower(), (min(places), heading, entry.meaning))
-    return {heading: meaning for _, heading, meaning in sorted(found.values())}
+    return {heading: meaning for _, heading, meaning in sorted(found.values()) if meaning}
 
 
 def _pattern(name: str) -> re.Pattern[str]:

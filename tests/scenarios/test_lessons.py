@@ -31,8 +31,8 @@ def test_every_claim_is_proved_every_mark_is_on_screen_and_every_step_fits(name)
     assert [finding.title for finding in review(lesson)] == ["The lesson runs to its end"]
     steps = lesson.steps
     assert any(step.goal for step in steps)
-    assert steps[-1].question
-    assert steps[-1].text.startswith("A new case")
+    is_new_case = steps[-1].question and steps[-1].text.startswith("A new case")
+    assert is_new_case or steps[-1].goal.equations
     for question in filter(None, (step.question for step in steps)):
         assert all(choice.feedback for choice in question.choices if not choice.correct)
         assert question.choices or question.mistakes

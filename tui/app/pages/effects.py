@@ -155,12 +155,15 @@ def _summary(
     count = sum(score.is_shown for score in column.scores)
     total = Span(f" shows {count} of the {len(effects)} effects.", key="count")
     words = line(" ", bold(column.learner), total)
+    changes: list[Span] = []
     for mark, is_shown in ((GAINED, True), (LOST, False)) if before else ():
         assert before
         pairs = zip(column.scores, before.scores, strict=True)
         if changed := sum(now.is_shown == is_shown != then.is_shown for now, then in pairs):
-            words += [Span("  "), mark._replace(text=f"{mark.text} {changed}")]
-    return [fitted(words, width)]
+            changes += [Span("  "), mark._replace(text=f"{mark.text} {changed}")]
+    if length(words + changes) > width:
+        words[-1] = total._replace(text=f" shows {count}.")
+    return [fitted(words + changes, width)]
 
 
 def _around(rows: Lines, at: int, height: int) -> Lines:

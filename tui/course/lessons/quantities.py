@@ -54,7 +54,7 @@ from reward_lab.tui.course.lessons.study import (
 KEPT_TRIALS = 200_000  # over all the runs that one step's expressions ask for
 ROUNDING_ERROR = 1e-12  # numbers this close are equal, and so are those within 1 part in 10⁹
 TRIAL_NUMBERS = (-1e15, 1e15)  # a float holds every whole number in this range
-MOST_REPEATS = 500  # of an expression inside mean() or peak(), even where those are nested
+MOST_REPEATS = 2000  # of an expression inside mean() or peak(), even where those are nested
 _CURSOR_KEYWORDS = ("trial", "time", "episode")  # of `at`. They change no run
 
 _live_group = remembered(summarise_live_group)

@@ -68,14 +68,14 @@ def _grid(scene: Scene) -> MazeGrid:
     return grid_of(scene, scene.trace, Label("", ""))
 
 
-def _episode_sum(scene: Scene, column: str) -> float:
+def _episode_return(scene: Scene) -> float:
     _, rows = episode_at(scene.trace, scene.at)
-    return float(np.nansum(scene.rows[column][rows]))
+    return float(np.nansum(scene.rows["reward"][rows]))
 
 
 def _episode_moves(scene: Scene) -> float:
     _, rows = episode_at(scene.trace, scene.at)
-    return rows.stop - rows.start - _episode_sum(scene, "missed")
+    return float(np.count_nonzero(~scene.rows["missed"][rows]))
 
 
 def _route_moves(scene: Scene) -> float:
@@ -87,7 +87,7 @@ MAZE_NAMES: dict[str, Callable[[Scene], float]] = {
     "episode": lambda scene: episode_at(scene.trace, scene.at)[0],
     "episodes": lambda scene: len(episode_ends(scene.trace)),
     "episode_moves": _episode_moves,
-    "episode_return": lambda scene: _episode_sum(scene, "reward"),
+    "episode_return": _episode_return,
     "route_moves": _route_moves,
 }
 
