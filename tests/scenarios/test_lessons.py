@@ -31,8 +31,8 @@ def test_every_claim_is_proved_every_mark_is_on_screen_and_every_step_fits(name)
     assert [finding.title for finding in review(lesson)] == ["The lesson runs to its end"]
     steps = lesson.steps
     assert any(step.goal for step in steps)
-    assert steps[-1].question
-    assert steps[-1].text.startswith("A new case")
+    is_new_case = steps[-1].question and steps[-1].text.startswith("A new case")
+    assert is_new_case or steps[-1].goal.equations
     for question in filter(None, (step.question for step in steps)):
         assert all(choice.feedback for choice in question.choices if not choice.correct)
         assert question.choices or question.mistakes
@@ -64,7 +64,8 @@ def test_a_comparisons_verdict_is_hidden_with_its_bars(is_asking):
     step = load_lesson("your-rule").steps[-1]
     state = State.of(step.scenario, None)
     picture = StepPage(step, is_asking).draw(state, ComputedAtOnce(), (300, 20))
-    _, [sentence] = leaves(picture)
+    rule, _, [sentence] = leaves(picture)
+    assert "alpha * delta + bonus" in "".join(span.text for span in rule[-1])
     text = "".join(span.text for span in sentence).strip()
     if is_asking:
         assert text == ""
