@@ -1,6 +1,7 @@
 """This module reads a TOML file key by key, so that every complaint gives its line and key."""
 
 import itertools
+import os
 import re
 import tomllib
 from collections import Counter
@@ -12,7 +13,7 @@ from typing import Any
 
 from reward_lab.engine.core.errors import InputError, shown, unknown
 from reward_lab.engine.core.export import harmless
-from reward_lab.engine.core.files import as_text, read_bytes
+from reward_lab.engine.core.files import as_text, on_read, read_bytes
 from reward_lab.engine.core.parameters import HUGE, Range, checked_number
 
 MAX_NAME = 60
@@ -197,6 +198,21 @@ def is_file_name(name: str, folder: Path) -> bool:
     return (
         "." in name or "/" in name or (len(name) < _LONGEST_FILE_NAME and (folder / name).is_file())
     )
+
+
+@contextmanager
+def opening_no_file() -> Iterator[None]:
+    """Refuse to read any file inside this block, except the built-in scenarios and learners."""
+
+    def refuse(path: Path) -> None:
+        if not Path(os.path.normpath(path)).is_relative_to(Path(__file__).parent):
+            raise InputError(f"{shown(path.name)} is a file. Only a built-in can be named here.")
+
+    earlier = on_read.set(refuse)
+    try:
+        yield
+    finally:
+        on_read.reset(earlier)
 
 
 def read_document(path: Path) -> Section:

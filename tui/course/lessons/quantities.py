@@ -28,6 +28,7 @@ from reward_lab.engine.inference.comparison import Placing
 from reward_lab.engine.inference.people.fit import Fit
 from reward_lab.engine.simulation.behaviour import Summary, matched_to_data, summarise_live_group
 from reward_lab.engine.simulation.runs import Run, run_one
+from reward_lab.scenarios.document import opening_no_file
 from reward_lab.scenarios.lessons.expressions import (
     EFFECT_FUNCTIONS,
     FUNCTIONS,
@@ -269,7 +270,8 @@ def _with_changes(scenario: Scenario, changes: Mapping[str, object]) -> Scenario
     if "scenario" in settings:
         scenario = load(str(settings.pop("scenario")))
     if "learner" in settings:
-        scenario = scenario.with_learners([str(settings.pop("learner"))])
+        with opening_no_file():  # the lesson may have come from someone else, in a live class
+            scenario = scenario.with_learners([str(settings.pop("learner"))])
     if "design" in settings:
         scenario = scenario.with_design_lines([settings.pop("design")])
     if "seed" in settings:

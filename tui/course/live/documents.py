@@ -10,18 +10,22 @@ import os
 import re
 import tomllib
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import astuple, replace
 from pathlib import Path
 from typing import Any
 
 import tomli_w
 
-import reward_lab.scenarios
 from reward_lab.engine.core.errors import InputError, shown
-from reward_lab.engine.core.files import on_read
 from reward_lab.scenarios import loading as scenarios
-from reward_lab.scenarios.document import Section, is_file_name, parse_document, read_document
+from reward_lab.scenarios.document import (
+    Section,
+    is_file_name,
+    opening_no_file,
+    parse_document,
+    read_document,
+)
 from reward_lab.scenarios.learners import loading as learners
 from reward_lab.scenarios.learners.file_format import learner_table
 from reward_lab.scenarios.lessons.course import builtin_lessons
@@ -33,7 +37,6 @@ from reward_lab.scenarios.source import DataSource
 from reward_lab.scenarios.tasks.loading import task_names
 from reward_lab.tui.course.games.design import GameDesign, read_design
 
-BUILTINS = Path(reward_lab.scenarios.__file__).parent
 NOWHERE = Path(os.devnull, "received")  # as a folder, this can hold no file
 LONGEST_FILE_NAME = 80
 _LEARNER_KEYS = ("learner", "rival")
@@ -111,21 +114,6 @@ def file_name(text: str) -> str:
 
 
 # At the other end.
-
-
-@contextmanager
-def opening_no_file() -> Iterator[None]:
-    """Refuse to read any file inside this block, except the built-in scenarios and learners."""
-
-    def refuse(path: Path) -> None:
-        if not Path(os.path.normpath(path)).is_relative_to(BUILTINS):
-            raise InputError(f"it names the file {shown(path.name)}, and a class opens no file.")
-
-    earlier = on_read.set(refuse)
-    try:
-        yield
-    finally:
-        on_read.reset(earlier)
 
 
 def received_lesson(text: str, name: str) -> Lesson:

@@ -332,9 +332,15 @@ class TaughtLesson(TaughtScreen, LessonScreen):
         """Enter shows what the class has done, and then continues. The lecturer gives no answer."""
         question = self.session.step.question
         if key == "enter":
-            self.action_answers() if self._is_to_be_shown else self.action_go_on()
+            if self._is_to_be_shown:
+                self.action_answers()
+            else:
+                self.action_go_on()
             return True
-        return bool(question and self.session.is_asking and key in answer_keys(question))
+        if question and self.session.is_asking and key in answer_keys(question):
+            self.say("The students answer on their own screens. Enter shows what they said.")
+            return True
+        return False
 
     def answers_board(self) -> object:
         session, step = self.session, self._filled().result

@@ -16,7 +16,7 @@ from reward_lab.tui.app.pages.page import Size
 from reward_lab.tui.course.games.played import PlayedGame
 from reward_lab.tui.course.lessons.proving import verdict
 from reward_lab.tui.course.live.record import Answer
-from reward_lab.tui.course.live.sketches import Points, class_chart
+from reward_lab.tui.course.live.sketches import MET, TRYING, Points, class_chart
 
 MOST_WRONG_NUMBERS = 5  # that get a bar each. The rarer ones share one
 WIDEST_TEXT = 100
@@ -165,9 +165,9 @@ def goal_lines(
     chart = class_chart(own, met, trying)
     is_dots = own.curves[0].kind == "dots"
     legend = line(
-        Span(" ●" if is_dots else " ━━", "blue" if is_dots else "blue line"),
+        Span(" ●" if is_dots else " ━━", MET if is_dots else f"{MET} line"),
         f" at the goal now: {len(met)}   ",
-        Span("·" if is_dots else "--", "orange"),
+        Span("·" if is_dots else "--", TRYING),
         f" not there: {len(trying)}   ",
         dim("Equal curves cover each other."),
     )

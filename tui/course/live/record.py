@@ -19,13 +19,14 @@ from reward_lab.engine.data.columns import PARTICIPANT, vocabulary_of
 from reward_lab.engine.data.delimited import read_delimited
 from reward_lab.engine.data.roster import Roster
 from reward_lab.engine.data.sheet import tidied
+from reward_lab.scenarios.document import opening_no_file
 from reward_lab.scenarios.lessons.exercises import Exercise
 from reward_lab.scenarios.lessons.lesson import Lesson
 from reward_lab.tui.course.games.played import PlayedGame, played_game
 from reward_lab.tui.course.games.saved import read_game
 from reward_lab.tui.course.lessons.progress import Attempt, Event, LessonProgress
 from reward_lab.tui.course.lessons.report import report_as_csv, report_of
-from reward_lab.tui.course.live.documents import NOWHERE, file_name, opening_no_file, received_game
+from reward_lab.tui.course.live.documents import NOWHERE, file_name, received_game
 from reward_lab.tui.course.live.log import EventLog
 
 MAX_TRIES = 50  # that are kept of one student at one exercise, besides their first right one

@@ -12,7 +12,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from reward_lab.charts.chart import LARGEST_DRAWN, Axis, Bars, Chart, Curve, round_limits
+from reward_lab.charts.chart import LARGEST_DRAWN, Axis, Bars, Chart, Curve, Level, round_limits
 from reward_lab.charts.picture import Leaf, leaves
 from reward_lab.charts.views.layout import ONE_CHART_SIZE
 from reward_lab.engine.core.errors import InputError
@@ -26,6 +26,8 @@ from reward_lab.tui.course.lessons.marking import LEARNERS, Concealment, matches
 from reward_lab.tui.course.lessons.step_page import StepPage
 
 MAX_CURVES, MAX_POINTS = 4, 120
+MET, TRYING = "blue", "orange"  # the colours of those who are at the goal, and of the others
+MOST_IN_BOLD = 6
 DIGITS = 5  # that are significant
 OUTLYING_PERCENT = 5  # so many of the students' curves may leave the chart at each end
 
@@ -65,8 +67,10 @@ def goal_charts(step: LessonStep, state: State, results: Results, size: Size) ->
 def _leaves(step: LessonStep, state: State, results: Results, size: Size) -> Iterator[Leaf]:
     """Yield the step's own charts, and then the task's, as a map or a table has no curve."""
     is_trials = state.view.page == "trials" and not step.study
+    if is_trials:  # beside pins, a curve would be named after its own sliders or panel
+        state = replace(state.with_view(pins=()), fixed_pins=())
     page = StepPage(step, is_asking=False)
-    yield from leaves(page.plain_picture(state, results, ONE_CHART_SIZE if is_trials else size))
+    yield from leaves(page.draw(state, results, ONE_CHART_SIZE if is_trials else size))
     if (is_trials or state.view.page == "effects") and (scene := tracing.scene(state, results)):
         _, rows = ONE_CHART_SIZE
         yield from filter(None, (make(scene, rows) for make in state.task_view.charts.values()))
@@ -84,11 +88,13 @@ def _single_curves(leaf: Leaf, left_out: Concealment) -> Iterator[Chart]:
         is_own = learned.hides(key) and not (curve.pin or left_out.omits(key))
         if is_own and curve.kind in ("line", "dots") and np.isfinite(curve.y).sum() > 1:
             title = leaf.title or leaf.y.title
-            if curve.label and curve.label not in title and len(leaf.curves) > 1:
+            names_a_value = "=" in curve.label  # which would be the lecturer's own
+            if curve.label not in title and len(leaf.curves) > 1 and not names_a_value:
                 title = f"{title}: {curve.label}" if title else curve.label
             x = leaf.x._replace(limits=leaf.x_limits, names=leaf.x.names or None)
             y = leaf.y._replace(limits=leaf.y_limits, names=leaf.y.names or None)
-            yield Chart([replace(curve, key=key)], x, y, title, phases=leaf.phases)
+            levels = [mark for mark in leaf.marks if isinstance(mark, Level)]
+            yield Chart([replace(curve, key=key)], x, y, title, levels, phases=leaf.phases)
 
 
 def _as_curves(bars: Bars) -> Chart:
@@ -138,15 +144,13 @@ def read_sketch(message: Section) -> Sketch:
 
 def class_chart(own: Chart, met: Sequence[Points], trying: Sequence[Points]) -> Chart:
     """Return everyone's curves on the axes of the lecturer's `own` chart, with no names."""
-    is_dots = own.curves[0].kind == "dots"
-    curves = []
-    for points in dict.fromkeys(trying):  # many students have the same sliders
-        kind = "specks" if is_dots else "dashed"
-        curves.append(Curve(np.array(points.x), np.array(points.y), "orange", kind=kind))  # type: ignore[arg-type]
-    for points in dict.fromkeys(met):
-        curves.append(
-            Curve(np.array(points.x), np.array(points.y), "blue", kind=own.curves[0].kind)
-        )
+    kind, distinct = own.curves[0].kind, dict.fromkeys(met)  # many students have the same sliders
+    curves = [
+        Curve(np.array(x), np.array(y), TRYING, kind="specks" if kind == "dots" else "dashed")
+        for x, y in dict.fromkeys(trying)
+    ]
+    is_bold = kind == "line" and len(distinct) <= MOST_IN_BOLD
+    curves += [Curve(np.array(x), np.array(y), MET, kind=kind, lit=is_bold) for x, y in distinct]
     if not curves:
         return replace(own, curves=[])
     # One rule that runs away must not flatten all the others.
