@@ -117,8 +117,8 @@ class User:
 
 
 @asynccontextmanager
-async def running(first_screen, size=(80, 24), ascii=False, home=None):
-    async with RewardLab(first_screen, home or Home(), ascii).run_test(size=size) as pilot:
+async def running(first_screen, size=(80, 24), ascii=False, home=None, make_app=RewardLab):
+    async with make_app(first_screen, home or Home(), ascii).run_test(size=size) as pilot:
         user = User(pilot)
         await user.until("reward-lab")
         await pilot.pause()

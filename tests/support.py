@@ -1,7 +1,9 @@
 """What tests in several folders need."""
 
 import io
+import subprocess
 import sys
+import sysconfig
 from pathlib import Path
 
 import pandas as pd
@@ -9,6 +11,7 @@ import pytest
 
 ROOT = Path(__file__).parent.parent
 COMMAND = str(Path(sys.executable).with_name("reward-lab"))
+LAUNCH = "import sys; from reward_lab.tui.cli import main; sys.exit(main())"
 SHARED = ROOT.parent / "shared"
 
 needs_real_data = pytest.mark.skipif(
@@ -36,3 +39,20 @@ def write(name, text, encoding="utf-8"):
 
 def frame(csv_text):
     return pd.read_csv(io.StringIO(csv_text), dtype={"participant": str})
+
+
+def python_for(user):
+    """This version of Python, from somewhere that the user can reach."""
+    for python in sys.executable, f"/usr/bin/python3.{sys.version_info.minor}":
+        try:
+            check = [
+                python,
+                "-S",
+                "-c",
+                f"import os; os.listdir({sysconfig.get_path('purelib')!r})",
+            ]
+            if subprocess.run(check, user=user, cwd="/", capture_output=True).returncode == 0:
+                return python
+        except OSError:
+            continue
+    return pytest.skip("an unprivileged user cannot reach this Python")

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import pytest
 from driving import ARROWS, CHART, Terminal, megabytes
-from support import COMMAND, frame
+from support import COMMAND, LAUNCH, frame, python_for
 
 import reward_lab.engine
 from reward_lab.engine.core.files import private_folder
@@ -22,7 +22,6 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 NOBODY = 65534
 # Enough trials to be compiled, in the kernel that compiles fastest.
 COMPILED_RUN = ["run", "step", "--agents", "100000", "--summary", "--format", "csv"]
-LAUNCH = "import sys; from reward_lab.tui.cli import main; sys.exit(main())"
 
 
 @pytest.fixture
@@ -43,23 +42,6 @@ def final_rl(command, **options):
     process = subprocess.run([*command, *COMPILED_RUN], capture_output=True, text=True, **options)
     assert process.returncode == 0, process.stderr
     return frame(process.stdout).set_index("measure")["mean"]["rl_final_value"]
-
-
-def python_for(user):
-    """This version of Python, from somewhere that the user can reach."""
-    for python in sys.executable, f"/usr/bin/python3.{sys.version_info.minor}":
-        try:
-            check = [
-                python,
-                "-S",
-                "-c",
-                f"import os; os.listdir({sysconfig.get_path('purelib')!r})",
-            ]
-            if subprocess.run(check, user=user, cwd="/", capture_output=True).returncode == 0:
-                return python
-        except OSError:
-            continue
-    return pytest.skip("an unprivileged user cannot reach this Python")
 
 
 @pytest.mark.parametrize("home", ["/nonexistent", "read-only"])

@@ -49,14 +49,15 @@ def main(options: Namespace) -> int:
         name = f"scenario {origin if origin in builtin_names() else Path(origin).resolve()}"
     require_terminal(shlex.join(["reward-lab", "check", options.scenario]))
     meeting, notes = meeting_on(name, options.new)
-    for note in filter(None, (words, *notes)):
+    notes = list(filter(None, (words, *notes)))
+    for note in notes:
         notice(note, options.ascii)
     host = Host(meeting, folder, options.names)
 
     def first_screen() -> "TaughtScreen":
         from reward_lab.tui.course.live.opening import opening_screen
 
-        return opening_screen(host, subject, options.step, game, words)
+        return opening_screen(host, subject, options.step, game, " ".join(notes))
 
     def make_app(*arguments: object) -> "LecturerApp":
         from reward_lab.tui.course.live.lecturer import LecturerApp

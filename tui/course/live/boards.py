@@ -326,7 +326,9 @@ class GameBoard(_ChartBoard):
 
     def count(self) -> str:
         players = self.host.record.players_of(self._game)
-        return f"{len(players)} of {self.host.class_size(players)} finished"
+        words = f"{len(players)} of {self.host.class_size(players)} finished"
+        refused = sum(game == self._game for game, _ in self.host.record.games) - len(players)
+        return f"{words}, {refused} unreadable" if refused else words
 
     def version(self) -> Hashable:
         players = len(self.host.record.players_of(self._game))

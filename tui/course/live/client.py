@@ -90,6 +90,8 @@ class ClassClient:
 
     def hand_in(self, kind: str, text: str = "", **facts: object) -> None:
         """Deliver a message, now or when that is next possible. Raises InputError if too large."""
+        if self.farewell == "end":
+            return
         event = {"kind": kind, "text": text, "id": secrets.token_hex(8), **facts}
         encoded(**event)  # type: ignore[arg-type]
         self._outbox.add(event)

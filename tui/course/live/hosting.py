@@ -63,7 +63,10 @@ class Host:
             self.fault = f"The students cannot follow this screen: {error}"
             return
         self.server.publish("stage", message)
-        self.meeting.bookmark = self.meeting.bookmark._replace(stage=stage, scenario=text)
+        before = self.meeting.bookmark
+        self.meeting.bookmark = before._replace(stage=stage, scenario=text)
+        if stage.place != before.stage.place:  # a slider can wait for the app's timer
+            self.meeting.keep_bookmark()
 
     def end(self) -> None:
         self.meeting.end()

@@ -366,5 +366,5 @@ class TaughtLesson(TaughtScreen, LessonScreen):
             super().action_go_on()
             return
         self.host.record.add("finished", lesson=self.lesson_id)
-        words = "That was the last step. M goes home for another lesson. q and q ends the class."
+        words = "That was the last step. M goes to the other lessons. To quit, press q twice."
         self.attempt(lambda: self.room(words=words))

@@ -48,15 +48,18 @@ class Meeting:
         self.record = ClassRecord(name, folder / RECORD if folder else None)
         self.is_resumed = bool(bookmark.socket)
         self.has_ended = False
+        self._written: object = None
 
     def keep_bookmark(self) -> None:
         """Write the bookmark. This does not wait for the disk, as it is done while keys come."""
-        if self.folder and not self.has_ended:
-            content = self.bookmark._replace(stage=self.bookmark.stage._asdict())._asdict()  # type: ignore[arg-type]
+        bookmark, minute = self.bookmark, time.time() // 60  # its age says when the class stopped
+        if self.folder and not self.has_ended and self._written != (bookmark, minute):
+            content = bookmark._asdict() | {"stage": bookmark.stage._asdict()}
             draft = self.folder / f"{BOOKMARK}-{os.getpid()}"
             with suppress(OSError):  # the record fails too, and the screen says so
                 draft.write_text(json.dumps(content))
                 draft.replace(self.folder / BOOKMARK)
+                self._written = bookmark, minute
 
     def end(self) -> None:
         self.has_ended = True
@@ -114,10 +117,10 @@ def meeting_on(subject: str, is_new: bool = False) -> tuple[Meeting, list[str]]:
 
 
 def _read_bookmark(path: Path) -> Bookmark | None:
-    with suppress(ValueError, TypeError, AttributeError):
-        bookmark = Bookmark(**json.loads(read_own_text(path)))
-        stage = read_stage(as_table(dict(bookmark.stage)))  # type: ignore[arg-type]
-        return bookmark._replace(code=ClassCode(*bookmark.code), stage=stage)
+    with suppress(KeyError, ValueError, TypeError, AttributeError):
+        content = json.loads(read_own_text(path))
+        code, stage = ClassCode(*content["code"]), read_stage(as_table(content["stage"]))
+        return Bookmark(content["subject"], code, content["socket"], stage, content["scenario"])
     return None
 
 

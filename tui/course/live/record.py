@@ -164,6 +164,11 @@ class ClassRecord:
     def is_empty(self) -> bool:
         return not (self._handed_in or (self.students and self.lessons))
 
+    def _stem(self, account: int) -> str:
+        """Return the start of a student's files' names, which is no other student's."""
+        name = self.students[account]
+        return name if name == file_name(name) else f"{file_name(name)}.{account}"
+
     def save(self, folder: Path) -> str:
         """Write each student's report and games as `class` reads them, and say what was written.
 
@@ -176,15 +181,15 @@ class ClassRecord:
         for account, student in self.students.items() if self.lessons else ():
             progress = {each.name: each.progress_of(account) for each in self.lessons.values()}
             report = report_of(progress, student, short_id(f"{self.name} {account}"))
-            texts[student] = "".join(report_as_csv(report))
+            texts[self._stem(account)] = "".join(report_as_csv(report))
         reports = len(texts)
         for (game, account), played in self.games.items():
             if played:
-                texts[f"{self.students[account]}-{game}"] = self._handed_in[game, account]
+                texts[f"{self._stem(account)}-{game}"] = self._handed_in[game, account]
         with _privately():
             _make_folder(folder)
             for stem, text in texts.items():
-                write_text(folder / f"{file_name(stem)}-{self.name}.csv", [text], overwrite=True)
+                write_text(folder / f"{stem}-{self.name}.csv", [text], overwrite=True)
         return f"{counted(reports, 'report')} and {counted(len(texts) - reports, 'game')}"
 
 

@@ -8,10 +8,10 @@ import asyncio
 import math
 import secrets
 import socket
-import time
 from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
+from time import monotonic
 from typing import NamedTuple
 
 from reward_lab.engine.core.errors import InputError
@@ -129,7 +129,7 @@ class ClassServer:
 
     def _refusal(self, account: int, is_new: bool = False) -> bytes:
         """Return the message that turns an account away whatever code it has, if there is one."""
-        wait = self._barred_until.get(account, 0) - time.monotonic()
+        wait = self._barred_until.get(account, 0) - monotonic()
         if wait > 0:
             return encoded("refused", why="wait", seconds=math.ceil(wait))
         if is_new and self._at_door[account] >= MAX_AT_DOOR:
@@ -139,7 +139,7 @@ class ClassServer:
     def _bar(self, account: int) -> None:
         wait = min(2 ** min(self._faults[account], LONGEST_WAIT), LONGEST_WAIT)
         self._faults[account] += 1
-        self._barred_until[account] = time.monotonic() + wait
+        self._barred_until[account] = monotonic() + wait
 
     def _judge(self, hello: Message, account: int) -> bytes:
         """Return the message that refuses a greeting, or nothing if it may come in."""

@@ -29,7 +29,7 @@ MAX_CURVES, MAX_POINTS = 4, 120
 MET, TRYING = "blue", "orange"  # the colours of those who are at the goal, and of the others
 MOST_IN_BOLD = 6
 DIGITS = 5  # that are significant
-OUTLYING_PERCENT = 5  # so many of the students' curves may leave the chart at each end
+OUTLYING_PERCENT = 5  # so many of the students' curves may be cut off at each end of the y axis
 
 
 class Points(NamedTuple):
@@ -144,17 +144,24 @@ def read_sketch(message: Section) -> Sketch:
 
 def class_chart(own: Chart, met: Sequence[Points], trying: Sequence[Points]) -> Chart:
     """Return everyone's curves on the axes of the lecturer's `own` chart, with no names."""
-    kind, distinct = own.curves[0].kind, dict.fromkeys(met)  # many students have the same sliders
-    curves = [
-        Curve(np.array(x), np.array(y), TRYING, kind="specks" if kind == "dots" else "dashed")
-        for x, y in dict.fromkeys(trying)
-    ]
-    is_bold = kind == "line" and len(distinct) <= MOST_IN_BOLD
-    curves += [Curve(np.array(x), np.array(y), MET, kind=kind, lit=is_bold) for x, y in distinct]
-    if not curves:
+    everyone = [*met, *trying]
+    if not everyone:
         return replace(own, curves=[])
     # One rule that runs away must not flatten all the others.
-    low = np.percentile([c.y.min() for c in curves], OUTLYING_PERCENT, method="higher")
-    high = np.percentile([c.y.max() for c in curves], 100 - OUTLYING_PERCENT, method="lower")
-    shown = [[low, high], *(points.y for points in met)]
-    return replace(own, curves=curves, y=own.y._replace(limits=round_limits(shown, own.y_limits)))
+    low = np.percentile([min(y) for _, y in everyone], OUTLYING_PERCENT, method="nearest")
+    high = np.percentile([max(y) for _, y in everyone], 100 - OUTLYING_PERCENT, method="nearest")
+    limits, kind = round_limits([[low, high]], own.y_limits), own.curves[0].kind
+
+    def drawn(points: Points) -> Curve:
+        x, y = np.clip(points.x, *own.x_limits), np.clip(points.y, *limits)
+        order = np.argsort(x, kind="stable")
+        return Curve(x[order], y[order], MET, kind=kind)
+
+    # Many students have the same sliders, and each curve is drawn once.
+    behind = [drawn(points) for points in dict.fromkeys(trying)]
+    ahead = [drawn(points) for points in dict.fromkeys(met)]
+    curves = [
+        replace(x, style=TRYING, kind="specks" if kind == "dots" else "dashed") for x in behind
+    ]
+    curves += [replace(x, lit=kind == "line" and len(ahead) <= MOST_IN_BOLD) for x in ahead]
+    return replace(own, curves=curves, y=own.y._replace(limits=limits))

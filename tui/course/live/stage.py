@@ -30,6 +30,11 @@ class Stage(NamedTuple):
     answered: int = 0
     right: int = 0
 
+    @property
+    def place(self) -> tuple[str, int, str]:
+        """This changes when the class goes to another step, lesson or game."""
+        return self.lesson, self.step, self.game
+
     def showing(self, state: State) -> "Stage":
         """Return the stage with those parts of the lab's state that are not in its scenario."""
         return self._replace(

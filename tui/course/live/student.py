@@ -38,12 +38,6 @@ CLASS_KEYS = (
 )
 _MOVED_ON = "You are in a live class, so the lecturer goes to the next step."
 
-Place = tuple[str, int, str]  # a stage's lesson, step and game
-
-
-def _place(stage: Stage) -> Place:
-    return stage.lesson, stage.step, stage.game
-
 
 class StudentApp(ClassApp):
     """This app stays in touch with the class, whichever screen is showing."""
@@ -56,7 +50,7 @@ class StudentApp(ClassApp):
         self.is_following = True
         self.fault = ""  # why the lecturer's screen cannot be followed, if it cannot
         self.is_led = False  # whether the change that is being made now is the lecturer's
-        self._goal: Place | None = None  # where the student works alone until the class moves on
+        self._goal: object = None  # the place where they work alone until the class moves on
         self._followed: object = None  # what the screen was last brought into line with
         self._is_catching_up_due = False
         self.parting_notes |= {attendance.parting_words, self._where_games_are}
@@ -84,7 +78,7 @@ class StudentApp(ClassApp):
         if not at_goal:
             self._goal = None
         elif self.is_following and stage:
-            self._goal = _place(stage)
+            self._goal = stage.place
         self.is_following = False
 
     def action_follow(self) -> None:
@@ -114,7 +108,7 @@ class StudentApp(ClassApp):
         screen, stage = self.screen, self.attendance.stage
         if not isinstance(screen, BaseScreen):  # a dialog holds the state that it saw
             return
-        if stage and self._goal and self._goal != _place(stage):
+        if stage and self._goal and self._goal != stage.place:
             self.is_following, self._goal = True, None
         if isinstance(screen, FollowedGame) and screen.is_under_way and self._followed:
             self.is_following = bool(stage and stage.game == screen.game_id)
