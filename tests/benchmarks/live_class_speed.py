@@ -17,6 +17,7 @@ import sys
 import time
 import zlib
 from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
@@ -25,7 +26,7 @@ sys.path.insert(0, str(Path(__file__).parent.parent))
 
 from app_speed import LEFT, RIGHT, cpu_milliseconds, press, within
 from driving import Terminal
-from scripted_students import FIRST_ACCOUNT, ScriptedStudent, secret_of, socket_of
+from scripted_students import FIRST_ACCOUNT, ScriptedStudent, framed, secret_of, socket_of
 from support import COMMAND
 
 from reward_lab.scenarios.lessons.loading import load_lesson
@@ -38,11 +39,15 @@ STEP_BUDGET, SLIDER_BUDGET = 200, 16  # milliseconds
 SKETCH_INTERVAL = 0.5  # seconds
 
 
-def send_curve(student):
-    rate, stage = random.randrange(1, 50) / 50, student.latest["stage"]
-    curve = {"x": list(range(11)), "y": [1 - (1 - rate) ** trial for trial in range(11)]}
-    place = {"lesson": stage["lesson"], "step": stage["step"]}
-    student.send("sketch", curves={CURVE: curve}, is_at_goal=rate > 0.41, **place)
+@cache
+def sketch(lesson, rate):
+    """A message with as many curves and points as the app ever sends."""
+    trials = [round(point / 11.9, 4) for point in range(120)]
+    curve = {"x": trials, "y": [round(1 - (1 - rate) ** trial, 5) for trial in trials]}
+    curves = dict.fromkeys((CURVE, "a", "b", "c"), curve)
+    return framed(
+        "sketch", lesson=lesson, step=GOAL.step - 1, is_at_goal=rate > 0.41, curves=curves
+    )
 
 
 def attend(code, count, arrivals):
@@ -55,7 +60,7 @@ def attend(code, count, arrivals):
         selector.register(student.socket, selectors.EVENT_READ, student)
     sketched_at = {student: time.monotonic() - random.random() for student in students}
     while True:
-        for key, _ in selector.select(0.005):
+        for key, _ in selector.select(0.02):
             if not key.data.receive():
                 return
         now, stages = time.monotonic(), [student.latest.get("stage") for student in students]
@@ -69,7 +74,7 @@ def attend(code, count, arrivals):
             for student in students:
                 if (late := now - sketched_at[student]) > SKETCH_INTERVAL:
                     sketched_at[student] = now - late % SKETCH_INTERVAL
-                    send_curve(student)
+                    student.socket.sendall(sketch(reported["lesson"], random.randrange(1, 50) / 50))
         if now - garbled_at > 1:
             garbled_at = now
             with suppress(OSError), ScriptedStudent(*door, FIRST_ACCOUNT + count + 1) as garbled:
@@ -119,11 +124,12 @@ def slider(terminal):
     return median(times), (cpu_milliseconds(terminal) - before) / len(times)
 
 
-def compared(what, in_class, alone):
+def compared(what, in_class, alone, budget=None):
+    (took, cpu), (took_alone, cpu_alone) = in_class, alone
+    shown = within(took, budget, " ms") if budget else f"{took:.1f} ms"
     print(
-        f"{what}: {within(in_class[0], SLIDER_BUDGET, ' ms')}, which is "
-        f"{in_class[0] / alone[0]:.2f}× the {alone[0]:.1f} ms with no class; "
-        f"CPU {in_class[1]:.0f} ms and {alone[1]:.0f} ms"
+        f"{what}: {shown}, which is {took / took_alone:.2f}× the {took_alone:.1f} ms with no "
+        f"class; CPU {cpu:.0f} ms and {cpu_alone:.0f} ms"
     )
 
 
@@ -132,7 +138,7 @@ def lab(count):
         terminal.until("quit")
         alone = slider(terminal)
     with live_class("bandit", count) as (lecturer, arrivals, _):
-        compared("a slider in the lab", slider(lecturer), alone)
+        compared("a slider in the lab", slider(lecturer), alone, SLIDER_BUDGET)
         times = [reach(lecturer, arrivals, LEFT) for _ in range(9)]
         print(f"a slider reaches all {count}: {spread_of(times, STEP_BUDGET)}")
 
@@ -146,6 +152,18 @@ def lesson(count):
         times = [reach(lecturer, arrivals, key) for key in there + "x" * len(there) + there]
         print(f"a step reaches all {count}: {spread_of(times, STEP_BUDGET)}")
         compared("a slider at a goal, as curves come in", slider(lecturer), alone)
+        lecturer.send("A")
+        times = []
+        for _ in range(9):
+            lecturer.until("at the goal now")
+            start = time.monotonic()
+            lecturer.send("s")
+            lecturer.until("Folder")
+            times.append(1e3 * (time.monotonic() - start))
+            lecturer.send("\t")
+            lecturer.until(lambda: "Folder" not in lecturer.text)
+        print(f"a dialog opens over everyone's curves: median {median(times):.0f} ms")
+        lecturer.send("\r")
         with Terminal([COMMAND, "join", code]) as student:
             student.until(f"Step {GOAL.step} of")
             times = []

@@ -167,10 +167,11 @@ async def test_guesses_are_slowed_and_nothing_is_sent_without_the_code(monkeypat
         framed("pickle"),
         framed("answer", result="right", value=float("nan")),
         framed("played", game="../x"),
-        framed("sketch", curves={"a": {"x": [0, 1], "y": [0]}}),
-        framed("sketch", curves={"a": {"x": [0] * 500, "y": [0] * 500}}),
+        framed("sketch", curves={"a": {"x": [0.0, 1.0], "y": [0.0]}}),
+        framed("sketch", curves={"a": {"x": [0.0] * 500, "y": [0.0] * 500}}),
+        framed("sketch", curves={"a": {"x": [0.0], "y": [float("nan")]}}),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 async def test_a_garbled_student_is_dropped_and_a_stuck_one_holds_nobody_up(nonsense):
     async with hosted() as host:

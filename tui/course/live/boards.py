@@ -265,11 +265,12 @@ class GoalBoard(_ChartBoard):
         super().__init__(host, beneath, f"The class's curves, step {session.index + 1}", "go back")
         self._lesson, self._session, self._ask = lesson, session, ask
         self._chart = 0
+        self._charts: Sequence[tuple[str, Chart]] = ()  # the lecturer's own, once they are ready
 
     def count(self) -> str:
         return answered_count(self.host, self._lesson, self._session)
 
-    def _charts(self) -> Sequence[tuple[str, Chart]]:
+    def _own_charts(self) -> Sequence[tuple[str, Chart]]:
         beneath, step = self.beneath, self._session.step
         with suppress(InputError):  # the lecturer's own rule has broken down
             charts = goal_charts(step, beneath.state, self.shell.jobs, beneath.frame.body_size)
@@ -277,7 +278,7 @@ class GoalBoard(_ChartBoard):
         return []
 
     def own_hints(self) -> list[Hint]:
-        return [("m", "another curve", "m")] if len(self._charts()) > 1 else []
+        return [("m", "another curve", "m")] if len(self._charts) > 1 else []
 
     def action_next_chart(self) -> None:
         self._chart += 1
@@ -297,9 +298,10 @@ class GoalBoard(_ChartBoard):
         return [*self._words(size[0]), [], line(dim(" The curves appear here as they come."))]
 
     def drawing(self, size: Size) -> Work[Lines] | None:
-        if not (charts := self._charts()):
+        self._charts = self._charts or self._own_charts()
+        if not self._charts:
             return None
-        name, own = charts[self._chart % len(charts)]
+        name, own = self._charts[self._chart % len(self._charts)]
         here = [
             sketch
             for sketch in self.host.server.sketches.values()

@@ -32,7 +32,7 @@ from reward_lab.tui.course.live.hosting import Host
 from reward_lab.tui.course.live.record import checked_games
 from reward_lab.tui.course.live.stage import Stage, following
 
-SHARING_DELAY = 0.02  # seconds, in which the lecturer's own drawing goes first
+SHARING_DELAY = 0.04  # seconds, in which the lecturer's own drawing goes first
 NEWS_INTERVAL, BOOKMARK_INTERVAL = 0.2, 1  # seconds
 
 CLASS_KEYS = (
@@ -72,9 +72,9 @@ class LecturerApp(ClassApp):
         """Send the screen to the class. Changes that come together are sent once."""
         if not self._is_sharing_due:
             self._is_sharing_due = True
-            asyncio.get_running_loop().call_later(SHARING_DELAY, self._share)
+            asyncio.get_running_loop().call_later(SHARING_DELAY, self.share)
 
-    def _share(self) -> None:
+    def share(self) -> None:
         self._is_sharing_due = False
         for screen in self.screen_stack:
             if isinstance(screen, TaughtScreen):
@@ -354,6 +354,10 @@ class TaughtLesson(TaughtScreen, LessonScreen):
             return boards.SpreadBoard(self.host, self, self.lesson_id, session, step.question)
         assert step.goal
         return boards.GoalBoard(self.host, self, self.lesson_id, session, step.goal.ask)
+
+    def _go(self, index: int) -> None:
+        super()._go(index)
+        self.lecturer.share()  # a new step takes a while to draw, so everyone starts at once
 
     def action_hint(self) -> None:
         if self.session.is_asking:

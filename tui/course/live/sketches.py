@@ -134,12 +134,23 @@ def read_sketch(message: Section) -> Sketch:
     curves, sketch = message.section("curves"), {}
     for name in curves.content:
         table = curves.section(name)
-        table.limit_entries({"x": MAX_POINTS})
-        x = table.numbers("x", (-LARGEST_DRAWN, LARGEST_DRAWN))
-        sketch[name] = Points(x, table.numbers("y", (-LARGEST_DRAWN, LARGEST_DRAWN), len(x)))
-    if any(len(name) > len("ffffffff") for name in sketch):
-        raise InputError("a curve's name is too long.")
+        sketch[name] = points = Points(_coordinates(table, "x"), _coordinates(table, "y"))
+        if len(points.x) != len(points.y):
+            raise InputError("a curve's x and y differ in length.")
     return sketch
+
+
+def _coordinates(table: Section, key: str) -> tuple[float, ...]:
+    """A class sends 100,000 of these in a second, which is too many to check one by one."""
+    items = table.content.get(key)
+    if (
+        isinstance(items, list)
+        and len(items) <= MAX_POINTS
+        and set(map(type, items)) == {float}
+        and np.abs(items).max() <= LARGEST_DRAWN  # this is false of a NaN
+    ):
+        return tuple(items)
+    raise InputError(f"a curve's {key} is not a list of up to {MAX_POINTS} numbers.")
 
 
 def class_chart(own: Chart, met: Sequence[Points], trying: Sequence[Points]) -> Chart:
