@@ -143,7 +143,7 @@ async def test_a_prediction_hides_its_answer_and_no_more(size):
         for told in "0.36", "0.160", "The gap:":
             assert told not in user.text
         await user.type("0,36")
-        await user.until("new 0.360")
+        await user.until("step +0.160")
 
 
 async def test_a_typed_rule_meets_a_goal_and_is_taken_up_later():

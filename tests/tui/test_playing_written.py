@@ -136,6 +136,7 @@ async def test_a_task_with_memory_from_instructions_to_results():
         assert "You win 8." in user.text
         await user.press("space")
         assert "Your score: 17 in 6 trials." in user.text  # 1 + 2 + 1 + 4 + 1 + 8
+        assert re.search(r"[\u2801-\u28ff] you", user.text)  # the curve of that score
         # Wilson's intervals for 1 in 3 and for 3 in 3, by hand.
         assert re.search(r"low stakes +3 +0.33 +0.06 to 0.79 +0.[45]", user.text)
         assert re.search(r"high stakes +3 +1.00 +0.44 to 1.00", user.text)
