@@ -1,11 +1,15 @@
-"""A lesson quotes the engine's numbers through expressions, and this module checks their syntax.
+"""A lesson quotes the engine's numbers through expressions, and this module has their syntax.
 
 An expression is parsed by Python's parser, but only arithmetic is accepted, and it is never
 executed: `tui.course.lessons.quantities` interprets the tree. So a lesson's file cannot run code.
 """
 
 import ast
+import math
+import operator
 import re
+from collections.abc import Callable
+from typing import Any
 
 from reward_lab.engine.core.errors import InputError, shown
 
@@ -13,7 +17,34 @@ MAX_LENGTH = 400
 # A place for a number in a lesson's text: {expression} or {expression:format}.
 SLOT = re.compile(r"\{(?P<expression>[^{}:]+)(?::(?P<format>\+?\.\d[f%]|g))?\}")
 
-NUMBER_FUNCTIONS = ("abs", "min", "max", "rounded", "logistic")
+ROUNDING_ERROR = 1e-12  # numbers this close are equal, and so are those within 1 part in 10⁹
+
+
+def _is_equal(left: float, right: float) -> bool:
+    return math.isclose(left, right, abs_tol=ROUNDING_ERROR)
+
+
+OPERATORS: dict[type, Callable[..., Any]] = {
+    ast.Add: operator.add,
+    ast.Sub: operator.sub,
+    ast.Mult: operator.mul,
+    ast.Div: operator.truediv,
+    ast.USub: operator.neg,
+    ast.Not: operator.not_,
+    ast.Lt: operator.lt,
+    ast.LtE: operator.le,
+    ast.Gt: operator.gt,
+    ast.GtE: operator.ge,
+    ast.Eq: _is_equal,
+    ast.NotEq: lambda left, right: not _is_equal(left, right),
+}
+NUMBER_FUNCTIONS: dict[str, Callable[..., float]] = {
+    "abs": abs,
+    "min": min,
+    "max": max,
+    "rounded": lambda x: round(x, 2),  # as bars show their heights
+    "logistic": lambda x: 0.5 + math.tanh(x / 2) / 2,  # 1 / (1 + e⁻ˣ), which cannot overflow
+}
 # These take a name, and not a number: that of an outcome, a measure or a parameter.
 NAME_FUNCTIONS = ("error", "people", "fitted", "low", "high", "true")
 # These take the name of a group or a rule in the step's study.

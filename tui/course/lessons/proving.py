@@ -9,6 +9,7 @@ from typing import NamedTuple
 from reward_lab.api.editing import EquationTexts, revised
 from reward_lab.engine.core.errors import InputError
 from reward_lab.engine.core.findings import Finding
+from reward_lab.scenarios.lessons.expressions import ROUNDING_ERROR
 from reward_lab.scenarios.lessons.lesson import (
     Choice,
     CommonMistake,
@@ -20,7 +21,7 @@ from reward_lab.scenarios.lessons.lesson import (
     SimulatedStudy,
 )
 from reward_lab.scenarios.scenario import Scenario
-from reward_lab.tui.course.lessons.quantities import ROUNDING_ERROR, Quantities, evaluate, fill
+from reward_lab.tui.course.lessons.quantities import Quantities, evaluate, fill
 
 FEWEST_CHOICES = 3
 MOST_IN_ONE_POSITION = 0.4  # the share of a lesson's right choices that one position may hold

@@ -8,12 +8,9 @@ import ast
 import copy
 import functools
 import itertools
-import math
-import operator
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
@@ -33,6 +30,8 @@ from reward_lab.scenarios.lessons.expressions import (
     FUNCTIONS,
     GOAL_FUNCTIONS,
     NAME_FUNCTIONS,
+    NUMBER_FUNCTIONS,
+    OPERATORS,
     RANGE_FUNCTIONS,
     SLOT,
     STUDY_FUNCTIONS,
@@ -52,7 +51,6 @@ from reward_lab.tui.course.lessons.study import (
 )
 
 KEPT_TRIALS = 200_000  # over all the runs that one step's expressions ask for
-ROUNDING_ERROR = 1e-12  # numbers this close are equal, and so are those within 1 part in 10⁹
 TRIAL_NUMBERS = (-1e15, 1e15)  # a float holds every whole number in this range
 MOST_REPEATS = 2000  # of an expression inside mean() or peak(), even where those are nested
 _CURSOR_KEYWORDS = ("trial", "time", "episode")  # of `at`. They change no run
@@ -98,8 +96,10 @@ class Quantities:
 
     def _variation(self, changes: dict[str, object]) -> "Quantities":
         """Another cursor, or another of the learners on screen, shares the run that there is."""
-        cursor = {name: changes.pop(name) for name in _CURSOR_KEYWORDS if name in changes}
-        names, followed = self.scenario.experiment.prefixes, self._followed
+        experiment = self.scenario.experiment
+        keywords = set(_CURSOR_KEYWORDS) - set(experiment.defaults)  # a parameter keeps its name
+        cursor = {name: changes.pop(name) for name in keywords & changes.keys()}
+        names, followed = experiment.prefixes, self._followed
         if changes.get("learner") in names:
             followed = names.index(str(changes.pop("learner")))
         elif {"learner", "scenario"} & changes.keys():
@@ -163,9 +163,6 @@ class Quantities:
         closed_forms = {"trials": experiment.trials, **long_run_forms(experiment, values)}
         if name in closed_forms:
             return float(closed_forms[name])
-        if name in task_quantities.SCORECARD_NAMES and experiment.task.step_names:
-            learner = self._followed or 0
-            return task_quantities.count_effects(name, self.scenario, self._at_first, learner)
         measure, parameter_name = self._own(name, "_"), self._own(name, ".")
         if measure in experiment.outcomes:
             return self.agents.outcome(measure).mean
@@ -175,6 +172,9 @@ class Quantities:
             return values[parameter.name]
         if name == "total_nll" and experiment.task.choice_stages:
             return float(self.run.nll(self._followed or 0)[0])
+        if name in task_quantities.SCORECARD_NAMES and experiment.task.step_names:
+            learner = self._followed or 0
+            return task_quantities.count_effects(name, self.scenario, self._at_first, learner)
         known = [*values, *closed_forms, *experiment.outcomes, *experiment.measures]
         return self._at_cursor(name, known)
 
@@ -290,33 +290,6 @@ def _fit(scenario: Scenario) -> Fit:
     return result.study.variants[0].fits[0]
 
 
-def _is_equal(left: float, right: float) -> bool:
-    return math.isclose(left, right, abs_tol=ROUNDING_ERROR)
-
-
-_OPERATORS: dict[type, Callable[..., Any]] = {
-    ast.Add: operator.add,
-    ast.Sub: operator.sub,
-    ast.Mult: operator.mul,
-    ast.Div: operator.truediv,
-    ast.USub: operator.neg,
-    ast.Not: operator.not_,
-    ast.Lt: operator.lt,
-    ast.LtE: operator.le,
-    ast.Gt: operator.gt,
-    ast.GtE: operator.ge,
-    ast.Eq: _is_equal,
-    ast.NotEq: lambda left, right: not _is_equal(left, right),
-}
-_NUMBER_FUNCTIONS: dict[str, Callable[..., float]] = {
-    "abs": abs,
-    "min": min,
-    "max": max,
-    "rounded": lambda x: round(x, 2),  # as bars show their heights
-    "logistic": lambda x: 0.5 + math.tanh(x / 2) / 2,  # 1 / (1 + e⁻ˣ), which cannot overflow
-}
-
-
 def fill(template: str, quantities: Quantities) -> str:
     """Return the text with a number in place of each {expression}, by default to two decimals."""
 
@@ -348,9 +321,9 @@ def _value(node: ast.expr, quantities: Quantities, repeats: int = 1) -> float:
         case ast.Name() | ast.Attribute():
             return quantities.named(ast.unparse(node))
         case ast.BinOp(left, sign, right):
-            return float(_OPERATORS[type(sign)](value(left), value(right)))
+            return float(OPERATORS[type(sign)](value(left), value(right)))
         case ast.UnaryOp(sign, operand):
-            return float(_OPERATORS[type(sign)](value(operand)))
+            return float(OPERATORS[type(sign)](value(operand)))
         case ast.BoolOp(ast.And(), parts):
             return float(all(map(value, parts)))
         case ast.BoolOp(ast.Or(), parts):
@@ -358,7 +331,7 @@ def _value(node: ast.expr, quantities: Quantities, repeats: int = 1) -> float:
         case ast.Compare(first, signs, rest):
             pairs = itertools.pairwise([value(part) for part in (first, *rest)])
             comparisons = zip(signs, pairs, strict=True)
-            return float(all(_OPERATORS[type(sign)](*pair) for sign, pair in comparisons))
+            return float(all(OPERATORS[type(sign)](*pair) for sign, pair in comparisons))
         case ast.Call(ast.Name("at"), [inner], keywords):
             changes: dict[str, object] = {}
             for keyword in keywords:
@@ -385,8 +358,8 @@ def _value(node: ast.expr, quantities: Quantities, repeats: int = 1) -> float:
             return quantities.function_of_name(function, ast.unparse(name))
         case ast.Call(ast.Name(function), [name], []) if function in STUDY_FUNCTIONS:
             return quantities.function_of_study(function, ast.unparse(name))
-        case ast.Call(ast.Name(function), arguments, []) if function in _NUMBER_FUNCTIONS:
-            return _NUMBER_FUNCTIONS[function](*map(value, arguments))
+        case ast.Call(ast.Name(function), arguments, []) if function in NUMBER_FUNCTIONS:
+            return NUMBER_FUNCTIONS[function](*map(value, arguments))
         case ast.Call(ast.Name(function)) if function not in FUNCTIONS:
             raise unknown("function", function, FUNCTIONS)
     raise InputError(f"{shown(ast.unparse(node))} is not a number, or has the wrong arguments.")
