@@ -3,7 +3,6 @@
 A state is a cell's number, counted row by row.
 """
 
-import itertools
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -14,7 +13,6 @@ from reward_lab.charts.chart import LARGEST_DRAWN
 from reward_lab.charts.text import Line
 from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.core.parameters import Range
-from reward_lab.engine.tasks.maze import GOALS, START, STEPS, WALL
 
 TALLEST_CELL = 15  # in a terminal's rows
 TEXT_ROWS = 2  # in a terminal, the title is above the cells and the caption is below them
@@ -26,13 +24,6 @@ class Step(NamedTuple):
     start: int
     end: int
     is_recent: bool = True  # it is drawn heavily, and the rest of the episode lightly
-
-
-class Route(NamedTuple):
-    """The way that a learner would go from the start, if it made no random move."""
-
-    steps: list[Step]
-    goal: str  # its letter, or "" if the way ends at a wall, at a cliff or in a circle
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -70,23 +61,6 @@ class MazeGrid:
         """Return how far each value lies from the darkest shade (0) to the brightest (1)."""
         low, high = self.limits
         return np.asarray((self.values.clip(low, high) - low) / (high - low))
-
-    @property
-    def route(self) -> Route:
-        """Follow the arrows from the start. Of equally good moves, this takes the first."""
-        (across, down), signs = self.shape, "".join(self.rows)
-        states = [signs.index(START)]
-        while self.best[states[-1]].any():
-            row, column = np.add(divmod(states[-1], across), STEPS[self.best[states[-1]].argmax()])
-            ahead = int(row * across + column)
-            if not (0 <= row < down and 0 <= column < across):
-                break
-            if signs[ahead] == WALL or ahead in states:
-                break
-            states.append(ahead)
-        last = signs[states[-1]]
-        steps = [Step(*pair) for pair in itertools.pairwise(states)]
-        return Route(steps, goal=last if last in GOALS else "")
 
 
 def cell_size(shape: tuple[int, int], room: tuple[int, int]) -> tuple[int, int]:

@@ -3,6 +3,7 @@
 A user may call a table anything, so the values are found by their shape.
 """
 
+import itertools
 import math
 from typing import NamedTuple
 
@@ -16,7 +17,7 @@ from reward_lab.charts.views.scene import Scene
 from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.equations.world import slider_name
 from reward_lab.engine.simulation.trace import Trace
-from reward_lab.engine.tasks.maze import ACTIONS, CLIFF, GOALS, STEPS, WALL, Layout, layouts
+from reward_lab.engine.tasks.maze import ACTIONS, CLIFF, GOALS, START, STEPS, WALL, Layout, layouts
 
 SMALLEST_CHANGE = 5e-4  # a smaller one does not show in three decimals
 NO_TABLE = "It keeps no value for each cell."
@@ -69,6 +70,30 @@ def grid_of(scene: Scene, trace: Trace, label: Label) -> MazeGrid:
         values_name=tables[0].values_name if tables else "",
         caption=update.caption,
     )
+
+
+class Route(NamedTuple):
+    """The way that a learner would go from the start, if it made no random move."""
+
+    steps: list[Step]
+    goal: str  # its letter, or "" if the way ends at a wall, at a cliff or in a circle
+
+
+def route_of(maze: MazeGrid) -> Route:
+    """Follow the arrows from the start. Of equally good moves, this takes the first."""
+    (across, down), signs = maze.shape, "".join(maze.rows)
+    states = [signs.index(START)]
+    while maze.best[states[-1]].any():
+        row, column = np.add(divmod(states[-1], across), STEPS[maze.best[states[-1]].argmax()])
+        ahead = int(row * across + column)
+        if not (0 <= row < down and 0 <= column < across):
+            break
+        if signs[ahead] == WALL or ahead in states:
+            break
+        states.append(ahead)
+    last = signs[states[-1]]
+    steps = [Step(*pair) for pair in itertools.pairwise(states)]
+    return Route(steps, goal=last if last in GOALS else "")
 
 
 class _Table(NamedTuple):

@@ -38,6 +38,7 @@ from reward_lab.charts.picture import (
     mapped,
 )
 from reward_lab.charts.text import Lines, Span, line
+from reward_lab.charts.views.maze_grid import route_of
 from reward_lab.charts.views.time_steps import TIME
 from reward_lab.scenarios.lessons.lesson import LessonMark
 
@@ -324,7 +325,7 @@ def _annotated_maze(
 
     routes = [mark for mark in marks if mark.kind == "route" and _is_named(maze.key, mark.of)]
     if routes and not is_hidden:
-        maze = replace(maze, path=maze.route.steps)
+        maze = replace(maze, path=route_of(maze).steps)
     elif lacks("path"):
         maze = replace(maze, path=())
     if lacks("cursor"):

@@ -8,7 +8,7 @@ import numpy as np
 from reward_lab.api.scoring import on_usual_task
 from reward_lab.charts.maze import MazeGrid
 from reward_lab.charts.names import Label
-from reward_lab.charts.views.maze_grid import episode_at, episode_ends, grid_of, layout_at
+from reward_lab.charts.views.maze_grid import episode_at, episode_ends, grid_of, layout_at, route_of
 from reward_lab.charts.views.scene import Scene
 from reward_lab.engine.core.errors import InputError, located, unknown
 from reward_lab.engine.core.parameters import checked_number
@@ -16,7 +16,6 @@ from reward_lab.engine.simulation.effect_search import search
 from reward_lab.engine.simulation.effects import ClassicEffect, scores
 from reward_lab.engine.simulation.experiment import Experiment
 from reward_lab.engine.simulation.trace import cell_columns
-from reward_lab.engine.tasks.maze import GOALS
 from reward_lab.scenarios.effects.loading import after_the_builtin
 from reward_lab.scenarios.scenario import Scenario
 from reward_lab.tui.course.lessons.study import remembered
@@ -79,7 +78,7 @@ def _episode_moves(scene: Scene) -> float:
 
 
 def _route_moves(scene: Scene) -> float:
-    route = _grid(scene).route
+    route = route_of(_grid(scene))
     return len(route.steps) if route.goal else math.inf
 
 
@@ -96,11 +95,11 @@ def function_of_goal(function: str, goal: str, scene: Scene) -> float:
     """Return `arrivals(G)` or `route_ends(G)`."""
     _require_maze(scene, f"{function}()")
     signs = layout_at(scene, scene.at).cells
-    goals = [sign for sign in GOALS if sign in signs]
+    goals = [sign for sign in _grid(scene).payoffs if sign in signs]
     if goal not in goals:
         raise unknown("goal", goal, goals)
     if function == "route_ends":
-        return float(_grid(scene).route.goal == goal)
+        return float(route_of(_grid(scene)).goal == goal)
     ends = episode_ends(scene.trace)
     reached = scene.rows["next_state"][ends[ends <= scene.at]]
     return float(sum(signs[state] == goal for state in reached))
