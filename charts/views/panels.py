@@ -137,14 +137,17 @@ def _on_shared_axes(charts: Sequence[Chart], across: int, width: int) -> list[Ch
     """
     lows, highs = zip(*(chart.y_limits for chart in charts), strict=True)
     y = charts[0].y._replace(limits=(min(lows), max(highs)))
-    strips = min(len(chart.strips) for chart in charts)  # or else the y axis would not suit all
+    count = min(len(chart.strips) for chart in charts)  # or else the y axis would not suit all
+    common = set.intersection(*({strip.key for strip in chart.strips} for chart in charts))
     margin = max(chart.margin for chart in charts)
     is_narrow = 4 * margin > (width - Y_AXIS_COLUMNS) // across
     shared = []
     for place, chart in enumerate(charts):
         row, column = divmod(place, across)
         last = charts[min((row + 1) * across, len(charts)) - 1]
-        chart = replace(chart, y=y, strips=chart.strips[:strips], margin=margin)
+        kept = sorted(chart.strips, key=lambda strip: strip.key not in common)[:count]
+        strips = [strip for strip in chart.strips if any(strip is one for one in kept)]
+        chart = replace(chart, y=y, strips=strips, margin=margin)
         if is_narrow and column < across - 1 and last is not charts[place]:
             chart = replace(chart, margin=0, has_legend=not _names(chart) <= _names(last))
         if column:
