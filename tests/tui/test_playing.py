@@ -1,9 +1,9 @@
 """These tests play games with key presses."""
 
+import re
 import resource
 import signal
 import sys
-import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -64,7 +64,9 @@ async def test_a_players_own_learner_is_fitted_and_replayed():
         assert "So the last result guided your choices." in user.text
         counts = re.findall(r"(\d+)\s+times?\s+in\s+(\d+)", user.text)
         bars = re.findall(r"after a (?:win|loss) ┤(█+) +(\d+)%", user.text)
-        assert [int(share) for _, share in bars] == [round(100 * int(k) / int(n)) for k, n in counts]
+        assert [int(share) for _, share in bars] == [
+            round(100 * int(k) / int(n)) for k, n in counts
+        ]
         assert len(bars[0][0]) > 3 * len(bars[1][0])
         await user.press("space space")
         await user.until("The win-stay model, fitted to your 60 trials")
