@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from reward_lab.engine.core.errors import InputError
+from reward_lab.engine.core.files import read_bytes
 from reward_lab.scenarios.document import Section, read_document
 from reward_lab.scenarios.lessons.exercises import Exercise, by_any_key, read_exercises
 
@@ -64,11 +65,16 @@ def own_lessons(begun: Iterable[str], folder: Path) -> list[LessonSummary]:
     for path in paths:
         with suppress(InputError, OSError):
             name = str(path.resolve())
-            if name not in found and path.is_file() and path.stat().st_size <= LARGEST_SEARCHED:
+            if name not in found and _may_be_lesson(path):
                 document = read_document(path)
                 if document.sections("steps"):
                     found[name] = _summary(document, name, OWN_PART, None)
     return sorted(found.values(), key=lambda summary: (summary.title.casefold(), summary.name))
+
+
+def _may_be_lesson(path: Path) -> bool:
+    """This spares other files the work of finding their encoding. UTF-16 has zeros in its words."""
+    return path.is_file() and b"steps" in read_bytes(path, LARGEST_SEARCHED).replace(b"\0", b"")
 
 
 def _summary(document: Section, name: str, part: str, number: int | None) -> LessonSummary:

@@ -23,19 +23,15 @@ from reward_lab.scenarios.lessons.lesson import (
     LessonQuestion,
     LessonStep,
     MarkKind,
-    SimulatedStudy,
-    StudyGroup,
     with_equations,
 )
+from reward_lab.scenarios.lessons.studies import read_study
 from reward_lab.scenarios.scenario import Scenario
 from reward_lab.scenarios.values import read_values
 from reward_lab.scenarios.view import MAX_PINS, VIEW_KEYS, read_view
 
 MAX_STEPS = 200
 MAX_CHOICES = 5
-MAX_GROUPS = 3
-MAX_PEOPLE = 200  # in one group of a study
-DEFAULT_PEOPLE = 20
 COLOURS = ("blue", "orange", "green", "purple", "yellow")
 SMALLEST_AXIS = 1e-9  # between the two ends of `heights`
 
@@ -107,7 +103,7 @@ def _read_step(table: Section, previous: LessonStep | None, folder: Path) -> Les
         previous = None
     scenario = previous.scenario if previous else _read_scenario(table, folder)
     scenario = _with_changes(scenario, table, folder)
-    study = _read_study(table, scenario, folder, previous)
+    study = read_study(table, scenario, folder, previous)
     if study:  # it has no single trial, so it cannot use the page that steps through trials
         scenario = scenario.with_view(page="sweep")
     without = table.texts("without")
@@ -225,50 +221,6 @@ def _read_beside(
         with table.at("beside"):
             raise InputError(f"with the pins, allowed are {MAX_PINS}.")
     return tuple(runs)
-
-
-def _read_study(
-    table: Section, scenario: Scenario, folder: Path, previous: LessonStep | None
-) -> SimulatedStudy | None:
-    if "study" not in table:
-        return previous.study if previous else None
-    if table.content["study"] is False:
-        return None
-    study, experiment = table.section("study"), scenario.experiment
-    study.allow("groups", "shows", "free", "rival")
-    study.require("groups", "shows" if "shows" in study else "rival")
-    groups = tuple(_read_study_group(entry, experiment) for entry in study.sections("groups"))
-    with study.at("groups"):
-        experiment.task.require_choices()
-        names_differ = len({group.name for group in groups}) == len(groups)
-        if not (1 <= len(groups) <= MAX_GROUPS and names_differ):
-            raise InputError(f"allowed are 1 to {MAX_GROUPS} groups, each with its own name.")
-    shows, free, rival = study.text("shows"), study.texts("free"), None
-    if shows:
-        with study.at("shows"):
-            shows = find(experiment.parameters, shows).name
-    with study.at("free"):
-        free = tuple(find(experiment.parameters, name).name for name in free)
-    if "rival" in study:
-        learners = read_learners(study, scenario.task, folder, "rival")
-        rival = scenario.with_learners(learners[:1]).experiment
-    return SimulatedStudy(groups=groups, shows=shows, free=free, rival=rival)
-
-
-def _read_study_group(table: Section, experiment: Experiment) -> StudyGroup:
-    table.allow("name", "people", "set", "spread")
-    ranges, spread = table.section("spread").flat(), {}
-    for key in ranges.content:
-        low, high = ranges.numbers(key, (-HUGE, HUGE), count=2)
-        with ranges.at(key):
-            parameter = find(experiment.parameters, key)
-            spread[parameter.name] = parameter.checked(low), parameter.checked(high)
-    return StudyGroup(
-        name=table.text("name", "people"),
-        people=int(table.number("people", (2, MAX_PEOPLE), DEFAULT_PEOPLE, integer=True)),
-        values=read_values(experiment, table.section("set")),
-        spread=spread,
-    )
 
 
 def _read_heights(table: Section) -> tuple[float, float]:

@@ -15,7 +15,7 @@ def test_list(cli):
     _, out, _ = cli("list")
     for name in "two-step-points", "model-free, model-based, sticky", "One update by hand":
         assert name in out
-    assert len(json.loads(cli("list --format json")[1])["lessons"]) == 14
+    assert len(json.loads(cli("list --format json")[1])["lessons"]) == 19
     assert set(frame(cli("list --format csv")[1]).kind) == {"scenario", "learner", "lesson"}
 
 
