@@ -163,7 +163,10 @@ def load_scenario(
     """
     learners = [_checked_name("--learner", one) for one in as_list(keywords.get("learner"))]
     scenario = load(_checked_name("scenario", name))
-    if lines := as_list(keywords.get("design")):
+    design = keywords.get("design")
+    if isinstance(design, Mapping):
+        design = [f"{name}: {line}" for name, line in design.items()]
+    if lines := as_list(design):
         with located("--design"):
             scenario = scenario.with_design_lines(lines)
     scenario = scenario.with_learners(learners)

@@ -4,8 +4,17 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import cast
 
-from reward_lab.api.request import ModelKeywords, Name, Setup, as_list, load_design
+from reward_lab.api.request import (
+    ModelKeywords,
+    Name,
+    Setup,
+    SetupKeywords,
+    as_list,
+    load_design,
+    load_scenario,
+)
 from reward_lab.charts.picture import Picture
 from reward_lab.charts.scorecard import Column, scorecard_picture
 from reward_lab.engine.core.errors import InputError, counted, listed, shown
@@ -21,9 +30,10 @@ from reward_lab.engine.simulation.effects import (
     scores,
 )
 from reward_lab.engine.simulation.experiment import Experiment
-from reward_lab.scenarios.effects.loading import builtin_effects, load_effects
+from reward_lab.scenarios.document import read_document
+from reward_lab.scenarios.effects.loading import after_the_builtin, builtin_effects, load_effects
 from reward_lab.scenarios.learners.loading import builtin_learners
-from reward_lab.scenarios.loading import builtin_names, default_scenario
+from reward_lab.scenarios.loading import default_scenario, locate
 
 HEADINGS = ("effect", "learner", "size", "shown", "share")
 
@@ -49,15 +59,25 @@ def load_request(file: Name | None, keywords: ModelKeywords) -> tuple[Setup, Eff
         raise InputError("--design: each effect has its own two. Write yours in a file of effects.")
     if file is not None and not isinstance(file, str | Path):
         raise InputError(f"effects: found {shown(file)}; allowed is a file's path.")
-    if file in builtin_names() and not Path(file).is_file():
-        raise InputError(
-            f"{file} is a scenario, and this takes a file of effects. Leave it out for the "
-            "built-in effects, and choose learners with --learner."
-        )
+    if file is not None and "model" in read_document(locate(str(file))):
+        return _of_scenario(file, keywords)
     effects = builtin_effects() if file is None else load_effects(Path(file))
     learners = as_list(keywords.get("learner")) or [one.name for one in builtin_learners(TASK)]
     setup = load_design(default_scenario(TASK.name).origin, {**keywords, "learner": learners})
     return replace(setup, title="Classic effects"), EffectsRequest(setup.experiment, effects)
+
+
+def _of_scenario(name: Name, keywords: ModelKeywords) -> tuple[Setup, EffectsRequest]:
+    """Take a scenario's learners at its values, and add any effects of its own."""
+    scenario, fixed = load_scenario(name, None, cast(SetupKeywords, keywords))
+    if scenario.task.name != TASK.name:
+        raise InputError(
+            f"{name} is a scenario of the {scenario.task.name} task, and the effects are of "
+            "conditioning. Leave it out, and choose learners with --learner."
+        )
+    experiment = on_usual_task(scenario.experiment)
+    setup = Setup(experiment, fixed=fixed, title="Classic effects")
+    return setup, EffectsRequest(experiment, after_the_builtin(scenario.effects))
 
 
 @dataclass(frozen=True)
@@ -93,6 +113,11 @@ class Scorecard:
             f"A learner shows an effect from a size of {SHOWN_FROM:g}. “Never” means at none of "
             f"{tried[0]:,} or more settings within its sliders' ends, and is not a proof."
         ]
+        timing = {name: experiment.settings[name] for name in TASK.settings}
+        if any(model.is_timed for model in experiment.models()):
+            notes.append(
+                "A period lasts {duration} time steps, and the gap is {gap}.".format(**timing)
+            )
         if lucky := [one.name for one in effects if has_luck(one.more) or has_luck(one.less)]:
             notes.append(
                 f"Luck plays a part in {listed(lucky)}, so sizes are means of {DRAWS} runs."
@@ -102,6 +127,14 @@ class Scorecard:
                 notes.append(
                     f"{column.learner} sets no `prediction`, so it is taken to be "
                     f"sum({model.cue_table} * cues)."
+                )
+            searched = zip(effects, column.scores, column.searches or (), strict=False)
+            if swinging := [
+                x.name for x, now, at in searched if at.only_swinging and not now.is_shown
+            ]:
+                notes.append(
+                    f"{column.learner} could show {listed(swinging)} only at settings where its "
+                    "prediction swings to and fro."
                 )
             if problems := [score.problem for score in column.scores if score.problem]:
                 count = counted(len(problems), "effect")

@@ -81,13 +81,16 @@ def word(block: int, stimulus: int) -> str:
 
 def learner_label(experiment: Experiment, name: str) -> Label:
     """Return a learner's label. Some built-in ones keep their colours, and others take the rest."""
-    if name in _BUILT_IN_LEARNERS:
-        return _BUILT_IN_LEARNERS[name]
     names = [learner.name for learner in experiment.learners]
-    taken = {label.style for known, label in _BUILT_IN_LEARNERS.items() if known in names}
-    free = [style for style in STYLES if style not in taken]
-    others = [other for other in names if other not in _BUILT_IN_LEARNERS]
+    # Of two that have the same colour of their own, the first keeps it.
+    owners = {_BUILT_IN_LEARNERS[x].style: x for x in reversed(names) if x in _BUILT_IN_LEARNERS}
+    if name in _BUILT_IN_LEARNERS and owners.get(_BUILT_IN_LEARNERS[name].style, name) == name:
+        return _BUILT_IN_LEARNERS[name]
+    free = [style for style in STYLES if style not in owners]
+    others = [other for other in names if other not in owners.values()]
     index = others.index(name) if name in others else 0
+    if name in _BUILT_IN_LEARNERS:
+        name = _BUILT_IN_LEARNERS[name].name
     return Label(name, free[index % len(free)])
 
 

@@ -47,9 +47,9 @@ def run_picture(
     run, summary, caption = next(iter(runs.values())), summaries[0], ""
     if are_people or summary.size > 1:
         who = "participant" if are_people else "agent"
-        caption += f"The trials are those of {who} {run.data.people[0]}. "
-    if run.values:
-        caption += ", ".join(f"{name} = {value:g}" for name, value in run.values.items()) + "; "
+        caption += f"Any single trials are those of {who} {run.data.people[0]}. "
+    if parameters := run.experiment.parameters:
+        caption += ", ".join(f"{x.proper_name} = {run.values[x.name]:g}" for x in parameters) + "; "
     caption += f"seed {run.experiment.seed}."
     trials = trials_figure(VIEWS[run.experiment.task.kind], _scene(runs, chart))
     parts = [trials]

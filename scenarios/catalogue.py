@@ -7,6 +7,8 @@ from reward_lab.scenarios.document import read_document
 from reward_lab.scenarios.loading import builtin_names, default_name, locate
 from reward_lab.scenarios.tasks.loading import task_names
 
+ALSO_LEADING = ("classic-effects", "dopamine")  # each has a screen that no default scenario shows
+
 
 class ScenarioSummary(NamedTuple):
     """What a menu shows of a scenario before it is loaded."""
@@ -24,6 +26,14 @@ def catalogue() -> list[ScenarioSummary]:
         document = read_document(locate(name))
         task = str(document.content["model"])
         has_choices = task not in TASKS or bool(TASKS[task].choice_stages)
-        rank = name != default_name(task), places.get(task, len(places))
-        ranked.append((rank, ScenarioSummary(name, document.text("title", name), has_choices)))
+        rank = (
+            name != default_name(task) and name not in ALSO_LEADING,
+            places.get(task, len(places)),
+        )
+        ranked.append(
+            (
+                (*rank, name in ALSO_LEADING),
+                ScenarioSummary(name, document.text("title", name), has_choices),
+            )
+        )
     return [summary for _, summary in sorted(ranked)]

@@ -110,6 +110,9 @@ def _phase(words: list[_Word], task: Task, earlier: Sequence[AnyPhase]) -> AnyPh
     shuffle = bool(words) and words[0].text.lower() == SHUFFLED
     if shuffle:
         words = words[1:]
+        if words and words[0].text.isdigit():
+            problem = f"write {SHUFFLED} just after the number, as in {words[0].text} {SHUFFLED}."
+            raise DesignError(words[0].column, problem)
     if not words:
         problem = f"the phase has no type of trial. Write, say, {EXAMPLES[task.phase]}"
         raise DesignError(end, problem)
@@ -167,7 +170,8 @@ def checked_type(text: str, task: Task) -> TrialType:
             "+50%. For cues, use a conditioning scenario, such as blocking."
         )
     if known.size > 1:
-        raise InputError(f"found a reward of {known.size:g}; the rules take 0 to 1.")
+        chance = f" For a chance, write +{known.size:g}%." if known.size <= 100 else ""
+        raise InputError(f"found a reward of {known.size:g}; the rules take 0 to 1.{chance}")
     return known
 
 
@@ -203,8 +207,12 @@ def read_designs(top: Section, task: Task) -> list[Design]:
     for name in table.content:
         line = table.text(name)
         with table.at(name):
-            designs.append(Design(one_line(name)[:MAX_NAME], tuple(read_design(line, task))))
+            designs.append(Design(_plain_name(name), tuple(read_design(line, task))))
     return designs
+
+
+def _plain_name(name: str) -> str:
+    return one_line(name).replace("|", "/")[:MAX_NAME]  # or else its line could not be read back
 
 
 def designs_from(lines: Sequence[object], task: Task, known: Sequence[Design] = ()) -> list[Design]:
@@ -218,11 +226,19 @@ def designs_from(lines: Sequence[object], task: Task, known: Sequence[Design] = 
             continue
         if by_name and re.fullmatch(r"[\w -]*[a-z]", line.strip()):
             raise unknown("design", line.strip(), by_name)
-        name, colon, rest = line.rpartition(":")
         with located(shown(line)):
-            phases = read_design(" " * len(name + colon) + rest, task)  # the columns stay
-        designs.append(Design(one_line(name)[:MAX_NAME], tuple(phases)))
+            designs.append(named_design(line, task))
     return designs
+
+
+def named_design(line: str, task: Task) -> Design:
+    """Return the design of a line that may begin with "NAME:", or raise DesignError."""
+    name, colon, rest = line.rpartition(":")
+    if "|" in name:
+        problem = "a phase takes no name. Only the whole line does, as in: control: 20 A+ | A?"
+        raise DesignError(len(name) + 1, problem)
+    phases = read_design(" " * len(name + colon) + rest, task)  # so the columns stay
+    return Design(one_line(name)[:MAX_NAME], tuple(phases))
 
 
 def with_designs(experiment: Experiment, designs: Sequence[Design]) -> Experiment:

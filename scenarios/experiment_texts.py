@@ -24,10 +24,10 @@ from reward_lab.scenarios.designs import (
     EXAMPLES,
     DesignError,
     design_entry,
-    read_design,
+    named_design,
     takes_design,
 )
-from reward_lab.scenarios.document import FORMAT, MAX_NAME, one_line, parse_document
+from reward_lab.scenarios.document import FORMAT, parse_document
 from reward_lab.scenarios.loading import with_settings
 from reward_lab.scenarios.phases import phase_table, read_phases
 
@@ -182,16 +182,13 @@ def _lines(original: Experiment, texts: Texts) -> Experiment:
     if not takes_design(original.task):
         raise InputError("This task takes a [task] table. Undo brings it back.")
     for found in _DESIGN.finditer(text):
-        name, colon, line = found[0].rpartition(":")
         try:
-            phases = read_design(line.replace("\n", " "), original.task)
+            name, phases = named_design(found[0].replace("\n", " "), original.task)
         except DesignError as error:
-            *above, before = text[: found.start() + len(name + colon) + error.column - 1].split(
-                "\n"
-            )
+            *above, before = text[: found.start() + error.column - 1].split("\n")
             raise EquationError(SCHEDULE, len(above) + 1, len(before) + 1, error.problem) from None
         labelled = _with_labels(phases, original.settings["phases"])
-        designs.append(Design(one_line(name)[:MAX_NAME], labelled))
+        designs.append(Design(name, labelled))
     if not designs:
         raise InputError(f"Type a schedule, such as {EXAMPLES[original.task.phase]}")
     outdated = ["trials"]  # or else the phases would be stretched to that length

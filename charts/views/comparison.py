@@ -40,7 +40,7 @@ def contenders(scene: Scene, trace: Trace) -> list[Contender]:
     Among several pins, one that has the sliders' values is left out: the live one has its name.
     """
     own, run = scene.label_of(trace), scene.run
-    whose = own.name if len(run.traces) > 1 else ""
+    whose = own.name if len(scene.visible) > 1 else ""
     parameters = [p for p in run.experiment.parameters if p.prefix in ("", trace.learner.name)]
     pinned = []
     for number, pin in enumerate(scene.pins, start=1):

@@ -11,7 +11,6 @@ from reward_lab.charts.names import Label, nth_style
 from reward_lab.charts.text import Line, brief, compact, dim, line
 from reward_lab.charts.views.comparison import with_pins
 from reward_lab.charts.views.curves import (
-    option_table,
     over_trials,
     phases_on_show,
     reward_strip,
@@ -42,7 +41,7 @@ def _cues(scene: Scene) -> list[Label]:
 
 def _cue_curves(scene: Scene, trace: Trace) -> list[Curve]:
     if not trace.model.probes_for_cue_values:
-        return table_curves(scene, trace, option_table(trace), _cues(scene))
+        return table_curves(scene, trace, trace.model.cue_table, _cues(scene))
     shown, trials = scene.on_show(trace), scene.trials
     states = np.append(shown.ends[0] - 1, shown.ends)
     values = shown.cue_values_at(states, shown.data.rows[np.arange(-1, len(trials)).clip(0)])
@@ -54,13 +53,13 @@ def _cue_curves(scene: Scene, trace: Trace) -> list[Curve]:
 
 def _probe_marks(scene: Scene) -> list[Point]:
     """Mark the prediction on each probe, if there are few and there is one learner to mark."""
-    probes = np.flatnonzero(scene.shown_rows["probe"])
-    if len(probes) > MOST_PROBES_MARKED or len(scene.visible) > 1 or scene.pins:
+    probes, timing = np.flatnonzero(scene.shown_rows["probe"]), scene.trace.model.timing
+    if not timing or len(probes) > MOST_PROBES_MARKED or len(scene.visible) > 1 or scene.pins:
         return []
     predictions, marks = scene.on_show(scene.trace).predictions, []
     for row in probes.tolist():
-        cues = itertools.compress(_cues(scene), scene.shown_rows["cues"][row])
-        label = f"{''.join(cue.name for cue in cues)}? {compact(predictions[row])}"
+        periods = timing.patterns[scene.shown_rows["pattern"][row]]
+        label = f"{'>'.join(periods)}? {compact(predictions[row])}"
         marks.append(Point(scene.trials[row], predictions[row], label, key="probe", leftward=True))
     return marks
 
@@ -150,7 +149,7 @@ def _current_values_chart(scene: Scene, rows: int) -> Chart | None:
 
 def _update(scene: Scene) -> Update | None:
     """Return the update of the summed value of the cues that are present."""
-    table, cues = option_table(scene.trace), _cues_at_cursor(scene)
+    table, cues = scene.trace.model.cue_table, _cues_at_cursor(scene)
     if not table or not cues or scene.trace.model.is_timed:
         return None
     label = cues[0] if len(cues) == 1 else Label("+".join(cue.name for cue in cues), "accent")

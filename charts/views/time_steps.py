@@ -101,7 +101,7 @@ def time_picture(scene: Scene, size: tuple[int, int], cues: Sequence[Label]) -> 
         _heat_map(one, *own_values, largest, has_cursor=one.trace is scene.trace)
         for one, own_values in zip(scenes, values, strict=True)
     ]
-    if len(scene.visible) > 1 or scene.beside:
+    if (len(scene.visible) > 1 or scene.beside) and scene.index is not None:
         parts = [
             Stack([[line(" ", *_whose(one, scene))], part])
             for one, part in zip(scenes, parts, strict=True)
@@ -151,6 +151,10 @@ def _heat_map(
     timing, name, marks = _timing(scene.trace), _drawn_names(scene.trace)[0], []
     if has_cursor and scene.cursor is not None:
         marks.append(Point(time_at_cursor(scene) or 0, scene.cursor, key=CURSOR))
+    title = _title(scene.trace, name)
+    if scene.index is None:  # as in a figure, where each panel can be saved alone
+        learner = scene.label_of(scene.trace).name if len(scene.visible) > 1 else ""
+        title = ": ".join(filter(None, [scene.design, learner, title]))
     return HeatMap(
         shares=0.5 + values[::-1].T / (2 * largest),  # the first trial is at the top
         across=range(timing.steps),
@@ -158,7 +162,7 @@ def _heat_map(
         x=_time_axis(timing),
         y=Axis("trial", whole=True),
         scale=(brief(-largest), brief(largest)),
-        title=_title(scene.trace, name),
+        title=title,
         marks=marks,
         key=ERRORS,
         diverging=True,
@@ -179,6 +183,8 @@ def _curves(scene: Scene, wanted: str, trace: Trace) -> list[Curve]:
 def _one_trial(scene: Scene, rows: int, cues: Sequence[Label], errors: Array) -> Picture:
     """Return the cursor's trial: its cues and reward, its prediction, and its error."""
     timing, trial = _timing(scene.trace), f"Trial {scene.row['trial']}"
+    if scene.design and scene.index is None:  # no cursor says whose it is
+        trial += f" of {scene.design}"
     times, present = (
         np.arange(timing.steps, dtype=float),
         _on_one_trial(scene.trace, scene.at, "cues"),
@@ -202,10 +208,12 @@ def _one_trial(scene: Scene, rows: int, cues: Sequence[Label], errors: Array) ->
         with_pins(scene, partial(_curves, scene, name)) for name in (PREDICTION, "")
     )
     error_limits = round_limits([errors.clip(min=0)], (0, 1))  # so that the axis seldom moves
-    if values and own_errors and rows >= ROWS_FOR_TWO_CHARTS + len(strips) - 2:
+    legend_rows = 2 * len(scene.pins[::2])
+    if values and own_errors and rows >= ROWS_FOR_TWO_CHARTS + len(strips) - 2 + legend_rows:
         above = chart(values, f"{trial}: prediction", (0, 1), "trial prediction")
         above = replace(above, strips=strips, x=above.x._replace(names={}))
         below = chart(own_errors, "Prediction error", error_limits, "trial error")
+        below = replace(below, has_legend=False)  # it is the upper chart's
         return Stack([Sized(above, cells=(rows + len(strips) - 1) // 2), below])
     title = f"{trial}: {'error' if own_errors else 'prediction'}"
     return replace(chart(own_errors or values, title, error_limits, "trial error"), strips=strips)

@@ -276,6 +276,8 @@ def _as_python(line: str) -> str:
 
 
 def _syntax_problem(error: SyntaxError, line: str) -> str:
+    if isinstance(error, IndentationError) and error.msg.startswith("expected an indented"):
+        return "an if needs at least one line below it, which is indented."
     if isinstance(error, IndentationError):
         return "the indent is wrong. Indent the lines under an if, all alike, and no others."
     for pattern, remedy in _REMEDIES_FOR_PATTERNS.items():

@@ -7,6 +7,7 @@ setting so far. So "never" means that no setting that was tried shows it, and is
 
 import math
 from collections.abc import Sequence
+from string import ascii_uppercase
 from typing import NamedTuple
 
 import numpy as np
@@ -17,13 +18,18 @@ from reward_lab.engine.core.work import on_progress
 from reward_lab.engine.simulation.effects import (
     SHOWN_FROM,
     ClassicEffect,
+    DrawnDesign,
+    drawn_design,
     drawn_designs,
+    last_predictions_at,
     predictions_at,
     scores,
 )
 from reward_lab.engine.simulation.experiment import Experiment
+from reward_lab.engine.tasks.schedules import CuePhase, Design
 
 SETTINGS, SETTINGS_IN_TIME, SETTINGS_WITH_LUCK = 1024, 256, 48  # in the hypercube
+REPEATS, SWING = 12, 0.01  # after so many like trials, a turn of this size is an oscillation
 NEARBY = 0.1  # the sd of a step from the best setting, as a share of each range
 CLEARLY = 2 * SHOWN_FROM  # a setting that is offered shows this much, if any does
 
@@ -35,6 +41,7 @@ class Search(NamedTuple):
     tried: int  # how many settings
     points: Array  # the settings that show it, as [parameter, setting]
     sizes: Array  # of the effect at those
+    only_swinging: bool = False  # the prediction swings at each. Otherwise, such are left out
 
 
 def search(experiment: Experiment, effects: Sequence[ClassicEffect]) -> list[Search]:
@@ -69,8 +76,24 @@ def search(experiment: Experiment, effects: Sequence[ClassicEffect]) -> list[Sea
         shows = sizes >= SHOWN_FROM
         # A region that the hypercube missed is counted as half of one of its settings.
         share = max(hits, 0.5) / count if shows.any() else 0.0
-        found.append(Search(share, len(sizes), points[:, shows], sizes[shows]))
+        steady = shows.copy()
+        steady[shows] = ~_swings(experiment, [designs[n] for n in pair], points[:, shows])
+        only_swinging = bool(shows.any() and not steady.any())
+        kept = shows if only_swinging else steady
+        found.append(Search(share, len(sizes), points[:, kept], sizes[kept], only_swinging))
     return found
+
+
+def _swings(experiment: Experiment, designs: Sequence[DrawnDesign], points: Array) -> Array:
+    """Tell at which settings the prediction goes to and fro while one compound is rewarded."""
+    if not points.shape[1]:
+        return np.zeros(0, bool)
+    size = max(int(design.rows["cues"].sum(axis=-1).max()) for design in designs)
+    phases = (CuePhase(REPEATS, (f"{ascii_uppercase[:size]}+",)),)
+    alone = experiment.with_designs([Design("", phases)])
+    last_three = last_predictions_at(drawn_design(alone), points, 3)
+    earlier, later = np.diff(last_three, axis=0)
+    return np.asarray(~np.isfinite(later) | ((earlier * later < 0) & (np.abs(later) > SWING)))
 
 
 def _ends(experiment: Experiment) -> Array:

@@ -5,8 +5,9 @@ second's. Each design runs as it would alone, but designs of one shape run toget
 """
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -21,7 +22,7 @@ from reward_lab.engine.simulation.model import Model
 from reward_lab.engine.simulation.runs import draw
 from reward_lab.engine.simulation.trace import trace
 from reward_lab.engine.tasks import TASKS
-from reward_lab.engine.tasks.schedules import CuePhase, Design
+from reward_lab.engine.tasks.schedules import CuePhase, Design, design_line, phase_starts
 from reward_lab.engine.tasks.timing import Timing
 from reward_lab.engine.tasks.trial_types import trial_type
 
@@ -104,11 +105,41 @@ def drawn_designs(
             key = design.phases, effect.settings
             if key not in places:
                 places[key], alone = len(drawn), timed.with_designs([design])
-                draws = DRAWS if has_luck(design) or alone.inputs else 1
-                rows = draw(alone, range(draws)).rows.reshape(draws, -1)
-                drawn.append(DrawnDesign(alone, alone.model(), rows))
+                drawn.append(drawn_design(alone))
             pairs.append(places[key])
     return drawn, np.reshape(pairs, (-1, 2))
+
+
+def drawn_design(alone: Experiment) -> DrawnDesign:
+    return DrawnDesign(alone, alone.model(), _balanced_draws(alone, alone.designs[0]))
+
+
+def _balanced_draws(alone: Experiment, design: Design) -> Array:
+    """Return a design's trials as [draw, trial]. With no luck in it, there is one draw.
+
+    Each place in a phase gets its exact share of each type and of rewards, and a phase that two
+    designs share has the same luck in both. Independent draws would leave enough noise in the
+    means to pass for an effect.
+    """
+    if not (has_luck(design) or alone.inputs):
+        return draw(alone, range(1)).rows[None]
+    phases = [replace(one, shuffle=False) for one in design.phases if isinstance(one, CuePhase)]
+    rows = draw(alone.with_designs([Design("", tuple(phases))]), range(DRAWS)).rows
+    rows, repeats = rows.reshape(DRAWS, -1), Counter[bytes]()
+    for phase, start in zip(design.phases, phase_starts(phases), strict=False):
+        assert isinstance(phase, CuePhase)
+        text = design_line([phase]).encode()
+        repeats[text] += 1
+        rng = np.random.default_rng([alone.seed, repeats[text], *text])
+        part, count = rows[:, start : start + phase.trials], len(phase.types)
+        types = [trial_type(phase.types[place % count]) for place in range(phase.trials)]
+        ranks = (rng.random(part.shape).argsort(axis=0) + 0.5) / DRAWS
+        part["reward"] = np.where(ranks < [x.chance for x in types], [x.size for x in types], 0)
+        if phase.shuffle:  # the draws that share an order take its types in turn
+            orders, turns = np.divmod(np.arange(DRAWS), count)
+            places = rng.random(part.shape).argsort(axis=1)[orders] + turns[:, None]
+            part[:] = np.take_along_axis(part, places % phase.trials, axis=1)
+    return rows
 
 
 def scores(experiment: Experiment, effects: Sequence[ClassicEffect]) -> list[Score]:
@@ -191,6 +222,20 @@ def predictions_at(design: DrawnDesign, points: Array) -> Array:
         return np.full(sets, np.nan)
     found[~(np.abs(found) <= design.limit)] = np.nan
     return np.asarray(found.reshape(sets, draws).mean(axis=1))
+
+
+@np.errstate(all="ignore")
+def last_predictions_at(design: DrawnDesign, points: Array, count: int) -> Array:
+    """Return the last few predictions of a design with no luck, as [trial, set], or else 0."""
+    model, rows, found = design.model, design.rows[0], np.zeros((count, points.shape[1]))
+    with suppress(InputError):  # the equations may not suit this number of cues
+        for chunk in chunks(model, points.shape[1]):
+            given = dict(zip(model.equations.parameter_names, points[:, chunk], strict=True))
+            lanes = Lanes(model, given, rows, np.arange(len(rows))[:, None])
+            each = [lanes.prediction(lanes.run(trial)) for trial in range(len(rows))]
+            for place, predicted in enumerate(each[-count:]):
+                found[place, chunk] = predicted
+    return found
 
 
 @np.errstate(all="ignore")

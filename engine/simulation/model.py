@@ -1,5 +1,6 @@
 """This module defines a model, which is one learner on one task, and gives its likelihood."""
 
+import ast
 import functools
 from dataclasses import dataclass
 
@@ -11,7 +12,7 @@ from reward_lab.engine.core.parameters import Parameter, Values
 from reward_lab.engine.equations.batches import BatchProgram, as_batches
 from reward_lab.engine.equations.lower import Form, Program, lower, run_on_unknowns
 from reward_lab.engine.equations.memory import SCALE_NAMES, first_cells
-from reward_lab.engine.equations.parse import EquationError
+from reward_lab.engine.equations.parse import EquationError, target_of
 from reward_lab.engine.equations.scope import Equations, Scope
 from reward_lab.engine.equations.statements import run_columns, run_start
 from reward_lab.engine.simulation.learner import Learner
@@ -112,9 +113,23 @@ class Model:
 
     @functools.cached_property
     def cue_table(self) -> str:
-        """The shown name, if it has one value for each cue, and otherwise ""."""
+        """The shown name, if it holds each cue's value, and otherwise "".
+
+        A table with a cell for each cue may hold attention, say. So unless the learner's `shows`
+        names it, it must be the only such table that its `prediction` reads.
+        """
         program = self.program("replay")
-        return program.shown if program.places[program.shown].shape == (self.options,) else ""
+        tables = {n for n in program.remembered if program.places[n].shape == (self.options,)}
+        read = [
+            {node.id for node in ast.walk(line.value) if isinstance(node, ast.Name)}
+            for block in (*self.equations.blocks, self.equations.step_block)
+            for line in block.assignments()
+            if target_of(line).name.id == PREDICTION
+        ]
+        if read and not self.learner.shows and self.names_its_prediction:
+            tables &= set().union(*read)
+            return program.shown if tables == {program.shown} else ""
+        return program.shown if program.shown in tables else ""
 
     @property
     def probes_for_cue_values(self) -> bool:

@@ -55,6 +55,11 @@ class Sweep:
 
 def axis(experiment: Experiment, name: str, low: float, high: float, steps: float) -> SweepAxis:
     """Return evenly spaced values of a parameter. A whole-number parameter may get fewer."""
+    if name in experiment.task.settings and all(p.name != name for p in experiment.parameters):
+        raise InputError(
+            f"{name} changes the trials themselves, so it cannot be swept. Run each value with "
+            f"--set {name}=VALUE."
+        )
     parameter = find(experiment.parameters, name)
     with located(name):
         low, high = parameter.checked(low), parameter.checked(high)

@@ -263,10 +263,10 @@ class Task(TaskDescription):
         """Write the task's answer to the latest of a trial's choices, when a person plays."""
         self.choice_stages[len(choices) - 1].answer(row, choices[-1], values)
 
-    def require_choices(self) -> None:
+    def require_choices(self, lacking: str = "nothing to fit") -> None:
         if not self.choice_stages:
             raise InputError(
-                f"the {self.name} task's learner makes no choices, so there is nothing to fit. "
+                f"the {self.name} task's learner makes no choices, so there is {lacking}. "
                 "Use a choice task: see `reward-lab list`."
             )
 

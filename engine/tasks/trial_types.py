@@ -100,6 +100,13 @@ def trial_type(text: str) -> TrialType:
 
 def _size_and_chance(cues: str, sign: str, rest: str) -> tuple[float, float]:
     amount = _AMOUNT.fullmatch(rest)
+    if re.match(r"-[\d.]", rest) or (amount and sign == "-"):
+        raise InputError(
+            f"a reward cannot be negative, and only + takes a number. Write {cues}- for no reward, "
+            f"or {cues}+{rest.lstrip('-')} for a reward."
+        )
+    if re.fullmatch(r"[\d.]+E[-+]?\d+", rest):
+        raise InputError(f"found {shown(rest.lower())}; write the reward in plain digits.")
     if not amount and re.match(r"[\d.%]*[A-Z]", rest):
         raise InputError(
             f"{shown(rest)} follows the outcome. Put a space between two types, as in A+ B-, or "

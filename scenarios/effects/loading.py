@@ -45,6 +45,9 @@ def read_effects(top: Section) -> tuple[ClassicEffect, ...]:
 
 
 def _read_effect(table: Section, name: str) -> ClassicEffect:
+    if "group" in table:
+        with table.at("group"):
+            raise InputError("the two designs are `more` and `less`, by what animals predict.")
     table.allow("more", "less", "title", "about", "control", *TASK.settings)
     table.require("more", "less")
     own = {

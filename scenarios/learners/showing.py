@@ -30,7 +30,7 @@ def as_file(name: str | Path) -> str:
 def as_python(name: str | Path) -> str:
     """Return a program that computes the learner's likelihood and needs only NumPy."""
     experiment = _on_its_task(name)
-    experiment.task.require_choices()
+    experiment.task.require_choices("no likelihood to print")
     model = experiment.model()
     values = model.given(experiment.all_values(model.scale))
     return as_numpy(model.task, model.equations, model.options, model.learner.title, values)

@@ -1,5 +1,6 @@
 """The scorecard, against the reference and against what can be worked out by hand."""
 
+import re
 from pathlib import Path
 
 import pandas as pd
@@ -99,3 +100,37 @@ def test_a_file_can_add_to_the_built_in_effects(tmp_path):
     mine.write_text("builtin = true\n" + mine.read_text())
     names = api.effects(mine, learner="rescorla-wagner")["effect"].tolist()
     assert names == [*EXPECTED.index.unique("effect"), "mine"]
+
+
+@pytest.mark.parametrize("design", ["20 A+50%", "10 shuffled A+ A- B+"])
+def test_luck_alone_shows_no_effect(tmp_path, design):
+    """The rule is linear, and the extra cue plays no part, so the true size is 0."""
+    path = tmp_path / "luck.toml"
+    path.write_text(
+        f'format = 1\n[effects.none]\nmore = "{design} | A?"\nless = "20 C+ | {design} | A?"'
+    )
+    keywords = {"learner": "rescorla-wagner", "parameters": {"alpha": 0.9}}
+    found = [api.effects(path, seed=seed, **keywords).iloc[0] for seed in (16, 48)]
+    assert all(abs(row["size"]) < 0.02 and row["share"] == 0 for row in found)
+
+
+def test_an_effect_that_needs_an_oscillation_is_named():
+    notes = " ".join(api.effects(learner="td").attrs["notes"])
+    assert re.search("td could show negative-patterning.* swings", notes)
+
+
+def test_a_scenario_gives_its_learners():
+    assert set(api.effects("second-order").learner) == {"td"}
+
+
+def test_a_table_of_attention_is_not_taken_for_the_values(tmp_path):
+    path = tmp_path / "mine.toml"
+    path.write_text(
+        'format = 1\ntask = "conditioning"\n'
+        'start = "attention = table(1, cue_count)\\nup = table(0, cue_count)"\n'
+        'trial = """\nprediction = up @ cues\n'
+        "up += 0.5 * attention * cues * (reward - prediction)\n"
+        'attention *= 0.5"""'
+    )
+    summary = api.summary("blocking", learner=path, design={"short": "2 A+"}, agents=1)
+    assert summary.set_index("measure").loc["final_A", "mean"] == 0.5 + 0.25 * 0.5

@@ -67,8 +67,7 @@ def test_a_cues_value_is_what_a_probe_of_it_would_predict():
 
 
 def test_the_scenarios_show_what_they_say():
-    timed = api.run("trace-delay", steps=True).query("probe == 1 and time == 2")
-    delay, trace = timed["prediction"]
+    delay, trace = api.run("trace-delay").query("probe == 1")["prediction"]
     assert delay > trace + 0.1 > 0.1
     paired, control = api.run("second-order").query("probe == 1")["prediction"]
     assert (paired > 0.1, control) == (True, 0)

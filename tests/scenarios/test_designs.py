@@ -75,7 +75,9 @@ def test_a_line_runs_as_its_phases_do_and_is_saved_whole(tmp_path, model, line, 
         ("conditioning", "5 tone+", 3, "For one cue, write T"),
         ("conditioning", "20xA+", 3, "with no ×"),
         ("conditioning", "5 ABA+", 5, "cue A twice"),
-        ("conditioning", "5 A-1", 5, "write A+1"),
+        ("conditioning", "5 A-1", 5, "cannot be negative"),
+        ("conditioning", "shuffled 20 A+", 10, "as in 20 shuffled"),
+        ("rules", "100 +50", 5, "write +50%"),
         ("conditioning", "5 A+150%", 5, "0% to 100%"),
         ("conditioning", "5 A+ shuffle", 6, "just after the number"),
         ("conditioning", "0 A+", 1, "allowed are 1 to"),
@@ -100,6 +102,11 @@ def test_any_text_is_refused_with_a_column_or_is_written_back_as_the_same_phases
         assert 1 <= error.column <= len(line) + 1
     else:
         assert read_design(design_line(phases), CONDITIONING) == phases
+
+
+def test_a_name_on_a_phase_does_not_drop_the_phases_before_it():
+    with pytest.raises(api.InputError, match="column 13: a phase takes no name"):
+        api.run("blocking", design="20 A+ | test: A?")
 
 
 def test_several_designs_each_run_as_alone_and_name_their_cues(tmp_path):

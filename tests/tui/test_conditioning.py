@@ -99,3 +99,17 @@ async def test_the_page_exports_what_the_command_prints(cli, tmp_path):
     page, command = (pd.read_csv(tmp_path / f"{name}.csv") for name in ("page", "command"))
     assert len(page) == 19
     pd.testing.assert_frame_equal(page, command)
+
+
+async def test_q_returns_from_an_effect_with_the_edit_and_the_earlier_design():
+    async with lab("blocking --view page=effects") as user:
+        designs = user.state.experiment.designs
+        await user.press("N b b =")
+        await user.write("V -= 0 * V")
+        assert user.text.index("latent inhibition") < user.text.index("acquisition")
+        await user.press("tab q enter")
+        assert "A? 0.66" in user.text
+        await user.press("right q")
+        assert (user.state.view.page, user.state.experiment.designs) == ("effects", designs)
+        assert "0 * V" in user.state.experiment.learner.trial
+        assert (user.state.scenario.title, user.state.has_unsaved_edits) == ("Blocking", True)

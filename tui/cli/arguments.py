@@ -134,7 +134,7 @@ COMMANDS = {
     "effects": Command(
         "effects",
         "which classic effects of conditioning does a learner show?",
-        f"--learner --edit --set --seed {_FIGURE}",
+        f"--learner --edit --set --preset --seed {_FIGURE}",
     ),
     "fit": Command(
         "fit",
@@ -247,7 +247,7 @@ def _command_parser(command: str) -> _Parser:
     elif command == "class":
         parser.add_argument("files", nargs="+", help="reports and games, or folders of them")
     elif command == "effects":
-        parser.add_argument("file", nargs="?", help="a TOML file of effects (default: built-in)")
+        parser.add_argument("file", nargs="?", help="a file of effects, or a scenario")
     elif command == "show":
         parser.add_argument("name", metavar="LEARNER", help="a built-in's name, or a TOML file")
     elif command != "list":

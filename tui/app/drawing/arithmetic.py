@@ -25,7 +25,7 @@ from reward_lab.engine.core.parameters import Parameter
 from reward_lab.engine.equations.arithmetic import Sum, in_greek
 from reward_lab.tui.app.drawing.text import fitted, justified, key_hints, length, wrapped
 
-LONGEST_NAME = 12  # of a stage or a learner
+LONGEST_NAME = 16  # of a stage or a learner
 HIDDEN_RESULT = "?"  # a lesson puts this in place of a result that it is asking for
 NO_CHANGE = "no cell changes"
 _NAME = re.compile(r"([\w₊₋]+)")

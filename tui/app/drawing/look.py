@@ -61,7 +61,7 @@ _ASCII_LINES = {
     "blue": "*", "orange": "+", "green": "#", "purple": "%", "yellow": "x", "text": "=", "bad": "~",
     "dim": ".",
 }  # fmt: skip
-_ASCII_WORDS = {"↑↓": "Up/Dn", "←→": "Lt/Rt", "±": "+/-"}
+_ASCII_WORDS = {"↑↓←→": "Arrows", "↑↓": "Up/Dn", "←→": "Lt/Rt", "±": "+/-"}
 _ASCII_STAND_INS = {
     "αβγδεηθκλμπρστφχωΔ": "abgdehTkLmprstfXwD",
     "₊₋₀×·−–—±≤≥…“”‘’": "+-0*.---~<>~\"\"''",

@@ -131,17 +131,16 @@ def _paint(chart: Chart, canvas: Canvas, naming: _Naming, pen: Pen) -> None:
                     Point(chart.cursor, curve.at(chart.cursor), "", curve.style, glyph="●")
                 )
     positions = [canvas.draw_mark(mark) for mark in chart.marks]
-    for mark, position in zip(chart.marks, positions, strict=True):
-        if position and mark.label:
-            label = Span(mark.label, label_style(mark.style, mark.lit))
-            label_near(canvas.grid, position, label, has_label_on_left(mark), bool(chart.y.names))
-
     named = [(curve, cells) for curve, cells in drawn if chart.has_legend and _is_named_line(curve)]
     if naming.place == "margin":
         has_pins = any(curve.pin for curve, _ in named)
         ends = [_line_end(curve, canvas, has_pins) for curve, _ in named]
         name_in_margin(canvas.grid, canvas.width, ends)
-    elif naming.place == "beside":
+    for mark, position in zip(chart.marks, positions, strict=True):
+        if position and mark.label:
+            label = Span(mark.label, label_style(mark.style, mark.lit))
+            label_near(canvas.grid, position, label, has_label_on_left(mark), bool(chart.y.names))
+    if naming.place == "beside":
         for number, (curve, cells) in enumerate(named, start=1):
             evenly_spaced = canvas.width * number // (len(named) + 1)
             cells = cells or [(_line_end(curve, canvas, False).row, canvas.width - 1)]

@@ -137,10 +137,11 @@ def _table_lines(state: State, results: Results, size: Size) -> Lines:
     heading, rows = scorecard_table(effects, columns, table_width, (at, place), earlier)
     if len(columns) == 1:  # the summary has named it
         heading = []
-    if state.editing and (before := earlier.get(columns[place].learner)):  # changes come first
+    if state.editing:  # few rows show, so the cursor's comes first, and then those that changed
+        before = earlier.get(columns[place].learner, columns[place])
         pairs = zip(columns[place].scores, before.scores, strict=True)
-        is_same = [now.is_shown == then.is_shown for now, then in pairs]
-        rows, at = [rows[n] for n in sorted(range(len(rows)), key=is_same.__getitem__)], 0
+        ranks = [(n != at, now.is_shown == then.is_shown) for n, (now, then) in enumerate(pairs)]
+        rows, at = [rows[n] for n in sorted(range(len(rows)), key=ranks.__getitem__)], 0
     if has_halves:
         half = -(-len(rows) // 2)
         rows, at = beside(rows[:half], table_width, rows[half:]), at % half
@@ -185,14 +186,19 @@ def _detail(state: State, results: Results, most: Size) -> Lines:
     effect, column = effects_of(state)[row], columns[_place(state, columns)]
     score, verdict = column.scores[row], column.verdict(row)
     title = line(bold(f"{effect.title}: "), Span(verdict.meaning, verdict.style))
-    if verdict is COULD:
+    if verdict is COULD and column.searches and column.searches[row].only_swinging:
+        title.append(dim(", but only where it oscillates"))
+    elif verdict is COULD:
         title.append(dim(f" ({_percent(column.share(row))}). f finds one"))
     elif verdict is NEVER and column.searches:
         title.append(dim(f", at any of {column.searches[row].tried:,} settings"))
     body = wrapped(score.problem, width - 1, "bad") or wrapped(effect.about, width - 1)
     sides = [
         line(
-            dim(f"{design.name}: "), design_line(design.phases), dim(" → "), bold(number(value, 2))
+            dim(f"{design.name}: "),
+            design_line(design.phases),
+            dim(" gives "),
+            bold(number(value, 2)),
         )
         for design, value in ((effect.more, score.more), (effect.less, score.less))
     ]
@@ -246,6 +252,8 @@ def _go_to_setting(state: State, results: Results) -> State:
     prefix = f"{column.learner}." if state.experiment.prefixes else ""
     state = state.with_values({prefix + one.name: setting[one.name] for one in moved})
     words = listed(f"{one.symbol} = {brief(setting[one.name])}" for one in moved)
+    if column.searches[row].only_swinging:
+        return state.with_notice(f"With {words}, it only oscillates.", "warn", "r", "resets")
     return state.with_notice(f"With {words}, it shows {effect.title}.", "good", "r", "resets")
 
 
@@ -254,7 +262,27 @@ def _open(state: State, results: Results) -> State:
     if EXPERIMENT in state.typed and state.differs_from_saved(EXPERIMENT):
         raise InputError("This would replace the design that you typed. Save it first, with s.")
     words = "◆ marks each probe. n steps through the trials."
-    return _on_effect(state).with_notice(words, "good", "]", "goes to the other design")
+    opened = replace(_on_effect(state), way_back=state.way_back or partial(_back_to, state))
+    return opened.with_notice(words, "good", "]", "goes to the other design")
+
+
+def _back_to(before: State, state: State) -> State:
+    """Return to the table and the earlier design, with the learners and values as they are now."""
+
+    def as_before(now: Scenario, then: Scenario) -> Scenario:
+        old = then.experiment
+        timing = {name: old.settings[name] for name in old.task.settings}
+        experiment = now.experiment.with_designs(old.designs, old.design_index).with_settings(
+            timing
+        )
+        return replace(now, experiment=experiment, title=then.title, description=then.description)
+
+    view = replace(before.view, slider=state.view.slider, effect=state.view.effect)
+    if state.experiment.prefixes != before.experiment.prefixes:
+        view = replace(view, hidden=(), pins=())
+    opened, saved = as_before(state.opened, before.opened), as_before(state.saved, before.saved)
+    back = replace(state, opened=opened, saved=saved, way_back=None)
+    return back.with_scenario(replace(as_before(state.scenario, before.scenario), view=view))
 
 
 def _on_effect(state: State) -> State:
@@ -267,7 +295,14 @@ def _on_effect(state: State) -> State:
 
     others = tuple(name for name in state.experiment.prefixes if name != state.focused_learner)
     scenario = with_effect(state.scenario).with_view(
-        page="trials", chart="values", trial=0, time=None, zoom=0, window=None, hidden=others
+        page="trials",
+        chart="values",
+        trial=0,
+        time=None,
+        zoom=0,
+        window=None,
+        hidden=others,
+        pins=(),
     )
     typed = dict(state.typed)
     typed.pop(EXPERIMENT, None)

@@ -83,6 +83,22 @@ class LabScreen(ScenarioScreen):
             self._watcher = FileWatcher(result.opened)
         super().take(result)
 
+    @property
+    def _way_back(self) -> Callable[[State], State] | None:
+        """It would replace a design that was typed since, so then there is none."""
+        is_open = EXPERIMENT not in self.state.typed and not self.is_too_small
+        return self.state.way_back if is_open else None
+
+    @property
+    def back_hint(self) -> Hint:
+        return ("q", "back", "q") if self._way_back else super().back_hint
+
+    def action_back(self) -> None:
+        if go_back := self._way_back:
+            self.attempt(lambda: go_back(self.state))
+        else:
+            super().action_back()
+
     def action_edit(self) -> None:
         self._edit_on_trials(editing.open_editor)
 

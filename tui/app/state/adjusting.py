@@ -94,15 +94,19 @@ def pin(state: State) -> State:
 def compare(state: State) -> State:
     """Pin the focused slider at a low, a middle and a high value, in place of any other pins.
 
-    If those are the pins already, unpin them.
+    Other learners are hidden meanwhile. If those are the pins already, all this is undone.
     """
     parameter = state.slider
     values = dict.fromkeys(_value_along(state, parameter, share) for share in LOW_MIDDLE_HIGH)
     pins = tuple(Pin({**state.values, parameter.name: value}) for value in values)
     if pins == state.view.pins:
-        return unpin_all(state)
+        return show_all(unpin_all(state))
+    owner = parameter.prefix
+    hidden = tuple(name for name in state.experiment.prefixes if owner not in ("", name))
     words = f"Pinned {parameter.symbol} = {', '.join(map(brief, values))}, on the same draws."
-    return state.with_view(pins=pins).with_notice(words, key="P", key_does="unpins all")
+    return state.with_view(pins=pins, hidden=hidden).with_notice(
+        words, key="c", key_does="undoes it"
+    )
 
 
 def unpin_all(state: State) -> State:

@@ -1,6 +1,6 @@
 """All that the lab shows, as one immutable value."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal, NamedTuple, TypeAlias
@@ -84,6 +84,7 @@ class State:
     wants_fit: bool = False  # whether the sliders are to glide to the fit when it arrives
     glide: Glide | None = None
     projector: bool = False
+    way_back: Callable[["State"], "State"] | None = None  # to the page that opened this view
 
     # The editor.
     editing: bool = False  # whether it is open

@@ -317,7 +317,7 @@ def commands_dialog(commands: Mapping[str, str]) -> TextDialog:
         lines: Lines = []
         for purpose, command in commands.items():
             lines.append([dim(purpose)])
-            lines += [[bold(row)] for row in continued(command, width)]
+            lines += [[bold(row)] for row in "\n".join(continued(command, width)).split("\n")]
         return lines
 
     return TextDialog("Reproduce (printed again when you quit)", text)

@@ -54,7 +54,7 @@ def _label_width(state: State, shown: list[Parameter]) -> int:
 
 def _label(state: State, parameter: Parameter) -> str:
     pointer = "▸" if parameter == state.slider else " "
-    return pointer + (parameter.full_name if state.projector else parameter.slider_name)
+    return pointer + (parameter.proper_name if state.projector else parameter.slider_name)
 
 
 def _new_mark(parameter: Parameter) -> str:
@@ -76,7 +76,7 @@ def _hidden_learner_row(title: str) -> Line:
     return [
         Span(f" {title} ", "dim", key="H"),
         Span("H", "accent bold", key="H"),
-        Span(" shows", "dim", key="H"),
+        Span(" unhides", "dim", key="H"),
     ]
 
 
