@@ -258,6 +258,7 @@ def _command_parser(command: str) -> _Parser:
         parser.add_argument("files", nargs="+", help="reports and games, or folders of them")
     elif command == "teach":
         parser.add_argument("scenario", metavar="LESSON|SCENARIO", help="a name or a TOML file")
+        parser.epilog = "Here -o names one folder, which gets a file for each student."
     elif command == "join":
         parser.add_argument("code", nargs="?", help="from the lecturer's screen (default: ask)")
     elif command == "effects":

@@ -105,6 +105,19 @@ class Attendance:
             self.games[game_id] = Game(design.scenario, player, Path(name), design.trials)
         return self.games[game_id]
 
+    def whereabouts(self) -> str:
+        """Say what the class is doing, for a student who is not following it."""
+        stage = self.stage or Stage()
+        if stage.game:
+            return "The class is playing a game."
+        if not stage.lesson:
+            return ""
+        session = self._session[1] if self._session else None
+        if session is None or session.lesson_id != stage.lesson:
+            return "The class is in another lesson."
+        kinds = [f", a {x.kind}" for x in session.lesson.exercises if x.step == stage.step + 1]
+        return f"The class is at step {stage.step + 1}{''.join(kinds)}."
+
     def parting_words(self) -> str:
         """Say if the lecturer lacks anything that the student did."""
         client = self.client

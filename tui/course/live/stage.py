@@ -63,11 +63,14 @@ def read_stage(table: Section) -> Stage:
 def following(state: State, stage: Stage, scenario: Scenario) -> State:
     """Return the state that shows what the lecturer's does. None of it counts as unsaved work."""
     learners = scenario.experiment.learners
+    # An edited rule comes with a pin of the rule as it was, which some pages compare it with.
+    as_it_was = next((pin.learners for pin in scenario.view.pins if pin.follows), ())
+    is_edit = [x.name for x in as_it_was] == [x.name for x in learners]
     return replace(
         state.with_scenario(scenario),
         opened=scenario,
         saved=scenario,
-        unedited=learners,
+        unedited=as_it_was if is_edit else learners,
         typed={},
         mistakes={},
         editing=stage.editing,

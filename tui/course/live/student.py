@@ -185,21 +185,11 @@ class StudentApp(ClassApp):
         elif self._goal:
             left = Span("● Try the goal. The lecturer sees your curve.", "good")
         else:
-            left = Span(f"○ On your own.{self._whereabouts(stage)}", "warn bold")
+            left = Span(f"○ On your own. {self.attendance.whereabouts()}", "warn bold")
         return [
             justified(line(" ", left), right, width),
             *indented(wrapped(self.fault, width - 2, "bad")),
         ]
-
-    def _whereabouts(self, stage: Stage) -> str:
-        if stage.game:
-            return " The class is playing a game."
-        with suppress(InputError):
-            if stage.lesson:
-                step = self.attendance.session(stage).lesson.steps[stage.step]
-                what = ", a question" if step.question else ", a goal" if step.goal else ""
-                return f" The class is at step {stage.step + 1}{what}."
-        return ""
 
 
 class _InClass(BaseScreen):
