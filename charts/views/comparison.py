@@ -86,12 +86,11 @@ def values_text(parameters: Sequence[Parameter], values: Values) -> str:
 
 def _pin_name(scene: Scene, pin: PinnedRun, changed: Sequence[Parameter], whose: str) -> str:
     """Among several learners, a pin's curve is named by its learner and that one's values."""
-    if not whose:
+    if len(scene.run.traces) == 1:
         return pin.label
     is_edit = pin.run.experiment.learners != scene.run.experiment.learners
-    return (
-        f"{whose} {pin.label if is_edit or not changed else values_text(changed, pin.run.values)}"
-    )
+    what = pin.label if is_edit or not changed else values_text(changed, pin.run.values)
+    return f"{whose} {what}".strip()
 
 
 def with_pins(scene: Scene, curves_of: Callable[[Trace], list[Curve]]) -> list[Curve]:

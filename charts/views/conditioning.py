@@ -127,7 +127,7 @@ def _prediction_chart(scene: Scene, rows: int) -> Chart | None:
 def _current_values_chart(scene: Scene, rows: int) -> Chart | None:
     """Chart each cue's value as a bar, after the cursor's trial or, with no cursor, the last."""
     curves = _cue_curves(scene, scene.trace)
-    if not curves:
+    if not curves or rows < len(curves) + 2 + (len(scene.visible) > 1):  # each bar needs a row
         return None
     trial = scene.trials[-1] if scene.cursor is None else scene.cursor
     bars, names, learner = [], dict[float, str](), scene.label_of(scene.trace)

@@ -27,6 +27,7 @@ NUMBER_LINE_ROWS = 4
 ONE_CHART_SIZE = (70, 19)  # columns and rows enough for one chart with all its strips
 FIGURE_COLUMNS = 110
 COLUMNS_FOR_ASIDE = 75
+LONGEST_ASIDE_TITLE = 22  # that fits one row
 ROWS_FOR_UPDATE_AT_ANY_ZOOM = 28
 MOST_TRIALS_FOR_UPDATE = 16  # with this few trials on show, the update is drawn
 
@@ -115,7 +116,7 @@ def unstretched(chart: Chart, most_rows: int) -> Stack:
     """Fix a small chart's height. Each named row gets up to four lines, if there is room."""
     if not chart.y.names:
         return Stack([Sized(chart, cells=most_rows)])
-    title_and_axis = 2
+    title_and_axis = 2 if len(chart.title) <= LONGEST_ASIDE_TITLE else 3
     each = min(max((most_rows - title_and_axis) // len(chart.y.names), 1), 4)
     return Stack([Sized(chart, cells=each * len(chart.y.names) + title_and_axis)])
 

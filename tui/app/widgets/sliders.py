@@ -76,7 +76,7 @@ def _hidden_learner_row(title: str) -> Line:
     return [
         Span(f" {title} ", "dim", key="H"),
         Span("H", "accent bold", key="H"),
-        Span(" unhides", "dim", key="H"),
+        Span(" adds", "dim", key="H"),
     ]
 
 
