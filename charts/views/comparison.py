@@ -40,7 +40,7 @@ def contenders(scene: Scene, trace: Trace) -> list[Contender]:
     Among several pins, one that has the sliders' values is left out: the live one has its name.
     """
     own, run = scene.label_of(trace), scene.run
-    whose = own.name if len(run.traces) > 1 else ""
+    whose = own.name if len(scene.visible) > 1 else ""
     parameters = [p for p in run.experiment.parameters if p.prefix in ("", trace.learner.name)]
     pinned = []
     for number, pin in enumerate(scene.pins, start=1):
@@ -86,12 +86,11 @@ def values_text(parameters: Sequence[Parameter], values: Values) -> str:
 
 def _pin_name(scene: Scene, pin: PinnedRun, changed: Sequence[Parameter], whose: str) -> str:
     """Among several learners, a pin's curve is named by its learner and that one's values."""
-    if not whose:
+    if len(scene.run.traces) == 1:
         return pin.label
     is_edit = pin.run.experiment.learners != scene.run.experiment.learners
-    return (
-        f"{whose} {pin.label if is_edit or not changed else values_text(changed, pin.run.values)}"
-    )
+    what = pin.label if is_edit or not changed else values_text(changed, pin.run.values)
+    return f"{whose} {what}".strip()
 
 
 def with_pins(scene: Scene, curves_of: Callable[[Trace], list[Curve]]) -> list[Curve]:
