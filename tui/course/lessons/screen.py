@@ -317,7 +317,7 @@ class LessonScreen(ScenarioScreen):
 
     def action_help(self) -> None:
         terms = self._terms_on_screen()
-        meanings: keys.KeyMeanings = {"In a lesson": LESSON_KEYS}
+        meanings = self.more_keys() | {"In a lesson": LESSON_KEYS}
         unused = {row.help for row in keys.KEYS if not row.actions.keys().isdisjoint(_UNUSED_KEYS)}
         for heading, rows in keys.key_meanings(self.state).items():
             meanings[heading] = [(key, does) for key, does in rows if does not in unused]
