@@ -10,7 +10,7 @@ import numpy as np
 
 from reward_lab.engine.core.errors import InputError, counted, listed, located
 from reward_lab.engine.core.export import as_columns
-from reward_lab.engine.core.numerics import Array
+from reward_lab.engine.core.numerics import Array, ranks
 from reward_lab.engine.core.parameters import Parameter, Range, Values, checked_number
 from reward_lab.engine.core.work import in_parallel
 from reward_lab.engine.inference.comparison import (
@@ -77,7 +77,7 @@ class RecoveryStudy:
 
     def _recovered(self, name: str, found: Array) -> Recovered:
         true = self.true[name]
-        rank_correlation = _correlation(_ranks(true), _ranks(found))
+        rank_correlation = _correlation(ranks(true), ranks(found))
         return Recovered(
             parameter=name,
             correlation=_correlation(true, found),
@@ -131,12 +131,6 @@ def _correlation(first: Array, second: Array) -> float:
     if np.ptp(first) > 0 and np.ptp(second) > 0:
         return float(np.corrcoef(first, second)[0, 1])
     return math.nan
-
-
-def _ranks(values: Array) -> Array:
-    """Equal values, as at a bound, share the mean of their ranks."""
-    _, places, counts = np.unique(values, return_inverse=True, return_counts=True)
-    return np.asarray((counts.cumsum() - (counts - 1) / 2)[places])
 
 
 def recover(

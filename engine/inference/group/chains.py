@@ -12,179 +12,176 @@ the Jacobian of any change of variables (Green 1995). So each move leaves the ex
 is, and approximations only shape the proposals. `kernels` describes the arrays.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.inference.group import kernels, tuning
+from reward_lab.engine.inference.group.following import CORRECTIONS
 from reward_lab.engine.inference.group.hierarchy import EXP, WHOLE, Link
-from reward_lab.engine.inference.group.kernels import (
-    CHAINS,
-    LOG_LIKELIHOOD,
-    LOG_PRIOR,
-    MEAN,
-    SLOPE,
-    SPREAD,
-    T_DEGREES,
-)
+from reward_lab.engine.inference.group.kernels import CHAINS, MEAN, SPREAD
+from reward_lab.engine.inference.group.likelihood import LogLikelihood
+from reward_lab.engine.inference.group.proposals import Proposals, fit_proposals, mixture_at_starts
 from reward_lab.engine.inference.group.tuning import Ridge, StepSizes
 
-FIRST_SPREADS = (0.3, 1.5)  # the chains' σ start between these multiples of the prior's scale
-FIRST_CLOUD = 0.1  # the likelihood's shape is first measured this many prior scales around a start
+FIRST_SPREADS = (0.2, 1)  # in the prior's scale: what is added to the spread of the starts
 STEP_ACCEPTANCE, SLIDE_ACCEPTANCE = 0.3, 0.4  # the rates that step sizes adapt towards
-LONGEST_SLIDE = 3
-FRESH_DRAWS_PER_SWEEP, MOST_PEOPLE_MOVES = 0.9, 4
-PARAMETER_MOVES = 4  # in each sweep, shared among the parameters by `attention`
-SLIDES_PER_ATTENTION, LEAST_SLIDE_CHANCE = 3, 0.15
+LONGEST_STEP = 3
+GROUP_MOVES = 5  # in each sweep
+GROUP_DEGREES = 12  # of the t distribution that the group's proposals follow
+TRIES_PER_TURN = 2  # the likelihood is quicker with more sets for each person
+FRESH_DRAWS_PER_SWEEP = 0.6  # people get turns until they move this far
+MOST_TURNS, MOST_MEAN_TURNS = 32, 3  # in a sweep: for one person, and on average
 
 
 class Chains:
     """The current state of CHAINS chains on one group's posterior.
 
-    `likelihood` gives a log likelihood for each column of z, and `starts` is the first z.
+    `covariate` is x, as [person] or [person, column]. If it is all zeros, there are no slopes.
+    `starts` is the first z.
     """
 
     def __init__(
         self,
         links: Sequence[Link],
-        likelihood: Callable[[Array], Array],
+        likelihood: LogLikelihood,
         covariate: Array,
         starts: Array,
         rng: np.random.Generator,
     ) -> None:
-        self.links, self._likelihood, self._covariate, self._rng = links, likelihood, covariate, rng
+        self.links, self._likelihood, self._rng = links, likelihood, rng
         self.continuous = continuous = sum(link.kind != WHOLE for link in links)
         self._people, self._lanes = len(covariate), starts.shape[1]
         self._person_of_lane, self._chain_of_lane = np.divmod(np.arange(self._lanes), CHAINS)
-        self._group_terms = [MEAN, SLOPE, SPREAD] if covariate.any() else [MEAN, SPREAD]
-        priors = [(link.m, link.s) for link in links[:continuous]]
-        self._priors = np.array(priors, float).reshape(continuous, 2)
-        scales = np.array([link.s for link in links[:continuous]], float)[:, None]
+        ones = np.ones((self._people, 1))
+        self._design = np.column_stack([ones, covariate]) if covariate.any() else ones
+        self._design_squares, self._design_axes = np.linalg.eigh(self._design.T @ self._design)
+        shape = self._design.shape[1] + 1, continuous, CHAINS
+        self._prior_means = np.zeros(shape)
+        self._prior_means[MEAN] = np.reshape([link.m for link in links[:continuous]], (-1, 1))
+        self._prior_scales = np.reshape([link.s for link in links[:continuous]], (-1, 1))
 
-        # Where the chains are. `z` and `log_likelihood` are views of the state.
-        self._state = np.vstack([starts, likelihood(starts), np.zeros(self._lanes)])
-        self.z, self.log_likelihood = self._state[: len(links)], self._state[LOG_LIKELIHOOD]
-        self.group = np.zeros((3, continuous, CHAINS))
-        self.group[SPREAD] = scales * rng.uniform(*FIRST_SPREADS, (continuous, CHAINS))
+        # Where the chains are.
+        self.z, self.log_likelihood = starts.copy(), likelihood(starts)
+        self.group = np.zeros(shape)
+        first_z = self._by_person(starts[:continuous])
+        least_spreads = self._prior_scales * rng.uniform(*FIRST_SPREADS, shape[1:])
+        self.group[MEAN] = first_z.mean(axis=1)
+        self.group[SPREAD] = np.hypot(first_z.std(axis=1), least_spreads)
         self.shares = {  # [level, chain], by the whole number's place in z
             j: np.full((link.levels, CHAINS), 1 / link.levels)
             for j, link in enumerate(links)
             if link.kind == WHOLE
         }
 
-        # Each lane's normal approximation, which `standardise` keeps up to date.
-        self._factor = np.zeros((continuous + 1, continuous, self._lanes))
-        self._scores, self._volume = np.zeros((continuous, self._lanes)), np.ones(self._lanes)
-
         # What `tune` and `adapt` learn.
-        self.attention = np.ones(len(links)) / len(links)  # each parameter's share of the moves
-        self._people_moves = 1
-        self._people_steps = StepSizes(self._lanes, STEP_ACCEPTANCE, largest=1)
-        self._group_steps = [StepSizes(CHAINS, STEP_ACCEPTANCE, largest=1) for _ in priors]
-        gains = [j for j, link in enumerate(links) if link.kind == EXP]
-        self._people_slides = {
-            j: StepSizes(self._lanes, SLIDE_ACCEPTANCE, LONGEST_SLIDE) for j in gains
+        self._group_steps = StepSizes(CHAINS, STEP_ACCEPTANCE, largest=1)
+        self._people_steps = StepSizes(self._lanes, STEP_ACCEPTANCE, LONGEST_STEP)
+        self._slides = {
+            j: StepSizes(self._lanes, SLIDE_ACCEPTANCE, LONGEST_STEP)
+            for j, link in enumerate(links)
+            if link.kind == EXP
         }
-        self._group_slides = {j: StepSizes(CHAINS, SLIDE_ACCEPTANCE, LONGEST_SLIDE) for j in gains}
-        self._ridges: list[Ridge] = []
-        self._group_approximations: list[tuning.GroupApproximation] = []
-        self._means_by_level = {
-            j: np.zeros((self._people, links[j].levels, continuous)) for j in self.shares
-        }
-        self._earlier_z = starts[None]
-        self._quadratic = self._quadratic_around(starts, FIRST_CLOUD * scales)
+        self._jumps, self._tries = np.zeros((continuous, self._people)), np.zeros(self._people)
+        self.give_turns(np.ones(self._people, int))
+        self._proposals: Proposals | None = None  # until there are draws to fit them to
+        with np.errstate(all="ignore"):
+            self._mixture = mixture_at_starts(
+                likelihood, starts, self._means(self.group), self.group[SPREAD], rng
+            )
 
-    def _quadratic_around(self, starts: Array, widths: Array) -> tuning.Quadratic:
-        """Fit each person's quadratic to a cloud of points, as there are no draws yet."""
-        # Over all chains, this gives about four points for each of the quadratic's coefficients.
-        cloud = starts.repeat(4 + self.continuous**2 // 4, axis=1)
-        cloud[: self.continuous] += widths * self._rng.standard_normal(
-            (self.continuous, cloud.shape[1])
-        )
-        by_person = cloud.reshape(len(self.links), self._people, -1).transpose(1, 2, 0)
-        heights = self._likelihood(cloud).reshape(self._people, -1)
-        return tuning.fit_quadratic(by_person, heights, self.continuous)
-
+    @np.errstate(all="ignore")
     def tune(self, z: Array, log_likelihood: Array, groups: Array) -> None:
         """Refit the proposals' shapes to earlier values of `z`, `log_likelihood` and `group`.
 
         Each argument has the draws as its first axis.
         """
-        draws, parameters, people = len(z), len(self.links), self._people
-        by_person: Array = z.reshape(draws, parameters, people, CHAINS).transpose(2, 0, 3, 1)
-        by_person = by_person.reshape(people, draws * CHAINS, parameters)
-        heights = log_likelihood.reshape(draws, people, CHAINS).transpose(1, 0, 2)
-        self._earlier_z = z
-        self._quadratic = tuning.fit_quadratic(
-            by_person, heights.reshape(people, draws * CHAINS), self.continuous
+        self._proposals = fit_proposals(
+            self.links,
+            self._likelihood,
+            self._design,
+            z,
+            log_likelihood,
+            groups,
+            self._mixture,
+            self._rng,
         )
-        self._means_by_level = {
-            j: tuning.means_by_level(by_person, j, self.links[j].levels, self.continuous)
-            for j in self.shares
-        }
-        self._ridges = tuning.find_ridges(self.links, self.z, self._likelihood)
-        self._group_approximations = [
-            tuning.approximate_group(groups[:, self._group_terms, j])
-            for j in range(self.continuous)
-        ]
+        self._mixture = self._proposals.mixture
 
+    @np.errstate(all="ignore")
     def adapt(self) -> None:
-        """Adjust every step size, and how often the people are moved in a sweep."""
-        # The group can move only as fast as its people, so they get about one fresh draw a sweep.
-        least_progress = FRESH_DRAWS_PER_SWEEP / MOST_PEOPLE_MOVES
-        progress = max(self._people_steps.progress_per_move(), least_progress)
-        self._people_moves = round(FRESH_DRAWS_PER_SWEEP / progress)
-        slides = [*self._people_slides.values(), *self._group_slides.values()]
-        for steps in self._people_steps, *self._group_steps, *slides:
-            steps.adapt()
+        """Adjust every step size, and give more turns to the people whose tries seldom get far.
 
+        The group can move only as fast as its slowest people, and those are usually few.
+        """
+        for steps in self._group_steps, self._people_steps, *self._slides.values():
+            steps.adapt()
+        if self._proposals is None:
+            return
+        # An independent draw jumps by twice the variance, on average.
+        fresh_draws = self._jumps / (2 * self._proposals.posterior_variances * self._tries)
+        slowest = np.fmin.reduce(fresh_draws, axis=0, initial=1)
+        wanted = np.fmin(FRESH_DRAWS_PER_SWEEP / TRIES_PER_TURN / slowest, MOST_TURNS)
+        wanted *= min(1, MOST_MEAN_TURNS / wanted.mean())
+        self.give_turns(np.rint(wanted).clip(1).astype(int))
+        self._jumps /= 2
+        self._tries /= 2
+
+    def give_turns(self, turns: Array) -> None:
+        """Set how many turns each person gets in `redraw_people`."""
+        people = np.arange(self._people).repeat(turns)
+        self._likelihood_of_turns = self._likelihood.of(people)
+        self._first_tries = np.append(0, turns.cumsum()) * TRIES_PER_TURN * CHAINS
+        self._lane_of_try = (
+            people.repeat(TRIES_PER_TURN)[:, None] * CHAINS + np.arange(CHAINS)
+        ).ravel()
+
+    @np.errstate(all="ignore")  # an impossible proposal is simply rejected
     def sweep(self, number: int) -> None:
         """Make one round of moves. `number` counts the sweeps, as some moves take turns."""
-        self.draw_group()
+        if self.continuous:
+            self.redraw_people()
+            self.draw_group()
         self.draw_shares()
-        self.standardise()
-        for _ in range(self._people_moves):
-            self.move_people()
-        # Systematic sampling gives each parameter close to its share of the moves in every sweep.
-        marks = (self._rng.random() + np.arange(PARAMETER_MOVES)) / PARAMETER_MOVES
-        picked = self.attention.cumsum()[:-1].searchsorted(marks).tolist()
-        for j in picked:
-            if j < self.continuous and self._group_approximations:
-                self.move_group(j)
-        # The moves below leave the scores out of date, so they come last.
-        for j in picked:
-            if j in self.shares:
-                self.change_level(j)
-        turn, is_odd = divmod(number, 2)
-        if is_odd:
-            self.leap()
-        elif picked[turn % PARAMETER_MOVES] < self.continuous:
-            self.redraw_from_group(picked[turn % PARAMETER_MOVES])
-        for ridge in self._ridges:
-            chance = SLIDES_PER_ATTENTION * self.attention[ridge.gain]
-            if self._rng.random() < chance + LEAST_SLIDE_CHANCE:
-                self.slide_people(ridge)
-            if self._rng.random() < chance:
-                self.slide_group(ridge)
+        if (proposals := self._proposals) is None:
+            return
+        for _ in range(GROUP_MOVES if self.continuous else 0):
+            self.move_group(proposals)
+        for j in self.shares:
+            self.change_level(j, proposals)
+        turn, kind = divmod(number, 3)
+        if kind == 0:
+            self.step_people(proposals)
+        elif kind == 1 and proposals.ridges:
+            self.slide_people(proposals.ridges[turn % len(proposals.ridges)])
+        else:
+            self.leap(proposals)
 
     def draw_group(self) -> None:
         """Draw each μ, b and σ given the n people, by Gibbs sampling (Gelman et al. 2013).
 
-            μ ~ Normal with precision 1/s² + n/σ² and mean (m/s² + Σz/σ²) / precision
-            b ~ Normal with precision 1/s² + Σx²/σ² and mean (Σxz/σ²) / precision
+        With X as the design, (μ, b) is normal with precision I/s² + XᵀX/σ², and its mean times
+        that precision is (m, 0)/s² + Xᵀz/σ². Along the eigenvectors of XᵀX it is independent.
 
         σ′² = Σ(z − μ − b·x)² / χ²(n − 1) would be exact if σ's prior were flat. It is accepted with
         the ratio of the half-normal prior, exp((σ² − σ′²) / 2s²). This move is enough where each
         person is well measured.
         """
-        shape = (self.continuous, CHAINS)
-        normals = self._rng.standard_normal((2, *shape))
-        chi_squares = self._rng.chisquare(self._people - 1, shape)
-        exponentials = self._rng.standard_exponential(shape)
-        kernels.draw_group(
-            self.z, self._covariate, self._priors, normals, chi_squares, exponentials, self.group
-        )
+        rng, axes, prior_precision = self._rng, self._design_axes, self._prior_scales**-2.0
+        z, variance = self._by_person(self.z[: self.continuous]), self.group[SPREAD] ** 2
+        pulls = (self._design.T @ z).swapaxes(0, 1) / variance
+        pulls += self._prior_means[:SPREAD] * prior_precision
+        precision = prior_precision + self._design_squares[:, None, None] / variance
+        rotated = np.einsum("ta,tpc->apc", axes, pulls) / precision
+        rotated += rng.standard_normal(rotated.shape) / np.sqrt(precision)
+        self.group[:SPREAD] = np.einsum("ta,apc->tpc", axes, rotated)
+
+        residuals = z - self._by_person(self._means(self.group))
+        squares = np.einsum("pic,pic->pc", residuals, residuals)
+        proposed = squares / rng.chisquare(self._people - 1, variance.shape)
+        accepted = self._accepts((variance - proposed) * prior_precision / 2)
+        np.copyto(self.group[SPREAD], np.sqrt(proposed), where=accepted)
 
     def draw_shares(self) -> None:
         """Draw each whole number's shares from Dirichlet(1 + the count of people at each level).
@@ -197,110 +194,105 @@ class Chains:
             gammas = self._rng.standard_gamma(1.0 + counts)
             shares[:] = gammas / gammas.sum(axis=0)
 
-    def standardise(self) -> None:
-        """Bring the log prior, the normal approximations and the scores up to date with the group.
+    def redraw_people(self) -> None:
+        """Offer each person fresh values from their mixture times the group's distribution.
 
-        A person's scores are u = Lᵀ(z − mean), where L Lᵀ is the precision of their approximation.
+        This is an independence sampler (Tierney 1994). No try depends on the one before it, so one
+        call of the likelihood serves them all. A try can land in any optimum that the mixture has.
         """
-        self._state[LOG_PRIOR] = self._log_prior(self.z, self.group)
-        self._volume = self._factorise(self.group)
-        kernels.to_scores(self._factor, self.z, self._scores)
-
-    def move_people(self) -> None:
-        """Move each person's scores by a preconditioned Crank–Nicolson step (Cotter et al. 2013).
-
-        The step is reversible for a standard t distribution, so the correction is t(u) / t(u′).
-        Where the approximation is good, this gives nearly independent draws.
-        """
-        scores, log_hastings = self._crank_nicolson_step(self._scores, self._people_steps)
-        proposal = self._state.copy()
-        kernels.from_scores(self._factor, scores, proposal)
-        accepted = self._decide_each_person(proposal, log_hastings)
-        np.copyto(self._scores, scores, where=accepted)
-        self._people_steps.record(accepted)
-
-    def move_group(self, j: int) -> None:
-        """Move parameter j's μ, b and σ while everyone's scores stay as they are.
-
-        This is a partially non-centred update (Papaspiliopoulos, Roberts & Sköld 2007): people
-        follow the group as far as their data allow. Without it, σ and poorly measured people hold
-        each other still. (μ, b, √σ) takes a Crank–Nicolson step, from v to v′ in the scores of its
-        own approximation, and the correction is
-
-            t(v) / t(v′) × √(σ′ / σ) × Π det L_i / det L_i′.
-
-        The second factor is the Jacobian of √σ, and the third is that of the people's z.
-        """
-        approximation, steps = self._group_approximations[j], self._group_steps[j]
-        before = self.group[self._group_terms, j]
-        before[-1] = np.sqrt(before[-1])
-        scores = approximation.inverse_root @ (before - approximation.mean)
-        scores, log_hastings = self._crank_nicolson_step(scores, steps)
-        after = approximation.mean + approximation.root @ scores
-        log_root_ratio = np.log(after[-1] / before[-1])  # NaN, and so rejected, if √σ′ is negative
-        after[-1] **= 2
-
-        group, proposal = self.group.copy(), self._state.copy()
-        group[self._group_terms, j] = after
-        volume = self._factorise(group)
-        kernels.from_scores(self._factor, self._scores, proposal)
-        accepted = self._decide_each_chain(
-            proposal, group, np.log(volume / self._volume), log_hastings + log_root_ratio
+        rng, size, first_tries = self._rng, self.continuous, self._first_tries
+        count, degrees = first_tries[-1], kernels.t_degrees(size)
+        tries = np.empty((len(self.links), count))
+        rng.standard_normal(out=tries[:size])
+        tries[:size] *= np.sqrt(degrees / rng.chisquare(degrees, count))
+        tries[size:] = self.z[size:, self._lane_of_try]
+        means, spreads = self._means(self.group), self.group[SPREAD]
+        ratios_now, ratios_tried = kernels.draw_tries(
+            *self._mixture, means, spreads, self.z, first_tries, rng.random(count), tries
         )
-        np.copyto(self._volume, volume, where=accepted[self._chain_of_lane])
-        steps.record(accepted)
+        kernels.take_tries(
+            self.z,
+            self.log_likelihood,
+            ratios_now,
+            first_tries,
+            tries,
+            self._likelihood_of_turns(tries),
+            ratios_tried,
+            rng.standard_exponential(count),
+            self._jumps,
+        )
+        self._tries += np.diff(first_tries)
+
+    def move_group(self, proposals: Proposals) -> None:
+        """Move every μ, b and σ at once, and carry the people along as `following` describes.
+
+        The terms, with √σ for σ, take a preconditioned Crank–Nicolson step (Cotter et al. 2013) in
+        the scores v of their normal approximation:
+
+            v′ = √(1 − h²)·v + h·√((ν + |v|²) / χ²(ν + d))·ε.
+
+        That is reversible for a t distribution, so the correction is t(v) / t(v′), times √(σ′ / σ)
+        for each √σ, times the Jacobian of the people's steps.
+        """
+        rng, old = self._rng, self.group
+        terms, approximation = tuning.with_root_spreads(old), proposals.group
+        scores = approximation.inverse_root @ (terms - approximation.mean)
+        degrees, size = GROUP_DEGREES + len(scores), self._group_steps.sizes[0]
+        reach = GROUP_DEGREES + np.vecdot(scores, scores, axis=0)
+        noise = rng.standard_normal(scores.shape) * np.sqrt(reach / rng.chisquare(degrees, CHAINS))
+        scores = np.sqrt(1 - size**2) * scores + size * noise
+        log_ratio = (
+            degrees / 2 * np.log((GROUP_DEGREES + np.vecdot(scores, scores, axis=0)) / reach)
+        )
+
+        new_terms = approximation.mean + approximation.root @ scores
+        corrections = proposals.following @ (new_terms - terms)
+        new = new_terms.reshape(old.shape)
+        # This is NaN, and so rejected, if any √σ′ is negative.
+        log_ratio += np.log(new[SPREAD] / terms[-self.continuous :]).sum(axis=0)
+        new[SPREAD] **= 2
+        prior_change = (old - new) * (old + new - 2 * self._prior_means) / self._prior_scales**2
+        log_ratio += prior_change.sum(axis=(0, 1)) / 2
+
+        z = self.z.copy()
+        log_ratio += kernels.carry(
+            z,
+            self._means(old),
+            old[SPREAD],
+            self._means(new),
+            new[SPREAD],
+            proposals.variances,
+            corrections.reshape(CORRECTIONS, self.continuous, -1),
+        )
+        log_likelihood = self._likelihood(z)
+        log_ratio += (log_likelihood - self.log_likelihood).reshape(-1, CHAINS).sum(axis=0)
+        accepted = self._accepts(log_ratio)
+        np.copyto(old, new, where=accepted)
+        self._take(z, log_likelihood, accepted[self._chain_of_lane])
+        self._group_steps.record(accepted)
+
+    def step_people(self, proposals: Proposals) -> None:
+        """Give each person a random-walk step, as wide as their likelihood and the group allow.
+
+        Its size adapts quickly, so it moves people whom the fitted proposals do not yet suit.
+        """
+        precisions = 1 / proposals.variances[..., None] + self.group[SPREAD, :, None] ** -2.0
+        widths = self._people_steps.sizes / np.sqrt(precisions).reshape(-1, self._lanes)
+        z = self.z.copy()
+        z[: self.continuous] += widths * self._rng.standard_normal(widths.shape)
+        self._people_steps.record(self._decide_each_person(z))
 
     def slide_people(self, ridge: Ridge) -> None:
-        """Slide each person along their own ridge, by a normal step t.
+        """Slide each person along their own ridge, by a normal step t, which can find new optima.
 
         This is a Metropolis move on a group of transformations (Liu & Sabatti 2000). A step of −t
         undoes it, so the correction is only the Jacobian Π dz′/dz, which `tuning.slide` gives.
         """
-        slides = self._people_slides[ridge.gain]
+        slides = self._slides[ridge.gain]
         steps = slides.sizes * self._rng.standard_normal(self._lanes)
-        proposal, log_jacobian = tuning.slide(self.links, ridge, self._state, steps)
-        slides.record(self._decide_each_person(proposal, log_jacobian.sum(axis=0)))
+        slides.record(self._decide_each_person(*tuning.slide(self.links, ridge, self.z, steps)))
 
-    def slide_group(self, ridge: Ridge) -> None:
-        """Slide everyone and their group by one step t, along the ridge that most people have.
-
-        This is the move of `slide_people` (Liu & Sabatti 2000), applied to each μ as well. With
-        k = dμ′/dμ, the slope becomes k·b and the spread k·σ, so people keep their places in the
-        group. The correction is the Jacobian
-
-            Π over people of dz′/dz × Π over parameters of k³,
-
-        with k² in place of k³ if there is no slope.
-        """
-        slides = self._group_slides[ridge.gain]
-        steps = slides.sizes * self._rng.standard_normal(CHAINS)
-        common = Ridge(ridge.gain, shrinks=ridge.shrinks.mean(axis=1, keepdims=True) > 0.5)
-        proposal, log_jacobian = tuning.slide(
-            self.links, common, self._state, steps[self._chain_of_lane]
-        )
-        means, log_k = tuning.slide(self.links, common, self.group[MEAN], steps)
-        group = self.group * np.exp(log_k)
-        group[MEAN] = means
-        group_log_jacobian = len(self._group_terms) * log_k.sum(axis=0)
-        slides.record(
-            self._decide_each_chain(proposal, group, log_jacobian.sum(axis=0), group_log_jacobian)
-        )
-
-    def redraw_from_group(self, j: int) -> None:
-        """Propose for everyone a fresh value of parameter j from Normal(μ + b·x, σ).
-
-        This is an independence sampler (Tierney 1994). Its correction cancels the prior, which
-        leaves the likelihood ratio. It reaches the flat tails of a person's likelihood.
-        """
-        mean, slope, spread = self.group[:, j]
-        expected = mean + slope * self._covariate[:, None]
-        before = (self.z[j].reshape(self._people, CHAINS) - expected) / spread
-        after = self._rng.standard_normal(before.shape)
-        proposal = self._state.copy()
-        proposal[j] = (expected + spread * after).ravel()
-        self._decide_each_person(proposal, (after**2 - before**2).ravel() / 2)
-
-    def change_level(self, j: int) -> None:
+    def change_level(self, j: int, proposals: Proposals) -> None:
         """Move the whole number j up or down by one, and the rest to where that level suits them.
 
         This is a jump between models (Green 1995): z′ = z + c(new level) − c(old level), where c
@@ -310,77 +302,55 @@ class Chains:
         old = self.z[j].astype(int)
         up_or_down = 2 * self._rng.integers(2, size=self._lanes) - 1
         new = (old + up_or_down) % self.links[j].levels
-        means, person = self._means_by_level[j], self._person_of_lane
-        proposal = self._state.copy()
-        proposal[j] = new
-        proposal[: self.continuous] += (means[person, new] - means[person, old]).T
-        self._decide_each_person(proposal, self._log_ratio_of_shares(proposal))
+        means, person = proposals.means_by_level[j], self._person_of_lane
+        z = self.z.copy()
+        z[j] = new
+        z[: self.continuous] += (means[person, new] - means[person, old]).T
+        self._decide_each_person(z)
 
-    def leap(self) -> None:
+    def leap(self, proposals: Proposals) -> None:
         """Propose z′ = z + z₁ − z₂, where z₁ and z₂ are two of that person's earlier draws.
 
         This is differential evolution from the past (ter Braak & Vrugt 2008). It is symmetric, and
-        when z₁ and z₂ lie in different optima it crosses between them. Levels wrap round.
+        it reaches beyond the draws so far, and across several levels. Levels wrap round.
         """
-        picks = self._rng.integers(len(self._earlier_z) * CHAINS, size=(2, self._lanes))
+        earlier = proposals.earlier_z
+        picks = self._rng.integers(len(earlier) * CHAINS, size=(2, self._lanes))
         draws, chains = np.divmod(picks, CHAINS)
-        first, second = self._earlier_z[draws, :, self._person_of_lane * CHAINS + chains]
-        proposal = self._state.copy()
-        proposal[: len(self.links)] += (first - second).T
+        first, second = earlier[draws, :, self._person_of_lane * CHAINS + chains]
+        z = self.z + (first - second).T
         for j in self.shares:
-            proposal[j] %= self.links[j].levels
-        self._decide_each_person(proposal, self._log_ratio_of_shares(proposal))
+            z[j] %= self.links[j].levels
+        self._decide_each_person(z)
 
-    def _decide_each_person(self, proposal: Array, log_correction: Array) -> Array:
-        """Accept or reject a state with new z in each lane, and return which lanes accepted."""
-        return self._decide(proposal, self.group, log_correction, decisions=self._lanes)
-
-    def _decide_each_chain(
-        self, proposal: Array, group: Array, lane_correction: Array, chain_correction: Array
-    ) -> Array:
-        """Accept or reject new z and a new group together, and return which chains accepted.
-
-        The log of the correction comes in a part for each lane and a part for each chain.
-        """
-        log_correction = lane_correction.copy()
-        log_correction[:CHAINS] += chain_correction  # counted once, with the first person
-        accepted = self._decide(proposal, group, log_correction, decisions=CHAINS)
-        np.copyto(self.group, group, where=accepted)
-        return accepted
-
-    def _decide(
-        self, proposal: Array, group: Array, log_correction: Array, decisions: int
-    ) -> Array:
-        z = proposal[: len(self.links)]
-        proposal[LOG_LIKELIHOOD] = self._likelihood(z)
-        proposal[LOG_PRIOR] = self._log_prior(z, group)
-        exponentials = self._rng.standard_exponential(decisions)
-        accepted: Array = kernels.accept_or_reject(
-            self._state, proposal, log_correction, exponentials
+    def _decide_each_person(self, z: Array, log_correction: Array | float = 0) -> Array:
+        """Accept or reject the new z in each lane, and return which lanes accepted."""
+        old, new, log_likelihood = (
+            self.z[: self.continuous],
+            z[: self.continuous],
+            self._likelihood(z),
         )
+        squares = self._by_person((old - new) * (old + new - 2 * self._means(self.group)))
+        log_ratio = np.einsum("pic,pc->ic", squares, self.group[SPREAD] ** -2.0 / 2).ravel()
+        log_ratio += log_likelihood - self.log_likelihood + log_correction
+        for j, shares in self.shares.items():
+            new_share, old_share = shares[np.array([z[j], self.z[j]], int), self._chain_of_lane]
+            log_ratio += np.log(new_share / old_share)
+        accepted = self._accepts(log_ratio)
+        self._take(z, log_likelihood, accepted)
         return accepted
 
-    def _log_prior(self, z: Array, group: Array) -> Array:
-        log_prior: Array = kernels.log_prior(z, group, self._covariate, self._priors)
-        return log_prior
+    def _accepts(self, log_ratio: Array) -> Array:
+        """Return where the ratio beats a uniform draw U, as −log U is exponential. NaN does not."""
+        return np.asarray(log_ratio + self._rng.standard_exponential(log_ratio.shape) > 0)
 
-    def _log_ratio_of_shares(self, proposal: Array) -> Array:
-        """Return the whole numbers' part of the log prior ratio, which the state leaves out."""
-        log_ratio, chain = np.zeros(self._lanes), self._chain_of_lane
-        for j, shares in self.shares.items():
-            new, old = proposal[j].astype(int), self.z[j].astype(int)
-            log_ratio += np.log(shares[new, chain] / shares[old, chain])
-        return log_ratio
+    def _take(self, z: Array, log_likelihood: Array, accepted: Array) -> None:
+        self.z = np.where(accepted, z, self.z)
+        self.log_likelihood = np.where(accepted, log_likelihood, self.log_likelihood)
 
-    def _factorise(self, group: Array) -> Array:
-        """Set each lane's normal approximation under this group, and return its 1 / det L."""
-        curvature, linear = self._quadratic
-        volume: Array = kernels.factorise(curvature, linear, group, self._covariate, self._factor)
-        return volume
+    def _means(self, group: Array) -> Array:
+        """Return μ + b·x as [parameter, lane]."""
+        return (self._design @ group[:SPREAD].swapaxes(0, 1)).reshape(-1, self._lanes)
 
-    def _crank_nicolson_step(self, scores: Array, steps: StepSizes) -> tuple[Array, Array]:
-        """Return proposed scores, and the log of the correction for each column."""
-        proposed = self._rng.standard_normal(scores.shape)
-        chi_squares = self._rng.chisquare(T_DEGREES + len(scores), len(steps.sizes))
-        log_hastings = kernels.crank_nicolson_step(scores, steps.sizes, chi_squares, proposed)
-        return proposed, log_hastings
+    def _by_person(self, by_lane: Array) -> Array:
+        return by_lane.reshape(-1, self._people, CHAINS)

@@ -5,7 +5,6 @@ import math
 import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 
 import numpy as np
 
@@ -28,7 +27,8 @@ from reward_lab.engine.inference.group.posterior import (
     TermKey,
     summarised,
 )
-from reward_lab.engine.inference.group.sampler import FIRST_TUNING, Sampler, starts_at_optima
+from reward_lab.engine.inference.group.sampler import FIRST_TUNING, Sampler
+from reward_lab.engine.inference.group.starts import starts_at_optima
 from reward_lab.engine.inference.people.fit import refuse_if_too_many
 from reward_lab.engine.inference.people.problem import Problem
 
@@ -56,13 +56,12 @@ def fit_group(
     cohorts, linked = checked_cohorts(data, by), links(problem)
     if not linked:
         raise InputError(f"{problem.name} has no free parameter, so there is nothing to estimate.")
-    # MAP estimates keep the chains' starts away from the bounds.
-    penalised, threads = replace(problem, penalised=True), threads_for(jobs)
+    threads = threads_for(jobs)
     with ThreadPoolExecutor(threads) as pool:
         samplers = []
         for number, cohort in enumerate(cohorts):
             members, count = data.picked(cohort.people), len(cohort.people)
-            start = functools.partial(starts_at_optima, penalised, linked, members)
+            start = functools.partial(starts_at_optima, problem, linked, members)
             chains = Chains(
                 linked,
                 Likelihood(problem, linked, members, pool, threads),

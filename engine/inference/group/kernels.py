@@ -1,13 +1,11 @@
 """These compiled loops do the arithmetic of the moves in `chains`.
 
-A lane is one person in one chain: lane = person × CHAINS + chain. Lanes are the inner loop, so
-that the compiler can use vector instructions. The arrays that recur are:
+A lane is one person in one chain: lane = person × CHAINS + chain. The arrays that recur are:
 
 - `z`, [parameter, lane]: each person's parameters on the link's scale, with whole numbers last.
-- `group`, [MEAN | SLOPE | SPREAD, parameter, chain]: μ, b and σ of each continuous parameter.
-- `covariate`, [person]: x, which sums to 0. It is all zeros if there is no slope.
-- `priors`, [parameter, 2]: m and s, where μ ~ Normal(m, s), b ~ Normal(0, s), σ ~ HalfNormal(s).
-- a state, [row, lane]: the rows of `z`, and then the log likelihood and the log prior.
+- `group`, [term, parameter, chain]: μ, then a slope b for each covariate, and last σ.
+- `means`, [parameter, lane]: μ + b·x, which is what the group expects of each person.
+- `spreads`, [parameter, chain]: σ.
 
 Random numbers are drawn outside and passed in, so that they depend on the seed alone.
 """
@@ -16,201 +14,240 @@ import math
 
 import numpy as np
 
-from reward_lab.engine.core.jit import Kernel
+from reward_lab.engine.core.jit import Kernel, rule
 from reward_lab.engine.core.numerics import Array
 
 CHAINS = 8  # the likelihood is computed for this many parameter sets at a time
-T_DEGREES = 6.0  # the degrees of freedom of the t distribution that proposals follow
-MEAN, SLOPE, SPREAD = range(3)  # the first axis of `group`
-LOG_LIKELIHOOD, LOG_PRIOR = -2, -1  # the last two rows of a state
+MEAN, SLOPE, SPREAD = 0, 1, -1  # on the first axis of `group`; later slopes follow the first
+EVEN_SHARE = 0.1  # of the proposals is split evenly among the components
+
+
+@rule
+def t_degrees(dimensions: int) -> int:
+    """Return the proposals' degrees of freedom ν. The density is quicker when ν + d is even."""
+    return 12 + dimensions % 2
 
 
 @Kernel
-def log_prior(z: Array, group: Array, covariate: Array, priors: Array) -> Array:
-    """Return each lane's log Normal(z | μ + b·x, σ), plus its share of log p(μ, b, σ).
-
-    The shares are equal, so a chain's lanes sum to its whole log prior, up to a constant.
-    """
-    people, total = len(covariate), np.zeros(z.shape[1])
-    for j in range(group.shape[1]):
-        m, s = priors[j, 0], priors[j, 1]
-        for chain in range(CHAINS):
-            mean, slope = group[MEAN, j, chain], group[SLOPE, j, chain]
-            spread = group[SPREAD, j, chain]
-            squares = (mean - m) * (mean - m) + slope * slope + spread * spread
-            shared = -math.log(spread) - squares / (2 * s * s * people)
-            inverse_spread = 1 / spread
-            for person in range(people):
-                lane = person * CHAINS + chain
-                score = (z[j, lane] - mean - slope * covariate[person]) * inverse_spread
-                total[lane] += shared - 0.5 * score * score
-    return total
-
-
-@Kernel
-def crank_nicolson_step(scores: Array, sizes: Array, chi_squares: Array, proposed: Array) -> Array:
-    """Propose u′ = √(1 − h²)·u + h·√((ν + |u|²) / χ²)·ε, and return log t(u) − log t(u′).
-
-    This is the preconditioned Crank–Nicolson proposal (Cotter, Roberts, Stuart & White 2013), made
-    reversible for a standard t distribution by writing that as a scale mixture of normals. A step
-    size h of 1 gives an almost fresh draw, and a small one gives a random walk.
-
-    u is a column of `scores`, with d entries. `chi_squares` have ν + d degrees of freedom.
-    `proposed` arrives holding the standard normals ε, and leaves holding u′.
-    """
-    dimensions, log_hastings = len(scores), np.empty(len(sizes))
-    for lane in range(len(sizes)):
-        before = after = T_DEGREES
-        for j in range(dimensions):
-            before += scores[j, lane] * scores[j, lane]
-        kept = math.sqrt(1 - sizes[lane] * sizes[lane])
-        added = sizes[lane] * math.sqrt(before / chi_squares[lane])
-        for j in range(dimensions):
-            proposed[j, lane] = kept * scores[j, lane] + added * proposed[j, lane]
-            after += proposed[j, lane] * proposed[j, lane]
-        log_hastings[lane] = (T_DEGREES + dimensions) / 2 * math.log(after / before)
-    return log_hastings
-
-
-@Kernel
-def accept_or_reject(
-    state: Array, proposal: Array, log_correction: Array, exponentials: Array
-) -> Array:
-    """Apply the Metropolis–Hastings rule (Hastings 1970) in place, and return what was accepted.
-
-    A proposal is accepted if Δ log likelihood + Δ log prior + `log_correction` > log U, where
-    −log U is a standard exponential. With one of those for each lane, each lane decides alone. With
-    one for each chain, a chain's lanes are summed and decide together. A NaN is rejected.
-    """
-    decisions, lanes = len(exponentials), len(log_correction)
-    accepted = np.empty(decisions, np.bool_)
-    for decision in range(decisions):
-        margin = exponentials[decision]
-        for lane in range(decision, lanes, decisions):
-            margin += proposal[LOG_LIKELIHOOD, lane] - state[LOG_LIKELIHOOD, lane]
-            margin += proposal[LOG_PRIOR, lane] - state[LOG_PRIOR, lane]
-            margin += log_correction[lane]
-        accepted[decision] = margin > 0
-        if margin > 0:
-            for lane in range(decision, lanes, decisions):
-                for row in range(len(state)):
-                    state[row, lane] = proposal[row, lane]
-    return accepted
-
-
-@Kernel
-def factorise(
-    curvature: Array, linear: Array, group: Array, covariate: Array, factor: Array
-) -> Array:
-    """Write a normal approximation to each lane's posterior into `factor`, and return 1 / det L.
-
-    If the log likelihood is linear·z − z·curvature·z / 2, then given the group, z is normal with
-    precision P = curvature + diag(1 / σ²) and mean P⁻¹(linear + (μ + b·x) / σ²). This is the
-    Cholesky factorisation P = L Lᵀ. `factor` is [row, column, lane]. It gets L with its diagonal
-    inverted, and Lᵀ × the mean as one more row.
-    """
-    size, lanes = linear.shape
-    volume = np.ones(lanes)
-    for j in range(size):
-        for i in range(j, size + 1):
-            entry = factor[i, j]
-            from_likelihood = curvature[i, j] if i < size else linear[j]
-            for lane in range(lanes):
-                entry[lane] = from_likelihood[lane]
-        for chain in range(CHAINS):
-            mean, slope = group[MEAN, j, chain], group[SLOPE, j, chain]
-            precision = 1 / (group[SPREAD, j, chain] * group[SPREAD, j, chain])
-            for person in range(len(covariate)):
-                lane = person * CHAINS + chain
-                factor[j, j, lane] += precision
-                factor[size, j, lane] += precision * (mean + slope * covariate[person])
-        inverse_pivot = factor[j, j]
-        for i in range(j, size + 1):
-            entry = factor[i, j]
-            for k in range(j):
-                left, right = factor[i, k], factor[j, k]
-                for lane in range(lanes):
-                    entry[lane] -= left[lane] * right[lane]
-            if i == j:
-                for lane in range(lanes):
-                    entry[lane] = 1 / math.sqrt(entry[lane])
-                    volume[lane] *= entry[lane]
-            else:
-                for lane in range(lanes):
-                    entry[lane] *= inverse_pivot[lane]
-    return volume
-
-
-@Kernel
-def to_scores(factor: Array, z: Array, scores: Array) -> None:
-    """Write u = Lᵀ(z − mean) into `scores`. It is standard normal where the approximation holds."""
-    size, lanes = scores.shape
-    for j in range(size):
-        score, value, inverse_pivot, centre = scores[j], z[j], factor[j, j], factor[size, j]
-        for lane in range(lanes):
-            score[lane] = value[lane] / inverse_pivot[lane] - centre[lane]
-        for i in range(j + 1, size):
-            entry, other = factor[i, j], z[i]
-            for lane in range(lanes):
-                score[lane] += entry[lane] * other[lane]
-
-
-@Kernel
-def from_scores(factor: Array, scores: Array, z: Array) -> None:
-    """Write mean + L⁻ᵀu into `z`, by back substitution. This is the inverse of `to_scores`."""
-    size, lanes = scores.shape
-    for j in range(size - 1, -1, -1):
-        score, value, inverse_pivot, centre = scores[j], z[j], factor[j, j], factor[size, j]
-        for lane in range(lanes):
-            value[lane] = score[lane] + centre[lane]
-        for i in range(j + 1, size):
-            entry, other = factor[i, j], z[i]
-            for lane in range(lanes):
-                value[lane] -= entry[lane] * other[lane]
-        for lane in range(lanes):
-            value[lane] *= inverse_pivot[lane]
-
-
-@Kernel
-def draw_group(
+def draw_tries(
+    curvatures: Array,
+    linears: Array,
+    constants: Array,
+    means: Array,
+    spreads: Array,
     z: Array,
-    covariate: Array,
-    priors: Array,
-    normals: Array,
-    chi_squares: Array,
-    exponentials: Array,
-    group: Array,
-) -> None:
-    """Draw μ, b and σ given the n people, in place. `Chains.draw_group` gives the formulas.
+    first_tries: Array,
+    uniforms: Array,
+    tries: Array,
+) -> tuple[Array, Array]:
+    """Draw from each person's `Mixture` times the group's normal, with the tails of a t.
 
-    The random numbers are [parameter, chain]. `normals` has one such array for MEAN and one for
-    SLOPE, and `chi_squares` have n − 1 degrees of freedom.
+    Person i has the columns of `tries` from first_tries[i] up to first_tries[i + 1], in which the
+    chains take turns. They arrive as standard t scores, and leave as z. `uniforms` choose the
+    components. Return log(group's density / proposal's density) for `z`, and for `tries`.
     """
-    people = len(covariate)
-    for j in range(group.shape[1]):
-        m, prior_precision = priors[j, 0], 1 / (priors[j, 1] * priors[j, 1])
+    size, pairs = len(means), constants.shape[1] * CHAINS  # pair = component × CHAINS + chain
+    factor, scratch = np.empty((size + 1, size, pairs)), np.empty((size + 2, pairs))
+    shares, heights = np.empty(pairs), np.empty(pairs)
+    ratios_now, ratios_tried = np.empty(z.shape[1]), np.empty(tries.shape[1])
+    for person in range(len(constants)):
+        lane = person * CHAINS
+        _factorise(curvatures[person], linears[person], means, spreads, lane, factor)
+        _weigh(factor, constants[person], shares, heights)
+        first, stop = first_tries[person], first_tries[person + 1]
+        for column in range(first, stop):
+            pair, left = column % CHAINS, uniforms[column]
+            while pair < pairs - CHAINS and left > shares[pair]:
+                left -= shares[pair]
+                pair += CHAINS
+            for j in range(size - 1, -1, -1):  # z = mean + L⁻ᵀu, by back substitution
+                value = tries[j, column] + factor[size, j, pair]
+                for i in range(j + 1, size):
+                    value -= factor[i, j, pair] * tries[i, column]
+                tries[j, column] = value / factor[j, j, pair]
+        for column in range(first - CHAINS, stop, CHAINS):
+            is_try = column >= first  # the first round is for where the chains are now
+            points, ratios = (tries, ratios_tried) if is_try else (z, ratios_now)
+            at = column if is_try else lane
+            _log_ratios(factor, heights, means, spreads, lane, points, at, scratch, ratios)
+    return ratios_now, ratios_tried
+
+
+@rule
+def _factorise(
+    curvatures: Array, linears: Array, means: Array, spreads: Array, lane: int, factor: Array
+) -> None:
+    """Multiply each of a person's components by each chain's group, which gives a normal.
+
+    Its precision is P = curvature + diag(1 / σ²), and its mean is P⁻¹(linear + means / σ²). This
+    is the Cholesky factorisation P = L Lᵀ. `factor` is [row, column, pair], and it gets L and then
+    Lᵀ × the mean as one more row. Pairs are the inner loop, so that it uses vector instructions.
+    """
+    size, pairs = factor.shape[1:]
+    for j in range(size):
+        for i in range(j, size + 1):
+            for component in range(len(linears)):
+                entry = curvatures[component, i, j] if i < size else linears[component, j]
+                for chain in range(CHAINS):
+                    factor[i, j, component * CHAINS + chain] = entry
         for chain in range(CHAINS):
-            sum_z = sum_xz = sum_xx = 0.0
-            for person in range(people):
-                sum_z += z[j, person * CHAINS + chain]
-                sum_xz += z[j, person * CHAINS + chain] * covariate[person]
-                sum_xx += covariate[person] * covariate[person]
-            variance = group[SPREAD, j, chain] * group[SPREAD, j, chain]
+            precision = 1 / (spreads[j, chain] * spreads[j, chain])
+            for pair in range(chain, pairs, CHAINS):
+                factor[j, j, pair] += precision
+                factor[size, j, pair] += precision * means[j, lane + chain]
+        for i in range(j, size + 1):
+            for k in range(j):
+                for pair in range(pairs):
+                    factor[i, j, pair] -= factor[i, k, pair] * factor[j, k, pair]
+            if i == j:
+                for pair in range(pairs):
+                    factor[j, j, pair] = math.sqrt(factor[j, j, pair])
+            else:
+                for pair in range(pairs):
+                    factor[i, j, pair] /= factor[j, j, pair]
 
-            precision = prior_precision + people / variance
-            mean = (prior_precision * m + sum_z / variance) / precision
-            mean += normals[MEAN, j, chain] / math.sqrt(precision)
-            slope = 0.0
-            if sum_xx > 0:
-                precision = prior_precision + sum_xx / variance
-                slope = sum_xz / variance / precision
-                slope += normals[SLOPE, j, chain] / math.sqrt(precision)
-            group[MEAN, j, chain], group[SLOPE, j, chain] = mean, slope
 
-            squares = 0.0
-            for person in range(people):
-                residual = z[j, person * CHAINS + chain] - mean - slope * covariate[person]
-                squares += residual * residual
-            proposed = squares / chi_squares[j, chain]
-            if (proposed - variance) * prior_precision / 2 < exponentials[j, chain]:
-                group[SPREAD, j, chain] = math.sqrt(proposed)
+@rule
+def _weigh(factor: Array, constants: Array, shares: Array, heights: Array) -> None:
+    """Write each pair's share of its chain's proposals, and that share × det L.
+
+    A component's mass under the group is in proportion to exp(constant + |Lᵀ mean|² / 2) / det L.
+    """
+    size, pairs = factor.shape[1:]
+    for pair in range(pairs):
+        log_mass, determinant = constants[pair // CHAINS], 1.0
+        for j in range(size):
+            log_mass += 0.5 * factor[size, j, pair] * factor[size, j, pair]
+            determinant *= factor[j, j, pair]
+        shares[pair], heights[pair] = log_mass - math.log(determinant), determinant
+    for chain in range(CHAINS):
+        largest, total = -math.inf, 0.0
+        for pair in range(chain, pairs, CHAINS):
+            if shares[pair] > largest:
+                largest = shares[pair]
+        for pair in range(chain, pairs, CHAINS):
+            shares[pair] = math.exp(shares[pair] - largest)
+            total += shares[pair]
+        for pair in range(chain, pairs, CHAINS):
+            shares[pair] = (1 - EVEN_SHARE) * shares[pair] / total + EVEN_SHARE / len(constants)
+            heights[pair] *= shares[pair]
+
+
+@rule
+def _log_ratios(
+    factor: Array,
+    heights: Array,
+    means: Array,
+    spreads: Array,
+    lane: int,
+    points: Array,
+    first: int,
+    scratch: Array,
+    ratios: Array,
+) -> None:
+    """Write log(group's density / proposal's density) for CHAINS columns of `points`.
+
+    The proposal's density is Σ share × det L × (1 + |u|² / ν)^−(ν + d)/2, with u = Lᵀ(z − mean).
+    """
+    size, pairs, degrees = len(means), len(heights), t_degrees(len(means))
+    score, base = size, size + 1  # the rows of `scratch` after a copy of z for each component
+    for j in range(size):
+        for chain in range(CHAINS):
+            for pair in range(chain, pairs, CHAINS):
+                scratch[j, pair] = points[j, first + chain]
+    for pair in range(pairs):
+        scratch[base, pair] = degrees
+    for j in range(size):
+        for pair in range(pairs):
+            scratch[score, pair] = -factor[size, j, pair]
+        for i in range(j, size):
+            for pair in range(pairs):
+                scratch[score, pair] += factor[i, j, pair] * scratch[i, pair]
+        for pair in range(pairs):
+            scratch[base, pair] += scratch[score, pair] * scratch[score, pair]
+    for pair in range(pairs):
+        scratch[score, pair], scratch[base, pair] = heights[pair], degrees / scratch[base, pair]
+    for _ in range((degrees + size) // 2):
+        for pair in range(pairs):
+            scratch[score, pair] *= scratch[base, pair]
+    for chain in range(CHAINS):
+        density = squares = 0.0
+        for pair in range(chain, pairs, CHAINS):
+            density += scratch[score, pair]
+        for j in range(size):
+            distance = (scratch[j, chain] - means[j, lane + chain]) / spreads[j, chain]
+            squares += distance * distance
+        ratios[first + chain] = -0.5 * squares - math.log(density)
+
+
+@Kernel
+def take_tries(
+    z: Array,
+    log_likelihood: Array,
+    ratios_now: Array,
+    first_tries: Array,
+    tries: Array,
+    log_likelihood_tried: Array,
+    ratios_tried: Array,
+    exponentials: Array,
+    jumps: Array,
+) -> None:
+    """Offer each lane its tries one after another, by the Metropolis–Hastings rule, in place.
+
+    Each squared jump is added to `jumps`, which is [continuous parameter, person].
+    """
+    for person in range(len(first_tries) - 1):
+        for column in range(first_tries[person], first_tries[person + 1]):
+            lane = person * CHAINS + column % CHAINS
+            gain = log_likelihood_tried[column] - log_likelihood[lane]
+            if gain + ratios_tried[column] - ratios_now[lane] + exponentials[column] > 0:
+                log_likelihood[lane] = log_likelihood_tried[column]
+                ratios_now[lane] = ratios_tried[column]
+                for j in range(len(jumps)):
+                    jump = tries[j, column] - z[j, lane]
+                    jumps[j, person] += jump * jump
+                    z[j, lane] = tries[j, column]
+
+
+@Kernel
+def carry(
+    z: Array,
+    means: Array,
+    spreads: Array,
+    new_means: Array,
+    new_spreads: Array,
+    variances: Array,
+    corrections: Array,
+) -> Array:
+    """Move everyone with the group, in place, by the map that `following` describes.
+
+    Return each chain's log of Normal(e′) / Normal(e) × de′/de, summed over people and parameters.
+    """
+    log_ratios = np.zeros(CHAINS)
+    for chain in range(CHAINS):
+        jacobian = 1.0
+        for j in range(len(means)):
+            old_spread, new_spread = spreads[j, chain], new_spreads[j, chain]
+            spread, inverse, squares = (old_spread + new_spread) / 2, 1 / old_spread, 0.0
+            for person in range(variances.shape[1]):
+                lane = person * CHAINS + chain
+                old_mean, new_mean = means[j, lane], new_means[j, lane]
+                shift = old_mean - new_mean + corrections[0, j, lane]
+                shift += corrections[1, j, lane] * (old_mean + new_mean) / 2
+                shift += corrections[2, j, lane] * spread
+                stretch = old_spread - new_spread + corrections[3, j, lane]
+                stretch += corrections[4, j, lane] * spread
+                inertia = spread + variances[j, person] / spread
+                over = 1 / (inertia - stretch / 2)
+                slope = (inertia + stretch / 2) * over
+                old = (z[j, lane] - old_mean) * inverse
+                new = old * slope + shift * over
+                z[j, lane] = new_mean + new_spread * new
+                squares += old * old - new * new
+                jacobian *= abs(slope)
+                if not 1e-100 < jacobian < 1e100:  # one product saves a logarithm for each
+                    log_ratios[chain] += math.log(jacobian)
+                    jacobian = 1.0
+            log_ratios[chain] += squares / 2
+        log_ratios[chain] += math.log(jacobian)
+    return log_ratios

@@ -1,9 +1,11 @@
 """This module computes everyone's log likelihood at once, from their values on the links' scale."""
 
+import copy
 import itertools
 import math
 from collections.abc import Sequence
 from concurrent.futures import Executor
+from typing import NamedTuple, Protocol, Self
 
 import numpy as np
 
@@ -15,6 +17,14 @@ from reward_lab.engine.inference.people.problem import Problem
 
 TRIALS_PER_THREAD = 12_000  # with fewer, handing work over costs more than it saves
 _ROOT_HALF = math.sqrt(0.5)
+
+
+class LogLikelihood(Protocol):
+    """A function that gives a log likelihood for each column of z, as `Likelihood` does."""
+
+    def __call__(self, z: Array) -> Array: ...
+
+    def of(self, people: Array) -> Self: ...
 
 
 class Likelihood:
@@ -29,9 +39,26 @@ class Likelihood:
         threads: int = 1,
     ) -> None:
         self._model, self._routes = problem.model, routes(problem, links)
-        self._data, self._pool = data, pool
-        people = len(data.people)
-        parts = max(1, min(threads, people, len(data.rows) // TRIALS_PER_THREAD))
+        self._pool, self._threads = pool, threads
+        self._share_out(data)
+
+    def of(self, people: Array) -> Self:
+        """Return the likelihood of these people, in this order. Someone may come several times."""
+        data, picked = self._data, copy.copy(self)
+        rows = [data.rows_of(person).view(np.uint8) for person in people]
+        picked._share_out(
+            Dataset(
+                rows=np.concatenate(rows).view(data.rows.dtype),
+                starts=np.append(0, np.diff(data.starts)[people].cumsum()),
+                people=[data.people[person] for person in people],
+                scale=data.scale,
+            )
+        )
+        return picked
+
+    def _share_out(self, data: Dataset) -> None:
+        self._data, people = data, len(data.people)
+        parts = max(1, min(self._threads, people, len(data.rows) // TRIALS_PER_THREAD))
         edges = np.linspace(0, people, parts + 1).astype(int)
         self._parts = [
             (first, stop, data.between(first, stop)) for first, stop in itertools.pairwise(edges)
@@ -56,6 +83,41 @@ class Likelihood:
         _apply_links(z, self._routes, thetas)
         by_person = thetas.reshape(len(thetas), len(data.people), -1)
         return -self._model.nll_each(data, by_person).ravel()
+
+
+class Standardised(NamedTuple):
+    """Some people's likelihood, as a function of the scores (z − origin) / unit.
+
+    Points are [person, parameter, point]. The whole numbers among them stay as they are.
+    """
+
+    likelihood: LogLikelihood
+    origins: Array  # [person, continuous parameter]
+    units: Array
+
+    def of(self, people: Array) -> "Standardised":
+        return Standardised(self.likelihood.of(people), self.origins[people], self.units[people])
+
+    def scores(self, z: Array) -> Array:
+        scores, size = z.copy(), self.units.shape[1]
+        scores[:, :size] = (z[:, :size] - self.origins[..., None]) / self.units[..., None]
+        return scores
+
+    def __call__(self, scores: Array) -> Array:
+        """Return the log likelihood as [person, point]."""
+        z, size = scores.swapaxes(0, 1).copy(), self.units.shape[1]
+        z[:size] *= self.units.T[..., None]
+        z[:size] += self.origins.T[..., None]
+        return self.likelihood(z.reshape(len(z), -1)).reshape(len(scores), -1)
+
+    def gradients(self, scores: Array, nudge: float) -> Array:
+        """Return forward differences as [person, parameter, point], or 0 where equations fail."""
+        here, slopes = self(scores), np.empty((*self.units.shape, scores.shape[2]))
+        for j in range(self.units.shape[1]):
+            nudged = scores.copy()
+            nudged[:, j] += nudge
+            slopes[:, j] = (self(nudged) - here) / nudge
+        return np.where(np.isfinite(slopes), slopes, 0)
 
 
 @Kernel

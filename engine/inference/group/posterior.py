@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from reward_lab.engine.core.numerics import Array
+from reward_lab.engine.core.numerics import Array, ranks
 from reward_lab.engine.core.parameters import Parameter
 from reward_lab.engine.inference.group.cohorts import Cohort, Predictor
 from reward_lab.engine.inference.group.hierarchy import Link
@@ -163,16 +163,9 @@ def diagnose(draws: Array) -> tuple[float, float]:
 
 def _normal_scores(draws: Array) -> Array:
     """Replace the draw of rank r among S with Φ⁻¹((r − 3/8) / (S + 1/4))."""
-    scores = np.empty(draws.size)
-    scores[draws.argsort(axis=None)] = _sorted_normal_scores(draws.size)
-    return scores.reshape(draws.shape)
-
-
-@functools.lru_cache(1)
-def _sorted_normal_scores(count: int) -> Array:
     from scipy.special import ndtri
 
-    return np.asarray(ndtri((np.arange(1, count + 1) - 3 / 8) / (count + 1 / 4)))
+    return np.asarray(ndtri((ranks(draws) - 3 / 8) / (draws.size + 1 / 4)))
 
 
 def _rhat(chains: Array) -> float:

@@ -5,25 +5,21 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from reward_lab.engine.core.dataset import Dataset
-from reward_lab.engine.core.errors import InputError
 from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.core.work import on_pause
 from reward_lab.engine.inference.group.chains import Chains
-from reward_lab.engine.inference.group.hierarchy import WHOLE, Link, links
-from reward_lab.engine.inference.group.kernels import CHAINS, MEAN, SPREAD
+from reward_lab.engine.inference.group.hierarchy import links
+from reward_lab.engine.inference.group.kernels import CHAINS
 from reward_lab.engine.inference.group.likelihood import Likelihood
-from reward_lab.engine.inference.group.posterior import effective_size
-from reward_lab.engine.inference.people.fit import why_impossible
+from reward_lab.engine.inference.group.starts import starts_at_estimates
 from reward_lab.engine.inference.people.problem import Problem
-from reward_lab.engine.inference.people.search import best
 
 WARM_UP_SHARE, LEAST_WARM_UP = 0.1, 100  # the share of sweeps that is dropped, and the fewest
-TUNING_WARM_UP_SHARE = 0.4  # tuning comes early, so it trusts less of the past
-FIRST_ADAPTING, FIRST_TUNING = 8, 24  # sweeps
+TUNING_WARM_UP_SHARE = 0.25  # tuning comes early, so it trusts less of the past
+FIRST_ADAPTING, FIRST_TUNING = 4, 12  # sweeps
+TUNING_GROWTH = 2.5  # of the number of sweeps, from one tuning to the next
 SHORT_RUN = 32  # sweeps
 KEPT_GROUP_DRAWS, KEPT_PEOPLE_DRAWS = 2000, 250  # in each chain, at most
-EVEN_ATTENTION = 0.1  # the share of the moves that is split evenly among the parameters
-FARTHEST_START = 3  # prior scales from the prior's mean, as a bound may be at infinity in z
 
 
 class ThinnedDraws:
@@ -56,80 +52,35 @@ class Sampler:
 
     def __init__(self, chains: Chains) -> None:
         self.chains, self.sweeps = chains, 0
-        self._next_adapting, self._next_tuning = FIRST_ADAPTING, FIRST_TUNING
+        self._next_adapting, self._next_tuning = FIRST_ADAPTING, float(FIRST_TUNING)
         self._groups, self._people = ThinnedDraws(KEPT_GROUP_DRAWS), ThinnedDraws(KEPT_PEOPLE_DRAWS)
 
     def sweep(self) -> None:
         """Make one round of moves and record it, and then adapt or tune if that is due."""
         chains = self.chains
-        with np.errstate(all="ignore"):  # an impossible proposal is simply rejected
-            chains.sweep(self.sweeps)
+        chains.sweep(self.sweeps)
         self._groups.record(self.sweeps, chains.group, *chains.shares.values())
-        self._people.record(self.sweeps, chains.z, chains.log_likelihood)
+        self._people.record(self.sweeps, chains.z, chains.log_likelihood, chains.group)
         self.sweeps += 1
         if self.sweeps == self._next_adapting:
             chains.adapt()
             self._next_adapting += max(FIRST_ADAPTING, self.sweeps // 5)
-        if self.sweeps == self._next_tuning:
-            self._tune()
-            self._next_tuning *= 2
+        if self.sweeps >= self._next_tuning:
+            chains.tune(*self._people.after_warm_up(TUNING_WARM_UP_SHARE))
+            self._next_tuning *= TUNING_GROWTH
 
-    def group_draws(self, warm_up: float = WARM_UP_SHARE) -> tuple[Array, dict[int, Array]]:
+    def group_draws(self) -> tuple[Array, dict[int, Array]]:
         """Return the draws of `Chains.group` and of `Chains.shares`, with draws as first axis."""
-        group, *shares = self._groups.after_warm_up(warm_up)
+        group, *shares = self._groups.after_warm_up()
         return group, dict(zip(self.chains.shares, shares, strict=True))
 
     def people_draws(self) -> dict[str, Array]:
         """Return each parameter's draws in its own units, as [chain, draw, person]."""
-        z, _ = self._people.after_warm_up()
+        z, *_ = self._people.after_warm_up()
         return {
             link.name: link.value(z[:, j]).reshape(len(z), -1, CHAINS).transpose(2, 0, 1)
             for j, link in enumerate(self.chains.links)
         }
-
-    def _tune(self) -> None:
-        """Refit the proposals, and give more of the moves to parameters that have mixed slowly."""
-        chains = self.chains
-        group, shares = self.group_draws(TUNING_WARM_UP_SHARE)
-        z, log_likelihood = self._people.after_warm_up(TUNING_WARM_UP_SHARE)
-        with np.errstate(all="ignore"):
-            chains.tune(z, log_likelihood, group)
-        terms = [group[:, [MEAN, SPREAD], j] for j in range(chains.continuous)]
-        slowness = np.array([_slowness(draws) for draws in (*terms, *shares.values())])
-        wanted = np.sqrt(chains.attention) * slowness / slowness.max()
-        evenly = EVEN_ATTENTION / len(wanted)
-        chains.attention = (1 - EVEN_ATTENTION) * wanted / wanted.sum() + evenly
-
-
-def _slowness(draws: Array) -> float:
-    """Return 1 / the least effective sample size among the terms of [draw, term, chain]."""
-    return max(1 / effective_size(term) for term in draws.transpose(1, 2, 0))
-
-
-def starts_at_optima(problem: Problem, linked: Sequence[Link], data: Dataset, person: int) -> Array:
-    """Return one person's first z as [parameter, chain], with chains in each of their optima."""
-    optimum = best(problem, data.rows_of(person))
-    if not np.isfinite(optimum.value):
-        reason = why_impossible(problem, data.people[person], optimum.rows)
-        raise InputError(f"{problem.name}, participant {data.people[person]}: {reason}.")
-    assert optimum.rivals is not None
-    points = optimum.rivals[np.linspace(0, len(optimum.rivals) - 1, CHAINS).astype(int)]
-    values = {
-        parameter.name: problem.value(parameter, coordinates)
-        for parameter, coordinates in zip(problem.free, points.T, strict=True)
-    }
-    return _starting_z(linked, values)
-
-
-def _starting_z(linked: Sequence[Link], values: Mapping[str, Array]) -> Array:
-    rows = []
-    for link in linked:
-        z = link.z(values[link.name])
-        if link.kind == WHOLE:
-            rows.append(np.rint(z).clip(0, link.levels - 1))
-        else:
-            rows.append(z.clip(link.m - FARTHEST_START * link.s, link.m + FARTHEST_START * link.s))
-    return np.array(rows)
 
 
 def short_run(problem: Problem, data: Dataset, estimates: Mapping[str, Array]) -> dict[str, Array]:
@@ -143,7 +94,7 @@ def short_run(problem: Problem, data: Dataset, estimates: Mapping[str, Array]) -
         linked,
         Likelihood(problem, linked, data),
         covariate=np.zeros(len(data.people)),
-        starts=_starting_z(linked, estimates).repeat(CHAINS, axis=1),
+        starts=starts_at_estimates(linked, estimates),
         rng=np.random.default_rng(problem.experiment.seed),
     )
     sampler = Sampler(chains)

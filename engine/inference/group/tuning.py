@@ -10,7 +10,7 @@ import numpy as np
 
 from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.inference.group.hierarchy import EXP, PLAIN, PROBIT, Link
-from reward_lab.engine.inference.group.kernels import CHAINS
+from reward_lab.engine.inference.group.kernels import CHAINS, SPREAD
 
 FIRST_STEP_SIZE, SMALLEST_STEP_SIZE = 0.5, 0.01
 ADAPTATION_RATE = 2.5
@@ -32,10 +32,6 @@ class StepSizes:
         self._accepted += accepted
         self._tries += 1
 
-    def progress_per_move(self) -> float:
-        """Return the mean of accepted × size², which is the share of a fresh draw in one move."""
-        return float((self._accepted * self.sizes**2).mean()) / max(self._tries, 1)
-
     def adapt(self) -> None:
         """Add ADAPTATION_RATE × (acceptance − target) to each log size, and start a new count.
 
@@ -48,75 +44,40 @@ class StepSizes:
         self._accepted[:], self._tries = 0, 0
 
 
-class Quadratic(NamedTuple):
-    """An approximation to each lane's log likelihood: linear·z − z·curvature·z / 2."""
-
-    curvature: Array  # [parameter, parameter, lane]
-    linear: Array  # [parameter, lane]
-
-
-def fit_quadratic(z: Array, log_likelihood: Array, continuous: int) -> Quadratic:
-    """Fit a concave quadratic to each person's log likelihood, by ridge regression.
-
-    `z` is [person, draw, parameter], and `log_likelihood` is [person, draw]. Only the first
-    `continuous` parameters get squares and products. The whole numbers enter linearly.
-    """
-    rows, columns = np.triu_indices(continuous)
-    parameters = z.shape[2]
-    curvatures, linears = [], []
-    for draws, heights in zip(z, log_likelihood, strict=True):
-        is_possible = np.isfinite(heights)
-        if is_possible.any():
-            draws, heights = draws[is_possible], heights[is_possible]
-        else:
-            heights = np.zeros(len(draws))
-        centre, scale = draws.mean(axis=0), draws.std(axis=0) + 1e-12
-        scores = (draws - centre) / scale
-        design = np.hstack([scores, scores[:, rows] * scores[:, columns]])
-        design -= design.mean(axis=0)
-        weights = np.linalg.solve(
-            design.T @ design + np.eye(design.shape[1]), design.T @ (heights - heights.mean())
-        )
-        upper = np.zeros((continuous, continuous))
-        upper[rows, columns] = -weights[parameters:]
-        # Directions that bend upwards are flattened, so that the approximation has a peak.
-        eigenvalues, axes = np.linalg.eigh(upper + upper.T)
-        centre, scale = centre[:continuous], scale[:continuous]
-        curvature = (axes * eigenvalues.clip(0)) @ axes.T / np.outer(scale, scale)
-        curvatures.append(curvature)
-        linears.append(weights[:continuous] / scale + curvature @ centre)
-    return Quadratic(
-        curvature=np.stack(curvatures, axis=-1).repeat(CHAINS, axis=-1),
-        linear=np.stack(linears, axis=-1).repeat(CHAINS, axis=-1),
-    )
-
-
 class GroupApproximation(NamedTuple):
-    """A normal distribution that is like the posterior of one parameter's μ, any b, and √σ."""
+    """A normal distribution that is like the posterior of every μ, b and √σ together."""
 
-    mean: Array  # [term, 1]
+    mean: Array  # [term × parameter, 1]
     root: Array  # the Cholesky factor of the covariance
     inverse_root: Array
 
 
-def approximate_group(draws: Array) -> GroupApproximation:
-    """Match the mean and covariance of `draws`, which are [draw, term, chain] with σ last."""
-    pooled = np.hstack(list(draws))
-    pooled[-1] = np.sqrt(pooled[-1])
-    covariance = np.cov(pooled) * (1 + 1e-6 * np.eye(len(pooled)))
-    root = np.linalg.cholesky(covariance)
-    return GroupApproximation(pooled.mean(axis=1)[:, None], root, np.linalg.inv(root))
+def with_root_spreads(group: Array) -> Array:
+    """Return the group's terms as rows, with √σ for σ, as that is closer to normal."""
+    terms = group.copy()
+    terms[SPREAD] = np.sqrt(terms[SPREAD])
+    return terms.reshape(-1, group.shape[-1])
+
+
+def approximate_group(groups: Array) -> GroupApproximation:
+    """Match the mean and covariance of `groups`, which are [term, parameter, draw]."""
+    terms = with_root_spreads(groups)
+    size, draws = terms.shape
+    mean = terms.mean(axis=1, keepdims=True)
+    covariance = (terms - mean) @ (terms - mean).T / draws
+    root = np.linalg.cholesky(covariance * np.where(np.eye(size), 1, draws / (draws + size)))
+    return GroupApproximation(mean, root, np.linalg.inv(root))
 
 
 def means_by_level(z: Array, whole: int, levels: int, continuous: int) -> Array:
     """Return each person's mean z at each level of the whole number in place `whole`.
 
-    `z` is [person, draw, parameter], and the result is [person, level, continuous parameter].
+    `z` is [person, parameter, draw], and the result is [person, level, continuous parameter].
     """
-    is_at_level = z[:, None, :, whole] == np.arange(levels)[:, None]
-    overall = z[:, None, :, :continuous].mean(axis=2)
+    is_at_level = z[:, None, whole] == np.arange(levels)[:, None]
+    overall = z[:, None, :continuous].mean(axis=3)
     # Each mean leans on the person's overall mean, as a level may have few draws or none.
-    sums = is_at_level @ z[..., :continuous] + PSEUDO_DRAWS * overall
+    sums = is_at_level @ z[:, :continuous].mT + PSEUDO_DRAWS * overall
     return np.asarray(sums / (is_at_level.sum(axis=2, keepdims=True) + PSEUDO_DRAWS))
 
 
@@ -131,7 +92,7 @@ class Ridge(NamedTuple):
 
 
 def slide(links: Sequence[Link], ridge: Ridge, z: Array, steps: Array) -> tuple[Array, Array]:
-    """Multiply the gain by eᵗ and the shrinking values by e⁻ᵗ. Return z′ and each log dz′/dz.
+    """Multiply the gain by eᵗ and the shrinking values by e⁻ᵗ. Return z′ and log Π dz′/dz.
 
     `steps` holds t for each column of `z`. On the links' scale the gain becomes z + t, and
 
@@ -144,17 +105,18 @@ def slide(links: Sequence[Link], ridge: Ridge, z: Array, steps: Array) -> tuple[
     """
     from scipy.special import ndtr, ndtri
 
-    moved, log_jacobian = z.copy(), np.zeros(z.shape)
+    moved, log_jacobian = z.copy(), np.zeros(len(steps))
     moved[ridge.gain] += steps
     for j in np.flatnonzero(ridge.shrinks.any(axis=1)).tolist():
         t = np.where(ridge.shrinks[j], steps, 0.0)
         if links[j].kind == EXP:
             moved[j] -= t
         elif links[j].kind == PLAIN:
-            moved[j], log_jacobian[j] = z[j] * np.exp(-t), -t
+            moved[j] *= np.exp(-t)
+            log_jacobian -= t
         else:
             moved[j] = np.where(t == 0, z[j], ndtri(ndtr(z[j]) * np.exp(-t)))
-            log_jacobian[j] = (moved[j] ** 2 - z[j] ** 2) / 2 - t
+            log_jacobian += (moved[j] ** 2 - z[j] ** 2) / 2 - t
     return moved, log_jacobian
 
 
