@@ -28,7 +28,7 @@ from reward_lab.engine.inference.group.tuning import Ridge, StepSizes
 FIRST_SPREADS = (0.2, 1)  # in the prior's scale: what is added to the spread of the starts
 STEP_ACCEPTANCE, SLIDE_ACCEPTANCE = 0.3, 0.4  # the rates that step sizes adapt towards
 LONGEST_STEP = 3
-GROUP_MOVES = 5  # in each sweep
+GROUP_MOVES = 3  # in each sweep
 GROUP_DEGREES = 12  # of the t distribution that the group's proposals follow
 TRIES_PER_TURN = 2  # the likelihood is quicker with more sets for each person
 FRESH_DRAWS_PER_SWEEP = 0.6  # people get turns until they move this far
