@@ -53,11 +53,13 @@ class Chains:
         starts: Array,
         rng: np.random.Generator,
     ) -> None:
+        covariate = np.ascontiguousarray(covariate.reshape(len(covariate), -1))
+        slopes = range(SLOPE, SLOPE + covariate.shape[1])
         self.links, self._likelihood, self._covariate, self._rng = links, likelihood, covariate, rng
         self.continuous = continuous = sum(link.kind != WHOLE for link in links)
         self._people, self._lanes = len(covariate), starts.shape[1]
         self._person_of_lane, self._chain_of_lane = np.divmod(np.arange(self._lanes), CHAINS)
-        self._group_terms = [MEAN, SLOPE, SPREAD] if covariate.any() else [MEAN, SPREAD]
+        self._group_terms = [MEAN, *slopes, SPREAD] if covariate.any() else [MEAN, SPREAD]
         priors = [(link.m, link.s) for link in links[:continuous]]
         self._priors = np.array(priors, float).reshape(continuous, 2)
         scales = np.array([link.s for link in links[:continuous]], float)[:, None]
@@ -65,7 +67,7 @@ class Chains:
         # Where the chains are. `z` and `log_likelihood` are views of the state.
         self._state = np.vstack([starts, likelihood(starts), np.zeros(self._lanes)])
         self.z, self.log_likelihood = self._state[: len(links)], self._state[LOG_LIKELIHOOD]
-        self.group = np.zeros((3, continuous, CHAINS))
+        self.group = np.zeros((len(slopes) + 2, continuous, CHAINS))
         self.group[SPREAD] = scales * rng.uniform(*FIRST_SPREADS, (continuous, CHAINS))
         self.shares = {  # [level, chain], by the whole number's place in z
             j: np.full((link.levels, CHAINS), 1 / link.levels)
@@ -179,7 +181,7 @@ class Chains:
         person is well measured.
         """
         shape = (self.continuous, CHAINS)
-        normals = self._rng.standard_normal((2, *shape))
+        normals = self._rng.standard_normal((len(self.group) - 1, *shape))
         chi_squares = self._rng.chisquare(self._people - 1, shape)
         exponentials = self._rng.standard_exponential(shape)
         kernels.draw_group(
@@ -292,8 +294,8 @@ class Chains:
         This is an independence sampler (Tierney 1994). Its correction cancels the prior, which
         leaves the likelihood ratio. It reaches the flat tails of a person's likelihood.
         """
-        mean, slope, spread = self.group[:, j]
-        expected = mean + slope * self._covariate[:, None]
+        mean, spread = self.group[[MEAN, SPREAD], j]
+        expected = mean + self._covariate @ self.group[SLOPE:SPREAD, j]
         before = (self.z[j].reshape(self._people, CHAINS) - expected) / spread
         after = self._rng.standard_normal(before.shape)
         proposal = self._state.copy()

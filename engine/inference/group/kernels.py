@@ -4,8 +4,9 @@ A lane is one person in one chain: lane = person × CHAINS + chain. Lanes are th
 that the compiler can use vector instructions. The arrays that recur are:
 
 - `z`, [parameter, lane]: each person's parameters on the link's scale, with whole numbers last.
-- `group`, [MEAN | SLOPE | SPREAD, parameter, chain]: μ, b and σ of each continuous parameter.
-- `covariate`, [person]: x, which sums to 0. It is all zeros if there is no slope.
+- `group`, [MEAN | each slope | SPREAD, parameter, chain]: each continuous parameter's μ, b and σ.
+- `covariate`, [person, slope]: x. Its columns are orthogonal, and each sums to 0. If there is no
+  slope, it is one column of zeros.
 - `priors`, [parameter, 2]: m and s, where μ ~ Normal(m, s), b ~ Normal(0, s), σ ~ HalfNormal(s).
 - a state, [row, lane]: the rows of `z`, and then the log likelihood and the log prior.
 
@@ -21,7 +22,7 @@ from reward_lab.engine.core.numerics import Array
 
 CHAINS = 8  # the likelihood is computed for this many parameter sets at a time
 T_DEGREES = 6.0  # the degrees of freedom of the t distribution that proposals follow
-MEAN, SLOPE, SPREAD = range(3)  # the first axis of `group`
+MEAN, SLOPE, SPREAD = 0, 1, -1  # on the first axis of `group`, where more slopes follow the first
 LOG_LIKELIHOOD, LOG_PRIOR = -2, -1  # the last two rows of a state
 
 
@@ -35,14 +36,18 @@ def log_prior(z: Array, group: Array, covariate: Array, priors: Array) -> Array:
     for j in range(group.shape[1]):
         m, s = priors[j, 0], priors[j, 1]
         for chain in range(CHAINS):
-            mean, slope = group[MEAN, j, chain], group[SLOPE, j, chain]
-            spread = group[SPREAD, j, chain]
-            squares = (mean - m) * (mean - m) + slope * slope + spread * spread
+            mean, spread = group[MEAN, j, chain], group[SPREAD, j, chain]
+            squares = (mean - m) * (mean - m) + spread * spread
+            for k in range(covariate.shape[1]):
+                squares += group[SLOPE + k, j, chain] * group[SLOPE + k, j, chain]
             shared = -math.log(spread) - squares / (2 * s * s * people)
             inverse_spread = 1 / spread
             for person in range(people):
                 lane = person * CHAINS + chain
-                score = (z[j, lane] - mean - slope * covariate[person]) * inverse_spread
+                residual = z[j, lane] - mean
+                for k in range(covariate.shape[1]):
+                    residual -= group[SLOPE + k, j, chain] * covariate[person, k]
+                score = residual * inverse_spread
                 total[lane] += shared - 0.5 * score * score
     return total
 
@@ -118,12 +123,14 @@ def factorise(
             for lane in range(lanes):
                 entry[lane] = from_likelihood[lane]
         for chain in range(CHAINS):
-            mean, slope = group[MEAN, j, chain], group[SLOPE, j, chain]
             precision = 1 / (group[SPREAD, j, chain] * group[SPREAD, j, chain])
             for person in range(len(covariate)):
                 lane = person * CHAINS + chain
                 factor[j, j, lane] += precision
-                factor[size, j, lane] += precision * (mean + slope * covariate[person])
+                expected = group[MEAN, j, chain]
+                for k in range(covariate.shape[1]):
+                    expected += group[SLOPE + k, j, chain] * covariate[person, k]
+                factor[size, j, lane] += precision * expected
         inverse_pivot = factor[j, j]
         for i in range(j, size + 1):
             entry = factor[i, j]
@@ -184,32 +191,37 @@ def draw_group(
     """Draw μ, b and σ given the n people, in place. `Chains.draw_group` gives the formulas.
 
     The random numbers are [parameter, chain]. `normals` has one such array for MEAN and one for
-    SLOPE, and `chi_squares` have n − 1 degrees of freedom.
+    each slope, and `chi_squares` have n − 1 degrees of freedom.
     """
     people = len(covariate)
     for j in range(group.shape[1]):
         m, prior_precision = priors[j, 0], 1 / (priors[j, 1] * priors[j, 1])
         for chain in range(CHAINS):
-            sum_z = sum_xz = sum_xx = 0.0
+            sum_z = 0.0
             for person in range(people):
                 sum_z += z[j, person * CHAINS + chain]
-                sum_xz += z[j, person * CHAINS + chain] * covariate[person]
-                sum_xx += covariate[person] * covariate[person]
             variance = group[SPREAD, j, chain] * group[SPREAD, j, chain]
 
             precision = prior_precision + people / variance
             mean = (prior_precision * m + sum_z / variance) / precision
             mean += normals[MEAN, j, chain] / math.sqrt(precision)
-            slope = 0.0
-            if sum_xx > 0:
-                precision = prior_precision + sum_xx / variance
-                slope = sum_xz / variance / precision
-                slope += normals[SLOPE, j, chain] / math.sqrt(precision)
-            group[MEAN, j, chain], group[SLOPE, j, chain] = mean, slope
+            group[MEAN, j, chain] = mean
+            for k in range(covariate.shape[1]):
+                sum_xz = sum_xx = slope = 0.0
+                for person in range(people):
+                    sum_xz += z[j, person * CHAINS + chain] * covariate[person, k]
+                    sum_xx += covariate[person, k] * covariate[person, k]
+                if sum_xx > 0:
+                    precision = prior_precision + sum_xx / variance
+                    slope = sum_xz / variance / precision
+                    slope += normals[SLOPE + k, j, chain] / math.sqrt(precision)
+                group[SLOPE + k, j, chain] = slope
 
             squares = 0.0
             for person in range(people):
-                residual = z[j, person * CHAINS + chain] - mean - slope * covariate[person]
+                residual = z[j, person * CHAINS + chain] - mean
+                for k in range(covariate.shape[1]):
+                    residual -= group[SLOPE + k, j, chain] * covariate[person, k]
                 squares += residual * residual
             proposed = squares / chi_squares[j, chain]
             if (proposed - variance) * prior_precision / 2 < exponentials[j, chain]:

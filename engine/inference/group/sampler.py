@@ -79,13 +79,9 @@ class Sampler:
         group, *shares = self._groups.after_warm_up(warm_up)
         return group, dict(zip(self.chains.shares, shares, strict=True))
 
-    def people_draws(self) -> dict[str, Array]:
-        """Return each parameter's draws in its own units, as [chain, draw, person]."""
-        z, _ = self._people.after_warm_up()
-        return {
-            link.name: link.value(z[:, j]).reshape(len(z), -1, CHAINS).transpose(2, 0, 1)
-            for j, link in enumerate(self.chains.links)
-        }
+    def people_draws(self) -> Array:
+        """Return the draws of `Chains.z`, with draws as first axis."""
+        return self._people.after_warm_up()[0]
 
     def _tune(self) -> None:
         """Refit the proposals, and give more of the moves to parameters that have mixed slowly."""
