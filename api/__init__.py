@@ -11,7 +11,8 @@ a list of files. A result's `attrs["notes"]` says how the data were read.
 """
 
 # The commands and the app call the operations in this package's other modules. They must not wait
-# for pandas, so the public functions, which are in `dataframes`, load only when one is first used.
+# for pandas, so the public functions, which are in `dataframes` and `group_frames`, load only when
+# one is first used.
 
 from typing import TYPE_CHECKING
 
@@ -19,14 +20,12 @@ from reward_lab.engine.core.errors import InputError
 
 if TYPE_CHECKING:
     from reward_lab.api.dataframes import (
-        Group,
         Recovery,
         check,
         check_fits,
         compare,
         explain,
         fit,
-        fit_group,
         measures,
         plot_fit,
         plot_run,
@@ -37,6 +36,7 @@ if TYPE_CHECKING:
         summary,
         sweep,
     )
+    from reward_lab.api.group_frames import Group, fit_group
 
 __all__ = [
     "Group",
@@ -64,8 +64,9 @@ def __getattr__(name: str) -> object:
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     import reward_lab.api.dataframes as dataframes
+    import reward_lab.api.group_frames as group_frames
 
-    return getattr(dataframes, name)
+    return getattr(dataframes if hasattr(dataframes, name) else group_frames, name)
 
 
 def __dir__() -> list[str]:

@@ -1,12 +1,11 @@
 """These are the public functions of `reward_lab.api`.
 
 Each builds a request from its arguments, calls the operation that the command calls, and returns
-the result as DataFrames or as a figure. No other module of the package needs pandas.
+the result as DataFrames or as a figure. Those for a whole group are in `group_frames`.
 """
 
 import warnings
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, Unpack
 
 import numpy as np
@@ -14,7 +13,9 @@ import pandas as pd
 
 from reward_lab.api import fitting, running
 from reward_lab.api.figures import as_figure
-from reward_lab.api.fitting import FitRequest, FitResult, RecoverRequest
+from reward_lab.api.fitting import FitRequest, RecoverRequest
+from reward_lab.api.methods import methods_paragraph
+from reward_lab.api.record import fit_record
 from reward_lab.api.request import (
     Data,
     ModelKeywords,
@@ -29,16 +30,11 @@ from reward_lab.api.request import (
 from reward_lab.api.running import ExplainRequest, RunRequest, SweepRequest, Varied
 from reward_lab.api.spelling import public
 from reward_lab.charts.recovery import recovery_picture
-from reward_lab.engine.checks.assumptions import BoundsAndPrior
 from reward_lab.engine.core.errors import InputError, listed, shown
-from reward_lab.engine.core.export import as_columns, to_frame
-from reward_lab.engine.core.files import write_bytes
+from reward_lab.engine.core.export import to_frame
 from reward_lab.engine.core.findings import Finding
 from reward_lab.engine.inference.behaviour_check import behaviour_check_columns
 from reward_lab.engine.inference.comparison import SCORES, TOO_CLOSE, Standing, standings
-from reward_lab.engine.inference.group import report as group_report
-from reward_lab.engine.inference.group.fit import MINUTES
-from reward_lab.engine.inference.group.report import as_netcdf
 from reward_lab.engine.inference.recovery import RecoveryStudy
 from reward_lab.scenarios.learners import showing
 
@@ -71,7 +67,7 @@ def run(
         setup, agents, generate, fits=fits, variant=variant, jobs=jobs, compiled=compiled
     )
     result = running.run(request)
-    return _with_notes(to_frame(result.trial_tables()), setup, result.notes)
+    return with_notes(to_frame(result.trial_tables()), setup, result.notes)
 
 
 @public
@@ -91,7 +87,7 @@ def summary(
     if setup.data is None and agents is None:
         agents = AGENTS_IN_A_SUMMARY
     result = running.run(RunRequest(setup, agents, jobs=jobs))
-    return _with_notes(to_frame([result.summary.columns()]), setup)
+    return with_notes(to_frame([result.summary.columns()]), setup)
 
 
 @public
@@ -100,7 +96,7 @@ def measures(scenario: Name, data: Data, **keywords: Unpack[SetupKeywords]) -> p
     setup = load_setup(scenario, data, keywords)
     setup.require_choices()
     result = running.run(RunRequest(setup))
-    return _with_notes(to_frame([result.likelihoods | result.measures]), setup)
+    return with_notes(to_frame([result.likelihoods | result.measures]), setup)
 
 
 @public
@@ -127,14 +123,14 @@ def explain(
 ) -> pd.DataFrame:
     """Return one trial's row, with every term, for the first agent or person."""
     setup = load_setup(scenario, data, keywords)
-    return _with_notes(to_frame([running.explain(ExplainRequest(setup, trial)).columns()]), setup)
+    return with_notes(to_frame([running.explain(ExplainRequest(setup, trial)).columns()]), setup)
 
 
 @public
 def check(scenario: Name, data: Data = None, **keywords: Unpack[SetupKeywords]) -> pd.DataFrame:
     """Return the findings about the settings and the data: level, title, reason and remedy."""
     setup = load_setup(scenario, data, keywords)
-    return _with_notes(pd.DataFrame(running.check(setup), columns=Finding._fields), setup)
+    return with_notes(pd.DataFrame(running.check(setup), columns=Finding._fields), setup)
 
 
 @public
@@ -153,7 +149,7 @@ def sweep(
     """
     setup = load_setup(scenario, data, keywords)
     result = running.sweep(SweepRequest(setup, _varied(vary), agents=agents, jobs=jobs))
-    return _with_notes(to_frame([result.grid.columns()]), setup)
+    return with_notes(to_frame([result.grid.columns()]), setup)
 
 
 @public
@@ -202,12 +198,13 @@ def fit(
     """Return one row of estimates for each person and variant. `parameters` are held fixed.
 
     `attrs["bounds_and_priors"]` says what was assumed, and `attrs["warnings"]` what to doubt.
+    `attrs["record"]` has what is needed to run it again, and `attrs["methods"]` is a paragraph.
     """
     setup = load_setup(scenario, data, keywords)
     request = FitRequest(setup, as_list(variants), prior=prior, intervals=intervals, jobs=jobs)
     result = fitting.fit(request)
-    _warn(result.conflicts())
-    frame = _with_notes(to_frame([result.estimates]), setup)
+    warn(result.conflicts())
+    frame = with_notes(to_frame([result.estimates]), setup)
     frame.attrs["bounds_and_priors"] = [
         str(row) for row in fitting.distinct_bounds_and_priors(result.study)
     ]
@@ -216,10 +213,12 @@ def fit(
         for variant, findings in result.warnings().items()
         for finding in findings
     ]
+    frame.attrs["record"] = record = fit_record(request, result, command=None)
+    frame.attrs["methods"] = methods_paragraph(result.study, record)
     return frame
 
 
-def _warn(messages: Sequence[str]) -> None:
+def warn(messages: Sequence[str]) -> None:
     for message in messages:
         # Above this frame are the public function, its wrapper `public`, and then the caller.
         warnings.warn(message, stacklevel=4)
@@ -228,7 +227,7 @@ def _warn(messages: Sequence[str]) -> None:
 @public
 def compare(fits: pd.DataFrame) -> pd.DataFrame:
     """Return one row for each variant in the result of `fit`. `attrs["verdict"]` is a sentence."""
-    return _comparison_frame(_standings(fits))
+    return comparison_frame(_standings(fits))
 
 
 def _standings(fits: pd.DataFrame) -> list[Standing]:
@@ -247,7 +246,7 @@ def _standings(fits: pd.DataFrame) -> list[Standing]:
     return standings(variants, np.stack(by_variant, axis=1))
 
 
-def _comparison_frame(standings: Sequence[Standing]) -> pd.DataFrame:
+def comparison_frame(standings: Sequence[Standing]) -> pd.DataFrame:
     frame = to_frame([fitting.comparison_columns(standings)])
     frame.attrs["verdict"] = fitting.comparison_verdict(standings)
     return frame
@@ -269,87 +268,6 @@ def plot_fit(
     """Draw the result of `fit`: any comparison, the estimates, and the model beside the people."""
     saved = fitting.review_fits(load_setup(scenario, data, keywords), fits)
     return as_figure(saved.picture(_standings(fits)))
-
-
-class Group:
-    """A group holds what `fit_group` found. Its sentences and draws are the first variant's.
-
-    summary: a DataFrame of the group's centre and spread for each parameter.
-    people: a DataFrame of each person's estimates, as `fit` gives them.
-    comparison: a DataFrame of the variants, as `compare` gives it.
-    warnings: a DataFrame of the reasons to doubt the estimates.
-    bounds_and_priors: a DataFrame of each free parameter's, which says which were assumed.
-    sentences: the main results in words.
-    converged: whether the sampler converged for every variant.
-    """
-
-    def __init__(self, result: FitResult, setup: Setup) -> None:
-        study = result.study
-        self._result, self._first = result, study.groups[0]
-        self.summary = to_frame([group_report.summary_columns(study.groups)])
-        self.people = _with_notes(to_frame([result.estimates]), setup)
-        self.comparison = _comparison_frame(study.standings)
-        self.sentences = group_report.sentences(self._first)
-        self.converged = not any(group.not_converged for group in study.groups)
-        self.warnings = _by_variant(Finding._fields, result.warnings())
-        self.bounds_and_priors = _by_variant(BoundsAndPrior._fields, result.bounds_and_priors())
-
-    def __repr__(self) -> str:
-        titles = [f"{finding.title}." for finding in group_report.findings(self._first)]
-        return "\n".join([*self._result.conflicts(), *titles, *self.sentences])
-
-    @property
-    def draws(self) -> pd.DataFrame:
-        """Return one row for each chain, draw, group, parameter and term."""
-        return to_frame(group_report.draw_columns(self._first))
-
-    @property
-    def behaviour(self) -> pd.DataFrame:
-        """Return the people's measures beside each variant's, as `check_fits` does."""
-        return to_frame([behaviour_check_columns(self._result.behaviour_checks)])
-
-    def figure(self) -> "Figure":
-        return as_figure(self._result.picture())
-
-    @public
-    def save_draws(self, file: Name, overwrite: bool = False) -> None:
-        """Write the draws as netCDF, which `arviz.from_netcdf` reads."""
-        write_bytes(Path(file), [as_netcdf(self._first)], overwrite)
-
-
-@public
-def fit_group(
-    scenario: Name,
-    data: Data,
-    *,
-    by: str | None = None,
-    people: Table | None = None,
-    variants: str | Sequence[str] = (),
-    minutes: float = MINUTES,
-    jobs: int | None = None,
-    **keywords: Unpack[SetupKeywords],
-) -> Group:
-    """Fit a hierarchical model to the whole group, for at most `minutes`.
-
-    `by` is "file", or a column of the data or of `people`, a table with a row for each person.
-    """
-    setup = load_setup(scenario, data, keywords)
-    request = FitRequest(
-        setup, as_list(variants), group=True, by=by, people=people, minutes=minutes, jobs=jobs
-    )
-    result = fitting.fit(request)
-    _warn(result.conflicts())
-    group = Group(result, setup)
-    if not group.converged:
-        _warn(["The sampler did not converge: see the result's `warnings`."])
-    return group
-
-
-def _by_variant(
-    fields: Sequence[str], rows: Mapping[str, Sequence[Sequence[object]]]
-) -> pd.DataFrame:
-    named = [(variant, *row) for variant, own_rows in rows.items() for row in own_rows]
-    return to_frame([as_columns(("variant", *fields), named)])
 
 
 class _RecoveryFrames(NamedTuple):
@@ -417,6 +335,6 @@ def recover(
     return recovery
 
 
-def _with_notes(frame: pd.DataFrame, setup: Setup, more: Sequence[str] = ()) -> pd.DataFrame:
+def with_notes(frame: pd.DataFrame, setup: Setup, more: Sequence[str] = ()) -> pd.DataFrame:
     frame.attrs["notes"] = [*setup.notes, *more]
     return frame

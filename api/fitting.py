@@ -9,31 +9,83 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from reward_lab.api.request import Setup, Table, check_jobs, check_whole_number
+from reward_lab.api.request import (
+    Data,
+    Name,
+    Setup,
+    SetupKeywords,
+    Table,
+    as_list,
+    check_jobs,
+    check_whole_number,
+    load_setup,
+)
 from reward_lab.charts.fits import estimates_picture, fit_picture, study_picture
 from reward_lab.charts.picture import Picture
 from reward_lab.engine.checks.assumptions import BoundsAndPrior
 from reward_lab.engine.core.dataset import Dataset
-from reward_lab.engine.core.errors import InputError, located, unknown
+from reward_lab.engine.core.errors import InputError, located, shown, unknown
 from reward_lab.engine.core.export import as_columns
 from reward_lab.engine.core.findings import Finding
 from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.core.parameters import checked_number
+from reward_lab.engine.data.conditions import groups_or_conditions
+from reward_lab.engine.data.questions import DataQuestion
+from reward_lab.engine.data.sheet import spelling
 from reward_lab.engine.inference import recovery
 from reward_lab.engine.inference.behaviour_check import BehaviourCheck, check_behaviour
 from reward_lab.engine.inference.comparison import Standing, learners_in_order, verdict
 from reward_lab.engine.inference.estimates import Estimates
-from reward_lab.engine.inference.group.fit import MAX_PEOPLE, MINUTES
+from reward_lab.engine.inference.group.fit import MAX_PEOPLE, MINUTES, design_for
+from reward_lab.engine.inference.group.predictors import conditions_of, read_predictors
 from reward_lab.engine.inference.people.fit import Fit
 from reward_lab.engine.inference.people.problem import Problem, problem_named, problems
 from reward_lab.engine.inference.predictive import FEWEST_PEOPLE
 from reward_lab.engine.inference.recovery import RecoveryStudy
-from reward_lab.engine.inference.study import StudyFit, as_group, one_by_one, relating
+from reward_lab.engine.inference.study import StudyFit, as_group, one_by_one
 from reward_lab.engine.simulation.learner import NO_LEARNING
 from reward_lab.engine.simulation.runs import MAX_AGENTS
 
 MAX_MINUTES = 7 * 24 * 60
 MIN_AGENTS_TO_RECOVER = 3  # two points always have a correlation of 1 or −1
+
+
+def load_study(
+    name: Name, data: Data, keywords: SetupKeywords, by: Sequence[str], within: str | None
+) -> Setup:
+    """Return the setup of a fit, with the data read by condition if `within` names any."""
+    _require_texts("--by", by)
+    if within is not None:
+        _require_texts("--within", [within])
+        if keywords.get("participant") is not None:
+            raise InputError("--within compares a group of people. Leave out --participant.")
+        if within == "file" and keywords.get("ids") == "different":
+            raise InputError("--within file pairs the same IDs across files. Leave out --ids.")
+    try:
+        return load_setup(name, data, keywords, within=within or "")
+    except DataQuestion:
+        # The reader does not know what is to be compared, so its question may be beside the point.
+        is_told = keywords.get("ids") == "different" or "group" in (keywords.get("columns") or ())
+        for column in () if within or is_told else by:
+            if _holds_conditions(name, data, keywords, column):
+                raise groups_or_conditions(column).as_error() from None
+        raise
+
+
+def _holds_conditions(name: Name, data: Data, keywords: SetupKeywords, column: str) -> bool:
+    """Return whether the data can be read with this column as conditions, and some ID has two."""
+    try:
+        visits = load_setup(name, data, keywords, within=column).require_choices().visits
+    except InputError:
+        return False
+    return len({visit.person for visit in visits}) < len(visits)
+
+
+def _require_texts(option: str, given: Sequence[object]) -> None:
+    for text in given:
+        if not isinstance(text, str) or not text.strip():
+            allowed = "an expression" if option == "--contrast" else "a column's heading, or 'file'"
+            raise InputError(f"{option}: found {shown(text)}; allowed is {allowed}.")
 
 
 @dataclass(frozen=True)
@@ -46,26 +98,39 @@ class FitRequest:
     diagnose: bool = True  # if false, the evidence and conflicts are left out, for twice the speed
     prior: bool = False  # MAP estimates, in place of maximum likelihood
     intervals: bool = False  # profile-likelihood intervals
-    group: bool = False  # a hierarchical fit, which the next three options are for
-    by: str | None = None  # "file", or a column that divides the people or measures them
-    people: Table | None = None  # a table with a row for each person, which may hold that column
+    group: bool = False  # a hierarchical fit, which the next four options are for
+    by: Sequence[str] = ()  # each is "file", or a column that divides or measures the people
+    contrasts: Sequence[str] = ()  # expressions in the parameters
+    people: Table | None = None  # a table with a row for each person, which may hold those columns
     minutes: float | None = None  # the sampler's time limit; by default `MINUTES`
     jobs: int | None = None
 
     def __post_init__(self) -> None:
-        for_a_group = {"--by": self.by, "--people": self.people, "--minutes": self.minutes}
+        for_a_group = {
+            "--within": self.setup.source.recipe.within or None,
+            "--by": self.by or None,
+            "--contrast": self.contrasts or None,
+            "--people": self.people,
+            "--minutes": self.minutes,
+        }
         for option, value in for_a_group.items():
             if value is not None and not self.group:
                 raise InputError(f"{option} is for a group fit. Add --group.")
         if self.group and self.prior:
             raise InputError("--group has priors of its own. Leave out --prior.")
-        if self.by is not None and not isinstance(self.by, str):
-            raise InputError("--by takes one column. Fit once for each, or join them in one.")
+        _require_texts("--contrast", self.contrasts)
         if self.minutes is not None:
             with located("--minutes"):
                 checked_number(self.minutes, (0, MAX_MINUTES))
         check_jobs(self.jobs)
         self.setup.require_choices()
+
+    @property
+    def predictors(self) -> list[str]:
+        """Return each of `by` once. A column of conditions is already compared, within people."""
+        columns = {spelling(column): column for column in as_list(self.by)}
+        columns.pop(spelling(self.setup.source.recipe.within), None)
+        return list(columns.values())
 
     @functools.cached_property
     def problems(self) -> list[Problem]:
@@ -122,9 +187,11 @@ def fit(request: FitRequest) -> FitResult:
     posed, jobs, diagnose = request.problems, request.jobs, request.diagnose
     if not request.group:
         return FitResult(one_by_one(posed, data, request.intervals, jobs, diagnose))
-    by = relating(data, request.by, request.people)
+    within = request.setup.source.recipe.within
+    by = read_predictors(data, request.predictors, request.people)
+    design = design_for(data, by, conditions_of(data, within) if within else None)
     minutes = MINUTES if request.minutes is None else request.minutes
-    return FitResult(as_group(posed, data, by, minutes, jobs, diagnose))
+    return FitResult(as_group(posed, data, design, request.contrasts, minutes, jobs, diagnose))
 
 
 def distinct_bounds_and_priors(study: StudyFit) -> list[BoundsAndPrior]:

@@ -23,6 +23,7 @@ from reward_lab.engine.tasks.task import Task
 from reward_lab.scenarios.loading import load
 from reward_lab.scenarios.previews import read_or_ask
 from reward_lab.scenarios.scenario import Scenario
+from reward_lab.scenarios.source import DataSource
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -93,6 +94,7 @@ class Setup:
     title: str = ""  # the scenario's
     participant: str = ""  # the one person to whom the data were narrowed, if any
     trial: int | None = None  # the trial that the scenario opens on
+    source: DataSource = field(default_factory=DataSource, compare=False)  # how the data were read
 
     @property
     def values(self) -> Values:
@@ -115,10 +117,13 @@ class Setup:
         return self.data
 
 
-def load_setup(name: Name, data: Data, keywords: SetupKeywords, generate: bool = False) -> Setup:
+def load_setup(
+    name: Name, data: Data, keywords: SetupKeywords, generate: bool = False, within: str = ""
+) -> Setup:
     """Load the scenario, apply the keywords, and read the data that are given or that it names.
 
     `generate` says that agents will choose in the people's place, so the data need no choices.
+    `within` is the column of each person's conditions, or "file".
     """
     frame = _as_frame(data)
     if frame is None:
@@ -126,6 +131,8 @@ def load_setup(name: Name, data: Data, keywords: SetupKeywords, generate: bool =
     else:
         scenario, fixed = load_scenario(name, None, keywords)
         scenario = scenario.with_source(files=(), participant="", simulated=None)
+    if within:
+        scenario = scenario.answered([Option("within", within)])
     has_people = frame is not None or bool(scenario.source.files)
     dataset = read_or_ask(scenario, frame, generate) if has_people else scenario.read_data()
     scenario = with_participant(scenario, keywords.get("participant"), has_people)
@@ -138,6 +145,7 @@ def load_setup(name: Name, data: Data, keywords: SetupKeywords, generate: bool =
         title=scenario.title,
         participant=scenario.source.participant,
         trial=scenario.view.trial,
+        source=scenario.source,
     )
 
 

@@ -27,6 +27,7 @@ _KEYWORDS = {
     "column": "columns",
     "code": "codes",
     "edit": "edits",
+    "contrast": "contrasts",
     "variant": "variants",
     "force": "overwrite",
     "group": "fit_group()",

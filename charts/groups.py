@@ -4,21 +4,19 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from reward_lab.charts.chart import Axis, Band, Chart, Curve, Interval, Mark, Point, parameter_axis
+from reward_lab.charts.chart import Axis, Chart, Curve, Interval, Mark, Point, parameter_axis
+from reward_lab.charts.effects import contrast_charts, effect_charts
 from reward_lab.charts.picture import Note, Picture, Stack, tiled
 from reward_lab.engine.core.numerics import Array
-from reward_lab.engine.inference.group.posterior import HIGH_QUANTILE, LOW_QUANTILE, GroupFit
-from reward_lab.engine.inference.group.report import figures, findings, sentences
+from reward_lab.engine.inference.group.posterior import GroupFit
+from reward_lab.engine.inference.group.report import findings
+from reward_lab.engine.inference.group.sentences import design_sentences, figures, sentences
 from reward_lab.engine.inference.people.fit import Fit
 
 # These are the heights of the three rows in a parameter's chart.
 ALONE_ROW = 2.0
 TOGETHER_ROW = 0.5
 CENTRE_ROW = 0.0
-
-GOLDEN_ANGLE = 2.4  # in radians; the sines of its multiples spread evenly, with no random draws
-SLOPE_POINTS = 30
-_COHORT_STYLES = ("accent", "orange", "green", "purple")
 
 
 def group_picture(
@@ -30,17 +28,36 @@ def group_picture(
     """
     names = [parameter.name for parameter in fit.parameters]
     warnings = [Note(f"{finding.title}.", "warn") for finding in findings(fit)]
-    if fit.by is None:
+    contrasts = [
+        one for name in fit.contrasts if fit.can_state(name) for one in contrast_charts(fit, name)
+    ]
+    if fit.design.predictors:
+        by_parameter = [effect_charts(fit, name) for name in names]
+        charts = [
+            chart for of_predictor in zip(*by_parameter, strict=True) for chart in of_predictor
+        ]
+        caption = "Dots are people's estimates in their group. Intervals are of the centre, at 95%."
+    else:
         charts = [parameter_chart(fit, alone, name, chosen) for name in names]
         caption = (
             "○ a person's own best fit, ● their estimate in the group, and below, the centre's 95%."
         )
-        return Stack([*warnings, tiled(charts, columns), Note(caption)])
-    draw = slope_chart if fit.by.is_number else cohorts_chart
-    charts = [draw(fit, name) for name in names]
-    conclusions = [Note(sentence, "") for sentence in sentences(fit)]
-    caption = "Dots are people's estimates in their group. Intervals are of the centre, at 95%."
-    return Stack([*warnings, tiled(charts, columns), *conclusions, Note(caption)])
+    if fit.design.within or contrasts:
+        caption += (
+            " Each grey line is one person. Estimates lean on the group, so lines look alike."
+        )
+    conclusions = sentences(fit) if fit.design.predictors or contrasts else []
+    if fit.design.predictors and len(names) == 2:  # each predictor then has a row of its own
+        columns = 2
+    return Stack(
+        [
+            *warnings,
+            *([tiled(contrasts, columns)] if contrasts else []),
+            tiled(charts, columns),
+            *(Note(sentence, "") for sentence in conclusions),
+            Note(" ".join([*design_sentences(fit.design), caption])),
+        ]
+    )
 
 
 def own_bests(alone: Sequence[Fit], name: str) -> Array:
@@ -91,43 +108,4 @@ def parameter_chart(
         title=f"{parameter.slider_name}  {centre_words(fit, name)}",
         marks=marks,
         key=name,
-    )
-
-
-def cohorts_chart(fit: GroupFit, name: str) -> Chart:
-    """Chart each named group on a row: its people as dots, over its centre's 95% interval."""
-    parameter = fit.parameter(name)
-    curves, marks, rows = [], [], {}
-    for index, cohort in enumerate(fit.cohorts):
-        row, style = -float(index), _COHORT_STYLES[index % len(_COHORT_STYLES)]
-        rows[row] = cohort.name
-        jitter = 0.1 * np.sin(GOLDEN_ANGLE * np.arange(len(cohort.people)))
-        curves.append(
-            Curve(fit.means[name][cohort.people], row + 0.25 + jitter, style, kind="dots")
-        )
-        if name not in fit.not_converged:
-            term = fit.term(name, group=cohort.name)
-            marks.append(Interval(term.low, term.high, row - 0.15, centre=term.mean, style=style))
-    y = Axis(fit.by.name if fit.by else "", (0.5 - len(rows), 0.5), names=rows)
-    return Chart(curves, parameter_axis(parameter), y, parameter.slider_name, marks=marks, key=name)
-
-
-def slope_chart(fit: GroupFit, name: str) -> Chart:
-    """Chart people's estimates against the covariate, with a line for the median person.
-
-    At each value of the covariate, the line is the posterior mean, and the band runs from the
-    posterior's 2.5th percentile to its 97.5th. Near a bound, the band is lopsided.
-    """
-    assert fit.by
-    parameter, cohort = fit.parameter(name), fit.cohorts[0]
-    covariate = np.array(fit.by.values, float)[cohort.people]
-    curves = []
-    if not parameter.integer and name not in fit.not_converged:
-        x = np.linspace(covariate.min(), covariate.max(), SLOPE_POINTS)
-        draws = fit.centre_at(name, (x - covariate.mean()) / cohort.covariate_sd)
-        band = Band(*np.quantile(draws, (LOW_QUANTILE, HIGH_QUANTILE), axis=1))
-        curves.append(Curve(x, draws.mean(axis=1), "good", "centre, 95%", band=band))
-    curves.append(Curve(covariate, fit.means[name][cohort.people], label="person", kind="dots"))
-    return Chart(
-        curves, Axis(fit.by.name), parameter_axis(parameter), parameter.slider_name, key=name
     )

@@ -66,12 +66,20 @@ class Fact(NamedTuple):
         return f"{self.topic}: {self.text}."
 
 
+class Visit(NamedTuple):
+    """One person's trials in one condition, which a dataset holds as a person of its own."""
+
+    person: str
+    condition: str
+
+
 class Origin(NamedTuple):
     """Where one person's trials came from."""
 
     id: str  # as the file has it
     file: str  # empty unless there were several
     traits: Mapping[str, str]  # by heading, each column that holds one value for this person
+    visit: Visit | None = None  # if conditions are compared within people
 
 
 class OriginalRows(Protocol):
@@ -84,6 +92,10 @@ class OriginalRows(Protocol):
     @property
     def began_as_own(self) -> bool:
         """Whether it also made their trials, in a simulation or a game."""
+
+    @property
+    def file_names(self) -> Sequence[str]:
+        """The files' names, if there are several."""
 
     @property
     def indices(self) -> Array:
@@ -146,6 +158,7 @@ class Dataset:
     origins: Mapping[str, Origin] = field(default_factory=dict)  # by person, if read from files
     findings: tuple[Finding, ...] = ()  # what is wrong with the files, found while reading them
     scale_is_confirmed: bool = False  # the user said that everyone was paid in the same unit
+    ids_are_reused: bool = False  # the user said that an ID is another person in each file
     has_offers: bool = False  # the field `offered` says which actions each trial offers
     file_rows: OriginalRows | None = None  # if it was read from files
     places_in_files: Array | None = None  # of each trial, among `file_rows`
@@ -155,9 +168,16 @@ class Dataset:
         return {**vars(self), "file_rows": None, "places_in_files": None}
 
     @property
+    def visits(self) -> list[Visit]:
+        """The visit that each of `people` is. There are none unless conditions were read."""
+        origins = (self.origins[name] for name in self.people if name in self.origins)
+        return [origin.visit for origin in origins if origin.visit]
+
+    @property
     def counts(self) -> str:
         """The people, trials and misses, in words."""
-        people, missed = counted(len(self.people), "person", "people"), self.rows["missed"]
+        count = len({visit.person for visit in self.visits} or self.people)
+        people, missed = counted(count, "person", "people"), self.rows["missed"]
         return f"{people}, {counted(len(self.rows), 'trial')}, {np.count_nonzero(missed):,} missed"
 
     @property
@@ -166,10 +186,14 @@ class Dataset:
         return tuple(map(str, self.account))
 
     def identities(self, people: Sequence[str] | None = None) -> dict[str, Array]:
-        """Return an export's columns that name people: `participant`, and `file` if several."""
+        """Return an export's columns that name people, and any conditions or files."""
         people = self.people if people is None else people
         columns = {"participant": np.array(people, object)}
-        if self.origins and next(iter(self.origins.values())).file:
+        first = next(iter(self.origins.values()), None)
+        if first and first.visit:
+            visits = np.array([self.origins[name].visit for name in people], object)
+            columns = {"participant": visits[:, 0], "condition": visits[:, 1]}
+        if first and first.file:
             columns["file"] = np.array([self.origins[name].file for name in people], object)
         return columns
 

@@ -21,6 +21,7 @@ from reward_lab.engine.core.errors import InputError, counted, listed
 from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.data.cells import natural_order
 from reward_lab.engine.data.columns import REWARD_SCALE
+from reward_lab.engine.data.conditions import visits_in, with_paired_visits
 from reward_lab.engine.data.context import ReadingContext
 from reward_lab.engine.data.detectors import files, rewards
 from reward_lab.engine.data.misses import MISS_REASON
@@ -28,7 +29,7 @@ from reward_lab.engine.data.order import nobody_has_several
 from reward_lab.engine.data.originals import FileRows
 from reward_lab.engine.data.people import ONE_PERSON, traits_of
 from reward_lab.engine.data.questions import ask
-from reward_lab.engine.data.recipe import NONE
+from reward_lab.engine.data.recipe import EACH_FILE, NONE
 from reward_lab.engine.data.roster import short_file_names
 from reward_lab.engine.data.scales import FoundScale, find_scale, put_on_one_scale, sampled_rewards
 from reward_lab.engine.data.sessions import joined_sessions, sessions_by_person
@@ -61,11 +62,15 @@ def join_tables(
         data, session_fact = joined_sessions(data, people, context.settings.get("restart"))
         session_facts.append(session_fact)
 
-    source = given[0].source if len(given) == 1 else counted(len(given), "file")
-    account = [Fact(f"Read {source}", data.counts), *_merged_facts(tables, bool(session_facts))]
-    account += [*session_facts, *more_facts, scale_fact]
     reused = dict.fromkeys(origin.id for name, origin in data.origins.items() if name != origin.id)
-    if reused:
+    account = _merged_facts(tables, bool(session_facts)) + session_facts
+    if within := tables[0].recipe.within:
+        data, conditions_fact = with_paired_visits(data, tables)
+        account.append(conditions_fact)
+
+    source = given[0].source if len(given) == 1 else counted(len(given), "file")
+    account = [Fact(f"Read {source}", data.counts), *account, *more_facts, scale_fact]
+    if reused and within != EACH_FILE:
         text = f"IDs in several files are separate people: {listed(reused)}"
         account.append(Fact("People", text))
     if empty := [table.source for table in given if not table.people]:
@@ -95,6 +100,7 @@ def _dataset(context: ReadingContext, tables: Sequence[TrialTable], are_several:
         options=options,
         has_offers=any("offered" in table.fields for table in tables),
         origins=origins,
+        ids_are_reused=tables[0].recipe.ids == "different",
         findings=tuple(findings.values()),
         file_rows=FileRows([table.sheet for table in tables], names if are_several else ()),
         places_in_files=np.arange(len(rows), dtype=np.int32),
@@ -144,17 +150,21 @@ def _origins(
     """Return each person's origin by their name, which is their ID unless two files have it."""
     short_names = short_file_names(names)
     files_with_id = Counter(own_id for table in tables for own_id in table.people)
+    files = [one.sheet.tag or short_names[name] for one, name in zip(tables, names, strict=True)]
+    visits = iter(visits_in(tables, files) if tables[0].recipe.within else ())
     origins: dict[str, Origin] = {}
-    for table, file_name in zip(tables, names, strict=True):
+    for table, file_name, short_name in zip(tables, names, files, strict=True):
         all_traits = traits_of(table)
         for person, own_id in enumerate(table.people):
             name = own_id
             if files_with_id[own_id] > 1:
-                name = f"{own_id} ({table.sheet.tag or short_names[file_name]})"
+                name = f"{own_id} ({short_name})"
             while name in origins:
                 name += "+"
             traits = {heading: values[person] for heading, values in all_traits.items()}
-            origins[name] = Origin(own_id, file_name if are_several else "", traits)
+            origins[name] = Origin(
+                own_id, file_name if are_several else "", traits, next(visits, None)
+            )
     return origins
 
 

@@ -15,6 +15,7 @@ from reward_lab.engine.data.table import TrialTable
 # This column is added where trial numbers repeat with no session or block to say why. It counts
 # the times that they have fallen, and the file's order is kept.
 RUN = "(run)"
+STRETCH = "(stretch)"  # This one numbers the unbroken runs of each condition of --within.
 LARGEST_TRIAL_NUMBER = 1e15
 _SORT_KEYS = (["trial"], ["block", "trial"], ["session", "trial"], ["session", "block", "trial"])
 
@@ -22,7 +23,9 @@ _SORT_KEYS = (["trial"], ["block", "trial"], ["session", "trial"], ["session", "
 def grouped_by_person(table: TrialTable) -> TrialTable:
     if not (table.person[1:] < table.person[:-1]).any():
         return table
-    table = table.noting("Order", "people's rows were interleaved; results are grouped by person")
+    if not table.visits:  # one person's conditions are expected to take turns
+        text = "people's rows were interleaved; results are grouped by person"
+        table = table.noting("Order", text)
     return table.take(np.argsort(table.person, kind="stable"))
 
 
@@ -39,7 +42,8 @@ def in_order(table: TrialTable) -> TrialTable:
         is_whole = (np.floor(trials) == trials) & (np.abs(trials) < LARGEST_TRIAL_NUMBER)
         table.refuse(~is_whole, "trial", "allowed is a whole number")
     table, how_they_restart = _sorted(table)
-    gaps = int(((np.diff(table["trial"]) > 1) & table.same_person()).sum())
+    follows_on = table.same_person() & ~changes_within_person(table, STRETCH)[1:]
+    gaps = int(((np.diff(table["trial"]) > 1) & follows_on).sum())
     if gaps and not counts_screens(table.heading("trial")):
         table = table.noting(
             "Order",
@@ -161,7 +165,7 @@ def changes_within_person(table: TrialTable, *names: str) -> Array:
 def with_restarts(table: TrialTable) -> TrialTable:
     """Mark the rows on which learning starts afresh, as the task's `restart` setting has it."""
     if "restart" not in table.settings:  # the task starts afresh in every block
-        return table.with_fields(fresh=changes_within_person(table, "session", "block"))
+        return table.with_fields(fresh=changes_within_person(table, "session", "block", STRETCH))
     restart, fresh = table.settings["restart"], table.flag("fresh")
     if restart == "never":
         fresh = np.zeros(len(table), bool)
@@ -173,6 +177,8 @@ def with_restarts(table: TrialTable) -> TrialTable:
             table = table.noting(*nobody_has_several(restart))
     elif fresh.any():
         table = table.noting("Learning", f"starts afresh where '{table.heading('fresh')}' is 1")
+    if restart != "never":
+        fresh |= changes_within_person(table, STRETCH)
     return table.with_fields(fresh=fresh)
 
 

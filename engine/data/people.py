@@ -26,18 +26,18 @@ def with_people(table: TrialTable) -> TrialTable:
         return replace(table, person=person, people=[name]).noting(*ONE_PERSON)
     unnamed = answer("rows with no ID should be left out", leave_out("participant", ""))
     table.refuse(table.empty("participant"), "participant", "every row needs an ID", unnamed)
-    table = _numbered(table, table["participant"], table.labels["participant"])
+    table = numbered_people(table, table["participant"], table.labels["participant"])
     if table.recipe.ids == "same" and (twins := respelled(table.people)):
         originals = np.arange(len(table.people))
         originals[list(twins)] = list(twins.values())
         table = table.noting("People", f"taken as one person: {pairs_of(table.people, twins)}")
-        table = _numbered(
+        table = numbered_people(
             replace(table, has_merged_ids=True), originals[table.person], table.people
         )
     return _in_groups(table) if table.was_named("group") else table
 
 
-def _numbered(table: TrialTable, positions: Array, names: Sequence[str]) -> TrialTable:
+def numbered_people(table: TrialTable, positions: Array, names: Sequence[str]) -> TrialTable:
     """Return the table whose people are given by each row's position in a list of names."""
     # IDs come in long runs, so only the first row of each run is looked at.
     begins = np.flatnonzero(run_begins(positions))
@@ -62,7 +62,7 @@ def _in_groups(table: TrialTable) -> TrialTable:
         for person, group in zip(*np.divmod(pairs, len(groups)), strict=True)
     ]
     text = f"an ID is another person in each '{table.heading('group')}'"
-    return _numbered(table, positions, names).noting("People", text)
+    return numbered_people(table, positions, names).noting("People", text)
 
 
 def respelled(people: Sequence[str]) -> dict[int, int]:
@@ -95,8 +95,7 @@ def traits_of(table: TrialTable) -> dict[str, list[str]]:
     for heading, cells in columns:
         if not _is_constant(cells.take(top), table.person[top]):  # most are ruled out quickly
             continue
-        # Here "none" is a value, such as a group that got no drug.
-        given = np.flatnonzero(~cells.empty() | cells.matching(re.compile("[Nn]one").fullmatch))
+        given = np.flatnonzero(has_a_value(cells))
         if len(given) and _is_constant(cells, table.person):
             rows = given[np.minimum(np.searchsorted(given, starts[:-1]), len(given) - 1)]
             texts = [
@@ -106,6 +105,11 @@ def traits_of(table: TrialTable) -> dict[str, list[str]]:
             if max(map(len, texts)) <= MAX_TRAIT_LENGTH:
                 traits[heading] = texts
     return traits
+
+
+def has_a_value(cells: Cells) -> Array:
+    """Return which cells are not empty. Here "none" is a value, such as getting no drug."""
+    return np.asarray(~cells.empty() | cells.matching(re.compile("[Nn]one").fullmatch))
 
 
 def _is_constant(cells: Cells, person: Array) -> bool:

@@ -25,6 +25,7 @@ from reward_lab.engine.data.columns import (
     vocabulary_of,
 )
 from reward_lab.engine.data.computed import with_computed_columns
+from reward_lab.engine.data.conditions import mixed_conditions, split_by_condition
 from reward_lab.engine.data.context import Detector, FileFormat, ReadingContext, Step
 from reward_lab.engine.data.copies import without_copies
 from reward_lab.engine.data.decoder import decoded
@@ -158,7 +159,8 @@ class TrialReader:
             (selected, [rows.training_rows, rows.several_loops, rows.several_screens]),
             (parsed, []),
             (with_people, about_people),
-            (grouped_by_person, [order.swappable_dates]),
+            (split_by_condition, []),
+            (grouped_by_person, [mixed_conditions, order.swappable_dates]),
             (in_order, [order.repeated_trial_numbers]),
             (with_restarts, about_restarts),
             (with_rewards_from_total, []),

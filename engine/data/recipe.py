@@ -12,6 +12,7 @@ OWN = "own"  # As a coding, each person has their own codes for the same options
 BLANK = "empty"  # In --code, this stands for an empty cell.
 DAY_FIRST, MONTH_FIRST = "day-first", "month-first"  # As a coding, how dates are written.
 NOT = "!"  # After a heading in --where, rows with the value are left out.
+EACH_FILE = "file"  # In --within, each file is a condition.
 ID_RULES = ("same", "different")
 
 
@@ -19,7 +20,16 @@ class Option(NamedTuple):
     """One option of a command, such as `--column reward=gold`."""
 
     kind: Literal[
-        "column", "missing", "code", "where", "table", "ids", "encoding", "set", "scenario"
+        "column",
+        "missing",
+        "code",
+        "where",
+        "table",
+        "ids",
+        "encoding",
+        "within",
+        "set",
+        "scenario",
     ]
     value: str
     name: str = ""
@@ -64,6 +74,7 @@ class Recipe:
     # For a column, what its values stand for, each as "gold:1"; or else one of the codings above.
     codes: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     encoding: str = ""  # of text files. By default it is detected.
+    within: str = ""  # the heading of each person's conditions, or `EACH_FILE`
 
     def with_options(self, options: Sequence[Option]) -> "Recipe":
         """Return the recipe with these options added."""
@@ -83,6 +94,8 @@ class Recipe:
                 result = replace(result, ids=value)
             elif kind == "encoding":
                 result = replace(result, encoding=value)
+            elif kind == "within":
+                result = replace(result, within=value)
         return result
 
     @property
@@ -96,6 +109,7 @@ class Recipe:
             Option("table", self.table),
             Option("ids", self.ids),
             Option("encoding", self.encoding),
+            Option("within", self.within),
         ]
         return options + [option for option in single if option.value]
 

@@ -81,7 +81,7 @@ class Roster:
             for row in (*exact.get(name, ()), *exact.get(origin.id, ()))
         }
         found = []
-        for name, (own_id, file, _) in origins.items():
+        for name, (own_id, file, *_) in origins.items():
             rows = exact.get(name) or exact.get(own_id)
             rows = rows or [row for row in loose.get(_loose_id(own_id), ()) if row not in taken]
             if file and name != own_id and name not in exact:  # the ID is in several files

@@ -9,12 +9,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from reward_lab.engine.core.dataset import Dataset, Fact, Origin
+from reward_lab.engine.core.dataset import Dataset, Fact
 from reward_lab.engine.core.errors import counted, listed
 from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.data.cells import natural_order
 from reward_lab.engine.data.columns import words_of
 from reward_lab.engine.data.dates import DATE, readings_of
+from reward_lab.engine.data.recipe import EACH_FILE
 from reward_lab.engine.data.roster import short_file_names
 from reward_lab.engine.data.table import TrialTable
 
@@ -64,8 +65,10 @@ def person_names(path: Path) -> list[str]:
 
 def sessions_by_person(data: Dataset, tables: Sequence[TrialTable]) -> dict[str, list[Session]]:
     """Return each person's sessions by their name, or nothing if files hold different people."""
-    rule = tables[0].recipe.ids
+    rule, within = tables[0].recipe.ids, tables[0].recipe.within
     if len(tables) < 2 or rule == "different":
+        return {}
+    if within == EACH_FILE or (within and "participant" not in tables[0]):  # they are conditions
         return {}
     people: dict[tuple[str, str], list[Session]] = {}  # by ID and, if that is not enough, by path
     for own_id, sessions in _sessions_by_id(data, tables).items():
@@ -167,7 +170,7 @@ def joined_sessions(
             for heading, value in first.traits.items()
             if all(later.traits.get(heading, value) == value for later in rest)
         }
-        origins[name] = Origin(name, first.file, lasting_traits)
+        origins[name] = first._replace(id=name, traits=lasting_traits)
     in_several = [name for name, sessions in people.items() if len(sessions) > 1]
     count, example = counted(len(in_several), "person", "people"), in_several[0]
     sources = listed((session.table.source for session in people[example]), 4)

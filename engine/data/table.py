@@ -11,7 +11,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from reward_lab.engine.core.dataset import Fact, Scale
+from reward_lab.engine.core.dataset import Fact, Scale, Visit
 from reward_lab.engine.core.errors import shown
 from reward_lab.engine.core.findings import Finding
 from reward_lab.engine.core.numerics import Array
@@ -51,6 +51,7 @@ class TrialTable:
     person: Array = field(default_factory=lambda: np.zeros(0, int))  # a position in `people`
     people: list[str] = field(default_factory=list)
     has_merged_ids: bool = False  # `--ids same` merged spellings of an ID, or copies of trials
+    visits: Mapping[str, Visit] = field(default_factory=dict)  # by name, from `conditions.py`
 
     # The later steps give the trials.
     fields: Fields = field(default_factory=dict)
@@ -131,8 +132,13 @@ class TrialTable:
         return values
 
     def unused(self, carried: bool = False) -> Iterator[tuple[str, Cells]]:
-        """Yield the sheet's other columns, and if asked those that an export only carries along."""
-        taken = {*self.places.values(), *self.sheet.consumed}
+        """Yield the sheet's other columns, and if asked those that are only carried along.
+
+        Those are the conditions, and in an export the columns of the user's own file.
+        """
+        taken: set[int | None] = {*self.places.values(), *self.sheet.consumed}
+        if self.recipe.within and not carried:
+            taken.add(self.sheet.find(self.recipe.within))
         for place, cells in enumerate(self.sheet.columns):
             is_wanted = carried or place not in self.sheet.carried
             if is_wanted and place not in taken and self.sheet.headings[place]:

@@ -31,7 +31,7 @@ from reward_lab.engine.core.findings import Finding
 from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.core.parameters import Values
 from reward_lab.engine.core.work import on_progress
-from reward_lab.engine.inference.group.cohorts import EVERYONE
+from reward_lab.engine.inference.group.design import EVERYONE
 from reward_lab.engine.inference.group.kernels import CHAINS
 from reward_lab.engine.inference.group.posterior import GroupFit
 from reward_lab.engine.inference.group.sampler import short_run
@@ -137,12 +137,12 @@ def check_each_group(problem: Problem, data: Dataset, fit: GroupFit) -> list[Beh
     if simulator is None:
         return []
     last_draws = {name: draws[:, -1] for name, draws in fit.people_draws.items()}
-    checks = []
-    for cohort in fit.cohorts:
-        draws = {person: _draws_of(problem, last_draws, person) for person in cohort.people}
-        check = _check(simulator, draws, LEVEL / len(fit.cohorts))
-        if fit.by and len(fit.cohorts) > 1:
-            check = replace(check, group=cohort.name, where=f" in {fit.by.label(cohort.name)}")
+    checks, subsets = [], fit.design.subsets()
+    for name, (label, people) in subsets.items():
+        draws = {person: _draws_of(problem, last_draws, person) for person in people}
+        check = _check(simulator, draws, LEVEL / len(subsets))
+        if label:
+            check = replace(check, group=name, where=f" in {label}")
         checks.append(check)
     return checks
 

@@ -9,11 +9,10 @@ import numpy as np
 
 from reward_lab.engine.checks.assumptions import BoundsAndPrior
 from reward_lab.engine.core.dataset import Dataset
-from reward_lab.engine.core.errors import InputError, located, shown
+from reward_lab.engine.core.errors import InputError
 from reward_lab.engine.core.findings import Finding
 from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.core.work import in_parallel
-from reward_lab.engine.data.roster import read_roster, trait
 from reward_lab.engine.inference.behaviour_check import (
     BehaviourCheck,
     check_behaviour,
@@ -22,13 +21,9 @@ from reward_lab.engine.inference.behaviour_check import (
 from reward_lab.engine.inference.comparison import SCORES, Standing, learners_in_order, standings
 from reward_lab.engine.inference.conflicts import bounds_and_priors, conflicts
 from reward_lab.engine.inference.group import report
-from reward_lab.engine.inference.group.cohorts import Predictor, read_predictor
-from reward_lab.engine.inference.group.fit import (
-    MINUTES,
-    checked_cohorts,
-    checked_minutes,
-    fit_group,
-)
+from reward_lab.engine.inference.group.contrasts import read_contrasts
+from reward_lab.engine.inference.group.design import Design
+from reward_lab.engine.inference.group.fit import MINUTES, checked_minutes, fit_group
 from reward_lab.engine.inference.group.posterior import GroupFit
 from reward_lab.engine.inference.people.fit import Fit, fit_all
 from reward_lab.engine.inference.people.problem import Problem
@@ -129,7 +124,7 @@ class StudyFit:
         )
 
     def behaviour_checks(self) -> list[BehaviourCheck]:
-        """Compare each learner's behaviour with the people's. With --by, each group is alone."""
+        """Compare each learner's behaviour with the people's. Each group and condition is alone."""
         checks = []
         for one in self.learners:
             if one.group:
@@ -188,14 +183,16 @@ def _finished(variants: Sequence[VariantFit], data: Dataset, jobs: int | None) -
 def as_group(
     posed: Sequence[Problem],
     data: Dataset,
-    by: Predictor | None = None,
+    design: Design,
+    contrasts: Sequence[str] = (),
     minutes: float = MINUTES,
     jobs: int | None = None,
     diagnose: bool = True,
 ) -> StudyFit:
     """Fit the people as a group. The variants share the time, and the baseline is only compared."""
     deadline = time.monotonic() + 60 * checked_minutes(minutes)
-    checked_cohorts(data, by)
+    learners = [problem for problem in posed if problem.name != NO_LEARNING] or posed
+    own_contrasts = read_contrasts(contrasts, learners, design)
     alone = StudyFit(
         data, _fitted_alone(posed, data, intervals=False, jobs=jobs, with_evidence=diagnose)
     )
@@ -203,29 +200,10 @@ def as_group(
     for place, one in enumerate(alone.learners):
         if one.problem.free:
             left = max(deadline - time.monotonic(), 0) / 60 / (len(alone.learners) - place)
-            group = fit_group(one.problem, data, by, one.problem.experiment.seed, left, jobs)
+            seed = one.problem.experiment.seed
+            group = fit_group(one.problem, data, design, seed, left, jobs, own_contrasts[place])
             fits = report.as_fits(group, one.problem, data, one.alone)
             variants[place] = VariantFit(one.problem, one.alone, fits, group)
     if not any(one.group for one in variants):
         raise InputError("a group fit needs a free parameter, and there is none.")
     return _finished(variants, data, jobs) if diagnose else StudyFit(data, variants, jobs)
-
-
-def relating(data: Dataset, column: str | None, people: object = None) -> Predictor | None:
-    """Return the groups or the covariate that `column` gives, or None if no column is named.
-
-    `people` is a table with a row for each person, as a file's name or a DataFrame.
-    """
-    if column is None:
-        if people is not None:
-            raise InputError("a table of people is used with --by. Name one of its columns there.")
-        return None
-    roster = None if people is None else read_roster(people)
-    with located("--by"):
-        texts = trait(data, column, roster)
-        if roster and not any(texts):
-            raise InputError(
-                f"no one in the data has a {column} in {roster.source}. Its first ID is "
-                f"{shown(roster.ids[0])}, and the data's is {shown(data.people[0])}."
-            )
-        return read_predictor(column, texts)

@@ -57,7 +57,10 @@ OPTIONS: dict[str, dict[str, Any]] = {
     "--learner": _repeated("NAME|FILE", "repeat it to compare learners"),
     "--edit": _repeated("trial+=LINE", "change the learner's equations"),
     "--group": _flag("a hierarchical fit of the whole group"),
-    "--by": _repeated("COLUMN", "with --group: 'file', or a column of groups or numbers"),
+    "--by": _repeated("COLUMN", "with --group: 'file', or groups or numbers; repeat it to adjust"),
+    "--within": _once("COLUMN", "with --group: 'file', or conditions that the same people did"),
+    "--contrast": _repeated("EXPRESSION", "with --group: such as 'w_high - w_low'"),
+    "--methods": _flag("a methods paragraph, in place of the tables"),
     "--people": _once("TABLE", "one row per person, with columns for --by"),
     "--draws": _repeated("FILE", "with --group: save the draws, for ArviZ"),
     "--minutes": _once("N", "with --group: the time limit", type=float),
@@ -126,8 +129,9 @@ COMMANDS = {
     "fit": Command(
         "fit",
         "estimate each person's parameters; --set holds one fixed",
-        f"{_DATA} --learner --edit --variant --prior --intervals --group --by --people "
-        f"--draws --minutes --summary --set --free --preset --seed --jobs {_OUTPUT}",
+        f"{_DATA} --learner --edit --variant --prior --intervals --group --by --within "
+        "--contrast --people --draws --minutes --summary --methods "
+        f"--set --free --preset --seed --jobs {_OUTPUT}",
     ),
     "recover": Command(
         "recover",
@@ -167,7 +171,7 @@ class _Parser(argparse.ArgumentParser):
 def parse(words: list[str]) -> argparse.Namespace:
     """Return a command line's options. `module` names the module that runs the command.
 
-    `notices` holds a sentence for each value that a later one replaced.
+    `notices` holds a sentence for each value that a later one replaced, and `words` the line.
     """
     if words and words[0] in COMMANDS:
         command, parser, arguments = COMMANDS[words[0]], _command_parser(words[0]), words[1:]
@@ -182,7 +186,7 @@ def parse(words: list[str]) -> argparse.Namespace:
         for name, settings in OPTIONS.items()
         if name not in names
     }
-    parser.set_defaults(module=command.module, notices=[], **absent)
+    parser.set_defaults(module=command.module, notices=[], words=words, **absent)
     options, rest = parser.parse_known_args(arguments)
     if rest and rest[0].startswith("-"):
         raise unknown("option", rest[0].partition("=")[0], names)

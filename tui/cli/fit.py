@@ -1,5 +1,6 @@
 """`reward-lab fit` estimates people's parameters, and compares variants."""
 
+import shlex
 from argparse import Namespace
 from pathlib import Path
 
@@ -10,31 +11,38 @@ from reward_lab.api.fitting import (
     comparison_verdict,
     distinct_bounds_and_priors,
     fit,
+    load_study,
 )
+from reward_lab.api.methods import methods_paragraph
+from reward_lab.api.record import fit_record
 from reward_lab.api.request import Setup
-from reward_lab.charts.text import Lines
+from reward_lab.charts.text import Lines, line
 from reward_lab.engine.core.errors import InputError
 from reward_lab.engine.core.export import Columns, records
 from reward_lab.engine.inference.behaviour_check import behaviour_check_columns
-from reward_lab.engine.inference.group.report import as_netcdf, sentences, summary_columns
+from reward_lab.engine.inference.group.netcdf import as_netcdf
+from reward_lab.engine.inference.group.report import summary_columns
+from reward_lab.engine.inference.group.sentences import sentences
 from reward_lab.engine.inference.study import StudyFit
+from reward_lab.tui.app.drawing.text import wrapped
 from reward_lab.tui.cli import fit_text
-from reward_lab.tui.cli.arguments import only_one
 from reward_lab.tui.cli.destination import Destination
 from reward_lab.tui.cli.output import Output
-from reward_lab.tui.cli.request import json_head, setup_from
+from reward_lab.tui.cli.request import json_head, keywords_from
 
 
 def main(options: Namespace) -> None:
     output = Output(options, figures=True)
     files_for_draws = [_file_for_draws(name, options.group, output) for name in options.draws]
-    setup = setup_from(options)
+    setup = load_study(
+        options.scenario, options.data, keywords_from(options), options.by, options.within
+    )
     request = _request(setup, options)
     output.notice(*setup.notes)
     with output.progress("Fitting"):
         result = fit(request)
         headline = fit_text.headline(result.study, output.width)  # it scores the variants
-    _report(setup, result, headline, options.summary, output)
+    _report(request, result, headline, options, output)
     if files_for_draws:
         output.write_files([as_netcdf(result.study.groups[0])], files_for_draws)
 
@@ -55,7 +63,8 @@ def _request(setup: Setup, options: Namespace) -> FitRequest:
         prior=options.prior,
         intervals=options.intervals,
         group=options.group,
-        by=only_one("--by", options.by),
+        by=options.by,
+        contrasts=options.contrast,
         people=options.people,
         minutes=options.minutes,
         jobs=options.jobs,
@@ -69,26 +78,38 @@ def _request(setup: Setup, options: Namespace) -> FitRequest:
 
 
 def _report(
-    setup: Setup, result: FitResult, headline: Lines, only_summary: bool, output: Output
+    request: FitRequest, result: FitResult, headline: Lines, options: Namespace, output: Output
 ) -> None:
-    study = result.study
+    setup, study, only_summary = request.setup, result.study, options.summary
+    record: dict[str, object] = {}
+    if options.methods or output.wants("json"):
+        record = fit_record(request, result, shlex.join(["reward-lab", *options.words]))
+        record["methods"] = methods_paragraph(study, record)
+    if options.methods:
+        headline = [*headline, *wrapped(str(record["methods"]), output.width)]
     output.tell(headline)
-    if not output.wants("text"):
+    if options.methods or not output.wants("text"):
         output.notice(*map(str, distinct_bounds_and_priors(study)))
         for variant, warnings in result.warnings().items():
             output.notice(*(f"{variant}: {warning.title}." for warning in warnings))
     if output.wants("csv"):
         output.write_csv([_summary_table(study) if only_summary else _estimates(result, output)])
-    if not (output.wants("json", "text") or output.wants_figure):
+    if options.methods and output.wants("text"):
+        # In a file, the paragraph is alone and on one line, so that it can be pasted.
+        output.show([line(str(record["methods"]))] if output.paths else headline)
+    wants_tables = output.wants("text") and not options.methods
+    if not (wants_tables or output.wants("json") or output.wants_figure):
         return
     with output.progress("Simulating"):
         checks = result.behaviour_checks
     if output.wants("json"):
         estimates = _estimates(result, output)
-        output.write_json(_json_head(setup, result), "" if only_summary else "fits", [estimates])
+        output.write_json(
+            _json_head(setup, result) | record, "" if only_summary else "fits", [estimates]
+        )
     if output.wants_figure:
         output.draw(result.picture(), setup.title)
-    if output.wants("text"):
+    if wants_tables:
         lines = headline + fit_text.estimates_lines(study, output.width)
         lines += fit_text.behaviour_check_lines(study, checks, output.width, output.look.pen)
         output.show(lines)

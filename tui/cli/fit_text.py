@@ -13,8 +13,10 @@ from reward_lab.engine.core.errors import counted
 from reward_lab.engine.core.findings import Finding
 from reward_lab.engine.core.parameters import Values
 from reward_lab.engine.inference.behaviour_check import UNJUDGED, BehaviourCheck, by_group
+from reward_lab.engine.inference.group.design import EVERYONE
 from reward_lab.engine.inference.group.posterior import GroupFit
-from reward_lab.engine.inference.group.report import figures, findings, sentences
+from reward_lab.engine.inference.group.report import findings
+from reward_lab.engine.inference.group.sentences import design_sentences, figures, sentences
 from reward_lab.engine.inference.people.fit import Fit
 from reward_lab.engine.inference.people.problem import Problem
 from reward_lab.engine.inference.people.report import GROUP_METHOD
@@ -63,7 +65,10 @@ def headline(study: StudyFit, width: int) -> Lines:
             continue
         if is_comparison:
             lines.append(line(bold(one.problem.name)))
-        lines += _paragraph([row for text in sentences(one.group) for row in wrapped(text, width)])
+        said = [row for text in sentences(one.group) for row in wrapped(text, width)]
+        if said:
+            said += wrapped(" ".join(design_sentences(one.group.design)), width, "dim")
+        lines += _paragraph(said)
     return lines
 
 
@@ -118,21 +123,28 @@ def _heading(one: VariantFit, width: int) -> Lines:
 
 
 def _terms(group: GroupFit, width: int) -> Lines:
-    """Return the table of a group's centres, spreads, slopes and differences."""
+    """Return the table of a group's centres, spreads, effects and contrasts."""
     unnamed = {parameter.name: parameter.slider_name for parameter in group.parameters}
-    rows = []
+    unnamed |= {name: name for name in group.contrasts}
+    rows: list[list[str]] = []
+    own_rows = {}
     for term in group.terms:
         mean, low, high = figures(term.mean, term.low, term.high)
         mark = "?" if term.key in group.mostly_prior_terms else " "
         estimate = [mean + mark, f"{low} to {high}"]
-        if term.parameter in group.not_converged:
+        if not group.can_state(term.parameter):
             estimate = ["– ", "not converged"]
-        label = term.term
-        if len(group.cohorts) > 1:
+        label = term.term.replace("difference_spread", "diff. spread")
+        if term.group != EVERYONE or group.design.separate:
             label = f"{term.group[:LONGEST_GROUP_NAME]} {label}"
         symbol = unnamed.pop(term.parameter, "")  # only a parameter's first row names it
+        if term.parameter in group.contrasts and symbol:
+            own_rows[len(rows) + 1], symbol = symbol, ""
         rows.append([symbol, label, *estimate, number(term.rhat, 3), f"{term.ess:,.0f}"])
-    return table(["", "", "mean ", "95% interval", "R-hat", "ESS"], rows, left=(0, 1))
+    lines = table(["", "", "mean ", "95% interval", "R-hat", "ESS"], rows, left=(0, 1))
+    for place, expression in reversed(own_rows.items()):  # an expression is too long for a cell
+        lines[place:place] = wrapped(expression, width)
+    return lines
 
 
 def _people(one: VariantFit, listed: Sequence[Fit]) -> Lines:

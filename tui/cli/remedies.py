@@ -4,7 +4,6 @@ import shlex
 
 from reward_lab.engine.core.errors import InputError
 from reward_lab.engine.data.questions import Answer, DataQuestion
-from reward_lab.engine.data.recipe import Option
 from reward_lab.tui.cli.arguments import COMMANDS, parse
 
 _ONE_VALUE = (
@@ -36,7 +35,9 @@ def _answered(words: list[str], answer: Answer) -> list[str]:
     rest = words[len(command) :]
     for option in answer.options:
         if option.kind in _ONE_VALUE:
-            rest = _without(rest, option)
+            rest = _without(rest, option.kind, option.name)
+        elif option.kind == "within":  # it takes the place of --by
+            rest = _without(rest, "by", option.value)
     if answer.scenario:
         scenario = parse(words).scenario
         if scenario in rest:
@@ -45,17 +46,17 @@ def _answered(words: list[str], answer: Answer) -> list[str]:
     return [*command, *rest, *answer.words]
 
 
-def _without(words: list[str], option: Option) -> list[str]:
-    """Return the words without any that give another value to the same option and name."""
+def _without(words: list[str], kind: str, name: str) -> list[str]:
+    """Return the words without any that give a value to this option, and to this name."""
     kept: list[str] = []
     remaining = iter(words)
     for word in remaining:
         flag, is_attached, value = word.partition("=")
-        if flag != f"--{option.kind}":
+        if flag != f"--{kind}":
             kept.append(word)
             continue
         if not is_attached:
             value = next(remaining, "")
-        if option.name and value.partition("=")[0].strip() != option.name:
+        if name and value.partition("=")[0].strip() != name:
             kept += [word] if is_attached else [word, value]
     return kept

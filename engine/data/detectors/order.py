@@ -13,6 +13,7 @@ from reward_lab.engine.data.dates import readings_of
 from reward_lab.engine.data.detectors.people import SHORTEST_SESSION, are_amounts, reused_ids_answer
 from reward_lab.engine.data.order import (
     RUN,
+    STRETCH,
     are_distinct,
     changes_within_person,
     labels_in_use,
@@ -106,12 +107,14 @@ def _is_a_copy(table: TrialTable, first: int, second: int) -> bool:
     return copy.stop <= len(table) and all(
         np.array_equal(values[original], values[copy], equal_nan=True)
         for name, values in table.cells.items()
-        if name != RUN
+        if name not in (RUN, STRETCH)
     )
 
 
 def _restarts_are_settled(table: TrialTable, falls: Array) -> bool:
     """Return whether it is known what happens to learning where the trial numbers fall."""
+    if changes_within_person(table, STRETCH)[falls].all():
+        return True
     if "restart" in table.settings:
         return bool(table.settings["restart"])
     # A task without that setting starts afresh in every block anyway.

@@ -3,7 +3,7 @@
 import functools
 import math
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
@@ -11,24 +11,25 @@ import numpy as np
 
 from reward_lab.engine.core.dataset import Dataset
 from reward_lab.engine.core.errors import InputError, located
-from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.core.parameters import checked_number
 from reward_lab.engine.core.work import in_parallel, on_pause, on_progress, threads_for
 from reward_lab.engine.data.scales import require_shared_scale
 from reward_lab.engine.inference.group.chains import Chains
-from reward_lab.engine.inference.group.cohorts import Cohort, Predictor, split_into_cohorts
-from reward_lab.engine.inference.group.hierarchy import WHOLE, Link, links
-from reward_lab.engine.inference.group.kernels import CHAINS, MEAN, SLOPE, SPREAD
+from reward_lab.engine.inference.group.contrasts import Contrast
+from reward_lab.engine.inference.group.design import Design, checked_design
+from reward_lab.engine.inference.group.hierarchy import links
 from reward_lab.engine.inference.group.likelihood import Likelihood
+from reward_lab.engine.inference.group.paired import Pairing
 from reward_lab.engine.inference.group.posterior import (
     MAX_RHAT,
     MIN_ESS,
     GroupFit,
     Term,
-    TermKey,
     summarised,
 )
+from reward_lab.engine.inference.group.predictors import Predictor
 from reward_lab.engine.inference.group.sampler import FIRST_TUNING, Sampler, starts_at_optima
+from reward_lab.engine.inference.group.terms import CohortDraws, GroupDraws
 from reward_lab.engine.inference.people.fit import refuse_if_too_many
 from reward_lab.engine.inference.people.problem import Problem
 
@@ -39,55 +40,63 @@ COST_IN_FITS = 10  # a group fit costs about as much as fitting each person this
 FIRST_CHECK = 400  # sweeps before convergence is first checked
 LEAST_GROWTH, MOST_GROWTH = 1.15, 2  # of the number of sweeps, from one check to the next
 PROGRESS_STEPS, SWEEPS_PER_REPORT = 1000, 8
-SHARES_LISTED = 8  # a whole number with more values than this gets a centre and a spread only
-HALF_NORMAL_MEAN, HALF_NORMAL_SD = math.sqrt(2 / math.pi), math.sqrt(1 - 2 / math.pi)
 
 
 def fit_group(
     problem: Problem,
     data: Dataset,
-    by: Predictor | None = None,
+    design: Design | None = None,
     seed: int = 1,
     minutes: float = MINUTES,
     jobs: int | None = None,
+    contrasts: Sequence[Contrast] = (),
 ) -> GroupFit:
-    """Return the posterior of the group and of each person. Named groups are fitted separately."""
+    """Return the posterior of the group and of each person. By default, all are one group."""
     deadline = time.monotonic() + 60 * checked_minutes(minutes)
-    cohorts, linked = checked_cohorts(data, by), links(problem)
+    design, linked = design or design_for(data), links(problem)
     if not linked:
         raise InputError(f"{problem.name} has no free parameter, so there is nothing to estimate.")
+    pairings = [Pairing(linked, cohort.visits) for cohort in design.cohorts]
     # MAP estimates keep the chains' starts away from the bounds.
     penalised, threads = replace(problem, penalised=True), threads_for(jobs)
     with ThreadPoolExecutor(threads) as pool:
         samplers = []
-        for number, cohort in enumerate(cohorts):
+        for number, (cohort, pairing) in enumerate(zip(design.cohorts, pairings, strict=True)):
             members, count = data.picked(cohort.people), len(cohort.people)
             start = functools.partial(starts_at_optima, penalised, linked, members)
+            starts = np.hstack(list(in_parallel(start, range(count), count, jobs)))
             chains = Chains(
-                linked,
-                Likelihood(problem, linked, members, pool, threads),
-                covariate=cohort.covariate,
-                starts=np.hstack(list(in_parallel(start, range(count), count, jobs))),
+                pairing.links,
+                pairing.likelihood(Likelihood(problem, linked, members, pool, threads)),
+                covariate=cohort.covariates,
+                starts=pairing.of_people(starts),
                 rng=np.random.default_rng([seed, number]),
             )
             samplers.append(Sampler(chains))
-        draws, terms = _sample_until_converged(samplers, cohorts, deadline)
-    people_draws = _people_draws(samplers, cohorts, len(data.people))
+
+        def draws_so_far() -> GroupDraws:
+            cohorts = [
+                CohortDraws(cohort, pairing, *sampler.group_draws())
+                for cohort, pairing, sampler in zip(design.cohorts, pairings, samplers, strict=True)
+            ]
+            return GroupDraws(
+                design, sorted(linked, key=lambda link: problem.names.index(link.name)), cohorts
+            )
+
+        draws, terms = _sample_until_converged(samplers, draws_so_far, deadline)
+    people = [sampler.people_draws() for sampler in samplers]
+    of_contrasts = draws.contrast_centres(contrasts, people)
+    contrast_draws = draws.contrast_terms(of_contrasts)
     return GroupFit(
         variant=problem.name,
         parameters=problem.free,
-        links={link.name: link for link in linked},
-        by=by,
-        cohorts=tuple(cohorts),
+        design=design,
+        centres={**draws.centres, **of_contrasts},
         people=tuple(data.people),
-        terms=tuple(sorted(terms, key=lambda term: problem.names.index(term.parameter))),
-        draws=draws,
-        people_draws={name: people_draws[name] for name in problem.names},
-        mostly_prior_terms=frozenset(
-            key
-            for sampler, cohort in zip(samplers, cohorts, strict=True)
-            for key in _mostly_prior(sampler, cohort)
-        ),
+        terms=(*terms, *(summarised(key, own) for key, own in contrast_draws.items())),
+        draws=draws.terms | contrast_draws,
+        people_draws=draws.people_values(people, len(data.people)),
+        mostly_prior_terms=frozenset(draws.mostly_prior()),
         sweeps=samplers[0].sweeps,
     )
 
@@ -98,23 +107,27 @@ def checked_minutes(minutes: float) -> float:
         return checked_number(minutes, (0, MOST_MINUTES))
 
 
-def checked_cohorts(data: Dataset, by: Predictor | None) -> list[Cohort]:
+def design_for(
+    data: Dataset, by: Sequence[Predictor] = (), within: Predictor | None = None
+) -> Design:
     """Return who is fitted with whom. It is quick, so a bad request is refused before any fit."""
     if len(data.people) > MAX_PEOPLE:
         raise InputError(
             f"the data have {len(data.people):,} people; a group fit's limit is {MAX_PEOPLE:,}."
         )
     refuse_if_too_many(len(data.rows), len(data.people), COST_IN_FITS)
-    cohorts = split_into_cohorts(by, has_answers=data.per_person(~data.rows["missed"]) > 0)
-    if by is not None and len(cohorts) > 1:
-        require_shared_scale(data, by.name, {cohort.name: cohort.people for cohort in cohorts})
-    return cohorts
+    design = checked_design(data, by, within)
+    for one in design.predictors:
+        if one.levels:
+            groups = {level: np.flatnonzero(one.column == level) for level in one.levels}
+            require_shared_scale(data, one.name, groups)
+    return design
 
 
 def _sample_until_converged(
-    samplers: Sequence[Sampler], cohorts: Sequence[Cohort], deadline: float
-) -> tuple[dict[TermKey, Array], list[Term]]:
-    """Return every term's draws and summary. Cohorts keep in step, so that their draws pair up."""
+    samplers: Sequence[Sampler], draws_so_far: Callable[[], GroupDraws], deadline: float
+) -> tuple[GroupDraws, list[Term]]:
+    """Return the draws and each term's summary. Cohorts keep in step, so their draws pair up."""
     report, pause, began = on_progress.get(), on_pause.get(), time.monotonic()
     sweeps, next_check = 0, FIRST_CHECK
     expected_sweeps, progress = 4.0 * FIRST_CHECK, 0.0
@@ -132,8 +145,8 @@ def _sample_until_converged(
             report(done, PROGRESS_STEPS)
         if sweeps < next_check and not is_late:
             continue
-        draws = _term_draws(samplers, cohorts)
-        terms = [summarised(key, term_draws) for key, term_draws in draws.items()]
+        draws = draws_so_far()
+        terms = [summarised(key, term_draws) for key, term_draws in draws.terms.items()]
         if is_late or all(term.has_converged for term in terms):
             return draws, terms
         # Both R-hat's excess over 1 and the lack of draws fall in proportion to the sweeps.
@@ -142,68 +155,3 @@ def _sample_until_converged(
         growth = min(max(shortfall**0.7, LEAST_GROWTH), MOST_GROWTH)
         next_check = math.ceil(sweeps * growth)
         expected_sweeps = 1.1 * max(sweeps * shortfall, next_check)
-
-
-def _term_draws(samplers: Sequence[Sampler], cohorts: Sequence[Cohort]) -> dict[TermKey, Array]:
-    """Return each term's [chain, draw]. A difference is a centre less the first cohort's."""
-    draws, first = {}, cohorts[0]
-    for sampler, cohort in zip(samplers, cohorts, strict=True):
-        group, shares = sampler.group_draws()
-        for j, link in enumerate(sampler.chains.links):
-            if link.kind == WHOLE:
-                terms = _whole_number_terms(link, shares[j])
-            else:
-                terms = {"centre": link.value(group[:, MEAN, j]), "spread": group[:, SPREAD, j]}
-                if cohort.has_slope:
-                    terms["slope"] = group[:, SLOPE, j]
-            for term, values in terms.items():
-                draws[TermKey(cohort.name, link.name, term)] = values.T
-                if term == "centre" and cohort is not first:
-                    difference = values.T - draws[TermKey(first.name, link.name, term)]
-                    draws[TermKey(cohort.name, link.name, "difference")] = difference
-    return draws
-
-
-def _whole_number_terms(link: Link, shares: Array) -> dict[str, Array]:
-    """Return the mean, the deviation and the shares, from shares as [draw, level, chain]."""
-    values = link.value(np.arange(link.levels))
-    mean = (shares * values[:, None]).sum(axis=1)
-    variance = (shares * (values[:, None] - mean[:, None]) ** 2).sum(axis=1)
-    terms = {"centre": mean, "spread": np.sqrt(variance)}
-    if link.levels <= SHARES_LISTED:
-        terms |= {f"share_{value:g}": shares[:, level] for level, value in enumerate(values)}
-    return terms
-
-
-def _people_draws(
-    samplers: Sequence[Sampler], cohorts: Sequence[Cohort], people: int
-) -> dict[str, Array]:
-    """Return each parameter's [chain, draw, person], with NaN for people who are in no cohort."""
-    everyone: dict[str, Array] = {}
-    for sampler, cohort in zip(samplers, cohorts, strict=True):
-        for name, draws in sampler.people_draws().items():
-            if name not in everyone:
-                everyone[name] = np.full((CHAINS, draws.shape[1], people), np.nan)
-            everyone[name][..., cohort.people] = draws
-    return everyone
-
-
-def _mostly_prior(sampler: Sampler, cohort: Cohort) -> Iterator[TermKey]:
-    """Yield the terms whose prior has neither lost half its variance nor moved by a deviation."""
-    group, shares = sampler.group_draws()
-    for j, link in enumerate(sampler.chains.links):
-        # Each term has its draws, and then its prior's mean and standard deviation.
-        terms: dict[str, tuple[Array, float, float]] = {}
-        if link.kind == WHOLE:
-            levels = np.arange(link.levels)
-            mean_level = np.tensordot(shares[j], levels, (1, 0))
-            terms["centre"] = mean_level, levels.mean(), levels.std() / math.sqrt(link.levels + 1)
-        else:
-            spread = group[:, SPREAD, j]
-            terms["centre"] = group[:, MEAN, j], link.m, link.s
-            terms["spread"] = spread, HALF_NORMAL_MEAN * link.s, HALF_NORMAL_SD * link.s
-            if cohort.has_slope:
-                terms["slope"] = group[:, SLOPE, j], 0, link.s
-        for term, (draws, prior_mean, prior_sd) in terms.items():
-            if draws.var() > prior_sd**2 / 2 and abs(draws.mean() - prior_mean) < prior_sd:
-                yield TermKey(cohort.name, link.name, term)

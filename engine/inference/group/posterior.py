@@ -13,8 +13,8 @@ import numpy as np
 
 from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.core.parameters import Parameter
-from reward_lab.engine.inference.group.cohorts import Cohort, Predictor
-from reward_lab.engine.inference.group.hierarchy import Link
+from reward_lab.engine.inference.group.centres import Centre, ContrastCentre
+from reward_lab.engine.inference.group.design import Design
 
 MAX_RHAT, MIN_ESS = 1.01, 400
 LOW_QUANTILE, HIGH_QUANTILE = 0.025, 0.975  # the ends of a 95% interval
@@ -25,8 +25,8 @@ class TermKey(NamedTuple):
     """The name of one quantity that describes a group."""
 
     group: str
-    parameter: str
-    term: str  # centre, spread, slope, difference, or a whole number's share_N
+    parameter: str  # or a contrast's expression
+    term: str  # such as centre, spread or difference: docs/fitting.md lists them
 
 
 class Term(NamedTuple):
@@ -81,10 +81,9 @@ class GroupFit:
 
     variant: str
     parameters: tuple[Parameter, ...]  # the free ones
-    links: Mapping[str, Link]
-    by: Predictor | None
-    cohorts: tuple[Cohort, ...]
-    people: tuple[str, ...]  # all in the data, with any who were left out
+    design: Design
+    centres: Mapping[str, Centre]  # by a parameter's name or a contrast's expression
+    people: tuple[str, ...]  # all in the data, with any who were left out; or else their visits
     terms: tuple[Term, ...]
     draws: Mapping[TermKey, Array]  # [chain, draw]
     people_draws: Mapping[str, Array]  # by parameter: [chain, draw, person], NaN if left out
@@ -103,17 +102,21 @@ class GroupFit:
             if (found.parameter, found.term) == (parameter, term) and group in (None, found.group)
         )
 
-    def centre_at(self, parameter: str, x: Array) -> Array:
-        """Return the median person's link(μ + b·x) as [x, draw], for standardised covariates x."""
-        link, group = self.links[parameter], self.cohorts[0].name
-        centre = self.draws[TermKey(group, parameter, "centre")].ravel()
-        slope = self.draws[TermKey(group, parameter, "slope")].ravel()
-        return link.value(link.z(centre) + np.outer(x, slope))
+    @property
+    def contrasts(self) -> dict[str, ContrastCentre]:
+        return {name: one for name, one in self.centres.items() if isinstance(one, ContrastCentre)}
 
     @property
     def not_converged(self) -> tuple[str, ...]:
         """The parameters on which the chains did not come to agree in time."""
-        return tuple(dict.fromkeys(term.parameter for term in self.terms if not term.has_converged))
+        names = {term.parameter for term in self.terms if not term.has_converged}
+        return tuple(parameter.name for parameter in self.parameters if parameter.name in names)
+
+    def can_state(self, name: str) -> bool:
+        """Return whether a parameter or a contrast has a posterior, on which the chains agree."""
+        parameters = self.contrasts[name].parameters if name in self.contrasts else [name]
+        has_terms = any(term.parameter == name for term in self.terms)
+        return has_terms and not set(parameters) & set(self.not_converged)
 
     @property
     def mostly_prior(self) -> tuple[str, ...]:
@@ -123,8 +126,8 @@ class GroupFit:
 
     @property
     def left_out(self) -> list[str]:
-        """The people who are in no cohort, as they have no answers or no value of the predictor."""
-        fitted = set(np.concatenate([cohort.people for cohort in self.cohorts]).tolist())
+        """The people who are in no cohort, as they have no answers or no value of a predictor."""
+        fitted = set(np.concatenate([cohort.people for cohort in self.design.cohorts]).tolist())
         return [name for person, name in enumerate(self.people) if person not in fitted]
 
     @functools.cached_property

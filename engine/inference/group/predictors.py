@@ -1,4 +1,4 @@
-"""This module reads what `--by` names, as groups or as a covariate, and splits the people by it."""
+"""This module reads what `--by` and `--within` name: groups, covariates and conditions."""
 
 import math
 from collections.abc import Sequence
@@ -6,44 +6,91 @@ from typing import NamedTuple
 
 import numpy as np
 
-from reward_lab.engine.core.errors import InputError, counted, listed, shown
+from reward_lab.engine.core.dataset import Dataset
+from reward_lab.engine.core.errors import InputError, located, shown
 from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.core.parameters import typed_number
+from reward_lab.engine.data.cells import number
+from reward_lab.engine.data.conditions import ask_about_changing_column, ask_about_shared_ids
+from reward_lab.engine.data.recipe import EACH_FILE
+from reward_lab.engine.data.roster import Roster, read_roster, trait
 
-EVERYONE = "all"  # the name of the only cohort, where there are no groups
-MAX_GROUPS = 20
 _WORDS_FOR_UNKNOWN = {"", "n/a", "na", "nan", "#n/a"}
 _CODES_FOR_UNKNOWN = (-1, -9, -99, -999, -9999, 99, 999, 9999)
 
 
 class Predictor(NamedTuple):
-    """What a group fit relates the parameters to: a group's name or a number for each person."""
+    """What a group fit relates the parameters to: a level's name or a number for each person."""
 
     name: str
     values: Sequence[str] | Sequence[float]  # "" or NaN leaves that person out
-    is_coded: bool = False  # the groups' names are numbers
+    is_coded: bool = False  # the levels' names are numbers
 
     @property
     def is_number(self) -> bool:
         """Whether this is a covariate, which gives slopes and not differences."""
         return not any(isinstance(value, str) for value in self.values)
 
-    def label(self, group: str) -> str:
-        """Return what a sentence calls one of the groups: "adults", or "age 25" for a number."""
-        return f"{self.name} {group}" if self.is_coded else group
-
-
-class Cohort(NamedTuple):
-    """People who are fitted together."""
-
-    name: str
-    people: Array  # their places in the data
-    covariate: Array  # their covariate, standardised, or else zeros
-    covariate_sd: float = math.nan  # the covariate's standard deviation, in its own units
+    @property
+    def column(self) -> Array:
+        return np.array(self.values, float if self.is_number else object)
 
     @property
-    def has_slope(self) -> bool:
-        return bool(self.covariate.any())
+    def is_known(self) -> Array:
+        """Whether each person has a value."""
+        return np.asarray(np.isfinite(self.column) if self.is_number else self.column != "")
+
+    @property
+    def levels(self) -> list[str]:
+        """The groups or conditions, in the order in which they first come. Numbers are sorted."""
+        names = [name for name in dict.fromkeys(self.values) if name and isinstance(name, str)]
+        return sorted(names, key=number) if self.is_coded else names
+
+    def label(self, level: str) -> str:
+        """Return what a sentence calls one of the levels: "adults", or "age 25" for a number."""
+        return f"{self.name} {level}" if self.is_coded else level
+
+    def only(self, is_kept: Array) -> "Predictor":
+        """Return the predictor in which the other people have no value."""
+        unknown = math.nan if self.is_number else ""
+        return self._replace(values=np.where(is_kept, self.column, unknown).tolist())
+
+
+def read_predictors(
+    data: Dataset, columns: Sequence[str], people: object = None
+) -> list[Predictor]:
+    """Return the groups or the covariate that each of the columns gives.
+
+    `people` is a table with a row for each person, as a file's name or a DataFrame.
+    """
+    if people is not None and not columns:
+        raise InputError("a table of people is used with --by. Name one of its columns there.")
+    roster = None if people is None else read_roster(people)
+    return [_from_column(data, column, roster) for column in columns]
+
+
+def _from_column(data: Dataset, column: str, roster: Roster | None) -> Predictor:
+    is_in_roster = roster is not None and column in roster
+    if not is_in_roster:
+        ask_about_changing_column(data, column)
+    with located("--by"):
+        texts = trait(data, column, roster)
+        if roster and not any(texts):
+            raise InputError(
+                f"no one in the data has a {column} in {roster.source}. Its first ID is "
+                f"{shown(roster.ids[0])}, and the data's is {shown(data.people[0])}."
+            )
+        predictor = read_predictor(column, texts)
+    if not (predictor.is_number or is_in_roster):
+        ask_about_shared_ids(data, column, predictor.column.tolist())
+    return predictor
+
+
+def conditions_of(data: Dataset, name: str) -> Predictor:
+    """Return the condition of each visit in the data. `name` is what --within named."""
+    names = [visit.condition for visit in data.visits]
+    are_numbers = name != EACH_FILE and all(math.isfinite(number(one)) for one in set(names))
+    return Predictor(name, names, is_coded=are_numbers)
 
 
 def read_predictor(name: str, texts: Sequence[str]) -> Predictor:
@@ -51,7 +98,7 @@ def read_predictor(name: str, texts: Sequence[str]) -> Predictor:
 
     A column of numbers is a covariate, unless it has just two. File names are always groups.
     """
-    if name == "file":
+    if name == EACH_FILE:
         return Predictor(name, list(texts))
     texts = ["" if text.strip().lower() in _WORDS_FOR_UNKNOWN else text.strip() for text in texts]
     numbers, words = {}, []
@@ -95,47 +142,3 @@ def _refuse_codes_for_unknown(name: str, distinct: Array) -> None:
                 "If that stands for unknown, empty those cells. If it is real, add 0.5 to every "
                 "value, which changes no slope."
             )
-
-
-def split_into_cohorts(by: Predictor | None, has_answers: Array) -> list[Cohort]:
-    """Return a cohort for each named group, or else one. People with no answers are left out."""
-    if by is None:
-        cohorts = [_without_slope(EVERYONE, has_answers)]
-    elif by.is_number:
-        cohorts = [_with_slope(by, has_answers)]
-    else:
-        cohorts = _named_groups(by, has_answers)
-    for cohort in cohorts:
-        if len(cohort.people) < 2:
-            which = f"{by.name} {shown(cohort.name)} has" if by else "the data have"
-            raise InputError(f"a group needs at least 2 people, and {which} {len(cohort.people)}.")
-    return cohorts
-
-
-def _without_slope(name: str, is_member: Array) -> Cohort:
-    people = np.flatnonzero(is_member)
-    return Cohort(name, people, covariate=np.zeros(len(people)))
-
-
-def _with_slope(by: Predictor, has_answers: Array) -> Cohort:
-    values = np.array(by.values, float)
-    people = np.flatnonzero(has_answers & np.isfinite(values))
-    covariate = values[people]
-    if len(people) < 3 or covariate.min() == covariate.max():
-        raise InputError(f"a slope needs at least 3 people, who differ in {by.name}.")
-    sd = float(covariate.std(ddof=1))
-    return Cohort(EVERYONE, people, covariate=(covariate - covariate.mean()) / sd, covariate_sd=sd)
-
-
-def _named_groups(by: Predictor, has_answers: Array) -> list[Cohort]:
-    """Return the groups in the order in which their names first come. Numbers are sorted."""
-    labels = np.array(by.values, object)
-    names = [str(name) for name in dict.fromkeys(labels[has_answers]) if name]
-    if by.is_coded:
-        names.sort(key=float)
-    if not 2 <= len(names) <= MAX_GROUPS:
-        raise InputError(
-            f"{by.name} has {counted(len(names), 'value')} ({listed(names) or 'none'}); "
-            f"comparing groups needs 2 to {MAX_GROUPS}."
-        )
-    return [_without_slope(name, has_answers & (labels == name)) for name in names]

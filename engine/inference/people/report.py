@@ -20,7 +20,7 @@ GROUP_METHOD = "group"
 FAILURES_EXPLAINED = 3  # any other people who could not be fitted are only named
 _SCORES = ("nll", "aic", "bic", "log_predictive", "log_evidence")
 _RESERVED_HEADINGS = {
-    *("participant", "file", "variant", "trials", *_SCORES, "flags"),
+    *("participant", "condition", "file", "variant", "trials", *_SCORES, "flags"),
     *(REWARD_RANGE, TASK, METHOD, "chain", "draw"),
 }
 

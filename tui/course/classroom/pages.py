@@ -13,7 +13,7 @@ from reward_lab.charts.text import Line, Lines, Span, bold, dim, line
 from reward_lab.engine.core.errors import counted
 from reward_lab.engine.core.parameters import Parameter
 from reward_lab.engine.inference.group.posterior import GroupFit
-from reward_lab.engine.inference.group.report import figures
+from reward_lab.engine.inference.group.sentences import figures
 from reward_lab.tui.app.drawing.text import fitted, indented, wrapped
 from reward_lab.tui.course.classroom.handed_in import (
     Classroom,

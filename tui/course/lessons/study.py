@@ -99,7 +99,7 @@ def _fit_study(study: SimulatedStudy, experiment: Experiment, as_group: bool) ->
     if study.shows not in request.problems[0].names:
         raise InputError(f"{study.shows or 'the study'} is not estimated: see `shows` and `free`.")
     if as_group:
-        by = GROUP_COLUMN if len(study.groups) > 1 else None
+        by = (GROUP_COLUMN,) if len(study.groups) > 1 else ()
         request = replace(request, group=True, by=by, minutes=GROUP_FIT_MINUTES)
     return fit(request).study.variants[0]
 
@@ -140,7 +140,7 @@ class HierarchicalEstimates(NamedTuple):
 def fit_hierarchically(study: SimulatedStudy, experiment: Experiment) -> HierarchicalEstimates:
     """Fit everyone at once, with a distribution for each of the study's groups."""
     name, posterior = study.shows, _fit_study(study, experiment, as_group=True).group
-    if not posterior or name in posterior.not_converged or name not in posterior.links:
+    if not posterior or name in posterior.not_converged or name not in posterior.centres:
         raise InputError(
             f"the group fit gave no estimate of {name} in {GROUP_FIT_MINUTES} minutes."
         )
