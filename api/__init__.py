@@ -36,11 +36,12 @@ if TYPE_CHECKING:
         summary,
         sweep,
     )
-    from reward_lab.api.group_frames import Group, fit_group
+    from reward_lab.api.group_frames import Group, Plan, fit_group, plan
 
 __all__ = [
     "Group",
     "InputError",
+    "Plan",
     "Recovery",
     "check",
     "check_fits",
@@ -49,6 +50,7 @@ __all__ = [
     "fit",
     "fit_group",
     "measures",
+    "plan",
     "plot_fit",
     "plot_run",
     "plot_sweep",

@@ -6,14 +6,15 @@ from typing import TYPE_CHECKING, Unpack
 
 import pandas as pd
 
-from reward_lab.api import fitting
+from reward_lab.api import fitting, planning
 from reward_lab.api.dataframes import comparison_frame, warn, with_notes
 from reward_lab.api.figures import as_figure
 from reward_lab.api.fitting import FitRequest, FitResult
 from reward_lab.api.methods import methods_paragraph
 from reward_lab.api.record import fit_record
-from reward_lab.api.request import Data, Name, SetupKeywords, Table, as_list
+from reward_lab.api.request import Data, ModelKeywords, Name, SetupKeywords, Table, as_list
 from reward_lab.api.spelling import public
+from reward_lab.charts.planning import plan_picture
 from reward_lab.engine.checks.assumptions import BoundsAndPrior
 from reward_lab.engine.core.export import as_columns, to_frame
 from reward_lab.engine.core.files import write_bytes
@@ -23,6 +24,7 @@ from reward_lab.engine.inference.group import report as group_report
 from reward_lab.engine.inference.group.fit import MINUTES
 from reward_lab.engine.inference.group.netcdf import as_netcdf
 from reward_lab.engine.inference.group.sentences import sentences
+from reward_lab.engine.inference.planning.plan import Plan as PlanResult
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -122,3 +124,62 @@ def _by_variant(
 ) -> pd.DataFrame:
     named = [(variant, *row) for variant, own_rows in rows.items() for row in own_rows]
     return to_frame([as_columns(("variant", *fields), named)])
+
+
+class Plan:
+    """A plan holds what `plan` found.
+
+    power: a DataFrame with a row for each scenario, number of trials and number of people.
+    needed: a DataFrame of the people that 80% power needs, and that perfect measurement would.
+    warnings: a DataFrame of the reasons to doubt the plan.
+    sentences: the answer in words.
+    assumptions: what was looked for, and where the people came from.
+    """
+
+    def __init__(self, result: PlanResult) -> None:
+        self._result = result
+        self.power = to_frame([result.columns()])
+        self.needed = to_frame([result.needed_columns()])
+        self.warnings = pd.DataFrame(result.findings(), columns=Finding._fields)
+        self.sentences, self.assumptions = result.sentences(), result.assumptions()
+
+    def __repr__(self) -> str:
+        titles = [f"{title}." for title in self.warnings["title"]]
+        return "\n".join([*self.sentences, *self.assumptions, *titles])
+
+    def figure(self) -> "Figure":
+        return as_figure(plan_picture(self._result))
+
+
+@public
+def plan(
+    scenario: Name | Sequence[Name],
+    difference: Mapping[str, float],
+    *,
+    within: bool = False,
+    spread: float | None = None,
+    people: int | Sequence[int] = (),
+    variant: str | None = None,
+    fits: Table | None = None,
+    jobs: int | None = None,
+    **keywords: Unpack[ModelKeywords],
+) -> Plan:
+    """Return the power to find a difference, such as {"alpha": 0.12}, between two groups.
+
+    With `within`, the same people do two conditions, and `spread` is the standard deviation of
+    their changes. `people` are sizes of a group. `scenario` and `trials` can be lists, which give a
+    curve for each. With `fits`, the people are like those in that table.
+    """
+    lengths = as_list(keywords.pop("trials", None))
+    request = planning.PlanRequest(
+        planning.load_designs(as_list(scenario), keywords),
+        difference,
+        within=within,
+        spread=spread,
+        people=as_list(people),
+        trials=lengths,
+        variant=variant,
+        fits=fits,
+        jobs=jobs,
+    )
+    return Plan(planning.plan(request))

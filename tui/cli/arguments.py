@@ -65,6 +65,8 @@ OPTIONS: dict[str, dict[str, Any]] = {
     "--draws": _repeated("FILE", "with --group: save the draws, for ArviZ"),
     "--minutes": _once("N", "with --group: the time limit", type=float),
     "--fits": _once("FILE", "people's estimates, as `fit` writes them"),
+    "--difference": _repeated("NAME=SIZE", "the effect to look for, in the parameter's own units"),
+    "--spread": _once("SD", "with --within: how far people's own changes vary", type=float),
     "--python": _flag("as a stand-alone NumPy likelihood"),
     "--report": _flag("write your answers, to hand in"),
     "--names": _flag("show the students' names"),
@@ -90,7 +92,15 @@ OPTIONS: dict[str, dict[str, Any]] = {
     "--handout": _flag("print the lesson as Markdown"),
     "--answers": _flag("print the handout with its answers"),
 }
-_ONE_VALUE_FOR_EACH_NAME = ("--set", "--column", "--view", "--simulated")
+# A plan has no data, so for it these three say what the study would have.
+_OWN_OPTIONS = {
+    "plan": {
+        "--within": _flag("the same people do both conditions"),
+        "--people": _repeated("N,N", "the sizes of each group"),
+        "--trials": _repeated("N,N", "a curve for each number of trials"),
+    }
+}
+_ONE_VALUE_FOR_EACH_NAME = ("--set", "--column", "--view", "--simulated", "--difference")
 _SETTINGS = "--learner --edit --set --preset --seed --trials"
 _DATA = "--data --participant --column --missing --code --where --table --ids --encoding"
 _OUTPUT = "--format -o --force"
@@ -138,6 +148,12 @@ COMMANDS = {
         "could this design recover the parameters?",
         f"--agents --variant --prior --fits --group {_SETTINGS} --free --jobs {_OUTPUT}",
     ),
+    "plan": Command(
+        "plan",
+        "how many people would a study need?",
+        f"--difference --within --spread --people --fits --variant {_SETTINGS} --free --jobs "
+        f"{_OUTPUT}",
+    ),
     "learn": Command(
         "learn",
         "guided lessons",
@@ -178,8 +194,9 @@ def parse(words: list[str]) -> argparse.Namespace:
     else:
         command, parser, arguments = _APP, _app_parser(words), words
     names = [*command.options.split(), "--ascii"]
+    declared = OPTIONS | _OWN_OPTIONS.get(command.module, {})
     for name in names:
-        parser.add_argument(name, **OPTIONS[name])
+        parser.add_argument(name, **declared[name])
     # Every option exists for every command, so that shared code need not ask which it has.
     absent = {
         settings.get("dest", name.removeprefix("--")): settings.get("default")
@@ -237,6 +254,8 @@ def _command_parser(command: str) -> _Parser:
         parser.add_argument("files", nargs="+", help="reports and games, or folders of them")
     elif command == "show":
         parser.add_argument("name", metavar="LEARNER", help="a built-in's name, or a TOML file")
+    elif command == "plan":
+        parser.add_argument("scenarios", nargs="+", metavar="scenario", help=_SCENARIO)
     elif command != "list":
         parser.add_argument("scenario", help=_SCENARIO)
     return parser
