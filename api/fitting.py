@@ -37,6 +37,7 @@ from reward_lab.engine.inference.behaviour_check import BehaviourCheck, check_be
 from reward_lab.engine.inference.comparison import Standing, learners_in_order, verdict
 from reward_lab.engine.inference.estimates import Estimates
 from reward_lab.engine.inference.group.fit import MAX_PEOPLE, MINUTES, design_for
+from reward_lab.engine.inference.group.netcdf import as_netcdf
 from reward_lab.engine.inference.group.predictors import conditions_of, read_predictors
 from reward_lab.engine.inference.people.fit import Fit
 from reward_lab.engine.inference.people.problem import Problem, problem_named, problems
@@ -177,6 +178,12 @@ class FitResult:
             for variant in self.study.learners
             for conflict in variant.conflicts
         ]
+
+    def draws_as_netcdf(self) -> bytes:
+        """Return the first group fit's draws. Their log likelihoods can take a while."""
+        first = next(one for one in self.study.variants if one.group)
+        assert first.group
+        return as_netcdf(first.group, first.problem, self.study.data, self.study.jobs)
 
     def picture(self) -> Picture:
         return study_picture(self.study, self.behaviour_checks)

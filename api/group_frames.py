@@ -22,7 +22,6 @@ from reward_lab.engine.core.findings import Finding
 from reward_lab.engine.inference.behaviour_check import behaviour_check_columns
 from reward_lab.engine.inference.group import report as group_report
 from reward_lab.engine.inference.group.fit import MINUTES
-from reward_lab.engine.inference.group.netcdf import as_netcdf
 from reward_lab.engine.inference.group.sentences import sentences
 from reward_lab.engine.inference.planning.plan import Plan as PlanResult
 
@@ -76,8 +75,8 @@ class Group:
 
     @public
     def save_draws(self, file: Name, overwrite: bool = False) -> None:
-        """Write the draws as netCDF, which `arviz.from_netcdf` reads."""
-        write_bytes(Path(file), [as_netcdf(self._first)], overwrite)
+        """Write the draws as netCDF, for `arviz.from_netcdf` and then `arviz.loo`."""
+        write_bytes(Path(file), [self._result.draws_as_netcdf()], overwrite)
 
 
 @public

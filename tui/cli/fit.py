@@ -20,7 +20,6 @@ from reward_lab.charts.text import Lines, line
 from reward_lab.engine.core.errors import InputError
 from reward_lab.engine.core.export import Columns, records
 from reward_lab.engine.inference.behaviour_check import behaviour_check_columns
-from reward_lab.engine.inference.group.netcdf import as_netcdf
 from reward_lab.engine.inference.group.report import summary_columns
 from reward_lab.engine.inference.group.sentences import sentences
 from reward_lab.engine.inference.study import StudyFit
@@ -44,7 +43,9 @@ def main(options: Namespace) -> None:
         headline = fit_text.headline(result.study, output.width)  # it scores the variants
     _report(request, result, headline, options, output)
     if files_for_draws:
-        output.write_files([as_netcdf(result.study.groups[0])], files_for_draws)
+        with output.progress("Scoring the draws"):
+            draws = result.draws_as_netcdf()
+        output.write_files([draws], files_for_draws)
 
 
 def _file_for_draws(name: str, is_group: bool, output: Output) -> Destination:

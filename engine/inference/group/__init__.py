@@ -9,4 +9,5 @@ sampler's moves, `kernels` their compiled arithmetic and `tuning` what shapes th
 
 `terms` turns the draws into what is reported, by way of `centres` and `contrasts`. `posterior` is
 the result, which `sentences`, `report` and `netcdf` put into words, tables and a file.
+`leaving_out` gives that file each person's log likelihood.
 """

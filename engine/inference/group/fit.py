@@ -11,7 +11,7 @@ import numpy as np
 
 from reward_lab.engine.core.dataset import Dataset
 from reward_lab.engine.core.errors import InputError, located
-from reward_lab.engine.core.parameters import checked_number
+from reward_lab.engine.core.parameters import checked_number, clipped
 from reward_lab.engine.core.work import in_parallel, on_pause, on_progress, threads_for
 from reward_lab.engine.data.scales import require_shared_scale
 from reward_lab.engine.inference.group.chains import Chains
@@ -28,7 +28,13 @@ from reward_lab.engine.inference.group.posterior import (
     summarised,
 )
 from reward_lab.engine.inference.group.predictors import Predictor
-from reward_lab.engine.inference.group.sampler import FIRST_TUNING, Sampler, starts_at_optima
+from reward_lab.engine.inference.group.sampler import (
+    FIRST_TUNING,
+    KEPT_GROUP_DRAWS,
+    Sampler,
+    ThinnedDraws,
+    starts_at_optima,
+)
 from reward_lab.engine.inference.group.terms import CohortDraws, GroupDraws
 from reward_lab.engine.inference.people.fit import refuse_if_too_many
 from reward_lab.engine.inference.people.problem import Problem
@@ -39,6 +45,8 @@ MAX_PEOPLE = 5_000
 COST_IN_FITS = 10  # a group fit costs about as much as fitting each person this many times
 FIRST_CHECK = 400  # sweeps before convergence is first checked
 LEAST_GROWTH, MOST_GROWTH = 1.15, 2  # of the number of sweeps, from one check to the next
+MOST_VALUES_KEPT = 40_000_000  # of people's z; a fit that has more keeps fewer draws of those
+FEWEST_STATES_KEPT = 125
 PROGRESS_STEPS, SWEEPS_PER_REPORT = 1000, 8
 
 
@@ -74,6 +82,18 @@ def fit_group(
             )
             samplers.append(Sampler(chains))
 
+        values = sum(sampler.chains.z.size for sampler in samplers)
+        kept = int(clipped(MOST_VALUES_KEPT // values, (FEWEST_STATES_KEPT, KEPT_GROUP_DRAWS)))
+        states = [ThinnedDraws(kept) for _ in samplers]
+
+        def sweep(number: int) -> None:
+            for sampler, record in zip(samplers, states, strict=True):
+                sampler.sweep()
+                chains = sampler.chains
+                record.record(
+                    number, chains.z.astype(np.float32), chains.group, *chains.shares.values()
+                )
+
         def draws_so_far() -> GroupDraws:
             cohorts = [
                 CohortDraws(cohort, pairing, *sampler.group_draws())
@@ -83,7 +103,7 @@ def fit_group(
                 design, sorted(linked, key=lambda link: problem.names.index(link.name)), cohorts
             )
 
-        draws, terms = _sample_until_converged(samplers, draws_so_far, deadline)
+        draws, terms = _sample_until_converged(sweep, draws_so_far, deadline)
     people = [sampler.people_draws() for sampler in samplers]
     of_contrasts = draws.contrast_centres(contrasts, people)
     contrast_draws = draws.contrast_terms(of_contrasts)
@@ -98,6 +118,7 @@ def fit_group(
         people_draws=draws.people_values(people, len(data.people)),
         mostly_prior_terms=frozenset(draws.mostly_prior()),
         sweeps=samplers[0].sweeps,
+        states=[record.after_warm_up for record in states],
     )
 
 
@@ -125,7 +146,7 @@ def design_for(
 
 
 def _sample_until_converged(
-    samplers: Sequence[Sampler], draws_so_far: Callable[[], GroupDraws], deadline: float
+    sweep: Callable[[int], None], draws_so_far: Callable[[], GroupDraws], deadline: float
 ) -> tuple[GroupDraws, list[Term]]:
     """Return the draws and each term's summary. Cohorts keep in step, so their draws pair up."""
     report, pause, began = on_progress.get(), on_pause.get(), time.monotonic()
@@ -134,8 +155,7 @@ def _sample_until_converged(
     report(0, PROGRESS_STEPS)
     while True:
         pause()
-        for sampler in samplers:
-            sampler.sweep()
+        sweep(sweeps)
         sweeps, now = sweeps + 1, time.monotonic()
         is_late = now > deadline and sweeps >= FIRST_TUNING
         if sweeps % SWEEPS_PER_REPORT == 0:

@@ -6,29 +6,45 @@ from typing import Any
 
 import numpy as np
 
+from reward_lab.engine.core.dataset import Dataset
 from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.inference.group.design import EVERYONE
+from reward_lab.engine.inference.group.leaving_out import log_likelihoods
 from reward_lab.engine.inference.group.posterior import GroupFit
+from reward_lab.engine.inference.people.problem import Problem
 from reward_lab.engine.inference.people.report import heading
 
 
-def as_netcdf(fit: GroupFit) -> bytes:
+def as_netcdf(fit: GroupFit, problem: Problem, data: Dataset, jobs: int | None = None) -> bytes:
     """Return the draws as a netCDF file that ArviZ opens.
 
-    Its section `posterior` has each term, with an axis for the groups if there are several. Its
-    section `people` has each person's draws, of which fewer are kept.
+    Its section `posterior` has each term, with an axis for the groups if there are several.
+    `log_likelihood` has each person's, for leave-one-out cross-validation. `people` has each
+    person's parameters, of which fewer draws are kept.
     """
     import h5netcdf
 
     buffer = io.BytesIO()
     with h5netcdf.File(buffer, "w") as file:
         _write_terms(file, fit)
+        _write_log_likelihoods(file, fit, data, log_likelihoods(fit, problem, data, jobs))
         chains, draws, _ = next(iter(fit.people_draws.values())).shape
         axes = {"chain": range(chains), "draw": range(draws), "participant": fit.people}
         people = _new_section(file, "people", axes)
         for name, values in fit.people_draws.items():
             people.create_variable(heading(name), tuple(axes), data=values)
     return buffer.getvalue()
+
+
+def _write_log_likelihoods(file: Any, fit: GroupFit, data: Dataset, values: Array) -> None:
+    """Write [chain, draw, person]. A person's conditions are left out together, so are summed."""
+    names = [visit.person for visit in data.visits] or data.people
+    places = np.concatenate([cohort.visits.max(axis=1) for cohort in fit.design.cohorts])
+    chains, draws, _ = values.shape
+    people = [names[place] for place in np.sort(places)]
+    axes = {"chain": range(chains), "draw": range(draws), "participant": people}
+    section = _new_section(file, "log_likelihood", axes)
+    section.create_variable("choices", tuple(axes), data=values[..., places.argsort()])
 
 
 def _write_terms(file: Any, fit: GroupFit) -> None:

@@ -5,7 +5,7 @@ R-hat and the bulk effective sample size follow Vehtari, Gelman, Simpson, Carpen
 """
 
 import functools
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -89,6 +89,12 @@ class GroupFit:
     people_draws: Mapping[str, Array]  # by parameter: [chain, draw, person], NaN if left out
     mostly_prior_terms: frozenset[TermKey]  # the terms that are mostly the prior
     sweeps: int  # the rounds of moves that each chain made
+    # For each cohort, a function that returns the draws of its chains' z, group and shares.
+    states: Sequence[Callable[[], list[Array]]] = ()
+
+    def __getstate__(self) -> dict[str, object]:
+        """Leave the chains' states out of a pickle, as the app's worker writes no draws."""
+        return {**vars(self), "states": ()}
 
     def parameter(self, name: str) -> Parameter:
         """Return the free parameter that has this name."""

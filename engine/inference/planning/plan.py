@@ -30,8 +30,8 @@ from reward_lab.engine.inference.planning.scores import scores_of
 from reward_lab.engine.inference.true_values import origin
 from reward_lab.engine.simulation.experiment import Experiment
 
-SAMPLE_TRIALS = 300_000  # in one visit of everyone, if the sample's size can then be in its range
-SAMPLE_SIZES = (600, 2_000)
+SAMPLE_TRIALS = 250_000  # in one visit of everyone, if the sample's size can then be in its range
+SAMPLE_SIZES = (400, 2_000)
 MOST_TRIALS = 5_000  # of one visit
 MOST_DESIGNS = 8
 USUAL_SIZES = (5, 10, 15, 20, 30, 40, 60, 80, 100, 150, 200, 300, 400, 600, 800, 1000, 1500, 2500)
