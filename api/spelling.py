@@ -137,7 +137,7 @@ def _example(option: str, text: str) -> object:
     """Return the value that a Python caller writes for what follows NAME= in an option."""
     if option == "vary":
         return tuple(_number_or_text(part) for part in text.split(":"))
-    return _number_or_text(text) if option == "set" else text
+    return _number_or_text(text) if option in ("set", "difference") else text
 
 
 def _number_or_text(text: str) -> object:

@@ -4,10 +4,20 @@ Each shows the people's own posterior means, and the median person's 95% interva
 """
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from reward_lab.charts.chart import Axis, Band, Chart, Curve, Interval, Mark, parameter_axis
+from reward_lab.charts.chart import (
+    Axis,
+    Band,
+    Chart,
+    Curve,
+    Interval,
+    Mark,
+    parameter_axis,
+    round_limits,
+)
 from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.inference.group.contrasts import Operand
 from reward_lab.engine.inference.group.design import ABSENT, Cell
@@ -26,15 +36,17 @@ _GROUP_STYLES = ("accent", "orange", "green", "purple")
 
 
 def effect_charts(fit: GroupFit, name: str) -> list[Chart]:
-    """Return a parameter's or a contrast's chart for each predictor that it can change with."""
-    charts = []
-    for predictor in fit.design.predictors:
-        if predictor is fit.design.within:
-            draw = conditions_chart
+    """Return a parameter's or a contrast's charts, for each predictor that it can change with."""
+    design, charts = fit.design, []
+    for predictor in design.predictors:
+        if name in fit.contrasts and not fit.centres[name].depends_on(predictor.name):
+            continue
+        if predictor is design.within:
+            charts += conditions_charts(fit, name, predictor)
+        elif predictor.is_number:
+            charts.append(slope_chart(fit, name, predictor))
         else:
-            draw = slope_chart if predictor.is_number else groups_chart
-        if name not in fit.contrasts or fit.centres[name].depends_on(predictor.name):
-            charts.append(draw(fit, name, predictor))
+            charts.append(groups_chart(fit, name, predictor))
     return charts
 
 
@@ -115,13 +127,28 @@ def slope_chart(fit: GroupFit, name: str, predictor: Predictor) -> Chart:
     return Chart(curves, Axis(predictor.name), y, title, key=name)
 
 
-def conditions_chart(fit: GroupFit, name: str, predictor: Predictor) -> Chart:
-    """Chart a line for each person across the conditions, beside the median person's intervals."""
-    intervals = [_interval(fit, name, {predictor.name: one}, 0, "good") for one in predictor.levels]
+def conditions_charts(fit: GroupFit, name: str, within: Predictor) -> list[Chart]:
+    """Chart a line for each person across the conditions, beside the median person's intervals.
+
+    Groups that were fitted separately each get a chart, and those share their y axis.
+    """
+    people, groups = _draws_by_visit(fit, name).mean(axis=0), fit.design.separate
     y, title = _axis_and_title(fit, name)
-    people = _draws_by_visit(fit, name).mean(axis=0)
-    columns = dict(zip(predictor.levels, intervals, strict=True))
-    return _paired_chart(people, columns, predictor.name, y, title)
+
+    def chart(members: Array, among: Cell, title: str) -> Chart:
+        cells = {level: {**among, within.name: level} for level in within.levels}
+        columns = {level: _interval(fit, name, cell, 0, "good") for level, cell in cells.items()}
+        return _paired_chart(members, columns, within.name, y, title)
+
+    if not groups:
+        return [chart(people, {}, title)]
+    own = fit.design.of_each_person(groups)
+    charts = [
+        chart(people[own == level], {groups.name: level}, f"{title}, in {groups.label(level)}")
+        for level in groups.levels
+    ]
+    limits = round_limits([one.y_limits for one in charts])
+    return [replace(one, y=y._replace(limits=limits)) for one in charts]
 
 
 def _paired_chart(

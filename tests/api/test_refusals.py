@@ -37,6 +37,7 @@ def fit_directly(**options):
     return public(lambda: FitRequest(setup, **options))()
 
 
+TWICE = {"participant": 1, "trial": [0, 1, 0, 1], "action": [0, 1, 1, 0], "reward": [1, 0, 0, 1]}
 W = {"w": (0, 1, 3)}
 REFUSALS = [
     # The scenario and its settings
@@ -226,10 +227,16 @@ REFUSALS = [
         "Leave out `prior=True`",
     ),
     Refusal(
-        "fit two-step --data a.csv --group --by age --by sex",
-        lambda: api.fit_group("two-step", "a.csv", by=["age", "sex"]),
-        "--by is given twice",
-        "`by` takes one column",
+        "fit two-step --data a.csv --group --contrast gamma",
+        lambda: api.fit_group("two-step", "a.csv", contrasts="gamma"),
+        "--contrast 'gamma': unknown parameter",
+        "`contrasts` 'gamma': unknown parameter",
+    ),
+    Refusal(
+        "fit two-step --data a.csv --group --within file",
+        lambda: api.fit_group("two-step", "a.csv", within="file"),
+        "--within: needs two or more conditions",
+        "within: needs two or more conditions",
     ),
     Refusal(
         "fit two-step --data a.csv --group --people a.csv",
@@ -242,6 +249,57 @@ REFUSALS = [
         lambda: api.fit_group("two-step", "a.csv", minutes=-1),
         "--minutes: found -1",
         "minutes: found -1",
+    ),
+    Refusal(
+        "fit two-step --data a.csv --group --within file --participant 1",
+        lambda: api.fit_group("two-step", "a.csv", within="file", participant=1),
+        "Leave out --participant",
+        "Leave out `participant`",
+    ),
+    Refusal(
+        "fit two-step --data a.csv --group --within file --ids different",
+        lambda: api.fit_group("two-step", "a.csv", within="file", ids="different"),
+        "Leave out --ids",
+        "Leave out `ids`",
+    ),
+    Refusal(None, lambda: api.fit_group("two-step", "a.csv", by=3), "by: found 3; allowed is a"),
+    Refusal(
+        None,
+        lambda: api.fit_group("bandit", TWICE | {"drug": [*"aabb"]}, by="drug"),
+        "to be compared with themselves: within='drug'",
+    ),
+    Refusal(
+        None,
+        lambda: api.fit_group("bandit", TWICE | {"drug": [*"aaaa"]}, by="drug"),
+        "trial numbers of participant '1' start again",
+    ),
+    # plan
+    Refusal(
+        "plan bandit",
+        lambda: api.plan("bandit", {}),
+        "as in --difference alpha=0.1",
+        "as in `difference={'alpha': 0.1}`",
+    ),
+    Refusal(
+        "plan bandit --difference alpha=0.1 --spread 0.1",
+        lambda: api.plan("bandit", {"alpha": 0.1}, spread=0.1),
+        "Add --within",
+        "Add `within`",
+    ),
+    Refusal(
+        "plan bandit --difference alpha=0.1 --people 1",
+        lambda: api.plan("bandit", {"alpha": 0.1}, people=1),
+        "found 1; allowed is a whole number from 3 to 2,500",
+    ),
+    Refusal(
+        "plan bandit --difference alpha=0.1 --set alpha=0.3",
+        lambda: api.plan("bandit", {"alpha": 0.1}, parameters={"alpha": 0.3}),
+        "alpha is held fixed in q-learning",
+    ),
+    Refusal(
+        "plan bandit --difference alpha=2",
+        lambda: api.plan("bandit", {"alpha": 2}),
+        "out of its range for 100% of the people",
     ),
     # recover
     Refusal("recover step", lambda: api.recover("step"), "makes no choices"),

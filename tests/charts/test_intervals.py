@@ -8,13 +8,15 @@ import pytest
 from matplotlib.collections import LineCollection, PolyCollection
 
 from reward_lab import api
-from reward_lab.charts import fits, groups
+from reward_lab.charts import effects, fits, groups
 from reward_lab.charts.chart import Axis, Band, BarGroup, Bars, Chart, Curve, Interval, Series
 from reward_lab.charts.figure import figure
 from reward_lab.charts.picture import Note, leaves
 from reward_lab.charts.simulations import sweep_picture
 from reward_lab.engine.core.parameters import Parameter
 from reward_lab.engine.inference.comparison import standings
+from reward_lab.engine.inference.group.design import Design
+from reward_lab.engine.inference.group.predictors import Predictor
 from reward_lab.engine.simulation.sweep import Sweep, SweepAxis
 from reward_lab.engine.tasks import TASKS
 from reward_lab.tui.app.drawing.grid import GUTTER
@@ -190,16 +192,11 @@ def test_each_persons_interval_is_on_the_row_of_their_estimate():
 
 
 def group_fit(**more):
-    terms = {
-        None: SimpleNamespace(low=0.1, mean=0.2, high=0.6),
-        "young": SimpleNamespace(low=0.1, mean=0.15, high=0.4),
-        "old": SimpleNamespace(low=0.3, mean=0.8, high=0.9),
-    }
     return SimpleNamespace(
         parameter=lambda name: ALPHA,
         means={"alpha": np.array([0.2, 0.7])},
         not_converged=(),
-        term=lambda name, group=None: terms[group],
+        term=lambda name: SimpleNamespace(low=0.1, mean=0.2, high=0.6),
         **more,
     )
 
@@ -210,29 +207,49 @@ def test_a_groups_centre_is_its_estimate_within_its_interval():
     assert (centre.low, centre.centre, centre.high) == (0.1, 0.2, 0.6)
 
 
+def compared(design, draws_at):
+    """Return a fit of two people, whose centre has the draws that `draws_at` gives for a cell."""
+    centre = SimpleNamespace(at=draws_at, depends_on=lambda name: True)
+    return group_fit(
+        design=design,
+        contrasts={},
+        centres={"alpha": centre},
+        can_state=lambda name: True,
+        people_draws={"alpha": np.array([[[0.2, 0.7, 0.3]]])},
+    )
+
+
+# These 41 draws are k² / 1600 for k from 0 to 40. Their mean is 0.3375, and the interval runs from
+# k = 1 to k = 39, so that its middle is 0.4756.
+DRAWS, LOW_MEAN_HIGH = np.arange(41) ** 2 / 1600, np.array([1 / 1600, 0.3375, 1521 / 1600])
+
+
 def test_each_named_group_has_its_own_interval():
-    cohorts = [SimpleNamespace(name="young", people=[0]), SimpleNamespace(name="old", people=[1])]
-    fit = group_fit(cohorts=cohorts, by=SimpleNamespace(name="age"))
-    marks = groups.cohorts_chart(fit, "alpha").marks
-    assert [(mark.low, mark.centre, mark.high) for mark in marks] == [
-        (0.1, 0.15, 0.4),
-        (0.3, 0.8, 0.9),
-    ]
+    age = Predictor("age", ["young", "old"])
+    design = Design(np.array([[0], [1]]), by=(age,))
+    fit = compared(design, lambda cell: DRAWS / (2 if cell["age"] == "young" else 1))
+    young, old = effects.groups_chart(fit, "alpha", age).marks
+    assert [young.low, young.centre, young.high] == near(LOW_MEAN_HIGH / 2)
+    assert [old.low, old.centre, old.high] == near(LOW_MEAN_HIGH)
+
+
+def test_each_person_has_a_line_across_the_conditions_that_they_did():
+    drug = Predictor("drug", ["off", "on", "on"])
+    design = Design(np.array([[0, 1], [-1, 2]]), within=drug)
+    fit = compared(design, lambda cell: DRAWS / (2 if cell["drug"] == "off" else 1))
+    (chart,) = effects.conditions_charts(fit, "alpha", drug)
+    np.testing.assert_equal(chart.curves[0].x, [0, 1, np.nan, 1, np.nan])
+    np.testing.assert_equal(chart.curves[0].y, [0.2, 0.7, np.nan, 0.3, np.nan])
+    assert [mark.centre for mark in chart.marks] == near([0.3375 / 2, 0.3375])
 
 
 def test_the_slopes_line_is_the_estimate_and_not_the_middle_of_its_band():
-    # The 41 draws are k² / 1600 for k from 0 to 40. Their mean is 0.3375, and the interval runs
-    # from k = 1 to k = 39, so that its middle is 0.4756.
-    draws = np.arange(41) ** 2 / 1600
-    fit = group_fit(
-        by=SimpleNamespace(name="age", values=[10, 30]),
-        cohorts=[SimpleNamespace(people=[0, 1], covariate_sd=10)],
-        centre_at=lambda name, x: draws + 0.01 * x[:, None],
-    )
-    line = groups.slope_chart(fit, "alpha").curves[0]
+    age = Predictor("age", [10, 30])
+    fit = compared(Design(np.array([[0], [1]]), by=(age,)), lambda cell: DRAWS + cell["age"] / 1000)
+    line = effects.slope_chart(fit, "alpha", age).curves[0]
     assert (line.x[0], line.x[-1]) == (10, 30)
-    assert ends(line)[:, 0] == near([1 / 1600 - 0.01, 0.3375 - 0.01, 1521 / 1600 - 0.01])
-    assert ends(line)[:, -1] == near([1 / 1600 + 0.01, 0.3375 + 0.01, 1521 / 1600 + 0.01])
+    assert ends(line)[:, 0] == near(LOW_MEAN_HIGH + 0.01)
+    assert ends(line)[:, -1] == near(LOW_MEAN_HIGH + 0.03)
 
 
 # The two renderers. Each interval is lopsided, where its kind of mark allows that.

@@ -16,8 +16,8 @@ from reward_lab.engine.inference.behaviour_check import (
     compare_measure,
     predictive_moments,
 )
-from reward_lab.engine.inference.group.cohorts import Predictor
-from reward_lab.engine.inference.group.fit import fit_group
+from reward_lab.engine.inference.group.fit import design_for, fit_group
+from reward_lab.engine.inference.group.predictors import Predictor
 from reward_lab.engine.inference.people.problem import problem_named
 from reward_lab.engine.inference.people.search import best
 
@@ -94,7 +94,7 @@ def test_each_group_is_checked_on_its_own():
     """Some people repeat and others alternate, so their misses would cancel in a pooled check."""
     kinds = ["stickers"] * 20 + ["switchers"] * 20 + ["plain"] * 20
     problem, data = bandit_study(60, seed=4, sticky=np.repeat([1.2, -0.8, 0], 20))
-    fit = fit_group(problem, data, Predictor("kind", kinds))
+    fit = fit_group(problem, data, design_for(data, [Predictor("kind", kinds)]))
     checks = check_each_group(problem, data, fit)
     assert [finding.title for check in checks for finding in check.findings()] == [
         "q-learning misses some of what people do in stickers",

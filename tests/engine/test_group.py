@@ -15,8 +15,9 @@ from support import SHARED, frame, needs_real_data, write
 
 from reward_lab import api
 from reward_lab.engine.inference.group import likelihood
+from reward_lab.engine.inference.group.centres import ParameterCentre
 from reward_lab.engine.inference.group.chains import Chains
-from reward_lab.engine.inference.group.cohorts import Cohort, Predictor
+from reward_lab.engine.inference.group.design import Design
 from reward_lab.engine.inference.group.fit import fit_group
 from reward_lab.engine.inference.group.hierarchy import PLAIN, PROBIT, Link
 from reward_lab.engine.inference.group.posterior import (
@@ -26,8 +27,9 @@ from reward_lab.engine.inference.group.posterior import (
     diagnose,
     summarised,
 )
-from reward_lab.engine.inference.group.report import sentences
+from reward_lab.engine.inference.group.predictors import Predictor
 from reward_lab.engine.inference.group.sampler import Sampler
+from reward_lab.engine.inference.group.sentences import sentences
 from reward_lab.engine.inference.people.problem import problem_named
 from reward_lab.engine.inference.people.simulated import simulate
 from reward_lab.scenarios.loading import load
@@ -245,7 +247,6 @@ def test_out_of_time_it_says_so_first_and_concludes_nothing(cli, two_ages):
     [
         ("--by age", "Add --group"),
         ("--group --by agee", "Did you mean 'age'"),
-        ("--group --by age --by label", "--by is given twice"),
         ("--group --by coded", "coded has -999, far from its other values of 9 to 25"),
         ("--group --by file", "two or more"),
         ("--group --by label", "at least 2 people, and label 'b' has 1"),
@@ -273,21 +274,18 @@ def test_a_terms_interval_holds_the_middle_95_percent_of_its_draws():
 
 
 def fit_with_a_known_slope():
-    """w is Φ(b·x), with b even from 1 to 2. The ages are 10 to 30, and x = (age − 20) / 5."""
+    """w is Φ(b·(age − 20) / 5), with b even from 1 to 2. The ages are 10 to 30."""
     ages, slopes = np.arange(10.0, 31), np.linspace(1, 2, 4000).reshape(8, -1)
-    draws = {
-        TermKey("all", "w", "centre"): np.full(slopes.shape, 0.5),
-        TermKey("all", "w", "slope"): slopes,
-    }
+    design = Design(np.arange(21)[:, None], by=(Predictor("age", ages.tolist()),))
+    coefficients = np.array([[0 * slopes, slopes * ages.std(ddof=1) / 5]])
     return GroupFit(
         variant="hybrid",
         parameters=(SimpleNamespace(name="w", symbol="w"),),
-        links={"w": Link("w", PROBIT, 0, 1)},
-        by=Predictor("age", ages.tolist()),
-        cohorts=(Cohort("all", np.arange(21), (ages - 20) / 5, covariate_sd=5),),
+        design=design,
+        centres={"w": ParameterCentre(design, Link("w", PROBIT, 0, 1), coefficients)},
         people=tuple(map(str, ages)),
         terms=(Term("all", "w", "slope", 1.5, 0.29, 1.025, 1.975, rhat=1, ess=4000),),
-        draws=draws,
+        draws={},
         people_draws={"w": (slopes - 1)[..., None] * [1, 0.5]},
         mostly_prior_terms=frozenset(),
         sweeps=500,
