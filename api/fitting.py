@@ -64,13 +64,12 @@ def load_study(
             raise InputError("--within file pairs the same IDs across files. Leave out --ids.")
     try:
         return load_setup(name, data, keywords, within=within or "")
-    except DataQuestion:
+    except DataQuestion as question:
         # The reader does not know what is to be compared, so its question may be beside the point.
         is_told = keywords.get("ids") == "different" or "group" in (keywords.get("columns") or ())
-        for column in () if within or is_told else by:
-            if _holds_conditions(name, data, keywords, column):
-                raise groups_or_conditions(column).as_error() from None
-        raise
+        columns = () if within or is_told else by
+        paired = next((one for one in columns if _holds_conditions(name, data, keywords, one)), "")
+        raise (groups_or_conditions(paired).as_error() if paired else question) from None
 
 
 def _holds_conditions(name: Name, data: Data, keywords: SetupKeywords, column: str) -> bool:

@@ -43,6 +43,21 @@ def paired(people, rng, seed):
     return fitted(reversals(), rows, seed), truths
 
 
+def ageing(people, rng, seed):
+    """The drug's effect on β grows with age, and it has none on α."""
+    ages, rows = rng.uniform(20, 70, people), []
+    for number, age in enumerate(ages):
+        level, change = person(rng), rng.normal([0, -0.3 - 0.01 * (age - ages.mean())], 0.2)
+        for condition, side in ("placebo", -0.5), ("drug", 0.5):
+            row = {"person": number, "condition": condition, "age": float(age)}
+            rows.append(row | {"values": values(level + side * change)})
+    truths = {
+        ("drug by age", "alpha", "interaction"): 0,
+        ("drug by age", "beta", "interaction"): -0.01 * ages.std(ddof=1),
+    }
+    return fitted(reversals(), rows, seed, by=["age"]), truths
+
+
 def doses(people, rng, seed):
     """There are three conditions and two groups, and a fifth of the people lack a condition."""
     effects = {"controls": [0, -0.1, -0.2], "patients": [0, -0.3, -0.6]}
@@ -100,7 +115,7 @@ def contrast(people, rng, seed):
     return fitted(experiment, rows, seed, contrasts=[expression]), truths
 
 
-DESIGNS = {paired: (8, 60), doses: (20,), adjusted: (12, 60), contrast: (10, 60)}
+DESIGNS = {paired: (8, 60), ageing: (20,), doses: (20,), adjusted: (12, 60), contrast: (10, 60)}
 
 if __name__ == "__main__":
     studies = int(sys.argv[1]) if len(sys.argv) > 1 else 100

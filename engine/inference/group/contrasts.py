@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from reward_lab.engine.core.errors import InputError, listed, located, shown, unknown
+from reward_lab.engine.core.errors import InputError, listed, shown, unknown
 from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.core.parameters import find, lookup
 from reward_lab.engine.equations.formulas import computed_column
@@ -62,12 +62,11 @@ def read_contrasts(
         refusals = []
         for problem, contrasts in zip(posed, by_variant, strict=True):
             try:
-                with located(f"--contrast {shown(text)}"):
-                    contrasts.append(_read(text, problem, design))
+                contrasts.append(_read(text, problem, design))
             except InputError as refusal:
-                refusals.append(refusal)
+                refusals.append(f"in {problem.name}, {refusal}" if len(posed) > 1 else str(refusal))
         if len(refusals) == len(posed):
-            raise refusals[0]
+            raise InputError(f"--contrast {shown(text)}: " + "\n".join(refusals))
     return by_variant
 
 

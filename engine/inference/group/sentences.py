@@ -19,7 +19,7 @@ STEPS_IN_AN_INTERVAL = 5  # of the last decimal that is shown, at least
 
 def figures(mean: float, low: float, high: float) -> list[str]:
     """Return the three numbers as text, with more than two decimals if the interval needs them."""
-    step = max((high - low) / STEPS_IN_AN_INTERVAL, 10.0**-MOST_DECIMALS)
+    step = max((high - low) / STEPS_IN_AN_INTERVAL or 1, 10.0**-MOST_DECIMALS)
     decimals = max(FEWEST_DECIMALS, math.ceil(-math.log10(step)))
     return [f"{number:z.{decimals}f}".replace("-", "−") for number in (mean, low, high)]
 

@@ -15,6 +15,7 @@ from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.core.parameters import clipped, find
 from reward_lab.engine.core.work import in_parallel
 from reward_lab.engine.inference.estimates import Estimates
+from reward_lab.engine.inference.group.hierarchy import links
 from reward_lab.engine.inference.people.problem import Problem
 from reward_lab.engine.inference.planning.power import (
     FEWEST_PEOPLE,
@@ -26,7 +27,7 @@ from reward_lab.engine.inference.planning.power import (
     perfect_measurement,
 )
 from reward_lab.engine.inference.planning.sample import Effect, simulated_sample
-from reward_lab.engine.inference.planning.scores import scores_of
+from reward_lab.engine.inference.planning.scores import finite_z, scores_of
 from reward_lab.engine.inference.true_values import origin
 from reward_lab.engine.simulation.experiment import Experiment
 
@@ -257,9 +258,18 @@ def _curve(design: PlannedDesign, effect: Effect, real: Estimates | None) -> Pow
     direction = math.copysign(1, effect.difference)
     scores = scores_of(problem, effect, sample, np.random.default_rng(experiment.seed))
     estimate = PowerEstimate(scores, direction)
-    perfect = perfect_measurement(sample.values[effect.parameter.name], effect.within, direction)
+    # With no noise, one could test the values themselves, or on the link's scale as a fit does.
+    values = sample.values[effect.parameter.name]
+    link = next(link for link in links(problem) if link.name == effect.parameter.name)
+    perfect = max(
+        (
+            perfect_measurement(one, effect.within, direction)
+            for one in (values, finite_z(link, values))
+        ),
+        key=lambda one: one.effect / one.deviation if one.deviation else math.inf,
+    )
     needed = people_needed(estimate.power)
-    # On the link's scale, a fit of very many trials can do a little better than a t-test.
+    # By the error of simulation, very many trials could seem to do better than that.
     if_perfect = min(filter(None, [people_needed(perfect.power), needed]), default=None)
     return PowerCurve(
         scenario=design.scenario,

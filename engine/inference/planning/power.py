@@ -67,7 +67,7 @@ class Measurement(NamedTuple):
 
 
 def perfect_measurement(values: Array, within: bool, direction: float) -> Measurement:
-    """Return the study in which the true values, as [person, visit], are seen as they are."""
+    """Return the study in which the true values, as [person, visit], are seen with no noise."""
     differences = np.diff(values)
     spread = float(differences.std() if within else np.sqrt(values.var(axis=0).mean()))
     effect = direction * float(differences.mean())

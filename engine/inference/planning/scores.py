@@ -58,7 +58,7 @@ def scores_of(problem: Problem, effect: Effect, sample: Sample, rng: np.random.G
     linked, people = links(problem), len(sample.log_ratios)
     visits = np.arange(2 * people).reshape(-1, 2 if effect.within else 1)
     pairing = Pairing(linked, visits)
-    of_visits = np.array([_z(link, sample.values[link.name].ravel()) for link in linked])
+    of_visits = np.array([finite_z(link, sample.values[link.name].ravel()) for link in linked])
     true_z = pairing.of_people(of_visits)
     scales = np.array([one.levels / 2 if one.kind == WHOLE else one.s for one in pairing.links])
 
@@ -110,7 +110,7 @@ def _first_group(pairing: Pairing, true_z: Array, scales: Array, within: bool) -
     return _Group(means, spreads, tested=differences.tolist())
 
 
-def _z(link: Link, values: Array) -> Array:
+def finite_z(link: Link, values: Array) -> Array:
     """Return the values on the link's scale. One at the end of its range comes a little way in."""
     z = link.z(values)
     if link.kind in (PLAIN, WHOLE):
