@@ -38,8 +38,7 @@ MOST_TURNS, MOST_MEAN_TURNS = 32, 3  # in a sweep: for one person, and on averag
 class Chains:
     """The current state of CHAINS chains on one group's posterior.
 
-    `covariate` is x, as [person] or [person, column]. If it is all zeros, there are no slopes.
-    `starts` is the first z.
+    `covariate` is x as [person, column], and may have no columns. `starts` is the first z.
     """
 
     def __init__(
@@ -54,8 +53,7 @@ class Chains:
         self.continuous = continuous = sum(link.kind != WHOLE for link in links)
         self._people, self._lanes = len(covariate), starts.shape[1]
         self._person_of_lane, self._chain_of_lane = np.divmod(np.arange(self._lanes), CHAINS)
-        ones = np.ones((self._people, 1))
-        self._design = np.column_stack([ones, covariate]) if covariate.any() else ones
+        self._design = np.column_stack([np.ones(self._people), covariate])
         self._design_squares, self._design_axes = np.linalg.eigh(self._design.T @ self._design)
         shape = self._design.shape[1] + 1, continuous, CHAINS
         self._prior_means = np.zeros(shape)
