@@ -3,6 +3,8 @@
 Each command has a module with a `main`, which loads only when it is run, so `--help` is instant.
 """
 
+import atexit
+import gc
 import importlib
 import io
 import os
@@ -16,12 +18,16 @@ from reward_lab.engine.core.interrupts import watch_for_interrupts
 from reward_lab.tui.cli.arguments import parse
 
 BAD_INPUT = 2
+OBJECTS_PER_COLLECTION = 100_000
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one command line, and return its exit status."""
     if argv is None:  # this is the command itself, and not a call from another program
         watch_for_interrupts()
+        # Imports make many objects that are never garbage, and searching them slows every command.
+        gc.set_threshold(OBJECTS_PER_COLLECTION)
+        atexit.register(gc.freeze)
     # numpy would otherwise start a thread for every core of a shared server.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # At Textual's usual 60, a group chart waits most of a frame after it is ready.
