@@ -44,6 +44,8 @@ def read_bytes(path: Path, most: int) -> bytes:
 
 def encoding_of(content: bytes) -> str:
     """Return the likeliest encoding of whatever Excel, R, MATLAB or Notepad saved as text."""
+    if content[:EXAMINED_BYTES].isascii() and content.find(b"\0", 0, EXAMINED_BYTES) < 0:
+        return "ascii"  # the usual case need not wait for chardet. UTF-16 has zeros
     import chardet
 
     found = chardet.detect(content, max_bytes=EXAMINED_BYTES, include_encodings=ENCODINGS)
