@@ -9,7 +9,7 @@ from reward_lab.api.record import LINK_NAMES
 from reward_lab.engine.core.errors import counted
 from reward_lab.engine.inference.group.design import ABSENT, Design
 from reward_lab.engine.inference.group.hierarchy import WHOLE, Link, links
-from reward_lab.engine.inference.group.kernels import CHAINS
+from reward_lab.engine.inference.group.layout import CHAINS
 from reward_lab.engine.inference.group.posterior import GroupFit
 from reward_lab.engine.inference.group.sentences import joined
 from reward_lab.engine.inference.study import StudyFit, VariantFit

@@ -14,7 +14,7 @@ from reward_lab.api.fitting import FitRequest, FitResult
 from reward_lab.engine.core.dataset import Dataset
 from reward_lab.engine.data.opening import data_files
 from reward_lab.engine.inference.group.hierarchy import EXP, PLAIN, PROBIT, WHOLE, Link, links
-from reward_lab.engine.inference.group.kernels import CHAINS
+from reward_lab.engine.inference.group.layout import CHAINS
 from reward_lab.engine.inference.study import VariantFit
 from reward_lab.engine.simulation.experiment import Experiment
 

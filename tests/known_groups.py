@@ -1,6 +1,8 @@
 """This module simulates two-step groups from the priors that the manual states for them."""
 
 import math
+from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import ndtr
@@ -31,3 +33,16 @@ def drawn_group(experiment, held, people, seed):
                 own[name] = float(link(rng.normal(mu, sigma)))
     data = simulate(experiment.with_seed(seed), values)
     return problem_named(experiment, data, None, held), data, centres
+
+
+class ByFormula(NamedTuple):
+    """A likelihood for the sampler, from a formula of z and of a number that each person has."""
+
+    formula: Callable
+    seen: np.ndarray
+
+    def __call__(self, z):
+        return self.formula(z, self.seen.repeat(z.shape[1] // len(self.seen)))
+
+    def of(self, people):
+        return self._replace(seen=self.seen[people])

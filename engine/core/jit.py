@@ -23,10 +23,12 @@ COMPILING_SECONDS = 1.0
 MAX_COUNTED_JOBS = 1000  # every keystroke in the editor makes a new learner, and so a new job
 
 KEPT_DAYS = 7  # how long another release's unused code stays in the cache
-KEPT_LEARNER_KERNELS = 200
-LEARNER_PREFIX = "learner_"  # begins the name of each kernel that is made from equations
+KEPT_LEARNER_KERNELS = 400
+LEARNER_PREFIX = "learner_"  # begins the name of each file that is made from equations
 _FOLDER_NAME_DIGITS = 20
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
+# Without numba's runtime, cached code loads without importing most of numba.
+_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 _unregistered_rules: list[Callable[..., Any]] = []
 _seconds_spent: defaultdict[Hashable, float] = defaultdict(float)
@@ -34,7 +36,10 @@ _compiling = threading.Lock()
 
 
 def rule(function: Function) -> Function:
-    """Mark a pure function as one that kernels may call."""
+    """Mark a pure function as one that kernels may call.
+
+    It is compiled alone, and again in each caller. So a long one is better as a kernel of its own.
+    """
     _unregistered_rules.append(function)
     return function
 
@@ -50,7 +55,8 @@ def repays_compiling(job: Hashable, seconds: float) -> bool:
 class Kernel:
     """A loop that fills arrays which it is given. A call runs it compiled, without the GIL.
 
-    The function must be defined in the engine, whose source names the cache's folder.
+    It can make views, but no new arrays. The function must be defined in the engine, whose source
+    names the cache's folder.
     """
 
     def __init__(self, function: Callable[..., Any]) -> None:
@@ -75,8 +81,8 @@ def _compile(function: Callable[..., Any]) -> Any:
     from numba.extending import register_jitable
 
     while _unregistered_rules:
-        register_jitable(error_model="numpy", forceinline=True)(_unregistered_rules.pop())
-    dispatcher = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+        register_jitable(forceinline=True, **_OPTIONS)(_unregistered_rules.pop())
+    dispatcher = numba.njit(nogil=True, **_OPTIONS)(function)
     folder = cache_folder()
     # A closure's code depends on values that its name does not show.
     if folder and not function.__closure__ and not numba.config.DISABLE_JIT:
@@ -100,25 +106,15 @@ class _VerifiedCache:
         """Return the compiled function, or None if it has to be compiled."""
         from numba.core.compiler import CompileResult
 
-        context.refresh()  # cached code calls into numba's runtime, which this sets up
-        file = self._file(signature, context.codegen())
-        with suppress(OSError):
-            content = file.read_bytes()
-            checksum, code = content[:_CHECKSUM_BYTES], content[_CHECKSUM_BYTES:]
-            if checksum == _checksum(file, code):
-                return CompileResult._rebuild(context, *pickle.loads(code))
-        with suppress(OSError):
-            file.unlink()
-        return None
+        code = load_verified(self._file(signature, context.codegen()))
+        return CompileResult._rebuild(context, *pickle.loads(code)) if code else None
 
     def save_overload(self, signature: object, compiled: Any) -> None:
         from numba.core.serialize import dumps
 
         if compiled.library.has_dynamic_globals:  # it holds addresses of this process
             return
-        file, code = self._file(signature, compiled.codegen), dumps(compiled._reduce())
-        with suppress(InputError):  # with a full or read-only disk, every start compiles
-            write_bytes(file, [_checksum(file, code), code], overwrite=True)
+        save_verified(self._file(signature, compiled.codegen), dumps(compiled._reduce()))
 
     def _file(self, signature: object, codegen: Any) -> Path:
         function, processor = self.function, codegen.magic_tuple()
@@ -127,8 +123,25 @@ class _VerifiedCache:
         return self.cache_path / f"{name}-{hashlib.sha256(key.encode()).hexdigest()[:16]}.kernel"
 
 
-def _checksum(file: Path, code: bytes) -> bytes:
-    return hashlib.sha256(file.name.encode() + code).digest()
+def load_verified(file: Path) -> bytes:
+    """Return what `save_verified` saved. If it is absent or damaged, return nothing."""
+    with suppress(OSError):
+        whole = file.read_bytes()
+        checksum, content = whole[:_CHECKSUM_BYTES], whole[_CHECKSUM_BYTES:]
+        if checksum == _checksum(file, content):
+            return content
+    with suppress(OSError):
+        file.unlink()
+    return b""
+
+
+def save_verified(file: Path, content: bytes) -> None:
+    with suppress(InputError):  # with a full or read-only disk, every start does the work again
+        write_bytes(file, [_checksum(file, content), content], overwrite=True)
+
+
+def _checksum(file: Path, content: bytes) -> bytes:
+    return hashlib.sha256(file.name.encode() + content).digest()
 
 
 @functools.cache

@@ -66,11 +66,12 @@ def _likelihood_loop(
     rows: Array,
     starts: Array,
     thetas: Array,
+    first_sets: Array,
     scale: tuple[float, float, float],
     space: Array,
     nll: Array,
 ) -> None:
-    sets, first_row = thetas.shape[2], np.int64(rows.ctypes.data)
+    first_row = np.int64(rows.ctypes.data)
     shared = -np.int64(space.ctypes.data) // _CELL_BYTES % WIDTH  # where an aligned vector begins
     memory = np.int64(space.ctypes.data) + _CELL_BYTES * shared
     low, high, midpoint = scale
@@ -78,8 +79,8 @@ def _likelihood_loop(
     space[shared + HIGH * WIDTH] = high
     space[shared + MIDPOINT * WIDTH] = midpoint
     for person in range(len(starts) - 1):
-        for first_set in range(0, sets, SETS_AT_ONCE):
-            lanes = min(SETS_AT_ONCE, sets - first_set)
+        for first_set in range(first_sets[person], first_sets[person + 1], SETS_AT_ONCE):
+            lanes = min(SETS_AT_ONCE, first_sets[person + 1] - first_set)
             for lane in range((lanes + WIDTH - 1) // WIDTH * WIDTH):
                 own = shared + _lane_start(lane, CELLS)
                 space[own + FAULT * WIDTH] = space[own + SHARED_FAULT * WIDTH] = 0
@@ -87,7 +88,7 @@ def _likelihood_loop(
                 space[own + TOTALS * WIDTH] = space[own + CHANCES * WIDTH] = 1
                 own_set = first_set + min(lane, lanes - 1)  # spare lanes repeat the last set
                 for k in range(len(thetas)):
-                    space[own + (FIRST_PARAMETER + k) * WIDTH] = thetas[k, person, own_set]
+                    space[own + (FIRST_PARAMETER + k) * WIDTH] = thetas[k, own_set]
 
             for t in range(starts[person], starts[person + 1]):
                 if rows[t * ROW_BYTES + FRESH] or t == starts[person]:
@@ -106,7 +107,7 @@ def _likelihood_loop(
                 ratio = space[own + TOTALS * WIDTH] / space[own + CHANCES * WIDTH]
                 total = space[own + GAP * WIDTH] + math.log(ratio)
                 failed = space[own + FAULT * WIDTH] + space[shared + SHARED_FAULT * WIDTH]
-                nll[person, first_set + lane] = math.inf if failed or math.isnan(total) else total
+                nll[first_set + lane] = math.inf if failed or math.isnan(total) else total
 
 
 def _crowd_loop(rows: Array, agents: int, given: Array, space: Array) -> int:
@@ -150,8 +151,8 @@ def _history_loop(rows: Array, fresh: Array, memory: Array, states: Array) -> No
         state += 1
 
 
-def _tally_loop(rows: Array, starts: Array, given: Array, totals: Array) -> None:
-    first_row, memory = np.int64(rows.ctypes.data), np.zeros(CELLS)
+def _tally_loop(rows: Array, starts: Array, given: Array, memory: Array, totals: Array) -> None:
+    first_row = np.int64(rows.ctypes.data)
     for person in range(len(starts) - 1):
         for cell in range(CELLS):
             memory[cell] = given[cell] if cell < len(given) else 0.0
@@ -172,15 +173,18 @@ def _tally_loop(rows: Array, starts: Array, given: Array, totals: Array) -> None
             totals[person, cell] = memory[cell]
 
 
-def likelihood(program: Program, rows: Array, starts: Array, thetas: Array, scale: Scale) -> Array:
-    """Return the nll as [person, set], for parameter values given as [parameter, person, set].
+def likelihood(
+    program: Program, rows: Array, starts: Array, thetas: Array, first_sets: Array, scale: Scale
+) -> Array:
+    """Return the nll of each set of parameter values, which are given as [parameter, set].
 
-    Person p has the rows from starts[p] up to starts[p + 1]. A fault gives an infinite nll.
+    Person p has the rows from starts[p] up to starts[p + 1], and the sets from first_sets[p] up to
+    first_sets[p + 1]. A fault gives an infinite nll.
     """
     kernel, cells = _compile(program, "likelihood", rows.dtype)
     nll, space = np.empty(thetas.shape[1:]), np.empty(cells * SETS_AT_ONCE + WIDTH)
     low_high_midpoint = float(scale.low), float(scale.high), float(scale.midpoint)
-    kernel(_as_bytes(rows), starts, thetas, low_high_midpoint, space, nll)
+    kernel(_as_bytes(rows), starts, thetas, first_sets, low_high_midpoint, space, nll)
     return nll
 
 
@@ -213,9 +217,9 @@ def tally(program: Program, rows: Array, starts: Array, given: Array) -> Array:
 
     `start` runs wherever a trial has no previous one. The first parameters are `measures.COUNTS`.
     """
-    kernel, _ = _compile(program, "tally", rows.dtype)
+    kernel, cells = _compile(program, "tally", rows.dtype)
     totals = np.empty((len(starts) - 1, program.size))
-    kernel(_as_bytes(rows), np.ascontiguousarray(starts, np.int64), given, totals)
+    kernel(_as_bytes(rows), np.ascontiguousarray(starts, np.int64), given, np.empty(cells), totals)
     return totals
 
 

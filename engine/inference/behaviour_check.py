@@ -32,7 +32,7 @@ from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.core.parameters import Values
 from reward_lab.engine.core.work import on_progress
 from reward_lab.engine.inference.group.design import EVERYONE
-from reward_lab.engine.inference.group.kernels import CHAINS
+from reward_lab.engine.inference.group.layout import CHAINS
 from reward_lab.engine.inference.group.posterior import GroupFit
 from reward_lab.engine.inference.group.sampler import short_run
 from reward_lab.engine.inference.people.problem import Problem

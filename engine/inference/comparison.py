@@ -16,7 +16,7 @@ from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.inference.people.evidence import EFFECTIVE_DRAWS, log_evidence
 from reward_lab.engine.inference.people.fit import Fit
 from reward_lab.engine.inference.people.problem import Problem
-from reward_lab.engine.inference.people.search import Optimum, best
+from reward_lab.engine.inference.people.search import Optimum, best, best_each
 from reward_lab.engine.inference.predictive import FEWEST_PEOPLE, log_predictive
 from reward_lab.engine.inference.shares import random_effects
 from reward_lab.engine.simulation.learner import NO_LEARNING
@@ -130,7 +130,7 @@ def score_people(problem: Problem, data: Dataset, effective_draws: int) -> Array
     The evidence takes the longest. With no `effective_draws`, it is left out.
     """
     problem = problem.sized_to(data)
-    optima = [best(problem, data.rows_of(person)) for person in range(len(data.people))]
+    optima = best_each(problem, data)
     table = np.array([scored(optimum, effective_draws) for optimum in optima])
     estimates = [problem.values_at(optimum.point) for optimum in optima]
     table[:, SCORES.index("log_predictive")] = log_predictive(problem, data, estimates)

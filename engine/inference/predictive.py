@@ -12,10 +12,11 @@ The integrals are found by adaptive importance sampling, and μ and σ by Newton
 """
 
 import copy
+import functools
 import math
 import zlib
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -54,7 +55,8 @@ LEAST_CURVATURE = 1.0  # stands in where the people say nothing about μ or σ
 DAMPINGS = (LEAST_CURVATURE, 5, 25, 125)  # each is tried as the least curvature
 
 
-class GroupDistribution(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class GroupDistribution:
     """μ and σ, each with one entry for each free parameter."""
 
     mean: Array
@@ -63,10 +65,16 @@ class GroupDistribution(NamedTuple):
     def standardised(self, z: Array) -> Array:
         return np.asarray((z - self.mean[:, None]) / self.spread[:, None])
 
-    def log_density(self, z: Array) -> Array:
-        """Return the log density of each column of z, without the factors of 2π."""
-        scores = self.standardised(z)
-        return np.asarray(-0.5 * np.einsum("ps,ps->s", scores, scores) - np.log(self.spread).sum())
+    @functools.cached_property
+    def weights_of_powers(self) -> Array:
+        """The weights of z, z² and 1 in the log density, without the factors of 2π."""
+        precision = self.spread**-2
+        constant = -precision @ self.mean**2 / 2 - np.log(self.spread).sum()
+        return np.concatenate([precision * self.mean, -precision / 2, [constant]])
+
+    @functools.cached_property
+    def widened(self) -> "GroupDistribution":
+        return GroupDistribution(self.mean, WIDENING * self.spread)
 
     def moved(self, step: Array) -> "GroupDistribution":
         """A step holds the changes of μ in units of σ, and then the changes of log σ."""
@@ -126,6 +134,8 @@ class PersonIntegral:
         self._problem, self._links, self._rows, self.start = problem, linked, rows, start
         self._rng = np.random.default_rng(_seed(rows))
         self._z = np.zeros((len(linked), 0))  # [parameter, draw]
+        self._powers = np.zeros((2 * len(linked) + 1, 0))  # z, z² and 1
+        self._latest: tuple[GroupDistribution, Array, float] | None = None
         self._log_ratios = np.zeros(0)  # the log of likelihood ÷ proposal, at each draw
         self.is_possible = False  # whether the person's choices are possible at any of the draws
 
@@ -163,9 +173,11 @@ class PersonIntegral:
 
     def log_marginal(self, group: GroupDistribution) -> float:
         """Return the log of the likelihood averaged over the group's distribution."""
-        logs = self._log_ratios + group.log_density(self._z)
-        top = logs.max()
-        return float(top + np.log(np.exp(logs - top).mean()))
+        return self._weighed(group)[1]
+
+    def log_marginals(self, groups: Sequence[GroupDistribution]) -> Array:
+        """Return `log_marginal` for each of several groups, in less time."""
+        return self._weighed_by(np.array([group.weights_of_powers for group in groups]))[1]
 
     def derivatives(self, group: GroupDistribution) -> tuple[Array, Array]:
         """Return the gradient and the negated Hessian of `log_marginal`, for a step of the group.
@@ -178,17 +190,26 @@ class PersonIntegral:
         terms = np.vstack([u, u * u - 1])
         gradient = terms @ weights
         curvature = np.outer(gradient, gradient) - (terms * weights) @ terms.T
-        of_mean, of_spread = np.arange(len(terms)).reshape(2, -1)
-        curvature[of_mean, of_mean] += 1
-        curvature[of_mean, of_spread] += 2 * gradient[of_mean]
-        curvature[of_spread, of_mean] += 2 * gradient[of_mean]
-        curvature[of_spread, of_spread] += 2 * (gradient[of_spread] + 1)
+        of_mean, of_spread = gradient.reshape(2, -1)
+        diagonals = np.einsum("ajbj->abj", curvature.reshape(2, len(u), 2, len(u)))  # a view
+        diagonals += [[np.ones(len(u)), 2 * of_mean], [2 * of_mean, 2 * (of_spread + 1)]]
         return gradient, curvature
 
     def _weights(self, group: GroupDistribution) -> Array:
-        logs = self._log_ratios + group.log_density(self._z)
-        weights = np.exp(logs - logs.max())
-        return np.asarray(weights / weights.sum())
+        return self._weighed(group)[0]
+
+    def _weighed(self, group: GroupDistribution) -> tuple[Array, float]:
+        """Return the draws' weights, and the log marginal. The latest are kept, as they recur."""
+        if self._latest is None or self._latest[0] is not group:
+            weights, log_marginals = self._weighed_by(group.weights_of_powers[None])
+            self._latest = group, weights[0] / weights.sum(), float(log_marginals[0])
+        return self._latest[1:]
+
+    def _weighed_by(self, weights_of_powers: Array) -> tuple[Array, Array]:
+        logs = weights_of_powers @ self._powers + self._log_ratios
+        tops = logs.max(axis=1)
+        weights = np.exp(logs - tops[:, None])
+        return weights, tops + np.log(weights.sum(axis=1) / len(self._log_ratios))
 
     def _proposal(self, group: GroupDistribution) -> tuple[Array, Array]:
         """Return the posterior's mean, and a root of its covariance, from the last draws."""
@@ -197,8 +218,8 @@ class PersonIntegral:
         weights = self._weights(group)
         enough = min(4 * len(self.start) + 4, np.count_nonzero(weights) / 2)
         while _effective_size(weights) < enough:  # too few draws count, so go part of the way
-            weights **= 0.6
-        weights /= weights.sum()
+            weights = weights**0.6
+        weights = weights / weights.sum()
         mean = self._z @ weights
         apart = self._z - mean[:, None]
         covariance = (apart * weights) @ apart.T + np.diag(1e-8 * group.spread**2)
@@ -206,15 +227,19 @@ class PersonIntegral:
 
     def _draw(self, group: GroupDistribution, draws: int, mean: Array, root: Array) -> None:
         from_group = round(GROUP_SHARE * draws)
-        group = group._replace(spread=WIDENING * group.spread)
+        group = group.widened
         z = _even_normals(len(mean), draws, self._rng)
         z[:, :from_group] = group.mean[:, None] + group.spread[:, None] * z[:, :from_group]
         z[:, from_group:] = mean[:, None] + root @ z[:, from_group:]
         scores = np.linalg.inv(root) @ (z - mean[:, None])
         own_density = -0.5 * np.einsum("ps,ps->s", scores, scores) - np.log(root.diagonal()).sum()
-        log_proposal = np.logaddexp(
-            math.log(GROUP_SHARE) + group.log_density(z), math.log(1 - GROUP_SHARE) + own_density
+        self._powers, self._latest = np.concatenate([z, z * z, np.ones((1, draws))]), None
+        group_density = group.weights_of_powers @ self._powers
+        top = np.maximum(group_density, own_density)  # np.logaddexp is several times slower
+        mixed = GROUP_SHARE * np.exp(group_density - top) + (1 - GROUP_SHARE) * np.exp(
+            own_density - top
         )
+        log_proposal = top + np.log(mixed)
         self._z, self._log_ratios = z, self.log_likelihood(z) - log_proposal
         self.is_possible = bool(np.isfinite(self._log_ratios).any())
 
@@ -242,13 +267,19 @@ def _even_normals(dimensions: int, count: int, rng: np.random.Generator) -> Arra
     """
     from scipy.special import ndtri
 
+    points = rng.random((dimensions, 1)) + _kronecker_sequence(dimensions, count // 2)
+    normals = np.empty((dimensions, count))
+    normals[:, ::2] = ndtri(points - np.floor(points))
+    normals[:, 1::2] = -normals[:, ::2]
+    return normals
+
+
+@functools.lru_cache(32)
+def _kronecker_sequence(dimensions: int, count: int) -> Array:
     ratio = 2.0
     for _ in range(30):
         ratio = (1 + ratio) ** (1 / (dimensions + 1))
-    strides = ratio ** -np.arange(1.0, dimensions + 1)
-    points = rng.random((dimensions, 1)) + np.outer(strides, np.arange(count // 2))
-    normals = ndtri(points - np.floor(points))
-    return np.stack([normals, -normals], axis=2).reshape(dimensions, count)
+    return np.outer(ratio ** -np.arange(1.0, dimensions + 1), np.arange(count))
 
 
 def _effective_size(weights: Array) -> float:
@@ -272,7 +303,7 @@ def _left_out_scores(people: Sequence[PersonIntegral], linked: Sequence[Link]) -
         if person.log_marginal(group) - person.log_marginal(without) > LARGE_INFLUENCE:
             others = [other for other in people if other is not person]
             candidates = [group.moved(length * step) for length in STEP_LENGTHS]
-            without = max(candidates, key=lambda one: _objective(others, linked, one))
+            without = candidates[_objectives(others, linked, candidates).argmax()]
         person = copy.copy(person)  # the old draws are still needed, to score the others
         person.cover(without, FINAL)
         return person.log_marginal(without)
@@ -308,16 +339,16 @@ def _improved(
     gradient, curvature = _total_derivatives(people, linked, group)
     steps = [_newton_step(gradient, curvature, least) for least in DAMPINGS]
     candidates = [group, *map(group.moved, steps)]
-    values = np.array([_objective(people, linked, candidate) for candidate in candidates])
+    values = _objectives(people, linked, candidates)
     return candidates[values.argmax()], float(values.max() - values[0])
 
 
-def _objective(
-    people: Sequence[PersonIntegral], linked: Sequence[Link], group: GroupDistribution
-) -> float:
+def _objectives(
+    people: Sequence[PersonIntegral], linked: Sequence[Link], groups: Sequence[GroupDistribution]
+) -> Array:
     on_pause.get()()
-    total = sum(person.log_marginal(group) for person in people if person.is_possible)
-    return total + _weak_prior(linked, group)[0]
+    priors = np.array([_weak_prior(linked, group)[0] for group in groups])
+    return sum((person.log_marginals(groups) for person in people if person.is_possible), priors)
 
 
 def _total_derivatives(

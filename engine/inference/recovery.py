@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from reward_lab.engine.core.dataset import Dataset
 from reward_lab.engine.core.errors import InputError, counted, listed, located
 from reward_lab.engine.core.export import as_columns
 from reward_lab.engine.core.numerics import Array, ranks
@@ -26,7 +27,7 @@ from reward_lab.engine.inference.group.fit import MAX_PEOPLE, fit_group
 from reward_lab.engine.inference.group.posterior import GroupFit
 from reward_lab.engine.inference.people.fit import refuse_if_too_many
 from reward_lab.engine.inference.people.problem import Problem, problems
-from reward_lab.engine.inference.people.search import best
+from reward_lab.engine.inference.people.search import best_each
 from reward_lab.engine.inference.predictive import FEWEST_PEOPLE
 from reward_lab.engine.inference.true_values import Population, origin, true_range
 from reward_lab.engine.simulation.experiment import Experiment
@@ -34,6 +35,7 @@ from reward_lab.engine.simulation.learner import NO_LEARNING
 from reward_lab.engine.simulation.runs import MAX_AGENTS
 
 AGENTS = 100
+AGENTS_AT_ONCE = 25  # that are fitted together, between reports of progress
 CRITERIA = ("predictive", "evidence", "aic", "bic")
 LEARNERS_ONLY = "bic_without_no_learning"  # as papers that have no such baseline report it
 EFFECTIVE_DRAWS = 150  # for each evidence: an error of 0.08 hardly moves a count of wins
@@ -158,23 +160,24 @@ def recover(
     populations = [
         Population(problem, source, agents, real, first) for source, problem in enumerate(posed)
     ]
-    if first.sizes:  # its assumed bounds and priors follow the data, as they do in `fit`
-        first = first.sized_to(populations[0].trials())
+    truths, trials = zip(*(population.everyone() for population in populations), strict=True)
+    first = first.sized_to(trials[0])  # assumed bounds and priors follow the data, as in `fit`
 
-    def fit(number: int) -> tuple[Values, Values]:
-        truth, trials = populations[0].agent(number)
-        return truth, first.values_at(best(first, trials.rows).point)
+    def fit(start: int) -> list[Values]:
+        some = trials[0].between(start, min(start + AGENTS_AT_ONCE, agents))
+        return [first.values_at(optimum.point) for optimum in best_each(first, some)]
 
-    truths, estimates = zip(*in_parallel(fit, range(agents), agents, jobs), strict=True)
-    true = {name: np.array([values[name] for values in truths]) for name in first.names}
+    starts = range(0, agents, AGENTS_AT_ONCE)
+    estimates = [values for part in in_parallel(fit, starts, len(starts), jobs) for values in part]
+    true = {name: np.array([values[name] for values in truths[0]]) for name in first.names}
     names = tuple(problem.name for problem in posed)
     if len(posed) > 1:
-        tables = _score_tables(posed, populations, evidence or agents < FEWEST_PEOPLE, jobs)
+        tables = _score_tables(posed, trials, evidence or agents < FEWEST_PEOPLE, jobs)
     else:  # with no rival, every score gives the same result
         tables = np.zeros((1, agents, 1, len(Scores._fields)))
     together = None
     if group:
-        together = fit_group(first, populations[0].trials(), seed=experiment.seed, jobs=jobs)
+        together = fit_group(first, trials[0], seed=experiment.seed, jobs=jobs)
     return RecoveryStudy(
         variants=names,
         parameters=first.free,
@@ -222,11 +225,11 @@ def _agreeing(experiment: Experiment, fixed: Values) -> list[str]:
 
 
 def _score_tables(
-    posed: Sequence[Problem], populations: Sequence[Population], evidence: bool, jobs: int | None
+    posed: Sequence[Problem], trials: Sequence[Dataset], evidence: bool, jobs: int | None
 ) -> Array:
     """Return the scores as [simulated from, agent, fitted by, score]."""
     draws = EFFECTIVE_DRAWS if evidence else 0
-    pairs = list(itertools.product([population.trials() for population in populations], posed))
+    pairs = list(itertools.product(trials, posed))
     tables = in_parallel(
         lambda pair: score_people(pair[1], pair[0], draws), pairs, len(pairs), jobs
     )

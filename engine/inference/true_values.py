@@ -1,7 +1,7 @@
 """The true values that `recover` gives its agents: from ranges, or from real people's fits."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -65,9 +65,10 @@ class Population:
                 fault = error
         raise fault
 
-    def trials(self) -> Dataset:
-        """Return every agent's trials."""
-        return as_one_dataset([self.agent(number)[1] for number in range(self._count)])
+    def everyone(self) -> tuple[Sequence[Values], Dataset]:
+        """Return every agent's true values, and all their trials."""
+        values, trials = zip(*map(self.agent, range(self._count)), strict=True)
+        return values, as_one_dataset(trials)
 
 
 def _real_people(real: Estimates, fitted: Problem) -> list[RealPerson]:

@@ -110,22 +110,33 @@ class Model:
 
         It is infinite for a set under which the equations fail.
         """
-        nll: Array = self._nll(rows, np.array([0, len(rows)]), thetas[:, None])[0]
-        return nll
+        return self.nll_by_person(
+            rows, np.array([0, len(rows)]), thetas, np.array([0, thetas.shape[1]])
+        )
 
     def nll_each(self, data: Dataset, thetas: Array) -> Array:
         """Return the nll as [person, set], for `thetas` given as [parameter, person, set]."""
-        return self._nll(data.rows, np.ascontiguousarray(data.starts, np.int64), thetas)
+        parameters, people, sets = thetas.shape
+        columns, first_sets = (
+            thetas.reshape(parameters, people * sets),
+            np.arange(people + 1) * sets,
+        )
+        return self.nll_by_person(data.rows, data.starts, columns, first_sets).reshape(people, sets)
 
-    def _nll(self, rows: Array, starts: Array, thetas: Array) -> Array:
+    def nll_by_person(self, rows: Array, starts: Array, thetas: Array, first_sets: Array) -> Array:
+        """Return the nll of each of [parameter, set], where people have different numbers of sets.
+
+        `starts` and `first_sets` say where each person's rows and sets begin, and where all end.
+        """
         from reward_lab.engine.equations import native  # numba takes half a second to import
 
         self.task.require_choices()
         # Compiled code does not check its bounds.
-        if thetas.shape[:2] != (len(self.parameters), len(starts) - 1) or starts[-1] > len(rows):
-            raise ValueError("thetas must have a row for each parameter, and one for each person")
-        thetas = np.ascontiguousarray(thetas, float)
-        return native.likelihood(self._likelihood, rows, starts, thetas, self.scale)
+        fits = thetas.shape == (len(self.parameters), first_sets[-1])
+        if not fits or len(first_sets) != len(starts) or starts[-1] > len(rows):
+            raise ValueError("thetas must have a row for each parameter, and sets for each person")
+        starts, thetas = np.ascontiguousarray(starts, np.int64), np.ascontiguousarray(thetas, float)
+        return native.likelihood(self._likelihood, rows, starts, thetas, first_sets, self.scale)
 
     @functools.cached_property
     def _likelihood(self) -> Program:

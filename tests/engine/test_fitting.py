@@ -1,6 +1,7 @@
 """Fitting people one at a time, against answers that are known in closed form."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -9,7 +10,11 @@ from support import write
 
 from reward_lab import api
 from reward_lab.engine.inference.people import fit as fitting
+from reward_lab.engine.inference.people import fixed_bias, search
 from reward_lab.engine.inference.people.optimiser import minimise
+from reward_lab.engine.inference.people.problem import problem_named
+from reward_lab.engine.inference.people.simulated import simulate
+from reward_lab.scenarios.loading import load
 
 ONLY_RHO = {"beta": 1, "alpha": 0, "pi": 0}
 
@@ -158,3 +163,38 @@ def test_recovery_counts_only_clear_wins_by_evidence():
     assert list(found.confusion.sum(axis=1)) == [6] * 4
     assert found.confusion.loc["model-free", "model-based"] == 0
     assert found.confusion.loc["no-learning", "no-learning"] >= 4
+
+
+def test_people_who_are_searched_together_get_what_each_would_get_alone(monkeypatch):
+    monkeypatch.setattr(search, "TRIALS_AT_ONCE", 100)
+    experiment = load("two-step").experiment.with_settings({"trials": 40})
+    data = simulate(experiment, [{"mb_weight": w} for w in (0, 0.3, 0.6, 0.8, 1)])
+    data = replace(data, starts=np.array([0, 25, 80, 81, 160, 200]))  # of unequal lengths
+    problem = problem_named(experiment, data, None, {})
+    for person, together in enumerate(search.best_each(problem, data)):
+        alone = search.best(problem, data.rows_of(person))
+        assert (together.value, list(together.point)) == (alone.value, list(alone.point))
+
+
+def test_the_simulated_non_learners_are_fitted_once_and_again_if_their_file_is_damaged(
+    tmp_path, monkeypatch
+):
+    problem, simulated = problem_named(load("bandit").experiment, None, None, {}), []
+    original = fixed_bias._simulated_gains
+    monkeypatch.setattr(fixed_bias, "cache_folder", lambda: tmp_path)
+    monkeypatch.setattr(
+        fixed_bias,
+        "_simulated_gains",
+        lambda *given: simulated.append(given[2]) or original(*given),
+    )
+
+    def in_a_new_process():
+        fixed_bias._remembered_gains.cache_clear()
+        simulated.clear()
+        return fixed_bias._null_gains(problem, 32, 25), sum(map(len, simulated))
+
+    gains, count = in_a_new_process()
+    assert (count, in_a_new_process()) == (25, (gains, 10))
+    (file,) = tmp_path.glob("*.gains")
+    file.write_bytes(file.read_bytes()[:-8])
+    assert in_a_new_process() == (gains, 25)

@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from arviz_stats.base import array_stats
-from known_groups import drawn_group
+from known_groups import ByFormula, drawn_group
 from scipy import special, stats
 from support import SHARED, frame, needs_real_data, write
 
 from reward_lab import api
-from reward_lab.engine.inference.group import likelihood
+from reward_lab.engine.inference.group import hierarchy, likelihood
 from reward_lab.engine.inference.group.centres import ParameterCentre
 from reward_lab.engine.inference.group.chains import Chains
 from reward_lab.engine.inference.group.design import Design
@@ -30,6 +30,7 @@ from reward_lab.engine.inference.group.posterior import (
 from reward_lab.engine.inference.group.predictors import Predictor
 from reward_lab.engine.inference.group.sampler import Sampler
 from reward_lab.engine.inference.group.sentences import sentences
+from reward_lab.engine.inference.group.starts import starts_at_optima
 from reward_lab.engine.inference.people.problem import problem_named
 from reward_lab.engine.inference.people.simulated import simulate
 from reward_lab.scenarios.loading import load
@@ -58,6 +59,59 @@ def test_diagnostics_agree_with_arviz():
     rhat, ess = diagnose(np.exp(draws))
     assert rhat == pytest.approx(array_stats.rhat(np.exp(draws)), abs=1e-4)
     assert ess == pytest.approx(array_stats.ess(np.exp(draws)), rel=0.02)
+
+
+def test_tied_draws_share_their_rank():
+    """A chain that keeps rejecting repeats its draws. Ranking those by position parts the chains."""
+    draws = np.random.default_rng(0).integers(3, size=(8, 400)).astype(float)
+    rhat, ess = diagnose(draws)
+    assert rhat == pytest.approx(array_stats.rhat(draws), abs=1e-4) and rhat < 1.01
+    assert ess == pytest.approx(array_stats.ess(draws), rel=0.02)
+
+
+def test_a_narrow_far_optimum_gets_its_share_and_widens_the_group():
+    """Four people are seen once near 0. The fifth fits either 0, or 4 within a hundredth."""
+    seen, height = np.array([-0.3, -0.1, 0.1, 0.3, 4]), 8.5
+
+    def formula(z, seen):
+        far = np.logaddexp(-2 * z[0] ** 2, height - ((z[0] - seen) / 0.01) ** 2 / 2)
+        return np.where(seen == 4, far, -2 * (z[0] - seen) ** 2)
+
+    starts = np.zeros((1, 40))
+    starts[0, 33] = 4  # as the search for optima would leave it
+    links, rng = [Link("a", PLAIN, 0, 1)], np.random.default_rng(0)
+    sampler = Sampler(Chains(links, ByFormula(formula, seen), np.zeros((5, 0)), starts, rng))
+    for _ in range(800):
+        sampler.sweep()
+    sigma, masses = np.arange(0.005, 5, 0.01), []
+    for last, noise, factor in (0, 0.5, 0.5), (4, 0.01, 0.01 * math.exp(height)):
+        noises, values = np.diag([0.25] * 4 + [noise**2]), [*seen[:4], last]
+        normals = [stats.multivariate_normal(cov=1 + s**2 * np.eye(5) + noises) for s in sigma]
+        masses.append(factor * stats.norm.pdf(sigma) * [one.pdf(values) for one in normals])
+    share = masses[1].sum() / np.sum(masses)
+    assert 0.02 < share < 0.5
+    assert (sampler.people_draws()[:, 0, 32:] > 3).mean() == pytest.approx(share, rel=0.25)
+    spread = sampler.group_draws()[0][:, -1].mean()
+    assert spread == pytest.approx(np.average(sigma, weights=sum(masses)), abs=0.04)
+
+
+def test_chains_start_in_an_optimum_that_lies_beyond_the_bounds():
+    """β's bounds end at 20. With α = 0.002, only a far larger β makes choices this firm."""
+    experiment = load("two-step").experiment
+    truth = {"inv_temperature": 900, "learning_rate": 0.002, "mb_weight": 1}
+    data = simulate(experiment, [truth | {"choice_stickiness": 0, "response_stickiness": 0}])
+    problem = problem_named(experiment, data, "model-based", {})
+    linked = hierarchy.links(problem)
+    z = starts_at_optima(problem, linked, data, 0)
+    assert linked[0].value(z[0]).max() > 100
+
+
+def test_a_group_can_have_only_a_whole_number():
+    experiment = load("set-size").experiment.with_settings({"repeats": 1, "presentations": 4})
+    data = simulate(experiment, [{"capacity": 2}] * 4)
+    held = {name: value for name, value in experiment.values.items() if name != "capacity"}
+    fit = fit_group(problem_named(experiment, data, None, held), data)
+    assert fit.term("capacity", "share_2").mean > fit.term("capacity", "share_5").mean
 
 
 def test_the_posterior_agrees_with_quadrature():
@@ -100,13 +154,13 @@ def test_a_slope_agrees_with_its_closed_form():
     sampler = Sampler(
         Chains(
             [Link("a", PLAIN, 0, 1, m=0.3, s=0.7)],
-            lambda z: -2 * (z[0] - seen.repeat(z.shape[1] // 5)) ** 2,
-            x,
+            ByFormula(lambda z, seen: -2 * (z[0] - seen) ** 2, seen),
+            x[:, None],
             np.zeros((1, 40)),
             np.random.default_rng(0),
         )
     )
-    for _ in range(1500):
+    for _ in range(800):
         sampler.sweep()
     sigma, shared = np.arange(0.005, 4, 0.01), 0.7**2 * (1 + np.outer(x, x))
     covariances = [shared + (s**2 + 0.25) * np.eye(5) for s in sigma]

@@ -9,7 +9,7 @@ and a whole number's levels are drawn from the group's shares, which are Dirichl
 Each move is a Gibbs draw, or a proposal that is accepted with the Metropolis–Hastings probability
 min(1, posterior ratio × correction). The correction is the ratio of the proposal's densities, times
 the Jacobian of any change of variables (Green 1995). So each move leaves the exact posterior as it
-is, and approximations only shape the proposals. `kernels` describes the arrays.
+is, and approximations only shape the proposals. `layout` describes the arrays.
 """
 
 from collections.abc import Sequence
@@ -17,22 +17,21 @@ from collections.abc import Sequence
 import numpy as np
 
 from reward_lab.engine.core.numerics import Array
-from reward_lab.engine.inference.group import kernels, tuning
-from reward_lab.engine.inference.group.following import CORRECTIONS
+from reward_lab.engine.inference.group import tuning
+from reward_lab.engine.inference.group.collapsing import Collapsed, slowest_people
+from reward_lab.engine.inference.group.following import CORRECTIONS, carry
 from reward_lab.engine.inference.group.hierarchy import EXP, WHOLE, Link
-from reward_lab.engine.inference.group.kernels import CHAINS, MEAN, SPREAD
+from reward_lab.engine.inference.group.layout import CHAINS, MEAN, SPREAD
 from reward_lab.engine.inference.group.likelihood import LogLikelihood
 from reward_lab.engine.inference.group.proposals import Proposals, fit_proposals, mixture_at_starts
+from reward_lab.engine.inference.group.tries import Redrawing
 from reward_lab.engine.inference.group.tuning import Ridge, StepSizes
 
 FIRST_SPREADS = (0.2, 1)  # in the prior's scale: what is added to the spread of the starts
 STEP_ACCEPTANCE, SLIDE_ACCEPTANCE = 0.3, 0.4  # the rates that step sizes adapt towards
 LONGEST_STEP = 3
 GROUP_MOVES = 3  # in each sweep
-GROUP_DEGREES = 12  # of the t distribution that the group's proposals follow
-TRIES_PER_TURN = 2  # the likelihood is quicker with more sets for each person
-FRESH_DRAWS_PER_SWEEP = 0.6  # people get turns until they move this far
-MOST_TURNS, MOST_MEAN_TURNS = 32, 3  # in a sweep: for one person, and on average
+SWEEPS_PER_LOCAL_MOVE = 6  # of each kind. They reach what the mixtures have missed
 
 
 class Chains:
@@ -73,6 +72,8 @@ class Chains:
             if link.kind == WHOLE
         }
 
+        self.group_moves = np.zeros(CHAINS)  # how many each chain has accepted
+
         # What `tune` and `adapt` learn.
         self._group_steps = StepSizes(CHAINS, STEP_ACCEPTANCE, largest=1)
         self._people_steps = StepSizes(self._lanes, STEP_ACCEPTANCE, LONGEST_STEP)
@@ -81,9 +82,9 @@ class Chains:
             for j, link in enumerate(links)
             if link.kind == EXP
         }
-        self._jumps, self._tries = np.zeros((continuous, self._people)), np.zeros(self._people)
-        self.give_turns(np.ones(self._people, int))
-        self._proposals: Proposals | None = None  # until there are draws to fit them to
+        self.redrawing = Redrawing(likelihood, self._people, continuous)
+        self.collapse(np.zeros(0, int))
+        self.proposals: Proposals | None = None  # until there are draws to fit them to
         with np.errstate(all="ignore"):
             self._mixture = mixture_at_starts(
                 likelihood, starts, self._means(self.group), self.group[SPREAD], rng
@@ -95,7 +96,7 @@ class Chains:
 
         Each argument has the draws as its first axis.
         """
-        self._proposals = fit_proposals(
+        self.proposals = fit_proposals(
             self.links,
             self._likelihood,
             self._design,
@@ -105,35 +106,21 @@ class Chains:
             self._mixture,
             self._rng,
         )
-        self._mixture = self._proposals.mixture
+        self._mixture = self.proposals.mixture
 
     @np.errstate(all="ignore")
     def adapt(self) -> None:
-        """Adjust every step size, and give more turns to the people whose tries seldom get far.
-
-        The group can move only as fast as its slowest people, and those are usually few.
-        """
+        """Adjust every step size, and how many tries each person gets."""
         for steps in self._group_steps, self._people_steps, *self._slides.values():
             steps.adapt()
-        if self._proposals is None:
-            return
-        # An independent draw jumps by twice the variance, on average.
-        fresh_draws = self._jumps / (2 * self._proposals.posterior_variances * self._tries)
-        slowest = np.fmin.reduce(fresh_draws, axis=0, initial=1)
-        wanted = np.fmin(FRESH_DRAWS_PER_SWEEP / TRIES_PER_TURN / slowest, MOST_TURNS)
-        wanted *= min(1, MOST_MEAN_TURNS / wanted.mean())
-        self.give_turns(np.rint(wanted).clip(1).astype(int))
-        self._jumps /= 2
-        self._tries /= 2
+        if self.proposals:
+            self.redrawing.adapt(self.proposals.posterior_variances)
+            self.collapse(slowest_people(self.redrawing.turns))
 
-    def give_turns(self, turns: Array) -> None:
-        """Set how many turns each person gets in `redraw_people`."""
-        people = np.arange(self._people).repeat(turns)
-        self._likelihood_of_turns = self._likelihood.of(people)
-        self._first_tries = np.append(0, turns.cumsum()) * TRIES_PER_TURN * CHAINS
-        self._lane_of_try = (
-            people.repeat(TRIES_PER_TURN)[:, None] * CHAINS + np.arange(CHAINS)
-        ).ravel()
+    def collapse(self, people: Array) -> None:
+        """Have `move_group` sum these people out, and carry the others."""
+        self._collapsed = Collapsed(self._likelihood, people) if len(people) else None
+        self._carried = np.delete(np.arange(self._people), people)
 
     @np.errstate(all="ignore")  # an impossible proposal is simply rejected
     def sweep(self, number: int) -> None:
@@ -142,18 +129,18 @@ class Chains:
             self.redraw_people()
             self.draw_group()
         self.draw_shares()
-        if (proposals := self._proposals) is None:
+        if (proposals := self.proposals) is None:
             return
-        for _ in range(GROUP_MOVES if self.continuous else 0):
+        if self.continuous:
             self.move_group(proposals)
         for j in self.shares:
             self.change_level(j, proposals)
-        turn, kind = divmod(number, 3)
+        turn, kind = divmod(number, SWEEPS_PER_LOCAL_MOVE)
         if kind == 0:
             self.step_people(proposals)
         elif kind == 1 and proposals.ridges:
             self.slide_people(proposals.ridges[turn % len(proposals.ridges)])
-        else:
+        elif kind == 2:
             self.leap(proposals)
 
     def draw_group(self) -> None:
@@ -193,81 +180,55 @@ class Chains:
             shares[:] = gammas / gammas.sum(axis=0)
 
     def redraw_people(self) -> None:
-        """Offer each person fresh values from their mixture times the group's distribution.
-
-        This is an independence sampler (Tierney 1994). No try depends on the one before it, so one
-        call of the likelihood serves them all. A try can land in any optimum that the mixture has.
-        """
-        rng, size, first_tries = self._rng, self.continuous, self._first_tries
-        count, degrees = first_tries[-1], kernels.t_degrees(size)
-        tries = np.empty((len(self.links), count))
-        rng.standard_normal(out=tries[:size])
-        tries[:size] *= np.sqrt(degrees / rng.chisquare(degrees, count))
-        tries[size:] = self.z[size:, self._lane_of_try]
+        """Offer each person fresh values from an approximation to their posterior: see `tries`."""
         means, spreads = self._means(self.group), self.group[SPREAD]
-        ratios_now, ratios_tried = kernels.draw_tries(
-            *self._mixture, means, spreads, self.z, first_tries, rng.random(count), tries
+        drawn = self.redrawing.tries.draw(
+            self.z, self.log_likelihood, self._mixture, means, spreads, self._rng
         )
-        kernels.take_tries(
-            self.z,
-            self.log_likelihood,
-            ratios_now,
-            first_tries,
-            tries,
-            self._likelihood_of_turns(tries),
-            ratios_tried,
-            rng.standard_exponential(count),
-            self._jumps,
-        )
-        self._tries += np.diff(first_tries)
+        self.redrawing.offer(drawn, self.z, self.log_likelihood, self._rng)
 
     def move_group(self, proposals: Proposals) -> None:
-        """Move every μ, b and σ at once, and carry the people along as `following` describes.
+        """Move every μ, b and σ at once, GROUP_MOVES times, and the people with them.
 
-        The terms, with √σ for σ, take a preconditioned Crank–Nicolson step (Cotter et al. 2013) in
-        the scores v of their normal approximation:
-
-            v′ = √(1 − h²)·v + h·√((ν + |v|²) / χ²(ν + d))·ε.
-
-        That is reversible for a t distribution, so the correction is t(v) / t(v′), times √(σ′ / σ)
-        for each √σ, times the Jacobian of the people's steps.
+        `following` says how most people are carried along, and `collapsing` how the slowest are.
         """
-        rng, old = self._rng, self.group
-        terms, approximation = tuning.with_root_spreads(old), proposals.group
-        scores = approximation.inverse_root @ (terms - approximation.mean)
-        degrees, size = GROUP_DEGREES + len(scores), self._group_steps.sizes[0]
-        reach = GROUP_DEGREES + np.vecdot(scores, scores, axis=0)
-        noise = rng.standard_normal(scores.shape) * np.sqrt(reach / rng.chisquare(degrees, CHAINS))
-        scores = np.sqrt(1 - size**2) * scores + size * noise
-        log_ratio = (
-            degrees / 2 * np.log((GROUP_DEGREES + np.vecdot(scores, scores, axis=0)) / reach)
-        )
+        rng, collapsed, mixture = self._rng, self._collapsed, self._mixture
+        group, means = self.group, self._means(self.group)
+        estimate = new_estimate = np.zeros(CHAINS)
+        if collapsed:
+            estimate = collapsed.estimate(
+                self.z, self.log_likelihood, mixture, means, group[SPREAD], rng
+            )
+        for _ in range(GROUP_MOVES):
+            new, log_ratio = proposals.group.step(group, self._group_steps.sizes[0], rng)
+            prior_change = (group - new) * (group + new - 2 * self._prior_means)
+            log_ratio += (prior_change / self._prior_scales**2).sum(axis=(0, 1)) / 2
 
-        new_terms = approximation.mean + approximation.root @ scores
-        corrections = proposals.following @ (new_terms - terms)
-        new = new_terms.reshape(old.shape)
-        # This is NaN, and so rejected, if any √σ′ is negative.
-        log_ratio += np.log(new[SPREAD] / terms[-self.continuous :]).sum(axis=0)
-        new[SPREAD] **= 2
-        prior_change = (old - new) * (old + new - 2 * self._prior_means) / self._prior_scales**2
-        log_ratio += prior_change.sum(axis=(0, 1)) / 2
+            z, new_means = self.z.copy(), self._means(new)
+            steps = new - group
+            steps[SPREAD] = np.sqrt(new[SPREAD]) - np.sqrt(group[SPREAD])
+            corrections = (proposals.following @ steps.reshape(-1, CHAINS)).reshape(
+                CORRECTIONS, self.continuous, -1
+            )
+            ends = means, group[SPREAD], new_means, new[SPREAD]
+            carry(self._carried, z, *ends, proposals.variances, corrections, log_ratio)
+            log_likelihood = self._likelihood(z)
+            log_ratio += (log_likelihood - self.log_likelihood).reshape(-1, CHAINS).sum(axis=0)
+            if collapsed:
+                new_estimate = collapsed.redraw(
+                    z, log_likelihood, mixture, new_means, new[SPREAD], rng
+                )
 
-        z = self.z.copy()
-        log_ratio += kernels.carry(
-            z,
-            self._means(old),
-            old[SPREAD],
-            self._means(new),
-            new[SPREAD],
-            proposals.variances,
-            corrections.reshape(CORRECTIONS, self.continuous, -1),
-        )
-        log_likelihood = self._likelihood(z)
-        log_ratio += (log_likelihood - self.log_likelihood).reshape(-1, CHAINS).sum(axis=0)
-        accepted = self._accepts(log_ratio)
-        np.copyto(old, new, where=accepted)
-        self._take(z, log_likelihood, accepted[self._chain_of_lane])
-        self._group_steps.record(accepted)
+            accepted = self._accepts(log_ratio + new_estimate - estimate)
+            self._group_steps.record(accepted)
+            self.group_moves += accepted
+            np.copyto(group, new, where=accepted)
+            estimate, by_lane = (
+                np.where(accepted, new_estimate, estimate),
+                accepted[self._chain_of_lane],
+            )
+            means = np.where(by_lane, new_means, means)
+            self._take(z, log_likelihood, by_lane)
 
     def step_people(self, proposals: Proposals) -> None:
         """Give each person a random-walk step, as wide as their likelihood and the group allow.
@@ -348,7 +309,8 @@ class Chains:
 
     def _means(self, group: Array) -> Array:
         """Return μ + b·x as [parameter, lane]."""
-        return (self._design @ group[:SPREAD].swapaxes(0, 1)).reshape(-1, self._lanes)
+        means: Array = self._design @ group[:SPREAD].swapaxes(0, 1)
+        return means.reshape(-1, self._lanes)
 
     def _by_person(self, by_lane: Array) -> Array:
         return by_lane.reshape(-1, self._people, CHAINS)

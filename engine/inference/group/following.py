@@ -19,11 +19,14 @@ the regression of zero-variance control variates (Mira, Solgi & Imparato 2013).
 A whole step uses the mean of the old and new m, σ and e. So the opposite step undoes it exactly.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
+from reward_lab.engine.core.jit import Kernel
 from reward_lab.engine.core.numerics import Array
+from reward_lab.engine.inference.group.layout import CHAINS
 
 CORRECTIONS = 5
 SHRINKAGE = 5.0  # the ridge penalty, in draws that favour no correction
@@ -59,3 +62,47 @@ def fit_following(z: Array, gradients: Array, means: Array, spreads: Array) -> F
     products[:, diagonal, diagonal] += FLATTEST**3
     weights = -np.linalg.solve(products, effects @ uncorrected.mT)
     return Following(variances, weights.reshape(people, CORRECTIONS, size, 2, size))
+
+
+@Kernel
+def carry(
+    people: Array,
+    z: Array,
+    means: Array,
+    spreads: Array,
+    new_means: Array,
+    new_spreads: Array,
+    variances: Array,
+    corrections: Array,
+    log_ratios: Array,
+) -> None:
+    """Move these people with the group, in place, by the step above. `corrections` holds each c.
+
+    Add to each chain's `log_ratios` the log of Normal(e′) / Normal(e) × de′/de for them all.
+    """
+    for chain in range(CHAINS):
+        jacobian = 1.0
+        for j in range(len(means)):
+            old_spread, new_spread = spreads[j, chain], new_spreads[j, chain]
+            spread, inverse, squares = (old_spread + new_spread) / 2, 1 / old_spread, 0.0
+            for person in people:
+                lane = person * CHAINS + chain
+                old_mean, new_mean = means[j, lane], new_means[j, lane]
+                shift = old_mean - new_mean + corrections[0, j, lane]
+                shift += corrections[1, j, lane] * (old_mean + new_mean) / 2
+                shift += corrections[2, j, lane] * spread
+                stretch = old_spread - new_spread + corrections[3, j, lane]
+                stretch += corrections[4, j, lane] * spread
+                inertia = spread + variances[j, person] / spread
+                over = 1 / (inertia - stretch / 2)
+                slope = (inertia + stretch / 2) * over
+                old = (z[j, lane] - old_mean) * inverse
+                new = old * slope + shift * over
+                z[j, lane] = new_mean + new_spread * new
+                squares += old * old - new * new
+                jacobian *= abs(slope)
+                if not 1e-100 < jacobian < 1e100:  # one product saves a logarithm for each
+                    log_ratios[chain] += math.log(jacobian)
+                    jacobian = 1.0
+            log_ratios[chain] += squares / 2
+        log_ratios[chain] += math.log(jacobian)

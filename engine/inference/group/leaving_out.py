@@ -20,7 +20,7 @@ from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.core.work import in_parallel
 from reward_lab.engine.inference.group.design import ABSENT, Cohort
 from reward_lab.engine.inference.group.hierarchy import links
-from reward_lab.engine.inference.group.kernels import CHAINS, MEAN, SLOPE, SPREAD
+from reward_lab.engine.inference.group.layout import CHAINS, MEAN, SLOPE, SPREAD
 from reward_lab.engine.inference.group.likelihood import Likelihood
 from reward_lab.engine.inference.group.paired import Pairing
 from reward_lab.engine.inference.group.posterior import GroupFit

@@ -1,6 +1,7 @@
 """This module computes everyone's log likelihood at once, from their values on the links' scale."""
 
 import copy
+import functools
 import itertools
 import math
 from collections.abc import Sequence
@@ -16,7 +17,9 @@ from reward_lab.engine.inference.group.hierarchy import EXP, PROBIT, Link, route
 from reward_lab.engine.inference.people.problem import Problem
 
 TRIALS_PER_THREAD = 12_000  # with fewer, handing work over costs more than it saves
+STEEPEST = 1e12  # of a gradient, so that its square is finite
 _ROOT_HALF = math.sqrt(0.5)
+TABLE_END, TABLE_STEPS = 6, 256  # Φ is tabulated within this z, with so many steps to a unit
 
 
 class LogLikelihood(Protocol):
@@ -80,7 +83,7 @@ class Likelihood:
 
     def _log_likelihood(self, z: Array, data: Dataset) -> Array:
         thetas = np.empty((len(self._routes), z.shape[1]))
-        _apply_links(z, self._routes, thetas)
+        _apply_links(z, self._routes, _probit_table(), thetas)
         by_person = thetas.reshape(len(thetas), len(data.people), -1)
         return -self._model.nll_each(data, by_person).ravel()
 
@@ -117,11 +120,25 @@ class Standardised(NamedTuple):
             nudged = scores.copy()
             nudged[:, j] += nudge
             slopes[:, j] = (self(nudged) - here) / nudge
-        return np.where(np.isfinite(slopes), slopes, 0)
+        return np.where(np.isfinite(slopes), slopes, 0).clip(-STEEPEST, STEEPEST)
+
+
+@functools.cache
+def _probit_table() -> Array:
+    """Return [step, power]: the Taylor series of Φ at each step, which is right to 1e-15.
+
+    It is several times quicker than `erfc`.
+    """
+    z = np.arange(-TABLE_END * TABLE_STEPS, TABLE_END * TABLE_STEPS + 1) / TABLE_STEPS
+    density = np.exp(-(z**2) / 2) / math.sqrt(2 * math.pi)
+    values = [0.5 * math.erfc(one * -_ROOT_HALF) for one in z]
+    return np.column_stack(
+        [values, *(density * [z**0, -z / 2, (z**2 - 1) / 6, (3 * z - z**3) / 24])]
+    )
 
 
 @Kernel
-def _apply_links(z: Array, routes: Array, thetas: Array) -> None:
+def _apply_links(z: Array, routes: Array, table: Array, thetas: Array) -> None:
     """Write every parameter of the model into `thetas`, as `Link.value` would compute it."""
     for row in range(len(routes)):
         source, kind = routes[row, 0], routes[row, 1]
@@ -130,7 +147,12 @@ def _apply_links(z: Array, routes: Array, thetas: Array) -> None:
         values, theta = z[max(int(source), 0)], thetas[row]
         for column in range(len(theta)):
             linked = values[column]
-            if kind == PROBIT:
+            if kind == PROBIT and abs(linked) < TABLE_END:
+                step = int((linked + TABLE_END) * TABLE_STEPS + 0.5)
+                x = linked - (step / TABLE_STEPS - TABLE_END)
+                linked = table[step, 2] + x * (table[step, 3] + x * table[step, 4])
+                linked = table[step, 0] + x * (table[step, 1] + x * linked)
+            elif kind == PROBIT:
                 linked = 0.5 * math.erfc(linked * -_ROOT_HALF)
             elif kind == EXP:
                 linked = math.exp(linked)

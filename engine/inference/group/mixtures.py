@@ -5,7 +5,7 @@ optima far along it. A bell times the group's normal distribution is normal agai
 a proposal that suits whatever the group is at present.
 
 The bells start at the person's optima, and are refitted by adaptive importance sampling (Cappé et
-al. 2008). Each gets equally many draws, so it stays fitted even while no chain visits it. The fitting
+al. 2008). Each gets equally many draws, so it stays fitted while no chain visits it. The fitting
 is done in `Standardised` scores, in which the group's usual distribution is a standard normal.
 """
 
@@ -35,6 +35,9 @@ class Mixture(NamedTuple):
     curvatures: Array  # [person, component, parameter, parameter]
     linears: Array  # [person, component, parameter]
     constants: Array  # [person, component]
+
+    def of(self, people: Array) -> "Mixture":
+        return Mixture(*(part[people] for part in self))
 
     def rescaled(self, origins: Array, units: Array) -> "Mixture":
         """Return the same function in terms of (z − origins) / units, by [person, parameter]."""
@@ -116,7 +119,7 @@ def _fitted(
     """Take rounds of expectation–maximisation, and more of them for those who need more."""
     origins, units, size = likelihood.origins, likelihood.units, likelihood.units.shape[1]
     people = np.arange(len(units))
-    for _ in range(MOST_ROUNDS):
+    for _ in range(MOST_ROUNDS if size else 0):
         old = Normals(*(part[people] for part in normals))
         points = np.concatenate([_draws(old, visited[people], rng), visited[people]], axis=2)
         fresh_heights = likelihood(points[..., : COMPONENTS * DRAWS_EACH])
@@ -149,7 +152,7 @@ def _weighed(normals: Normals, points: Array, heights: Array) -> tuple[Array, Ar
     The fresh draws come first. The visited points are taken as draws from the posterior itself, and
     the two kinds are weighed together by the balance heuristic (Veach & Guibas 1995).
     """
-    people, size, count = points.shape
+    _, size, count = points.shape
     whitening = normals.axes.mT / np.sqrt(normals.variances)[..., None]
     scores = whitening @ points[:, None] - np.matvec(whitening, normals.means)[..., None]
     exponents = np.einsum("ikpd,ikpd->ikd", scores, scores) / -2

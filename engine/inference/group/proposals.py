@@ -10,10 +10,15 @@ from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.core.work import on_pause
 from reward_lab.engine.inference.group import tuning
 from reward_lab.engine.inference.group.following import Following, fit_following
+from reward_lab.engine.inference.group.funnels import GroupApproximation, approximate_group
 from reward_lab.engine.inference.group.hierarchy import WHOLE, Link
-from reward_lab.engine.inference.group.kernels import CHAINS, SPREAD
+from reward_lab.engine.inference.group.layout import CHAINS, SPREAD
 from reward_lab.engine.inference.group.likelihood import LogLikelihood, Standardised
-from reward_lab.engine.inference.group.mixtures import Mixture, first_mixture, refitted_mixture
+from reward_lab.engine.inference.group.mixtures import (
+    Mixture,
+    first_mixture,
+    refitted_mixture,
+)
 
 ByPerson = TypeVar("ByPerson", Following, Mixture)
 
@@ -27,7 +32,7 @@ class Proposals:
     """The shapes of the proposals, and the earlier draws that they were fitted to."""
 
     earlier_z: Array  # [draw, parameter, lane]
-    group: tuning.GroupApproximation
+    group: GroupApproximation
     mixture: Mixture
     variances: Array  # of each likelihood, as [continuous parameter, person]
     following: Array  # [correction × parameter × person, term × parameter]: see `following`
@@ -76,7 +81,7 @@ def fit_proposals(
         gradients = standardised.gradients(standardised.scores(own), NUDGE)
         gradients /= standardised.units[..., None]
         followings.append(fit_following(own[:, :size], gradients, means, spreads))
-        earlier, heights = Mixture(*(part[some] for part in mixture)), log_likelihood[draws, lanes]
+        earlier, heights = mixture.of(some), log_likelihood[draws, lanes]
         mixtures.append(refitted_mixture(earlier, standardised, own, heights, rng))
         levels.append({j: tuning.means_by_level(own, j, n, size) for j, n in wholes.items()})
         posterior_variances.append(own[:, :size].var(axis=2))
@@ -84,7 +89,7 @@ def fit_proposals(
     following = _joined(followings)
     return Proposals(
         earlier_z=z,
-        group=tuning.approximate_group(pooled_groups),
+        group=approximate_group(pooled_groups),
         mixture=_joined(mixtures),
         variances=following.variances.T.copy(),
         following=_by_group_term(following.weights, design),

@@ -9,7 +9,7 @@ from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.core.work import on_pause
 from reward_lab.engine.inference.group.chains import Chains
 from reward_lab.engine.inference.group.hierarchy import links
-from reward_lab.engine.inference.group.kernels import CHAINS
+from reward_lab.engine.inference.group.layout import CHAINS
 from reward_lab.engine.inference.group.likelihood import Likelihood
 from reward_lab.engine.inference.group.starts import starts_at_estimates
 from reward_lab.engine.inference.people.problem import Problem
@@ -18,7 +18,9 @@ WARM_UP_SHARE, LEAST_WARM_UP = 0.1, 100  # the share of sweeps that is dropped, 
 TUNING_WARM_UP_SHARE = 0.25  # tuning comes early, so it trusts less of the past
 FIRST_ADAPTING, FIRST_TUNING = 4, 12  # sweeps
 TUNING_GROWTH = 2.5  # of the number of sweeps, from one tuning to the next
-SHORT_RUN = 32  # sweeps
+WATCHED_SWEEPS, STUCK_SHARE = 80, 0.3  # a chain is stuck if it moves this share as often as most
+RESCUE_GROWTH, RESCUE_SHARE = 1.1, 0.25  # the least wait for a rescue, and the draws that it uses
+SHORT_RUN = 24  # sweeps
 KEPT_GROUP_DRAWS, KEPT_PEOPLE_DRAWS = 2000, 250  # in each chain, at most
 
 
@@ -53,6 +55,7 @@ class Sampler:
     def __init__(self, chains: Chains) -> None:
         self.chains, self.sweeps = chains, 0
         self._next_adapting, self._next_tuning = FIRST_ADAPTING, float(FIRST_TUNING)
+        self._last_tuning = 0
         self._groups, self._people = ThinnedDraws(KEPT_GROUP_DRAWS), ThinnedDraws(KEPT_PEOPLE_DRAWS)
 
     def sweep(self) -> None:
@@ -64,10 +67,21 @@ class Sampler:
         self.sweeps += 1
         if self.sweeps == self._next_adapting:
             chains.adapt()
-            self._next_adapting += max(FIRST_ADAPTING, self.sweeps // 5)
+            self._next_adapting += max(FIRST_ADAPTING, self.sweeps // 8)
         if self.sweeps >= self._next_tuning:
             chains.tune(*self._people.after_warm_up(TUNING_WARM_UP_SHARE))
             self._next_tuning *= TUNING_GROWTH
+            self._last_tuning = self.sweeps
+        elif self.sweeps % WATCHED_SWEEPS == 0:
+            self._rescue_if_stuck()
+
+    def _rescue_if_stuck(self) -> None:
+        """Tune to the latest draws if a chain has strayed to where the proposals fail it."""
+        moves, self.chains.group_moves = self.chains.group_moves, np.zeros(CHAINS)
+        is_due = self.sweeps >= RESCUE_GROWTH * self._last_tuning
+        if is_due and moves.min() < STUCK_SHARE * moves.mean():
+            self.chains.tune(*self._people.after_warm_up(1 - RESCUE_SHARE))
+            self._last_tuning = self.sweeps
 
     def group_draws(self) -> tuple[Array, dict[int, Array]]:
         """Return the draws of `Chains.group` and of `Chains.shares`, with draws as first axis."""

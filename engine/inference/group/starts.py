@@ -1,9 +1,8 @@
 """This module finds each person's optima, where the chains start.
 
-The posterior can depend on an optimum that a single fit never sees. One child's choices may be fitted
-best by a tiny α with a β of 400, which is far beyond β's bounds. So this search has no bounds but
-the links', and it looks outwards: each search first holds one parameter at a far value, and only
-then lets it go.
+The posterior can depend on an optimum that a single fit never sees. A child's choices may be fitted
+best by a tiny α with a β of 400, which is far beyond β's bounds. So this search ignores the bounds,
+and looks outwards: each descent first holds one parameter at a far value, and then lets it go.
 """
 
 from collections.abc import Mapping, Sequence
@@ -14,7 +13,7 @@ from reward_lab.engine.core.dataset import Dataset
 from reward_lab.engine.core.errors import InputError
 from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.inference.group.hierarchy import EXP, WHOLE, Link
-from reward_lab.engine.inference.group.kernels import CHAINS
+from reward_lab.engine.inference.group.layout import CHAINS
 from reward_lab.engine.inference.group.likelihood import Likelihood
 from reward_lab.engine.inference.people.fit import why_impossible
 from reward_lab.engine.inference.people.optimiser import minimise
@@ -42,9 +41,8 @@ def starts_at_optima(problem: Problem, linked: Sequence[Link], data: Dataset, pe
     prior_precisions = (2 * REACH / PRIOR_WIDTH) ** 2 * ~is_whole
 
     def objective(points: Array) -> Array:
-        return np.asarray(
-            prior_precisions @ (points - 0.5) ** 2 / 2 - likelihood(lows + widths * points)
-        )
+        penalties: Array = prior_precisions @ (points - 0.5) ** 2 / 2
+        return penalties - likelihood(lows + widths * points)
 
     points, is_held = _far_points(linked)
     points, _ = minimise(objective, points, is_held | is_whole, 10 * ROUGH)

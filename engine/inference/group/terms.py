@@ -20,7 +20,7 @@ from reward_lab.engine.inference.group.centres import (
 from reward_lab.engine.inference.group.contrasts import Contrast
 from reward_lab.engine.inference.group.design import EVERYONE, Cohort, Design
 from reward_lab.engine.inference.group.hierarchy import WHOLE, Link
-from reward_lab.engine.inference.group.kernels import CHAINS, MEAN, SPREAD
+from reward_lab.engine.inference.group.layout import CHAINS, SPREAD
 from reward_lab.engine.inference.group.paired import Pairing
 from reward_lab.engine.inference.group.posterior import TermKey
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.inference.group.hierarchy import EXP, PLAIN, PROBIT, Link
-from reward_lab.engine.inference.group.kernels import CHAINS, SPREAD
+from reward_lab.engine.inference.group.layout import CHAINS
 
 FIRST_STEP_SIZE, SMALLEST_STEP_SIZE = 0.5, 0.01
 ADAPTATION_RATE = 2.5
@@ -42,31 +42,6 @@ class StepSizes:
             self.sizes *= np.exp(ADAPTATION_RATE * (rates - self._target)).repeat(CHAINS)
             self.sizes = self.sizes.clip(SMALLEST_STEP_SIZE, self._largest)
         self._accepted[:], self._tries = 0, 0
-
-
-class GroupApproximation(NamedTuple):
-    """A normal distribution that is like the posterior of every μ, b and √σ together."""
-
-    mean: Array  # [term × parameter, 1]
-    root: Array  # the Cholesky factor of the covariance
-    inverse_root: Array
-
-
-def with_root_spreads(group: Array) -> Array:
-    """Return the group's terms as rows, with √σ for σ, as that is closer to normal."""
-    terms = group.copy()
-    terms[SPREAD] = np.sqrt(terms[SPREAD])
-    return terms.reshape(-1, group.shape[-1])
-
-
-def approximate_group(groups: Array) -> GroupApproximation:
-    """Match the mean and covariance of `groups`, which are [term, parameter, draw]."""
-    terms = with_root_spreads(groups)
-    size, draws = terms.shape
-    mean = terms.mean(axis=1, keepdims=True)
-    covariance = (terms - mean) @ (terms - mean).T / draws
-    root = np.linalg.cholesky(covariance * np.where(np.eye(size), 1, draws / (draws + size)))
-    return GroupApproximation(mean, root, np.linalg.inv(root))
 
 
 def means_by_level(z: Array, whole: int, levels: int, continuous: int) -> Array:

@@ -10,15 +10,21 @@ whose gain is at least as large as the person's.
 """
 
 import functools
+import hashlib
 import math
 import threading
+from collections.abc import Callable
 from dataclasses import replace
 from statistics import NormalDist
 
+import numpy as np
+
+from reward_lab.engine.core.jit import LEARNER_PREFIX, cache_folder, load_verified, save_verified
 from reward_lab.engine.inference.people.problem import Problem, pose
-from reward_lab.engine.inference.people.search import Optimum, best
-from reward_lab.engine.inference.people.simulated import agent
+from reward_lab.engine.inference.people.search import Optimum, best, best_each
+from reward_lab.engine.inference.people.simulated import as_one_dataset
 from reward_lab.engine.simulation.behaviour import matched_to_model
+from reward_lab.engine.simulation.runs import behave, draw
 
 LEVEL = 0.05
 NO_GAIN = 1e-6  # a gain this small is the optimiser's rounding
@@ -30,7 +36,7 @@ _lock = threading.Lock()
 
 def beats_fixed_bias(optimum: Optimum, trials: int) -> bool:
     """Return whether p < LEVEL. `optimum` must be that of the likelihood alone, with no prior."""
-    gain = _gain(optimum)
+    gain = best(optimum.problem.baseline, optimum.rows).value - optimum.value
     if gain <= NO_GAIN:
         return False
     if 2 * gain > _chi_square_99(len(optimum.point)):  # so large that it needs no simulating
@@ -45,27 +51,55 @@ def beats_fixed_bias(optimum: Optimum, trials: int) -> bool:
     return p < LEVEL
 
 
-def _gain(optimum: Optimum) -> float:
-    return best(optimum.problem.baseline, optimum.rows).value - optimum.value
-
-
 def _null_gains(problem: Problem, length: int, count: int) -> list[float]:
-    """Return the gains of simulated non-learners, who are the same whoever else is being fitted."""
+    """Return the gains of simulated non-learners, who are the same whoever else is being fitted.
+
+    They are kept beside the machine code, so that only a learner's first fit waits for them.
+    """
     model, settings = problem.model, problem.experiment.settings
     held = {name: value for name, value in problem.values.items() if name not in problem.names}
     learner = model.equations, model.scale, model.options, problem.bounds, problem.variant.tied
+    key = repr((model.task, settings, learner, held, length))
     with _lock:
-        gains = _remembered_gains(repr((model.task, settings, learner, held, length)))
+        gains, first_count = _remembered_gains(key), AGENT_COUNTS[0]
+        if not gains:
+            gains += _simulated_gains(problem, length, range(first_count))
         if len(gains) < count:
-            design = replace(matched_to_model(problem.experiment, model), seed=0)
-            if "trials" in settings:
-                design = design.with_settings({"trials": length})
-            null = pose(design, None, problem.variant, problem.fixed, prior=False).baseline
-            unbiased = null.experiment.defaults | dict(null.variant.fixed)
-            for number in range(len(gains), count):
-                rows = agent(null.experiment, unbiased, number).rows[:length]
-                gains.append(_gain(best(problem.unpenalised, rows)))
+            # The first few gains are part of the name, as they show any change that the key misses.
+            digest = hashlib.sha256(repr((key, gains[:first_count], count)).encode()).hexdigest()
+            gains += _kept(
+                f"{LEARNER_PREFIX}{digest[:24]}.gains",
+                lambda: _simulated_gains(problem, length, range(len(gains), count)),
+            )
         return gains[:count]
+
+
+def _simulated_gains(problem: Problem, length: int, agents: range) -> list[float]:
+    design = replace(matched_to_model(problem.experiment, problem.model), seed=0)
+    if "trials" in design.settings:
+        design = design.with_settings({"trials": length})
+    null = pose(design, None, problem.variant, problem.fixed, prior=False).baseline
+    unbiased = {**null.experiment.values, **null.experiment.defaults, **null.variant.fixed}
+    data = draw(null.experiment, agents)
+    behave(replace(null.experiment, values=unbiased), data)
+    data = as_one_dataset(
+        [replace(data.only(i), rows=data.rows_of(i)[:length]) for i in range(len(agents))]
+    )
+    pairs = zip(
+        best_each(problem.baseline, data), best_each(problem.unpenalised, data), strict=True
+    )
+    return [without.value - learning.value for without, learning in pairs]
+
+
+def _kept(name: str, compute: Callable[[], list[float]]) -> list[float]:
+    """Return the numbers in the cache's file of this name, or else compute and save them."""
+    folder = cache_folder()
+    if folder and (content := load_verified(folder / name)):
+        return list(np.frombuffer(content))
+    numbers = compute()
+    if folder:
+        save_verified(folder / name, np.array(numbers).tobytes())
+    return numbers
 
 
 @functools.lru_cache(256)

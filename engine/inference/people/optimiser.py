@@ -30,8 +30,8 @@ DAMPING = 0.2  # an update may cut the curvature along the step to this share, a
 SNAP = 1e-13  # a coordinate this close to a face of the cube is put on it
 
 # Compiled code takes arrays, so each search is a row of `vectors` and a row of `numbers`.
-VECTORS, NUMBERS, SCRATCH_VECTORS = 5, 4, 4
-POINT, GRADIENT, LOW, HIGH, CANDIDATE = range(VECTORS)
+VECTORS, NUMBERS, SCRATCH_VECTORS = 7, 4, 4
+POINT, GRADIENT, LOW, HIGH, CANDIDATE, STEP, GRADIENT_CHANGE = range(VECTORS)
 VALUE, RADIUS, PREDICTED_DROP, QUIET_ROUNDS = range(NUMBERS)
 
 
@@ -42,6 +42,22 @@ def minimise(
 
     `objective` takes points as columns. Coordinates that are `frozen` stay where they start.
     """
+    owners = np.zeros(len(starts), np.int64)
+    return minimise_each(lambda points, _: objective(points), starts, owners, frozen, tolerance)
+
+
+def minimise_each(
+    objective: Callable[[Array, Array], Array],
+    starts: Array,
+    owners: Array,
+    frozen: Array,
+    tolerance: float,
+) -> tuple[Array, Array]:
+    """Do as `minimise` does, where each start belongs to one of several functions.
+
+    `owners` numbers them from 0, in order. Beside the points, `objective` is told where each
+    owner's columns begin, and where all end.
+    """
     count, size = starts.shape
     vectors = np.zeros((count, VECTORS, size))
     vectors[:, POINT] = vectors[:, CANDIDATE] = starts
@@ -50,63 +66,44 @@ def minimise(
     numbers[:, VALUE], numbers[:, RADIUS] = np.inf, FIRST_RADIUS
     curvatures, active = np.zeros((count, size, size)), np.arange(count)
     probes = np.empty((size, count * (size + 1)))  # each candidate, and a nudge along each axis
-    values, pause = np.empty(0), on_pause.get()
+    first_probes = np.zeros(owners.max(initial=0) + 2, np.int64)
+    scratch, factor, pause = (
+        np.empty((SCRATCH_VECTORS, size)),
+        np.empty((size, size)),
+        on_pause.get(),
+    )
     for _ in range(MAX_ROUNDS):
-        pause()
-        still_active, probe_count = _advance(
-            values, active, vectors, numbers, curvatures, probes, tolerance
-        )
-        if not still_active:
+        if not len(active):
             break
-        active = active[:still_active]
-        values = objective(probes[:, :probe_count])
+        pause()
+        _write_probes(active, owners, vectors, probes, first_probes)
+        values = objective(probes[:, : first_probes[-1]], first_probes)
+        _take_in_candidates(active, values, vectors, numbers, curvatures)
+        _damped_bfgs_updates(active, vectors, curvatures, scratch)
+        active = active[
+            : _propose_candidates(active, vectors, numbers, curvatures, scratch, factor, tolerance)
+        ]
     return vectors[:, POINT], numbers[:, VALUE]
 
 
 @Kernel
-def _advance(
-    values: Array,
-    active: Array,
-    all_vectors: Array,
-    all_numbers: Array,
-    curvatures: Array,
-    probes: Array,
-    tolerance: float,
-) -> tuple[int, int]:
-    """Take in the last probes' values, of which there are none at first, and write the next probes.
-
-    Unfinished searches move to the front of `active`. Return their number, and that of the probes.
-    """
-    size = all_vectors.shape[2]
-    gradient = np.empty(size)
-    scratch, factor = np.empty((SCRATCH_VECTORS, size)), np.empty((size, size))
-    kept = read = written = 0
-    for position in range(len(active)):
-        search = active[position]
-        vectors, numbers, curvature = all_vectors[search], all_numbers[search], curvatures[search]
-        if len(values):
-            value = values[read]
-            read += 1
-            for i in range(size):
-                gradient[i] = 0.0
-                if vectors[LOW, i] < vectors[HIGH, i]:
-                    gradient[i] = (values[read] - value) / _nudge(vectors[CANDIDATE, i])
-                    read += 1
-            _take_in_candidate(vectors, numbers, curvature, value, gradient, scratch)
-            drop = _propose_candidate(vectors, curvature, numbers[RADIUS], scratch, factor)
-            numbers[PREDICTED_DROP] = drop
-            numbers[QUIET_ROUNDS] = numbers[QUIET_ROUNDS] + 1 if drop < tolerance else 0
-            if numbers[QUIET_ROUNDS] >= QUIET_ROUNDS_TO_STOP or not drop > 0:  # or it is NaN
-                continue
-        active[kept] = search
-        kept += 1
+def _write_probes(
+    active: Array, owners: Array, vectors: Array, probes: Array, first_probes: Array
+) -> None:
+    """Write each active search's candidate, and a nudge from it along each axis that is free."""
+    size, written, owner = len(probes), 0, 0
+    for search in active:
+        while owner < owners[search]:
+            owner += 1
+            first_probes[owner] = written
         for nudged in range(-1, size):  # −1 stands for the candidate itself
-            if nudged < 0 or vectors[LOW, nudged] < vectors[HIGH, nudged]:
+            if nudged < 0 or vectors[search, LOW, nudged] < vectors[search, HIGH, nudged]:
                 for i in range(size):
-                    centre = vectors[CANDIDATE, i]
+                    centre = vectors[search, CANDIDATE, i]
                     probes[i, written] = centre + _nudge(centre) if i == nudged else centre
                 written += 1
-    return kept, written
+    for later in range(owner + 1, len(first_probes)):
+        first_probes[later] = written
 
 
 @rule
@@ -115,45 +112,57 @@ def _nudge(coordinate: float) -> float:
     return NUDGE if coordinate < 0.5 else -NUDGE
 
 
-@rule
-def _take_in_candidate(
-    vectors: Array, numbers: Array, curvature: Array, value: float, gradient: Array, scratch: Array
+@Kernel
+def _take_in_candidates(
+    active: Array, values: Array, all_vectors: Array, all_numbers: Array, curvatures: Array
 ) -> None:
-    """Update the curvature and the radius from the candidate, and move there if it is better."""
-    size, step, change = len(gradient), scratch[0], scratch[1]
-    if math.isinf(numbers[VALUE]):  # the first curvature makes the first step fill the radius
-        for i in range(size):
-            curvature[i, i] = max(abs(gradient[i]) / FIRST_RADIUS, LEAST_FIRST_CURVATURE)
-    else:
-        length = 0.0
-        for i in range(size):
-            step[i] = vectors[CANDIDATE, i] - vectors[POINT, i]
-            change[i] = gradient[i] - vectors[GRADIENT, i]
-            length = max(length, abs(step[i]))
+    """Read the probes' values, update each radius, and move to the candidate if it is better.
+
+    STEP and GRADIENT_CHANGE are left for the update of the curvature.
+    """
+    read = 0
+    for search in active:
+        vectors, numbers, value = all_vectors[search], all_numbers[search], values[read]
+        read += 1
+        is_first, length = numbers[VALUE] == math.inf, 0.0
         success = (numbers[VALUE] - value) / numbers[PREDICTED_DROP]
-        if success > WILD_MISS:  # a wild miss says nothing about the curvature here
-            _damped_bfgs_update(curvature, step, change, scratch[2])
+        for i in range(vectors.shape[1]):
+            gradient, step = 0.0, vectors[CANDIDATE, i] - vectors[POINT, i]
+            if vectors[LOW, i] < vectors[HIGH, i]:
+                gradient = (values[read] - value) / _nudge(vectors[CANDIDATE, i])
+                read += 1
+            if is_first:  # the first curvature makes the first step fill the radius
+                curvatures[search, i, i] = max(abs(gradient) / FIRST_RADIUS, LEAST_FIRST_CURVATURE)
+            # A wild miss says nothing about the curvature here.
+            vectors[STEP, i] = step if success > WILD_MISS and not is_first else 0.0
+            vectors[GRADIENT_CHANGE, i] = gradient - vectors[GRADIENT, i]
+            length = max(length, abs(step))
+            if value < numbers[VALUE]:
+                vectors[POINT, i], vectors[GRADIENT, i] = vectors[CANDIDATE, i], gradient
+        if value < numbers[VALUE]:
+            numbers[VALUE] = value
+        if is_first:
+            continue
         if not success > POOR_SUCCESS:  # or it is NaN
             numbers[RADIUS] = SHRINK * length
         elif success > GOOD_SUCCESS:
             numbers[RADIUS] = max(numbers[RADIUS], GROW * length)
-    if value < numbers[VALUE]:
-        numbers[VALUE] = value
-        for i in range(size):
-            vectors[POINT, i], vectors[GRADIENT, i] = vectors[CANDIDATE, i], gradient[i]
 
 
-@rule
-def _damped_bfgs_update(curvature: Array, step: Array, change: Array, predicted: Array) -> None:
-    """Add y yᵀ / sᵀy − Bs (Bs)ᵀ / sᵀBs to the curvature B, for a step s and a gradient change y.
+@Kernel
+def _damped_bfgs_updates(active: Array, vectors: Array, curvatures: Array, scratch: Array) -> None:
+    """Add y yᵀ / sᵀy − Bs (Bs)ᵀ / sᵀBs to each curvature B, for a step s and a gradient change y.
 
     Powell's damping first mixes y with Bs, just enough to keep B positive definite.
     """
-    size = len(step)
-    for i in range(size):
-        predicted[i] = _dot(curvature[i], step)
-    expected, seen = _dot(step, predicted), _dot(step, change)
-    if expected > 0:
+    size, predicted = vectors.shape[2], scratch[0]
+    for search in active:
+        step, change = vectors[search, STEP], vectors[search, GRADIENT_CHANGE]
+        for i in range(size):
+            predicted[i] = _dot(curvatures[search, i], step)
+        expected, seen = _dot(step, predicted), _dot(step, change)
+        if not expected > 0:
+            continue
         share = 1.0
         if not seen >= DAMPING * expected:
             share = (1 - DAMPING) * expected / (expected - seen)
@@ -163,48 +172,65 @@ def _damped_bfgs_update(curvature: Array, step: Array, change: Array, predicted:
         for i in range(size):
             for j in range(size):
                 added = change[i] * change[j] / seen
-                curvature[i, j] += added - predicted[i] * predicted[j] / expected
+                curvatures[search, i, j] += added - predicted[i] * predicted[j] / expected
 
 
-@rule
-def _propose_candidate(
-    vectors: Array, curvature: Array, radius: float, scratch: Array, factor: Array
-) -> float:
-    """Minimise the model within the cube and the radius, and return the drop that it predicts.
+@Kernel
+def _propose_candidates(
+    active: Array,
+    all_vectors: Array,
+    numbers: Array,
+    curvatures: Array,
+    scratch: Array,
+    factor: Array,
+    tolerance: float,
+) -> int:
+    """Minimise each model within the cube and the radius. Return how many searches go on.
 
-    This is an active-set method. It follows Newton's direction as far as the first wall, holds that
-    coordinate there, and solves again for the others.
+    Those move to the front of `active`. This is an active-set method. It follows Newton's direction
+    as far as the first wall, holds that coordinate there, and solves again for the others.
     """
-    point, gradient, size = vectors[POINT], vectors[GRADIENT], vectors.shape[1]
     slope, step, is_free, direction = scratch[0], scratch[1], scratch[2], scratch[3]
-    for i in range(size):
-        step[i] = 0.0
-        if gradient[i] > 0:
-            is_free[i] = point[i] > vectors[LOW, i]
-        else:
-            is_free[i] = point[i] < vectors[HIGH, i]
-    for _ in range(size):
+    size, kept = len(slope), 0
+    for search in active:
+        vectors, curvature, radius = (
+            all_vectors[search],
+            curvatures[search],
+            numbers[search, RADIUS],
+        )
         for i in range(size):
-            slope[i] = gradient[i] + _dot(curvature[i], step)
-        _newton_direction(curvature, slope, is_free, direction, factor)
-        share, blocked = 1.0, -1
+            step[i] = 0.0
+            if vectors[GRADIENT, i] > 0:
+                is_free[i] = vectors[POINT, i] > vectors[LOW, i]
+            else:
+                is_free[i] = vectors[POINT, i] < vectors[HIGH, i]
+        for _ in range(size):
+            for i in range(size):
+                slope[i] = vectors[GRADIENT, i] + _dot(curvature[i], step)
+            _newton_direction(curvature, slope, is_free, direction, factor)
+            share, blocked = 1.0, -1
+            for i in range(size):
+                if direction[i] != 0:
+                    face = vectors[HIGH, i] if direction[i] > 0 else vectors[LOW, i]
+                    wall = min(max(face - vectors[POINT, i], -radius), radius)
+                    reach = (wall - step[i]) / direction[i]
+                    if reach < share:
+                        share, blocked = max(reach, 0.0), i
+            for i in range(size):
+                step[i] += share * direction[i]
+            if blocked < 0:
+                break
+            is_free[blocked] = False
+        drop = 0.0
         for i in range(size):
-            if direction[i] != 0:
-                face = vectors[HIGH, i] if direction[i] > 0 else vectors[LOW, i]
-                wall = min(max(face - point[i], -radius), radius)
-                reach = (wall - step[i]) / direction[i]
-                if reach < share:
-                    share, blocked = max(reach, 0.0), i
-        for i in range(size):
-            step[i] += share * direction[i]
-        if blocked < 0:
-            break
-        is_free[blocked] = False
-    drop = 0.0
-    for i in range(size):
-        drop -= step[i] * (gradient[i] + _dot(curvature[i], step) / 2)
-        vectors[CANDIDATE, i] = _snapped(point[i] + step[i])
-    return drop
+            drop -= step[i] * (vectors[GRADIENT, i] + _dot(curvature[i], step) / 2)
+            vectors[CANDIDATE, i] = _snapped(vectors[POINT, i] + step[i])
+        quiet_rounds = numbers[search, QUIET_ROUNDS] + 1 if drop < tolerance else 0.0
+        numbers[search, PREDICTED_DROP], numbers[search, QUIET_ROUNDS] = drop, quiet_rounds
+        if quiet_rounds < QUIET_ROUNDS_TO_STOP and drop > 0:  # and so it is not NaN
+            active[kept] = search
+            kept += 1
+    return kept
 
 
 @rule

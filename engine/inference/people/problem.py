@@ -144,7 +144,7 @@ class Problem:
     def thetas(self, points: Array) -> Array:
         """Return every parameter's values at these points, in the model's order."""
         if not self.free:
-            return self.model.theta(self.values)[:, None]
+            return self.model.theta(self.values)[:, None].repeat(points.shape[1], axis=1)
         axes, followed = self._all_axes
         return axes.values(points[followed])
 
@@ -154,8 +154,15 @@ class Problem:
 
     def objective(self, rows: Array, points: Array) -> Array:
         """Return what the search minimises: the nll, less the log prior for a MAP estimate."""
+        starts, first_points = np.array([0, len(rows)]), np.array([0, points.shape[1]])
+        return self.objective_by_person(rows, starts, points, first_points)
+
+    def objective_by_person(
+        self, rows: Array, starts: Array, points: Array, first_points: Array
+    ) -> Array:
+        """Return `objective` for several people, as `Model.nll_by_person` returns the nll."""
         thetas = self.thetas(points)
-        total = self.model.nll(rows, thetas)
+        total = self.model.nll_by_person(rows, starts, thetas, first_points)
         if self.penalised:
             for parameter, values in zip(self.model.parameters, thetas, strict=True):
                 if parameter.name in self.priors:

@@ -5,15 +5,16 @@ values. The objective is the negative log likelihood, plus the prior's penalty i
 """
 
 import functools
+import itertools
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
+from reward_lab.engine.core.dataset import Dataset
 from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.core.parameters import Range
-from reward_lab.engine.inference.people.optimiser import minimise
+from reward_lab.engine.inference.people.optimiser import minimise, minimise_each
 from reward_lab.engine.inference.people.problem import Problem
 
 # These are in units of the objective.
@@ -27,6 +28,7 @@ SHARE_BY_SCORE = 0.25  # of the starts; the best-screened points all crowd into 
 PROFILE_POINTS, POINTS_NEAR_INTERVAL = 21, 19
 PROFILE_STARTS = 5  # besides the optimum
 BISECTIONS = 9
+TRIALS_AT_ONCE = 8_000  # people are searched together up to this, which shares Python's overhead
 
 
 @dataclass(frozen=True, eq=False)
@@ -133,52 +135,110 @@ class Optimum:
 
 
 def best(problem: Problem, rows: Array) -> Optimum:
-    """Return the best optimum for one person's trials, by a multistart search.
+    """Return the best optimum for one person's trials."""
+    return _Search(problem, rows, np.array([0, len(rows)])).optima()[0]
+
+
+def best_each(problem: Problem, data: Dataset) -> list[Optimum]:
+    """Return what `best` does for each person, in less time."""
+    firsts = np.flatnonzero(np.diff(data.starts[:-1] // TRIALS_AT_ONCE, prepend=-1))
+    parts = [data.between(*ends) for ends in itertools.pairwise([*firsts, len(data.people)])]
+    return [one for part in parts for one in _Search(problem, part.rows, part.starts).optima()]
+
+
+@dataclass(frozen=True, eq=False)
+class _Search:
+    """A multistart search for each of some people. Nobody's result depends on the others.
 
     It descends roughly from many starts. It then descends more closely from the two best ends and
     from the basins next to the best, and polishes the winner. It does not depend on the seed.
     """
-    objective = functools.partial(problem.objective, rows)
-    if not problem.free:
-        return Optimum(problem, rows, np.zeros(0), float(objective(np.zeros((0, 1)))[0]))
-    points, values = minimise(objective, _screened_starts(problem, rows), problem.integers, ROUGH)
-    order = np.argsort(values, kind="stable")
-    points, values = points[order], values[order]
-    rivals = points[values < values[0] + RIVAL_GAP]
 
-    neighbours = _neighbouring_starts(Optimum(problem, rows, points[0], values[0]))
-    starts = np.vstack([points[:2], *neighbours])
-    points, values = minimise(objective, starts, problem.integers, CLOSE)
-    points, values = minimise(objective, points[[values.argmin()]], problem.integers, EXACT)
-    return Optimum(problem, rows, points[0], float(values[0]), rivals)
+    problem: Problem
+    rows: Array
+    starts: Array  # where each person's rows begin, and where all end
 
+    @property
+    def people(self) -> int:
+        return len(self.starts) - 1
 
-def _screened_starts(problem: Problem, rows: Array) -> Array:
-    """Return the best few candidates and a spread of others, for each set of whole numbers."""
-    candidates = problem.candidates
-    combinations, screened, size = candidates.shape
-    values = problem.objective(rows, candidates.reshape(-1, size).T).reshape(combinations, screened)
-    starts_each = max(1, problem.model.learner.starts // combinations)
-    by_score = math.ceil(SHARE_BY_SCORE * starts_each)
-    lowest = values.argsort(axis=1)[:, :by_score]
-    spread = np.tile(np.arange(starts_each - by_score), (combinations, 1))
-    picks = np.hstack([lowest, spread])
-    return np.take_along_axis(candidates, picks[..., None], axis=1).reshape(-1, size)
+    def optima(self) -> list[Optimum]:
+        problem, everyone = self.problem, np.arange(self.people)
+        own_rows = [self.rows[first:stop] for first, stop in itertools.pairwise(self.starts)]
+        if not problem.free:
+            values = self._values_at(np.zeros((self.people, 1, 0)))[:, 0].tolist()
+            pairs = zip(own_rows, values, strict=True)
+            return [Optimum(problem, rows, np.zeros(0), value) for rows, value in pairs]
+        starts = self._screened_starts()
+        ends, values = self._descend(starts, np.ones(starts.shape[:2], bool), ROUGH)
+        rivals = [
+            own[found < found[0] + RIVAL_GAP] for own, found in zip(ends, values, strict=True)
+        ]
 
+        neighbours, is_new_basin = self._neighbours(ends[:, 0], values[:, 0])
+        starts = np.hstack([ends[:, :2], neighbours])
+        is_used = np.hstack([np.ones(values[:, :2].shape, bool), is_new_basin])
+        ends, _ = self._descend(starts, is_used, CLOSE)
+        ends, values = self._descend(ends[:, :1], is_used[:, :1], EXACT)
+        return [
+            Optimum(problem, own_rows[i], ends[i, 0], float(values[i, 0]), rivals[i])
+            for i in everyone
+        ]
 
-def _neighbouring_starts(optimum: Optimum) -> Iterator[Array]:
-    """Yield starts in nearby basins: a whole number moved by one, or another dip along one axis."""
-    problem = optimum.problem
-    for index, parameter in enumerate(problem.free):
-        axis = problem.levels(parameter) if parameter.integer else SCAN
-        line = np.tile(optimum.point, (len(axis), 1))
-        line[:, index] = axis
-        nearest = np.abs(axis - optimum.point[index]).argmin()
-        steps_away = np.abs(np.arange(len(axis)) - nearest)
-        if parameter.integer:
-            yield line[steps_away == 1]
-            continue
-        values = problem.objective(optimum.rows, line.T)
-        to_the_left, to_the_right = np.append(np.inf, values[:-1]), np.append(values[1:], np.inf)
-        is_dip = (values < to_the_left) & (values < to_the_right)
-        yield line[is_dip & (steps_away > 1) & (values < optimum.value + DIP_GAP)]
+    def _values_at(self, points: Array) -> Array:
+        """Return the objective as [person, point], for points as [person, point, coordinate]."""
+        people, count, size = points.shape
+        columns, first_points = (
+            points.reshape(people * count, size).T,
+            np.arange(people + 1) * count,
+        )
+        values = self.problem.objective_by_person(self.rows, self.starts, columns, first_points)
+        return values.reshape(people, count)
+
+    def _descend(self, starts: Array, is_used: Array, tolerance: float) -> tuple[Array, Array]:
+        """Descend from those of [person, start, coordinate] that are used. Sort the ends."""
+        objective = functools.partial(self.problem.objective_by_person, self.rows, self.starts)
+        owners = np.nonzero(is_used)[0].copy()
+        ends, values = starts.copy(), np.full(is_used.shape, np.inf)
+        ends[is_used], values[is_used] = minimise_each(
+            objective, starts[is_used], owners, self.problem.integers, tolerance
+        )
+        order = np.arange(self.people)[:, None], values.argsort(axis=1, kind="stable")
+        return ends[order], values[order]
+
+    def _screened_starts(self) -> Array:
+        """Return the best few candidates and a spread of others, for each set of whole numbers."""
+        candidates = self.problem.candidates
+        combinations, screened, size = candidates.shape
+        values = self._values_at(np.tile(candidates.reshape(-1, size), (self.people, 1, 1)))
+        starts_each = max(1, self.problem.model.learner.starts // combinations)
+        by_score = math.ceil(SHARE_BY_SCORE * starts_each)
+        lowest = values.reshape(self.people, combinations, screened).argsort()[..., :by_score]
+        spread = np.tile(np.arange(starts_each - by_score), (self.people, combinations, 1))
+        picks = np.concatenate([lowest, spread], axis=2)
+        return np.asarray(
+            candidates[np.arange(combinations)[:, None], picks].reshape(self.people, -1, size)
+        )
+
+    def _neighbours(self, points: Array, values: Array) -> tuple[Array, Array]:
+        """Return points along each axis from each person's, and which of them lie in other basins.
+
+        Those are a whole number that is moved by one, and any other dip along one axis.
+        """
+        lines, is_new_basin = [], []
+        for index, parameter in enumerate(self.problem.free):
+            axis = self.problem.levels(parameter) if parameter.integer else SCAN
+            line = points[:, None].repeat(len(axis), axis=1)
+            line[..., index] = axis
+            lines.append(line)
+            nearest = np.abs(axis - points[:, index, None]).argmin(axis=1, keepdims=True)
+            steps_away = np.abs(np.arange(len(axis)) - nearest)
+            if parameter.integer:
+                is_new_basin.append(steps_away == 1)
+                continue
+            along = self._values_at(line)
+            is_dip = (steps_away > 1) & (along < values[:, None] + DIP_GAP)
+            is_dip[:, 1:] &= along[:, 1:] < along[:, :-1]
+            is_dip[:, :-1] &= along[:, :-1] < along[:, 1:]
+            is_new_basin.append(is_dip)
+        return np.hstack(lines), np.hstack(is_new_basin)

@@ -90,13 +90,15 @@ def _answer(row: Record, action: Value, values: Mapping[str, Value]) -> None:
 
 def _tally(data: Dataset, sums: Array, counts: Array) -> None:
     count = _count_presentations.for_job(len(data.rows) * _PLAIN_SECONDS)
-    count(data.rows, data.starts, data.options or reading.USUAL_KEYS, sums, counts)
+    # These count each stimulus's presentations in the present block, and each key's tries for it.
+    shown, tried = np.zeros(MAX_SET_SIZE, np.int64), np.zeros((MAX_SET_SIZE, MAX_KEYS), np.int64)
+    count(data.rows, data.starts, data.options or reading.USUAL_KEYS, shown, tried, sums, counts)
 
 
 @Kernel
-def _count_presentations(rows: Array, starts: Array, keys: int, sums: Array, counts: Array) -> None:
-    # These count each stimulus's presentations in the present block, and each key's tries for it.
-    shown, tried = np.zeros(MAX_SET_SIZE, np.int64), np.zeros((MAX_SET_SIZE, MAX_KEYS), np.int64)
+def _count_presentations(
+    rows: Array, starts: Array, keys: int, shown: Array, tried: Array, sums: Array, counts: Array
+) -> None:
     for person in range(len(starts) - 1):
         for t in range(starts[person], starts[person + 1]):
             row = rows[t]
