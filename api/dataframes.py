@@ -28,6 +28,7 @@ from reward_lab.api.request import (
     load_setup,
 )
 from reward_lab.api.running import ExplainRequest, RunRequest, SweepRequest, Varied
+from reward_lab.api.scoring import load_request, scorecard
 from reward_lab.api.spelling import public
 from reward_lab.charts.recovery import recovery_picture
 from reward_lab.engine.core.errors import InputError, listed, shown
@@ -54,6 +55,7 @@ def run(
     fits: Table | None = None,
     variant: str | None = None,
     compiled: bool | None = None,
+    steps: bool = False,
     jobs: int | None = None,
     **keywords: Unpack[SetupKeywords],
 ) -> pd.DataFrame:
@@ -61,11 +63,10 @@ def run(
 
     With data, their choices are replayed, or with `generate` agents choose on the same payouts.
     With `fits`, each person has their own estimates, under `variant` or else the table's first.
+    With `steps`, there is a row for each time step of each trial.
     """
     setup = load_setup(scenario, data, keywords, generate)
-    request = RunRequest(
-        setup, agents, generate, fits=fits, variant=variant, jobs=jobs, compiled=compiled
-    )
+    request = RunRequest(setup, agents, generate, fits, variant, jobs, compiled, steps)
     result = running.run(request)
     return with_notes(to_frame(result.trial_tables()), setup, result.notes)
 
@@ -87,7 +88,7 @@ def summary(
     if setup.data is None and agents is None:
         agents = AGENTS_IN_A_SUMMARY
     result = running.run(RunRequest(setup, agents, jobs=jobs))
-    return with_notes(to_frame([result.summary.columns()]), setup)
+    return with_notes(to_frame(result.summary_tables()), setup)
 
 
 @public
@@ -106,11 +107,12 @@ def plot_run(
     *,
     agents: int = 1,
     jobs: int | None = None,
+    panel: str | None = None,
     **keywords: Unpack[SetupKeywords],
 ) -> "Figure":
     """Draw the first agent or person trial by trial and, with choices, how all of them behaved."""
     request = RunRequest(load_setup(scenario, data, keywords), agents, jobs=jobs)
-    return as_figure(running.run(request).picture())
+    return as_figure(running.run(request).picture(panel), panel)
 
 
 @public
@@ -119,11 +121,13 @@ def explain(
     data: Data = None,
     *,
     trial: int | None = None,
+    time: int | None = None,
     **keywords: Unpack[SetupKeywords],
 ) -> pd.DataFrame:
-    """Return one trial's row, with every term, for the first agent or person."""
+    """Return the row of one trial, or of one of its time steps, for the first agent or person."""
     setup = load_setup(scenario, data, keywords)
-    return with_notes(to_frame([running.explain(ExplainRequest(setup, trial)).columns()]), setup)
+    explanations = running.explain(ExplainRequest(setup, trial, time))
+    return with_notes(to_frame(running.explained_rows(explanations)), setup)
 
 
 @public
@@ -176,6 +180,25 @@ def _varied(vary: Mapping[str, tuple[float, float, int]]) -> list[Varied]:
         if not isinstance(span, tuple | list) or len(span) != 3:
             raise InputError(f"--vary {name}: found {shown(span)}; allowed is (low, high, steps).")
     return [Varied(name, *span) for name, span in vary.items()]
+
+
+@public
+def effects(file: Name | None = None, **keywords: Unpack[ModelKeywords]) -> pd.DataFrame:
+    """Return the size of each classic effect for each learner, and whether the learner shows it.
+
+    `share` is the part of its parameter space that does. The effects are those of `file`, or else
+    the built-in ones. Without `learner`, all the built-in conditioning learners are scored.
+    """
+    setup, request = load_request(file, keywords)
+    card = scorecard(request)
+    return with_notes(to_frame([card.table()]), setup, card.notes)
+
+
+@public
+def plot_effects(file: Name | None = None, **keywords: Unpack[ModelKeywords]) -> "Figure":
+    """Draw the scorecard of `effects`."""
+    _, request = load_request(file, keywords)
+    return as_figure(scorecard(request).picture())
 
 
 @public
@@ -263,11 +286,16 @@ def check_fits(
 
 @public
 def plot_fit(
-    scenario: Name, data: Data, fits: pd.DataFrame, **keywords: Unpack[SetupKeywords]
+    scenario: Name,
+    data: Data,
+    fits: pd.DataFrame,
+    *,
+    panel: str | None = None,
+    **keywords: Unpack[SetupKeywords],
 ) -> "Figure":
     """Draw the result of `fit`: any comparison, the estimates, and the model beside the people."""
     saved = fitting.review_fits(load_setup(scenario, data, keywords), fits)
-    return as_figure(saved.picture(_standings(fits)))
+    return as_figure(saved.picture(_standings(fits)), panel)
 
 
 class _RecoveryFrames(NamedTuple):
@@ -291,8 +319,8 @@ class Recovery(_RecoveryFrames):
         """Return what `fit` would conclude about the agents of each true variant."""
         return fitting.recovery_verdicts(self._study)
 
-    def figure(self) -> "Figure":
-        return as_figure(recovery_picture(self._study))
+    def figure(self, panel: str | None = None) -> "Figure":
+        return as_figure(recovery_picture(self._study), panel)
 
 
 @public

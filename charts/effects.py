@@ -53,7 +53,7 @@ def effect_charts(fit: GroupFit, name: str) -> list[Chart]:
 def _axis_and_title(fit: GroupFit, name: str) -> tuple[Axis, str]:
     if name in fit.contrasts:
         return Axis(name), name
-    return parameter_axis(fit.parameter(name)), fit.parameter(name).slider_name
+    return parameter_axis(fit.parameter(name)), fit.parameter(name).proper_name
 
 
 def _draws_by_visit(fit: GroupFit, name: str) -> Array:

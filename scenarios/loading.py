@@ -8,9 +8,12 @@ import tomli_w
 from reward_lab.engine.core.errors import InputError, unknown
 from reward_lab.engine.core.files import write_text
 from reward_lab.engine.core.parameters import Parameter
+from reward_lab.engine.simulation.effects import ClassicEffect
 from reward_lab.engine.simulation.experiment import SEEDS, Experiment
 from reward_lab.engine.tasks.task import Settings, Task, TaskSetting
+from reward_lab.scenarios.designs import design_entry, read_designs, with_designs
 from reward_lab.scenarios.document import FORMAT, Section, is_file_name, read_document
+from reward_lab.scenarios.effects.loading import effects_table, load_effects, read_effects
 from reward_lab.scenarios.learners.loading import (
     learners_entry,
     load_learner,
@@ -38,8 +41,9 @@ DEFAULT = "step"
 # Every other task's default scenario has the task's own name.
 _DEFAULT_SCENARIOS = {"rules": DEFAULT, "conditioning": "blocking"}
 _KEYS = (
-    *("format", "title", "description", "model", "learner", "seed", "task", "phases"),
-    *("parameters", "bounds", "priors", "recover", "presets", "game", *SOURCE_KEYS, "view"),
+    *("format", "title", "description", "model", "learner", "seed", "task", "phases", "design"),
+    *("parameters", "bounds", "priors", "recover", "presets", "game", *SOURCE_KEYS),
+    *("effects", "view"),
 )
 
 
@@ -47,9 +51,13 @@ def builtin_names() -> list[str]:
     return sorted(path.stem for path in BUILTIN.glob("*.toml"))
 
 
+def default_name(task: str) -> str:
+    return _DEFAULT_SCENARIOS.get(task, task)
+
+
 def default_scenario(task: str) -> Scenario:
     """Return the simplest built-in scenario of a task, or that of a task's file."""
-    return load(_DEFAULT_SCENARIOS.get(task, task))
+    return load(default_name(task))
 
 
 def builtins() -> list[Scenario]:
@@ -57,7 +65,7 @@ def builtins() -> list[Scenario]:
 
     def order(scenario: Scenario) -> tuple[int, bool]:
         task = scenario.task.name
-        return task_names().index(task), scenario.origin != _DEFAULT_SCENARIOS.get(task, task)
+        return task_names().index(task), scenario.origin != default_name(task)
 
     return sorted(map(load, builtin_names()), key=order)
 
@@ -84,7 +92,7 @@ def load(name: str | Path, folder: Path = Path()) -> Scenario:
         task = task_in(top, path.stem)
         experiment = _with_own_learners(usual_experiment(task), top, path.parent)
         return Scenario(task.title, experiment, _about(task), origin=str(path))
-    if "trial" in top and "model" not in top:  # a learner's file
+    if ("trial" in top or "step" in top) and "model" not in top:  # a learner's file
         learner = load_learner(path)
         return default_scenario(learner.task).with_learners([learner])
     origin = path.stem if path.parent == BUILTIN else str(path)
@@ -95,19 +103,19 @@ def read_scenario(top: Section, path: Path) -> Scenario:
     """Return the scenario in a document's top table. Other files are named from beside `path`."""
     if "steps" in top:
         raise InputError(f"{path}: is a lesson. Open it with: reward-lab learn {path}")
+    if "effects" in top and "model" not in top:
+        raise InputError(f"{path}: holds effects. Score them with: reward-lab effects {path}")
     top.allow(*_KEYS)
     top.require("model")
     task, task_table = read_task(top, path.parent)
-    phases = read_phases(top, task)
-    with top.at("phases"):
-        experiment = usual_experiment(task, phases)
+    experiment = with_settings(_scheduled_experiment(top, task), top.section("task"))
     if "learner" in top or not task_table:
         experiment = _with_own_learners(experiment, top, path.parent)
     else:
         experiment = _with_own_learners(experiment, task_table, Path(task_table.source).parent)
     values = read_values(experiment, top.cased("parameters"))
     experiment = replace(
-        with_settings(experiment, top.section("task")).with_values(values),
+        experiment.with_values(values),
         seed=int(top.number("seed", SEEDS, default=1, integer=True)),
         bounds=read_ranges(experiment, top.cased("bounds")),
         recovery_ranges=read_true_values(experiment, top.cased("recover")),
@@ -123,10 +131,31 @@ def read_scenario(top: Section, path: Path) -> Scenario:
         presets={name: read_values(experiment, presets.cased(name)) for name in presets.content},
         game=_game(experiment, top.section("game")),
         source=read_source(experiment, top, path.parent),
+        effects=_effects(top, path.parent),
         view=read_view(
             experiment, view, View(trial=experiment.task.opening_trial(experiment.trials))
         ),
     )
+
+
+def _scheduled_experiment(top: Section, task: Task) -> Experiment:
+    """Return a task's usual learners on the scenario's `design`, or else on its [[phases]]."""
+    if "design" not in top:
+        phases = read_phases(top, task)
+        with top.at("phases"):
+            return usual_experiment(task, phases)
+    designs = read_designs(top, task)
+    with top.at("design"):
+        if not designs:
+            raise InputError("there is no line. Write one, such as 20 A+ | A?")
+        return with_designs(usual_experiment(task, designs[0].phases), designs)
+
+
+def _effects(top: Section, folder: Path) -> tuple[ClassicEffect, ...]:
+    """Return the effects that a scenario adds, which are its own tables or those of a file."""
+    if isinstance(top.content.get("effects"), str):
+        return load_effects(folder / top.text("effects"))
+    return read_effects(top)
 
 
 def _about(task: Task) -> str:
@@ -168,6 +197,12 @@ def _all_settings(experiment: Experiment) -> dict[str, object]:
     return settings | {name: experiment.values[slider.name] for name, slider in sliders}
 
 
+def _schedule(experiment: Experiment) -> dict[str, object]:
+    if experiment.compared:
+        return {"design": design_entry(experiment.designs)}
+    return {"phases": [phase_table(phase) for phase in experiment.settings.get("phases", ())]}
+
+
 def save(scenario: Scenario, path: Path, overwrite: bool = False) -> None:
     """Write the scenario, so that `load` gives it back as it is."""
     write_text(path, [as_toml(scenario, path.parent)], overwrite)
@@ -192,7 +227,7 @@ def as_toml(scenario: Scenario, folder: Path) -> str:
         "description": scenario.description,
         "learner": None if are_usual else learners_entry(learners),
         "task": _all_settings(experiment),
-        "phases": [phase_table(phase) for phase in experiment.settings.get("phases", ())],
+        **_schedule(experiment),
         "parameters": values_table(values),
         "bounds": values_table(experiment.bounds),
         "priors": {name: prior_table(prior) for name, prior in experiment.priors.items()},
@@ -202,6 +237,7 @@ def as_toml(scenario: Scenario, folder: Path) -> str:
         "presets": {name: values_table(values) for name, values in scenario.presets.items()},
         "game": scenario.game,
         **source_tables(scenario.source, folder),
+        "effects": effects_table(scenario.effects),
         "view": view_table(scenario.view),
     }
     table |= {key: value for key, value in unless_empty.items() if value}

@@ -38,12 +38,12 @@ from reward_lab.scenarios.tasks.file_format import is_task
 from reward_lab.scenarios.tasks.loading import task_reference
 
 LEARNER_KEYS = (
-    "format", "name", "title", "about", "task", "start", "trial", "parameters", "inputs",
+    "format", "name", "title", "about", "task", "start", "trial", "step", "parameters", "inputs",
     "variants", "shows", "starts", "columns", "checks",
 )  # fmt: skip
 PARAMETER_KEYS = (
-    "default", "range", "bounds", "integer", "unit", "step", "symbol", "label", "aliases",
-    "help", "fitted", "prior", "plausible", "group_prior",
+    "default", "range", "bounds", "integer", "unit", "step", "symbol", "label", "title",
+    "aliases", "help", "fitted", "prior", "plausible", "group_prior",
 )  # fmt: skip
 MIDPOINT = "midpoint"  # the default of a parameter that follows the reward scale
 REWARD_POWERS = {"reward": 1, "1/reward": -1, "none": 0}  # by unit
@@ -69,7 +69,10 @@ def read_learner(table: Section, name: str, task: Task | None = None) -> Learner
     if is_task(table):
         raise InputError(f"{table.source}: is a task, not a learner. Name it first instead.")
     table.allow(*LEARNER_KEYS)
-    table.require(*(["trial"] if task else ["trial", "task"]))
+    if "step" not in table:
+        table.require("trial")
+    if not task:
+        table.require("task")
     default_task = task.name if task else ""
     if "task" in table:
         default_task = task_reference(table, "task", Path(table.source).parent)
@@ -86,6 +89,7 @@ def read_learner(table: Section, name: str, task: Task | None = None) -> Learner
         task=default_task,
         start=table.text("start"),
         trial=table.text("trial"),
+        step=table.text("step"),
         parameters=parameters,
         variants=_read_variants(table.cased("variants"), parameters) or (Variant(name),),
         about=one_line(table.text("about")),
@@ -194,6 +198,7 @@ def _read_declaration(entry: Section, parameter: Parameter, given: Collection[st
         parameter,
         symbol=one_line(entry.text("symbol"))[:MAX_NAME] or parameter.name,
         label=one_line(entry.text("label"))[:MAX_NAME],
+        title=one_line(entry.text("title"))[:MAX_NAME],
         help=one_line(entry.text("help")),
         aliases=aliases,
         step=entry.number("step", (smallest_step, HUGE), _usual_step(parameter), integer),
@@ -313,6 +318,7 @@ def learner_table(learner: Learner) -> dict[str, Any]:
         "starts": learner.starts if learner.starts != STARTS else None,
         "start": learner.start,
         "trial": learner.trial,
+        "step": learner.step,
         "parameters": parameters,
         "inputs": dict(learner.inputs),
         "variants": variants if variants != {learner.name: {}} else None,
@@ -335,7 +341,7 @@ def _parameter_table(parameter: Parameter) -> dict[str, object]:
         table["step"] = parameter.step
     if parameter.symbol != parameter.name:
         table["symbol"] = parameter.symbol
-    for key in "bounds", "integer", "label", "aliases", "help", "plausible", "group_prior":
+    for key in "bounds", "integer", "label", "title", "aliases", "help", "plausible", "group_prior":
         if value := getattr(parameter, key):
             table[key] = value
     if parameter.prior:

@@ -55,6 +55,7 @@ OPTIONS: dict[str, dict[str, Any]] = {
     "--encoding": _once("NAME", "of the data files, such as windows-1252"),
     "--ids": _once("same|different", "whether IDs that look alike are one person"),
     "--learner": _repeated("NAME|FILE", "repeat it to compare learners"),
+    "--design": _repeated("LINE", "such as '20 A+ | 20 AB+ | B?'; repeat it to compare designs"),
     "--edit": _repeated("trial+=LINE", "change the learner's equations"),
     "--group": _flag("a hierarchical fit of the whole group"),
     "--by": _repeated("COLUMN", "with --group: 'file', or groups or numbers; repeat it to adjust"),
@@ -75,9 +76,13 @@ OPTIONS: dict[str, dict[str, Any]] = {
     "--jobs": _whole("threads (default: 2, or up to 4 on a large server)"),
     "--format": _once(None, "default: text, or as -o ends", choices=("text", "csv", "json")),
     "-o": _repeated("FILE", "write to a file; repeat it for several", dest="output"),
+    "--panel": _once("NAME", "save only this panel of the figure"),
     "--force": _flag("let -o replace a file"),
     "--ascii": _flag("draw with ASCII only"),
     "--generate": _flag("with --data: sample choices on its payouts"),
+    "--steps": _flag("a row for each time step of each trial"),
+    "--time": _whole("the time step to show, for a learner that has them"),
+    "--effects": _once("FILE", "more effects for the Effects page"),
     "--summary": _flag("the summary, in place of every trial or person"),
     "--trial": _whole("the trial to show"),
     "--vary": _repeated("NAME=LOW:HIGH:STEPS", "give one or two"),
@@ -101,9 +106,10 @@ _OWN_OPTIONS = {
     }
 }
 _ONE_VALUE_FOR_EACH_NAME = ("--set", "--column", "--view", "--simulated", "--difference")
-_SETTINGS = "--learner --edit --set --preset --seed --trials"
+_SETTINGS = "--design --learner --edit --set --preset --seed --trials"
 _DATA = "--data --participant --column --missing --code --where --table --ids --encoding"
 _OUTPUT = "--format -o --force"
+_FIGURE = f"{_OUTPUT} --panel"
 SETUP_OPTIONS = f"{_SETTINGS} --free {_DATA}".split()
 
 
@@ -121,10 +127,11 @@ COMMANDS = {
     "run": Command(
         "run",
         "simulate, or replay people's trials",
-        f"{_SETTINGS} {_DATA} --generate --fits --variant --agents --summary --jobs {_OUTPUT}",
+        f"{_SETTINGS} {_DATA} --generate --fits --variant --agents --steps --summary "
+        f"--jobs {_FIGURE}",
     ),
     "explain": Command(
-        "explain", "one trial's arithmetic", f"--trial {_SETTINGS} {_DATA} {_OUTPUT}"
+        "explain", "one trial's arithmetic", f"--trial --time {_SETTINGS} {_DATA} {_OUTPUT}"
     ),
     "check": Command(
         "check",
@@ -134,25 +141,30 @@ COMMANDS = {
     "sweep": Command(
         "sweep",
         "an outcome across one or two parameters",
-        f"--vary --outcome {_SETTINGS} {_DATA} --agents --jobs {_OUTPUT}",
+        f"--vary --outcome {_SETTINGS} {_DATA} --agents --jobs {_FIGURE}",
+    ),
+    "effects": Command(
+        "effects",
+        "which classic effects of conditioning does a learner show?",
+        f"--learner --edit --set --seed {_FIGURE}",
     ),
     "fit": Command(
         "fit",
         "estimate each person's parameters; --set holds one fixed",
         f"{_DATA} --learner --edit --variant --prior --intervals --group --by --within "
         "--contrast --people --draws --minutes --summary --methods "
-        f"--set --free --preset --seed --jobs {_OUTPUT}",
+        f"--set --free --preset --seed --jobs {_FIGURE}",
     ),
     "recover": Command(
         "recover",
         "could this design recover the parameters?",
-        f"--agents --variant --prior --fits --group {_SETTINGS} --free --jobs {_OUTPUT}",
+        f"--agents --variant --prior --fits --group {_SETTINGS} --free --jobs {_FIGURE}",
     ),
     "plan": Command(
         "plan",
         "how many people would a study need?",
-        f"--difference --within --spread --people --fits --variant {_SETTINGS} --free --jobs "
-        f"{_OUTPUT}",
+        f"--difference --within --spread --people --fits --variant --learner --edit --set --preset "
+        f"--seed --trials --free --jobs {_FIGURE}",
     ),
     "learn": Command(
         "learn",
@@ -165,14 +177,16 @@ COMMANDS = {
         "--participant --trials --learner --set --seed -o",
     ),
     "class": Command(
-        "classroom", "what a class answered and played", f"--names --projector --jobs {_OUTPUT}"
+        "classroom",
+        "what a class answered and played",
+        f"--names --projector --jobs {_FIGURE}",
     ),
 }
 _APP = Command(
     "app",
     "Learn, teach and sanity-check models of reward learning.\n"
     "With no command it opens the app. New here? Try: reward-lab learn",
-    f"{_SETTINGS} {_DATA} --trial --view --simulated --projector",
+    f"{_SETTINGS} {_DATA} --trial --time --effects --view --simulated --projector",
 )
 _SCENARIO = "a built-in's name (see `reward-lab list`) or a TOML file"
 
@@ -252,6 +266,8 @@ def _command_parser(command: str) -> _Parser:
         parser.add_argument("lesson", nargs="?", help="a lesson's number, name or TOML file")
     elif command == "class":
         parser.add_argument("files", nargs="+", help="reports and games, or folders of them")
+    elif command == "effects":
+        parser.add_argument("file", nargs="?", help="a TOML file of effects (default: built-in)")
     elif command == "show":
         parser.add_argument("name", metavar="LEARNER", help="a built-in's name, or a TOML file")
     elif command == "plan":

@@ -39,6 +39,14 @@ _COLOURS = {
 # The styles heat0 to heat7 are a heat map's levels. Without colour, each is a glyph of its own.
 _HEAT_COLOURS = (17, 60, 24, 30, 36, 71, 149, 226)
 HEAT_GLYPHS = ".:-=+*#@"
+# The styles signed0 to signed10 run from blue below zero, through the background, to orange above.
+_DARK_SIGNED = (117, 75, 32, 25, 24, 235, 94, 130, 172, 214, 222)
+_SIGNED = {
+    "dark": _DARK_SIGNED,
+    "inline": _DARK_SIGNED,
+    "light": (19, 26, 69, 111, 153, 255, 223, 215, 208, 166, 88),
+}
+SIGNED_GLYPHS = "WVv=-.:+*#@"
 # The styles shade0 to shade7 are backgrounds that text can be read on. Where a palette has none,
 # their glyphs stand in.
 _DARK_SHADES = (234, 17, 18, 19, 25, 26, 32, 33)
@@ -49,6 +57,10 @@ _SHADES = {
 }
 SHADE_GLYPHS = " ⠂⠂⠂░░▒▒"  # all are far lighter than a solid wall
 
+_ASCII_LINES = {
+    "blue": "*", "orange": "+", "green": "#", "purple": "%", "yellow": "x", "text": "=", "bad": "~",
+    "dim": ".",
+}  # fmt: skip
 _ASCII_WORDS = {"↑↓": "Up/Dn", "←→": "Lt/Rt", "±": "+/-"}
 _ASCII_STAND_INS = {
     "αβγδεηθκλμπρστφχωΔ": "abgdehTkLmprstfXwD",
@@ -62,6 +74,11 @@ _ASCII_STAND_INS = {
 _TO_ASCII = str.maketrans("".join(_ASCII_STAND_INS), "".join(_ASCII_STAND_INS.values()))
 _TO_BLANK = str.maketrans("⠂░▒", "   ")
 _TO_SOLID = str.maketrans("▓▒░", "███")
+
+
+def ascii_line(style: str) -> str:
+    """Return the character with which a line of this colour is drawn in ASCII."""
+    return _ASCII_LINES.get(style, "*")
 
 
 def in_ascii(text: str) -> str:
@@ -111,6 +128,8 @@ class Look:
             text = text.translate(_TO_BLANK)
         if self.ascii and style.startswith("shade"):  # in a maze, # is a wall
             text = text.replace("┃", "|")
+        if self.ascii and style.endswith(" line"):  # a legend's sample of a line
+            text = text.replace("━", ascii_line(style.removesuffix(" line")))
         if self.ascii:
             return text if text.isascii() else in_ascii(text)
         if style.endswith("solid") and self.palette != "none":
@@ -144,6 +163,8 @@ def _rich_style(palette: str, names: str) -> Style:
     paper = _COLOURS["band" if "band" in words else "paper"][column]
     if names.startswith("heat") and not palette.endswith("16"):
         ink = paper = _HEAT_COLOURS[int(words[0].removeprefix("heat"))]
+    if names.startswith("signed") and palette in _SIGNED:
+        ink = paper = _SIGNED[palette][int(words[0].removeprefix("signed"))]
     if names.startswith("shade") and palette in _SHADES:
         paper = _SHADES[palette][int(words[0].removeprefix("shade"))]
         ink = _COLOURS[ink_name][_PALETTES.index("light" if palette == "light" else "dark")]

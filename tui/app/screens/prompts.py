@@ -8,17 +8,20 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
-from reward_lab.api.figures import FIGURE_FORMATS, figure_bytes
+from reward_lab.api.figures import FIGURE_FORMATS, figure_bytes, panel_names
+from reward_lab.charts.picture import Picture
 from reward_lab.engine.core.errors import InputError, shown
 from reward_lab.engine.core.export import as_csv
 from reward_lab.engine.core.files import check_destination, write_bytes, write_text
 from reward_lab.engine.core.parameters import checked_number, typed_number
+from reward_lab.engine.equations.parse import DRAWS, FUNCTIONS
 from reward_lab.engine.simulation.editing import available_names
 from reward_lab.engine.simulation.runs import is_anonymous, run_one
 from reward_lab.scenarios import loading
 from reward_lab.scenarios.learners.loading import learner_text
-from reward_lab.tui.app.jobs import Jobs, Work
+from reward_lab.tui.app.jobs import Jobs, Results, Work
 from reward_lab.tui.app.pages.page import Page
 from reward_lab.tui.app.screens.opening import file_kind, own_file
 from reward_lab.tui.app.state import adjusting, editing, navigating
@@ -27,7 +30,22 @@ from reward_lab.tui.app.widgets.dialogs import Dialog, Menu, MenuOption, Prompt,
 
 FIGURE_SIZE = 110, 34  # a figure is the page as it would be in so many columns and rows
 PAGES_OF_ONE_PERSON = ("trials", "sweep", "fit", "landscape")
+TASK_NAMES = {
+    "t": "the trial's number, from 0",
+    "act()": "the learner chooses here",
+    "action": "what it chose, from 0 (below act)",
+    "actions": "how many actions there are",
+    "reward": "set it below act, to pay the learner",
+}
 _BETWEEN_ENDS = re.compile(r"\s*(?:to|:|;|\.\.|,\s|\s)\s*")
+
+
+class FigureFile(NamedTuple):
+    """Where a figure is to be saved, and which of its panels if not all."""
+
+    path: Path
+    overwrite: bool
+    panel: str | None = None
 
 
 # Values and choices.
@@ -96,6 +114,11 @@ def name_to_type(state: State, insert: Callable[[str], object]) -> Dialog:
         name, bracket, _ = usage.partition("(")  # a function is typed as far as its bracket
         insert(name + bracket)
 
+    entries = _task_names(state) if state.edits_experiment else _learner_names(state)
+    return Glossary("Names and functions that this task offers", entries, type_it)
+
+
+def _learner_names(state: State) -> list[tuple[str, str]]:
     learner = state.experiment.learners[state.edited_index]
     entries = [
         *available_names(state.task),
@@ -104,7 +127,16 @@ def name_to_type(state: State, insert: Callable[[str], object]) -> Dialog:
     for parameter in learner.parameters:
         name = parameter.aliases[0] if parameter.aliases else parameter.name
         entries.append((name, parameter.help.rstrip(".")))
-    return Glossary("Names and functions that this task offers", entries, type_it)
+    return entries
+
+
+def _task_names(state: State) -> list[tuple[str, str]]:
+    entries = list(TASK_NAMES.items())
+    entries += [(name, slider.help.rstrip(".")) for name, slider in state.task.sliders.items()]
+    for _, _, description in (DRAWS | FUNCTIONS).values():
+        usage, _, meaning = description.partition(": ")
+        entries.append((usage, meaning))
+    return entries
 
 
 # Files.
@@ -119,7 +151,7 @@ def save_scenario(state: State) -> Prompt:
         scenario = replace(scenario, experiment=replace(state.experiment, learners=tuple(learners)))
         new = replace(state, scenario=scenario, opened=scenario, saved=scenario, reload_fault="")
         if state.mistakes:
-            return new.with_notice(f"Saved {path}, with the last equations that worked.", "warn")
+            return new.with_notice(f"Saved {path}, with the last edits that worked.", "warn")
         return new.with_notice(f"Saved {path}")
 
     suggestion = own_file(state.scenario) or Path(f"my-{state.scenario.origin or 'scenario'}.toml")
@@ -147,31 +179,52 @@ def export_trials(state: State) -> Prompt:
     return file_prompt("Export CSV", "trials.csv", write)
 
 
-def export_figure(state: State, start_writing: Callable[[Path, bool], object]) -> Prompt:
-    """Ask for a figure's name. Drawing it takes time, so `start_writing` only sets that going."""
+def export_figure(
+    state: State, page: Page, results: Results, start_writing: Callable[[FigureFile], object]
+) -> Dialog:
+    """Ask for a figure's name, and then which panel if it has several.
 
-    def write(path: Path, overwrite: bool) -> Notice:
+    Drawing it takes time, so `start_writing` only sets that going.
+    """
+    panels = panel_names(_figure_of(state, page, results))
+
+    def start(file: FigureFile) -> Notice:
+        start_writing(file)
+        return Notice(f"Drawing {file.path}…")
+
+    def write(path: Path, overwrite: bool) -> object:
         if _file_format(path) not in FIGURE_FORMATS:
             raise InputError(f"{path}: a figure's name ends in .png, .svg or .pdf.")
         check_destination(path, overwrite)
-        start_writing(path, overwrite)
-        return Notice(f"Drawing {path}…")
+        if len(panels) < 2:
+            return start(FigureFile(path, overwrite))
+        options = [
+            MenuOption(
+                panel or "the whole figure", partial(start, FigureFile(path, overwrite, panel))
+            )
+            for panel in (None, *panels)
+        ]
+        return Menu("Save the whole figure, or one panel?", options)
 
     name = f"{Path(state.scenario.origin).stem or 'figure'}-{state.view.page}.png"
     return file_prompt("Save this page as a figure: .png, .svg or .pdf", name, write)
 
 
-async def write_figure(state: State, page: Page, jobs: Jobs, path: Path, overwrite: bool) -> Notice:
-    """Write the page's own picture, as it is in the projector view with plenty of room."""
-    title = state.scenario.title
+def _figure_of(state: State, page: Page, results: Results) -> Picture:
+    return page.figure(state, results) if page.figure else page.draw(state, results, FIGURE_SIZE)
+
+
+async def write_figure(state: State, page: Page, jobs: Jobs, file: FigureFile) -> Notice:
+    """Write the page's figure, once the work that it shows has finished."""
+    title, (path, overwrite, panel) = state.scenario.title, file
     if state.person and state.has_data_files and state.view.page in PAGES_OF_ONE_PERSON:
         title += f", person {state.person.people[0]}"
     state = replace(state, projector=True, editing=False)
     try:
         results = await jobs.finish(lambda so_far: page.work(state, so_far, FIGURE_SIZE))
-        picture = page.draw(state, results, FIGURE_SIZE)
+        picture = _figure_of(state, page, results)
         # The worker draws it, so that the app itself never loads matplotlib.
-        rendering = Work("figure", figure_bytes, picture, _file_format(path), title)
+        rendering = Work("figure", figure_bytes, picture, _file_format(path), title, panel)
         results = await jobs.finish(lambda so_far: [rendering])
         write_bytes(path, [results.of(rendering).result or b""], overwrite)
     except InputError as error:
