@@ -33,7 +33,7 @@ class Cohort(NamedTuple):
 
     name: str
     visits: Array  # [person, condition]: their places in the data, or ABSENT
-    covariates: Array  # [person, column], with a mean of 0; one column of zeros if there are none
+    covariates: Array  # [person, column], with a mean of 0
 
     @property
     def people(self) -> Array:
@@ -84,10 +84,10 @@ class Design:
             groups = self.of_each_person(self.separate)
             members = {name: self.visits[groups == name] for name in self.separate.levels}
             return tuple(
-                Cohort(name, one, np.zeros((len(one), 1))) for name, one in members.items()
+                Cohort(name, one, np.zeros((len(one), 0))) for name, one in members.items()
             )
         if not self.by:
-            return (Cohort(EVERYONE, self.visits, np.zeros((len(self.visits), 1))),)
+            return (Cohort(EVERYONE, self.visits, np.zeros((len(self.visits), 0))),)
         return (Cohort(EVERYONE, self.visits, np.hstack(self.centred_codes) @ self._whitening),)
 
     @functools.cached_property

@@ -5,7 +5,6 @@ import math
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 
 import numpy as np
 
@@ -33,8 +32,8 @@ from reward_lab.engine.inference.group.sampler import (
     KEPT_GROUP_DRAWS,
     Sampler,
     ThinnedDraws,
-    starts_at_optima,
 )
+from reward_lab.engine.inference.group.starts import starts_at_optima
 from reward_lab.engine.inference.group.terms import CohortDraws, GroupDraws
 from reward_lab.engine.inference.people.fit import refuse_if_too_many
 from reward_lab.engine.inference.people.problem import Problem
@@ -65,13 +64,12 @@ def fit_group(
     if not linked:
         raise InputError(f"{problem.name} has no free parameter, so there is nothing to estimate.")
     pairings = [Pairing(linked, cohort.visits) for cohort in design.cohorts]
-    # MAP estimates keep the chains' starts away from the bounds.
-    penalised, threads = replace(problem, penalised=True), threads_for(jobs)
+    threads = threads_for(jobs)
     with ThreadPoolExecutor(threads) as pool:
         samplers = []
         for number, (cohort, pairing) in enumerate(zip(design.cohorts, pairings, strict=True)):
             members, count = data.picked(cohort.people), len(cohort.people)
-            start = functools.partial(starts_at_optima, penalised, linked, members)
+            start = functools.partial(starts_at_optima, problem, linked, members)
             starts = np.hstack(list(in_parallel(start, range(count), count, jobs)))
             chains = Chains(
                 pairing.links,

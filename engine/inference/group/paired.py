@@ -11,13 +11,15 @@ parameter. Its priors are δ ~ Normal(0, s) and τ ~ half-Normal(s), with the s 
 A whole number is the same in every condition. With one condition, nothing is rewritten.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.inference.group.design import ABSENT, condition_codes
 from reward_lab.engine.inference.group.hierarchy import PLAIN, WHOLE, Link
+from reward_lab.engine.inference.group.likelihood import LogLikelihood
 
 
 class Pairing:
@@ -28,12 +30,12 @@ class Pairing:
     """
 
     def __init__(self, links: Sequence[Link], visits: Array) -> None:
-        self.visit_links = links
+        self.visit_links, self.visits = links, visits
         continuous = [link for link in links if link.kind != WHOLE]
         self._people, self._conditions = visits.shape
         self._continuous = len(continuous)
-        self._person, self._condition = np.nonzero(visits != ABSENT)  # of each visit
-        self._firsts = np.searchsorted(self._person, np.arange(self._people))
+        self.person, self._condition = np.nonzero(visits != ABSENT)  # of each visit
+        self.firsts = np.searchsorted(self.person, np.arange(self._people))
         self._codes = condition_codes(self._conditions)[self._condition]
         differences = [
             Link(f"{link.name} in condition {condition}", PLAIN, offset=0, factor=1, s=link.s)
@@ -54,7 +56,7 @@ class Pairing:
         if self._conditions == 1:
             return z
         *outer, rows, _ = z.shape
-        own = z.reshape(*outer, rows, self._people, -1)[..., self._person, :]
+        own = z.reshape(*outer, rows, self._people, -1)[..., self.person, :]
         size, paired = self._continuous, self._conditions * self._continuous
         visits = np.concatenate([own[..., :size, :, :], own[..., paired:, :, :]], axis=-3)
         for condition in range(1, self._conditions):
@@ -64,9 +66,9 @@ class Pairing:
 
     def of_people(self, z: Array) -> Array:
         """Return the people's z from the visits'. An absent visit is like the person's first."""
-        by_visit = z.reshape(len(z), len(self._person), -1)
-        grid = by_visit[:, self._firsts, None].repeat(self._conditions, axis=2)
-        grid[:, self._person, self._condition] = by_visit
+        by_visit = z.reshape(len(z), len(self.person), -1)
+        grid = by_visit[:, self.firsts, None].repeat(self._conditions, axis=2)
+        grid[:, self.person, self._condition] = by_visit
         continuous, whole = grid[: self._continuous], grid[self._continuous :, :, 0]
         differences = [
             continuous[:, :, c] - continuous[:, :, 0] for c in range(1, self._conditions)
@@ -75,11 +77,25 @@ class Pairing:
             len(self.links), -1
         )
 
-    def likelihood(self, of_visits: Callable[[Array], Array]) -> Callable[[Array], Array]:
-        """Return the people's log likelihood, which is the sum of that of their visits."""
+    def likelihood(self, of_visits: LogLikelihood) -> LogLikelihood:
+        """Return the people's log likelihood, given that of their visits."""
+        return of_visits if self._conditions == 1 else _SumOverVisits(self, of_visits)
 
-        def summed(z: Array) -> Array:
-            by_visit = of_visits(self.of_visits(z)).reshape(len(self._person), -1)
-            return np.add.reduceat(by_visit, self._firsts).ravel()
 
-        return of_visits if self._conditions == 1 else summed
+class _SumOverVisits(NamedTuple):
+    """A person's log likelihood is the sum of that of their visits."""
+
+    pairing: Pairing
+    of_visits: LogLikelihood
+
+    def __call__(self, z: Array) -> Array:
+        pairing = self.pairing
+        by_visit = self.of_visits(pairing.of_visits(z)).reshape(len(pairing.person), -1)
+        return np.add.reduceat(by_visit, pairing.firsts).ravel()
+
+    def of(self, people: Array) -> "_SumOverVisits":
+        """Return the likelihood of these people, in this order."""
+        was_made = self.pairing.visits != ABSENT
+        places = np.where(was_made, was_made.cumsum().reshape(was_made.shape) - 1, ABSENT)[people]
+        pairing = Pairing(self.pairing.visit_links, places)
+        return _SumOverVisits(pairing, self.of_visits.of(places[places != ABSENT]))

@@ -20,7 +20,7 @@ from reward_lab.engine.inference.group.centres import (
 from reward_lab.engine.inference.group.contrasts import Contrast
 from reward_lab.engine.inference.group.design import EVERYONE, Cohort, Design
 from reward_lab.engine.inference.group.hierarchy import WHOLE, Link
-from reward_lab.engine.inference.group.kernels import CHAINS, MEAN, SPREAD
+from reward_lab.engine.inference.group.kernels import CHAINS, SPREAD
 from reward_lab.engine.inference.group.paired import Pairing
 from reward_lab.engine.inference.group.posterior import TermKey
 
@@ -42,8 +42,7 @@ class CohortDraws(NamedTuple):
         if link.kind == WHOLE:
             mean_level = np.tensordot(self.shares[rows[0]], np.arange(link.levels), (1, 0))
             return np.asarray(mean_level.T[None, None])
-        stop = SPREAD if self.cohort.covariates.any() else MEAN + 1
-        return self.group[:, :stop, rows].transpose(2, 1, 3, 0)
+        return self.group[:, :SPREAD, rows].transpose(2, 1, 3, 0)
 
 
 @dataclass(frozen=True, eq=False)
