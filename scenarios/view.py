@@ -6,7 +6,7 @@ from typing import Any
 
 from reward_lab.engine.core.dataset import Scale
 from reward_lab.engine.core.errors import InputError, unknown
-from reward_lab.engine.core.parameters import Values, find
+from reward_lab.engine.core.parameters import Values, find, typed_number
 from reward_lab.engine.simulation.experiment import Experiment
 from reward_lab.engine.simulation.learner import Learner
 from reward_lab.engine.tasks.task import Task
@@ -19,10 +19,10 @@ MAX_PINS = 4
 _PIN_KEYS = ("label", "learner", "follows")
 VIEW_KEYS = (
     *("page", "trial", "zoom", "window", "chart", "hidden", "pinned"),
-    *("slider", "against", "outcome", "variant"),
+    *("slider", "against", "outcome", "variant", "difference", "within"),
 )
 # The tab of "behaviour" reads Stay or Curves, and that of "people" reads Group.
-PAGES = ("trials", "behaviour", "check", "sweep", "fit", "landscape", "recover", "people")
+PAGES = ("trials", "behaviour", "check", "sweep", "fit", "landscape", "recover", "people", "plan")
 PAGES_WITHOUT_CHOICES = ("trials", "check", "sweep")
 OLDER_PAGE_NAMES = {"group": "behaviour"}  # as files up to release 0.2.0 have them
 TRIAL_NUMBERS = (-1e15, 1e15)
@@ -74,6 +74,8 @@ class View:
     variant: str = ""  # the one that is fitted
     chart: str = ""  # which of the Trials page's charts
     window: tuple[int, int] | None = None  # the first and last trials on show, in place of a zoom
+    difference: str = ""  # that a plan looks for, as in "alpha=0.1"
+    within: bool = False  # whether that plan's people each do both conditions
 
 
 def read_view(experiment: Experiment, table: Section, view: View) -> View:
@@ -104,7 +106,17 @@ def read_view(experiment: Experiment, table: Section, view: View) -> View:
         variant=table.choice("variant", list(experiment.variants), view.variant),
         chart=table.text("chart", view.chart),
         window=_read_window(table) if "window" in table else view.window,
+        difference=_read_difference(experiment, table, view.difference),
+        within=table.flag("within", view.within),
     )
+
+
+def _read_difference(experiment: Experiment, table: Section, unless_given: str) -> str:
+    name, _, size = table.text("difference", unless_given).partition("=")
+    if not name:
+        return ""
+    with table.at("difference"):
+        return f"{find(experiment.parameters, name).name}={typed_number(size):.12g}"
 
 
 def _read_page(table: Section, task: Task, unless_given: str) -> str:

@@ -97,7 +97,7 @@ def test_any_text_is_refused_with_a_column_or_is_written_back_as_the_same_phases
     try:
         phases = read_design(line, CONDITIONING)
     except DesignError as error:
-        assert 1 <= error.column <= len(line) + 1
+        assert 1 <= error.column <= len(line) + 1  # noqa: PT017
     else:
         assert read_design(design_line(phases), CONDITIONING) == phases
 

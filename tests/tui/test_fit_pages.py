@@ -9,6 +9,7 @@ from support import write
 
 from reward_lab import api
 from reward_lab.scenarios.loading import load, save
+from reward_lab.tui.app.reproduce import text_command
 
 TRUTH = {"beta": 7, "alpha": 0.8, "w": 0.95, "trials": 100}
 OPEN = "two-step --data people.csv --view variant=model-based"
@@ -97,3 +98,16 @@ async def test_a_bound_that_overrules_the_data_is_named_above_the_estimates(peop
         await user.press("5")
         await user.until("95% interval")
         assert re.search(r"(?s)✗ The data for β .*bounds of 0 to 1.*95% interval", user.text)
+
+
+async def test_the_plan_page_follows_its_keys_and_gives_its_command():
+    async with lab("bandit --view slider=beta") as user:
+        await user.press("9")
+        await user.until("difference of 1.4 in β")
+        await user.press("- - a")
+        await user.until("Power to find a difference of 1 in β")
+        assert re.search(r"80% power needs about \d+ people with 100", user.text)
+        command = text_command(user.state)
+        save(user.state.scenario, Path("saved.toml"))
+    assert command == "reward-lab plan bandit --difference beta=1 --within --trials 100,200"
+    assert (load("saved.toml").view.difference, load("saved.toml").view.within) == ("beta=1", True)

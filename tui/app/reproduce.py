@@ -17,7 +17,7 @@ from reward_lab.scenarios.learners.loading import load_learner
 from reward_lab.scenarios.loading import load
 from reward_lab.scenarios.scenario import Scenario
 from reward_lab.scenarios.view import Pin
-from reward_lab.tui.app.pages import recover, sweep
+from reward_lab.tui.app.pages import plan, recover, sweep
 from reward_lab.tui.app.quoting import option, path_word
 from reward_lab.tui.app.state.state import State
 
@@ -31,6 +31,7 @@ _COMMAND_OF_PAGE = {
     "landscape": "sweep",
     "recover": "recover",
     "people": "fit",
+    "plan": "plan",
 }
 
 
@@ -55,12 +56,16 @@ def text_command(state: State) -> str:
         return ""
     base, words = _base(scenario)
     estimated = []
-    if command in ("fit", "recover"):  # to these, --set would mean holding a parameter fixed
+    if command in (
+        "fit",
+        "recover",
+        "plan",
+    ):  # to these, --set would mean holding a parameter fixed
         estimated = [p.name for p in state.experiment.parameters if p.fitted]
     words += _settings_options(scenario, base, leave_out=estimated)
     if page == "people":
         words += _data_options(scenario.with_source(participant=""), base)
-    elif page != "recover":
+    elif page not in ("recover", "plan"):
         words += _data_options(scenario, base)
     if state.person and page in ("sweep", "landscape", "fit") and not scenario.source.participant:
         words += option("--participant", state.person.people[0])
@@ -76,6 +81,8 @@ def _page_options(state: State) -> list[str]:
         for name, low, high, steps in sweep.varied(state):
             words += ["--vary", f"{name}={low:g}:{high:g}:{steps}"]
         return [*words, "--outcome", sweep.outcome(state), *agents]
+    if page == "plan":
+        return plan.options(state)
     by_page = {
         "trials": [f"--trial={state.trials.rows['trial'][state.cursor]}"],
         "behaviour": agents,

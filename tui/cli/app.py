@@ -126,6 +126,8 @@ def _view_value(key: str, text: str) -> object:
     if key == "window":
         is_off = text.lower() in ("false", "none")
         return False if is_off else [typed_number(end) for end in text.split(",")]
+    if key == "within":
+        return {"true": True, "false": False}.get(text.lower(), text)
     return False if text == "false" else text
 
 

@@ -72,6 +72,7 @@ _PAGES = {
     "landscape": _PageEntry("Landscape", "sweep", "LANDSCAPE"),
     "recover": _PageEntry("Recover", "recover"),
     "people": _PageEntry("Group", "group"),
+    "plan": _PageEntry("Plan", "plan"),
 }
 
 

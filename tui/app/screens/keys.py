@@ -107,9 +107,22 @@ KEY_GROUPS: Mapping[str, tuple[KeyEntry, ...]] = {
             "j J", "in a maze: next and previous episode", {"j": "episode(1)", "J": "episode(-1)"}
         ),
         _one("E", "in a maze: play episode by episode, or pause", "play_episodes"),
-        _pair("+ -", "zoom in and out", navigating.zoom, "-", "+"),
-        KeyEntry("a", "Trials: all the arithmetic. Sweep, Landscape: another 2nd parameter", {}),
-        KeyEntry("m", "Trials: another chart. Sweep: another outcome. Fit, Group: variant", {}),
+        _pair(
+            "+ -",
+            "zoom in and out. Plan: a larger or a smaller difference",
+            navigating.zoom,
+            "-",
+            "+",
+        ),
+        KeyEntry(
+            "a",
+            "Trials: all the arithmetic. Sweep, Landscape: another 2nd parameter. "
+            "Plan: within people",
+            {},
+        ),
+        KeyEntry(
+            "m", "Trials: another chart. Sweep: another outcome. Fit, Group, Plan: variant", {}
+        ),
     ),
     "People": (
         _pair("[ ]", "previous and next participant", navigating.switch_person, "[", "]"),
