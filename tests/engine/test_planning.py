@@ -51,7 +51,7 @@ def test_the_command_has_a_curve_for_each_length(cli, small_samples):
     assert ",".join(table) == "scenario,trials,people,power,power_se"
     (short_few, short_many), (long_few, long_many) = table.power.to_numpy().reshape(2, 2)
     assert short_few < long_few < short_many < long_many
-    assert "people a group, with 400 trials." in err and "α 0.05 to 0.9" in " ".join(err.split())
+    assert "people a group with 50 trials and about" in err and "α 0.05 to 0.9" in " ".join(err.split())
 
 
 def test_people_can_come_from_fits(small_samples):
@@ -61,5 +61,5 @@ def test_people_can_come_from_fits(small_samples):
     assert "those of the 50 people" in " ".join(found.assumptions)
     # Their deviation is 0.059, and a t-test needs 17 people a group for an effect of that size.
     assert found.needed.people_if_perfect[0] == pytest.approx(17, abs=1)
-    assert found.needed.people[0] > 40 and "more trials would help," in found.sentences[1]
+    assert found.needed.people[0] > 40 and "more trials would help." in found.sentences[1]
     assert found.figure().axes

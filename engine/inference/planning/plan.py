@@ -1,5 +1,6 @@
 """A plan gives the power of one or more designs to find one effect, and says what it assumed."""
 
+import functools
 import itertools
 import math
 from collections.abc import Iterator, Sequence
@@ -16,6 +17,7 @@ from reward_lab.engine.core.parameters import clipped, find
 from reward_lab.engine.core.work import in_parallel
 from reward_lab.engine.inference.estimates import Estimates
 from reward_lab.engine.inference.group.hierarchy import links
+from reward_lab.engine.inference.group.sentences import joined
 from reward_lab.engine.inference.people.problem import Problem
 from reward_lab.engine.inference.planning.power import (
     FEWEST_PEOPLE,
@@ -37,6 +39,7 @@ MOST_TRIALS = 5_000  # of one visit
 MOST_DESIGNS = 8
 USUAL_SIZES = (5, 10, 15, 20, 30, 40, 60, 80, 100, 150, 200, 300, 400, 600, 800, 1000, 1500, 2500)
 SIZES_LISTED = 8
+POINTS_ON_A_LINE, SHORTEST_LINE = 40, 10
 MANY_AT_AN_END = 0.05  # a larger share of people at the end of the range is worth a caution
 NOISE_MATTERS = 1.5  # more trials are advised where noise needs this many times the people
 
@@ -64,6 +67,14 @@ class PowerCurve:
     needed_if_perfect: int | None
 
 
+class PowerLines(NamedTuple):
+    """Powers against the size of a group, for each design and for perfect measurement."""
+
+    sizes: Array
+    powers: dict[PowerCurve, Array]
+    perfect: dict[PowerCurve, Array]
+
+
 @dataclass(frozen=True, eq=False)
 class Plan:
     """The power of each design."""
@@ -83,9 +94,25 @@ class Plan:
     def label(self, curve: PowerCurve) -> str:
         """Return what tells a curve from the others."""
         trials = counted(curve.trials, "trial")
-        if len({one.scenario for one in self.curves}) == 1:
-            return trials
-        return f"{curve.scenario}, {trials}"
+        return f"{curve.scenario}, {trials}" if self._has_several_scenarios else trials
+
+    @property
+    def _has_several_scenarios(self) -> bool:
+        return len({one.scenario for one in self.curves}) > 1
+
+    @functools.cached_property
+    def lines(self) -> PowerLines:
+        """The powers at enough sizes to draw. They reach as far as is listed, or is needed."""
+        needs = [one.needed or 0 for one in self.curves if len(self.people) < 3]
+        most = max(*self.people, *needs, SHORTEST_LINE)
+        sizes = np.unique(np.geomspace(FEWEST_PEOPLE, most, POINTS_ON_A_LINE).round().astype(int))
+        powers = {one: np.array(list(map(one.estimate.power, sizes))) for one in self.curves}
+        perfect = {
+            one: np.maximum(list(map(one.perfect.power, sizes)), powers[one])
+            for one in self.best_of_each_population
+            if self.effect.difference
+        }
+        return PowerLines(sizes, powers, perfect)
 
     def columns(self) -> dict[str, Array]:
         rows = [
@@ -104,7 +131,10 @@ class Plan:
         return as_columns(("scenario", "trials", "people", "people_if_perfect"), rows)
 
     def sentences(self) -> list[str]:
-        """Return how many people each design needs, and then what perfect measurement would."""
+        return [*self.answers(), *self.advice()]
+
+    def answers(self) -> list[str]:
+        """Return how many people each design needs."""
         if not self.effect.difference:
             most = max(one.estimate.power(size) for one in self.curves for size in self.people)
             return [
@@ -112,16 +142,18 @@ class Plan:
                 f"{self.effect.parameter.symbol} by chance, and as many a lower one."
             ]
         said = []
-        for one in self.curves:
-            design = f", with {self.label(one)}" if len(self.curves) > 1 else ""
-            said.append(f"{WANTED_POWER:.0%} power needs {self._people(one.needed)}{design}.")
-        return [*said, *self._perfect_sentences()]
+        for scenario, of_scenario in itertools.groupby(self.curves, lambda one: one.scenario):
+            first, *others = of_scenario
+            needs = [self._people(first.needed)]
+            if len(self.curves) > 1:
+                needs[0] += f" with {first.trials:,} trials"
+            needs += [f"{_about(one.needed)} with {one.trials:,}" for one in others]
+            where = f"In {scenario}, " if self._has_several_scenarios else ""
+            said.append(f"{where}{WANTED_POWER:.0%} power needs {joined(needs)}.")
+        return said
 
     def _people(self, needed: int | None) -> str:
-        if needed is None:
-            return f"more than {MOST_PEOPLE:,} {self.unit}"
-        # The simulation does not settle a third digit.
-        return f"about {round(needed, 1 - math.floor(math.log10(needed))):,} {self.unit}"
+        return f"{_about(needed)} {self.unit}"
 
     @property
     def best_of_each_population(self) -> list[PowerCurve]:
@@ -129,8 +161,9 @@ class Plan:
         worst_first = sorted(self.curves, key=lambda one: -(one.needed or math.inf))
         return list({one.origin: one for one in worst_first}.values())
 
-    def _perfect_sentences(self) -> Iterator[str]:
-        best = self.best_of_each_population
+    def advice(self) -> Iterator[str]:
+        """Yield what perfect measurement would need, and so whether more trials would help."""
+        best = self.best_of_each_population if self.effect.difference else []
         for one in best:
             whose = f" in {one.scenario}" if len(best) > 1 else ""
             perfect = one.needed_if_perfect
@@ -138,9 +171,10 @@ class Plan:
                 need = f"only {perfect} {self.unit}"
             else:
                 need = self._people(perfect)
-            advice = "more trials would help little: it takes more people"
+            trials = "more trials" if len(self.curves) == 1 else f"more than {one.trials:,} trials"
+            advice = f"{trials} would help little"
             if perfect and (one.needed or math.inf) >= NOISE_MATTERS * perfect:
-                advice = "more trials would help, as well as more people"
+                advice = f"{trials} would help"
             yield f"Perfect measurement{whose} would need {need}, so {advice}."
 
     def assumptions(self) -> list[str]:
@@ -196,13 +230,24 @@ class Plan:
         return found
 
 
+def _about(needed: int | None) -> str:
+    """Put a number of people into words. The simulation does not settle a third digit."""
+    if needed is None:
+        return f"more than {MOST_PEOPLE:,}"
+    return f"about {round(needed, 1 - math.floor(math.log10(needed))):,}"
+
+
+def can_change_length(experiment: Experiment) -> bool:
+    return "trials" in experiment.task.settings or experiment.task.scheduled
+
+
 def with_trials(experiment: Experiment, trials: int) -> Experiment:
     """Return the experiment at another length. Phases are repeated, or cut short, to reach it."""
-    if "trials" in experiment.task.settings:
-        return experiment.with_settings({"trials": trials})
-    if not experiment.task.scheduled:
+    if not can_change_length(experiment):
         settings = listed(experiment.task.settings)
         raise InputError(f"this task's length comes from {settings}. Use --set, or more scenarios.")
+    if "trials" in experiment.task.settings:
+        return experiment.with_settings({"trials": trials})
     phases, left = [], trials
     for phase in itertools.cycle(experiment.settings["phases"]):
         if not left:
@@ -247,7 +292,9 @@ def plan(
             )
     pairs = list(zip(designs, effects, strict=True))
     curves = list(in_parallel(lambda pair: _curve(*pair, real), pairs, len(pairs), jobs))
-    return Plan(curves, sorted(set(people)) or _usual_sizes(curves))
+    result = Plan(curves, sorted(set(people)) or _usual_sizes(curves))
+    _ = result.lines  # found here, so that drawing them takes no time
+    return result
 
 
 def _curve(design: PlannedDesign, effect: Effect, real: Estimates | None) -> PowerCurve:
