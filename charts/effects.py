@@ -138,7 +138,7 @@ def conditions_charts(fit: GroupFit, name: str, within: Predictor) -> list[Chart
     def chart(members: Array, among: Cell, title: str) -> Chart:
         cells = {level: {**among, within.name: level} for level in within.levels}
         columns = {level: _interval(fit, name, cell, 0, "good") for level, cell in cells.items()}
-        return _paired_chart(members, columns, within.name, y, title)
+        return replace(_paired_chart(members, columns, within.name, y, title), key=name)
 
     if not groups:
         return [chart(people, {}, title)]

@@ -22,7 +22,7 @@ def power_chart(plan: Plan) -> Chart:
     curves = [
         Curve(sizes, line, "dim", "perfect measurement", kind="dashed") for line in perfect.values()
     ]
-    marks: list[Mark] = [Level(WANTED_POWER)]
+    marks: list[Mark] = [Level(WANTED_POWER, f"{WANTED_POWER:.0%}")]
     for one, style in zip(plan.curves, _STYLES, strict=False):
         curves.append(Curve(sizes, powers[one], style, plan.label(one), key="power"))
         if one.needed and one.needed <= sizes[-1]:

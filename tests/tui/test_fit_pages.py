@@ -102,9 +102,7 @@ async def test_a_bound_that_overrules_the_data_is_named_above_the_estimates(peop
 
 async def test_the_plan_page_follows_its_keys_and_gives_its_command():
     async with lab("bandit --view slider=beta") as user:
-        await user.press("9")
-        await user.until("difference of 1.4 in β")
-        await user.press("- - a")
+        await user.press("9 - - a")  # it starts at 1.4, in steps of 0.2
         await user.until("Power to find a difference of 1 in β")
         assert re.search(r"80% power needs about \d+ people with 100", user.text)
         command = text_command(user.state)
