@@ -15,12 +15,12 @@ from reward_lab.engine.simulation.effect_search import search
 from reward_lab.engine.simulation.effects import (
     DRAWS,
     SHOWN_FROM,
+    TASK,
     ClassicEffect,
     has_luck,
     scores,
 )
 from reward_lab.engine.simulation.experiment import Experiment
-from reward_lab.engine.tasks.conditioning import TASK
 from reward_lab.scenarios.effects.loading import builtin_effects, load_effects
 from reward_lab.scenarios.learners.loading import builtin_learners
 from reward_lab.scenarios.loading import builtin_names, default_scenario
@@ -34,6 +34,13 @@ class EffectsRequest:
 
     experiment: Experiment
     effects: Sequence[ClassicEffect]
+
+
+def on_usual_task(experiment: Experiment) -> Experiment:
+    """Return the experiment without its own design and timing, which no effect uses."""
+    settings = {name: setting.default for name, setting in TASK.settings.items()}
+    design = builtin_effects()[0].more
+    return experiment.with_designs([design]).with_settings(settings)
 
 
 def load_request(file: Name | None, keywords: ModelKeywords) -> tuple[Setup, EffectsRequest]:

@@ -30,15 +30,15 @@ async def test_a_dialog_dims_the_screen_and_has_the_only_key_bar():
 
 
 async def test_the_finder_opens_scenarios_data_files_and_folders():
-    Path("class").mkdir()
-    write("class/people.csv", CLEAN)
+    Path("pilot").mkdir()
+    write("pilot/people.csv", CLEAN)
     write("mine.toml", (BUILTIN / "two-step.toml").read_text().replace("Two-step task", "My own"))
     async with lab() as user:
         await user.press("o")
         await user.type("mine")
         assert user.state.scenario.title == "My own"
         await user.press("o")
-        await user.type("clas")
+        await user.type("pilo")
         await user.type("peo")
         assert "2 people, 6 trials, 1 missed" in user.text
         await user.press("o")
@@ -66,6 +66,18 @@ async def test_any_page_is_saved_as_a_figure(page, ending, start):
         await user.press("2")  # moving on does not change what is saved
         await user.until(f"Saved chart.{ending}")
     assert Path(f"chart.{ending}").read_bytes().startswith(start)
+
+
+async def test_one_panel_of_a_comparison_is_saved_alone():
+    async with lab("blocking") as user:
+        await user.press("p right i")
+        await user.type("cue.svg")
+        await user.until("the whole figure")
+        await user.press("down down down enter")  # past the grid and A
+        await user.until("Saved cue.svg")
+    words = Path("cue.svg").read_text("utf-8")
+    assert ">B<" in words and ">A<" not in words and "After trial" not in words
+    assert "α = 0.3<" in words and "α = 0.35<" in words
 
 
 async def test_the_command_works_for_an_id_like_an_option():

@@ -44,8 +44,8 @@ async def test_choosing_a_dot_opens_that_persons_trials(people):
         assert user.state.person.people[0] == ranked[2]
         await user.press("8")
         await user.until("how far each person moved")
-        row = next(row for row in user.text.splitlines() if row.startswith(" β "))
-        await user.pilot.click("#body", (row[:34].rindex("●"), 1))
+        row = next(row for row in user.text.splitlines() if row.startswith("│ β "))
+        await user.pilot.click("#body", (row[:35].rindex("●"), 1))
         await user.settle()
         assert user.state.view.page == "trials"
         assert user.state.person.people[0] == ranked[-1]
@@ -86,7 +86,7 @@ def test_the_apis_figure_shows_the_winners_estimates_with_their_intervals(people
     variants = ["model-free", "model-based"]
     fits = api.fit("two-step", "people.csv", variants=variants, intervals=True)
     figure = api.plot_fit("two-step", "people.csv", fits)
-    beta = next(axes for axes in figure.axes if axes.get_xlabel().startswith("β"))
+    beta = next(axes for axes in figure.axes if axes.get_xlabel() == "inverse temperature β")
     drawn = max((line.get_xdata() for line in beta.lines), key=len)  # low, high, gap, …
     winner = fits[fits.variant == "model-based"]
     assert sorted(drawn[::3]) == pytest.approx(sorted(winner.inv_temperature_low))

@@ -3,6 +3,7 @@
 Each names the scenario's file, and then has an option for everything that differs from that file.
 """
 
+import itertools
 import shlex
 from collections.abc import Collection
 from dataclasses import replace
@@ -32,6 +33,7 @@ _COMMAND_OF_PAGE = {
     "recover": "recover",
     "people": "fit",
     "plan": "plan",
+    "effects": "effects",
 }
 
 
@@ -55,12 +57,11 @@ def text_command(state: State) -> str:
     if scenario.source.simulated is not None or (command == "fit" and not state.person):
         return ""
     base, words = _base(scenario)
+    if page == "effects":
+        return _effects_command(scenario, base, words)
     estimated = []
-    if command in (
-        "fit",
-        "recover",
-        "plan",
-    ):  # to these, --set would mean holding a parameter fixed
+    # To these commands, --set would mean holding a parameter fixed.
+    if command in ("fit", "recover", "plan"):
         estimated = [p.name for p in state.experiment.parameters if p.fitted]
     words += _settings_options(scenario, base, leave_out=estimated)
     if page == "people":
@@ -70,6 +71,21 @@ def text_command(state: State) -> str:
     if state.person and page in ("sweep", "landscape", "fit") and not scenario.source.participant:
         words += option("--participant", state.person.people[0])
     return shlex.join(["reward-lab", command, *words, *_page_options(state)])
+
+
+def _effects_command(scenario: Scenario, base: Scenario, base_words: list[str]) -> str:
+    """`effects` takes no scenario, so the learners and all their values are named."""
+    origins = [learner.origin for learner in base.experiment.learners]
+    if scenario.effects or not all(origins) or scenario.experiment.bounds:
+        return ""
+    words = [word for origin in origins for word in ("--learner", path_word(origin))]
+    for flag, edit in itertools.pairwise(base_words):
+        if flag == "--edit":
+            words += [flag, edit]
+    values, defaults = scenario.experiment.values, scenario.experiment.defaults
+    if values != defaults:
+        words += _value_options("--set", "", values, defaults)
+    return shlex.join(["reward-lab", "effects", *words])
 
 
 def _page_options(state: State) -> list[str]:
@@ -83,8 +99,9 @@ def _page_options(state: State) -> list[str]:
         return [*words, "--outcome", sweep.outcome(state), *agents]
     if page == "plan":
         return plan.options(state)
+    time = [] if state.view.time is None else [f"--time={state.view.time}"]
     by_page = {
-        "trials": [f"--trial={state.trials.rows['trial'][state.cursor]}"],
+        "trials": [f"--trial={state.trials.rows['trial'][state.cursor]}", *time],
         "behaviour": agents,
         "fit": ["--intervals", *variant],
         "people": ["--group", *variant],

@@ -22,6 +22,7 @@ from reward_lab.engine.core.parameters import typed_number
 from reward_lab.engine.data.questions import DataQuestion
 from reward_lab.engine.simulation.experiment import checked_values
 from reward_lab.scenarios.document import Section
+from reward_lab.scenarios.effects.loading import load_effects
 from reward_lab.scenarios.importing import likeliest_task
 from reward_lab.scenarios.loading import DEFAULT, default_scenario
 from reward_lab.scenarios.previews import read_or_ask
@@ -63,9 +64,12 @@ def main(options: Namespace) -> int:
         for note in notices(scenario.experiment, data):
             notice(note, options.ascii)
 
-    from reward_lab.tui.app.screens.lab import open_lab
+    def lab() -> "BaseScreen":
+        from reward_lab.tui.app.screens.lab import open_lab
 
-    return launch(lambda: open_lab(scenario, data), options)
+        return open_lab(scenario, data)
+
+    return launch(lab, options)
 
 
 def _asks_for_nothing(options: Namespace) -> bool:
@@ -97,6 +101,10 @@ def requested(options: Namespace) -> Scenario:
         given = parsed_values(scenario.task, "--simulated", texts)
         truth = {**scenario.experiment.defaults, **checked_values(scenario.experiment, given)}
         scenario = scenario.with_source(files=(), participant="", simulated=truth)
+    if options.effects:
+        if not scenario.task.step_names:
+            raise InputError("--effects is for a conditioning scenario, such as classic-effects.")
+        scenario = replace(scenario, effects=load_effects(Path(options.effects)))
     table = Section("--view", "", (), _view_table(options))
     table.allow(*VIEW_KEYS)
     return replace(scenario, view=read_view(scenario.experiment, table, scenario.view))
@@ -104,7 +112,9 @@ def requested(options: Namespace) -> Scenario:
 
 def _view_table(options: Namespace) -> dict[str, Any]:
     """Return `--view` and `--trial` as the [view] table of a scenario's file would hold them."""
-    table: dict[str, Any] = {} if options.trial is None else {"trial": options.trial}
+    table: dict[str, Any] = {
+        key: value for key in ("trial", "time") if (value := getattr(options, key)) is not None
+    }
     pins: dict[str, dict[str, object]] = {}
     for key, text in value_by_name("--view", options.view).items():
         with located(f"--view {key}"):
@@ -119,7 +129,7 @@ def _view_table(options: Namespace) -> dict[str, Any]:
 
 
 def _view_value(key: str, text: str) -> object:
-    if key in ("trial", "zoom"):
+    if key in ("trial", "time", "zoom"):
         return typed_number(text)
     if key == "hidden":
         return [name for name in text.split(",") if name]
@@ -172,8 +182,10 @@ def launch(
     """Run the app, print its parting words, and return the exit status. None opens the home."""
     gc.disable()  # until all is loaded
     _import_plotext_without_pillow()
+    for module in "screens.lab", "pages.trials":  # nearly every first screen needs these
+        importlib.import_module(f"reward_lab.tui.app.{module}")
     from reward_lab.tui.app.application import RewardLab
-    from reward_lab.tui.course.home import Home
+    from reward_lab.tui.course.home.entrance import Home
 
     is_ascii = options.ascii or not locale_is_unicode()
     home = Home()
