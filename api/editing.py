@@ -1,4 +1,4 @@
-"""These functions change a scenario's learners, for the app's editor and for `--edit`.
+"""These functions change a scenario's learners or its task, for the app's editor and for `--edit`.
 
 What was on screen before a change stays there as a pin, to compare with. `--edit` writes the
 editor's changes as options, so that a command can repeat them without a file.
@@ -15,19 +15,19 @@ from reward_lab.engine.core.parameters import Range, typed_number
 from reward_lab.engine.simulation.editing import edited, with_range
 from reward_lab.engine.simulation.experiment import Experiment
 from reward_lab.engine.simulation.learner import Learner
-from reward_lab.scenarios.drafts import EquationTexts
+from reward_lab.scenarios.experiment_texts import Texts, has_same_texts, with_texts
 from reward_lab.scenarios.learners.loading import with_learners
 from reward_lab.scenarios.scenario import Scenario
 from reward_lab.scenarios.view import MAX_PINS, Pin
 
 _EDIT_FORMS = (
     "trial+=LINE (add), trial:N=LINE (replace line N), trial:N+=LINE (add below it), trial:N- "
-    "(remove it), the same with start, or range.NAME=LOW:HIGH. Among several learners, name one "
-    "first: rl.trial+=LINE"
+    "(remove it), the same with start or step, or range.NAME=LOW:HIGH. Among several learners, "
+    "name one first: rl.trial+=LINE"
 )
 _ADD, _REMOVE = "+=", "-"  # the third operation, "=", replaces a line
 _LINE_EDIT = re.compile(
-    r"(?:(?P<learner>[^=]+?)\.)?(?P<section>start|trial)"
+    r"(?:(?P<learner>[^=]+?)\.)?(?P<section>start|trial|step)"
     r"(?:\+=|:(?P<number>\d{1,4})(?P<operation>\+=|=|-$))(?P<text>.*)",
     re.DOTALL,
 )
@@ -35,9 +35,17 @@ _RANGE_EDIT = re.compile(r"range\.(?P<name>[^=]+)=(?P<low>.*):(?P<high>.*)")
 _NEW_PARAMETERS_RANGE = (0, 1)
 
 
+class EquationTexts(NamedTuple):
+    """A learner's sections of equations, as text. They need not be valid."""
+
+    start: str
+    trial: str
+    step: str = ""
+
+
 def texts_of(learner: Learner) -> EquationTexts:
-    """Return the two sections of a learner's equations."""
-    return EquationTexts(learner.start, learner.trial)
+    """Return the sections of a learner's equations."""
+    return EquationTexts(learner.start, learner.trial, learner.step)
 
 
 def switched(scenario: Scenario, learners: Sequence[Learner]) -> Scenario:
@@ -69,13 +77,23 @@ def revised(
             shows=original.shows,
         )
         before = replace(experiment, learners=_swapped(experiment, index, restored))
-        changed = edited(before, texts.start, texts.trial, index)
+        changed = edited(before, texts.start, texts.trial, index, texts.step)
     pins = list(scenario.view.pins)
     if _statements(changed.learners) == _statements(unedited):
         pins = [pin for pin in pins if not (pin.follows and pin.learners == unedited)]
     elif not any(pin.follows for pin in pins) and not _has_pinned(scenario, unedited):
         pins = [*pins, Pin({}, learners=unedited, follows=True)][-MAX_PINS:]
     return _with_pins_kept(scenario.with_view(pins=tuple(pins)), changed)
+
+
+def redesigned(scenario: Scenario, texts: Texts, original: Scenario) -> Scenario:
+    """Return the scenario with the experiment of the `original`, as the texts change it."""
+    changed = with_texts(scenario.experiment, original.experiment, texts)
+    if has_same_texts(changed, original.experiment):
+        scenario = replace(scenario, description=original.description)
+    else:  # what was said of the old experiment may not be true, and its trials may have gone
+        scenario = replace(scenario, description="").with_view(window=None)
+    return scenario.with_experiment(changed)
 
 
 def _swapped(experiment: Experiment, index: int, learner: Learner) -> tuple[Learner, ...]:
@@ -138,9 +156,9 @@ def with_edits(scenario: Scenario, edits: Sequence[str]) -> Scenario:
         line_edits, ranges = _parsed_edits(edits, [learner.name for learner in unedited])
         for index, learner in enumerate(unedited):
             if own := [edit for edit in line_edits if edit.learner == learner.name]:
-                texts = EquationTexts(
-                    start=_edited_text(learner.start, [e for e in own if e.section == "start"]),
-                    trial=_edited_text(learner.trial, [e for e in own if e.section == "trial"]),
+                texts = EquationTexts._make(
+                    _edited_text(text, [edit for edit in own if edit.section == section])
+                    for section, text in texts_of(learner)._asdict().items()
                 )
                 scenario = revised(scenario, index, texts, unedited)
         for name, (low, high) in ranges.items():

@@ -70,8 +70,8 @@ class Group:
         """Return the people's measures beside each variant's, as `check_fits` does."""
         return to_frame([behaviour_check_columns(self._result.behaviour_checks)])
 
-    def figure(self) -> "Figure":
-        return as_figure(self._result.picture())
+    def figure(self, panel: str | None = None) -> "Figure":
+        return as_figure(self._result.picture(), panel)
 
     @public
     def save_draws(self, file: Name, overwrite: bool = False) -> None:

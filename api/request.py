@@ -40,6 +40,7 @@ class ModelKeywords(TypedDict, total=False):
     """These keywords change the scenario.
 
     learner: a built-in learner's name or a learner's file, or a list of them to compare.
+    design: a line such as "20 A+ | 20 AB+ | B?", or a list of them to compare.
     edits: changes to the learner's equations, such as ["trial+=Q *= 0.9"].
     preset: one of the scenario's presets, which is applied before `parameters`.
     parameters: parameters and task settings by name, such as {"w": 0.8, "trials": 200}.
@@ -49,6 +50,7 @@ class ModelKeywords(TypedDict, total=False):
     """
 
     learner: Name | Sequence[Name] | None
+    design: str | Sequence[str] | None
     edits: str | Sequence[str] | None
     preset: str | None
     parameters: Mapping[str, object] | None
@@ -134,6 +136,8 @@ def load_setup(
     if within:
         scenario = scenario.answered([Option("within", within)])
     has_people = frame is not None or bool(scenario.source.files)
+    if has_people and keywords.get("design"):
+        raise InputError("--design gives the trials, and so does --data. Give only one.")
     dataset = read_or_ask(scenario, frame, generate) if has_people else scenario.read_data()
     scenario = with_participant(scenario, keywords.get("participant"), has_people)
     if dataset and scenario.source.participant:
@@ -152,6 +156,9 @@ def load_setup(
 def load_design(name: Name, keywords: ModelKeywords) -> Setup:
     """Load the scenario and apply the keywords, for an operation that reads no data."""
     scenario, fixed = load_scenario(name, None, cast(SetupKeywords, keywords))
+    if scenario.experiment.compared:
+        labels = listed(design.label for design in scenario.experiment.designs)
+        raise InputError(f"this takes one design, and found several: {labels}. Give one --design.")
     return Setup(scenario.experiment, fixed=fixed, title=scenario.title)
 
 
@@ -163,7 +170,11 @@ def load_scenario(
     The data files are noted in the scenario, but not yet read.
     """
     learners = [_checked_name("--learner", one) for one in as_list(keywords.get("learner"))]
-    scenario = load(_checked_name("scenario", name)).with_learners(learners)
+    scenario = load(_checked_name("scenario", name))
+    if lines := as_list(keywords.get("design")):
+        with located("--design"):
+            scenario = scenario.with_design_lines(lines)
+    scenario = scenario.with_learners(learners)
     if edits := as_list(keywords.get("edits")):
         from reward_lab.api.editing import with_edits  # few requests need the editor's code
 

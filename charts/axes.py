@@ -9,6 +9,7 @@ import matplotlib.axis
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.container import BarContainer
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
@@ -41,8 +42,9 @@ _COLOURS = {
     "yellow": "#c99a00",
 }  # fmt: skip
 _TEXT_COLOUR = "#222222"
+_DIVERGING = LinearSegmentedColormap.from_list("signed", ["#0072b2", "#ffffff", "#d55e00"])
 # Markers, dashes and hatching make curves and bars differ by more than their colour.
-_GLYPH_MARKERS = {"◆": "D", "×": "x"}
+_GLYPH_MARKERS = {"◆": "D", "×": "x", "◀": "<", "▶": ">", "▲": "^", "▼": "v"}
 _LINE_MARKERS = "os^DvP*X"
 _PIN_DASHES = ((5, 2), (1, 1.5), (6, 2, 1, 2), (10, 3))
 _FILL_HATCHES = {"▓": "//", "▒": "..", "░": "\\\\"}
@@ -54,8 +56,10 @@ MARKER_SPACING = 0.12  # along a line, as a share of the axes' diagonal
 MOST_POINTS_ALL_MARKED = 12
 MOST_POINTS_AS_SHAPES = 20_000  # a longer curve becomes an image, which keeps an SVG or PDF small
 PHASE_LETTER_WIDTH = 0.012  # as a share of the chart's width
-LEGEND_LETTERS = 20  # on one line
+MOST_LEVEL_LETTERS = 40  # of the names along an x axis; more are set at a slant
+LEGEND_LETTERS = 24  # on one line
 BAR_NAME_LETTERS, FEWEST_NAME_LETTERS = 40, 9  # on one line: for all of a chart's groups, and each
+MOST_LEVEL_VALUES = 12  # with more bars than this, their values are turned upright
 BRIGHT_SHARE = 0.6  # of a heat map's scale, from which black text reads better than white
 
 
@@ -65,7 +69,7 @@ def colour(style: str) -> str:
 
 
 def draw_chart(chart: Chart, axes: Axes) -> None:
-    """Draw a chart's curves, cursor, marks, strips, phases and legend."""
+    """Draw a chart's curves, marks, strips, phases and legend."""
     lines = [curve for curve in chart.curves if curve.is_main_line and len(curve.x)]
     legend: dict[str, Line2D] = {}
     for curve in chart.curves:
@@ -74,22 +78,25 @@ def draw_chart(chart: Chart, axes: Axes) -> None:
             _add_markers(drawn, lines.index(curve), len(lines), len(curve.x))
         if curve.label and (len(curve.x) or curve.label not in legend):
             legend[curve.label] = _legend_sample(curve, drawn, chart, axes)
-    if chart.cursor is not None:
-        _draw_cursor(chart.cursor, lines, axes)
     for mark in chart.marks:
         _draw_mark(mark, axes)
     _set_limits(chart, axes)
     _label_axis(axes.xaxis, chart.x)
     _label_axis(axes.yaxis, chart.y)
+    if sum(map(len, (chart.x.names or {}).values())) > MOST_LEVEL_LETTERS:
+        for name in axes.get_xticklabels():
+            name.set(rotation=35, horizontalalignment="right", rotation_mode="anchor")
 
     topmost = axes
     for level, strip in enumerate(reversed(chart.strips)):
         topmost = _draw_strip(strip, level, axes)
     has_phase_names = _draw_phases(chart, axes, topmost)
-    topmost.set_title(harmless(chart.title), pad=18 if has_phase_names else 6)
+    title = harmless(chart.title).replace("  ", "\n")  # two spaces set a title's numbers apart
+    topmost.set_title(title, pad=18 if has_phase_names else 6)
 
     lines_first = dict.fromkeys([*(curve.label for curve in lines if curve.label), *legend])
-    _draw_legend(axes, [(legend[label], label) for label in lines_first])
+    if chart.has_legend:
+        _draw_legend(axes, [(legend[label], label) for label in lines_first])
 
 
 def _set_limits(chart: Chart, axes: Axes) -> None:
@@ -134,7 +141,7 @@ def _is_isolated(values: Array) -> Array:
 
 def _curve_options(curve: Curve) -> dict[str, Any]:
     if curve.pin:
-        return {"linewidth": 1.2, "dashes": _PIN_DASHES[(curve.pin - 1) % len(_PIN_DASHES)]}
+        return {"linewidth": 1.7, "dashes": _PIN_DASHES[(curve.pin - 1) % len(_PIN_DASHES)]}
     if curve.kind == "dashed":
         return {"linewidth": 1.1, "dashes": (3, 2)}
     if curve.kind == "line":
@@ -168,13 +175,6 @@ def _legend_sample(curve: Curve, drawn: Line2D, chart: Chart, axes: Axes) -> Lin
     if all(other.style == curve.style for other in chart.curves if other.label == curve.label):
         return drawn
     return _draw_curve(replace(curve, x=np.zeros(0), y=np.zeros(0), style="dim", band=None), axes)
-
-
-def _draw_cursor(x: float, lines: Sequence[Curve], axes: Axes) -> None:
-    for curve in lines:
-        ink = colour(curve.style)
-        axes.plot(x, curve.at(x), "o", color=ink, markersize=9, markeredgecolor="white")
-    axes.axvline(x, color=colour("dim"), linewidth=0.8)
 
 
 def _draw_strip(strip: Strip, level: int, chart_axes: Axes) -> Axes:
@@ -293,11 +293,12 @@ def _label_mark(mark: Mark, x: float, y: float, axes: Axes) -> None:
 
 
 def _label_axis(drawn: matplotlib.axis.Axis, axis: Axis) -> None:
-    drawn.set_label_text(harmless(axis.title))
-    if axis.names is not None:
+    drawn.set_label_text("" if axis.is_shared else harmless(axis.title))
+    if axis.names:
         drawn.set_ticks(list(axis.names), [harmless(name) for name in axis.names.values()])
     else:
         drawn.set_major_locator(MaxNLocator(6, integer=axis.whole, steps=[1, 2, 5, 10]))
+        drawn.set_tick_params(label1On=not axis.is_shared)
 
 
 def _draw_legend(axes: Axes, entries: Sequence[tuple[Artist | BarContainer, str]]) -> None:
@@ -313,7 +314,7 @@ def draw_bars(bars: Bars, axes: Axes) -> None:
     centres = np.arange(len(bars.groups))
     group_width = 0.8
     width = group_width / max(len(bars.series), 1)
-    legend = []
+    legend, is_crowded = [], len(bars.series) * len(centres) > MOST_LEVEL_VALUES
     for index, series in enumerate(bars.series):
         means = [series.mean(group.key) for group in bars.groups]
         errors = [series.error(group.key) for group in bars.groups]
@@ -323,11 +324,11 @@ def draw_bars(bars: Bars, axes: Axes) -> None:
             width * 0.92,
             yerr=errors if series.errors else None,
             color=colour(series.style),
-            alpha=0.55 if series.pin else 1,
             edgecolor="white",
             hatch=_hatch(series),
         )
-        axes.bar_label(drawn, ["" if np.isnan(mean) else compact(mean) for mean in means], size=8)
+        values = ["" if np.isnan(mean) else compact(mean) for mean in means]
+        axes.bar_label(drawn, values, size=8, padding=2, rotation=90 if is_crowded else 0)
         legend.append((drawn, series.label))
     letters = max(BAR_NAME_LETTERS // len(centres), FEWEST_NAME_LETTERS)
     names = [textwrap.wrap(harmless(g.label), letters, break_long_words=False) for g in bars.groups]
@@ -341,7 +342,7 @@ def draw_bars(bars: Bars, axes: Axes) -> None:
         axes.set_xticks(middles, [harmless(name) for name in bars.pairs], minor=True)
         axes.tick_params("x", which="minor", length=0, pad=20)
     low, high = bars.limits
-    spare = 0.06 * (high - low)  # for the values at the bars' ends
+    spare = (0.14 if is_crowded else 0.06) * (high - low)  # for the values at the bars' ends
     if low < 0:
         axes.axhline(0, color=_TEXT_COLOUR, linewidth=0.8)
     axes.set_ylim(low - spare if low < 0 else low, high + spare)
@@ -359,12 +360,20 @@ def _hatch(series: Series) -> str | None:
 def draw_heat_map(heat_map: HeatMap, axes: Axes) -> None:
     """Draw a heat map with its colour bar and its marks."""
     shares = np.ma.masked_invalid(heat_map.shares.T)
-    mesh = axes.pcolormesh(heat_map.across, heat_map.up, shares, vmin=0, vmax=1, rasterized=True)
+    colours = _DIVERGING if heat_map.diverging else "viridis"
+    mesh = axes.pcolormesh(
+        heat_map.across, heat_map.up, shares, cmap=colours, vmin=0, vmax=1, rasterized=True
+    )
+    axes.yaxis.set_inverted(heat_map.up[0] > heat_map.up[-1])
     colour_bar = axes.figure.colorbar(mesh, ax=axes)
-    colour_bar.set_ticks([0, 1], labels=[harmless(end) for end in heat_map.scale])
+    ticks = dict(zip((0.0, 1.0), map(harmless, heat_map.scale), strict=True))
+    if heat_map.diverging:
+        ticks[0.5] = "0"
+    colour_bar.set_ticks(list(ticks), labels=list(ticks.values()))
     for mark in heat_map.marks:
         column = np.abs(np.subtract(heat_map.across, mark.x)).argmin()
         row = np.abs(np.subtract(heat_map.up, mark.y)).argmin()
+        is_dark = not heat_map.diverging and heat_map.shares[column, row] < BRIGHT_SHARE
         if mark.glyph:
             axes.plot(mark.x, mark.y, "D", color="white", markeredgecolor="black")
         axes.annotate(
@@ -374,7 +383,7 @@ def draw_heat_map(heat_map: HeatMap, axes: Axes) -> None:
             textcoords="offset points",
             ha="left" if mark.glyph else "center",
             va="center",
-            color="white" if heat_map.shares[column, row] < BRIGHT_SHARE else "black",
+            color="white" if is_dark else "black",
         )
     axes.set_title(harmless(heat_map.title))
     _label_axis(axes.xaxis, heat_map.x)

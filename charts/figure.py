@@ -18,8 +18,8 @@ from reward_lab.charts.axes import STRIP_HEIGHT, colour, draw_bars, draw_chart, 
 from reward_lab.charts.chart import Bars, Chart, HeatMap
 from reward_lab.charts.maze import MazeGrid
 from reward_lab.charts.maze_axes import draw_maze
-from reward_lab.charts.picture import Note, Picture, Row, Sized, Stack, has_chart, leaves, share_of
-from reward_lab.charts.text import Lines, Span
+from reward_lab.charts.picture import Note, Picture, Row, Sized, Stack, leaves, share_of
+from reward_lab.charts.text import Line, Lines, Span
 from reward_lab.engine.core.export import harmless
 
 # These sizes are in inches.
@@ -27,6 +27,7 @@ NARROWEST_FIGURE = 8.0
 TITLE_HEIGHT = 0.35
 CHART_WIDTH = 4.4
 CHART_HEIGHT = 3.1
+LONE_CHART_WIDTH, LONE_CHART_EXTRA_HEIGHT = 6.8, 0.7  # a journal's page, and a slide's shape
 MAZE_WIDTH, TALLEST_MAZE, MAZE_MARGIN = 7.0, 6.0, 0.8
 NAMED_ROW_HEIGHT = 0.3  # in a chart whose rows have names
 NAMED_ROWS_MARGIN = 1.2
@@ -36,7 +37,7 @@ TEXT_MARGIN = 0.8
 LEAST_HEIGHT = 0.01  # matplotlib cannot lay out a row of no height
 
 POINTS_PER_INCH = 72
-TEXT_POINTS = 9
+TEXT_POINTS, NOTE_POINTS = 9, 10
 NOTE_MARGIN_LETTERS = 12
 SLIM_CHART_ROWS = 8  # a chart that is fixed at fewer of a terminal's rows gets half the height
 
@@ -60,6 +61,9 @@ def figure(picture: Picture, title: str = "") -> Figure:
     """Return the picture as a figure. It has no window, so it needs no display and no closing."""
     width = max(_width(picture), NARROWEST_FIGURE)
     height = max(_height(picture, width), 1)
+    drawn = [leaf for leaf in leaves(picture) if leaf != []]
+    if len(drawn) == 1 and isinstance(drawn[0], Chart | Bars | HeatMap):
+        width, height = LONE_CHART_WIDTH, height + LONE_CHART_EXTRA_HEIGHT
     if title:
         height += TITLE_HEIGHT
     with matplotlib.rc_context(_SETTINGS):
@@ -67,22 +71,36 @@ def figure(picture: Picture, title: str = "") -> Figure:
         if title:
             sheet.suptitle(harmless(title), fontweight="bold")
         _draw(picture, sheet, sheet.add_gridspec()[0], width)
+        if sum(isinstance(leaf, Chart) for leaf in drawn) > 1:
+            _share_a_lone_legend(sheet)
     return sheet
 
 
-def render(picture: Picture, format: str, title: str = "") -> bytes:
+def _share_a_lone_legend(sheet: Figure) -> None:
+    """Move the only legend of several panels beside them all, so that they stay equally wide."""
+    legends = [legend for axes in sheet.axes if (legend := axes.get_legend())]
+    if len(legends) == 1:
+        (legend,) = legends
+        samples = [sample for sample in legend.legend_handles if sample]
+        labels = [text.get_text() for text in legend.get_texts()]
+        sheet.legend(samples, labels, loc="outside right center")
+        legend.remove()
+
+
+def render(picture: Picture, format: str, title: str = "", description: str = "") -> bytes:
     """Return the contents of a figure's file. `format` is png, svg or pdf."""
     file = io.BytesIO()
+    metadata = {"Subject" if format == "pdf" else "Description": harmless(description)}
     with matplotlib.rc_context(_SAVING_SETTINGS), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # it is drawn as a box
-        figure(picture, title).savefig(file, format=format, dpi=200)
+        figure(picture, title).savefig(file, format=format, dpi=200, metadata=metadata)
     return file.getvalue()
 
 
 def _text_lines(text: Note | Lines, width: float) -> Lines:
     if not isinstance(text, Note):
         return text
-    letters = int(width / LETTER_WIDTH) - NOTE_MARGIN_LETTERS
+    letters = int(width / LETTER_WIDTH * TEXT_POINTS / NOTE_POINTS) - NOTE_MARGIN_LETTERS
     rows = textwrap.wrap(text.text, letters, break_on_hyphens=False)
     return [[Span(row, text.style)] for row in rows]
 
@@ -113,7 +131,8 @@ def _height(picture: Picture, width: float) -> float:
     """Return the height that a picture needs at this width, in inches."""
     if isinstance(picture, Sized):
         height = _height(picture.part, width)
-        is_slim = has_chart(picture) and 0 < picture.cells < SLIM_CHART_ROWS
+        has_axes = any(isinstance(leaf, Chart | Bars) for leaf in leaves(picture))
+        is_slim = has_axes and 0 < picture.cells < SLIM_CHART_ROWS
         return height / 2 if is_slim else height
     if isinstance(picture, Stack):
         return sum(_height(part, width) for part in picture.parts)
@@ -156,8 +175,15 @@ def _flattened(picture: Picture) -> list[Picture]:
     """Return the parts of nested stacks as one list, since charts line up only in one grid."""
     if isinstance(picture, Stack):
         return [inner for part in picture.parts for inner in _flattened(part)]
+    if isinstance(picture, list) and len(picture) == 1 and _is_heading(picture[0]):
+        return [Note("".join(span.text for span in picture[0]).strip(), "bold")]
     is_blank = all(leaf == [] for leaf in leaves(picture))
     return [] if is_blank else [picture]
+
+
+def _is_heading(spans: Line) -> bool:
+    """Tell whether a line begins in bold, and so needs no letters of a fixed width."""
+    return next((span.style == "bold" for span in spans if span.text.strip()), False)
 
 
 def _draw_stack(stack: Stack, sheet: Figure, place: SubplotSpec, width: float) -> None:
@@ -180,7 +206,8 @@ def _draw_row(row: Row, sheet: Figure, place: SubplotSpec, width: float) -> None
         part_height = _height(part, part_width)
         spare_height = _height(row, width) - part_height
         cell = grid[index]
-        if spare_height > 1 and part_height > 0:  # a short part stays at the top, unstretched
+        is_map = any(isinstance(leaf, HeatMap) for leaf in leaves(part))
+        if spare_height > 1 and part_height > 0 and not is_map:  # a short part stays at the top
             cell = cell.subgridspec(2, 1, height_ratios=[part_height, spare_height])[0]
         _draw(part, sheet, cell, part_width)
 
@@ -204,7 +231,7 @@ def _draw_text(lines: Lines, axes: Axes, font: str) -> None:
                     xycoords="axes fraction",
                     textcoords="offset points",
                     family=font,
-                    size=TEXT_POINTS,
+                    size=TEXT_POINTS if font.endswith("Mono") else NOTE_POINTS,
                     color=colour(span.style),
                     weight="bold" if "bold" in span.style else "normal",
                     in_layout=row == len(lines) - 1,  # so that no line is cut off

@@ -105,7 +105,7 @@ def parameter_chart(
         curves,
         x=parameter_axis(parameter),
         y=Axis("how it was fitted", (CENTRE_ROW - 0.15, ALONE_ROW + 0.15), names=rows),
-        title=f"{parameter.slider_name}  {centre_words(fit, name)}",
+        title=f"{parameter.proper_name}  {centre_words(fit, name)}",
         marks=marks,
         key=name,
     )

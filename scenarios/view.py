@@ -6,10 +6,11 @@ from typing import Any
 
 from reward_lab.engine.core.dataset import Scale
 from reward_lab.engine.core.errors import InputError, unknown
-from reward_lab.engine.core.parameters import Values, find
+from reward_lab.engine.core.parameters import Values, find, typed_number
 from reward_lab.engine.simulation.experiment import Experiment
 from reward_lab.engine.simulation.learner import Learner
 from reward_lab.engine.tasks.task import Task
+from reward_lab.engine.tasks.timing import MAX_STEPS
 from reward_lab.scenarios.document import Section
 from reward_lab.scenarios.learners.loading import learners_entry, read_learners, with_learners
 from reward_lab.scenarios.values import read_values, values_table
@@ -18,11 +19,11 @@ MAX_ZOOM = 20
 MAX_PINS = 4
 _PIN_KEYS = ("label", "learner", "follows")
 VIEW_KEYS = (
-    *("page", "trial", "zoom", "window", "chart", "hidden", "pinned"),
-    *("slider", "against", "outcome", "variant"),
+    *("page", "trial", "time", "zoom", "window", "chart", "hidden", "pinned"),
+    *("slider", "against", "outcome", "variant", "effect", "difference", "within"),
 )
 # The tab of "behaviour" reads Stay or Curves, and that of "people" reads Group.
-PAGES = ("trials", "behaviour", "check", "sweep", "fit", "landscape", "recover", "people")
+PAGES = ("trials", "behaviour", "check", "sweep", "fit", "landscape", "recover", "people", "plan")
 PAGES_WITHOUT_CHOICES = ("trials", "check", "sweep")
 OLDER_PAGE_NAMES = {"group": "behaviour"}  # as files up to release 0.2.0 have them
 TRIAL_NUMBERS = (-1e15, 1e15)
@@ -30,6 +31,8 @@ TRIAL_NUMBERS = (-1e15, 1e15)
 
 def pages_of(task: Task) -> tuple[str, ...]:
     """Return the names of a task's pages, in the order of their tabs."""
+    if task.step_names:
+        return (*PAGES_WITHOUT_CHOICES, "effects")
     return PAGES if task.choice_stages else PAGES_WITHOUT_CHOICES
 
 
@@ -74,6 +77,10 @@ class View:
     variant: str = ""  # the one that is fitted
     chart: str = ""  # which of the Trials page's charts
     window: tuple[int, int] | None = None  # the first and last trials on show, in place of a zoom
+    time: int | None = None  # the cursor's time step. None: that of the trial's largest error
+    effect: str = ""  # at the cursor of the Effects page
+    difference: str = ""  # that a plan looks for, as in "alpha=0.1"
+    within: bool = False  # whether that plan's people each do both conditions
 
 
 def read_view(experiment: Experiment, table: Section, view: View) -> View:
@@ -92,7 +99,12 @@ def read_view(experiment: Experiment, table: Section, view: View) -> View:
     trial = view.trial
     if "trial" in table:
         trial = int(table.number("trial", TRIAL_NUMBERS, integer=True))
+    time = view.time
+    if "time" in table:
+        time = int(table.number("time", (0, MAX_STEPS), integer=True))
     return View(
+        time=time,
+        effect=table.text("effect", view.effect),
         page=_read_page(table, experiment.task, view.page),
         trial=trial,
         zoom=int(table.number("zoom", (0, MAX_ZOOM), view.zoom, integer=True)),
@@ -104,7 +116,17 @@ def read_view(experiment: Experiment, table: Section, view: View) -> View:
         variant=table.choice("variant", list(experiment.variants), view.variant),
         chart=table.text("chart", view.chart),
         window=_read_window(table) if "window" in table else view.window,
+        difference=_read_difference(experiment, table, view.difference),
+        within=table.flag("within", view.within),
     )
+
+
+def _read_difference(experiment: Experiment, table: Section, unless_given: str) -> str:
+    name, _, size = table.text("difference", unless_given).partition("=")
+    if not name:
+        return ""
+    with table.at("difference"):
+        return f"{find(experiment.parameters, name).name}={typed_number(size):.12g}"
 
 
 def _read_page(table: Section, task: Task, unless_given: str) -> str:

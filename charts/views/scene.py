@@ -29,12 +29,12 @@ class PinnedRun(NamedTuple):
     run: Run
 
 
-class ComparedTrace(NamedTuple):
-    """A trace that is drawn behind the one on show, with its number along its curves."""
+class DesignRun(NamedTuple):
+    """The run of one of several designs that are drawn side by side, with its pins."""
 
-    number: int
     label: str
-    trace: Trace
+    run: Run
+    pins: Sequence[PinnedRun] = ()
 
 
 class ArithmeticLine(NamedTuple):
@@ -47,19 +47,13 @@ class ArithmeticLine(NamedTuple):
 
 
 class Panel(NamedTuple):
-    """One kind of trial, which gets a chart of its own."""
+    """One kind of trial, or one design, which gets a chart of its own."""
 
     title: str
     cues: tuple[tuple[str, int], ...]  # the value that each of these names has on such a trial
     actions: tuple[int, ...]
     has_cursor: bool = False
-
-
-def part_of(trace: Trace, rows: slice) -> Trace:
-    """Return these rows of a trace. Reading a name copies every trial, so narrow a trace first."""
-    kept = trace.data.rows[rows]
-    data = replace(trace.data, rows=kept, starts=np.array([0, len(kept)]))
-    return replace(trace, data=data, ends=trace.ends[rows])
+    design: DesignRun | None = None  # if it is of a design, and not of a kind of trial
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,6 +70,30 @@ class Scene:
     chart: str = ""  # the name of the chart that was asked for
     lit: Sequence[ArithmeticLine] = ()  # the stage of the arithmetic, whose numbers are highlighted
     panel: Panel | None = None  # the one that a chart is made for, where it stands among others
+    focus: int = 0  # with no cursor, the row whose page of trials is on show
+    time: int | None = None  # the cursor's time step, if one was chosen
+    beside: Sequence[DesignRun] = ()  # every design, `run`'s too, where there are several
+
+    @property
+    def design(self) -> str:
+        """Return the label of the run's design, or "" if it is the only one."""
+        return next((one.label for one in self.beside if one.run is self.run), "")
+
+    def in_design(self, design: DesignRun) -> "Scene":
+        """Return the scene of one of the designs, with the cursor on the same trial or the last."""
+        last = len(design.run.rows) - 1
+        index = None if self.index is None else min(self.index, last)
+        return replace(
+            self, run=design.run, pins=design.pins, index=index, focus=min(self.focus, last)
+        )
+
+    def of_each_design(self) -> list["Scene"]:
+        return [self.in_design(design) for design in self.beside] or [self]
+
+    def in_panel(self, panel: Panel | None) -> "Scene":
+        if panel and panel.design:
+            return self.in_design(panel.design)
+        return replace(self, panel=panel)
 
     @cached_property
     def visible(self) -> Sequence[Trace]:
@@ -106,8 +124,8 @@ class Scene:
 
     @property
     def at(self) -> int:
-        """Return the index of the cursor's row, or 0 if there is no cursor."""
-        return self.index or 0
+        """Return the index of the cursor's row or, if there is no cursor, of the row in focus."""
+        return self.focus if self.index is None else self.index
 
     @cached_property
     def row(self) -> Mapping[str, Any]:
@@ -146,11 +164,11 @@ class Scene:
 
     def on_show(self, trace: Trace) -> Trace:
         """Return the part of a trace that is on show."""
-        return part_of(trace, self.shown)
+        return trace.part(self.shown)
 
     @cached_property
     def _cursor_trial(self) -> Trace:
-        return part_of(self.trace, slice(self.at, self.at + 1))
+        return self.trace.part(slice(self.at, self.at + 1))
 
     def before(self, name: str) -> Array:
         """Return the value of one of the learner's names before the cursor's trial."""
@@ -164,15 +182,11 @@ class Scene:
         """Return the chance of each option at the first or second choice of the cursor's trial."""
         return np.asarray(self._cursor_trial.policy(move)[0])
 
-    def pinned(self, trace: Trace) -> list[ComparedTrace]:
-        """Return each pin's trace of this learner. Two runs of one learner each always match."""
-        found = []
-        for number, pin in enumerate(self.pins, start=1):
-            is_one_each = len(pin.run.traces) == len(self.run.traces) == 1
-            for pinned in pin.run.traces:
-                if is_one_each or pinned.learner.name == trace.learner.name:
-                    found.append(ComparedTrace(number, pin.label, pinned))
-        return found
+    def copy_in(self, pin: PinnedRun, trace: Trace) -> Trace | None:
+        """Return a pin's trace of this learner. Two runs of one learner each always match."""
+        if len(pin.run.traces) == len(self.run.traces) == 1:
+            return pin.run.traces[0]
+        return next((one for one in pin.run.traces if one.learner.name == trace.learner.name), None)
 
 
 class Update(NamedTuple):
@@ -197,7 +211,8 @@ class Diagram(NamedTuple):
     """A map or table of the cursor's trial, which is drawn above the charts."""
 
     name: str
-    draw: Callable[[Scene, tuple[int, int]], Lines]  # within these columns and rows, if it can
+    draw: Callable[[Scene, tuple[int, int]], Lines]  # to fill these columns and rows, if it can
+    stands_alone: bool = False  # it is among the charts that the user can ask for
 
 
 # This function is given the rows that its chart will have in a terminal. It returns None if the
@@ -229,6 +244,9 @@ class TaskView:
     # A view that is mostly a map lays out its own picture, in so many columns and rows. It reads
     # the learner's names only at the cursor, and copes with a run that ends soon after that.
     picture: Callable[[Scene, tuple[int, int]], Picture] | None = None
+    # Some learners have a picture that comes before the charts.
+    has_lead: Callable[[Scene], bool] = lambda scene: False
+    lead: Callable[[Scene, tuple[int, int]], Picture] = lambda scene, size: []
     episode_ends: Callable[[Scene], Array] | None = None  # the last row of each, if it has episodes
 
     @property

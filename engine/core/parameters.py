@@ -39,6 +39,7 @@ class Parameter:
     bounds: Range | None = None  # the ends of its slider and of fits
     step: float = 0.05
     label: str = ""  # a word beside the symbol on its slider
+    title: str = field(default="", compare=False)  # the field's term, such as "learning rate"
     aliases: tuple[str, ...] = ()
     prefix: str = ""  # its learner's name, where an experiment has several learners
     owner: str = ""  # its learner's name in any case, so that wm.phi always finds it
@@ -68,6 +69,15 @@ class Parameter:
         if is_spelt_out or self.symbol == self.name:
             return self.name
         return f"{self.symbol} ({self.name})"
+
+    @property
+    def proper_name(self) -> str:
+        """The name in a figure, such as "inverse temperature β"."""
+        if not self.title:
+            return self.full_name
+        is_a_word = len(self.symbol) > 2
+        name = self.title if is_a_word else f"{self.title} {self.symbol}"
+        return f"{name} ({self.prefix})" if self.prefix else name
 
     @property
     def is_endless(self) -> bool:
@@ -168,8 +178,10 @@ def find(parameters: Sequence[Parameter], name: str, others: Iterable[str] = ())
     """
     matches = _matches(parameters, name)
     if len(matches) > 1:
-        names = " or ".join(parameter.name for parameter in matches)
-        raise InputError(f"{shown(name)} could be {names}. Give the whole name.")
+        *first, last = (p.name for p in parameters if p in matches or _is_a_kind_of(p, name))
+        raise InputError(
+            f"{shown(name)} could be {', '.join(first)} or {last}. Give the whole name."
+        )
     if not matches:
         aliases = [alias for known in parameters for alias in known.aliases]
         raise unknown("parameter", name, [*(p.name for p in parameters), *aliases, *others])
@@ -197,6 +209,13 @@ def _matches(parameters: Sequence[Parameter], name: str) -> list[Parameter]:
         or [p for p in parameters if _plain_spelling(p.name) == wanted]
         or [p for p in parameters if wanted in map(_plain_spelling, _other_names(p))]
     )
+
+
+def _is_a_kind_of(parameter: Parameter, name: str) -> bool:
+    """Tell whether the parameter has this name with an ending, as alpha_pos and α₊ do."""
+    stem = _plain_spelling(name)
+    spellings = map(_plain_spelling, _other_names(parameter))
+    return any(one.startswith(stem) and not one[len(stem) :][:1].isalpha() for one in spellings)
 
 
 def _other_names(parameter: Parameter) -> list[str]:

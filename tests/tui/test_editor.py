@@ -15,7 +15,7 @@ DECAY = "x -= decay * x"
 
 
 def chart(user):
-    return [row[:54] for row in user.text.partition("─ start")[0].splitlines()]
+    return [row[:54] for row in user.text.partition("├ start")[0].splitlines()]
 
 
 def reproduced(user):
@@ -24,14 +24,14 @@ def reproduced(user):
 
 async def test_a_lecturer_adds_decay_to_rl():
     async with lab(RL) as user:
-        assert "= edit" in user.text
+        assert "= rule" in user.text
         await user.press("= ctrl+n")
         before = chart(user)
         await user.write(DECAY)
         assert chart(user) != before
         assert ("as it was" in user.text, bool(re.search("▸decay +new", user.text))) == (True, True)
         await user.press("tab > right")
-        assert re.search(r"x \+= rate .* 0.5 \+ 0.3 × \(0 − 0.5\) = 0.350", user.text)
+        assert re.search(r"x \+= rate .* 0.5 \+ 0.3 × 1 × \(0 − 0.5\) = 0.350", user.text)
         assert re.search(r"x -= decay \* x +0.35 − 0.4 × 0.35 = 0.210", user.text)
         assert user.state.pins[0].experiment.learners == user.state.opened.experiment.learners
         await user.press("q 3")

@@ -9,6 +9,7 @@ from support import write
 
 from reward_lab import api
 from reward_lab.scenarios.loading import load, save
+from reward_lab.tui.app.reproduce import text_command
 
 TRUTH = {"beta": 7, "alpha": 0.8, "w": 0.95, "trials": 100}
 OPEN = "two-step --data people.csv --view variant=model-based"
@@ -43,8 +44,8 @@ async def test_choosing_a_dot_opens_that_persons_trials(people):
         assert user.state.person.people[0] == ranked[2]
         await user.press("8")
         await user.until("how far each person moved")
-        row = next(row for row in user.text.splitlines() if row.startswith(" β "))
-        await user.pilot.click("#body", (row[:34].rindex("●"), 1))
+        row = next(row for row in user.text.splitlines() if row.startswith("│ β "))
+        await user.pilot.click("#body", (row[:35].rindex("●"), 1))
         await user.settle()
         assert user.state.view.page == "trials"
         assert user.state.person.people[0] == ranked[-1]
@@ -85,7 +86,7 @@ def test_the_apis_figure_shows_the_winners_estimates_with_their_intervals(people
     variants = ["model-free", "model-based"]
     fits = api.fit("two-step", "people.csv", variants=variants, intervals=True)
     figure = api.plot_fit("two-step", "people.csv", fits)
-    beta = next(axes for axes in figure.axes if axes.get_xlabel().startswith("β"))
+    beta = next(axes for axes in figure.axes if axes.get_xlabel() == "inverse temperature β")
     drawn = max((line.get_xdata() for line in beta.lines), key=len)  # low, high, gap, …
     winner = fits[fits.variant == "model-based"]
     assert sorted(drawn[::3]) == pytest.approx(sorted(winner.inv_temperature_low))
@@ -97,3 +98,14 @@ async def test_a_bound_that_overrules_the_data_is_named_above_the_estimates(peop
         await user.press("5")
         await user.until("95% interval")
         assert re.search(r"(?s)✗ The data for β .*bounds of 0 to 1.*95% interval", user.text)
+
+
+async def test_the_plan_page_follows_its_keys_and_gives_its_command():
+    async with lab("bandit --view slider=beta") as user:
+        await user.press("9 - - a")  # it starts at 1.4, in steps of 0.2
+        await user.until("Power to find a difference of 1 in β")
+        assert re.search(r"80% power needs about \d+ people with 100", user.text)
+        command = text_command(user.state)
+        save(user.state.scenario, Path("saved.toml"))
+    assert command == "reward-lab plan bandit --difference beta=1 --within --trials 100,200"
+    assert (load("saved.toml").view.difference, load("saved.toml").view.within) == ("beta=1", True)

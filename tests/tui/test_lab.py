@@ -64,7 +64,7 @@ async def test_stepping_jumping_stages_and_playing():
         await user.press("g 1 0 0 enter")
         assert "Trial 100: reward 0" in user.text
         await user.press(". .")
-        assert "α × bias, so rate = " in user.text
+        assert "x += α × bias × (reward − x), so x = 1 + 0.1 × 1 × (0 − 1) = 0.900" in user.text
         assert "φ × (0.5 − x)" not in user.text
         await user.press("g 1 9 7 enter space")
         await user.until("trial 199/199")
@@ -102,12 +102,12 @@ async def test_pinning_hiding_presets_and_draws():
 
 async def test_the_mouse():
     async with lab() as user:
-        await user.pilot.click("#sliders", (17, 5))
-        await user.pilot.click("#body", (53, 5))
+        await user.pilot.click("#sliders", (16, 5))
+        await user.pilot.click("#body", (48, 5))
         await user.settle()
         assert user.values["rl.alpha"] == 1
         assert "trial 199/199" in user.text
-        await user.pilot.click("#top", (13, 1))
+        await user.pilot.click("#tabs", (13, 0))
         await user.until("No problems found")
 
 
@@ -198,8 +198,8 @@ async def test_group_bars_move_with_the_sliders_and_sweeps_arrive():
         await user.until(lambda: user.text.count("0.85") + user.text.count("0.84") == 2)
         assert "eligibility_trace has no effect" in user.text
         for keys, words in (
-            ("4", "by w (mb_weight)"),
-            ("a", "↑ β (inv_temperature)"),
+            ("4", "by model-based weight w"),
+            ("a", "↑ inverse temperature β"),
         ):
             await user.press(keys)
             await user.until(words)
@@ -281,7 +281,7 @@ async def test_recovery_arrives_and_scrolls(monkeypatch):
         assert "more lines" in user.text
         await user.press("N")
         assert "rmse" not in user.text
-        assert "back" in user.text
+        assert "b up" in user.text
 
 
 @pytest.mark.parametrize("name", PAGES)

@@ -3,18 +3,22 @@
 Each names the scenario's file, and then has an option for everything that differs from that file.
 """
 
+import itertools
 import shlex
 from collections.abc import Collection
+from dataclasses import replace
 
 from reward_lab.api.editing import edits_between, with_edits
 from reward_lab.engine.core.errors import InputError
 from reward_lab.engine.core.parameters import Values
 from reward_lab.engine.simulation.behaviour import live_agents
+from reward_lab.engine.tasks.schedules import design_line
+from reward_lab.scenarios.designs import design_entry
 from reward_lab.scenarios.learners.loading import load_learner
 from reward_lab.scenarios.loading import load
 from reward_lab.scenarios.scenario import Scenario
 from reward_lab.scenarios.view import Pin
-from reward_lab.tui.app.pages import recover, sweep
+from reward_lab.tui.app.pages import plan, recover, sweep
 from reward_lab.tui.app.quoting import option, path_word
 from reward_lab.tui.app.state.state import State
 
@@ -28,6 +32,8 @@ _COMMAND_OF_PAGE = {
     "landscape": "sweep",
     "recover": "recover",
     "people": "fit",
+    "plan": "plan",
+    "effects": "effects",
 }
 
 
@@ -51,17 +57,35 @@ def text_command(state: State) -> str:
     if scenario.source.simulated is not None or (command == "fit" and not state.person):
         return ""
     base, words = _base(scenario)
+    if page == "effects":
+        return _effects_command(scenario, base, words)
     estimated = []
-    if command in ("fit", "recover"):  # to these, --set would mean holding a parameter fixed
+    # To these commands, --set would mean holding a parameter fixed.
+    if command in ("fit", "recover", "plan"):
         estimated = [p.name for p in state.experiment.parameters if p.fitted]
     words += _settings_options(scenario, base, leave_out=estimated)
     if page == "people":
         words += _data_options(scenario.with_source(participant=""), base)
-    elif page != "recover":
+    elif page not in ("recover", "plan"):
         words += _data_options(scenario, base)
     if state.person and page in ("sweep", "landscape", "fit") and not scenario.source.participant:
         words += option("--participant", state.person.people[0])
     return shlex.join(["reward-lab", command, *words, *_page_options(state)])
+
+
+def _effects_command(scenario: Scenario, base: Scenario, base_words: list[str]) -> str:
+    """`effects` takes no scenario, so the learners and all their values are named."""
+    origins = [learner.origin for learner in base.experiment.learners]
+    if scenario.effects or not all(origins) or scenario.experiment.bounds:
+        return ""
+    words = [word for origin in origins for word in ("--learner", path_word(origin))]
+    for flag, edit in itertools.pairwise(base_words):
+        if flag == "--edit":
+            words += [flag, edit]
+    values, defaults = scenario.experiment.values, scenario.experiment.defaults
+    if values != defaults:
+        words += _value_options("--set", "", values, defaults)
+    return shlex.join(["reward-lab", "effects", *words])
 
 
 def _page_options(state: State) -> list[str]:
@@ -73,8 +97,11 @@ def _page_options(state: State) -> list[str]:
         for name, low, high, steps in sweep.varied(state):
             words += ["--vary", f"{name}={low:g}:{high:g}:{steps}"]
         return [*words, "--outcome", sweep.outcome(state), *agents]
+    if page == "plan":
+        return plan.options(state)
+    time = [] if state.view.time is None else [f"--time={state.view.time}"]
     by_page = {
-        "trials": [f"--trial={state.trials.rows['trial'][state.cursor]}"],
+        "trials": [f"--trial={state.trials.rows['trial'][state.cursor]}", *time],
         "behaviour": agents,
         "fit": ["--intervals", *variant],
         "people": ["--group", *variant],
@@ -88,6 +115,16 @@ def _base(scenario: Scenario) -> tuple[Scenario, list[str]]:
     if not scenario.origin:
         raise InputError("These settings are in no file yet. Save them (s), and ask again.")
     base, words = load(scenario.origin), [path_word(scenario.origin)]
+    now = scenario.experiment
+    if now.task.definition != base.task.definition and now.task.kind == "written":
+        raise InputError(SAVE_FIRST)
+    if now.designs != base.experiment.designs:
+        if not all(design_line(design.phases) for design in now.designs):
+            raise InputError(SAVE_FIRST)
+        base = replace(base, experiment=base.experiment.with_designs(now.designs, now.design_index))
+        base = base.with_view(window=None)
+        for line in design_entry(now.designs):
+            words += option("--design", line)
     if _learner_files(scenario) != _learner_files(base):
         origins = [learner.origin for learner in scenario.experiment.learners]
         if not all(origins):

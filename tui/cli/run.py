@@ -7,8 +7,8 @@ import numpy as np
 from reward_lab.api.running import RunRequest, RunResult, run
 from reward_lab.charts.behaviour import FIGURE_SIZE
 from reward_lab.charts.simulations import first_trials, group_behaviour
-from reward_lab.charts.text import Lines, dim, line, number
-from reward_lab.engine.core.errors import counted
+from reward_lab.charts.text import Lines, bold, dim, line, number
+from reward_lab.engine.core.errors import InputError, counted
 from reward_lab.engine.core.export import Columns, records
 from reward_lab.tui.app.drawing.picture import to_lines
 from reward_lab.tui.app.drawing.text import length, table
@@ -20,6 +20,10 @@ TRIALS_CHART_ROWS, BEHAVIOUR_CHART_ROWS = 20, 24
 
 
 def main(options: Namespace) -> None:
+    if options.steps and options.summary:
+        raise InputError("--steps gives every time step, and --summary gives none. Give only one.")
+    if options.steps and not options.format and not options.output:
+        options.format = "csv"  # rows are what was asked for
     output = Output(options, figures=True)
     setup = setup_from(options)
     request = RunRequest(
@@ -29,6 +33,7 @@ def main(options: Namespace) -> None:
         fits=options.fits,
         variant=only_one("--variant", options.variant),
         jobs=options.jobs,
+        steps=options.steps,
     )
     output.notice(*setup.notes)
     result = run(request)
@@ -38,7 +43,7 @@ def main(options: Namespace) -> None:
             _write_csv(result, options.summary, output)
         if output.wants("json"):
             _write_json(result, options.summary, output)
-        picture = result.picture() if output.wants_figure else None
+        picture = result.picture(options.panel) if output.wants_figure else None
         lines = _text(result, options.summary, output) if output.wants("text") else None
     if picture is not None:
         output.draw(picture, setup.title)
@@ -52,13 +57,14 @@ def _write_csv(result: RunResult, only_summary: bool, output: Output) -> None:
     elif result.is_replay:
         output.write_csv([result.likelihoods | result.measures])
     else:
-        output.write_csv([result.summary.columns()])
+        output.write_csv(result.summary_tables())
 
 
 def _write_json(result: RunResult, only_summary: bool, output: Output) -> None:
     trials = None if only_summary else result.trial_tables()  # too many are refused before any work
     setup = result.request.setup
-    head = json_head(setup) | {"summary": records(result.summary.columns())}
+    summary = [row for table in result.summary_tables() for row in records(table)]
+    head = json_head(setup) | {"summary": summary}
     if result.own_values:
         head |= {"parameters": setup.fixed, "fits": result.request.fits}
     if result.is_replay:
@@ -71,17 +77,25 @@ def _write_json(result: RunResult, only_summary: bool, output: Output) -> None:
 
 
 def _text(result: RunResult, with_measures: bool, output: Output) -> Lines:
-    setup, summary, first = result.request.setup, result.summary, result.first
+    setup, first, width, pen = result.request.setup, result.first, output.width, output.look.pen
+    lines = heading(setup, width, leave_out=list(setup.values) if result.own_values else [])
+    if result.data or result.agents > 1:
+        who = "Participant" if result.data else "Agent"
+        lines.append(line(dim(f"{who} {first.data.people[0]}:")))
+    lines += to_lines(first_trials(result.firsts), (width, TRIALS_CHART_ROWS), pen)
+    for design, own in result.by_design.items():
+        lines += [[], line(bold(design))] if design else [[]]
+        lines += _behaviour(own, with_measures, output)
+    return lines
+
+
+def _behaviour(result: RunResult, with_measures: bool, output: Output) -> Lines:
+    summary, first, lines = result.summary, result.first, []
     width, pen, has_choices = (
         output.width,
         output.look.pen,
-        bool(result.experiment.task.choice_stages),
+        bool(first.experiment.task.choice_stages),
     )
-    lines = heading(setup, width, leave_out=list(setup.values) if result.own_values else [])
-    if result.data or summary.size > 1:
-        who = "Participant" if result.data else "Agent"
-        lines.append(line(dim(f"{who} {first.data.people[0]}:")))
-    lines += [*to_lines(first_trials(first), (width, TRIALS_CHART_ROWS), pen), []]
     if has_choices:
         size = width, BEHAVIOUR_CHART_ROWS
         # The built-in pictures are laid out for a figure, so that none of their charts is left out.

@@ -33,7 +33,7 @@ class Cohort(NamedTuple):
 
     name: str
     visits: Array  # [person, condition]: their places in the data, or ABSENT
-    covariates: Array  # [person, column], with a mean of 0. There may be no columns
+    covariates: Array  # [person, column], with a mean of 0
 
     @property
     def people(self) -> Array:
