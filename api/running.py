@@ -15,7 +15,6 @@ import numpy as np
 from reward_lab.api.designs import joined, per_design
 from reward_lab.api.request import Setup, Table, check_jobs, check_whole_number
 from reward_lab.charts.picture import Note, Picture, Row, Stack
-from reward_lab.charts.simulations import sweep_picture
 from reward_lab.engine.checks import review
 from reward_lab.engine.core.dataset import Dataset
 from reward_lab.engine.core.errors import InputError, counted, listed, located
@@ -352,6 +351,8 @@ class SweepResult(NamedTuple):
     outcome: str
 
     def picture(self) -> Picture:
+        from reward_lab.charts.simulations import sweep_picture
+
         return sweep_picture(self.grid, self.outcome)
 
 

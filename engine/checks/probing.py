@@ -62,7 +62,7 @@ def inert_parameters(experiment: Experiment, held: Values) -> set[str]:
 
 def first_trials(data: Dataset, count: int) -> Dataset:
     """Return the first `count` rows of the data, and the people whom they belong to."""
-    starts = np.unique(np.minimum(data.starts, count))
+    starts = np.append(data.starts[:-1][data.starts[:-1] < count], min(count, len(data.rows)))
     people = data.people[: len(starts) - 1]
     return replace(data, rows=data.rows[:count], starts=starts, people=people)
 

@@ -62,7 +62,7 @@ def test_diagnostics_agree_with_arviz():
 
 
 def test_tied_draws_share_their_rank():
-    """A chain that keeps rejecting repeats its draws. Ranking those by position parts the chains."""
+    """A chain that rejects repeats its draws. Ranking those by position parts the chains."""
     draws = np.random.default_rng(0).integers(3, size=(8, 400)).astype(float)
     rhat, ess = diagnose(draws)
     assert rhat == pytest.approx(array_stats.rhat(draws), abs=1e-4) and rhat < 1.01

@@ -19,7 +19,7 @@ from reward_lab.engine.core.interrupts import watch_for_interrupts
 from reward_lab.tui.cli.arguments import parse
 
 BAD_INPUT = 2
-OBJECTS_PER_COLLECTION = 100_000
+OBJECTS_PER_COLLECTION = 10_000
 
 
 def main(argv: Sequence[str] | None = None) -> int:

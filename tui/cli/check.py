@@ -8,9 +8,8 @@ from reward_lab.charts.text import Lines, bold, line
 from reward_lab.engine.core.errors import InputError
 from reward_lab.engine.core.export import as_columns
 from reward_lab.engine.core.findings import Finding
-from reward_lab.scenarios.lessons.loading import is_lesson, load_lesson
 from reward_lab.scenarios.loading import builtin_names
-from reward_lab.tui.app.pages.check import report
+from reward_lab.tui.app.drawing.findings import report
 from reward_lab.tui.cli.arguments import SETUP_OPTIONS
 from reward_lab.tui.cli.output import Output
 from reward_lab.tui.cli.request import heading, json_head, setup_from
@@ -21,11 +20,17 @@ FOUND_A_PROBLEM = 1  # the exit status
 def main(options: Namespace) -> int:
     output = Output(options)
     # `blocking` names both a scenario and a lesson. The lesson also has a number.
-    if options.scenario not in builtin_names() and is_lesson(options.scenario):
+    if options.scenario not in builtin_names() and _is_lesson(options.scenario):
         findings = _check_lesson(options, output)
     else:
         findings = _check_scenario(options, output)
     return FOUND_A_PROBLEM if any(finding.level == "problem" for finding in findings) else 0
+
+
+def _is_lesson(name: str) -> bool:
+    from reward_lab.scenarios.lessons.loading import is_lesson
+
+    return is_lesson(name)
 
 
 def _check_scenario(options: Namespace, output: Output) -> list[Finding]:
@@ -38,7 +43,9 @@ def _check_scenario(options: Namespace, output: Output) -> list[Finding]:
 
 
 def _check_lesson(options: Namespace, output: Output) -> list[Finding]:
-    from reward_lab.tui.course.lessons.review import review  # a scenario's check need not wait
+    # A scenario's check need not wait for these.
+    from reward_lab.scenarios.lessons.loading import load_lesson
+    from reward_lab.tui.course.lessons.review import review
 
     for option in SETUP_OPTIONS:
         if getattr(options, option.removeprefix("--")) not in (None, []):

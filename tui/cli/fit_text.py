@@ -22,10 +22,10 @@ from reward_lab.engine.inference.people.problem import Problem
 from reward_lab.engine.inference.people.report import GROUP_METHOD
 from reward_lab.engine.inference.study import StudyFit, VariantFit
 from reward_lab.engine.tasks.task import Task
+from reward_lab.tui.app.drawing.findings import findings_lines
 from reward_lab.tui.app.drawing.look import Pen
 from reward_lab.tui.app.drawing.picture import to_lines
 from reward_lab.tui.app.drawing.text import length, table, wrapped
-from reward_lab.tui.app.pages.check import findings_lines
 from reward_lab.tui.app.pages.comparison import comparison_lines, people_compared
 
 KEY = "Flags: * at a bound, ? not identified, ~ no better than a fixed bias."

@@ -9,9 +9,9 @@ from reward_lab.charts.text import Lines
 from reward_lab.engine.core.errors import InputError, shown
 from reward_lab.engine.core.export import records
 from reward_lab.engine.inference.planning.plan import Plan
+from reward_lab.tui.app.drawing.findings import findings_lines
 from reward_lab.tui.app.drawing.picture import to_lines
 from reward_lab.tui.app.drawing.text import table, wrapped
-from reward_lab.tui.app.pages.check import findings_lines
 from reward_lab.tui.cli.arguments import only_one, value_by_name
 from reward_lab.tui.cli.output import Output
 from reward_lab.tui.cli.request import json_head, keywords_from

@@ -10,10 +10,10 @@ from reward_lab.charts.text import Lines, bold, dim, line
 from reward_lab.engine.core.export import records
 from reward_lab.engine.inference.group.report import findings
 from reward_lab.engine.inference.recovery import RecoveryStudy
+from reward_lab.tui.app.drawing.findings import findings_lines
 from reward_lab.tui.app.drawing.picture import to_lines
 from reward_lab.tui.app.drawing.text import wrapped
 from reward_lab.tui.app.pages import recover as page
-from reward_lab.tui.app.pages.check import findings_lines
 from reward_lab.tui.cli.output import Output
 from reward_lab.tui.cli.request import json_head, keywords_from
 
