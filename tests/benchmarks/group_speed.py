@@ -1,23 +1,27 @@
-"""The group fit: its speed beside Stan, how its time grows, and whether it can be trusted.
+"""The group fit: its speed beside NumPyro, how its time grows, and whether it can be trusted.
 
 python tests/benchmarks/group_speed.py FOLDER_WITH_THE_PUBLISHED_DATA [PART...]
 
-docs/performance.md gives the method. The part `stan` needs CMDSTAN set to CmdStan's folder.
+docs/performance.md gives the method. The part `numpyro` needs NUMPYRO_PYTHON, a Python that has
+NumPyro and pandas.
 """
 
 import os
 
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
-import statistics
+import io
+import json
 import sys
 import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
-import stan_peer
+import pandas as pd
+import processes
 from arviz_stats.base import array_stats
+from processes import COMMAND
 
 sys.path.append(str(Path(__file__).parent.parent))
 
@@ -49,19 +53,58 @@ def timed(experiment, data, seed=1):
     return fit, min(float(array_stats.ess(draws)) for draws in fit.draws.values()), seconds
 
 
-def stan():
-    experiment, data = opened("two-step", "smid2022_adults.csv")
-    runs = [timed(experiment, data, seed)[1:] for seed in (1, 2, 3)]
+def numpyro():
+    """Whole commands against NumPyro's sampling. Its runs are slow, so they are kept in a file."""
+    adults, seeds = str(FOLDER / "smid2022_adults.csv"), (1, 2, 3)
+    kept = Path(os.environ.get("NUMPYRO_RUNS", "build/numpyro_runs.jsonl"))
+    theirs = kept.read_text().splitlines() if kept.exists() else []
     with TemporaryDirectory() as folder:
-        draws, seconds = stan_peer.sample(data, Path(folder))
-    runs += [timed(experiment, data, seed)[1:] for seed in (4, 5, 6)]
-    least, (sizes, times) = array_stats.ess(draws, 0, 1).min(), zip(*runs, strict=True)
-    ours = sum(sizes) / sum(times)
-    print(f"Stan: {least:.0f} in {seconds:.0f} s: {least / seconds:.2f} a second")
-    print(
-        f"ours: {statistics.mean(sizes):.0f} in {statistics.mean(times):.1f} s: {ours:.0f} a second"
-    )
-    print(f"ratio: {ours / least * seconds:.0f}×")
+        trials, peer = f"{folder}/trials.csv", Path(__file__).with_name("numpyro_peer.py")
+        processes.timed([COMMAND, "run", "two-step", "--data", adults, "-o", trials])
+        for seed in seeds[len(theirs) :]:
+            run = processes.timed([os.environ["NUMPYRO_PYTHON"], peer, trials, str(seed)])
+            theirs.append(run.output.strip())
+            kept.parent.mkdir(exist_ok=True)
+            kept.write_text("\n".join(theirs))
+    their_rate = rate("NumPyro", [(run["ess"], run["seconds"]) for run in map(json.loads, theirs)])
+    whole_fit("two-step", adults, "--minutes", "0")  # which compiles
+    ours = [whole_fit("two-step", adults, "--seed", str(seed)) for seed in range(1, 7)]
+    print(f"ratio: {rate('ours', ours) / their_rate:.0f}×")
+
+
+def weak():
+    """Whole commands on the data that are hardest to sample, and on about twice the children."""
+    children, gershman = FOLDER / "smid2022_children_half.csv", FOLDER / "gershman2018_bandit.csv"
+    stakes, kalman = ["--learner", "stakes"], ["--learner", "kalman", "--set", "restart=block"]
+    table = pd.read_csv(children)
+    # Child 24 has three optima. Among twice the others, all three have a fair share.
+    others = table[table.ppt != table.ppt.unique()[24]]
+    with TemporaryDirectory() as folder:
+        doubled = f"{folder}/doubled.csv"
+        pd.concat([table, others.assign(ppt=others.ppt + 1000)]).to_csv(doubled, index=False)
+        for name, words in {
+            "stakes, 42 children": ["two-step", children, *stakes],
+            "stakes, 83 children": ["two-step", doubled, *stakes],
+            "kalman, Gershman's 44": ["bandit", gershman, *kalman],
+        }.items():
+            whole_fit(*words, "--minutes", "0")
+            rate(name, [whole_fit(*words, "--seed", str(seed)) for seed in (1, 2, 3)])
+
+
+def whole_fit(scenario, file, *options):
+    """Return the least effective sample size of `fit --group`, and the process's CPU seconds."""
+    words = ["fit", scenario, "--data", file, "--group", "--jobs", "1", "--summary", *options]
+    run = processes.timed([COMMAND, *words, "--format", "csv"])
+    terms = pd.read_csv(io.StringIO(run.output))
+    assert "--minutes" in options or terms.rhat.max() <= 1.01
+    return terms.ess.min(), run.cpu
+
+
+def rate(name, runs):
+    each = ", ".join(f"{size:.0f} in {seconds:.1f} s" for size, seconds in runs)
+    size, seconds = np.sum(runs, axis=0)
+    print(f"{name}: {each}; {size / seconds:.1f} a second", flush=True)
+    return size / seconds
 
 
 def growth():
@@ -120,5 +163,6 @@ def evidence():
         print(f"{file}: 95% of errors are under {usual:.3f}; the worst is {max(errors):.2f}")
 
 
-for part in sys.argv[2:] or ("stan", "growth", "collins", "coverage", "evidence"):
+processes.compile_bytecode()
+for part in sys.argv[2:] or ("numpyro", "weak", "growth", "collins", "coverage", "evidence"):
     globals()[part]()
