@@ -21,14 +21,19 @@ PRIORS = {
 }
 
 
-def drawn_group(experiment, held, people, seed):
-    """Return the problem to fit, the people's trials, and each free parameter's true centre."""
+def drawn_group(experiment, held, people, seed, spreads=None):
+    """Return the problem to fit, the people's trials, and each free parameter's true centre.
+
+    `spreads` is a dict that is to receive each true σ.
+    """
     rng = np.random.default_rng(seed)
     centres, values = {}, [dict(held) for _ in range(people)]
     for name, (link, m, s) in PRIORS.items():
         if name not in held:
             mu, sigma = rng.normal(m, s), abs(rng.normal(0, s))
             centres[name] = link(mu)
+            if spreads is not None:
+                spreads[name] = sigma
             for own in values:
                 own[name] = float(link(rng.normal(mu, sigma)))
     data = simulate(experiment.with_seed(seed), values)

@@ -137,11 +137,14 @@ def collins():
 def coverage():
     experiment, covered, unsettled = load("two-step").experiment, {}, 0
     for seed in range(100):
-        problem, data, centres = drawn_group(experiment, {}, 12, seed)
+        spreads = {}
+        problem, data, centres = drawn_group(experiment, {}, 12, seed, spreads)
         fit = fit_group(problem, data, seed=seed, minutes=1, jobs=1)
         unsettled += bool(fit.not_converged)
-        for name, true in centres.items():
-            covered.setdefault(name, []).append(fit.term(name).low <= true <= fit.term(name).high)
+        for kind, truths in ("centre", centres), ("spread", spreads):
+            for name, true in truths.items():
+                term = fit.term(name, kind)
+                covered.setdefault(f"{name} {kind}", []).append(term.low <= true <= term.high)
     print("of 100 groups, covered:", {name: int(sum(hits)) for name, hits in covered.items()})
     print(f"  {unsettled} did not converge within a minute")
 

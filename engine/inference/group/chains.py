@@ -21,7 +21,7 @@ from reward_lab.engine.inference.group import tuning
 from reward_lab.engine.inference.group.collapsing import Collapsed, slowest_people
 from reward_lab.engine.inference.group.following import CORRECTIONS, carry
 from reward_lab.engine.inference.group.hierarchy import EXP, WHOLE, Link
-from reward_lab.engine.inference.group.layout import CHAINS, MEAN, SPREAD
+from reward_lab.engine.inference.group.layout import CHAINS, MEAN, SPREAD, State
 from reward_lab.engine.inference.group.likelihood import LogLikelihood
 from reward_lab.engine.inference.group.proposals import Proposals, fit_proposals, mixture_at_starts
 from reward_lab.engine.inference.group.tries import Redrawing
@@ -181,10 +181,8 @@ class Chains:
 
     def redraw_people(self) -> None:
         """Offer each person fresh values from an approximation to their posterior: see `tries`."""
-        means, spreads = self._means(self.group), self.group[SPREAD]
-        drawn = self.redrawing.tries.draw(
-            self.z, self.log_likelihood, self._mixture, means, spreads, self._rng
-        )
+        state = State(self.z, self.log_likelihood, self._means(self.group), self.group[SPREAD])
+        drawn = self.redrawing.tries.draw(state, self._mixture, self._rng)
         self.redrawing.offer(drawn, self.z, self.log_likelihood, self._rng)
 
     def move_group(self, proposals: Proposals) -> None:
@@ -196,9 +194,8 @@ class Chains:
         group, means = self.group, self._means(self.group)
         estimate = new_estimate = np.zeros(CHAINS)
         if collapsed:
-            estimate = collapsed.estimate(
-                self.z, self.log_likelihood, mixture, means, group[SPREAD], rng
-            )
+            state = State(self.z, self.log_likelihood, means, group[SPREAD])
+            estimate = collapsed.estimate(state, mixture, rng)
         for _ in range(GROUP_MOVES):
             new, log_ratio = proposals.group.step(group, self._group_steps.sizes[0], rng)
             prior_change = (group - new) * (group + new - 2 * self._prior_means)
@@ -215,18 +212,15 @@ class Chains:
             log_likelihood = self._likelihood(z)
             log_ratio += (log_likelihood - self.log_likelihood).reshape(-1, CHAINS).sum(axis=0)
             if collapsed:
-                new_estimate = collapsed.redraw(
-                    z, log_likelihood, mixture, new_means, new[SPREAD], rng
-                )
+                state = State(z, log_likelihood, new_means, new[SPREAD])
+                new_estimate = collapsed.redraw(state, mixture, rng)
 
             accepted = self._accepts(log_ratio + new_estimate - estimate)
             self._group_steps.record(accepted)
             self.group_moves += accepted
             np.copyto(group, new, where=accepted)
-            estimate, by_lane = (
-                np.where(accepted, new_estimate, estimate),
-                accepted[self._chain_of_lane],
-            )
+            estimate = np.where(accepted, new_estimate, estimate)
+            by_lane = accepted[self._chain_of_lane]
             means = np.where(by_lane, new_means, means)
             self._take(z, log_likelihood, by_lane)
 
@@ -284,11 +278,8 @@ class Chains:
 
     def _decide_each_person(self, z: Array, log_correction: Array | float = 0) -> Array:
         """Accept or reject the new z in each lane, and return which lanes accepted."""
-        old, new, log_likelihood = (
-            self.z[: self.continuous],
-            z[: self.continuous],
-            self._likelihood(z),
-        )
+        old, new = self.z[: self.continuous], z[: self.continuous]
+        log_likelihood = self._likelihood(z)
         squares = self._by_person((old - new) * (old + new - 2 * self._means(self.group)))
         log_ratio = np.einsum("pic,pc->ic", squares, self.group[SPREAD] ** -2.0 / 2).ravel()
         log_ratio += log_likelihood - self.log_likelihood + log_correction

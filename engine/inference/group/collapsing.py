@@ -10,10 +10,10 @@ Metropolis–Hastings (Andrieu, Doucet & Holenstein 2010), which is exact howeve
 import numpy as np
 
 from reward_lab.engine.core.numerics import Array
-from reward_lab.engine.inference.group.layout import CHAINS, lanes_of
+from reward_lab.engine.inference.group.layout import CHAINS, State, lanes_of
 from reward_lab.engine.inference.group.likelihood import LogLikelihood
 from reward_lab.engine.inference.group.mixtures import Mixture
-from reward_lab.engine.inference.group.tries import Drawn, Tries
+from reward_lab.engine.inference.group.tries import Tries
 
 FEWEST_TURNS = 3  # someone is slow if they need this many
 MOST_PEOPLE = 2  # as the noise of their estimates adds up
@@ -27,58 +27,29 @@ def slowest_people(turns: Array) -> Array:
 
 
 class Collapsed:
-    """The people who are summed out. The methods take everyone's arrays."""
+    """The people who are summed out. The methods take everyone's state."""
 
     def __init__(self, likelihood: LogLikelihood, people: Array) -> None:
         self.people, self._lanes = people, lanes_of(people)
         self._tries = Tries(likelihood.of(people), np.full(len(people), TURNS))
 
-    def estimate(
-        self,
-        z: Array,
-        log_likelihood: Array,
-        mixture: Mixture,
-        means: Array,
-        spreads: Array,
-        rng: np.random.Generator,
-    ) -> Array:
+    def estimate(self, state: State, mixture: Mixture, rng: np.random.Generator) -> Array:
         """Return each chain's log estimate for its present group, with z as one of the tries."""
-        drawn = self._drawn(z, log_likelihood, mixture, means, spreads, rng)
+        drawn = self._tries.draw(state.of(self._lanes), mixture.of(self.people), rng)
         log_weights = self._by_person(drawn.log_weights)
         log_weights[:, 0] = drawn.log_weights_now.reshape(-1, CHAINS)
-        return self._log_estimate(log_weights, spreads)
+        return self._log_estimate(log_weights, state.spreads)
 
-    def redraw(
-        self,
-        z: Array,
-        log_likelihood: Array,
-        mixture: Mixture,
-        means: Array,
-        spreads: Array,
-        rng: np.random.Generator,
-    ) -> Array:
+    def redraw(self, state: State, mixture: Mixture, rng: np.random.Generator) -> Array:
         """Return each chain's log estimate for a proposed group, and put a try in place of z."""
-        drawn = self._drawn(z, log_likelihood, mixture, means, spreads, rng)
+        drawn = self._tries.draw(state.of(self._lanes), mixture.of(self.people), rng)
         log_weights = self._by_person(drawn.log_weights)
         # The largest of log weight + Gumbel noise is a draw in proportion to the weights.
         picks = (log_weights + rng.gumbel(size=log_weights.shape)).argmax(axis=1)
         columns = (self._tries.firsts[:-1, None] + picks * CHAINS + np.arange(CHAINS)).ravel()
-        z[:, self._lanes] = drawn.z[:, columns]
-        log_likelihood[self._lanes] = drawn.log_likelihood[columns]
-        return self._log_estimate(log_weights, spreads)
-
-    def _drawn(
-        self,
-        z: Array,
-        log_likelihood: Array,
-        mixture: Mixture,
-        means: Array,
-        spreads: Array,
-        rng: np.random.Generator,
-    ) -> Drawn:
-        own_z, own_means = z.take(self._lanes, axis=1), means.take(self._lanes, axis=1)
-        own = mixture.of(self.people)
-        return self._tries.draw(own_z, log_likelihood[self._lanes], own, own_means, spreads, rng)
+        state.z[:, self._lanes] = drawn.z[:, columns]
+        state.log_likelihood[self._lanes] = drawn.log_likelihood[columns]
+        return self._log_estimate(log_weights, state.spreads)
 
     def _by_person(self, log_weights: Array) -> Array:
         """Return [person, try, chain]."""

@@ -8,12 +8,27 @@ A lane is one person in one chain: lane = person × CHAINS + chain. The arrays t
 - `spreads`, [parameter, chain]: σ.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from reward_lab.engine.core.numerics import Array
 
 CHAINS = 8  # the likelihood is computed for this many parameter sets at a time
 MEAN, SLOPE, SPREAD = 0, 1, -1  # on the first axis of `group`; later slopes follow the first
+
+
+class State(NamedTuple):
+    """Where the people are in each chain, and what the group expects of them."""
+
+    z: Array
+    log_likelihood: Array  # [lane]
+    means: Array
+    spreads: Array
+
+    def of(self, lanes: Array) -> "State":
+        z, means = self.z.take(lanes, axis=1), self.means.take(lanes, axis=1)
+        return State(z, self.log_likelihood[lanes], means, self.spreads)
 
 
 def lanes_of(people: Array) -> Array:

@@ -14,7 +14,7 @@ import numpy as np
 
 from reward_lab.engine.core.jit import Kernel
 from reward_lab.engine.core.numerics import Array
-from reward_lab.engine.inference.group.layout import CHAINS, lanes_of
+from reward_lab.engine.inference.group.layout import CHAINS, State, lanes_of
 from reward_lab.engine.inference.group.likelihood import LogLikelihood
 from reward_lab.engine.inference.group.mixtures import COMPONENTS, TINY, Mixture
 
@@ -47,16 +47,9 @@ class Tries:
         self.firsts = np.append(0, turns.cumsum()) * TRIES_PER_TURN * CHAINS
         self.lanes = lanes_of(people.repeat(TRIES_PER_TURN))  # of each try
 
-    def draw(
-        self,
-        z: Array,
-        log_likelihood: Array,
-        mixture: Mixture,
-        means: Array,
-        spreads: Array,
-        rng: np.random.Generator,
-    ) -> Drawn:
-        """Return fresh tries, which keep the whole numbers of `z`."""
+    def draw(self, state: State, mixture: Mixture, rng: np.random.Generator) -> Drawn:
+        """Return fresh tries, which keep the state's whole numbers."""
+        z, log_likelihood, means, spreads = state
         size, count = len(means), len(self.lanes)
         power = (DEGREES + size + 1) // 2  # a t's density is quicker with a whole (ν + d) / 2
         degrees = 2 * power - size
