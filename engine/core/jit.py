@@ -23,7 +23,7 @@ COMPILING_SECONDS = 1.0
 MAX_COUNTED_JOBS = 1000  # every keystroke in the editor makes a new learner, and so a new job
 
 KEPT_DAYS = 7  # how long another release's unused code stays in the cache
-KEPT_LEARNER_KERNELS = 400
+KEPT_LEARNER_KERNELS = 200
 LEARNER_PREFIX = "learner_"  # begins the name of each file that is made from equations
 _FOLDER_NAME_DIGITS = 20
 _CHECKSUM_BYTES = hashlib.sha256().digest_size

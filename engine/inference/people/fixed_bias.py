@@ -80,7 +80,7 @@ def _simulated_gains(problem: Problem, length: int, agents: range) -> list[float
         design = design.with_settings({"trials": length})
     null = pose(design, None, problem.variant, problem.fixed, prior=False).baseline
     unbiased = {**null.experiment.values, **null.experiment.defaults, **null.variant.fixed}
-    data = draw(null.experiment, agents)
+    data = as_one_dataset([draw(null.experiment, range(one, one + 1)) for one in agents])
     behave(replace(null.experiment, values=unbiased), data)
     data = as_one_dataset(
         [replace(data.only(i), rows=data.rows_of(i)[:length]) for i in range(len(agents))]
