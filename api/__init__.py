@@ -11,7 +11,8 @@ a list of files. A result's `attrs["notes"]` says how the data were read.
 """
 
 # The commands and the app call the operations in this package's other modules. They must not wait
-# for pandas, so the public functions, which are in `dataframes`, load only when one is first used.
+# for pandas, so the public functions, which are in `dataframes` and `group_frames`, load only when
+# one is first used.
 
 from typing import TYPE_CHECKING
 
@@ -19,7 +20,6 @@ from reward_lab.engine.core.errors import InputError
 
 if TYPE_CHECKING:
     from reward_lab.api.dataframes import (
-        Group,
         Recovery,
         check,
         check_fits,
@@ -27,7 +27,6 @@ if TYPE_CHECKING:
         effects,
         explain,
         fit,
-        fit_group,
         measures,
         plot_effects,
         plot_fit,
@@ -39,10 +38,12 @@ if TYPE_CHECKING:
         summary,
         sweep,
     )
+    from reward_lab.api.group_frames import Group, Plan, fit_group, plan
 
 __all__ = [
     "Group",
     "InputError",
+    "Plan",
     "Recovery",
     "check",
     "check_fits",
@@ -52,6 +53,7 @@ __all__ = [
     "fit",
     "fit_group",
     "measures",
+    "plan",
     "plot_effects",
     "plot_fit",
     "plot_run",
@@ -68,8 +70,9 @@ def __getattr__(name: str) -> object:
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     import reward_lab.api.dataframes as dataframes
+    import reward_lab.api.group_frames as group_frames
 
-    return getattr(dataframes, name)
+    return getattr(dataframes if hasattr(dataframes, name) else group_frames, name)
 
 
 def __dir__() -> list[str]:

@@ -9,9 +9,8 @@ from reward_lab.engine.core.errors import InputError
 from reward_lab.engine.core.export import as_columns
 from reward_lab.engine.core.findings import Finding
 from reward_lab.scenarios.lessons.course import builtin_lessons
-from reward_lab.scenarios.lessons.loading import is_lesson, load_lesson
 from reward_lab.scenarios.loading import builtin_names
-from reward_lab.tui.app.pages.check import report
+from reward_lab.tui.app.drawing.findings import report
 from reward_lab.tui.cli.arguments import SETUP_OPTIONS
 from reward_lab.tui.cli.output import Output
 from reward_lab.tui.cli.request import heading, json_head, setup_from
@@ -22,13 +21,19 @@ FOUND_A_PROBLEM = 1  # the exit status
 def main(options: Namespace) -> int:
     output = Output(options)
     name = options.scenario
-    if options.lesson or (name not in builtin_names() and is_lesson(name)):
+    if options.lesson or (name not in builtin_names() and _is_lesson(name)):
         findings = _check_lesson(options, output)
     else:
         if name in builtin_lessons():
             output.notice(f"This checks the scenario '{name}'. For the lesson, add --lesson.")
         findings = _check_scenario(options, output)
     return FOUND_A_PROBLEM if any(finding.level == "problem" for finding in findings) else 0
+
+
+def _is_lesson(name: str) -> bool:
+    from reward_lab.scenarios.lessons.loading import is_lesson
+
+    return is_lesson(name)
 
 
 def _check_scenario(options: Namespace, output: Output) -> list[Finding]:
@@ -41,7 +46,9 @@ def _check_scenario(options: Namespace, output: Output) -> list[Finding]:
 
 
 def _check_lesson(options: Namespace, output: Output) -> list[Finding]:
-    from reward_lab.tui.course.lessons.review import review  # a scenario's check need not wait
+    # A scenario's check need not wait for these.
+    from reward_lab.scenarios.lessons.loading import load_lesson
+    from reward_lab.tui.course.lessons.review import review
 
     for option in SETUP_OPTIONS:
         if getattr(options, option.removeprefix("--")) not in (None, []):
