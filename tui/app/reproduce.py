@@ -18,7 +18,7 @@ from reward_lab.scenarios.learners.loading import load_learner
 from reward_lab.scenarios.loading import load
 from reward_lab.scenarios.scenario import Scenario
 from reward_lab.scenarios.view import Pin
-from reward_lab.tui.app.pages import recover, sweep
+from reward_lab.tui.app.pages import plan, recover, sweep
 from reward_lab.tui.app.quoting import option, path_word
 from reward_lab.tui.app.state.state import State
 
@@ -32,6 +32,7 @@ _COMMAND_OF_PAGE = {
     "landscape": "sweep",
     "recover": "recover",
     "people": "fit",
+    "plan": "plan",
     "effects": "effects",
 }
 
@@ -59,12 +60,13 @@ def text_command(state: State) -> str:
     if page == "effects":
         return _effects_command(scenario, base, words)
     estimated = []
-    if command in ("fit", "recover"):  # to these, --set would mean holding a parameter fixed
+    # To these commands, --set would mean holding a parameter fixed.
+    if command in ("fit", "recover", "plan"):
         estimated = [p.name for p in state.experiment.parameters if p.fitted]
     words += _settings_options(scenario, base, leave_out=estimated)
     if page == "people":
         words += _data_options(scenario.with_source(participant=""), base)
-    elif page != "recover":
+    elif page not in ("recover", "plan"):
         words += _data_options(scenario, base)
     if state.person and page in ("sweep", "landscape", "fit") and not scenario.source.participant:
         words += option("--participant", state.person.people[0])
@@ -95,6 +97,8 @@ def _page_options(state: State) -> list[str]:
         for name, low, high, steps in sweep.varied(state):
             words += ["--vary", f"{name}={low:g}:{high:g}:{steps}"]
         return [*words, "--outcome", sweep.outcome(state), *agents]
+    if page == "plan":
+        return plan.options(state)
     time = [] if state.view.time is None else [f"--time={state.view.time}"]
     by_page = {
         "trials": [f"--trial={state.trials.rows['trial'][state.cursor]}", *time],

@@ -58,11 +58,16 @@ OPTIONS: dict[str, dict[str, Any]] = {
     "--design": _repeated("LINE", "such as '20 A+ | 20 AB+ | B?'; repeat it to compare designs"),
     "--edit": _repeated("trial+=LINE", "change the learner's equations"),
     "--group": _flag("a hierarchical fit of the whole group"),
-    "--by": _repeated("COLUMN", "with --group: 'file', or a column of groups or numbers"),
+    "--by": _repeated("COLUMN", "with --group: 'file', or groups or numbers; repeat it to adjust"),
+    "--within": _once("COLUMN", "with --group: 'file', or conditions that the same people did"),
+    "--contrast": _repeated("EXPRESSION", "with --group: such as 'w_high - w_low'"),
+    "--methods": _flag("a methods paragraph, in place of the tables"),
     "--people": _once("TABLE", "one row per person, with columns for --by"),
     "--draws": _repeated("FILE", "with --group: save the draws, for ArviZ"),
     "--minutes": _once("N", "with --group: the time limit", type=float),
     "--fits": _once("FILE", "people's estimates, as `fit` writes them"),
+    "--difference": _repeated("NAME=SIZE", "the effect to look for, in the parameter's own units"),
+    "--spread": _once("SD", "with --within: how far people's own changes vary", type=float),
     "--python": _flag("as a stand-alone NumPy likelihood"),
     "--report": _flag("write your answers, to hand in"),
     "--names": _flag("show the students' names"),
@@ -97,7 +102,15 @@ OPTIONS: dict[str, dict[str, Any]] = {
     "--handout": _flag("print the lesson as Markdown"),
     "--answers": _flag("print the handout with its answers"),
 }
-_ONE_VALUE_FOR_EACH_NAME = ("--set", "--column", "--view", "--simulated")
+# A plan has no data, so for it these three say what the study would have.
+_OWN_OPTIONS = {
+    "plan": {
+        "--within": _flag("the same people do both conditions"),
+        "--people": _repeated("N,N", "the sizes of each group"),
+        "--trials": _repeated("N,N", "a curve for each number of trials"),
+    }
+}
+_ONE_VALUE_FOR_EACH_NAME = ("--set", "--column", "--view", "--simulated", "--difference")
 _SETTINGS = "--design --learner --edit --set --preset --seed --trials"
 _DATA = "--data --participant --column --missing --code --where --table --ids --encoding"
 _OUTPUT = "--format -o --force"
@@ -143,13 +156,20 @@ COMMANDS = {
     "fit": Command(
         "fit",
         "estimate each person's parameters; --set holds one fixed",
-        f"{_DATA} --learner --edit --variant --prior --intervals --group --by --people "
-        f"--draws --minutes --summary --set --free --preset --seed --jobs {_FIGURE}",
+        f"{_DATA} --learner --edit --variant --prior --intervals --group --by --within "
+        "--contrast --people --draws --minutes --summary --methods "
+        f"--set --free --preset --seed --jobs {_FIGURE}",
     ),
     "recover": Command(
         "recover",
         "could this design recover the parameters?",
         f"--agents --variant --prior --fits --group {_SETTINGS} --free --jobs {_FIGURE}",
+    ),
+    "plan": Command(
+        "plan",
+        "how many people would a study need?",
+        f"--difference --within --spread --people --fits --variant --learner --edit --set --preset "
+        f"--seed --trials --free --jobs {_FIGURE}",
     ),
     "learn": Command(
         "learn",
@@ -192,22 +212,23 @@ class _Parser(argparse.ArgumentParser):
 def parse(words: list[str]) -> argparse.Namespace:
     """Return a command line's options. `module` names the module that runs the command.
 
-    `notices` holds a sentence for each value that a later one replaced.
+    `notices` holds a sentence for each value that a later one replaced, and `words` the line.
     """
     if words and words[0] in COMMANDS:
         command, parser, arguments = COMMANDS[words[0]], _command_parser(words[0]), words[1:]
     else:
         command, parser, arguments = _APP, _app_parser(words), words
     names = [*command.options.split(), "--ascii"]
+    declared = OPTIONS | _OWN_OPTIONS.get(command.module, {})
     for name in names:
-        parser.add_argument(name, **OPTIONS[name])
+        parser.add_argument(name, **declared[name])
     # Every option exists for every command, so that shared code need not ask which it has.
     absent = {
         settings.get("dest", name.removeprefix("--")): settings.get("default")
         for name, settings in OPTIONS.items()
         if name not in names
     }
-    parser.set_defaults(module=command.module, notices=[], **absent)
+    parser.set_defaults(module=command.module, notices=[], words=words, **absent)
     options, rest = parser.parse_known_args(arguments)
     if rest and rest[0].startswith("-"):
         raise unknown("option", rest[0].partition("=")[0], names)
@@ -265,6 +286,8 @@ def _command_parser(command: str) -> _Parser:
         parser.add_argument("file", nargs="?", help="a file of effects, or a scenario")
     elif command == "show":
         parser.add_argument("name", metavar="LEARNER", help="a built-in's name, or a TOML file")
+    elif command == "plan":
+        parser.add_argument("scenarios", nargs="+", metavar="scenario", help=_SCENARIO)
     elif command != "list":
         parser.add_argument("scenario", help=_SCENARIO)
     return parser
