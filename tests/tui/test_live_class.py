@@ -251,6 +251,8 @@ async def test_a_student_follows_breaks_away_and_follows_again():
             assert (user.values["alpha"], "On your own" in user.text) == (own, True)
             await user.press("F")
             assert (user.values["alpha"], "Following" in user.text) == (0.77, True)
+            host.show(Stage(design=1), load("trace-delay"))
+            await user.until(lambda: user.state.experiment.design_index == 1)
             host.server.publish("stage", framed("stage", 'format = 1\nmodel = "/etc/x.toml"'))
             await user.until("cannot be shown")
             host.end()

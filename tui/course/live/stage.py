@@ -20,6 +20,7 @@ class Stage(NamedTuple):
     step: int = 0  # counted from 0
     is_finished: bool = False  # whether the lecturer has gone past the lesson's last step
     game: str = ""  # the ID of the game that is being played now
+    design: int = 0  # which of several is in force. A scenario's text does not say
     editing: bool = False
     edits_experiment: bool = False
     edited_index: int = 0
@@ -36,8 +37,9 @@ class Stage(NamedTuple):
         return self.lesson, self.step, self.game
 
     def showing(self, state: State) -> "Stage":
-        """Return the stage with those parts of the lab's state that are not in its scenario."""
+        """Return the stage with those parts of the lab's state that are not in its scenario's text."""
         return self._replace(
+            design=state.experiment.design_index,
             editing=state.editing,
             edits_experiment=state.edits_experiment,
             edited_index=state.edited_index,
@@ -62,7 +64,10 @@ def read_stage(table: Section) -> Stage:
 
 def following(state: State, stage: Stage, scenario: Scenario) -> State:
     """Return the state that shows what the lecturer's does. None of it counts as unsaved work."""
-    learners = scenario.experiment.learners
+    experiment, learners = scenario.experiment, scenario.experiment.learners
+    if stage.design < len(experiment.compared):
+        experiment = experiment.with_designs(experiment.designs, stage.design)
+        scenario = replace(scenario, experiment=experiment)
     # An edited rule comes with a pin of the rule as it was, which some pages compare it with.
     as_it_was = next((pin.learners for pin in scenario.view.pins if pin.follows), ())
     is_edit = [x.name for x in as_it_was] == [x.name for x in learners]
