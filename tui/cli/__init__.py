@@ -12,14 +12,13 @@ import signal
 import sys
 from collections.abc import Sequence
 from contextvars import copy_context
-from types import ModuleType
 
 from reward_lab.engine.core.errors import InputError
 from reward_lab.engine.core.interrupts import watch_for_interrupts
 from reward_lab.tui.cli.arguments import parse
 
 BAD_INPUT = 2
-OBJECTS_PER_COLLECTION = 10_000
+OBJECTS_PER_COLLECTION = 200_000
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -39,7 +38,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         options = parse(words)
         _tell(options.notices, words)
-        command = _loaded(options.module)
+        command = importlib.import_module(f"reward_lab.tui.cli.{options.module}")
         # The command's guards on files and its progress display must end with it.
         status: int = copy_context().run(command.main, options) or 0
         sys.stdout.flush()
@@ -55,15 +54,6 @@ def main(argv: Sequence[str] | None = None) -> int:
             return 0
         return _complain(InputError(f"{error.filename or 'the output'}: {error.strerror}."), words)
     return status
-
-
-def _loaded(command: str) -> ModuleType:
-    """Import a command's module, without stopping to look for garbage. It makes very little."""
-    gc.disable()
-    try:
-        return importlib.import_module(f"reward_lab.tui.cli.{command}")
-    finally:
-        gc.enable()
 
 
 def _complain(error: InputError, words: list[str]) -> int:

@@ -194,6 +194,7 @@ def launch(
     app.parting_notes.add(home.parting_words)
     gc.freeze()  # what is loaded by now lives on, and scanning it would delay key presses
     gc.enable()
+    gc.set_threshold(700)  # Python's default. A command's rare, long searches would delay keys
     stop_watching_for_interrupts()  # the app must restore the terminal itself
     app.run()
     for words in app.parting_words, *(note() for note in app.parting_notes):
