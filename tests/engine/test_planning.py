@@ -51,7 +51,9 @@ def test_the_command_has_a_curve_for_each_length(cli, small_samples):
     assert ",".join(table) == "scenario,trials,people,power,power_se"
     (short_few, short_many), (long_few, long_many) = table.power.to_numpy().reshape(2, 2)
     assert short_few < long_few < short_many < long_many
-    assert "people a group with 50 trials and about" in err and "α 0.05 to 0.9" in " ".join(err.split())
+    assert "people a group with 50 trials and about" in err and "α 0.05 to 0.9" in " ".join(
+        err.split()
+    )
 
 
 def test_people_can_come_from_fits(small_samples):
