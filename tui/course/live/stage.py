@@ -37,7 +37,7 @@ class Stage(NamedTuple):
         return self.lesson, self.step, self.game
 
     def showing(self, state: State) -> "Stage":
-        """Return the stage with those parts of the lab's state that are not in its scenario's text."""
+        """Return the stage with the parts of the lab's state that its scenario's text lacks."""
         return self._replace(
             design=state.experiment.design_index,
             editing=state.editing,
