@@ -183,7 +183,6 @@ def _worked_line(
     )
 
 
-@functools.lru_cache(maxsize=512)
 def _names_read(node: ast.stmt) -> frozenset[str]:
     parts = ast.walk(node.test if isinstance(node, ast.If) else node)
     names = (part for part in parts if isinstance(part, ast.Name))

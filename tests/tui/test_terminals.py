@@ -115,7 +115,7 @@ def test_the_last_of_two_sizes_at_once_is_kept():
             terminal.resize(40, 10)
             terminal.until("too small")
             terminal.resize(2, 2)
-            terminal.resize(200, 60)
+            terminal.resize(100, 30)
             terminal.until("Stay")
 
 
