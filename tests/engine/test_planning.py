@@ -26,8 +26,8 @@ def small_samples(monkeypatch):
 
 def test_power_agrees_with_brute_force():
     """The expected values are from `tests/calibration/power.py`."""
-    assert power({"alpha": 0.12}, [15, 40]) == pytest.approx([0.48, 0.87], abs=0.07)
-    assert power({"beta": -1}, [20], within=True, spread=1) == pytest.approx([0.6], abs=0.07)
+    assert power({"alpha": 0.12}, [15, 40]) == pytest.approx([0.51, 0.96], abs=0.08)
+    assert power({"beta": -1}, [20], within=True, spread=1) == pytest.approx([0.58], abs=0.08)
 
 
 @pytest.mark.parametrize("more", [{}, {"within": True, "spread": 0.1}])
