@@ -214,7 +214,9 @@ def test_a_persons_log_likelihood_integrates_out_their_own_values():
 def test_a_fits_record_runs_it_again(cli, doses):
     write("a.csv", doses.to_csv(index=False))
     line = "fit bandit --data a.csv --where dose=high --set alpha=0.4 --seed 7 --format json"
-    record = json.loads(cli(line)[1])
+    cli(line.replace("--format json", "-o fit.json"))
+    record = json.loads(Path("fit.json").read_text("utf-8"))
+    assert json.loads(cli(line)[1]) == record
     assert (record["command"], record["seed"]) == (f"reward-lab {line}", 7)
     digest = hashlib.sha256(Path("a.csv").read_bytes()).hexdigest()
     assert record["data"]["files"] == [{"name": "a.csv", "sha256": digest}]

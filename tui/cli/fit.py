@@ -1,7 +1,7 @@
 """`reward-lab fit` estimates people's parameters, and compares variants."""
 
 import shlex
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from reward_lab.api.fitting import (
@@ -84,7 +84,7 @@ def _report(
     setup, study, only_summary = request.setup, result.study, options.summary
     record: dict[str, object] = {}
     if options.methods or output.wants("json"):
-        record = fit_record(request, result, shlex.join(["reward-lab", *options.words]))
+        record = fit_record(request, result, _command_again(options))
         record["methods"] = methods_paragraph(study, record)
     if options.methods:
         headline = [*headline, *wrapped(str(record["methods"]), output.width)]
@@ -114,6 +114,17 @@ def _report(
         lines = headline + fit_text.estimates_lines(study, output.width)
         lines += fit_text.behaviour_check_lines(study, checks, output.width, output.look.pen)
         output.show(lines)
+
+
+def _command_again(options: Namespace) -> str:
+    """Return the command that prints this fit's JSON. It names no file that it would replace."""
+    outputs = ArgumentParser(add_help=False, allow_abbrev=False)
+    for name in "-o", "--format", "--draws", "--panel":
+        outputs.add_argument(name)
+    outputs.add_argument("--force", action="store_true")
+    _, words = outputs.parse_known_args(options.words[1:])
+    words.remove(options.scenario)  # it goes first, where --data cannot take it for a file
+    return shlex.join(["reward-lab", "fit", options.scenario, *words, "--format", "json"])
 
 
 def _estimates(result: FitResult, output: Output) -> Columns:
