@@ -27,10 +27,12 @@ NUMBER_LINE_ROWS = 4
 ONE_CHART_SIZE = (70, 19)  # columns and rows enough for one chart with all its strips
 FIGURE_COLUMNS = 110
 COLUMNS_FOR_ASIDE = 75
+LONGEST_ASIDE_TITLE = 22  # that fits one row
 ROWS_FOR_UPDATE_AT_ANY_ZOOM = 28
 MOST_TRIALS_FOR_UPDATE = 16  # with this few trials on show, the update is drawn
 
 UPDATE_CHART = "update"  # its name, by which it is asked for like a task's own charts
+NUMBER_LINE = "number line"  # if a scene omits it, the update is labelled on the chart instead
 NOTHING_REMEMBERED = (
     "This learner remembers nothing. Give a name a value under `start`, and it is charted."
 )
@@ -114,7 +116,7 @@ def unstretched(chart: Chart, most_rows: int) -> Stack:
     """Fix a small chart's height. Each named row gets up to four lines, if there is room."""
     if not chart.y.names:
         return Stack([Sized(chart, cells=most_rows)])
-    title_and_axis = 2
+    title_and_axis = 2 if len(chart.title) <= LONGEST_ASIDE_TITLE else 3
     each = min(max((most_rows - title_and_axis) // len(chart.y.names), 1), 4)
     return Stack([Sized(chart, cells=each * len(chart.y.names) + title_and_axis)])
 
@@ -243,10 +245,12 @@ def _charts_and_update(
     else:
         has_room = rows >= ROWS_FOR_UPDATE_AT_ANY_ZOOM and not single
         has_number_line = has_room and _may_show_update(view, scene)
+    has_number_line = has_number_line and NUMBER_LINE not in scene.omitted
     if has_number_line:
         rows -= NUMBER_LINE_ROWS
 
     kinds = () if is_zoomed else _design_panels(scene) or view.panels(scene)
+    kinds = [kind for kind in kinds if kind.title not in scene.omitted]
     designs = _design_lines(scene, width) if kinds and rows > ROOMY_ROWS else []
     rows -= len(designs)
     most = 1 if single or len(kinds) > 1 else max(rows // ROWS_FOR_EACH_CHART, 1)

@@ -4,8 +4,6 @@ Texts may hold {expressions}, and so may a question's answer and a mark's place.
 they were written here, until the engine's numbers are filled in for the screen.
 """
 
-import zlib
-from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, TypeAlias
@@ -17,11 +15,12 @@ from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.core.parameters import Range, Values
 from reward_lab.engine.simulation.editing import edited
 from reward_lab.engine.simulation.experiment import Experiment
+from reward_lab.scenarios.lessons.exercises import Exercise
 from reward_lab.scenarios.scenario import Scenario
 
 DEFAULT_TOLERANCE = 0.01
 
-MarkKind: TypeAlias = Literal["point", "gap", "level", "curve", "line"]
+MarkKind: TypeAlias = Literal["point", "gap", "level", "curve", "line", "route", "bar"]
 
 
 @dataclass(frozen=True)
@@ -29,10 +28,11 @@ class LessonMark:
     """A mark points at the thing on screen that the text is about."""
 
     kind: MarkKind
-    of: str  # the key of a curve or a bar, or the name that a line of arithmetic assigns
+    of: str  # the key of a curve or a bar, the name that a line assigns, or a new bar's name
     label: str = ""
     x: str = ""  # an expression. If it is empty, the mark is at the step's trial
-    heights: tuple[str, ...] = ()  # expressions: two for a gap, and one for a level
+    heights: tuple[str, ...] = ()  # expressions: two for a gap, and one for a level or a point
+    panel: str = ""  # if given, it marks only the charts that have these words in their title
 
 
 @dataclass(frozen=True)
@@ -78,7 +78,7 @@ class Goal:
     hint: str
     explain: str
     now: str  # a live reading of the number that the goal is about
-    equations: tuple[str, str] | None = None  # the solution's start and trial, if it needs typing
+    equations: tuple[str, ...] | None = None  # the solution's sections, if it needs typing
 
 
 class StudyGroup(NamedTuple):
@@ -132,14 +132,9 @@ class LessonStep:
     own_rule: bool = False  # whether the student's last equations replace the step's
     editor: bool = False  # whether the equations are open for typing
     heights: tuple[float, ...] = ()  # the two ends of the first chart's y axis, if they are fixed
-
-
-class Exercise(NamedTuple):
-    """This is how saved progress and reports refer to a question or a goal."""
-
-    key: str  # it comes from the wording of `ask`, so adding a step before it does not change it
-    step: int  # counted from 1
-    kind: str  # question or goal
+    title: str = ""  # in place of the first chart's own
+    colours: tuple[tuple[str, str], ...] = ()  # the key of a curve, and the colour to give it
+    panels: tuple[str, ...] = ()  # if given, the step's run and each other one has a titled panel
 
 
 @dataclass(frozen=True)
@@ -151,21 +146,11 @@ class Lesson:
     corrects: str  # the truth that replaces the misconception
     steps: tuple[LessonStep, ...]
     terms: Mapping[str, str] = field(default_factory=dict)  # its additions to the glossary
-
-    @property
-    def exercises(self) -> tuple[Exercise, ...]:
-        times_asked: Counter[str] = Counter()  # two steps may ask in the same words
-        exercises = []
-        for number, step in enumerate(self.steps, 1):
-            task = step.question or step.goal
-            if task:
-                times_asked[task.ask] += 1
-                code = zlib.crc32(f"{task.ask} {times_asked[task.ask]}".encode(errors="replace"))
-                kind = "question" if step.question else "goal"
-                exercises.append(Exercise(f"x{code:08x}", number, kind))
-        return tuple(exercises)
+    exercises: tuple[Exercise, ...] = ()
 
 
-def with_equations(scenario: Scenario, start: str, trial: str) -> Scenario:
+def with_equations(scenario: Scenario, start: str, trial: str, step: str | None = None) -> Scenario:
     """Return the scenario with these equations in place of its first learner's."""
-    return scenario.with_experiment(edited(scenario.experiment, start, trial))
+    if step is None:
+        step = scenario.experiment.learner.step
+    return scenario.with_experiment(edited(scenario.experiment, start, trial, step=step))

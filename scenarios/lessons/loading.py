@@ -7,9 +7,11 @@ from reward_lab.engine.core.errors import InputError, unknown
 from reward_lab.engine.core.parameters import HUGE, find
 from reward_lab.engine.simulation.experiment import SEEDS, Experiment
 from reward_lab.scenarios import loading as scenarios
+from reward_lab.scenarios.designs import read_designs, with_designs
 from reward_lab.scenarios.document import Section, read_document
 from reward_lab.scenarios.learners.loading import read_learners
-from reward_lab.scenarios.lessons.course import builtin_lessons, lesson_number
+from reward_lab.scenarios.lessons.course import builtin_lessons
+from reward_lab.scenarios.lessons.exercises import read_exercises
 from reward_lab.scenarios.lessons.expressions import check_claim, check_template, parse
 from reward_lab.scenarios.lessons.lesson import (
     DEFAULT_TOLERANCE,
@@ -21,33 +23,33 @@ from reward_lab.scenarios.lessons.lesson import (
     LessonQuestion,
     LessonStep,
     MarkKind,
-    SimulatedStudy,
-    StudyGroup,
     with_equations,
 )
+from reward_lab.scenarios.lessons.studies import read_study
 from reward_lab.scenarios.scenario import Scenario
 from reward_lab.scenarios.values import read_values
 from reward_lab.scenarios.view import MAX_PINS, VIEW_KEYS, read_view
 
 MAX_STEPS = 200
 MAX_CHOICES = 5
-MAX_GROUPS = 3
-MAX_PEOPLE = 200  # in one group of a study
-DEFAULT_PEOPLE = 20
+COLOURS = ("blue", "orange", "green", "purple", "yellow")
 SMALLEST_AXIS = 1e-9  # between the two ends of `heights`
 
 _STEP_KEYS = (
     "text", "scenario", "learner", "equations", "own_rule", "preset", "set", "task", "seed",
     "simulated", "study", "beside", "sliders", "arithmetic", "lines", "editor", "without", "marks",
-    "heights", "claims", "question", "goal",
+    "heights", "claims", "question", "goal", "design", "title", "colours", "panels",
 )  # fmt: skip
-_QUESTION_KEYS = ("ask", "explain", "choices", "hide", "hide_from", "marks")
+_EXERCISE_KEYS = ("name", "ask", "was", "explain")
+_QUESTION_KEYS = (*_EXERCISE_KEYS, "choices", "hide", "hide_from", "marks")
 _HEIGHT_KEYS_BY_MARK: dict[MarkKind, tuple[str, ...]] = {
     "point": (),
     "gap": ("from", "to"),
     "level": ("y",),
     "curve": (),
     "line": (),
+    "route": (),
+    "bar": ("y",),
 }
 
 
@@ -62,12 +64,16 @@ def is_lesson(name: str) -> bool:
 def load_lesson(name: str) -> Lesson:
     """Return the lesson that a built-in's name or number, or a file's path, stands for."""
     builtin = builtin_lessons()
-    by_number = {str(lesson_number(path)): known for known, path in builtin.items()}
+    by_number = {str(number): known for number, known in enumerate(builtin, 1)}
     name = by_number.get(name, name)
     if name not in builtin and "." not in name and "/" not in name:
         raise unknown("lesson", name, builtin)
     path = builtin.get(name, Path(name))
-    document = read_document(path)
+    return read_lesson(read_document(path), path, name if name in builtin else str(path.resolve()))
+
+
+def read_lesson(document: Section, path: Path, name: str) -> Lesson:
+    """Return the lesson in a document's top table. Other files are named from beside `path`."""
     document.require("steps")
     document.allow("format", "title", "about", "corrects", "terms", "steps")
     tables = document.sections("steps")
@@ -79,11 +85,12 @@ def load_lesson(name: str) -> Lesson:
         steps.append(_read_step(table, steps[-1] if steps else None, path.parent))
     terms = document.section("terms")
     return Lesson(
-        name=name if name in builtin else str(path.resolve()),
+        name=name,
         title=document.text("title", path.stem),
         corrects=document.text("corrects"),
         steps=tuple(steps),
         terms={term: _on_one_line(terms.text(term)) for term in terms.content},
+        exercises=read_exercises(document),
     )
 
 
@@ -98,9 +105,9 @@ def _read_step(table: Section, previous: LessonStep | None, folder: Path) -> Les
             raise InputError("a step has a question or a goal, not both.")
     if "scenario" in table:  # then nothing carries over
         previous = None
-    scenario = previous.scenario if previous else _read_scenario(table, folder)
+    scenario = previous.scenario if previous else read_step_scenario(table, folder)
     scenario = _with_changes(scenario, table, folder)
-    study = _read_study(table, scenario, folder, previous)
+    study = read_study(table, scenario, folder, previous)
     if study:  # it has no single trial, so it cannot use the page that steps through trials
         scenario = scenario.with_view(page="sweep")
     without = table.texts("without")
@@ -110,6 +117,7 @@ def _read_step(table: Section, previous: LessonStep | None, folder: Path) -> Les
     with table.at("claims"):
         for claim in claims:
             check_claim(claim)
+    beside = _read_beside(table, scenario, folder)
     return LessonStep(
         scenario=scenario,
         text=_read_text(table, "text"),
@@ -121,15 +129,18 @@ def _read_step(table: Section, previous: LessonStep | None, folder: Path) -> Les
         marks=_read_marks(table),
         lines=table.texts("lines"),
         without=without,
-        beside=_read_beside(table, scenario, folder),
+        beside=beside,
         study=study,
         own_rule=table.flag("own_rule", False),
         editor=table.flag("editor", "equations" in table.section("goal")),
         heights=_read_heights(table) if "heights" in table else (),
+        title=_on_one_line(table.text("title")),
+        colours=_read_colours(table.section("colours")),
+        panels=_read_panels(table, runs=1 + len(scenario.view.pins) + len(beside)),
     )
 
 
-def _read_scenario(table: Section, folder: Path) -> Scenario:
+def read_step_scenario(table: Section, folder: Path) -> Scenario:
     """Read the step's `scenario`, which is either a name or a scenario written out in place."""
     table.require("scenario")
     if isinstance(table.content["scenario"], dict):
@@ -141,6 +152,10 @@ def _read_scenario(table: Section, folder: Path) -> Scenario:
 
 def _with_changes(scenario: Scenario, table: Section, folder: Path) -> Scenario:
     """Return the scenario with the table's learner, equations, values, seed and view."""
+    if "design" in table:
+        designs = read_designs(table, scenario.task)
+        with table.at("design"):
+            scenario = scenario.with_experiment(with_designs(scenario.experiment, designs))
     if "learner" in table:
         learners = read_learners(table, scenario.task, folder)
         with table.at("learner"):
@@ -166,13 +181,13 @@ def _with_changes(scenario: Scenario, table: Section, folder: Path) -> Scenario:
 
 
 def _with_table_equations(scenario: Scenario, table: Section) -> Scenario:
-    """Return the scenario with the table's `equations`: a new `start`, a new `trial`, or both."""
+    """Return the scenario with the table's `equations`: a new `start`, `trial` or `step`."""
     equations, learner = table.section("equations"), scenario.experiment.learner
-    equations.allow("start", "trial")
+    equations.allow("start", "trial", "step")
     with equations.at():
         start = equations.text("start", learner.start)
         trial = equations.text("trial", learner.trial)
-        return with_equations(scenario, start, trial)
+        return with_equations(scenario, start, trial, equations.text("step", learner.step))
 
 
 def _read_sliders(
@@ -201,8 +216,8 @@ def _read_beside(
         entry.require("label")
         other = scenario
         if "scenario" in entry:
+            other = read_step_scenario(entry, folder)
             with entry.at("scenario"):
-                other = scenarios.load(entry.text("scenario"), folder)
                 if other.task.origin != scenario.task.origin:
                     raise InputError(f"is not a scenario of the {scenario.task.title}.")
         runs.append((entry.text("label"), _with_changes(other, entry, folder).experiment))
@@ -212,56 +227,28 @@ def _read_beside(
     return tuple(runs)
 
 
-def _read_study(
-    table: Section, scenario: Scenario, folder: Path, previous: LessonStep | None
-) -> SimulatedStudy | None:
-    if "study" not in table:
-        return previous.study if previous else None
-    if table.content["study"] is False:
-        return None
-    study, experiment = table.section("study"), scenario.experiment
-    study.allow("groups", "shows", "free", "rival")
-    study.require("groups", "shows" if "shows" in study else "rival")
-    groups = tuple(_read_study_group(entry, experiment) for entry in study.sections("groups"))
-    with study.at("groups"):
-        experiment.task.require_choices()
-        names_differ = len({group.name for group in groups}) == len(groups)
-        if not (1 <= len(groups) <= MAX_GROUPS and names_differ):
-            raise InputError(f"allowed are 1 to {MAX_GROUPS} groups, each with its own name.")
-    shows, free, rival = study.text("shows"), study.texts("free"), None
-    if shows:
-        with study.at("shows"):
-            shows = find(experiment.parameters, shows).name
-    with study.at("free"):
-        free = tuple(find(experiment.parameters, name).name for name in free)
-    if "rival" in study:
-        learners = read_learners(study, scenario.task, folder, "rival")
-        rival = scenario.with_learners(learners[:1]).experiment
-    return SimulatedStudy(groups=groups, shows=shows, free=free, rival=rival)
-
-
-def _read_study_group(table: Section, experiment: Experiment) -> StudyGroup:
-    table.allow("name", "people", "set", "spread")
-    ranges, spread = table.section("spread").flat(), {}
-    for key in ranges.content:
-        low, high = ranges.numbers(key, (-HUGE, HUGE), count=2)
-        with ranges.at(key):
-            parameter = find(experiment.parameters, key)
-            spread[parameter.name] = parameter.checked(low), parameter.checked(high)
-    return StudyGroup(
-        name=table.text("name", "people"),
-        people=int(table.number("people", (2, MAX_PEOPLE), DEFAULT_PEOPLE, integer=True)),
-        values=read_values(experiment, table.section("set")),
-        spread=spread,
-    )
-
-
 def _read_heights(table: Section) -> tuple[float, float]:
     low, high = table.numbers("heights", (-HUGE, HUGE), count=2)
     if high - low < SMALLEST_AXIS:
         with table.at("heights"):
             raise InputError(f"found {low:g} then {high:g}; the lower end comes first.")
     return low, high
+
+
+def _read_colours(table: Section) -> tuple[tuple[str, str], ...]:
+    table.allow(*COLOURS)
+    return tuple((key, colour) for colour in COLOURS for key in table.texts(colour))
+
+
+def _read_panels(table: Section, runs: int) -> tuple[str, ...]:
+    titles = table.texts("panels")
+    if titles and len(titles) != runs:
+        with table.at("panels"):
+            raise InputError(
+                f"found {len(titles)}; allowed is one title for the step's run, and one for each "
+                f"pin and each run in `beside`. That makes {runs}."
+            )
+    return tuple(map(_on_one_line, titles))
 
 
 # A step's words, marks and exercise.
@@ -303,13 +290,16 @@ def _read_mark(table: Section) -> LessonMark:
     kind = kinds[0]
     height_keys = _HEIGHT_KEYS_BY_MARK[kind]
     place_keys = ("x",) if kind in ("point", "gap") else ()
-    table.allow(kind, "label", *height_keys, *place_keys)
+    if kind == "point" and "y" in table:
+        height_keys = ("y",)
+    table.allow(kind, "label", "panel", *height_keys, *place_keys)
     return LessonMark(
         kind=kind,
         of=table.text(kind),
         label=_read_text(table, "label"),
         x=_read_expression(table, "x") if "x" in table else "",
         heights=tuple(_read_expression(table, key) for key in height_keys),
+        panel=table.text("panel"),
     )
 
 
@@ -353,12 +343,13 @@ def _read_choices(table: Section) -> tuple[Choice, ...]:
 
 
 def _read_goal(table: Section, scenario: Scenario) -> Goal:
-    table.allow("ask", "test", "solution", "equations", "hint", "explain", "now")
+    table.allow(*_EXERCISE_KEYS, "test", "solution", "equations", "hint", "now")
     table.require("ask", "test")
     equations = None
     if "equations" in table:
         scenario = _with_table_equations(scenario, table)  # the solution may set its new parameters
-        equations = scenario.experiment.learner.start, scenario.experiment.learner.trial
+        learner = scenario.experiment.learner
+        equations = (learner.start, learner.trial, learner.step)[: 3 if learner.step else 2]
     else:
         table.require("solution")
     return Goal(

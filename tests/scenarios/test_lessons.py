@@ -12,7 +12,7 @@ from reward_lab.charts.picture import leaves
 from reward_lab.engine import InputError
 from reward_lab.engine.core.parameters import find
 from reward_lab.engine.simulation.runs import Run
-from reward_lab.scenarios.lessons.course import builtin_lessons, outline
+from reward_lab.scenarios.lessons.course import builtin_exercises, builtin_lessons, outline
 from reward_lab.scenarios.lessons.loading import load_lesson
 from reward_lab.scenarios.loading import load
 from reward_lab.tui.app.jobs import Job, Results
@@ -31,8 +31,8 @@ def test_every_claim_is_proved_every_mark_is_on_screen_and_every_step_fits(name)
     assert [finding.title for finding in review(lesson)] == ["The lesson runs to its end"]
     steps = lesson.steps
     assert any(step.goal for step in steps)
-    assert steps[-1].question
-    assert steps[-1].text.startswith("A new case")
+    is_new_case = steps[-1].question and steps[-1].text.startswith("A new case")
+    assert is_new_case or steps[-1].goal.equations
     for question in filter(None, (step.question for step in steps)):
         assert all(choice.feedback for choice in question.choices if not choice.correct)
         assert question.choices or question.mistakes
@@ -64,7 +64,8 @@ def test_a_comparisons_verdict_is_hidden_with_its_bars(is_asking):
     step = load_lesson("your-rule").steps[-1]
     state = State.of(step.scenario, None)
     picture = StepPage(step, is_asking).draw(state, ComputedAtOnce(), (300, 20))
-    _, [sentence] = leaves(picture)
+    rule, _, [sentence] = leaves(picture)
+    assert "alpha * delta + bonus" in "".join(span.text for span in rule[-1])
     text = "".join(span.text for span in sentence).strip()
     if is_asking:
         assert text == ""
@@ -72,11 +73,21 @@ def test_a_comparisons_verdict_is_hidden_with_its_bars(is_asking):
         assert "The simpler model, the old rule, is enough" in text
 
 
-def test_the_course_has_fourteen_lessons_which_keep_their_numbers():
-    numbers = {entry.name: entry.number for entry in outline()}
-    assert sorted(numbers.values()) == list(range(1, 15))
-    assert (numbers["surprise"], numbers["planning"], numbers["estimates"]) == (1, 6, 10)
-    assert load_lesson("11").name == "blocking"
+def test_the_lessons_are_numbered_in_teaching_order():
+    lessons = outline()
+    assert [entry.number for entry in lessons] == list(range(1, len(lessons) + 1))
+    assert [load_lesson(number).name for number in "123"] == [
+        "surprise",
+        "blocking",
+        "learning-rate",
+    ]
+
+
+def test_check_takes_a_lesson_whose_name_is_also_a_scenarios(cli):
+    assert "The lesson runs to its end" in cli("check --lesson blocking")[1]
+    _, out, err = cli("check blocking")
+    assert "The lesson" not in out
+    assert "add --lesson" in err
 
 
 def test_no_position_and_no_length_gives_the_answers_away():
@@ -198,11 +209,11 @@ def test_a_claim_of_equality_allows_only_for_rounding(left, right, equal):
     assert evaluate(f"{left} != {right}", quantities) != equal
 
 
-def test_builtin_exercises_keep_the_keys_by_which_saved_progress_knows_them():
-    """A key comes from the wording of `ask`, so rewording one would lose students' answers."""
+def test_builtin_exercises_know_the_wordings_under_which_answers_were_stored():
+    """Release 0.2.0 made a key from `ask`. If that is reworded, `was` must keep the old words."""
     released = (OWN.parent / "exercises-2.txt").read_text().splitlines()
     for name, *keys in map(str.split, released):
-        assert set(keys) <= {exercise.key for exercise in load_lesson(name).exercises}, name
+        assert set(keys) <= set(builtin_exercises(name)), name
 
 
 @pytest.mark.parametrize(

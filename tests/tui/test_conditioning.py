@@ -73,6 +73,13 @@ async def test_one_key_moves_the_sliders_to_a_setting_that_shows_the_effect():
         assert ("No setting of configural" in user.text, user.values) == (True, before)
 
 
+async def test_a_tall_terminal_draws_the_effect_at_the_cursor():
+    async with lab("classic-effects", size=(140, 42)) as user:
+        assert "B? 0.50" not in user.text
+        await user.press("n n n")
+        assert ("B? 0.50" in user.text, user.state.view.page) == (True, "effects")
+
+
 async def test_enter_opens_the_two_designs_with_their_probes():
     async with lab("classic-effects") as user:
         await user.press("n n n enter")
@@ -92,3 +99,17 @@ async def test_the_page_exports_what_the_command_prints(cli, tmp_path):
     page, command = (pd.read_csv(tmp_path / f"{name}.csv") for name in ("page", "command"))
     assert len(page) == 19
     pd.testing.assert_frame_equal(page, command)
+
+
+async def test_q_returns_from_an_effect_with_the_edit_and_the_earlier_design():
+    async with lab("blocking --view page=effects") as user:
+        designs = user.state.experiment.designs
+        await user.press("N b b =")
+        await user.write("V -= 0 * V")
+        assert user.text.index("latent inhibition") < user.text.index("acquisition")
+        await user.press("tab q enter")
+        assert "A? 0.66" in user.text
+        await user.press("right q")
+        assert (user.state.view.page, user.state.experiment.designs) == ("effects", designs)
+        assert "0 * V" in user.state.experiment.learner.trial
+        assert (user.state.scenario.title, user.state.has_unsaved_edits) == ("Blocking", True)

@@ -94,6 +94,11 @@ OPTIONS: dict[str, dict[str, Any]] = {
     "--simulated": _repeated("NAME=VALUE", "replay an agent with this value"),
     "--projector": _flag("start in the projector view"),
     "--step": _whole("the step to start at (default: where you left off)"),
+    "--lesson": _flag("check the lesson of that name, and not the scenario"),
+    "--scenario": _flag("teach the scenario of that name, and not the lesson")
+    | {"dest": "as_scenario"},
+    "--game": _flag("begin with the scenario as a game, which everyone plays"),
+    "--new": _flag("begin a new class, and do not resume one that was cut off"),
     "--handout": _flag("print the lesson as Markdown"),
     "--answers": _flag("print the handout with its answers"),
 }
@@ -136,7 +141,7 @@ COMMANDS = {
     "check": Command(
         "check",
         "are these settings, data or this lesson sound?",
-        f"{_SETTINGS} --free {_DATA} {_OUTPUT}",
+        f"--lesson {_SETTINGS} --free {_DATA} {_OUTPUT}",
     ),
     "sweep": Command(
         "sweep",
@@ -146,7 +151,7 @@ COMMANDS = {
     "effects": Command(
         "effects",
         "which classic effects of conditioning does a learner show?",
-        f"--learner --edit --set --seed {_FIGURE}",
+        f"--learner --edit --set --preset --seed {_FIGURE}",
     ),
     "fit": Command(
         "fit",
@@ -181,6 +186,12 @@ COMMANDS = {
         "what a class answered and played",
         f"--names --projector --jobs {_FIGURE}",
     ),
+    "teach": Command(
+        "teach",
+        "lead a live class of people who are logged in to this machine",
+        f"--step --scenario --game --new --names --projector {_SETTINGS} -o",
+    ),
+    "join": Command("join", "follow a live class", ""),
 }
 _APP = Command(
     "app",
@@ -263,11 +274,16 @@ def _command_parser(command: str) -> _Parser:
     description = COMMANDS[command].description
     parser = _Parser(f"reward-lab {command}", description=description, allow_abbrev=False)
     if command == "learn":
-        parser.add_argument("lesson", nargs="?", help="a lesson's number, name or TOML file")
+        parser.add_argument("lesson", nargs="?", help="a lesson's name, number or TOML file")
     elif command == "class":
         parser.add_argument("files", nargs="+", help="reports and games, or folders of them")
+    elif command == "teach":
+        parser.add_argument("scenario", metavar="LESSON|SCENARIO", help="a name or a TOML file")
+        parser.epilog = "Here -o names one folder, which gets a file for each student."
+    elif command == "join":
+        parser.add_argument("code", nargs="?", help="from the lecturer's screen (default: ask)")
     elif command == "effects":
-        parser.add_argument("file", nargs="?", help="a TOML file of effects (default: built-in)")
+        parser.add_argument("file", nargs="?", help="a file of effects, or a scenario")
     elif command == "show":
         parser.add_argument("name", metavar="LEARNER", help="a built-in's name, or a TOML file")
     elif command == "plan":

@@ -6,9 +6,10 @@ from functools import partial
 from typing import Any
 
 from reward_lab.api.scoring import EffectsRequest, Scorecard, on_usual_task
-from reward_lab.charts.picture import Picture
+from reward_lab.charts.picture import Picture, Stack
 from reward_lab.charts.scorecard import COULD, NEVER, SHOWS, Column
 from reward_lab.charts.text import Lines, Span, bold, brief, dim, line, number
+from reward_lab.charts.views.layout import plain_picture
 from reward_lab.engine.core.errors import InputError, listed
 from reward_lab.engine.core.export import Columns
 from reward_lab.engine.simulation.effect_search import Search, search, setting_that_shows
@@ -18,13 +19,14 @@ from reward_lab.engine.tasks.schedules import design_line
 from reward_lab.scenarios.drafts import EXPERIMENT
 from reward_lab.scenarios.effects.loading import after_the_builtin
 from reward_lab.scenarios.scenario import Scenario
+from reward_lab.tui.app import tracing
 from reward_lab.tui.app.drawing.scorecard import GAINED, LOST, legend, scorecard_table
 from reward_lab.tui.app.drawing.text import beside, fitted, indented, length, wrapped
 from reward_lab.tui.app.jobs import Results, Work
 from reward_lab.tui.app.pages.page import Page, Size, waiting
 from reward_lab.tui.app.state.state import State
 
-DETAIL_ROWS = 3
+DETAIL_ROWS, FEWEST_CHART_ROWS = 3, 10
 COLUMNS_FOR_TWO_HALVES = 76
 STILL_SEARCHING = "The search of the parameters has not ended. Try again in a moment."
 
@@ -108,7 +110,21 @@ def _place(state: State, columns: Sequence[Column]) -> int:
 # The table.
 
 
-def draw(state: State, results: Results, size: Size) -> Lines:
+def draw(state: State, results: Results, size: Size) -> Picture:
+    """Return the table and, where it leaves room, the designs of the effect at the cursor."""
+    (width, height), table = size, _table_lines(state, results, size)
+    room, columns = (width, height - len(table) - 1), columns_of(state, results)
+    if room[1] < FEWEST_CHART_ROWS or state.editing or not columns:
+        return table
+    if columns[_place(state, columns)].scores[_row(state)].problem:
+        return table
+    opened = _on_effect(state)
+    if not (scene := tracing.scene(opened, results)):
+        return table
+    return Stack([[*table, []], plain_picture(opened.task_view, replace(scene, index=None), room)])
+
+
+def _table_lines(state: State, results: Results, size: Size) -> Lines:
     (width, height), effects, columns = size, effects_of(state), columns_of(state, results)
     if not columns:
         return waiting(results.of(work(state, results, size)[0]), "Scoring", width)
@@ -121,10 +137,11 @@ def draw(state: State, results: Results, size: Size) -> Lines:
     heading, rows = scorecard_table(effects, columns, table_width, (at, place), earlier)
     if len(columns) == 1:  # the summary has named it
         heading = []
-    if state.editing and (before := earlier.get(columns[place].learner)):  # changes come first
+    if state.editing:  # few rows show, so the cursor's comes first, and then those that changed
+        before = earlier.get(columns[place].learner, columns[place])
         pairs = zip(columns[place].scores, before.scores, strict=True)
-        is_same = [now.is_shown == then.is_shown for now, then in pairs]
-        rows, at = [rows[n] for n in sorted(range(len(rows)), key=is_same.__getitem__)], 0
+        ranks = [(n != at, now.is_shown == then.is_shown) for n, (now, then) in enumerate(pairs)]
+        rows, at = [rows[n] for n in sorted(range(len(rows)), key=ranks.__getitem__)], 0
     if has_halves:
         half = -(-len(rows) // 2)
         rows, at = beside(rows[:half], table_width, rows[half:]), at % half
@@ -137,13 +154,17 @@ def _summary(
     effects: Sequence[ClassicEffect], column: Column, before: Column | None, width: int
 ) -> Lines:
     count = sum(score.is_shown for score in column.scores)
-    words = line(" ", bold(column.learner), f" shows {count} of the {len(effects)} effects.")
+    total = Span(f" shows {count} of the {len(effects)} effects.", key="count")
+    words = line(" ", bold(column.learner), total)
+    changes: list[Span] = []
     for mark, is_shown in ((GAINED, True), (LOST, False)) if before else ():
         assert before
         pairs = zip(column.scores, before.scores, strict=True)
         if changed := sum(now.is_shown == is_shown != then.is_shown for now, then in pairs):
-            words += [Span("  "), mark._replace(text=f"{mark.text} {changed}")]
-    return [fitted(words, width)]
+            changes += [Span("  "), mark._replace(text=f"{mark.text} {changed}")]
+    if length(words + changes) > width:
+        words[-1] = total._replace(text=f" shows {count}.")
+    return [fitted(words + changes, width)]
 
 
 def _around(rows: Lines, at: int, height: int) -> Lines:
@@ -165,14 +186,19 @@ def _detail(state: State, results: Results, most: Size) -> Lines:
     effect, column = effects_of(state)[row], columns[_place(state, columns)]
     score, verdict = column.scores[row], column.verdict(row)
     title = line(bold(f"{effect.title}: "), Span(verdict.meaning, verdict.style))
-    if verdict is COULD:
+    if verdict is COULD and column.searches and column.searches[row].only_swinging:
+        title.append(dim(", but only where it oscillates"))
+    elif verdict is COULD:
         title.append(dim(f" ({_percent(column.share(row))}). f finds one"))
     elif verdict is NEVER and column.searches:
         title.append(dim(f", at any of {column.searches[row].tried:,} settings"))
     body = wrapped(score.problem, width - 1, "bad") or wrapped(effect.about, width - 1)
     sides = [
         line(
-            dim(f"{design.name}: "), design_line(design.phases), dim(" → "), bold(number(value, 2))
+            dim(f"{design.name}: "),
+            design_line(design.phases),
+            dim(" gives "),
+            bold(number(value, 2)),
         )
         for design, value in ((effect.more, score.more), (effect.less, score.less))
     ]
@@ -226,6 +252,8 @@ def _go_to_setting(state: State, results: Results) -> State:
     prefix = f"{column.learner}." if state.experiment.prefixes else ""
     state = state.with_values({prefix + one.name: setting[one.name] for one in moved})
     words = listed(f"{one.symbol} = {brief(setting[one.name])}" for one in moved)
+    if column.searches[row].only_swinging:
+        return state.with_notice(f"With {words}, it only oscillates.", "warn", "r", "resets")
     return state.with_notice(f"With {words}, it shows {effect.title}.", "good", "r", "resets")
 
 
@@ -233,6 +261,31 @@ def _open(state: State, results: Results) -> State:
     """Put the effect's two designs on the Trials page, for the focused learner."""
     if EXPERIMENT in state.typed and state.differs_from_saved(EXPERIMENT):
         raise InputError("This would replace the design that you typed. Save it first, with s.")
+    words = "◆ marks each probe. n steps through the trials."
+    opened = replace(_on_effect(state), way_back=state.way_back or partial(_back_to, state))
+    return opened.with_notice(words, "good", "]", "goes to the other design")
+
+
+def _back_to(before: State, state: State) -> State:
+    """Return to the table and the earlier design, with the learners and values as they are now."""
+
+    def as_before(now: Scenario, then: Scenario) -> Scenario:
+        old = then.experiment
+        timing = {name: old.settings[name] for name in old.task.settings}
+        experiment = now.experiment.with_designs(old.designs, old.design_index).with_settings(
+            timing
+        )
+        return replace(now, experiment=experiment, title=then.title, description=then.description)
+
+    view = replace(before.view, slider=state.view.slider, effect=state.view.effect)
+    if state.experiment.prefixes != before.experiment.prefixes:
+        view = replace(view, hidden=(), pins=())
+    opened, saved = as_before(state.opened, before.opened), as_before(state.saved, before.saved)
+    back = replace(state, opened=opened, saved=saved, way_back=None)
+    return back.with_scenario(replace(as_before(state.scenario, before.scenario), view=view))
+
+
+def _on_effect(state: State) -> State:
     effect = effects_of(state)[_row(state)]
 
     def with_effect(scenario: Scenario) -> Scenario:
@@ -242,15 +295,19 @@ def _open(state: State, results: Results) -> State:
 
     others = tuple(name for name in state.experiment.prefixes if name != state.focused_learner)
     scenario = with_effect(state.scenario).with_view(
-        page="trials", chart="values", trial=0, time=None, zoom=0, window=None, hidden=others
+        page="trials",
+        chart="values",
+        trial=0,
+        time=None,
+        zoom=0,
+        window=None,
+        hidden=others,
+        pins=(),
     )
     typed = dict(state.typed)
     typed.pop(EXPERIMENT, None)
     state = replace(state, opened=with_effect(state.opened), saved=with_effect(state.saved))
-    words = "◆ marks each probe. n steps through the trials."
-    return replace(state.with_scenario(scenario), typed=typed).with_notice(
-        words, "good", "]", "goes to the other design"
-    )
+    return replace(state.with_scenario(scenario), typed=typed)
 
 
 PAGE = Page(

@@ -1,6 +1,6 @@
 """All that the lab shows, as one immutable value."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal, NamedTuple, TypeAlias
@@ -71,6 +71,7 @@ class State:
     opened: Scenario  # what a reset goes back to
     saved: Scenario  # what there is no need to keep for the next start
     only_sliders: tuple[str, ...] = ()  # if any are named, the other sliders are not offered
+    offers_time_steps: bool = True  # whether the editor has a `step` for a learner with none
     fixed_pins: tuple[LabelledPin, ...] = ()  # drawn after the view's own. No key changes them
 
     # How it is being shown.
@@ -83,6 +84,7 @@ class State:
     wants_fit: bool = False  # whether the sliders are to glide to the fit when it arrives
     glide: Glide | None = None
     projector: bool = False
+    way_back: Callable[["State"], "State"] | None = None  # to the page that opened this view
 
     # The editor.
     editing: bool = False  # whether it is open

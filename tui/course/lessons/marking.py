@@ -13,7 +13,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from reward_lab.charts.chart import BarGroup, Bars, Chart, Curve, Gap, HeatMap, Level, Point, Series
+from reward_lab.charts.chart import (
+    CURSOR,
+    BarGroup,
+    Bars,
+    Chart,
+    Curve,
+    Gap,
+    HeatMap,
+    Level,
+    Point,
+    Series,
+)
 from reward_lab.charts.maze import MazeGrid
 from reward_lab.charts.picture import (
     Leaf,
@@ -26,16 +37,20 @@ from reward_lab.charts.picture import (
     leaves,
     mapped,
 )
-from reward_lab.charts.text import Lines, Span
+from reward_lab.charts.text import Lines, Span, line
+from reward_lab.charts.views.maze_grid import route_of
+from reward_lab.charts.views.time_steps import TIME
 from reward_lab.scenarios.lessons.lesson import LessonMark
 
 LEARNERS = "learners"  # as a name to hide, this stands for all that the learners do
 VERDICT = "verdict"  # the key of a sentence that says what its picture's chart shows
+_PINS_KEYS = "*@[0-9]*"
 # These are what the task, a person or a pin did. They are not the answer to a prediction.
-_GIVEN_KEYS = ("reward*", "chance*", "expected*", "shown_*", "people", "person", "*@*")
+_GIVEN_KEYS = ("reward*", "chance*", "expected*", "shown_*", "people", "person", _PINS_KEYS)
 # A drawn update has these parts, and the last two show its result.
 _UPDATE_INPUT_KEYS = ("before", "reward", "gap")
 _UPDATE_RESULT_KEYS = ("step", "after")
+_MAZE_PARTS = ("path", "values", "arrows")  # the keys of what a grid has in its cells
 _LABEL_PREFIX = "label "  # in text, a number with the key K has a label with the key "label K"
 _QUESTION_MARK_HEIGHTS = (0.2, 0.5, 0.8)  # they span the chart, so that they suggest no answer
 
@@ -82,9 +97,23 @@ def keys_of(picture: Picture) -> list[str]:
             keys.append(leaf.key)
             keys += [series.key for series in leaf.series]
             keys += [group.key for group in leaf.groups]
+        elif isinstance(leaf, HeatMap):
+            keys.append(leaf.key)
+        elif isinstance(leaf, MazeGrid):
+            keys += [leaf.key, *_MAZE_PARTS]
         elif isinstance(leaf, list):
             keys += [span.key for spans in leaf for span in spans]
     return [key for key in dict.fromkeys(keys) if key]
+
+
+def titles_of(picture: Picture) -> list[str]:
+    """Return the titles by which a mark can pick its panel."""
+    return [leaf.title for leaf in leaves(picture) if not isinstance(leaf, Note | list)]
+
+
+def is_for(mark: LessonMark, title: str) -> bool:
+    """Return whether a mark belongs on the panel with this title."""
+    return mark.panel.lower() in title.lower()
 
 
 def annotated(picture: Picture, marks: Sequence[LessonMark], concealment: Concealment) -> Picture:
@@ -98,20 +127,24 @@ def annotated(picture: Picture, marks: Sequence[LessonMark], concealment: Concea
     is_text_only = not has_chart(picture)
 
     def annotate(leaf: Leaf) -> Picture:
-        if isinstance(leaf, Chart | Bars) and concealment.omits(leaf.key):
-            return []
-        if isinstance(leaf, Chart):
-            chart = _with_marks(_without_omitted(leaf, concealment), marks)
-            return _with_answer_hidden(chart, concealment)
-        if isinstance(leaf, Bars):
-            return _annotated_bars(leaf, marks, concealment)
-        if isinstance(leaf, HeatMap | MazeGrid):
-            return leaf
         if isinstance(leaf, Note):  # the step's own text replaces a chart's caption
             return leaf if is_text_only else []
-        if concealment.omits("table") and not is_text_only:
+        if isinstance(leaf, list):
+            is_omitted = concealment.omits("table") and not is_text_only
+            return [] if is_omitted else _annotated_text(leaf, marks, concealment)
+        if concealment.omits(leaf.key):
             return []
-        return _annotated_text(leaf, marks, concealment)
+        own = [mark for mark in marks if is_for(mark, leaf.title)]
+        if isinstance(leaf, Bars):
+            return _annotated_bars(leaf, own, concealment)
+        if isinstance(leaf, HeatMap):
+            return _annotated_heat_map(leaf, own, concealment)
+        if isinstance(leaf, MazeGrid):
+            return _annotated_maze(leaf, own, concealment)
+        chart = _with_marks(_without_omitted(leaf, concealment), own)
+        if chart.x.title == TIME:  # `first` counts trials, and this is all within one
+            return _with_answer_hidden(chart, concealment._replace(first=None))
+        return _with_answer_hidden(chart, concealment)
 
     return _without_empty_parts(mapped(picture, annotate))
 
@@ -133,9 +166,9 @@ def _highlight_of(key: str, marks: Sequence[LessonMark]) -> LessonMark | None:
 
 
 def _without_omitted(chart: Chart, concealment: Concealment) -> Chart:
-    curves = []
+    curves, is_alone = [], not any(curve.key.startswith(f"{chart.key}@") for curve in chart.curves)
     for curve in chart.curves:
-        if curve.key == chart.key and not curve.lit:  # the chart's title already names it
+        if curve.key == chart.key and is_alone and not curve.lit:  # the title already names it
             curve = replace(curve, label="")
         if not concealment.omits(curve.key):
             curves.append(curve)
@@ -145,6 +178,7 @@ def _without_omitted(chart: Chart, concealment: Concealment) -> Chart:
         marks = [mark for mark in marks if mark.key not in update_keys]
     return replace(
         chart,
+        title=chart.title.removeprefix("▸ ") if concealment.omits("cursor") else chart.title,
         curves=curves,
         marks=marks,
         strips=[strip for strip in chart.strips if not concealment.omits(strip.key)],
@@ -171,7 +205,9 @@ def _with_marks(chart: Chart, marks: Sequence[LessonMark]) -> Chart:
         if target is None and not _is_named(chart.key, mark.of):
             continue  # the mark belongs to another chart
         x = float(mark.x) if mark.x else cursor
-        if mark.kind == "point" and target:
+        if mark.kind == "point" and mark.heights:
+            drawn.append(Point(x, float(mark.heights[0]), mark.label, key=mark.of))
+        elif mark.kind == "point" and target:
             drawn.append(Point(x, target.at(x), mark.label, key=target.key))
         elif mark.kind == "gap":
             start, end = map(float, mark.heights)
@@ -186,7 +222,7 @@ def _with_answer_hidden(chart: Chart, concealment: Concealment) -> Chart:
     hides_whole_chart = chart.key in concealment.names
 
     def is_hidden(key: str) -> bool:
-        return concealment.hides(key) or (hides_whole_chart and "@" not in key)
+        return concealment.hides(key) or (hides_whole_chart and not fnmatchcase(key, _PINS_KEYS))
 
     hides_a_curve = any(is_hidden(curve.key) for curve in chart.curves)
     marks = [mark for mark in chart.marks if not is_hidden(mark.key)]
@@ -255,6 +291,61 @@ def _annotated_bars(bars: Bars, marks: Sequence[LessonMark], concealment: Concea
         shown = [series._replace(pin=0) for series in shown]
     groups = [annotated_group(group) for group in bars.groups]
     return replace(bars, series=shown, groups=groups, y=bars.y._replace(limits=bars.limits))
+
+
+def _points_on(key: str, marks: Sequence[LessonMark]) -> list[LessonMark]:
+    return [mark for mark in marks if mark.kind == "point" and mark.x and _is_named(key, mark.of)]
+
+
+def _annotated_heat_map(
+    heat_map: HeatMap, marks: Sequence[LessonMark], concealment: Concealment
+) -> HeatMap:
+    """Add the points. Of a hidden map, blank the rows from the first hidden one on."""
+    points = [point for point in heat_map.marks if not concealment.omits(point.key)]
+    for mark in _points_on(heat_map.key, marks):
+        points += [Point(float(mark.x), float(y), mark.label) for y in mark.heights]
+    rows = np.asarray(heat_map.up, float)
+    is_hidden = rows >= (-math.inf if concealment.first is None else concealment.first)
+    if not (concealment.hides(heat_map.key) and is_hidden.any()):
+        return replace(heat_map, marks=points)
+    # The cursor rests on the largest error, so it would give the answer away.
+    points = [point for point in points if point.key != CURSOR]
+    points.append(Point(float(np.mean(heat_map.across)), rows[is_hidden].mean(), glyph="?"))
+    return replace(heat_map, shares=np.where(is_hidden, np.nan, heat_map.shares), marks=points)
+
+
+def _annotated_maze(
+    maze: MazeGrid, marks: Sequence[LessonMark], concealment: Concealment
+) -> MazeGrid:
+    """Draw the route and the marked cells, whose labels go in the caption."""
+    is_hidden = concealment.hides(maze.key)
+
+    def lacks(part: str) -> bool:
+        return is_hidden or concealment.omits(part) or part in concealment.names
+
+    routes = [mark for mark in marks if mark.kind == "route" and _is_named(maze.key, mark.of)]
+    if routes and not is_hidden:
+        maze = replace(maze, path=route_of(maze).steps)
+    elif lacks("path"):
+        maze = replace(maze, path=())
+    if lacks("cursor"):
+        maze = replace(maze, agent=None)
+    if lacks("update") or lacks("values"):
+        maze = replace(maze, updated=None, also_updated=(), caption=[])
+    if lacks("values"):
+        maze = replace(maze, values=np.full_like(maze.values, np.nan), values_name="")
+    if lacks("arrows"):
+        maze = replace(maze, best=np.zeros_like(maze.best))
+    if is_hidden:
+        return replace(maze, caption=line(Span("? Predict first.", "warn bold")))
+    points = [one for one in _points_on(maze.key, marks) if 0 <= float(one.x) < len(maze.values)]
+    if points:
+        first, *others = (int(float(mark.x)) for mark in points)
+        maze = replace(maze, updated=first, also_updated=others, caption=[])
+    labels = [Span(f"{mark.label}  ", "warn bold") for mark in routes if mark.label]
+    for place, mark in enumerate(points):
+        labels.append(Span(f"{'*' if place else '[ ]'} {mark.label}  ", "purple bold"))
+    return replace(maze, caption=labels + maze.caption)
 
 
 def _annotated_text(lines: Lines, marks: Sequence[LessonMark], concealment: Concealment) -> Lines:

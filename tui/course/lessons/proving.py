@@ -9,6 +9,7 @@ from typing import NamedTuple
 from reward_lab.api.editing import EquationTexts, revised
 from reward_lab.engine.core.errors import InputError
 from reward_lab.engine.core.findings import Finding
+from reward_lab.scenarios.lessons.expressions import ROUNDING_ERROR
 from reward_lab.scenarios.lessons.lesson import (
     Choice,
     CommonMistake,
@@ -20,7 +21,7 @@ from reward_lab.scenarios.lessons.lesson import (
     SimulatedStudy,
 )
 from reward_lab.scenarios.scenario import Scenario
-from reward_lab.tui.course.lessons.quantities import ROUNDING_ERROR, Quantities, evaluate, fill
+from reward_lab.tui.course.lessons.quantities import Quantities, evaluate, fill
 
 FEWEST_CHOICES = 3
 MOST_IN_ONE_POSITION = 0.4  # the share of a lesson's right choices that one position may hold
@@ -109,7 +110,7 @@ class GoalProgress(NamedTuple):
 def progress_to_goal(step: LessonStep, scenario: Scenario) -> GoalProgress:
     """Test the step's goal on the student's own scenario."""
     assert step.goal
-    quantities = Quantities(scenario, step.study)
+    quantities = Quantities(step.scenario, step.study).of(scenario)
     reached = _is_true(step.goal.test, quantities)
     return GoalProgress(reached, fill(step.goal.explain if reached else step.goal.now, quantities))
 

@@ -11,7 +11,7 @@ from reward_lab.tui.app import tracing
 from reward_lab.tui.app.jobs import Job, Result, Results, Work
 from reward_lab.tui.app.pages.trials import FEW_LINES
 from reward_lab.tui.app.state.state import State
-from reward_lab.tui.course.lessons.marking import keys_of, matches
+from reward_lab.tui.course.lessons.marking import is_for, keys_of, matches, titles_of
 from reward_lab.tui.course.lessons.panel import step_words
 from reward_lab.tui.course.lessons.proving import GoalProgress, filled, guessable, prove
 from reward_lab.tui.course.lessons.session import StepEffort
@@ -51,18 +51,23 @@ def _unknown_names(step: LessonStep, results: Results) -> list[str]:
     page = StepPage(step, is_asking=False)
     to_hide = (step.question.hide or ()) if step.question else ()
     hidden = [name for name in to_hide if name not in WHOLE_PARTS]
-    if not (page.marks or hidden or step.lines):
+    if not (page.marks or hidden or step.lines or step.colours):
         return []
     state = narrowed_to(step, State.of(step.scenario, step.scenario.read_data()))
-    keys, lines = keys_of(page.plain_picture(state, results, CHART_SIZE)), []
+    picture = page.plain_picture(state, results, CHART_SIZE)
+    keys, titles, lines = keys_of(picture), titles_of(picture), []
     if state.view.page == "trials" and step.arithmetic and (scene := tracing.scene(state, results)):
         lines = line_names(scene)
     marks = step.marks + (step.question.marks if step.question else ())
+    keys += [mark.of for mark in marks if mark.kind == "bar"]
     # Each has a name, what kind of thing it names, and the names of that kind that are on screen.
     wanted = [(name, "line", lines) for name in step.lines]
     wanted += [(m.of, "line", list(step.lines) or lines) for m in marks if m.kind == "line"]
     wanted += [(m.of, "key", keys) for m in marks if m.kind != "line"]
+    wanted += [(name, "key", keys) for name, _ in step.colours]
     wanted += [(name, "key", keys + lines) for name in hidden]
+    astray = [m for m in marks if m.panel and not any(is_for(m, title) for title in titles)]
+    wanted += [(m.panel, "panel", titles) for m in astray]
     return [
         str(unknown(kind, name, dict.fromkeys(known)))
         for name, kind, known in wanted
@@ -76,6 +81,7 @@ def _crowded_steps(lesson: Lesson) -> list[Finding]:
         rows = _most_rows_of_words(step)
         if step.arithmetic and step.scenario.view.page == "trials":
             rows += len(step.lines) or FEW_LINES
+        rows += sum(mark.kind == "bar" for mark in step.marks)
         if (excess := rows - TEXT_ROWS) > 0:
             reason = f"Its words take {excess} more row(s) than leave a legible chart at 80×24."
             remedy = "Shorten it, split it, or set arithmetic = false."
