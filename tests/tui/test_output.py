@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import signal
 import subprocess
 import time
@@ -100,9 +99,8 @@ def test_every_output_is_written_as_it_would_be_alone(cli, command):
     status, _, err = cli(command, *(word for name in formats for word in ("-o", name)))
     assert status == 0
     alone = {form: cli(f"{command} --format {form}")[1] for form in set(formats.values())}
-    own_command = re.compile(r'"command": ".*"')  # a fit records the words that it was given
     for name, form in formats.items():
-        assert own_command.sub("", Path(name).read_text()) == own_command.sub("", alone[form])
+        assert Path(name).read_text() == alone[form]
         assert f"Wrote {name}." in err
 
 
