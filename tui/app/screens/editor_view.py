@@ -140,7 +140,7 @@ def offered_names(state: State, width: int) -> Lines:
     """Return the task's names and functions, for the room that a large terminal has."""
     if state.edits_experiment:
         return []
-    heading = line(bold("This task offers"))
+    heading = line(bold("You can use"))
     if state.typing:
         heading += key_hints(("?", "more", "?"))
     names = [name for name, _ in available_names(state.task) if "(" not in name]
