@@ -13,7 +13,7 @@ from reward_lab.tui.cli.arguments import parse
 
 
 def rewards(user):
-    return tracing.current_run(user.state, user.app.jobs).rows["reward"].tolist()
+    return tracing.scene(user.state, user.app.jobs).rows["reward"].tolist()
 
 
 def underlined(user, text):

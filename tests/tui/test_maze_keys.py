@@ -71,6 +71,6 @@ async def test_a_long_run_is_drawn_as_far_as_the_cursor_before_the_rest_arrives(
 
         first = grid()
         assert re.search(r"episode \d", first[0])
-        assert len(tracing.current_run(user.state, user.app.jobs).rows) < 1500
-        await user.until(lambda: len(tracing.current_run(user.state, user.app.jobs).rows) == 4000)
+        assert len(tracing.scene(user.state, user.app.jobs).rows) < 1500
+        await user.until(lambda: len(tracing.scene(user.state, user.app.jobs).rows) == 4000)
         assert grid() == first

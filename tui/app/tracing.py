@@ -90,16 +90,11 @@ def _compiling(state: State) -> Work[None]:
     return Work("compiling", _compile, models, row, state.person is None)
 
 
-def current_run(state: State, results: Results) -> Run | None:
-    """Return the run that holds the cursor's trial and all that bears on it.
-
-    It is None until a long run first arrives. After that it may lag a moment behind the sliders.
-    """
-    return _run(state, results, _OWN_LANE, state.experiment)
-
-
 def scene(state: State, results: Results) -> Scene | None:
-    """Return all that the trial views draw, or None until a long run first arrives."""
+    """Return all that the trial views draw, or None until a long run first arrives.
+
+    After that, a long run may lag a moment behind the sliders.
+    """
     designs, by_design = [], _lanes(state)
     for design, lanes in zip(state.experiment.designs, by_design, strict=False):
         run, *pinned = (_run(state, results, lane, one) for lane, one in lanes.items())

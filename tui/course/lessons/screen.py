@@ -20,6 +20,7 @@ from reward_lab.tui.app.state.editing import open_editor, to_sliders
 from reward_lab.tui.app.state.state import State
 from reward_lab.tui.app.widgets.borders import OPEN, border
 from reward_lab.tui.app.widgets.dialogs import Act, Menu, MenuOption, TextDialog
+from reward_lab.tui.app.widgets.keyboard import key_event
 from reward_lab.tui.app.widgets.pane import HOME_HINT, notice_lines
 from reward_lab.tui.course.lessons import panel, saving
 from reward_lab.tui.course.lessons.progress import Attempt
@@ -142,11 +143,16 @@ class LessonScreen(ScenarioScreen):
         if self._filled().result:  # it is kept here, as typing a rule makes the app forget results
             self._filled_job = self._filled()
         self._note_goal()
-        if self._is_ready:
-            early, self._early_keys = self._early_keys, []
-            for key in early:
-                self.shell.press(key)
+        if self._is_ready and self._early_keys:
+            self.run_worker(self._press_early_keys())
         super().hear_news()
+
+    async def _press_early_keys(self) -> None:
+        """Let the keys that are on their way join the early ones first, so that none overtakes."""
+        await self.shell.waiting_keys.join()
+        early, self._early_keys = self._early_keys, []
+        for key in early:
+            self.shell.waiting_keys.put_nowait(key_event(key))
 
     # Drawing.
 
