@@ -42,7 +42,7 @@ def episode_chart(name: str, curves: Sequence[Curve], episodes: float = 0) -> Ch
         [_from_the_edge(curve, low, high) for curve in curves],
         x=Axis("episode", (first, last), whole=True, short="ep."),
         y=Axis(name, (low, max(high, low + 1))),
-        title=TITLES[name] if size == 1 else f"{TITLES[name]}, in means of {size}",
+        title=TITLES[name] if size == 1 else f"{TITLES[name]} (mean of each {size})",
         margin=margin_for(curves),
         key=name,
     )

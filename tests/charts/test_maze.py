@@ -129,7 +129,7 @@ def test_a_groups_curves_are_means_of_several_episodes_once_they_are_long():
     task = setup_of().experiment.task
     means = {f"moves_in_episode_{n}": float(n) for n in range(1, 101)}
     chart = behaviour_picture(task, [Series("agents", means, "accent", "█")], chart="moves")
-    assert chart.title == "Moves by episode, in means of 2"
+    assert chart.title == "Moves by episode (mean of each 2)"
     assert list(chart.curves[0].y[:3]) == [1.5, 3.5, 5.5]
     assert "No one reached a goal" in behaviour_picture(task, [Series("a", {}, "", "█")]).text
 

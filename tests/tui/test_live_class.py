@@ -259,6 +259,25 @@ async def test_a_student_follows_breaks_away_and_follows_again():
             await user.until("The class has ended")
 
 
+async def test_the_next_step_fetches_a_student_who_looks_around_and_takes_no_stray_answer():
+    async with hosted() as host:
+        lesson = host.open_lesson(load_lesson("surprise"))
+        host.show(Stage(lesson, 1), None)
+        connection, _ = await asyncio.to_thread(knock, host.server.code)
+        attendance = Attendance(ClassClient(host.server.code, connection))
+        async with running(WaitingScreen, make_app=partial(StudentApp, attendance)) as user:
+            await user.until("Step 2 of")
+            await user.press("n")
+            await user.until("Looking around")
+            host.show(Stage(lesson, 2), None)
+            await user.until("Type a number")
+            await user.press("0 .")
+            host.show(Stage(lesson, 3), None)
+            await user.until(lambda: user.app.screen.session.index == 3)
+            await user.press("3 6 enter")
+            assert user.app.screen.session.record.attempts == {}
+
+
 def finished_game(design, player, trials=None):
     game = Game(design.scenario, player, Path(f"{player}-{trials}.csv"), trials or design.trials)
     while not game.finished:

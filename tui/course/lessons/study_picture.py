@@ -125,7 +125,7 @@ def _scatter(
     if on_bound.any():  # a terminal's rows are too coarse to show which are exactly on it
         curves.append(dots(on_bound, "on a bound", "×"))
     median = float(np.median(alone))
-    marks: list[Mark] = [Level(median, f"median {number(median, 2)}", "orange", key="median")]
+    marks: list[Mark] = [Level(median, f"median alone {number(median, 2)}", "orange", key="median")]
     if pooled:
         centre = pooled.centres[group.name]
         if is_linked:

@@ -103,6 +103,11 @@ def meeting_on(subject: str, is_new: bool = False) -> tuple[Meeting, list[str]]:
         is_recent = time.time() - path.stat().st_mtime < HOURS_TO_RESUME * 3600
         if is_recent and bookmark.subject == subject and not is_new:
             resumed = path
+        elif is_recent and not is_new and _process_of(bookmark) is None:
+            notes.append(
+                f"The class on the {bookmark.subject} was cut off. Teach that again to go on with "
+                "it, or to save its answers."
+            )
         elif not is_recent and _process_of(bookmark) is None:
             old = Meeting(path.parent.name, path.parent, bookmark)
             if saved := old.save_anywhere():

@@ -4,8 +4,10 @@ import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from time import monotonic
 from typing import Any, ClassVar, cast
 
+from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.screen import Screen
@@ -15,7 +17,7 @@ from reward_lab.engine.core.errors import InputError
 from reward_lab.tui.app.drawing.text import indented, justified, key_hints, wrapped
 from reward_lab.tui.app.screens.base import BaseScreen
 from reward_lab.tui.app.screens.frame import Contents
-from reward_lab.tui.app.screens.keys import KeyMeanings
+from reward_lab.tui.app.screens.keys import KeyMeanings, key_of
 from reward_lab.tui.app.screens.lab import LabScreen
 from reward_lab.tui.app.screens.scenario_screen import ScenarioScreen
 from reward_lab.tui.app.state.state import Notice, State
@@ -24,13 +26,14 @@ from reward_lab.tui.course.games.game import Game
 from reward_lab.tui.course.games.screen import PlayScreen
 from reward_lab.tui.course.home.visits import where_trials_are
 from reward_lab.tui.course.lessons.screen import LessonScreen
+from reward_lab.tui.course.lessons.session import answer_keys
 from reward_lab.tui.course.live.attendance import Attendance, ClassSession
 from reward_lab.tui.course.live.class_app import ClassApp, with_hints
 from reward_lab.tui.course.live.sketches import goal_charts, sketch_of, sketch_table
 from reward_lab.tui.course.live.stage import Stage, following, shows_the_same
 from reward_lab.tui.course.live.wire import Message, encoded
 
-SKETCH_INTERVAL = 0.5  # seconds
+SKETCH_INTERVAL, LATE_SECONDS = 0.5, 2  # seconds
 FOLLOW_HINT = ("F", "follow the class", "F")
 CLASS_KEYS = (
     ("any change", "takes you off on your own, to try something. Nobody else sees it"),
@@ -50,7 +53,8 @@ class StudentApp(ClassApp):
         self.is_following = True
         self.fault = ""  # why the lecturer's screen cannot be followed, if it cannot
         self.is_led = False  # whether the change that is being made now is the lecturer's
-        self._goal: object = None  # the place where they work alone until the class moves on
+        self._aside_at: object = None  # the place where they are alone until the class moves on
+        self._is_trying_goal = False
         self._followed: object = None  # what the screen was last brought into line with
         self._is_catching_up_due = False
         self.parting_notes |= {attendance.parting_words, self._where_games_are}
@@ -72,18 +76,18 @@ class StudentApp(ClassApp):
     def is_in_class(self) -> bool:
         return not self.attendance.client.farewell
 
-    def break_away(self, at_goal: bool = False) -> None:
-        """Stop following. From the class's own goal, the next step fetches the student back."""
-        stage = self.attendance.stage
-        if not at_goal:
-            self._goal = None
+    def break_away(self, for_this_step: bool = False, at_goal: bool = False) -> None:
+        """Stop following. If that is only for this step, the next one fetches the student back."""
+        stage, self._is_trying_goal = self.attendance.stage, at_goal
+        if not for_this_step:
+            self._aside_at = None
         elif self.is_following and stage:
-            self._goal = stage.place
+            self._aside_at = stage.place
         self.is_following = False
 
     def action_follow(self) -> None:
         if self.is_in_class:
-            self.is_following, self._goal, self._followed = True, None, None
+            self.is_following, self._aside_at, self._followed = True, None, None
             self._catch_up()
 
     def in_class(self, screen: Screen[Any]) -> Screen[Any]:
@@ -108,8 +112,8 @@ class StudentApp(ClassApp):
         screen, stage = self.screen, self.attendance.stage
         if not isinstance(screen, BaseScreen):  # a dialog holds the state that it saw
             return
-        if stage and self._goal and self._goal != stage.place:
-            self.is_following, self._goal = True, None
+        if stage and self._aside_at and self._aside_at != stage.place:
+            self.is_following, self._aside_at = True, None
         if isinstance(screen, FollowedGame) and screen.is_under_way and self._followed:
             self.is_following = bool(stage and stage.game == screen.game_id)
         if stage and self.is_following and self.is_in_class:
@@ -182,8 +186,10 @@ class StudentApp(ClassApp):
                 )
             elif stage.has_data:
                 right = line(dim("Their data are not sent, so you see an agent. "))
-        elif self._goal:
+        elif self._aside_at and self._is_trying_goal:
             left = Span("● Try the goal. The lecturer sees your curve.", "good")
+        elif self._aside_at:
+            left = Span("● Looking around. The next step fetches you back.", "good")
         else:
             left = Span(f"○ On your own. {self.attendance.whereabouts()}", "warn bold")
         return [
@@ -229,6 +235,11 @@ class _FollowedScreen(_InClass, ScenarioScreen):
             attendance.greeting = ""
 
     @property
+    def _is_with_class(self) -> bool:
+        """Whether this is the step of a lesson that the class is at."""
+        return False
+
+    @property
     def is_at_classes_goal(self) -> bool:
         return False
 
@@ -237,7 +248,10 @@ class _FollowedScreen(_InClass, ScenarioScreen):
         super().take(result)
         if not self.student.is_led:
             if not shows_the_same(before, self.state):
-                self.student.break_away(self.is_at_classes_goal)
+                # A lesson may ask for a look at other trials, and that is no wish to leave.
+                only_looks = self._is_with_class and before.experiment == self.state.experiment
+                at_goal = self.is_at_classes_goal
+                self.student.break_away(only_looks or at_goal, at_goal)
             self.student.catch_up_soon()  # after an answer, the lecturer's sliders may be shown
 
     def contents(self) -> Contents:
@@ -256,9 +270,19 @@ class FollowedLesson(_FollowedScreen, LessonScreen):
     """This is a lesson. If it is the class's, the student can go back in it but not ahead."""
 
     _is_sketch_due = False
+    _late_keys: tuple[str, ...] = ()  # those of a question that the class has just left
+    _late_until = 0.0
 
     def on_mount(self) -> None:
         self.set_interval(SKETCH_INTERVAL, self._send_sketch)
+
+    def on_key(self, event: events.Key) -> None:
+        """The end of an answer to the last question must not answer the next one."""
+        if monotonic() < self._late_until and key_of(event) in self._late_keys:
+            self._late_until = monotonic() + LATE_SECONDS
+            self.say("The class has moved on. x goes back to the last question.", "warn")
+            event.stop()
+            event.prevent_default()
 
     @property
     def _stage(self) -> Stage | None:
@@ -279,6 +303,10 @@ class FollowedLesson(_FollowedScreen, LessonScreen):
         """Go to the stage's step. The lecturer's sliders wait until a question is answered."""
         session, attendance = self.session, self.student.attendance
         if stage.step != session.index:
+            has_begun = session.effort.typed or session.effort.highlighted is not None
+            if session.is_asking and has_begun and session.step.question:
+                self._late_keys = answer_keys(session.step.question)
+                self._late_until = monotonic() + LATE_SECONDS
             self._go(stage.step)
         if stage.is_finished and not session.record.ended:
             session.finish()
