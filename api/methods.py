@@ -7,6 +7,7 @@ import numpy as np
 
 from reward_lab.api.record import LINK_NAMES
 from reward_lab.engine.core.errors import counted
+from reward_lab.engine.data.scales import MOVED_TO_IT
 from reward_lab.engine.inference.group.design import ABSENT, Design
 from reward_lab.engine.inference.group.hierarchy import WHOLE, Link, links
 from reward_lab.engine.inference.group.layout import CHAINS
@@ -29,7 +30,7 @@ def methods_paragraph(study: StudyFit, record: Mapping[str, Any]) -> str:
     if len(study.variants) > 1:
         sentences += _comparison(study)
     sentences.append(
-        f"The analysis used reward-lab {record['version']} with seed {record['seed']}, on trials "
+        f"The analysis used reward-lab {record['version']} with seed {record['seed']}, on data "
         f"whose SHA-256 hash begins {record['data']['sha256'][:DIGEST_SHOWN]}."
     )
     return " ".join(sentences)
@@ -41,16 +42,28 @@ def _number(value: float) -> str:
 
 def _data(study: StudyFit) -> Iterator[str]:
     data, task = study.data, study.variants[0].problem.model.task
-    people = counted(len({visit.person for visit in data.visits} or data.people), "participant")
-    missed = int(np.count_nonzero(data.rows["missed"]))
+    places, everyone = np.arange(len(data.people)), {x.person for x in data.visits} or data.people
+    count = len(everyone)
+    if study.groups:
+        visits = study.groups[0].design.visits
+        places, count = visits[visits != ABSENT], len(visits)
+    missed = int(data.per_person(data.rows["missed"])[places].sum())
     misses = f", of which {missed:,} had no response and were not scored" if missed else ""
-    trials = counted(len(data.rows), "trial")
+    trials = counted(int(np.diff(data.starts)[places].sum()), "trial")
+    people = counted(count, "participant")
     yield f"We analysed {trials} of the {task.name} task from {people}{misses}."
+    if others := len(everyone) - count:
+        yield (
+            f"We left out {counted(others, 'participant')} with no answered trials, or with a "
+            "missing predictor."
+        )
     low, high = map(_number, data.scale)
     yield f"Rewards were taken to range from {low} to {high}."
     for fact in data.account:
         if fact.topic == "Left out":
             yield f"We left out {fact.text}."
+        elif fact.topic == "Reward scale" and MOVED_TO_IT in fact.text:
+            yield f"To share that scale, {fact.text.partition('(')[2].removesuffix(')')}."
         elif fact.topic == "Learning" and fact.text.startswith(("starts", "carries")):
             yield f"In the model, learning {fact.text}."
     if data.visits:

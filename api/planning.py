@@ -13,7 +13,7 @@ from reward_lab.api.request import (
     check_whole_number,
     load_design,
 )
-from reward_lab.engine.core.errors import InputError, located, shown
+from reward_lab.engine.core.errors import InputError, listed, located, shown
 from reward_lab.engine.core.parameters import ANY_NUMBER, HUGE, checked_number, typed_number
 from reward_lab.engine.inference.estimates import Estimates
 from reward_lab.engine.inference.people.problem import problem_named
@@ -67,6 +67,11 @@ class PlanRequest:
         check_jobs(self.jobs)
         for setup in self.setups.values():
             setup.experiment.task.require_choices()
+            if len(setup.experiment.learners) > 1 and not self.variant and self.fits is None:
+                raise InputError(
+                    f"a plan is for one model, and there are {listed(setup.experiment.variants)}. "
+                    "Choose one with --variant."
+                )
 
 
 def load_designs(names: Sequence[Name], keywords: ModelKeywords) -> dict[str, Setup]:

@@ -2,6 +2,7 @@
 
 import dataclasses
 import hashlib
+import json
 import platform
 from collections.abc import Iterator
 from importlib.metadata import version
@@ -15,7 +16,7 @@ from reward_lab.engine.core.dataset import Dataset
 from reward_lab.engine.data.opening import data_files
 from reward_lab.engine.inference.group.hierarchy import EXP, PLAIN, PROBIT, WHOLE, Link, links
 from reward_lab.engine.inference.group.layout import CHAINS
-from reward_lab.engine.inference.study import VariantFit
+from reward_lab.engine.inference.study import StudyFit, VariantFit
 from reward_lab.engine.simulation.experiment import Experiment
 
 LINK_NAMES = {PROBIT: "probit", EXP: "log", PLAIN: "identity", WHOLE: "whole number"}
@@ -35,7 +36,7 @@ def fit_record(request: FitRequest, result: FitResult, command: str | None) -> d
         "command": command,
         "seed": setup.experiment.seed,
         "data": {
-            "sha256": trials_digest(study.data),
+            "sha256": data_digest(study),
             "files": [{"name": str(path), "sha256": _file_digest(path)} for path in files],
             "counts": study.data.counts,
             "reward_scale": list(study.data.scale),
@@ -55,11 +56,14 @@ def fit_record(request: FitRequest, result: FitResult, command: str | None) -> d
     }
 
 
-def trials_digest(data: Dataset) -> str:
-    """Return the SHA-256 of the trials as they were read, whatever their file's name or format."""
+def data_digest(study: StudyFit) -> str:
+    """Return the SHA-256 of the trials and predictors as they were read, whatever their format."""
     digest = hashlib.sha256()
-    for piece in _canonical_bytes(data):
+    for piece in _canonical_bytes(study.data):
         digest.update(piece)
+    for fit in study.groups[:1]:
+        for predictor in fit.design.predictors:
+            digest.update(json.dumps(predictor.column.tolist()).encode())
     return digest.hexdigest()
 
 

@@ -5,7 +5,7 @@ from reward_lab.charts.picture import Note, Picture, Stack
 from reward_lab.engine.inference.planning.plan import Plan
 from reward_lab.engine.inference.planning.power import WANTED_POWER
 
-_STYLES = ("accent", "orange", "green", "purple", "blue", "yellow", "warn", "bad")
+_STYLES = ("accent", "orange", "green", "purple", "text", "yellow", "warn", "bad")
 
 
 def plan_picture(plan: Plan) -> Picture:

@@ -11,7 +11,17 @@ from typing import TypeAlias
 
 import numpy as np
 
-from reward_lab.charts.chart import CURSOR, Axis, Bars, Chart, Curve, HeatMap, Point, round_limits
+from reward_lab.charts.chart import (
+    CURSOR,
+    Axis,
+    Bars,
+    Chart,
+    Curve,
+    HeatMap,
+    Interval,
+    Point,
+    round_limits,
+)
 from reward_lab.charts.maze import MazeGrid
 from reward_lab.charts.picture import (
     Leaf,
@@ -148,7 +158,9 @@ def _unflattened(chart: Chart, along: str) -> Chart:
         return chart
     of_marks = getattr(Chart(marks=chart.marks), f"{along}_limits") if chart.marks else ()
     parts = [np.asarray(getattr(curve, along)) for curve in chart.curves] + [np.array(of_marks)]
-    low, high = round_limits(map(usual, parts))
+    intervals = Chart(marks=[mark for mark in chart.marks if isinstance(mark, Interval)])
+    whole = getattr(intervals, f"{along}_limits") if intervals.marks else ()  # none may be cut
+    low, high = round_limits([*map(usual, parts), whole])
 
     curves, marks = [], list[Point]()
     for curve in chart.curves:

@@ -153,9 +153,10 @@ def with_paired_visits(data: Dataset, tables: Sequence[TrialTable]) -> tuple[Dat
 
     # An ID that has a condition twice belongs to several people, whom their files tell apart.
     reused = {visit.person for visit, count in Counter(visits).items() if count > 1}
-    origins = {}
+    origins, twins = {}, {} if recipe.ids == "different" else _respelled_people(visits)
     for name, visit in zip(data.people, visits, strict=True):
-        origin = data.origins[name]._replace(id=visit.person)
+        visit = visit._replace(person=twins.get(visit.person, visit.person))
+        origin = data.origins[name]._replace(id=visit.person, visit=visit)
         if origin.file and (visit.person in reused or recipe.ids == "different"):
             origin = origin._replace(visit=visit._replace(person=f"{origin.id} ({origin.file})"))
         origins[name] = origin
@@ -166,7 +167,28 @@ def with_paired_visits(data: Dataset, tables: Sequence[TrialTable]) -> tuple[Dat
     carries_on = tables[0].settings.get("restart") == "never"
     if carries_on:
         text = f"{sizes}. Learning carries on within a condition, but not from one to another"
-    return replace(data, origins=origins), Fact("Conditions", text, doubtful=carries_on)
+    if twins:
+        pairs = (f"{shown(first)} and {shown(twin)}" for twin, first in twins.items())
+        text += f". IDs that are spelt in two ways were paired: {listed(pairs, 3)}"
+    return replace(data, origins=origins), Fact("Conditions", text, carries_on or bool(twins))
+
+
+def _respelled_people(visits: Sequence[Visit]) -> dict[str, str]:
+    """Return each ID that is an earlier one but for case, spaces or leading zeros, with that one.
+
+    A spreadsheet makes such changes. If the IDs share a condition, they are different people.
+    """
+    alike: dict[str, list[Visit]] = {}
+    for visit in visits:
+        plain = re.sub(r"\s|(?<!\d)0+(?=\d)", "", visit.person.casefold())
+        alike.setdefault(plain, []).append(visit)
+    return {
+        visit.person: own[0].person
+        for own in alike.values()
+        if len({one.condition for one in own}) == len(own)
+        for visit in own
+        if visit.person != own[0].person
+    }
 
 
 # Groups that --by compares may be conditions that the same people did.

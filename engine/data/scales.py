@@ -36,6 +36,7 @@ NEAR_IF_RECURRING = 0.2  # It may move this far to a reward that comes again and
 FEWEST_TIMES = 4  # which is at least this often.
 MANY_PEOPLE = 0.25  # A large loss that this share of people met is part of the task.
 MANY_LEVELS = 1000  # Rewards whose steps are finer than one part in this many are continuous.
+MOVED_TO_IT = "rewards were moved to it"  # the words by which a fact tells of rescaling
 FEWEST_STEPS = 20
 
 # Two groups' ranges differ if one passes the other by this share of their joint range.
@@ -389,5 +390,5 @@ def put_on_one_scale(
         low = float(np.mean([scale.low / scale.span for scale in scales.values()]))
         shared = SignedScale(low, low + 1)
     before = listed(f"{scale} for {shown(label)}" for label, scale in scales.items())
-    found = FoundScale(shared, f"each {by}'s rewards were moved to it, from {before}")
+    found = FoundScale(shared, f"each {by}'s {MOVED_TO_IT}, from {before}")
     return replace(data, scale=shared), found.fact

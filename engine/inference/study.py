@@ -54,7 +54,8 @@ class VariantFit:
             return [*self.conflicts, *warnings(self.fits)]
         left_out = set(self.group.left_out)
         kept = [fit for fit in self.fits if fit.participant not in left_out]
-        return [*self.conflicts, *report.findings(self.group), *warnings(kept, in_group=True)]
+        who = "sets of trials" if self.group.design.within else "people"
+        return [*self.conflicts, *report.findings(self.group), *warnings(kept, True, who)]
 
     def bounds_and_priors(self) -> list[BoundsAndPrior]:
         return bounds_and_priors(self.problem, as_group=self.group is not None)

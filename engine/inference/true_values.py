@@ -27,6 +27,9 @@ class RealPerson(NamedTuple):
     intervals: Mapping[str, Range]  # only from a group fit
 
 
+FEWEST_TO_STAND_FOR_ALL = 8  # real people, whose estimates give the true values
+
+
 class Population:
     """The `count` agents of one variant, which is number `source` among those compared.
 
@@ -144,8 +147,12 @@ def true_range(problem: Problem, name: str, drawn: Array, real: Estimates | None
 def origin(problem: Problem, real: Estimates | None) -> str:
     """Say where the true values come from."""
     if real:
-        people = counted(len(real.required(problem)), "person", "people")
-        return f"True values are those of the {people} in {real.roster.source}."
+        count, source = len(real.required(problem)), real.roster.source
+        doubt = " So few say little about how people differ." * (count < FEWEST_TO_STAND_FOR_ALL)
+        who = counted(count, "person", "people")
+        if "condition" in real.roster:
+            who = f"{count:,} fits, of all conditions,"
+        return f"True values are those of the {who} in {source}.{doubt}"
     ranges = ", ".join(
         f"{parameter.symbol} {_in_words(_distribution(problem, parameter.name))}"
         for parameter in problem.free

@@ -56,6 +56,13 @@ def test_the_command_has_a_curve_for_each_length(cli, small_samples):
     )
 
 
+def test_a_spread_beyond_the_range_and_a_second_learner_are_refused():
+    with pytest.raises(api.InputError, match="out of its range"):
+        api.plan("bandit", {"alpha": 0.1}, within=True, spread=5)
+    with pytest.raises(api.InputError, match="a plan is for one model"):
+        api.plan("bandit", {"alpha": 0.1}, learner=["q-learning", "two-rates"])
+
+
 def test_people_can_come_from_fits(small_samples):
     """These people differ little in α, so that perfect measurement needs few of them."""
     fits = pd.DataFrame({"participant": range(50), "alpha": np.linspace(0.3, 0.5, 50), "beta": 5})

@@ -137,6 +137,20 @@ def test_files_that_are_named_for_a_person_and_a_condition_are_paired(doses):
     assert set(visits) == set(zip(doses.participant, doses.dose, strict=True))
 
 
+def test_ids_that_a_spreadsheet_respelled_are_paired_and_only_those_fitted_are_counted(cli, doses):
+    doses = doses.assign(age=doses.participant.str[1].astype(float).where(lambda age: age > 0))
+    two_files(doses)
+    high = doses[(doses.dose == "high") & (doses.participant != "p9")]
+    write("high.csv", high.assign(participant="P0" + high.participant.str[1]).to_csv(index=False))
+    options = f"{FIT} --data placebo.csv high.csv --within file --by age"
+    text = " ".join(cli(options)[1].split())
+    assert "8 people are compared with themselves" in text and "p9 has no high" in text
+    trials = len(doses[doses.dose == "placebo"]) // 10 * (9 + 8)
+    assert f"{trials:,} trials of the bandit task from 9 participants" in " ".join(
+        cli(f"{options} --methods")[1].split()
+    )
+
+
 def test_sites_that_reuse_ids_keep_their_own_people(doses):
     for site, people in ("a", {"p0": 1, "p1": 2}), ("b", {"p2": 1, "p3": 2}):
         own = doses.assign(participant=doses.participant.map(people)).dropna()

@@ -136,7 +136,7 @@ class Design:
     def name_of(self, predictor: Predictor, level: str) -> str:
         """Return a level's name in the summary, which has its predictor's if another shares it."""
         others = (one for one in self.predictors if one is not predictor)
-        is_shared = any(level in one.levels for one in others)
+        is_shared = level == EVERYONE or any(level in one.levels for one in others)
         return f"{predictor.name} {level}" if is_shared else level
 
     def label(self, predictor: Predictor, level: str) -> str:

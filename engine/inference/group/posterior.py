@@ -165,6 +165,8 @@ def diagnose(draws: Array) -> tuple[float, float]:
     half = draws.shape[1] // 2
     if half < SHORTEST_HALF_CHAIN:
         return np.inf, 0.0
+    if np.ptp(draws) == 0:  # as a contrast can be
+        return 1.0, float(draws.size)
     halves = np.vstack([draws[:, :half], draws[:, -half:]])
     bulk, tails = _normal_scores(halves), _normal_scores(np.abs(halves - np.median(halves)))
     return max(_rhat(bulk), _rhat(tails)), effective_size(bulk)

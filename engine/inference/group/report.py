@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
@@ -120,14 +121,19 @@ def _left_out(fit: GroupFit) -> Iterator[Finding]:
 
 
 def _lacking_a_condition(fit: GroupFit) -> Iterator[Finding]:
-    lacking = [own[own != ABSENT] for own in fit.design.visits if (own == ABSENT).any()]
+    design = fit.design
+    lacking = [
+        f"{fit.people[own.max()].partition(' (')[0]} has no "
+        + " or ".join(compress(design.conditions, own == ABSENT))
+        for own in design.visits
+        if (own == ABSENT).any()
+    ]
     if lacking:
         yield Finding(
             "caution",
             f"{counted(len(lacking), 'person lacks', 'people lack')} a condition",
-            f"There are only {listed(fit.people[visit] for own in lacking for visit in own)}. "
-            "Those trials are used. This assumes that why the others are missing has nothing to do "
-            "with what they would have shown.",
+            f"{listed(lacking)}. Their other trials are used. This assumes that why a condition is "
+            "missing has nothing to do with what it would have shown.",
             "If an ID is spelt in two ways, correct it in the data.",
         )
 

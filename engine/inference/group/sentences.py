@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from reward_lab.engine.core.errors import counted
 from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.inference.group.centres import applies, two_sides
-from reward_lab.engine.inference.group.design import Comparison, Design
+from reward_lab.engine.inference.group.design import ABSENT, Comparison, Design
 from reward_lab.engine.inference.group.posterior import (
     GroupFit,
     PosteriorInterval,
@@ -54,12 +54,14 @@ def design_sentences(design: Design) -> list[str]:
     said = []
     if design.within:
         conditions = [design.label(design.within, name) for name in design.conditions]
-        people = counted(len(design.visits), "person", "people")
-        said.append(f"{people} are compared with themselves, in {joined(conditions)}.")
+        paired = int(((design.visits != ABSENT).sum(axis=1) > 1).sum())
+        said.append(f"{paired:,} people are compared with themselves, in {joined(conditions)}.")
+        if others := len(design.visits) - paired:
+            said.append(f"{counted(others, 'other has', 'others have')} only one condition.")
     if len(design.by) > 1:
-        others = "the other" if len(design.by) == 2 else "the others"
+        rest = "the other" if len(design.by) == 2 else "the others"
         names = joined([one.name for one in design.by])
-        said.append(f"The effects of {names} are each adjusted for {others}.")
+        said.append(f"The effects of {names} are each adjusted for {rest}.")
     return said
 
 

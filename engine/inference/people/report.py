@@ -67,14 +67,14 @@ def fit_columns(
     return table
 
 
-def warnings(fits: Sequence[Fit], in_group: bool = False) -> list[Finding]:
+def warnings(fits: Sequence[Fit], in_group: bool = False, who: str = "people") -> list[Finding]:
     """Return the reasons why one variant's estimates may not be trusted, and what to try."""
     fitted = [fit for fit in fits if not fit.failure]
     return [
         *_not_fitted(fits),
-        *_at_bounds(fitted),
-        *_not_identified(fitted),
-        *_like_fixed_bias(fitted, in_group),
+        *_at_bounds(fitted, who),
+        *_not_identified(fitted, who),
+        *_like_fixed_bias(fitted, in_group, who),
     ]
 
 
@@ -93,7 +93,7 @@ def _not_fitted(fits: Sequence[Fit]) -> Iterator[Finding]:
     )
 
 
-def _at_bounds(fitted: Sequence[Fit]) -> Iterator[Finding]:
+def _at_bounds(fitted: Sequence[Fit], who: str) -> Iterator[Finding]:
     flagged = [fit.at_bound for fit in fitted if fit.at_bound]
     if not flagged:
         return
@@ -103,28 +103,28 @@ def _at_bounds(fitted: Sequence[Fit]) -> Iterator[Finding]:
         remedy = "Try --intervals, wider [bounds] in a scenario, or holding it with --set."
     yield Finding(
         "caution",
-        f"{_who_has(len(flagged), len(fitted))} a parameter at a bound",
+        f"{_who_has(len(flagged), len(fitted), who)} a parameter at a bound",
         f"{_names_and_counts(flagged, len(fitted))}. The fit would go further if it could, so that "
         "value is a limit and not a measurement.",
         remedy,
     )
 
 
-def _not_identified(fitted: Sequence[Fit]) -> Iterator[Finding]:
+def _not_identified(fitted: Sequence[Fit], who: str) -> Iterator[Finding]:
     flagged = [fit.unidentified for fit in fitted if fit.unidentified]
     if not flagged:
         return
     hold = "Try --group, hold" if len(fitted) > 1 else "Hold"
     yield Finding(
         "caution",
-        f"{_who_has(len(flagged), len(fitted))} a parameter that is not identified",
+        f"{_who_has(len(flagged), len(fitted), who)} a parameter that is not identified",
         f"{_names_and_counts(flagged, len(fitted))}. Either end of its range fits about as well as "
         "the estimate.",
         f"{hold} it with --set, use a simpler variant, or see what `recover` can recover.",
     )
 
 
-def _like_fixed_bias(fitted: Sequence[Fit], in_group: bool) -> Iterator[Finding]:
+def _like_fixed_bias(fitted: Sequence[Fit], in_group: bool, who: str) -> Iterator[Finding]:
     flagged = [fit.participant for fit in fitted if fit.like_fixed_bias]
     if not flagged:
         return
@@ -134,18 +134,18 @@ def _like_fixed_bias(fitted: Sequence[Fit], in_group: bool) -> Iterator[Finding]
         remedy = "Read nothing into those parameters."
     yield Finding(
         "caution",
-        f"{_who_has(len(flagged), len(fitted))} a fit no better than a fixed bias",
+        f"{_who_has(len(flagged), len(fitted), who)} a fit no better than a fixed bias",
         f"{listed(flagged)}. A fixed bias, such as a liking for one option or for repeating, "
         "explains those choices about as well as learning does.",
         remedy,
     )
 
 
-def _who_has(count: int, people: int) -> str:
+def _who_has(count: int, people: int, who: str) -> str:
     """Return the start of a sentence, such as "3 of 20 people have"."""
     if count == people:
         return "Everyone has" if people > 1 else "This person has"
-    return f"{count:,} of {people:,} people {'has' if count == 1 else 'have'}"
+    return f"{count:,} of {people:,} {who} {'has' if count == 1 else 'have'}"
 
 
 def _names_and_counts(flagged: Iterable[Sequence[str]], people: int) -> str:

@@ -62,11 +62,13 @@ def simulated_sample(
                     trials = agent(experiment, pair[visit], (1 + visit) * people + person)
             visits.append(trials)
             candidates.append(list(pair))
-        at_an_end += not valid[0] <= drawn[name] + effect.difference <= valid[1]
+        wanted = drawn[name] - change / 2, drawn[name] + change / 2 + effect.difference
+        at_an_end += not all(valid[0] <= value <= valid[1] for value in wanted)
     if at_an_end > MOST_AT_AN_END * people:
         raise InputError(
             f"--difference: adding {effect.difference:g} takes {name} out of its range for "
-            f"{at_an_end / people:.0%} of the people. Give a smaller difference."
+            f"{at_an_end / people:.0%} of the people. Give a smaller difference"
+            + (" or --spread." if effect.spread else ".")
         )
 
     data, model = as_one_dataset(visits), problem.model
