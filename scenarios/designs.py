@@ -248,6 +248,15 @@ def with_designs(experiment: Experiment, designs: Sequence[Design]) -> Experimen
     return changed
 
 
+def in_place_of_own(experiment: Experiment, designs: Sequence[Design]) -> Experiment:
+    """Return the experiment with other designs, and without the settings that suited its own."""
+    outdated = ["trials"]  # or else the phases would be stretched to that length
+    if designs[0].phases[0].trials != experiment.settings["phases"][0].trials:
+        outdated.append("first_trial")  # it put trial 0 at the end of the old first phase
+    usual = {name: x.default for name, x in experiment.task.settings.items() if name in outdated}
+    return with_designs(experiment.with_settings(usual), designs)
+
+
 def design_entry(designs: Sequence[Design]) -> list[str]:
     """Return the lines that `designs_from` reads back."""
     return [

@@ -24,6 +24,7 @@ from reward_lab.scenarios.designs import (
     EXAMPLES,
     DesignError,
     design_entry,
+    in_place_of_own,
     named_design,
     takes_design,
 )
@@ -191,11 +192,7 @@ def _lines(original: Experiment, texts: Texts) -> Experiment:
         designs.append(Design(name, labelled))
     if not designs:
         raise InputError(f"Type a schedule, such as {EXAMPLES[original.task.phase]}")
-    outdated = ["trials"]  # or else the phases would be stretched to that length
-    if designs[0].phases[0].trials != original.settings["phases"][0].trials:
-        outdated.append("first_trial")  # it put trial 0 at the end of the old first phase
-    usual = {name: x.default for name, x in original.task.settings.items() if name in outdated}
-    return original.with_settings(usual).with_designs(designs)
+    return in_place_of_own(original, designs)
 
 
 def _with_labels(phases: Sequence[AnyPhase], before: Sequence[AnyPhase]) -> tuple[AnyPhase, ...]:

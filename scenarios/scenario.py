@@ -14,7 +14,7 @@ from reward_lab.engine.simulation.learner import Learner
 from reward_lab.engine.simulation.reading import check_column_name
 from reward_lab.engine.simulation.runs import run_one
 from reward_lab.engine.tasks.task import Settings, Task
-from reward_lab.scenarios.designs import designs_from, with_designs
+from reward_lab.scenarios.designs import designs_from, in_place_of_own, with_designs
 from reward_lab.scenarios.learners.loading import load_learner, with_learners
 from reward_lab.scenarios.source import DataSource
 from reward_lab.scenarios.view import View
@@ -103,9 +103,9 @@ class Scenario:
         """Return the scenario with the designs of these lines, or with its own of these names."""
         own = self.experiment.designs
         designs = designs_from(lines, self.task, own)
-        changed = self.with_experiment(with_designs(self.experiment, designs))
         if set(designs) <= set(own):
-            return changed
+            return self.with_experiment(with_designs(self.experiment, designs))
+        changed = self.with_experiment(in_place_of_own(self.experiment, designs))
         # What the scenario said of its own design may not be true of these.
         title = designs[0].label if len(designs) == 1 else f"{len(designs)} designs"
         return replace(changed, title=title, description="").with_view(window=None)

@@ -74,11 +74,11 @@ def _cues_at_cursor(scene: Scene) -> list[Label]:
 
 
 def _phases(scene: Scene) -> list[tuple[float, str]]:
-    """Name each phase by its types of trial and its label, such as "AB+ CD+ compounds"."""
+    """Name each phase by its types of trial and its label, such as "AB+ CD+, compounds"."""
     if scene.is_from_file:
         return []
     names = [
-        f"{' '.join(phase.types)} {phase.label}".replace("-", "−").strip()
+        ", ".join(filter(None, [" ".join(phase.types).replace("-", "−"), phase.label]))
         for phase in scene.run.experiment.settings["phases"]
     ]
     return phases_on_show(scene, names)

@@ -79,7 +79,9 @@ def time_at_cursor(scene: Scene) -> int | None:
 
 
 def has_time_picture(scene: Scene) -> bool:
-    return bool(_drawn_names(scene.trace))
+    """With no cursor, as in a figure, no key leads to a learner that this picture leaves out."""
+    traces = scene.visible if scene.index is None else [scene.trace]
+    return bool(_drawn_names(scene.trace)) and all(map(_drawn_names, traces))
 
 
 def time_picture(scene: Scene, size: tuple[int, int], cues: Sequence[Label]) -> Picture:

@@ -172,7 +172,7 @@ def test_cues_have_their_names_and_phases():
     )
     last = {curve.label: round(curve.y[-1], 5) for curve in values.curves}
     assert last == {"A": 0.9996, "B": 0.0004, "C": 0.49995, "D": 0.49995}
-    assert values.phases[1] == (19.5, "AB+ CD+ compounds")
+    assert values.phases[1] == (19.5, "AB+ CD+, compounds")
 
 
 def test_a_pin_is_drawn_only_where_it_differs():

@@ -104,6 +104,10 @@ def test_any_text_is_refused_with_a_column_or_is_written_back_as_the_same_phases
         assert read_design(design_line(phases), CONDITIONING) == phases
 
 
+def test_a_new_design_counts_its_trials_from_0():
+    assert api.run("step", design="100 +50%").trial.tolist() == list(range(100))
+
+
 def test_a_name_on_a_phase_does_not_drop_the_phases_before_it():
     with pytest.raises(api.InputError, match="column 13: a phase takes no name"):
         api.run("blocking", design="20 A+ | test: A?")

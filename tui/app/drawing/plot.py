@@ -161,7 +161,7 @@ def _line_end(curve: Curve, canvas: Canvas, has_pins: bool) -> LineEnd:
 def _phase_line(chart: Chart, x: Scale, gutter: int, width: int) -> Line:
     """Name each phase. The first name may start above the y axis, and the last end in the margin.
 
-    A name that still has no room loses whole words.
+    A name that still has no room gives way to one of its parts between commas, or else loses words.
     """
     phases = [(x.cell(start), name) for start, name in chart.phases if start <= x.limits[1]]
     starts = [*(gutter + start for start, _ in phases), width]
@@ -170,7 +170,8 @@ def _phase_line(chart: Chart, x: Scale, gutter: int, width: int) -> Line:
         edge, words = "┊" if start > gutter else "", name.split()
         if not edge and stop > start:
             start = max(min(start, stop - cell_len(name)), 0)
-        forms = [name, *(" ".join(words[:count]) + "…" for count in range(len(words) - 1, 0, -1))]
+        forms = [name, *name.split(", ")]
+        forms += [" ".join(words[:count]) + "…" for count in range(len(words) - 1, 0, -1)]
         text = next((one for one in forms if cell_len(edge + one) <= stop - start), "")
         spans = fitted(spans, start) + fitted([dim(edge + text)], stop - start)
     return spans

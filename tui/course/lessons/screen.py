@@ -190,7 +190,8 @@ class LessonScreen(ScenarioScreen):
         if self.state.typing:
             return editor_hints(self.state)
         sliders = 0 if SLIDERS in self._step_page.hidden else len(self.state.focusable)
-        return panel.step_hints(self.session, sliders, self.back_hint)
+        back = ("q", "hide the rule", "q") if self.state.editing else self.back_hint
+        return panel.step_hints(self.session, sliders, back)
 
     def _words(self, width: int, roomy: bool) -> Lines:
         job, session = self._filled(), self.session
