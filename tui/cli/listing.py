@@ -89,7 +89,7 @@ def _text(listing: Listing, width: int) -> Lines:
     for task in task_names():
         names = ", ".join(learner.name for learner in listing.learners if learner.task == task)
         lines += wrapped(names, width, "accent", dim(f"  {task}".ljust(NAME_WIDTH)))
-    lines += [[], line(bold("Lessons"), dim("   reward-lab learn NUMBER"))]
+    lines += [[], line(bold("Lessons"), dim("   reward-lab learn NAME"))]
     for lesson in listing.lessons:
         name = f"{lesson.number:>4} {lesson.name}".ljust(NAME_WIDTH)
         lines.append(line(Span(name, "accent"), lesson.title))
