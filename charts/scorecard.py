@@ -44,6 +44,11 @@ class Column(NamedTuple):
             return NOT_NOW
         return COULD if self.searches[row].share else NEVER
 
+    def changes_since(self, before: "Column | None") -> dict[int, bool]:
+        """Return each row that was gained (True) or lost (False) since an earlier column."""
+        pairs = enumerate(zip(self.scores, (before or self).scores, strict=True))
+        return {row: now.is_shown for row, (now, then) in pairs if now.is_shown != then.is_shown}
+
     def share(self, row: int) -> float:
         """Return the share of the settings that show an effect. The present ones count too."""
         if self.searches is None:

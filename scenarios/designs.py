@@ -238,7 +238,7 @@ def named_design(line: str, task: Task) -> Design:
         problem = "a phase takes no name. Only the whole line does, as in: control: 20 A+ | A?"
         raise DesignError(len(name) + 1, problem)
     phases = read_design(" " * len(name + colon) + rest, task)  # so the columns stay
-    return Design(one_line(name)[:MAX_NAME], tuple(phases))
+    return Design(_plain_name(name), tuple(phases))
 
 
 def with_designs(experiment: Experiment, designs: Sequence[Design]) -> Experiment:

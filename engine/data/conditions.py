@@ -62,13 +62,13 @@ def _conditions_of_rows(table: TrialTable) -> tuple[Array, list[str]]:
         unnamed = answer("such rows should be left out", leave_out(heading, ""))
         raise table.question(f"'{heading}' names no condition here.", unnamed, row=row).as_error()
     used, positions = np.unique(cells.values, return_inverse=True)
-    names = _spelt_alike([as_name((cells.texts or [])[value]) for value in used])
+    names = spelt_alike([as_name((cells.texts or [])[value]) for value in used])
     labels = list(dict.fromkeys(names))
     _refuse_too_many(heading, labels)
     return np.array([labels.index(name) for name in names])[positions], labels
 
 
-def _spelt_alike(names: Sequence[str]) -> list[str]:
+def spelt_alike(names: Sequence[str]) -> list[str]:
     """Give names that differ only in letter case the first of their spellings."""
     spellings: dict[str, str] = {}
     return [spellings.setdefault(name.casefold(), name) for name in names]
@@ -117,7 +117,7 @@ def visits_in(tables: Sequence[TrialTable], files: Sequence[str]) -> list[Visit]
             visit = table.visits.get(name, Visit(name, condition))
             is_unnamed = own_id and "participant" not in table
             visits.append(visit._replace(person=own_id) if is_unnamed else visit)
-    spellings = _spelt_alike([visit.condition for visit in visits])
+    spellings = spelt_alike([visit.condition for visit in visits])
     return [Visit(visit.person, name) for visit, name in zip(visits, spellings, strict=True)]
 
 

@@ -11,7 +11,11 @@ from reward_lab.engine.core.errors import InputError, located, shown
 from reward_lab.engine.core.numerics import Array
 from reward_lab.engine.core.parameters import typed_number
 from reward_lab.engine.data.cells import number
-from reward_lab.engine.data.conditions import ask_about_changing_column, ask_about_shared_ids
+from reward_lab.engine.data.conditions import (
+    ask_about_changing_column,
+    ask_about_shared_ids,
+    spelt_alike,
+)
 from reward_lab.engine.data.recipe import EACH_FILE
 from reward_lab.engine.data.roster import Roster, read_roster, trait
 
@@ -114,8 +118,7 @@ def read_predictor(name: str, texts: Sequence[str]) -> Predictor:
             f"{name} holds numbers, but also {shown(words[0])}. Give numbers only for a slope, "
             "leaving unknown ones empty, or names only for groups."
         )
-    first_spellings: dict[str, str] = {}
-    return Predictor(name, [first_spellings.setdefault(text.casefold(), text) for text in texts])
+    return Predictor(name, spelt_alike(texts))
 
 
 def _from_numbers(name: str, values: Array) -> Predictor:

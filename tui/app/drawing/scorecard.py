@@ -58,12 +58,12 @@ def scorecard_table(
 
 
 def _cells(column: Column, earlier: Column | None, form: Callable[[Verdict, float], str]) -> Lines:
-    cells = []
+    cells, changes = [], column.changes_since(earlier)
     for row, score in enumerate(column.scores):
         verdict = column.verdict(row)
         cell = [Span(form(verdict, score.size), emphasised(verdict.style, bold=verdict is SHOWS))]
-        if earlier and earlier.scores[row].is_shown != score.is_shown:
-            mark = GAINED if score.is_shown else LOST
+        if row in changes:
+            mark = GAINED if changes[row] else LOST
             cell.append(mark._replace(text=f" {mark.text}" if form in _FORMS[:3] else mark.text[0]))
         cells.append(cell)
     return cells

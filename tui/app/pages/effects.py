@@ -1,6 +1,6 @@
 """The Effects page: which classic effects each learner shows, as the sliders and the editor go."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -112,9 +112,12 @@ def _place(state: State, columns: Sequence[Column]) -> int:
 
 def draw(state: State, results: Results, size: Size) -> Picture:
     """Return the table and, where it leaves room, the designs of the effect at the cursor."""
-    (width, height), table = size, _table_lines(state, results, size)
-    room, columns = (width, height - len(table) - 1), columns_of(state, results)
-    if room[1] < FEWEST_CHART_ROWS or state.editing or not columns:
+    (width, height), columns = size, columns_of(state, results)
+    if not columns:
+        return waiting(results.of(work(state, results, size)[0]), "Scoring", width)
+    table = _table_lines(state, results, columns, size)
+    room = width, height - len(table) - 1
+    if room[1] < FEWEST_CHART_ROWS or state.editing:
         return table
     if columns[_place(state, columns)].scores[_row(state)].problem:
         return table
@@ -124,12 +127,11 @@ def draw(state: State, results: Results, size: Size) -> Picture:
     return Stack([[*table, []], plain_picture(opened.task_view, replace(scene, index=None), room)])
 
 
-def _table_lines(state: State, results: Results, size: Size) -> Lines:
-    (width, height), effects, columns = size, effects_of(state), columns_of(state, results)
-    if not columns:
-        return waiting(results.of(work(state, results, size)[0]), "Scoring", width)
+def _table_lines(state: State, results: Results, columns: Sequence[Column], size: Size) -> Lines:
+    (width, height), effects = size, effects_of(state)
     earlier, place, at = _earlier(state, results, columns), _place(state, columns), _row(state)
-    summary = _summary(effects, columns[place], earlier.get(columns[place].learner), width)
+    changes = columns[place].changes_since(earlier.get(columns[place].learner))
+    summary = _summary(columns[place], changes, width)
     height -= len(summary)
     is_wide = len(columns) == 1 and width >= COLUMNS_FOR_TWO_HALVES
     has_halves = is_wide and height < len(effects) and not state.editing
@@ -138,10 +140,8 @@ def _table_lines(state: State, results: Results, size: Size) -> Lines:
     if len(columns) == 1:  # the summary has named it
         heading = []
     if state.editing:  # few rows show, so the cursor's comes first, and then those that changed
-        before = earlier.get(columns[place].learner, columns[place])
-        pairs = zip(columns[place].scores, before.scores, strict=True)
-        ranks = [(n != at, now.is_shown == then.is_shown) for n, (now, then) in enumerate(pairs)]
-        rows, at = [rows[n] for n in sorted(range(len(rows)), key=ranks.__getitem__)], 0
+        order = sorted(range(len(rows)), key=lambda row: (row != at, row not in changes))
+        rows, at = [rows[row] for row in order], 0
     if has_halves:
         half = -(-len(rows) // 2)
         rows, at = beside(rows[:half], table_width, rows[half:]), at % half
@@ -150,21 +150,18 @@ def _table_lines(state: State, results: Results, size: Size) -> Lines:
     return [*summary, *heading, *rows, *(indented([legend(columns)], 2) if has_room else [])]
 
 
-def _summary(
-    effects: Sequence[ClassicEffect], column: Column, before: Column | None, width: int
-) -> Lines:
+def _summary(column: Column, changes: Mapping[int, bool], width: int) -> Lines:
     count = sum(score.is_shown for score in column.scores)
-    total = Span(f" shows {count} of the {len(effects)} effects.", key="count")
+    total = Span(f" shows {count} of the {len(column.scores)} effects.", key="count")
     words = line(" ", bold(column.learner), total)
-    changes: list[Span] = []
-    for mark, is_shown in ((GAINED, True), (LOST, False)) if before else ():
-        assert before
-        pairs = zip(column.scores, before.scores, strict=True)
-        if changed := sum(now.is_shown == is_shown != then.is_shown for now, then in pairs):
-            changes += [Span("  "), mark._replace(text=f"{mark.text} {changed}")]
-    if length(words + changes) > width:
+    marks: list[Span] = []
+    gained = sum(changes.values())
+    for mark, changed in (GAINED, gained), (LOST, len(changes) - gained):
+        if changed:
+            marks += [Span("  "), mark._replace(text=f"{mark.text} {changed}")]
+    if length(words + marks) > width:
         words[-1] = total._replace(text=f" shows {count}.")
-    return [fitted(words + changes, width)]
+    return [fitted(words + marks, width)]
 
 
 def _around(rows: Lines, at: int, height: int) -> Lines:
